@@ -1,0 +1,1 @@
+"""Everything a run does to the machine."""

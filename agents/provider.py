@@ -1,0 +1,98 @@
+"""The seam between a run and one agent CLI in a terminal."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.settings import Permissions, Sandbox
+
+TOKEN_VARIABLE = "TEAMRUN_AGENT_TOKEN"  # noqa: S105 - the variable's name, not its value
+MCP_SERVER = "team"
+
+
+@dataclass(frozen=True)
+class LaunchRequest:
+    workspace: Path
+    """The checkout that the agent works in."""
+    repository: Path
+    """The repository's main checkout."""
+    git_folders: tuple[Path, ...]
+    """The common git folder, then the checkout's own where that differs."""
+    scratch: Path
+    """An existing folder of this agent's own, outside every checkout."""
+    private: Path
+    """teamrun's keys: no sandboxed command should read it."""
+    env: Mapping[str, str]
+    """The agent's whole environment, with its token under TOKEN_VARIABLE."""
+    mcp_url: str
+    hook_command: str
+    """A shell command that takes a hook's JSON on standard input and prints nothing."""
+    permissions: Permissions = Permissions.WORKSPACE
+    sandbox: Sandbox = field(default_factory=Sandbox)
+    read_only: bool = False
+    model: str | None = None
+    effort: str | None = None
+    conversation: str | None = None
+    """The conversation to resume, as an earlier hook named it."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: list[str]
+    env: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Keystrokes:
+    """What to write to a free console, and the text in a later hook that proves it arrived."""
+
+    keys: str
+    receipt: str
+
+
+Trouble = Literal["login", "usage-limit", "api-error"]
+Dialog = Literal["login", "trust", "permission-prompt"]
+
+
+@dataclass(frozen=True)
+class HookFacts:
+    conversation: str | None = None
+    may_have_written: bool = False
+    """The agent used a tool that can change files."""
+    denied: str | None = None
+    """One line on what the sandbox or the permissions refused."""
+    background_work: bool = False
+    """The turn ended with subagents or commands still running, which will start another."""
+    trouble: Trouble | None = None
+
+
+class Provider(Protocol):
+    name: str
+    stashes_drafts: bool
+    """`submit` sets a person's half-typed line aside and brings it back. Otherwise texts wait for the line."""
+
+    def capabilities(self, env: Mapping[str, str]) -> Capabilities: ...
+
+    def installed(self, env: Mapping[str, str]) -> bool: ...
+
+    def install_hint(self) -> str: ...
+
+    def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
+        """What will probably need a person (a login, an untrusted folder, no sandbox), each with its fix."""
+
+    def launch(self, request: LaunchRequest) -> Launch: ...
+
+    def submit(self, text: str) -> str:
+        """The keys that enter this text as one prompt. It starts with fixed words and ends with a full stop."""
+
+    def compact(self) -> Keystrokes | None: ...
+
+    def read_hook(self, payload: Mapping[str, Any]) -> HookFacts: ...
+
+    def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
+        """Name the dialog behind a `blocked` state report, for the hint that a person reads."""
+
+    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
+        """Name the cause of an `error` state report."""

@@ -1,0 +1,1 @@
+"""REST, WebSockets, MCP tools and login. This layer only translates."""

@@ -1,0 +1,1 @@
+"""Commands: a thin client of the API that starts fast."""

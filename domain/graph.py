@@ -1,0 +1,42 @@
+"""Look-ups and walks over a team's graph."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection
+
+from teamrun.domain.team import Edge, Node, NodeKind, Team
+
+
+class Graph:
+    def __init__(self, team: Team) -> None:
+        self.nodes: dict[str, Node] = {node.id: node for node in team.nodes}
+        self._leaving: dict[str, list[Edge]] = defaultdict(list)
+        for edge in team.edges:
+            self._leaving[edge.source].append(edge)
+
+    def of_kind(self, kind: NodeKind) -> list[Node]:
+        return [node for node in self.nodes.values() if node.kind is kind]
+
+    def leaving(self, node: str) -> list[Edge]:
+        return self._leaving.get(node, [])
+
+    def fallbacks(self, node: str) -> list[Edge]:
+        """The connections with no condition. Two or more are a fan-out."""
+        return [edge for edge in self.leaving(node) if not edge.when]
+
+    def distances(self, origin: str, avoiding: Collection[str] = ()) -> dict[str, int]:
+        """How many connections away each reachable node is. A walk stops at the nodes in `avoiding`."""
+        found = {origin: 0}
+        frontier = deque([origin])
+        while frontier:
+            node = frontier.popleft()
+            for edge in () if node in avoiding else self.leaving(node):
+                if edge.target not in found:
+                    found[edge.target] = found[node] + 1
+                    frontier.append(edge.target)
+        return found
+
+    def meeting_node(self, fork: str) -> str | None:
+        """The nearest node that every branch of a fan-out reaches."""
+        walks = [self.distances(edge.target, avoiding={fork}) for edge in self.fallbacks(fork)]
+        shared = [node for node in walks[0] if all(node in walk for walk in walks)]
+        return min(shared, key=lambda node: max(walk[node] for walk in walks), default=None)

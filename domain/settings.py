@@ -1,0 +1,75 @@
+"""What a user, and a project, may set."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from teamrun.domain.model import Model
+
+
+class Permissions(StrEnum):
+    WORKSPACE = "workspace"
+    ASK = "ask"
+    FULL = "full"
+
+
+class Account(Model):
+    """A named login of one CLI: the variables that point the CLI at it."""
+
+    provider: str
+    env: dict[str, str] = {}
+
+
+class McpServer(Model):
+    """Either a `url` or a `command`."""
+
+    url: str | None = None
+    command: str | None = None
+    args: list[str] = []
+
+
+class Sandbox(Model):
+    """What agents may reach beyond the defaults."""
+
+    hosts: list[str] = []
+    folders: list[str] = []
+    mcp_servers: dict[str, McpServer] = {}
+
+
+class Clocks(Model):
+    """Seconds awake before a console is reported."""
+
+    start: float = Field(default=30, gt=0)
+    """The CLI has not become ready."""
+    receipt: float = Field(default=15, gt=0)
+    """The CLI is idle and has not confirmed a text."""
+    silence: float = Field(default=600, gt=0)
+    """The CLI works and prints nothing."""
+    overrun: float = Field(default=30, gt=0)
+    """The agent completed its step and its turn goes on."""
+
+
+class ProjectSettings(Model):
+    """What `.teamrun/settings.toml` may set. A repository never widens what agents may do."""
+
+    provider: str | None = None
+    """For steps that name none. Unset: the first CLI found installed."""
+    auto_commit: bool = False
+    restore_conversations: bool = True
+    base_branch: str | None = None
+    setup: str | None = None
+    """A command to run in each new worktree."""
+
+
+class Settings(ProjectSettings):
+    """The user's settings, with a project's laid over them."""
+
+    permissions: Permissions = Permissions.WORKSPACE
+    sandbox: Sandbox = Sandbox()
+    accounts: dict[str, Account] = {}
+    max_agents: int = Field(default=12, ge=1)
+    resume_at_launch: bool = True
+    clocks: Clocks = Clocks()
+    temporal_binary: str | None = None
+    seal_payloads: bool = False
+    """Also on a Temporal server that the user names. The embedded one always seals."""

@@ -1,0 +1,1 @@
+"""The process that owns every child process, and its client."""

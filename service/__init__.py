@@ -1,0 +1,1 @@
+"""The operations that every surface shares, and the worker."""

@@ -1,0 +1,1 @@
+"""Run teams of coding agents along a graph, durably."""

@@ -1,0 +1,1 @@
+"""Settings, team files and history."""

@@ -1,0 +1,52 @@
+"""Where one user's teamrun keeps its files. Commands import this, so it stays light."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        named = os.environ.get("TEAMRUN_HOME")
+        return cls(Path(named).expanduser().resolve() if named else platformdirs.user_data_path("teamrun"))
+
+    def create(self) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.root.chmod(0o700)
+        self.private.mkdir(mode=0o700, exist_ok=True)
+        self.logs.mkdir(exist_ok=True)
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "settings.toml"
+
+    @property
+    def teams(self) -> Path:
+        return self.root / "teams"
+
+    @property
+    def skills(self) -> Path:
+        return self.root / "skills"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    @property
+    def private(self) -> Path:
+        """Keys, databases and sockets: agents' sandboxes may not read it."""
+        return self.root / "private"
+
+    def run_folder(self, run: str) -> Path:
+        """Check logs and console recordings, kept after the run."""
+        return self.root / "runs" / run
+
+    def run_scratch(self, run: str) -> Path:
+        """What a run needs only while it is open."""
+        return self.root / "scratch" / run

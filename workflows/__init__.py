@@ -1,0 +1,1 @@
+"""Temporal workflows: signals in, activities out."""
