@@ -47,6 +47,9 @@ class Home:
         """Check logs and console recordings, kept after the run."""
         return self.root / "runs" / run
 
+    def recording(self, run: str, agent: str) -> Path:
+        return self.run_folder(run) / "consoles" / f"{agent}.log"
+
     def run_scratch(self, run: str) -> Path:
         """What a run needs only while it is open."""
         return self.root / "scratch" / run

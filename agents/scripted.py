@@ -1,0 +1,50 @@
+"""The `scripted` provider: a stand-in for an agent CLI that needs no model and no account."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from teamrun.agents.provider import Dialog, HookFacts, Keystrokes, Launch, LaunchRequest, Trouble
+from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.text import printable
+from teamrun.host.control import own_module
+
+NAME = "scripted"
+SCRIPT_FILE = "script.json"
+"""In the agent's scratch folder: the outcomes of each step, by step id."""
+
+
+class Scripted:
+    name = NAME
+    stashes_drafts = False
+
+    def capabilities(self, env: Mapping[str, str]) -> Capabilities:
+        return Capabilities(title="Scripted agent", compacts=True)
+
+    def installed(self, env: Mapping[str, str]) -> bool:
+        return True
+
+    def install_hint(self) -> str:
+        return "It is part of teamrun."
+
+    def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
+        return []
+
+    def launch(self, request: LaunchRequest) -> Launch:
+        arguments = [request.mcp_url, request.hook_command, str(request.scratch), request.conversation or ""]
+        return Launch([*own_module("teamrun.agents.actor"), *arguments], dict(request.env))
+
+    def submit(self, text: str) -> str:
+        return f"\x1b[200~{printable(text)}\x1b[201~\r"
+
+    def compact(self) -> Keystrokes:
+        return Keystrokes("/compact\r", "PostCompact")
+
+    def read_hook(self, payload: Mapping[str, Any]) -> HookFacts:
+        return HookFacts(conversation=payload["conversation"], may_have_written=payload["event"] == "PostToolUse")
+
+    def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
+        return "permission-prompt"
+
+    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
+        return "api-error"

@@ -1,0 +1,36 @@
+"""How commands print: for a person, or as one JSON value."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+
+import click
+
+from teamrun.domain.text import printable
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
+
+
+def emit(value: object, as_json: bool, render: Callable[[], None]) -> None:  # noqa: FBT001 - the option's own value
+    if as_json:
+        click.echo(json.dumps(value, indent=2))
+    else:
+        render()
+
+
+def paint(text: str, style: str) -> str:
+    """`style` holds a colour, `bold`, `dim`, or several of them."""
+    words = style.split()
+    colour = next((word for word in words if word not in {"bold", "dim"}), None)
+    plain = printable(text)
+    return click.style(plain, fg=colour, bold="bold" in words or None, dim="dim" in words or None) if words else plain
+
+
+def say(text: str, style: str = "", *, err: bool = False) -> None:
+    click.echo(paint(text, style), err=err)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [[" ".join(printable(str(cell)).split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
+    for row, style in [(headers, "bold"), *((row, "") for row in cells)]:
+        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(), style)

@@ -1,0 +1,16 @@
+"""Text from people and agents, made safe to show."""
+
+import re
+
+_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+_UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
+
+
+def printable(text: str) -> str:
+    """The text without escape sequences and control characters. Lines and tabs stay."""
+    return _UNPRINTABLE.sub("", re.sub(r"\r+\n?", "\n", text))
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,68 @@
+"""The host's process. It says on standard output whether it started, then lets go of it."""
+
+import asyncio
+import json
+import logging
+import os
+import signal
+import sqlite3
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from teamrun.domain.errors import TeamrunError
+from teamrun.host.control import SOCKET
+from teamrun.host.journal import Journal
+from teamrun.host.listener import listen
+from teamrun.host.messages import MAX_MESSAGE_BYTES
+from teamrun.host.processes import Processes
+from teamrun.host.server import Server
+from teamrun.store.home import Home
+
+PREDECESSOR_SECONDS = 15
+
+
+def greet(answer: dict[str, str]) -> None:
+    with suppress(BrokenPipeError):  # started by a service, which it has just ended
+        os.write(sys.stdout.fileno(), json.dumps(answer).encode() + b"\n")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+
+async def serve(home: Home) -> None:
+    journal_file = home.private / "host.db"
+    try:
+        journal = Journal(journal_file)
+    except sqlite3.DatabaseError as error:
+        raise TeamrunError(f"{journal_file} cannot be opened: {error}. If it is damaged, move it away.") from None
+    processes = Processes(journal)
+    await processes.end_recorded()
+    server = Server(home, journal, processes, listen(home))
+    stops: list[asyncio.Task[None]] = []
+    asyncio.get_running_loop().add_signal_handler(
+        signal.SIGTERM, lambda: stops.append(asyncio.create_task(server.stop()))
+    )
+    await asyncio.start_unix_server(server.handle, SOCKET, limit=MAX_MESSAGE_BYTES, backlog=1024)
+    greet({})
+    await server.stopped.wait()
+    Path(SOCKET).unlink()  # noqa: ASYNC240 - the last act
+    os._exit(0)  # unwinding would report the consoles as closed on purpose
+
+
+def main() -> None:
+    if os.fork():
+        os._exit(0)
+    os.setsid()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    home = Home.from_environment()
+    try:
+        with FileLock(home.private / "host.lock", timeout=PREDECESSOR_SECONDS):
+            asyncio.run(serve(home))
+    except Timeout:
+        greet({"error": f"Another teamrun holds {home.root} and does not answer. Its logs are in {home.logs}."})
+    except TeamrunError as error:
+        greet({"error": str(error)})
+
+
+main()

@@ -1,0 +1,107 @@
+"""Checks and set-up commands: run to their end with nobody to wait for, or cut off."""
+
+import asyncio
+import os
+import subprocess
+import termios
+import tty
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from teamrun.domain.console import COLUMNS, ROWS
+from teamrun.host.clock import Countdown
+from teamrun.host.journal import Journal, Shelf
+from teamrun.host.messages import Execute, Executed
+from teamrun.host.processes import Processes, Spawned
+from teamrun.host.pty import Pty
+
+UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
+
+
+async def execute(request: Execute, processes: Processes) -> Executed:
+    """Output goes to a terminal, so that nothing buffers, but not a controlling one, so that nothing can prompt."""
+    cut_off: asyncio.Future[Literal["no output", "over budget"]] = asyncio.get_running_loop().create_future()
+    silence = Countdown(request.silence_seconds, lambda: cut_off.done() or cut_off.set_result("no output"))
+    budget = Countdown(request.budget_seconds, lambda: cut_off.done() or cut_off.set_result("over budget"))
+    longest_silence = 0.0
+    Path(request.log).parent.mkdir(parents=True, exist_ok=True)
+    ours, theirs = os.openpty()
+    tty.setraw(theirs)
+    termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
+
+    def spawn(env: dict[str, str]) -> Spawned:
+        process = subprocess.Popen(
+            ["/bin/sh", "-c", request.command],
+            cwd=request.cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=theirs,
+            stderr=theirs,
+            start_new_session=True,
+        )
+        return Spawned(process.pid, process.poll)
+
+    def received(data: bytes) -> None:
+        nonlocal longest_silence
+        if silence.running:
+            longest_silence = max(longest_silence, silence.elapsed)
+            silence.restart()
+        with suppress(OSError):  # a full disk is reported elsewhere, and is no verdict on the command
+            log.write(data)
+
+    with open(ours, "rb", 0), open(theirs, "rb", 0), open(request.log, "wb", 0) as log:  # noqa: ASYNC230, PTH123
+        child = processes.start(request.run, request.env | UNATTENDED, spawn)
+        pty = Pty(ours, received)
+        try:
+            silence.restart()
+            budget.restart()
+            await asyncio.wait([child.exited, cut_off], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+            ended = child.exited.done()
+            return Executed(
+                exit_code=child.exited.result() if ended else None,
+                cut_off=None if ended else cut_off.result(),
+                seconds=round(budget.elapsed, 2),
+                longest_silence_seconds=round(max(longest_silence, silence.elapsed), 2),
+            )
+        finally:
+            silence.stop()
+            budget.stop()
+            await processes.end(child)
+            pty.detach()
+
+
+class Commands:
+    """Asking again under the same key joins the command that runs, or gets its result."""
+
+    def __init__(self, journal: Journal, processes: Processes) -> None:
+        self._journal = journal
+        self._processes = processes
+        self._running: dict[tuple[str, str], asyncio.Task[Executed]] = {}
+
+    @property
+    def runs(self) -> set[str]:
+        return {run for run, _ in self._running}
+
+    async def execute(self, request: Execute) -> Executed:
+        if result := self._journal.get(Shelf.RESULT, f"{request.run}/{request.key}"):
+            return Executed.model_validate_json(result)
+        key = (request.run, request.key)
+        if key not in self._running:
+            self._running[key] = asyncio.create_task(self._execute(request))
+            self._running[key].add_done_callback(lambda _: self._running.pop(key))
+        return await asyncio.shield(self._running[key])
+
+    async def release(self, run: str, key: str | None = None) -> None:
+        tasks = [task for (owner, name), task in self._running.items() if owner == run and key in {None, name}]
+        for task in tasks:
+            if not task.cancelling():
+                task.cancel()
+        await asyncio.gather(*map(asyncio.shield, tasks), return_exceptions=True)
+        if key is None:
+            self._journal.drop(Shelf.RESULT, self._journal.all(Shelf.RESULT, run))
+
+    async def _execute(self, request: Execute) -> Executed:
+        result = await execute(request, self._processes)
+        self._journal.put(Shelf.RESULT, f"{request.run}/{request.key}", request.run, result.model_dump_json())
+        return result

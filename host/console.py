@@ -1,0 +1,267 @@
+"""One launch of an agent's CLI: what state it is in, and when a text may be written to it."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ptyprocess import PtyProcess
+
+from teamrun.domain.console import ConsoleState, Ending
+from teamrun.host.clock import Countdown
+from teamrun.host.draft import Draft, is_typing
+from teamrun.host.hooks import HookFolder
+from teamrun.host.journal import Journal, Shelf
+from teamrun.host.messages import HOOKS_VARIABLE, Event, Kind, Open, Write
+from teamrun.host.processes import Child, Processes, Spawned
+from teamrun.host.pty import Pty
+from teamrun.host.screen import Screen, Size
+from teamrun.host.terminal import Scanner
+from teamrun.host.writes import ConsoleRecord, Writes
+
+LAST_OUTPUT_BYTES = 2**14
+PAUSE_SECONDS = 2
+"""A person who has not typed for this long is between thoughts, and their line may be set aside."""
+PRESENCE_SECONDS = 10
+INTERRUPT = b"\x1b"
+_REPORTED = {
+    "idle": ConsoleState.IDLE,
+    "done": ConsoleState.IDLE,
+    "working": ConsoleState.WORKING,
+    "blocked": ConsoleState.BLOCKED,
+    "error": ConsoleState.ERROR,
+}
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    journal: Journal
+    processes: Processes
+    hooks: Path
+    changed: Callable[[], None]
+    """Called when a console may have given up its slot, or become free to."""
+
+
+class Console:
+    def __init__(self, spec: Open, around: Surroundings, screen: Screen, writes: Writes) -> None:
+        self.spec = spec
+        self.state = ConsoleState.QUEUED
+        self.idle_since = time.monotonic()
+        self._around = around
+        self._screen = screen
+        self._writes = writes
+        self._record = ConsoleRecord(
+            spec=spec.model_copy(update={"env": {}}), hooks=str(around.hooks / uuid.uuid4().hex)
+        )
+        self._scanner = Scanner()
+        self._draft = Draft()
+        self._last_output = b""
+        self._awaited: Write | None = None
+        self._ready = self._used = self._prompted_by_person = self._silent = False
+        self._closing: asyncio.Future[Ending | None] = asyncio.get_running_loop().create_future()
+        self._process: PtyProcess | None = None
+        self._pty: Pty | None = None
+        self._hooks: HookFolder | None = None
+        self._start_clock = Countdown(spec.clocks.start, self._not_ready)
+        self._receipt_clock = Countdown(spec.clocks.receipt, self._unconfirmed)
+        self._held_clock = Countdown(spec.clocks.receipt, lambda: self.emit(Kind.HELD))
+        self._silence_clock = Countdown(spec.clocks.silence, self._fell_silent)
+        self._overrun_clock = Countdown(spec.clocks.overrun, lambda: self.emit(Kind.OVERRUN))
+        self._typing = Countdown(PAUSE_SECONDS, self.pump)
+        self._presence = Countdown(PRESENCE_SECONDS, around.changed)
+        self._save()
+
+    @property
+    def closing(self) -> bool:
+        return self._closing.done()
+
+    @property
+    def wanted(self) -> bool:
+        return not self.spec.spare or self._writes.waiting(self.spec.generation)
+
+    @property
+    def evictable(self) -> bool:
+        in_use = self._awaited or self._writes.waiting(self.spec.generation) or self._presence.running
+        unused_spare = self.spec.spare and not self._used
+        return not self.closing and not in_use and (self.state.free or unused_spare)
+
+    async def live(self) -> None:
+        """Start the CLI, and return when all of it has ended."""
+        self.state = ConsoleState.STARTING
+        try:
+            child = self._start()
+        except OSError as error:
+            self._last_output = f"{self.spec.argv[0]} cannot be started in {self.spec.cwd}: {error}".encode()
+            self.finish(Ending.EXITED, 127)
+            return
+        outcomes: list[asyncio.Future[Any]] = [child.exited, self._closing]
+        await asyncio.wait(outcomes, return_when=asyncio.FIRST_COMPLETED)
+        self.close(Ending.EXITED)
+        await self._around.processes.end(child)
+        self.finish(self._closing.result(), await child.exited)
+
+    def close(self, ending: Ending | None) -> None:
+        """With no ending to report, the service asked for it."""
+        if not self.closing:
+            self._closing.set_result(ending)
+
+    def finish(self, ending: Ending | None, exit_code: int | None = None) -> None:
+        self.close(ending)
+        attended = self._presence.running
+        if self._pty and self._process:
+            self._pty.detach()
+            self._process.close()
+        if self._hooks:
+            self._hooks.close()
+        self._pty = self._process = self._hooks = None
+        for clock in vars(self).values():
+            if isinstance(clock, Countdown):
+                clock.stop()
+        self.state = ConsoleState.CLOSED
+        if ending:
+            self.emit(Kind.ENDED, ending=ending, exit_code=exit_code, attended=attended, output=self._output)
+        self._around.journal.drop(Shelf.CONSOLE, [self._record.hooks])
+
+    def emit(self, kind: Kind, **details: Any) -> None:  # noqa: ANN401 - checked by Event
+        self._around.journal.append(self._record.event(kind, ready_before=self._ready, **details))
+
+    def pump(self) -> None:
+        """Write the next text, if nothing stands in its way."""
+        waiting = self._writes.waiting(self.spec.generation)
+        if not (self._pty and waiting and self.state.free) or self._awaited or self.closing:
+            self._held_clock.stop()
+            return
+        if self._typing.running or (self._draft and not self.spec.stashes_drafts):
+            if not self._held_clock.running:
+                self._held_clock.restart()
+            return
+        self._held_clock.stop()
+        self._awaited = write = self._writes.take()
+        self._record.receipts[write.key] = write.receipt
+        self._save()
+        self._used, self._prompted_by_person = True, False
+        self._pty.write(write.keys.encode())
+        self._receipt_clock.restart()
+
+    def type(self, keys: str) -> None:
+        if not self._pty:
+            return
+        self._pty.write(keys.encode(errors="replace"))
+        if is_typing(keys):
+            self._used = True
+            self._presence.restart()
+            if self._ready and self.state is not ConsoleState.BLOCKED:
+                self._prompted_by_person |= self._draft.feed(keys)
+                self._typing.restart()
+
+    def interrupt(self) -> None:
+        if self._pty and self.state in {ConsoleState.WORKING, ConsoleState.BLOCKED}:
+            self._pty.write(INTERRUPT)
+            self._overrun_clock.restart()
+
+    def resize(self, size: Size) -> None:
+        if self._process:
+            self._process.setwinsize(*size)
+
+    def before_post(self) -> None:
+        """An agent's call comes after the hooks that ran before it, and starts the clock on the rest of its turn."""
+        if self._hooks:
+            self._hooks.drain()
+            self._moved()
+            self._overrun_clock.restart()
+
+    @property
+    def _output(self) -> str:
+        return self._last_output.decode(errors="replace")
+
+    def _save(self) -> None:
+        self._around.journal.put(Shelf.CONSOLE, self._record.hooks, self.spec.run, self._record.model_dump_json())
+
+    def _start(self) -> Child:
+        self._hooks = HookFolder(Path(self._record.hooks), self._hooked)
+        env = {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
+        child = self._around.processes.start(self.spec.run, env, self._spawn)
+        self._start_clock.restart()
+        return child
+
+    def _spawn(self, env: dict[str, str]) -> Spawned:
+        # Through `env`, because ptyprocess would look the program up on the host's own PATH.
+        argv = ["/usr/bin/env", *self.spec.argv]
+        self._process = process = PtyProcess.spawn(argv, cwd=self.spec.cwd, env=env, dimensions=self._screen.size)
+        process.delayafterclose = 0
+        self._pty = Pty(process.fd, self._received)
+        return Spawned(
+            process.pid, lambda: None if process.isalive() else process.exitstatus or -(process.signalstatus or 0)
+        )
+
+    def _received(self, data: bytes) -> None:
+        scanned = self._scanner.feed(data)
+        self._screen.show(scanned.display)
+        self._last_output = (self._last_output + scanned.display)[-LAST_OUTPUT_BYTES:]
+        if self._pty:
+            self._pty.write(scanned.answers)
+        for report in scanned.reports:
+            if self._hooks and not self.closing and (state := _REPORTED.get(report.get("state", ""))):
+                self._hooks.drain()  # a hook that ran first counts first
+                self._reported(state, report)
+
+    def _reported(self, state: ConsoleState, report: dict[str, str]) -> None:
+        if state is self.state:
+            return
+        starts_our_turn = state is ConsoleState.WORKING and self._awaited and self.state.free
+        self.state = state
+        self._start_clock.stop()
+        if not starts_our_turn:  # its receipt will say so
+            explained = state in {ConsoleState.BLOCKED, ConsoleState.ERROR}
+            attended = self._prompted_by_person or (self._presence.running and self._ready)
+            self.emit(
+                Kind.STATE, state=state, report=report, attended=attended, output=self._output if explained else ""
+            )
+        self._moved()
+        self._receipt_clock.stop()
+        if state.free:
+            self._ready, self.idle_since = True, time.monotonic()
+            self._overrun_clock.stop()
+            if self._awaited:
+                self._receipt_clock.restart()
+        self.pump()
+        self._around.changed()
+
+    def _hooked(self, payload: dict[str, Any], text: str) -> None:
+        key = self._record.redeem(text)
+        self.emit(Kind.HOOK, payload=payload, key=key)
+        if key:
+            self._writes.confirm(key)
+            self._save()
+        if self._awaited and self._awaited.key == key:
+            if self._awaited.starts_turn and self.state.free:
+                self.state = ConsoleState.WORKING  # its own report is on the way
+            self._awaited = None
+            self._receipt_clock.stop()
+            self.pump()
+        self._moved()
+
+    def _moved(self) -> None:
+        if self._silent:
+            self._silent = False
+            self.emit(Kind.MOVING)
+        if self.state is ConsoleState.WORKING:
+            self._silence_clock.restart()
+        else:
+            self._silence_clock.stop()
+
+    def _fell_silent(self) -> None:
+        self._silent = True
+        self.emit(Kind.SILENT)
+
+    def _not_ready(self) -> None:
+        self.emit(Kind.NOT_READY, attended=self._screen.watched, output=self._output)
+
+    def _unconfirmed(self) -> None:
+        if self._awaited:
+            self.emit(Kind.UNCONFIRMED, key=self._awaited.key, output=self._output)
+            self._awaited = None
+            self._around.changed()

@@ -1,0 +1,147 @@
+"""Every agent's place on this machine, and the cap on how many are alive at once."""
+
+import asyncio
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from teamrun.domain.console import ConsoleState, Ending
+from teamrun.host import hooks
+from teamrun.host.console import Console, Surroundings
+from teamrun.host.journal import Journal, Shelf
+from teamrun.host.messages import Address, Close, Event, Kind, Open, Post, Seat, Write
+from teamrun.host.processes import Processes
+from teamrun.host.screen import Screen, Size
+from teamrun.host.writes import ConsoleRecord, Writes
+from teamrun.store.home import Home
+
+
+class Place:
+    def __init__(self, recording: Path) -> None:
+        self.screen = Screen(recording, self._resize)
+        self.writes = Writes()
+        self.generation = 0
+        """The latest launch that was opened or closed."""
+        self.console: Console | None = None
+
+    def _resize(self, size: Size) -> None:
+        if self.console:
+            self.console.resize(size)
+
+
+class Consoles:
+    def __init__(self, home: Home, journal: Journal, processes: Processes) -> None:
+        self._home = home
+        self._journal = journal
+        self._around = Surroundings(journal, processes, home.private / "hooks", self._admit)
+        self._places: dict[str, dict[str, Place]] = {}
+        self._queue: dict[Console, bool] = {}
+        """In order of arrival, each with whether its wait has been reported."""
+        self._alive: dict[Console, asyncio.Task[None]] = {}
+
+    @property
+    def runs(self) -> set[str]:
+        return set(self._places)
+
+    def report_lost(self) -> None:
+        """Account for the consoles that ended with the previous host."""
+        records = self._journal.all(Shelf.CONSOLE)
+        for body in records.values():
+            record = ConsoleRecord.model_validate_json(body)
+
+            def hooked(payload: dict[str, Any], text: str, record: ConsoleRecord = record) -> None:
+                self._journal.append(record.event(Kind.HOOK, payload=payload, key=record.redeem(text)))
+
+            hooks.sweep(Path(record.hooks), hooked)
+            self._journal.append(record.event(Kind.ENDED, ending=Ending.LOST))
+        self._journal.drop(Shelf.CONSOLE, records)
+
+    def place(self, seat: Seat) -> Place:
+        places = self._places.setdefault(seat.run, {})
+        if seat.agent not in places:
+            places[seat.agent] = Place(self._home.recording(seat.run, seat.agent))
+        return places[seat.agent]
+
+    def find(self, address: Address) -> Console | None:
+        console = self.place(address).console
+        return console if console and console.spec.generation == address.generation else None
+
+    def open(self, request: Open) -> None:
+        place = self.place(request)
+        if request.generation > place.generation:
+            self._close(place, request.generation)
+            place.console = Console(request, self._around, place.screen, place.writes)
+            self._queue[place.console] = False
+            self._admit()
+
+    def write(self, request: Write) -> None:
+        self.place(request).writes.add(request)
+        if console := self.find(request):
+            console.pump()
+            self._admit()
+
+    def post(self, request: Post) -> None:
+        place = self.place(request)
+        if place.console:
+            place.console.before_post()
+        self._journal.append(
+            Event(run=request.run, agent=request.agent, generation=0, kind=Kind.POSTED, payload=request.payload)
+        )
+
+    async def close(self, request: Close) -> None:
+        place = self.place(request)
+        if request.generation >= place.generation:
+            self._close(place, request.generation)
+            await self._ended(self._launches(request))
+
+    async def release(self, run: str) -> None:
+        places = self._places.pop(run, {})
+        for place in places.values():
+            self._close(place, place.generation)
+        await self._ended(console for console in self._alive if console.spec.run == run)
+        for place in places.values():
+            place.screen.close()
+
+    def _launches(self, seat: Seat) -> Iterator[Console]:
+        return (alive for alive in self._alive if (alive.spec.run, alive.spec.agent) == (seat.run, seat.agent))
+
+    async def _ended(self, consoles: Iterator[Console]) -> None:
+        if lives := [self._alive[console] for console in consoles]:
+            await asyncio.wait(lives)
+
+    def _close(self, place: Place, generation: int) -> None:
+        place.generation = generation
+        if place.console in self._queue:
+            del self._queue[place.console]
+            place.console.finish(None)
+        elif place.console:
+            place.console.close(None)
+
+    def _admit(self) -> None:
+        """Start what has a slot. For each wanted console that has none, close the longest idle."""
+        leaving = sum(console.closing for console in self._alive)
+        for console in sorted(self._queue, key=lambda queued: not queued.wanted):
+            # An earlier launch must be gone first: two processes never share a conversation.
+            if len(self._alive) < console.spec.limit and not any(self._launches(console.spec)):
+                self._start(console)
+            elif not console.wanted:
+                continue
+            elif leaving:
+                leaving -= 1
+            elif idle := [alive for alive in self._alive if alive.evictable]:
+                min(idle, key=lambda alive: alive.idle_since).close(Ending.EVICTED)
+            elif not self._queue[console]:
+                self._queue[console] = True
+                console.emit(Kind.QUEUED, state=ConsoleState.QUEUED)
+
+    def _start(self, console: Console) -> None:
+        if self._queue.pop(console):
+            console.emit(Kind.STATE, state=ConsoleState.STARTING)
+        self._alive[console] = asyncio.create_task(self._live(console))
+
+    async def _live(self, console: Console) -> None:
+        try:
+            await console.live()
+        finally:
+            del self._alive[console]
+            self._admit()

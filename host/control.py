@@ -1,0 +1,72 @@
+"""Finding, starting and stopping a home's host. Commands import this, so it stays light."""
+
+import contextlib
+import fcntl
+import json
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.store.home import Home
+
+# A socket's path is limited to about 100 bytes, so it is always named from inside its folder.
+SOCKET = "host.sock"
+ANSWER_SECONDS = 90
+
+
+def own_module(name: str) -> list[str]:
+    """The command that runs one of our modules, whatever the user's PYTHONPATH and folder hold."""
+    return [sys.executable, "-E", "-P", "-m", name]
+
+
+def ask(home: Home, operation: str) -> dict[str, Any] | None:
+    """The host's answer to a request without arguments, or None when no host runs."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(ANSWER_SECONDS)
+        try:
+            with contextlib.chdir(home.private):
+                connection.connect(SOCKET)
+            connection.sendall(json.dumps({"op": operation}).encode() + b"\n")
+            line = connection.makefile("rb").readline()
+        except (FileNotFoundError, ConnectionError):
+            return None
+        except TimeoutError:
+            raise UnavailableError(f"teamrun does not answer. Its logs are in {home.logs}.") from None
+    return read_answer(line) if line else None
+
+
+def read_answer(line: bytes) -> dict[str, Any]:
+    answer: dict[str, Any] = json.loads(line)
+    if "error" in answer:
+        raise TeamrunError(answer["error"])
+    return answer
+
+
+def start(home: Home, env: Mapping[str, str]) -> None:
+    """Start the host unless one runs. It starts the service."""
+    home.create()
+    with Path(home.private / "start.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if ask(home, "status"):
+            return
+        reader, writer = os.pipe()
+        with (home.logs / "host.log").open("ab") as log, os.fdopen(reader, "rb") as greeting:
+            subprocess.run(  # returns at once: the host detaches itself
+                own_module("teamrun.host"),
+                cwd=home.private,
+                env={**env, "TEAMRUN_HOME": str(home.root)},
+                stdin=subprocess.DEVNULL,
+                stdout=writer,
+                stderr=log,
+                check=False,
+            )
+            os.close(writer)
+            line = greeting.readline()
+        if not line:
+            raise UnavailableError(f"teamrun could not start. The cause is at the end of {log.name}.")
+        read_answer(line)

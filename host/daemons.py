@@ -1,0 +1,82 @@
+"""Programs that the host keeps running: the service and the embedded Temporal."""
+
+import asyncio
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from teamrun.host.processes import Child, Processes, Spawned
+from teamrun.host.screen import read_tail
+
+LOG_BYTES = 8 * 2**20
+MAX_BACKOFF_SECONDS = 10
+
+
+class Daemon:
+    def __init__(self, processes: Processes, argv: list[str], log: Path, pass_fds: Sequence[int] = ()) -> None:
+        self._processes = processes
+        self._argv = argv
+        self._log = log
+        self._pass_fds = pass_fds
+        self._child: Child | None = None
+        self._failures = 0
+        self.changed = asyncio.Condition()
+        self.serving = False
+        self.failure: str | None = None
+        """Why it last ended by itself before it served."""
+        self._task = asyncio.create_task(self._keep_running())
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.family.pid if self._child else None
+
+    async def report_serving(self) -> None:
+        self.serving, self.failure, self._failures = True, None, 0
+        await self._announce()
+
+    async def restart(self) -> None:
+        self.serving, self.failure = False, None
+        if self._child:
+            await self._processes.end(self._child)
+
+    async def _announce(self) -> None:
+        async with self.changed:
+            self.changed.notify_all()
+
+    async def _keep_running(self) -> None:
+        while True:
+            try:
+                code = await self._run_once()
+            except OSError as error:
+                code, self.failure = 1, f"{self._argv[0]} cannot be started: {error}"
+            if code > 0:  # it gave up by itself; a killed one is restarted at once
+                self._failures += 1
+                await self._announce()
+                await asyncio.sleep(min(0.1 * 2 ** min(self._failures, 10), MAX_BACKOFF_SECONDS))
+
+    async def _run_once(self) -> int:
+        self._child = child = self._processes.start("", os.environ, self._spawn)
+        await self._announce()
+        code = await child.exited
+        if code > 0 and not self.serving:
+            last_line = read_tail(self._log, 2000).decode(errors="replace").strip().rpartition("\n")[2]
+            self.failure = f"{last_line} (more in {self._log})"
+        self._child, self.serving = None, False
+        await self._processes.end(child)
+        return code
+
+    def _spawn(self, env: dict[str, str]) -> Spawned:
+        if self._log.exists() and self._log.stat().st_size > LOG_BYTES:
+            self._log.replace(self._log.with_suffix(".earlier"))
+        with self._log.open("ab") as log:
+            process = subprocess.Popen(
+                self._argv,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=self._pass_fds,
+                start_new_session=True,
+            )
+        return Spawned(process.pid, process.poll)

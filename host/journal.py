@@ -1,0 +1,102 @@
+"""The host's memory: numbered events until the service has passed them on, and keyed records."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import AsyncGenerator, Callable, Iterable
+from enum import StrEnum
+from pathlib import Path
+
+from teamrun.host.messages import Event
+
+log = logging.getLogger(__name__)
+
+_SCHEMA = """
+pragma journal_mode = wal;
+pragma secure_delete = on;
+create table if not exists events (seq integer primary key, run text not null, body text not null);
+create table if not exists records (shelf text, key text, run text not null, body text not null,
+                                    primary key (shelf, key));
+"""
+RETRY_SECONDS = 1
+
+
+class Shelf(StrEnum):
+    PROCESS = "process"
+    CONSOLE = "console"
+    RESULT = "result"
+    RELEASED = "released"
+    COUNTER = "counter"
+
+
+Statement = tuple[str, tuple[object, ...]]
+
+
+class Journal:
+    """What a full disk refuses is held in memory, in order, and written when there is room again."""
+
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(path)
+        self._db.executescript(_SCHEMA)
+        self._unwritten: list[Statement] = []
+        self._retry: asyncio.TimerHandle | None = None
+        rows = self._db.execute("select seq, body from events order by seq")
+        self._events = {seq: Event.model_validate_json(body) for seq, body in rows}
+        self._records: dict[Shelf, dict[str, tuple[str, str]]] = {shelf: {} for shelf in Shelf}
+        for shelf, key, run, body in self._db.execute("select shelf, key, run, body from records"):
+            self._records[Shelf(shelf)][key] = (run, body)
+        self._followers: set[Callable[[Event], None]] = set()
+        self._seq = max([int(self.get(Shelf.COUNTER, "seq") or 0), *self._events])
+
+    def append(self, event: Event) -> None:
+        # The counter survives a clock that is set back; the clock survives the loss of this file.
+        event.seq = self._seq = max(self._seq + 1, time.time_ns() // 1000)
+        self._events[event.seq] = event
+        self._write([("insert into events values (?, ?, ?)", (event.seq, event.run, event.model_dump_json()))])
+        for follower in self._followers:
+            follower(event)
+
+    async def follow(self) -> AsyncGenerator[Event]:
+        queue: asyncio.Queue[Event] = asyncio.Queue()
+        for event in self._events.values():
+            queue.put_nowait(event)
+        self._followers.add(queue.put_nowait)
+        try:
+            while True:
+                yield await queue.get()
+        finally:
+            self._followers.discard(queue.put_nowait)
+
+    def acknowledge(self, run: str, seq: int) -> None:
+        self._events = {n: event for n, event in self._events.items() if event.run != run or n > seq}
+        self._unwritten.append(("delete from events where run = ? and seq <= ?", (run, seq)))
+        self.put(Shelf.COUNTER, "seq", "", str(self._seq))
+
+    def get(self, shelf: Shelf, key: str) -> str | None:
+        return self._records[shelf].get(key, ("", None))[1]
+
+    def all(self, shelf: Shelf, run: str | None = None) -> dict[str, str]:
+        return {key: body for key, (owner, body) in self._records[shelf].items() if run in {None, owner}}
+
+    def put(self, shelf: Shelf, key: str, run: str, body: str) -> None:
+        self._records[shelf][key] = (run, body)
+        self._write([("replace into records values (?, ?, ?, ?)", (shelf, key, run, body))])
+
+    def drop(self, shelf: Shelf, keys: Iterable[str]) -> None:
+        known = [key for key in keys if self._records[shelf].pop(key, None)]
+        self._write([("delete from records where shelf = ? and key = ?", (shelf, key)) for key in known])
+
+    def _write(self, statements: list[Statement]) -> None:
+        self._unwritten += statements
+        try:
+            with self._db:
+                for statement in self._unwritten:
+                    self._db.execute(*statement)
+        except sqlite3.OperationalError as error:
+            log.warning("The journal cannot be written: %s", error)
+            if self._retry:
+                self._retry.cancel()
+            self._retry = asyncio.get_running_loop().call_later(RETRY_SECONDS, self._write, [])
+        else:
+            self._unwritten.clear()

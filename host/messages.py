@@ -1,0 +1,210 @@
+"""What the service asks of the host, and what the host reports. Each request has a connection of its own."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from teamrun.domain.console import ConsoleState, Ending
+from teamrun.domain.model import Model
+from teamrun.domain.settings import Clocks
+
+MAX_MESSAGE_BYTES = 64 * 2**20
+HOOKS_VARIABLE = "TEAMRUN_HOOKS"
+# The payload is on disk before the hook returns; the line in the FIFO only wakes the host.
+HOOK_COMMAND = f'cat > "${HOOKS_VARIABLE}/$$" && echo $$ > "${HOOKS_VARIABLE}/bell"'
+
+
+class Seat(Model):
+    """One agent's place. It keeps its viewers and its recording from one launch to the next."""
+
+    run: str
+    agent: str
+
+
+class Address(Seat):
+    generation: int
+    """Which launch of the agent is meant. A later one replaces an earlier one."""
+
+
+class Open(Address):
+    op: Literal["open"] = "open"
+    label: str
+    """Repeated in the console's events."""
+    argv: list[str]
+    env: dict[str, str]
+    cwd: str
+    clocks: Clocks
+    stashes_drafts: bool
+    limit: int
+    """How many consoles may be alive on this machine."""
+    spare: bool
+    """Nothing waits for it: it opens only into a free slot."""
+
+
+class Write(Address):
+    op: Literal["write"] = "write"
+    key: str
+    attempt: int
+    keys: str
+    receipt: str
+    """A hook that holds this text confirms the write."""
+    starts_turn: bool = True
+
+
+class Withdraw(Seat):
+    op: Literal["withdraw"] = "withdraw"
+    key: str
+
+
+class Interrupt(Address):
+    op: Literal["interrupt"] = "interrupt"
+
+
+class Close(Address):
+    op: Literal["close"] = "close"
+
+
+class Attach(Seat):
+    op: Literal["attach"] = "attach"
+    rows: int = Field(ge=1, le=1000)
+    columns: int = Field(ge=1, le=1000)
+
+
+class ViewerInput(Model):
+    keys: str = ""
+    rows: int | None = Field(default=None, ge=1, le=1000)
+    columns: int | None = Field(default=None, ge=1, le=1000)
+
+
+class Post(Seat):
+    """Put an agent's call into the journal, in order with its console's own events."""
+
+    op: Literal["post"] = "post"
+    payload: dict[str, Any]
+
+
+class Execute(Model):
+    op: Literal["execute"] = "execute"
+    run: str
+    key: str
+    command: str
+    env: dict[str, str]
+    cwd: str
+    log: str
+    silence_seconds: float
+    budget_seconds: float
+
+
+class Executed(Model):
+    exit_code: int | None
+    """None after a cut-off."""
+    cut_off: Literal["no output", "over budget"] | None = None
+    seconds: float
+    longest_silence_seconds: float
+
+
+class Release(Model):
+    """End a run's processes. It may start none again."""
+
+    op: Literal["release"] = "release"
+    run: str
+
+
+class Abandon(Model):
+    """End one command."""
+
+    op: Literal["abandon"] = "abandon"
+    run: str
+    key: str
+
+
+class Follow(Model):
+    """Stream every event that has not been acknowledged, then each new one."""
+
+    op: Literal["follow"] = "follow"
+
+
+class Acknowledge(Model):
+    op: Literal["acknowledge"] = "acknowledge"
+    run: str
+    seq: int
+
+
+class Supervise(Model):
+    """Keep a program running."""
+
+    op: Literal["supervise"] = "supervise"
+    name: str
+    argv: list[str]
+
+
+class AwaitRestart(Model):
+    op: Literal["await-restart"] = "await-restart"
+    name: str
+    pid: int | None
+
+
+class Plain(Model):
+    op: Literal["status", "serving", "await-serving", "restart", "stop"]
+
+
+Call = (
+    Open
+    | Write
+    | Withdraw
+    | Interrupt
+    | Close
+    | Post
+    | Execute
+    | Abandon
+    | Release
+    | Acknowledge
+    | Supervise
+    | AwaitRestart
+    | Plain
+)
+"""The requests that get one answer."""
+Request = Call | Attach | Follow
+REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="op")])
+
+
+class Status(Model):
+    url: str
+    pids: dict[str, int | None]
+    failures: dict[str, str]
+    """Why a supervised program last gave up."""
+    runs: list[str]
+    """The runs that have a process."""
+
+
+class Kind(StrEnum):
+    QUEUED = "queued"
+    STATE = "state"
+    HOOK = "hook"
+    POSTED = "posted"
+    ENDED = "ended"
+    NOT_READY = "not-ready"
+    UNCONFIRMED = "unconfirmed"
+    HELD = "held"
+    SILENT = "silent"
+    MOVING = "moving"
+    OVERRUN = "overrun"
+
+
+class Event(Address):
+    seq: int = 0
+    label: str = ""
+    kind: Kind
+    state: ConsoleState | None = None
+    report: dict[str, str] = {}
+    ready_before: bool = False
+    attended: bool = False
+    """A person has been typing into the console."""
+    payload: dict[str, Any] = {}
+    key: str | None = None
+    """The write that was confirmed, or was not."""
+    ending: Ending | None = None
+    exit_code: int | None = None
+    output: str = ""
+    """The console's last output, where it may explain the event."""

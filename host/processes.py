@@ -1,0 +1,133 @@
+"""Starting processes so that all of each can be ended later, even by another host.
+
+A family is a process, its descendants, its session, and whatever still carries its mark in the environment:
+that finds a child which left the process group and lost its parent.
+"""
+
+import asyncio
+import os
+import signal
+import uuid
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from teamrun.domain.model import Model
+from teamrun.host.journal import Journal, Shelf
+
+MARK_VARIABLE = "TEAMRUN_PROCESS"
+GRACE_SECONDS = 2.0
+
+
+class Family(Model):
+    mark: str
+    pid: int | None = None
+    born: float | None = None
+    """Tells the process from a later one with its id."""
+
+
+@dataclass(frozen=True)
+class Spawned:
+    pid: int
+    poll: Callable[[], int | None]
+    """The exit code, negative for a signal; None while it runs."""
+
+
+@dataclass(frozen=True)
+class Child:
+    family: Family
+    exited: asyncio.Future[int]
+
+
+def _members(families: Collection[Family]) -> set[psutil.Process]:
+    marks = {family.mark for family in families}
+    everyone = {p: p.info for p in psutil.process_iter(["ppid", "create_time", "status"])}
+    heads = {(family.pid, family.born) for family in families}
+    leaders = {p.pid for p, info in everyone.items() if (p.pid, info["create_time"]) in heads}
+    found: set[psutil.Process] = set()
+    for process in everyone:
+        with suppress(psutil.Error, OSError):
+            if os.getsid(process.pid) in leaders or process.environ().get(MARK_VARIABLE) in marks:
+                found.add(process)
+    pids = {process.pid for process in found}
+    while children := {p for p, info in everyone.items() if info["ppid"] in pids} - found:
+        found |= children
+        pids = {process.pid for process in children}
+    return {p for p in found if p.pid != os.getpid() and everyone[p]["status"] != psutil.STATUS_ZOMBIE}
+
+
+def _alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+async def end_families(families: Collection[Family], grace: float = GRACE_SECONDS) -> None:
+    """Ask, then kill, until nobody is left: a dying process may have started another."""
+    signals = [signal.SIGTERM, signal.SIGCONT]
+    members: set[psutil.Process] = set()
+    while members := set(filter(_alive, members)) | await asyncio.to_thread(_members, families):
+        for process in list(members):
+            try:
+                for number in signals:
+                    process.send_signal(number)
+            except psutil.Error:
+                members.discard(process)
+        if not members:
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(grace):
+                while any(map(_alive, members)):  # noqa: ASYNC110 - only a parent is told of an exit
+                    await asyncio.sleep(0.005)
+        signals = [signal.SIGKILL]
+
+
+class Processes:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._running: dict[Spawned, asyncio.Future[int]] = {}
+        self._stopping = False
+        asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, self._reap)
+
+    def start(self, run: str, env: Mapping[str, str], spawn: Callable[[dict[str, str]], Spawned]) -> Child:
+        """`spawn` starts the process in a session of its own, with the environment that it is given."""
+        if self._stopping:
+            raise asyncio.CancelledError
+        family = Family(mark=uuid.uuid4().hex)
+        self._record(run, family)  # before the start, so that no crash leaves it unrecorded
+        try:
+            spawned = spawn({**env, MARK_VARIABLE: family.mark})
+        except OSError:
+            self._journal.drop(Shelf.PROCESS, [family.mark])
+            raise
+        family.pid, family.born = spawned.pid, psutil.Process(spawned.pid).create_time()
+        self._record(run, family)
+        self._running[spawned] = asyncio.get_running_loop().create_future()
+        return Child(family, self._running[spawned])
+
+    async def end(self, child: Child, grace: float = GRACE_SECONDS) -> None:
+        await end_families([child.family], grace)
+        self._journal.drop(Shelf.PROCESS, [child.family.mark])
+
+    async def end_recorded(self) -> None:
+        """End all that this host or an earlier one started."""
+        records = self._journal.all(Shelf.PROCESS)
+        await end_families([Family.model_validate_json(body) for body in records.values()])
+        self._journal.drop(Shelf.PROCESS, records)
+
+    async def stop(self) -> None:
+        """End everything unnoticed, as a crash would, so that the next host picks up in one way only."""
+        self._stopping = True
+        await self.end_recorded()
+
+    def _record(self, run: str, family: Family) -> None:
+        self._journal.put(Shelf.PROCESS, family.mark, run, family.model_dump_json())
+
+    def _reap(self) -> None:
+        for spawned in list(self._running):
+            if (code := spawned.poll()) is not None:
+                exited = self._running.pop(spawned)
+                if not self._stopping and not exited.done():
+                    exited.set_result(code)

@@ -1,0 +1,79 @@
+"""What an agent's console has shown: kept on disk, replayed to each new viewer."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from teamrun.domain.console import COLUMNS, ROWS
+
+log = logging.getLogger(__name__)
+
+SCROLLBACK_BYTES = 2**20
+RECORDING_BYTES = 32 * 2**20
+"""A recording is rolled over once at this size, so it holds the last 32 to 64 MiB."""
+BACKLOG_BYTES = 4 * SCROLLBACK_BYTES
+
+Size = tuple[int, int]
+
+
+def read_tail(path: Path, size: int) -> bytes:
+    if not path.exists():
+        return b""
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+        return file.read()
+
+
+class Screen:
+    def __init__(self, recording: Path, resized: Callable[[Size], None]) -> None:
+        recording.parent.mkdir(parents=True, exist_ok=True)
+        self._recording = recording
+        self._file = recording.open("ab", buffering=0)
+        self._resized = resized
+        self._viewers: dict[asyncio.StreamWriter, Size] = {}
+
+    @property
+    def watched(self) -> bool:
+        return bool(self._viewers)
+
+    @property
+    def size(self) -> Size:
+        """The smallest viewer's."""
+        sizes = list(self._viewers.values()) or [(ROWS, COLUMNS)]
+        return min(rows for rows, _ in sizes), min(columns for _, columns in sizes)
+
+    def show(self, data: bytes) -> None:
+        try:
+            self._record(data)
+        except OSError as error:
+            log.warning("%s cannot be written: %s", self._recording, error)
+        for viewer in self._viewers:
+            if viewer.transport.get_write_buffer_size() > BACKLOG_BYTES:
+                viewer.transport.abort()  # a slow viewer reconnects; the console never waits for one
+            elif not viewer.is_closing():
+                viewer.write(data)
+
+    def watch(self, viewer: asyncio.StreamWriter, size: Size) -> None:
+        if viewer not in self._viewers:
+            viewer.write(read_tail(self._recording, SCROLLBACK_BYTES))
+        self._viewers[viewer] = size
+        self._resized(self.size)
+
+    def leave(self, viewer: asyncio.StreamWriter) -> None:
+        self._viewers.pop(viewer, None)
+        self._resized(self.size)
+
+    def close(self) -> None:
+        self._file.close()
+        for viewer in self._viewers:
+            viewer.close()
+
+    def _record(self, data: bytes) -> None:
+        if self._file.tell() > RECORDING_BYTES:
+            self._recording.replace(self._recording.with_suffix(".earlier"))
+            fresh = self._recording.open("ab", buffering=0)
+            self._file.close()
+            self._file = fresh
+        self._file.write(data)

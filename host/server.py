@@ -1,0 +1,155 @@
+"""Answers requests on the host's socket."""
+
+import asyncio
+import json
+import logging
+import os
+import socket
+from contextlib import aclosing, suppress
+from typing import assert_never
+
+from pydantic import BaseModel
+
+from teamrun.domain.errors import TeamrunError
+from teamrun.host import messages as m
+from teamrun.host.commands import Commands
+from teamrun.host.consoles import Consoles
+from teamrun.host.control import own_module
+from teamrun.host.daemons import Daemon
+from teamrun.host.journal import Journal, Shelf
+from teamrun.host.listener import LOOPBACK
+from teamrun.host.processes import Processes
+from teamrun.store.home import Home
+
+log = logging.getLogger(__name__)
+
+RELEASES_REMEMBERED = 1000
+
+
+class Server:
+    def __init__(self, home: Home, journal: Journal, processes: Processes, listener: socket.socket) -> None:
+        self.stopped = asyncio.Event()
+        self._home = home
+        self._journal = journal
+        self._processes = processes
+        self._url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        self._commands = Commands(journal, processes)
+        self._consoles = Consoles(home, journal, processes)
+        self._consoles.report_lost()
+        argv = [*own_module("teamrun.api"), str(listener.fileno())]
+        self._service = Daemon(processes, argv, home.logs / "service.log", [listener.fileno()])
+        self._daemons = {"service": self._service}
+
+    async def handle(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            request = m.REQUEST.validate_json(await reader.readline())
+            if isinstance(request, m.Attach):
+                await self._attach(request, reader, writer)
+            elif isinstance(request, m.Follow):
+                await self._follow(reader, writer)
+            else:
+                answer = await self._answer(request)
+                writer.write((answer.model_dump_json() if answer else "{}").encode() + b"\n")
+        except ConnectionError:
+            pass
+        except (TeamrunError, OSError, ValueError) as error:
+            writer.write(json.dumps({"error": str(error)}).encode() + b"\n")
+        finally:
+            writer.close()
+
+    async def stop(self) -> None:
+        await self._processes.stop()
+        self.stopped.set()
+
+    async def _answer(self, request: m.Call) -> BaseModel | None:  # noqa: C901, PLR0912 - one case for each request
+        if isinstance(request, m.Seat | m.Execute):
+            self._refuse_released(request.run)
+        match request:
+            case m.Open():
+                self._consoles.open(request)
+            case m.Write():
+                self._consoles.write(request)
+            case m.Withdraw():
+                self._consoles.place(request).writes.confirm(request.key)
+            case m.Post():
+                self._consoles.post(request)
+            case m.Interrupt():
+                if console := self._consoles.find(request):
+                    console.interrupt()
+            case m.Close():
+                await self._consoles.close(request)
+            case m.Execute():
+                return await self._commands.execute(request)
+            case m.Abandon():
+                await self._commands.release(request.run, request.key)
+            case m.Release():
+                await self._release(request.run)
+            case m.Acknowledge():
+                self._journal.acknowledge(request.run, request.seq)
+            case m.Supervise():
+                if request.name not in self._daemons:
+                    log_file = self._home.logs / f"{request.name}.log"
+                    self._daemons[request.name] = Daemon(self._processes, request.argv, log_file)
+            case m.AwaitRestart():
+                daemon = self._daemons[request.name]
+                async with daemon.changed:
+                    await daemon.changed.wait_for(lambda: daemon.pid not in {None, request.pid})
+            case m.Plain():
+                return await self._manage(request)
+            case _:
+                assert_never(request)
+        return None
+
+    async def _manage(self, request: m.Plain) -> m.Status:
+        if request.op == "stop":
+            await self.stop()
+        elif request.op == "serving":
+            await self._service.report_serving()
+        elif request.op == "restart":
+            await self._service.restart()
+        if request.op in {"restart", "await-serving"}:
+            async with self._service.changed:
+                await self._service.changed.wait_for(lambda: self._service.serving or self._service.failure)
+            if self._service.failure:
+                raise TeamrunError(f"The service cannot start: {self._service.failure}")
+        return m.Status(
+            url=self._url,
+            pids={"host": os.getpid(), "temporal": None} | {name: each.pid for name, each in self._daemons.items()},
+            failures={name: each.failure for name, each in self._daemons.items() if each.failure},
+            runs=sorted(self._consoles.runs | self._commands.runs),
+        )
+
+    def _refuse_released(self, run: str) -> None:
+        if self._journal.get(Shelf.RELEASED, run) is not None:
+            raise TeamrunError(f"Run {run} has ended.")
+
+    async def _release(self, run: str) -> None:
+        self._journal.put(Shelf.RELEASED, run, run, "")
+        self._journal.drop(Shelf.RELEASED, list(self._journal.all(Shelf.RELEASED))[:-RELEASES_REMEMBERED])
+        await asyncio.gather(self._consoles.release(run), self._commands.release(run))
+
+    async def _follow(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        async def stream() -> None:
+            async with aclosing(self._journal.follow()) as events:
+                async for event in events:
+                    writer.write(event.model_dump_json().encode() + b"\n")
+
+        streaming = asyncio.create_task(stream())
+        with suppress(ConnectionError):
+            await reader.read()
+        streaming.cancel()
+
+    async def _attach(self, request: m.Attach, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._refuse_released(request.run)
+        place = self._consoles.place(request)
+        writer.write(b"{}\n")
+        place.screen.watch(writer, (request.rows, request.columns))
+        try:
+            async for line in reader:
+                typed = m.ViewerInput.model_validate_json(line)
+                if typed.rows and typed.columns:
+                    place.screen.watch(writer, (typed.rows, typed.columns))
+                if typed.keys and place.console:
+                    place.console.type(typed.keys)
+        finally:
+            place.screen.leave(writer)
