@@ -12,6 +12,10 @@ class Snapshot(Model):
     """None in a repository with no commit."""
     branch: str | None = None
     """None on a detached head."""
+    skipped: list[str] = []
+    """What the tree leaves out: nested repositories with no commit, and files that cannot be read."""
+    details: str | None = None
+    """A blob with the rest of what a rewind needs. Compare `tree` to learn whether files changed."""
 
 
 class Change(Model):
@@ -25,3 +29,13 @@ class Worktree(Model):
 
     path: str
     branch: str
+    target: str | None = None
+    """The branch that its work is meant for. None: whatever the project has checked out."""
+
+
+class ReadOnlyFindings(Model):
+    """What changed while a read-only step ran."""
+
+    tracked: list[Change] = []
+    untracked: list[str] = []
+    head_moved: bool = False

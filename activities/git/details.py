@@ -1,0 +1,43 @@
+"""What a snapshot knows besides its tree. It can be long, so it lives in a blob."""
+
+import json
+from dataclasses import dataclass, field
+
+from teamrun.activities.git.objects import Entry, store_bytes
+from teamrun.activities.git.repository import Repository
+from teamrun.domain.snapshot import Snapshot
+
+
+@dataclass
+class Position:
+    """Where one repository stood. Its paths are relative to its own top."""
+
+    head: str | None = None
+    branch: str | None = None
+    staged: dict[str, list[Entry]] = field(default_factory=dict)
+    """HEAD's entry and the index's, where they differ."""
+    conflicted: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Details:
+    positions: dict[str, Position] = field(default_factory=dict)
+    """By folder, outermost first: "" is the checkout, the others are repositories inside it."""
+    dirty: list[str] = field(default_factory=list)
+    """Paths with uncommitted work. Their exact bytes are in `raw`, or else in the tree."""
+    raw: dict[str, str] = field(default_factory=dict)
+    """Blobs of the dirty files whose bytes git converted on the way into the tree."""
+    ignored: list[str] = field(default_factory=list)
+    """Files and folders that were there and are not in the tree."""
+
+
+def store_details(repository: Repository, details: Details) -> str:
+    return store_bytes(repository, json.dumps(details, default=vars, sort_keys=True).encode())
+
+
+def read_details(repository: Repository, snapshot: Snapshot) -> Details:
+    if snapshot.details is None:
+        return Details({"": Position(snapshot.head, snapshot.branch)})
+    fields = json.loads(repository.run("cat-file", "blob", snapshot.details))
+    positions = {folder: Position(**position) for folder, position in fields.pop("positions").items()}
+    return Details(positions, **fields)

@@ -1,0 +1,65 @@
+"""A run's hidden refs, under refs/teamrun/RUN/.
+
+They point at trees and blobs, which `git log --all` passes over. Only a commit needs a ref to a commit.
+"""
+
+import re
+from collections.abc import Mapping
+
+from teamrun.activities.git import objects
+from teamrun.activities.git.details import read_details
+from teamrun.activities.git.repository import Repository, explained, locate
+from teamrun.activities.git.snapshots import inner_repository
+from teamrun.activities.git.text import join_records, readable
+from teamrun.domain.errors import BadInputError
+from teamrun.domain.snapshot import Snapshot
+
+
+def checked_run(run: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", run):
+        raise BadInputError(f"{readable(run)!r} cannot name a run. Use up to 100 letters, digits, - and _.")
+    return run
+
+
+def namespace(run: str) -> str:
+    return f"refs/teamrun/{checked_run(run)}"
+
+
+@explained
+def keep(run: str, snapshot: Snapshot) -> None:
+    """Protects from gc everything that a diff, a rewind or a fork of this snapshot needs."""
+    repository = locate(snapshot.root)
+    ours = {snapshot.tree, snapshot.head, snapshot.details}
+    if all(_is_loose(repository, f"{namespace(run)}/kept/{target}") for target in ours if target):
+        return
+    details = read_details(repository, snapshot)
+    # The checkout itself goes last: its refs stand for the whole snapshot being kept.
+    for folder, position in reversed(details.positions.items()):
+        if owner := inner_repository(repository, folder):
+            blobs = {objects.id_of(entry) for _, entry in position.staged.values() if objects.is_blob(entry)}
+            blobs |= set() if folder else set(details.raw.values())
+            targets = [_bundle(owner, blobs), position.head, *(() if folder else ours)]
+            write_refs(owner, run, {f"kept/{target}": target for target in targets if target})
+
+
+def write_refs(repository: Repository, run: str, targets: Mapping[str, str], *, durably: bool = False) -> None:
+    """Each name is made from its target, so a ref that exists is already right."""
+    refs = {f"{namespace(run)}/{name}": target for name, target in targets.items()}
+    refs = {ref: target for ref, target in refs.items() if not _is_loose(repository, ref)}
+    if not refs:
+        return
+    with repository.locked("refs"):
+        for ref in refs:
+            # Only we write these refs and we hold the lock, so this one was left by a kill.
+            (repository.common_folder / f"{ref}.lock").unlink(missing_ok=True)
+        commands = join_records((f"update {ref} {target}" for ref, target in refs.items()), "\n")
+        repository.run("update-ref", "--stdin", feed=commands, env=objects.DURABLY if durably else None)
+
+
+def _is_loose(repository: Repository, ref: str) -> bool:
+    return (repository.common_folder / ref).is_file()
+
+
+def _bundle(repository: Repository, blobs: set[str]) -> str | None:
+    listing = join_records(f"{objects.FILE} blob {blob}\t{blob}" for blob in blobs)
+    return repository.line("mktree", "-z", feed=listing) if blobs else None

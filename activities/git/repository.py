@@ -1,0 +1,253 @@
+"""One checkout, and the way git is run in it."""
+
+import fcntl
+import functools
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import Popen
+from typing import IO, Any, ParamSpec, TypeVar
+
+from git import Git
+
+from teamrun.activities.git.errors import GitError, WorkspaceMissingError
+from teamrun.activities.git.text import readable
+from teamrun.domain.errors import BadInputError
+
+WORKTREES = ".worktrees"
+
+# Each would point git at another repository, or part of one, than the checkout it runs in.
+REDIRECTING_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX", "NAMESPACE"),
+        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH"),
+    )
+)
+_INSTALLATION_VARIABLES = {"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
+_PLUMBING_SETTINGS = [
+    f"{section}.{setting}"
+    for section, settings in {
+        "core": (
+            *("hooksPath=/dev/null", "fsmonitor=false", "splitIndex=false", "ignoreStat=false"),
+            *("safecrlf=false", "quotePath=false", "checkStat=default", "trustctime=true"),
+        ),
+        "diff": ("suppressBlankEmpty=false",),
+        "lfs": ("skipDownloadErrors=true",),
+        "submodule": ("recurse=false",),
+    }.items()
+    for setting in settings
+]
+_PLUMBING_OPTIONS = [word for setting in _PLUMBING_SETTINGS for word in ("-c", setting)]
+_LONGEST_COMPLAINT = 4000
+
+_held_lock: ContextVar[IO[bytes] | None] = ContextVar("held_lock", default=None)
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def explained(operation: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Turns a failure of the file system into an error meant for a person."""
+
+    @functools.wraps(operation)
+    def explaining(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return operation(*args, **kwargs)
+        except OSError as error:
+            raise GitError(readable(f"{error}. Check free space and permissions there, then try again.")) from error
+
+    return explaining
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    output: bytes
+    complaint: str
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    own_folder: Path
+    """Holds this checkout's HEAD and index."""
+    common_folder: Path
+    """Holds the objects and refs of every worktree."""
+    hash_name: str
+
+    @property
+    def main_checkout(self) -> Path:
+        if self.own_folder != self.common_folder:
+            if self.common_folder.name == ".git":
+                return self.common_folder.parent
+            if self.root.parent.name == WORKTREES:
+                return self.root.parent.parent
+        return self.root
+
+    @property
+    def state_folder(self) -> Path:
+        return self.common_folder / "teamrun"
+
+    def run(
+        self, *arguments: str, feed: bytes = b"", index: Path | None = None, env: Mapping[str, str] | None = None
+    ) -> bytes:
+        """Plumbing: no hook runs, and the user's preferences do not shape the output."""
+        outcome = self.attempt(*arguments, feed=feed, index=index, env=env)
+        if outcome.status:
+            raise self.failure(arguments[0], outcome.complaint)
+        return outcome.output
+
+    def line(self, *arguments: str, feed: bytes = b"", index: Path | None = None) -> str:
+        return os.fsdecode(self.run(*arguments, feed=feed, index=index)).removesuffix("\n")
+
+    def attempt(
+        self, *arguments: str, feed: bytes = b"", index: Path | None = None, env: Mapping[str, str] | None = None
+    ) -> Outcome:
+        variables = {**self._pinned(index), **(env or {})}
+        with _plumbing(self.root, arguments, variables, feed) as process:
+            return _outcome(process)
+
+    @contextmanager
+    def stream(self, *arguments: str, feed: bytes = b"") -> Iterator[Popen[bytes]]:
+        """A command that only reads; it is ended if the caller stops listening."""
+        with _plumbing(self.root, arguments, self._pinned(None), feed) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    def as_user(self, *arguments: str, env: Mapping[str, str], index: Path | None = None) -> Outcome:
+        """With the user's hooks, identity and signing, under exactly `env`."""
+        variables = {name: value for name, value in env.items() if name not in REDIRECTING_VARIABLES}
+        variables |= {"GIT_INDEX_FILE": str(index)} if index else {}
+        command = ["-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments]
+        # As standard input the lock lasts as long as git, and no daemon that a hook starts inherits it.
+        # Output goes to files because such a daemon would hold a pipe open for ever.
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+            launcher = ["/bin/sh", "-c", f'exec "$@" >/dev/fd/{output.fileno()} 2>/dev/fd/{errors.fileno()}', "sh"]
+            shared = (output.fileno(), errors.fileno())
+            with _started(self.root, command, variables, launcher, istream=_held_lock.get(), pass_fds=shared) as child:
+                status = child.wait()
+            output.seek(0)
+            errors.seek(0)
+            return Outcome(status, output.read(), _complaint(errors.read()))
+
+    def failure(self, command: str, complaint: str) -> Exception:
+        if not (self.root / ".git").exists():
+            return WorkspaceMissingError(readable(str(self.root)))
+        return GitError(f"git {command} failed in {readable(str(self.root))}: {complaint}\nMend that and try again.")
+
+    def resolve(self, revision: str) -> str | None:
+        outcome = self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
+        if outcome.status > 1:
+            raise self.failure("rev-parse", outcome.complaint)
+        return outcome.output.decode().strip() or None
+
+    def branch(self) -> str | None:
+        name = os.fsdecode(self.attempt("symbolic-ref", "--quiet", "HEAD").output)
+        return name.removesuffix("\n").removeprefix("refs/heads/") or None
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", ancestor, commit).status == 0
+
+    @contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        """Excludes other threads and processes. The kernel frees the lock, so none is ever stale.
+
+        Git commands inherit the innermost lock: one that outlives a killed caller holds off the retry.
+        """
+        folder = self.state_folder / "locks"
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            token = _held_lock.set(file)
+            try:
+                yield
+            finally:
+                _held_lock.reset(token)
+                fcntl.flock(file, fcntl.LOCK_UN)
+
+    def _pinned(self, index: Path | None) -> dict[str, str]:
+        # Without the ceiling, a worktree that lost its .git would pass for the checkout above it.
+        variables = {"GIT_CEILING_DIRECTORIES": str(self.root.parent)}
+        return variables | ({"GIT_INDEX_FILE": str(index)} if index else {"GIT_OPTIONAL_LOCKS": "0"})
+
+
+def locate(folder: Path | str) -> Repository:
+    """The checkout that holds `folder`."""
+    folder = Path(folder).resolve()
+    if not folder.is_dir():
+        raise WorkspaceMissingError(readable(str(folder)))
+    link = folder / ".git"
+    if link.exists():
+        found = _remembered(folder, link.read_bytes() if link.is_file() else None)
+        if found.own_folder.is_dir():
+            return found
+    found = _discover(folder)
+    if WORKTREES in folder.parts[len(found.root.parts) :]:
+        raise WorkspaceMissingError(readable(str(folder)))
+    return found
+
+
+@functools.lru_cache(maxsize=256)
+def _remembered(root: Path, _link: bytes | None) -> Repository:
+    return _discover(root)
+
+
+def _discover(folder: Path) -> Repository:
+    def ask(question: str) -> str:
+        with _plumbing(folder, ["rev-parse", question], {}, b"") as process:
+            outcome = _outcome(process)
+        if outcome.status:
+            raise BadInputError(
+                f"{readable(str(folder))} is not in a git checkout ({outcome.complaint}). Run `git init` if it is new."
+            )
+        return os.fsdecode(outcome.output).removesuffix("\n")
+
+    # One question each, because a folder's name may hold a newline.
+    root, own, common = ((folder / ask(q)).resolve() for q in ("--show-toplevel", "--git-dir", "--git-common-dir"))
+    return Repository(root, own, common, ask("--show-object-format"))
+
+
+@contextmanager
+def _plumbing(
+    folder: Path, arguments: Sequence[str], variables: Mapping[str, str], feed: bytes
+) -> Iterator[Popen[bytes]]:
+    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INSTALLATION_VARIABLES}
+    env |= {"LC_ALL": "C", "LANGUAGE": "C", "GIT_TERMINAL_PROMPT": "0", **variables}
+    lock = _held_lock.get()
+    shared = [lock.fileno()] if lock else []
+    # From a file, git reads all of its input even if the caller is killed meanwhile.
+    with tempfile.TemporaryFile() if feed else Path(os.devnull).open("r+b") as source:
+        source.write(feed)
+        source.seek(0)
+        with _started(folder, [*_PLUMBING_OPTIONS, *arguments], env, [], istream=source, pass_fds=shared) as process:
+            yield process
+
+
+@contextmanager
+def _started(
+    folder: Path, arguments: Sequence[str], env: Mapping[str, str], launcher: Sequence[str], **options: object
+) -> Iterator[Popen[bytes]]:
+    # GitPython can only add to this process's environment; env(1) takes away.
+    unwanted = [word for name in {*os.environ, "LC_ALL", "LANGUAGE"} - env.keys() for word in ("-u", name)]
+    command = [*launcher, *(["/usr/bin/env", *unwanted] if unwanted else []), "git", "-C", str(folder), *arguments]
+    execute: Any = Git("/").execute
+    # In a session of its own git has no terminal to ask on, and a signal to our group leaves it to drop its locks.
+    handle = execute(command, as_process=True, env=env, start_new_session=True, **options)
+    with handle.proc as process:
+        yield process
+
+
+def _outcome(process: Popen[bytes]) -> Outcome:
+    output, errors = process.communicate()
+    return Outcome(process.returncode, output, _complaint(errors))
+
+
+def _complaint(errors: bytes) -> str:
+    return readable(errors[-_LONGEST_COMPLAINT:]).strip()

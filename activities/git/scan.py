@@ -1,0 +1,179 @@
+"""Brings a scratch index up to date with the files of one repository.
+
+The user's index is only ever read. Two things are remembered between scans, purely for speed:
+our refreshed copy of that index, and the blobs of dirty files that have not been touched since.
+"""
+
+import os
+import re
+import stat
+import time
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from teamrun.activities.git import objects
+from teamrun.activities.git.details import Position
+from teamrun.activities.git.objects import Entry
+from teamrun.activities.git.repository import WORKTREES, Repository
+from teamrun.activities.git.status import Status, read_status
+from teamrun.activities.git.text import join_records
+
+# While a command runs, Claude Code's sandbox mounts over these names, which shows them as empty files.
+_PLACEHOLDERS = re.compile(
+    r"\.(bash_profile|bashrc|claude(/.*)?|gitconfig|gitmodules|idea|mcp\.json|profile|ripgreprc|vscode|zprofile|zshrc)"
+)
+# In `ls-files -v --stage`: a tag other than H (assume-unchanged, skip-worktree), or a submodule.
+_UNUSUAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 160000)(.) (\d+) [^\t]+\t([^\0]+)")
+# A file this young could change again without its times changing.
+_SETTLING_NS = 1_000_000_000
+
+Signature = tuple[int, ...]
+
+
+class _Stored(NamedTuple):
+    signature: Signature
+    entry: Entry
+    raw: str | None
+
+
+class _Index(NamedTuple):
+    signature: Signature
+    copy: tuple[bytes, int]
+    submodules: set[str]
+    hidden: set[str]
+
+
+@dataclass
+class _Memory:
+    index: _Index | None = None
+    files: dict[str, _Stored] = field(default_factory=dict)
+
+
+@dataclass
+class Scan:
+    position: Position
+    dirty: set[str]
+    ignored: set[str]
+    raw: dict[str, str] = field(default_factory=dict)
+    nested: set[str] = field(default_factory=set)
+    """Folders that are repositories of their own."""
+    unreadable: set[str] = field(default_factory=set)
+
+
+@lru_cache(maxsize=32)
+def _memory(_repository: Repository) -> _Memory:
+    return _Memory()
+
+
+def forget(repository: Repository) -> None:
+    memory = _memory(repository)
+    memory.index, memory.files = None, {}
+
+
+def scan(repository: Repository, index: Path) -> Scan:
+    status, submodules, hidden = _survey(repository, index)
+    found = Scan(status.position, status.present | status.deleted | hidden, status.ignored - {WORKTREES})
+    entries = dict.fromkeys(status.deleted, objects.absent(repository))
+    files: dict[str, Signature] = {}
+    top = f"{repository.root}/"
+    for path in (status.present | status.untracked | submodules | hidden) - (status.deleted - status.untracked):
+        facts = _facts(top + path)
+        if facts is None or path.startswith(f"{WORKTREES}/"):
+            entries[path] = objects.absent(repository)
+        elif stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode):
+            if facts.st_size or not (path in status.untracked and _is_placeholder(path, facts)):
+                files[path] = _signature(facts)
+        elif os.path.lexists(f"{top}{path}/.git"):
+            found.nested.add(path)
+        elif path not in submodules:
+            entries[path] = objects.absent(repository)
+    _take_files(repository, index, files, entries, found)
+    return found
+
+
+def _survey(repository: Repository, index: Path) -> tuple[Status, set[str], set[str]]:
+    memory, original = _memory(repository), repository.own_folder / "index"
+    facts, known = _facts(str(original)), memory.index
+    if facts is None:
+        return read_status(repository, index), set(), set()
+    if known and known.signature == _signature(facts):
+        objects.write_dated(index, *known.copy)
+        submodules, hidden = known.submodules, known.hidden
+    else:
+        objects.write_dated(index, *objects.read_dated(original))
+        submodules, hidden = _reveal(repository, index)
+    status = read_status(repository, index)
+    memory.index = _Index(_signature(facts), objects.read_dated(index), submodules, hidden)
+    return status, submodules, hidden
+
+
+def _reveal(repository: Repository, index: Path) -> tuple[set[str], set[str]]:
+    """Finds the submodules, and clears the marks that tell git not to look at a file."""
+    listing = b"\0" + repository.run("ls-files", "-z", "-v", "--stage", index=index)
+    submodules, hidden = set(), set()
+    for tag, mode, name in _UNUSUAL_ENTRY.findall(listing):
+        path = os.fsdecode(name)
+        if mode.decode() == objects.GITLINK:
+            submodules.add(path)
+        # A sparse checkout's absent files are not deletions.
+        elif tag == b"h" or (tag in b"sS" and os.path.lexists(repository.root / path)):
+            hidden.add(path)
+    if hidden:
+        for option in ("--no-assume-unchanged", "--no-skip-worktree"):
+            repository.run("update-index", option, "-z", "--stdin", feed=join_records(hidden), index=index)
+    return submodules, hidden
+
+
+def _take_files(
+    repository: Repository, index: Path, files: dict[str, Signature], entries: dict[str, Entry], found: Scan
+) -> None:
+    memory, settled = _memory(repository), time.time_ns() - _SETTLING_NS
+    stored = {path: known for path, known in memory.files.items() if files.get(path) == known.signature}
+    objects.set_entries(repository, index, entries | {path: known.entry for path, known in stored.items()})
+    new = files.keys() - stored.keys()
+    found.unreadable = {path for path in new if _is_unreadable(f"{repository.root}/{path}")}
+    stored |= _store(repository, index, {path: files[path] for path in sorted(new - found.unreadable)})
+    memory.files = {path: known for path, known in stored.items() if known.signature[0] < settled}
+    found.dirty |= stored.keys()
+    found.raw = {path: known.raw for path, known in stored.items() if known.raw}
+
+
+def _store(repository: Repository, index: Path, files: dict[str, Signature]) -> dict[str, _Stored]:
+    if not files:
+        return {}
+    repository.run(
+        "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=join_records(files), index=index
+    )
+    listed = objects.read_entries(repository, index)
+    entries = {path: listed[path] for path in files if path in listed}
+    raw = objects.store_files(repository, [path for path in entries if _was_converted(repository, path, entries[path])])
+    return {path: _Stored(files[path], entry, raw.get(path)) for path, entry in entries.items()}
+
+
+def _was_converted(repository: Repository, path: str, entry: Entry) -> bool:
+    try:
+        is_file = objects.mode_of(entry) != objects.SYMLINK
+        return is_file and objects.id_of_file(repository, path) != objects.id_of(entry)
+    except FileNotFoundError:
+        return False
+
+
+def _is_unreadable(path: str) -> bool:
+    return not os.access(path, os.R_OK) and Path(path).exists() and not Path(path).is_symlink()
+
+
+def _is_placeholder(path: str, facts: os.stat_result) -> bool:
+    return bool(_PLACEHOLDERS.fullmatch(path)) or ("/" not in path and not facts.st_mode & stat.S_IWUSR)
+
+
+def _facts(path: str) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _signature(facts: os.stat_result) -> Signature:
+    return facts.st_ctime_ns, facts.st_mtime_ns, facts.st_size, facts.st_ino, facts.st_mode
