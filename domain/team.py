@@ -1,12 +1,33 @@
 """A team: the graph that a user draws, as it stands in a team file."""
 
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import BeforeValidator, Field, JsonValue, ValidationInfo, field_validator
+from pydantic_core import PydanticUseDefault
 
 from teamrun.domain.flags import FlagName, Flags, FlagValue, spell
 from teamrun.domain.model import Model
+
+MAX_STEPS = 100
+MAX_CONNECTIONS = 400
+MAX_WAYS_OUT = 30
+MAX_TERMS = 20
+MAX_CHECK_SECONDS = 7 * 24 * 3600
+
+
+def _as_text(value: object) -> object:
+    """People write `id: 1` and `DEBUG: true` without quotes."""
+    if isinstance(value, str) and "\0" in value:
+        raise ValueError("must not hold a NUL character")
+    if isinstance(value, bool):
+        return spell(value)
+    return str(value) if isinstance(value, int | float) else value
+
+
+Label = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
+Line = Annotated[str, Field(max_length=10_000), BeforeValidator(_as_text)]
+Prose = Annotated[str, Field(max_length=100_000), BeforeValidator(_as_text)]
 
 
 class NodeKind(StrEnum):
@@ -27,28 +48,51 @@ class HandoffMode(StrEnum):
     MANUAL = "manual"
 
 
-class Check(Model):
-    command: str = Field(min_length=1)
+class _Part(Model):
+    @field_validator("*", mode="before")
+    @classmethod
+    def _empty_is_left_out(cls, value: object, info: ValidationInfo) -> object:
+        if value is None and info.field_name and not cls.model_fields[info.field_name].is_required():
+            raise PydanticUseDefault
+        return value
+
+
+class Check(_Part):
+    """A command whose exit status, not the agent's word, sets a flag."""
+
+    command: Line
+    """Run by the shell in the step's workspace once the agent has completed."""
     flag: FlagName = "checkPassed"
-    silence_seconds: float = Field(default=120, gt=0)
-    budget_seconds: float = Field(default=3600, gt=0)
+    """Set to true on exit 0, else to false."""
+    silence_seconds: float = Field(default=120, gt=0, le=MAX_CHECK_SECONDS)
+    """The check is cut off after this long without output."""
+    budget_seconds: float = Field(default=3600, gt=0, le=MAX_CHECK_SECONDS)
+    """The check is cut off after this long in all."""
+
+    @field_validator("command")
+    @classmethod
+    def _not_blank(cls, command: str) -> str:
+        if not command.strip():
+            raise ValueError("is blank, and would always pass")
+        return command
 
 
-class ToolCall(Model):
-    tool: str
+class ToolCall(_Part):
+    tool: Label
     arguments: dict[str, JsonValue] = {}
 
 
-class Outcome(Model):
+class Outcome(_Part):
     """What the `scripted` provider does in one cycle of a step, in the order of these fields."""
 
-    seconds: float = Field(default=0, ge=0)
+    seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
     """How long it pretends to think."""
-    run: str | None = None
+    run: Line | None = None
     """A shell command to run in the workspace."""
     calls: list[ToolCall] = []
     """Team tools to call. After `team_ask` it waits for the reply."""
-    summary: str | None = None
+    summary: Line | None = None
+    """The summary that it hands on."""
     flags: Flags | None = None
     """Left out: the flags of the shortest way to an end."""
     report: dict[str, JsonValue] = {}
@@ -57,52 +101,83 @@ class Outcome(Model):
     """False: it ends every turn without completing."""
 
 
-class Node(Model):
-    id: str
+class Node(_Part):
+    """A step."""
+
+    id: Label
+    """Up to 64 letters, digits, `-` and `_`. Connections, commands, folders and git refs name the step by it."""
     kind: NodeKind = NodeKind.AGENT
-    role: str | None = None
-    provider: str | None = None
-    account: str | None = None
-    model: str | None = None
-    effort: str | None = None
-    instructions: str = ""
-    skills: list[str] = []
-    env: dict[str, str] = {}
+    role: Label | None = None
+    """What people and teammates call the step. Left out: its id."""
+    provider: Label | None = None
+    """The agent CLI. Left out: the user's default."""
+    account: Label | None = None
+    """A named login of that CLI, from the user's settings."""
+    model: Label | None = None
+    """Passed to the CLI as written."""
+    effort: Label | None = None
+    """Reasoning effort, where the CLI has one."""
+    instructions: Prose = ""
+    """Given on every cycle. They outrank the habits of the role."""
+    skills: list[Label] = Field(default=[], max_length=50)
+    """Names of skill folders that the agent loads first."""
+    env: dict[Label, Line] = Field(default={}, max_length=100)
+    """Variables for the agent and its check. `${NAME}` is taken from the user's environment."""
     handoff: HandoffMode = HandoffMode.AUTO
+    """With `manual`, a completion waits for a person."""
     read_only: bool = False
+    """The agent may read and run tests, but not edit or commit."""
     own_worktree: bool = False
+    """The agent works in a throwaway copy. Nothing written there reaches the run's branch."""
     verify_in_browser: bool = False
+    """The agent gets browser tools."""
     restore_conversation: bool | None = None
+    """Whether its console reopens on its conversation after a reboot. Left out: as the settings say."""
     check: Check | None = None
-    script: list[Outcome] = []
+    """A command, or a command with its flag and time limits."""
+    script: list[Outcome] = Field(default=[], max_length=100)
     """For the `scripted` provider: one outcome per cycle; the last one repeats."""
-    question: str | None = None
+    question: Line | None = None
+    """What a `wait` step asks."""
 
     @field_validator("check", mode="before", json_schema_input_type=Check | str | None)
     @classmethod
     def _bare_command(cls, value: object) -> object:
+        if isinstance(value, bool | int | list):
+            raise ValueError("must be one shell command, such as `pytest -q`, or be left out")  # noqa: TRY004 - pydantic
         return {"command": value} if isinstance(value, str) else value
+
+    @field_validator("env", mode="before")
+    @classmethod
+    def _empty_variables(cls, value: object) -> object:
+        return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
 
     @property
     def title(self) -> str:
         return self.role or self.id
 
 
-class Term(Model):
+class Term(_Part):
     flag: FlagName
     equals: FlagValue
 
 
-class Edge(Model):
-    id: str | None = None
-    source: Annotated[str, Field(alias="from")]
-    target: Annotated[str, Field(alias="to")]
-    when: list[Term] = []
+class Edge(_Part):
+    """A connection."""
+
+    id: Label | None = None
+    source: Annotated[Label, Field(alias="from")]
+    target: Annotated[Label, Field(alias="to")]
+    when: list[Term] = Field(default=[], max_length=MAX_TERMS)
+    """Flags and the values that they must have. Left out: the fallback."""
     match: Literal["all", "any"] = "all"
+    """Whether all of the terms must hold, or any one."""
 
     @field_validator("when", mode="before", json_schema_input_type=list[Term] | Flags)
     @classmethod
     def _short_form(cls, value: object) -> object:
+        if isinstance(value, str):
+            raise ValueError("must give flags and their values, as in {qaPassed: true}")  # noqa: TRY004 - pydantic
         return [{"flag": k, "equals": v} for k, v in value.items()] if isinstance(value, dict) else value
 
     @property
@@ -110,15 +185,22 @@ class Edge(Model):
         return (" and " if self.match == "all" else " or ").join(f"{t.flag}={spell(t.equals)}" for t in self.when)
 
 
-class Team(Model):
-    name: str
-    description: str = ""
+class Team(_Part):
+    """Steps, and the connections along which a run moves between them."""
+
+    name: Label
+    description: Line = ""
     mode: Mode = Mode.RELAY
+    """`relay`: one conversation plays the roles in turn. `team`: one agent per role."""
     free_form: bool = False
-    max_cycles: int = Field(default=3, ge=1)
+    """In team mode, anyone may write to anyone."""
+    max_cycles: int = Field(default=3, ge=1, le=1000)
+    """How often a run may enter one agent step before it blocks."""
     compact_between_steps: bool = False
-    conventions: str | None = None
+    """In relay mode, compact the conversation before each brief."""
+    conventions: Label | None = None
     """A file, relative to the project, that every agent is given."""
     nodes: list[Node]
     edges: list[Edge]
-    layout: dict[str, Any] = {}
+    layout: dict[str, JsonValue] = {}
+    """Positions on the canvas. They never affect routing."""

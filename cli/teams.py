@@ -1,0 +1,245 @@
+"""`teamrun teams`: team files. None of these commands needs the service."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from teamrun.cli.output import emit, json_option, say, table
+from teamrun.domain.errors import BadInputError, TeamrunError
+
+if TYPE_CHECKING:
+    from teamrun.domain.team import Node
+    from teamrun.store.teams import Scope, TeamFile, TeamLibrary
+
+_global_option = click.option("--global", "is_global", is_flag=True, help="For all your projects, not only this one.")
+
+
+@click.group()
+def teams() -> None:
+    """List, check, create and delete teams.
+
+    TEAM is a team's id (the name of its file), its name, or a path.
+    """
+
+
+@teams.command("list")
+@json_option
+def list_teams(*, as_json: bool) -> None:
+    """List the project's teams, your global ones and the templates."""
+    from teamrun.store.teams.library import MAX_TEAMS
+
+    files = _library().list_teams()
+    first_scope = {file.slug.casefold(): file.scope for file in reversed(files)}
+    listing = [_summary(file) | {"hidden": first_scope[file.slug.casefold()] is not file.scope} for file in files]
+
+    def render() -> None:
+        table(["ID", "SCOPE", "NAME", "ABOUT"], [[t["id"], t["scope"], t["name"], _about(t)] for t in listing])
+        for scope in dict.fromkeys(file.scope for file in files):
+            if (count := sum(file.scope is scope for file in files)) >= MAX_TEAMS * 0.9:
+                say(f"There are {count} {scope} teams; the limit is {MAX_TEAMS}.", "yellow")
+
+    emit(listing, as_json, render)
+
+
+@teams.command()
+@click.argument("team")
+@json_option
+def show(team: str, *, as_json: bool) -> None:
+    """Show a team's steps and connections."""
+    file = _library().find(team, Path.cwd())
+    shown = file.team or file.require()
+
+    def render() -> None:
+        say(f"{shown.name} ({file.scope}, {shown.mode} mode, at most {shown.max_cycles} cycles per step)", "bold")
+        say("\n".join(filter(None, [shown.description, str(file.path)])) + "\n")
+        table(["STEP", "KIND", "ROLE", "WITH"], [[n.id, n.kind, n.role or "", _traits(n)] for n in shown.nodes])
+        say("")
+        table(["FROM", "TO", "WHEN"], [[edge.source, edge.target, edge.condition] for edge in shown.edges])
+        for node in shown.nodes:
+            if text := node.instructions or node.question:
+                say(f"\n{node.title}", "bold")
+                say(text.rstrip())
+        _say_findings(file)
+
+    emit(_summary(file) | shown.model_dump(mode="json") | {"findings": _findings(file)}, as_json, render)
+
+
+@teams.command()
+@click.argument("team")
+@click.option("--run", "run_checks", is_flag=True, help="Also try the project's set-up and the steps' check commands.")
+@json_option
+def check(team: str, *, run_checks: bool, as_json: bool) -> None:
+    """Report every error and warning in a team. Exits 2 on errors, and 1 if a command tried by --run fails."""
+    file = _library().find(team, Path.cwd())
+    trials: list[dict[str, Any]] | None = None
+    if run_checks and not file.errors:
+        from teamrun.cli.trial import try_checks
+        from teamrun.store.project import find_project
+
+        trials = try_checks(file.require(), find_project(Path.cwd()))
+    failed = any(trial["outcome"] != "passed" for trial in trials or [])
+
+    def render() -> None:
+        _say_findings(file)
+        counts = f"{_count(len(file.errors), 'error')}, {_count(len(file.warnings), 'warning')}"
+        say(f"{file.slug}: {counts}.", "red" if file.errors else "green")
+        if trials is not None:
+            _say_trials(trials)
+
+    result = {"ok": not (file.errors or failed), "findings": _findings(file), "checks": trials}
+    emit(_summary(file) | result, as_json, render)
+    if file.errors or failed:
+        click.get_current_context().exit((BadInputError if file.errors else TeamrunError).exit_code)
+
+
+@teams.command()
+@click.argument("name")
+@_global_option
+@json_option
+def new(name: str, *, is_global: bool, as_json: bool) -> None:
+    """Write a small team to start from."""
+    _say_created(_library().create(name, _scope(is_global=is_global)), as_json=as_json)
+
+
+@teams.command()
+@click.argument("team")
+@click.argument("name", required=False)
+@_global_option
+@json_option
+def duplicate(team: str, name: str | None, *, is_global: bool, as_json: bool) -> None:
+    """Copy a team or a template, to edit it. Without NAME, the copy is called "<its name> copy"."""
+    library = _library()
+    original = library.find(team, Path.cwd())
+    copy = library.duplicate(original, f"{original.name} copy" if name is None else name, _scope(is_global=is_global))
+    _say_created(copy, as_json=as_json)
+
+
+@teams.command()
+@click.argument("references", metavar="TEAM...", nargs=-1, required=True)
+@json_option
+def delete(references: tuple[str, ...], *, as_json: bool) -> None:
+    """Delete teams or templates. If one is unknown, none is deleted."""
+    from teamrun.store.teams import Scope
+
+    library = _library()
+    files = list({file.path: file for file in (library.find(team, Path.cwd()) for team in references)}.values())
+    library.delete(*files)
+
+    def render() -> None:
+        for file in files:
+            if file.scope is Scope.TEMPLATE:
+                say(f"Deleted the template {file.slug}. `teamrun teams restore` brings it back.")
+            else:
+                say(f"Deleted {file.slug} ({file.path}).")
+
+    emit([_summary(file) for file in files], as_json, render)
+
+
+@teams.command()
+@json_option
+def restore(*, as_json: bool) -> None:
+    """Bring back the templates that you deleted."""
+    files = _library().restore_templates()
+    message = f"Restored {', '.join(file.slug for file in files)}." if files else "No template is deleted."
+    emit([_summary(file) for file in files], as_json, lambda: say(message))
+
+
+@teams.command()
+@json_option
+def schema(*, as_json: bool) -> None:
+    """Print the JSON Schema of a team file, for editors."""
+    from teamrun.store.teams.schema import team_schema
+
+    value = team_schema()
+    emit(value, as_json, lambda: click.echo(json.dumps(value, indent=2)))
+
+
+def _library() -> "TeamLibrary":
+    from teamrun.agents.registry import capabilities, default_provider
+    from teamrun.store.home import Home
+    from teamrun.store.project import find_project_if_any
+    from teamrun.store.settings import load_settings
+    from teamrun.store.teams import TeamLibrary
+
+    home, project = Home.from_environment(), find_project_if_any(Path.cwd())
+    default = default_provider(load_settings(home, project), os.environ)
+    return TeamLibrary(home, project, capabilities(os.environ), default)
+
+
+def _scope(*, is_global: bool) -> "Scope":
+    from teamrun.store.teams import Scope
+
+    return Scope.GLOBAL if is_global else Scope.PROJECT
+
+
+def _summary(file: "TeamFile") -> dict[str, Any]:
+    return {
+        "id": file.slug,
+        "name": file.name,
+        "description": file.team.description if file.team else "",
+        "scope": file.scope,
+        "path": str(file.path),
+        "revision": file.revision,
+        "errors": len(file.errors),
+        "warnings": len(file.warnings),
+    }
+
+
+def _about(summary: dict[str, Any]) -> str:
+    if summary["hidden"]:
+        return "(hidden by the team of the same id above)"
+    if summary["errors"]:
+        return f"({_count(summary['errors'], 'error')}: see `teamrun teams check {summary['id']}`)"
+    return str(summary["description"])[:120]
+
+
+def _traits(node: "Node") -> str:
+    traits = [
+        node.provider,
+        node.model,
+        node.effort and f"{node.effort} effort",
+        node.account and f"account {node.account}",
+        node.read_only and "read-only",
+        node.own_worktree and "own checkout",
+        node.verify_in_browser and "browser",
+        node.handoff == "manual" and "manual hand-off",
+        *(f"skill {skill}" for skill in node.skills),
+        node.check and f"check `{node.check.command}`",
+    ]
+    return ", ".join(str(trait) for trait in traits if trait)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+
+
+def _findings(file: "TeamFile") -> list[dict[str, Any]]:
+    return [finding.model_dump(mode="json") for finding in file.findings]
+
+
+def _say_findings(file: "TeamFile") -> None:
+    for finding in file.findings:
+        say(finding.describe(file.path), "red" if finding.severity == "error" else "yellow")
+
+
+def _say_trials(trials: list[dict[str, Any]]) -> None:
+    if not trials:
+        say("There is no set-up or check command to try.")
+        return
+    rows = [
+        [t["step"], t["outcome"], f"{t['seconds']:.1f} s", f"{t['longestSilenceSeconds']:.1f} s", t["command"]]
+        for t in trials
+    ]
+    table(["STEP", "OUTCOME", "TOOK", "LONGEST SILENCE", "COMMAND"], rows)
+    for trial in trials:
+        if trial["outcome"] != "passed" and trial["tail"]:
+            say(f"\nLast output of {trial['step']}:", "bold")
+            say(trial["tail"].rstrip())
+
+
+def _say_created(file: "TeamFile", *, as_json: bool) -> None:
+    message = f'Created {file.slug} in {file.path}\nEdit it, then start it with: teamrun run {file.slug} "your task"'
+    emit(_summary(file), as_json, lambda: say(message))

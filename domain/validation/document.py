@@ -1,0 +1,101 @@
+"""From the plain data of a team file to a team and its findings.
+
+Where the data does not fit the model, a mended copy goes through the graph checks, so that one attempt shows as many
+faults as possible. Findings that the mending itself may have caused are left out.
+"""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from pydantic import ValidationError
+
+from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.team import Team
+from teamrun.domain.validation import check_team
+from teamrun.domain.validation.findings import Code, Finding, name_connection, name_step
+from teamrun.domain.validation.schema import Fault, explain
+
+_STAND_INS: dict[str | int, dict[str, str]] = {"nodes": {"id": "?"}, "edges": {"from": "?", "to": "?"}}
+_ROUTING_KEYS = {"id", "kind", "from", "to", "when", "match"}
+_INDEPENDENT_OF_ROUTING = {
+    Code.BAD_ID,
+    Code.BAD_VALUE,
+    Code.DUPLICATE_ID,
+    Code.UNKNOWN_PROVIDER,
+    Code.UNKNOWN_EFFORT,
+    Code.MISPLACED_FIELD,
+    Code.UNKNOWN_STEP,
+    Code.INTO_START,
+    Code.OUT_OF_END,
+    Code.CONTRADICTION,
+    Code.TOO_LARGE,
+}
+
+
+def check_document(
+    data: dict[str, Any], providers: Mapping[str, Capabilities], default_provider: str | None
+) -> tuple[Team | None, list[Finding]]:
+    data = {key: value for key, value in data.items() if key != "$schema"}  # an editor's pointer
+    team, faults = _validate(data)
+    if team:
+        return team, check_team(team, providers, default_provider)
+    mended, lost = _mend(deepcopy(data), faults)
+    further = check_team(mended, providers, default_provider) if mended else []
+    if lost:
+        further = [f for f in further if f.code in _INDEPENDENT_OF_ROUTING and f.location[:2] not in lost]
+    return None, [_to_finding(fault, data) for fault in faults] + further
+
+
+def _validate(data: dict[str, Any]) -> tuple[Team | None, list[Fault]]:
+    try:
+        return Team.model_validate(data, by_alias=True, by_name=False), []
+    except ValidationError as error:
+        return None, explain(error, Team)
+
+
+def _to_finding(fault: Fault, data: dict[str, Any]) -> Finding:
+    match fault.location:
+        case ("nodes" | "edges" as key, int(position), *_):
+            part = data[key][position] if isinstance(data[key][position], dict) else {}
+        case _:
+            return Finding.at(fault.location, fault.code, fault.describe())
+    if key == "edges":
+        subject = name_connection(_label(part, "from") or "?", _label(part, "to") or "?")
+        return Finding.at(fault.location, fault.code, f"{subject}: {fault.describe(skipping=2)}", edge=position)
+    step = _label(part, "id")
+    subject = name_step(step) if step else f"Step number {position + 1}"
+    return Finding.at(fault.location, fault.code, f"{subject}: {fault.describe(skipping=2)}", node=step)
+
+
+def _label(part: dict[str, Any], key: str) -> str | None:
+    return str(part[key])[:200] if isinstance(part.get(key), str | int | float) else None
+
+
+def _mend(data: dict[str, Any], faults: list[Fault]) -> tuple[Team | None, set[tuple[str | int, ...]]]:
+    """The team without its faulty values, and the steps and connections whose place in the graph was lost."""
+    lost: set[tuple[str | int, ...]] = set()
+    for _ in range(2):  # the value under a respelled key may be faulty too
+        for fault in faults:
+            match fault.location:
+                case (key, int(position), *within) if key in _STAND_INS:
+                    part = data[key][position] if isinstance(data[key][position], dict) else {}
+                    if not within or (not _respell_or_drop(part, within, fault) and within[0] in _ROUTING_KEYS):
+                        lost.add((key, position))
+                    data[key][position] = part
+                case within:
+                    _respell_or_drop(data, list(within), fault)
+        for key, position in lost:
+            data[str(key)][position] = _STAND_INS[key] | data[str(key)][position]
+        team, faults = _validate({"name": "?"} | data)
+        if team:
+            return team, lost
+    return None, lost
+
+
+def _respell_or_drop(part: dict[str, Any], within: list[str | int], fault: Fault) -> bool:
+    value = part.pop(str(within[0]), None)
+    if fault.meant and len(within) == 1:
+        part.setdefault(fault.meant, value)
+        return True
+    return False

@@ -1,0 +1,124 @@
+"""What a check reports, and where."""
+
+from enum import StrEnum
+
+from teamrun.domain.model import Model
+from teamrun.domain.team import Edge, Node, Team
+
+Location = tuple[str | int, ...]
+"""Keys and positions from the top of a document, such as `("nodes", 2, "provider")`."""
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Code(StrEnum):
+    UNREADABLE = "unreadable"
+    SYNTAX = "syntax"
+    DUPLICATE_KEY = "duplicate-key"
+    UNKNOWN_KEY = "unknown-key"
+    MISSING_KEY = "missing-key"
+    BAD_VALUE = "bad-value"
+    TOO_LARGE = "too-large"
+    BAD_ID = "bad-id"
+    DUPLICATE_ID = "duplicate-id"
+    MISPLACED_FIELD = "misplaced-field"
+    UNKNOWN_PROVIDER = "unknown-provider"
+    UNKNOWN_EFFORT = "unknown-effort"
+    NO_START = "no-start"
+    SEVERAL_STARTS = "several-starts"
+    NO_END = "no-end"
+    UNKNOWN_STEP = "unknown-step"
+    INTO_START = "into-start"
+    OUT_OF_END = "out-of-end"
+    DUPLICATE_CONNECTION = "duplicate-connection"
+    SAME_CONDITION = "same-condition"
+    CONTRADICTION = "contradiction"
+    INVALID_FAN_OUT = "invalid-fan-out"
+    NO_WAY_OUT = "no-way-out"
+    JOIN_LOOP = "join-loop"
+    NO_PATH = "no-path"
+
+    FLAG_SPACES = "flag-spaces"
+    CHECK_FLAG = "check-flag"
+    START_CONDITION = "start-condition"
+    OPEN_CASE = "open-case"
+    EQUAL_MATCH = "equal-match"
+    UNREACHABLE = "unreachable"
+    ENDLESS = "endless"
+    SHARED_TREE = "shared-tree"
+    READ_ONLY_UNENFORCED = "read-only-unenforced"
+    NO_EFFECT = "no-effect"
+
+    @property
+    def severity(self) -> Severity:
+        return Severity.WARNING if self in _WARNINGS else Severity.ERROR
+
+
+_WARNINGS = {
+    Code.FLAG_SPACES,
+    Code.CHECK_FLAG,
+    Code.START_CONDITION,
+    Code.OPEN_CASE,
+    Code.EQUAL_MATCH,
+    Code.UNREACHABLE,
+    Code.ENDLESS,
+    Code.SHARED_TREE,
+    Code.READ_ONLY_UNENFORCED,
+    Code.NO_EFFECT,
+}
+
+
+class Finding(Model):
+    severity: Severity
+    code: Code
+    message: str
+    """Names the step or connection, the fault and the remedy."""
+    node: str | None = None
+    """The id of the step."""
+    edge: int | None = None
+    """The position of the connection in `edges`, from 0."""
+    location: Location = ()
+    line: int | None = None
+    """In the team's file, from 1."""
+
+    @classmethod
+    def at(cls, location: Location, code: Code, message: str, **place: str | int | None) -> "Finding":
+        return cls.model_validate(
+            {"severity": code.severity, "code": code, "message": message, "location": location, **place}
+        )
+
+    def describe(self, file: object) -> str:
+        """As compilers print it, so that editors and terminals can jump to the line."""
+        return f"{file}{f':{self.line}' if self.line else ''}: {self.severity}: {self.message}"
+
+
+def name_step(step: object) -> str:
+    return f"Step '{step}'"
+
+
+def name_connection(source: object, target: object) -> str:
+    return f"Connection {source} -> {target}"
+
+
+class Findings:
+    """Collects findings, tying each to its step or connection."""
+
+    def __init__(self, team: Team) -> None:
+        self.all: list[Finding] = []
+        # By identity: duplicates are equal, and each has its own place.
+        self._positions = {id(part): i for parts in (team.nodes, team.edges) for i, part in enumerate(parts)}
+
+    def on_team(self, code: Code, message: str, *within: str | int) -> None:
+        self.all.append(Finding.at(within, code, message))
+
+    def on_step(self, node: Node, code: Code, message: str, *within: str | int) -> None:
+        location = ("nodes", self._positions[id(node)], *within)
+        self.all.append(Finding.at(location, code, f"{name_step(node.id)}: {message}", node=node.id))
+
+    def on_connection(self, edge: Edge, code: Code, message: str, *within: str | int) -> None:
+        position = self._positions[id(edge)]
+        message = f"{name_connection(edge.source, edge.target)}: {message}"
+        self.all.append(Finding.at(("edges", position, *within), code, message, edge=position))

@@ -1,0 +1,45 @@
+"""Checks that a run can get from the start to an end."""
+
+from teamrun.domain.graph import Graph
+from teamrun.domain.team import Node, NodeKind, Team
+from teamrun.domain.validation.findings import Code, Findings
+
+
+def check_paths(team: Team, found: Findings) -> None:
+    graph = Graph(team)
+    starts = graph.of_kind(NodeKind.START)
+    ends = {node.id for node in graph.of_kind(NodeKind.END)}
+    if not starts:
+        found.on_team(Code.NO_START, "The team has no start. Add a step with `kind: start`.", "nodes")
+    for extra in starts[1:]:
+        found.on_step(extra, Code.SEVERAL_STARTS, f"'{starts[0].id}' is already the start. Keep one.")
+    if not ends:
+        found.on_team(Code.NO_END, "The team has no end. Add a step with `kind: end`.", "nodes")
+    for node in graph.nodes.values():
+        if node.id not in ends and not graph.leaving(node.id):
+            found.on_step(node, Code.NO_WAY_OUT, "no connection leaves it. Lead it to the next step or to an end.")
+    _check_join_loops(graph, found)
+    if starts:
+        _check_reach(starts[0], ends, graph, found)
+
+
+def _check_join_loops(graph: Graph, found: Findings) -> None:
+    others = {node.id for node in graph.nodes.values() if node.kind is not NodeKind.JOIN}
+    for join in graph.of_kind(NodeKind.JOIN):
+        onward = graph.distances(join.id, avoiding=others).keys() - others
+        if any(edge.target == join.id for step in onward for edge in graph.leaving(step)):
+            message = "it is on a loop made only of joins, where a run would spin. Put an agent or wait step on it."
+            found.on_step(join, Code.JOIN_LOOP, message)
+
+
+def _check_reach(start: Node, ends: set[str], graph: Graph, found: Findings) -> None:
+    reached = graph.distances(start.id)
+    can_end = not ends.isdisjoint(reached)
+    if ends and not can_end:
+        found.on_step(start, Code.NO_PATH, "no path leads from it to an end. Connect the last step to one.")
+    for node in graph.nodes.values():
+        if node.id not in reached:
+            if node.kind is not NodeKind.START:
+                found.on_step(node, Code.UNREACHABLE, "no path leads to it from the start. Connect it or remove it.")
+        elif can_end and ends.isdisjoint(onward := graph.distances(node.id)) and all(map(graph.leaving, onward)):
+            found.on_step(node, Code.ENDLESS, "a run that gets here can only loop. Add a connection towards an end.")

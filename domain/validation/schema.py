@@ -1,0 +1,94 @@
+"""Pydantic's complaints about a document, in the words of the file that a person wrote."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from teamrun.domain.validation.findings import Code, Location
+from teamrun.domain.validation.suggestions import nearest, suggest
+
+_EXPECTED = {
+    "string_type": "must be text; put it in quotes",
+    "list_type": "must be a list",
+    "dict_type": "must be keys with values",
+    "model_type": "must be keys with values",
+    "bool_type": "must be true or false",
+    "bool_parsing": "must be true or false",
+    "int_type": "must be a whole number",
+    "int_parsing": "must be a whole number",
+    "int_from_float": "must be a whole number",
+    "float_type": "must be a number",
+    "float_parsing": "must be a number",
+    "string_too_short": "must not be empty",
+    "string_too_long": "is longer than the limit of {max_length} characters",
+    "too_long": "has more than the limit of {max_length} entries",
+    "enum": "must be {expected}",
+    "literal_error": "must be {expected}",
+    "value_error": "{error}",
+}
+_SHOWN_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class Fault:
+    location: Location
+    code: Code
+    complaint: str
+    meant: str | None = None
+    """The key that an unknown one is nearest to."""
+
+    def describe(self, skipping: int = 0) -> str:
+        """`skipping` leaves out the first parts of the location, where the caller has named them."""
+        key = ".".join(str(part)[:_SHOWN_CHARACTERS] for part in self.location[skipping:] if isinstance(part, str))
+        return f"`{key}` {self.complaint}" if key else f"it {self.complaint}"
+
+
+def explain(error: ValidationError, model: type[BaseModel]) -> list[Fault]:
+    faults = list({fault.location: fault for fault in (_explain(e, model) for e in error.errors())}.values())
+    misspelled = {(*fault.location[:-1], fault.meant) for fault in faults if fault.meant}
+    return [fault for fault in faults if fault.code is not Code.MISSING_KEY or fault.location not in misspelled]
+
+
+def _explain(error: ErrorDetails, model: type[BaseModel]) -> Fault:
+    location = error["loc"]
+    if error["type"] == "missing":
+        return Fault(location, Code.MISSING_KEY, "is missing. Add it.")
+    if error["type"] == "extra_forbidden":
+        key, known = str(location[-1]), _keys_at(model, location[:-1])
+        meant = next(iter(nearest(key, known)), None)
+        return Fault(location, Code.UNKNOWN_KEY, f"is not a known key. {suggest(key, known)}", meant)
+    if _is_member_of_union(location):
+        return Fault(location[:-1], Code.BAD_VALUE, "must be true, false, a number or text of up to 600 characters.")
+    wording = _EXPECTED.get(error["type"])
+    complaint = wording.format_map(error.get("ctx", {})) if wording else error["msg"].replace("Input should", "must")
+    return Fault(location, Code.BAD_VALUE, f"{complaint}{_show(error['input'])}.")
+
+
+def _is_member_of_union(location: Location) -> bool:
+    """Pydantic reports a bad flag value once for each type that it might have had."""
+    return bool(location) and location[-1] in {"bool", "int", "float", "constrained-float", "constrained-str"}
+
+
+def _show(value: object) -> str:
+    if value is None:
+        return " (it is empty)"
+    short = isinstance(value, str | int | float) and 0 < len(str(value)) <= _SHOWN_CHARACTERS
+    return f" (it is {value!r})" if short else ""
+
+
+def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
+    for part in location:
+        for field in model.model_fields.values():
+            if field.alias == part:
+                model = next(_models_in(field.annotation), model)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _models_in(annotation: object) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

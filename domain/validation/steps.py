@@ -1,0 +1,95 @@
+"""Checks of one step at a time, and of the team's own settings."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from pydantic.alias_generators import to_camel
+
+from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT
+from teamrun.domain.team import Mode, Node, NodeKind, Team
+from teamrun.domain.validation.findings import Code, Findings
+from teamrun.domain.validation.suggestions import suggest
+
+STEP_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+SKILL_NAME = re.compile(r"\w[\w. -]{0,63}")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_FIELDS_OF_EVERY_KIND = {"id", "kind", "role"}
+
+
+def check_team_settings(team: Team, found: Findings) -> None:
+    if team.compact_between_steps and team.mode is Mode.TEAM:
+        message = "compactBetweenSteps does nothing in team mode. Remove it, or set `mode: relay`."
+        found.on_team(Code.NO_EFFECT, message, "compactBetweenSteps")
+    if team.free_form and team.mode is Mode.RELAY:
+        found.on_team(
+            Code.NO_EFFECT, "freeForm does nothing in relay mode. Remove it, or set `mode: team`.", "freeForm"
+        )
+    if team.conventions and (team.conventions.startswith(("/", "~")) or ".." in PurePosixPath(team.conventions).parts):
+        message = "conventions must be a file inside the project. Give its path from the project's top folder."
+        found.on_team(Code.BAD_VALUE, message, "conventions")
+
+
+def check_steps(team: Team, found: Findings) -> None:
+    first_with_id: dict[str, Node] = {}
+    for node in team.nodes:
+        if not STEP_ID.fullmatch(node.id):
+            message = (
+                "an id names folders and git refs, so it must be up to 64 of a-z, A-Z, 0-9, - and _, starting with a "
+                "letter or digit. Put free text in `role`."
+            )
+            found.on_step(node, Code.BAD_ID, message, "id")
+        # Folders and refs that differ only in case are the same on macOS.
+        if (first := first_with_id.setdefault(node.id.casefold(), node)) is not node:
+            found.on_step(node, Code.DUPLICATE_ID, f"an earlier step has the id '{first.id}'. Rename one.", "id")
+        _check_fields_fit_kind(node, found)
+        _check_names(node, found)
+
+
+def _check_fields_fit_kind(node: Node, found: Findings) -> None:
+    for field in node.model_dump(by_alias=False, exclude_defaults=True, exclude=_FIELDS_OF_EVERY_KIND):
+        fitting = NodeKind.WAIT if field == "question" else NodeKind.AGENT
+        if node.kind is not fitting:
+            key = to_camel(field)
+            message = (
+                f"`{key}` is for {fitting} steps, and its kind is {node.kind}. Remove it, or set `kind: {fitting}`."
+            )
+            found.on_step(node, Code.MISPLACED_FIELD, message, key)
+
+
+def _check_names(node: Node, found: Findings) -> None:
+    for name in node.env:
+        if not _VARIABLE.fullmatch(name):
+            message = f"{name!r} cannot name a variable. Use letters, digits and _, with no digit first."
+            found.on_step(node, Code.BAD_VALUE, message, "env", name)
+    for position, skill in enumerate(node.skills):
+        if not SKILL_NAME.fullmatch(skill):
+            message = f"{skill!r} cannot name a skill. Give the name of its folder, not a path."
+            found.on_step(node, Code.BAD_VALUE, message, "skills", position)
+    if node.check and node.check.flag in {NEEDS_INPUT, CHECK_TIMED_OUT}:
+        message = f"the flag {node.check.flag} has a meaning of its own. Give the check another flag."
+        found.on_step(node, Code.BAD_VALUE, message, "check", "flag")
+
+
+def check_providers(team: Team, found: Findings, providers: Mapping[str, Capabilities], default: str | None) -> None:
+    for node in team.nodes:
+        if node.provider and node.provider not in providers:
+            message = f"there is no provider {node.provider!r}. {suggest(node.provider, providers)}"
+            found.on_step(node, Code.UNKNOWN_PROVIDER, message, "provider")
+        elif node.kind is NodeKind.AGENT and (cli := providers.get(node.provider or default or "")):
+            _check_capabilities(node, found, cli)
+
+
+def _check_capabilities(node: Node, found: Findings, cli: Capabilities) -> None:
+    if node.effort and not cli.efforts:
+        found.on_step(node, Code.NO_EFFECT, f"{cli.title} has no reasoning effort. Remove `effort`.", "effort")
+    elif node.effort and node.effort not in cli.efforts:
+        message = f"{cli.title} has no effort {node.effort!r}. {suggest(node.effort, cli.efforts)}"
+        found.on_step(node, Code.UNKNOWN_EFFORT, message, "effort")
+    if node.read_only and not cli.enforces_read_only:
+        message = (
+            f"{cli.title} cannot enforce read-only, so only the brief asks for it. "
+            "Choose another provider, or add `ownWorktree: true`."
+        )
+        found.on_step(node, Code.READ_ONLY_UNENFORCED, message, "readOnly")

@@ -1,0 +1,40 @@
+"""A project: the git checkout that a command is run in."""
+
+import subprocess
+from pathlib import Path
+
+from teamrun.domain.errors import BadInputError, UnavailableError
+
+PROJECT_FOLDER = ".teamrun"
+
+
+class NoRepositoryError(BadInputError):
+    pass
+
+
+def find_project(folder: Path) -> Path:
+    """The top of the checkout that holds `folder`."""
+    if not folder.is_dir():
+        raise BadInputError(f"{folder} is not a folder. Name a folder inside a git repository.")
+    try:
+        git = subprocess.run(
+            ["git", "-C", folder, "rev-parse", "--show-toplevel"],
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            check=False,
+        )
+    except FileNotFoundError:
+        raise UnavailableError("git is not on PATH. Install git, then try again.") from None
+    if git.returncode == 0:
+        return Path(git.stdout.removesuffix("\n"))
+    if any((parent / ".git").exists() for parent in (folder.resolve(), *folder.resolve().parents)):
+        raise BadInputError(f"git cannot work in {folder}:\n{git.stderr.strip()}")
+    raise NoRepositoryError(f"{folder} is not in a git repository. Change to your project, or run `git init` here.")
+
+
+def find_project_if_any(folder: Path) -> Path | None:
+    try:
+        return find_project(folder)
+    except NoRepositoryError:
+        return None

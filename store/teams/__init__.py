@@ -1,0 +1,6 @@
+"""Team files: the project's, the user's, and the templates."""
+
+from teamrun.store.teams.file import Scope, TeamFile
+from teamrun.store.teams.library import OutdatedError, TeamLibrary
+
+__all__ = ["OutdatedError", "Scope", "TeamFile", "TeamLibrary"]

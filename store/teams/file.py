@@ -1,0 +1,82 @@
+"""One team file as it was read: its team, its findings and its revision."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.errors import BadInputError
+from teamrun.domain.team import Team
+from teamrun.domain.validation.document import check_document
+from teamrun.domain.validation.findings import Code, Finding, Severity
+from teamrun.store.teams.parsing import ParseError, parse
+from teamrun.store.text import UnreadableError, decode, read_bytes
+
+
+class Scope(StrEnum):
+    PROJECT = "project"
+    GLOBAL = "global"
+    TEMPLATE = "template"
+    FILE = "file"
+    """Named by its path, outside the folders of teams."""
+
+
+@dataclass(frozen=True)
+class TeamFile:
+    scope: Scope
+    path: Path
+    revision: str
+    """Changes with every byte of the file. A save names the revision that it is based on."""
+    text: str
+    name: str
+    """The team's name, also where the rest is faulty; failing that, the slug."""
+    team: Team | None
+    """None where the file does not fit the model. A team may still have errors in its graph."""
+    findings: list[Finding]
+
+    @property
+    def slug(self) -> str:
+        return self.path.stem
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity is Severity.ERROR]
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity is Severity.WARNING]
+
+    def require(self) -> Team:
+        """The team, fit to run."""
+        if self.team is None or self.errors:
+            listing = "\n".join(finding.describe(self.path) for finding in self.errors)
+            raise BadInputError(f"The team '{self.slug}' has errors:\n{listing}")
+        return self.team
+
+
+@dataclass(frozen=True)
+class TeamReader:
+    providers: Mapping[str, Capabilities]
+    default_provider: str | None
+
+    def read(self, path: Path, scope: Scope, content: bytes | None = None) -> TeamFile:
+        """Never raises for what is in the file. `content` stands in for it, to try a save before it is made."""
+        revision, text, name, team = "", "", path.stem, None
+        try:
+            content = read_bytes(path) if content is None else content
+            revision = hashlib.sha256(content).hexdigest()[:16]
+            text = decode(path, content)
+            document = parse(text)
+        except UnreadableError as error:
+            findings = [Finding.at((), Code.UNREADABLE, error.reason)]
+        except ParseError as error:
+            findings = [error.finding]
+        else:
+            team, unplaced = check_document(document.data, self.providers, self.default_provider)
+            placed = [finding.model_copy(update={"line": document.line_of(finding.location)}) for finding in unplaced]
+            findings = sorted(document.findings + placed, key=lambda finding: finding.line or 0)
+            if isinstance(written := document.data.get("name"), str | int | float):
+                name = str(written)
+        return TeamFile(scope, path, revision, text, name, team, findings)

@@ -1,0 +1,193 @@
+"""Finding, saving and deleting teams."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.domain.team import Team
+from teamrun.domain.validation.suggestions import suggest
+from teamrun.store.files import write_atomically
+from teamrun.store.home import Home
+from teamrun.store.project import PROJECT_FOLDER
+from teamrun.store.teams.editing import rewrite
+from teamrun.store.teams.file import Scope, TeamFile, TeamReader
+from teamrun.store.text import MAX_FILE_BYTES
+
+TEMPLATES = Path(__file__).parents[1] / "templates"
+SUFFIXES = (".yaml", ".yml", ".json")
+MAX_TEAMS = 500
+_SLUG = re.compile(r"\w[\w-]{0,63}")
+_STARTER = Path(__file__).with_name("starter.yaml")
+_LOCK_SECONDS = 30
+
+
+class OutdatedError(TeamrunError):
+    """The file is not the one that a save was based on."""
+
+
+def slug_of(name: str) -> str:
+    return re.sub(r"\W+", "-", name.lower()).strip("-")[:64]
+
+
+class TeamLibrary:
+    def __init__(
+        self, home: Home, project: Path | None, providers: Mapping[str, Capabilities], default_provider: str | None
+    ) -> None:
+        self._home = home
+        self._reader = TeamReader(providers, default_provider)
+        self._deleted_templates = home.root / "deleted-templates"
+        # In order of precedence.
+        self._folders = {Scope.PROJECT: project / PROJECT_FOLDER / "teams"} if project else {}
+        self._folders |= {Scope.GLOBAL: home.teams, Scope.TEMPLATE: TEMPLATES}
+
+    def list_teams(self) -> list[TeamFile]:
+        """Every team, faulty ones too, in order of precedence."""
+        return [self._reader.read(path, scope) for scope in self._folders for path in self._paths(scope)]
+
+    def find(self, reference: str, cwd: Path, scope: Scope | None = None) -> TeamFile:
+        """By path, file stem or name. The project's team beats a global one, which beats a template."""
+        if "/" in reference or reference.lower().endswith(SUFFIXES):
+            path = cwd / (Path.home() / reference[2:] if reference.startswith("~/") else reference)
+            if _exists(path):
+                return self._reader.read(path, self._scope_of(path))
+        scopes = [known for known in self._folders if scope in {None, known}]
+        for candidate in scopes:
+            if found := self._find_in(candidate, reference):
+                return found
+        raise NotFoundError(self._explain_absence(reference, cwd, scopes))
+
+    def save(self, team: Team, slug: str, scope: Scope, base_revision: str | None) -> TeamFile:
+        """Write a new team (no base revision) or change the one that was read at that revision."""
+        return self._write(team, slug, scope, base_revision, pattern="")
+
+    def create(self, name: str, scope: Scope) -> TeamFile:
+        """A small team to start from, with comments on what to add."""
+        return self.duplicate(self._reader.read(_STARTER, Scope.FILE), name, scope)
+
+    def duplicate(self, original: TeamFile, name: str, scope: Scope) -> TeamFile:
+        """A copy under a new name, comments included."""
+        team = original.require().model_copy(update={"name": name.strip()})
+        pattern = "" if original.path.suffix.lower() == ".json" else original.text
+        return self._write(team, slug_of(name), scope, None, pattern)
+
+    def delete(self, *files: TeamFile) -> None:
+        for file in files:
+            if file.scope is Scope.FILE:
+                raise BadInputError(f"{file.path} is not in a folder of teams. Remove the file yourself.")
+        with self._changing():
+            for file in files:
+                if file.scope is Scope.TEMPLATE:
+                    write_atomically(self._deleted_templates / file.slug, "")
+                else:
+                    file.path.unlink(missing_ok=True)
+
+    def restore_templates(self) -> list[TeamFile]:
+        """Bring back the deleted templates."""
+        with self._changing():
+            hidden = [path for path in sorted(TEMPLATES.glob("*.yaml")) if self._is_deleted(path.stem)]
+            for path in hidden:
+                (self._deleted_templates / path.stem).unlink()
+        return [self._reader.read(path, Scope.TEMPLATE) for path in hidden]
+
+    def _paths(self, scope: Scope) -> list[Path]:
+        return [
+            path
+            for path in sorted(self._folders[scope].glob("[!.]*"))
+            if path.suffix.lower() in SUFFIXES
+            and not path.name.endswith(".schema.json")
+            and not (scope is Scope.TEMPLATE and self._is_deleted(path.stem))
+        ]
+
+    def _is_deleted(self, template: str) -> bool:
+        return _exists(self._deleted_templates / template)
+
+    def _scope_of(self, path: Path) -> Scope:
+        folder = path.parent.resolve()
+        return next((scope for scope, known in self._folders.items() if known.resolve() == folder), Scope.FILE)
+
+    def _by_slug(self, scope: Scope, slug: str) -> list[TeamFile]:
+        paths = [path for path in self._paths(scope) if slug.casefold() in {path.stem.casefold(), path.name.casefold()}]
+        return [self._reader.read(path, scope) for path in paths]
+
+    def _find_in(self, scope: Scope, reference: str) -> TeamFile | None:
+        files = (self._reader.read(path, scope) for path in self._paths(scope))
+        named = (file for file in files if file.name.casefold() == reference.casefold())
+        return _only(self._by_slug(scope, reference) or list(named), reference)
+
+    def _explain_absence(self, reference: str, cwd: Path, scopes: list[Scope]) -> str:
+        if "/" in reference:
+            return f"There is no file {cwd / reference}. Check the path, or see `teamrun teams list`."
+        if slug_of(reference) and self._is_deleted(slug_of(reference)):
+            return f"The template {reference!r} was deleted. `teamrun teams restore` brings it back."
+        slugs = dict.fromkeys(path.stem for scope in scopes for path in self._paths(scope))
+        return f"There is no team {reference!r}. {suggest(reference, slugs, count=3)} See `teamrun teams list`."
+
+    def _write(self, team: Team, slug: str, scope: Scope, base_revision: str | None, pattern: str) -> TeamFile:
+        if scope is Scope.TEMPLATE:
+            raise BadInputError(f"Templates are read-only. Make your own with `teamrun teams duplicate {slug}`.")
+        if scope not in self._folders:
+            raise BadInputError("There is no project here for the team. Change to a git repository, or use --global.")
+        with self._changing():
+            current = _only(self._by_slug(scope, slug), slug)
+            _check_base(current, slug, base_revision)
+            path = current.path if current else self._new_path(slug, scope)
+            content = rewrite(current.text if current else pattern, team, path).encode()
+            if len(content) > MAX_FILE_BYTES:
+                raise BadInputError(f"The team is over the limit of {MAX_FILE_BYTES:,} bytes. Shorten it.")
+            saved = self._reader.read(path, scope, content)
+            if saved.require() != team:
+                raise TeamrunError(
+                    f"This edit would also change what shares a YAML anchor in {path}. Nothing was saved; "
+                    "make the edit in the file itself."
+                )
+            # A link is written through, so that it stays a link.
+            write_atomically(path.resolve(), content, mode=path.stat().st_mode & 0o777 if current else 0o644)
+            return saved
+
+    def _new_path(self, slug: str, scope: Scope) -> Path:
+        if not _SLUG.fullmatch(slug):
+            raise BadInputError(f"{slug!r} cannot name a team's file. Use up to 64 letters, digits, - and _.")
+        if len(self._paths(scope)) >= MAX_TEAMS:
+            raise TeamrunError(f"There are already {MAX_TEAMS} {scope} teams, which is the limit. Delete one first.")
+        return self._folders[scope] / f"{slug}.yaml"
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        try:
+            self._home.create()
+            with FileLock(self._home.private / "teams.lock", timeout=_LOCK_SECONDS):
+                yield
+        except Timeout:
+            raise TeamrunError("Another teamrun process is changing teams. Try again.") from None
+        except OSError as error:
+            raise TeamrunError(f"Cannot write {error.filename or 'the team'}: {error.strerror}.") from None
+
+
+def _exists(path: Path) -> bool:
+    """Unlike `Path.exists`, also for a name that is too long."""
+    try:
+        path.lstat()
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _only(files: list[TeamFile], reference: str) -> TeamFile | None:
+    if len(files) > 1:
+        paths = " and ".join(str(file.path) for file in files)
+        raise BadInputError(f"{reference!r} is ambiguous: it names {paths}. Give the path, or rename one.")
+    return files[0] if files else None
+
+
+def _check_base(current: TeamFile | None, slug: str, base_revision: str | None) -> None:
+    if current and base_revision is None:
+        raise OutdatedError(f"The team '{slug}' already exists, in {current.path}. Choose another name.")
+    if base_revision is not None and not current:
+        raise OutdatedError(f"The team '{slug}' was deleted after you read it. Save it as a new team.")
+    if current and current.revision != base_revision:
+        raise OutdatedError(f"{current.path} changed after you read it. Nothing was saved: read it again and redo it.")
