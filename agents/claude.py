@@ -1,12 +1,15 @@
 """Claude Code in a terminal."""
 
 import json
-import shutil
+import os
+import re
+import sys
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import reach
+from teamrun.agents import claude_sandbox, reach, symptoms
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
@@ -22,7 +25,32 @@ from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.settings import Permissions
 
 STASH_DRAFT = "\x13"
+TOOL_TIMEOUT_MS = 110_000
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
 EDITING_TOOLS = ("Edit", "Write", "NotebookEdit")
+WRITING_TOOLS = ("Bash", *EDITING_TOOLS)
+WRITING_GIT_COMMANDS = (
+    *("add", "am", "apply", "checkout", "cherry-pick", "clean", "commit", "merge", "mv", "pull", "push", "rebase"),
+    *("reset", "restore", "revert", "rm", "stash", "switch"),
+)
+LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_")
+TROUBLES: dict[str, Trouble] = {
+    "authentication_failed": "login",
+    "rate_limit": "usage-limit",
+    "billing_error": "usage-limit",
+}
+
+_REFUSED = re.compile(
+    r"Permission to use .*has been denied|(?:<tool_use_error>).*(?:is disabled|denied by your)", re.DOTALL
+)
+_REFUSED_IN_SHELL = "*denied*|*disabled*"
+_FILE_MENTION = re.compile(r"(?<![^\s\u3001\u3002\uff01\uff1f])@(?=[^\s@])")
+_IMAGE_PATH = re.compile(r"\.(?:png|jpe?g|gif|webp)[\"']?(?=[^\S\n]*$|\s+/|\s+[A-Z]:\\)", re.IGNORECASE | re.MULTILINE)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_VARIATION_SELECTORS = re.compile(r"[\ufe00-\ufe0f]")
+_BLANK_LETTERS = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0\U00016fe4\U000e0100-\U000e01ef]"
+)
 
 
 class Claude:
@@ -30,91 +58,185 @@ class Claude:
     stashes_drafts = True
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
-        efforts = ("low", "medium", "high", "xhigh", "max")
-        return Capabilities(title="Claude Code", efforts=efforts, enforces_read_only=True, compacts=True)
+        sandboxed = claude_sandbox.obstacle(env) is None
+        return Capabilities(title="Claude Code", efforts=EFFORTS, enforces_read_only=sandboxed, compacts=True)
 
     def installed(self, env: Mapping[str, str]) -> bool:
-        return shutil.which("claude", path=env.get("PATH")) is not None
+        return reach.is_on_path("claude", env)
 
     def install_hint(self) -> str:
         return "npm install -g @anthropic-ai/claude-code"
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        return []
+        state = _read_json(Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env), ".claude.json"))
+        found = []
+        if not state.get("hasCompletedOnboarding"):
+            found.append("Claude Code has not been set up. Run `claude` once and sign in.")
+        elif not _may_be_logged_in(env, state):
+            found.append("Claude Code seems to be logged out. Run `claude auth login`.")
+        if not state.get("projects", {}).get(str(repository.resolve()), {}).get("hasTrustDialogAccepted"):
+            found.append(f"Claude Code will ask whether you trust {repository}. Run `claude` there once to answer.")
+        if obstacle := claude_sandbox.obstacle(env):
+            found.append(
+                "Claude Code has no sandbox here, so it asks before commands (unless permissions are `full`) "
+                f"and read-only steps are only partly enforced: {obstacle}."
+            )
+        return found
 
     def launch(self, request: LaunchRequest) -> Launch:
-        hook = [{"hooks": [{"type": "command", "command": request.hook_command}]}]
-        events = (
-            "UserPromptSubmit",
-            "Stop",
-            "StopFailure",
-            "PostCompact",
-            "PostToolUse",
-            "PostToolUseFailure",
-            "PermissionDenied",
-        )
-        writable = [str(p) for p in reach.writable_folders(request)]
+        wants_sandbox = request.read_only or request.permissions is Permissions.WORKSPACE
+        sandboxed = wants_sandbox and claude_sandbox.obstacle(request.env) is None
+        mode = _mode(request, sandboxed=sandboxed)
+        env = dict(request.env)
         settings: dict[str, Any] = {
-            "hooks": dict.fromkeys(events, hook),
+            "hooks": _hooks(request.hook_command),
+            "disableAllHooks": False,
             "permissions": {
-                "allow": [f"mcp__{MCP_SERVER}", "Bash", "Edit(./**)"],
-                "deny": list(EDITING_TOOLS) if request.read_only else [],
-            },
-            "sandbox": {
-                "enabled": True,
-                "failIfUnavailable": True,
-                "allowUnsandboxedCommands": False,
-                "autoAllowBashIfSandboxed": True,
-                "filesystem": {
-                    "allowWrite": writable,
-                    "denyRead": [str(request.private)],
-                    "denyWrite": [str(p) for p in reach.repository_folders(request)] if request.read_only else [],
-                },
-                "network": {
-                    "allowLocalBinding": True,
-                    "allowedDomains": [
-                        *reach.PACKAGE_HOSTS,
-                        *(u.netloc for u in reach.configured_indexes(request.env)),
-                    ],
-                },
+                "allow": _allowed(request, sandboxed=sandboxed),
+                "deny": _denied(request, sandboxed=sandboxed),
             },
         }
-        team = {
-            "type": "http",
-            "url": request.mcp_url,
-            "alwaysLoad": True,
-            "timeout": 110_000,
-            "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
+        if sandboxed:
+            settings["sandbox"] = claude_sandbox.settings(request)
+            env |= claude_sandbox.variables(request)
+        elif wants_sandbox or mode == "bypassPermissions":
+            settings["sandbox"] = {"enabled": False}
+        if mode == "bypassPermissions":
+            settings["skipDangerousModePermissionPrompt"] = True
+            if os.geteuid() == 0:
+                env["IS_SANDBOX"] = "1"  # or it refuses this mode to root
+        options = {
+            "permission-mode": mode,
+            "settings": _write_json(request.scratch / "claude-settings.json", settings),
+            "mcp-config": _write_json(request.scratch / "claude-mcp.json", {"mcpServers": _mcp_servers(request)}),
+            "model": request.model,
+            "effort": request.effort,
+            "resume": request.conversation,
         }
-        argv = [
-            "claude",
-            "--permission-mode",
-            "dontAsk",
-            "--settings",
-            json.dumps(settings),
-            "--mcp-config",
-            json.dumps({"mcpServers": {MCP_SERVER: team}}),
-        ]
-        for flag, value in (
-            ("--model", request.model),
-            ("--effort", request.effort),
-            ("--resume", request.conversation),
-        ):
-            if value:
-                argv.append(f"{flag}={value}")
-        return Launch(argv, dict(request.env))
+        return Launch(["claude", *(f"--{name}={value}" for name, value in options.items() if value)], env)
 
     def submit(self, text: str) -> str:
-        return STASH_DRAFT + paste_and_enter(as_prompt(text))
+        # Each of these would attach a file, or hold the prompt back for a person to review.
+        text = _NOT_ASCII.sub(_made_visible, _VARIATION_SELECTORS.sub("", as_prompt(text)))
+        text = _IMAGE_PATH.sub(r"\g<0> (file)", _FILE_MENTION.sub(r"\\@", text))
+        return STASH_DRAFT + paste_and_enter(text)
 
     def compact(self) -> Keystrokes | None:
         return Keystrokes(STASH_DRAFT + paste_and_enter("/compact"), receipt="PostCompact")
 
     def read_hook(self, payload: Mapping[str, Any]) -> HookFacts:
-        return HookFacts(conversation=payload.get("session_id"))
+        event, tool = payload.get("hook_event_name"), payload.get("tool_name")
+        output = payload.get("tool_response") or payload.get("error")
+        return HookFacts(
+            conversation=payload.get("session_id"),
+            may_have_written=tool in WRITING_TOOLS,
+            denied=symptoms.refusal_in(output) if tool == "Bash" else _refused_call(payload),
+            background_work=event == "Stop" and bool(payload.get("background_tasks")),
+            trouble=TROUBLES.get(str(payload.get("error")), "api-error") if event == "StopFailure" else None,
+        )
 
     def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
-        return "permission-prompt" if ready_before else "trust"
+        return symptoms.dialog(report, screen, ready_before=ready_before)
 
     def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
-        return "api-error"
+        return symptoms.trouble(report, "")
+
+
+def _refused_call(payload: Mapping[str, Any]) -> str | None:
+    for call in payload.get("tool_calls", ()):
+        if _REFUSED.match(str(call.get("tool_response"))):
+            return symptoms.refused_call(call)
+    return None
+
+
+def _made_visible(match: re.Match[str]) -> str:
+    character = match[0]
+    invisible = unicodedata.category(character) in {"Cf", "Cn", "Zl", "Zp"} or _BLANK_LETTERS.match(character)
+    return f"<U+{ord(character):04X}>" if invisible else character
+
+
+def _mode(request: LaunchRequest, *, sandboxed: bool) -> str:
+    if sandboxed:
+        return "dontAsk"
+    if request.permissions is Permissions.FULL:
+        return "bypassPermissions"
+    return "manual" if request.read_only or request.permissions is Permissions.ASK else "acceptEdits"
+
+
+def _allowed(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
+    rules = [f"mcp__{name}" for name in _mcp_servers(request)]
+    rules += [_rule("Read", folder) for folder in (request.repository, *request.readable)]
+    if sandboxed:
+        rules += ["Bash", "WebSearch"]
+    if request.permissions is Permissions.WORKSPACE and not request.read_only:
+        folders = (request.workspace, *reach.own_folders(request))
+        rules += [_rule(tool, folder) for folder in folders for tool in ("Read", "Edit")]
+    return rules
+
+
+def _denied(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
+    rules = [_rule("Read", request.private), _rule("Edit", request.private)]
+    if request.read_only:
+        rules += [*EDITING_TOOLS, "EnterWorktree"]
+    if request.read_only and not sandboxed:
+        # A rule on a path also covers the shell's redirections and file commands, as far as the CLI can read them.
+        rules += [_rule("Edit", folder) for folder in reach.protected_folders(request)]
+        rules += [f"Bash(git {command} *)" for command in WRITING_GIT_COMMANDS]
+    return rules
+
+
+def _rule(tool: str, folder: Path) -> str:
+    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(folder))
+    return f"{tool}(/{pattern}/**)"
+
+
+def _hooks(command: str) -> dict[str, Any]:
+    hook = {"type": "command", "command": command}
+    # A refused call reaches only PostToolBatch, which takes no matcher.
+    on_refusal = f'calls=$(cat); case $calls in {_REFUSED_IN_SHELL}) printf %s "$calls" | ({command}\n);; esac'
+    awaited = [{"hooks": [hook]}]
+    after_writing = [{"matcher": "|".join(WRITING_TOOLS), "hooks": [hook | {"async": True}]}]
+    return {
+        **dict.fromkeys(("UserPromptSubmit", "Stop", "StopFailure", "PostCompact"), awaited),
+        **dict.fromkeys(("PostToolUse", "PostToolUseFailure"), after_writing),
+        "PostToolBatch": [{"hooks": [{"type": "command", "command": on_refusal, "async": True}]}],
+    }
+
+
+def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
+    servers: dict[str, Any] = {
+        name: {"type": "http", "url": server.url} if server.url else {"command": server.command, "args": server.args}
+        for name, server in request.sandbox.mcp_servers.items()
+    }
+    servers[MCP_SERVER] = {
+        "type": "http",
+        "url": request.mcp_url,
+        "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
+        "alwaysLoad": True,
+        "timeout": TOOL_TIMEOUT_MS,
+    }
+    return servers
+
+
+def _may_be_logged_in(env: Mapping[str, str], state: Mapping[str, Any]) -> bool:
+    folder = Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env) / ".claude")
+    settings = _read_json(folder / "settings.json")
+    return (
+        sys.platform == "darwin"  # the keychain cannot be asked without a prompt
+        or any(name.startswith(LOGIN_VARIABLES) for name in (*env, *settings.get("env", ())))
+        or "apiKeyHelper" in settings
+        or "primaryApiKey" in state
+        or (folder / ".credentials.json").exists()
+    )
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _write_json(path: Path, value: object) -> str:
+    path.write_text(json.dumps(value, indent=2))
+    return str(path)

@@ -3,14 +3,14 @@
 import hashlib
 import json
 import re
-import shutil
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from teamrun.agents import reach
+from teamrun.agents import reach, symptoms
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
@@ -23,67 +23,62 @@ from teamrun.agents.provider import (
     Trouble,
 )
 from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.settings import Permissions
+
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+PROFILE = "teamrun"
+WRITING_TOOLS = ("Bash", "apply_patch")
+ERROR_MARK = "\N{BLACK SQUARE}"
 
 
 class Codex:
     name = "codex"
     stashes_drafts = False
 
-    def capabilities(self, env: Mapping[str, str]) -> Capabilities:
-        return Capabilities(
-            title="Codex", efforts=("low", "medium", "high", "xhigh"), enforces_read_only=True, compacts=True
-        )
+    def capabilities(self, env: Mapping[str, str]) -> Capabilities:  # noqa: ARG002 - it brings its own sandbox
+        return Capabilities(title="Codex", efforts=EFFORTS, enforces_read_only=True, compacts=True)
 
     def installed(self, env: Mapping[str, str]) -> bool:
-        return shutil.which("codex", path=env.get("PATH")) is not None
+        return reach.is_on_path("codex", env)
 
     def install_hint(self) -> str:
         return "npm install -g @openai/codex"
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        return []
+        folder = Path(env.get("CODEX_HOME") or reach.home(env) / ".codex")
+        try:
+            config = tomllib.loads((folder / "config.toml").read_text(errors="replace"))
+        except OSError:
+            config = {}
+        except tomllib.TOMLDecodeError as error:
+            return [f"Codex will not start until {folder / 'config.toml'} is mended: {error}."]
+        found = []
+        if _needs_login_file(config) and not (folder / "auth.json").exists():
+            found.append("Codex seems to be logged out. Run `codex login`.")
+        if "trust_level" not in config.get("projects", {}).get(str(repository.resolve()), {}):
+            found.append(f"Codex will ask whether you trust {repository}. Run `codex` there once to answer.")
+        return found
 
     def launch(self, request: LaunchRequest) -> Launch:
-        access = "read" if request.read_only else "write"
-        files = {":root": "read", ":tmpdir": "write", ":slash_tmp": "write"}
-        files |= {str(p): "write" for p in reach.writable_folders(request)}
-        files |= {str(p): access for p in (request.workspace, *request.git_folders)}
-        files[str(request.private)] = "deny"
+        asks = request.permissions is Permissions.ASK and not request.read_only
+        argv = ["codex", "resume"] if request.conversation else ["codex"]
+        argv += ["--no-daemon", f"--cd={request.workspace}", f"--ask-for-approval={'on-request' if asks else 'never'}"]
         config: dict[str, Any] = {
-            f"mcp_servers.{MCP_SERVER}": {
-                "url": request.mcp_url,
-                "bearer_token_env_var": TOKEN_VARIABLE,
-                "default_tools_approval_mode": "approve",
-                "required": True,
-                "omit_tools_from": ["deferred", "code_mode"],
-            },
+            "mcp_servers": _mcp_servers(request),
+            "hooks": _hooks(request.hook_command),
+            "features.hooks": True,
+            # Both would open a dialog that sends no state report.
             "check_for_update_on_startup": False,
-            "default_permissions": "teamrun",
-            "permissions.teamrun": {"filesystem": files, "network": {"enabled": True}},
+            "features.suppress_model_change_announcements": True,
         }
-        state = {}
-        for event in ("UserPromptSubmit", "Stop", "PostCompact", "PostToolUse"):
-            group = {"hooks": [{"type": "command", "command": request.hook_command, "timeout": 600, "async": False}]}
-            snake = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-            text = json.dumps(group | {"event_name": snake}, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-            config[f"hooks.{event}"] = [group]
-            state[f"/<session-flags>/config.toml:{snake}:0:0"] = {
-                "trusted_hash": "sha256:" + hashlib.sha256(text.encode()).hexdigest()
-            }
-        config["hooks.state"] = state
+        if request.permissions is Permissions.FULL and not request.read_only:
+            argv.append("--sandbox=danger-full-access")
+        else:
+            profile = {"filesystem": _filesystem(request, asks=asks), "network": {"enabled": not asks}}
+            config |= {"default_permissions": PROFILE, f"permissions.{PROFILE}": profile}
         if request.effort:
             config["model_reasoning_effort"] = request.effort
-        argv = [
-            "codex",
-            *(["resume"] if request.conversation else []),
-            "--no-daemon",
-            "-a",
-            "never",
-            "-C",
-            str(request.workspace),
-        ]
-        for key, value in config.items():
-            argv += ["-c", f"{key}={_toml(value)}"]
+        argv += [f"--config={key}={_toml(value)}" for key, value in config.items()]
         if request.model:
             argv.append(f"--model={request.model}")
         if request.conversation:
@@ -97,17 +92,73 @@ class Codex:
         return Keystrokes(paste_and_enter("/compact"), receipt="PostCompact")
 
     def read_hook(self, payload: Mapping[str, Any]) -> HookFacts:
-        return HookFacts(conversation=payload.get("session_id"))
+        wrote = payload.get("tool_name") in WRITING_TOOLS
+        return HookFacts(
+            conversation=None if payload.get("agent_id") else payload.get("session_id"),
+            may_have_written=wrote,
+            denied=symptoms.refusal_in(payload.get("tool_response")) if wrote else None,
+        )
 
     def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
-        return "permission-prompt" if ready_before else "trust"
+        return symptoms.dialog(report, screen, ready_before=ready_before)
 
     def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
-        return "api-error"
+        _, mark, last_error = screen.rpartition(ERROR_MARK)
+        return symptoms.trouble(report, last_error if mark else "")
+
+
+def _needs_login_file(config: Mapping[str, Any]) -> bool:
+    name = config.get("model_provider", "openai")
+    needs_login = name == "openai" or config.get("model_providers", {}).get(name, {}).get("requires_openai_auth")
+    return bool(needs_login) and config.get("cli_auth_credentials_store", "file") == "file"
+
+
+def _filesystem(request: LaunchRequest, *, asks: bool) -> dict[str, str]:
+    """The most specific path wins, so a repository under /tmp is not writable by accident."""
+    access = dict.fromkeys(reach.writable_folders(request), "write") | {request.repository: "read"}
+    access |= dict.fromkeys((request.workspace, *request.git_folders), "read" if asks else "write")
+    # Git runs what these name, later and outside the sandbox.
+    access |= {folder / name: "read" for folder in request.git_folders[:1] for name in ("config", "hooks")}
+    access |= dict.fromkeys(reach.protected_folders(request), "read") | {request.private: "deny"}
+    return {":root": "read", ":tmpdir": "write", ":slash_tmp": "write"} | {str(p): a for p, a in access.items()}
+
+
+def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
+    approved = {"default_tools_approval_mode": "approve"}
+    servers: dict[str, Any] = {
+        name: server.model_dump(exclude_defaults=True) | approved
+        for name, server in request.sandbox.mcp_servers.items()
+    }
+    servers[MCP_SERVER] = approved | {
+        "url": request.mcp_url,
+        "bearer_token_env_var": TOKEN_VARIABLE,
+        "required": True,
+        "omit_tools_from": ["deferred", "code_mode"],  # or the model is never told the tools' names
+    }
+    return servers
+
+
+def _hooks(command: str) -> dict[str, Any]:
+    hook = {"type": "command", "command": command, "timeout": 600, "async": False}
+    groups: dict[str, dict[str, Any]] = {
+        "UserPromptSubmit": {"hooks": [hook]},
+        "PostCompact": {"hooks": [hook]},
+        "PostToolUse": {"matcher": "|".join(WRITING_TOOLS), "hooks": [hook | {"async": True}]},
+    }
+    state = dict(_reviewed(event, group) for event, group in groups.items())
+    return {event: [group] for event, group in groups.items()} | {"state": state}
+
+
+def _reviewed(event: str, group: Mapping[str, Any]) -> tuple[str, dict[str, str]]:
+    """Marks one of our own hooks as reviewed, for this launch. Anyone else's hooks still need the user's review."""
+    name = re.sub(r"\B(?=[A-Z])", "_", event).lower()
+    identity = json.dumps({**group, "event_name": name}, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    digest = hashlib.sha256(identity.encode()).hexdigest()
+    return f"/<session-flags>/config.toml:{name}:0:0", {"trusted_hash": f"sha256:{digest}"}
 
 
 def _toml(value: object) -> str:
-    """One value on one line, as `-c` takes it."""
+    """One value on one line, as `--config` takes it."""
     array = tomlkit.array()
     array.append(value)
     return array.as_string()[1:-1]

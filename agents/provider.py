@@ -36,6 +36,8 @@ class LaunchRequest:
     effort: str | None = None
     conversation: str | None = None
     """The conversation to resume, as an earlier hook named it."""
+    readable: tuple[Path, ...] = ()
+    """Folders outside the repository that briefs point to, such as skills and check logs."""
 
 
 @dataclass(frozen=True)

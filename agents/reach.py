@@ -1,11 +1,15 @@
 """What an agent's sandboxed commands may reach: package hosts and caches, plus the user's additions."""
 
+import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import urlsplit
+
+import platformdirs
 
 from teamrun.agents.provider import LaunchRequest
 
@@ -21,55 +25,73 @@ _INDEX_FILES = (
     *(".npmrc", ".yarnrc.yml", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"),
     *(".cargo/config.toml", ".config/go/env", "Library/Application Support/pip/pip.conf", "/etc/pip.conf"),
 )
-_URL = re.compile(r"https?://[^\s\"',|]+")
+_URL_HOST = re.compile(r"https?://(?:[^/\s]*@)?([\w.-]+(?::\d+)?)")
 _COMMENT = re.compile(r"^\s*[#;].*", re.MULTILINE)
 
-_CACHES_IN_HOME = (
-    *(".npm", ".yarn/berry", ".local/share/pnpm/store", ".bun/install/cache", ".cargo/registry", ".cargo/git"),
-    *("go/pkg", ".m2/repository", ".gradle/caches", ".gradle/wrapper", ".nuget/packages"),
-)
+# Program: the variable that moves its folder, the folder, and the caches in it. Never its settings or its bin.
+_TOOL_CACHES = {
+    "npm": ("npm_config_cache", ".npm", [""]),
+    "yarn": ("YARN_GLOBAL_FOLDER", ".yarn/berry", [""]),
+    "pnpm": ("PNPM_HOME", "Library/pnpm" if sys.platform == "darwin" else ".local/share/pnpm", ["store"]),
+    "bun": ("BUN_INSTALL", ".bun", ["install/cache"]),
+    "cargo": ("CARGO_HOME", ".cargo", ["registry", "git"]),
+    "go": ("GOPATH", "go", ["pkg"]),
+    "mvn": ("MAVEN_USER_HOME", ".m2", ["repository", "wrapper"]),
+    "java": ("GRADLE_USER_HOME", ".gradle", ["caches", "wrapper", "daemon", "native", ".tmp"]),
+    "dotnet": ("NUGET_PACKAGES", ".nuget/packages", [""]),
+}
 _CACHE_VARIABLES = (
-    *("PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "npm_config_cache", "NPM_CONFIG_CACHE"),
+    *("PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "NPM_CONFIG_CACHE"),
     *("YARN_CACHE_FOLDER", "CARGO_TARGET_DIR", "GOCACHE", "GOMODCACHE"),
 )
+
+
+def is_on_path(program: str, env: Mapping[str, str]) -> bool:
+    return shutil.which(program, path=env.get("PATH", os.defpath)) is not None
 
 
 def home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
 
 
-def configured_indexes(env: Mapping[str, str]) -> list[SplitResult]:
-    """The package indexes in the user's variables and own files. A repository's files never widen the sandbox."""
-    texts = [value for name, value in env.items() if _INDEX_VARIABLE.fullmatch(name)]
+def own_hosts(request: LaunchRequest) -> list[str]:
+    """The user's hosts and package indexes, each with its port if it names one.
+
+    Only the user's variables and files count: a repository never widens the sandbox.
+    """
+    texts = [value for name, value in request.env.items() if _INDEX_VARIABLE.fullmatch(name)]
     for name in _INDEX_FILES:
         with suppress(OSError):
-            texts.append(_COMMENT.sub("", (home(env) / name).read_text(errors="replace")))
-    return list(_valid_urls("\n".join(texts)))
+            texts.append(_COMMENT.sub("", (home(request.env) / name).read_text(errors="replace")))
+    return list(dict.fromkeys([*_URL_HOST.findall("\n".join(texts)), *request.sandbox.hosts]))
 
 
-def _valid_urls(text: str) -> Iterator[SplitResult]:
-    for match in _URL.findall(text):
-        with suppress(ValueError):
-            url = urlsplit(match)
-            if url.hostname and url.port != 0:
-                yield url
+def own_folders(request: LaunchRequest) -> list[Path]:
+    return [(home(request.env) / name.removeprefix("~/")).resolve() for name in request.sandbox.folders]
 
 
 def writable_folders(request: LaunchRequest) -> list[Path]:
-    """Package caches and the user's additions. They are created, because a sandbox can open only what exists."""
-    env = request.env
-    cache = env.get("XDG_CACHE_HOME") or ".cache"
-    names = [cache, *_CACHES_IN_HOME, *(env[name] for name in _CACHE_VARIABLES if env.get(name))]
-    if sys.platform == "darwin":
-        names.append("Library/Caches")
-    names += [name.removeprefix("~/") for name in request.sandbox.folders]
-    folders = [(home(env) / name).resolve() for name in names]
+    """Package caches and the user's folders. They are created, because a sandbox can open only what exists."""
+    folders = [(home(request.env) / name).resolve() for name in _caches(request.env)] + own_folders(request)
     for folder in folders:
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
     return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
 
 
-def repository_folders(request: LaunchRequest) -> list[Path]:
-    """Everything that a read-only step must leave alone."""
-    return list(dict.fromkeys([request.workspace, request.repository, *request.git_folders]))
+def _caches(env: Mapping[str, str]) -> Iterator[Path]:
+    yield Path(env.get("XDG_CACHE_HOME") or ".cache")
+    if sys.platform == "darwin":
+        yield Path("Library/Caches")
+    yield from (Path(env[name]) for name in _CACHE_VARIABLES if Path(env.get(name, "")).is_absolute())
+    for program, (variable, default, caches) in _TOOL_CACHES.items():
+        if is_on_path(program, env):
+            folder = (env.get(variable) or default).split(os.pathsep)[0]
+            yield from (Path(folder, cache) for cache in caches)
+
+
+def protected_folders(request: LaunchRequest) -> list[Path]:
+    """What stays unwritable even inside a writable folder: teamrun's programs, and a read-only step's repository."""
+    programs = platformdirs.user_cache_path("teamrun")
+    repository = [request.workspace, request.repository, *request.git_folders] if request.read_only else []
+    return [folder for folder in dict.fromkeys([programs, *repository]) if folder.exists()]

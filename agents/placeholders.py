@@ -1,0 +1,42 @@
+"""Empty files and folders that the CLIs' Linux sandboxes put in a workspace, to guard those names by mounting over them.
+
+They are there while a command runs, and stay if the CLI is killed in the meantime.
+"""
+
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+_IN_CLAUDE_FOLDER = (
+    *("agents", "commands", "hooks", "launch.json", "loop.md", "output-styles", "routines", "scheduled_tasks.json"),
+    *("settings.json", "settings.local.json", "skills", "workflows"),
+)
+_FILES = (
+    *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc"),
+    *(".vscode", ".zprofile", ".zshrc", *(f".claude/{name}" for name in _IN_CLAUDE_FOLDER)),
+)
+_FOLDERS = (".claude/.cc-writes", ".claude", ".agents", ".aws", ".codex")
+
+
+def names_to_ignore(workspace: Path) -> list[str]:
+    """Paths, from the workspace's root, that hold a placeholder or could at any moment. Never a real file."""
+    return [name for name in _FILES if _is_placeholder(workspace / name) or not (workspace / name).exists()]
+
+
+def sweep(workspace: Path) -> None:
+    """Removes what killed CLIs left. Call it when no agent is running a command in this workspace."""
+    for name in _FILES:
+        if _is_placeholder(workspace / name):
+            (workspace / name).unlink(missing_ok=True)
+    for name in _FOLDERS:
+        with suppress(OSError):  # not empty, or not there
+            (workspace / name).rmdir()
+
+
+def _is_placeholder(path: Path) -> bool:
+    """Empty and read-only, which no checkout and no editor leaves a file."""
+    try:
+        found = path.lstat()
+    except OSError:
+        return False
+    return stat.S_ISREG(found.st_mode) and found.st_size == 0 and not found.st_mode & stat.S_IWUSR
