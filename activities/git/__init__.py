@@ -1,21 +1,39 @@
 """Everything teamrun does with git. Each function may be repeated, killed, or run beside the others."""
 
+from teamrun.activities.git.checkouts import Checkout, own_checkout, remove_checkouts
+from teamrun.activities.git.commits import Committed, commit_run
 from teamrun.activities.git.diffs import Diff, changes, diff, inspect_read_only
+from teamrun.activities.git.environment import workspace_environment
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
+from teamrun.activities.git.merges import merge_worktree
 from teamrun.activities.git.places import Layout, layout, worktree_of
 from teamrun.activities.git.refs import keep
 from teamrun.activities.git.snapshots import snapshot
+from teamrun.activities.git.undo import Rewound, restore, rewind
+from teamrun.activities.git.worktrees import add_worktree, remove_worktree
 
 __all__ = [
+    "Checkout",
+    "Committed",
     "Diff",
     "GitError",
     "Layout",
+    "Rewound",
     "WorkspaceMissingError",
+    "add_worktree",
     "changes",
+    "commit_run",
     "diff",
     "inspect_read_only",
     "keep",
     "layout",
+    "merge_worktree",
+    "own_checkout",
+    "remove_checkouts",
+    "remove_worktree",
+    "restore",
+    "rewind",
     "snapshot",
+    "workspace_environment",
     "worktree_of",
 ]

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from teamrun.activities.git.objects import Entry, store_bytes
+from teamrun.activities.git.objects import Entry, is_blob, store_bytes
 from teamrun.activities.git.repository import Repository
 from teamrun.domain.snapshot import Snapshot
 
@@ -18,6 +18,9 @@ class Position:
     """HEAD's entry and the index's, where they differ."""
     conflicted: list[str] = field(default_factory=list)
 
+    def staged_blobs(self) -> dict[str, Entry]:
+        return {path: entry for path, (_, entry) in self.staged.items() if is_blob(entry)}
+
 
 @dataclass
 class Details:
@@ -29,6 +32,10 @@ class Details:
     """Blobs of the dirty files whose bytes git converted on the way into the tree."""
     ignored: list[str] = field(default_factory=list)
     """Files and folders that were there and are not in the tree."""
+
+    @property
+    def inner_folders(self) -> set[str]:
+        return self.positions.keys() - {""}
 
 
 def store_details(repository: Repository, details: Details) -> str:

@@ -36,7 +36,7 @@ def keep(run: str, snapshot: Snapshot) -> None:
     # The checkout itself goes last: its refs stand for the whole snapshot being kept.
     for folder, position in reversed(details.positions.items()):
         if owner := inner_repository(repository, folder):
-            blobs = {objects.id_of(entry) for _, entry in position.staged.values() if objects.is_blob(entry)}
+            blobs = set(map(objects.id_of, position.staged_blobs().values()))
             blobs |= set() if folder else set(details.raw.values())
             targets = [_bundle(owner, blobs), position.head, *(() if folder else ours)]
             write_refs(owner, run, {f"kept/{target}": target for target in targets if target})

@@ -4,8 +4,9 @@ import fcntl
 import functools
 import os
 import tempfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,13 @@ _PLUMBING_SETTINGS = [
     for setting in settings
 ]
 _PLUMBING_OPTIONS = [word for setting in _PLUMBING_SETTINGS for word in ("-c", setting)]
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
 _LONGEST_COMPLAINT = 4000
 
 _held_lock: ContextVar[IO[bytes] | None] = ContextVar("held_lock", default=None)
@@ -171,6 +179,20 @@ class Repository:
             finally:
                 _held_lock.reset(token)
                 fcntl.flock(file, fcntl.LOCK_UN)
+
+    def exclusively(self, checkout: Path) -> AbstractContextManager[None]:
+        """The lock for changing one checkout. Checkouts share 256 lock files, so hold only one."""
+        return self.locked(f"checkout-{zlib.crc32(bytes(checkout)) % 256}")
+
+    def unfinished_operations(self) -> dict[Path, str]:
+        return {path: name for mark, name in _OPERATIONS.items() if (path := self.own_folder / mark).exists()}
+
+    def refuse_if_busy(self) -> None:
+        for name in self.unfinished_operations().values():
+            raise GitError(
+                f"{readable(str(self.root))} is in the middle of a {name}. "
+                f"Finish it or run `git {name} --abort`, then try again."
+            )
 
     def _pinned(self, index: Path | None) -> dict[str, str]:
         # Without the ceiling, a worktree that lost its .git would pass for the checkout above it.

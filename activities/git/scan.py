@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.details import Position
+from teamrun.activities.git.disk import Signature, facts_of, signature
 from teamrun.activities.git.objects import Entry
 from teamrun.activities.git.repository import WORKTREES, Repository
 from teamrun.activities.git.status import Status, read_status
@@ -28,8 +29,6 @@ _PLACEHOLDERS = re.compile(
 _UNUSUAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 160000)(.) (\d+) [^\t]+\t([^\0]+)")
 # A file this young could change again without its times changing.
 _SETTLING_NS = 1_000_000_000
-
-Signature = tuple[int, ...]
 
 
 class _Stored(NamedTuple):
@@ -79,12 +78,12 @@ def scan(repository: Repository, index: Path) -> Scan:
     files: dict[str, Signature] = {}
     top = f"{repository.root}/"
     for path in (status.present | status.untracked | submodules | hidden) - (status.deleted - status.untracked):
-        facts = _facts(top + path)
+        facts = facts_of(top + path)
         if facts is None or path.startswith(f"{WORKTREES}/"):
             entries[path] = objects.absent(repository)
         elif stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode):
             if facts.st_size or not (path in status.untracked and _is_placeholder(path, facts)):
-                files[path] = _signature(facts)
+                files[path] = signature(facts)
         elif os.path.lexists(f"{top}{path}/.git"):
             found.nested.add(path)
         elif path not in submodules:
@@ -95,17 +94,17 @@ def scan(repository: Repository, index: Path) -> Scan:
 
 def _survey(repository: Repository, index: Path) -> tuple[Status, set[str], set[str]]:
     memory, original = _memory(repository), repository.own_folder / "index"
-    facts, known = _facts(str(original)), memory.index
+    facts, known = facts_of(original), memory.index
     if facts is None:
         return read_status(repository, index), set(), set()
-    if known and known.signature == _signature(facts):
+    if known and known.signature == signature(facts):
         objects.write_dated(index, *known.copy)
         submodules, hidden = known.submodules, known.hidden
     else:
         objects.write_dated(index, *objects.read_dated(original))
         submodules, hidden = _reveal(repository, index)
     status = read_status(repository, index)
-    memory.index = _Index(_signature(facts), objects.read_dated(index), submodules, hidden)
+    memory.index = _Index(signature(facts), objects.read_dated(index), submodules, hidden)
     return status, submodules, hidden
 
 
@@ -166,14 +165,3 @@ def _is_unreadable(path: str) -> bool:
 
 def _is_placeholder(path: str, facts: os.stat_result) -> bool:
     return bool(_PLACEHOLDERS.fullmatch(path)) or ("/" not in path and not facts.st_mode & stat.S_IWUSR)
-
-
-def _facts(path: str) -> os.stat_result | None:
-    try:
-        return os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-
-
-def _signature(facts: os.stat_result) -> Signature:
-    return facts.st_ctime_ns, facts.st_mtime_ns, facts.st_size, facts.st_ino, facts.st_mode

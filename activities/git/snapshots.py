@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.activities.git import objects
-from teamrun.activities.git.details import Details, store_details
+from teamrun.activities.git.details import Details, read_details, store_details
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.scan import forget, scan
-from teamrun.activities.git.text import readable
+from teamrun.activities.git.text import joined, readable
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.snapshot import Snapshot
 
@@ -35,6 +35,10 @@ def capture(repository: Repository) -> Capture:
             # A file changed under git's hands, or gc took a blob that we remembered.
             forget(repository)
     return _capture(repository)
+
+
+def recall(repository: Repository, taken: Snapshot) -> Capture:
+    return Capture(taken, read_details(repository, taken))
 
 
 def inner_repository(outer: Repository, folder: str) -> Repository | None:
@@ -77,12 +81,12 @@ def _gather(repository: Repository, index: Path) -> tuple[Details, set[str]]:
         elif inner and (taken := _gather_inner(repository, inner)):
             entries, its, its_skipped = taken
             grafts[folder] = objects.absent(repository)
-            grafts |= {f"{folder}/{path}": entry for path, entry in entries.items()}
-            details.positions |= {f"{folder}/{path}".rstrip("/"): at for path, at in its.positions.items()}
-            details.raw |= {f"{folder}/{path}": blob for path, blob in its.raw.items()}
-            details.dirty += [f"{folder}/{path}" for path in its.dirty]
-            details.ignored += [f"{folder}/{path}" for path in its.ignored]
-            skipped |= {f"{folder}/{path}" for path in its_skipped}
+            grafts |= {joined(folder, path): entry for path, entry in entries.items()}
+            details.positions |= {joined(folder, path): at for path, at in its.positions.items()}
+            details.raw |= {joined(folder, path): blob for path, blob in its.raw.items()}
+            details.dirty += [joined(folder, path) for path in its.dirty]
+            details.ignored += [joined(folder, path) for path in its.ignored]
+            skipped |= {joined(folder, path) for path in its_skipped}
         else:
             details.ignored.append(folder)
             skipped.add(folder)

@@ -5,7 +5,7 @@ Whatever leaves the package goes through `readable`.
 """
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 
 
 def readable(value: bytes | str) -> str:
@@ -34,8 +34,19 @@ def folders_above(path: str) -> Iterator[str]:
         end = path.find("/", end + 1)
 
 
+def joined(folder: str, path: str) -> str:
+    """Either part may be empty."""
+    return f"{folder}/{path}".strip("/")
+
+
 def is_within(path: str, places: Container[str]) -> bool:
     return path in places or any(folder in places for folder in folders_above(path))
+
+
+def overlapping(paths: Iterable[str], others: Collection[str]) -> set[str]:
+    """Those of `paths` that are one of `others`, inside one, or a folder above one."""
+    above = {folder for other in others for folder in folders_above(other)}
+    return {path for path in paths if path in above or is_within(path, others)}
 
 
 def some_of(paths: Iterable[str], most: int = 10) -> str:

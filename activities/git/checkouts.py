@@ -1,0 +1,87 @@
+"""Own checkouts: a step's private copy of a snapshot."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamrun.activities.git.errors import GitError
+from teamrun.activities.git.filling import fill, save_work
+from teamrun.activities.git.refs import checked_run, keep
+from teamrun.activities.git.repository import explained, locate
+from teamrun.activities.git.saving import Saves
+from teamrun.activities.git.sites import Site, sites_of_steps, unsavable
+from teamrun.activities.git.snapshots import capture, recall
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Checkout:
+    path: Path
+    fresh: bool
+    """This call made it; otherwise it was refreshed."""
+    saved: str = ""
+    """How to get back the work that a refresh discarded."""
+
+
+@explained
+def own_checkout(run: str, step: str, snapshot: Snapshot) -> Checkout:
+    source = locate(snapshot.root)
+    site = Site(source, f"{checked_run(run)}.{_folder_name(step)}")
+    keep(run, snapshot)
+    goal = recall(source, snapshot)
+    with source.exclusively(site.path):
+        record = site.claim()
+        if record.ready:
+            if not (site.path / ".git").exists():
+                raise GitError(f"{site.label} is no longer a git worktree. Move it away and try again.")
+            saves = Saves(run, locate(site.path))
+            fill(site, record, goal, saves)
+            site.write(record)
+            return Checkout(site.path, fresh=False, saved=str(saves))
+        site.build(record, snapshot.head)
+        fill(site, record, goal, None)
+        site.bring_included_files()
+        record.ready = True
+        site.write(record)
+        return Checkout(site.path, fresh=True)
+
+
+@explained
+def remove_checkouts(repository: Path, run: str) -> list[str]:
+    """Removes the run's own checkouts. Returns a note on each one that it left, and on work that it saved."""
+    source = locate(repository)
+    notes = []
+    for site in sites_of_steps(source, checked_run(run)):
+        try:
+            with source.exclusively(site.path):
+                notes.append(_remove(site, run))
+        except (TeamrunError, OSError) as error:
+            notes.append(f"Left {site.label}: {error}")
+    return [note for note in notes if note]
+
+
+def _remove(site: Site, run: str) -> str | None:
+    record, note = site.read(), None
+    if record is None:
+        return None
+    if reason := site.hold(record):
+        return f"Left {site.label}: {reason}."
+    if record.ready and site.path.exists():
+        saves = Saves(run, locate(site.path))
+        now = capture(saves.checkout)
+        if reason := unsavable(record, now):
+            return f"Left {site.label}: {reason}."
+        save_work(record, now, saves)
+        note = f"Removed {site.label}, which held work. {saves}" if saves.notes else None
+    site.demolish(record)
+    site.forget()
+    return note
+
+
+def _folder_name(step: str) -> str:
+    """Distinct for distinct steps, also where the file system ignores case."""
+    plain = re.sub(r"[^a-z0-9_-]", "-", step.lower())[:60]
+    return plain if step and plain == step else f"{plain}.{hashlib.sha256(os.fsencode(step)).hexdigest()[:8]}"

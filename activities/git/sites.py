@@ -1,0 +1,198 @@
+"""The life of a folder under .worktrees/: claimed, built, held, demolished.
+
+A record in the git folder proves that a site is ours. It is written before the site is built and
+deleted after the site is gone, so that any half-done state can be recognized and finished.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from teamrun.activities.git import objects
+from teamrun.activities.git.disk import remove_tree
+from teamrun.activities.git.errors import GitError
+from teamrun.activities.git.repository import WORKTREES, Repository, locate
+from teamrun.activities.git.snapshots import Capture, inner_repository
+from teamrun.activities.git.text import is_within, join_records, readable, some_of, split_records
+from teamrun.store.files import write_atomically
+
+_INCLUDE_FILE = ".worktreeinclude"
+_STAND_IN = "tree {tree}\nauthor teamrun <> 0 +0000\ncommitter teamrun <> 0 +0000\n\nNo commit yet\n"
+
+
+@dataclass
+class Record:
+    ready: bool = False
+    """Until then nobody has been given the site, so it holds no work."""
+    given: dict[str, Any] | None = None
+    """The snapshot that it was last filled with."""
+    start: str | None = None
+    target: str | None = None
+    inner: dict[str, str] = field(default_factory=dict)
+    """For each folder that we made a worktree of a submodule, that submodule's git folder."""
+
+
+@dataclass(frozen=True)
+class Site:
+    source: Repository
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return (self.source.main_checkout / WORKTREES).resolve() / self.name
+
+    @property
+    def label(self) -> str:
+        return readable(str(self.path))
+
+    @property
+    def _record_file(self) -> Path:
+        return self.source.state_folder / "sites" / f"{self.name}.json"
+
+    def read(self) -> Record | None:
+        return Record(**json.loads(self._record_file.read_bytes())) if self._record_file.exists() else None
+
+    def write(self, record: Record) -> None:
+        write_atomically(self._record_file, json.dumps(asdict(record)))
+
+    def forget(self) -> None:
+        self._record_file.unlink(missing_ok=True)
+
+    def claim(self) -> Record:
+        """The site's record. Unless that is `ready`, the ground is clear for building."""
+        self.path.parent.mkdir(exist_ok=True)
+        with (self.path.parent / ".gitignore").open("ab") as ignore_file:
+            if ignore_file.tell() == 0:
+                ignore_file.write(b"*\n")
+        record = self.read()
+        if record is None:
+            if os.path.lexists(self.path):
+                raise GitError(f"{self.label} exists, and teamrun did not make it. Move it away and try again.")
+            return Record()
+        if not (record.ready and self.path.exists()):
+            if record.ready and (reason := self.hold(record)):
+                raise GitError(f"{self.label} cannot be made again: {reason}. Mend that and try again.")
+            self.demolish(record)
+        return record
+
+    def build(self, record: Record, commit: str | None) -> Repository:
+        """A worktree detached at `commit`."""
+        self.write(record)
+        return self._add(self.source, self.path, commit or stand_in_commit(self.source))
+
+    def attach(self, record: Record, folder: str, commit: str) -> Repository | None:
+        """Fills a submodule's folder with a worktree of the source's copy, which takes no network."""
+        origin, place = inner_repository(self.source, folder), self.path / folder
+        occupied = place.resolve() != place or place.is_file() or (place.is_dir() and any(place.iterdir()))
+        if occupied or not origin or not origin.resolve(f"{commit}^{{commit}}"):
+            return None
+        record.inner[folder] = str(origin.common_folder)
+        self.write(record)
+        return self._add(origin, place, commit)
+
+    def detach(self, record: Record, folder: str) -> None:
+        (self.path / folder / ".git").unlink(missing_ok=True)
+        self._unregister(Path(record.inner.pop(folder)), self.path / folder)
+
+    def bring_included_files(self) -> None:
+        """Copies the ignored files that .worktreeinclude names."""
+        for origin in (self.source, locate(self.source.main_checkout)):
+            if (origin.root / _INCLUDE_FILE).is_file():
+                for path in _included_files(origin):
+                    copy = self.path / path
+                    if not os.path.lexists(copy) and copy.resolve() == copy:
+                        copy.parent.mkdir(parents=True, exist_ok=True)
+                        shutil.copy2(origin.root / path, copy, follow_symlinks=False)
+                return
+
+    def hold(self, record: Record) -> str | None:
+        """Why the site must not be removed, whatever its files are."""
+        for folder, checkout in _registrations(self.source.common_folder, self.path):
+            if checkout != self.path:
+                return f"it contains the worktree {readable(str(checkout))}"
+            if record.ready and (folder / "locked").exists():
+                return "it is held by `git worktree lock`"
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                if Path(psutil.Process(pid).cwd()).is_relative_to(self.path):
+                    return f"process {pid} is working in it"
+        if record.ready and self.path.exists() and not (self.path / ".git").exists():
+            return "it is no longer a git worktree, so its files cannot be checked"
+        return None
+
+    def demolish(self, record: Record) -> None:
+        """Leaves the record, no longer `ready`."""
+        rubble = self.path.with_name(f".{self.name}.removed")
+        remove_tree(rubble)
+        # One rename, so that a kill never leaves half a checkout that looks like someone's work.
+        if self.path.exists():
+            self.path.rename(rubble)
+        for common_folder in {self.source.common_folder, *map(Path, record.inner.values())}:
+            self._unregister(common_folder, self.path)
+        remove_tree(rubble)
+        record.ready, record.inner = False, {}
+
+    def _add(self, origin: Repository, place: Path, commit: str) -> Repository:
+        # Git trips over another worktree that is half registered, so registering is done one at a time.
+        with self.source.locked("worktrees"):
+            origin.run("worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", str(place), commit)
+        made = locate(place)
+        if made.root != place:
+            raise GitError(
+                readable(f"core.worktree sends every worktree of {origin.root} there. Move it to config.worktree.")
+            )
+        made.run("read-tree", "--reset", "-u", "HEAD")
+        return made
+
+    def _unregister(self, common_folder: Path, top: Path) -> None:
+        """`git worktree prune` would take the user's missing worktrees as well."""
+        with self.source.locked("worktrees"):
+            for folder, _ in list(_registrations(common_folder, top)):
+                rubble = common_folder / "teamrun" / "unregistered"
+                remove_tree(rubble)
+                rubble.parent.mkdir(exist_ok=True)
+                remove_tree(folder.rename(rubble))
+
+
+def sites_of_steps(source: Repository, run: str) -> list[Site]:
+    return [Site(source, file.stem) for file in sorted((source.state_folder / "sites").glob(f"{run}.*.json"))]
+
+
+def unsavable(record: Record, now: Capture) -> str | None:
+    """Why saving the files would not save everything."""
+    strangers = (now.details.inner_folders - record.inner.keys()) | set(now.snapshot.skipped)
+    return f"it holds repositories or files that cannot be saved ({some_of(strangers)})" if strangers else None
+
+
+def stand_in_commit(repository: Repository) -> str:
+    """An empty commit, always the same, because git makes no worktree without one."""
+    content = _STAND_IN.format(tree=objects.store_tree(repository, {}))
+    return repository.line("hash-object", "-t", "commit", "-w", "--stdin", feed=content.encode())
+
+
+def _registrations(common_folder: Path, top: Path) -> Iterator[tuple[Path, Path]]:
+    """The git folder and the checkout of each worktree at or under `top`."""
+    for pointer in common_folder.glob("worktrees/*/gitdir"):
+        try:
+            link = os.fsdecode(pointer.read_bytes()).removesuffix("\n")
+        except FileNotFoundError:
+            continue
+        checkout = (pointer.parent / link).resolve().parent
+        if checkout.is_relative_to(top):
+            yield pointer.parent, checkout
+
+
+def _included_files(origin: Repository) -> list[str]:
+    listed = split_records(origin.run("ls-files", "-z", "--others", "--ignored", f"--exclude-from={_INCLUDE_FILE}"))
+    named = [f"./{path}" for path in listed if not path.endswith("/") and not is_within(path, {WORKTREES})]
+    outcome = origin.attempt("check-ignore", "-z", "--stdin", feed=join_records(named))
+    if outcome.status > 1:
+        raise origin.failure("check-ignore", outcome.complaint)
+    return split_records(outcome.output)

@@ -1,0 +1,138 @@
+"""Run worktrees: a whole run's workspace, on a branch of its own."""
+
+from pathlib import Path
+
+from teamrun.activities.git import objects
+from teamrun.activities.git.filling import fill, given_to
+from teamrun.activities.git.refs import checked_run, keep
+from teamrun.activities.git.repository import Repository, explained, locate
+from teamrun.activities.git.rollback import changed_paths
+from teamrun.activities.git.sites import Record, Site, unsavable
+from teamrun.activities.git.snapshots import capture, recall
+from teamrun.activities.git.text import joined, readable, some_of
+from teamrun.domain.errors import BadInputError
+from teamrun.domain.snapshot import Snapshot, Worktree
+
+_BRANCHES = "teamrun/"
+
+
+@explained
+def add_worktree(project: Path, run: str, base: str | None = None, snapshot: Snapshot | None = None) -> Worktree:
+    """Cut from HEAD, from `base`, or as a fork from `snapshot`: its head plus its uncommitted work.
+
+    A second call returns the same worktree untouched; if that was deleted, its branch is checked out again.
+    """
+    source = locate(project)
+    site, branch = Site(source, checked_run(run)), _BRANCHES + run
+    with source.exclusively(site.path):
+        record = site.claim()
+        if not record.ready:
+            if site.read() is None:
+                record.start, record.target = _origin(source, base, snapshot)
+            _build(site, record, run, snapshot)
+    return Worktree(path=str(site.path), branch=branch, target=record.target and readable(record.target))
+
+
+@explained
+def remove_worktree(project: Path, worktree: Worktree, run: str) -> str | None:
+    """Removes the worktree and its branch if that discards nothing; else returns a note on where the work is."""
+    source = locate(project)
+    site = Site(source, checked_run(run))
+    with source.exclusively(site.path):
+        record, tip = site.read(), source.resolve(f"refs/heads/{worktree.branch}")
+        if record is None or site.path != Path(worktree.path):
+            is_there = tip or Path(worktree.path).exists()
+            return (
+                f"Left {worktree.path} and branch {worktree.branch}: this run did not make them." if is_there else None
+            )
+        exists = record.ready and site.path.exists()
+        if reason := site.hold(record) or (_work_in(site, record, run, tip) if exists else None):
+            return f"Left {site.label} on branch {worktree.branch}: {reason}."
+        if tip and not _is_safe(source, record, tip):
+            if not exists:
+                site.demolish(record)
+            place = f", checked out in {site.label}" if exists else ""
+            return f"The work is on branch {worktree.branch}{place}. It is not merged."
+        site.demolish(record)
+        if tip:
+            with source.locked("worktrees"):
+                outcome = source.attempt("branch", "--delete", "--force", worktree.branch)
+            if outcome.status:
+                return f"Left branch {worktree.branch}: {outcome.complaint}"
+        site.forget()
+    return None
+
+
+def _origin(source: Repository, base: str | None, snapshot: Snapshot | None) -> tuple[str | None, str | None]:
+    """The commit to start from, and the branch that the work is meant for."""
+    start, target = source.resolve("HEAD"), source.branch()
+    if base:
+        start = source.resolve(f"{base}^{{commit}}")
+        if start is None:
+            raise BadInputError(f"The base branch {base!r} does not exist. Create or fetch it, or name another.")
+        full_name = source.line("rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", base)
+        # A base such as origin/main stands for the local main.
+        if full_name.startswith("refs/remotes/") and not full_name.endswith("/HEAD"):
+            target = full_name.split("/", 3)[-1]
+        elif full_name.startswith("refs/heads/"):
+            target = full_name.removeprefix("refs/heads/")
+    return (snapshot.head if snapshot else start), target
+
+
+def _build(site: Site, record: Record, run: str, snapshot: Snapshot | None) -> None:
+    source, ref = site.source, f"refs/heads/{_BRANCHES}{run}"
+    tip = source.resolve(ref)
+    commit = tip or record.start
+    made = site.build(record, commit)
+    if snapshot and commit == snapshot.head:
+        fill(site, record, recall(source, snapshot), None)
+        keep(run, snapshot.model_copy(update={"root": str(site.path)}))
+    else:
+        record.given = None
+        _attach_submodules(site, record, made, "")
+    site.bring_included_files()
+    if commit and not tip:
+        # The branch is this run's alone, so a lock on it was left by a kill.
+        (source.common_folder / f"{ref}.lock").unlink(missing_ok=True)
+        source.run("update-ref", "-m", "teamrun: start", ref, commit, "")
+    made.run("symbolic-ref", "HEAD", ref)
+    record.ready = True
+    site.write(record)
+
+
+def _attach_submodules(site: Site, record: Record, checkout: Repository, folder: str) -> None:
+    for path, entry in objects.read_entries(checkout, checkout.own_folder / "index").items():
+        if objects.mode_of(entry) == objects.GITLINK:
+            inner_folder = joined(folder, path)
+            if inner := site.attach(record, inner_folder, objects.id_of(entry)):
+                _attach_submodules(site, record, inner, inner_folder)
+
+
+def _work_in(site: Site, record: Record, run: str, tip: str | None) -> str | None:
+    checkout = locate(site.path)
+    now = capture(checkout)
+    if reason := unsavable(record, now):
+        return reason
+    positions = now.details.positions.values()
+    as_given = (
+        record.given
+        and not any(position.staged for position in positions)
+        and not changed_paths(checkout, given_to(checkout, record), now)
+    )
+    if now.details.dirty and not as_given:
+        return f"it has uncommitted work ({some_of(now.details.dirty)})"
+    head = now.snapshot.head
+    if head and head != tip and not _is_safe(site.source, record, head):
+        return f"its HEAD, {head[:12]}, has commits that are not merged"
+    if record.inner:
+        # Commits made in a submodule are on no branch of it.
+        keep(run, now.snapshot)
+    return None
+
+
+def _is_safe(source: Repository, record: Record, commit: str) -> bool:
+    """Whether the run added nothing to the commit's history, or the user's own branches hold it."""
+    if commit == record.start or source.contains("HEAD", commit):
+        return True
+    holders = source.line("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/heads")
+    return any(not branch.startswith(_BRANCHES) for branch in holders.split())
