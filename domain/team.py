@@ -147,7 +147,7 @@ class Node(_Part):
             raise ValueError("must be one shell command, such as `pytest -q`, or be left out")  # noqa: TRY004 - pydantic
         return {"command": value} if isinstance(value, str) else value
 
-    @field_validator("env", mode="before")
+    @field_validator("env", mode="before", json_schema_input_type=dict[str, str | float | bool | None])
     @classmethod
     def _empty_variables(cls, value: object) -> object:
         return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value

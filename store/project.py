@@ -1,5 +1,6 @@
 """A project: the git checkout that a command is run in."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,7 @@ def find_project(folder: Path) -> Path:
     try:
         git = subprocess.run(
             ["git", "-C", folder, "rev-parse", "--show-toplevel"],
+            env=os.environ | {"LC_ALL": "C"},
             capture_output=True,
             text=True,
             errors="surrogateescape",
@@ -28,7 +30,7 @@ def find_project(folder: Path) -> Path:
         raise UnavailableError("git is not on PATH. Install git, then try again.") from None
     if git.returncode == 0:
         return Path(git.stdout.removesuffix("\n"))
-    if any((parent / ".git").exists() for parent in (folder.resolve(), *folder.resolve().parents)):
+    if "not a git repository (or any" not in git.stderr:
         raise BadInputError(f"git cannot work in {folder}:\n{git.stderr.strip()}")
     raise NoRepositoryError(f"{folder} is not in a git repository. Change to your project, or run `git init` here.")
 

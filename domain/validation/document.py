@@ -16,7 +16,7 @@ from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Finding, name_connection, name_step
 from teamrun.domain.validation.schema import Fault, explain
 
-_STAND_INS: dict[str | int, dict[str, str]] = {"nodes": {"id": "?"}, "edges": {"from": "?", "to": "?"}}
+_STAND_INS: dict[str, dict[str, str]] = {"nodes": {"id": "?"}, "edges": {"from": "?", "to": "?"}}
 _ROUTING_KEYS = {"id", "kind", "from", "to", "when", "match"}
 _INDEPENDENT_OF_ROUTING = {
     Code.BAD_ID,
@@ -36,8 +36,7 @@ _INDEPENDENT_OF_ROUTING = {
 def check_document(
     data: dict[str, Any], providers: Mapping[str, Capabilities], default_provider: str | None
 ) -> tuple[Team | None, list[Finding]]:
-    data = {key: value for key, value in data.items() if key != "$schema"}  # an editor's pointer
-    team, faults = _validate(data)
+    team, faults = read_team(data)
     if team:
         return team, check_team(team, providers, default_provider)
     mended, lost = _mend(deepcopy(data), faults)
@@ -47,7 +46,9 @@ def check_document(
     return None, [_to_finding(fault, data) for fault in faults] + further
 
 
-def _validate(data: dict[str, Any]) -> tuple[Team | None, list[Fault]]:
+def read_team(data: dict[str, Any]) -> tuple[Team | None, list[Fault]]:
+    """Only the keys of the file format are taken, not their Python names. `$schema` is for editors."""
+    data = {key: value for key, value in data.items() if key != "$schema"}
     try:
         return Team.model_validate(data, by_alias=True, by_name=False), []
     except ValidationError as error:
@@ -72,22 +73,22 @@ def _label(part: dict[str, Any], key: str) -> str | None:
     return str(part[key])[:200] if isinstance(part.get(key), str | int | float) else None
 
 
-def _mend(data: dict[str, Any], faults: list[Fault]) -> tuple[Team | None, set[tuple[str | int, ...]]]:
+def _mend(data: dict[str, Any], faults: list[Fault]) -> tuple[Team | None, set[tuple[str, int]]]:
     """The team without its faulty values, and the steps and connections whose place in the graph was lost."""
-    lost: set[tuple[str | int, ...]] = set()
+    lost: set[tuple[str, int]] = set()
     for _ in range(2):  # the value under a respelled key may be faulty too
         for fault in faults:
             match fault.location:
-                case (key, int(position), *within) if key in _STAND_INS:
+                case (str(key), int(position), *within) if key in _STAND_INS:
                     part = data[key][position] if isinstance(data[key][position], dict) else {}
                     if not within or (not _respell_or_drop(part, within, fault) and within[0] in _ROUTING_KEYS):
                         lost.add((key, position))
                     data[key][position] = part
-                case within:
-                    _respell_or_drop(data, list(within), fault)
+                case _:
+                    _respell_or_drop(data, list(fault.location), fault)
         for key, position in lost:
-            data[str(key)][position] = _STAND_INS[key] | data[str(key)][position]
-        team, faults = _validate({"name": "?"} | data)
+            data[key][position] = _STAND_INS[key] | data[key][position]
+        team, faults = read_team({"name": "?"} | data)
         if team:
             return team, lost
     return None, lost

@@ -89,7 +89,7 @@ def _check_capabilities(node: Node, found: Findings, cli: Capabilities) -> None:
         found.on_step(node, Code.UNKNOWN_EFFORT, message, "effort")
     if node.read_only and not cli.enforces_read_only:
         message = (
-            f"{cli.title} cannot enforce read-only, so only the brief asks for it. "
-            "Choose another provider, or add `ownWorktree: true`."
+            f"{cli.title} cannot enforce read-only here, so only the brief asks for it. "
+            "If the step must be unable to write, choose another provider."
         )
         found.on_step(node, Code.READ_ONLY_UNENFORCED, message, "readOnly")

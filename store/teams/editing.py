@@ -1,138 +1,190 @@
-"""Applying a team to the text of its file, so that a person's comments, order and spelling stay."""
+"""Applying a team to the text of its file, so that a person's comments, order and spelling stay.
 
-import io
+A YAML block is a series of *entries*: keys with their values, or the items of a list. An entry owns its lines and the
+comments above them. One that means what it meant before keeps its lines byte for byte; a changed one is edited in the
+same way, down to a value that is no block, which alone is written anew.
+"""
+
 import json
-from collections.abc import Callable, Hashable
+import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-from ruamel.yaml import YAML, CommentedMap, CommentedSeq, RoundTripConstructor, YAMLError
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.error import YAMLError
 
 from teamrun.domain.errors import BadInputError
-from teamrun.domain.team import Check, Team
-from teamrun.store.teams.parsing import ParseError, parse, read_unquoted
+from teamrun.domain.team import Team
+from teamrun.domain.validation.document import read_team
+from teamrun.domain.validation.findings import Location
+from teamrun.store.teams.parsing import Document, ParseError, parse
+from teamrun.store.teams.values import (
+    IDENTITIES,
+    Data,
+    as_written,
+    dump_yaml,
+    find_origins,
+    load_yaml,
+    same,
+    styled,
+    updated,
+)
 
-Data = dict[str, Any]
-
-
-class _Constructor(RoundTripConstructor):
-    """Gives unquoted values the types that reading a team gives them."""
-
-    yaml_constructors = RoundTripConstructor.yaml_constructors | {
-        f"tag:yaml.org,2002:{kind}": lambda _, node: read_unquoted(node.value)
-        for kind in ("bool", "int", "float", "timestamp")
-    }
-
-
-def as_written(team: Team) -> Data:
-    """The team as a person would write it: no defaults, and the short forms."""
-    data = team.model_dump(mode="json", exclude_defaults=True)
-    for node, written in zip(team.nodes, data["nodes"], strict=True):
-        if node.check and node.check == Check(command=node.check.command):
-            written["check"] = node.check.command
-    for written in data["edges"]:
-        short = {term["flag"]: term["equals"] for term in written.get("when", [])}
-        if short and len(short) == len(written["when"]) and "match" not in written:
-            written["when"] = short
-    return data
+_NEWLINE = re.compile(r"\r\n|\r|\n")
 
 
 def rewrite(text: str, team: Team, path: Path) -> str:
-    yaml = YAML()
-    yaml.Constructor = _Constructor
-    yaml.preserve_quotes = True
-    yaml.width = 1 << 20
-    try:
-        document = (yaml.load(text) if text else None) or CommentedMap()
-        before = _meaning(text) if text else {}
-    except (ParseError, YAMLError):
-        raise BadInputError(f"{path} is not valid YAML, and saving would discard it. Mend or delete it.") from None
     after = as_written(team)
-    if before == after:
-        return text
-    _update(document, before, after)
-    if path.suffix.lower() == ".json":
-        return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-    offset = _dash_offset(text)
-    yaml.indent(mapping=2, sequence=offset + 2, offset=offset)
-    output = io.StringIO()
-    yaml.dump(document, output)
-    return output.getvalue().replace("\r\n", "\n").replace("\n", "\r\n" if "\r\n" in text else "\n")
-
-
-def _meaning(text: str) -> Data:
-    """What the text says, in the form of `as_written`, so that only a change of meaning changes the text."""
-    data = {key: value for key, value in parse(text).data.items() if key != "$schema"}
+    if not text:
+        return dump_yaml(styled(after, ""))
     try:
-        return as_written(Team.model_validate(data, by_alias=True, by_name=False))
-    except ValidationError:
-        return data
+        document = parse(text)
+    except ParseError:
+        document = None
+    if document is None or document.findings:
+        raise BadInputError(f"{path} is not valid YAML, and saving would discard it. Mend or delete it first.")
+    known, _ = read_team(document.data)
+    before = as_written(known) if known else {key: value for key, value in document.data.items() if key != "$schema"}
+    if same(before, after):
+        return text
+    if is_json(path):
+        lines = _lines(json.dumps(updated(document.data, before, after, ""), indent=2, ensure_ascii=False))
+    else:
+        lines = _Editor(document, _lines(text)).edit_file(before, after)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    return newline.join([*lines, ""])
 
 
-def _dash_offset(text: str) -> int:
-    return next((line.index("-") for line in text.splitlines() if line.lstrip(" ").startswith("- ")), 2)
+def is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
 
 
-def _update(written: CommentedMap, before: Data, after: Data) -> None:
-    for key in before.keys() - after.keys():
-        written.pop(key, None)
-    for key, new in after.items():
-        old, current = before.get(key), written.get(key)
-        if key in before and json.dumps(old) == json.dumps(new):  # as text, since 1 == True
-            continue
-        if isinstance(current, CommentedMap) and isinstance(old, dict) and isinstance(new, dict):
-            _update(current, old, new)
-        elif key in _IDENTITIES and isinstance(current, CommentedSeq) and isinstance(old, list):
-            _update_parts(current, old, new, key)
-        else:
-            written[key] = _styled(new, key)
+@dataclass(frozen=True)
+class _Entry:
+    location: Location
+    comments: list[str]
+    body: range
 
 
-_IDENTITIES: dict[str, list[Callable[[Data], Hashable]]] = {
-    "nodes": [lambda node: repr(node.get("id"))],
-    "edges": [
-        lambda edge: edge.get("id") and repr(edge["id"]),
-        lambda edge: repr([edge.get(key) for key in ("from", "to", "when")]),
-        lambda edge: repr([edge.get(key) for key in ("from", "to")]),
-    ],
-}
+class _Editor:
+    def __init__(self, document: Document, lines: list[str]) -> None:
+        self._document = document
+        self._lines = lines
 
+    def edit_file(self, before: Data, after: Data) -> list[str]:
+        return self._edit(_Entry((), [], range(len(self._lines))), before, after)
 
-def _update_parts(written: CommentedSeq, before: list[Any], after: list[Data], key: str) -> None:
-    """Steps are matched by id; connections by id, else by their ends."""
-    origins: dict[int, int] = {}
-    for identity in _IDENTITIES[key]:
-        free: dict[Hashable, list[int]] = {}
-        for position, part in enumerate(before):
-            if isinstance(part, dict) and position not in origins.values() and identity(part):
-                free.setdefault(identity(part), []).append(position)
+    def _edit(self, entry: _Entry, before: object, after: object) -> list[str]:
+        if same(before, after):
+            return self._text(entry.body)
+        block = self._document.blocks.get(entry.location)
+        if block and after and block.is_mapping and isinstance(before, dict) and isinstance(after, dict):
+            return self._edit_mapping(entry, before, after)
+        holds_parts = entry.location in {(key,) for key in IDENTITIES}
+        if block and after and holds_parts and isinstance(before, list) and isinstance(after, list):
+            return self._edit_parts(entry, before, after)
+        return self._write_anew(entry, before, after)
+
+    def _edit_mapping(self, entry: _Entry, before: Data, after: Data) -> list[str]:
+        column = self._column(entry)
+        children = self._children(entry)
+        # An item's first key shares its line with the dash, which stays first whatever becomes of that key.
+        first = children[0].body.start
+        dash, self._lines[first] = self._lines[first][:column], " " * column + self._lines[first][column:]
+        written: list[tuple[object, list[str]]] = []
+        for child in children:
+            key = str(child.location[-1])
+            if key in after:
+                written.append((key, child.comments + self._edit(child, before.get(key), after[key])))
+            else:
+                written.append((key, child.comments + ([] if key in before else self._text(child.body))))
+        order = list(after)
+        for key in order:
+            if key not in dict(written) and not (key in before and same(before[key], after[key])):
+                later = order[order.index(key) :]
+                place = next((i for i, (other, _) in enumerate(written) if other in later), len(written))
+                written.insert(place, (key, _indent(dump_yaml({key: styled(after[key], key)}), column)))
+        lines = [line for _, part in written for line in part]
+        opening = next(i for i, line in enumerate(lines) if not _is_gap(line, column))
+        lines[opening] = dash + lines[opening][column:]
+        return self._around(entry, children, lines)
+
+    def _edit_parts(self, entry: _Entry, before: list[Any], after: list[Data]) -> list[str]:
+        key, children = str(entry.location[0]), self._children(entry)
+        origins = find_origins(key, before, after)
+        lines: list[str] = []
         for position, part in enumerate(after):
-            if position not in origins and (candidates := free.get(identity(part))):
-                origins[position] = candidates.pop(0)
-    parts, comments = list(written), dict(written.ca.items)
-    del written[:]
-    written.ca.items.clear()
-    for position, part in enumerate(after):
-        if (origin := origins.get(position)) is None:
-            written.append(_styled(part, key))
-            continue
-        _update(parts[origin], before[origin], part)
-        written.append(parts[origin])
-        if origin in comments:
-            written.ca.items[position] = comments[origin]
+            if (origin := origins.get(position)) is None:
+                lines += _indent(dump_yaml([styled(part, key)]), self._column(entry))
+            else:
+                lines += children[origin].comments + self._edit(children[origin], before[origin], part)
+        return self._around(entry, children, lines)
+
+    def _write_anew(self, entry: _Entry, before: object, after: object) -> list[str]:
+        old = self._text(entry.body)
+        column = _indentation(old[0]) if entry.location else 0
+        text = "\n".join([*(line[min(column, _indentation(line)) :] for line in old), ""])
+        if not entry.location:
+            return _lines(dump_yaml(updated(load_yaml(text), before, after, "")))
+        slot = entry.location[-1] if isinstance(entry.location[-1], str) else 0
+        key = str(slot or entry.location[0])
+        try:
+            holder = load_yaml(text)
+            holder[slot] = updated(holder[slot], before, after, key)
+        except (YAMLError, KeyError):  # it refers to an anchor outside itself, or its key is not text
+            holder = {slot: styled(after, key)} if slot else [styled(after, key)]
+        return _indent(dump_yaml(holder), column)
+
+    def _children(self, entry: _Entry) -> list[_Entry]:
+        block, starts, column = self._document.blocks[entry.location], self._starts(entry), self._column(entry)
+        children: list[_Entry] = []
+        # Comments above the first key of the file are about the file.
+        taken = self._gap_before(starts[0], column, entry.body.start) if entry.location else starts[0]
+        for key, start, limit in zip(block.keys, starts, [*starts[1:], entry.body.stop], strict=True):
+            stop = self._gap_before(limit, column, start + 1)
+            children.append(_Entry((*entry.location, key), self._lines[taken:start], range(start, stop)))
+            taken = stop
+        return children
+
+    def _starts(self, entry: _Entry) -> list[int]:
+        block = self._document.blocks[entry.location]
+        starts = [self._document.lines[*entry.location, key] - 1 for key in block.keys]
+        if block.is_mapping:
+            return starts
+        # A dash may stand on a line of its own, above its item.
+        return [next(i for i in range(start, -1, -1) if self._lines[i].lstrip().startswith("-")) for start in starts]
+
+    def _column(self, entry: _Entry) -> int:
+        """Where the entries of a block begin."""
+        line = self._lines[self._starts(entry)[0]]
+        return len(line) - len(line.lstrip("- " if self._document.blocks[entry.location].is_mapping else " "))
+
+    def _gap_before(self, line: int, column: int, floor: int) -> int:
+        while line > floor and _is_gap(self._lines[line - 1], column):
+            line -= 1
+        return line
+
+    def _around(self, entry: _Entry, children: list[_Entry], lines: list[str]) -> list[str]:
+        head = range(entry.body.start, children[0].body.start - len(children[0].comments))
+        return self._text(head) + lines + self._text(range(children[-1].body.stop, entry.body.stop))
+
+    def _text(self, lines: range) -> list[str]:
+        return self._lines[lines.start : lines.stop]
 
 
-def _styled(value: object, key: str) -> object:
-    """A connection, and a step with no agent, take one line; text of several lines is a block."""
-    if isinstance(value, list):
-        return CommentedSeq(_styled(item, key) for item in value)
-    if isinstance(value, dict):
-        mapping = CommentedMap((k, _styled(v, k)) for k, v in value.items())
-        if key in {"edges", "when"} or (key == "nodes" and value.keys() == {"id", "kind"}):
-            mapping.fa.set_flow_style()
-        return mapping
-    if isinstance(value, str) and "\n" in value and value.replace("\n", "").isprintable():
-        return LiteralScalarString(value)
-    return value
+def _lines(text: str) -> list[str]:
+    lines = _NEWLINE.split(text)
+    return lines if lines[-1] else lines[:-1]
+
+
+def _indentation(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def _is_gap(line: str, column: int) -> bool:
+    """Further to the right, `#` may be part of a text."""
+    return not line.strip() or (line.lstrip().startswith("#") and _indentation(line) <= column)
+
+
+def _indent(text: str, column: int) -> list[str]:
+    return [" " * column + line if line else "" for line in _lines(text)]

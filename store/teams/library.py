@@ -12,7 +12,7 @@ from teamrun.domain.validation.suggestions import suggest
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
-from teamrun.store.teams.editing import rewrite
+from teamrun.store.teams.editing import is_json, rewrite
 from teamrun.store.teams.file import Scope, TeamFile, TeamReader
 from teamrun.store.text import MAX_FILE_BYTES
 
@@ -69,8 +69,10 @@ class TeamLibrary:
 
     def duplicate(self, original: TeamFile, name: str, scope: Scope) -> TeamFile:
         """A copy under a new name, comments included."""
+        if not slug_of(name):
+            raise BadInputError(f"{name!r} cannot name a team. Put a letter or a digit in it.")
         team = original.require().model_copy(update={"name": name.strip()})
-        pattern = "" if original.path.suffix.lower() == ".json" else original.text
+        pattern = "" if is_json(original.path) else original.text
         return self._write(team, slug_of(name), scope, None, pattern)
 
     def delete(self, *files: TeamFile) -> None:
@@ -134,14 +136,16 @@ class TeamLibrary:
             current = _only(self._by_slug(scope, slug), slug)
             _check_base(current, slug, base_revision)
             path = current.path if current else self._new_path(slug, scope)
+            if current and not current.text:
+                current.require()  # it could not be read, so a save would discard what it holds
             content = rewrite(current.text if current else pattern, team, path).encode()
             if len(content) > MAX_FILE_BYTES:
                 raise BadInputError(f"The team is over the limit of {MAX_FILE_BYTES:,} bytes. Shorten it.")
             saved = self._reader.read(path, scope, content)
             if saved.require() != team:
                 raise TeamrunError(
-                    f"This edit would also change what shares a YAML anchor in {path}. Nothing was saved; "
-                    "make the edit in the file itself."
+                    f"{path} is written in a way that this edit would disturb, for example with YAML anchors. "
+                    "Nothing was saved: make the edit in the file itself."
                 )
             # A link is written through, so that it stays a link.
             write_atomically(path.resolve(), content, mode=path.stat().st_mode & 0o777 if current else 0o644)

@@ -29,10 +29,19 @@ class ParseError(Exception):
         self.finding = Finding.at((), code, message, line=line)
 
 
+@dataclass(frozen=True)
+class Block:
+    """A mapping or list that is laid out by indentation, not in brackets."""
+
+    is_mapping: bool
+    keys: list[str | int]
+
+
 @dataclass
 class Document:
     data: dict[str, Any] = field(default_factory=dict)
     lines: dict[Location, int] = field(default_factory=dict)
+    blocks: dict[Location, Block] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
     def line_of(self, location: Location) -> int:
@@ -117,8 +126,9 @@ class _Builder:
             value = _text(event) if event.style or tag else read_unquoted(event.value)
         elif isinstance(event, events.SequenceStartEvent):
             value = [self._value(item, (*location, i)) for i, item in enumerate(self._members())]
+            self._note_block(event, location, list(range(len(value))))
         else:
-            value = self._mapping(location)
+            value = self._mapping(event, location)
         if anchor := getattr(event, "anchor", None):
             self._anchors[anchor] = value
         return value
@@ -127,7 +137,12 @@ class _Builder:
         while not isinstance(event := next(self._stream), events.CollectionEndEvent):
             yield event
 
-    def _mapping(self, location: Location) -> dict[str, object]:
+    def _note_block(self, start: events.Event, location: Location, keys: list[str | int]) -> None:
+        if not getattr(start, "flow_style", True):
+            is_mapping = isinstance(start, events.MappingStartEvent)
+            self._document.blocks[location] = Block(is_mapping, keys)
+
+    def _mapping(self, start: events.Event, location: Location) -> dict[str, object]:
         own: dict[str, object] = {}
         lines = self._document.lines
         for event in self._members():
@@ -139,6 +154,7 @@ class _Builder:
                 self._document.findings.append(Finding.at(location, Code.DUPLICATE_KEY, message, line=_line(event)))
             lines[*location, key] = _line(event)
             own[key] = self._value(next(self._stream), (*location, key))
+        self._note_block(start, location, list(own))
         merged = own.pop("<<", [])
         for source in merged if isinstance(merged, list) else [merged]:
             if not isinstance(source, dict):

@@ -1,0 +1,117 @@
+"""A team as plain values, and how those are changed and written as YAML."""
+
+import io
+import json
+from collections.abc import Callable
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.constructor import RoundTripConstructor
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+
+from teamrun.domain.team import Check, Team
+from teamrun.store.teams.parsing import read_unquoted
+
+Data = dict[str, Any]
+
+IDENTITIES = {"nodes": [("id",)], "edges": [("id",), ("from", "to", "when"), ("from", "to"), ("from", "when")]}
+"""The keys by which a step or connection is recognised after an edit, surest first."""
+
+
+def as_written(team: Team) -> Data:
+    """The team as a person would write it: no defaults, and the short forms."""
+    data = team.model_dump(mode="json", exclude_defaults=True)
+    for node, written in zip(team.nodes, data["nodes"], strict=True):
+        if node.check and node.check == Check(command=node.check.command):
+            written["check"] = node.check.command
+    for written in data["edges"]:
+        short = {term["flag"]: term["equals"] for term in written.get("when", [])}
+        if short and len(short) == len(written["when"]) and "match" not in written:
+            written["when"] = short
+    return data
+
+
+def same(one: object, other: object) -> bool:
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)  # as text, since 1 == True
+
+
+def find_origins(key: str, before: list[Any], after: list[Data]) -> dict[int, int]:
+    """For each step or connection that was there before, by its new position, its old one."""
+    origins: dict[int, int] = {}
+    for keys in IDENTITIES[key]:
+        free: dict[str, list[int]] = {}
+        for position, part in enumerate(before):
+            if isinstance(part, dict) and keys[0] in part and position not in origins.values():
+                free.setdefault(repr([part.get(k) for k in keys]), []).append(position)
+        for position, part in enumerate(after):
+            if position not in origins and (candidates := free.get(repr([part.get(k) for k in keys]))):
+                origins[position] = candidates.pop(0)
+    return origins
+
+
+def updated(written: object, before: object, after: object, key: str) -> object:
+    """`written`, which means `before`, changed as little as it takes to mean `after`."""
+    if same(before, after):
+        return written
+    if isinstance(written, dict) and isinstance(before, dict) and isinstance(after, dict):
+        for name in before.keys() - after.keys():
+            written.pop(name, None)
+        for name, value in after.items():
+            if name not in before:
+                written[name] = styled(value, name)
+            elif not same(before[name], value):
+                written[name] = updated(written.get(name), before[name], value, name)
+        return written
+    if key in IDENTITIES and isinstance(written, list) and isinstance(before, list) and isinstance(after, list):
+        origins = find_origins(key, before, after)
+        return [
+            updated(written[origins[i]], before[origins[i]], part, key) if i in origins else styled(part, key)
+            for i, part in enumerate(after)
+        ]
+    return styled(after, key)
+
+
+def styled(value: object, key: str) -> object:
+    """A connection, and a step with no agent, take one line; text of several lines is a block."""
+    if isinstance(value, list):
+        return [styled(item, key) for item in value]
+    if isinstance(value, dict):
+        mapping = CommentedMap((k, styled(v, k)) for k, v in value.items())
+        if key in {"edges", "when"} or (key == "nodes" and value.keys() == {"id", "kind"}):
+            mapping.fa.set_flow_style()
+        return mapping
+    if isinstance(value, str) and not (value and value.isprintable() and value == value.strip()):
+        return LiteralScalarString(value) if _fits_a_block(value) else DoubleQuotedScalarString(value)
+    return value
+
+
+def _fits_a_block(text: str) -> bool:
+    """Blank lines at the edges of a block would merge with those of the file."""
+    return "\n" in text and text.removesuffix("\n") == text.strip() != "" and text.replace("\n", "").isprintable()
+
+
+class _Constructor(RoundTripConstructor):
+    """Gives unquoted values the types that reading a team gives them."""
+
+    yaml_constructors: dict[str, Callable[[Any, Any], object]] = RoundTripConstructor.yaml_constructors | {
+        f"tag:yaml.org,2002:{kind}": lambda _, node: read_unquoted(node.value)
+        for kind in ("bool", "int", "float", "timestamp")
+    }
+
+
+def load_yaml(text: str) -> Any:  # noqa: ANN401 - whatever the text holds
+    yaml = YAML()
+    yaml.Constructor = _Constructor
+    yaml.preserve_quotes = True
+    return yaml.load(text)
+
+
+def dump_yaml(value: object) -> str:
+    yaml = YAML()
+    yaml.width = 1 << 30
+    offset = 0 if isinstance(value, list) else 2  # a list at the top starts in the first column
+    yaml.indent(mapping=2, sequence=offset + 2, offset=offset)
+    output = io.StringIO()
+    yaml.dump(value, output)
+    return output.getvalue()
