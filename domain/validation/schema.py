@@ -58,10 +58,15 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> Fault:
         return Fault(location, Code.MISSING_KEY, "is missing. Add it.")
     if error["type"] == "extra_forbidden":
         key, known = str(location[-1]), _keys_at(model, location[:-1])
+        if error["input"] is None and (" " in key or ":" in key):  # as in {role: Read, then write} or {role:QA}
+            remedy = "Inside { }, quote text that holds a comma, and put a space after each colon."
+            return Fault(location, Code.UNKNOWN_KEY, f"is not a known key. {remedy}")
         meant = next(iter(nearest(key, known)), None)
         return Fault(location, Code.UNKNOWN_KEY, f"is not a known key. {suggest(key, known)}", meant)
     if _is_member_of_union(location):
         return Fault(location[:-1], Code.BAD_VALUE, "must be true, false, a number or text of up to 600 characters.")
+    if error["input"] is None:
+        return Fault(location, Code.BAD_VALUE, "is empty. Give it a value.")
     wording = _EXPECTED.get(error["type"])
     complaint = wording.format_map(error.get("ctx", {})) if wording else error["msg"].replace("Input should", "must")
     return Fault(location, Code.BAD_VALUE, f"{complaint}{_show(error['input'])}.")
@@ -73,8 +78,6 @@ def _is_member_of_union(location: Location) -> bool:
 
 
 def _show(value: object) -> str:
-    if value is None:
-        return " (it is empty)"
     short = isinstance(value, str | int | float) and 0 < len(str(value)) <= _SHOWN_CHARACTERS
     return f" (it is {value!r})" if short else ""
 

@@ -73,6 +73,10 @@ def _check_names(node: Node, found: Findings) -> None:
 
 
 def check_providers(team: Team, found: Findings, providers: Mapping[str, Capabilities], default: str | None) -> None:
+    needs_default = any(node.kind is NodeKind.AGENT and not node.provider for node in team.nodes)
+    if default and needs_default and default not in providers:
+        message = f"Your default provider, {default!r}, does not exist. {suggest(default, providers)}"
+        found.on_team(Code.UNKNOWN_PROVIDER, message)
     for node in team.nodes:
         if node.provider and node.provider not in providers:
             message = f"there is no provider {node.provider!r}. {suggest(node.provider, providers)}"

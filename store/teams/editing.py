@@ -42,7 +42,9 @@ def rewrite(text: str, team: Team, path: Path) -> str:
     except ParseError:
         document = None
     if document is None or document.findings:
-        raise BadInputError(f"{path} is not valid YAML, and saving would discard it. Mend or delete it first.")
+        raise BadInputError(
+            f"{path} has a syntax error or a repeated key, and saving would discard it. Mend or delete it first."
+        )
     known, _ = read_team(document.data)
     before = as_written(known) if known else {key: value for key, value in document.data.items() if key != "$schema"}
     if same(before, after):

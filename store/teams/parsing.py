@@ -70,20 +70,24 @@ def parse(text: str) -> Document:
         message = f"The file holds the control character U+{error.character:04X}. Remove it; save the file as UTF-8."
         raise ParseError(Code.SYNTAX, message, text.count("\n", 0, error.position) + 1) from None
     except (ValueError, OverflowError, AssertionError) as error:  # how the parser refuses an escape or a YAML version
-        raise ParseError(Code.SYNTAX, f"This is not valid YAML: {error}.", 1) from None
+        raise ParseError(Code.SYNTAX, f"Syntax error: {error}.", 1) from None
 
 
 def _explain_syntax(error: MarkedYAMLError, text: str) -> ParseError:
-    line = error.problem_mark.line + 1
+    mark = error.problem_mark or error.context_mark
+    line = mark.line + 1 if mark else 1
     began = error.context_mark.line + 1 if error.context_mark else line
     context = f" ({error.context} that begins on line {began})" if began != line else ""
-    if "\t" in "".join(text.split("\n")[line - 1 : line]):
+    lines = text.split("\n")
+    if "\t" in "".join(lines[line - 1 : line]):
         remedy = "Use spaces, not tabs."
+    elif "\N{NO-BREAK SPACE}" in "".join(lines[max(line - 2, 0) : line]):
+        remedy = "Replace the no-break spaces on this line, or the one above, with plain ones."
     elif conflict := re.search(r"^<{7} ", text, re.MULTILINE):
         line, remedy = text.count("\n", 0, conflict.start()) + 1, "Resolve the merge conflict."
     else:
         remedy = "Check the indentation and brackets, and quote text that holds ': ' or starts with a symbol."
-    return ParseError(Code.SYNTAX, f"This is not valid YAML: {error.problem}{context}. {remedy}", line)
+    return ParseError(Code.SYNTAX, f"Syntax error: {error.problem or error.context}{context}. {remedy}", line)
 
 
 def _line(event: events.Event) -> int:
@@ -176,8 +180,8 @@ class _Builder:
             raise ParseError(Code.TOO_LARGE, message, _line(event))
         if self._values > MAX_VALUES or self._characters > MAX_FILE_BYTES:
             message = (
-                f"With its aliases spelled out, the file is over the limit of {MAX_VALUES:,} values or "
-                f"{MAX_FILE_BYTES:,} characters. Shorten it."
+                f"The file is over the limit of {MAX_VALUES:,} values or {MAX_FILE_BYTES:,} characters, "
+                "counting what aliases repeat. Shorten it."
             )
             raise ParseError(Code.TOO_LARGE, message, _line(event))
 

@@ -15,7 +15,10 @@ from teamrun.store.teams.parsing import read_unquoted
 
 Data = dict[str, Any]
 
-IDENTITIES = {"nodes": [("id",)], "edges": [("id",), ("from", "to", "when"), ("from", "to"), ("from", "when")]}
+IDENTITIES: dict[str, list[tuple[str, ...]]] = {
+    "nodes": [("id",)],
+    "edges": [("id",), ("from", "to", "when"), ("from", "to"), ("from", "when")],
+}
 """The keys by which a step or connection is recognised after an edit, surest first."""
 
 

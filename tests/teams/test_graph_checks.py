@@ -132,6 +132,7 @@ def test_an_end_that_cannot_be_reached_is_an_error():
 
 def test_messages_offer_the_nearest_name():
     assert "Did you mean 'claude'?" in findings(line(provider="Cluade"))[0].message
+    assert "Did you mean 'claude'?" in check_team(line(), PROVIDERS, "cluade")[0].message
     assert "Choose from low, medium, high." in findings(line(effort="zzz"))[0].message
 
 
