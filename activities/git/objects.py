@@ -14,6 +14,7 @@ Entry = str
 """What a tree or an index holds at a path: `MODE ID`."""
 
 FILE, EXECUTABLE, SYMLINK, GITLINK, ABSENT = "100644", "100755", "120000", "160000", "000000"
+_FEW = 20
 DURABLY = {"GIT_CONFIG_PARAMETERS": "'core.fsync=loose-object,reference' 'core.fsyncMethod=batch'"}
 
 
@@ -94,18 +95,32 @@ def write_dated(index: Path, content: bytes, time: int) -> None:
     os.utime(index, ns=(time, time))
 
 
-def set_entries(repository: Repository, index: Path, entries: Mapping[str, Entry]) -> None:
-    if entries:
+def set_entries(repository: Repository, index: Path, entries: Mapping[str, Entry], files: Collection[str] = ()) -> None:
+    """Sets these entries, and takes `files` from the disk as `git add` would."""
+    update = ("update-index", "--add", "--remove", "--replace", "-z")
+    named = _as_arguments(files)
+    if entries or named:
         # Removals go first, so that a file can take the place of a folder.
         ordered = sorted(entries, key=lambda path: (mode_of(entries[path]) != ABSENT, path))
         records = join_records(f"{entries[path]}\t{path}" for path in ordered)
-        repository.run("update-index", "-z", "--index-info", feed=records, index=index)
+        repository.run(*update, *named, "--index-info", feed=records, index=index)
+    if files and not named:
+        repository.run(*update, "--stdin", feed=join_records(files), index=index)
 
 
-def read_entries(repository: Repository, index: Path) -> dict[str, Entry]:
-    records = split_records(repository.run("ls-files", "-z", "--stage", index=index))
+def read_entries(repository: Repository, index: Path, wanted: Collection[str] = ()) -> dict[str, Entry]:
+    """The entries of the `wanted` paths at least; by default, all."""
+    literal = {"GIT_LITERAL_PATHSPECS": "1"}
+    records = split_records(
+        repository.run("ls-files", "-z", "--stage", *_as_arguments(wanted), index=index, env=literal)
+    )
     tab = len(absent(repository)) + 2
     return {record[tab + 1 :]: record[: tab - 2] for record in records}
+
+
+def _as_arguments(paths: Collection[str]) -> list[str]:
+    """Naming a few paths spares a pass over the whole index; many would overflow the command line."""
+    return [f"./{path}" for path in paths] if len(paths) <= _FEW else []
 
 
 def store_tree(repository: Repository, entries: Mapping[str, Entry]) -> str:

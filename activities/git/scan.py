@@ -21,10 +21,6 @@ from teamrun.activities.git.repository import WORKTREES, Repository
 from teamrun.activities.git.status import Status, read_status
 from teamrun.activities.git.text import join_records
 
-# While a command runs, Claude Code's sandbox mounts over these names, which shows them as empty files.
-_PLACEHOLDERS = re.compile(
-    r"\.(bash_profile|bashrc|claude(/.*)?|gitconfig|gitmodules|idea|mcp\.json|profile|ripgreprc|vscode|zprofile|zshrc)"
-)
 # In `ls-files -v --stage`: a tag other than H (assume-unchanged, skip-worktree), or a submodule.
 _UNUSUAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 160000)(.) (\d+) [^\t]+\t([^\0]+)")
 # A file this young could change again without its times changing.
@@ -82,7 +78,7 @@ def scan(repository: Repository, index: Path) -> Scan:
         if facts is None or path.startswith(f"{WORKTREES}/"):
             entries[path] = objects.absent(repository)
         elif stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode):
-            if facts.st_size or not (path in status.untracked and _is_placeholder(path, facts)):
+            if not (path in status.untracked and _is_placeholder(path, facts)):
                 files[path] = signature(facts)
         elif os.path.lexists(f"{top}{path}/.git"):
             found.nested.add(path)
@@ -130,22 +126,21 @@ def _take_files(
 ) -> None:
     memory, settled = _memory(repository), time.time_ns() - _SETTLING_NS
     stored = {path: known for path, known in memory.files.items() if files.get(path) == known.signature}
-    objects.set_entries(repository, index, entries | {path: known.entry for path, known in stored.items()})
     new = files.keys() - stored.keys()
     found.unreadable = {path for path in new if _is_unreadable(f"{repository.root}/{path}")}
-    stored |= _store(repository, index, {path: files[path] for path in sorted(new - found.unreadable)})
+    fresh = {path: files[path] for path in sorted(new - found.unreadable)}
+    entries = {path: entry for path, entry in entries.items() if path not in fresh}
+    objects.set_entries(repository, index, entries | {path: known.entry for path, known in stored.items()}, fresh)
+    stored |= _read_back(repository, index, fresh)
     memory.files = {path: known for path, known in stored.items() if known.signature[0] < settled}
     found.dirty |= stored.keys()
     found.raw = {path: known.raw for path, known in stored.items() if known.raw}
 
 
-def _store(repository: Repository, index: Path, files: dict[str, Signature]) -> dict[str, _Stored]:
+def _read_back(repository: Repository, index: Path, files: dict[str, Signature]) -> dict[str, _Stored]:
     if not files:
         return {}
-    repository.run(
-        "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=join_records(files), index=index
-    )
-    listed = objects.read_entries(repository, index)
+    listed = objects.read_entries(repository, index, files)
     entries = {path: listed[path] for path in files if path in listed}
     raw = objects.store_files(repository, [path for path in entries if _was_converted(repository, path, entries[path])])
     return {path: _Stored(files[path], entry, raw.get(path)) for path, entry in entries.items()}
@@ -164,4 +159,5 @@ def _is_unreadable(path: str) -> bool:
 
 
 def _is_placeholder(path: str, facts: os.stat_result) -> bool:
-    return bool(_PLACEHOLDERS.fullmatch(path)) or ("/" not in path and not facts.st_mode & stat.S_IWUSR)
+    """While a command runs, Claude Code's sandbox mounts over some names, which shows them as empty read-only files."""
+    return facts.st_size == 0 and not facts.st_mode & stat.S_IWUSR and "/" not in path.removeprefix(".claude/")

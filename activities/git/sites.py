@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 
 from teamrun.activities.git import objects
-from teamrun.activities.git.disk import remove_tree
+from teamrun.activities.git.disk import facts_of, remove_tree
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.repository import WORKTREES, Repository, locate
 from teamrun.activities.git.snapshots import Capture, inner_repository
@@ -149,6 +149,7 @@ class Site:
                 readable(f"core.worktree sends every worktree of {origin.root} there. Move it to config.worktree.")
             )
         made.run("read-tree", "--reset", "-u", "HEAD")
+        _settle(made)
         return made
 
     def _unregister(self, common_folder: Path, top: Path) -> None:
@@ -175,6 +176,19 @@ def stand_in_commit(repository: Repository) -> str:
     """An empty commit, always the same, because git makes no worktree without one."""
     content = _STAND_IN.format(tree=objects.store_tree(repository, {}))
     return repository.line("hash-object", "-t", "commit", "-w", "--stdin", feed=content.encode())
+
+
+def _settle(made: Repository) -> None:
+    """Git rereads, at every status, each file written in the same second as the index. Dates those a little back."""
+    second = int((made.own_folder / "index").stat().st_mtime)
+    # Files were written in this order, so the recent ones are last.
+    for path in reversed(split_records(made.run("ls-files", "-z"))):
+        file = f"{made.root}/{path}"
+        if facts := facts_of(file):
+            if facts.st_mtime < second:
+                break
+            os.utime(file, (second - 1, second - 1), follow_symlinks=False)
+    made.run("update-index", "-q", "--ignore-submodules", "--refresh")
 
 
 def _registrations(common_folder: Path, top: Path) -> Iterator[tuple[Path, Path]]:

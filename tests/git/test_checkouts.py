@@ -147,3 +147,10 @@ def test_any_step_name_gets_a_folder_of_its_own(root):
     paths = {own_checkout("run", step, snapshot(root)).path for step in ("../QA", "../qa", "-- -qa")}
     assert len(paths) == 3
     assert {path.parent for path in paths} == {root / ".worktrees"}
+
+
+def test_an_lfs_file_that_was_never_fetched_stays_a_pointer(tmp_path):
+    root = build("lfs", tmp_path).root
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9\n"
+    commit(root, {"unfetched.big": pointer})
+    assert (own_checkout("run", "qa", snapshot(root)).path / "unfetched.big").read_text() == pointer

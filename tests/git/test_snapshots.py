@@ -12,6 +12,7 @@ from teamrun.activities.git import (
     inspect_read_only,
     keep,
     layout,
+    own_checkout,
     rewind,
     snapshot,
     worktree_of,
@@ -85,8 +86,9 @@ def test_a_nested_repository_with_no_commit_is_skipped_and_named(root):
 def test_other_worktrees_and_sandbox_placeholders_stay_out(root):
     before = snapshot(root)
     git(root, "worktree", "add", "--quiet", "--detach", "elsewhere")
-    write(root, {".worktrees/x/file": "x", ".bashrc": "", ".gitmodules": "", ".claude/.cc-writes": "", "HEAD": ""})
-    (root / "HEAD").chmod(0o444)
+    write(root, {".worktrees/x/file": "x", ".claude/settings.json": ""})
+    (root / ".claude/settings.json").chmod(0o444)
+    (root / ".bashrc").touch(0o444)
     assert snapshot(root).tree == before.tree
     write(root, {".mcp.json": "{}", "__init__.py": ""})
     assert listed(changes(root, before, snapshot(root))) == {".mcp.json": "A", "__init__.py": "A"}
@@ -97,7 +99,8 @@ def test_files_may_vanish_meanwhile(root):
 
     def churn():
         while not stop.is_set():
-            write(root, {f"tmp/{number}": "x" * number for number in range(20)} | {".zshrc": ""})
+            write(root, {f"tmp/{number}": "x" * number for number in range(20)})
+            (root / ".zshrc").touch(0o444)
             shutil.rmtree(root / "tmp")
             (root / ".zshrc").unlink()
 
@@ -214,3 +217,20 @@ def test_a_workspace_that_is_gone_is_named_and_never_mistaken_for_the_project(ro
 def test_a_run_name_cannot_leave_its_namespace(root):
     with pytest.raises(BadInputError, match="cannot name a run"):
         keep("../heads/main", snapshot(root))
+
+
+def test_a_file_taken_out_of_the_index_is_still_there(root):
+    before = snapshot(root)
+    git(root, "rm", "--quiet", "--cached", "app.txt")
+    assert snapshot(root).tree == before.tree
+
+
+def test_a_submodule_that_was_never_fetched_or_is_deleted_does_no_harm(tmp_path):
+    root = build("submodules", tmp_path).root
+    files, before = contents(root), snapshot(root)
+    shutil.rmtree(root / "vendor/lib")
+    assert listed(changes(root, before, snapshot(root)))["vendor/lib/lib.txt"] == "D"
+    (root / "vendor/lib").mkdir()
+    assert contents(own_checkout("run", "qa", snapshot(root)).path).keys() == contents(root).keys() - {".env"}
+    rewind("run", before)
+    assert contents(root) == files
