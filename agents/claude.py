@@ -24,7 +24,10 @@ from teamrun.agents.provider import (
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.settings import Permissions
 
-STASH_DRAFT = "\x13"
+# Ctrl+S stashes a draft. On an empty box it brings an earlier stash back instead, and leaves a lone ! in shell mode.
+# Ctrl+K and Ctrl+U clear both, half a line at a time. Ctrl+Y undoes that.
+# They are spelt as escape sequences, because a long run of plain control characters is taken for a paste.
+STASH_DRAFT = "\x1b[115;5u" + "\x1b[107;5u\x1b[117;5u" * 16
 TOOL_TIMEOUT_MS = 110_000
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 EDITING_TOOLS = ("Edit", "Write", "NotebookEdit")

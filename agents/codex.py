@@ -23,19 +23,21 @@ from teamrun.agents.provider import (
     Trouble,
 )
 from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Permissions
 
-EFFORTS = ("low", "medium", "high", "xhigh", "max")
+EFFORTS = ("low", "medium", "high", "xhigh", "max", "ultra")
 PROFILE = "teamrun"
 WRITING_TOOLS = ("Bash", "apply_patch")
-ERROR_MARK = "\N{BLACK SQUARE}"
+
+_ERROR_PARAGRAPH = re.compile(r"\N{BLACK SQUARE}.*(?:\n *[^\s\N{BLACK SQUARE}].*)?")
 
 
 class Codex:
     name = "codex"
     stashes_drafts = False
 
-    def capabilities(self, env: Mapping[str, str]) -> Capabilities:  # noqa: ARG002 - it brings its own sandbox
+    def capabilities(self, env: Mapping[str, str]) -> Capabilities:
         return Capabilities(title="Codex", efforts=EFFORTS, enforces_read_only=True, compacts=True)
 
     def installed(self, env: Mapping[str, str]) -> bool:
@@ -52,7 +54,7 @@ class Codex:
             config = {}
         except tomllib.TOMLDecodeError as error:
             return [f"Codex will not start until {folder / 'config.toml'} is mended: {error}."]
-        found = []
+        found = [problem] if (problem := _unusable_path(repository)) else []
         if _needs_login_file(config) and not (folder / "auth.json").exists():
             found.append("Codex seems to be logged out. Run `codex login`.")
         if "trust_level" not in config.get("projects", {}).get(str(repository.resolve()), {}):
@@ -67,9 +69,7 @@ class Codex:
             "mcp_servers": _mcp_servers(request),
             "hooks": _hooks(request.hook_command),
             "features.hooks": True,
-            # Both would open a dialog that sends no state report.
-            "check_for_update_on_startup": False,
-            "features.suppress_model_change_announcements": True,
+            "check_for_update_on_startup": False,  # the offer would hold the console until a person answers
         }
         if request.permissions is Permissions.FULL and not request.read_only:
             argv.append("--sandbox=danger-full-access")
@@ -103,8 +103,8 @@ class Codex:
         return symptoms.dialog(report, screen, ready_before=ready_before)
 
     def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
-        _, mark, last_error = screen.rpartition(ERROR_MARK)
-        return symptoms.trouble(report, last_error if mark else "")
+        errors = _ERROR_PARAGRAPH.findall(screen)
+        return symptoms.trouble(report, errors[-1] if errors else "")
 
 
 def _needs_login_file(config: Mapping[str, Any]) -> bool:
@@ -114,13 +114,22 @@ def _needs_login_file(config: Mapping[str, Any]) -> bool:
 
 
 def _filesystem(request: LaunchRequest, *, asks: bool) -> dict[str, str]:
-    """The most specific path wins, so a repository under /tmp is not writable by accident."""
-    access = dict.fromkeys(reach.writable_folders(request), "write") | {request.repository: "read"}
+    """The most specific path wins, so a repository or a home under /tmp is not writable by accident."""
+    access = {reach.home(request.env): "read"} | dict.fromkeys(reach.writable_folders(request), "write")
+    access[request.repository] = "read"
     access |= dict.fromkeys((request.workspace, *request.git_folders), "read" if asks else "write")
     # Git runs what these name, later and outside the sandbox.
     access |= {folder / name: "read" for folder in request.git_folders[:1] for name in ("config", "hooks")}
     access |= dict.fromkeys(reach.protected_folders(request), "read") | {request.private: "deny"}
+    if problem := next(filter(None, map(_unusable_path, access)), None):
+        raise BadInputError(problem)
     return {":root": "read", ":tmpdir": "write", ":slash_tmp": "write"} | {str(p): a for p, a in access.items()}
+
+
+def _unusable_path(path: Path) -> str | None:
+    if re.search(r"[][*?]", str(path)):
+        return f"Codex's sandbox reads [ ] * and ? in {path} as a pattern. Rename the folder, or use another provider."
+    return None
 
 
 def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:

@@ -1,9 +1,11 @@
-"""Empty files and folders that the CLIs' Linux sandboxes put in a workspace, to guard those names by mounting over them.
+"""Empty files and folders that the CLIs' Linux sandboxes put in a workspace, to guard names by mounting over them.
 
 They are there while a command runs, and stay if the CLI is killed in the meantime.
 """
 
+import os
 import stat
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,12 +27,19 @@ def names_to_ignore(workspace: Path) -> list[str]:
 
 def sweep(workspace: Path) -> None:
     """Removes what killed CLIs left. Call it when no agent is running a command in this workspace."""
-    for name in _FILES:
-        if _is_placeholder(workspace / name):
-            (workspace / name).unlink(missing_ok=True)
+    for path in (*(workspace / name for name in _FILES), _config_lock(workspace)):
+        if path and _is_placeholder(path):
+            path.unlink(missing_ok=True)
     for name in _FOLDERS:
         with suppress(OSError):  # not empty, or not there
             (workspace / name).rmdir()
+
+
+def _config_lock(workspace: Path) -> Path | None:
+    """Left behind, this one makes every later `git config` in the repository fail."""
+    query = ["git", "-C", str(workspace), "rev-parse", "--git-common-dir"]
+    answer = subprocess.run(query, capture_output=True, check=False)
+    return None if answer.returncode else workspace / os.fsdecode(answer.stdout.removesuffix(b"\n")) / "config.lock"
 
 
 def _is_placeholder(path: Path) -> bool:

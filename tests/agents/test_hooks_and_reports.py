@@ -1,0 +1,86 @@
+import base64
+
+import pytest
+
+from teamrun.agents.claude import Claude
+from teamrun.agents.codex import Codex
+from teamrun.agents.provider import HookFacts
+
+REFUSED_WRITE = "touch: cannot touch 'x': Read-only file system"
+
+
+def batch(tool, arguments, response):
+    return {"tool_calls": [{"tool_name": tool, "tool_input": arguments, "tool_response": response}]}
+
+
+def message(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+@pytest.mark.parametrize(
+    ("payload", "facts"),
+    [
+        ({"hook_event_name": "UserPromptSubmit", "session_id": "c1", "prompt": REFUSED_WRITE}, HookFacts("c1")),
+        ({"tool_name": "Edit", "tool_response": {"newString": REFUSED_WRITE}}, HookFacts(may_have_written=True)),
+        (
+            {"tool_name": "Bash", "error": f"Exit code 1\n\x07{REFUSED_WRITE}\nmore"},
+            HookFacts(may_have_written=True, denied=REFUSED_WRITE),
+        ),
+        (
+            batch(
+                "Bash", {"command": "git\ncommit"}, "Permission to use Bash with command git\ncommit has been denied."
+            ),
+            HookFacts(denied="Bash was refused: git commit"),
+        ),
+        (batch("Read", {"file_path": "log"}, "1 Permission to use Bash has been denied."), HookFacts()),
+        ({"hook_event_name": "Stop", "background_tasks": [{"id": "b1"}]}, HookFacts(background_work=True)),
+        ({"hook_event_name": "Stop", "background_tasks": []}, HookFacts()),
+        ({"hook_event_name": "StopFailure", "error": "rate_limit"}, HookFacts(trouble="usage-limit")),
+        ({"hook_event_name": "StopFailure", "error": "unknown"}, HookFacts(trouble="api-error")),
+    ],
+)
+def test_claude_hooks(payload, facts):
+    assert Claude().read_hook(payload) == facts
+
+
+@pytest.mark.parametrize(
+    ("payload", "facts"),
+    [
+        ({"session_id": "c1", "prompt": "Go."}, HookFacts("c1")),
+        ({"session_id": "c2", "agent_id": "a1"}, HookFacts()),
+        ({"tool_name": "apply_patch", "tool_response": "Success."}, HookFacts(may_have_written=True)),
+        ({"tool_name": "Bash", "tool_response": REFUSED_WRITE}, HookFacts(may_have_written=True, denied=REFUSED_WRITE)),
+    ],
+)
+def test_codex_hooks(payload, facts):
+    assert Codex().read_hook(payload) == facts
+
+
+@pytest.mark.parametrize(
+    ("provider", "report", "screen", "ready_before", "dialog"),
+    [
+        (Claude(), {"kind": "permission", "msg": message("trust this folder")}, "", False, "trust"),
+        (Claude(), {"kind": "permission", "msg": message("approve Bash: trust")}, "", True, "permission-prompt"),
+        (Claude(), {"kind": "auth"}, "", True, "login"),
+        (Claude(), {}, "Do you want to use this API key?", False, "login"),
+        (Codex(), {"kind": "permission", "id": "startup/trust"}, "", False, "trust"),
+        (Codex(), {}, "1. Sign in with ChatGPT", False, "login"),
+        (Codex(), {"msg": "not base64 é"}, "1. Try new model", False, "permission-prompt"),
+    ],
+)
+def test_dialogs_are_named(provider, report, screen, ready_before, dialog):
+    assert provider.name_dialog(report, screen, ready_before=ready_before) == dialog
+
+
+@pytest.mark.parametrize(
+    ("provider", "report", "screen", "trouble"),
+    [
+        (Claude(), {"msg": message("API Error: Request rejected (429)")}, "", "usage-limit"),
+        (Claude(), {"msg": message("API Error: 500")}, "Add a rate limit to the login page.", "api-error"),
+        (Codex(), {}, "■ unexpected status 401 Unauthorized", "login"),
+        (Codex(), {}, "■ exceeded retry limit, last status: 429 Too Many Requests", "usage-limit"),
+        (Codex(), {}, "■ status 429\nAdd a rate limit.\n■ stream disconnected\n\n  ~/quota-service", "api-error"),
+    ],
+)
+def test_trouble_is_named_from_the_last_error_only(provider, report, screen, trouble):
+    assert provider.name_trouble(report, screen) == trouble
