@@ -11,6 +11,8 @@ class ConsoleState(StrEnum):
     STARTING = "starting"
     IDLE = "idle"
     WORKING = "working"
+    BACKGROUND = "background"
+    """The turn has ended, and left subagents or commands running, whose end starts another."""
     BLOCKED = "blocked"
     """A dialog is open."""
     ERROR = "error"
@@ -18,7 +20,7 @@ class ConsoleState(StrEnum):
 
     @property
     def free(self) -> bool:
-        return self in {ConsoleState.IDLE, ConsoleState.ERROR}
+        return self in {ConsoleState.IDLE, ConsoleState.BACKGROUND, ConsoleState.ERROR}
 
 
 class Ending(StrEnum):

@@ -39,12 +39,12 @@ class Sandbox(Model):
 class Clocks(Model):
     """Seconds awake before a console is reported."""
 
-    start: float = Field(default=30, gt=0)
+    start: float = Field(default=20, gt=0)
     """The CLI has not become ready."""
     receipt: float = Field(default=15, gt=0)
     """The CLI is idle and has not confirmed a text."""
-    silence: float = Field(default=600, gt=0)
-    """The CLI works and prints nothing."""
+    silence: float = Field(default=900, gt=0)
+    """The agent is in a turn, and has neither used a tool that writes nor called a team tool."""
     overrun: float = Field(default=30, gt=0)
     """The agent completed its step and its turn goes on."""
 

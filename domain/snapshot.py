@@ -17,6 +17,9 @@ class Snapshot(Model):
     details: str | None = None
     """A blob with the rest of what a rewind needs. Compare `tree` to learn whether files changed."""
 
+    def differs_from(self, other: "Snapshot") -> bool:
+        return (self.tree, self.head, self.branch) != (other.tree, other.head, other.branch)
+
 
 class Change(Model):
     status: str

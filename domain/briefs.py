@@ -1,0 +1,174 @@
+"""The words that agents are sent."""
+
+from dataclasses import dataclass, field
+
+from teamrun.domain.flags import describe
+from teamrun.domain.launch import Plan
+from teamrun.domain.report import Report
+from teamrun.domain.run.agent import Purpose
+from teamrun.domain.run.commands import Assignment
+from teamrun.domain.run.context import listing
+from teamrun.domain.run.visit import Source
+from teamrun.domain.snapshot import Change
+from teamrun.domain.team import Mode, Node
+
+FILES_LISTED = 200
+READ_ONLY = (
+    "This step is read-only: do not edit, commit, push or write to the repository, not through the shell either. "
+    "Reading, git diff, running tests and the team tools are fine."
+)
+_WORDS = {
+    Purpose.CARRY_ON: (
+        "Your turn was cut short. Carry on from where you were; do not start over. "
+        "team_get_context has your brief, if you need it."
+    ),
+    Purpose.NUDGE: (
+        "You ended your turn without completing your step. Finish it and call team_complete_step. "
+        "If you need a person, call it with your question as the summary and the flag needsInput: true."
+    ),
+    Purpose.REMINDER: "{text} is waiting for your reply. Answer with team_send.",
+    Purpose.REOPEN: "{text}\n\nThe step is yours again. Carry on, then call team_complete_step once more.",
+    Purpose.NOTICE: "{text}",
+}
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a brief needs from the store and from git."""
+
+    task: str
+    reports: dict[str, Report] = field(default_factory=dict)
+    check_output: dict[str, str] = field(default_factory=dict)
+    """The end of each failed check's log, by its file."""
+    changes: list[Change] = field(default_factory=list)
+    patch: str | None = ""
+    """None when it is too large to include."""
+    shared_changes: list[Change] = field(default_factory=list)
+
+
+def envelope(parts: list[str], receipt: str) -> str:
+    """Fixed words first, so that no CLI takes the text for a command, and the receipt last, to prove it whole."""
+    return "\n\n".join(["From teamrun, which runs your team:", *filter(None, parts), f"Receipt {receipt}."])
+
+
+def words(purpose: Purpose, text: str) -> str:
+    return _WORDS[purpose].format(text=text) if purpose in _WORDS else ""
+
+
+def message(sender: str, body: str, *, expects_reply: bool) -> str:
+    reply = f"\n\n{sender} waits for your reply: answer with team_send." if expects_reply else ""
+    return f"Message from {sender}:\n\n{body}{reply}"
+
+
+def notes_waiting(count: int) -> str:
+    return f"The team has {count} new note{'s' * (count > 1)}: read with team_read_notes." if count else ""
+
+
+def introduction(plan: Plan, step: Node, task: str) -> str:
+    """For an agent whose first turn is not a brief."""
+    parts = [
+        f'You are {step.title} in the team "{plan.team.name}". You have no step to do now, so do not complete one.',
+        "Catch up as far as you need with team_read_notes, team_read_timeline and team_read_diff.",
+        READ_ONLY * (step.read_only or step.own_worktree),
+        _section("The team's task", task),
+        _section("Conventions", plan.conventions),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: bool) -> str:
+    step = plan.step(assignment.step)
+    instructions = step.instructions and (
+        f"{step.instructions.strip()}\n\nThese instructions outrank the habits of your role, on every cycle."
+    )
+    late = newcomer and assignment.incoming.sources
+    parts = [
+        (
+            f'You are {step.title} in the team "{plan.team.name}" '
+            f"(step {step.id}, cycle {assignment.cycle} of {assignment.max_cycles})."
+        ),
+        "You join late: catch up as needed with team_read_notes, team_read_timeline and team_read_diff." * bool(late),
+        READ_ONLY if step.read_only else "You may change files." * (plan.team.mode is Mode.RELAY),
+        "You work in a checkout of your own. Nothing written here is kept: report what you find." * step.own_worktree,
+        _siblings(assignment.writers_beside),
+        _section("Skills to load first", _bullets([f"{name}: read {plan.skills[name]}" for name in step.skills])),
+        _section("Conventions", plan.conventions),
+        _section("Task", material.task),
+        _section("Your instructions", instructions),
+        _section("Hand-off", _handoff(assignment, material)),
+        _section("changedFiles since the run began", _changes(material)),
+        _section("When you are done", _ending(step, assignment)),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _section(title: str, body: str) -> str:
+    return f"## {title}\n{body.strip()}" if body.strip() else ""
+
+
+def _bullets(items: list[str], title: str = "") -> str:
+    lines = [f"- {item}" for item in dict.fromkeys(items)]
+    return "\n".join([f"{title}:", *lines] if title and lines else lines)
+
+
+def _fenced(text: str, language: str = "") -> str:
+    fence = "```"
+    while fence in text:
+        fence *= 2
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def _siblings(writers: list[str]) -> str:
+    return (
+        f"{', '.join(writers)} will write in this same working tree while you work. Leave their changes alone."
+        * bool(writers)
+    )
+
+
+def _source(source: Source, material: Material) -> str:
+    report = material.reports.get(source.report or "")
+    parts = [f"{source.role}: {source.summary}", report.details if report else ""]
+    if check := source.check:
+        parts.append(f"Check `{check.command}`: {check.executed.outcome}.")
+        if output := material.check_output.get(check.log):
+            parts.append(f"The end of its output (all of it is in {check.log}):\n{_fenced(output)}")
+    return "\n".join(filter(None, parts))
+
+
+def _handoff(assignment: Assignment, material: Material) -> str:
+    handoff = assignment.incoming
+    reports = [material.reports[source.report] for source in handoff.sources if source.report in material.reports]
+    risks = [*(risk for report in reports for risk in report.risks), *handoff.risks]
+    if handoff.shared_since:
+        changed = listing([change.path for change in material.shared_changes]) or "none"
+        risks.append(f"Shared working tree: files changed while the parallel steps ran: {changed}")
+    parts = [
+        *(_source(source, material) for source in handoff.sources),
+        *(f"A person was asked: {each.question}\nTheir answer: {each.answer}" for each in handoff.exchanges),
+        _bullets([area for report in reports for area in report.touched_areas], "Touched areas"),
+        _bullets(risks, "Risks"),
+        _bullets([hint for report in reports for hint in report.test_hints], "Test hints"),
+        f"Flags: {describe(handoff.flags)}" * bool(handoff.flags),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _changes(material: Material) -> str:
+    lines = [f"{change.status} {change.path}" for change in material.changes[:FILES_LISTED]]
+    if len(material.changes) > FILES_LISTED:
+        lines.append(f"and {len(material.changes) - FILES_LISTED} more")
+    if material.patch is None:
+        lines.append("The diff is too large to include: read it with team_read_diff.")
+    elif material.patch:
+        lines.append(_fenced(material.patch, "diff"))
+    return "\n".join(lines)
+
+
+def _ending(step: Node, assignment: Assignment) -> str:
+    flags = [f"{name} (connections test for: {', '.join(values)})" for name, values in assignment.flags.items()]
+    parts = [
+        "Call team_complete_step once, then end your turn. Nothing else ends the step.",
+        _bullets(flags, "Report these flags truthfully; they decide what comes next"),
+        f"`{step.check.command}` then runs, and its result counts, whatever you report." if step.check else "",
+    ]
+    return "\n".join(filter(None, parts))

@@ -1,0 +1,47 @@
+"""What a run was asked to do, and the copy of its team that it keeps."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from teamrun.domain.model import Model
+from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.team import HandoffMode, Node, Team
+
+MAX_TASK = 1_000_000
+
+
+class TriggeredBy(Model):
+    kind: Literal["command-line", "api", "page", "run-again", "fork"] = "api"
+    run: str | None = None
+    """The run that this one repeats or was forked from."""
+
+
+class Launch(Model):
+    team: str = Field(min_length=1, max_length=4096)
+    """A name or a path."""
+    folder: str = Field(min_length=1, max_length=4096)
+    """Anywhere inside the project."""
+    task: str = Field(default="", max_length=MAX_TASK)
+    provider: str | None = None
+    """For every step, whatever the team names."""
+    handoff: HandoffMode | None = None
+    workspace: Literal["auto", "worktree", "share"] = "auto"
+    """`auto` is the project's own tree, unless another run is at work there."""
+    triggered_by: TriggeredBy = TriggeredBy()
+
+
+class Inputs(Launch):
+    fork_of: Snapshot | None = None
+
+
+class Plan(Model):
+    """A team with all that it refers to looked up."""
+
+    team: Team
+    conventions: str = ""
+    skills: dict[str, str] = {}
+    """Each skill's SKILL.md."""
+
+    def step(self, step: str) -> Node:
+        return next(node for node in self.team.nodes if node.id == step)

@@ -1,0 +1,27 @@
+"""What an agent says when it completes a step."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from teamrun.domain.flags import Flags
+from teamrun.domain.model import Model
+
+MAX_ITEMS = 20
+Items = Annotated[list[Annotated[str, StringConstraints(max_length=600)]], Field(max_length=MAX_ITEMS)]
+
+
+class Report(Model):
+    feature_summary: Annotated[str, StringConstraints(strip_whitespace=True, min_length=40, max_length=1500)]
+    """What you did and found. With needsInput, your question."""
+    touched_areas: Items = []
+    risks: Items = []
+    test_hints: Items = []
+    flags: Flags = Field(default={}, max_length=MAX_ITEMS)
+    """The flags your brief names. needsInput: true asks a person."""
+    details: str = Field(default="", max_length=100_000)
+    """A long result, such as a spec."""
+    failed: bool = False
+    """You cannot do the step; a person is called."""
+    workspace_cwd: str | None = Field(default=None, max_length=4096)
+    """Only if you moved the work to another worktree."""

@@ -1,0 +1,114 @@
+"""One conversation of one CLI, and the texts on their way to it."""
+
+from enum import StrEnum
+
+from teamrun.domain.console import ConsoleState
+from teamrun.domain.model import Model
+from teamrun.domain.run.stalls import Trouble
+from teamrun.domain.team import Node
+
+
+class Profile(Model):
+    """All that a CLI is launched with. A change to it takes a relaunch."""
+
+    provider: str
+    account: str | None
+    effort: str | None
+    model: str | None
+    read_only: bool
+    browser: bool
+    env: dict[str, str]
+    """Digests, not values."""
+    cwd: str
+
+    @classmethod
+    def of(cls, step: Node, cwd: str) -> "Profile":
+        return cls(
+            provider=step.provider or "",
+            account=step.account,
+            effort=step.effort,
+            model=step.model,
+            read_only=step.read_only,
+            browser=step.verify_in_browser,
+            env=step.env,
+            cwd=cwd,
+        )
+
+    def can_continue_as(self, step: Node) -> bool:
+        return (self.provider, self.account, self.effort) == (step.provider, step.account, step.effort)
+
+
+class Purpose(StrEnum):
+    BRIEF = "brief"
+    REOPEN = "reopen"
+    """The step is the agent's again, with a word from a person."""
+    CARRY_ON = "carry-on"
+    NUDGE = "nudge"
+    MESSAGE = "message"
+    REMINDER = "reminder"
+    NOTICE = "notice"
+    COMPACT = "compact"
+
+
+class Delivery(Model):
+    key: str
+    purpose: Purpose
+    visit: int | None = None
+    """It is withdrawn if this visit stops working first."""
+    text: str = ""
+    """A message's id in the store; otherwise a few words for the text."""
+
+
+class Verdict(Model):
+    id: str
+    accepted: bool
+    message: str
+
+
+class Agent(Model):
+    id: str
+    step: Node
+    """The step that it plays now, played last, or is to play."""
+    revision: int
+    profile: Profile
+    launched: Profile | None = None
+    generation: int = 0
+    console: ConsoleState = ConsoleState.CLOSED
+    ready: bool = False
+    """This launch has been free at least once."""
+    conversation: str | None = None
+    blank: bool = True
+    """Its conversation is new, or cannot be restored: the next text must say everything."""
+    queue: list[Delivery] = []
+    sent: bool = False
+    """The host has the first text of the queue."""
+    tries: int = 0
+    briefed: int | None = None
+    """The visit whose brief it confirmed last. Its completions belong to that visit."""
+    last_completion: tuple[str, Verdict] | None = None
+    """Digest and verdict, so that a retry is answered as the first call was."""
+    trouble: Trouble | None = None
+    given_up: bool = False
+    """Nothing more is tried until it moves or a person resumes."""
+    failed_starts: int = 0
+    crashes: int = 0
+    attended: bool = False
+    winding_down: bool = False
+    """Its step is over, and the run needs nothing more of the turn under way."""
+    overrun: bool = False
+    wrote_late: int | None = None
+    """The visit after whose completion it used a tool that can write."""
+    heard_from: dict[str, str] = {}
+    """Who has written to it, and may be answered: agents by role."""
+    awaits: dict[str, int] = {}
+    """The teammates that owe it a reply, each with the reminders sent."""
+
+    @property
+    def in_turn(self) -> bool:
+        return self.ready and self.console in {ConsoleState.WORKING, ConsoleState.BLOCKED}
+
+    @property
+    def at_rest(self) -> bool:
+        """It will do nothing more unless it is told to."""
+        quiet = self.console in {ConsoleState.IDLE, ConsoleState.CLOSED} or not self.ready
+        return quiet and not self.queue

@@ -1,0 +1,56 @@
+"""Finish and Cancel."""
+
+from teamrun.domain.run import delivery, movement
+from teamrun.domain.run.commands import Conclude, Release, Result
+from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.events import Control
+from teamrun.domain.run.state import Closing, Status
+from teamrun.domain.run.view import resting_status
+from teamrun.domain.run.visit import Phase
+
+
+def finish(run: Run, control: Control) -> None:
+    state = run.state
+    at_rest = all(visit.hold or visit.phase is Phase.ENDED for visit in state.visits.values())
+    finishable = at_rest and resting_status(run) in {Status.AWAITING_FINALIZATION, Status.BLOCKED}
+    if not (finishable and state.workspace and state.baseline):
+        raise RefusedError(f"The run has not reached an end: it is on {run.whereabouts()}. Let it go on, or cancel it.")
+    conclude = Conclude(
+        workspace=state.workspace,
+        worktree=state.worktree,
+        baseline=state.baseline,
+        passed_tree=state.passed_tree,
+        request=control.id,
+    )
+    state.closing = Closing(status=Status.FINISHED, job=run.do(conclude))
+
+
+def cancel(run: Run, control: Control) -> None:
+    _release(run, Status.CANCELLED, control.id, [])
+
+
+def on_concluded(run: Run, command: Conclude, result: Result) -> None:
+    if not (run.state.closing and run.state.closing.job == command.key):
+        run.reply(command.request, "The run was cancelled meanwhile.", accepted=False)
+    elif result.failure:
+        run.state.closing = None
+        run.log("alert", "Finish failed, and left everything in place", detail=result.failure)
+        run.reply(command.request, result.failure, accepted=False)
+    else:
+        _release(run, Status.FINISHED, command.request, result.notes)
+
+
+def _release(run: Run, status: Status, request: str | None, notes: list[str]) -> None:
+    for agent in run.state.agents.values():
+        delivery.mark_closed(agent)
+    movement.abandon_all(run)
+    job = run.do(Release(workspace=run.state.workspace, worktree=run.state.worktree, request=request))
+    run.state.paused, run.state.closing = None, Closing(status=status, job=job, notes=notes)
+
+
+def on_released(run: Run, command: Release, result: Result) -> None:
+    if closing := run.state.closing:
+        closing.done = True
+        closing.notes += [*result.notes, *filter(None, [result.failure])]
+        run.log(closing.status, f"The run is {closing.status}", detail="\n".join(closing.notes))
+        run.reply(command.request, " ".join([f"Run {run.state.run} is {closing.status}.", *closing.notes]))

@@ -1,0 +1,187 @@
+"""What the machine asks to be done. Each may be carried out twice, and comes back as a `Result`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from teamrun.domain.checks import CheckResult
+from teamrun.domain.model import Model
+from teamrun.domain.run.agent import Delivery, Profile
+from teamrun.domain.run.visit import Handoff
+from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
+from teamrun.domain.team import Check
+
+
+class Order(Model):
+    run: str = ""
+    epoch: int = 0
+    """Which execution of the workflow gave it."""
+
+
+class Job(Order):
+    key: str = ""
+    visit: int | None = None
+    request: str | None = None
+    """The request that gets its verdict when this is done."""
+
+
+class Claim(Job):
+    """Settle where the run works."""
+
+    do: Literal["claim"] = "claim"
+
+
+class Prepare(Job):
+    """Set up the workspace, take a checkpoint and, for a step that has one, refresh its own checkout."""
+
+    do: Literal["prepare"] = "prepare"
+    step: str
+    workspace: str
+    own_checkout: bool
+    set_up: bool
+
+
+class Measure(Job):
+    do: Literal["measure"] = "measure"
+    root: str
+
+
+class Audit(Job):
+    """Find what changed after a completion."""
+
+    do: Literal["audit"] = "audit"
+    since: Snapshot
+
+
+class Inspect(Job):
+    do: Literal["inspect"] = "inspect"
+    before: Snapshot
+    after: Snapshot
+
+
+class Restore(Job):
+    do: Literal["restore"] = "restore"
+    before: Snapshot
+    after: Snapshot
+
+
+class RunCheck(Job):
+    do: Literal["check"] = "check"
+    step: str
+    revision: int
+    cycle: int
+    root: str
+    check: Check
+
+
+class Stop(Job):
+    """End consoles and commands, and wait until they are gone."""
+
+    do: Literal["stop"] = "stop"
+    consoles: dict[str, int] = {}
+    commands: list[str] = []
+
+
+class Rewind(Job):
+    do: Literal["rewind"] = "rewind"
+    checkpoint: Snapshot
+    stop: Stop
+
+
+class Conclude(Job):
+    """What Finish does while the consoles are still open: compare, commit, merge."""
+
+    do: Literal["conclude"] = "conclude"
+    workspace: str
+    worktree: Worktree | None
+    baseline: Snapshot
+    passed_tree: str | None
+
+
+class Release(Job):
+    do: Literal["release"] = "release"
+    workspace: str | None
+    worktree: Worktree | None
+
+
+class ConsoleJob(Job):
+    agent: str
+    generation: int
+
+
+class Open(ConsoleJob):
+    do: Literal["open"] = "open"
+    step: str
+    revision: int
+    profile: Profile
+    conversation: str | None
+    spare: bool
+
+
+class Assignment(Model):
+    """What an agent must be told of its visit."""
+
+    step: str
+    revision: int
+    cycle: int
+    max_cycles: int
+    incoming: Handoff
+    baseline: Snapshot
+    before: Snapshot
+    flags: dict[str, list[str]]
+    """The flags that are the agent's to report, each with the values that connections test."""
+    writers_beside: list[str]
+
+
+class Deliver(ConsoleJob):
+    do: Literal["deliver"] = "deliver"
+    provider: str
+    step: str
+    revision: int
+    attempt: int
+    delivery: Delivery
+    blank: bool
+    assignment: Assignment | None
+
+
+class Withdraw(ConsoleJob):
+    do: Literal["withdraw"] = "withdraw"
+    delivery: str
+
+
+class Interrupt(ConsoleJob):
+    do: Literal["interrupt"] = "interrupt"
+
+
+Command = Annotated[
+    Claim
+    | Prepare
+    | Measure
+    | Audit
+    | Inspect
+    | Restore
+    | RunCheck
+    | Stop
+    | Rewind
+    | Conclude
+    | Release
+    | Open
+    | Deliver
+    | Withdraw
+    | Interrupt,
+    Field(discriminator="do"),
+]
+
+
+class Result(Model):
+    key: str = ""
+    failure: str | None = None
+    notes: list[str] = []
+    """For the timeline, and for whoever asked."""
+    workspace: str | None = None
+    worktree: Worktree | None = None
+    checkpoint: Snapshot | None = None
+    snapshot: Snapshot | None = None
+    changes: list[Change] = []
+    findings: ReadOnlyFindings | None = None
+    check: CheckResult | None = None

@@ -1,0 +1,109 @@
+"""Accepting or refusing the call that ends a step."""
+
+from teamrun.domain.flags import NEEDS_INPUT, describe
+from teamrun.domain.routing import route
+from teamrun.domain.run import leaving, movement
+from teamrun.domain.run.agent import Agent, Verdict
+from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.events import Completion
+from teamrun.domain.run.expectations import refuse_misspelt, refuse_unnamed
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
+
+_MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
+
+
+def _visit_of(run: Run, agent: Agent | None, step: str | None) -> Visit | None:
+    if agent:
+        return run.visit(agent.briefed)
+    working = [visit for visit in run.in_phase(Phase.WORKING) if step in {None, visit.step.id}]
+    if len(working) != 1:
+        raise RefusedError(f"Name a step that is working. The run is on {run.whereabouts()}.")
+    return working[0]
+
+
+def _dead_end(run: Run, visit: Visit) -> Visit | None:
+    """The end, or the join without a route, that this visit's hand-off ran into."""
+    for last in run.state.visits.values():
+        stuck = last.phase is Phase.ENDED or (not last.agent and last.hold and last.hold.reason is Reason.NO_ROUTE)
+        came_from_it = any(source.visit == visit.id for source in last.incoming.sources)
+        waited_since = visit.outgoing is not None and last.incoming.exchanges != visit.outgoing.exchanges
+        if stuck and came_from_it and (visit.branch or not waited_since):
+            return last
+    return None
+
+
+def _refuse_repeat(run: Run, visit: Visit | None) -> RefusedError:
+    done = f"{visit.step.title} is already over for this cycle." if visit else "You have no step to complete."
+    if run.in_phase(Phase.ENDED):
+        return RefusedError(f"{done} The run has reached its end, and only a person can send it back.")
+    way_back = "You get a new brief if the graph comes to you; a person can also use `teamrun loop-back`."
+    return RefusedError(f"{done} The run is on {run.whereabouts()}. {way_back} End your turn.")
+
+
+def on_completion(run: Run, event: Completion) -> str:
+    agent = run.state.agents.get(event.agent or "")
+    if agent and agent.last_completion and agent.last_completion[0] == event.report:
+        return agent.last_completion[1].message
+    visit = _visit_of(run, agent, event.step)
+    if not visit:
+        raise _refuse_repeat(run, None)
+    dead_end = _dead_end(run, visit) if visit.phase is Phase.LEFT else None
+    again = dead_end or (visit.hold and visit.hold.reason in _MAY_COMPLETE_AGAIN)
+    reopened = agent and agent.last_completion and visit.phase is Phase.WORKING  # and not yet told so
+    if reopened or not (visit.phase is Phase.WORKING or again):
+        raise _refuse_repeat(run, visit)
+    refuse_misspelt(run, visit, event.flags)
+    if not (event.failed or event.flags.get(NEEDS_INPUT) is True):
+        refuse_unnamed(run, visit, event.flags)
+    if dead_end:
+        _take_back(run, visit, dead_end)
+    visit.accounted_for |= bool(again)
+    message = _accept(run, visit, event)
+    if agent:
+        agent.last_completion = (event.report or "", Verdict(id=event.id, accepted=True, message=message))
+    return message
+
+
+def _take_back(run: Run, visit: Visit, dead_end: Visit) -> None:
+    movement.leave(run, dead_end)
+    run.state.visits[visit.id] = run.state.left.pop(visit.step.id)
+    branch = visit.branch
+    while branch:
+        fork = run.state.forks[branch.fork]
+        fork.arrivals.pop(branch.index, None)
+        branch = fork.parent
+
+
+def complete(run: Run, visit: Visit, source: Source) -> Handoff:
+    shares_tree = visit.branch and not visit.step.own_worktree
+    visit.outgoing = Handoff(sources=[source], shared_since=visit.checkpoint if shares_tree else None)
+    visit.phase = Phase.COMPLETED
+    visit.hold = visit.after = visit.target = None
+    visit.inspected = visit.checked = visit.released = False
+    movement.stop_working(run, visit)
+    run.remember(visit)
+    return visit.outgoing
+
+
+def _accept(run: Run, visit: Visit, event: Completion) -> str:
+    step = visit.step
+    source = Source(visit=visit.id, step=step.id, role=step.title, summary=event.feature_summary, report=event.report)
+    handoff = complete(run, visit, source)
+    handoff.flags, handoff.risks = dict(event.flags), list(event.risks)
+    flags = f" ({describe(event.flags)})" if event.flags else ""
+    run.log("completed", f"{step.title} {'failed' if event.failed else 'completed'}{flags}", step.id, source.summary)
+    if event.workspace and event.workspace != visit.root and not step.own_worktree:
+        run.state.workspace = visit.root = event.workspace
+        run.log("workspace", f"The work has moved to {event.workspace}", step.id)
+    if event.snapshot and event.snapshot.root == visit.root:
+        leaving.take_snapshot(visit, handoff, event.snapshot)
+    if event.failed:
+        visit.hold = run.trouble(Reason.STEP_FAILED, event.feature_summary)
+        return "Recorded as failed. A person will look. End your turn."
+    if step.check:
+        return "Accepted. End your turn now: the step's check runs when you have."
+    if not (route(run.graph.leaving(step.id), handoff.flags) or event.flags.get(NEEDS_INPUT) is True):
+        conditions = "; ".join(edge.condition for edge in run.graph.leaving(step.id))
+        return f"Accepted, but no connection matches, so the run is stalled. Complete again if one holds: {conditions}."
+    return "Accepted. Change nothing more, and end your turn."

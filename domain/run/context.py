@@ -1,0 +1,119 @@
+"""What every rule works on: the state, its graph, the time, and what the event has led to so far."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from teamrun.domain.graph import Graph
+from teamrun.domain.model import Model
+from teamrun.domain.run.agent import Agent, Verdict
+from teamrun.domain.run.commands import Command
+from teamrun.domain.run.stalls import Reason, Trouble
+from teamrun.domain.run.state import State
+from teamrun.domain.run.visit import Phase, Visit
+
+VERDICTS_KEPT = 50
+NAMES_LISTED = 20
+
+
+class RefusedError(Exception):
+    """A request that the rules do not allow. Raised before anything changes; its message is the verdict."""
+
+
+class Entry(Model):
+    """A line of the timeline."""
+
+    seq: int | None = None
+    """Its number among the machine's own entries."""
+    at: datetime
+    kind: str
+    step: str | None = None
+    text: str
+    detail: str = ""
+
+
+@dataclass
+class Effects:
+    commands: list[Command] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    visits: dict[int, Visit] = field(default_factory=dict)
+    """Those whose history must be written."""
+    mail: list[tuple[str, str]] = field(default_factory=list)
+    """Accepted messages, each with an agent that it goes to."""
+
+    def add(self, later: "Effects") -> None:
+        """Gather what is to be recorded."""
+        self.entries += later.entries
+        self.verdicts += later.verdicts
+        self.visits |= later.visits
+        self.mail += later.mail
+
+
+@dataclass
+class Run:
+    state: State
+    now: datetime
+    effects: Effects = field(default_factory=Effects)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.state.team)
+
+    @property
+    def halted(self) -> bool:
+        """Nothing new may start."""
+        return bool(self.state.paused or self.state.closing)
+
+    def number(self) -> int:
+        self.state.counter += 1
+        return self.state.counter
+
+    def do(self, command: Command) -> str:
+        command = command.model_copy(deep=True, update={"run": self.state.run, "key": str(self.number())})
+        self.state.pending[command.key] = command
+        self.effects.commands.append(command)
+        return command.key
+
+    def start_job(self, visit: Visit, command: Command) -> None:
+        command.visit = visit.id
+        visit.job = self.do(command)
+
+    def log(self, kind: str, text: str, step: str | None = None, detail: str = "") -> None:
+        self.state.entries += 1
+        entry = Entry(seq=self.state.entries, at=self.now, kind=kind, step=step, text=text, detail=detail)
+        self.effects.entries.append(entry)
+
+    def reply(self, request: str | None, message: str, *, accepted: bool = True) -> None:
+        if request:
+            verdict = Verdict(id=request, accepted=accepted, message=message)
+            self.state.verdicts = [*self.state.verdicts[1 - VERDICTS_KEPT :], verdict]
+            self.effects.verdicts.append(verdict)
+
+    def remember(self, visit: Visit) -> None:
+        self.effects.visits[visit.id] = visit
+
+    def trouble(self, reason: Reason, detail: str = "") -> Trouble:
+        return Trouble(reason=reason, since=self.now, detail=detail)
+
+    def visit(self, visit_id: int | None) -> Visit | None:
+        """An open visit, or the last of its step."""
+        known = (*self.state.visits.values(), *self.state.left.values())
+        return next((visit for visit in known if visit.id == visit_id), None)
+
+    def in_phase(self, *phases: Phase) -> list[Visit]:
+        return [visit for visit in self.state.visits.values() if visit.phase in phases]
+
+    def working_visit(self, agent: Agent) -> Visit | None:
+        return next((visit for visit in self.in_phase(Phase.WORKING) if visit.agent == agent.id), None)
+
+    def agent(self, visit: Visit) -> Agent | None:
+        return self.state.agents.get(visit.agent or "")
+
+    def whereabouts(self) -> str:
+        return " and ".join(visit.step.title for visit in self.state.visits.values()) or "no step"
+
+
+def listing(names: list[str]) -> str:
+    more = f" and {len(names) - NAMES_LISTED} more" if len(names) > NAMES_LISTED else ""
+    return ", ".join(names[:NAMES_LISTED]) + more

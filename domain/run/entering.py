@@ -1,0 +1,89 @@
+"""From a visit's arrival to its start: the workspace, a checkpoint, then whatever its kind of node does."""
+
+from teamrun.domain.run import delivery, movement, questions
+from teamrun.domain.run.agent import Purpose
+from teamrun.domain.run.commands import Claim, Prepare, Result
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.events import Checkpoint
+from teamrun.domain.run.seating import seat
+from teamrun.domain.run.visit import Handoff, Phase, Visit
+from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.team import Mode, NodeKind
+
+START_REQUEST = "start"
+"""Its verdict comes when the run knows where it works."""
+
+
+def begin(run: Run) -> None:
+    run.log("started", f"Run of {run.state.team.name} started")
+    movement.arrive(run, run.graph.of_kind(NodeKind.START)[0].id, Handoff(), None)
+
+
+def enter(run: Run, visit: Visit) -> None:
+    state, step = run.state, visit.step
+    if step.kind is NodeKind.END:
+        visit.phase = Phase.ENDED
+        run.log("ended", "The run has reached its end, and awaits Finish", step.id)
+    elif step.kind is NodeKind.JOIN:
+        visit.phase, visit.outgoing = Phase.COMPLETED, visit.incoming
+    elif step.kind is NodeKind.WAIT:
+        visit.checkpoint = visit.incoming.snapshot
+        visit.outgoing = visit.incoming.model_copy(deep=True)
+        run.remember(visit)
+        questions.ask(run, visit)
+    elif not state.workspace:
+        run.start_job(visit, Claim(request=START_REQUEST))
+    elif (snapshot := visit.incoming.snapshot) and snapshot.root == state.workspace and not step.own_worktree:
+        _start(run, visit, snapshot, snapshot)
+    else:
+        fresh = step.kind is NodeKind.START and state.worktree is not None
+        own = step.own_worktree
+        run.start_job(visit, Prepare(step=step.id, workspace=state.workspace, own_checkout=own, set_up=own or fresh))
+
+
+def on_claimed(run: Run, result: Result) -> None:
+    run.state.workspace, run.state.worktree = result.workspace, result.worktree
+
+
+def on_prepared(run: Run, visit: Visit, result: Result) -> None:
+    state = run.state
+    if visit.step.kind is not NodeKind.START:
+        visit.incoming.risks += result.notes
+        if result.checkpoint and result.snapshot:
+            _start(run, visit, result.checkpoint, result.snapshot)
+        return
+    state.baseline = state.baseline or result.checkpoint
+    visit.phase, visit.outgoing = Phase.COMPLETED, Handoff(snapshot=result.checkpoint)
+    if state.start_from:
+        movement.leave(run, visit)
+        resume_from(run, state.start_from, "This run was forked from another, with its files as they were then.")
+
+
+def resume_from(run: Run, checkpoint: Checkpoint, note: str) -> None:
+    """Enter a step as it was entered then. A parallel step takes its siblings along."""
+    visit = checkpoint.visit
+    run.state.start_from, run.state.cycles = None, dict(checkpoint.cycles)
+    handoff = visit.incoming.model_copy(update={"snapshot": None, "risks": [*visit.incoming.risks, note]})
+    heads = [edge.target for edge in run.graph.fallbacks(visit.branch.origin)] if visit.branch else []
+    if visit.branch and visit.step.id in heads:
+        movement.go(run, visit.branch.origin, heads, handoff, None)
+    else:
+        movement.arrive(run, visit.step.id, handoff, None)
+
+
+def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> None:
+    visit.checkpoint, visit.before, visit.root, visit.phase = checkpoint, before, before.root, Phase.WORKING
+    agent, team = seat(run, visit, before.root), run.state.team
+    agent.given_up &= agent.launched == agent.profile
+    if (
+        team.compact_between_steps
+        and team.mode is Mode.RELAY
+        and agent.profile.provider in run.state.compacting
+        and agent.ready
+        and not agent.blank
+        and agent.launched == agent.profile
+    ):
+        delivery.send(run, agent, Purpose.COMPACT, visit)
+    delivery.send(run, agent, Purpose.BRIEF, visit)
+    run.remember(visit)
+    run.log("entered", f"{visit.step.title} starts (cycle {visit.cycle} of {run.state.max_cycles})", visit.step.id)

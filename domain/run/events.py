@@ -1,0 +1,181 @@
+"""What can happen to a run."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from teamrun.domain.console import ConsoleState, Ending
+from teamrun.domain.flags import Flags
+from teamrun.domain.model import Model
+from teamrun.domain.report import MAX_ITEMS
+from teamrun.domain.run.commands import Result
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.visit import Visit
+from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.team import Team
+
+MAX_ANSWER = 20_000
+MAX_ADDED_CYCLES = 100_000
+GivenFlags = Annotated[Flags, Field(max_length=MAX_ITEMS)]
+
+
+class Journalled(Model):
+    seq: int = 0
+    """Its number in the host's journal, by which it is applied once. Zero from anywhere else."""
+
+
+class ConsoleEvent(Journalled):
+    agent: str
+    generation: int
+    output: str = ""
+
+
+class StateChanged(ConsoleEvent):
+    type: Literal["state"] = "state"
+    state: ConsoleState
+    reason: Reason | None = None
+    """Which dialog, or which error."""
+    attended: bool = False
+
+
+class Hooked(ConsoleEvent):
+    type: Literal["hook"] = "hook"
+    confirms: str | None = None
+    state: ConsoleState = ConsoleState.WORKING
+    conversation: str | None = None
+    may_have_written: bool = False
+    denied: str | None = None
+
+
+class Ended(ConsoleEvent):
+    type: Literal["ended"] = "ended"
+    ending: Ending
+    exit_code: int | None = None
+    attended: bool = False
+    wait_for_word: bool = False
+    """The user's settings say not to resume after a restart."""
+
+
+class Alarm(ConsoleEvent):
+    type: Literal["not-ready", "unconfirmed", "held", "silent", "moving", "overrun"]
+    key: str | None = None
+    reason: Reason | None = None
+    """The dialog that a CLI shows instead of becoming ready."""
+    attended: bool = False
+
+
+class Request(Model):
+    id: str = Field(default="", max_length=200)
+    """Applied once for each id, and the name of its verdict."""
+
+
+class Completion(Request, Journalled):
+    type: Literal["completion"] = "completion"
+    agent: str | None = None
+    step: str | None = None
+    """From outside, in place of an agent. It may be left out while one step works."""
+    feature_summary: str = Field(min_length=1, max_length=1500)
+    flags: GivenFlags = {}
+    failed: bool = False
+    risks: list[str] = []
+    report: str | None = None
+    """The whole report's id in the store, which is its digest."""
+    snapshot: Snapshot | None = None
+    workspace: str | None = None
+    """The worktree that the work moved to."""
+
+
+class Message(Request, Journalled):
+    type: Literal["message"] = "message"
+    agent: str
+    to: list[str]
+    expects_reply: bool
+    digest: str
+    """Of its text, which is in the store under its id."""
+
+
+class Unheard(Journalled):
+    """An agent was told only that its call was recorded."""
+
+    type: Literal["unheard"] = "unheard"
+    agent: str
+    call: str
+
+
+class Answer(Request):
+    type: Literal["answer"] = "answer"
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ANSWER)]
+    question: str | None = None
+    flags: GivenFlags = {}
+    back: bool = False
+    """Return the answer to the step that asked."""
+
+
+class AddCycles(Request):
+    type: Literal["add-cycles"] = "add-cycles"
+    count: int = Field(ge=1, le=MAX_ADDED_CYCLES)
+
+
+class Action(StrEnum):
+    HANDOFF = "handoff"
+    LOOP_BACK = "loop-back"
+    PAUSE = "pause"
+    RESUME = "resume"
+    FINISH = "finish"
+    CANCEL = "cancel"
+    CLOSE_CONSOLES = "close-consoles"
+    RECHECK = "recheck"
+    RESTORE = "restore"
+    APPLY_EDIT = "apply-edit"
+    REWIND = "rewind"
+
+
+class Checkpoint(Model):
+    visit: Visit
+    cycles: dict[str, int]
+    """As they stood before that visit."""
+
+
+class Steer(Request):
+    step: str | None = Field(default=None, max_length=200)
+    to: str | None = Field(default=None, max_length=200)
+    """For a hand-off: the step at the other end of the connection to take."""
+    flags: GivenFlags = {}
+    confirmed: bool = False
+    """For a loop back to a step that never ran."""
+
+
+class Control(Steer):
+    type: Literal["control"] = "control"
+    action: Action
+    team: Team | None = None
+    revision: int | None = None
+    checkpoint: Checkpoint | None = None
+
+
+class Garbled(Model):
+    """A signal from someone who holds the key, which could not be read."""
+
+    signal: str
+    problem: str
+
+
+class Recording(Model):
+    """The run's history could not be written, or could again."""
+
+    failure: str | None
+
+
+class Began(Model):
+    """An execution of the workflow has begun."""
+
+    after_reset: bool = False
+
+
+Asked = Completion | Answer | AddCycles | Control
+FromHost = Annotated[
+    StateChanged | Hooked | Ended | Alarm | Completion | Message | Unheard,
+    Field(discriminator="type"),
+]
+Event = FromHost | Answer | AddCycles | Control | Result | Garbled | Recording | Began

@@ -1,0 +1,186 @@
+"""The dispatcher: one event to its rule, then the consequences until nothing changes."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from teamrun.domain.console import ConsoleState
+from teamrun.domain.flags import describe
+from teamrun.domain.run import (
+    attention,
+    closing,
+    completion,
+    consoles,
+    conversation,
+    delivery,
+    entering,
+    leaving,
+    movement,
+    questions,
+    recovery,
+    results,
+    steering,
+)
+from teamrun.domain.run import events as e
+from teamrun.domain.run.agent import Purpose
+from teamrun.domain.run.commands import Result
+from teamrun.domain.run.context import Effects, RefusedError, Run
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.state import State
+from teamrun.domain.run.view import stalls
+from teamrun.domain.run.visit import Phase, Visit
+
+REQUESTS_KEPT = 500
+
+# A rule that returns nothing has started a command, whose result gives the verdict.
+_CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
+    e.Action.HANDOFF: steering.hand_off,
+    e.Action.LOOP_BACK: steering.loop_back,
+    e.Action.REWIND: steering.rewind,
+    e.Action.APPLY_EDIT: steering.apply_edit,
+    e.Action.PAUSE: recovery.pause,
+    e.Action.RESUME: recovery.resume,
+    e.Action.CLOSE_CONSOLES: recovery.close_consoles,
+    e.Action.RECHECK: recovery.recheck,
+    e.Action.RESTORE: recovery.restore,
+    e.Action.FINISH: closing.finish,
+    e.Action.CANCEL: closing.cancel,
+}
+
+
+def step(state: State, event: e.Event, now: datetime) -> Effects:
+    run = Run(state, now)
+    if _is_new(state, event):
+        _apply(run, event)
+        _settle(run)
+        _announce(run)
+    return run.effects
+
+
+def _is_new(state: State, event: e.Event) -> bool:
+    if isinstance(event, e.Journalled) and event.seq:
+        new, state.seen = event.seq > state.seen, max(event.seq, state.seen)
+        return new
+    if isinstance(event, e.Request) and event.id:
+        if event.id in state.requests:
+            return False
+        state.requests = [*state.requests[1 - REQUESTS_KEPT :], event.id]
+    return True
+
+
+def _apply(run: Run, event: e.Event) -> None:
+    match event:
+        case e.Began():
+            _began(run, event)
+        case Result():
+            results.on_result(run, event)
+        case e.ConsoleEvent():
+            _console_event(run, event)
+        case e.Recording():
+            recovery.on_recording(run, event)
+        case e.Garbled():
+            run.log("ignored", f"A signal `{event.signal}` was ignored", detail=event.problem)
+        case e.Unheard():
+            refusal = next((v for v in run.state.verdicts if v.id == event.call and not v.accepted), None)
+            if refusal and (agent := run.state.agents.get(event.agent)):
+                delivery.send(run, agent, Purpose.NOTICE, text=f"Your last call was refused: {refusal.message}")
+        case _:
+            _request(run, event)
+
+
+def _began(run: Run, event: e.Began) -> None:
+    if not run.state.counter:
+        entering.begin(run)
+    else:
+        run.effects.commands += run.state.pending.values()
+    if event.after_reset and not run.state.closing:
+        run.state.paused = run.trouble(Reason.RESET)
+
+
+def _console_event(run: Run, event: e.StateChanged | e.Hooked | e.Ended | e.Alarm) -> None:
+    agent = run.state.agents.get(event.agent)
+    if agent and isinstance(event, e.Hooked):  # a receipt counts even from a launch that has been replaced
+        consoles.on_hook(run, agent, event)
+    elif agent and event.generation == agent.generation and agent.console is not ConsoleState.CLOSED:
+        if isinstance(event, e.StateChanged):
+            consoles.on_state(run, agent, event)
+        elif isinstance(event, e.Ended):
+            consoles.on_ended(run, agent, event)
+        elif isinstance(event, e.Alarm):
+            consoles.on_alarm(run, agent, event)
+
+
+def _request(run: Run, event: e.Completion | e.Message | e.Answer | e.AddCycles | e.Control) -> None:
+    try:
+        message = _decide(run, event)
+    except RefusedError as refusal:
+        run.reply(event.id, str(refusal), accepted=False)
+        if isinstance(event, e.Completion):
+            agent = run.state.agents.get(event.agent or "")
+            who, flags = f" by {agent.step.title}" if agent else "", describe(event.flags) or "none"
+            run.log(
+                "ignored",
+                f"A completion{who} was ignored (flags: {flags})",
+                agent.step.id if agent else None,
+                str(refusal),
+            )
+        elif not isinstance(event, e.Control):
+            run.log("ignored", f"Refused ({event.type}): {refusal}")
+    else:
+        if message:
+            run.reply(event.id, message)
+
+
+def _decide(run: Run, event: e.Completion | e.Message | e.Answer | e.AddCycles | e.Control) -> str | None:
+    cancels_a_commit = isinstance(event, e.Control) and event.action is e.Action.CANCEL and run.state.visits
+    if run.state.closing and not cancels_a_commit:
+        raise RefusedError(f"The run is {run.state.closing.status}.")
+    if isinstance(event, e.Completion | e.Message) and event.agent and event.agent not in run.state.agents:
+        raise RefusedError("You are not an agent of this run.")
+    match event:
+        case e.Completion():
+            return completion.on_completion(run, event)
+        case e.Message():
+            return conversation.on_message(run, event)
+        case e.Answer():
+            return questions.on_answer(run, event)
+        case e.AddCycles():
+            return steering.add_cycles(run, event)
+        case e.Control():
+            return _CONTROLS[event.action](run, event)
+
+
+def _advance(run: Run, visit: Visit) -> bool:
+    """True if the visit moved, which may have opened others."""
+    phase = visit.phase
+    if not (run.halted or visit.job or visit.hold):
+        if phase is Phase.PREPARING:
+            entering.enter(run, visit)
+        elif phase is Phase.COMPLETED and visit.outgoing:
+            leaving.proceed(run, visit, visit.outgoing)
+    return visit.phase is not phase
+
+
+def _settle(run: Run) -> None:
+    while any(_advance(run, visit) for visit in list(run.state.visits.values())):
+        pass
+    for visit in run.state.visits.values():
+        if run.halted or visit.hold or visit.question or visit.phase is Phase.ENDED:
+            visit.incoming.snapshot = None
+            if visit.outgoing:
+                visit.outgoing.snapshot = None
+    movement.forget_forks(run)
+    if not run.state.closing:
+        for agent in list(run.state.agents.values()):
+            attention.attend(run, agent)
+            delivery.dispatch(run, agent)
+
+
+def _announce(run: Run) -> None:
+    current = {f"{stall.step}/{stall.reason}": stall for stall in stalls(run)}
+    for name, stall in current.items():
+        if name not in run.state.announced:
+            text = f"{'Needs you' if stall.needs_you else 'Waiting'}: {stall.meaning} {stall.remedy}"
+            run.log("stalled", text, stall.step, stall.detail)
+    if run.state.announced and not current and not run.state.closing:
+        run.log("unstalled", "The stall is over")
+    run.state.announced = list(current)

@@ -1,0 +1,108 @@
+"""Moving along connections: entering and leaving nodes, fanning out and meeting."""
+
+from teamrun.domain.run import delivery
+from teamrun.domain.run.commands import Stop
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.joins import merge
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.visit import Branch, Fork, Handoff, Phase, Visit
+from teamrun.domain.team import NodeKind
+
+
+def summarize(handoff: Handoff) -> str:
+    return "\n".join(f"{source.role}: {source.summary}" for source in handoff.sources)
+
+
+def arrive(run: Run, node: str, handoff: Handoff, branch: Branch | None) -> None:
+    state, step = run.state, run.graph.nodes[node]
+    if branch and (node == state.forks[branch.fork].meeting or step.kind is NodeKind.END):
+        fork = state.forks[branch.fork]
+        fork.arrivals[branch.index] = handoff
+        if fork.fired:
+            run.log("joined", "The parallel steps have all completed", fork.meeting)
+            arrive(run, fork.meeting or node, merge(fork), fork.parent)
+        return
+    visit = Visit(
+        id=run.number(),
+        step=step,
+        revision=state.revision,
+        phase=Phase.PREPARING,
+        incoming=handoff.model_copy(deep=True),
+        branch=branch,
+    )
+    state.visits[visit.id] = visit
+    if step.kind is NodeKind.AGENT and state.cycles.get(node, 0) >= state.max_cycles:
+        visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.MAX_CYCLES, summarize(handoff))
+    else:
+        admit(run, visit)
+
+
+def admit(run: Run, visit: Visit) -> None:
+    state = run.state
+    if visit.phase is Phase.BLOCKED:
+        visit.step, visit.revision = run.graph.nodes[visit.step.id], state.revision
+    visit.phase, visit.hold = Phase.PREPARING, None
+    if visit.step.kind in {NodeKind.AGENT, NodeKind.WAIT}:
+        visit.cycle = state.cycles[visit.step.id] = state.cycles.get(visit.step.id, 0) + 1
+        state.path.append(visit.step.id)
+        state.sends.clear()
+
+
+def go(run: Run, origin: str, targets: list[str], handoff: Handoff, branch: Branch | None) -> None:
+    if len(targets) == 1:
+        arrive(run, targets[0], handoff, branch)
+        return
+    fork = run.number()
+    run.state.forks[fork] = Fork(meeting=run.graph.meeting_node(origin), parent=branch, heads=targets)
+    for index, target in enumerate(targets):
+        arrive(run, target, handoff, Branch(fork=fork, index=index, origin=origin))
+
+
+def stop_working(run: Run, visit: Visit) -> None:
+    """Nothing more is said to its agent about it, and nobody owes that agent a reply."""
+    if agent := run.agent(visit):
+        delivery.withdraw(run, agent, visit)
+        agent.awaits.clear()
+        agent.winding_down = True
+    settled = {Reason.NO_COMPLETION, Reason.WITH_PERSON, Reason.NO_REPLY}
+    for other in run.state.agents.values():  # `attention` names again whatever still holds
+        awaited = any(other.id in asker.awaits for asker in run.state.agents.values())
+        if other.trouble and other.trouble.reason in settled and not awaited and not run.working_visit(other):
+            other.trouble = None
+
+
+def leave(run: Run, visit: Visit) -> None:
+    state = run.state
+    del state.visits[visit.id]
+    visit.phase, visit.hold, visit.question, visit.job = Phase.LEFT, None, None, None
+    if visit.agent:
+        state.left[visit.step.id] = visit
+    if visit.cycle:
+        run.remember(visit)
+
+
+def abandon(run: Run, visit: Visit) -> list[str]:
+    """Leave it undone. Returns the command that it waited for, to be stopped."""
+    job, agent = visit.job, run.agent(visit)
+    if agent and visit.phase is Phase.WORKING:
+        delivery.interrupt(run, agent)
+    leave(run, visit)
+    stop_working(run, visit)
+    return [job] if job else []
+
+
+def abandon_all(run: Run) -> Stop:
+    jobs = [job for visit in list(run.state.visits.values()) for job in abandon(run, visit)]
+    return Stop(commands=jobs)
+
+
+def forget_forks(run: Run) -> None:
+    """Keep the forks that an open visit is in, or that a step which may be reopened was."""
+    state = run.state
+    branches = [visit.branch for visit in (*state.visits.values(), *state.left.values())]
+    needed: set[int] = set()
+    while branches:
+        if (branch := branches.pop()) and branch.fork not in needed:
+            needed.add(branch.fork)
+            branches.append(state.forks[branch.fork].parent)
+    state.forks = {number: fork for number, fork in state.forks.items() if number in needed}

@@ -1,0 +1,82 @@
+"""Parking a visit on a question, and taking the answer."""
+
+from teamrun.domain.flags import NEEDS_INPUT, describe
+from teamrun.domain.routing import route
+from teamrun.domain.run import delivery, movement
+from teamrun.domain.run.agent import Purpose
+from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.events import Answer
+from teamrun.domain.run.expectations import refuse_misspelt
+from teamrun.domain.run.seating import seat
+from teamrun.domain.run.visit import Exchange, Phase, Question, Visit
+from teamrun.domain.team import NodeKind
+
+EXCHANGES_KEPT = 5
+
+
+def _asker(run: Run, visit: Visit) -> Visit | None:
+    return visit if visit.step.kind is NodeKind.AGENT else run.visit(visit.incoming.asked_by)
+
+
+def ask(run: Run, visit: Visit) -> None:
+    handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
+    asked = handoff.sources[0].summary if asker and handoff.sources else None
+    own = visit.step.question or f"Go on past {visit.step.title}?" if visit.step.kind is NodeKind.WAIT else None
+    edges = run.graph.leaving(visit.step.id)
+    visit.phase = Phase.ASKING
+    visit.question = Question(
+        id=f"q{run.number()}",
+        text="\n\n".join(filter(None, [asked, own])),
+        step=visit.step.id,
+        since=run.now,
+        summary="" if asker else movement.summarize(handoff),
+        choices=[f"{edge.condition} (to {edge.target})" for edge in edges if edge.when],
+        returnable=asker is not None,
+    )
+    run.log("question", f"Question: {visit.question.text}", visit.step.id, visit.question.summary)
+
+
+def _open_question(run: Run, wanted: str | None) -> tuple[Visit, Question]:
+    questions = [(visit, visit.question) for visit in run.state.visits.values() if visit.question]
+    named = [(visit, question) for visit, question in questions if wanted in {None, question.id}]
+    open_now = ", ".join(f"{question.id} ({question.step})" for _, question in questions)
+    if len(named) > 1:
+        raise RefusedError(f"Several questions are open: {open_now}. Name the one that you answer.")
+    if not named:
+        subject = f"Question {wanted} is no longer open" if wanted else "No question is open"
+        raise RefusedError(
+            f"{subject}. " + (f"Open now: {open_now}." if open_now else f"The run is on {run.whereabouts()}.")
+        )
+    return named[0]
+
+
+def on_answer(run: Run, answer: Answer) -> str:
+    visit, question = _open_question(run, answer.question)
+    refuse_misspelt(run, visit, answer.flags)
+    handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
+    flags = {name: value for name, value in (handoff.flags | answer.flags).items() if name != NEEDS_INPUT}
+    routes = route(run.graph.leaving(visit.step.id), flags)
+    if answer.back and not asker:
+        raise RefusedError("No step asked this question, so the answer cannot go back to one.")
+    if not (routes or answer.back or visit is asker):
+        raise RefusedError(f"The answer must set flags that take a connection: {'; '.join(question.choices)}.")
+    run.log("answered", f"Answer: {answer.text}", visit.step.id, describe(answer.flags))
+    if asker and (answer.back or not routes):
+        if visit is not asker:
+            movement.leave(run, visit)
+        reopen(run, asker, f"A person answered your question:\n\n{answer.text}")
+        return f"The answer went back to {asker.step.title}."
+    exchanges = [*handoff.exchanges, Exchange(question=question.text, answer=answer.text)][-EXCHANGES_KEPT:]
+    visit.outgoing = handoff.model_copy(update={"flags": flags, "exchanges": exchanges, "asked_by": None})
+    visit.phase, visit.question, visit.released = Phase.COMPLETED, None, True
+    return "Answered."
+
+
+def reopen(run: Run, visit: Visit, word: str) -> None:
+    """Give a completed step back to its agent, at no cost in cycles."""
+    run.state.left.pop(visit.step.id, None)
+    run.state.visits[visit.id] = visit
+    visit.phase, visit.nudges = Phase.WORKING, 0
+    visit.outgoing = visit.question = visit.hold = None
+    visit.accounted_for = True  # a person has had the tree meanwhile
+    delivery.send(run, seat(run, visit, visit.root or ""), Purpose.REOPEN, visit, word)

@@ -1,0 +1,3 @@
+"""The names under which Temporal lists runs."""
+
+SEARCH_ATTRIBUTE_NAMES = ("TeamRunStatus", "TeamRunTeam", "TeamRunProject", "TeamRunStep", "TeamRunMachine")

@@ -1,0 +1,125 @@
+"""Every reason for which a run stops moving, with what it means and what to do."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from teamrun.domain.model import Model
+
+
+class Reason(StrEnum):
+    PAUSED = "paused"
+    RESTARTED = "restarted"
+    RESET = "reset"
+    MAX_CYCLES = "max-cycles"
+    NO_ROUTE = "no-route"
+    MANUAL_HANDOFF = "manual-handoff"
+    STEP_FAILED = "step-failed"
+    CHECK_CUT_OFF = "check-cut-off"
+    READ_ONLY_BROKEN = "read-only-broken"
+    MACHINE_FAULT = "machine-fault"
+    QUEUED = "queued"
+    TRUST = "trust"
+    LOGIN = "login"
+    PERMISSION_PROMPT = "permission-prompt"
+    USAGE_LIMIT = "usage-limit"
+    API_ERROR = "api-error"
+    SILENT = "silent"
+    NOT_STARTED = "not-started"
+    CLI_EXITED = "cli-exited"
+    UNDELIVERED = "undelivered"
+    HALF_TYPED = "half-typed"
+    WITH_PERSON = "with-person"
+    NO_COMPLETION = "no-completion"
+    NO_REPLY = "no-reply"
+
+
+class Trouble(Model):
+    reason: Reason
+    since: datetime
+    detail: str = ""
+
+
+class Stall(Trouble):
+    step: str | None
+    meaning: str
+    remedy: str
+    needs_you: bool
+
+
+_ATTACH = "`teamrun attach {run} {step}`"
+_RESUME = "`teamrun resume {run}`"
+_HANDOFF = "`teamrun handoff {run}`"
+_WORDING: dict[Reason, tuple[str, str]] = {
+    Reason.PAUSED: ("The run is paused: a turn under way goes on, and nothing new starts.", f"Go on with {_RESUME}."),
+    Reason.RESTARTED: ("teamrun was restarted, and is set not to resume runs by itself.", f"Go on with {_RESUME}."),
+    Reason.RESET: (
+        "The workflow was reset in Temporal. The run is back where it really was, and no step has run again.",
+        f"Go on with {_RESUME}, or repeat a step with `teamrun rewind {{run}} STEP`.",
+    ),
+    Reason.MAX_CYCLES: (
+        "{who} has used all its cycles.",
+        f"Allow more with `teamrun add-cycles {{run}} 1`, one more entry with {_HANDOFF}, or finish or cancel the run.",
+    ),
+    Reason.NO_ROUTE: (
+        "No connection out of {who} matches the flags.",
+        "Pick one with `teamrun handoff {run} --to STEP`, have the agent complete again, or cancel the run.",
+    ),
+    Reason.MANUAL_HANDOFF: ("{who} has completed, and hands off only on your word.", f"Hand off with {_HANDOFF}."),
+    Reason.STEP_FAILED: (
+        "{who} says that it cannot do the step.",
+        f"Talk to it with {_ATTACH}, have it try again with {_RESUME}, or move on with {_HANDOFF}.",
+    ),
+    Reason.CHECK_CUT_OFF: (
+        "The check of {who} was cut off, so it measured nothing.",
+        "Run it again with `teamrun recheck {run}`, or decide with `teamrun handoff {run} --to STEP`.",
+    ),
+    Reason.READ_ONLY_BROKEN: (
+        "The repository changed during {who}, which is read-only.",
+        f"Undo that with `teamrun restore {{run}}`, or keep it with {_RESUME}.",
+    ),
+    Reason.MACHINE_FAULT: ("{who} cannot go on.", f"Mend the cause, then try again with {_RESUME}."),
+    Reason.QUEUED: (
+        "{who} waits for a free slot under the cap on agents.",
+        "It starts by itself. `maxAgents` in the settings raises the cap.",
+    ),
+    Reason.TRUST: ("The CLI of {who} asks whether you trust this folder.", f"Answer it with {_ATTACH}."),
+    Reason.LOGIN: ("The CLI of {who} needs you to log in or finish its set-up.", f"Do that with {_ATTACH}."),
+    Reason.PERMISSION_PROMPT: ("The CLI of {who} has a prompt open.", f"Answer it with {_ATTACH}."),
+    Reason.USAGE_LIMIT: ("{who} has reached a usage limit.", f"When it has passed, go on with {_RESUME}."),
+    Reason.API_ERROR: ("The turn of {who} ended on an error from its model's API.", f"Try again with {_RESUME}."),
+    Reason.SILENT: (
+        "{who} is in a turn and has long shown no progress.",
+        f"Look with {_ATTACH}, or restart its CLI on the same conversation with {_RESUME}.",
+    ),
+    Reason.NOT_STARTED: (
+        "The CLI of {who} did not become ready.",
+        f"Look with {_ATTACH}, or try again with {_RESUME}.",
+    ),
+    Reason.CLI_EXITED: ("The CLI of {who} has exited.", f"Reopen it on its conversation with {_RESUME}."),
+    Reason.UNDELIVERED: (
+        "The CLI of {who} never confirmed a text that it was sent.",
+        f"Look with {_ATTACH}, then try again with {_RESUME}.",
+    ),
+    Reason.HALF_TYPED: (
+        "A text for {who} waits behind a half-typed line in its console.",
+        f"Send that line, or clear it with Ctrl-C, in {_ATTACH}.",
+    ),
+    Reason.WITH_PERSON: (
+        "{who} is idle after a person typed to it, and has not completed its step.",
+        f"Go on talking with {_ATTACH}, or tell it to carry on with {_RESUME}.",
+    ),
+    Reason.NO_COMPLETION: (
+        "{who} keeps ending its turn without completing the step.",
+        f"Talk to it with {_ATTACH}, remind it with {_RESUME}, or move on with {_HANDOFF}.",
+    ),
+    Reason.NO_REPLY: (
+        "{who} does not answer a teammate's question.",
+        f"Talk to it with {_ATTACH}, or have the teammate go on without the answer with {_RESUME}.",
+    ),
+}
+
+
+def explain(trouble: Trouble, run: str, step: str | None = None, who: str = "The run") -> Stall:
+    meaning, remedy = (text.format(run=run, step=step or "STEP", who=who) for text in _WORDING[trouble.reason])
+    needs_you = trouble.reason is not Reason.QUEUED
+    return Stall(**dict(trouble), step=step, meaning=meaning, remedy=remedy, needs_you=needs_you)

@@ -1,0 +1,116 @@
+"""All that a run knows. It grows with the team and the path, never with what was said."""
+
+import hashlib
+from datetime import datetime
+from enum import StrEnum
+
+from teamrun.domain.model import Model
+from teamrun.domain.run.agent import Agent, Verdict
+from teamrun.domain.run.commands import Command
+from teamrun.domain.run.events import Checkpoint
+from teamrun.domain.run.stalls import Trouble
+from teamrun.domain.run.visit import Fork, Visit
+from teamrun.domain.snapshot import Snapshot, Worktree
+from teamrun.domain.team import HandoffMode, Team
+
+STATE_VERSION = 1
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    WAITING = "waiting"
+    BLOCKED = "blocked"
+    PAUSED = "paused"
+    AWAITING_FINALIZATION = "awaiting-finalization"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+    @property
+    def closed(self) -> bool:
+        return self in {Status.FINISHED, Status.CANCELLED}
+
+
+class Closing(Model):
+    status: Status
+    job: str
+    notes: list[str] = []
+    done: bool = False
+
+
+class Send(Model):
+    sender: str
+    recipient: str
+    digest: str
+
+
+class State(Model):
+    version: int = STATE_VERSION
+    run: str
+    project: str
+    machine: str
+    team: Team
+    """An outline: see `outline`."""
+    revision: int = 0
+    handoff: HandoffMode | None = None
+    """Overrides every step's."""
+    compacting: list[str] = []
+    """The providers that can compact."""
+    searchable: bool = True
+    """Temporal knows our search attributes. Setting one that it does not know would wedge the run."""
+    start_from: Checkpoint | None = None
+    """Where a fork begins, or where a rewind under way will."""
+
+    epoch: int = 0
+    counter: int = 0
+    """The last number given to a visit, fork, text or command."""
+    entries: int = 0
+    seen: int = 0
+    """The last event taken from the host's journal."""
+    requests: list[str] = []
+    verdicts: list[Verdict] = []
+    pending: dict[str, Command] = {}
+
+    workspace: str | None = None
+    worktree: Worktree | None = None
+    baseline: Snapshot | None = None
+    passed_tree: str | None = None
+    """What the last passing check measured."""
+
+    path: list[str] = []
+    cycles: dict[str, int] = {}
+    added_cycles: int = 0
+    visits: dict[int, Visit] = {}
+    left: dict[str, Visit] = {}
+    """The last visit to leave each agent step: it may yet be reopened, or charged with late edits."""
+    forks: dict[int, Fork] = {}
+
+    agents: dict[str, Agent] = {}
+    agent_of: dict[str, str] = {}
+    relay: str | None = None
+    sends: list[Send] = []
+    """Since the last hand-off."""
+    send_times: list[datetime] = []
+
+    paused: Trouble | None = None
+    closing: Closing | None = None
+    announced: list[str] = []
+    """The stalls that the timeline has been told of."""
+
+    @property
+    def max_cycles(self) -> int:
+        return self.team.max_cycles + self.added_cycles
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+
+
+def outline(team: Team) -> Team:
+    """The team as the workflow needs it: without prompts, scripts or the values of variables."""
+    nodes = [
+        node.model_copy(
+            update={"instructions": "", "script": [], "env": {name: digest(value) for name, value in node.env.items()}}
+        )
+        for node in team.nodes
+    ]
+    return team.model_copy(update={"nodes": nodes, "description": "", "layout": {}})

@@ -1,0 +1,146 @@
+"""A run as people and scripts see it. All of it is derived from the state."""
+
+from teamrun.domain.console import ConsoleState
+from teamrun.domain.model import Model
+from teamrun.domain.run.agent import Agent
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.stalls import Reason, Stall, explain
+from teamrun.domain.run.state import Status
+from teamrun.domain.run.visit import Phase, Question, Visit
+from teamrun.domain.team import Mode, NodeKind
+
+
+class Usage(Model):
+    """None is unknown, which is never shown as zero."""
+
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class StepView(Model):
+    id: str
+    role: str
+    phase: Phase
+    cycle: int
+    agent: str | None
+
+
+class AgentView(Model):
+    id: str
+    role: str
+    steps: list[str]
+    provider: str
+    console: ConsoleState
+
+
+class RunView(Model):
+    id: str
+    workflow_id: str
+    team: str
+    mode: Mode
+    project: str
+    status: Status
+    moving: bool
+    """Something will happen without a person."""
+    workspace: str | None
+    branch: str | None
+    """Of the run's own worktree."""
+    path: list[str]
+    max_cycles: int
+    steps: list[StepView]
+    """Where it is now."""
+    agents: list[AgentView]
+    question: Question | None
+    questions: list[Question]
+    stalled: Stall | None
+    stalls: list[Stall]
+    usage: Usage = Usage()
+
+
+def workflow_id(run: str) -> str:
+    return f"teamrun-{run}"
+
+
+def _hindered(run: Run, agent: Agent, seen: frozenset[str] = frozenset()) -> Agent | None:
+    """The agent, or a teammate that it waits for, whose trouble keeps it from going on."""
+    if agent.trouble:
+        return agent
+    awaited = (run.state.agents[name] for name in agent.awaits if name not in seen) if agent.at_rest else ()
+    return next(filter(None, (_hindered(run, other, seen | {agent.id}) for other in awaited)), None)
+
+
+def _stall(run: Run, visit: Visit) -> Stall | None:
+    if visit.hold:
+        starting = visit.step.kind is NodeKind.START
+        return explain(visit.hold, run.state.run, visit.step.id, "The run" if starting else visit.step.title)
+    agent = run.agent(visit)
+    depends = visit.phase is Phase.WORKING or (
+        visit.phase is Phase.COMPLETED and not visit.job and agent and agent.in_turn
+    )
+    if agent and depends and (hindered := _hindered(run, agent)) and hindered.trouble:
+        return explain(hindered.trouble, run.state.run, hindered.step.id, hindered.step.title)
+    return None
+
+
+def stalls(run: Run) -> list[Stall]:
+    """Those that need a person come first."""
+    paused = [explain(run.state.paused, run.state.run)] if run.state.paused else []
+    held = filter(None, (_stall(run, visit) for visit in run.state.visits.values()))
+    return [] if run.state.closing else paused + sorted(held, key=lambda stall: not stall.needs_you)
+
+
+def _moves(run: Run, visit: Visit) -> bool:
+    stall = _stall(run, visit)
+    return bool(visit.job) or not (visit.phase in {Phase.ASKING, Phase.ENDED} or (stall and stall.needs_you))
+
+
+def resting_status(run: Run) -> Status:
+    """The status, were the run neither paused nor closing."""
+    visits = run.state.visits.values()
+    if run.in_phase(Phase.BLOCKED):
+        return Status.BLOCKED
+    if visits and all(v.phase is Phase.ENDED or (v.hold and v.hold.reason is Reason.NO_ROUTE) for v in visits):
+        return Status.AWAITING_FINALIZATION
+    return Status.RUNNING if all(_moves(run, visit) for visit in visits) else Status.WAITING
+
+
+def status(run: Run) -> Status:
+    closing = run.state.closing
+    if closing and closing.done:
+        return closing.status
+    return Status.PAUSED if run.state.paused else resting_status(run)
+
+
+def view(run: Run) -> RunView:
+    state = run.state
+    visits = list(state.visits.values())
+    questions, held = [visit.question for visit in visits if visit.question], stalls(run)
+    moving = not state.paused and (not visits or any(_moves(run, visit) for visit in visits))
+    return RunView(
+        id=state.run,
+        workflow_id=workflow_id(state.run),
+        team=state.team.name,
+        mode=state.team.mode,
+        project=state.project,
+        status=status(run),
+        moving=not state.closing.done if state.closing else moving,
+        workspace=state.workspace,
+        branch=state.worktree.branch if state.worktree else None,
+        path=list(state.path),
+        max_cycles=state.max_cycles,
+        steps=[StepView(id=v.step.id, role=v.step.title, phase=v.phase, cycle=v.cycle, agent=v.agent) for v in visits],
+        agents=[
+            AgentView(
+                id=agent.id,
+                role=agent.step.title,
+                steps=sorted({agent.step.id, *(step for step, name in state.agent_of.items() if name == agent.id)}),
+                provider=agent.profile.provider,
+                console=agent.console,
+            )
+            for agent in state.agents.values()
+        ],
+        question=next(iter(questions), None),
+        questions=questions,
+        stalled=next(iter(held), None),
+        stalls=held,
+    )

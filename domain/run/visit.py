@@ -1,0 +1,122 @@
+"""One entry into one node, and what it is handed."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from teamrun.domain.checks import CheckResult
+from teamrun.domain.flags import Flags
+from teamrun.domain.model import Model
+from teamrun.domain.run.stalls import Trouble
+from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.team import Node
+
+
+class Source(Model):
+    """One step's part in a hand-off. The rest of its report is in the store."""
+
+    visit: int
+    step: str
+    role: str
+    summary: str
+    report: str | None = None
+    check: CheckResult | None = None
+
+
+class Exchange(Model):
+    question: str
+    answer: str
+
+
+class Handoff(Model):
+    sources: list[Source] = []
+    flags: Flags = {}
+    risks: list[str] = []
+    """teamrun's own, beside those in the reports."""
+    exchanges: list[Exchange] = []
+    asked_by: int | None = None
+    """The visit whose question a wait step asks along with its own."""
+    shared_since: Snapshot | None = None
+    """Where parallel steps began to share the working tree."""
+    snapshot: Snapshot | None = None
+    """The workspace as it is now. Dropped when the run stops on the way, since a person may then edit it."""
+
+
+class Branch(Model):
+    fork: int
+    index: int
+    origin: str
+    """The node that fanned out."""
+
+
+class Fork(Model):
+    meeting: str | None
+    parent: Branch | None
+    heads: list[str]
+    arrivals: dict[int, Handoff] = {}
+
+    @property
+    def fired(self) -> bool:
+        return len(self.arrivals) == len(self.heads)
+
+
+class Phase(StrEnum):
+    BLOCKED = "blocked"
+    """Over the cycle limit, and not entered."""
+    PREPARING = "preparing"
+    WORKING = "working"
+    COMPLETED = "completed"
+    """On its way through verification, the check, a question and the hand-off."""
+    ASKING = "asking"
+    ENDED = "ended"
+    """At an end node."""
+    LEFT = "left"
+
+
+class Question(Model):
+    id: str
+    text: str
+    step: str
+    since: datetime
+    summary: str = ""
+    """Of the hand-off that led to it."""
+    choices: list[str] = []
+    """The conditions of the connections, where the answer must set flags to take one."""
+    returnable: bool = False
+    """The answer may go back to the step that asked."""
+
+
+class Visit(Model):
+    id: int
+    step: Node
+    revision: int
+    """Of the run's team, when it was entered."""
+    phase: Phase
+    incoming: Handoff
+    branch: Branch | None = None
+    cycle: int = 0
+    agent: str | None = None
+    job: str | None = None
+    """The key of the command that it waits for."""
+    hold: Trouble | None = None
+    question: Question | None = None
+    checkpoint: Snapshot | None = None
+    """The run's workspace at entry."""
+    before: Snapshot | None = None
+    """The step's own checkout at entry, else the checkpoint."""
+    root: str | None = None
+    after: Snapshot | None = None
+    outgoing: Handoff | None = None
+    """From its completion on."""
+    nudges: int = 0
+    accounted_for: bool = False
+    """Someone else may have changed the tree while it ran."""
+    inspected: bool = False
+    checked: bool = False
+    released: bool = False
+    """A person has said to hand off."""
+    target: str | None = None
+    """The connection that a person picked."""
+
+    @property
+    def check(self) -> CheckResult | None:
+        return next((s.check for s in self.outgoing.sources if s.visit == self.id), None) if self.outgoing else None
