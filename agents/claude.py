@@ -37,11 +37,6 @@ WRITING_GIT_COMMANDS = (
     *("reset", "restore", "revert", "rm", "stash", "switch"),
 )
 LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_")
-TROUBLES: dict[str, Trouble] = {
-    "authentication_failed": "login",
-    "rate_limit": "usage-limit",
-    "billing_error": "usage-limit",
-}
 
 _REFUSED = re.compile(
     r"Permission to use .*has been denied|(?:<tool_use_error>).*(?:is disabled|denied by your)", re.DOTALL
@@ -59,6 +54,7 @@ _BLANK_LETTERS = re.compile(
 class Claude:
     name = "claude"
     stashes_drafts = True
+    background_hook: str | None = r'"hook_event_name": ?"Stop".*"background_tasks": ?\[\s*\{'
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
         sandboxed = claude_sandbox.obstacle(env) is None
@@ -128,14 +124,12 @@ class Claude:
         return Keystrokes(STASH_DRAFT + paste_and_enter("/compact"), receipt="PostCompact")
 
     def read_hook(self, payload: Mapping[str, Any]) -> HookFacts:
-        event, tool = payload.get("hook_event_name"), payload.get("tool_name")
+        tool = payload.get("tool_name")
         output = payload.get("tool_response") or payload.get("error")
         return HookFacts(
             conversation=payload.get("session_id"),
             may_have_written=tool in WRITING_TOOLS,
             denied=symptoms.refusal_in(output) if tool == "Bash" else _refused_call(payload),
-            background_work=event == "Stop" and bool(payload.get("background_tasks")),
-            trouble=TROUBLES.get(str(payload.get("error")), "api-error") if event == "StopFailure" else None,
         )
 
     def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
@@ -200,7 +194,7 @@ def _hooks(command: str) -> dict[str, Any]:
     awaited = [{"hooks": [hook]}]
     after_writing = [{"matcher": "|".join(WRITING_TOOLS), "hooks": [hook | {"async": True}]}]
     return {
-        **dict.fromkeys(("UserPromptSubmit", "Stop", "StopFailure", "PostCompact"), awaited),
+        **dict.fromkeys(("UserPromptSubmit", "Stop", "PostCompact"), awaited),
         **dict.fromkeys(("PostToolUse", "PostToolUseFailure"), after_writing),
         "PostToolBatch": [{"hooks": [{"type": "command", "command": on_refusal, "async": True}]}],
     }

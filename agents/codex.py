@@ -36,6 +36,7 @@ _ERROR_PARAGRAPH = re.compile(r"\N{BLACK SQUARE}.*(?:\n *[^\s\N{BLACK SQUARE}].*
 class Codex:
     name = "codex"
     stashes_drafts = False
+    background_hook: str | None = None
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
         return Capabilities(title="Codex", efforts=EFFORTS, enforces_read_only=True, compacts=True)

@@ -65,15 +65,14 @@ class HookFacts:
     """The agent used a tool that can change files."""
     denied: str | None = None
     """One line on what the sandbox or the permissions refused."""
-    background_work: bool = False
-    """The turn ended with subagents or commands still running, which will start another."""
-    trouble: Trouble | None = None
 
 
 class Provider(Protocol):
     name: str
     stashes_drafts: bool
     """`submit` sets a person's half-typed line aside and brings it back. Otherwise texts wait for the line."""
+    background_hook: str | None
+    """A pattern for the hook that ends a turn with subagents or commands still running, if the CLI has one."""
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities: ...
 

@@ -1,11 +1,15 @@
 """The `scripted` provider: a stand-in for an agent CLI that needs no model and no account."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from teamrun.agents.provider import Dialog, HookFacts, Keystrokes, Launch, LaunchRequest, Trouble
 from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.flags import Flags
+from teamrun.domain.graph import Graph
+from teamrun.domain.team import Edge, Node, NodeKind, Outcome, Team
 from teamrun.domain.text import printable
 from teamrun.host.control import own_module
 
@@ -14,9 +18,39 @@ SCRIPT_FILE = "script.json"
 """In the agent's scratch folder: the outcomes of each step, by step id."""
 
 
+def _way_out(graph: Graph, step: Node) -> Flags:
+    """The flags of the shortest way to an end, up to the next agent."""
+    ends = [end.id for end in graph.of_kind(NodeKind.END)]
+
+    def remoteness(edge: Edge) -> float:
+        distances = graph.distances(edge.target, avoiding={edge.source})
+        return min(distances.get(end, math.inf) for end in ends)
+
+    flags: Flags = {}
+    for _ in graph.nodes:
+        edge = min(graph.leaving(step.id), key=remoteness)
+        flags = {term.flag: term.equals for term in edge.when} | flags
+        if (step := graph.nodes[edge.target]).kind not in {NodeKind.JOIN, NodeKind.WAIT}:
+            break
+    return flags
+
+
+def script(team: Team) -> dict[str, list[dict[str, Any]]]:
+    """Each step's outcomes, with nothing left to decide."""
+    graph = Graph(team)
+    return {
+        step.id: [
+            outcome.model_dump() | ({"flags": _way_out(graph, step)} if outcome.flags is None else {})
+            for outcome in step.script or [Outcome()]
+        ]
+        for step in graph.of_kind(NodeKind.AGENT)
+    }
+
+
 class Scripted:
     name = NAME
     stashes_drafts = False
+    background_hook: str | None = None
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
         return Capabilities(title="Scripted agent", compacts=True)

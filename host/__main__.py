@@ -8,12 +8,11 @@ import signal
 import sqlite3
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from teamrun.domain.errors import TeamrunError
-from teamrun.host.control import SOCKET
+from teamrun.host.control import LOCK, SOCKET
 from teamrun.host.journal import Journal
 from teamrun.host.listener import listen
 from teamrun.host.messages import MAX_MESSAGE_BYTES
@@ -46,7 +45,6 @@ async def serve(home: Home) -> None:
     await asyncio.start_unix_server(server.handle, SOCKET, limit=MAX_MESSAGE_BYTES, backlog=1024)
     greet({})
     await server.stopped.wait()
-    Path(SOCKET).unlink()  # noqa: ASYNC240 - the last act
     os._exit(0)  # unwinding would report the consoles as closed on purpose
 
 
@@ -57,7 +55,7 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     home = Home.from_environment()
     try:
-        with FileLock(home.private / "host.lock", timeout=PREDECESSOR_SECONDS):
+        with FileLock(home.private / LOCK, timeout=PREDECESSOR_SECONDS):
             asyncio.run(serve(home))
     except Timeout:
         greet({"error": f"Another teamrun holds {home.root} and does not answer. Its logs are in {home.logs}."})

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from teamrun.domain.checks import Executed
 from teamrun.host import messages as m
 from teamrun.host.control import SOCKET, read_answer
 
@@ -37,8 +38,8 @@ async def status() -> m.Status:
     return m.Status.model_validate(await call(m.Plain(op="status")))
 
 
-async def execute(request: m.Execute) -> m.Executed:
-    return m.Executed.model_validate(await call(request))
+async def execute(request: m.Execute) -> Executed:
+    return Executed.model_validate(await call(request))
 
 
 async def events() -> AsyncIterator[m.Event]:

@@ -7,12 +7,12 @@ import termios
 import tty
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
+from teamrun.domain.checks import CutOff, Executed
 from teamrun.domain.console import COLUMNS, ROWS
 from teamrun.host.clock import Countdown
 from teamrun.host.journal import Journal, Shelf
-from teamrun.host.messages import Execute, Executed
+from teamrun.host.messages import Execute
 from teamrun.host.processes import Processes, Spawned
 from teamrun.host.pty import Pty
 
@@ -21,9 +21,14 @@ UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "GIT_TERMIN
 
 async def execute(request: Execute, processes: Processes) -> Executed:
     """Output goes to a terminal, so that nothing buffers, but not a controlling one, so that nothing can prompt."""
-    cut_off: asyncio.Future[Literal["no output", "over budget"]] = asyncio.get_running_loop().create_future()
-    silence = Countdown(request.silence_seconds, lambda: cut_off.done() or cut_off.set_result("no output"))
-    budget = Countdown(request.budget_seconds, lambda: cut_off.done() or cut_off.set_result("over budget"))
+    cut_off: asyncio.Future[CutOff] = asyncio.get_running_loop().create_future()
+
+    def cut(reason: CutOff) -> None:
+        if not cut_off.done():
+            cut_off.set_result(reason)
+
+    silence = Countdown(request.check.silence_seconds, lambda: cut("no output"))
+    budget = Countdown(request.check.budget_seconds, lambda: cut("over budget"))
     longest_silence = 0.0
     Path(request.log).parent.mkdir(parents=True, exist_ok=True)
     ours, theirs = os.openpty()
@@ -32,7 +37,7 @@ async def execute(request: Execute, processes: Processes) -> Executed:
 
     def spawn(env: dict[str, str]) -> Spawned:
         process = subprocess.Popen(
-            ["/bin/sh", "-c", request.command],
+            ["/bin/sh", "-c", request.check.command],
             cwd=request.cwd,
             env=env,
             stdin=subprocess.DEVNULL,

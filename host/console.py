@@ -1,6 +1,7 @@
 """One launch of an agent's CLI: what state it is in, and when a text may be written to it."""
 
 import asyncio
+import re
 import time
 import uuid
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from teamrun.host.clock import Countdown
 from teamrun.host.draft import Draft, is_typing
 from teamrun.host.hooks import HookFolder
 from teamrun.host.journal import Journal, Shelf
-from teamrun.host.messages import HOOKS_VARIABLE, Event, Kind, Open, Write
+from teamrun.host.messages import HOOKS_VARIABLE, Kind, Open, Write
 from teamrun.host.processes import Child, Processes, Spawned
 from teamrun.host.pty import Pty
 from teamrun.host.screen import Screen, Size
@@ -204,12 +205,14 @@ class Console:
         if self._pty:
             self._pty.write(scanned.answers)
         for report in scanned.reports:
-            if self._hooks and not self.closing and (state := _REPORTED.get(report.get("state", ""))):
+            state = _REPORTED.get(report.get("state", ""))
+            of_a_task = "id" in report and state is not ConsoleState.BLOCKED
+            if self._hooks and state and not (self.closing or of_a_task):
                 self._hooks.drain()  # a hook that ran first counts first
                 self._reported(state, report)
 
     def _reported(self, state: ConsoleState, report: dict[str, str]) -> None:
-        if state is self.state:
+        if state is self.state or (self.state, state) == (ConsoleState.BACKGROUND, ConsoleState.WORKING):
             return
         starts_our_turn = state is ConsoleState.WORKING and self._awaited and self.state.free
         self.state = state
@@ -232,29 +235,28 @@ class Console:
 
     def _hooked(self, payload: dict[str, Any], text: str) -> None:
         key = self._record.redeem(text)
-        self.emit(Kind.HOOK, payload=payload, key=key)
-        if key:
-            self._writes.confirm(key)
-            self._save()
         if self._awaited and self._awaited.key == key:
             if self._awaited.starts_turn and self.state.free:
                 self.state = ConsoleState.WORKING  # its own report is on the way
             self._awaited = None
             self._receipt_clock.stop()
+        self.emit(Kind.HOOK, payload=payload, key=key, state=self.state)
+        if key:
+            self._writes.confirm(key)
+            self._save()
             self.pump()
+        elif self._pty and self.spec.background_hook and re.search(self.spec.background_hook, text):
+            self._reported(ConsoleState.BACKGROUND, {})
         self._moved()
 
     def _moved(self) -> None:
         if self._silent:
             self._silent = False
             self.emit(Kind.MOVING)
-        if self.state is ConsoleState.WORKING:
-            self._silence_clock.restart()
-        else:
-            self._silence_clock.stop()
+        self._silence_clock.restart()
 
     def _fell_silent(self) -> None:
-        self._silent = True
+        self._silent = self.state is ConsoleState.WORKING
         self.emit(Kind.SILENT)
 
     def _not_ready(self) -> None:

@@ -132,7 +132,7 @@ class Consoles:
                 min(idle, key=lambda alive: alive.idle_since).close(Ending.EVICTED)
             elif not self._queue[console]:
                 self._queue[console] = True
-                console.emit(Kind.QUEUED, state=ConsoleState.QUEUED)
+                console.emit(Kind.STATE, state=ConsoleState.QUEUED)
 
     def _start(self, console: Console) -> None:
         if self._queue.pop(console):

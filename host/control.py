@@ -16,6 +16,7 @@ from teamrun.store.home import Home
 
 # A socket's path is limited to about 100 bytes, so it is always named from inside its folder.
 SOCKET = "host.sock"
+LOCK = "host.lock"
 ANSWER_SECONDS = 90
 
 
@@ -38,6 +39,27 @@ def ask(home: Home, operation: str) -> dict[str, Any] | None:
         except TimeoutError:
             raise UnavailableError(f"teamrun does not answer. Its logs are in {home.logs}.") from None
     return read_answer(line) if line else None
+
+
+def await_exit(home: Home) -> None:
+    with contextlib.suppress(FileNotFoundError), (home.private / LOCK).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+
+
+def crashed(home: Home) -> bool:
+    """For a host that does not answer: one that is stopped removes its socket first."""
+    return (home.private / SOCKET).exists()
+
+
+def stop(home: Home) -> bool:
+    """Whether anything ran. What a crashed host left behind is ended by starting the next."""
+    if not ask(home, "status"):
+        if not crashed(home):
+            return False
+        start(home, os.environ)
+    ask(home, "stop")
+    await_exit(home)
+    return True
 
 
 def read_answer(line: bytes) -> dict[str, Any]:

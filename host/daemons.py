@@ -3,11 +3,12 @@
 import asyncio
 import os
 import subprocess
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from teamrun.host.processes import Child, Processes, Spawned
-from teamrun.host.screen import read_tail
+from teamrun.host.screen import last_words
 
 LOG_BYTES = 8 * 2**20
 MAX_BACKOFF_SECONDS = 10
@@ -57,10 +58,12 @@ class Daemon:
 
     async def _run_once(self) -> int:
         self._child = child = self._processes.start("", os.environ, self._spawn)
-        await self._announce()
+        started = time.monotonic()
         code = await child.exited
+        if time.monotonic() - started > MAX_BACKOFF_SECONDS:
+            self._failures = 0
         if code > 0 and not self.serving:
-            last_line = read_tail(self._log, 2000).decode(errors="replace").strip().rpartition("\n")[2]
+            last_line = last_words(self._log, 2000).rpartition("\n")[2]
             self.failure = f"{last_line} (more in {self._log})"
         self._child, self.serving = None, False
         await self._processes.end(child)

@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
 from teamrun.domain.settings import Clocks
+from teamrun.domain.team import Check
 
 MAX_MESSAGE_BYTES = 64 * 2**20
 HOOKS_VARIABLE = "TEAMRUN_HOOKS"
@@ -36,6 +37,8 @@ class Open(Address):
     cwd: str
     clocks: Clocks
     stashes_drafts: bool
+    background_hook: str | None
+    """A pattern: a hook that matches says that the turn is over, though the CLI will go on reporting work."""
     limit: int
     """How many consoles may be alive on this machine."""
     spare: bool
@@ -88,20 +91,10 @@ class Execute(Model):
     op: Literal["execute"] = "execute"
     run: str
     key: str
-    command: str
+    check: Check
     env: dict[str, str]
     cwd: str
     log: str
-    silence_seconds: float
-    budget_seconds: float
-
-
-class Executed(Model):
-    exit_code: int | None
-    """None after a cut-off."""
-    cut_off: Literal["no output", "over budget"] | None = None
-    seconds: float
-    longest_silence_seconds: float
 
 
 class Release(Model):
@@ -139,30 +132,12 @@ class Supervise(Model):
     argv: list[str]
 
 
-class AwaitRestart(Model):
-    op: Literal["await-restart"] = "await-restart"
-    name: str
-    pid: int | None
-
-
 class Plain(Model):
     op: Literal["status", "serving", "await-serving", "restart", "stop"]
 
 
 Call = (
-    Open
-    | Write
-    | Withdraw
-    | Interrupt
-    | Close
-    | Post
-    | Execute
-    | Abandon
-    | Release
-    | Acknowledge
-    | Supervise
-    | AwaitRestart
-    | Plain
+    Open | Write | Withdraw | Interrupt | Close | Post | Execute | Abandon | Release | Acknowledge | Supervise | Plain
 )
 """The requests that get one answer."""
 Request = Call | Attach | Follow
@@ -172,6 +147,7 @@ REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminat
 class Status(Model):
     url: str
     pids: dict[str, int | None]
+    supervised: list[str]
     failures: dict[str, str]
     """Why a supervised program last gave up."""
     runs: list[str]
@@ -179,7 +155,6 @@ class Status(Model):
 
 
 class Kind(StrEnum):
-    QUEUED = "queued"
     STATE = "state"
     HOOK = "hook"
     POSTED = "posted"

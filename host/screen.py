@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from teamrun.domain.console import COLUMNS, ROWS
+from teamrun.domain.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,11 @@ def read_tail(path: Path, size: int) -> bytes:
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - size))
         return file.read()
+
+
+def last_words(path: Path, size: int) -> str:
+    """The end of a log, as plain text."""
+    return printable(read_tail(path, size).decode(errors="replace")).strip()
 
 
 class Screen:

@@ -14,7 +14,7 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.host import messages as m
 from teamrun.host.commands import Commands
 from teamrun.host.consoles import Consoles
-from teamrun.host.control import own_module
+from teamrun.host.control import SOCKET, own_module
 from teamrun.host.daemons import Daemon
 from teamrun.host.journal import Journal, Shelf
 from teamrun.host.listener import LOOPBACK
@@ -32,6 +32,7 @@ class Server:
         self._home = home
         self._journal = journal
         self._processes = processes
+        self._listener = listener  # held, so that it stays open
         self._url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         self._commands = Commands(journal, processes)
         self._consoles = Consoles(home, journal, processes)
@@ -58,6 +59,7 @@ class Server:
             writer.close()
 
     async def stop(self) -> None:
+        (self._home.private / SOCKET).unlink(missing_ok=True)
         await self._processes.stop()
         self.stopped.set()
 
@@ -90,10 +92,6 @@ class Server:
                 if request.name not in self._daemons:
                     log_file = self._home.logs / f"{request.name}.log"
                     self._daemons[request.name] = Daemon(self._processes, request.argv, log_file)
-            case m.AwaitRestart():
-                daemon = self._daemons[request.name]
-                async with daemon.changed:
-                    await daemon.changed.wait_for(lambda: daemon.pid not in {None, request.pid})
             case m.Plain():
                 return await self._manage(request)
             case _:
@@ -115,6 +113,7 @@ class Server:
         return m.Status(
             url=self._url,
             pids={"host": os.getpid(), "temporal": None} | {name: each.pid for name, each in self._daemons.items()},
+            supervised=list(self._daemons),
             failures={name: each.failure for name, each in self._daemons.items() if each.failure},
             runs=sorted(self._consoles.runs | self._commands.runs),
         )

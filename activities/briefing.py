@@ -1,0 +1,80 @@
+"""Rendering a text for an agent, and handing it to the host."""
+
+import asyncio
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.job import carries_out
+from teamrun.activities.resources import Resources
+from teamrun.agents.registry import PROVIDERS
+from teamrun.domain import briefs
+from teamrun.domain.report import Report
+from teamrun.domain.run.agent import Purpose
+from teamrun.domain.run.commands import Assignment, Deliver, Result
+from teamrun.domain.run.state import digest
+from teamrun.host import client as host
+from teamrun.host.messages import Write
+from teamrun.host.screen import last_words
+from teamrun.store.history.documents import Letter
+
+INLINE_DIFF_BYTES = 12_000
+CHECK_OUTPUT_BYTES = 4000
+
+
+async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
+    handoff, now, root = assignment.incoming, assignment.before, Path(assignment.before.root)
+    diff = await asyncio.to_thread(git.diff, root, assignment.baseline, now, INLINE_DIFF_BYTES)
+    reports = {
+        source.report: resources.documents.find(run, Report, source.report)
+        for source in handoff.sources
+        if source.report
+    }
+    failed = [source.check.log for source in handoff.sources if source.check and not source.check.executed.passed]
+    material = briefs.Material(
+        task=resources.inputs(run).task,
+        reports={key: report for key, report in reports.items() if report},
+        check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in failed},
+        changes=diff.changes,
+        patch=diff.patch,
+        shared_changes=await asyncio.to_thread(git.changes, root, handoff.shared_since, now)
+        if handoff.shared_since
+        else [],
+    )
+    return briefs.brief(resources.plan(run, assignment.revision), assignment, material, newcomer=newcomer)
+
+
+async def _parts(resources: Resources, order: Deliver) -> list[str]:
+    run, delivery = order.run, order.delivery
+    parts = []
+    if order.assignment:
+        parts.append(await render_brief(resources, run, order.assignment, newcomer=order.blank))
+    elif order.blank:
+        plan = resources.plan(run, order.revision)
+        parts.append(briefs.introduction(plan, plan.step(order.step), resources.inputs(run).task))
+    if delivery.purpose is Purpose.MESSAGE:
+        letter = resources.documents.get(run, Letter, delivery.text)
+        parts.append(briefs.message(letter.sender, letter.text, expects_reply=letter.expects_reply))
+    notes = briefs.notes_waiting(resources.notes.unread(run, order.agent))
+    return [*parts, briefs.words(delivery.purpose, delivery.text), notes]
+
+
+@carries_out
+async def deliver(resources: Resources, order: Deliver) -> Result:
+    provider, key = PROVIDERS[order.provider], order.delivery.key
+    compaction = provider.compact() if order.delivery.purpose is Purpose.COMPACT else None
+    receipt = compaction.receipt if compaction else digest(f"{order.run}/{key}")[:12]
+    await host.call(
+        Write(
+            run=order.run,
+            agent=order.agent,
+            generation=order.generation,
+            key=key,
+            attempt=order.attempt,
+            keys=compaction.keys
+            if compaction
+            else provider.submit(briefs.envelope(await _parts(resources, order), receipt)),
+            receipt=receipt,
+            starts_turn=not compaction,
+        )
+    )
+    return Result()

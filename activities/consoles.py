@@ -1,0 +1,106 @@
+"""Launching, interrupting and closing agents' CLIs."""
+
+import asyncio
+import json
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.job import carries_out
+from teamrun.activities.resources import Resources
+from teamrun.activities.shell import environment
+from teamrun.agents import placeholders, scripted
+from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
+from teamrun.agents.registry import PROVIDERS
+from teamrun.domain.run.commands import Interrupt, Open, Result, Stop, Withdraw
+from teamrun.domain.settings import McpServer
+from teamrun.host import client as host
+from teamrun.host import messages
+from teamrun.store.files import write_atomically
+
+BROWSER = McpServer(command="npx", args=["--yes", "@playwright/mcp@latest", "--headless", "--isolated"])
+
+
+async def sweep_placeholders(resources: Resources, run: str, workspace: str | None, agent: str | None = None) -> None:
+    """After the consoles of a run, or one agent's, have ended: unless another agent may be using them."""
+    others = (
+        other
+        for record in resources.latest.values()
+        for other in record.state.agents.values()
+        if record.run != run or agent not in {None, other.id}
+    )
+    if workspace and not any(other.in_turn and other.profile.cwd == workspace for other in others):
+        await asyncio.to_thread(placeholders.sweep, Path(workspace))
+
+
+@carries_out
+async def open_console(resources: Resources, order: Open) -> Result:
+    profile, workspace, home = order.profile, Path(order.profile.cwd), resources.home
+    provider, settings = PROVIDERS[profile.provider], resources.settings(order.run)
+    plan = resources.plan(order.run, order.revision)
+    env = environment(resources, order.run, plan.step(order.step), workspace)
+    scratch = home.run_scratch(order.run) / order.agent
+    scratch.mkdir(parents=True, exist_ok=True)
+    if provider.name == scripted.NAME:
+        write_atomically(scratch / scripted.SCRIPT_FILE, json.dumps(scripted.script(plan.team)))
+    if order.generation > 1:
+        await sweep_placeholders(resources, order.run, profile.cwd, order.agent)
+    layout = await asyncio.to_thread(git.layout, workspace)
+    servers = settings.sandbox.mcp_servers | ({"browser": BROWSER} if profile.browser else {})
+    request = LaunchRequest(
+        workspace=workspace,
+        repository=layout.repository,
+        git_folders=layout.git_folders,
+        scratch=scratch,
+        private=home.private,
+        readable=(home.run_folder(order.run), *(Path(skill).parent for skill in plan.skills.values())),
+        env=env | {TOKEN_VARIABLE: resources.keys.agent_token(order.run, order.agent)},
+        mcp_url=f"{resources.url}/mcp",
+        hook_command=messages.HOOK_COMMAND,
+        permissions=settings.permissions,
+        sandbox=settings.sandbox.model_copy(update={"mcp_servers": servers}),
+        read_only=profile.read_only,
+        model=profile.model,
+        effort=profile.effort,
+        conversation=order.conversation,
+    )
+    launch = await asyncio.to_thread(provider.launch, request)
+    await host.call(
+        messages.Open(
+            run=order.run,
+            agent=order.agent,
+            generation=order.generation,
+            label=provider.name,
+            argv=launch.argv,
+            env=launch.env,
+            cwd=profile.cwd,
+            clocks=settings.clocks,
+            stashes_drafts=provider.stashes_drafts,
+            background_hook=provider.background_hook,
+            limit=settings.max_agents,
+            spare=order.spare,
+        )
+    )
+    return Result()
+
+
+@carries_out
+async def interrupt(_: Resources, order: Interrupt) -> Result:
+    await host.call(messages.Interrupt(run=order.run, agent=order.agent, generation=order.generation))
+    return Result()
+
+
+@carries_out
+async def withdraw(_: Resources, order: Withdraw) -> Result:
+    await host.call(messages.Withdraw(run=order.run, agent=order.agent, key=order.delivery))
+    return Result()
+
+
+@carries_out
+async def stop(resources: Resources, order: Stop) -> Result:
+    await asyncio.gather(
+        *(host.call(messages.Close(run=order.run, agent=agent, generation=n)) for agent, n in order.consoles.items()),
+        *(host.call(messages.Abandon(run=order.run, key=key)) for key in order.commands),
+    )
+    for agent in order.consoles:
+        await sweep_placeholders(resources, order.run, resources.runs.detail(order.run).workspace, agent)
+    return Result()

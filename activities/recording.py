@@ -1,0 +1,54 @@
+"""Writing a run's news down, and reading its state back."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from temporalio import activity
+
+from teamrun.activities import git
+from teamrun.activities.job import carries_out
+from teamrun.activities.resources import RESOURCES, Resources
+from teamrun.domain.run.commands import Result
+from teamrun.domain.run.state import State
+from teamrun.store.history.runs import Record
+
+log = logging.getLogger(__name__)
+
+
+def _keep_checkpoints(order: Record) -> None:
+    snapshots = (snapshot for visit in order.visits for snapshot in (visit.checkpoint, visit.before, visit.after))
+    for snapshot in {(each.tree, each.details): each for each in snapshots if each}.values():
+        with suppress(git.WorkspaceMissingError):
+            try:
+                git.keep(order.run, snapshot)
+            except git.GitError as error:  # the objects are there, and git spares new ones for two weeks
+                log.warning("A checkpoint of run %s is not protected from git gc: %s", order.run, error)
+
+
+@carries_out
+async def record(resources: Resources, order: Record) -> Result:
+    resources.latest[order.run] = order
+    try:
+        resources.runs.record(order)
+    finally:
+        resources.news.publish(order.run)
+    if order.view.status.closed:
+        del resources.latest[order.run]
+        resources.executions.pop(order.run, None)
+    if order.visits:
+        await asyncio.to_thread(_keep_checkpoints, order)
+    return Result()
+
+
+def stored_state(resources: Resources, run: str) -> State | None:
+    """The state for a new execution to go on from. None if the run is closed, or is none of ours."""
+    execution = resources.runs.execution(run)
+    if not execution or resources.runs.detail(run).status.closed:
+        return None
+    return resources.runs.state(run).model_copy(update={"epoch": execution[0] + 1})
+
+
+@activity.defn
+async def recover(run: str) -> State | None:
+    return stored_state(RESOURCES.get(), run)

@@ -1,0 +1,74 @@
+"""What the activities of one machine share."""
+
+import asyncio
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import lru_cache
+from pathlib import Path
+
+from teamrun.domain.launch import Inputs, Plan
+from teamrun.domain.run.commands import Result
+from teamrun.domain.settings import Settings
+from teamrun.store.history.database import Database
+from teamrun.store.history.documents import Documents
+from teamrun.store.history.notes import Notes
+from teamrun.store.history.runs import Record, Runs
+from teamrun.store.home import Home
+from teamrun.store.keys import Keys
+from teamrun.store.settings import load_settings
+
+RUNS_CACHED = 128
+
+
+class News:
+    """Wakes whoever waits for a run to change."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, set[asyncio.Future[None]]] = {}
+
+    def publish(self, run: str) -> None:
+        for waiter in self._waiting.pop(run, set()) | self._waiting.pop("", set()):
+            if not waiter.done():
+                waiter.set_result(None)
+
+    def publish_all(self) -> None:
+        for run in list(self._waiting):
+            self.publish(run)
+
+    async def next(self, run: str = "") -> None:
+        """Of that run, or of any."""
+        waiter = asyncio.get_running_loop().create_future()
+        self._waiting.setdefault(run, set()).add(waiter)
+        try:
+            await waiter
+        finally:
+            self._waiting.get(run, set()).discard(waiter)
+
+
+class Resources:
+    """Nothing here that is only in memory matters after a crash."""
+
+    def __init__(self, home: Home, url: str) -> None:
+        database = Database(home.private / "history.db")
+        self.home = home
+        self.url = url
+        self.keys = Keys(home)
+        self.runs = Runs(database)
+        self.documents = Documents(database)
+        self.notes = Notes(database)
+        self.news = News()
+        self.latest: dict[str, Record] = {}
+        """Each open run's last record, even one that the database refused."""
+        self.executions: dict[str, tuple[int, str | None]] = {}
+        self.jobs: dict[tuple[str, int, str], asyncio.Task[Result]] = {}
+        self.plan: Callable[[str, int], Plan] = lru_cache(RUNS_CACHED)(lambda run, n: self.documents.get(run, Plan, n))
+        self.inputs: Callable[[str], Inputs] = lru_cache(RUNS_CACHED)(lambda run: self.documents.get(run, Inputs))
+
+    def project(self, run: str) -> Path:
+        return Path(self.inputs(run).folder)
+
+    def settings(self, run: str) -> Settings:
+        return load_settings(self.home, self.project(run))
+
+
+RESOURCES: ContextVar[Resources] = ContextVar("resources")

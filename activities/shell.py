@@ -1,0 +1,67 @@
+"""Running a check or a set-up command through the host."""
+
+import asyncio
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.environment import step_environment
+from teamrun.activities.job import carries_out
+from teamrun.activities.resources import Resources
+from teamrun.domain.checks import CheckResult, Executed, setup_check
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.run.commands import Job, Result, RunCheck
+from teamrun.domain.run.state import digest
+from teamrun.domain.team import Check, Node
+from teamrun.host import client as host
+from teamrun.host.messages import Execute
+from teamrun.host.screen import last_words
+from teamrun.store import environments
+
+
+def environment(resources: Resources, run: str, step: Node | None, workspace: Path) -> dict[str, str]:
+    if not workspace.is_dir():
+        raise git.WorkspaceMissingError(workspace)
+    project, ports = resources.project(run), resources.runs.ports(run, str(workspace))
+    shell = environments.load(resources.home, run)
+    own = {
+        "TEAMRUN_RUN": run,
+        "TEAMRUN_PORT_FIRST": str(ports[0]),
+        "TEAMRUN_PORT_LAST": str(ports[-1]),
+        "PWD": str(workspace),
+    }
+    if workspace != project:
+        own["PORT"] = str(ports[0])
+    inherited = git.workspace_environment(shell, project, workspace) | own
+    return step_environment(shell, step, resources.settings(run), inherited)
+
+
+async def _execute(job: Job, check: Check, env: dict[str, str], root: Path, log: Path) -> Executed:
+    return await host.execute(Execute(run=job.run, key=job.key, check=check, env=env, cwd=str(root), log=str(log)))
+
+
+@carries_out
+async def run_check(resources: Resources, order: RunCheck) -> Result:
+    root, step = Path(order.root), resources.plan(order.run, order.revision).step(order.step)
+    log = resources.home.run_folder(order.run) / "checks" / f"{order.step}-{order.cycle}-{order.key}.log"
+    executed = await _execute(order, order.check, environment(resources, order.run, step, root), root, log)
+    snapshot = await asyncio.to_thread(git.snapshot, root)
+    check = CheckResult(command=order.check.command, executed=executed, tree=snapshot.tree, log=str(log))
+    return Result(check=check, snapshot=snapshot)
+
+
+async def set_up(resources: Resources, job: Job, root: Path, *, fresh: bool) -> None:
+    """Run the project's set-up command in a worktree, until it has once succeeded there."""
+    done = resources.home.run_scratch(job.run) / f"set-up-{digest(str(root))}"
+    command = resources.settings(job.run).setup
+    if fresh:
+        done.unlink(missing_ok=True)
+    if not command or done.exists():
+        return
+    log = resources.home.run_folder(job.run) / "checks" / f"setup-{job.key}.log"
+    executed = await _execute(job, setup_check(command), environment(resources, job.run, None, root), root, log)
+    if not executed.passed:
+        raise TeamrunError(
+            f"The set-up command `{command}` {executed.outcome} in {root} (log: {log}).\n{last_words(log, 1500)}"
+        )
+    done.parent.mkdir(parents=True, exist_ok=True)
+    done.touch()

@@ -1,0 +1,87 @@
+"""Where a run works, and what git sees there."""
+
+import asyncio
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.consoles import stop
+from teamrun.activities.job import carries_out
+from teamrun.activities.resources import Resources
+from teamrun.activities.shell import set_up
+from teamrun.domain.run.commands import Audit, Claim, Inspect, Measure, Prepare, Restore, Result, Rewind
+from teamrun.domain.run.context import listing
+from teamrun.domain.text import printable, shorten
+
+SHOWN_DIFF_BYTES = 3000
+
+
+@carries_out
+async def prepare_run(resources: Resources, order: Claim) -> Result:
+    """Every start comes through here, so two runs never take one working tree unasked."""
+    inputs, project = resources.inputs(order.run), resources.project(order.run)
+    reason = ""
+    if inputs.workspace != "worktree":
+        holder = resources.runs.claim(order.run, str(project), share=inputs.workspace == "share")
+        if not holder:
+            return Result(workspace=str(project))
+        reason = f"Run {holder} is at work in {project}. "
+    base = resources.settings(order.run).base_branch
+    worktree = await asyncio.to_thread(git.add_worktree, project, order.run, base, inputs.fork_of)
+    resources.runs.claim(order.run, worktree.path, share=True)
+    note = f"{reason}This run has a worktree of its own, {worktree.path}, on the branch {worktree.branch}."
+    return Result(workspace=worktree.path, worktree=worktree, notes=[note])
+
+
+@carries_out
+async def prepare_step(resources: Resources, order: Prepare) -> Result:
+    workspace = Path(order.workspace)
+    if order.set_up and not order.own_checkout:
+        await set_up(resources, order, workspace, fresh=False)
+    checkpoint = before = await asyncio.to_thread(git.snapshot, workspace)
+    notes = [f"Git cannot take in these, so their changes are not seen: {listing(checkpoint.skipped)}"] * bool(
+        checkpoint.skipped
+    )
+    if order.own_checkout:
+        checkout = await asyncio.to_thread(git.own_checkout, order.run, order.step, checkpoint)
+        await set_up(resources, order, checkout.path, fresh=checkout.fresh)
+        before = await asyncio.to_thread(git.snapshot, checkout.path)
+    return Result(checkpoint=checkpoint, snapshot=before, notes=notes)
+
+
+@carries_out
+async def measure(_: Resources, order: Measure) -> Result:
+    try:
+        return Result(snapshot=await asyncio.to_thread(git.snapshot, Path(order.root)))
+    except git.WorkspaceMissingError:  # a step may remove its worktree and still hand over
+        return Result()
+
+
+@carries_out
+async def find_late_edits(_: Resources, order: Audit) -> Result:
+    root = Path(order.since.root)
+    snapshot = await asyncio.to_thread(git.snapshot, root)
+    return Result(snapshot=snapshot, changes=(await asyncio.to_thread(git.changes, root, order.since, snapshot))[:100])
+
+
+@carries_out
+async def verify_read_only(_: Resources, order: Inspect) -> Result:
+    findings = await asyncio.to_thread(git.inspect_read_only, order.before, order.after)
+    findings.tracked, findings.untracked = findings.tracked[:100], findings.untracked[:100]
+    diff = await asyncio.to_thread(git.diff, Path(order.after.root), order.before, order.after, SHOWN_DIFF_BYTES)
+    return Result(findings=findings, notes=[printable(diff.patch or "`teamrun diff RUN STEP` shows the diff.")])
+
+
+def _undone(rewound: git.Rewound) -> Result:
+    put_back = f"Put back: {shorten(listing(rewound.paths), 2000)}." if rewound.paths else "No file had changed."
+    return Result(notes=[f"{put_back} {rewound.saved}".strip()])
+
+
+@carries_out
+async def restore(_: Resources, order: Restore) -> Result:
+    return _undone(await asyncio.to_thread(git.restore, order.run, order.before, order.after))
+
+
+@carries_out
+async def rewind(resources: Resources, order: Rewind) -> Result:
+    await stop(resources, order.stop.model_copy(update={"run": order.run}))
+    return _undone(await asyncio.to_thread(git.rewind, order.run, order.checkpoint))

@@ -1,0 +1,170 @@
+"""The service's connection to Temporal."""
+
+import asyncio
+import dataclasses
+import logging
+import os
+import platform
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.enums.v1 import IndexedValueType
+from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
+from temporalio.api.workflowservice.v1 import ResetStickyTaskQueueRequest
+from temporalio.client import Client, WorkflowHandle
+from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.converter import DefaultFailureConverterWithEncodedAttributes
+from temporalio.envconfig import ClientConfig
+from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from teamrun.activities.catalogue import ACTIVITIES, recover
+from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.domain.run.search import SEARCH_ATTRIBUTE_NAMES
+from teamrun.domain.run.state import State
+from teamrun.domain.run.view import RunView, workflow_id
+from teamrun.host.listener import LOOPBACK
+from teamrun.service import embedded
+from teamrun.service.sealing import Sealer
+from teamrun.store.home import Home
+from teamrun.store.keys import Keys
+from teamrun.workflows import visibility
+from teamrun.workflows.team_run import Carried, TeamRun
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 30
+RECONNECT_SECONDS = 0.05
+TASK_TIMEOUT = timedelta(seconds=5)
+"""How long a run waits for a workflow task that died with its worker."""
+
+Handle = WorkflowHandle[TeamRun, RunView | None]
+T = TypeVar("T")
+
+
+class ClosedError(TeamrunError):
+    """The run's workflow takes no more signals."""
+
+
+class Link:
+    def __init__(self, home: Home, *, sealed: bool) -> None:
+        self.machine = platform.node()
+        self.task_queue = f"teamrun-{Keys(home).derive('task queue').hex()[:12]}"
+        self.identity = f"teamrun-{uuid.uuid4().hex[:8]}@{self.machine}"
+        self.embedded = embedded.remembered_ports(home) if embedded.is_wanted(os.environ) else None
+        self.sealer = Sealer(home) if sealed or self.embedded else None
+        self.config: dict[str, Any] = (
+            {"target_host": f"{LOOPBACK}:{self.embedded.grpc}"}
+            if self.embedded
+            else {"target_host": "localhost:7233", **ClientConfig.load_client_connect_config()}
+        )
+        self.searchable = True
+        self.problem = "it is starting"
+        self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
+        self._unstuck: set[str] = set()
+
+    @property
+    def address(self) -> str:
+        return str(self.config["target_host"])
+
+    async def connect(self) -> Worker:
+        converter = dataclasses.replace(
+            pydantic_data_converter,
+            payload_codec=self.sealer,
+            failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
+        )
+        pause = RECONNECT_SECONDS
+        while not self._client.done():
+            try:
+                client = await Client.connect(**self.config, identity=self.identity, data_converter=converter)
+                self.searchable = await self._register_search_attributes(client)
+                self._client.set_result(client)
+            except (RuntimeError, RPCError) as error:
+                self.problem = str(error)
+                await asyncio.sleep(pause := min(pause * 1.1, 5))
+        return Worker(
+            self._client.result(),
+            task_queue=self.task_queue,
+            workflows=[TeamRun],
+            activities=[*ACTIVITIES.values(), recover],
+            # The rules that the workflow runs are kept pure by import-linter, and checked by replaying histories.
+            workflow_runner=UnsandboxedWorkflowRunner(),
+            build_id="teamrun",
+            max_concurrent_activities=1000,
+            sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+        )
+
+    async def _register_search_attributes(self, client: Client) -> bool:
+        operator, namespace = client.operator_service, client.namespace
+        try:
+            known = await operator.list_search_attributes(ListSearchAttributesRequest(namespace=namespace))
+            missing = [name for name in SEARCH_ATTRIBUTE_NAMES if name not in known.custom_attributes]
+            if missing:
+                wanted = dict.fromkeys(missing, IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD)
+                await operator.add_search_attributes(
+                    AddSearchAttributesRequest(namespace=namespace, search_attributes=wanted)
+                )
+        except RPCError as error:
+            if self.embedded or error.status in {RPCStatusCode.UNAVAILABLE, RPCStatusCode.NOT_FOUND}:
+                raise
+            log.warning("Runs cannot be searched in Temporal, as their attributes could not be registered: %s", error)
+            return False
+        return True
+
+    async def call(self, request: Callable[[Client], Awaitable[T]], patience: float = PATIENCE_SECONDS) -> T:
+        try:
+            async with asyncio.timeout(patience):
+                return await request(await asyncio.shield(self._client))
+        except TimeoutError:
+            problem = "it does not answer" if self._client.done() else self.problem
+        except RPCError as error:
+            if error.status is RPCStatusCode.NOT_FOUND and "amespace" not in error.message:
+                raise ClosedError("The run has ended.") from None
+            problem = error.message
+        remedy = "Its log is temporal.log; `teamrun status` says where" if self.embedded else "Check TEMPORAL_ADDRESS"
+        raise UnavailableError(f"Temporal at {self.address} is not available: {problem}. {remedy}.")
+
+    async def with_run(
+        self, run: str, request: Callable[[Handle], Awaitable[T]], patience: float = PATIENCE_SECONDS
+    ) -> T:
+        async def call(client: Client) -> T:
+            if run not in self._unstuck:  # else its next task waits for the worker that had it before a restart
+                execution = WorkflowExecution(workflow_id=workflow_id(run))
+                reset = ResetStickyTaskQueueRequest(namespace=client.namespace, execution=execution)
+                await client.workflow_service.reset_sticky_task_queue(reset, retry=True)
+                self._unstuck.add(run)
+            return await request(client.get_workflow_handle_for(TeamRun.run, workflow_id(run)))
+
+        return await self.call(call, patience)
+
+    async def start(self, state: State) -> None:
+        async def call(client: Client) -> None:
+            with suppress(WorkflowAlreadyStartedError):
+                await client.start_workflow(
+                    TeamRun.run,
+                    Carried(**dict(state) | {"searchable": self.searchable}),
+                    id=workflow_id(state.run),
+                    task_queue=self.task_queue,
+                    task_timeout=TASK_TIMEOUT,
+                    static_summary=visibility.summary(state),
+                )
+                self._unstuck.add(state.run)
+
+        await self.call(call)
+
+    async def fail_over(self, run: str) -> None:
+        """Have the activities that died with an earlier service retried now, not after their heartbeat timeout."""
+        description = (await self.with_run(run, lambda handle: handle.describe())).raw_description
+        client = self._client.result()
+        for pending in description.pending_activities:
+            if pending.HasField("last_started_time") and pending.last_worker_identity != self.identity:
+                activity = client.get_async_activity_handle(
+                    workflow_id=workflow_id(run), run_id=None, activity_id=pending.activity_id
+                )
+                with suppress(RPCError):
+                    await activity.fail(ApplicationError("The service was restarted."))

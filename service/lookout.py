@@ -1,0 +1,135 @@
+"""Looking at runs."""
+
+import asyncio
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.resources import Resources
+from teamrun.domain.errors import NotFoundError, UnavailableError
+from teamrun.domain.model import Model
+from teamrun.domain.run.agent import Verdict
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.stalls import explain
+from teamrun.domain.run.state import State, digest
+from teamrun.domain.snapshot import Change, Snapshot
+from teamrun.service.link import Link
+from teamrun.service.reconcile import Reconciler
+from teamrun.store.history.runs import NumberedEntry, RunDetail
+from teamrun.workflows.team_run import TeamRun
+
+ENTRIES_PER_PAGE = 1000
+QUERY_SECONDS = 10
+MAX_DIFF_BYTES = 64 * 2**20
+
+
+class Changes(Model):
+    run: RunDetail
+    version: str
+    """Of `run`, to be given back with the next request."""
+    entries: list[NumberedEntry]
+
+
+class DiffView(Model):
+    changed_files: list[Change]
+    patch: str | None
+    """None when it is over 64 MiB."""
+
+
+class Lookout:
+    def __init__(self, resources: Resources, link: Link, reconciler: Reconciler) -> None:
+        self._resources = resources
+        self._link = link
+        self._reconciler = reconciler
+
+    def resolve(self, prefix: str) -> str:
+        return prefix if prefix in self._resources.latest else self._resources.runs.resolve(prefix)
+
+    def detail(self, run: str) -> RunDetail:
+        return self._current(self._resources.runs.detail(run))
+
+    def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
+        return [self._current(run) for run in self._resources.runs.listing(project, team, limit, dismissed=dismissed)]
+
+    def inbox(self) -> list[RunDetail]:
+        runs = map(self._current, self._resources.runs.open())
+        return [run for run in runs if not run.moving or run.question or (run.stalled and run.stalled.needs_you)]
+
+    def _current(self, detail: RunDetail) -> RunDetail:
+        """With what the database could not be told."""
+        if latest := self._resources.latest.get(detail.id):
+            detail = detail.model_copy(update=dict(latest.view))
+        if (fault := self._reconciler.fault) and not detail.status.closed:
+            stall = explain(fault, detail.id).model_copy(
+                update={"remedy": "Mend the cause; it then goes on by itself."}
+            )
+            return detail.model_copy(update={"stalled": stall, "stalls": [stall, *detail.stalls], "moving": False})
+        return detail
+
+    async def changes(self, run: str, after: int, version: str, patience: float) -> Changes:
+        """Returns as soon as the run or its timeline is past what the caller has."""
+        deadline = asyncio.get_running_loop().time() + patience
+        while True:
+            detail, entries = self.detail(run), self._resources.runs.timeline(run, after, ENTRIES_PER_PAGE)
+            changes = Changes(run=detail, version=digest(detail.model_dump_json()), entries=entries)
+            if entries or changes.version != version:
+                return changes
+            try:
+                async with asyncio.timeout_at(deadline):
+                    await self._resources.news.next(run)
+            except TimeoutError:
+                return changes
+
+    def recorded_state(self, run: str) -> State:
+        latest = self._resources.latest.get(run)
+        return latest.state if latest else self._resources.runs.state(run)
+
+    async def live(self, run: str) -> Run:
+        """The workflow's own state, which the record may trail by a moment."""
+        state = None
+        with suppress(UnavailableError):
+            state = await self._link.with_run(run, lambda handle: handle.query(TeamRun.machine_state), QUERY_SECONDS)
+        return Run(state or self.recorded_state(run), datetime.now(UTC))
+
+    def known_verdict(self, run: str, request: str) -> Verdict | None:
+        latest = self._resources.latest.get(run)
+        recent = (verdict for verdict in (latest.state.verdicts if latest else ()) if verdict.id == request)
+        return next(recent, None) or self._resources.documents.find(run, Verdict, request)
+
+    async def verdict(self, run: str, request: str, patience: float) -> Verdict | None:
+        """It comes with the record of its effects, so whoever then looks at the run sees them."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while not (verdict := self.known_verdict(run, request)):
+                    if (closing := self.recorded_state(run).closing) and closing.done:
+                        return Verdict(id=request, accepted=False, message=f"The run is {closing.status}.")
+                    await self._resources.news.next(run)
+                return verdict
+        return None
+
+    async def diff(self, run: str, step: str | None = None, cycle: int | None = None) -> DiffView:
+        """Of the whole run, or of one step's last entry."""
+        state = self.recorded_state(run)
+        visits = [v for v in self._resources.runs.visits(run, step) if v.before and cycle in {None, v.cycle}]
+        if step and not visits:
+            raise NotFoundError(
+                f'"{step}" has not run{f" a cycle {cycle}" if cycle else ""}. Name an agent step on the path.'
+            )
+        if step and (before := visits[-1].before):
+            return await self.between(run, before, visits[-1].after or await _now(before.root))
+        if not (state.baseline and state.workspace):
+            return DiffView(changed_files=[], patch="")
+        ends = (v.after or v.checkpoint for v in reversed(visits) if not v.step.own_worktree)
+        last = next(filter(None, ends), state.baseline)
+        live = not state.closing and Path(state.workspace).is_dir()  # noqa: ASYNC240 - one stat
+        return await self.between(run, state.baseline, await _now(state.workspace) if live else last)
+
+    async def between(self, run: str, before: Snapshot, after: Snapshot | None = None) -> DiffView:
+        after = after or await _now(before.root)
+        diff = await asyncio.to_thread(git.diff, self._resources.project(run), before, after, MAX_DIFF_BYTES)
+        return DiffView(changed_files=diff.changes, patch=diff.patch)
+
+
+async def _now(root: str) -> Snapshot:
+    return await asyncio.to_thread(git.snapshot, Path(root))

@@ -1,0 +1,85 @@
+"""All that can be found wrong before a run starts. It needs no service, so a bad start starts nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.environment import step_environment
+from teamrun.agents.registry import PROVIDERS, REAL_PROVIDERS, capabilities, default_provider
+from teamrun.domain.errors import BadInputError
+from teamrun.domain.launch import Launch, Plan
+from teamrun.domain.settings import Settings
+from teamrun.domain.team import Node, NodeKind, Team
+from teamrun.domain.validation import check_team
+from teamrun.domain.validation.findings import Severity
+from teamrun.store.home import Home
+from teamrun.store.project import find_project
+from teamrun.store.settings import load_settings
+from teamrun.store.skills import find_skill
+from teamrun.store.teams.file import Scope
+from teamrun.store.teams.library import TeamLibrary
+from teamrun.store.text import decode, read_bytes
+
+
+@dataclass(frozen=True)
+class Cleared:
+    project: Path
+    team: str
+    """How to find the same team again from anywhere in the project."""
+    plan: Plan
+    compacting: list[str]
+    warnings: list[str]
+
+
+def _with_provider(step: Node, launch: Launch, default: str | None, settings: Settings) -> Node:
+    provider = launch.provider or step.provider or default
+    if not provider:
+        hints = " or ".join(f"`{each.install_hint()}`" for each in REAL_PROVIDERS)
+        raise BadInputError(f"No agent CLI is on PATH. Install one: {hints}. `teamrun demo` needs none.")
+    restore = settings.restore_conversations if step.restore_conversation is None else step.restore_conversation
+    # A model, an effort or a login means nothing to another CLI.
+    foreign = dict.fromkeys(("account", "model", "effort")) if provider != (step.provider or default) else {}
+    return step.model_copy(update={"provider": provider, "restore_conversation": restore, **foreign})
+
+
+def _conventions(team: Team, project: Path) -> str:
+    if not team.conventions:
+        return ""
+    path = project / team.conventions
+    if not path.resolve().is_relative_to(project.resolve()) or not path.is_file():
+        raise BadInputError(
+            f"The team's conventions file, {team.conventions}, is not a file in {project}. "
+            "Write it, or take `conventions` out of the team."
+        )
+    return decode(path, read_bytes(path))
+
+
+def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
+    project = find_project(Path(launch.folder))
+    settings = load_settings(home, project)
+    known, default = capabilities(env), default_provider(settings, env)
+    for name in filter(None, [launch.provider, default]):
+        if name not in known:
+            raise BadInputError(f'There is no provider "{name}". Use one of: {", ".join(known)}.')
+    file = TeamLibrary(home, project, known, default).find(launch.team, Path(launch.folder))
+    team = file.require()
+    nodes = [_with_provider(n, launch, default, settings) if n.kind is NodeKind.AGENT else n for n in team.nodes]
+    team = team.model_copy(update={"nodes": nodes})
+    steps = [node for node in nodes if node.provider]
+    warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
+    for step in {(step.provider, step.account, str(step.env)): step for step in steps}.values():
+        provider, step_env = PROVIDERS[step.provider or ""], step_environment(env, step, settings)
+        if not provider.installed(step_env):
+            title = known[provider.name].title
+            remedy = f"Install it with `{provider.install_hint()}`, or pick another with --provider."
+            raise BadInputError(f"Step {step.id} needs {title}, and `{provider.name}` is not on PATH. {remedy}")
+        warnings += provider.warnings(step_env, git.layout(project).repository)
+    skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}
+    return Cleared(
+        project=project,
+        team=str(file.path) if file.scope is Scope.FILE else file.slug,
+        plan=Plan(team=team, conventions=_conventions(team, project), skills=skills),
+        compacting=[name for name, can in known.items() if can.compacts],
+        warnings=list(dict.fromkeys(warnings)),
+    )

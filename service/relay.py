@@ -1,0 +1,92 @@
+"""Passes the host's events on to their runs, in order, and only then lets the host forget them."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from teamrun.activities.resources import Resources
+from teamrun.domain.console import Ending
+from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.domain.run import events
+from teamrun.host import client as host
+from teamrun.host.messages import Acknowledge, Event
+from teamrun.service.link import ClosedError, Link
+from teamrun.service.reconcile import Reconciler
+from teamrun.service.translation import translate
+from teamrun.workflows.team_run import TeamRun
+
+log = logging.getLogger(__name__)
+
+BATCH = 100
+GATHER_SECONDS = 0.25
+"""Hooks move nothing by themselves. They ride along with the next event that does, or go after this long."""
+RETRY_SECONDS = 0.2
+
+
+@dataclass
+class _Backlog:
+    waiting: list[events.FromHost] = field(default_factory=list)
+    urgent: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Relay:
+    def __init__(self, resources: Resources, link: Link, reconciler: Reconciler) -> None:
+        self._resources = resources
+        self._link = link
+        self._reconciler = reconciler
+        self._backlogs: dict[str, _Backlog] = {}
+
+    async def run(self, tasks: asyncio.TaskGroup) -> None:
+        """Returns when the host is gone."""
+        with suppress(ConnectionError, FileNotFoundError):
+            async for raw in host.events():
+                if event := self._translate(raw):
+                    if raw.run not in self._backlogs:
+                        self._backlogs[raw.run] = _Backlog()
+                        tasks.create_task(self._pass_on(raw.run, self._backlogs[raw.run]))
+                    self._backlogs[raw.run].waiting.append(event)
+                    if not isinstance(event, events.Hooked):
+                        self._backlogs[raw.run].urgent.set()
+
+    def _translate(self, raw: Event) -> events.FromHost | None:
+        try:
+            event = translate(raw)
+        except Exception:  # a hook is the CLI's to word, and one odd payload must not stop every run
+            log.exception("An event of run %s could not be read", raw.run)
+            return None
+        if isinstance(event, events.Ended) and event.ending is Ending.LOST:
+            with suppress(TeamrunError):  # broken settings are named when the console is reopened
+                event.wait_for_word = not self._resources.settings(raw.run).resume_at_launch
+        return event
+
+    async def _pass_on(self, run: str, backlog: _Backlog) -> None:
+        while backlog.waiting:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(GATHER_SECONDS):
+                    await backlog.urgent.wait()
+            batch = backlog.waiting[:BATCH]
+            batch = batch[: next((n for n, event in enumerate(batch, 1) if isinstance(event, events.Completion)), None)]
+            try:
+                await self._signal(run, batch)
+                await host.call(Acknowledge(run=run, seq=batch[-1].seq))
+            except (UnavailableError, OSError):
+                await asyncio.sleep(RETRY_SECONDS)
+                continue
+            del backlog.waiting[: len(batch)]
+            if all(isinstance(event, events.Hooked) for event in backlog.waiting):
+                backlog.urgent.clear()
+        del self._backlogs[run]
+
+    async def _signal(self, run: str, batch: list[events.FromHost]) -> None:
+        *earlier, last = batch
+        signal, args = (
+            (TeamRun.complete_step, [last, earlier])
+            if isinstance(last, events.Completion)
+            else (TeamRun.console, [batch])
+        )
+        try:
+            await self._link.with_run(run, lambda handle: handle.signal(signal, args=args))
+        except ClosedError:
+            if await self._reconciler.reconcile(run):
+                raise UnavailableError("The workflow has been started again.") from None

@@ -1,0 +1,73 @@
+"""Sealed payloads. The embedded Temporal has no login, so only what is sealed with the home's key counts.
+
+A sealed payload can be copied out of a history and sent again. So ours are bound to their workflow. One that the
+stock CLI seals through the codec endpoint gets an id, which a run applies once, and belongs to the first workflow
+that receives it.
+"""
+
+import copy
+import json
+import os
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from temporalio.api.common.v1 import Payload
+from temporalio.converter import PayloadCodec, SerializationContext, WithSerializationContext
+
+from teamrun.store.home import Home
+from teamrun.store.keys import Keys
+
+_ENCODING = b"binary/teamrun-sealed"
+_NONCE_BYTES = 12
+_NOTHING = Payload(metadata={"encoding": b"binary/null"})
+
+
+class Sealer(PayloadCodec, WithSerializationContext):
+    def __init__(self, home: Home) -> None:
+        self._cipher = AESGCM(Keys(home).derive("payloads"))
+        self._owners: Path = home.private / "signal-owners"
+        self._owners.mkdir(exist_ok=True)
+        self._workflow = b""
+
+    def with_context(self, context: SerializationContext) -> Self:
+        bound = copy.copy(self)
+        bound._workflow = (getattr(context, "workflow_id", None) or "").encode()  # noqa: SLF001 - our own copy
+        return bound
+
+    async def encode(self, payloads: Sequence[Payload]) -> list[Payload]:
+        return [self._seal(payload) for payload in payloads]
+
+    async def decode(self, payloads: Sequence[Payload]) -> list[Payload]:
+        """What cannot be opened becomes None. Raising would wedge the run."""
+        return [self._open(payload) or _NOTHING for payload in payloads]
+
+    async def encode_from_outside(self, payloads: Sequence[Payload]) -> list[Payload]:
+        for payload in payloads:
+            with suppress(ValueError):
+                if isinstance(value := json.loads(payload.data), dict) and not value.get("id"):
+                    payload.data = json.dumps(value | {"id": uuid.uuid4().hex}).encode()
+        return await self.encode(payloads)
+
+    def _seal(self, payload: Payload) -> Payload:
+        nonce = os.urandom(_NONCE_BYTES)
+        data = nonce + self._cipher.encrypt(nonce, payload.SerializeToString(), self._workflow)
+        return Payload(metadata={"encoding": _ENCODING, "workflow": self._workflow}, data=data)
+
+    def _open(self, payload: Payload) -> Payload | None:
+        nonce, workflow = payload.data[:_NONCE_BYTES], payload.metadata.get("workflow", b"")
+        try:
+            opened = Payload.FromString(self._cipher.decrypt(nonce, payload.data[_NONCE_BYTES:], workflow))
+        except (InvalidTag, ValueError):
+            return None
+        return opened if not self._workflow or self._workflow == (workflow or self._owner(nonce)) else None
+
+    def _owner(self, nonce: bytes) -> bytes:
+        link = self._owners / nonce.hex()
+        with suppress(FileExistsError):
+            link.symlink_to(self._workflow.hex())
+        return bytes.fromhex(str(link.readlink()))

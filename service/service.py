@@ -1,0 +1,41 @@
+"""The service's parts, wired together."""
+
+import asyncio
+import os
+
+from teamrun.activities.resources import RESOURCES, Resources
+from teamrun.host import control
+from teamrun.service.awake import keep_awake
+from teamrun.service.link import Link
+from teamrun.service.lookout import Lookout
+from teamrun.service.reconcile import Reconciler
+from teamrun.service.relay import Relay
+from teamrun.service.starting import Starter
+from teamrun.service.steering import Helm
+from teamrun.store.home import Home
+from teamrun.store.settings import load_settings
+
+
+class Service:
+    def __init__(self, home: Home, url: str) -> None:
+        self.resources = Resources(home, url)
+        self.link = Link(home, sealed=load_settings(home, None).seal_payloads)
+        self.reconciler = Reconciler(self.resources, self.link)
+        self.lookout = Lookout(self.resources, self.link, self.reconciler)
+        self.starter = Starter(self.resources, self.link, self.lookout)
+        self.helm = Helm(self.resources, self.link, self.lookout, self.reconciler)
+
+    async def run(self) -> None:
+        """Never returns. When the host dies this starts the next, which ends this service and starts another."""
+        RESOURCES.set(self.resources)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._work())
+            tasks.create_task(self.reconciler.run())
+            tasks.create_task(keep_awake(self.resources))
+            await Relay(self.resources, self.link, self.reconciler).run(tasks)
+            if control.crashed(self.resources.home):
+                control.start(self.resources.home, os.environ)
+            os._exit(0)
+
+    async def _work(self) -> None:
+        await (await self.link.connect()).run()

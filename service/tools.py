@@ -1,0 +1,237 @@
+"""The tools of an agent in a run. Each method's docstring and argument model are what the agent is shown."""
+
+import asyncio
+import json
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from teamrun.activities import git
+from teamrun.activities.briefing import render_brief
+from teamrun.activities.resources import Resources
+from teamrun.domain import briefs
+from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.model import Model
+from teamrun.domain.report import Report
+from teamrun.domain.run import conversation, delivery, events, view
+from teamrun.domain.run.context import Entry
+from teamrun.domain.run.state import digest
+from teamrun.domain.text import printable, shorten
+from teamrun.host import client as host
+from teamrun.host.messages import Post
+from teamrun.service.lookout import Lookout
+from teamrun.store.history.documents import Letter
+
+VERDICT_SECONDS = 20
+PAGE = 20_000
+MAX_PAGE = 80_000
+MAX_TEXT = 250_000
+Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
+Offset = Annotated[int, Field(ge=0, le=2**40)]
+
+
+class Nothing(Model):
+    pass
+
+
+class NotesPage(Model):
+    max_bytes: int = Field(default=PAGE, ge=1, le=MAX_PAGE)
+    origin: Annotated[Literal["head", "tail"], Field(alias="from")] = "tail"
+    offset: Offset = 0
+
+
+class Note(Model):
+    text: Text
+
+
+class TimelinePage(Model):
+    last: int = Field(default=50, ge=1, le=500)
+
+
+class DiffPage(Model):
+    since: Literal["run", "step"] = "run"
+    offset: Offset = 0
+
+
+class Ask(Model):
+    to: str = Field(max_length=200)
+    text: Text
+
+
+class Send(Model):
+    to: str | list[str] = Field(min_length=1, max_length=200)
+    text: Text
+    expects_reply: bool = False
+
+
+def page_of_notes(resources: Resources, run: str, page: NotesPage) -> str:
+    total = resources.notes.length(run)
+    near, far = min(page.offset, total), min(page.offset + page.max_bytes, total)
+    start, end = (near, far) if page.origin == "head" else (total - far, total - near)
+    return f"Notes: characters {start} to {end} of {total}.\n\n{resources.notes.read(run, start, end)}"
+
+
+@dataclass(frozen=True)
+class AgentTools:
+    resources: Resources
+    lookout: Lookout
+    run: str
+    agent: str
+
+    async def team_complete_step(self, report: Report) -> str:
+        """End your step and hand off. Call it once, when the work is done."""
+        key = digest(report.model_dump_json())
+        completion = events.Completion(
+            id=uuid.uuid4().hex,
+            agent=self.agent,
+            feature_summary=report.feature_summary,
+            flags=report.flags,
+            failed=report.failed,
+            report=key,
+        )
+        measuring = asyncio.get_running_loop().run_in_executor(
+            None, self._measure, completion, report.workspace_cwd, self._folder()
+        )
+        self.resources.documents.put(self.run, report, key)
+        await measuring
+        return " ".join([await self._submit(completion), *completion.risks])
+
+    async def team_get_context(self, _: Nothing) -> str:
+        """Your role, cycle, instructions and received hand-off, whole, and why the run is stalled if it is."""
+        run = await self.lookout.live(self.run)
+        agent = run.state.agents[self.agent]
+        visit = run.working_visit(agent) or run.visit(agent.briefed)
+        assignment = delivery.assignment(run, visit) if visit else None
+        stalled = view.view(run).stalled
+        context = {
+            "role": agent.step.title,
+            "step": agent.step.id,
+            "cycle": visit.cycle if visit else None,
+            "completed": bool(visit and visit is not run.working_visit(agent)),
+            "stalled": stalled.model_dump(mode="json", include={"reason", "step", "since", "meaning"})
+            if stalled
+            else None,
+        }
+        if assignment:
+            return (
+                f"{json.dumps(context)}\n\n{await render_brief(self.resources, self.run, assignment, newcomer=False)}"
+            )
+        plan, task = self.resources.plan(self.run, agent.revision), self.resources.inputs(self.run).task
+        return f"{json.dumps(context)}\n\n{briefs.introduction(plan, agent.step, task)}"
+
+    async def team_read_diff(self, page: DiffPage) -> str:
+        """The changed files and their diff, uncommitted work included, since the run or your step began."""
+        run = await self.lookout.live(self.run)
+        agent = run.state.agents[self.agent]
+        visit = run.working_visit(agent) or run.visit(agent.briefed)
+        before = visit.before if visit and page.since == "step" else run.state.baseline
+        if not before:
+            return "Nothing has changed."
+        now = await asyncio.to_thread(git.snapshot, Path(agent.profile.cwd))
+        diff = await self.lookout.between(self.run, before, now)
+        files = "".join(f"{change.status} {change.path}\n" for change in diff.changed_files)
+        text = f"{files}\n{'The diff is too large; use git diff.' if diff.patch is None else diff.patch}"
+        end = min(page.offset + PAGE, len(text))
+        more = f" Read on with offset {end}." * (end < len(text))
+        return (
+            f"Diff: characters {page.offset} to {end} of {len(text)}.{more}\n\n{text[page.offset : end]}"
+            if files
+            else "Nothing has changed."
+        )
+
+    async def team_read_timeline(self, page: TimelinePage) -> str:
+        """What has happened in the run."""
+        entries = self.resources.runs.timeline(self.run, limit=page.last, newest=True, tools=False)
+        return "\n".join(f"{each.at:%H:%M:%S} {each.text}{f': {each.detail}' * bool(each.detail)}" for each in entries)[
+            -MAX_PAGE:
+        ]
+
+    async def team_read_notes(self, page: NotesPage) -> str:
+        """The team's shared notes. Sizes and offsets count characters."""
+        self.resources.notes.mark_read(self.run, self.agent)
+        return page_of_notes(self.resources, self.run, page)
+
+    async def team_post_note(self, note: Note) -> str:
+        """Add to the shared notes."""
+        heading = f"## {self._role()}, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+        self.resources.notes.append(self.run, self.agent, f"{heading}\n{printable(note.text).strip()}\n\n")
+        return "Posted."
+
+    async def team_roster(self, _: Nothing) -> str:
+        """The roles: which are read-only, and whom you may write to."""
+        run = await self.lookout.live(self.run)
+        return json.dumps([each.model_dump() for each in conversation.roster(run, run.state.agents[self.agent])])
+
+    async def team_read_inbox(self, _: Nothing) -> str:
+        """The messages sent to you. Each also arrives by itself, so never poll."""
+        letters = self.resources.documents.letters(self.run, self.agent)
+        return (
+            "\n\n".join(f"{each.at:%H:%M:%S} from {each.sender}:\n{each.text}" for each in letters)[-MAX_PAGE:]
+            or "No messages."
+        )
+
+    async def team_send(self, send: Send) -> str:
+        """Write to a teammate, by role. This does not end your step."""
+        to = [send.to] if isinstance(send.to, str) else send.to
+        message = events.Message(
+            id=uuid.uuid4().hex,
+            agent=self.agent,
+            to=[shorten(name, 200) for name in to],
+            expects_reply=send.expects_reply,
+            digest=digest(send.text),
+        )
+        letter = Letter(
+            at=datetime.now(UTC), sender=self._role(), to=to, text=send.text, expects_reply=send.expects_reply
+        )
+        self.resources.documents.put(self.run, letter, message.id)
+        return await self._submit(message)
+
+    async def team_ask(self, ask: Ask) -> str:
+        """Ask one teammate, then end your turn: the reply starts your next."""
+        return await self.team_send(Send(to=ask.to, text=ask.text, expects_reply=True))
+
+    def log(self, tool: str, outcome: str) -> None:
+        agent = self.lookout.recorded_state(self.run).agents.get(self.agent)
+        text = f"{self._role()} called {tool}"
+        entry = Entry(
+            at=datetime.now(UTC), kind="tool", step=agent.step.id if agent else None, text=text, detail=outcome
+        )
+        self.resources.runs.add_entry(self.run, entry)
+
+    def _role(self) -> str:
+        agent = self.lookout.recorded_state(self.run).agents.get(self.agent)
+        return agent.step.title if agent else self.agent
+
+    def _folder(self) -> Path | None:
+        agent = self.lookout.recorded_state(self.run).agents.get(self.agent)
+        return Path(agent.profile.cwd) if agent else None
+
+    def _measure(self, completion: events.Completion, moved_to: str | None, folder: Path | None) -> None:
+        """Look at the tree now, while the agent waits. Without a snapshot the run takes one itself."""
+        if moved_to:
+            project = self.resources.project(self.run)
+            try:
+                folder = git.worktree_of(project, (folder or project) / moved_to)
+                completion.workspace = str(folder)
+            except (BadInputError, git.WorkspaceMissingError):
+                named = shorten(printable(moved_to), 300)
+                completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
+        with suppress(TeamrunError):
+            completion.snapshot = git.snapshot(folder) if folder else None
+
+    async def _submit(self, call: events.Completion | events.Message) -> str:
+        """The call is on disk before Temporal hears of it, so it counts even if Temporal is away."""
+        await host.call(Post(run=self.run, agent=self.agent, payload=call.model_dump(mode="json")))
+        verdict = await self.lookout.verdict(self.run, call.id, VERDICT_SECONDS)
+        if not verdict:
+            unheard = events.Unheard(agent=self.agent, call=call.id)
+            await host.call(Post(run=self.run, agent=self.agent, payload=unheard.model_dump(mode="json")))
+            return "Recorded. End your turn; you get a message if it is refused."
+        if not verdict.accepted:
+            raise TeamrunError(verdict.message)
+        return verdict.message

@@ -1,0 +1,65 @@
+"""What the host's events mean to a run, given the CLI that they came from."""
+
+import pyte
+from pydantic import TypeAdapter
+
+from teamrun.agents.registry import PROVIDERS
+from teamrun.domain.console import COLUMNS, ROWS, ConsoleState
+from teamrun.domain.run import events
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.text import printable, shorten
+from teamrun.host.messages import Event, Kind
+
+SCREEN_CHARACTERS = 1500
+_FROM_HOST: TypeAdapter[events.FromHost] = TypeAdapter(events.FromHost)
+
+
+def render(output: str) -> str:
+    """The lines that a terminal would show. A CLI draws with cursor moves, so its bytes alone do not read."""
+    if not output:
+        return ""
+    screen = pyte.Screen(COLUMNS, ROWS)
+    try:
+        pyte.Stream(screen).feed(output)
+        lines = screen.display
+    except (TypeError, ValueError, IndexError, AssertionError):  # pyte does not know every sequence
+        lines = printable(output).splitlines()
+    return "\n".join(filter(None, (line.strip() for line in lines)))
+
+
+def _reason(event: Event, screen: str) -> Reason | None:
+    provider = PROVIDERS[event.label]
+    if event.state is ConsoleState.ERROR:
+        return Reason(provider.name_trouble(event.report, screen))
+    # Some first-run dialogs send no state report: a CLI that has drawn something and waits is showing one.
+    if event.state is ConsoleState.BLOCKED or (event.kind is Kind.NOT_READY and screen):
+        return Reason(provider.name_dialog(event.report, screen, ready_before=event.ready_before))
+    return Reason.QUEUED if event.state is ConsoleState.QUEUED else None
+
+
+def translate(event: Event) -> events.FromHost:
+    if event.kind is Kind.POSTED:
+        return _FROM_HOST.validate_python(event.payload | {"seq": event.seq})
+    screen = render(event.output)
+    fields = {
+        "seq": event.seq,
+        "agent": event.agent,
+        "generation": event.generation,
+        "output": screen[-SCREEN_CHARACTERS:],
+    }
+    if event.kind is Kind.HOOK:
+        facts = PROVIDERS[event.label].read_hook(event.payload)
+        fields |= {
+            "confirms": event.key,
+            "state": event.state or ConsoleState.WORKING,
+            "conversation": facts.conversation,
+            "may_have_written": facts.may_have_written,
+            "denied": facts.denied and shorten(printable(facts.denied), 600),
+        }
+    elif event.kind is Kind.STATE:
+        fields |= {"state": event.state, "reason": _reason(event, screen), "attended": event.attended}
+    elif event.kind is Kind.ENDED:
+        fields |= {"ending": event.ending, "exit_code": event.exit_code, "attended": event.attended}
+    else:
+        fields |= {"key": event.key, "reason": _reason(event, screen), "attended": event.attended}
+    return _FROM_HOST.validate_python({"type": event.kind.value, **fields})

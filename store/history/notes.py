@@ -1,0 +1,44 @@
+"""A run's shared notes: one text that only grows, addressed by character."""
+
+from sqlalchemy import Connection, func, insert, select
+
+from teamrun.store.history import tables
+from teamrun.store.history.database import Database
+
+_notes, _readers = tables.notes.c, tables.readers.c
+
+
+def _length(connection: Connection, run: str) -> int:
+    return connection.scalar(select(_notes.end).where(_notes.run == run).order_by(_notes.start.desc()).limit(1)) or 0
+
+
+class Notes:
+    def __init__(self, database: Database) -> None:
+        self._transaction = database.transaction
+
+    def append(self, run: str, author: str, text: str) -> None:
+        with self._transaction() as connection:
+            start = _length(connection, run)
+            row = {"run": run, "start": start, "end": start + len(text), "author": author, "body": text}
+            connection.execute(insert(tables.notes), row)
+
+    def length(self, run: str) -> int:
+        with self._transaction() as connection:
+            return _length(connection, run)
+
+    def read(self, run: str, start: int, end: int) -> str:
+        query = select(_notes.start, _notes.body).where(_notes.run == run, _notes.end > start, _notes.start < end)
+        with self._transaction() as connection:
+            rows = connection.execute(query.order_by(_notes.start)).all()
+        return "".join(body[max(0, start - first) : end - first] for first, body in rows)
+
+    def mark_read(self, run: str, agent: str) -> None:
+        with self._transaction() as connection:
+            row = {"run": run, "agent": agent, "read_to": _length(connection, run)}
+            connection.execute(insert(tables.readers).prefix_with("or replace"), row)
+
+    def unread(self, run: str, agent: str) -> int:
+        read_to = select(_readers.read_to).where(_readers.run == run, _readers.agent == agent).scalar_subquery()
+        new = (_notes.run == run, _notes.author != agent, _notes.start >= func.coalesce(read_to, 0))
+        with self._transaction() as connection:
+            return connection.scalar(select(func.count()).where(*new)) or 0

@@ -1,0 +1,219 @@
+"""Runs, their timelines and their visits."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy.dialects.sqlite import insert as upsert
+
+from teamrun.domain.errors import BadInputError, NotFoundError
+from teamrun.domain.launch import TriggeredBy
+from teamrun.domain.model import Model
+from teamrun.domain.run.agent import Verdict
+from teamrun.domain.run.commands import Order
+from teamrun.domain.run.context import Effects, Entry
+from teamrun.domain.run.events import Checkpoint
+from teamrun.domain.run.state import State, Status
+from teamrun.domain.run.view import RunView
+from teamrun.domain.run.visit import Visit
+from teamrun.store.history import documents, tables
+from teamrun.store.history.database import Database
+
+_runs, _entries, _visits = tables.runs.c, tables.entries.c, tables.visits.c
+_OPEN = [status for status in Status if not status.closed]
+PORTS_PER_WORKSPACE = 20
+PORT_RANGES = range(21_000, 32_000, PORTS_PER_WORKSPACE)
+
+
+class Card(Model):
+    """What never changes about a run."""
+
+    task: str
+    """Its first line or so."""
+    created_at: datetime
+    triggered_by: TriggeredBy
+    warnings: list[str]
+
+
+class RunDetail(Card, RunView):
+    pass
+
+
+class NumberedEntry(Entry):
+    id: int
+
+
+class Record(Order):
+    """A run's news since its last record."""
+
+    state: State
+    view: RunView
+    entries: list[Entry] = []
+    verdicts: list[Verdict] = []
+    visits: list[Visit] = []
+    mail: list[tuple[str, str]] = []
+
+    @classmethod
+    def of(cls, state: State, view: RunView, news: Effects) -> "Record":
+        lists = {
+            "entries": news.entries,
+            "verdicts": news.verdicts,
+            "visits": [*news.visits.values()],
+            "mail": news.mail,
+        }
+        return cls.model_validate({"run": state.run, "epoch": state.epoch, "state": state, "view": view, **lists})
+
+
+def _standing(record: Record) -> dict[str, str]:
+    return {
+        "status": record.view.status,
+        "view": record.view.model_dump_json(),
+        "state": record.state.model_dump_json(),
+    }
+
+
+def _detail(card: str, view: str) -> RunDetail:
+    return RunDetail(**dict(Card.model_validate_json(card)), **dict(RunView.model_validate_json(view)))
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._transaction = database.transaction
+
+    def create(self, record: Record, card: Card) -> None:
+        row = {"id": record.run, "created": card.created_at.isoformat(), "card": card.model_dump_json()}
+        with self._transaction() as connection:
+            where = {"project": record.state.project, "team": record.view.team}
+            connection.execute(insert(tables.runs), row | where | _standing(record))
+
+    def record(self, record: Record) -> None:
+        """Writing a record twice changes nothing."""
+        run = record.run
+        with self._transaction() as connection:
+            connection.execute(update(tables.runs).where(_runs.id == run).values(_standing(record)))
+            for entry in record.entries:
+                self._add_entry(connection, run, entry)
+            for verdict in record.verdicts:
+                documents.write(connection, run, verdict.id, verdict)
+            for visit in record.visits:
+                row = {"run": run, "id": visit.id, "step": visit.step.id, "cycle": visit.cycle}
+                connection.execute(
+                    insert(tables.visits).prefix_with("or replace"), row | {"body": visit.model_dump_json()}
+                )
+            for message, agent in record.mail:
+                row = {"run": run, "message": message, "agent": agent}
+                connection.execute(insert(tables.mail).prefix_with("or ignore"), row)
+            if record.view.status.closed:
+                connection.execute(delete(tables.ports).where(tables.ports.c.run == run))
+
+    def add_entry(self, run: str, entry: Entry) -> None:
+        with self._transaction() as connection:
+            self._add_entry(connection, run, entry)
+
+    @staticmethod
+    def _add_entry(connection: Connection, run: str, entry: Entry) -> None:
+        body = entry.model_dump_json()
+        row = upsert(tables.entries).values(run=run, seq=entry.seq, body=body)
+        connection.execute(row.on_conflict_do_update(["run", "seq"], set_={"body": body}))
+
+    def resolve(self, prefix: str) -> str:
+        prefix = prefix.lower().removeprefix("teamrun-")
+        with self._transaction() as connection:
+            found = connection.scalars(select(_runs.id).where(_runs.id.between(prefix, prefix + "~")).limit(6)).all()
+        if not (prefix and found):
+            raise NotFoundError(f'There is no run "{prefix}". `teamrun runs --all` lists them.')
+        if len(found) > 1:
+            raise BadInputError(f'"{prefix}" begins several runs ({", ".join(found)}). Give more of the id.')
+        return str(found[0])
+
+    def exists(self, run: str) -> bool:
+        return bool(self._details(_runs.id == run))
+
+    def detail(self, run: str) -> RunDetail:
+        return self._details(_runs.id == run)[0]
+
+    def open(self) -> list[RunDetail]:
+        return self._details(_runs.status.in_(_OPEN))
+
+    def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
+        conditions = [_runs.project == project] * bool(project) + [_runs.dismissed.is_(False)] * (not dismissed)
+        return self._details(*conditions, *[func.lower(_runs.team) == func.lower(team)] * bool(team), limit=limit)
+
+    def _details(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[RunDetail]:
+        query = select(_runs.card, _runs.view).where(*conditions).order_by(_runs.created.desc()).limit(limit)
+        with self._transaction() as connection:
+            return [_detail(card, view) for card, view in connection.execute(query)]
+
+    def state(self, run: str) -> State:
+        with self._transaction() as connection:
+            return State.model_validate_json(
+                connection.execute(select(_runs.state).where(_runs.id == run)).scalar_one()
+            )
+
+    def execution(self, run: str) -> tuple[int, str | None] | None:
+        """The epoch and the Temporal run id of the execution that may act for the run."""
+        with self._transaction() as connection:
+            row = connection.execute(select(_runs.epoch, _runs.execution).where(_runs.id == run)).first()
+        return (row.epoch, row.execution) if row else None
+
+    def set_execution(self, run: str, epoch: int, execution: str) -> None:
+        with self._transaction() as connection:
+            connection.execute(update(tables.runs).where(_runs.id == run).values(epoch=epoch, execution=execution))
+
+    def dismiss(self, run: str) -> None:
+        with self._transaction() as connection:
+            connection.execute(update(tables.runs).where(_runs.id == run).values(dismissed=True))
+
+    def claim(self, run: str, workspace: str, *, share: bool) -> str | None:
+        """Take the workspace, or return the run that is at work there."""
+        at_work = [status for status in _OPEN if status is not Status.AWAITING_FINALIZATION]
+        with self._transaction() as connection:
+            holders = connection.scalars(
+                select(_runs.id).where(_runs.claimed == workspace, _runs.status.in_(at_work))
+            ).all()
+            if holders and not share and run not in holders:
+                return str(holders[0])
+            connection.execute(update(tables.runs).where(_runs.id == run).values(claimed=workspace))
+        return None
+
+    def ports(self, run: str, workspace: str) -> range:
+        with self._transaction() as connection:
+            taken = {row.workspace: row.first for row in connection.execute(select(tables.ports))}
+            if workspace not in taken:
+                used = set(taken.values())
+                taken[workspace] = next((first for first in PORT_RANGES if first not in used), PORT_RANGES[-1])
+                connection.execute(
+                    insert(tables.ports), {"workspace": workspace, "run": run, "first": taken[workspace]}
+                )
+        return range(taken[workspace], taken[workspace] + PORTS_PER_WORKSPACE)
+
+    def timeline(
+        self, run: str, after: int = 0, limit: int | None = None, *, newest: bool = False, tools: bool = True
+    ) -> list[NumberedEntry]:
+        query = select(_entries.id, _entries.body).where(
+            _entries.run == run, _entries.id > after, *[_entries.seq.is_not(None)] * (not tools)
+        )
+        with self._transaction() as connection:
+            rows = connection.execute(query.order_by(_entries.id.desc() if newest else _entries.id).limit(limit)).all()
+        return [
+            NumberedEntry(id=number, **dict(Entry.model_validate_json(body)))
+            for number, body in sorted(map(tuple, rows))
+        ]
+
+    def visits(self, run: str, step: str | None = None) -> Sequence[Visit]:
+        query = (
+            select(_visits.body).where(_visits.run == run, *[_visits.step == step] * bool(step)).order_by(_visits.id)
+        )
+        with self._transaction() as connection:
+            return [Visit.model_validate_json(body) for body in connection.scalars(query)]
+
+    def checkpoint(self, run: str, step: str, cycle: int | None = None) -> Checkpoint:
+        """Before the step's last entry, or its last entry in that cycle."""
+        visit = next((each for each in reversed(self.visits(run, step)) if cycle in {None, each.cycle}), None)
+        if not (visit and visit.checkpoint):
+            which = f'cycle {cycle} of "{step}"' if cycle else f'"{step}"'
+            raise NotFoundError(f"Run {run} has no checkpoint before {which}. Name an agent step that has run.")
+        first = visit.branch.fork if visit.branch else visit.id
+        earlier = select(_visits.step, _visits.cycle).where(_visits.run == run, _visits.id < first).order_by(_visits.id)
+        with self._transaction() as connection:
+            return Checkpoint(visit=visit, cycles={row.step: row.cycle for row in connection.execute(earlier)})

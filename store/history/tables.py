@@ -1,0 +1,84 @@
+"""The schema as it is today. A change to it needs a migration."""
+
+from sqlalchemy import Boolean, Column, Index, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("created", Text, nullable=False),
+    Column("project", Text, nullable=False),
+    Column("team", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("dismissed", Boolean, nullable=False, default=False),
+    Column("claimed", Text),
+    Column("epoch", Integer, nullable=False, default=0),
+    Column("execution", Text),
+    Column("card", Text, nullable=False),
+    Column("view", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Index("runs_by_age", "created"),
+    Index("runs_by_status", "status"),
+    Index("runs_by_project", "project", "created"),
+)
+documents = Table(
+    "documents",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run", Text, nullable=False),
+    Column("seq", Integer),
+    Column("body", Text, nullable=False),
+    Index("entries_in_order", "run", "id"),
+    Index("entries_once", "run", "seq", unique=True),
+)
+visits = Table(
+    "visits",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("id", Integer, primary_key=True),
+    Column("step", Text, nullable=False),
+    Column("cycle", Integer, nullable=False),
+    Column("body", Text, nullable=False),
+)
+notes = Table(
+    "notes",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("start", Integer, primary_key=True),
+    Column("end", Integer, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)
+readers = Table(
+    "readers",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("read_to", Integer, nullable=False),
+)
+mail = Table(
+    "mail",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run", Text, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Index("mail_once", "run", "agent", "message", unique=True),
+)
+ports = Table(
+    "ports",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("run", Text, nullable=False),
+    Column("first", Integer, nullable=False),
+)

@@ -1,0 +1,227 @@
+"""The workflow of a run: signals go into the machine, and its commands come out as activities."""
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError
+
+from teamrun.activities.catalogue import ACTIVITIES, recover
+from teamrun.activities.job import SUPERSEDED
+from teamrun.domain.model import explain_errors
+from teamrun.domain.run import events, machine
+from teamrun.domain.run.commands import Command, Deliver, Result
+from teamrun.domain.run.context import Effects, Run
+from teamrun.domain.run.state import State
+from teamrun.domain.run.view import RunView, view
+from teamrun.store.history.runs import Record
+from teamrun.workflows import visibility
+
+MAX_HISTORY_EVENTS = 1000
+"""Far below Temporal's limit, because a restarted worker replays all of them before the next hand-off."""
+RETRY = RetryPolicy(initial_interval=timedelta(milliseconds=100), maximum_interval=timedelta(seconds=10))
+LONGEST_ACTIVITY = timedelta(days=30)
+HEARTBEAT_TIMEOUT = timedelta(seconds=10)
+RECORD_TIMEOUT = timedelta(minutes=1)
+RECORD_RETRY = timedelta(seconds=5)
+
+_FROM_HOST: TypeAdapter[list[events.FromHost]] = TypeAdapter(list[events.FromHost])
+
+
+class Carried(State):
+    """What one execution hands the next after a reset: the true state, and the host's events since."""
+
+    missed: list[events.FromHost] | None = None
+
+
+def _is_superseded(error: Exception) -> bool:
+    return any(isinstance(each, ApplicationError) and each.type == SUPERSEDED for each in (error, error.__cause__))
+
+
+@workflow.defn(name="TeamRun")
+class TeamRun:
+    """Whatever a stranger sends arrives as None (see `service.sealing`), and must do nothing."""
+
+    def __init__(self) -> None:
+        self._state: State | None = None
+        self._inbox: deque[events.Event] = deque()
+        self._news = Effects()
+        self._unrecorded: list[events.FromHost] = []
+        self._dirty = self._recording = self._superseded = self._cancelled = False
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._hand_offs: set[str] = set()
+        self._search_values: dict[str, str] = {}
+
+    @workflow.run
+    async def run(self, start: Carried | None = None) -> RunView | None:
+        if start is None:
+            return None
+        self._state = state = State(**{name: value for name, value in start if name != "missed"})
+        self._inbox.extendleft(reversed([events.Began(after_reset=start.missed is not None), *(start.missed or [])]))
+        recorder = asyncio.create_task(self._keep_recording(state))
+        while not (self._superseded or (self._at_rest and (self._closed(state) or self._history_is_long()))):
+            await self._take_events(state)
+        recorder.cancel()
+        if self._superseded:
+            await self._start_over(state)
+            return None
+        if not self._closed(state):
+            workflow.continue_as_new(Carried(**dict(state) | {"epoch": state.epoch + 1}))
+        if self._cancelled:
+            raise asyncio.CancelledError
+        return self.state()
+
+    # A handler with typed arguments would fail the workflow on a signal with too many or too few.
+
+    @workflow.signal(description='{"featureSummary": "…", "flags": {…}, "step": "…"}')
+    def complete_step(self, *payloads: Any) -> None:  # noqa: ANN401
+        self._from_host(payloads[1:])  # the console's events that came before it
+        self._receive("complete_step", events.Completion, payloads)
+
+    @workflow.signal(description='{"text": "yes", "flags": {…}}')
+    def answer(self, *payloads: Any) -> None:  # noqa: ANN401
+        self._receive("answer", events.Answer, payloads)
+
+    @workflow.signal(description='{"count": 1}')
+    def add_cycles(self, *payloads: Any) -> None:  # noqa: ANN401
+        self._receive("add_cycles", events.AddCycles, payloads)
+
+    @workflow.signal(description='{"action": "pause"}, or resume, handoff, recheck, finish, cancel')
+    def control(self, *payloads: Any) -> None:  # noqa: ANN401
+        self._receive("control", events.Control, payloads)
+
+    @workflow.signal(description="teamrun's own: what the agents' consoles report")
+    def console(self, *payloads: Any) -> None:  # noqa: ANN401
+        self._dirty = True  # even an empty one makes an execution find out whether it is superseded
+        self._from_host(payloads)
+
+    @workflow.query(description="The run, as `teamrun show --json` prints it")
+    def state(self) -> RunView | None:
+        return view(Run(self._state, workflow.now())) if self._state else None
+
+    @workflow.query(description="teamrun's own: the whole state machine")
+    def machine_state(self) -> State | None:
+        return self._state
+
+    def _receive(self, signal: str, kind: type[events.Asked], payloads: tuple[Any, ...]) -> None:
+        if payloads and payloads[0] is not None:
+            try:
+                self._inbox.append(kind.model_validate(payloads[0]))
+            except ValidationError as error:
+                self._inbox.append(events.Garbled(signal=signal, problem=explain_errors(error.errors())))
+
+    def _from_host(self, payloads: tuple[Any, ...]) -> None:
+        with suppress(ValidationError):
+            self._inbox += _FROM_HOST.validate_python(payloads[0] if payloads else [])
+
+    @property
+    def _at_rest(self) -> bool:
+        return not (self._inbox or self._running or self._dirty or self._recording)
+
+    @staticmethod
+    def _closed(state: State) -> bool:
+        return bool(state.closing and state.closing.done)
+
+    @staticmethod
+    def _history_is_long() -> bool:
+        info = workflow.info()
+        return info.get_current_history_length() > MAX_HISTORY_EVENTS or info.is_continue_as_new_suggested()
+
+    async def _take_events(self, state: State) -> None:
+        while self._inbox:
+            event = self._inbox.popleft()
+            if isinstance(event, events.Journalled) and event.seq:
+                self._unrecorded.append(event)
+            effects = machine.step(state, event, workflow.now())
+            self._news.add(effects)
+            self._dirty = True
+            for command in effects.commands:
+                if isinstance(command, Deliver) and not state.agents[command.agent].in_turn:
+                    self._hand_offs.add(command.key)
+                self._running[command.key] = asyncio.create_task(self._carry_out(state, command))
+        try:
+            await workflow.wait_condition(
+                lambda: bool(
+                    self._inbox
+                    or self._superseded
+                    or (self._at_rest and (self._closed(state) or self._history_is_long()))
+                )
+            )
+        except asyncio.CancelledError:  # from Temporal's own tools: clean up as for any cancel
+            self._cancelled = True
+            self._inbox.append(events.Control(action=events.Action.CANCEL))
+
+    async def _carry_out(self, state: State, command: Command) -> None:
+        result = Result()
+        while result.key != command.key and not self._superseded:  # anything else came from a stranger
+            try:
+                result = Result.model_validate(
+                    await workflow.execute_activity(
+                        ACTIVITIES[type(command)],
+                        command.model_copy(update={"epoch": state.epoch}),
+                        start_to_close_timeout=LONGEST_ACTIVITY,
+                        heartbeat_timeout=HEARTBEAT_TIMEOUT,
+                        retry_policy=RETRY,
+                        summary=visibility.describe(command),
+                    )
+                )
+            except (ActivityError, ValidationError) as error:
+                self._superseded |= _is_superseded(error)
+        self._inbox.append(result)
+        self._hand_offs.discard(command.key)
+        del self._running[command.key]
+
+    async def _keep_recording(self, state: State) -> None:
+        """Write the news down, in order. A brief that an idle agent waits for goes first."""
+        failure = None
+        while not self._superseded:
+            await workflow.wait_condition(lambda: self._dirty and not (self._inbox or self._hand_offs))
+            news, self._news, taken = self._news, Effects(), len(self._unrecorded)
+            self._dirty, self._recording = False, True
+            outcome = await self._record(state, news)
+            if outcome != failure:
+                self._inbox.append(events.Recording(failure=outcome))
+            if failure := outcome:
+                news.add(self._news)
+                self._news, self._dirty = news, True
+            else:
+                del self._unrecorded[:taken]
+            self._recording = False
+            if failure:
+                await workflow.sleep(RECORD_RETRY)
+
+    async def _record(self, state: State, news: Effects) -> str | None:
+        now = view(Run(state, workflow.now()))
+        self._publish(state, now)
+        record = Record.of(state, now, news)
+        try:
+            done = await workflow.execute_local_activity(
+                ACTIVITIES[Record], record, start_to_close_timeout=RECORD_TIMEOUT, retry_policy=RETRY
+            )
+        except (ActivityError, ApplicationError) as error:
+            self._superseded |= _is_superseded(error)
+            return str(error)
+        return Result.model_validate(done).failure
+
+    def _publish(self, state: State, now: RunView) -> None:
+        workflow.set_current_details(visibility.details(now))
+        values = visibility.search_values(state, now)
+        if state.searchable and values != self._search_values:
+            changed = {name: value for name, value in values.items() if self._search_values.get(name) != value}
+            workflow.upsert_search_attributes(
+                [visibility.SEARCH_ATTRIBUTES[n].value_set(v) for n, v in changed.items()]
+            )
+            self._search_values = values
+
+    async def _start_over(self, state: State) -> None:
+        """A superseded execution is behind the run. Go on from the run's record, stalled until a person has looked."""
+        stored = await workflow.execute_local_activity(recover, state.run, start_to_close_timeout=RECORD_TIMEOUT)
+        if stored:
+            waiting = [event for event in self._inbox if isinstance(event, events.Journalled) and event.seq]
+            missed = [event for event in (*self._unrecorded, *waiting) if event.seq > stored.seen]
+            workflow.continue_as_new(Carried(**dict(stored), missed=missed))

@@ -1,0 +1,59 @@
+"""How a run reads in Temporal's own tools."""
+
+import re
+
+from temporalio.common import SearchAttributeKey
+
+from teamrun.domain.run import commands
+from teamrun.domain.run.search import SEARCH_ATTRIBUTE_NAMES
+from teamrun.domain.run.state import State
+from teamrun.domain.run.view import RunView
+from teamrun.domain.text import printable, shorten
+
+SEARCH_ATTRIBUTES = {name: SearchAttributeKey.for_keyword(name) for name in SEARCH_ATTRIBUTE_NAMES}
+PATH_SHOWN = 30
+
+
+def plain(text: str, length: int = 1000) -> str:
+    """Temporal's UI reads summaries and details as Markdown."""
+    return re.sub(r"([\\`*_\[\]<>|~&#!])", r"\\\1", shorten(" ".join(printable(text).split()), length))
+
+
+def search_values(state: State, view: RunView) -> dict[str, str]:
+    steps = ",".join(step.id for step in view.steps)
+    values = (view.status, view.team, view.project, steps or "-", state.machine)
+    return {name: shorten(value, 250) for name, value in zip(SEARCH_ATTRIBUTES, values, strict=True)}
+
+
+def summary(state: State) -> str:
+    return plain(f"{state.team.name} in {state.project.rpartition('/')[2]}", 100)
+
+
+def details(view: RunView) -> str:
+    path = ["…"] * (len(view.path) > PATH_SHOWN) + view.path[-PATH_SHOWN:]
+    lines = [
+        f"**Status:** {view.status}",
+        f"**Path:** {plain(' → '.join(path))}",
+        *(f"**Question {question.id}:** {plain(question.text)}" for question in view.questions),
+        *(
+            f"**Stalled ({stall.reason}):** {plain(stall.meaning)} {plain(stall.remedy.replace('`', ''))}"
+            for stall in view.stalls
+        ),
+        f"**Workspace:** {plain(view.workspace or 'not chosen yet')}",
+    ]
+    return "\n\n".join(lines)
+
+
+def describe(command: commands.Command) -> str | None:
+    match command:
+        case commands.Deliver():
+            cycle = f", cycle {command.assignment.cycle}" if command.assignment else ""
+            return plain(f"{command.delivery.purpose} to {command.step}{cycle}")
+        case commands.Open():
+            return plain(f"{command.profile.provider} for {command.step}")
+        case commands.RunCheck():
+            return plain(f"{command.step}: {command.check.command}", 100)
+        case commands.Prepare():
+            return plain(command.step)
+        case _:
+            return None
