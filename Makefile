@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ISOLATED := $(BIN)/python -m tests.support.isolate
 
-.PHONY: install demo test lint bench faults constraints
+.PHONY: install fetch demo test lint bench faults constraints
 
 install: .venv/installed
 
@@ -23,3 +24,10 @@ lint: install
 constraints:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 		--output-file constraints.txt pyproject.toml
+
+# The real agent CLIs and Temporal are fetched first, because the tests then run without a network.
+fetch: install
+	$(BIN)/python -m tests.support.fetch
+
+test: fetch
+	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)

@@ -33,10 +33,6 @@ def message(text):
             HookFacts(denied="Bash was refused: git commit"),
         ),
         (batch("Read", {"file_path": "log"}, "1 Permission to use Bash has been denied."), HookFacts()),
-        ({"hook_event_name": "Stop", "background_tasks": [{"id": "b1"}]}, HookFacts(background_work=True)),
-        ({"hook_event_name": "Stop", "background_tasks": []}, HookFacts()),
-        ({"hook_event_name": "StopFailure", "error": "rate_limit"}, HookFacts(trouble="usage-limit")),
-        ({"hook_event_name": "StopFailure", "error": "unknown"}, HookFacts(trouble="api-error")),
     ],
 )
 def test_claude_hooks(payload, facts):

@@ -1,0 +1,43 @@
+"""The service's process. The host starts it, with the listening socket as its argument."""
+
+import asyncio
+import gc
+import logging
+import os
+import socket
+import sys
+
+from teamrun.domain.errors import TeamrunError
+from teamrun.host import client as host
+from teamrun.host.messages import Status, Supervise
+from teamrun.service import embedded
+from teamrun.store.home import Home
+from teamrun.store.keys import Keys
+
+
+def start_temporal(home: Home, status: Status) -> None:
+    if embedded.is_wanted(os.environ) and "temporal" not in status.supervised:
+        argv = embedded.command(home, embedded.binary(home, os.environ), embedded.choose_ports(home), status.url)
+        asyncio.run(host.call(Supervise(name="temporal", argv=argv)))
+
+
+def main() -> None:
+    gc.disable()  # the imports below make no garbage, and collecting slows them by a quarter
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    home, status = Home.from_environment(), asyncio.run(host.status())
+    listener = socket.socket(fileno=int(sys.argv[1]))
+    listener.set_inheritable(False)
+    try:
+        Keys(home).create()
+        start_temporal(home, status)  # it boots while the rest is imported
+
+        import uvloop
+
+        from teamrun.api.serving import serve
+
+        uvloop.run(serve(home, status.url, listener))
+    except TeamrunError as error:
+        sys.exit(" ".join(str(error).split()))
+
+
+main()

@@ -1,0 +1,59 @@
+"""A console over a WebSocket: its output as binary frames; keys and sizes as JSON text frames."""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect, status
+from pydantic import ValidationError
+
+from teamrun.api.dependencies import RunId, TheService
+from teamrun.domain.console import COLUMNS, ROWS
+from teamrun.domain.errors import NotFoundError, TeamrunError
+from teamrun.host import client as host
+from teamrun.host.messages import Attach, ViewerInput
+from teamrun.host.screen import SCROLLBACK_BYTES, read_tail
+
+router = APIRouter()
+Size = Annotated[int, Query(ge=1, le=1000)]
+CHUNK_BYTES = 2**16
+
+
+async def _show(reader: asyncio.StreamReader, socket: WebSocket) -> None:
+    with suppress(ConnectionError, WebSocketDisconnect):
+        while data := await reader.read(CHUNK_BYTES):
+            await socket.send_bytes(data)
+        await socket.close(status.WS_1012_SERVICE_RESTART)
+
+
+async def _bridge(socket: WebSocket, attach: Attach) -> None:
+    async with host.connect(attach) as (reader, writer):
+        await host.read(reader)
+        showing = asyncio.create_task(_show(reader, socket))
+        try:
+            async for text in socket.iter_text():
+                writer.write(ViewerInput.model_validate_json(text).model_dump_json().encode() + b"\n")
+        except (ValidationError, KeyError):
+            await socket.close(
+                status.WS_1003_UNSUPPORTED_DATA, 'Send {"keys": …} or {"rows": …, "columns": …} as text.'
+            )
+        finally:
+            showing.cancel()
+
+
+@router.websocket("/api/runs/{run}/consoles/{agent}")
+async def console(  # noqa: PLR0913 - the route's parameters
+    socket: WebSocket, service: TheService, run: RunId, agent: str, *, rows: Size = ROWS, columns: Size = COLUMNS
+) -> None:
+    """For a closed run it sends the recording and closes normally. On any other close, connect again."""
+    detail = service.lookout.detail(run)
+    if agent not in {each.id for each in detail.agents}:
+        raise NotFoundError(f'Run {run} has no agent "{agent}".')
+    await socket.accept()
+    with suppress(ConnectionError, WebSocketDisconnect):
+        if not detail.status.closed:
+            with suppress(TeamrunError):  # the run has closed this moment
+                await _bridge(socket, Attach(run=run, agent=agent, rows=rows, columns=columns))
+                return
+        await socket.send_bytes(read_tail(service.resources.home.recording(run, agent), SCROLLBACK_BYTES))
+        await socket.close()

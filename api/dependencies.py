@@ -1,0 +1,25 @@
+"""What routes are given."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path
+from starlette.requests import HTTPConnection
+
+from teamrun.service.service import Service
+
+
+async def _service(connection: HTTPConnection) -> Service:
+    service: Service = connection.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(_service)]
+
+
+async def _run(
+    service: TheService, run: Annotated[str, Path(max_length=100, description="An id or a unique prefix")]
+) -> str:
+    return service.lookout.resolve(run)
+
+
+RunId = Annotated[str, Depends(_run)]

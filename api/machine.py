@@ -1,0 +1,56 @@
+"""Routes about the service itself."""
+
+import os
+
+from fastapi import APIRouter, Request
+
+from teamrun.api.dependencies import TheService
+from teamrun.domain.model import Model
+from teamrun.host import client as host
+from teamrun.service import embedded
+
+router = APIRouter(prefix="/api", tags=["service"])
+
+
+class TemporalStatus(Model):
+    address: str
+    namespace: str
+    ui: str | None
+    sealed: bool
+    binary: str | None
+
+
+class ServiceStatus(Model):
+    url: str
+    pids: dict[str, int | None]
+    temporal: TemporalStatus
+    logs: str
+    problem: str | None
+
+
+class LoginLink(Model):
+    url: str
+
+
+@router.get("/status")
+async def status(service: TheService) -> ServiceStatus:
+    link, url, fault = service.link, service.resources.url, service.reconciler.fault
+    return ServiceStatus(
+        url=url,
+        pids=(await host.status()).pids,
+        temporal=TemporalStatus(
+            address=link.address,
+            namespace=link.config.get("namespace") or "default",
+            ui=f"{url}{embedded.UI_PATH}/" if link.embedded else None,
+            sealed=link.sealer is not None,
+            binary=str(embedded.binary(service.resources.home, os.environ)) if link.embedded else None,
+        ),
+        logs=str(service.resources.home.logs),
+        problem=fault.detail if fault else None,
+    )
+
+
+@router.post("/login-links")
+async def login_link(service: TheService, request: Request) -> LoginLink:
+    """A link that logs one browser in, within two minutes."""
+    return LoginLink(url=f"{service.resources.url}/login?code={request.app.state.codes.issue()}")

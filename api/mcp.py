@@ -1,0 +1,95 @@
+"""The team tools over MCP: stateless, so that agents never notice a restart."""
+
+import inspect
+import logging
+from contextlib import suppress
+from functools import cache
+from typing import Any, get_type_hints
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from pydantic import ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+
+from teamrun.agents.provider import MCP_SERVER
+from teamrun.domain import briefs
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.model import Model, explain_errors
+from teamrun.domain.team import Mode
+from teamrun.service.service import Service
+from teamrun.service.tools import AgentTools
+
+log = logging.getLogger(__name__)
+
+TOOLS = [name for name in vars(AgentTools) if name.startswith("team_")]
+NEED_TEAMMATES = {"team_roster", "team_read_inbox", "team_send", "team_ask"}
+Context = ServerRequestContext[Any, Any]
+
+
+class _Lean(GenerateJsonSchema):
+    """Every byte of a schema is paid for in each request to the model."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+@cache
+def _arguments(tool: str) -> type[Model]:
+    model: type[Model] = next(iter(get_type_hints(getattr(AgentTools, tool)).values()))
+    return model
+
+
+@cache
+def offered(mode: Mode) -> dict[str, types.Tool]:
+    return {
+        name: types.Tool(
+            name=name,
+            description=inspect.getdoc(getattr(AgentTools, name)),
+            input_schema={
+                k: v for k, v in _arguments(name).model_json_schema(schema_generator=_Lean).items() if k != "title"
+            },
+        )
+        for name in TOOLS
+        if mode is Mode.TEAM or name not in NEED_TEAMMATES
+    }
+
+
+async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> str:
+    state = tools.lookout.recorded_state(tools.run)
+    if state.closing and state.closing.done:
+        raise TeamrunError(f"The run is {state.closing.status}.")
+    if name not in offered(state.team.mode):
+        raise TeamrunError(f"There is no such tool. You have: {', '.join(offered(state.team.mode))}.")
+    try:
+        given = _arguments(name).model_validate(arguments)
+    except ValidationError as error:
+        raise TeamrunError(f"Mend the arguments and call again. {explain_errors(error.errors())}") from None
+    answer: str = await getattr(tools, name)(given)
+    if name == "team_complete_step":
+        return answer
+    return f"{answer}\n\n{briefs.notes_waiting(tools.resources.notes.unread(tools.run, tools.agent))}".rstrip()
+
+
+def session_manager(service: Service) -> StreamableHTTPSessionManager:
+    def tools_of(context: Context) -> AgentTools:
+        run, agent = context.request.scope["agent"] if context.request else ("", "")
+        return AgentTools(service.resources, service.lookout, run, agent)
+
+    async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        mode = service.lookout.recorded_state(tools_of(context).run).team.mode
+        return types.ListToolsResult(tools=list(offered(mode).values()))
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        tools, failed = tools_of(context), False
+        try:
+            text = await _answer(tools, params.name, params.arguments or {})
+        except (TeamrunError, OSError) as error:
+            text, failed = str(error), True
+        with suppress(TeamrunError):  # the answer matters more than its line in the timeline
+            tools.log(params.name[:100], text if failed else "")
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    server = Server(MCP_SERVER, on_list_tools=list_tools, on_call_tool=call_tool)
+    return StreamableHTTPSessionManager(server, json_response=True, stateless=True)

@@ -1,0 +1,133 @@
+"""Routes that start runs and look at them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse
+from pydantic import Field
+
+from teamrun.api.dependencies import RunId, TheService
+from teamrun.domain.errors import NotFoundError
+from teamrun.domain.launch import Launch
+from teamrun.domain.model import Model
+from teamrun.domain.report import Report
+from teamrun.domain.run.visit import Visit
+from teamrun.service.lookout import ENTRIES_PER_PAGE, Changes, DiffView
+from teamrun.service.starting import Caller
+from teamrun.service.tools import NotesPage, page_of_notes
+from teamrun.store.history.documents import Letter
+from teamrun.store.history.runs import NumberedEntry, RunDetail
+
+router = APIRouter(prefix="/api", tags=["runs"])
+Count = Annotated[int, Query(ge=0, le=2**53)]
+
+
+class Start(Launch, Caller):
+    pass
+
+
+class Fork(Caller):
+    step: str
+    cycle: int | None = Field(default=None, ge=1)
+
+
+class StepRecord(Model):
+    visit: Visit
+    report: Report | None
+
+
+class NotesText(Model):
+    text: str
+
+
+@router.post("/runs")
+async def start_run(service: TheService, start: Start) -> RunDetail:
+    launch = Launch(**{name: getattr(start, name) for name in Launch.model_fields})
+    return await service.starter.start(launch, start)
+
+
+@router.post("/runs/{run}/again")
+async def run_again(service: TheService, run: RunId, caller: Caller) -> RunDetail:
+    return await service.starter.again(run, caller)
+
+
+@router.post("/runs/{run}/fork")
+async def fork_run(service: TheService, run: RunId, fork: Fork) -> RunDetail:
+    return await service.starter.fork(run, fork.step, fork.cycle, fork)
+
+
+@router.get("/runs")
+async def list_runs(
+    service: TheService,
+    *,
+    project: str | None = None,
+    team: str | None = None,
+    dismissed: bool = False,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+) -> list[RunDetail]:
+    """Newest first."""
+    return service.lookout.listing(project, team, limit, dismissed=dismissed)
+
+
+@router.get("/inbox")
+async def inbox(service: TheService) -> list[RunDetail]:
+    """The runs that need a person."""
+    return service.lookout.inbox()
+
+
+@router.get("/runs/{run}")
+async def show_run(service: TheService, run: RunId) -> RunDetail:
+    return service.lookout.detail(run)
+
+
+@router.get("/runs/{run}/changes")
+async def follow_run(
+    service: TheService,
+    run: RunId,
+    after: Count = 0,
+    version: str = "",
+    wait: Annotated[float, Query(ge=0, le=60)] = 30,
+) -> Changes:
+    """Waits until the run is past `version`, or its timeline past the entry `after`."""
+    return await service.lookout.changes(run, after, version, wait)
+
+
+@router.get("/runs/{run}/timeline")
+async def timeline(service: TheService, run: RunId, after: Count = 0) -> list[NumberedEntry]:
+    """Up to 1,000 entries. Ask again after the last one's id."""
+    return service.resources.runs.timeline(run, after, ENTRIES_PER_PAGE)
+
+
+@router.get("/runs/{run}/steps")
+async def steps(service: TheService, run: RunId) -> list[StepRecord]:
+    """Each entry into a step, with what it was handed and what it reported."""
+
+    def report(visit: Visit) -> Report | None:
+        own = visit.outgoing.sources[0].report if visit.agent and visit.outgoing else None
+        return service.resources.documents.find(run, Report, own) if own else None
+
+    return [StepRecord(visit=visit, report=report(visit)) for visit in service.resources.runs.visits(run)]
+
+
+@router.get("/runs/{run}/diff")
+async def diff(service: TheService, run: RunId, step: str | None = None, cycle: int | None = None) -> DiffView:
+    return await service.lookout.diff(run, step, cycle)
+
+
+@router.get("/runs/{run}/notes")
+async def notes(service: TheService, run: RunId, page: Annotated[NotesPage, Query()]) -> NotesText:
+    return NotesText(text=page_of_notes(service.resources, run, page))
+
+
+@router.get("/runs/{run}/messages")
+async def messages(service: TheService, run: RunId) -> list[Letter]:
+    return service.resources.documents.letters(run)
+
+
+@router.get("/runs/{run}/checks/{name}", response_class=FileResponse)
+async def check_log(service: TheService, run: RunId, name: str) -> FileResponse:
+    """`name` is the last part of a check's `log`."""
+    logs = {log.name: log for log in (service.resources.home.run_folder(run) / "checks").glob("*.log")}
+    if name not in logs:
+        raise NotFoundError(f"Run {run} has no such log. It has: {', '.join(logs) or 'none'}.")
+    return FileResponse(logs[name], media_type="text/plain", headers={"X-Content-Type-Options": "nosniff"})

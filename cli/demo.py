@@ -1,0 +1,57 @@
+"""`teamrun demo`: a whole run that needs no account."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import click
+
+from teamrun.cli.client import Client, run_path, shell_environment
+from teamrun.cli.following import Follower, at_its_end, conclude, exit_code
+from teamrun.cli.output import json_option, say
+from teamrun.host import control
+
+SAMPLE = Path(__file__).parent / "sample"
+
+
+def _sample_project(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    project = Path(shutil.copytree(SAMPLE, Path(tempfile.mkdtemp(dir=folder), "greet")))
+    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+    identity = ["-c", "user.name=teamrun demo", "-c", "user.email=demo@teamrun.invalid"]
+    for arguments in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "Greet"]):
+        subprocess.run(["git", *arguments], cwd=project, env=env, check=True, capture_output=True)
+    return project
+
+
+@click.command()
+@json_option
+def demo(*, as_json: bool) -> None:
+    """Watch a whole run on a sample project, with scripted agents. Needs no account."""
+    client = Client()
+    was_running = client.running
+    client.home.create()
+    project = _sample_project(client.home.root / "demo")
+    say(
+        "A demo with scripted agents: no model is called. The consoles, git, the check and Temporal are real.",
+        "bold",
+        err=as_json,
+    )
+    launch = {"team": "./team.yaml", "task": "add a --verbose flag", "folder": str(project), "env": shell_environment()}
+    run = client.post("/api/runs", launch | {"triggeredBy": {"kind": "command-line"}})
+    follower = Follower(client, run, as_json=as_json)
+    try:
+        if follower.follow()["question"]:
+            say("There is no terminal to ask on, so the demo answers for you.", "dim", err=as_json)
+            client.post(run_path(run["id"], "answer"), {"text": "yes"})
+        if at_its_end(follower.follow()):
+            client.post(run_path(run["id"], "finish"))
+        run = follower.follow()
+    except KeyboardInterrupt:
+        run = client.post(run_path(run["id"], "cancel"))
+    if not was_running and not client.get("/api/inbox") and not any(each["moving"] for each in client.get("/api/runs")):
+        control.stop(client.home)
+    say('\nNext, in your own repository: teamrun run build-then-verify "your task"\n', "bold", err=as_json)
+    conclude(run, exit_code(run), as_json=as_json)

@@ -1,0 +1,43 @@
+"""The `teamrun` command."""
+
+import sys
+
+import click
+
+from teamrun.cli import looking, service, starting, steering
+from teamrun.cli.demo import demo
+from teamrun.cli.output import emit, say
+from teamrun.cli.teams import teams
+from teamrun.domain.errors import TeamrunError
+
+_SECTIONS: dict[str, list[click.Command]] = {
+    "Start": [demo, starting.run, starting.again, starting.fork, teams],
+    "Look": [
+        *(looking.runs, looking.show, looking.wait, looking.log, looking.diff),
+        *(looking.attach, looking.inbox, looking.notes, looking.messages),
+    ],
+    "Steer": steering.COMMANDS,
+    "Service": [service.status, service.ui, service.env, service.token, service.restart, service.stop, service.serve],
+}
+
+
+class _Sectioned(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(command.name or "", command.get_short_help_str(80)) for command in commands])
+
+
+@click.group(cls=_Sectioned, commands=[command for commands in _SECTIONS.values() for command in commands])
+@click.version_option(package_name="teamrun")
+def teamrun() -> None:
+    """Run teams of coding agents along a graph, durably."""
+
+
+def main() -> None:
+    try:
+        teamrun()
+    except (TeamrunError, OSError) as error:
+        say(str(error), "red", err=True)
+        emit({"error": str(error)}, "--json" in sys.argv, lambda: None)
+        sys.exit(error.exit_code if isinstance(error, TeamrunError) else 1)

@@ -1,0 +1,89 @@
+"""Runs and their timelines, as a person reads them."""
+
+import textwrap
+from collections.abc import Iterator
+from datetime import datetime
+
+import click
+
+from teamrun.cli.client import Json
+from teamrun.cli.output import paint, say, table
+from teamrun.domain.text import shorten
+
+PATH_SHOWN = 20
+_MARKS = {
+    "entered": ("▶", "cyan bold"),
+    "completed": ("✓", "green"),
+    "check-passed": ("✓", "green"),
+    "check-failed": ("✗", "red"),
+    "question": ("?", "yellow bold"),
+    "answered": ("›", "yellow"),  # noqa: RUF001 - a mark, not a bracket
+    "stalled": ("!", "yellow bold"),
+    "alert": ("!", "yellow"),
+    "denied": ("✗", "red"),
+    "ignored": ("✗", "yellow"),
+    "message": ("→", "magenta"),
+    "ended": ("■", "green bold"),
+    "finished": ("■", "green bold"),
+    "cancelled": ("■", "red"),
+}
+
+
+def local_time(moment: str, pattern: str = "%H:%M:%S") -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime(pattern)
+
+
+def show_entry(entry: Json, *, err: bool = False) -> None:
+    mark, style = _MARKS.get(entry["kind"], ("·", "dim" if entry["kind"] == "tool" else ""))
+    margin = " " * len("00:00:00 · ")
+    text = textwrap.indent(paint(entry["text"], ""), margin).lstrip()
+    click.echo(f"{paint(local_time(entry['at']), 'dim')} {paint(f'{mark} {text}', style)}", err=err)
+    if entry["detail"]:
+        say(textwrap.indent(paint(entry["detail"], ""), margin), "dim", err=err)
+
+
+def needs(run: Json) -> Iterator[str]:
+    """What the run wants of a person, with the command for it."""
+    several = len(run["questions"]) > 1
+    for question in run["questions"]:
+        named = f" --question {question['id']}" * several
+        flags = " [--flag NAME=VALUE]" * bool(question["choices"]) + " [--back]" * question["returnable"]
+        choices = f"Connections: {'; '.join(question['choices'])}" * bool(question["choices"])
+        answer = f"Answer with `teamrun answer {run['id']} TEXT{named}{flags}`."
+        yield "\n".join(filter(None, [f"Question: {question['text']}", question["summary"], choices, answer]))
+    for stall in run["stalls"]:
+        yield "\n".join(
+            filter(None, [f"Stalled ({stall['reason']}): {stall['meaning']}", stall["detail"], stall["remedy"]])
+        )
+    if run["status"] == "awaiting-finalization" and not run["stalls"]:
+        yield f"Look at the work with `teamrun diff {run['id']}`, then close it with `teamrun finish {run['id']}`."
+
+
+def show_run(run: Json) -> None:
+    say(f"Run {run['id']} of {run['team']}: {run['status']}", "bold")
+    path = ["…"] * (len(run["path"]) > PATH_SHOWN) + run["path"][-PATH_SHOWN:]
+    facts = {
+        "Task": run["task"],
+        "Path": " → ".join(path),
+        "Workspace": (run["workspace"] or "") + f" (branch {run['branch']})" * bool(run["branch"]),
+        "Agents": ", ".join(f"{a['role']} ({a['provider']}, {a['console']})" for a in run["agents"]),
+    }
+    for name, value in facts.items():
+        if value:
+            say(f"  {name:<10} {value}")
+    for need in needs(run):
+        say(need, "yellow")
+
+
+def show_runs(runs: list[Json], empty: str) -> None:
+    def where(run: Json) -> str:
+        return run["stalled"]["reason"] if run["stalled"] else ", ".join(step["id"] for step in run["steps"])
+
+    rows = [
+        [r["id"], local_time(r["createdAt"], "%b %d %H:%M"), r["team"], r["status"], where(r), shorten(r["task"], 50)]
+        for r in runs
+    ]
+    if rows:
+        table(["RUN", "STARTED", "TEAM", "STATUS", "AT", "TASK"], rows)
+    else:
+        say(empty)

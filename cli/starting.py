@@ -1,0 +1,115 @@
+"""Commands that start a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from teamrun.cli.client import Client, Json, run_path, shell_environment
+from teamrun.cli.following import Exit, Follower, at_its_end, conclude, exit_code
+from teamrun.cli.output import json_option, say
+from teamrun.domain.errors import BadInputError
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def following_options(command: Command) -> Command:
+    detach = click.option("--detach", is_flag=True, help="Return once the run has started.")
+    finish = click.option("--finish", is_flag=True, help="Finish the run when it reaches an end.")
+    return json_option(detach(finish(command)))
+
+
+def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_json: bool) -> None:
+    for warning in run["warnings"]:
+        say(f"Warning: {warning}", "yellow", err=True)
+    if detach:
+        conclude(run, Exit.DONE, as_json=as_json)
+    say(f"Following run {run['id']}. Ctrl-C detaches; the run goes on.", "dim", err=as_json)
+    follower = Follower(client, run, as_json=as_json)
+    try:
+        run = follower.follow()
+    except KeyboardInterrupt:
+        say(f"\nDetached. `teamrun log {run['id']} --follow` follows it again.", err=True)
+        conclude(follower.run, Exit.DONE, as_json=as_json)
+    if finish and at_its_end(run):
+        client.post(run_path(run["id"], "finish"))
+        run = follower.follow()
+    conclude(run, exit_code(run), as_json=as_json)
+
+
+def _following(detach: bool, finish: bool) -> None:  # noqa: FBT001 - the options' own values
+    if detach and finish:
+        raise BadInputError("--finish needs the run to be followed. Leave out --detach, or finish it later.")
+
+
+def clear_locally(client: Client, launch: dict[str, Any]) -> None:
+    """With no service up, find what is wrong before anything is started."""
+    if not client.running:
+        from pydantic import ValidationError
+
+        from teamrun.domain.launch import Launch
+        from teamrun.domain.model import explain_errors
+        from teamrun.service import preflight
+
+        try:
+            preflight.clear(client.home, Launch.model_validate(launch), shell_environment())
+        except ValidationError as error:
+            raise BadInputError(explain_errors(error.errors())) from None
+
+
+@click.command()
+@click.argument("team")
+@click.argument("task", default="")
+@click.option(
+    "--task-file",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    help="Read the task from a file, or from - .",
+)
+@click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own.")
+@click.option("--share", is_flag=True, help="Work in the project's tree even if another run does.")
+@click.option("--provider", help="Use this CLI for every step.")
+@click.option("--manual/--auto", default=None, help="Whether every hand-off waits for you, whatever the team says.")
+@following_options
+def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **options: Any) -> None:  # noqa: ANN401
+    """Run TEAM on TASK in this project, and follow it."""
+    _following(detach, finish)
+    if options["worktree"] and options["share"]:
+        raise BadInputError("--worktree and --share contradict each other. Give one of them.")
+    launch = {
+        "team": team,
+        "task": "\n\n".join(filter(None, [task, options["task_file"] and options["task_file"].read()])),
+        "folder": str(Path.cwd()),
+        "provider": options["provider"],
+        "handoff": {True: "manual", False: "auto", None: None}[options["manual"]],
+        "workspace": next((name for name in ("worktree", "share") if options[name]), "auto"),
+        "triggeredBy": {"kind": "command-line"},
+    }
+    client = Client()
+    clear_locally(client, launch)
+    started = client.post("/api/runs", launch | {"env": shell_environment()})
+    see_through(client, started, detach=detach, finish=finish, as_json=as_json)
+
+
+@click.command()
+@click.argument("run")
+@following_options
+def again(run: str, *, detach: bool, finish: bool, as_json: bool) -> None:
+    """Start a new run with the same inputs as RUN, from the saved team."""
+    _following(detach, finish)
+    client = Client()
+    started = client.post(run_path(run, "again"), {"env": shell_environment()})
+    see_through(client, started, detach=detach, finish=finish, as_json=as_json)
+
+
+@click.command()
+@click.argument("run")
+@click.argument("step")
+@click.option("--cycle", type=click.IntRange(1), help="Which entry into the step. Default: the last.")
+@following_options
+def fork(run: str, step: str, cycle: int | None, **following: bool) -> None:
+    """Start a new run from before STEP of RUN, in a worktree of its own."""
+    _following(following["detach"], following["finish"])
+    client = Client()
+    started = client.post(run_path(run, "fork"), {"step": step, "cycle": cycle, "env": shell_environment()})
+    see_through(client, started, **following)

@@ -1,0 +1,3 @@
+from teamrun.cli.main import main
+
+main()

@@ -1,0 +1,8 @@
+"""`python -m tests.support.fetch` fetches all that tests and benchmarks need from the network."""
+
+from tests.support import real_clis
+from tests.support.product import temporal_binary
+
+if __name__ == "__main__":
+    temporal_binary()
+    real_clis.install()
