@@ -1,0 +1,70 @@
+"""Scripts the model behind real CLIs step by step, and keeps what each move came back with."""
+
+import json
+import re
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support import real_clis
+from tests.support.product import Product
+from tests.support.scripted_model import ScriptedModel, Text
+
+_BRIEF = re.compile(r"\(step (\w+), cycle (\d+) of \d+\)")
+
+
+def shell(command):
+    return lambda request: real_clis.shell_call(request, command)
+
+
+def write(path, text):
+    return lambda request: real_clis.write_call(request, path, text)
+
+
+def call(tool, **arguments):
+    return lambda request: real_clis.team_call(request, tool, arguments)
+
+
+def complete(summary="This step is done, and the scripted model says so at length.", **flags):
+    return call("team_complete_step", featureSummary=summary, flags=flags)
+
+
+def say(text="ok"):
+    return lambda _: Text(text)
+
+
+class Playbook:
+    """`moves(step, cycle)` lists the replies for one brief. After the last, the model ends its turn."""
+
+    def __init__(self, moves):
+        self._moves = moves
+        self.requests = defaultdict(list)
+        self.replied_at = defaultdict(list)
+
+    def __call__(self, request):
+        briefs = _BRIEF.findall(json.dumps(request.body.get("messages") or request.body["input"]))
+        if not (briefs and request.tools) or "COMPACTION" in request.user_text:
+            return Text("A summary of the conversation so far.")
+        visit = (briefs[-1][0], int(briefs[-1][1]))
+        self.requests[visit].append(request)
+        moves, number = self._moves(*visit), len(self.requests[visit]) - 1
+        reply = moves[number](request) if number < len(moves) else Text("ok")
+        self.replied_at[visit].append(time.monotonic())
+        return reply
+
+    def result(self, step, cycle, move):
+        """What the CLI told the model about that move."""
+        body = self.requests[step, cycle][move + 1].body
+        items = body.get("input") or [b for m in body["messages"] if isinstance(m["content"], list) for b in m["content"]]
+        return json.dumps([item for item in items if item.get("type", "").endswith(("tool_result", "_call_output"))][-1])
+
+
+@contextmanager
+def real_product(folder, script, projects, settings=None, **home):
+    """teamrun with the real CLIs on PATH, and `script` as their model."""
+    with ScriptedModel(script) as model:
+        env = real_clis.prepare_home(Path(folder, "home"), model.url, trusted=projects, **home)
+        with Product(folder, settings, env) as product:
+            product.model = model
+            yield product
