@@ -12,11 +12,11 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from teamrun.api import consoles, machine, runs, steering, temporal
+from teamrun.api import consoles, live, machine, runs, steering, temporal
 from teamrun.api.guard import Guard, LoginCodes
+from teamrun.api.page import Page
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import explain_errors
-from teamrun.service.embedded import UI_PATH
 from teamrun.service.service import Service
 
 MAX_BODY_BYTES = 16 * 2**20
@@ -39,9 +39,10 @@ def create_app(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIApp:
     app = FastAPI(title="teamrun", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     app.state.service, app.state.codes = service, LoginCodes()
     app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
-    for module in (runs, steering, consoles, machine, temporal):
+    for module in (runs, steering, consoles, live, machine, temporal):
         app.include_router(module.router)
+    app.router.default = Page()
     for kind in (TeamrunError, RequestValidationError, HTTPException, OSError):
         app.add_exception_handler(kind, _explain)
     limited = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)
-    return Guard(limited, service.resources.keys, service.resources.url, app.state.codes, f"{UI_PATH}/")
+    return Guard(limited, service.resources.keys, service.resources.url, app.state.codes, "/")

@@ -12,6 +12,7 @@ from teamrun.domain.launch import Launch
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run.visit import Visit
+from teamrun.domain.team import Team
 from teamrun.service.lookout import ENTRIES_PER_PAGE, Changes, DiffView
 from teamrun.service.starting import Caller
 from teamrun.service.tools import NotesPage, page_of_notes
@@ -107,6 +108,12 @@ async def steps(service: TheService, run: RunId) -> list[StepRecord]:
         return service.resources.documents.find(run, Report, own) if own else None
 
     return [StepRecord(visit=visit, report=report(visit)) for visit in service.resources.runs.visits(run)]
+
+
+@router.get("/runs/{run}/team")
+async def team_of_run(service: TheService, run: RunId) -> Team:
+    """The copy that the run keeps."""
+    return service.resources.plan(run, service.lookout.recorded_state(run).revision).team
 
 
 @router.get("/runs/{run}/diff")

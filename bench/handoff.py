@@ -55,7 +55,9 @@ def _time_loop(product, project):
         resume = ["--resume", conversations[step]] if step in conversations else []
         command = ["claude", "-p", "--permission-mode=acceptEdits", "--output-format=json", *resume]
         brief = f"Do your part (step {step}, cycle {cycle} of {CYCLES})."
-        done = subprocess.run(command, input=brief.encode(), cwd=project, env=product.env, capture_output=True, check=True)
+        done = subprocess.run(
+            command, input=brief.encode(), cwd=project, env=product.env, capture_output=True, check=True
+        )
         conversations[step] = json.loads(done.stdout)["session_id"]
     return _gaps(playbook, lambda step: 1 if step == "dev" else 0)
 

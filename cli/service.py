@@ -83,7 +83,7 @@ def serve(*, as_json: bool) -> None:
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
 @json_option
 def ui(*, no_browser: bool, as_json: bool) -> None:
-    """Open the browser on Temporal's UI, logged in."""
+    """Open the page in the browser, logged in."""
     link = Client().post("/api/login-links")
     emit(link, as_json, lambda: say(f"This link logs one browser in, within two minutes:\n{link['url']}"))
     if not (no_browser or as_json):

@@ -54,7 +54,7 @@ class Lookout:
 
     def inbox(self) -> list[RunDetail]:
         runs = map(self._current, self._resources.runs.open())
-        return [run for run in runs if not run.moving or run.question or (run.stalled and run.stalled.needs_you)]
+        return [run for run in runs if run.needs_person]
 
     def _current(self, detail: RunDetail) -> RunDetail:
         """With what the database could not be told."""

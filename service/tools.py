@@ -202,6 +202,7 @@ class AgentTools:
             at=datetime.now(UTC), kind="tool", step=agent.step.id if agent else None, text=text, detail=outcome
         )
         self.resources.runs.add_entry(self.run, entry)
+        self.resources.news.publish(self.run)
 
     def _role(self) -> str:
         agent = self.lookout.recorded_state(self.run).agents.get(self.agent)

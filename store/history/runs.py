@@ -36,7 +36,10 @@ class Card(Model):
 
 
 class RunDetail(Card, RunView):
-    pass
+    @property
+    def needs_person(self) -> bool:
+        stuck = not self.moving or self.question or (self.stalled and self.stalled.needs_you)
+        return bool(stuck) and not self.status.closed
 
 
 class NumberedEntry(Entry):

@@ -56,13 +56,17 @@ class Playbook:
     def result(self, step, cycle, move):
         """What the CLI told the model about that move."""
         body = self.requests[step, cycle][move + 1].body
-        items = body.get("input") or [b for m in body["messages"] if isinstance(m["content"], list) for b in m["content"]]
-        return json.dumps([item for item in items if item.get("type", "").endswith(("tool_result", "_call_output"))][-1])
+        items = body.get("input") or [
+            b for m in body["messages"] if isinstance(m["content"], list) for b in m["content"]
+        ]
+        return json.dumps(
+            [item for item in items if item.get("type", "").endswith(("tool_result", "_call_output"))][-1]
+        )
 
 
 @contextmanager
 def real_product(folder, script, projects, settings=None, **home):
-    """teamrun with the real CLIs on PATH, and `script` as their model."""
+    """Teamrun with the real CLIs on PATH, and `script` as their model."""
     with ScriptedModel(script) as model:
         env = real_clis.prepare_home(Path(folder, "home"), model.url, trusted=projects, **home)
         with Product(folder, settings, env) as product:
