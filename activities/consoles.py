@@ -74,7 +74,7 @@ async def open_console(resources: Resources, order: Open) -> Result:
             env=launch.env,
             cwd=profile.cwd,
             clocks=settings.clocks,
-            stashes_drafts=provider.stashes_drafts,
+            stash_keys=provider.stash_keys,
             background_hook=provider.background_hook,
             limit=settings.max_agents,
             spare=order.spare,

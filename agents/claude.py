@@ -53,7 +53,7 @@ _BLANK_LETTERS = re.compile(
 
 class Claude:
     name = "claude"
-    stashes_drafts = True
+    stash_keys = STASH_DRAFT
     background_hook: str | None = r'"hook_event_name": ?"Stop".*"background_tasks": ?\[\s*\{'
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
@@ -118,10 +118,10 @@ class Claude:
         # Each of these would attach a file, or hold the prompt back for a person to review.
         text = _NOT_ASCII.sub(_made_visible, _VARIATION_SELECTORS.sub("", as_prompt(text)))
         text = _IMAGE_PATH.sub(r"\g<0> (file)", _FILE_MENTION.sub(r"\\@", text))
-        return STASH_DRAFT + paste_and_enter(text)
+        return paste_and_enter(text)
 
     def compact(self) -> Keystrokes | None:
-        return Keystrokes(STASH_DRAFT + paste_and_enter("/compact"), receipt="PostCompact")
+        return Keystrokes(paste_and_enter("/compact"), receipt="PostCompact")
 
     def read_hook(self, payload: Mapping[str, Any]) -> HookFacts:
         tool = payload.get("tool_name")

@@ -35,7 +35,7 @@ _ERROR_PARAGRAPH = re.compile(r"\N{BLACK SQUARE}.*(?:\n *[^\s\N{BLACK SQUARE}].*
 
 class Codex:
     name = "codex"
-    stashes_drafts = False
+    stash_keys = ""
     background_hook: str | None = None
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:

@@ -69,8 +69,8 @@ class HookFacts:
 
 class Provider(Protocol):
     name: str
-    stashes_drafts: bool
-    """`submit` sets a person's half-typed line aside and brings it back. Otherwise texts wait for the line."""
+    stash_keys: str
+    """Set a person's half-typed line aside until after the next prompt. Without any, texts wait for the line."""
     background_hook: str | None
     """A pattern for the hook that ends a turn with subagents or commands still running, if the CLI has one."""
 

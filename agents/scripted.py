@@ -49,7 +49,7 @@ def script(team: Team) -> dict[str, list[dict[str, Any]]]:
 
 class Scripted:
     name = NAME
-    stashes_drafts = False
+    stash_keys = ""
     background_hook: str | None = None
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:

@@ -61,7 +61,7 @@ class Console:
         self._draft = Draft()
         self._last_output = b""
         self._awaited: Write | None = None
-        self._ready = self._used = self._prompted_by_person = self._silent = False
+        self._ready = self._used = self._box_touched = self._prompted_by_person = self._silent = False
         self._closing: asyncio.Future[Ending | None] = asyncio.get_running_loop().create_future()
         self._process: PtyProcess | None = None
         self._pty: Pty | None = None
@@ -135,7 +135,7 @@ class Console:
         if not (self._pty and waiting and self.state.free) or self._awaited or self.closing:
             self._held_clock.stop()
             return
-        if self._typing.running or (self._draft and not self.spec.stashes_drafts):
+        if self._typing.running or (self._draft and not self.spec.stash_keys):
             if not self._held_clock.running:
                 self._held_clock.restart()
             return
@@ -144,7 +144,8 @@ class Console:
         self._record.receipts[write.key] = write.receipt
         self._save()
         self._used, self._prompted_by_person = True, False
-        self._pty.write(write.keys.encode())
+        # The stash costs a CLI tens of milliseconds, so it is spared where the input box must be empty.
+        self._pty.write((self.spec.stash_keys * self._box_touched + write.keys).encode())
         self._receipt_clock.restart()
 
     def type(self, keys: str) -> None:
@@ -152,7 +153,7 @@ class Console:
             return
         self._pty.write(keys.encode(errors="replace"))
         if is_typing(keys):
-            self._used = True
+            self._used = self._box_touched = True
             self._presence.restart()
             if self._ready and self.state is not ConsoleState.BLOCKED:
                 self._prompted_by_person |= self._draft.feed(keys)
@@ -161,6 +162,7 @@ class Console:
     def interrupt(self) -> None:
         if self._pty and self.state in {ConsoleState.WORKING, ConsoleState.BLOCKED}:
             self._pty.write(INTERRUPT)
+            self._box_touched = True  # an early interrupt puts the prompt back
             self._overrun_clock.restart()
 
     def resize(self, size: Size) -> None:
@@ -265,5 +267,5 @@ class Console:
     def _unconfirmed(self) -> None:
         if self._awaited:
             self.emit(Kind.UNCONFIRMED, key=self._awaited.key, output=self._output)
-            self._awaited = None
+            self._awaited, self._box_touched = None, True
             self._around.changed()

@@ -36,7 +36,7 @@ class Open(Address):
     env: dict[str, str]
     cwd: str
     clocks: Clocks
-    stashes_drafts: bool
+    stash_keys: str
     background_hook: str | None
     """A pattern: a hook that matches says that the turn is over, though the CLI will go on reporting work."""
     limit: int
