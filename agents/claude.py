@@ -194,7 +194,8 @@ def _hooks(command: str) -> dict[str, Any]:
     awaited = [{"hooks": [hook]}]
     after_writing = [{"matcher": "|".join(WRITING_TOOLS), "hooks": [hook | {"async": True}]}]
     return {
-        **dict.fromkeys(("UserPromptSubmit", "Stop", "PostCompact"), awaited),
+        **dict.fromkeys(("UserPromptSubmit", "PostCompact"), awaited),
+        "Stop": [{"hooks": [hook | {"async": True}]}],
         **dict.fromkeys(("PostToolUse", "PostToolUseFailure"), after_writing),
         "PostToolBatch": [{"hooks": [{"type": "command", "command": on_refusal, "async": True}]}],
     }

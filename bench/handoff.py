@@ -11,11 +11,12 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from tests.support.playbook import Playbook, complete, real_product, write
+from tests.support.playbook import Playbook, after, complete, real_product, say, write
 from tests.support.product import new_project, team
 
 CYCLES = 3
 ROUNDS = 4
+THOUGHT_SECONDS = 0.5
 VISITS = [(step, cycle) for cycle in range(1, CYCLES + 1) for step in ("dev", "qa")]
 
 
@@ -32,13 +33,14 @@ def _gaps(playbook, completing_move):
     ]
 
 
-def _edit(project):
-    return write(project / f"{uuid.uuid4().hex}.txt", "a change for QA to read\n")
+def _moves(project, step, last, thought):
+    edit = write(project / f"{uuid.uuid4().hex}.txt", "a change for QA to read\n")
+    return [edit] * (step == "dev") + [after(thought, last)]
 
 
-def _time_teamrun(product, project, mode):
+def _time_teamrun(product, project, mode, thought=THOUGHT_SECONDS):
     def moves(step, cycle):
-        return [_edit(project), complete()] if step == "dev" else [complete(qaPassed=cycle == CYCLES)]
+        return _moves(project, step, complete(**{"qaPassed": cycle == CYCLES} if step == "qa" else {}), thought)
 
     product.model.script = playbook = Playbook(moves)
     run = product.start(_team(mode), project)
@@ -47,9 +49,9 @@ def _time_teamrun(product, project, mode):
     return _gaps(playbook, lambda step: 1 if step == "dev" else 0)
 
 
-def _time_loop(product, project):
+def _time_loop(product, project, thought=THOUGHT_SECONDS):
     """Here the reply that completes a step is the model's last text."""
-    product.model.script = playbook = Playbook(lambda step, _: [_edit(project)] if step == "dev" else [])
+    product.model.script = playbook = Playbook(lambda step, _: _moves(project, step, say(), thought))
     conversations = {}
     for step, cycle in VISITS:
         resume = ["--resume", conversations[step]] if step in conversations else []

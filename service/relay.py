@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from teamrun.activities.resources import Resources
-from teamrun.domain.console import Ending
+from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run import events
 from teamrun.host import client as host
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 BATCH = 100
 GATHER_SECONDS = 0.25
-"""Hooks move nothing by themselves. They ride along with the next event that does, or go after this long."""
+"""An event that nothing waits for rides along with the next that something does, or goes after this long."""
 RETRY_SECONDS = 0.2
 
 
@@ -46,8 +46,21 @@ class Relay:
                         self._backlogs[raw.run] = _Backlog()
                         tasks.create_task(self._pass_on(raw.run, self._backlogs[raw.run]))
                     self._backlogs[raw.run].waiting.append(event)
-                    if not isinstance(event, events.Hooked):
+                    if self._is_awaited(raw.run, event):
                         self._backlogs[raw.run].urgent.set()
+
+    def _is_awaited(self, run: str, event: events.FromHost) -> bool:
+        """Each signal costs a workflow task, whose CPU the next agent is competing for."""
+        latest = self._resources.latest.get(run)
+        agent = latest.state.agents.get(event.agent or "") if latest else None
+        if not (latest and agent):
+            return True
+        if isinstance(event, events.Hooked):
+            return len(agent.queue) > 1
+        if isinstance(event, events.StateChanged) and event.state is ConsoleState.IDLE:
+            has_step = any(visit.agent == agent.id for visit in latest.state.visits.values())
+            return has_step and agent.ready and not agent.sent
+        return True
 
     def _translate(self, raw: Event) -> events.FromHost | None:
         try:
@@ -74,7 +87,7 @@ class Relay:
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
             del backlog.waiting[: len(batch)]
-            if all(isinstance(event, events.Hooked) for event in backlog.waiting):
+            if not any(self._is_awaited(run, event) for event in backlog.waiting):
                 backlog.urgent.clear()
         del self._backlogs[run]
 

@@ -140,8 +140,9 @@ class TeamRun:
             effects = machine.step(state, event, workflow.now())
             self._news.add(effects)
             self._dirty = True
+            caller = event.agent if isinstance(event, events.Completion) else None
             for command in effects.commands:
-                if isinstance(command, Deliver) and not state.agents[command.agent].in_turn:
+                if isinstance(command, Deliver) and command.agent != caller:  # whose turn must end first
                     self._hand_offs.add(command.key)
                 self._running[command.key] = asyncio.create_task(self._carry_out(state, command))
         try:

@@ -30,6 +30,14 @@ def complete(summary="This step is done, and the scripted model says so at lengt
     return call("team_complete_step", featureSummary=summary, flags=flags)
 
 
+def after(seconds, move):
+    def delayed(request):
+        time.sleep(seconds)
+        return move(request)
+
+    return delayed
+
+
 def say(text="ok"):
     return lambda _: Text(text)
 
