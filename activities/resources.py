@@ -79,6 +79,7 @@ class Resources:
 
     def __init__(self, home: Home, url: str) -> None:
         database = Database(home.private / "history.db")
+        self.database = database
         self.home = home
         self.url = url
         self.keys = Keys(home)

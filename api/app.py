@@ -1,8 +1,9 @@
 """The application: every route, behind the guard."""
 
+import asyncio
 from http import HTTPStatus
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.exceptions import RequestValidationError
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.exceptions import HTTPException
@@ -10,7 +11,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teamrun.api import consoles, live, machine, runs, steering, temporal
 from teamrun.api.guard import Guard, LoginCodes
@@ -20,6 +21,7 @@ from teamrun.domain.model import explain_errors
 from teamrun.service.service import Service
 
 MAX_BODY_BYTES = 16 * 2**20
+_SERVED_AT_ONCE = ("/api/runs", "/api/status", "/api/inbox", "/api/live", "/api/login-links")
 
 
 async def _explain(_: HTTPConnection, error: Exception) -> JSONResponse:
@@ -35,14 +37,49 @@ async def _explain(_: HTTPConnection, error: Exception) -> JSONResponse:
     return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
 
 
-def create_app(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIApp:
+def _api() -> FastAPI:
     app = FastAPI(title="teamrun", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
-    app.state.service, app.state.codes = service, LoginCodes()
-    app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
     for module in (runs, steering, consoles, live, machine, temporal):
         app.include_router(module.router)
     app.router.default = Page()
     for kind in (TeamrunError, RequestValidationError, HTTPException, OSError):
         app.add_exception_handler(kind, _explain)
-    limited = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)
+    return app
+
+
+def _later_routers() -> list[APIRouter]:
+    from teamrun.api import projects, shelves, teams
+
+    return [module.router for module in (projects, teams, shelves)]
+
+
+def whole_api() -> FastAPI:
+    """Every route, with no service behind it: for its OpenAPI schema."""
+    app = _api()
+    for router in _later_routers():
+        app.include_router(router)
+    return app
+
+
+class _Completing:
+    """Adds the routes that no run needs at the first request that may be for one, so that the service starts sooner."""
+
+    def __init__(self, app: FastAPI) -> None:
+        self._app = app
+        self._whole = False
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not self._whole and scope["path"].startswith("/api/") and not scope["path"].startswith(_SERVED_AT_ONCE):
+            routers = await asyncio.to_thread(_later_routers)
+            for router in [] if self._whole else routers:
+                self._app.include_router(router)
+            self._whole = True
+        await self._app(scope, receive, send)
+
+
+def create_app(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIApp:
+    app = _api()
+    app.state.service, app.state.codes = service, LoginCodes()
+    app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
+    limited = RequestBodyLimitMiddleware(_Completing(app), MAX_BODY_BYTES)
     return Guard(limited, service.resources.keys, service.resources.url, app.state.codes, "/")

@@ -1,13 +1,17 @@
 """Routes about the service itself."""
 
+import asyncio
 import os
+from pathlib import Path
 
 from fastapi import APIRouter, Request
 
 from teamrun.api.dependencies import TheService
 from teamrun.domain.model import Model
+from teamrun.domain.run.events import Request as Identified
 from teamrun.host import client as host
 from teamrun.service import embedded
+from teamrun.store.project import find_project
 
 router = APIRouter(prefix="/api", tags=["service"])
 
@@ -26,6 +30,11 @@ class ServiceStatus(Model):
     temporal: TemporalStatus
     logs: str
     problem: str | None
+
+
+class Login(Identified):
+    project: str | None = None
+    """A project's root, to remember."""
 
 
 class LoginLink(Model):
@@ -51,6 +60,8 @@ async def status(service: TheService) -> ServiceStatus:
 
 
 @router.post("/login-links")
-async def login_link(service: TheService, request: Request) -> LoginLink:
+async def login_link(service: TheService, request: Request, login: Login | None = None) -> LoginLink:
     """A link that logs one browser in, within two minutes."""
+    if login and login.project:
+        service.projects.add(await asyncio.to_thread(find_project, Path(login.project)))
     return LoginLink(url=f"{service.resources.url}/login?code={request.app.state.codes.issue()}")

@@ -4,6 +4,7 @@ import shlex
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
@@ -84,7 +85,10 @@ def serve(*, as_json: bool) -> None:
 @json_option
 def ui(*, no_browser: bool, as_json: bool) -> None:
     """Open the page in the browser, logged in."""
-    link = Client().post("/api/login-links")
+    from teamrun.store.project import find_project_if_any
+
+    project = find_project_if_any(Path.cwd())
+    link = Client().post("/api/login-links", {"project": project and str(project)})
     emit(link, as_json, lambda: say(f"This link logs one browser in, within two minutes:\n{link['url']}"))
     if not (no_browser or as_json):
         click.launch(link["url"])

@@ -7,11 +7,16 @@ import pwd
 import shlex
 import subprocess
 import sys
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.domain.errors import UnavailableError
 
 PATIENCE_SECONDS = 20
+FRESH_SECONDS = 30
+"""A login shell may take seconds, so its answer is used again for this long."""
+FOLDERS_KEPT = 64
 _MARK = "teamrun-environment:"
 
 
@@ -38,5 +43,40 @@ def _ask_shell(folder: Path) -> dict[str, str]:
     return env
 
 
+@dataclass
+class _Question:
+    asked: float
+    answer: asyncio.Task[dict[str, str]]
+    earlier: dict[str, str] | None
+
+    @property
+    def failed(self) -> bool:
+        return self.answer.done() and bool(self.answer.cancelled() or self.answer.exception())
+
+    @property
+    def known(self) -> dict[str, str] | None:
+        return self.answer.result() if self.answer.done() and not self.failed else self.earlier
+
+
+_questions: dict[Path, _Question] = {}
+
+
+def _ask(folder: Path, *, retry: bool) -> _Question:
+    last = _questions.pop(folder, None)
+    if not last or time.monotonic() - last.asked > FRESH_SECONDS or (retry and last.failed):
+        answer = asyncio.create_task(asyncio.to_thread(_ask_shell, folder))
+        answer.add_done_callback(lambda done: done.cancelled() or done.exception())  # perhaps nobody awaits it
+        last = _Question(time.monotonic(), answer, last.known if last else None)
+    _questions[folder] = last
+    if len(_questions) > FOLDERS_KEPT:
+        del _questions[next(iter(_questions))]
+    return last
+
+
 async def login_environment(folder: Path) -> dict[str, str]:
-    return await asyncio.to_thread(_ask_shell, folder)
+    return dict(await asyncio.shield(_ask(folder, retry=True).answer))
+
+
+def known_environment(folder: Path) -> dict[str, str]:
+    """For looking, which must not wait: the shell's last answer, or until its first the service's own environment."""
+    return dict(_ask(folder, retry=False).known or os.environ)

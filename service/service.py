@@ -12,6 +12,7 @@ from teamrun.service.reconcile import Reconciler
 from teamrun.service.relay import Relay
 from teamrun.service.starting import Starter
 from teamrun.service.steering import Helm
+from teamrun.store.history.projects import Projects
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
 
@@ -19,6 +20,7 @@ from teamrun.store.settings import load_settings
 class Service:
     def __init__(self, home: Home, url: str) -> None:
         self.resources = Resources(home, url)
+        self.projects = Projects(self.resources.database)
         self.link = Link(home, sealed=load_settings(home, None).seal_payloads)
         self.reconciler = Reconciler(self.resources, self.link)
         self.lookout = Lookout(self.resources, self.link, self.reconciler)

@@ -16,18 +16,27 @@ from teamrun.store.text import decode, read_bytes
 
 
 def load_settings(home: Home, project: Path | None) -> Settings:
-    values = _read(home.settings, Settings, home)
-    # With TEAMRUN_HOME set to the project's own folder, the one file is the user's.
-    if project and (path := project / PROJECT_FOLDER / "settings.toml") != home.settings:
-        values |= _read(path, ProjectSettings, home)
+    values = read_settings(home.settings, Settings, home)
+    if path := project_settings(home, project):
+        values |= read_settings(path, ProjectSettings, home)
     return Settings.model_validate(values)
 
 
-def _read(path: Path, model: type[ProjectSettings], home: Home) -> dict[str, Any]:
+def project_settings(home: Home, project: Path | None) -> Path | None:
+    """With TEAMRUN_HOME set to the project's own folder, the one file is the user's."""
+    path = project / PROJECT_FOLDER / "settings.toml" if project else None
+    return None if path == home.settings else path
+
+
+def read_settings(path: Path, model: type[ProjectSettings], home: Home) -> dict[str, Any]:
     if not path.exists() and not path.is_symlink():
         return {}
+    return check_settings(decode(path, read_bytes(path)), path, model, home)
+
+
+def check_settings(text: str, path: Path, model: type[ProjectSettings], home: Home) -> dict[str, Any]:
     try:
-        values = tomllib.loads(decode(path, read_bytes(path)))
+        values = tomllib.loads(text)
         model.model_validate(values, by_alias=True, by_name=False)
     except RecursionError:
         raise BadInputError(f"{path} is nested too deeply. Flatten it.") from None

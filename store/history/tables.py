@@ -1,6 +1,6 @@
 """The schema as it is today. A change to it needs a migration."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Float, Index, Integer, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -81,4 +81,37 @@ ports = Table(
     Column("workspace", Text, primary_key=True),
     Column("run", Text, nullable=False),
     Column("first", Integer, nullable=False),
+)
+projects = Table(
+    "projects",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("at", Text, nullable=False),
+    Column("forgotten", Boolean, nullable=False),
+)
+devices = Table(
+    "devices",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("subscription", Text),
+)
+notices = Table(
+    "notices",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("read", Boolean, nullable=False, default=False),
+    Index("notices_once", "key", unique=True),
+)
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("notice", Integer, primary_key=True),
+    Column("receiver", Text, primary_key=True),
+    Column("tries", Integer, nullable=False),
+    Column("due", Float),
+    Column("problem", Text),
 )

@@ -1,6 +1,5 @@
 """One team file as it was read: its team, its findings and its revision."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,6 +10,7 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.team import Team
 from teamrun.domain.validation.document import check_document
 from teamrun.domain.validation.findings import Code, Finding, Severity
+from teamrun.store.edits import revision_of
 from teamrun.store.teams.parsing import ParseError, parse
 from teamrun.store.text import UnreadableError, decode, read_bytes
 
@@ -66,7 +66,7 @@ class TeamReader:
         revision, text, name, team = "", "", path.stem, None
         try:
             content = read_bytes(path) if content is None else content
-            revision = hashlib.sha256(content).hexdigest()[:16]
+            revision = revision_of(content)
             text = decode(path, content)
             document = parse(text)
         except UnreadableError as error:

@@ -1,31 +1,28 @@
 """Finding, saving and deleting teams."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.domain.team import Team
+from teamrun.domain.validation.document import check_document
+from teamrun.domain.validation.findings import Finding, Severity
 from teamrun.domain.validation.suggestions import suggest
+from teamrun.store import edits
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.teams.editing import is_json, rewrite
 from teamrun.store.teams.file import Scope, TeamFile, TeamReader
-from teamrun.store.text import MAX_FILE_BYTES
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 SUFFIXES = (".yaml", ".yml", ".json")
 MAX_TEAMS = 500
 _SLUG = re.compile(r"\w[\w-]{0,63}")
 _STARTER = Path(__file__).with_name("starter.yaml")
-_LOCK_SECONDS = 30
-
-
-class OutdatedError(TeamrunError):
-    """The file is not the one that a save was based on."""
 
 
 def slug_of(name: str) -> str:
@@ -59,6 +56,30 @@ class TeamLibrary:
                 return found
         raise NotFoundError(self._explain_absence(reference, cwd, scopes))
 
+    def get(self, scope: Scope, slug: str) -> TeamFile:
+        """By file stem alone, so that nothing outside the folders of teams can be named."""
+        if scope in self._folders and (found := _only(self._by_slug(scope, slug), slug)):
+            return found
+        raise NotFoundError(f"There is no {scope} team {slug!r}. See `teamrun teams list`.")
+
+    def check(self, draft: dict[str, Any]) -> tuple[Team | None, list[Finding]]:
+        """Takes the data of a team file, however faulty."""
+        return check_document(draft, self._reader.providers, self._reader.default_provider)
+
+    def accept(self, draft: dict[str, Any]) -> Team:
+        team, findings = self.check(draft)
+        errors = [finding.message for finding in findings if finding.severity is Severity.ERROR]
+        if errors or not team:
+            raise BadInputError("\n".join(["The team has errors:", *errors]))
+        return team
+
+    def keep_one_off(self, team: Team) -> TeamFile:
+        """A file in no list, which a run and its repeats can name by its path."""
+        content = edits.encode("team", rewrite("", team, _STARTER))
+        path = self._home.root / "one-off-teams" / f"{edits.revision_of(content)}.yaml"
+        write_atomically(path, content)
+        return self._reader.read(path, Scope.FILE)
+
     def save(self, team: Team, slug: str, scope: Scope, base_revision: str | None) -> TeamFile:
         """Write a new team (no base revision) or change the one that was read at that revision."""
         return self._write(team, slug, scope, base_revision, pattern="")
@@ -79,7 +100,7 @@ class TeamLibrary:
         for file in files:
             if file.scope is Scope.FILE:
                 raise BadInputError(f"{file.path} is not in a folder of teams. Remove the file yourself.")
-        with self._changing():
+        with edits.changing(self._home):
             for file in files:
                 if file.scope is Scope.TEMPLATE:
                     write_atomically(self._deleted_templates / file.slug, "")
@@ -88,7 +109,7 @@ class TeamLibrary:
 
     def restore_templates(self) -> list[TeamFile]:
         """Bring back the deleted templates."""
-        with self._changing():
+        with edits.changing(self._home):
             hidden = [path for path in sorted(TEMPLATES.glob("*.yaml")) if self._is_deleted(path.stem)]
             for path in hidden:
                 (self._deleted_templates / path.stem).unlink()
@@ -132,23 +153,20 @@ class TeamLibrary:
             raise BadInputError(f"Templates are read-only. Make your own with `teamrun teams duplicate {slug}`.")
         if scope not in self._folders:
             raise BadInputError("There is no project here for the team. Change to a git repository, or use --global.")
-        with self._changing():
+        with edits.changing(self._home):
             current = _only(self._by_slug(scope, slug), slug)
-            _check_base(current, slug, base_revision)
             path = current.path if current else self._new_path(slug, scope)
+            edits.check_base(f"team '{slug}'", path, current.revision if current else None, base_revision)
             if current and not current.text:
                 current.require()  # it could not be read, so a save would discard what it holds
-            content = rewrite(current.text if current else pattern, team, path).encode()
-            if len(content) > MAX_FILE_BYTES:
-                raise BadInputError(f"The team is over the limit of {MAX_FILE_BYTES:,} bytes. Shorten it.")
+            content = edits.encode("team", rewrite(current.text if current else pattern, team, path))
             saved = self._reader.read(path, scope, content)
             if saved.require() != team:
                 raise TeamrunError(
                     f"{path} is written in a way that this edit would disturb, for example with YAML anchors. "
                     "Nothing was saved: make the edit in the file itself."
                 )
-            # A link is written through, so that it stays a link.
-            write_atomically(path.resolve(), content, mode=path.stat().st_mode & 0o777 if current else 0o644)
+            edits.replace(path, content)
             return saved
 
     def _new_path(self, slug: str, scope: Scope) -> Path:
@@ -157,19 +175,6 @@ class TeamLibrary:
         if len(self._paths(scope)) >= MAX_TEAMS:
             raise TeamrunError(f"There are already {MAX_TEAMS} {scope} teams, which is the limit. Delete one first.")
         return self._folders[scope] / f"{slug}.yaml"
-
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        try:
-            self._home.create()
-            with FileLock(self._home.private / "teams.lock", timeout=_LOCK_SECONDS):
-                yield
-        except Timeout:
-            raise TeamrunError("Another teamrun process is changing teams. Try again.") from None
-        except OSError as error:
-            raise TeamrunError(f"Cannot write {error.filename or 'the team'}: {error.strerror}.") from None
 
 
 def _exists(path: Path) -> bool:
@@ -186,12 +191,3 @@ def _only(files: list[TeamFile], reference: str) -> TeamFile | None:
         paths = " and ".join(str(file.path) for file in files)
         raise BadInputError(f"{reference!r} is ambiguous: it names {paths}. Give the path, or rename one.")
     return files[0] if files else None
-
-
-def _check_base(current: TeamFile | None, slug: str, base_revision: str | None) -> None:
-    if current and base_revision is None:
-        raise OutdatedError(f"The team '{slug}' already exists, in {current.path}. Choose another name.")
-    if base_revision is not None and not current:
-        raise OutdatedError(f"The team '{slug}' was deleted after you read it. Save it as a new team.")
-    if current and current.revision != base_revision:
-        raise OutdatedError(f"{current.path} changed after you read it. Nothing was saved: read it again and redo it.")

@@ -86,3 +86,36 @@ def upgrade() -> None:
         sa.Column("body", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("run", "id"),
     )
+    _create_for_the_page()
+
+
+def _create_for_the_page() -> None:
+    op.create_table(
+        "projects",
+        sa.Column("path", sa.Text(), primary_key=True),
+        sa.Column("at", sa.Text(), nullable=False),
+        sa.Column("forgotten", sa.Boolean(), nullable=False),
+    )
+    op.create_table(
+        "devices",
+        sa.Column("id", sa.Text(), primary_key=True),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("subscription", sa.Text(), nullable=True),
+    )
+    op.create_table(
+        "notices",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("read", sa.Boolean(), nullable=False),
+    )
+    op.create_index("notices_once", "notices", ["key"], unique=True)
+    op.create_table(
+        "deliveries",
+        sa.Column("notice", sa.Integer(), primary_key=True),
+        sa.Column("receiver", sa.Text(), primary_key=True),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("due", sa.Float(), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+    )

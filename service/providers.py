@@ -1,0 +1,31 @@
+"""The agent CLIs, as the user's shell and settings have them."""
+
+from collections.abc import Mapping
+
+from teamrun.agents.registry import PROVIDERS, default_provider
+from teamrun.domain.capabilities import Capabilities
+from teamrun.domain.settings import Settings
+
+
+class ProviderView(Capabilities):
+    name: str
+    installed: bool
+    install_hint: str
+    default: bool
+    """Steps that name no provider use it."""
+    accounts: list[str]
+
+
+def list_providers(settings: Settings, env: Mapping[str, str]) -> list[ProviderView]:
+    default = default_provider(settings, env)
+    return [
+        ProviderView(
+            **dict(provider.capabilities(env)),
+            name=name,
+            installed=provider.installed(env),
+            install_hint=provider.install_hint(),
+            default=name == default,
+            accounts=[account for account, login in settings.accounts.items() if login.provider == name],
+        )
+        for name, provider in PROVIDERS.items()
+    ]
