@@ -1,9 +1,11 @@
 """Rendering a text for an agent, and handing it to the host."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
 from teamrun.activities import git
+from teamrun.activities.head_start import brief_diff
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
 from teamrun.agents.registry import PROVIDERS
@@ -17,13 +19,14 @@ from teamrun.host.messages import Write
 from teamrun.host.screen import last_words
 from teamrun.store.history.documents import Letter
 
-INLINE_DIFF_BYTES = 12_000
 CHECK_OUTPUT_BYTES = 4000
+RIGHT_OF_WAY_SECONDS = 0.1
+"""For this long at most, a CLI that has just been given a text has the CPU before the run's bookkeeping."""
 
 
 async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
     handoff, now, root = assignment.incoming, assignment.before, Path(assignment.before.root)
-    diff = await asyncio.to_thread(git.diff, root, assignment.baseline, now, INLINE_DIFF_BYTES)
+    diff = await asyncio.to_thread(brief_diff, assignment.baseline, now)
     reports = {
         source.report: resources.documents.find(run, Report, source.report)
         for source in handoff.sources
@@ -77,4 +80,7 @@ async def deliver(resources: Resources, order: Deliver) -> Result:
             starts_turn=not compaction,
         )
     )
+    with suppress(TimeoutError):
+        async with asyncio.timeout(RIGHT_OF_WAY_SECONDS):
+            await resources.receipts.next(f"{order.run}/{key}")
     return Result()

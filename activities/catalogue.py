@@ -1,7 +1,18 @@
 """Every activity. Importing a module registers the ones that it holds."""
 
 from teamrun.activities import briefing, consoles, ending, recording, shell, workspace
+from teamrun.activities.head_start import tree_at_completion
 from teamrun.activities.job import ACTIVITIES
 from teamrun.activities.recording import recover
 
-__all__ = ["ACTIVITIES", "briefing", "consoles", "ending", "recording", "recover", "shell", "workspace"]
+__all__ = [
+    "ACTIVITIES",
+    "briefing",
+    "consoles",
+    "ending",
+    "recording",
+    "recover",
+    "shell",
+    "tree_at_completion",
+    "workspace",
+]

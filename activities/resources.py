@@ -87,6 +87,8 @@ class Resources:
         self.documents = Documents(database)
         self.notes = Notes(database)
         self.news = News()
+        self.receipts = News()
+        """Confirmed texts, by run and key."""
         self.latest: dict[str, Record] = {}
         """Each open run's last record, even one that the database refused."""
         self.executions: dict[str, tuple[int, str | None]] = {}

@@ -41,6 +41,8 @@ class Relay:
         """Returns when the host is gone."""
         with suppress(ConnectionError, FileNotFoundError):
             async for raw in host.events():
+                if raw.key:
+                    self._resources.receipts.publish(f"{raw.run}/{raw.key}")
                 if event := self._translate(raw):
                     if raw.run not in self._backlogs:
                         self._backlogs[raw.run] = _Backlog()

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from teamrun.activities import git
+from teamrun.activities import git, head_start
 from teamrun.activities.briefing import render_brief
 from teamrun.activities.resources import Resources
 from teamrun.domain import briefs
@@ -94,12 +93,10 @@ class AgentTools:
             failed=report.failed,
             report=key,
         )
-        measuring = asyncio.get_running_loop().run_in_executor(
-            None, self._measure, completion, report.workspace_cwd, self._folder()
-        )
-        self.resources.documents.put(self.run, report, key)
-        await measuring
-        return " ".join([await self._submit(completion), *completion.risks])
+        folder = await self._workspace(completion, report.workspace_cwd)
+        with head_start.measuring(completion.id, folder, self.lookout.recorded_state(self.run).baseline):
+            self.resources.documents.put(self.run, report, key)
+            return " ".join([await self._submit(completion), *completion.risks])
 
     async def team_get_context(self, _: Nothing) -> str:
         """Your role, cycle, instructions and received hand-off, whole, and why the run is stalled if it is."""
@@ -208,22 +205,19 @@ class AgentTools:
         agent = self.lookout.recorded_state(self.run).agents.get(self.agent)
         return agent.step.title if agent else self.agent
 
-    def _folder(self) -> Path | None:
+    async def _workspace(self, completion: events.Completion, moved_to: str | None) -> Path | None:
+        """Where the step's work is. A move, or its refusal, is noted on the completion."""
         agent = self.lookout.recorded_state(self.run).agents.get(self.agent)
-        return Path(agent.profile.cwd) if agent else None
-
-    def _measure(self, completion: events.Completion, moved_to: str | None, folder: Path | None) -> None:
-        """Look at the tree now, while the agent waits. Without a snapshot the run takes one itself."""
+        folder = Path(agent.profile.cwd) if agent else None
         if moved_to:
             project = self.resources.project(self.run)
             try:
-                folder = git.worktree_of(project, (folder or project) / moved_to)
+                folder = await asyncio.to_thread(git.worktree_of, project, (folder or project) / moved_to)
                 completion.workspace = str(folder)
             except (BadInputError, git.WorkspaceMissingError):
                 named = shorten(printable(moved_to), 300)
                 completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
-        with suppress(TeamrunError):
-            completion.snapshot = git.snapshot(folder) if folder else None
+        return folder
 
     async def _submit(self, call: events.Completion | events.Message) -> str:
         """The call is on disk before Temporal hears of it, so it counts even if Temporal is away."""

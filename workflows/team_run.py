@@ -11,7 +11,7 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from teamrun.activities.catalogue import ACTIVITIES, recover
+from teamrun.activities.catalogue import ACTIVITIES, recover, tree_at_completion
 from teamrun.activities.job import SUPERSEDED
 from teamrun.domain.model import explain_errors
 from teamrun.domain.run import events, machine
@@ -63,10 +63,17 @@ class TeamRun:
             return None
         self._state = state = State(**{name: value for name, value in start if name != "missed"})
         self._inbox.extendleft(reversed([events.Began(after_reset=start.missed is not None), *(start.missed or [])]))
-        recorder = asyncio.create_task(self._keep_recording(state))
-        while not (self._superseded or (self._at_rest and (self._closed(state) or self._history_is_long()))):
-            await self._take_events(state)
-        recorder.cancel()
+        loops = [asyncio.create_task(self._take_events(state)), asyncio.create_task(self._keep_recording(state))]
+        while not self._is_over(state):
+            try:
+                await workflow.wait_condition(lambda: self._is_over(state) or any(loop.done() for loop in loops))
+            except asyncio.CancelledError:  # from Temporal's own tools: clean up as for any cancel
+                self._cancelled = True
+                self._inbox.append(events.Control(action=events.Action.CANCEL))
+            for loop in filter(asyncio.Task.done, loops):
+                loop.result()  # a fault of ours fails the workflow task, where it shows and a fixed worker goes on
+        for loop in loops:
+            loop.cancel()
         if self._superseded:
             await self._start_over(state)
             return None
@@ -132,30 +139,31 @@ class TeamRun:
         info = workflow.info()
         return info.get_current_history_length() > MAX_HISTORY_EVENTS or info.is_continue_as_new_suggested()
 
+    def _is_over(self, state: State) -> bool:
+        return self._superseded or (self._at_rest and (self._closed(state) or self._history_is_long()))
+
     async def _take_events(self, state: State) -> None:
-        while self._inbox:
-            event = self._inbox.popleft()
-            if isinstance(event, events.Journalled) and event.seq:
-                self._unrecorded.append(event)
-            effects = machine.step(state, event, workflow.now())
-            self._news.add(effects)
-            self._dirty = True
-            caller = event.agent if isinstance(event, events.Completion) else None
-            for command in effects.commands:
-                if isinstance(command, Deliver) and command.agent != caller:  # whose turn must end first
-                    self._hand_offs.add(command.key)
-                self._running[command.key] = asyncio.create_task(self._carry_out(state, command))
-        try:
-            await workflow.wait_condition(
-                lambda: bool(
-                    self._inbox
-                    or self._superseded
-                    or (self._at_rest and (self._closed(state) or self._history_is_long()))
-                )
-            )
-        except asyncio.CancelledError:  # from Temporal's own tools: clean up as for any cancel
-            self._cancelled = True
-            self._inbox.append(events.Control(action=events.Action.CANCEL))
+        while True:
+            await workflow.wait_condition(lambda: bool(self._inbox))
+            event = self._inbox[0]  # it stays there meanwhile, so that nothing overtakes it
+            if isinstance(event, events.Completion) and event.seq > state.seen and not event.snapshot:
+                with suppress(ActivityError):  # the machine then asks for a snapshot itself
+                    event.snapshot = await workflow.execute_local_activity(
+                        tree_at_completion, event.id, schedule_to_close_timeout=RECORD_TIMEOUT
+                    )
+            self._take(state, self._inbox.popleft())
+
+    def _take(self, state: State, event: events.Event) -> None:
+        if isinstance(event, events.Journalled) and event.seq:
+            self._unrecorded.append(event)
+        effects = machine.step(state, event, workflow.now())
+        self._news.add(effects)
+        self._dirty = True
+        caller = event.agent if isinstance(event, events.Completion) else None
+        for command in effects.commands:
+            if isinstance(command, Deliver) and command.agent != caller:  # whose turn must end first
+                self._hand_offs.add(command.key)
+            self._running[command.key] = asyncio.create_task(self._carry_out(state, command))
 
     async def _carry_out(self, state: State, command: Command) -> None:
         result = Result()

@@ -1,0 +1,58 @@
+"""Git's share of a hand-off, done while the completion is still on its way through Temporal.
+
+It is only a head start: whatever is missing here, as after a restart, is done when it is asked for.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+
+from temporalio import activity
+
+from teamrun.activities import git
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.snapshot import Snapshot
+
+INLINE_DIFF_BYTES = 12_000
+
+_snapshots: dict[str, asyncio.Future[Snapshot | None]] = {}
+
+
+@lru_cache(maxsize=16)
+def _diff(root: str, before: str, after: str) -> git.Diff:
+    trees = (Snapshot(root=root, tree=tree) for tree in (before, after))
+    return git.diff(Path(root), *trees, limit=INLINE_DIFF_BYTES)
+
+
+def brief_diff(baseline: Snapshot, now: Snapshot) -> git.Diff:
+    return _diff(now.root, baseline.tree, now.tree)
+
+
+@contextmanager
+def measuring(completion: str, root: Path | None, baseline: Snapshot | None) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+    taken = _snapshots[completion] = loop.create_future()
+
+    def measure() -> None:
+        snapshot = None
+        try:
+            with suppress(TeamrunError):
+                snapshot = git.snapshot(root) if root else None
+        finally:
+            loop.call_soon_threadsafe(taken.set_result, snapshot)
+        if snapshot and baseline:
+            with suppress(TeamrunError):
+                brief_diff(baseline, snapshot)
+
+    loop.run_in_executor(None, measure)
+    try:
+        yield
+    finally:
+        del _snapshots[completion]
+
+
+@activity.defn
+async def tree_at_completion(completion: str) -> Snapshot | None:
+    return await asyncio.shield(_snapshots[completion]) if completion in _snapshots else None
