@@ -7,7 +7,7 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
-from teamrun.activities.shell import environment
+from teamrun.activities.shell import environment, secrets
 from teamrun.agents import placeholders, scripted
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.agents.registry import PROVIDERS
@@ -72,6 +72,7 @@ async def open_console(resources: Resources, order: Open) -> Result:
             label=provider.name,
             argv=launch.argv,
             env=launch.env,
+            secrets=secrets(resources, order.run, order.revision),
             cwd=profile.cwd,
             clocks=settings.clocks,
             stash_keys=provider.stash_keys,

@@ -1,12 +1,18 @@
 """The environment of an agent, a check or a set-up command."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
+from teamrun.activities import git
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import Node
 
+SHORTEST_SECRET = 8
+TRIAL_PORTS = range(20_980, 21_000)
+"""For commands tried outside a run. They lie below those that runs are given."""
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 _NOT_INHERITED = frozenset(
     {
@@ -32,21 +38,51 @@ def _own_variables(step: Node, settings: Settings) -> dict[str, str]:
     return (account.env if account else {}) | step.env
 
 
-def step_environment(
-    shell: Mapping[str, str], step: Node | None, settings: Settings, inherited: Mapping[str, str] | None = None
+def inherited_environment(
+    shell: Mapping[str, str], run: str, project: Path, workspace: Path, ports: range = TRIAL_PORTS
 ) -> dict[str, str]:
-    """`${NAME}` is looked up in `shell`. The rest comes from `inherited`, by default that same shell."""
-    env = {name: value for name, value in (inherited or shell).items() if name not in _NOT_INHERITED} | {
-        "TERM": "xterm-256color"
+    own = {
+        "TEAMRUN_RUN": run,
+        "TEAMRUN_PORT_FIRST": str(ports[0]),
+        "TEAMRUN_PORT_LAST": str(ports[-1]),
+        "PWD": str(workspace),
     }
+    if workspace != project:
+        own["PORT"] = str(ports[0])
+    return git.workspace_environment(shell, project, workspace) | own
+
+
+def find_secrets(shell: Mapping[str, str], steps: Iterable[Node], settings: Settings) -> list[str]:
+    """Each line of what the steps take from the shell or from an account, longest first. Paths are no secrets."""
+    values: list[str] = []
+    for step in steps:
+        account = settings.accounts.get(step.account or "")
+        given = list(account.env.values()) if account else []
+        used = [name for value in (*given, *step.env.values()) for name in _REFERENCE.findall(value)]
+        values += [*given, *(shell.get(name, "") for name in used)]
+    lines = {line.strip() for value in values if not _is_path(value) for line in value.splitlines()}
+    return sorted((line for line in lines if len(line) >= SHORTEST_SECRET), key=len, reverse=True)
+
+
+def _is_path(value: str) -> bool:
+    # Unlike Path.exists, this takes a name that is too long.
+    return any(len(entry) > 1 and entry[0] == "/" and os.path.exists(entry) for entry in value.split(os.pathsep))  # noqa: PTH110
+
+
+def step_environment(
+    shell: Mapping[str, str], step: Node | None, settings: Settings, inherited: Mapping[str, str]
+) -> dict[str, str]:
+    """`${NAME}` is looked up in `inherited` first, so that `${PATH}` does not lead back into the main checkout."""
+    known = {**shell, **inherited}
+    env = {name: value for name, value in inherited.items() if name not in _NOT_INHERITED} | {"TERM": "xterm-256color"}
     if any(name.lower() in {"http_proxy", "all_proxy"} for name in env):  # the team tools are on loopback
         for name in ("NO_PROXY", "no_proxy"):
             env[name] = ",".join(filter(None, [shell.get(name) or shell.get(name.swapcase()), "127.0.0.1"]))
     for name, value in (_own_variables(step, settings) if step else {}).items():
-        if step and (missing := [used for used in _REFERENCE.findall(value) if used not in shell]):
+        if step and (missing := [used for used in _REFERENCE.findall(value) if used not in known]):
             raise BadInputError(
                 f"Step {step.id} sets {name} from ${{{missing[0]}}}, which is not set. "
                 f"Export {missing[0]} in the shell that starts the run."
             )
-        env[name] = _REFERENCE.sub(lambda found: shell[found[1]], value)
+        env[name] = _REFERENCE.sub(lambda found: known[found[1]], value)
     return env

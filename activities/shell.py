@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from teamrun.activities import git
-from teamrun.activities.environment import step_environment
+from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
 from teamrun.domain.checks import CheckResult, Executed, setup_check
@@ -23,27 +23,34 @@ def environment(resources: Resources, run: str, step: Node | None, workspace: Pa
         raise git.WorkspaceMissingError(workspace)
     project, ports = resources.project(run), resources.runs.ports(run, str(workspace))
     shell = environments.load(resources.home, run)
-    own = {
-        "TEAMRUN_RUN": run,
-        "TEAMRUN_PORT_FIRST": str(ports[0]),
-        "TEAMRUN_PORT_LAST": str(ports[-1]),
-        "PWD": str(workspace),
-    }
-    if workspace != project:
-        own["PORT"] = str(ports[0])
-    inherited = git.workspace_environment(shell, project, workspace) | own
+    inherited = inherited_environment(shell, run, project, workspace, ports)
     return step_environment(shell, step, resources.settings(run), inherited)
 
 
-async def _execute(job: Job, check: Check, env: dict[str, str], root: Path, log: Path) -> Executed:
-    return await host.execute(Execute(run=job.run, key=job.key, check=check, env=env, cwd=str(root), log=str(log)))
+def secrets(resources: Resources, run: str, revision: int | None = None) -> list[str]:
+    """Those of every step, since all of a run's processes inherit the one shell's variables."""
+    if revision is None:
+        latest = resources.latest.get(run)
+        revision = (latest.state if latest else resources.runs.state(run)).revision
+    steps = [step for step in resources.plan(run, revision).team.nodes if step.env or step.account]
+    return find_secrets(environments.load(resources.home, run), steps, resources.settings(run)) if steps else []
+
+
+async def _execute(resources: Resources, job: Job, check: Check, root: Path, log: Path) -> Executed:
+    """A check has its step's environment; a set-up command has none of a step's."""
+    revision = job.revision if isinstance(job, RunCheck) else None
+    step = resources.plan(job.run, job.revision).step(job.step) if isinstance(job, RunCheck) else None
+    env, hidden = environment(resources, job.run, step, root), secrets(resources, job.run, revision)
+    return await host.execute(
+        Execute(run=job.run, key=job.key, check=check, env=env, secrets=hidden, cwd=str(root), log=str(log))
+    )
 
 
 @carries_out
 async def run_check(resources: Resources, order: RunCheck) -> Result:
-    root, step = Path(order.root), resources.plan(order.run, order.revision).step(order.step)
+    root = Path(order.root)
     log = resources.home.run_folder(order.run) / "checks" / f"{order.step}-{order.cycle}-{order.key}.log"
-    executed = await _execute(order, order.check, environment(resources, order.run, step, root), root, log)
+    executed = await _execute(resources, order, order.check, root, log)
     snapshot = await asyncio.to_thread(git.snapshot, root)
     check = CheckResult(command=order.check.command, executed=executed, tree=snapshot.tree, log=str(log))
     return Result(check=check, snapshot=snapshot)
@@ -58,7 +65,7 @@ async def set_up(resources: Resources, job: Job, root: Path, *, fresh: bool) -> 
     if not command or done.exists():
         return
     log = resources.home.run_folder(job.run) / "checks" / f"setup-{job.key}.log"
-    executed = await _execute(job, setup_check(command), environment(resources, job.run, None, root), root, log)
+    executed = await _execute(resources, job, setup_check(command), root, log)
     if not executed.passed:
         raise TeamrunError(
             f"The set-up command `{command}` {executed.outcome} in {root} (log: {log}).\n{last_words(log, 1500)}"

@@ -7,7 +7,8 @@ from teamrun.activities import git
 from teamrun.activities.consoles import stop
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
-from teamrun.activities.shell import set_up
+from teamrun.activities.shell import secrets, set_up
+from teamrun.domain.masking import mask
 from teamrun.domain.run.commands import Audit, Claim, Inspect, Measure, Prepare, Restore, Result, Rewind
 from teamrun.domain.run.context import listing
 from teamrun.domain.text import printable, shorten
@@ -64,11 +65,12 @@ async def find_late_edits(_: Resources, order: Audit) -> Result:
 
 
 @carries_out
-async def verify_read_only(_: Resources, order: Inspect) -> Result:
+async def verify_read_only(resources: Resources, order: Inspect) -> Result:
     findings = await asyncio.to_thread(git.inspect_read_only, order.before, order.after)
     findings.tracked, findings.untracked = findings.tracked[:100], findings.untracked[:100]
     diff = await asyncio.to_thread(git.diff, Path(order.after.root), order.before, order.after, SHOWN_DIFF_BYTES)
-    return Result(findings=findings, notes=[printable(diff.patch or "`teamrun diff RUN STEP` shows the diff.")])
+    patch = mask(diff.patch or f"`teamrun diff {order.run} STEP` shows the diff.", secrets(resources, order.run))
+    return Result(findings=findings, notes=[printable(patch)])
 
 
 def _undone(rewound: git.Rewound) -> Result:

@@ -17,11 +17,12 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
 from teamrun.cli.client import Client, Json, run_path
-from teamrun.cli.output import say
+from teamrun.cli.output import paint, say
 from teamrun.domain.errors import BadInputError, NotFoundError
 
 DETACH_KEY = "\x1d"
 RECONNECT_SECONDS = 0.2
+FLUSH_SECONDS = 1
 # Undoes the modes that a CLI may have set: other screen, mouse, focus and paste reports, hidden cursor, colours.
 _RESET = "\x1b[?1049;1000;1002;1003;1006;1004;2004;2031l\x1b7\x1b[r\x1b8\x1b[?25h\x1b[0m"
 _CLEAR = "\x1b[H\x1b[2J"
@@ -63,6 +64,7 @@ async def _send(socket: ClientConnection, typed: asyncio.Queue[Json]) -> None:
     with suppress(WebSocketException):
         while True:
             await socket.send(json.dumps(await typed.get()))
+            typed.task_done()
 
 
 async def _mirror(client: Client, path: str, typed: asyncio.Queue[Json]) -> None:
@@ -71,7 +73,7 @@ async def _mirror(client: Client, path: str, typed: asyncio.Queue[Json]) -> None
         url = f"{client.url.replace('http', 'ws', 1)}{path}?rows={_size()['rows']}&columns={_size()['columns']}"
         with suppress(WebSocketException, OSError):
             async with connect(url, additional_headers=client.headers, proxy=None, max_size=None) as socket:
-                click.echo(_CLEAR, nl=False, color=True)
+                click.echo(_CLEAR + paint("Ctrl-] detaches.", "dim") + "\r\n", nl=False, color=True)
                 sending = asyncio.create_task(_send(socket, typed))
                 try:
                     async for data in socket:
@@ -87,12 +89,21 @@ async def _attach(client: Client, path: str) -> None:
     typed: asyncio.Queue[Json] = asyncio.Queue()
     mirroring = asyncio.create_task(_mirror(client, path, typed))
 
+    leaving: list[asyncio.Task[None]] = []
+
+    async def leave() -> None:
+        """What was typed before the detach key still arrives."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(typed.join(), FLUSH_SECONDS)
+        mirroring.cancel()
+
     def read_keys() -> None:
         data = os.read(sys.stdin.fileno(), 4096)
         keys, detach, _ = decoder.decode(data).partition(DETACH_KEY)
         typed.put_nowait({"keys": keys})
         if detach or not data:
-            loop.call_soon(mirroring.cancel)
+            loop.remove_reader(sys.stdin)
+            leaving.append(asyncio.create_task(leave()))
 
     loop.add_reader(sys.stdin, read_keys)
     loop.add_signal_handler(signal.SIGWINCH, lambda: typed.put_nowait(_size()))

@@ -1,6 +1,7 @@
 """The `teamrun` command."""
 
 import sys
+from typing import NoReturn
 
 import click
 
@@ -34,10 +35,24 @@ def teamrun() -> None:
     """Run teams of coding agents along a graph, durably."""
 
 
+def _fail(message: str, code: int) -> NoReturn:
+    say(message, "red", err=True)
+    emit({"error": message}, "--json" in sys.argv, lambda: None)
+    sys.exit(code)
+
+
 def main() -> None:
     try:
-        teamrun()
+        sys.exit(teamrun(standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
+        _fail(error.format_message() + hint, error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("Interrupted.", 1)
     except (TeamrunError, OSError) as error:
-        say(str(error), "red", err=True)
-        emit({"error": str(error)}, "--json" in sys.argv, lambda: None)
-        sys.exit(error.exit_code if isinstance(error, TeamrunError) else 1)
+        _fail(str(error), error.exit_code if isinstance(error, TeamrunError) else 1)

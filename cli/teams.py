@@ -1,4 +1,4 @@
-"""`teamrun teams`: team files. None of these commands needs the service."""
+"""`teamrun teams`: team files. Only cancelling a deleted team's runs needs the service."""
 
 import json
 import os
@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from teamrun.cli.client import Client, run_path
 from teamrun.cli.output import emit, json_option, say, table
-from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 
 if TYPE_CHECKING:
     from teamrun.domain.team import Node
@@ -121,12 +122,13 @@ def duplicate(team: str, name: str | None, *, is_global: bool, as_json: bool) ->
 @click.argument("references", metavar="TEAM...", nargs=-1, required=True)
 @json_option
 def delete(references: tuple[str, ...], *, as_json: bool) -> None:
-    """Delete teams or templates. If one is unknown, none is deleted."""
+    """Delete teams or templates, and cancel their live runs. If one is unknown, none is deleted."""
     from teamrun.store.teams import Scope
 
     library = _library()
     files = list({file.path: file for file in (library.find(team, Path.cwd()) for team in references)}.values())
     library.delete(*files)
+    cancelled = {file.path: _cancel_runs(file) for file in files}
 
     def render() -> None:
         for file in files:
@@ -134,8 +136,10 @@ def delete(references: tuple[str, ...], *, as_json: bool) -> None:
                 say(f"Deleted the template {file.slug}. `teamrun teams restore` brings it back.")
             else:
                 say(f"Deleted {file.slug} ({file.path}).")
+            for run in cancelled[file.path]:
+                say(f"Cancelled its run {run}. The work stays where it is.")
 
-    emit([_summary(file) for file in files], as_json, render)
+    emit([_summary(file) | {"cancelledRuns": cancelled[file.path]} for file in files], as_json, render)
 
 
 @teams.command()
@@ -167,6 +171,24 @@ def _library() -> "TeamLibrary":
     home, project = Home.from_environment(), find_project_if_any(Path.cwd())
     default = default_provider(load_settings(home, project), os.environ)
     return TeamLibrary(home, project, capabilities(os.environ), default)
+
+
+def _cancel_runs(file: "TeamFile") -> list[str]:
+    from teamrun.store.teams_in_use import open_runs
+
+    client, cancelled = Client(), []
+    for run in open_runs(client.home, [file.path]):
+        try:
+            client.post(run_path(run, "cancel"))
+            cancelled.append(run)
+        except NotFoundError:  # its start was cut short
+            continue
+        except TeamrunError as error:
+            if run in open_runs(client.home, [file.path]):
+                raise TeamrunError(
+                    f"{file.slug} is deleted, but its run is still live. {error} Then use `teamrun cancel {run}`."
+                ) from None
+    return cancelled
 
 
 def _scope(*, is_global: bool) -> "Scope":

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from teamrun.activities import git
-from teamrun.activities.environment import step_environment
+from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
 from teamrun.domain.checks import setup_check
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import Check, Node, Team
@@ -24,11 +24,14 @@ TAIL_BYTES = 2000
 Trial = tuple[Node | None, Check, Path]
 
 
-async def _try(trials: list[Trial], project: Path, settings: Settings, scratch: Path) -> list[dict[str, Any]]:
+async def _try(
+    trials: list[Trial], project: Path, settings: Settings, scratch: Path, secrets: list[str]
+) -> list[dict[str, Any]]:
     processes, log, results = Processes(Journal(scratch / "trial.db")), scratch / "log", []
     for step, check, root in trials:
-        env = step_environment(os.environ, step, settings, git.workspace_environment(os.environ, project, root))
-        executed = await execute(Execute(run="", key="", check=check, env=env, cwd=str(root), log=str(log)), processes)
+        env = step_environment(os.environ, step, settings, inherited_environment(os.environ, "trial", project, root))
+        request = Execute(run="", key="", check=check, env=env, secrets=secrets, cwd=str(root), log=str(log))
+        executed = await execute(request, processes)
         result = {"step": step.id if step else "set-up", "command": check.command, "outcome": executed.outcome}
         results.append(result | executed.model_dump() | {"tail": last_words(log, TAIL_BYTES)})
     return results
@@ -44,7 +47,9 @@ def try_checks(team: Team, project: Path) -> list[dict[str, Any]]:
     trials += [(step, step.check, checkout if step.own_worktree else project) for step in steps if step.check]
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            return asyncio.run(_try(trials, project, settings, Path(scratch)))
+            return asyncio.run(
+                _try(trials, project, settings, Path(scratch), find_secrets(os.environ, team.nodes, settings))
+            )
     finally:
         if apart:
             git.remove_checkouts(project, name)

@@ -15,6 +15,7 @@ from teamrun.host.journal import Journal, Shelf
 from teamrun.host.messages import Execute
 from teamrun.host.processes import Processes, Spawned
 from teamrun.host.pty import Pty
+from teamrun.host.screen import append_masked
 
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
 
@@ -31,6 +32,7 @@ async def execute(request: Execute, processes: Processes) -> Executed:
     budget = Countdown(request.check.budget_seconds, lambda: cut("over budget"))
     longest_silence = 0.0
     Path(request.log).parent.mkdir(parents=True, exist_ok=True)
+    Path(request.log).unlink(missing_ok=True)  # noqa: ASYNC240 - one call
     ours, theirs = os.openpty()
     tty.setraw(theirs)
     termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
@@ -53,9 +55,9 @@ async def execute(request: Execute, processes: Processes) -> Executed:
             longest_silence = max(longest_silence, silence.elapsed)
             silence.restart()
         with suppress(OSError):  # a full disk is reported elsewhere, and is no verdict on the command
-            log.write(data)
+            append_masked(log, data, request.secrets)
 
-    with open(ours, "rb", 0), open(theirs, "rb", 0), open(request.log, "wb", 0) as log:  # noqa: ASYNC230, PTH123
+    with open(ours, "rb", 0), open(theirs, "rb", 0), open(request.log, "a+b", 0) as log:  # noqa: ASYNC230, PTH123
         child = processes.start(request.run, request.env | UNATTENDED, spawn)
         pty = Pty(ours, received)
         try:

@@ -12,6 +12,7 @@ from typing import Any
 from ptyprocess import PtyProcess
 
 from teamrun.domain.console import ConsoleState, Ending
+from teamrun.domain.masking import mask
 from teamrun.host.clock import Countdown
 from teamrun.host.draft import Draft, is_typing
 from teamrun.host.hooks import HookFolder
@@ -55,7 +56,7 @@ class Console:
         self._screen = screen
         self._writes = writes
         self._record = ConsoleRecord(
-            spec=spec.model_copy(update={"env": {}}), hooks=str(around.hooks / uuid.uuid4().hex)
+            spec=spec.model_copy(update={"env": {}, "secrets": []}), hooks=str(around.hooks / uuid.uuid4().hex)
         )
         self._scanner = Scanner()
         self._draft = Draft()
@@ -202,8 +203,8 @@ class Console:
 
     def _received(self, data: bytes) -> None:
         scanned = self._scanner.feed(data)
-        self._screen.show(scanned.display)
-        self._last_output = (self._last_output + scanned.display)[-LAST_OUTPUT_BYTES:]
+        self._screen.show(scanned.display, self.spec.secrets)
+        self._last_output = mask(self._last_output + scanned.display, self.spec.secrets)[-LAST_OUTPUT_BYTES:]
         if self._pty:
             self._pty.write(scanned.answers)
         for report in scanned.reports:
@@ -242,7 +243,7 @@ class Console:
                 self.state = ConsoleState.WORKING  # its own report is on the way
             self._awaited = None
             self._receipt_clock.stop()
-        self.emit(Kind.HOOK, payload=payload, key=key, state=self.state)
+        self.emit(Kind.HOOK, payload=mask(payload, self.spec.secrets), key=key, state=self.state)
         if key:
             self._writes.confirm(key)
             self._save()

@@ -34,6 +34,8 @@ class Open(Address):
     """Repeated in the console's events."""
     argv: list[str]
     env: dict[str, str]
+    secrets: list[str] = []
+    """Masked in all that is kept of the console."""
     cwd: str
     clocks: Clocks
     stash_keys: str
@@ -93,6 +95,8 @@ class Execute(Model):
     key: str
     check: Check
     env: dict[str, str]
+    secrets: list[str] = []
+    """Masked in the log."""
     cwd: str
     log: str
 

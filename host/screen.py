@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from teamrun.domain.console import COLUMNS, ROWS
+from teamrun.domain.masking import mask
 from teamrun.domain.text import printable
 
 log = logging.getLogger(__name__)
@@ -32,11 +34,24 @@ def last_words(path: Path, size: int) -> str:
     return printable(read_tail(path, size).decode(errors="replace")).strip()
 
 
+def append_masked(file: BinaryIO, data: bytes, secrets: Sequence[str]) -> None:
+    """For a file opened as `a+b`. Nothing is held back: a secret that began in an earlier write is taken out again."""
+    if secrets:
+        start = file.seek(max(0, file.seek(0, os.SEEK_END) - max(len(secret.encode()) for secret in secrets)))
+        tail = file.read()
+        data = mask(tail + data, secrets)
+        if data.startswith(tail):
+            data = data[len(tail) :]
+        else:
+            file.truncate(start)
+    file.write(data)
+
+
 class Screen:
     def __init__(self, recording: Path, resized: Callable[[Size], None]) -> None:
         recording.parent.mkdir(parents=True, exist_ok=True)
         self._recording = recording
-        self._file = recording.open("ab", buffering=0)
+        self._file = recording.open("a+b", buffering=0)
         self._resized = resized
         self._viewers: dict[asyncio.StreamWriter, Size] = {}
 
@@ -50,9 +65,9 @@ class Screen:
         sizes = list(self._viewers.values()) or [(ROWS, COLUMNS)]
         return min(rows for rows, _ in sizes), min(columns for _, columns in sizes)
 
-    def show(self, data: bytes) -> None:
+    def show(self, data: bytes, secrets: Sequence[str] = ()) -> None:
         try:
-            self._record(data)
+            self._record(data, secrets)
         except OSError as error:
             log.warning("%s cannot be written: %s", self._recording, error)
         for viewer in self._viewers:
@@ -76,10 +91,10 @@ class Screen:
         for viewer in self._viewers:
             viewer.close()
 
-    def _record(self, data: bytes) -> None:
+    def _record(self, data: bytes, secrets: Sequence[str]) -> None:
         if self._file.tell() > RECORDING_BYTES:
             self._recording.replace(self._recording.with_suffix(".earlier"))
-            fresh = self._recording.open("ab", buffering=0)
+            fresh = self._recording.open("a+b", buffering=0)
             self._file.close()
             self._file = fresh
-        self._file.write(data)
+        append_masked(self._file, data, secrets)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.resources import Resources
-from teamrun.domain.errors import NotFoundError, UnavailableError
+from teamrun.domain.errors import BadInputError, NotFoundError, UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.run.agent import Verdict
 from teamrun.domain.run.context import Run
@@ -110,26 +110,31 @@ class Lookout:
 
     async def diff(self, run: str, step: str | None = None, cycle: int | None = None) -> DiffView:
         """Of the whole run, or of one step's last entry."""
-        state = self.recorded_state(run)
+        if cycle and not step:
+            raise BadInputError("A cycle belongs to a step. Name the step too.")
+        state, last = self.recorded_state(run), self._resources.documents.find(run, Snapshot)
         visits = [v for v in self._resources.runs.visits(run, step) if v.before and cycle in {None, v.cycle}]
         if step and not visits:
             raise NotFoundError(
                 f'"{step}" has not run{f" a cycle {cycle}" if cycle else ""}. Name an agent step on the path.'
             )
         if step and (before := visits[-1].before):
-            return await self.between(run, before, visits[-1].after or await _now(before.root))
+            return await self.between(run, before, visits[-1].after or await _latest(before.root, last) or before)
         if not (state.baseline and state.workspace):
             return DiffView(changed_files=[], patch="")
         ends = (v.after or v.checkpoint for v in reversed(visits) if not v.step.own_worktree)
-        last = next(filter(None, ends), state.baseline)
-        live = not state.closing and Path(state.workspace).is_dir()  # noqa: ASYNC240 - one stat
-        return await self.between(run, state.baseline, await _now(state.workspace) if live else last)
+        after = await _latest(state.workspace, last) or next(filter(None, ends), state.baseline)
+        return await self.between(run, state.baseline, after)
 
-    async def between(self, run: str, before: Snapshot, after: Snapshot | None = None) -> DiffView:
-        after = after or await _now(before.root)
+    async def between(self, run: str, before: Snapshot, after: Snapshot) -> DiffView:
         diff = await asyncio.to_thread(git.diff, self._resources.project(run), before, after, MAX_DIFF_BYTES)
         return DiffView(changed_files=diff.changes, patch=diff.patch)
 
 
-async def _now(root: str) -> Snapshot:
-    return await asyncio.to_thread(git.snapshot, Path(root))
+async def _latest(root: str, at_close: Snapshot | None) -> Snapshot | None:
+    """None for a checkout that is gone."""
+    if at_close and at_close.root == root:
+        return at_close
+    with suppress(git.WorkspaceMissingError):
+        return await asyncio.to_thread(git.snapshot, Path(root))
+    return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.activities import git
-from teamrun.activities.environment import step_environment
+from teamrun.activities.environment import inherited_environment, step_environment
 from teamrun.agents.registry import PROVIDERS, REAL_PROVIDERS, capabilities, default_provider
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.launch import Launch, Plan
@@ -27,6 +27,7 @@ class Cleared:
     project: Path
     team: str
     """How to find the same team again from anywhere in the project."""
+    file: Path
     plan: Plan
     compacting: list[str]
     warnings: list[str]
@@ -68,8 +69,9 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
     team = team.model_copy(update={"nodes": nodes})
     steps = [node for node in nodes if node.provider]
     warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
+    inherited = inherited_environment(env, "", project, project)
     for step in {(step.provider, step.account, str(step.env)): step for step in steps}.values():
-        provider, step_env = PROVIDERS[step.provider or ""], step_environment(env, step, settings)
+        provider, step_env = PROVIDERS[step.provider or ""], step_environment(env, step, settings, inherited)
         if not provider.installed(step_env):
             title = known[provider.name].title
             remedy = f"Install it with `{provider.install_hint()}`, or pick another with --provider."
@@ -79,6 +81,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
     return Cleared(
         project=project,
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
+        file=file.path,
         plan=Plan(team=team, conventions=_conventions(team, project), skills=skills),
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),

@@ -21,7 +21,7 @@ from teamrun.service import preflight
 from teamrun.service.link import Link
 from teamrun.service.login_shell import login_environment
 from teamrun.service.lookout import Lookout
-from teamrun.store import environments
+from teamrun.store import environments, teams_in_use
 from teamrun.store.history.runs import Card, Record, RunDetail
 from teamrun.store.project import find_project
 
@@ -96,6 +96,7 @@ class Starter:
         resources, now = self._resources, datetime.now(UTC)
         plan: Plan = cleared.plan
         environments.keep(resources.home, state.run, env)
+        teams_in_use.remember(resources.home, state.run, cleared.file)
         resources.documents.put(state.run, inputs)
         resources.documents.put(state.run, plan, state.revision)
         task = shorten(" ".join(printable(inputs.task[: TASK_SHOWN * 5]).split()), TASK_SHOWN)

@@ -14,7 +14,7 @@ from teamrun.service.link import ClosedError, Link
 from teamrun.service.lookout import Lookout
 from teamrun.service.reconcile import Reconciler
 from teamrun.service.starting import Caller
-from teamrun.store import environments
+from teamrun.store import environments, teams_in_use
 from teamrun.store.history.runs import RunDetail
 from teamrun.workflows.team_run import TeamRun
 
@@ -66,12 +66,15 @@ class Helm:
         if (status := self._lookout.detail(run).status).closed:
             raise TeamrunError(f"The run is {status}.")
         env = environments.load(resources.home, run)
-        plan = (await asyncio.to_thread(preflight.clear, resources.home, resources.inputs(run), env)).plan
+        cleared = await asyncio.to_thread(preflight.clear, resources.home, resources.inputs(run), env)
+        plan = cleared.plan
         revision = int(digest(plan.model_dump_json())[:12], 16)
         resources.documents.put(run, plan, revision)
-        return await self.request(
+        steered = await self.request(
             run, Control(id=request, action=Action.APPLY_EDIT, team=outline(plan.team), revision=revision)
         )
+        teams_in_use.remember(resources.home, run, cleared.file)  # a copy may by now hide the template that it ran
+        return steered
 
     async def dismiss(self, run: str, request: str) -> Steered:
         notes = ""

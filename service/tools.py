@@ -13,8 +13,10 @@ from pydantic import Field
 from teamrun.activities import git, head_start
 from teamrun.activities.briefing import render_brief
 from teamrun.activities.resources import Resources
+from teamrun.activities.shell import secrets
 from teamrun.domain import briefs
 from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.masking import Value, mask
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run import conversation, delivery, events, view
@@ -84,6 +86,8 @@ class AgentTools:
 
     async def team_complete_step(self, report: Report) -> str:
         """End your step and hand off. Call it once, when the work is done."""
+        words = self._masked(report.model_dump(by_alias=False, exclude={"flags", "workspace_cwd"}))
+        report = report.model_copy(update=words)
         key = digest(report.model_dump_json())
         completion = events.Completion(
             id=uuid.uuid4().hex,
@@ -133,10 +137,10 @@ class AgentTools:
         diff = await self.lookout.between(self.run, before, now)
         files = "".join(f"{change.status} {change.path}\n" for change in diff.changed_files)
         text = f"{files}\n{'The diff is too large; use git diff.' if diff.patch is None else diff.patch}"
-        end = min(page.offset + PAGE, len(text))
+        start, end = min(page.offset, len(text)), min(page.offset + PAGE, len(text))
         more = f" Read on with offset {end}." * (end < len(text))
         return (
-            f"Diff: characters {page.offset} to {end} of {len(text)}.{more}\n\n{text[page.offset : end]}"
+            f"Diff: characters {start} to {end} of {len(text)}.{more}\n\n{text[start:end]}"
             if files
             else "Nothing has changed."
         )
@@ -156,7 +160,9 @@ class AgentTools:
     async def team_post_note(self, note: Note) -> str:
         """Add to the shared notes."""
         heading = f"## {self._role()}, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-        self.resources.notes.append(self.run, self.agent, f"{heading}\n{printable(note.text).strip()}\n\n")
+        self.resources.notes.append(
+            self.run, self.agent, f"{heading}\n{self._masked(printable(note.text)).strip()}\n\n"
+        )
         return "Posted."
 
     async def team_roster(self, _: Nothing) -> str:
@@ -183,7 +189,11 @@ class AgentTools:
             digest=digest(send.text),
         )
         letter = Letter(
-            at=datetime.now(UTC), sender=self._role(), to=to, text=send.text, expects_reply=send.expects_reply
+            at=datetime.now(UTC),
+            sender=self._role(),
+            to=to,
+            text=self._masked(send.text),
+            expects_reply=send.expects_reply,
         )
         self.resources.documents.put(self.run, letter, message.id)
         return await self._submit(message)
@@ -200,6 +210,9 @@ class AgentTools:
         )
         self.resources.runs.add_entry(self.run, entry)
         self.resources.news.publish(self.run)
+
+    def _masked(self, words: Value) -> Value:
+        return mask(words, secrets(self.resources, self.run))
 
     def _role(self) -> str:
         agent = self.lookout.recorded_state(self.run).agents.get(self.agent)

@@ -1,7 +1,7 @@
 """Commits the files that a run changed, and only those."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from teamrun.activities.git import objects
@@ -22,11 +22,18 @@ class Committed:
     files: list[str]
     left_dirty: list[str]
     """Changed by the run and not committed: dirty or ignored before it, or inside a submodule."""
+    left_to_others: list[str] = field(default_factory=list)
+    """Changed since the baseline, but not by the run."""
 
 
 @explained
-def commit_run(root: Path, baseline: Snapshot, message: str, env: Mapping[str, str]) -> Committed:
-    """Runs the user's hooks, as the user, under `env`. Repeated, it returns the commit that it made before."""
+def commit_run(
+    root: Path, baseline: Snapshot, message: str, env: Mapping[str, str], only: Collection[str] | None = None
+) -> Committed:
+    """Runs the user's hooks, as the user, under `env`. Repeated, it returns the commit that it made before.
+
+    `only` holds the paths that the run changed, where others have worked in the same tree.
+    """
     repository = locate(root)
     with repository.exclusively(repository.root):
         repository.refuse_if_busy()
@@ -37,6 +44,10 @@ def commit_run(root: Path, baseline: Snapshot, message: str, env: Mapping[str, s
         changed = changed_paths(repository, before, now)
         theirs = {*before.details.dirty, *before.details.ignored}
         entries = _work_of_run(repository, before, now, changed, theirs)
+        others = {path for path in entries if only is not None and readable(path) not in only}
+        others -= {path for path in others & now.details.inner_folders if overlapping([readable(path)], only or ())}
+        entries = {path: entry for path, entry in entries.items() if path not in others}
+        theirs |= others
         commit = (
             _commit(repository, entries, message, env) if entries else _earlier_commit(repository, baseline, message)
         )
@@ -53,9 +64,9 @@ def commit_run(root: Path, baseline: Snapshot, message: str, env: Mapping[str, s
         # After a kill between the commit and here, the index still has the parent's entries.
         lagging = {path for path, (old, _) in committed.items() if entries or staged.get(path, [""])[-1] == old}
         edit_index(repository, {path: committed[path][1] for path in lagging})
-        left = (changed & set(now.details.dirty)) - committed.keys()
+        left = (changed & set(now.details.dirty)) - committed.keys() - others
         left = {path for path in left if is_within(path, theirs) or is_within(path, now.details.inner_folders)}
-        return Committed(commit, sorted(map(readable, committed)), sorted(map(readable, left)))
+        return Committed(commit, *(sorted(map(readable, paths)) for paths in (committed, left, others)))
 
 
 def _work_of_run(

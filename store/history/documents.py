@@ -10,6 +10,7 @@ from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run.agent import Verdict
+from teamrun.domain.snapshot import Snapshot
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
 
@@ -29,6 +30,7 @@ _KINDS: dict[type[Model], str] = {
     Report: "report",
     Letter: "letter",
     Verdict: "verdict",
+    Snapshot: "last snapshot",
 }
 _columns = tables.documents.c
 _WRITE = insert(tables.documents).prefix_with("or replace")

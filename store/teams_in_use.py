@@ -1,0 +1,27 @@
+"""Which team file each open run came from. It is in plain files, so a command can tell with no service up."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from teamrun.store.files import write_atomically
+from teamrun.store.home import Home
+
+_MARK = ".team"
+
+
+def _name(file: Path) -> bytes:
+    return os.fsencode(file.parent.resolve() / file.name)
+
+
+def remember(home: Home, run: str, file: Path) -> None:
+    write_atomically(home.run_scratch(run) / _MARK, _name(file))
+
+
+def open_runs(home: Home, files: Collection[Path]) -> list[str]:
+    names, runs = set(map(_name, files)), []
+    for mark in sorted(home.run_scratch("").glob(f"*/{_MARK}")):
+        with suppress(FileNotFoundError):  # the run has just closed
+            runs += [mark.parent.name] * (mark.read_bytes() in names)
+    return runs
