@@ -9,6 +9,7 @@ import sys
 
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import client as host
+from teamrun.host import control
 from teamrun.host.messages import Status, Supervise
 from teamrun.service import embedded
 from teamrun.store.home import Home
@@ -24,10 +25,11 @@ def start_temporal(home: Home, status: Status) -> None:
 def main() -> None:
     gc.disable()  # the imports below make no garbage, and collecting slows them by a quarter
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    home, status = Home.from_environment(), asyncio.run(host.status())
+    home = Home.from_environment()
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)
     try:
+        status = asyncio.run(host.status())
         Keys(home).create()
         start_temporal(home, status)  # it boots while the rest is imported
 
@@ -36,8 +38,10 @@ def main() -> None:
         from teamrun.api.serving import serve
 
         uvloop.run(serve(home, status.url, listener))
-    except TeamrunError as error:
-        sys.exit(" ".join(str(error).split()))
+    except* ConnectionError:
+        control.hand_over(home)
+    except* TeamrunError as errors:
+        sys.exit(" ".join(str(errors.exceptions[0]).split()))
 
 
 main()

@@ -5,7 +5,6 @@ import json
 import logging
 import os
 import signal
-import sqlite3
 import sys
 from contextlib import suppress
 
@@ -30,11 +29,7 @@ def greet(answer: dict[str, str]) -> None:
 
 
 async def serve(home: Home) -> None:
-    journal_file = home.private / "host.db"
-    try:
-        journal = Journal(journal_file)
-    except sqlite3.DatabaseError as error:
-        raise TeamrunError(f"{journal_file} cannot be opened: {error}. If it is damaged, move it away.") from None
+    journal = Journal(home.private / "host.db")
     processes = Processes(journal)
     await processes.end_recorded()
     server = Server(home, journal, processes, listen(home))
@@ -61,6 +56,8 @@ def main() -> None:
         greet({"error": f"Another teamrun holds {home.root} and does not answer. Its logs are in {home.logs}."})
     except TeamrunError as error:
         greet({"error": str(error)})
+    except OSError as error:  # on a full disk the log could not say so
+        greet({"error": f"teamrun cannot start in {home.root}: {error}."})
 
 
 main()

@@ -15,7 +15,10 @@ Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 @asynccontextmanager
 async def connect(request: m.Request) -> AsyncIterator[Connection]:
     """The service runs in the socket's folder."""
-    reader, writer = await asyncio.open_unix_connection(SOCKET, limit=m.MAX_MESSAGE_BYTES)
+    try:
+        reader, writer = await asyncio.open_unix_connection(SOCKET, limit=m.MAX_MESSAGE_BYTES)
+    except FileNotFoundError:  # to be tried again with the next host, like any other absence
+        raise ConnectionRefusedError("teamrun is stopping.") from None
     try:
         writer.write(request.model_dump_json().encode() + b"\n")
         yield reader, writer

@@ -6,27 +6,42 @@ from pathlib import Path
 from typing import Any
 
 from teamrun.domain.console import ConsoleState, Ending
+from teamrun.domain.model import Model
 from teamrun.host import hooks
 from teamrun.host.console import Console, Surroundings
 from teamrun.host.journal import Journal, Shelf
-from teamrun.host.messages import Address, Close, Event, Kind, Open, Post, Seat, Write
+from teamrun.host.messages import Address, Close, Event, Kind, Open, Post, Seat, Withdraw, Write
 from teamrun.host.processes import Processes
 from teamrun.host.screen import Screen, Size
 from teamrun.host.writes import ConsoleRecord, Writes
 from teamrun.store.home import Home
 
 
+class PlaceRecord(Model):
+    """What the next host must know of a place, beside its console."""
+
+    generation: int = 0
+    """The latest launch that was opened or closed. A request to open it again does nothing."""
+    early: Write | None = None
+    """A write that came before its console. No lost console would make the run send it again."""
+
+
 class Place:
-    def __init__(self, recording: Path) -> None:
+    def __init__(self, recording: Path, record: PlaceRecord) -> None:
         self.screen = Screen(recording, self._resize)
         self.writes = Writes()
-        self.generation = 0
-        """The latest launch that was opened or closed."""
+        self.record = record
         self.console: Console | None = None
+        if record.early:
+            self.writes.add(record.early)
 
     def _resize(self, size: Size) -> None:
         if self.console:
             self.console.resize(size)
+
+
+def _key(seat: Seat) -> str:
+    return f"{seat.run}/{seat.agent}"
 
 
 class Consoles:
@@ -41,7 +56,7 @@ class Consoles:
 
     @property
     def runs(self) -> set[str]:
-        return set(self._places)
+        return set(self._places) | self._journal.runs(Shelf.PLACE)
 
     def report_lost(self) -> None:
         """Account for the consoles that ended with the previous host."""
@@ -54,12 +69,14 @@ class Consoles:
 
             hooks.sweep(Path(record.hooks), hooked)
             self._journal.append(record.event(Kind.ENDED, ending=Ending.LOST))
+            self._reach(record.spec)
         self._journal.drop(Shelf.CONSOLE, records)
 
     def place(self, seat: Seat) -> Place:
         places = self._places.setdefault(seat.run, {})
         if seat.agent not in places:
-            places[seat.agent] = Place(self._home.recording(seat.run, seat.agent))
+            record = PlaceRecord.model_validate_json(self._journal.get(Shelf.PLACE, _key(seat)) or "{}")
+            places[seat.agent] = Place(self._home.recording(seat.run, seat.agent), record)
         return places[seat.agent]
 
     def find(self, address: Address) -> Console | None:
@@ -68,17 +85,29 @@ class Consoles:
 
     def open(self, request: Open) -> None:
         place = self.place(request)
-        if request.generation > place.generation:
-            self._close(place, request.generation)
+        if request.generation > place.record.generation:
+            self._close(place)
             place.console = Console(request, self._around, place.screen, place.writes)
+            self._reach(request)
             self._queue[place.console] = False
             self._admit()
 
     def write(self, request: Write) -> None:
-        self.place(request).writes.add(request)
+        place = self.place(request)
+        place.writes.add(request)
         if console := self.find(request):
             console.pump()
             self._admit()
+        elif request.generation > place.record.generation and place.writes.waiting(request.generation):
+            place.record.early = request
+            self._save(request)
+
+    def withdraw(self, request: Withdraw) -> None:
+        place = self.place(request)
+        place.writes.confirm(request.key)
+        if place.record.early and place.record.early.key == request.key:
+            place.record.early = None
+            self._save(request)
 
     def post(self, request: Post) -> None:
         place = self.place(request)
@@ -90,14 +119,16 @@ class Consoles:
 
     async def close(self, request: Close) -> None:
         place = self.place(request)
-        if request.generation >= place.generation:
-            self._close(place, request.generation)
+        if request.generation >= place.record.generation:
+            self._close(place)
+            self._reach(request)
             await self._ended(self._launches(request))
 
     async def release(self, run: str) -> None:
         places = self._places.pop(run, {})
         for place in places.values():
-            self._close(place, place.generation)
+            self._close(place)
+        self._journal.drop(Shelf.PLACE, self._journal.all(Shelf.PLACE, run))
         await self._ended(console for console in self._alive if console.spec.run == run)
         for place in places.values():
             place.screen.close()
@@ -109,8 +140,17 @@ class Consoles:
         if lives := [self._alive[console] for console in consoles]:
             await asyncio.wait(lives)
 
-    def _close(self, place: Place, generation: int) -> None:
-        place.generation = generation
+    def _reach(self, launch: Address) -> None:
+        record = self.place(launch).record
+        record.generation = max(record.generation, launch.generation)
+        if record.early and record.early.generation <= record.generation:
+            record.early = None
+        self._save(launch)
+
+    def _save(self, seat: Seat) -> None:
+        self._journal.put(Shelf.PLACE, _key(seat), seat.run, self.place(seat).record.model_dump_json())
+
+    def _close(self, place: Place) -> None:
         if place.console in self._queue:
             del self._queue[place.console]
             place.console.finish(None)

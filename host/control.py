@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.store.home import Home
@@ -17,7 +17,9 @@ from teamrun.store.home import Home
 # A socket's path is limited to about 100 bytes, so it is always named from inside its folder.
 SOCKET = "host.sock"
 LOCK = "host.lock"
+MARK_VARIABLE = "TEAMRUN_PROCESS"
 ANSWER_SECONDS = 90
+SUCCESSOR_TRIES = 3
 
 
 def own_module(name: str) -> list[str]:
@@ -62,6 +64,16 @@ def stop(home: Home) -> bool:
     return True
 
 
+def hand_over(home: Home) -> NoReturn:
+    """For a service whose host is gone. After a crash it starts the next, which ends this service."""
+    for _ in range(SUCCESSOR_TRIES):
+        with contextlib.suppress(TeamrunError):  # the next command meets the same cause, and names it
+            if crashed(home):
+                start(home, os.environ)
+            break
+    os._exit(0)
+
+
 def read_answer(line: bytes) -> dict[str, Any]:
     answer: dict[str, Any] = json.loads(line)
     if "error" in answer:
@@ -81,7 +93,7 @@ def start(home: Home, env: Mapping[str, str]) -> None:
             subprocess.run(  # returns at once: the host detaches itself
                 own_module("teamrun.host"),
                 cwd=home.private,
-                env={**env, "TEAMRUN_HOME": str(home.root)},
+                env={**env, "TEAMRUN_HOME": str(home.root), MARK_VARIABLE: ""},
                 stdin=subprocess.DEVNULL,
                 stdout=writer,
                 stderr=log,

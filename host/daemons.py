@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import subprocess
 import time
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from teamrun.host.screen import last_words
 
 LOG_BYTES = 8 * 2**20
 MAX_BACKOFF_SECONDS = 10
+_KILLED = {0, -signal.SIGKILL, -signal.SIGTERM}
 
 
 class Daemon:
@@ -51,7 +53,7 @@ class Daemon:
                 code = await self._run_once()
             except OSError as error:
                 code, self.failure = 1, f"{self._argv[0]} cannot be started: {error}"
-            if code > 0:  # it gave up by itself; a killed one is restarted at once
+            if code not in _KILLED:  # it gave up or crashed; a killed one is restarted at once
                 self._failures += 1
                 await self._announce()
                 await asyncio.sleep(min(0.1 * 2 ** min(self._failures, 10), MAX_BACKOFF_SECONDS))
@@ -62,7 +64,7 @@ class Daemon:
         code = await child.exited
         if time.monotonic() - started > MAX_BACKOFF_SECONDS:
             self._failures = 0
-        if code > 0 and not self.serving:
+        if code not in _KILLED and not self.serving:
             last_line = last_words(self._log, 2000).rpartition("\n")[2]
             self.failure = f"{last_line} (more in {self._log})"
         self._child, self.serving = None, False

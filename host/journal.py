@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, Callable, Iterable
 from enum import StrEnum
 from pathlib import Path
 
+from teamrun.domain.errors import UnavailableError
 from teamrun.host.messages import Event
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ RETRY_SECONDS = 1
 class Shelf(StrEnum):
     PROCESS = "process"
     CONSOLE = "console"
+    PLACE = "place"
     RESULT = "result"
     RELEASED = "released"
     COUNTER = "counter"
@@ -37,15 +39,21 @@ class Journal:
     """What a full disk refuses is held in memory, in order, and written when there is room again."""
 
     def __init__(self, path: Path) -> None:
-        self._db = sqlite3.connect(path)
-        self._db.executescript(_SCHEMA)
+        self.path = path
+        self.failure: str | None = None
+        """Why it cannot be written just now."""
         self._unwritten: list[Statement] = []
         self._retry: asyncio.TimerHandle | None = None
-        rows = self._db.execute("select seq, body from events order by seq")
-        self._events = {seq: Event.model_validate_json(body) for seq, body in rows}
         self._records: dict[Shelf, dict[str, tuple[str, str]]] = {shelf: {} for shelf in Shelf}
-        for shelf, key, run, body in self._db.execute("select shelf, key, run, body from records"):
-            self._records[Shelf(shelf)][key] = (run, body)
+        try:
+            self._db = sqlite3.connect(path)
+            self._db.executescript(_SCHEMA)
+            rows = self._db.execute("select seq, body from events order by seq")
+            self._events = {seq: Event.model_validate_json(body) for seq, body in rows}
+            for shelf, key, run, body in self._db.execute("select shelf, key, run, body from records"):
+                self._records[Shelf(shelf)][key] = (run, body)
+        except (sqlite3.DatabaseError, ValueError) as error:
+            raise UnavailableError(self._explain(error)) from None
         self._followers: set[Callable[[Event], None]] = set()
         self._seq = max([int(self.get(Shelf.COUNTER, "seq") or 0), *self._events])
 
@@ -79,6 +87,9 @@ class Journal:
     def all(self, shelf: Shelf, run: str | None = None) -> dict[str, str]:
         return {key: body for key, (owner, body) in self._records[shelf].items() if run in {None, owner}}
 
+    def runs(self, shelf: Shelf) -> set[str]:
+        return {run for run, _ in self._records[shelf].values()}
+
     def put(self, shelf: Shelf, key: str, run: str, body: str) -> None:
         self._records[shelf][key] = (run, body)
         self._write([("replace into records values (?, ?, ?, ?)", (shelf, key, run, body))])
@@ -93,10 +104,21 @@ class Journal:
             with self._db:
                 for statement in self._unwritten:
                     self._db.execute(*statement)
-        except sqlite3.OperationalError as error:
-            log.warning("The journal cannot be written: %s", error)
+        except sqlite3.DatabaseError as error:
+            if not self.failure:
+                log.warning("The journal cannot be written: %s", error)
+            self.failure = self._explain(error)
             if self._retry:
                 self._retry.cancel()
             self._retry = asyncio.get_running_loop().call_later(RETRY_SECONDS, self._write, [])
         else:
             self._unwritten.clear()
+            self.failure = None
+
+    def _explain(self, error: Exception) -> str:
+        remedy = (
+            "Check the disk, and free space on it"
+            if isinstance(error, sqlite3.OperationalError)
+            else "Stop teamrun and move the file away; runs then go on from their history"
+        )
+        return f"The database {self.path} fails: {str(error).splitlines()[0]}. {remedy}."

@@ -1,10 +1,12 @@
 """Starting processes so that all of each can be ended later, even by another host.
 
 A family is a process, its descendants, its session, and whatever still carries its mark in the environment:
-that finds a child which left the process group and lost its parent.
+that finds a child which left the process group and lost its parent. All marks of one home begin alike, so its
+processes are found even without their records.
 """
 
 import asyncio
+import hashlib
 import os
 import signal
 import uuid
@@ -15,9 +17,9 @@ from dataclasses import dataclass
 import psutil
 
 from teamrun.domain.model import Model
+from teamrun.host.control import MARK_VARIABLE
 from teamrun.host.journal import Journal, Shelf
 
-MARK_VARIABLE = "TEAMRUN_PROCESS"
 GRACE_SECONDS = 2.0
 
 
@@ -42,14 +44,14 @@ class Child:
 
 
 def _members(families: Collection[Family]) -> set[psutil.Process]:
-    marks = {family.mark for family in families}
+    marks = tuple(family.mark for family in families)
     everyone = {p: p.info for p in psutil.process_iter(["ppid", "create_time", "status"])}
     heads = {(family.pid, family.born) for family in families}
     leaders = {p.pid for p, info in everyone.items() if (p.pid, info["create_time"]) in heads}
     found: set[psutil.Process] = set()
     for process in everyone:
         with suppress(psutil.Error, OSError):
-            if os.getsid(process.pid) in leaders or process.environ().get(MARK_VARIABLE) in marks:
+            if os.getsid(process.pid) in leaders or process.environ().get(MARK_VARIABLE, "").startswith(marks):
                 found.add(process)
     pids = {process.pid for process in found}
     while children := {p for p, info in everyone.items() if info["ppid"] in pids} - found:
@@ -86,6 +88,7 @@ async def end_families(families: Collection[Family], grace: float = GRACE_SECOND
 
 class Processes:
     def __init__(self, journal: Journal) -> None:
+        self._prefix = hashlib.sha256(os.fsencode(journal.path)).hexdigest()[:24]
         self._journal = journal
         self._running: dict[Spawned, asyncio.Future[int]] = {}
         self._stopping = False
@@ -95,7 +98,7 @@ class Processes:
         """`spawn` starts the process in a session of its own, with the environment that it is given."""
         if self._stopping:
             raise asyncio.CancelledError
-        family = Family(mark=uuid.uuid4().hex)
+        family = Family(mark=f"{self._prefix}-{uuid.uuid4().hex}")
         self._record(run, family)  # before the start, so that no crash leaves it unrecorded
         try:
             spawned = spawn({**env, MARK_VARIABLE: family.mark})
@@ -112,15 +115,27 @@ class Processes:
         self._journal.drop(Shelf.PROCESS, [child.family.mark])
 
     async def end_recorded(self) -> None:
-        """End all that this host or an earlier one started."""
-        records = self._journal.all(Shelf.PROCESS)
-        await end_families([Family.model_validate_json(body) for body in records.values()])
-        self._journal.drop(Shelf.PROCESS, records)
+        """End all that an earlier host started. Its service goes last: should this host die, that starts another."""
+        daemons = self._recorded("")
+        if of_runs := [family for family in self._recorded() if family not in daemons]:
+            await end_families(of_runs)
+        await self._end_all()
 
     async def stop(self) -> None:
         """End everything unnoticed, as a crash would, so that the next host picks up in one way only."""
         self._stopping = True
-        await self.end_recorded()
+        await self._end_all()
+
+    async def _end_all(self) -> None:
+        for daemon in self._recorded(""):  # both are made to be killed, and Temporal takes seconds to stop when asked
+            with suppress(psutil.Error):
+                if daemon.pid and (process := psutil.Process(daemon.pid)).create_time() == daemon.born:
+                    process.kill()
+        await end_families([*self._recorded(), Family(mark=self._prefix)])
+        self._journal.drop(Shelf.PROCESS, self._journal.all(Shelf.PROCESS))
+
+    def _recorded(self, run: str | None = None) -> list[Family]:
+        return [Family.model_validate_json(body) for body in self._journal.all(Shelf.PROCESS, run).values()]
 
     def _record(self, run: str, family: Family) -> None:
         self._journal.put(Shelf.PROCESS, family.mark, run, family.model_dump_json())

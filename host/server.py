@@ -19,11 +19,13 @@ from teamrun.host.daemons import Daemon
 from teamrun.host.journal import Journal, Shelf
 from teamrun.host.listener import LOOPBACK
 from teamrun.host.processes import Processes
+from teamrun.host.room import disk_is_full
 from teamrun.store.home import Home
 
 log = logging.getLogger(__name__)
 
 RELEASES_REMEMBERED = 1000
+ROOM_SECONDS = 1
 
 
 class Server:
@@ -64,6 +66,9 @@ class Server:
         self.stopped.set()
 
     async def _answer(self, request: m.Call) -> BaseModel | None:  # noqa: C901, PLR0912 - one case for each request
+        # With no room for its receipt, a text would be taken for lost and sent again.
+        while isinstance(request, m.Write) and disk_is_full(self._home):  # noqa: ASYNC110 - nothing announces room
+            await asyncio.sleep(ROOM_SECONDS)
         if isinstance(request, m.Seat | m.Execute):
             self._refuse_released(request.run)
         match request:
@@ -72,7 +77,7 @@ class Server:
             case m.Write():
                 self._consoles.write(request)
             case m.Withdraw():
-                self._consoles.place(request).writes.confirm(request.key)
+                self._consoles.withdraw(request)
             case m.Post():
                 self._consoles.post(request)
             case m.Interrupt():
@@ -110,11 +115,12 @@ class Server:
                 await self._service.changed.wait_for(lambda: self._service.serving or self._service.failure)
             if self._service.failure:
                 raise TeamrunError(f"The service cannot start: {self._service.failure}")
+        failures = {name: each.failure for name, each in self._daemons.items()} | {"journal": self._journal.failure}
         return m.Status(
             url=self._url,
             pids={"host": os.getpid(), "temporal": None} | {name: each.pid for name, each in self._daemons.items()},
             supervised=list(self._daemons),
-            failures={name: each.failure for name, each in self._daemons.items() if each.failure},
+            failures={name: failure for name, failure in failures.items() if failure},
             runs=sorted(self._consoles.runs | self._commands.runs),
         )
 

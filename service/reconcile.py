@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-import shutil
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from temporalio.client import Client, WorkflowExecutionStatus
@@ -11,16 +11,18 @@ from teamrun.activities.ending import release
 from teamrun.activities.job import attempt
 from teamrun.activities.recording import record, stored_state
 from teamrun.activities.resources import Resources
+from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run import machine
-from teamrun.domain.run.commands import Release
+from teamrun.domain.run.commands import Open, Release
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.events import Action, Control
+from teamrun.domain.run.events import Action, Control, Ended
 from teamrun.domain.run.stalls import Reason, Trouble
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import view, workflow_id
 from teamrun.host import client as host
 from teamrun.host import messages
+from teamrun.host.room import disk_is_full
 from teamrun.service.link import ClosedError, Link
 from teamrun.store.history.runs import Record
 from teamrun.workflows.team_run import TeamRun
@@ -31,7 +33,8 @@ SWEEP_SECONDS = 3
 """One look for the whole machine. A parked run costs nothing."""
 VISIBILITY_LAG = timedelta(minutes=1)
 FAILED_SWEEPS_TOLERATED = 2
-FULL_DISK_BYTES = 2**20
+ROLL_CALL = timedelta(seconds=30)
+"""How often runs at work are looked for in Temporal, which may have lost them or missed their start."""
 
 
 class Reconciler:
@@ -41,20 +44,28 @@ class Reconciler:
         self._lock = asyncio.Lock()
         self._since: datetime | None = None
         self._seen: set[str] = set()
+        self._called: datetime | None = None
+        self._temporal: int | None = None
+        """The process id of the embedded server at the last roll call."""
         self.fault: Trouble | None = None
         """What keeps every run on this machine from moving."""
 
     async def run(self) -> None:
         failures = 0
         while True:
-            problem = self._full_disk()
+            problem, status = None, None
             try:
-                await self._sweep()
+                problem = self._full_disk()
+                status = await host.status()
+                problem = problem or status.failures.get("journal")
+                await self._sweep(status)
                 failures = 0
             except (TeamrunError, OSError) as error:
                 failures += 1
                 log.warning("Runs could not be reconciled: %s", error)
-                problem = problem or (await self._explain(error) if failures > FAILED_SWEEPS_TOLERATED else None)
+                gave_up = status.failures.get("temporal") if status and isinstance(error, UnavailableError) else None
+                if gave_up or failures > FAILED_SWEEPS_TOLERATED:
+                    problem = problem or (self._explain_temporal(gave_up) if gave_up else str(error))
             if problem != (self.fault and self.fault.detail):
                 self.fault = (
                     Trouble(reason=Reason.MACHINE_FAULT, since=datetime.now(UTC), detail=problem) if problem else None
@@ -63,16 +74,29 @@ class Reconciler:
             await asyncio.sleep(SWEEP_SECONDS)
 
     def _full_disk(self) -> str | None:
-        root = self._resources.home.root
-        full = shutil.disk_usage(root).free < FULL_DISK_BYTES
-        return f"The disk that holds {root} is full. Free some space, and runs go on by themselves." if full else None
+        home = self._resources.home
+        return f"The disk that holds {home.root} is full. Free some space." if disk_is_full(home) else None
 
-    @staticmethod
-    async def _explain(error: Exception) -> str:
-        gave_up = (await host.status()).failures.get("temporal")
-        return f"Temporal cannot start: {gave_up}" if gave_up and isinstance(error, UnavailableError) else str(error)
+    def _explain_temporal(self, failure: str) -> str:
+        database = self._resources.home.private / "temporal.db"
+        return (
+            f"Temporal cannot start: {failure}. If {database} is damaged, move it away: "
+            "runs then go on from their history."
+        )
 
-    async def _sweep(self) -> None:
+    async def report_forgotten_consoles(self) -> None:
+        """A host that lost its journal cannot say which consoles died. Call this before any run acts."""
+        known = (await host.status()).runs
+        with suppress(TeamrunError):  # the sweep names it
+            for state in [self._resources.runs.state(r.id) for r in self._resources.runs.open() if r.id not in known]:
+                opening = {command.agent for command in state.pending.values() if isinstance(command, Open)}
+                for agent in state.agents.values():
+                    if agent.console is not ConsoleState.CLOSED and agent.id not in opening:
+                        lost = Ended(agent=agent.id, generation=agent.generation, ending=Ending.LOST)
+                        post = messages.Post(run=state.run, agent=agent.id, payload=lost.model_dump(mode="json"))
+                        await host.call(post)
+
+    async def _sweep(self, status: messages.Status) -> None:
         began = datetime.now(UTC)
         if self._since:
             closed = await self._list(f"CloseTime > '{(self._since - VISIBILITY_LAG).isoformat()}'")
@@ -80,8 +104,13 @@ class Reconciler:
                 await self.reconcile(run)
             self._seen = set(closed)
         else:
-            await self._take_over()
-        self._since = began
+            moving = (self._link.fail_over(run.id) for run in self._resources.runs.open() if run.moving)
+            await asyncio.gather(*moving, return_exceptions=True)  # only a shortcut: Temporal gets there by itself
+        if not self._called or status.pids["temporal"] != self._temporal:
+            await self._call_roll({*(run.id for run in self._resources.runs.open()), *status.runs})
+        elif began - self._called > ROLL_CALL:
+            await self._call_roll({run.id for run in self._resources.runs.open() if run.moving})
+        self._since, self._temporal = began, status.pids["temporal"]
 
     async def _list(self, condition: str) -> dict[str, str]:
         """Runs by execution."""
@@ -92,13 +121,10 @@ class Reconciler:
 
         return await self._link.call(call, patience=SWEEP_SECONDS * 2)
 
-    async def _take_over(self) -> None:
-        runs = self._resources.runs.open()
-        moving = (self._link.fail_over(run.id) for run in runs if run.moving)
-        await asyncio.gather(*moving, return_exceptions=True)  # only a shortcut: Temporal gets there by itself
-        running = set((await self._list("ExecutionStatus = 'Running'")).values())
-        for run in {*(run.id for run in runs), *(await host.status()).runs} - running:
+    async def _call_roll(self, runs: set[str]) -> None:
+        for run in runs - set((await self._list("ExecutionStatus = 'Running'")).values()):
             await self.reconcile(run)
+        self._called = datetime.now(UTC)
 
     async def reconcile(self, run: str) -> bool:
         """Whether the run is open, with a workflow that runs."""

@@ -1,7 +1,6 @@
 """The service's parts, wired together."""
 
 import asyncio
-import os
 
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
@@ -30,14 +29,13 @@ class Service:
     async def run(self) -> None:
         """Never returns. When the host dies this starts the next, which ends this service and starts another."""
         RESOURCES.set(self.resources)
+        await self.reconciler.report_forgotten_consoles()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._work())
             tasks.create_task(self.reconciler.run())
             tasks.create_task(keep_awake(self.resources))
             await Relay(self.resources, self.link, self.reconciler).run(tasks)
-            if control.crashed(self.resources.home):
-                control.start(self.resources.home, os.environ)
-            os._exit(0)
+            control.hand_over(self.resources.home)
 
     async def _work(self) -> None:
         await (await self.link.connect()).run()
