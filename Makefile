@@ -31,3 +31,6 @@ fetch: install
 
 test: fetch
 	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+faults: fetch
+	$(ISOLATED) $(BIN)/python -m tests.faults $(ARGS)
