@@ -13,8 +13,7 @@ def shared_product(tmp_path_factory):
 def product(shared_product):
     """One service for all the tests that neither kill nor configure it."""
     yield shared_product
-    for run in shared_product.get("/api/runs"):
-        shared_product.http.post(f"/api/runs/{run['id']}/dismiss")
+    shared_product.dismiss_all()
 
 
 @pytest.fixture

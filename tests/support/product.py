@@ -141,6 +141,10 @@ class Product:
         assert response.is_success, response.text
         return Run(self, response.json()["id"], definition)
 
+    def dismiss_all(self):
+        for run in self.get("/api/runs"):
+            self.http.post(f"/api/runs/{run['id']}/dismiss")
+
     def pid(self, name):
         """Of the host, the service or temporal."""
         return control.ask(self.home, "status")["pids"][name]
