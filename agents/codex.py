@@ -119,8 +119,9 @@ def _filesystem(request: LaunchRequest, *, asks: bool) -> dict[str, str]:
     access = {reach.home(request.env): "read"} | dict.fromkeys(reach.writable_folders(request), "write")
     access[request.repository] = "read"
     access |= dict.fromkeys((request.workspace, *request.git_folders), "read" if asks else "write")
-    # Git runs what these name, later and outside the sandbox.
-    access |= {folder / name: "read" for folder in request.git_folders[:1] for name in ("config", "hooks")}
+    # Git runs what these name, later and outside the sandbox. A missing one cannot be covered in a read-only folder.
+    writable_git = () if asks or request.read_only else request.git_folders[:1]
+    access |= {folder / name: "read" for folder in writable_git for name in ("config", "hooks")}
     access |= dict.fromkeys(reach.protected_folders(request), "read") | {request.private: "deny"}
     if problem := next(filter(None, map(_unusable_path, access)), None):
         raise BadInputError(problem)

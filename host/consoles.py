@@ -91,6 +91,9 @@ class Consoles:
             self._reach(request)
             self._queue[place.console] = False
             self._admit()
+        elif not (console := self.find(request)) or console.state is ConsoleState.CLOSED:
+            # A run that went back to its record does not know that it has had this launch already.
+            self._journal.append(ConsoleRecord(spec=request, hooks="").event(Kind.ENDED, ending=Ending.LOST))
 
     def write(self, request: Write) -> None:
         place = self.place(request)

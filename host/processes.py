@@ -45,7 +45,7 @@ class Child:
 
 def _members(families: Collection[Family]) -> set[psutil.Process]:
     marks = tuple(family.mark for family in families)
-    everyone = {p: p.info for p in psutil.process_iter(["ppid", "create_time", "status"])}
+    everyone = {p: p.info for p in psutil.process_iter(["ppid", "create_time"])}
     heads = {(family.pid, family.born) for family in families}
     leaders = {p.pid for p, info in everyone.items() if (p.pid, info["create_time"]) in heads}
     found: set[psutil.Process] = set()
@@ -57,12 +57,13 @@ def _members(families: Collection[Family]) -> set[psutil.Process]:
     while children := {p for p, info in everyone.items() if info["ppid"] in pids} - found:
         found |= children
         pids = {process.pid for process in children}
-    return {p for p in found if p.pid != os.getpid() and everyone[p]["status"] != psutil.STATUS_ZOMBIE}
+    return {p for p in found if p.pid != os.getpid() and _alive(p)}
 
 
 def _alive(process: psutil.Process) -> bool:
+    """A process reads as a zombie once its first thread is gone, and holds its ports until the last is."""
     with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     return False
 
 

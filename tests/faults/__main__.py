@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import sys
 import tempfile
 from collections import Counter
@@ -50,6 +51,7 @@ def _report(results):
 @click.option("--tally", type=Path, help="A file that adds up the results of several invocations.")
 def main(seed, scripted, real, chunk, runs, tally):
     """Kill and freeze teamrun at random moments, and count what its runs lose or repeat."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it started is stopped
     results = [json.loads(line) for line in tally.read_text().splitlines()] if tally and tally.exists() else []
     sides = ((scripted, False), (real, True))
     chunks = [(min(chunk, total - done), side) for total, side in sides for done in range(0, total, chunk)]

@@ -40,11 +40,11 @@ def kill(product, name):
     until(lambda: pid(product, name) != victim, f"another {name}")
 
 
-def kill_everything(product):
+def kill_everything(product, but=None):
     """All at once, as a power cut does."""
-    victims = _halt(product)
+    victims = _halt(product) - {but}
     _send(victims, signal.SIGKILL)
-    until(lambda: not product.processes(), "every process to die")
+    until(lambda: set(product.processes()) <= {but}, "every process to die")
 
 
 def freeze(product, seconds, name=None):

@@ -49,7 +49,8 @@ class Campaign:
             self.product = product = Product(self._folder / "user", {"maxAgents": 4 * self._runs}, env)
             stack.callback(product.cli, "stop")
             self.http = product.http
-            pool = stack.enter_context(ThreadPoolExecutor(self._runs))
+            pool = ThreadPoolExecutor(self._runs)
+            stack.callback(self.http.close)  # which ends the players, if the campaign is cut short
             players = [pool.submit(self._keep_playing) for _ in range(self._runs)]
             try:
                 for kind in faults:
