@@ -27,8 +27,7 @@ def _dead_end(run: Run, visit: Visit) -> Visit | None:
     for last in run.state.visits.values():
         stuck = last.phase is Phase.ENDED or (not last.agent and last.hold and last.hold.reason is Reason.NO_ROUTE)
         came_from_it = any(source.visit == visit.id for source in last.incoming.sources)
-        waited_since = visit.outgoing is not None and last.incoming.exchanges != visit.outgoing.exchanges
-        if stuck and came_from_it and (visit.branch or not waited_since):
+        if stuck and came_from_it and not last.incoming.answered and last.branch in (None, visit.branch):
             return last
     return None
 
@@ -61,6 +60,7 @@ def on_completion(run: Run, event: Completion) -> str:
     visit.accounted_for |= bool(again)
     message = _accept(run, visit, event)
     if agent:
+        agent.overrun = False  # the time that it has to end its turn counts from this call
         agent.last_completion = (event.report or "", Verdict(id=event.id, accepted=True, message=message))
     return message
 
@@ -91,6 +91,8 @@ def _accept(run: Run, visit: Visit, event: Completion) -> str:
     source = Source(visit=visit.id, step=step.id, role=step.title, summary=event.feature_summary, report=event.report)
     handoff = complete(run, visit, source)
     handoff.flags, handoff.risks = dict(event.flags), list(event.risks)
+    if step.check:  # only the check writes its flag, even if a person cuts it short
+        handoff.flags.pop(step.check.flag, None)
     flags = f" ({describe(event.flags)})" if event.flags else ""
     run.log("completed", f"{step.title} {'failed' if event.failed else 'completed'}{flags}", step.id, source.summary)
     if event.workspace and event.workspace != visit.root and not step.own_worktree:

@@ -33,8 +33,8 @@ def _enter_state(agent: Agent, state: ConsoleState) -> None:
 
 
 def on_state(run: Run, agent: Agent, event: StateChanged) -> None:
+    agent.attended = event.attended or (agent.attended and not agent.ready)  # a relaunch ends no talk with a person
     _enter_state(agent, event.state)
-    agent.attended = event.attended
     if event.reason:
         agent.trouble = run.trouble(event.reason, event.output)
     if event.attended and event.state is ConsoleState.WORKING:
@@ -69,6 +69,8 @@ def _confirmed(run: Run, agent: Agent, event: Hooked) -> None:
         if confirmed.purpose in {Purpose.BRIEF, Purpose.REOPEN} and (visit := run.visit(confirmed.visit)):
             agent.briefed, agent.last_completion = visit.id, None
             _open_ahead(run, visit)
+    elif agent.winding_down and not run.working_visit(agent):  # withdrawn too late: the turn is for a step that is over
+        delivery.interrupt(run, agent)
 
 
 def _open_ahead(run: Run, visit: Visit) -> None:
@@ -126,6 +128,8 @@ def _failed_to_start(run: Run, agent: Agent, output: str) -> None:
 
 def on_alarm(run: Run, agent: Agent, event: Alarm) -> None:
     match event.type:
+        case _ if agent.given_up:  # the stall keeps the name of what it was given up for
+            agent.overrun |= event.type == "overrun"
         case "not-ready" if event.reason or event.attended:
             agent.trouble = run.trouble(event.reason or Reason.NOT_STARTED, event.output)
         case "not-ready":

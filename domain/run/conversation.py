@@ -63,7 +63,7 @@ def _addressees(run: Run, sender: Agent, message: Message) -> list[Node]:
     roles, reachable = _roles(run), _reachable_roles(run, sender)
     names = {name.casefold(): steps[0] for role, steps in roles.items() for name in (*(s.id for s in steps), role)}
     steps: dict[str, Node] = {}
-    for name in message.to:
+    for name in message.to or [""]:
         step = names.get(name.strip().casefold())
         if not step or step.title not in reachable:
             raise RefusedError(
@@ -92,12 +92,19 @@ def _refuse_over_budget(run: Run, sends: list[Send]) -> None:
     state.sends += sends
 
 
+def _recipient(run: Run, sender: Agent, step: Node) -> Agent:
+    """Of several agents in one role: one that awaits the sender's reply, else the last that wrote to it."""
+    agents = run.state.agents
+    asking = (agent for agent in agents.values() if agent.step.title == step.title and sender.id in agent.awaits)
+    return next(asking, None) or agents.get(sender.heard_from.get(step.title, "")) or teammate(run, step)
+
+
 def on_message(run: Run, message: Message) -> str:
     sender = run.state.agents[message.agent]
     steps = _addressees(run, sender, message)
     _refuse_over_budget(run, [Send(sender=sender.id, recipient=step.title, digest=message.digest) for step in steps])
     for step in steps:
-        recipient = run.state.agents.get(sender.heard_from.get(step.title, "")) or teammate(run, step)
+        recipient = _recipient(run, sender, step)
         recipient.heard_from[sender.step.title] = sender.id
         recipient.awaits.pop(sender.id, None)
         if message.expects_reply:

@@ -118,7 +118,8 @@ def dispatch(run: Run, agent: Agent) -> None:
     if not agent.sent:  # the host holds it until the console is free
         agent.sent = True
         visit = run.working_visit(agent)
-        whole = visit and (delivery.purpose is Purpose.BRIEF or (agent.blank and agent.briefed == visit.id))
+        briefed = visit is not None and agent.briefed == visit.id
+        whole = agent.blank if briefed else delivery.purpose in {Purpose.BRIEF, Purpose.REOPEN}
         run.do(
             Deliver(
                 agent=agent.id,

@@ -63,7 +63,7 @@ def resume_from(run: Run, checkpoint: Checkpoint, note: str) -> None:
     """Enter a step as it was entered then. A parallel step takes its siblings along."""
     visit = checkpoint.visit
     run.state.start_from, run.state.cycles = None, dict(checkpoint.cycles)
-    handoff = visit.incoming.model_copy(update={"snapshot": None, "risks": [*visit.incoming.risks, note]})
+    handoff = movement.redirected(visit.incoming, note)
     heads = [edge.target for edge in run.graph.fallbacks(visit.branch.origin)] if visit.branch else []
     if visit.branch and visit.step.id in heads:
         movement.go(run, visit.branch.origin, heads, handoff, None)

@@ -1,30 +1,39 @@
 """The flags that a step is expected to report, and the refusal of those that would route by accident."""
 
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, Flags, skeleton, spell
-from teamrun.domain.routing import tested_flags
+from teamrun.domain.routing import route, tested_flags
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import Edge, NodeKind
 
 
-def _meeting_edges(run: Run, visit: Visit) -> list[Edge]:
-    """The connections that will route on this branch's flags once they are merged."""
-    meeting = run.state.forks[visit.branch.fork].meeting if visit.branch else None
-    arrives = any(edge.target == meeting for edge in run.graph.leaving(visit.step.id))
-    return run.graph.leaving(meeting) if meeting and arrives and run.graph.nodes[meeting].kind is NodeKind.JOIN else []
+def cut_off(visit: Visit, flags: Flags) -> bool:
+    """Its check measured nothing, and no person has given a result in its place."""
+    return visit.check is not None and flags.get(CHECK_TIMED_OUT) is True
 
 
-def _onward_edges(run: Run, visit: Visit) -> list[Edge]:
-    """The connections that test this step's flags after a wait or a join has passed them through."""
-    edges: list[Edge] = []
-    ahead, seen = [visit.step.id], {visit.step.id}
+def ways_out(run: Run, visit: Visit, flags: Flags) -> list[str]:
+    edges = run.graph.leaving(visit.step.id)
+    if cut_off(visit, flags):  # it takes neither the pass nor the fail route
+        edges = [edge for edge in edges if CHECK_TIMED_OUT in tested_flags([edge])]
+    return [edge.target for edge in route(edges, flags)]
+
+
+def _edges_beyond(run: Run, edges: list[Edge], kinds: set[NodeKind]) -> list[Edge]:
+    """The connections that follow these, by way of nodes that pass flags through."""
+    beyond: list[Edge] = []
+    ahead, seen = list(edges), set()
     while ahead:
-        for edge in run.graph.leaving(ahead.pop()):
-            if edge.target not in seen and run.graph.nodes[edge.target].kind in {NodeKind.WAIT, NodeKind.JOIN}:
-                seen.add(edge.target)
-                ahead.append(edge.target)
-                edges += run.graph.leaving(edge.target)
-    return edges
+        if (node := ahead.pop().target) not in seen and run.graph.nodes[node].kind in kinds:
+            seen.add(node)
+            ahead += run.graph.leaving(node)
+            beyond += run.graph.leaving(node)
+    return beyond
+
+
+def _meeting_edges(run: Run, visit: Visit) -> list[Edge]:
+    """The connections that will route on this step's flags at a join, whether or not it has siblings this time."""
+    return _edges_beyond(run, run.graph.fallbacks(visit.step.id), {NodeKind.JOIN})
 
 
 def _check_flags(visit: Visit) -> set[str]:
@@ -45,16 +54,24 @@ def expected_flags(run: Run, visit: Visit) -> dict[str, list[str]]:
 
 
 def refuse_misspelt(run: Run, visit: Visit, flags: Flags) -> None:
-    tested = [*tested_flags(run.graph.leaving(visit.step.id) + _onward_edges(run, visit)), NEEDS_INPUT]
+    edges = run.graph.leaving(visit.step.id)
+    tested = [*tested_flags(edges + _edges_beyond(run, edges, {NodeKind.WAIT, NodeKind.JOIN})), NEEDS_INPUT]
     by_skeleton = {skeleton(flag): flag for flag in tested}
     for name in flags:
         if name not in tested and (meant := by_skeleton.get(skeleton(name))):
             raise RefusedError(f'The flag "{name}" is spelled "{meant}" here. Send it again under that name.')
 
 
-def refuse_unnamed(run: Run, visit: Visit, flags: Flags) -> None:
-    """Silence may take a fallback, but never counts at a meeting, where a sibling's word would stand for it."""
+def unnamed(run: Run, visit: Visit, flags: Flags) -> list[str]:
+    """The flags of which it must yet name one.
+
+    Silence may take a fallback, but never counts at a meeting, where a sibling's word would stand for it.
+    """
     expected = expected_flags(run, visit)
     must_name = not run.graph.fallbacks(visit.step.id) or _meeting_edges(run, visit)
-    if expected and must_name and not expected.keys() & flags.keys():
+    return list(expected) if must_name and not expected.keys() & flags.keys() else []
+
+
+def refuse_unnamed(run: Run, visit: Visit, flags: Flags) -> None:
+    if expected := unnamed(run, visit, flags):
         raise RefusedError(f"The next step depends on flags, and none was named. Set {' or '.join(expected)} in flags.")

@@ -24,5 +24,7 @@ def merge(fork: Fork) -> Handoff:
         flags=flags,
         risks=list(dict.fromkeys([*(risk for part in parts for risk in part.risks), *conflicts])),
         exchanges=list({(e.question, e.answer): e for part in parts for e in part.exchanges}.values()),
+        answered=any(part.answered for part in parts),
+        joins=sorted({join for part in parts for join in part.joins}),
         shared_since=next((part.shared_since for part in parts if part.shared_since), None),
     )

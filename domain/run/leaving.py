@@ -1,11 +1,11 @@
 """From a completion to the hand-off. The gates come in this order, and each either holds the visit or lets it by."""
 
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe
-from teamrun.domain.routing import route, tested_flags
 from teamrun.domain.run import delivery, movement, questions
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.commands import Inspect, Measure, Result, RunCheck
 from teamrun.domain.run.context import Run, listing
+from teamrun.domain.run.expectations import cut_off, ways_out
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Visit
 from teamrun.domain.snapshot import Snapshot
@@ -14,36 +14,26 @@ from teamrun.domain.team import HandoffMode, NodeKind
 WORKSPACE_GONE = "The step's workspace no longer exists, so its changes are not known."
 
 
-def targets(run: Run, visit: Visit, handoff: Handoff) -> list[str]:
-    if visit.target:
-        return [visit.target]
-    edges = run.graph.leaving(visit.step.id)
-    if cut_off(visit):  # it measured nothing, so it takes neither the pass nor the fail route
-        edges = [edge for edge in edges if CHECK_TIMED_OUT in tested_flags([edge])]
-    return [edge.target for edge in route(edges, handoff.flags)]
-
-
-def cut_off(visit: Visit) -> bool:
-    return bool(visit.check and visit.check.executed.cut_off and not visit.released)
-
-
 def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
     if visit.step.kind is NodeKind.AGENT and not (_verified(run, visit) and _checked(run, visit)):
         return
-    ahead = targets(run, visit, handoff)
+    ahead = [visit.target] if visit.target else ways_out(run, visit, handoff.flags)
     waits = len(ahead) == 1 and run.graph.nodes[ahead[0]].kind is NodeKind.WAIT and not visit.branch
     manual = (run.state.handoff or visit.step.handoff) is HandoffMode.MANUAL and visit.agent and not visit.released
-    if not ahead and visit.check and cut_off(visit):
+    if not ahead and visit.check and cut_off(visit, handoff.flags):
         visit.hold = run.trouble(Reason.CHECK_CUT_OFF, f"`{visit.check.command}` was {visit.check.executed.outcome}.")
     elif handoff.flags.get(NEEDS_INPUT) is True and not waits:
         questions.ask(run, visit)
     elif not ahead:
         visit.hold = run.trouble(Reason.NO_ROUTE, f"The flags are: {describe(handoff.flags) or 'none'}.")
+    elif visit.step.id in handoff.joins and not visit.released:
+        visit.hold = run.trouble(Reason.NO_ROUTE, "The flags lead round a circle of joins, where nothing changes them.")
     elif manual:
         visit.hold = run.trouble(Reason.MANUAL_HANDOFF, movement.summarize(handoff))
     else:
         if handoff.flags.pop(NEEDS_INPUT, None) is True:
             handoff.asked_by = visit.id
+        handoff.joins = sorted({*handoff.joins, visit.step.id}) if visit.step.kind is NodeKind.JOIN else []
         movement.leave(run, visit)
         movement.go(run, visit.step.id, ahead, handoff, visit.branch)
 

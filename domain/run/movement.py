@@ -1,5 +1,6 @@
 """Moving along connections: entering and leaving nodes, fanning out and meeting."""
 
+from teamrun.domain.flags import NEEDS_INPUT
 from teamrun.domain.run import delivery
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
@@ -11,6 +12,13 @@ from teamrun.domain.team import NodeKind
 
 def summarize(handoff: Handoff) -> str:
     return "\n".join(f"{source.role}: {source.summary}" for source in handoff.sources)
+
+
+def redirected(handoff: Handoff, note: str) -> Handoff:
+    """The hand-off for a step that a person sends the run to. The question and the files that it knew are past."""
+    risks = list(dict.fromkeys([*handoff.risks, note]))
+    flags = {name: value for name, value in handoff.flags.items() if name != NEEDS_INPUT}
+    return handoff.model_copy(update={"risks": risks, "flags": flags, "snapshot": None, "asked_by": None})
 
 
 def arrive(run: Run, node: str, handoff: Handoff, branch: Branch | None) -> None:
@@ -67,7 +75,8 @@ def stop_working(run: Run, visit: Visit) -> None:
     settled = {Reason.NO_COMPLETION, Reason.WITH_PERSON, Reason.NO_REPLY}
     for other in run.state.agents.values():  # `attention` names again whatever still holds
         awaited = any(other.id in asker.awaits for asker in run.state.agents.values())
-        if other.trouble and other.trouble.reason in settled and not awaited and not run.working_visit(other):
+        reason = other.trouble and other.trouble.reason
+        if reason in settled and not awaited and (reason is Reason.NO_REPLY or not run.working_visit(other)):
             other.trouble = None
 
 

@@ -1,12 +1,11 @@
 """Parking a visit on a question, and taking the answer."""
 
 from teamrun.domain.flags import NEEDS_INPUT, describe
-from teamrun.domain.routing import route
 from teamrun.domain.run import delivery, movement
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Answer
-from teamrun.domain.run.expectations import refuse_misspelt
+from teamrun.domain.run.expectations import refuse_misspelt, unnamed, ways_out
 from teamrun.domain.run.seating import seat
 from teamrun.domain.run.visit import Exchange, Phase, Question, Visit
 from teamrun.domain.team import NodeKind
@@ -55,7 +54,7 @@ def on_answer(run: Run, answer: Answer) -> str:
     refuse_misspelt(run, visit, answer.flags)
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     flags = {name: value for name, value in (handoff.flags | answer.flags).items() if name != NEEDS_INPUT}
-    routes = route(run.graph.leaving(visit.step.id), flags)
+    routes = ways_out(run, visit, flags) and not (visit is asker and visit.branch and unnamed(run, visit, flags))
     if answer.back and not asker:
         raise RefusedError("No step asked this question, so the answer cannot go back to one.")
     if not (routes or answer.back or visit is asker):
@@ -68,6 +67,7 @@ def on_answer(run: Run, answer: Answer) -> str:
         return f"The answer went back to {asker.step.title}."
     exchanges = [*handoff.exchanges, Exchange(question=question.text, answer=answer.text)][-EXCHANGES_KEPT:]
     visit.outgoing = handoff.model_copy(update={"flags": flags, "exchanges": exchanges, "asked_by": None})
+    visit.outgoing.answered = visit is not asker
     visit.phase, visit.question, visit.released = Phase.COMPLETED, None, True
     return "Answered."
 

@@ -51,7 +51,7 @@ def resume(run: Run, _: Control) -> str:
 
 
 def _retry_visit(run: Run, visit: Visit) -> bool:
-    reason = visit.hold and visit.hold.reason
+    reason = visit.hold.reason if visit.hold and not visit.job else None
     if reason is Reason.STEP_FAILED:
         questions.reopen(run, visit, "A person has seen that you could not do the step, and asks you to try again.")
     elif reason is Reason.READ_ONLY_BROKEN and visit.outgoing:

@@ -18,6 +18,9 @@ def on_result(run: Run, result: c.Result) -> None:
         case c.Release():
             closing.on_released(run, command, result)
             return
+        case c.Open() if run.state.closing and not run.state.visits:  # it may have reached the host after the release
+            run.do(c.Stop(consoles={command.agent: command.generation}))
+            return
     run.reply(command.request, result.failure or " ".join(result.notes) or "Done.", accepted=not result.failure)
     visit = run.visit(command.visit)
     if isinstance(command, c.Claim) and not result.failure:

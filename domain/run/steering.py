@@ -1,12 +1,12 @@
 """A person moves the run: cycles, hand-offs, going back, and edits to the team."""
 
-from teamrun.domain.flags import NEEDS_INPUT, describe
-from teamrun.domain.routing import route
+from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe
+from teamrun.domain.graph import Graph
 from teamrun.domain.run import completion, delivery, movement
-from teamrun.domain.run.commands import Rewind, Stop
+from teamrun.domain.run.commands import Rewind, RunCheck, Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import AddCycles, Control
-from teamrun.domain.run.expectations import refuse_misspelt
+from teamrun.domain.run.expectations import refuse_misspelt, ways_out
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
 from teamrun.domain.team import Node, NodeKind
@@ -53,24 +53,24 @@ def hand_off(run: Run, control: Control) -> str:
         return f"{step.title} runs once more."
     refuse_misspelt(run, visit, control.flags)
     flags = (visit.outgoing.flags if visit.outgoing else {}) | control.flags
-    decided = control.to is not None or not step.check or step.check.flag in control.flags
-    measured = visit.check and not visit.check.executed.cut_off
+    overruled = step.check and step.check.flag in control.flags
+    flags = flags | {CHECK_TIMED_OUT: False} if overruled else flags
+    decided = control.to is not None or overruled or not step.check
     options = "; ".join(f"{edge.target} ({edge.condition or 'no condition'})" for edge in edges)
     if control.to and control.to not in {edge.target for edge in edges}:
         raise RefusedError(f"{step.title} has no connection to {control.to}. It leads to: {options}.")
-    if not control.to and (
-        (visit.check and not (decided or measured)) or ((decided or measured) and not route(edges, flags))
-    ):
+    if not control.to and (decided or visit.checked) and not ways_out(run, visit, flags):
         raise RefusedError(f"Say where it goes, with --to STEP or --flag NAME=VALUE. {step.title} leads to: {options}.")
     handoff = visit.outgoing or _force(run, visit)
     handoff.flags = {name: value for name, value in flags.items() if name != NEEDS_INPUT}
-    visit.hold, visit.target, visit.released, visit.inspected = None, control.to, True, True
-    if decided:
-        if visit.job:
-            run.do(Stop(commands=[visit.job]))
-        visit.checked, visit.job = True, None
+    visit.inspected |= visit.hold is not None and visit.hold.reason is Reason.MACHINE_FAULT
+    visit.hold, visit.target, visit.released = None, control.to, True
+    visit.checked |= bool(decided)
+    if decided and visit.job and isinstance(run.state.pending[visit.job], RunCheck):
+        run.do(Stop(commands=[visit.job]))
+        visit.job = None
     run.log("control", f"A person hands off {step.title}", step.id, describe(control.flags))
-    return f"Handed off {step.title}." if decided or measured else f"{step.title} is handed off once its check has run."
+    return f"Handed off {step.title}." if visit.checked else f"{step.title} is handed off once its check has run."
 
 
 def _force(run: Run, visit: Visit) -> Handoff:
@@ -86,8 +86,10 @@ def _step_named(run: Run, name: str | None) -> Node:
     steps = {step.id: step for step in run.graph.nodes.values() if step.kind in {NodeKind.AGENT, NodeKind.WAIT}}
     if name not in steps:
         raise RefusedError(f'The team has no step "{name}". Its steps are: {", ".join(steps)}.')
-    if not run.state.baseline:
+    if not run.state.path:
         raise RefusedError("The run's workspace is not ready yet. Try again when its first step has started.")
+    if any(isinstance(command, Rewind) for command in run.state.pending.values()):
+        raise RefusedError("The run's files are being rewound. Try again when that is done.")
     return steps[name]
 
 
@@ -96,10 +98,9 @@ def loop_back(run: Run, control: Control) -> str:
     if step.id not in state.cycles and not control.confirmed:
         raise RefusedError(f"{step.title} has never run. Confirm with --yes to send the run there all the same.")
     last = next(reversed(state.visits.values()), None)
-    handoff = ((last.outgoing or last.incoming) if last else Handoff()).model_copy(deep=True)
-    handoff.risks.append(f"A person sent the run here from {run.whereabouts()}.")
-    handoff.snapshot = handoff.asked_by = None
-    handoff.flags.pop(NEEDS_INPUT, None)
+    note = f"A person sent the run here from {run.whereabouts()}."
+    handoff = movement.redirected((last.outgoing or last.incoming) if last else Handoff(), note)
+    state.start_from = None  # a rewind that failed is given up
     if (stop := movement.abandon_all(run)).commands:
         run.do(stop)
     state.added_cycles += 1 + max(0, state.cycles.get(step.id, 0) - state.max_cycles)
@@ -145,7 +146,7 @@ def apply_edit(run: Run, control: Control) -> str:
             raise RefusedError("The edit changes connections while parallel steps run. Apply it when they have met.")
         state.left = {name: visit for name, visit in state.left.items() if not visit.branch and name in kinds}
     state.team, state.revision = team, control.revision
-    del run.graph
+    run.graph = Graph(team)
     for visit in state.visits.values():
         if visit.target not in kinds:
             visit.target = None

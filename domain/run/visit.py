@@ -35,6 +35,10 @@ class Handoff(Model):
     exchanges: list[Exchange] = []
     asked_by: int | None = None
     """The visit whose question a wait step asks along with its own."""
+    answered: bool = False
+    """A person has passed it on at a wait step, so its sources cannot take it back."""
+    joins: list[str] = []
+    """Those that it has come through since an agent or a person last had it."""
     shared_since: Snapshot | None = None
     """Where parallel steps began to share the working tree."""
     snapshot: Snapshot | None = None
