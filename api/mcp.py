@@ -69,7 +69,8 @@ async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> st
     answer: str = await getattr(tools, name)(given)
     if name == "team_complete_step":
         return answer
-    return f"{answer}\n\n{briefs.notes_waiting(tools.resources.notes.unread(tools.run, tools.agent))}".rstrip()
+    notes = briefs.notes_waiting(tools.resources.notes.unread(tools.run, tools.agent))
+    return f"{answer}\n\n{notes}" if notes else answer
 
 
 def session_manager(service: Service) -> StreamableHTTPSessionManager:

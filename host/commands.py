@@ -10,6 +10,7 @@ from pathlib import Path
 
 from teamrun.domain.checks import CutOff, Executed
 from teamrun.domain.console import COLUMNS, ROWS
+from teamrun.domain.errors import TeamrunError
 from teamrun.host.clock import Countdown
 from teamrun.host.journal import Journal, Shelf
 from teamrun.host.messages import Execute
@@ -17,6 +18,7 @@ from teamrun.host.processes import Processes, Spawned
 from teamrun.host.pty import Pty
 from teamrun.host.screen import append_masked
 
+ABANDONED = "The command is no longer wanted."
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
 
 
@@ -92,14 +94,21 @@ class Commands:
 
     async def execute(self, request: Execute) -> Executed:
         if result := self._journal.get(Shelf.RESULT, f"{request.run}/{request.key}"):
+            if result == ABANDONED:
+                raise TeamrunError(ABANDONED)
             return Executed.model_validate_json(result)
         key = (request.run, request.key)
         if key not in self._running:
             self._running[key] = asyncio.create_task(self._execute(request))
             self._running[key].add_done_callback(lambda _: self._running.pop(key))
-        return await asyncio.shield(self._running[key])
+        await asyncio.wait([task := self._running[key]])
+        if task.cancelling():  # with no answer, the caller would ask again and so run it again
+            raise TeamrunError(ABANDONED)
+        return task.result()
 
     async def release(self, run: str, key: str | None = None) -> None:
+        if key:  # its request may still be on the way
+            self._journal.put(Shelf.RESULT, f"{run}/{key}", run, ABANDONED)
         tasks = [task for (owner, name), task in self._running.items() if owner == run and key in {None, name}]
         for task in tasks:
             if not task.cancelling():

@@ -92,6 +92,14 @@ class Lookout:
             state = await self._link.with_run(run, lambda handle: handle.query(TeamRun.machine_state), QUERY_SECONDS)
         return Run(state or self.recorded_state(run), datetime.now(UTC))
 
+    async def catch_up(self, run: str) -> None:
+        """An agent can hear of something a moment before it is on record."""
+        entries = (await self.live(run)).state.entries
+        with suppress(TimeoutError):
+            async with asyncio.timeout(QUERY_SECONDS):
+                while self.recorded_state(run).entries < entries:
+                    await self._resources.news.next(run)
+
     def known_verdict(self, run: str, request: str) -> Verdict | None:
         latest = self._resources.latest.get(run)
         recent = (verdict for verdict in (latest.state.verdicts if latest else ()) if verdict.id == request)

@@ -147,6 +147,7 @@ class AgentTools:
 
     async def team_read_timeline(self, page: TimelinePage) -> str:
         """What has happened in the run."""
+        await self.lookout.catch_up(self.run)
         entries = self.resources.runs.timeline(self.run, limit=page.last, newest=True, tools=False)
         return "\n".join(f"{each.at:%H:%M:%S} {each.text}{f': {each.detail}' * bool(each.detail)}" for each in entries)[
             -MAX_PAGE:
@@ -172,6 +173,7 @@ class AgentTools:
 
     async def team_read_inbox(self, _: Nothing) -> str:
         """The messages sent to you. Each also arrives by itself, so never poll."""
+        await self.lookout.catch_up(self.run)
         letters = self.resources.documents.letters(self.run, self.agent)
         return (
             "\n\n".join(f"{each.at:%H:%M:%S} from {each.sender}:\n{each.text}" for each in letters)[-MAX_PAGE:]

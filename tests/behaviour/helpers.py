@@ -1,16 +1,11 @@
 """What the behaviour tests share: calling as an agent, holding an agent in its turn, and a person's terminal."""
 
 import json
-import os
-import select
 import shlex
-import time
-from contextlib import contextmanager
-
-from ptyprocess import PtyProcess
 
 from teamrun.store.keys import Keys
-from tests.support.product import PATIENCE, TEAMRUN, until
+from tests.support.product import until
+from tests.support.terminal import Terminal
 
 SUMMARY = "A summary that is long enough to be taken as one."
 BUSY = {"seconds": 600, "complete": False}
@@ -77,46 +72,13 @@ def project_settings(project, text):
     (project / ".teamrun" / "settings.toml").write_text(text)
 
 
-class Terminal:
-    def __init__(self, process):
-        self._process, self._output, self._seen = process, b"", 0
+class Shell(Terminal):
+    """For commands that print line after line: each text is looked for after the one before."""
 
-    @property
-    def shown(self):
-        return self._output.decode(errors="replace")
-
-    def _read(self, deadline):
-        left = max(0, deadline - time.monotonic())
-        assert select.select([self._process.fd], [], [], left)[0], f"Gave up on:\n{self.shown}"
-        try:
-            data = os.read(self._process.fd, 2**16)
-        except OSError:
-            data = b""
-        self._output += data
-        return bool(data)
+    _seen = 0
 
     def expect(self, text):
-        deadline = time.monotonic() + PATIENCE
-        while (found := self._output.find(text.encode(), self._seen)) < 0:
-            assert self._read(deadline), f"It ended without {text!r}:\n{self.shown}"
-        self._seen = found + len(text.encode())
-
-    def type(self, keys):
-        self._process.write(keys.encode())
-
-    def exit_code(self):
-        deadline = time.monotonic() + PATIENCE
-        while self._read(deadline):
-            pass
-        assert "Traceback" not in self.shown, self.shown
-        return self._process.wait()
-
-
-@contextmanager
-def terminal(product, *arguments, cwd=None):
-    argv, env = [str(TEAMRUN), *map(str, arguments)], product.env | {"TERM": "xterm-256color"}
-    process = PtyProcess.spawn(argv, cwd=str(cwd or product.folder), env=env, dimensions=(40, 160))
-    try:
-        yield Terminal(process)
-    finally:
-        process.close(force=True)
+        try:
+            self._seen = until(lambda: self.output.find(text.encode(), self._seen) + 1, repr(text))
+        except AssertionError as error:
+            raise AssertionError(f"{error}. The screen:\n{self.screen}") from None
