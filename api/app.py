@@ -14,7 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teamrun.api import consoles, live, machine, runs, steering, temporal
-from teamrun.api.guard import Guard, LoginCodes
+from teamrun.api.guard import Guard
 from teamrun.api.page import Page
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import explain_errors
@@ -48,9 +48,9 @@ def _api() -> FastAPI:
 
 
 def _later_routers() -> list[APIRouter]:
-    from teamrun.api import projects, shelves, teams
+    from teamrun.api import devices, notifications, projects, shelves, teams
 
-    return [module.router for module in (projects, teams, shelves)]
+    return [module.router for module in (projects, teams, shelves, devices, notifications)]
 
 
 def whole_api() -> FastAPI:
@@ -79,7 +79,7 @@ class _Completing:
 
 def create_app(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIApp:
     app = _api()
-    app.state.service, app.state.codes = service, LoginCodes()
+    app.state.service = service
     app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
     limited = RequestBodyLimitMiddleware(_Completing(app), MAX_BODY_BYTES)
-    return Guard(limited, service.resources.keys, service.resources.url, app.state.codes, "/")
+    return Guard(limited, service)

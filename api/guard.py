@@ -1,83 +1,140 @@
-"""Who gets in. Every request passes here, whatever its route."""
+"""Who gets in. Every request passes here, whatever its route.
 
-import secrets
-import time
+A request is from *outside* if it came to the second listener, or through a proxy. From there only paired devices get
+in: no token is taken, and the team tools and the codec do not exist.
+"""
+
+import re
+from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from teamrun.store.keys import Keys, same
+from teamrun.domain.errors import TeamrunError
+from teamrun.service.access import Visitor
+from teamrun.service.embedded import UI_PATH
+from teamrun.service.service import Service
+from teamrun.store.keys import same
 
-LOGIN_SECONDS = 120
-COOKIE_DAYS = 30
+COOKIE_DAYS = 400
+"""The longest that browsers allow. The service ends a login sooner."""
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_SECOND_LISTENER = "teamrun.second-listener"
+_INSTALL_FILES = re.compile(r"/(manifest\.json|worker\.js|offline\.html|icon[\w-]*\.(svg|png))")
+"""Browsers and phones fetch these without the cookie."""
+_LOG_IN = {
+    False: "Log in with `teamrun ui`, or send the token from `teamrun token` as a bearer.",
+    True: "This device is not paired. Run `teamrun pair` on your computer, and scan the code.",
+}
 
 
-class LoginCodes:
-    """A link that logs a browser in works once, and briefly, as it is left in the browser's history."""
+def on_second_listener(app: ASGIApp) -> ASGIApp:
+    async def marked(scope: Scope, receive: Receive, send: Send) -> None:
+        await app({**scope, _SECOND_LISTENER: True}, receive, send)
 
-    def __init__(self) -> None:
-        self._expiries: dict[str, float] = {}
-
-    def issue(self) -> str:
-        self._expiries = {code: at for code, at in self._expiries.items() if at > time.monotonic()}
-        code = secrets.token_urlsafe()
-        self._expiries[code] = time.monotonic() + LOGIN_SECONDS
-        return code
-
-    def redeem(self, code: str) -> bool:
-        return self._expiries.pop(code, 0) > time.monotonic()
+    return marked
 
 
-def _refusal(status: HTTPStatus, message: str) -> Response:
+def visitor_of(request: HTTPConnection) -> Visitor | None:
+    """None for a token."""
+    visitor: Visitor | None = request.scope.get("visitor")
+    return visitor
+
+
+def _refusal(request: HTTPConnection, status: int, message: str) -> Response:
+    if "text/html" in request.headers.get("accept", ""):
+        return PlainTextResponse(message, status)
     return JSONResponse({"error": message}, status)
 
 
+def _from_our_page(request: HTTPConnection) -> bool:
+    """A page on another port of this machine is the same site to a browser, which sends it the cookie too."""
+    if request.headers.get("sec-fetch-site", "none") in {"same-origin", "none"}:
+        return True
+    follows_link = request.scope.get("method") == "GET" and request.headers.get("sec-fetch-dest") == "document"
+    return follows_link and not request.scope["path"].startswith(("/api", "/codec", UI_PATH))
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, keys: Keys, url: str, codes: LoginCodes, landing: str) -> None:
-        port = urlsplit(url).port
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        port = urlsplit(service.resources.url).port
         self._app = app
-        self._keys = keys
-        self._codes = codes
-        self._landing = landing
-        self._hosts = {f"{name}:{port}" for name in _LOOPBACK_NAMES}
-        self._cookie = f"teamrun-{port}"
-        self._session = keys.derive("browser").hex()
+        self._keys = service.resources.keys
+        self._access = service.access
+        self._remote = service.remote
+        self._own_hosts = {f"{name}:{port}" for name in _LOOPBACK_NAMES}
+        self._cookie = f"teamrun-{self._keys.derive('cookie name').hex()[:8]}"  # two homes may share a host
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        instead = self._judge(HTTPConnection(scope)) if scope["type"] != "lifespan" else None
-        await (instead or self._app)(scope, receive, send)
+        request = HTTPConnection(scope)
+        try:
+            instead = self._judge(request)
+        except TeamrunError as error:
+            instead = _refusal(request, error.http_status, str(error))
+        visitor = visitor_of(request)
+        if instead or not visitor or scope.get("method", "GET") != "GET":  # a change, once begun, is seen through
+            await (instead or self._app)(scope, receive, send)
+            return
+        async with self._access.stay(visitor) as stay:
+            await self._app(scope, receive, send)
+        if stay.expired():
+            with suppress(RuntimeError, OSError):  # the answer had begun, or the socket had closed
+                if scope["type"] == "websocket":
+                    await send({"type": "websocket.close", "code": WS_1008_POLICY_VIOLATION, "reason": "Logged out"})
+                else:
+                    await _refusal(request, HTTPStatus.UNAUTHORIZED, _LOG_IN[visitor.outside])(scope, receive, send)
+
+    def _origin_of(self, scope: Scope, host: str) -> str | None:
+        """None for a host that is not ours."""
+        openings = self._remote.openings
+        if f"https://{host}" == openings.public_url:
+            return openings.public_url
+        if _SECOND_LISTENER not in scope:
+            return f"http://{host}" if host in self._own_hosts else None
+        address, port = scope["server"]  # no name is taken, since a stranger's could be pointed at this machine
+        return f"http://{host}" if openings.listen and host == f"{address}:{port}".removesuffix(":80") else None
 
     def _judge(self, request: HTTPConnection) -> Response | None:
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        if host not in self._hosts:
-            return _refusal(
-                HTTPStatus.FORBIDDEN, "This Host is not teamrun's. Use the address that `teamrun status` prints."
-            )
-        if origin not in {None, f"http://{host}"}:
-            return _refusal(HTTPStatus.FORBIDDEN, "Requests from other sites are refused.")
-        if request.scope["path"] == "/login" and self._codes.redeem(request.query_params.get("code", "")):
-            response = RedirectResponse(self._landing, HTTPStatus.SEE_OTHER)
-            response.set_cookie(
-                self._cookie, self._session, max_age=COOKIE_DAYS * 86400, httponly=True, samesite="strict"
-            )
-            return response
-        if self._admits(request):
+        scope, host = request.scope, request.headers.get("host", "").lower()
+        if not (origin := self._origin_of(scope, host)):
+            remedy = "Use an address that `teamrun status` or `teamrun remote` prints."
+            return _refusal(request, HTTPStatus.FORBIDDEN, f"This Host is not teamrun's. {remedy}")
+        if request.headers.get("origin", origin) != origin:
+            return _refusal(request, HTTPStatus.FORBIDDEN, "Requests from other sites are refused.")
+        proxied = host not in self._own_hosts or any(name in request.headers for name in _PROXY_HEADERS)
+        outside = proxied or _SECOND_LISTENER in scope
+        if scope["path"] == "/login" and scope.get("method") == "GET":
+            return self._log_in(request, outside=outside, secure=origin.startswith("https:"))
+        for_installing = scope.get("method") in {"GET", "HEAD"} and _INSTALL_FILES.fullmatch(scope["path"])
+        if for_installing or self._admits(request, outside=outside):
             return None
-        return _refusal(
-            HTTPStatus.UNAUTHORIZED, "Log in with `teamrun ui`, or send the token from `teamrun token` as a bearer."
-        )
+        return _refusal(request, HTTPStatus.UNAUTHORIZED, _LOG_IN[outside])
 
-    def _admits(self, request: HTTPConnection) -> bool:
+    def _log_in(self, request: HTTPConnection, *, outside: bool, secure: bool) -> Response:
+        code, held = request.query_params.get("code", ""), request.cookies.get(self._cookie, "")
+        credential = self._access.redeem(code, request.headers.get("user-agent", ""), held, outside=outside)
+        if not (credential or self._access.identify(held, outside=outside)):
+            return _refusal(request, HTTPStatus.UNAUTHORIZED, f"This link is used or has expired. {_LOG_IN[outside]}")
+        response = RedirectResponse("/", HTTPStatus.SEE_OTHER, {"Cache-Control": "no-store"})
+        if credential:  # lax, so that a link in a notification opens logged in
+            response.set_cookie(
+                self._cookie, credential, max_age=COOKIE_DAYS * 86400, secure=secure, httponly=True, samesite="lax"
+            )
+        return response
+
+    def _admits(self, request: HTTPConnection, *, outside: bool) -> bool:
         path, token = request.scope["path"], request.headers.get("authorization", "").removeprefix("Bearer ")
-        if path == "/mcp":
-            request.scope["agent"] = self._keys.agent_of(token)
+        for_codec = path.startswith("/codec/")
+        if path.startswith("/mcp"):
+            request.scope["agent"] = None if outside or path != "/mcp" else self._keys.agent_of(token)
             return request.scope["agent"] is not None
-        if same(token, self._keys.user_token) or (path.startswith("/codec/") and same(token, self._keys.codec_token)):
+        if not outside and (same(token, self._keys.user_token) or (for_codec and same(token, self._keys.codec_token))):
             return True
-        # A page on another port of this machine is the same site to a browser, which sends it the cookie too.
-        ours = request.headers.get("sec-fetch-site", "none") in {"same-origin", "none"}
-        return ours and same(request.cookies.get(self._cookie, ""), self._session)
+        if _from_our_page(request) and not (outside and for_codec):
+            request.scope["visitor"] = self._access.identify(request.cookies.get(self._cookie, ""), outside=outside)
+        return visitor_of(request) is not None

@@ -4,7 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 
 from teamrun.api.dependencies import TheService
 from teamrun.domain.model import Model
@@ -60,8 +60,8 @@ async def status(service: TheService) -> ServiceStatus:
 
 
 @router.post("/login-links")
-async def login_link(service: TheService, request: Request, login: Login | None = None) -> LoginLink:
+async def login_link(service: TheService, login: Login | None = None) -> LoginLink:
     """A link that logs one browser in, within two minutes."""
     if login and login.project:
         service.projects.add(await asyncio.to_thread(find_project, Path(login.project)))
-    return LoginLink(url=f"{service.resources.url}/login?code={request.app.state.codes.issue()}")
+    return LoginLink(url=f"{service.resources.url}/login?code={service.access.issue('browser')}")

@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse
 from pydantic import Field
 
 from teamrun.api.dependencies import RunId, TheService
+from teamrun.api.guard import visitor_of
 from teamrun.domain.errors import NotFoundError
-from teamrun.domain.launch import Launch
+from teamrun.domain.launch import Launch, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run.visit import Visit
@@ -42,7 +43,9 @@ class NotesText(Model):
 
 
 @router.post("/runs")
-async def start_run(service: TheService, start: Start) -> RunDetail:
+async def start_run(service: TheService, start: Start, request: Request) -> RunDetail:
+    if visitor := visitor_of(request):
+        start.triggered_by = TriggeredBy(kind="phone" if visitor.device.kind == "phone" else "page")
     launch = Launch(**{name: getattr(start, name) for name in Launch.model_fields})
     return await service.starter.start(launch, start)
 

@@ -5,15 +5,21 @@ import contextlib
 import gc
 import socket
 from collections.abc import Generator
+from functools import partial
+from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from teamrun.api.app import create_app
+from teamrun.api.guard import on_second_listener
 from teamrun.api.mcp import session_manager
 from teamrun.host import client as host
 from teamrun.host.messages import Plain
 from teamrun.service.service import Service
 from teamrun.store.home import Home
+
+OUTSIDE_CONNECTIONS = 200
 
 
 class _Server(uvicorn.Server):
@@ -23,15 +29,30 @@ class _Server(uvicorn.Server):
         yield
 
 
+def _server(app: ASGIApp, **options: Any) -> _Server:  # noqa: ANN401 - uvicorn's own
+    return _Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False, **options))
+
+
+async def _serve_outside(app: ASGIApp, listener: socket.socket) -> None:
+    """Until cancelled. It then waits for no request, since the one that turns it off may be its own."""
+    server = _server(on_second_listener(app), limit_concurrency=OUTSIDE_CONNECTIONS, proxy_headers=False)
+    try:
+        await server.serve([listener])
+    finally:
+        for listening in server.servers if server.started else []:
+            listening.close()
+        for connection in list(server.server_state.connections):
+            connection.shutdown()
+
+
 async def serve(home: Home, url: str, listener: socket.socket) -> None:
     service = Service(home, url)
     mcp = session_manager(service)
-    config = uvicorn.Config(
-        create_app(service, mcp), lifespan="off", log_config=None, access_log=False, timeout_keep_alive=3600
-    )
+    app = create_app(service, mcp)
     async with mcp.run(), asyncio.TaskGroup() as tasks:
         tasks.create_task(service.run())
-        tasks.create_task(_Server(config).serve([listener]))
+        tasks.create_task(_server(app, timeout_keep_alive=3600).serve([listener]))
+        tasks.create_task(service.remote.run(partial(_serve_outside, app)))
         gc.freeze()
         gc.enable()
         await host.call(Plain(op="serving"))

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
 
+from anyio import from_thread
 from fastapi import APIRouter, Depends, Response
 from pydantic import Field, JsonValue
 
@@ -12,11 +13,14 @@ from teamrun.api.dependencies import TheService
 from teamrun.api.projects import InProject
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.model import Model
+from teamrun.domain.run.events import Action, Control
 from teamrun.service import team_views
 from teamrun.service.login_shell import known_environment
+from teamrun.service.team_deletion import DeletedTeam, delete_teams
 from teamrun.service.team_views import Judgement, TeamDocument, TeamListing, TeamSummary, document
 from teamrun.store.shelves import Place
 from teamrun.store.teams import OutdatedError, Scope, TeamLibrary
+from teamrun.store.teams.library import MAX_TEAMS
 
 router = APIRouter(prefix="/api/teams", tags=["teams"])
 
@@ -50,6 +54,10 @@ class TeamReference(Model):
     id: str
 
 
+class Deletion(Model):
+    teams: list[TeamReference] = Field(max_length=3 * MAX_TEAMS)
+
+
 class NewTeam(Model):
     name: str = Field(max_length=200)
     scope: Place = "project"
@@ -78,6 +86,17 @@ def check_draft(library: Library, draft: Draft) -> Judgement:
 def keep_one_off(library: Library, draft: Draft) -> TeamDocument:
     """Keeps a team outside every list. Start a run with its `path` as the team."""
     return document(library.keep_one_off(library.accept(draft.team)))
+
+
+@router.post("/delete")
+def delete(service: TheService, library: Library, deletion: Deletion) -> list[DeletedTeam]:
+    """Also cancels their live runs. If one is unknown, none is deleted."""
+
+    async def cancel(run: str) -> None:
+        await service.helm.request(service.lookout.resolve(run), Control(action=Action.CANCEL))
+
+    files = [library.get(team.scope, team.id) for team in deletion.teams]
+    return delete_teams(service.resources.home, library, files, lambda run: from_thread.run(cancel, run))
 
 
 @router.post("/restore")

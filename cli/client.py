@@ -83,6 +83,10 @@ class Client:
         """The id lets a request that a restart cut be sent again."""
         return self._request("POST", path, json.dumps({"id": uuid.uuid4().hex, **(body or {})}))
 
+    def send(self, method: str, path: str, body: Mapping[str, object] | None = None) -> Json:
+        """For requests that can be repeated as they are."""
+        return self._request(method, path, None if body is None else json.dumps(body))
+
     def _request(self, method: str, path: str, body: str | None, unless: TextIO | None = None) -> Json:
         for _ in range(TRIES):
             try:

@@ -5,19 +5,21 @@ from typing import NoReturn
 
 import click
 
-from teamrun.cli import looking, service, starting, steering
+from teamrun.cli import devices, looking, service, starting, steering
 from teamrun.cli.demo import demo
 from teamrun.cli.output import emit, say
+from teamrun.cli.skills import skills
 from teamrun.cli.teams import teams
 from teamrun.domain.errors import TeamrunError
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [demo, starting.run, starting.again, starting.fork, teams],
+    "Start": [demo, starting.run, starting.again, starting.fork, teams, skills],
     "Look": [
         *(looking.runs, looking.show, looking.wait, looking.log, looking.diff),
         *(looking.attach, looking.inbox, looking.notes, looking.messages),
     ],
     "Steer": steering.COMMANDS,
+    "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
     "Service": [service.status, service.ui, service.env, service.token, service.restart, service.stop, service.serve],
 }
 

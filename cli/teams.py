@@ -9,7 +9,7 @@ import click
 
 from teamrun.cli.client import Client, run_path
 from teamrun.cli.output import emit, json_option, say, table
-from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.domain.errors import BadInputError, TeamrunError
 
 if TYPE_CHECKING:
     from teamrun.domain.team import Node
@@ -30,19 +30,18 @@ def teams() -> None:
 @json_option
 def list_teams(*, as_json: bool) -> None:
     """List the project's teams, your global ones and the templates."""
-    from teamrun.store.teams.library import MAX_TEAMS
+    from teamrun.service.team_views import listing
 
-    files = _library().list_teams()
-    first_scope = {file.slug.casefold(): file.scope for file in reversed(files)}
-    listing = [_summary(file) | {"hidden": first_scope[file.slug.casefold()] is not file.scope} for file in files]
+    found = listing(_library(), {})
+    rows = [team.model_dump(mode="json", exclude={"last_used"}) for team in found.teams]
 
     def render() -> None:
-        table(["ID", "SCOPE", "NAME", "ABOUT"], [[t["id"], t["scope"], t["name"], _about(t)] for t in listing])
-        for scope in dict.fromkeys(file.scope for file in files):
-            if (count := sum(file.scope is scope for file in files)) >= MAX_TEAMS * 0.9:
-                say(f"There are {count} {scope} teams; the limit is {MAX_TEAMS}.", "yellow")
+        table(["ID", "SCOPE", "NAME", "ABOUT"], [[t["id"], t["scope"], t["name"], _about(t)] for t in rows])
+        for fill in found.fill:
+            if fill.near:
+                say(f"There are {fill.count} {fill.what}; the limit is {fill.limit}.", "yellow")
 
-    emit(listing, as_json, render)
+    emit(rows, as_json, render)
 
 
 @teams.command()
@@ -123,23 +122,23 @@ def duplicate(team: str, name: str | None, *, is_global: bool, as_json: bool) ->
 @json_option
 def delete(references: tuple[str, ...], *, as_json: bool) -> None:
     """Delete teams or templates, and cancel their live runs. If one is unknown, none is deleted."""
+    from teamrun.service.team_deletion import delete_teams
     from teamrun.store.teams import Scope
 
-    library = _library()
-    files = list({file.path: file for file in (library.find(team, Path.cwd()) for team in references)}.values())
-    library.delete(*files)
-    cancelled = {file.path: _cancel_runs(file) for file in files}
+    library, client = _library(), Client()
+    files = [library.find(team, Path.cwd()) for team in references]
+    deleted = delete_teams(client.home, library, files, lambda run: client.post(run_path(run, "cancel")))
 
     def render() -> None:
-        for file in files:
-            if file.scope is Scope.TEMPLATE:
-                say(f"Deleted the template {file.slug}. `teamrun teams restore` brings it back.")
+        for team in deleted:
+            if team.scope is Scope.TEMPLATE:
+                say(f"Deleted the template {team.id}. `teamrun teams restore` brings it back.")
             else:
-                say(f"Deleted {file.slug} ({file.path}).")
-            for run in cancelled[file.path]:
+                say(f"Deleted {team.id} ({team.path}).")
+            for run in team.cancelled_runs:
                 say(f"Cancelled its run {run}. The work stays where it is.")
 
-    emit([_summary(file) | {"cancelledRuns": cancelled[file.path]} for file in files], as_json, render)
+    emit([team.model_dump(mode="json") for team in deleted], as_json, render)
 
 
 @teams.command()
@@ -162,33 +161,11 @@ def schema(*, as_json: bool) -> None:
 
 
 def _library() -> "TeamLibrary":
-    from teamrun.agents.registry import capabilities, default_provider
+    from teamrun.service.team_views import open_library
     from teamrun.store.home import Home
     from teamrun.store.project import find_project_if_any
-    from teamrun.store.settings import load_settings
-    from teamrun.store.teams import TeamLibrary
 
-    home, project = Home.from_environment(), find_project_if_any(Path.cwd())
-    default = default_provider(load_settings(home, project), os.environ)
-    return TeamLibrary(home, project, capabilities(os.environ), default)
-
-
-def _cancel_runs(file: "TeamFile") -> list[str]:
-    from teamrun.store.teams_in_use import open_runs
-
-    client, cancelled = Client(), []
-    for run in open_runs(client.home, [file.path]):
-        try:
-            client.post(run_path(run, "cancel"))
-            cancelled.append(run)
-        except NotFoundError:  # its start was cut short
-            continue
-        except TeamrunError as error:
-            if run in open_runs(client.home, [file.path]):
-                raise TeamrunError(
-                    f"{file.slug} is deleted, but its run is still live. {error} Then use `teamrun cancel {run}`."
-                ) from None
-    return cancelled
+    return open_library(Home.from_environment(), find_project_if_any(Path.cwd()), os.environ)
 
 
 def _scope(*, is_global: bool) -> "Scope":
@@ -198,16 +175,9 @@ def _scope(*, is_global: bool) -> "Scope":
 
 
 def _summary(file: "TeamFile") -> dict[str, Any]:
-    return {
-        "id": file.slug,
-        "name": file.name,
-        "description": file.team.description if file.team else "",
-        "scope": file.scope,
-        "path": str(file.path),
-        "revision": file.revision,
-        "errors": len(file.errors),
-        "warnings": len(file.warnings),
-    }
+    from teamrun.service.team_views import summary
+
+    return summary(file).model_dump(mode="json")
 
 
 def _about(summary: dict[str, Any]) -> str:

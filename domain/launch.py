@@ -12,7 +12,7 @@ MAX_TASK = 1_000_000
 
 
 class TriggeredBy(Model):
-    kind: Literal["command-line", "api", "page", "run-again", "fork"] = "api"
+    kind: Literal["command-line", "api", "page", "phone", "run-again", "fork"] = "api"
     run: str | None = None
     """The run that this one repeats or was forked from."""
 

@@ -70,6 +70,8 @@ class Settings(ProjectSettings):
     max_agents: int = Field(default=12, ge=1)
     resume_at_launch: bool = True
     clocks: Clocks = Clocks()
+    notify: list[str] = Field(default=[], max_length=20)
+    """Apprise URLs to call when a run needs a person. `${NAME}` is taken from the user's environment."""
     temporal_binary: str | None = None
     seal_payloads: bool = False
     """Also on a Temporal server that the user names. The embedded one always seals."""

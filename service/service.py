@@ -4,13 +4,19 @@ import asyncio
 
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
+from teamrun.service.access import Access
 from teamrun.service.awake import keep_awake
 from teamrun.service.link import Link
 from teamrun.service.lookout import Lookout
+from teamrun.service.notifying.courier import Courier
+from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.reconcile import Reconciler
 from teamrun.service.relay import Relay
+from teamrun.service.remote import Remote
 from teamrun.service.starting import Starter
 from teamrun.service.steering import Helm
+from teamrun.store.history.devices import Devices
+from teamrun.store.history.notices import Notices
 from teamrun.store.history.projects import Projects
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
@@ -25,6 +31,11 @@ class Service:
         self.lookout = Lookout(self.resources, self.link, self.reconciler)
         self.starter = Starter(self.resources, self.link, self.lookout)
         self.helm = Helm(self.resources, self.link, self.lookout, self.reconciler)
+        devices, notices = Devices(self.resources.database), Notices(self.resources.database)
+        self.access = Access(devices)
+        self.remote = Remote(home, url, self.access)
+        self._courier = Courier(self.resources, notices, devices, self.remote)
+        self.notifier = Notifier(self.resources, self.lookout, notices, self._courier)
 
     async def run(self) -> None:
         """Never returns. When the host dies this starts the next, which ends this service and starts another."""
@@ -33,6 +44,8 @@ class Service:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._work())
             tasks.create_task(self.reconciler.run())
+            tasks.create_task(self.notifier.run())
+            tasks.create_task(self._courier.run())
             tasks.create_task(keep_awake(self.resources))
             await Relay(self.resources, self.link, self.reconciler).run(tasks)
             control.hand_over(self.resources.home)

@@ -1,5 +1,6 @@
 """How a run reads in Temporal's own tools."""
 
+import json
 import re
 
 from temporalio.common import SearchAttributeKey
@@ -12,6 +13,8 @@ from teamrun.domain.text import printable, shorten
 
 SEARCH_ATTRIBUTES = {name: SearchAttributeKey.for_keyword(name) for name in SEARCH_ATTRIBUTE_NAMES}
 PATH_SHOWN = 30
+SEARCH_VALUE_BYTES = 2000
+"""As JSON, where an emoji takes twelve. Temporal refuses a larger value, and the workflow with it."""
 
 
 def plain(text: str, length: int = 1000) -> str:
@@ -19,10 +22,15 @@ def plain(text: str, length: int = 1000) -> str:
     return re.sub(r"([\\`*_\[\]<>|~&#!])", r"\\\1", shorten(" ".join(printable(text).split()), length))
 
 
+def _searchable(value: str) -> str:
+    shorter = (shorten(value, length) for length in range(250, 0, -10))
+    return next(each for each in shorter if len(json.dumps(each)) <= SEARCH_VALUE_BYTES)
+
+
 def search_values(state: State, view: RunView) -> dict[str, str]:
     steps = ",".join(step.id for step in view.steps)
     values = (view.status, view.team, view.project, steps or "-", state.machine)
-    return {name: shorten(value, 250) for name, value in zip(SEARCH_ATTRIBUTES, values, strict=True)}
+    return {name: _searchable(value) for name, value in zip(SEARCH_ATTRIBUTES, values, strict=True)}
 
 
 def summary(state: State) -> str:

@@ -139,3 +139,26 @@ def test_a_projects_prompt_hides_a_global_one_and_names_cannot_leave_the_folder(
     call("GET", "library/prompts/project/Review", status=404)
     for name in ("../up", "..", "", "a/b", "a\n", "x" * 65):
         call("PUT", "library/skills", {"name": name, "scope": "project", "text": "x"}, 422)
+
+
+def test_deleting_teams_in_bulk_cancels_their_runs_or_does_nothing(product, project, call):
+    teams = [{"scope": "project", "id": name} for name in ("a", "b")]
+    for team in teams:
+        call("PUT", f"teams/project/{team['id']}", {"team": chain({"id": "ask", "kind": "wait"})})
+    run = product.start("a", project)
+
+    call("POST", "teams/delete", {"teams": [*teams, {"scope": "project", "id": "c"}]}, 404)
+    assert run.wait()["status"] == "waiting"
+    assert [team["cancelledRuns"] for team in call("POST", "teams/delete", {"teams": teams})] == [[run.id], []]
+    assert run.get()["status"] == "cancelled"
+    assert not list((project / ".teamrun/teams").iterdir())
+
+
+def test_skills_from_the_command_line(product, project):
+    added = product.json("skills", "add", "lint", "-", cwd=project, stdin="# Lint \x1b[2Jfirst\n")
+    script = Path(added["path"]).with_name("lint.sh")
+    script.write_text("true")
+    assert [skill["id"] for skill in product.json("skills", "list", cwd=project)] == ["lint"]
+    assert product.cli("skills", "show", "lint", cwd=project).stdout == "# Lint first\n"
+    product.cli("skills", "delete", "lint", cwd=project)
+    assert list(script.parent.iterdir()) == [script]

@@ -1,0 +1,66 @@
+"""What a person is told about a run. Each occasion has a key, under which it is told once."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from teamrun.domain.model import Model
+from teamrun.domain.run.stalls import Reason, Stall
+from teamrun.domain.run.state import State, Status
+from teamrun.domain.run.view import RunView
+from teamrun.domain.run.visit import Phase
+from teamrun.domain.text import printable, shorten
+
+Kind = Literal["question", "blocked", "stalled", "ready", "test"]
+# Together these keep a notice within the 4 kB of a web push, in any script.
+TEAM_LENGTH = 80
+BODY_LENGTH = 600
+PERSON_PRESENT = timedelta(minutes=2)
+"""How long someone who has typed into a console is taken to be still there."""
+OF_A_PERSON = {Reason.WITH_PERSON, Reason.HALF_TYPED}
+_HEADLINES: dict[Kind, str] = {
+    "question": "has a question",
+    "blocked": "is blocked",
+    "stalled": "needs you",
+    "ready": "is ready to finish",
+}
+
+
+class Notice(Model):
+    at: datetime
+    kind: Kind
+    run: str | None
+    title: str
+    body: str
+    url: str
+    """A path in the page."""
+
+
+def _stall_key(run: RunView, stall: Stall) -> str:
+    if stall.reason is Reason.MACHINE_FAULT and not stall.step:  # it holds every run, and is found anew at each start
+        return f"machine {stall.since.date()} {stall.detail}"
+    return f"{run.id} {stall.reason} {stall.step} {stall.since.isoformat()}"
+
+
+def _is_news(stall: Stall, now: datetime) -> bool:
+    present = stall.reason in OF_A_PERSON and now - stall.since < PERSON_PRESENT
+    return stall.needs_you and stall.reason is not Reason.PAUSED and not present
+
+
+def occasions(run: RunView, state: State, task: str, now: datetime) -> dict[str, Notice]:
+    """All that the run needs a person for at this moment, by key."""
+
+    def notice(kind: Kind, *lines: str) -> Notice:
+        title = f"{shorten(' '.join(printable(run.team).split()), TEAM_LENGTH)} {_HEADLINES[kind]}"
+        body = shorten(printable("\n".join(line[: 2 * BODY_LENGTH] for line in lines if line)), BODY_LENGTH)
+        return Notice(at=now, kind=kind, run=run.id, title=title, body=body, url=f"/runs/{run.id}")
+
+    about = f"Run {run.id}: {task}" if task else f"Run {run.id}"
+    found = {f"{run.id} {question.id}": notice("question", question.text, about) for question in run.questions}
+    for stall in run.stalls:
+        if _is_news(stall, now):
+            kind: Kind = "blocked" if stall.reason is Reason.MAX_CYCLES else "stalled"
+            found[_stall_key(run, stall)] = notice(kind, stall.meaning, stall.remedy, about)
+    if run.status is Status.AWAITING_FINALIZATION and not (run.moving or run.stalls):
+        ends = [visit.id for visit in state.visits.values() if visit.phase is Phase.ENDED]
+        found[f"{run.id} ready {ends}"] = notice("ready", about)
+    return found

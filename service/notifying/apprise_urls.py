@@ -1,0 +1,58 @@
+"""Calls an Apprise URL. That happens in a process of its own: Apprise is slow to load, and a call may hang."""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+from teamrun.domain.errors import BadInputError, UnavailableError
+from teamrun.service.login_shell import login_environment
+
+PATIENCE_SECONDS = 45
+_UNKNOWN_URL = 3
+_REFERENCE = re.compile(r"\$\{(\w+)\}")
+
+
+async def _filled(url: str) -> str:
+    env, names = dict(os.environ), _REFERENCE.findall(url)
+    if not env.keys() >= set(names):
+        env |= await login_environment(Path.home())
+    if missing := [name for name in names if name not in env]:
+        raise BadInputError(f"${{{missing[0]}}} is not set. Export it in your login shell's start-up file.")
+    return _REFERENCE.sub(lambda found: env[found[1]], url)
+
+
+async def send(url: str, title: str, body: str) -> None:
+    """No error quotes the URL or Apprise's output, as either may hold a secret."""
+    order = json.dumps([await _filled(url), title, body]).encode()
+    child = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", __name__, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL
+    )
+    try:
+        await asyncio.wait_for(child.communicate(order), PATIENCE_SECONDS)
+    except TimeoutError:
+        raise UnavailableError(f"It did not answer within {PATIENCE_SECONDS} s.") from None
+    finally:
+        with suppress(ProcessLookupError):
+            child.kill()
+    if child.returncode == _UNKNOWN_URL:
+        raise BadInputError("Apprise does not understand it. Mend it in your settings.")
+    if child.returncode:
+        raise UnavailableError("It could not be reached, or it refused. Check its address and token.")
+
+
+def _call(url: str, title: str, body: str) -> int:
+    import apprise
+
+    caller = apprise.Apprise(asset=apprise.AppriseAsset(app_id="teamrun", interpret_emojis=False))
+    if not caller.add(url):
+        return _UNKNOWN_URL
+    return 0 if caller.notify(body, title, body_format=apprise.NotifyFormat.TEXT) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(_call(*json.load(sys.stdin)))

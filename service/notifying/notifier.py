@@ -1,0 +1,68 @@
+"""Turns what runs need into notices."""
+
+import asyncio
+import logging
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from teamrun.activities.resources import Resources
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.notices import OF_A_PERSON, Notice, occasions
+from teamrun.service.lookout import Lookout
+from teamrun.service.notifying.courier import Courier
+from teamrun.store.history.notices import FeedItem, Notices
+
+log = logging.getLogger(__name__)
+
+SETTLE_SECONDS = 0.5
+"""What passes by itself within this time, such as the wait for a `--finish`, is not worth a notice."""
+AGAIN_SECONDS = 30
+
+
+class Notifier:
+    def __init__(self, resources: Resources, lookout: Lookout, notices: Notices, courier: Courier) -> None:
+        self._resources = resources
+        self._lookout = lookout
+        self._courier = courier
+        self.notices = notices
+
+    async def run(self) -> None:
+        with self._resources.news.following() as follower:
+            again = {""}
+            while True:
+                await asyncio.sleep(SETTLE_SECONDS)
+                runs = again | follower.take()
+                try:
+                    runs = {run.id for run in self._resources.runs.open()} if "" in runs else runs
+                    again = {run for run in runs if await self._look_at(run)}
+                except TeamrunError as error:
+                    log.warning("Notices could not be written: %s", error)
+                    again = runs
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(follower.woken.wait(), AGAIN_SECONDS if again else None)
+
+    async def _look_at(self, run: str) -> bool:
+        """Whether it has a stall that may become news with time alone."""
+        await asyncio.sleep(0)  # a start may find thousands of parked runs
+        if not (self._resources.runs.exists(run) and (detail := self._lookout.detail(run)).needs_person):
+            return False
+        found = occasions(detail, self._lookout.recorded_state(run), detail.task, datetime.now(UTC))
+        for key, notice in found.items():
+            if not self.notices.has(key):
+                self._post(key, notice)
+                self._resources.news.publish(run)
+        return any(stall.reason in OF_A_PERSON for stall in detail.stalls)
+
+    def _post(self, key: str, notice: Notice) -> int:
+        number = self.notices.add(key, notice, self._courier.receivers())
+        self._courier.dispatch()
+        return number
+
+    async def test(self) -> FeedItem:
+        """Returns once every receiver has had its first try."""
+        body = "Notifications reach you here."
+        notice = Notice(at=datetime.now(UTC), kind="test", run=None, title="A test from teamrun", body=body, url="/")
+        number = self._post(uuid.uuid4().hex, notice)
+        await self._courier.at_rest()
+        return self.notices.feed(1, number)[0]

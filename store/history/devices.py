@@ -1,0 +1,95 @@
+"""The browsers and phones that are logged in. Only a hash of each one's credential is kept."""
+
+import hashlib
+import secrets
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import delete, insert, select, update
+
+from teamrun.domain.errors import NotFoundError
+from teamrun.domain.model import Model
+from teamrun.store.history import tables
+from teamrun.store.history.database import Database
+from teamrun.store.keys import same
+
+DeviceKind = Literal["browser", "phone"]
+IDLE_LIMIT = timedelta(days=90)
+_devices = tables.devices.c
+
+
+class Device(Model):
+    id: str
+    name: str
+    kind: DeviceKind
+    """A `browser` is let in only on this machine. A `phone` is whatever was paired."""
+    created_at: datetime
+    last_seen: datetime
+
+    @property
+    def expired(self) -> bool:
+        return datetime.now(UTC) - self.last_seen > IDLE_LIMIT
+
+
+def _digest(credential: str) -> str:
+    return hashlib.sha256(credential.encode(errors="replace")).hexdigest()
+
+
+class Devices:
+    def __init__(self, database: Database) -> None:
+        self._transaction = database.transaction
+
+    def add(self, name: str, kind: DeviceKind) -> str:
+        """Returns its credential."""
+        now = datetime.now(UTC)
+        device = Device(id=secrets.token_hex(4), name=name, kind=kind, created_at=now, last_seen=now)
+        credential = f"{device.id}.{secrets.token_urlsafe()}"
+        with self._transaction() as connection:
+            row = {"id": device.id, "digest": _digest(credential), "body": device.model_dump_json()}
+            connection.execute(insert(tables.devices), row)
+        return credential
+
+    def holder(self, credential: str) -> Device | None:
+        query = select(_devices.digest, _devices.body).where(_devices.id == credential.partition(".")[0])
+        with self._transaction() as connection:
+            row = connection.execute(query).first()
+        device = Device.model_validate_json(row.body) if row and same(_digest(credential), row.digest) else None
+        return None if not device or device.expired else device
+
+    def touch(self, device: Device) -> None:
+        body = device.model_copy(update={"last_seen": datetime.now(UTC)}).model_dump_json()
+        with self._transaction() as connection:
+            connection.execute(update(tables.devices).where(_devices.id == device.id).values(body=body))
+
+    def listing(self) -> list[Device]:
+        """Last seen first."""
+        with self._transaction() as connection:
+            found = [Device.model_validate_json(body) for body in connection.scalars(select(_devices.body))]
+        return sorted((each for each in found if not each.expired), key=lambda each: each.last_seen, reverse=True)
+
+    def remove(self, device: str) -> Device:
+        with self._transaction() as connection:
+            body = connection.scalar(delete(tables.devices).where(_devices.id == device).returning(_devices.body))
+        if not body:
+            raise NotFoundError(f'There is no device "{device}". `teamrun devices` lists them.')
+        return Device.model_validate_json(body)
+
+    def subscribe(self, device: str, subscription: str | None) -> None:
+        """A browser that logs in anew brings its subscription along, and must not then be told twice."""
+        with self._transaction() as connection:
+            if subscription:
+                earlier = update(tables.devices).where(_devices.subscription == subscription)
+                connection.execute(earlier.values(subscription=None))
+            connection.execute(update(tables.devices).where(_devices.id == device).values(subscription=subscription))
+
+    def unsubscribe(self, subscription: str) -> None:
+        with self._transaction() as connection:
+            holder = update(tables.devices).where(_devices.subscription == subscription)
+            connection.execute(holder.values(subscription=None))
+
+    def subscriptions(self) -> dict[str, str]:
+        """For web push, by device."""
+        query = select(_devices.id, _devices.body, _devices.subscription).where(_devices.subscription.is_not(None))
+        with self._transaction() as connection:
+            rows = connection.execute(query).all()
+        return {row.id: row.subscription for row in rows if not Device.model_validate_json(row.body).expired}
