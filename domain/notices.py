@@ -37,7 +37,7 @@ class Notice(Model):
 
 def _stall_key(run: RunView, stall: Stall) -> str:
     if stall.reason is Reason.MACHINE_FAULT and not stall.step:  # it holds every run, and is found anew at each start
-        return f"machine {stall.since.date()} {stall.detail}"
+        return f"machine {stall.since:%Y-%m-%d %H}"
     return f"{run.id} {stall.reason} {stall.step} {stall.since.isoformat()}"
 
 

@@ -1,11 +1,14 @@
 """Projects, teams, providers, settings and the libraries, as the page uses them."""
 
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 from websockets.sync.client import connect
 
+from teamrun.domain.errors import UnavailableError
+from teamrun.service.login_shell import known_environment, login_environment
 from tests.support.product import chain, step
 
 
@@ -162,3 +165,20 @@ def test_skills_from_the_command_line(product, project):
     assert product.cli("skills", "show", "lint", cwd=project).stdout == "# Lint first\n"
     product.cli("skills", "delete", "lint", cwd=project)
     assert list(script.parent.iterdir()) == [script]
+
+
+def test_the_login_shell_is_asked_once_for_many_callers_and_again_after_a_failure(tmp_path, monkeypatch):
+    shell = tmp_path / "shell"
+    shell.write_text('#!/bin/sh\necho >> asked; test -e mended && FROM_LOGIN=yes exec sh -c "$4"\n')
+    shell.chmod(0o755)
+    monkeypatch.setenv("SHELL", str(shell))
+
+    async def ask():
+        with pytest.raises(UnavailableError, match="login shell"):
+            await login_environment(tmp_path)
+        assert "FROM_LOGIN" not in known_environment(tmp_path)
+        (tmp_path / "mended").touch()
+        return [*await asyncio.gather(*(login_environment(tmp_path) for _ in range(5))), known_environment(tmp_path)]
+
+    assert {env["FROM_LOGIN"] for env in asyncio.run(ask())} == {"yes"}
+    assert (tmp_path / "asked").read_text() == "\n\n"
