@@ -115,7 +115,9 @@ def dispatch(run: Run, agent: Agent) -> None:
         if not turn_has_ended(run, agent):
             return
         launch(run, agent)
-    if not agent.sent:  # the host holds it until the console is free
+    # A host that dies reports only the consoles that it knew, so a text that overtook the launch would be lost unseen.
+    opening = any(isinstance(job, Open) and job.agent == agent.id for job in run.state.pending.values())
+    if not (agent.sent or opening):  # the host holds it until the console is free
         agent.sent = True
         visit = run.working_visit(agent)
         briefed = visit is not None and agent.briefed == visit.id

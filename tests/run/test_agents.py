@@ -197,3 +197,10 @@ def test_the_settings_can_make_a_reboot_wait_and_start_blank_with_the_whole_brie
     assert (world.stall, world.host.consoles) == ("restarted", {})
     world.control("resume")
     assert (world.console("dev").spec.conversation, world.host.heard[-1].assignment.step) == (None, "dev")
+
+
+def test_a_brief_is_not_lost_with_a_host_that_dies_during_the_launch():
+    world = World(team(*LINE), held=[c.Open])
+    world.reboot()
+    world.release()
+    assert world.heard("dev") == ["brief"]
