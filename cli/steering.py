@@ -4,6 +4,7 @@ import click
 
 from teamrun.cli.client import Client, run_path
 from teamrun.cli.output import emit, json_option, say
+from teamrun.cli.rendering import needs
 from teamrun.domain.errors import BadInputError
 
 
@@ -22,7 +23,13 @@ def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Com
 
     def steer(run: str, *, as_json: bool, **fields: object) -> None:
         steered = Client().post(run_path(run, name), fields)
-        emit(steered, as_json, lambda: say(steered["message"]))
+
+        def render() -> None:
+            say(steered["message"])
+            for need in needs(steered) if name != "pause" else ():
+                say(need, "yellow")
+
+        emit(steered, as_json, render)
 
     return json_option(click.Command(name, callback=steer, params=[click.Argument(["run"]), *parameters], help=summary))
 

@@ -14,6 +14,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import explain
 from teamrun.domain.run.state import State, digest
 from teamrun.domain.snapshot import Change, Snapshot
+from teamrun.domain.team import NodeKind
 from teamrun.service.link import Link
 from teamrun.service.reconcile import Reconciler
 from teamrun.store.history.runs import NumberedEntry, RunDetail
@@ -85,6 +86,21 @@ class Lookout:
         latest = self._resources.latest.get(run)
         return latest.state if latest else self._resources.runs.state(run)
 
+    def step_named(self, run: str, name: str) -> str:
+        """A step's id, from that or from its role, since the timeline speaks of roles."""
+        state = self.recorded_state(run)
+        steps = state.team.nodes
+        if name in state.path or name in {step.id for step in steps}:
+            return name
+        by_id = [step.id for step in steps if step.id.casefold() == name.casefold()]
+        found = by_id or [step.id for step in steps if step.title.casefold() == name.casefold()]
+        if len(found) > 1:
+            raise BadInputError(f'Several steps have the role "{name}". Name one of them: {", ".join(found)}.')
+        if not found:
+            known = ", ".join(step.id for step in steps if step.kind in {NodeKind.AGENT, NodeKind.WAIT})
+            raise NotFoundError(f'The team has no step "{name}". Its steps are: {known}.')
+        return found[0]
+
     async def live(self, run: str) -> Run:
         """The workflow's own state, which the record may trail by a moment."""
         state = None
@@ -120,6 +136,7 @@ class Lookout:
         """Of the whole run, or of one step's last entry."""
         if cycle and not step:
             raise BadInputError("A cycle belongs to a step. Name the step too.")
+        step = step and self.step_named(run, step)
         state, last = self.recorded_state(run), self._resources.documents.find(run, Snapshot)
         visits = [v for v in self._resources.runs.visits(run, step) if v.before and cycle in {None, v.cycle}]
         if step and not visits:

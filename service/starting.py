@@ -56,6 +56,7 @@ class Starter:
         )
 
     async def fork(self, run: str, step: str, cycle: int | None, caller: Caller) -> RunDetail:
+        step = self._lookout.step_named(run, step)
         checkpoint, source = self._resources.runs.checkpoint(run, step, cycle), self._lookout.recorded_state(run)
         changes = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
         inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.visit.checkpoint})

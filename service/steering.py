@@ -41,6 +41,8 @@ class Helm:
 
     async def request(self, run: str, event: Answer | AddCycles | Control) -> Steered:
         event.id = event.id or Caller().id
+        if isinstance(event, Control):
+            event.step, event.to = (name and self._lookout.step_named(run, name) for name in (event.step, event.to))
         if not self._lookout.known_verdict(run, event.id):
             await self._signal(run, event)
         verdict = await self._lookout.verdict(run, event.id, VERDICT_SECONDS)
@@ -58,7 +60,7 @@ class Helm:
                 await self._signal(run, event)
 
     async def rewind(self, run: str, step: str, cycle: int | None, request: str) -> Steered:
-        checkpoint = self._resources.runs.checkpoint(run, step, cycle)
+        checkpoint = self._resources.runs.checkpoint(run, self._lookout.step_named(run, step), cycle)
         return await self.request(run, Control(id=request, action=Action.REWIND, step=step, checkpoint=checkpoint))
 
     async def apply_edit(self, run: str, request: str) -> Steered:

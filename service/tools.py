@@ -72,6 +72,8 @@ class Send(Model):
 
 def page_of_notes(resources: Resources, run: str, page: NotesPage) -> str:
     total = resources.notes.length(run)
+    if not total:
+        return "There are no notes yet."
     near, far = min(page.offset, total), min(page.offset + page.max_bytes, total)
     start, end = (near, far) if page.origin == "head" else (total - far, total - near)
     return f"Notes: characters {start} to {end} of {total}.\n\n{resources.notes.read(run, start, end)}"

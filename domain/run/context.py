@@ -111,7 +111,8 @@ class Run:
         return self.state.agents.get(visit.agent or "")
 
     def whereabouts(self) -> str:
-        return " and ".join(visit.step.title for visit in self.state.visits.values()) or "no step"
+        visits = self.state.visits.values()
+        return " and ".join("its end step" if v.phase is Phase.ENDED else v.step.title for v in visits) or "no step"
 
 
 def listing(names: list[str]) -> str:
