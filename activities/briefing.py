@@ -5,9 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from teamrun.activities import git
+from teamrun.activities.consoles import write_script
 from teamrun.activities.head_start import brief_diff
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
+from teamrun.agents import scripted
 from teamrun.agents.registry import PROVIDERS
 from teamrun.domain import briefs
 from teamrun.domain.report import Report
@@ -64,6 +66,8 @@ async def _parts(resources: Resources, order: Deliver) -> list[str]:
 @carries_out
 async def deliver(resources: Resources, order: Deliver) -> Result:
     provider, key = PROVIDERS[order.provider], order.delivery.key
+    if provider.name == scripted.NAME and order.revision:  # the team was edited, perhaps since the launch
+        write_script(resources, order)
     compaction = provider.compact() if order.delivery.purpose is Purpose.COMPACT else None
     receipt = compaction.receipt if compaction else digest(f"{order.run}/{key}")[:12]
     await host.call(

@@ -11,7 +11,7 @@ from teamrun.activities.shell import environment, secrets
 from teamrun.agents import placeholders, scripted
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.agents.registry import PROVIDERS
-from teamrun.domain.run.commands import Interrupt, Open, Result, Stop, Withdraw
+from teamrun.domain.run.commands import Deliver, Interrupt, Open, Result, Stop, Withdraw
 from teamrun.domain.settings import McpServer
 from teamrun.host import client as host
 from teamrun.host import messages
@@ -32,6 +32,11 @@ async def sweep_placeholders(resources: Resources, run: str, workspace: str | No
         await asyncio.to_thread(placeholders.sweep, Path(workspace))
 
 
+def write_script(resources: Resources, order: Open | Deliver) -> None:
+    script = scripted.script(resources.plan(order.run, order.revision).team)
+    write_atomically(resources.home.run_scratch(order.run) / order.agent / scripted.SCRIPT_FILE, json.dumps(script))
+
+
 @carries_out
 async def open_console(resources: Resources, order: Open) -> Result:
     profile, workspace, home = order.profile, Path(order.profile.cwd), resources.home
@@ -41,7 +46,7 @@ async def open_console(resources: Resources, order: Open) -> Result:
     scratch = home.run_scratch(order.run) / order.agent
     scratch.mkdir(parents=True, exist_ok=True)
     if provider.name == scripted.NAME:
-        write_atomically(scratch / scripted.SCRIPT_FILE, json.dumps(scripted.script(plan.team)))
+        write_script(resources, order)
     if order.generation > 1:
         await sweep_placeholders(resources, order.run, profile.cwd, order.agent)
     layout = await asyncio.to_thread(git.layout, workspace)

@@ -22,8 +22,7 @@ _snapshots: dict[str, asyncio.Future[Snapshot | None]] = {}
 
 @lru_cache(maxsize=16)
 def _diff(root: str, before: str, after: str) -> git.Diff:
-    trees = (Snapshot(root=root, tree=tree) for tree in (before, after))
-    return git.diff(Path(root), *trees, limit=INLINE_DIFF_BYTES)
+    return git.diff(Path(root), Snapshot(root=root, tree=before), Snapshot(root=root, tree=after), INLINE_DIFF_BYTES)
 
 
 def brief_diff(baseline: Snapshot, now: Snapshot) -> git.Diff:

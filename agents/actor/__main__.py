@@ -25,7 +25,7 @@ class Actor:
     def __init__(self, url: str, hook: str, scratch: str, conversation: str) -> None:
         self._url, self._hook = url, hook
         self._conversation = conversation or f"{os.environ['TEAMRUN_RUN']}-{uuid.uuid4().hex}"
-        self._script = json.loads(Path(scratch, "script.json").read_bytes())
+        self._script = Path(scratch, "script.json")
         self._file = Path(os.environ.get("TEAMRUN_SCRIPTED_LOGS", scratch), f"{self._conversation}.jsonl")
         self._step, self._cycle = "", 0
         self._done: set[str] = set()
@@ -95,7 +95,7 @@ class Actor:
     def _take_turn(self, prompt: str) -> None:
         if "Your turn was cut short" in prompt and not _BRIEF.match(prompt):
             self._catch_up()
-        outcomes = self._script.get(self._step) or [None]
+        outcomes = json.loads(self._script.read_bytes()).get(self._step) or [None]
         outcome = outcomes[min(self._cycle, len(outcomes)) - 1]
         for asker, receipt in list(self._owed.items()):
             self._call("reply", "team_send", {"to": asker, "text": f"A scripted reply to {receipt}"}, repliedTo=asker)
