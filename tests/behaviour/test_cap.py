@@ -1,4 +1,4 @@
-"""The cap on agents alive at once, and accounts, which need settings of their own."""
+"""The cap on agents alive at once, and accounts: both need settings of their own."""
 
 import pytest
 
@@ -15,7 +15,8 @@ def capped(tmp_path_factory):
 
 def _count_agents(product, into):
     """A command that writes down how many agents of this home are alive."""
-    return f"ps -ww -eo args | grep -c '[t]eamrun.agents.actor.*{product.home.root}' >> {into}"
+    agents = f"ps -ww -eo pgid,args | grep '[t]eamrun.agents.actor.*{product.home.root}'"
+    return f"{agents} | sort -un | wc -l >> {into}"  # by process group: a fork looks like its parent for a moment
 
 
 def test_five_roles_in_two_runs_finish_under_a_cap_of_two(capped, tmp_path):

@@ -11,8 +11,8 @@ from tests.behaviour.helpers import (
     Shell,
     briefed,
     calling,
-    ended,
     save_team,
+    stall,
 )
 from tests.support.product import Run, chain, step, team, until
 
@@ -77,7 +77,9 @@ def test_a_run_on_a_terminal_asks_in_place_and_detaches(product, project):
     assert run.get()["status"] == "running"
 
 
-def test_a_person_types_into_a_console_and_a_half_typed_line_holds_a_brief(product, project):
+def test_a_person_types_into_a_console_and_a_half_typed_line_holds_a_brief(own_product, project):
+    product = own_product
+    product.configure({"clocks": {"receipt": 4}})
     run = product.start(chain(step("dev", {"run": "echo from-earlier"}), ANSWER, step("qa")), project)
     run.wait()
     with Shell(product, "attach", run.id) as console:
@@ -87,12 +89,13 @@ def test_a_person_types_into_a_console_and_a_half_typed_line_holds_a_brief(produ
         console.type("half a li")
         console.expect("half a li")
         run.steer("answer", text="yes")
-        run.until(lambda found: found["path"][-1] == "qa" and found["steps"][0]["phase"] == "working")
+        assert stall(run)["reason"] == "half-typed"
+        assert not run.briefs("qa")
         console.type(f"ne\r{DETACH}")
         console.expect("Left the console")
         assert console.exit_code() == 0
 
-    ended(run)
+    run.until(lambda found: found["status"] == "awaiting-finalization")
     assert run.heard()[1] == "half a line"
     assert len(run.briefs("qa")) == 1
     run.steer("finish")
