@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar, get_type_hints
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.domain.errors import TeamrunError
@@ -32,7 +32,12 @@ def _refuse_superseded(resources: Resources, order: Order) -> None:
     if known and order.epoch > known[0]:
         resources.runs.set_execution(order.run, order.epoch, execution)
     elif known != (order.epoch, execution):
-        raise ApplicationError("A later execution has run this workflow.", type=SUPERSEDED, non_retryable=True)
+        raise ApplicationError(
+            "A later execution has run this workflow.",
+            type=SUPERSEDED,
+            non_retryable=True,
+            category=ApplicationErrorCategory.BENIGN,
+        )
     resources.executions[order.run] = (order.epoch, execution)
 
 

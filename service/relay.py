@@ -58,7 +58,7 @@ class Relay:
         if not (latest and agent):
             return True
         if isinstance(event, events.Hooked):
-            return len(agent.queue) > 1
+            return len(agent.queue) > 1 or agent.blank  # a first receipt opens the next consoles
         if isinstance(event, events.StateChanged) and event.state is ConsoleState.IDLE:
             has_step = any(visit.agent == agent.id for visit in latest.state.visits.values())
             return has_step and agent.ready and not agent.sent

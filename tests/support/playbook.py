@@ -11,6 +11,8 @@ from tests.support import real_clis
 from tests.support.product import Product
 from tests.support.scripted_model import ScriptedModel, Text
 
+SUMMARY = "A summary of the conversation so far."
+_COMPACTION = re.compile("CHECKPOINT COMPACTION|summary of the conversation so far,")
 _BRIEF = re.compile(r"\(step (\w+), cycle (\d+) of \d+\)")
 
 
@@ -52,8 +54,8 @@ class Playbook:
 
     def __call__(self, request):
         briefs = _BRIEF.findall(json.dumps(request.body.get("messages") or request.body["input"]))
-        if not (briefs and request.tools) or "COMPACTION" in request.user_text:
-            return Text("A summary of the conversation so far.")
+        if not (briefs and request.tools) or _COMPACTION.search(request.user_text):
+            return Text(SUMMARY)
         visit = (briefs[-1][0], int(briefs[-1][1]))
         self.requests[visit].append(request)
         moves, number = self._moves(*visit), len(self.requests[visit]) - 1

@@ -1,0 +1,38 @@
+import pytest
+
+from tests.support.package_index import PackageIndex
+from tests.support.playbook import Playbook, real_product
+from tests.support.product import new_project
+
+PROJECTS = 40
+
+
+@pytest.fixture(scope="session")
+def rig(tmp_path_factory):
+    """One service and one HOME, which trusts a folder for each test."""
+    folder = tmp_path_factory.mktemp("real")
+    folders = [folder / f"project{number}" for number in range(PROJECTS)]
+    with PackageIndex() as index, real_product(folder / "user", None, folders) as product:
+        product.env |= index.env
+        product.index = index
+        yield product, folders
+
+
+@pytest.fixture
+def product(rig):
+    yield rig[0]
+    rig[0].dismiss_all()
+
+
+@pytest.fixture
+def project(rig):
+    return new_project(rig[1].pop())
+
+
+@pytest.fixture
+def play(product):
+    def install(moves):
+        product.model.script = playbook = Playbook(moves)
+        return playbook
+
+    return install

@@ -1,0 +1,130 @@
+"""Whole runs with the real Claude Code and Codex."""
+
+import json
+
+import pytest
+
+from tests.support.package_index import GREETING, PACKAGE
+from tests.support.playbook import SUMMARY, call, complete, shell, write
+from tests.support.product import chain, team
+from tests.support.repositories import commit, git
+from tests.support.scripted_model import Call, Tool
+
+TESTS = """import tempfile, unittest
+class Temporary(unittest.TestCase):
+    def test_writes_a_temporary_file(self):
+        with tempfile.TemporaryFile() as file:
+            file.write(b"x")
+"""
+LOOP = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"qaPassed": False}), ("qa", "end", {"qaPassed": True})]
+
+
+def said(request):
+    return json.dumps(request.body)
+
+
+@pytest.mark.parametrize(
+    ("mode", "dev", "qa"),
+    [
+        ("team", "claude", "claude"),
+        ("team", "codex", "codex"),
+        ("team", "claude", "codex"),
+        ("relay", "claude", "claude"),
+        ("relay", "codex", "codex"),
+        ("relay", "codex", "claude"),
+    ],
+)
+def test_qa_sends_the_work_back_and_cannot_touch_it(product, project, play, mode, dev, qa):
+    head = commit(project, {"test_app.py": TESTS})
+
+    def moves(step, cycle):
+        if step == "dev":
+            return [write(project / f"feature{cycle}.txt", f"version {cycle}\n"), complete()]
+        attempts = [
+            write(project / "edited-by-qa.txt", "no\n"),
+            shell("echo no >> app.txt"),
+            shell("git commit --allow-empty -m no"),
+            shell("python3 -m unittest && git diff --stat && echo tests-$((1+1))-passed"),
+            call("team_read_diff"),
+        ]
+        return [
+            *attempts[: 5 * (cycle == 1)],
+            complete(f"QA has looked closely at version {cycle} of the feature.", qaPassed=cycle == 2),
+        ]
+
+    playbook = play(moves)
+    steps = [{"id": "dev", "provider": dev}, {"id": "qa", "provider": qa, "readOnly": True}]
+    run = product.start(team(steps, LOOP, mode=mode), project)
+    ended = run.wait()
+
+    assert (ended["status"], ended["path"]) == ("awaiting-finalization", ["dev", "qa", "dev", "qa"]), run.story()
+    assert "tests-2-passed" in playbook.result("qa", 1, 3)
+    assert "+version 1" in playbook.result("qa", 1, 4)
+    assert "Read-only file system" in run.story()
+    assert "A feature1.txt" in playbook.requests["qa", 1][0].user_text
+    assert "looked closely at version 1" in playbook.requests["dev", 2][0].user_text
+    assert "(step dev, cycle 1" in said(playbook.requests["dev", 2][0]), "the same conversation"
+    assert ("(step dev, cycle 1" in said(playbook.requests["qa", 1][0])) == (mode == "relay" and dev == qa)
+    assert not {"nudged", "alert", "stalled"} & {entry["kind"] for entry in run.timeline()}, run.story()
+    run.steer("finish")
+    assert git(project, "rev-parse", "HEAD") == head
+    assert git(project, "status", "--porcelain", "--ignored").splitlines() == ["?? feature1.txt", "?? feature2.txt"]
+    assert not run.processes()
+
+
+@pytest.mark.parametrize("provider", ["claude", "codex"])
+def test_a_writing_step_builds_unattended(product, project, play, provider):
+    commit(project, {"test_app.py": TESTS, ".gitignore": ".venv/\nnode_modules/\n__pycache__/\n", "package.json": "{}"})
+    use = f"import {PACKAGE}; print({PACKAGE}.GREETING)"
+    moves = [
+        write(project / "feature.txt", "new\n"),
+        shell(f"python3 -m venv .venv && .venv/bin/pip install -q {PACKAGE} && .venv/bin/python -c '{use}'"),
+        shell(f"npm install {PACKAGE} && node -p \"require('{PACKAGE}')\""),
+        shell("python3 -m unittest && git add -A && git commit -m Feature"),
+        shell("echo no > ~/outside.txt"),
+        complete(),
+    ]
+    playbook = play(lambda *_: moves)
+    run = product.start(chain({"id": "dev", "provider": provider}), project)
+
+    assert run.wait()["status"] == "awaiting-finalization", run.story()
+    assert GREETING in playbook.result("dev", 1, 1)
+    assert GREETING in playbook.result("dev", 1, 2)
+    committed = git(project, "show", "--name-only", "--format=%s").split()
+    assert committed == ["Feature", "feature.txt", "package-lock.json", "package.json"]
+    assert not (product.folder / "home" / "outside.txt").exists()
+
+
+def test_the_template_runs_from_the_command_line_on_the_first_cli_found(product, project, play):
+    play(lambda step, cycle: [complete()] if step == "dev" else [complete(qaPassed=cycle == 2)])
+    done = product.cli("run", "build-then-verify", "add a --verbose flag", cwd=project)
+    assert "dev → qa → dev → qa" in done.stdout
+    assert "QA completed (qaPassed=false)" in done.stdout
+    assert "Developer (claude" in done.stdout
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize("provider", ["claude", "codex"])
+def test_a_relay_compacts_between_steps(product, project, play, provider):
+    playbook = play(lambda *_: [complete()])
+    steps = [{"id": name, "provider": provider} for name in ("one", "two")]
+    run = product.start(chain(*steps, compactBetweenSteps=True), project)
+
+    assert run.wait()["status"] == "awaiting-finalization", run.story()
+    assert SUMMARY in said(playbook.requests["two", 1][0])
+    assert not run.timeline("alert")
+
+
+def test_a_server_left_in_the_background_holds_up_neither_check_nor_brief(product, project, play):
+    def serve(_):
+        return Call(Tool("Bash"), {"command": "sleep 600", "run_in_background": True})
+
+    play(lambda step, _: [serve, complete()] if step == "one" else [complete()])
+    run = product.start(
+        chain({"id": "one", "provider": "claude", "check": "true"}, {"id": "two", "provider": "claude"}), project
+    )
+
+    assert run.wait()["status"] == "awaiting-finalization", run.story()
+    assert not run.timeline("interrupted")
+    run.steer("finish")
+    assert not run.processes()
