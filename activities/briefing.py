@@ -13,9 +13,9 @@ from teamrun.agents import scripted
 from teamrun.agents.registry import PROVIDERS
 from teamrun.domain import briefs
 from teamrun.domain.report import Report
-from teamrun.domain.run.agent import Purpose
+from teamrun.domain.run.agent import Delivery, Purpose
 from teamrun.domain.run.commands import Assignment, Deliver, Result
-from teamrun.domain.run.state import digest
+from teamrun.domain.run.delivery import receipt as receipt_of
 from teamrun.host import client as host
 from teamrun.host.messages import Write
 from teamrun.host.screen import last_words
@@ -48,6 +48,14 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
     return briefs.brief(resources.plan(run, assignment.revision), assignment, material, newcomer=newcomer)
 
 
+def wording(resources: Resources, run: str, delivery: Delivery) -> str:
+    """What a text says, beside any brief."""
+    if delivery.purpose is Purpose.MESSAGE:
+        letter = resources.documents.get(run, Letter, delivery.text)
+        return briefs.message(letter.sender, letter.text, expects_reply=letter.expects_reply)
+    return briefs.words(delivery.purpose, delivery.text)
+
+
 async def _parts(resources: Resources, order: Deliver) -> list[str]:
     run, delivery = order.run, order.delivery
     parts = []
@@ -56,11 +64,8 @@ async def _parts(resources: Resources, order: Deliver) -> list[str]:
     elif order.blank:
         plan = resources.plan(run, order.revision)
         parts.append(briefs.introduction(plan, plan.step(order.step), resources.inputs(run).task))
-    if delivery.purpose is Purpose.MESSAGE:
-        letter = resources.documents.get(run, Letter, delivery.text)
-        parts.append(briefs.message(letter.sender, letter.text, expects_reply=letter.expects_reply))
     notes = briefs.notes_waiting(resources.notes.unread(run, order.agent))
-    return [*parts, briefs.words(delivery.purpose, delivery.text), notes]
+    return [*parts, wording(resources, run, delivery), notes]
 
 
 @carries_out
@@ -69,7 +74,7 @@ async def deliver(resources: Resources, order: Deliver) -> Result:
     if provider.name == scripted.NAME and order.revision:  # the team was edited, perhaps since the launch
         write_script(resources, order)
     compaction = provider.compact() if order.delivery.purpose is Purpose.COMPACT else None
-    receipt = compaction.receipt if compaction else digest(f"{order.run}/{key}")[:12]
+    receipt = compaction.receipt if compaction else receipt_of(order.run, order.delivery)
     await host.call(
         Write(
             run=order.run,

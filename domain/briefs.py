@@ -30,6 +30,7 @@ _WORDS = {
     Purpose.REOPEN: "{text}\n\nThe step is yours again. Carry on, then call team_complete_step once more.",
     Purpose.NOTICE: "{text}",
 }
+_UNSAVED = "If you cannot see the text with the receipt {text}, your CLI did not save it: call team_get_context first."
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def envelope(parts: list[str], receipt: str) -> str:
 
 
 def words(purpose: Purpose, text: str) -> str:
+    if purpose is Purpose.CARRY_ON and text:
+        return f"{_WORDS[purpose]} {_UNSAVED.format(text=text)}"
     return _WORDS[purpose].format(text=text) if purpose in _WORDS else ""
 
 

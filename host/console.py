@@ -1,11 +1,13 @@
 """One launch of an agent's CLI: what state it is in, and when a text may be written to it."""
 
 import asyncio
+import os
 import re
 import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -194,7 +196,9 @@ class Console:
     def _spawn(self, env: dict[str, str]) -> Spawned:
         # Through `env`, because ptyprocess would look the program up on the host's own PATH.
         argv = ["/usr/bin/env", *self.spec.argv]
-        self._process = process = PtyProcess.spawn(argv, cwd=self.spec.cwd, env=env, dimensions=self._screen.size)
+        # Given a `cwd` that is gone, ptyprocess would leave its fork running on as a second host.
+        enter = partial(os.chdir, self.spec.cwd)
+        self._process = process = PtyProcess.spawn(argv, env=env, preexec_fn=enter, dimensions=self._screen.size)
         process.delayafterclose = 0
         self._pty = Pty(process.fd, self._received)
         return Spawned(

@@ -8,6 +8,7 @@ from typing import Any
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
 from teamrun.host import hooks
+from teamrun.host.clock import Countdown
 from teamrun.host.console import Console, Surroundings
 from teamrun.host.journal import Journal, Shelf
 from teamrun.host.messages import Address, Close, Event, Kind, Open, Post, Seat, Withdraw, Write
@@ -15,6 +16,9 @@ from teamrun.host.processes import Processes
 from teamrun.host.screen import Screen, Size
 from teamrun.host.writes import ConsoleRecord, Writes
 from teamrun.store.home import Home
+
+OPEN_SECONDS = 20
+"""How long a write waits for its console to be asked for."""
 
 
 class PlaceRecord(Model):
@@ -91,9 +95,8 @@ class Consoles:
             self._reach(request)
             self._queue[place.console] = False
             self._admit()
-        elif not (console := self.find(request)) or console.state is ConsoleState.CLOSED:
-            # A run that went back to its record does not know that it has had this launch already.
-            self._journal.append(ConsoleRecord(spec=request, hooks="").event(Kind.ENDED, ending=Ending.LOST))
+        else:
+            self._report_absent(request)
 
     def write(self, request: Write) -> None:
         place = self.place(request)
@@ -104,6 +107,12 @@ class Consoles:
         elif request.generation > place.record.generation and place.writes.waiting(request.generation):
             place.record.early = request
             self._save(request)
+
+            def overdue() -> None:
+                if place.record.early is request:
+                    self._report_absent(request)
+
+            Countdown(OPEN_SECONDS, overdue).restart()
 
     def withdraw(self, request: Withdraw) -> None:
         place = self.place(request)
@@ -142,6 +151,13 @@ class Consoles:
     async def _ended(self, consoles: Iterator[Console]) -> None:
         if lives := [self._alive[console] for console in consoles]:
             await asyncio.wait(lives)
+
+    def _report_absent(self, launch: Address) -> None:
+        """After the loss of a database, a run may count on a launch that is no more."""
+        if launch.run in self._places and (not (console := self.find(launch)) or console.state is ConsoleState.CLOSED):
+            self._reach(launch)
+            address = launch.model_dump(include=set(Address.model_fields), by_alias=False)
+            self._journal.append(Event(**address, kind=Kind.ENDED, ending=Ending.LOST))
 
     def _reach(self, launch: Address) -> None:
         record = self.place(launch).record

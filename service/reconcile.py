@@ -104,6 +104,7 @@ class Reconciler:
                 await self.reconcile(run)
             self._seen = set(closed)
         else:
+            await self._link.call(lambda client: client.service_client.check_health(), patience=SWEEP_SECONDS * 2)
             moving = (self._link.fail_over(run.id) for run in self._resources.runs.open() if run.moving)
             await asyncio.gather(*moving, return_exceptions=True)  # only a shortcut: Temporal gets there by itself
         if not self._called or status.pids["temporal"] != self._temporal:

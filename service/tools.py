@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from teamrun.activities import git, head_start
-from teamrun.activities.briefing import render_brief
+from teamrun.activities.briefing import render_brief, wording
 from teamrun.activities.resources import Resources
 from teamrun.activities.shell import secrets
 from teamrun.domain import briefs
@@ -121,11 +121,15 @@ class AgentTools:
             else None,
         }
         if assignment:
-            return (
-                f"{json.dumps(context)}\n\n{await render_brief(self.resources, self.run, assignment, newcomer=False)}"
-            )
-        plan, task = self.resources.plan(self.run, agent.revision), self.resources.inputs(self.run).task
-        return f"{json.dumps(context)}\n\n{briefs.introduction(plan, agent.step, task)}"
+            parts = [await render_brief(self.resources, self.run, assignment, newcomer=False)]
+        else:
+            plan, task = self.resources.plan(self.run, agent.revision), self.resources.inputs(self.run).task
+            parts = [briefs.introduction(plan, agent.step, task)]
+        if agent.turn and agent.turn.cut_short:  # the text that began the turn comes last, as it was sent
+            text = agent.turn.began_by
+            words = wording(self.resources, self.run, text) or parts.pop()
+            parts.append(briefs.envelope([words], delivery.receipt(self.run, text)))
+        return "\n\n".join([json.dumps(context), *parts])
 
     async def team_read_diff(self, page: DiffPage) -> str:
         """The changed files and their diff, uncommitted work included, since the run or your step began."""

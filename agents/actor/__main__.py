@@ -16,6 +16,8 @@ from teamrun.agents.actor.tools import call_tool
 
 _BRIEF = re.compile(r"\A[^\n]*\n\nYou are [^\n]* \(step (?P<step>\S+), cycle (?P<cycle>\d+) of \d+\)\.$", re.MULTILINE)
 _MESSAGE = re.compile(r"^Message from (.+):$", re.MULTILINE)
+_RECEIPT = re.compile(r"Receipt (\w+)\.\Z")
+_CUT_SHORT = re.compile(r"cannot see the text with the receipt (\w+)")
 _QUESTION = re.compile(r"^(.+?) (?:waits|is waiting) for your reply", re.MULTILINE)
 
 
@@ -31,8 +33,9 @@ class Actor:
         self._done: set[str] = set()
         self._awaits_reply = False
         self._owed: dict[str, str] = {}
+        self._receipts: set[str] = set()
         self._console = Console()
-        for line in self._file.read_text().splitlines() if conversation else ():
+        for line in self._file.read_text().splitlines() if self._file.exists() else ():
             self._learn(json.loads(line))
 
     def run(self) -> None:
@@ -46,11 +49,16 @@ class Actor:
                 self._run_hook("PostCompact")
             else:
                 self._run_hook("UserPromptSubmit", prompt=prompt)
-                self._remember(did="hear", text=prompt)
+                self._hear(prompt)
                 self._console.say(f"\n{prompt}\n")
                 with suppress(InterruptedTurnError):
                     self._take_turn(prompt)
             self._console.report("done")
+
+    def _hear(self, text: str, **more: object) -> None:
+        if brief := _BRIEF.match(text):
+            more |= {"step": brief["step"], "cycle": int(brief["cycle"])}
+        self._remember(did="hear", text=text, **more)
 
     def _remember(self, **event: object) -> None:
         event = {"at": time.time(), "pid": os.getpid(), "step": self._step, "cycle": self._cycle, **event}
@@ -65,6 +73,7 @@ class Actor:
             self._owed.pop(event.get("repliedTo", ""), None)
             return
         text = event["text"]
+        self._receipts.update(_RECEIPT.findall(text))
         if brief := _BRIEF.match(text):
             self._step, self._cycle, self._done = brief["step"], int(brief["cycle"]), set()
         if "The step is yours again" in text:
@@ -93,8 +102,8 @@ class Actor:
         self._console.say(f"{tool}: {answer}")
 
     def _take_turn(self, prompt: str) -> None:
-        if "Your turn was cut short" in prompt and not _BRIEF.match(prompt):
-            self._catch_up()
+        if (cut_short := _CUT_SHORT.search(prompt)) and cut_short[1] not in self._receipts:
+            self._recall(prompt.partition("\n")[0])
         outcomes = json.loads(self._script.read_bytes()).get(self._step) or [None]
         outcome = outcomes[min(self._cycle, len(outcomes)) - 1]
         for asker, receipt in list(self._owed.items()):
@@ -102,16 +111,12 @@ class Actor:
         if outcome and "complete" not in self._done:
             self._play(outcome)
 
-    def _catch_up(self) -> None:
-        """It may have died between confirming a brief and writing it down."""
-        context, _, brief = call_tool(self._url, "team_get_context", {})[1].partition("\n\n")
-        found = _BRIEF.match(f"\n\n{brief}")
-        if (
-            found
-            and (found["step"], int(found["cycle"])) != (self._step, self._cycle)
-            and '"completed": false' in context
-        ):
-            self._remember(did="hear", text=f"\n\n{brief}", recalled=True)
+    def _recall(self, opening: str) -> None:
+        """It died between confirming a text and writing it down."""
+        text = opening + call_tool(self._url, "team_get_context", {})[1].rpartition(opening)[2]
+        brief = _BRIEF.match(text)
+        if not brief or (brief["step"], int(brief["cycle"])) != (self._step, self._cycle):
+            self._hear(text, recalled=True)
 
     def _play(self, outcome: dict[str, Any]) -> None:
         if "work" not in self._done:

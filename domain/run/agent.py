@@ -59,6 +59,16 @@ class Delivery(Model):
     """A message's id in the store; otherwise a few words for the text."""
 
 
+class Turn(Model):
+    """From one text to the next. A carry-on begins none."""
+
+    began_by: Delivery
+    cut_short: bool = False
+    """Its CLI died, perhaps before it had saved that text."""
+    sent: list[str] = []
+    """The last messages that the agent sent. It sends one again when the answer to its call is lost."""
+
+
 class Verdict(Model):
     id: str
     accepted: bool
@@ -85,6 +95,7 @@ class Agent(Model):
     tries: int = 0
     briefed: int | None = None
     """The visit whose brief it confirmed last. Its completions belong to that visit."""
+    turn: Turn | None = None
     last_completion: tuple[str, Verdict] | None = None
     """Digest and verdict, so that a retry is answered as the first call was."""
     trouble: Trouble | None = None

@@ -2,7 +2,7 @@
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.run import delivery
-from teamrun.domain.run.agent import Agent, Purpose
+from teamrun.domain.run.agent import Agent, Purpose, Turn
 from teamrun.domain.run.commands import ConsoleJob, Deliver, Open
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Alarm, Ended, Hooked, StateChanged
@@ -65,6 +65,8 @@ def _confirmed(run: Run, agent: Agent, event: Hooked) -> None:
     agent.blank = False
     if confirmed := next((queued for queued in agent.queue if queued.key == event.confirms), None):
         delivery.drop(agent, confirmed)
+        if confirmed.purpose is not Purpose.CARRY_ON:
+            agent.turn = Turn(began_by=confirmed)
         agent.winding_down = confirmed.purpose is Purpose.COMPACT
         if confirmed.purpose in {Purpose.BRIEF, Purpose.REOPEN} and (visit := run.visit(confirmed.visit)):
             agent.briefed, agent.last_completion = visit.id, None

@@ -75,12 +75,17 @@ def _addressees(run: Run, sender: Agent, message: Message) -> list[Node]:
     return list(steps.values())
 
 
+def _name(send: Send) -> str:
+    return f"{send.recipient}/{send.digest}"
+
+
 def _refuse_over_budget(run: Run, sends: list[Send]) -> None:
     state, carry_on = run.state, "Go on without it, or post a note."
     recent = [at for at in state.send_times if run.now - at < WINDOW]
     own = [earlier for earlier in state.sends if earlier.sender == sends[0].sender]
+    turn = state.agents[sends[0].sender].turn
     for send in sends:
-        if send in own:
+        if send in own or (turn and _name(send) in turn.sent):
             raise RefusedError(f"You have already sent this to {send.recipient}, and it is not sent twice.")
         if sum(earlier.recipient == send.recipient for earlier in own) >= SENDS_PER_PAIR:
             raise RefusedError(f"You have sent {send.recipient} {SENDS_PER_PAIR} messages in this step. {carry_on}")
@@ -90,6 +95,8 @@ def _refuse_over_budget(run: Run, sends: list[Send]) -> None:
         raise RefusedError(f"The team may send {SENDS_PER_WINDOW} messages in ten minutes. {carry_on}")
     state.send_times = recent + [run.now] * len(sends)
     state.sends += sends
+    if turn:
+        turn.sent = [*turn.sent, *map(_name, sends)][-SENDS_PER_SENDER:]
 
 
 def _recipient(run: Run, sender: Agent, step: Node) -> Agent:

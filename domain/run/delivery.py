@@ -5,7 +5,12 @@ from teamrun.domain.run.agent import Agent, Delivery, Purpose
 from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, Open, Stop, Withdraw
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.expectations import expected_flags
+from teamrun.domain.run.state import digest
 from teamrun.domain.run.visit import Visit
+
+
+def receipt(run: str, delivery: Delivery) -> str:
+    return digest(f"{run}/{delivery.key}")[:12]
 
 
 def send(run: Run, agent: Agent, purpose: Purpose, visit: Visit | None = None, text: str = "") -> None:
@@ -16,9 +21,14 @@ def carry_on(run: Run, agent: Agent) -> None:
     """Restart a turn that was cut short. It goes first, as what waits in the queue came later."""
     visit = run.working_visit(agent)
     unbriefed = visit is not None and agent.briefed != visit.id
-    if not unbriefed and not any(delivery.purpose is Purpose.CARRY_ON for delivery in agent.queue):
-        send(run, agent, Purpose.CARRY_ON, visit)
-        agent.queue.insert(1 if agent.sent else 0, agent.queue.pop())
+    on_a_message = agent.turn and agent.turn.began_by.purpose is Purpose.MESSAGE
+    if (unbriefed and not on_a_message) or any(delivery.purpose is Purpose.CARRY_ON for delivery in agent.queue):
+        return
+    if agent.turn:
+        agent.turn.cut_short = True
+    began_by = receipt(run.state.run, agent.turn.began_by) if agent.turn else ""
+    send(run, agent, Purpose.CARRY_ON, None if unbriefed else visit, began_by)
+    agent.queue.insert(1 if agent.sent else 0, agent.queue.pop())
 
 
 def drop(agent: Agent, delivery: Delivery) -> None:

@@ -33,7 +33,7 @@ def launch(folder):
 
 async def ending(journal):
     async with asyncio.timeout(PATIENCE):
-        return await anext(event.ending async for event in journal.follow() if event.kind is Kind.ENDED)
+        return await anext(event async for event in journal.follow() if event.kind is Kind.ENDED)
 
 
 def test_a_text_that_came_before_its_console_is_written_by_the_next_host(tmp_path):
@@ -53,14 +53,25 @@ def test_a_launch_that_has_ended_is_not_started_again_by_the_next_host(tmp_path)
         journal, first = next_host(tmp_path)
         first.open(launch(tmp_path))
         first.write(Write(**SEAT, key="1", attempt=1, keys="the brief\n", receipt="none"))
-        assert await ending(journal) is Ending.EXITED
+        assert (await ending(journal)).ending is Ending.EXITED
         journal.acknowledge("run", 2**62)
         journal, second = next_host(tmp_path)
         second.open(launch(tmp_path))
-        assert await ending(journal) is Ending.LOST
+        assert (await ending(journal)).ending is Ending.LOST
         await asyncio.gather(first.release("run"), second.release("run"))
 
     asyncio.run(scenario())
+
+
+def test_a_console_whose_folder_is_gone_ends_with_the_cause(tmp_path):
+    async def scenario():
+        journal, consoles = next_host(tmp_path)
+        consoles.open(launch(tmp_path / "gone"))
+        ended = await ending(journal)
+        await consoles.release("run")
+        return ended
+
+    assert "gone: " in asyncio.run(scenario()).output
 
 
 def test_a_process_is_not_taken_for_ended_while_one_of_its_threads_lives():
