@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar, get_type_hints
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, ApplicationErrorCategory
 
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.domain.errors import TeamrunError
@@ -61,9 +61,12 @@ async def _once(resources: Resources, job: Job, start: Callable[[], Coroutine[An
     if not (task := resources.jobs.get(key)):
         task = resources.jobs[key] = asyncio.create_task(start())
         task.add_done_callback(lambda _: resources.jobs.pop(key))
-    while not (await asyncio.wait([task], timeout=HEARTBEAT_SECONDS))[0]:
-        activity.heartbeat()
-    return task.result().model_copy(update={"key": job.key})
+    try:
+        while not (await asyncio.wait([task], timeout=HEARTBEAT_SECONDS))[0]:
+            activity.heartbeat()
+        return task.result().model_copy(update={"key": job.key})
+    except (asyncio.CancelledError, ConnectionError) as error:  # an ordinary cause for a retry, and no fault to log
+        raise ApplicationError(f"Left to the next attempt: {error}", category=ApplicationErrorCategory.BENIGN) from None
 
 
 def carries_out(work: Work[Given]) -> Work[Given]:

@@ -38,6 +38,7 @@ def test_a_turn_on_a_message_is_taken_up_again_before_the_brief_that_waits():
     world.send("dev", "qa")
     world.complete("dev")
     world.console("qa").end(exit_code=-9)
+    world.settle()
     turn = world.state.agents["qa"].turn
     assert (turn.began_by.purpose, turn.cut_short) == ("message", True)
     world.end_turn("qa")

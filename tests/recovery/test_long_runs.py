@@ -1,0 +1,26 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from bench.long_run import executions
+from tests.support.product import chain, step
+
+SENDERS = 3
+
+
+def test_no_signal_is_lost_or_taken_twice_as_the_workflow_continues_as_new(product, project):
+    run = product.start(chain({"id": "ask", "kind": "wait"}, step("dev"), maxCycles=1), project)
+    question = run.wait()["question"]
+
+    def send(sender):
+        sent = 0
+        while executions(run) < 2:
+            sent += 1
+            run.steer("add-cycles", id=f"{sender}-{sent}", count=1)
+        run.steer("add-cycles", id=f"{sender}-1", count=1)
+        return sent
+
+    with ThreadPoolExecutor(SENDERS) as pool:
+        sent = sum(pool.map(send, range(SENDERS)))
+    run.steer("answer", text="Yes", question=question["id"])
+    view = run.wait()
+    assert (view["maxCycles"], view["path"]) == (1 + sent, ["ask", "dev"])
+    assert len(run.timeline("control")) == sent
