@@ -210,7 +210,11 @@ class TeamRun:
         record = Record.of(state, now, news)
         try:
             done = await workflow.execute_local_activity(
-                ACTIVITIES[Record], record, start_to_close_timeout=RECORD_TIMEOUT, retry_policy=RETRY
+                ACTIVITIES[Record],
+                record,
+                start_to_close_timeout=RECORD_TIMEOUT,
+                retry_policy=RETRY,
+                summary=visibility.headline(news.entries),
             )
         except (ActivityError, ApplicationError) as error:
             self._superseded |= _is_superseded(error)

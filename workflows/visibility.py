@@ -6,6 +6,7 @@ import re
 from temporalio.common import SearchAttributeKey
 
 from teamrun.domain.run import commands
+from teamrun.domain.run.context import Entry
 from teamrun.domain.run.search import SEARCH_ATTRIBUTE_NAMES
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
@@ -50,6 +51,10 @@ def details(view: RunView) -> str:
         f"**Workspace:** {plain(view.workspace or 'not chosen yet')}",
     ]
     return "\n\n".join(lines)
+
+
+def headline(entries: list[Entry]) -> str | None:
+    return shorten(" · ".join(" ".join(printable(entry.text).split()) for entry in entries), 100) or None
 
 
 def describe(command: commands.Command) -> str | None:

@@ -72,6 +72,12 @@ def test_a_run_is_answered_given_a_cycle_and_read_with_the_stock_cli(product, pr
     assert "text: Field required" in run.timeline("ignored")[0]["detail"]
 
 
+def test_its_ui_is_behind_the_login_and_renders_summaries(product):
+    assert "<strong>bold</strong>" in product.http.get("/temporal/render", params={"content": "**bold**"}).text
+    assert product.http.get("/temporal/api/v1/namespaces/default").json()["namespaceInfo"]["name"] == "default"
+    assert httpx2.get(product.json("status")["temporal"]["ui"], trust_env=False).status_code == 401
+
+
 def test_a_step_is_completed_from_outside(product, project, owner):
     run = product.start(chain(step("dev", {"seconds": 600})), project)
     until(lambda: run.briefs("dev"))
