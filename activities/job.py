@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar, get_type_hints
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, ApplicationErrorCategory
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.domain.errors import TeamrunError
