@@ -3,11 +3,12 @@
 from teamrun.activities import briefing, consoles, ending, recording, shell, workspace
 from teamrun.activities.head_start import tree_at_completion
 from teamrun.activities.job import ACTIVITIES
-from teamrun.activities.recording import recover
+from teamrun.activities.recording import commit_point, recover
 
 __all__ = [
     "ACTIVITIES",
     "briefing",
+    "commit_point",
     "consoles",
     "ending",
     "recording",

@@ -50,5 +50,10 @@ def stored_state(resources: Resources, run: str) -> State | None:
 
 
 @activity.defn
+async def commit_point() -> None:
+    """Does nothing. Temporal starts it only once all that the workflow has decided is in its history."""
+
+
+@activity.defn
 async def recover(run: str) -> State | None:
     return stored_state(RESOURCES.get(), run)

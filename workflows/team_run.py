@@ -11,7 +11,7 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from teamrun.activities.catalogue import ACTIVITIES, recover, tree_at_completion
+from teamrun.activities.catalogue import ACTIVITIES, commit_point, recover, tree_at_completion
 from teamrun.activities.job import SUPERSEDED
 from teamrun.domain.model import explain_errors
 from teamrun.domain.run import events, machine
@@ -28,6 +28,7 @@ RETRY = RetryPolicy(initial_interval=timedelta(milliseconds=100), maximum_interv
 LONGEST_ACTIVITY = timedelta(days=30)
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 RECORD_TIMEOUT = timedelta(minutes=1)
+COMMIT_TIMEOUT = timedelta(seconds=3)
 RECORD_RETRY = timedelta(seconds=5)
 
 _FROM_HOST: TypeAdapter[list[events.FromHost]] = TypeAdapter(list[events.FromHost])
@@ -43,6 +44,11 @@ def _is_superseded(error: Exception) -> bool:
     return any(isinstance(each, ApplicationError) and each.type == SUPERSEDED for each in (error, error.__cause__))
 
 
+def _asked(now: RunView) -> list[str]:
+    stalls = (f"{stall.step}/{stall.reason}" for stall in now.stalls if stall.needs_you)
+    return [*(question.id for question in now.questions), *stalls, *([] if now.moving else [now.status])]
+
+
 @workflow.defn(name="TeamRun")
 class TeamRun:
     """Whatever a stranger sends arrives as None (see `service.sealing`), and must do nothing."""
@@ -56,6 +62,7 @@ class TeamRun:
         self._running: dict[str, asyncio.Task[None]] = {}
         self._hand_offs: set[str] = set()
         self._search_values: dict[str, str] = {}
+        self._committed: list[str] = []
 
     @workflow.run
     async def run(self, start: Carried | None = None) -> RunView | None:
@@ -190,6 +197,7 @@ class TeamRun:
         failure = None
         while not self._superseded:
             await workflow.wait_condition(lambda: self._dirty and not (self._inbox or self._hand_offs))
+            await self._commit_what_is_asked(state)
             news, self._news, taken = self._news, Effects(), len(self._unrecorded)
             self._dirty, self._recording = False, True
             outcome = await self._record(state, news)
@@ -203,6 +211,20 @@ class TeamRun:
             self._recording = False
             if failure:
                 await workflow.sleep(RECORD_RETRY)
+
+    async def _commit_what_is_asked(self, state: State) -> None:
+        """Show a person nothing to act on that a crash could take back.
+
+        A record is written before its workflow task ends. Should that task be done again, signals come ahead of
+        activities' results, and an answer would be there before its question.
+        """
+        while (asked := _asked(view(Run(state, workflow.now())))) != self._committed:
+            self._committed = asked
+            if asked:
+                with suppress(ActivityError):
+                    await workflow.execute_activity(
+                        commit_point, start_to_close_timeout=COMMIT_TIMEOUT, retry_policy=RETRY
+                    )
 
     async def _record(self, state: State, news: Effects) -> str | None:
         now = view(Run(state, workflow.now()))
