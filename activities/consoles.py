@@ -8,16 +8,13 @@ from teamrun.activities import git
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
 from teamrun.activities.shell import environment, secrets
-from teamrun.agents import placeholders, scripted
+from teamrun.agents import browser, placeholders, scripted
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
-from teamrun.agents.registry import PROVIDERS
+from teamrun.agents.registry import providers
 from teamrun.domain.run.commands import Deliver, Interrupt, Open, Result, Stop, Withdraw
-from teamrun.domain.settings import McpServer
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.store.files import write_atomically
-
-BROWSER = McpServer(command="npx", args=["--yes", "@playwright/mcp@latest", "--headless", "--isolated"])
 
 
 async def sweep_placeholders(resources: Resources, run: str, workspace: str | None, agent: str | None = None) -> None:
@@ -40,7 +37,8 @@ def write_script(resources: Resources, order: Open | Deliver) -> None:
 @carries_out
 async def open_console(resources: Resources, order: Open) -> Result:
     profile, workspace, home = order.profile, Path(order.profile.cwd), resources.home
-    provider, settings = PROVIDERS[profile.provider], resources.settings(order.run)
+    settings = resources.settings(order.run)
+    provider = providers(settings)[profile.provider]
     plan = resources.plan(order.run, order.revision)
     env = environment(resources, order.run, plan.step(order.step), workspace)
     scratch = home.run_scratch(order.run) / order.agent
@@ -50,7 +48,9 @@ async def open_console(resources: Resources, order: Open) -> Result:
     if order.generation > 1:
         await sweep_placeholders(resources, order.run, profile.cwd, order.agent)
     layout = await asyncio.to_thread(git.layout, workspace)
-    servers = settings.sandbox.mcp_servers | ({"browser": BROWSER} if profile.browser else {})
+    servers = dict(settings.sandbox.mcp_servers)
+    if profile.browser:
+        servers[browser.SERVER] = await asyncio.to_thread(browser.server, env, scratch / "browser")
     request = LaunchRequest(
         workspace=workspace,
         repository=layout.repository,
@@ -79,7 +79,7 @@ async def open_console(resources: Resources, order: Open) -> Result:
             env=launch.env,
             secrets=secrets(resources, order.run, order.revision),
             cwd=profile.cwd,
-            clocks=settings.clocks,
+            clocks=settings.clocks.model_copy(update={"start": max(settings.clocks.start, launch.start_seconds)}),
             stash_keys=provider.stash_keys,
             background_hook=provider.background_hook,
             limit=settings.max_agents,

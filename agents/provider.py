@@ -44,6 +44,8 @@ class LaunchRequest:
 class Launch:
     argv: list[str]
     env: dict[str, str]
+    start_seconds: float = 0
+    """How long the CLI may take to become ready, if the user's setting gives it less."""
 
 
 @dataclass(frozen=True)

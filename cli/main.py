@@ -7,9 +7,11 @@ import click
 
 from teamrun.cli import devices, looking, service, starting, steering
 from teamrun.cli.demo import demo
+from teamrun.cli.doctor import doctor
 from teamrun.cli.output import emit, say
 from teamrun.cli.skills import skills
 from teamrun.cli.teams import teams
+from teamrun.cli.tool import tool
 from teamrun.domain.errors import TeamrunError
 
 _SECTIONS: dict[str, list[click.Command]] = {
@@ -19,6 +21,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         *(looking.attach, looking.inbox, looking.notes, looking.messages),
     ],
     "Steer": steering.COMMANDS,
+    "Agents": [doctor, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
     "Service": [service.status, service.ui, service.env, service.token, service.restart, service.stop, service.serve],
 }

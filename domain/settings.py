@@ -1,8 +1,9 @@
 """What a user, and a project, may set."""
 
 from enum import StrEnum
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from teamrun.domain.model import Model
 
@@ -36,6 +37,36 @@ class Sandbox(Model):
     mcp_servers: dict[str, McpServer] = {}
 
 
+ToolAccess = Literal["mcp", "command", "reply"]
+"""How an agent calls the team tools: over MCP, as `teamrun tool`, or in fenced blocks of its reply."""
+
+
+class CustomProvider(Model):
+    """An agent CLI of the user's own."""
+
+    kind: Literal["acp", "terminal"]
+    command: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1)
+    title: str | None = None
+    env: dict[str, str] = {}
+    tools: ToolAccess | None = None
+    model_args: list[str] = []
+    efforts: list[str] = []
+    effort_args: list[str] = []
+    read_only_args: list[str] = []
+    full_args: list[str] = []
+    compact: str | None = None
+    new_conversation: list[str] = []
+
+
+def _not_reserved(name: str) -> str:
+    if name in {"claude", "codex", "scripted"}:
+        raise ValueError("this provider cannot be replaced, so give yours another name")
+    return name
+
+
+ProviderName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$"), AfterValidator(_not_reserved)]
+
+
 class Clocks(Model):
     """Seconds awake before a console is reported."""
 
@@ -67,6 +98,7 @@ class Settings(ProjectSettings):
     permissions: Permissions = Permissions.WORKSPACE
     sandbox: Sandbox = Sandbox()
     accounts: dict[str, Account] = {}
+    providers: dict[ProviderName, CustomProvider] = {}
     max_agents: int = Field(default=12, ge=1)
     resume_at_launch: bool = True
     clocks: Clocks = Clocks()

@@ -48,8 +48,8 @@ def is_wanted(env: Mapping[str, str]) -> bool:
     return not any(env.get(name) for name in ("TEMPORAL_ADDRESS", "TEMPORAL_PROFILE", "TEMPORAL_CONFIG_FILE"))
 
 
-def binary(home: Home, env: Mapping[str, str], *, show_progress: bool = False) -> Path:
-    """Fetched on first use."""
+def binary(home: Home, env: Mapping[str, str], *, show_progress: bool = False, fetch: bool = True) -> Path:
+    """Fetched on first use. Without `fetch`, the path may not exist yet."""
     named = env.get("TEAMRUN_TEMPORAL_BINARY") or load_settings(home, None).temporal_binary
     if named or (platform.system(), platform.machine()) not in _BUILDS:
         if found := shutil.which(os.path.expanduser(named or "temporal")):  # noqa: PTH111 - may be a bare name
@@ -60,7 +60,7 @@ def binary(home: Home, env: Mapping[str, str], *, show_progress: bool = False) -
             "There is no Temporal build for this machine. Install Temporal's CLI, and put it on PATH."
         )
     prefix = platformdirs.user_cache_path("teamrun") / f"temporal-{VERSION}"
-    if not (prefix / "complete").exists():
+    if fetch and not (prefix / "complete").exists():
         with FileLock(prefix.with_name(f"{prefix.name}.lock")):
             if not (prefix / "complete").exists():
                 asyncio.run(_fetch(prefix, show_progress=show_progress))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.environment import inherited_environment, step_environment
-from teamrun.agents.registry import PROVIDERS, REAL_PROVIDERS, capabilities, default_provider
+from teamrun.agents import browser
+from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.settings import Settings
@@ -36,8 +37,10 @@ class Cleared:
 def _with_provider(step: Node, launch: Launch, default: str | None, settings: Settings) -> Node:
     provider = launch.provider or step.provider or default
     if not provider:
-        hints = " or ".join(f"`{each.install_hint()}`" for each in REAL_PROVIDERS)
-        raise BadInputError(f"No agent CLI is on PATH. Install one: {hints}. `teamrun demo` needs none.")
+        hints = " or ".join(f"`{each.install_hint()}`" for each in NATIVE)
+        raise BadInputError(
+            f"No agent CLI is on PATH. Install one: {hints}. `teamrun doctor` lists more. `teamrun demo` needs none."
+        )
     restore = settings.restore_conversations if step.restore_conversation is None else step.restore_conversation
     # A model, an effort or a login means nothing to another CLI.
     foreign = dict.fromkeys(("account", "model", "effort")) if provider != (step.provider or default) else {}
@@ -59,7 +62,7 @@ def _conventions(team: Team, project: Path) -> str:
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
     project = find_project(Path(launch.folder))
     settings = load_settings(home, project)
-    known, default = capabilities(env), default_provider(settings, env)
+    known, default = capabilities(settings, env), default_provider(settings, env)
     for name in filter(None, [launch.provider, default]):
         if name not in known:
             raise BadInputError(f'There is no provider "{name}". Use one of: {", ".join(known)}.')
@@ -70,12 +73,17 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
     steps = [node for node in nodes if node.provider]
     warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
     inherited = inherited_environment(env, "", project, project)
-    for step in {(step.provider, step.account, str(step.env)): step for step in steps}.values():
-        provider, step_env = PROVIDERS[step.provider or ""], step_environment(env, step, settings, inherited)
+    for step in {(step.provider, step.account, str(step.env), step.verify_in_browser): step for step in steps}.values():
+        provider, step_env = providers(settings)[step.provider or ""], step_environment(env, step, settings, inherited)
+        title = known[provider.name].title
         if not provider.installed(step_env):
-            title = known[provider.name].title
-            remedy = f"Install it with `{provider.install_hint()}`, or pick another with --provider."
-            raise BadInputError(f"Step {step.id} needs {title}, and `{provider.name}` is not on PATH. {remedy}")
+            remedy = f"Install it with {provider.install_hint()}, or pick another with --provider."
+            raise BadInputError(f"Step {step.id} needs {title}, which is not on PATH. {remedy}")
+        if step.verify_in_browser:
+            if not known[provider.name].takes_mcp:
+                remedy = "Pick another provider, or turn verifyInBrowser off."
+                raise BadInputError(f"Step {step.id} verifies in a browser, and {title} takes no MCP server. {remedy}")
+            browser.server(step_env, project)
         warnings += provider.warnings(step_env, git.layout(project).repository)
     skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}
     return Cleared(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from teamrun.agents.registry import PROVIDERS, default_provider
+from teamrun.agents.registry import default_provider, providers
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.settings import Settings
 
@@ -27,5 +27,5 @@ def list_providers(settings: Settings, env: Mapping[str, str]) -> list[ProviderV
             default=name == default,
             accounts=[account for account, login in settings.accounts.items() if login.provider == name],
         )
-        for name, provider in PROVIDERS.items()
+        for name, provider in providers(settings).items()
     ]

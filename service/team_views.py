@@ -64,7 +64,8 @@ class TeamDocument(TeamSummary, Judgement):
 
 
 def open_library(home: Home, project: Path | None, env: Mapping[str, str]) -> TeamLibrary:
-    return TeamLibrary(home, project, capabilities(env), default_provider(load_settings(home, project), env))
+    settings = load_settings(home, project)
+    return TeamLibrary(home, project, capabilities(settings, env), default_provider(settings, env))
 
 
 def summary(file: TeamFile) -> TeamSummary:

@@ -59,12 +59,12 @@ def install():
             check=True,
         )
         if SANDBOX_PACKAGES:
-            asyncio.run(_install_from_conda_forge(list(SANDBOX_PACKAGES.values()), CLIS / "conda"))
+            asyncio.run(install_from_conda_forge(list(SANDBOX_PACKAGES.values()), CLIS / "conda"))
         _link(SANDBOX_BIN, {name: CLIS / "conda" / "bin" / name for name in SANDBOX_PACKAGES})
         STAMP.write_text(WANTED)
 
 
-async def _install_from_conda_forge(packages, prefix):
+async def install_from_conda_forge(packages, prefix):
     import rattler
 
     records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())

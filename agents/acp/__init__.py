@@ -1,0 +1,1 @@
+"""The bridge to CLIs that speak the Agent Client Protocol."""

@@ -1,0 +1,92 @@
+"""What an ACP agent says and asks during a turn: drawn on the console, and answered."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from acp.exceptions import RequestError
+
+from teamrun.agents import symptoms
+from teamrun.agents.acp.orders import AcpOrders
+from teamrun.agents.acp.permissions import WRITES, Verdict, judge, subject
+from teamrun.agents.bridge.console import DIM, RED, Console
+from teamrun.domain.text import shorten
+
+Json = dict[str, Any]
+OUTPUT_SHOWN = 1000
+_ANSWERS = {"y": "allow", "a": "allow this until the console closes", "n": "refuse"}
+
+
+@dataclass
+class Turn:
+    reply: list[str] = field(default_factory=list)
+    calls: dict[str, Json] = field(default_factory=dict)
+    refused: str | None = None
+    """Set while a refusal is the last thing that happened."""
+    interrupted: bool = False
+
+
+class Client:
+    def __init__(self, orders: AcpOrders, console: Console) -> None:
+        self.turn: Turn | None = None
+        """None while a loaded conversation is replayed: the console's scrollback has that already."""
+        self._orders, self._console = orders, console
+        self._always: set[str] = set()
+
+    async def handle(self, method: str, params: Json | None, is_notification: bool) -> Json | None:  # noqa: FBT001 - the SDK's signature
+        if method == "session/request_permission" and params:
+            return {"outcome": await self._permit(params)}
+        if not is_notification:
+            raise RequestError.method_not_found(method)
+        if method == "session/update" and params and self.turn:
+            self._show(self.turn, params["update"])
+        return None
+
+    def _show(self, turn: Turn, update: Json) -> None:
+        match update.get("sessionUpdate"):
+            case "agent_message_chunk" if text := update["content"].get("text"):
+                turn.reply.append(text)
+                turn.refused = None
+                self._console.stream(text)
+            case "agent_thought_chunk":
+                self._console.stream(update["content"].get("text", ""), DIM)
+            case "tool_call" | "tool_call_update":
+                self._show_call(turn, update)
+            case "plan":
+                self._console.say("\n".join(f"[{e['status']}] {e['content']}" for e in update["entries"]), DIM)
+
+    def _show_call(self, turn: Turn, update: Json) -> None:
+        if update["toolCallId"] not in turn.calls:
+            turn.refused = None
+            self._console.say(f"\N{BLACK CIRCLE} {update.get('title') or 'a tool'}")
+        call = _merge(turn, update)
+        if (status := update.get("status")) in {"completed", "failed"}:
+            output = "\n".join(each.get("content", {}).get("text", "") for each in call.get("content", ())).strip()
+            self._console.say(shorten(output, OUTPUT_SHOWN) or status, RED if status == "failed" else DIM)
+            if call.get("kind") in WRITES:
+                denied = symptoms.refusal_in(output) if self._orders.read_only else None
+                self._console.hook(event="PostToolUse", wrote=True, denied=denied)
+
+    async def _permit(self, request: Json) -> Json:
+        turn = self.turn or Turn()
+        call = _merge(turn, request["toolCall"])  # some name the kind only in an earlier update
+        verdict, what = judge(call, self._orders), subject(call)
+        if verdict is Verdict.REFUSE:
+            self._console.say(f"Refused: {what}", RED)
+            self._console.hook(event="Refused", denied=symptoms.one_line(f"Refused: {what}"))
+        elif verdict is Verdict.ASK and not turn.interrupted:
+            answer = "y" if what in self._always else await self._console.ask(f"Allow this?\n{what}", _ANSWERS)
+            verdict = Verdict.ALLOW if answer in {"y", "a"} else Verdict.REFUSE
+            self._always |= {what} if answer == "a" else set()
+        turn.refused = None if verdict is Verdict.ALLOW else what
+        # Never the "always" options: the CLI would write those into the user's settings.
+        wanted = "allow_once" if verdict is Verdict.ALLOW else "reject_once"
+        option = next((each["optionId"] for each in request["options"] if each["kind"] == wanted), None)
+        return (
+            {"outcome": "selected", "optionId": option} if option and not turn.interrupted else {"outcome": "cancelled"}
+        )
+
+
+def _merge(turn: Turn, update: Json) -> Json:
+    call = turn.calls.setdefault(update["toolCallId"], {})
+    call |= {key: value for key, value in update.items() if value}
+    return call

@@ -1,0 +1,76 @@
+"""Which of an agent's requests are granted, which are refused, and which go to a person. In doubt, a person."""
+
+import re
+from collections.abc import Iterable, Mapping
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+from teamrun.agents.acp.orders import AcpOrders
+from teamrun.agents.provider import MCP_SERVER
+from teamrun.domain.settings import Permissions
+
+ToolCall = Mapping[str, Any]
+"""All that the agent has said of one call."""
+
+EDITS = frozenset({"edit", "delete", "move"})
+WRITES = EDITS | {"execute"}
+_LOOKS = frozenset({"read", "search"})
+_PATH_ARGUMENTS = ("path", "file_path", "filePath", "filepath", "fileName", "source", "destination")
+_PUBLISHES = re.compile(r"(?:^|[;&|(\n])\s*git(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+(?:push|commit)(?![\w-])")
+
+
+class Verdict(Enum):
+    ALLOW = auto()
+    REFUSE = auto()
+    ASK = auto()
+
+
+def _arguments(call: ToolCall) -> Mapping[str, Any]:
+    return found if isinstance(found := call.get("rawInput"), Mapping) else {}
+
+
+def _paths(call: ToolCall, workspace: Path) -> list[Path]:
+    named = [each.get("path") for each in (*call.get("locations", ()), *call.get("content", ()))]
+    named += [_arguments(call).get(key) for key in _PATH_ARGUMENTS]
+    return [(workspace / Path(path).expanduser()).resolve() for path in named if path and isinstance(path, str)]
+
+
+def _inside(paths: list[Path], folders: Iterable[Path]) -> bool:
+    roots = [folder.resolve() for folder in folders]
+    return bool(paths) and all(any(path.is_relative_to(root) for root in roots) for path in paths)
+
+
+def subject(call: ToolCall) -> str:
+    """What a person must see to decide."""
+    title, command = str(call.get("title") or "a tool"), _arguments(call).get("command")
+    details = [command] if command else [each.get("path") for each in call.get("locations", ())]
+    return "\n".join([title, *(str(detail) for detail in details if str(detail) not in title)])
+
+
+def _is_of_a_server(call: ToolCall, servers: Iterable[str]) -> bool:
+    """The protocol has no field for it, so this knows how each CLI titles such a call."""
+    server = "|".join(map(re.escape, servers))
+    title = rf"(?:mcp[_.]+)?(?:{server})[-_./]+[\w-]+(?::.*)?|[\w-]+ \((?:{server}) MCP Server\).*"
+    return call.get("kind") not in WRITES and bool(re.fullmatch(title, str(call.get("title")), re.DOTALL))
+
+
+def judge(call: ToolCall, orders: AcpOrders) -> Verdict:
+    kind = call.get("kind")
+    try:
+        paths = _paths(call, orders.workspace)
+    except (ValueError, RuntimeError):  # a null byte, an unknown ~user, a loop of links
+        paths = []
+    publishes = kind == "execute" and _PUBLISHES.search(subject(call))
+    if orders.read_only and (kind in EDITS or kind == "switch_mode" or publishes):
+        return Verdict.REFUSE
+    if orders.permissions is Permissions.FULL or kind == "think":
+        return Verdict.ALLOW
+    if any(_inside([path], [orders.private]) for path in paths):
+        return Verdict.REFUSE
+    reads = kind in _LOOKS and _inside(paths, orders.readable)
+    edits = kind in EDITS and orders.permissions is Permissions.WORKSPACE and _inside(paths, orders.writable)
+    in_git = any(".git" in path.parts for path in paths)  # git runs what its config and hooks name
+    if reads or (edits and not in_git) or _is_of_a_server(call, [MCP_SERVER, *orders.servers]):
+        return Verdict.ALLOW
+    return Verdict.ASK

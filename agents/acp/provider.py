@@ -1,0 +1,46 @@
+"""The description of a CLI that speaks ACP."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamrun.agents import mounts, reach
+from teamrun.agents.acp.orders import AcpOrders
+from teamrun.agents.bridge.provider import Bridged
+from teamrun.agents.provider import Launch, LaunchRequest
+
+
+@dataclass(kw_only=True)
+class Acp(Bridged):
+    """It is launched so that it asks before it writes. The bridge then answers as the user's permissions say."""
+
+    mode: Callable[[LaunchRequest], str | None] = lambda _: None
+    """The session's mode."""
+    model_at_launch: bool = False
+    """Its arguments or variables name the model and the effort, so they are not set through the protocol."""
+    error_reply: str | None = None
+    """A pattern for the reply that it gives, in place of an error, when its model fails."""
+
+    def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
+        asks = (
+            f"{self.title} runs without a sandbox, so its commands wait for your approval "
+            "(unless permissions are `full`)."
+        )
+        return [*super().warnings(env, repository), asks]
+
+    def launch(self, request: LaunchRequest) -> Launch:
+        writable = [request.workspace, *reach.own_folders(request)]
+        orders = AcpOrders(
+            **self._orders(request),
+            argv=[*mounts.guard(request), *self.command, *self.arguments(request)],
+            servers=request.sandbox.mcp_servers,
+            readable=[request.repository, *writable, *request.readable],
+            writable=writable,
+            private=request.private,
+            mode=self.mode(request),
+            model=None if self.model_at_launch else request.model,
+            effort=None if self.model_at_launch else request.effort,
+            compaction=self.compaction,
+            error_reply=self.error_reply,
+        )
+        return self._bridge("teamrun.agents.acp", orders, request)

@@ -1,0 +1,187 @@
+"""One ACP agent: its process, its session and its turns.
+
+Messages stay plain JSON, because agents stray from the protocol's schema in fields that do not matter here.
+"""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+import sys
+
+from acp.connection import Connection
+from acp.exceptions import RequestError
+
+from teamrun.agents.acp.client import Client, Json, Turn
+from teamrun.agents.acp.orders import AcpOrders
+from teamrun.agents.bridge.console import DIM, RED, Console
+from teamrun.agents.bridge.conversation import InterruptedTurnError
+from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
+from teamrun.agents.provider import MCP_SERVER, TOKEN_VARIABLE
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.settings import McpServer, ToolAccess
+from teamrun.host.screen import last_words
+
+PROTOCOL_VERSION = 1
+AUTH_REQUIRED = -32000
+LAST_WORDS_BYTES = 2000
+REFUSALS_PER_TURN = 5
+_AFTER_A_REFUSAL = "This was refused, so carry on without it:\n{}"
+
+
+class LoginNeededError(TeamrunError):
+    """The CLI is signed out."""
+
+
+def _server(name: str, server: McpServer, headers: dict[str, str]) -> Json:
+    if server.url:
+        listed = [{"name": key, "value": value} for key, value in headers.items()]
+        return {"type": "http", "name": name, "url": server.url, "headers": listed}
+    return {
+        "name": name,
+        "command": shutil.which(server.command or "") or server.command,
+        "args": server.args,
+        "env": [],
+    }
+
+
+def _choices(option: Json) -> list[str]:
+    return [each["value"] for group in option.get("options", ()) for each in group.get("options", [group])]
+
+
+class Session:
+    _connection: Connection
+
+    def __init__(self, orders: AcpOrders, console: Console) -> None:
+        self.conversation = orders.conversation or ""
+        self.tools: ToolAccess = orders.tools or "mcp"
+        self._orders, self._console = orders, console
+        self._client = Client(orders, console)
+        self._options: list[Json] = []
+        self._tasks: list[asyncio.Task[None]] = []
+
+    async def open(self) -> None:
+        await self._start()
+        agent = await self._request("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={})
+        can = agent.get("agentCapabilities") or {}
+        if not self._orders.tools and not (can.get("mcpCapabilities") or {}).get("http"):
+            self.tools = "reply"
+        while True:
+            try:
+                await self._open_session(can)
+                break
+            except LoginNeededError as error:
+                await self._sign_in(error, agent.get("authMethods") or [])
+        if self._orders.mode:
+            await self._request("session/set_mode", sessionId=self.conversation, modeId=self._orders.mode)
+        # Also after a load, which makes some CLIs forget them.
+        if (model := self._orders.model) and not await self._set("model", model):
+            await self._request("session/set_model", sessionId=self.conversation, modelId=model)
+        if (effort := self._orders.effort) and not await self._set("thought_level", effort):
+            raise TeamrunError("This model has no reasoning effort. Remove `effort` from the step.")
+
+    async def _start(self) -> None:
+        log, pipe = self._orders.scratch / "cli-errors.log", asyncio.subprocess.PIPE
+        with log.open("wb") as errors:
+            # In a session of its own it cannot open the terminal, and so cannot take keys or draw over the bridge.
+            process = await asyncio.create_subprocess_exec(
+                *self._orders.argv, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=True
+            )
+        assert process.stdin  # noqa: S101 - it is a pipe
+        self._connection = Connection(self._client.handle, process.stdin, process.stdout)
+
+        async def end_with_it() -> None:
+            while process.returncode is None:  # noqa: ASYNC110 - wait() would also wait for children that hold its pipes
+                await asyncio.sleep(0.2)
+            self._console.say(last_words(log, LAST_WORDS_BYTES), RED)
+            log.unlink(missing_ok=True)
+            sys.stdout.flush()
+            os._exit(abs(process.returncode) or 1)
+
+        self._tasks.append(asyncio.create_task(end_with_it()))
+
+    async def _request(self, method: str, **params: object) -> Json:
+        try:
+            return await self._connection.send_request(method, params) or {}
+        except RequestError as error:
+            words = f"{error} {json.dumps(error.data) if error.data else ''}".strip()
+            if error.code == AUTH_REQUIRED and method != "session/prompt":
+                raise LoginNeededError(words) from None
+            raise TeamrunError(words) from None
+        except ConnectionError:
+            await self._tasks[0]  # the CLI is ending, and the bridge ends with it
+            raise
+
+    async def _open_session(self, can: Json) -> None:
+        servers = [_server(name, server, {}) for name, server in self._orders.servers.items()]
+        if self.tools == "mcp":
+            token = {"Authorization": f"Bearer {os.environ[TOKEN_VARIABLE]}"}
+            servers.append(_server(MCP_SERVER, McpServer(url=os.environ[MCP_URL_VARIABLE]), token))
+        place = {"cwd": str(self._orders.workspace), "mcpServers": servers}
+        if self.conversation:
+            method = "session/load" if can.get("loadSession") else "session/resume"
+            session = await self._request(method, sessionId=self.conversation, **place)
+        else:
+            session = await self._request("session/new", **place)
+            self.conversation = session["sessionId"]
+        self._options = session.get("configOptions") or []
+
+    async def _sign_in(self, error: LoginNeededError, methods: list[Json]) -> None:
+        numbered = {str(number): method for number, method in enumerate(methods, 1)}
+        choices = {"r": "try again"} | {number: method["name"] for number, method in numbered.items()}
+        question = f"{self._orders.title} needs you to sign in: {error}\nDo so in another terminal, or choose a way."
+        if method := numbered.get(await self._console.ask(question, choices, kind="auth") or ""):
+            self._console.say(method.get("description") or method["name"], DIM)
+            try:
+                await self._request("authenticate", methodId=method["id"])
+            except TeamrunError as failure:
+                self._console.say(str(failure), RED)
+
+    async def _set(self, category: str, value: str) -> bool:
+        """Whether the session has such an option."""
+        option = next((each for each in self._options if category in {each.get("category"), each["id"]}), None)
+        if option and option.get("currentValue") != value:
+            try:
+                answer = await self._request(
+                    "session/set_config_option", sessionId=self.conversation, configId=option["id"], value=value
+                )
+            except TeamrunError as error:
+                offered = ", ".join(_choices(option)[:40])
+                raise TeamrunError(f'It does not take "{value}" ({error}). Use one of: {offered}.') from None
+            self._options = answer.get("configOptions") or self._options
+        return option is not None
+
+    async def _prompt(self, text: str) -> Turn:
+        self._client.turn = turn = Turn()
+        try:
+            await self._request("session/prompt", sessionId=self.conversation, prompt=[{"type": "text", "text": text}])
+        except TeamrunError:
+            if not turn.interrupted:
+                raise
+        if turn.interrupted:
+            raise InterruptedTurnError
+        return turn
+
+    async def turn(self, prompt: str) -> str:
+        turn = await self._prompt(prompt)
+        for _ in range(REFUSALS_PER_TURN):
+            if turn.refused:  # several CLIs end the turn at a refusal, and never tell the model
+                turn = await self._prompt(_AFTER_A_REFUSAL.format(turn.refused))
+        reply = "".join(turn.reply)
+        if self._orders.error_reply and (failure := re.search(self._orders.error_reply, reply)):
+            raise TeamrunError(failure[0])
+        if not (reply or turn.calls or prompt.startswith("/")):
+            raise TeamrunError("The turn ended without an answer. Its model may have failed.")
+        return reply
+
+    async def compact(self) -> None:
+        if not self._orders.compaction:
+            raise TeamrunError("it has no command for that.")
+        await self._prompt(self._orders.compaction)
+
+    def interrupt(self) -> None:
+        if self._client.turn:
+            self._client.turn.interrupted = True
+            cancel = self._connection.send_notification("session/cancel", {"sessionId": self.conversation})
+            self._tasks[1:] = [asyncio.create_task(cancel)]

@@ -1,0 +1,22 @@
+"""What a bridge is told at its launch, in a file. It holds no secret."""
+
+from pathlib import Path
+
+from teamrun.domain.model import Model
+from teamrun.domain.settings import Permissions, ToolAccess
+
+COMPACT = "/compact"
+COMPACTED = "PostCompact"
+MCP_URL_VARIABLE = "TEAMRUN_MCP_URL"
+
+
+class Orders(Model):
+    title: str
+    argv: list[str]
+    workspace: Path
+    scratch: Path
+    hook_command: str
+    conversation: str | None
+    permissions: Permissions
+    read_only: bool
+    tools: ToolAccess | None

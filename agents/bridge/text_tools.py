@@ -1,0 +1,78 @@
+"""The team tools for a CLI without MCP: as a command, or as fenced blocks of its reply."""
+
+import json
+import os
+import re
+import shlex
+import urllib.request
+from typing import Any
+
+from teamrun.agents.actor.tools import PATIENCE_SECONDS, call_tool
+from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
+from teamrun.agents.provider import TOKEN_VARIABLE
+from teamrun.domain.errors import BadInputError, UnavailableError
+from teamrun.domain.settings import ToolAccess
+from teamrun.host.control import own_module
+
+COMPLETE = "team_complete_step"
+_BLOCK = re.compile(r"^[ \t]*(`{3,})teamrun[ \t]+(team_\w+)[ \t]*\n(.*?)^[ \t]*\1[ \t]*$", re.MULTILINE | re.DOTALL)
+_IN_REPLY = """To call a team tool, end your reply with a block like this for each call. The answers come next turn.
+```teamrun TOOL_NAME
+{"argument": "value"}
+```"""
+
+
+def _url() -> str:
+    if not (os.environ.get(MCP_URL_VARIABLE) and os.environ.get(TOKEN_VARIABLE)):
+        raise BadInputError("This command is for the agents of a run, and works only inside their consoles.")
+    return os.environ[MCP_URL_VARIABLE]
+
+
+def listing() -> list[dict[str, Any]]:
+    request = urllib.request.Request(  # noqa: S310 - the service's own address
+        _url(),
+        json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}).encode(),
+        {
+            "Authorization": f"Bearer {os.environ[TOKEN_VARIABLE]}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+        },
+    )
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with direct.open(request, timeout=PATIENCE_SECONDS) as response:
+            return list(json.load(response)["result"]["tools"])
+    except (OSError, ValueError, KeyError) as error:
+        raise UnavailableError(f"teamrun did not list the team tools ({error}). Try again.") from None
+
+
+def described(tools: list[dict[str, Any]]) -> str:
+    return "\n".join(
+        f"- {tool['name']}: {tool['description']} {json.dumps(tool['inputSchema'], separators=(',', ':'))}"
+        for tool in tools
+    )
+
+
+def manual(access: ToolAccess) -> str:
+    command = shlex.join([*own_module("teamrun"), "tool"])
+    how = _IN_REPLY if access == "reply" else f"To call a team tool, run: {command} TOOL_NAME 'JSON_ARGUMENTS'"
+    return f"## Team tools\n{how}\n{described(listing())}"
+
+
+def call(tool: str, arguments: str) -> tuple[bool, str]:
+    """Whether it succeeded, and what it said."""
+    url = _url()
+    try:
+        parsed = json.loads(arguments.strip() or "{}", strict=False)
+    except (ValueError, RecursionError) as error:
+        return False, f"The arguments are not JSON: {error}. Mend them and call again."
+    if not isinstance(parsed, dict):
+        return False, "The arguments must be a JSON object. Mend them and call again."
+    return call_tool(url, tool, parsed)
+
+
+def calls_in(reply: str, prompt: str) -> list[tuple[str, str]]:
+    """Each once, with the last completion last. A block that only repeats the prompt is a quotation."""
+    calls = dict.fromkeys((found[2], found[3]) for found in _BLOCK.finditer(reply) if found[0] not in prompt)
+    completions = [each for each in calls if each[0] == COMPLETE]
+    return [each for each in calls if each[0] != COMPLETE] + completions[-1:]

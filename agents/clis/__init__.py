@@ -1,0 +1,1 @@
+"""The bridged CLIs, each as a description."""

@@ -1,0 +1,54 @@
+"""Aider. It has no tools: it edits files from its reply, and calls the team tools from there too."""
+
+import subprocess
+
+from teamrun.agents import reach
+from teamrun.agents.bridge.provider import given
+from teamrun.agents.oneshot.provider import OneShot
+from teamrun.agents.provider import LaunchRequest
+from teamrun.store.files import write_atomically
+
+FILES_LISTED = 1000
+_SWITCHED_OFF = (
+    *("pretty", "fancy-input", "auto-commits", "dirty-commits", "gitignore", "check-update", "show-release-notes"),
+    *("show-model-warnings", "check-model-accepts-settings", "detect-urls", "suggest-shell-commands"),
+)
+
+
+def _arguments(request: LaunchRequest) -> list[str]:
+    # Its own map of the repository keeps a cache in the workspace, so it gets a list of the files instead.
+    tracked = subprocess.run(["git", "ls-files"], cwd=request.workspace, capture_output=True, check=False).stdout
+    files = request.scratch / "files-in-the-repository.txt"
+    write_atomically(files, b"\n".join(tracked.splitlines()[:FILES_LISTED]))
+    return [
+        *(f"--no-{switch}" for switch in _SWITCHED_OFF),
+        *given(
+            message_file="{promptFile}",
+            chat_history_file=f"{request.scratch}/{{conversation}}.md",
+            input_history_file=f"{request.scratch}/input-history",
+            # The format `whole` would take the block that calls a tool for a file.
+            edit_format="ask" if request.read_only else "diff",
+            map_tokens="0",
+            read=str(files),
+            model=request.model,
+            reasoning_effort=request.effort,
+        ),
+    ]
+
+
+AIDER = OneShot(
+    name="aider",
+    title="Aider",
+    command=("aider", "--yes-always", "--restore-chat-history", "--stream", "--disable-playwright"),
+    install="uv tool install --python 3.12 aider-chat",
+    tested="0.86.2",
+    efforts=("low", "medium", "high"),
+    arguments=_arguments,
+    variables=lambda _: {
+        "COLUMNS": "100000",  # or it wraps the lines of a reply that was not streamed
+        # It never commits here, but would write a made-up identity into a repository that has none.
+        "GIT_CONFIG_PARAMETERS": "'user.name=Aider' 'user.email=aider@example.invalid'",
+    },
+    state=lambda env: [reach.home(env) / ".aider"],
+    unattended="Edits in the workspace; runs no commands",
+)

@@ -1,0 +1,19 @@
+"""GitHub Copilot CLI."""
+
+from teamrun.agents.acp.provider import Acp
+from teamrun.agents.bridge.provider import given
+
+COPILOT = Acp(
+    name="copilot",
+    title="Copilot",
+    command=("copilot", "--acp", "--no-auto-update"),
+    install="npm install -g @github/copilot",
+    tested="1.0.102",
+    efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
+    compaction="/compact",
+    arguments=lambda request: given(
+        model=request.model, reasoning_effort=request.effort, deny_tool="write" if request.read_only else None
+    ),
+    model_at_launch=True,
+    error_reply=r"(?:\A|(?<=\n))Error: [^\n]*\s*\Z",
+)

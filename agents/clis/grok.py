@@ -1,0 +1,13 @@
+"""Grok."""
+
+from teamrun.agents.acp.provider import Acp
+
+GROK = Acp(
+    name="grok",
+    title="Grok",
+    command=("grok", "agent", "--no-leader", "stdio"),
+    install="npm install -g @xai-official/grok",
+    tested="1.0.41",
+    efforts=("none", "minimal", "low", "medium", "high", "xhigh"),
+    compaction="/compact",
+)

@@ -1,0 +1,45 @@
+"""Guards for CLIs without a sandbox of their own: bubblewrap shows them folders read-only. Linux only."""
+
+import functools
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from teamrun.agents import reach
+from teamrun.agents.provider import LaunchRequest
+
+REMEDY = "On Linux, install bubblewrap (sudo apt install bubblewrap) and allow it unprivileged user namespaces"
+_EVERYTHING = ("--dev-bind", "/", "/")
+
+
+def bubblewrap(env: Mapping[str, str]) -> str | None:
+    found = shutil.which("bwrap", path=env.get("PATH", os.defpath))
+    return found if found and _works(found) else None
+
+
+@functools.cache
+def _works(bwrap: str) -> bool:
+    try:
+        return not subprocess.run(
+            [bwrap, *_EVERYTHING, "/bin/sh", "-c", ":"], capture_output=True, check=False
+        ).returncode
+    except OSError:
+        return False
+
+
+def _bound(option: str, folders: Iterable[Path]) -> list[str]:
+    return [word for folder in folders for word in (option, str(folder.resolve()), str(folder.resolve()))]
+
+
+def guard(request: LaunchRequest, *, only_writable: Iterable[Path] | None = None) -> list[str]:
+    """A prefix for a command. A read-only step's repository cannot be written, nor anything but `only_writable`."""
+    bwrap = bubblewrap(request.env)
+    if not bwrap or not (request.read_only or only_writable):
+        return []
+    options = list(_EVERYTHING)
+    if only_writable:
+        options = ["--ro-bind", "/", "/", "--dev", "/dev", *_bound("--bind-try", only_writable)]
+        options += _bound("--ro-bind", request.git_folders)
+    return [bwrap, *options, *_bound("--ro-bind", reach.protected_folders(request)), "--"]

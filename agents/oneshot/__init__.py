@@ -1,0 +1,1 @@
+"""The bridge to CLIs that only have a terminal: it runs the command once for each turn."""

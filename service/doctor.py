@@ -1,0 +1,144 @@
+"""What this machine has for running teams, and what to mend. It starts nothing and fetches nothing."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.agents import browser, claude_sandbox, mounts
+from teamrun.agents.bridge.provider import Bridged
+from teamrun.agents.provider import Provider
+from teamrun.agents.registry import default_provider, providers
+from teamrun.agents.scripted import NAME as SCRIPTED
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.model import Model
+from teamrun.domain.settings import Settings
+from teamrun.service import embedded
+from teamrun.service.providers import ProviderView, list_providers
+from teamrun.store.home import Home
+from teamrun.store.project import find_project_if_any
+from teamrun.store.settings import load_settings
+
+ANSWER_SECONDS = 30
+_VERSION = re.compile(r"\d+\.\d+[\w.+-]*\w|\d+\.\d+")
+
+
+class Check(Model):
+    name: str
+    ok: bool
+    required: bool
+    """No run can start without it."""
+    detail: str
+    """What was found, or what to do."""
+
+
+class ProviderHealth(ProviderView):
+    version: str | None
+    tested_version: str | None
+    problems: list[str]
+
+
+class Diagnosis(Model):
+    ok: bool
+    checks: list[Check]
+    providers: list[ProviderHealth]
+
+
+def _version(program: str | Path, env: Mapping[str, str]) -> str | None:
+    try:
+        done = subprocess.run(
+            [program, "--version"], env=env, input=b"", capture_output=True, timeout=ANSWER_SECONDS, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    found = _VERSION.search(done.stdout.decode(errors="replace"))
+    return found[0] if found else None
+
+
+def _check(name: str, look: Callable[[], str], *, required: bool = True) -> Check:
+    try:
+        return Check(name=name, ok=True, required=required, detail=look())
+    except TeamrunError as error:
+        return Check(name=name, ok=False, required=required, detail=str(error))
+
+
+def _git(env: Mapping[str, str]) -> str:
+    if version := _version("git", env):
+        return version
+    raise TeamrunError("git is not on PATH. Install it.")
+
+
+def _temporal(home: Home, env: Mapping[str, str]) -> str:
+    if address := env.get("TEMPORAL_ADDRESS"):
+        host, _, port = address.rpartition(":")
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), ANSWER_SECONDS).close()
+        except (OSError, ValueError, OverflowError) as error:
+            raise TeamrunError(f"{address} does not answer ({error}). Start it, or mend TEMPORAL_ADDRESS.") from None
+        return f"your server at {address}"
+    if not embedded.is_wanted(env):
+        return "the server of your Temporal profile, not contacted"
+    program = embedded.binary(home, env, fetch=False)
+    if not program.exists():
+        return f"embedded; {embedded.VERSION} is fetched from conda-forge at the first start"
+    if version := _version(program, env):
+        return f"embedded, {version}"
+    raise TeamrunError(f"{program} does not run. Remove it, or name another in TEAMRUN_TEMPORAL_BINARY.")
+
+
+def _sandbox(env: Mapping[str, str]) -> str:
+    if obstacle := claude_sandbox.obstacle(env):
+        raise TeamrunError(f"{obstacle}.")
+    if not mounts.bubblewrap(env):
+        raise TeamrunError(f"Only Claude Code and Codex can enforce read-only here. {mounts.REMEDY}.")
+    return "bubblewrap works" if sys.platform == "linux" else "works"
+
+
+def _browser(env: Mapping[str, str]) -> str:
+    browser.find_node("node", env)
+    return browser.find_browser(env)
+
+
+def _default_cli(settings: Settings, env: Mapping[str, str]) -> str:
+    name, known = default_provider(settings, env), providers(settings)
+    if not name:
+        raise TeamrunError(
+            "No tested agent CLI is on PATH. Install one, or name another as `provider` in the settings."
+        )
+    if name not in known or not known[name].installed(env):
+        raise TeamrunError(f'Your default provider, "{name}", is not installed. Install it, or change `provider`.')
+    return f"{name} is the default"
+
+
+def _health(view: ProviderView, provider: Provider, env: Mapping[str, str], repository: Path) -> ProviderHealth:
+    bridged = provider if isinstance(provider, Bridged) else None
+    problems = provider.warnings(env, repository) if view.installed else []
+    return ProviderHealth(
+        **dict(view),
+        version=_version(bridged.program if bridged else view.name, env) if view.installed else None,
+        tested_version=bridged and bridged.tested,
+        problems=problems,
+    )
+
+
+def diagnose(home: Home, folder: Path, env: Mapping[str, str]) -> Diagnosis:
+    checks = [_check("git", lambda: _git(env))]
+    project = find_project_if_any(folder) if checks[0].ok else None
+    checks.append(_check("settings", lambda: f"permissions: {load_settings(home, project).permissions}"))
+    settings = load_settings(home, project) if checks[-1].ok else Settings()
+    checks += [
+        _check("temporal", lambda: _temporal(home, env)),
+        _check("agents", lambda: _default_cli(settings, env)),
+        _check("sandbox", lambda: _sandbox(env), required=False),
+        _check("browser", lambda: _browser(env), required=False),
+    ]
+    repository, known = git.layout(project).repository if project else folder, providers(settings)
+    views = [view for view in list_providers(settings, env) if view.name != SCRIPTED]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        found = list(pool.map(lambda view: _health(view, known[view.name], env, repository), views))
+    return Diagnosis(ok=all(check.ok for check in checks if check.required), checks=checks, providers=found)
