@@ -84,7 +84,7 @@ def _tidy(project: Path, order: Release) -> list[str]:
     if not project.is_dir():
         return []
     notes = git.remove_checkouts(project, order.run)
-    kept = git.remove_worktree(project, order.worktree, order.run) if order.worktree else None
+    kept = git.remove_worktree(project, order.worktree, Path(order.worktree.path).name) if order.worktree else None
     return [*notes, kept] if kept else notes
 
 

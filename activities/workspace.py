@@ -26,10 +26,11 @@ async def prepare_run(resources: Resources, order: Claim) -> Result:
         if not holder:
             return Result(workspace=str(project))
         reason = f"Run {holder} is at work in {project}. "
-    base = resources.settings(order.run).base_branch
-    worktree = await asyncio.to_thread(git.add_worktree, project, order.run, base, inputs.fork_of)
+    base, name = resources.settings(order.run).base_branch, inputs.worktree_name or order.run
+    worktree = await asyncio.to_thread(git.add_worktree, project, name, base, inputs.fork_of)
     resources.runs.claim(order.run, worktree.path, share=True)
-    note = f"{reason}This run has a worktree of its own, {worktree.path}, on the branch {worktree.branch}."
+    whose = f"works in the worktree of ticket {inputs.ticket}" if inputs.ticket else "has a worktree of its own"
+    note = f"{reason}This run {whose}, {worktree.path}, on the branch {worktree.branch}."
     return Result(workspace=worktree.path, worktree=worktree, notes=[note])
 
 

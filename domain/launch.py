@@ -12,9 +12,11 @@ MAX_TASK = 1_000_000
 
 
 class TriggeredBy(Model):
-    kind: Literal["command-line", "api", "page", "phone", "run-again", "fork"] = "api"
+    kind: Literal["command-line", "api", "page", "phone", "board", "agent", "trigger", "run-again", "fork"] = "api"
     run: str | None = None
     """The run that this one repeats or was forked from."""
+    agent: str | None = Field(default=None, max_length=200)
+    trigger: str | None = Field(default=None, max_length=200)
 
 
 class Launch(Model):
@@ -33,6 +35,9 @@ class Launch(Model):
 
 class Inputs(Launch):
     fork_of: Snapshot | None = None
+    ticket: str | None = None
+    worktree_name: str | None = None
+    """A ticket's, which its runs use in turn. Otherwise a worktree is named after its run."""
 
 
 class Plan(Model):

@@ -2,11 +2,13 @@
 
 import asyncio
 import uuid
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import Field
 
+from teamrun.activities import git
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.launch import Inputs, Launch, Plan, TriggeredBy
@@ -29,6 +31,17 @@ RUN_ID_LENGTH = 10
 CLAIM_SECONDS = 60
 TASK_SHOWN = 200
 
+Admit = Callable[[Plan], None]
+"""Raises to refuse a start. Nothing else happens between its call and the run's being on record."""
+
+
+class TicketTakenError(TeamrunError):
+    def __init__(self, run: RunDetail) -> None:
+        super().__init__(
+            f"Ticket {run.ticket} already has a live run: {run.id}, of the team {run.team}, "
+            f"in {run.workspace or 'a workspace that is not ready yet'}. Finish or cancel that run first."
+        )
+
 
 class Caller(Model):
     id: str = Field(default_factory=lambda: uuid.uuid4().hex, min_length=1, max_length=200)
@@ -46,8 +59,8 @@ class Starter:
         self._link = link
         self._lookout = lookout
 
-    async def start(self, launch: Launch, caller: Caller) -> RunDetail:
-        return await self._start(Inputs(**dict(launch)), caller)
+    async def start(self, launch: Launch, caller: Caller, admit: Admit | None = None) -> RunDetail:
+        return await self._start(Inputs(**dict(launch)), caller, admit)
 
     async def again(self, run: str, caller: Caller) -> RunDetail:
         origin = TriggeredBy(kind="run-again", run=run)
@@ -58,20 +71,31 @@ class Starter:
     async def fork(self, run: str, step: str, cycle: int | None, caller: Caller) -> RunDetail:
         step = self._lookout.step_named(run, step)
         checkpoint, source = self._resources.runs.checkpoint(run, step, cycle), self._lookout.recorded_state(run)
-        changes = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
+        changes: dict[str, object] = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
+        changes |= dict.fromkeys(("ticket", "worktree_name"))
         inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.visit.checkpoint})
         for part in checkpoint.visit.incoming.sources:
             if report := self._resources.documents.find(run, Report, part.report):
-                self._resources.documents.put(_run_id(caller), report, part.report)
+                self._resources.documents.put(run_id(caller), report, part.report)
             part.visit = -part.visit  # the new run numbers its own visits afresh
         return await self._start(inputs, caller, start_from=checkpoint, baseline=source.baseline)
 
-    async def _start(self, inputs: Inputs, caller: Caller, **beginning: object) -> RunDetail:
-        resources, run = self._resources, _run_id(caller)
+    async def _start(
+        self, inputs: Inputs, caller: Caller, admit: Admit | None = None, **beginning: object
+    ) -> RunDetail:
+        resources, run = self._resources, run_id(caller)
+        await self._earlier_run(inputs, run)  # so that a refusal need not wait for the rest
         env = await caller.environment(await asyncio.to_thread(find_project, Path(inputs.folder)))
         cleared = await asyncio.to_thread(preflight.clear, resources.home, inputs, env)
         await self._link.call(lambda client: client.service_client.check_health())
-        if not resources.runs.exists(run):
+        earlier = await self._earlier_run(inputs, run)
+        if not resources.runs.exists(run):  # nothing is awaited from here to the row, so no two starts both pass
+            if admit:
+                admit(cleared.plan)
+            if earlier and inputs.worktree_name and git.has_worktree(cleared.project, inputs.worktree_name):
+                # What the ticket's earlier runs left counts as this one's work, for its diff and for its commit.
+                inputs = inputs.model_copy(update={"workspace": "worktree"})
+                beginning["baseline"] = resources.runs.state(earlier.id).baseline
             team = outline(cleared.plan.team)
             state = State(
                 run=run,
@@ -92,6 +116,15 @@ class Starter:
         await self._lookout.verdict(run, START_REQUEST, CLAIM_SECONDS)
         return self._lookout.detail(run)
 
+    async def _earlier_run(self, inputs: Inputs, run: str) -> RunDetail | None:
+        """Of the same ticket. It awaits only to refuse."""
+        runs = self._resources.runs
+        last = runs.last_of_ticket(inputs.ticket) if inputs.ticket and not runs.exists(run) else None
+        if last and not last.status.closed:
+            await self._lookout.verdict(last.id, START_REQUEST, CLAIM_SECONDS)  # it then knows its workspace
+            raise TicketTakenError(self._lookout.detail(last.id))
+        return last
+
     def _keep(self, state: State, inputs: Inputs, cleared: preflight.Cleared, env: dict[str, str]) -> None:
         """The row comes last: once it exists, the run starts even if this service dies now."""
         resources, now = self._resources, datetime.now(UTC)
@@ -101,9 +134,11 @@ class Starter:
         resources.documents.put(state.run, inputs)
         resources.documents.put(state.run, plan, state.revision)
         task = shorten(" ".join(printable(inputs.task[: TASK_SHOWN * 5]).split()), TASK_SHOWN)
-        card = Card(task=task, created_at=now, triggered_by=inputs.triggered_by, warnings=cleared.warnings)
+        card = Card(
+            task=task, created_at=now, triggered_by=inputs.triggered_by, ticket=inputs.ticket, warnings=cleared.warnings
+        )
         resources.runs.create(Record.of(state, view(Run(state, now)), Effects()), card)
 
 
-def _run_id(caller: Caller) -> str:
+def run_id(caller: Caller) -> str:
     return digest(caller.id)[:RUN_ID_LENGTH]

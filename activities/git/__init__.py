@@ -10,7 +10,7 @@ from teamrun.activities.git.places import Layout, layout, worktree_of
 from teamrun.activities.git.refs import keep
 from teamrun.activities.git.snapshots import snapshot
 from teamrun.activities.git.undo import Rewound, restore, rewind
-from teamrun.activities.git.worktrees import add_worktree, remove_worktree
+from teamrun.activities.git.worktrees import add_worktree, has_worktree, remove_worktree
 
 __all__ = [
     "Checkout",
@@ -24,6 +24,7 @@ __all__ = [
     "changes",
     "commit_run",
     "diff",
+    "has_worktree",
     "inspect_read_only",
     "keep",
     "layout",

@@ -34,6 +34,12 @@ def add_worktree(project: Path, run: str, base: str | None = None, snapshot: Sna
 
 
 @explained
+def has_worktree(project: Path, name: str) -> bool:
+    """Whether `add_worktree` would return an earlier one, with its work."""
+    return Site(locate(project), checked_run(name)).read() is not None
+
+
+@explained
 def remove_worktree(project: Path, worktree: Worktree, run: str) -> str | None:
     """Removes the worktree and its branch if that discards nothing; else returns a note on where the work is."""
     source = locate(project)

@@ -54,6 +54,12 @@ class Notifier:
                 self._resources.news.publish(run)
         return any(stall.reason in OF_A_PERSON for stall in detail.stalls)
 
+    def tell(self, key: str, notice: Notice) -> None:
+        """Of something that is no run's, once for each key."""
+        if not self.notices.has(key):
+            self._post(key, notice)
+            self._resources.news.publish("")
+
     def _post(self, key: str, notice: Notice) -> int:
         number = self.notices.add(key, notice, self._courier.receivers())
         self._courier.dispatch()

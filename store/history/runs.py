@@ -32,6 +32,7 @@ class Card(Model):
     """Its first line or so."""
     created_at: datetime
     triggered_by: TriggeredBy
+    ticket: str | None = None
     warnings: list[str]
 
 
@@ -86,13 +87,16 @@ class Runs:
     def create(self, record: Record, card: Card) -> None:
         row = {"id": record.run, "created": card.created_at.isoformat(), "card": card.model_dump_json()}
         with self._transaction() as connection:
-            where = {"project": record.state.project, "team": record.view.team}
+            where = {"project": record.state.project, "team": record.view.team, "ticket": card.ticket}
             connection.execute(insert(tables.runs), row | where | _standing(record))
 
     def record(self, record: Record) -> None:
         """Writing a record twice changes nothing."""
         run = record.run
         with self._transaction() as connection:
+            if record.view.status is Status.FINISHED:
+                ticket = select(_runs.ticket).where(_runs.id == run, _runs.status.in_(_OPEN)).scalar_subquery()
+                connection.execute(update(tables.tickets).where(tables.tickets.c.id == ticket).values(column="done"))
             connection.execute(update(tables.runs).where(_runs.id == run).values(_standing(record)))
             for entry in record.entries:
                 self._add_entry(connection, run, entry)
@@ -137,6 +141,14 @@ class Runs:
 
     def open(self) -> list[RunDetail]:
         return self._details(_runs.status.in_(_OPEN))
+
+    def last_of_ticket(self, ticket: str) -> RunDetail | None:
+        """Its live run, if it has one."""
+        live = self._details(_runs.ticket == ticket, _runs.status.in_(_OPEN))
+        return next(iter(live or self._details(_runs.ticket == ticket, limit=1)), None)
+
+    def created_since(self, since: datetime) -> list[RunDetail]:
+        return self._details(_runs.created > since.isoformat())
 
     def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
         conditions = [_runs.project == project] * bool(project) + [_runs.dismissed.is_(False)] * (not dismissed)

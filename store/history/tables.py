@@ -1,6 +1,6 @@
 """The schema as it is today. A change to it needs a migration."""
 
-from sqlalchemy import Boolean, Column, Float, Index, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Float, Index, Integer, MetaData, Table, Text, text
 
 metadata = MetaData()
 
@@ -14,6 +14,7 @@ runs = Table(
     Column("status", Text, nullable=False),
     Column("dismissed", Boolean, nullable=False, default=False),
     Column("claimed", Text),
+    Column("ticket", Text),
     Column("epoch", Integer, nullable=False, default=0),
     Column("execution", Text),
     Column("card", Text, nullable=False),
@@ -22,6 +23,10 @@ runs = Table(
     Index("runs_by_age", "created"),
     Index("runs_by_status", "status"),
     Index("runs_by_project", "project", "created"),
+    Index("runs_by_ticket", "ticket", "created"),
+    Index(
+        "one_live_run_per_ticket", "ticket", unique=True, sqlite_where=text("status not in ('finished', 'cancelled')")
+    ),
 )
 documents = Table(
     "documents",
@@ -114,4 +119,40 @@ deliveries = Table(
     Column("tries", Integer, nullable=False),
     Column("due", Float),
     Column("problem", Text),
+)
+tickets = Table(
+    "tickets",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("project", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("column", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Index("tickets_once", "project", "key", unique=True),
+    sqlite_autoincrement=True,  # runs name their tickets, so a deleted one's number is never used again
+)
+batches = Table(
+    "batches",
+    metadata,
+    Column("project", Text, primary_key=True),
+    Column("over", Boolean, nullable=False),
+    Column("body", Text, nullable=False),
+)
+triggers = Table(
+    "triggers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+firings = Table(
+    "firings",
+    metadata,
+    Column("trigger", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("delivery", Text),
+    Column("at", Float, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("task", Text),
+    Column("body", Text, nullable=False),
+    Index("firings_by_age", "trigger", "at"),
 )

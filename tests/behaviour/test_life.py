@@ -21,7 +21,7 @@ def test_the_last_step_may_send_the_run_back_until_it_is_finished(product, proje
     assert [each["report"]["flags"] for each in run.get("steps")][-1] == {"ok": True}
 
     again = Run(product, run.steer("again", env=product.env)["id"])
-    assert ended(again)["triggeredBy"] == {"kind": "run-again", "run": run.id}
+    assert ended(again)["triggeredBy"].items() >= {"kind": "run-again", "run": run.id}.items()
     assert again.steer("dismiss")["status"] == "cancelled"
     assert [each["id"] for each in product.get("/api/runs", project=str(project))] == [run.id]
 

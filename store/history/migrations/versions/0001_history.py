@@ -67,6 +67,7 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("dismissed", sa.Boolean(), nullable=False),
         sa.Column("claimed", sa.Text(), nullable=True),
+        sa.Column("ticket", sa.Text(), nullable=True),
         sa.Column("epoch", sa.Integer(), nullable=False),
         sa.Column("execution", sa.Text(), nullable=True),
         sa.Column("card", sa.Text(), nullable=False),
@@ -87,6 +88,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run", "id"),
     )
     _create_for_the_page()
+    _create_for_the_backlog()
 
 
 def _create_for_the_page() -> None:
@@ -119,3 +121,41 @@ def _create_for_the_page() -> None:
         sa.Column("due", sa.Float(), nullable=True),
         sa.Column("problem", sa.Text(), nullable=True),
     )
+
+
+def _create_for_the_backlog() -> None:
+    op.create_index("runs_by_ticket", "runs", ["ticket", "created"])
+    live = sa.text("status not in ('finished', 'cancelled')")
+    op.create_index("one_live_run_per_ticket", "runs", ["ticket"], unique=True, sqlite_where=live)
+    op.create_table(
+        "tickets",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("column", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("tickets_once", "tickets", ["project", "key"], unique=True)
+    op.create_table(
+        "batches",
+        sa.Column("project", sa.Text(), primary_key=True),
+        sa.Column("over", sa.Boolean(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+    )
+    op.create_table(
+        "triggers",
+        sa.Column("id", sa.Text(), primary_key=True),
+        sa.Column("body", sa.Text(), nullable=False),
+    )
+    op.create_table(
+        "firings",
+        sa.Column("trigger", sa.Text(), primary_key=True),
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("delivery", sa.Text(), nullable=True),
+        sa.Column("at", sa.Float(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+    )
+    op.create_index("firings_by_age", "firings", ["trigger", "at"])

@@ -1,0 +1,1 @@
+"""Work that waits for a run: tickets, and the triggers that start runs by themselves."""

@@ -1,0 +1,109 @@
+"""Tickets, and working a column of them through."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from teamrun.domain.model import Model
+from teamrun.domain.text import printable
+
+MAX_TICKETS = 5000
+"""In one project."""
+MAX_PARALLEL = 50
+
+
+def _one_line(text: str) -> str:
+    if not (line := " ".join(printable(text).split())):
+        raise ValueError("must not be blank")
+    return line
+
+
+Title = Annotated[str, Field(max_length=500), AfterValidator(_one_line)]
+Description = Annotated[str, Field(max_length=100_000)]
+Reference = Annotated[str, Field(min_length=1, max_length=4096)]
+
+
+class Column(StrEnum):
+    BACKLOG = "backlog"
+    TODO = "todo"
+    DOING = "doing"
+    DONE = "done"
+
+
+class Assignee(Model):
+    """Who does the work."""
+
+    team: Reference | None = None
+    """A team's name or path."""
+    agent: Reference | None = None
+    """Instead of a team: a saved agent, or the name of a provider."""
+
+    @model_validator(mode="after")
+    def _only_one(self) -> Self:
+        if self.team and self.agent:
+            raise ValueError("name a team or an agent, not both")
+        return self
+
+    @property
+    def assignee(self) -> "Assignee | None":
+        return Assignee(team=self.team, agent=self.agent) if self.team or self.agent else None
+
+
+class TicketDraft(Assignee):
+    title: Title
+    description: Description = ""
+    column: Column = Column.TODO
+    worktree: bool = False
+    """Its runs work in a worktree of the ticket's own, which keeps their work from one run to the next."""
+
+
+class TicketChange(Assignee):
+    """What is left out stays. Giving `team` or `agent`, even as null, replaces both."""
+
+    title: Title | None = None
+    description: Description | None = None
+    column: Column | None = None
+    worktree: bool | None = None
+
+
+class Ticket(TicketDraft):
+    id: str
+    project: str
+    created_at: datetime
+    worktree_name: str
+    """Under `.worktrees/`, once a run has needed it."""
+
+    @property
+    def task(self) -> str:
+        return f"{self.title}\n\n{self.description}".strip()
+
+
+class BatchOrder(Assignee):
+    """`team` or `agent` takes the tickets that have none."""
+
+    column: Column = Column.TODO
+    parallel: int = Field(default=1, ge=1, le=MAX_PARALLEL)
+    finish: bool = False
+    """Finish each run that reaches an end."""
+
+
+class BatchItem(Model):
+    ticket: str
+    run: str | None = None
+    problem: str | None = None
+    """Why it was not started, or not finished."""
+
+    @property
+    def queued(self) -> bool:
+        return not (self.run or self.problem)
+
+
+class Batch(BatchOrder):
+    """The tickets that a column held at one moment, each to be started once."""
+
+    id: str
+    project: str
+    items: list[BatchItem]
+    over: bool = False

@@ -1,0 +1,67 @@
+"""Triggers and their firings. A firing is kept for good, since GitHub's signature never expires."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, delete, func, insert, select
+
+from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
+from teamrun.store.history import tables
+from teamrun.store.history.database import Database
+
+_triggers, _firings = tables.triggers.c, tables.firings.c
+
+
+class Triggers:
+    def __init__(self, database: Database) -> None:
+        self._transaction = database.transaction
+
+    def listing(self) -> list[Trigger]:
+        with self._transaction() as connection:
+            found = map(Trigger.model_validate_json, connection.scalars(select(_triggers.body)))
+            return sorted(found, key=lambda trigger: trigger.name.casefold())
+
+    def find(self, trigger: str) -> Trigger | None:
+        with self._transaction() as connection:
+            body = connection.scalar(select(_triggers.body).where(_triggers.id == trigger))
+        return Trigger.model_validate_json(body) if body else None
+
+    def save(self, trigger: Trigger) -> None:
+        row = {"id": trigger.id, "body": trigger.model_dump_json()}
+        with self._transaction() as connection:
+            connection.execute(insert(tables.triggers).prefix_with("or replace"), row)
+
+    def delete(self, trigger: str) -> None:
+        with self._transaction() as connection:
+            connection.execute(delete(tables.triggers).where(_triggers.id == trigger))
+            connection.execute(delete(tables.firings).where(_firings.trigger == trigger))
+
+    def record(self, firing: Firing, task: str | None = None) -> None:
+        """A pending one keeps its task, so that it starts even if the service dies now."""
+        row = firing.model_dump(include={"trigger", "key", "delivery", "outcome"})
+        row |= {"at": firing.at.timestamp(), "task": task, "body": firing.model_dump_json()}
+        with self._transaction() as connection:
+            connection.execute(insert(tables.firings).prefix_with("or replace"), row)
+
+    def _firings(self, trigger: str, condition: ColumnElement[bool], limit: int) -> list[Firing]:
+        query = select(_firings.body).where(_firings.trigger == trigger, condition).order_by(_firings.at.desc())
+        with self._transaction() as connection:
+            return [Firing.model_validate_json(body) for body in connection.scalars(query.limit(limit))]
+
+    def latest(self, trigger: str, limit: int, *outcomes: Outcome) -> list[Firing]:
+        return self._firings(trigger, _firings.outcome.in_(outcomes or list(Outcome)), limit)
+
+    def earlier(self, firing: Firing) -> Firing | None:
+        """One that has settled the same key or delivery."""
+        same = (_firings.key == firing.key) | (_firings.delivery == (firing.delivery or ""))
+        final = _firings.outcome.in_([outcome for outcome in Outcome if outcome.final])
+        return next(iter(self._firings(firing.trigger, same & final, 1)), None)
+
+    def taken_since(self, trigger: str, since: datetime) -> int:
+        query = select(func.count()).where(_firings.trigger == trigger, _firings.at > since.timestamp())
+        with self._transaction() as connection:
+            return connection.execute(query.where(_firings.outcome != Outcome.IGNORED)).scalar_one()
+
+    def pending(self) -> list[tuple[Firing, str]]:
+        query = select(_firings.body, _firings.task).where(_firings.task.is_not(None)).order_by(_firings.at)
+        with self._transaction() as connection:
+            return [(Firing.model_validate_json(body), task) for body, task in connection.execute(query)]
