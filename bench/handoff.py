@@ -17,6 +17,8 @@ from tests.support.product import new_project, team
 CYCLES = 3
 ROUNDS = 4
 THOUGHT_SECONDS = 0.5
+"""The model takes this long over a step's last reply, for the loop too. It is outside the time that is measured."""
+LABELS = {"team": "Team mode", "relay": "Relay mode", "rushed": "Team mode, with a model that takes no time"}
 VISITS = [(step, cycle) for cycle in range(1, CYCLES + 1) for step in ("dev", "qa")]
 
 
@@ -65,24 +67,24 @@ def _time_loop(product, project, thought=THOUGHT_SECONDS):
 
 
 def measure(rounds=ROUNDS):
-    gaps = {"team": [], "relay": [], "loop": []}
+    timings = {
+        "team": lambda *rig: _time_teamrun(*rig, "team"),
+        "loop": _time_loop,
+        "relay": lambda *rig: _time_teamrun(*rig, "relay"),
+        "rushed": lambda *rig: _time_teamrun(*rig, "team", thought=0),
+    }
+    gaps = {name: [] for name in timings}
     with tempfile.TemporaryDirectory() as folder:
         project = new_project(Path(folder, "project"))
         with real_product(Path(folder, "user"), None, [project]) as product:
-            for _ in range(rounds):
-                gaps["team"] += _time_teamrun(product, project, "team")
-                gaps["loop"] += _time_loop(product, project)
-                gaps["relay"] += _time_teamrun(product, project, "relay")
+            for _, name in itertools.product(range(rounds), timings):
+                gaps[name] += timings[name](product, project)
     median = {name: statistics.median(times) for name, times in gaps.items()}
     return {
-        "Hand-off, team mode (s)": round(median["team"], 3),
-        "Hand-off, relay mode (s)": round(median["relay"], 3),
-        "Hand-off, a `claude -p --resume` loop (s)": round(median["loop"], 3),
-        "Team mode over the loop": round(median["team"] / median["loop"], 2),
-        "Relay mode over the loop": round(median["relay"] / median["loop"], 2),
-        "Each hand-off of the last team run (s)": [round(gap, 3) for gap in gaps["team"][1 - len(VISITS) :]],
+        "A `claude -p --resume` loop (s)": round(median["loop"], 3),
+        **{
+            f"{label} (s; over the loop)": f"{median[name]:.3f}; {median[name] / median['loop']:.2f}"
+            for name, label in LABELS.items()
+        },
+        "The slowest hand-off in team mode (s)": round(max(gaps["team"]), 3),
     }
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))

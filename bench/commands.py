@@ -1,0 +1,49 @@
+"""What a person waits for at the command line, and what an idle service holds."""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.playbook import Playbook, complete, real_product
+from tests.support.product import new_project
+
+REPEATS = 5
+
+
+def _seconds(product, project, *arguments):
+    def once():
+        began = time.monotonic()
+        product.cli(*arguments, cwd=project)
+        return time.monotonic() - began
+
+    return round(statistics.median(once() for _ in range(REPEATS)), 3)
+
+
+def _to_first_request(product, project, *, cold):
+    if cold:
+        product.cli("stop")
+    product.model.script = playbook = Playbook(lambda *_: [complete(qaPassed=True)])
+    began = time.monotonic()
+    product.cli("run", "build-then-verify", "a task", "--finish", cwd=project)
+    return playbook.requests["dev", 1][0].at - began
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as folder:
+        project = new_project(Path(folder, "project"))
+        with real_product(Path(folder, "user"), None, [project]) as product:
+            cold, warm = (
+                round(statistics.median(_to_first_request(product, project, cold=cold) for _ in range(REPEATS)), 2)
+                for cold in (True, False)
+            )
+            run = product.json("runs", cwd=project)[0]["id"]
+            return {
+                "`teamrun run` to Claude Code's first model request, nothing running (s)": cold,
+                "The same with the service up (s)": warm,
+                "`teamrun --help` (s)": _seconds(product, project, "--help"),
+                "`teamrun runs` (s)": _seconds(product, project, "runs"),
+                "`teamrun show` (s)": _seconds(product, project, "show", run),
+                "Host, service and Temporal, resident (MB)": sum(p.memory_info().rss for p in product.processes())
+                >> 20,
+            }
