@@ -30,7 +30,11 @@ fetch: install
 	$(BIN)/python -m tests.support.fetch
 
 test: fetch
+	$(BIN)/python -m tests.packaging.install
 	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+bench: fetch
+	$(ISOLATED) $(BIN)/python -m bench $(ARGS)
 
 faults: fetch
 	$(ISOLATED) $(BIN)/python -m tests.faults $(ARGS)
