@@ -9,10 +9,12 @@ from teamrun.activities.consoles import write_script
 from teamrun.activities.head_start import brief_diff
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
+from teamrun.activities.results import read_results, template_values
 from teamrun.agents import scripted
 from teamrun.agents.registry import PROVIDERS
 from teamrun.domain import briefs
 from teamrun.domain.report import Report
+from teamrun.domain.results import from_json
 from teamrun.domain.run.agent import Delivery, Purpose
 from teamrun.domain.run.commands import Assignment, Deliver, Result
 from teamrun.domain.run.delivery import receipt as receipt_of
@@ -35,7 +37,11 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         if source.report
     }
     failed = [source.check.log for source in handoff.sources if source.check and not source.check.executed.passed]
+    plan = resources.plan(run, assignment.revision)
+    results = read_results(resources, run, plan, assignment.earlier)
     material = briefs.Material(
+        results=from_json(resources.inputs(run).context) | results,
+        values=template_values(resources, run, plan, plan.step(assignment.step), results),
         task=resources.inputs(run).task,
         reports={key: report for key, report in reports.items() if report},
         check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in failed},
@@ -45,7 +51,7 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         if handoff.shared_since
         else [],
     )
-    return briefs.brief(resources.plan(run, assignment.revision), assignment, material, newcomer=newcomer)
+    return briefs.brief(plan, assignment, material, newcomer=newcomer)
 
 
 def wording(resources: Resources, run: str, delivery: Delivery) -> str:

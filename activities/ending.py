@@ -28,7 +28,7 @@ SUBJECT_LENGTH = 72
 def _changed_by_steps(visits: Sequence[Visit], now: Snapshot) -> set[str]:
     """While a run waits, a person or another run may work in the same tree. That is not this run's to commit."""
     spans: list[tuple[Snapshot, Snapshot]] = []
-    starts = [(visit, visit.before) for visit in visits if visit.before and not visit.step.own_worktree]
+    starts = [(visit, visit.before) for visit in visits if visit.before and not visit.step.works_apart]
     for number, (visit, before) in enumerate(starts, 1):
         after = visit.after or (starts[number][1] if number < len(starts) and not visit.branch else now)
         spans.append((spans.pop()[0] if spans and spans[-1][1].tree == before.tree else before, after))

@@ -7,10 +7,14 @@ from teamrun.activities import git
 from teamrun.activities.consoles import stop
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
+from teamrun.activities.results import read_results, template_values
 from teamrun.activities.shell import secrets, set_up
+from teamrun.domain import templating
+from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
 from teamrun.domain.run.commands import Audit, Claim, Inspect, Measure, Prepare, Restore, Result, Rewind
 from teamrun.domain.run.context import listing
+from teamrun.domain.run.visit import Phase
 from teamrun.domain.text import printable, shorten
 
 SHOWN_DIFF_BYTES = 3000
@@ -34,19 +38,42 @@ async def prepare_run(resources: Resources, order: Claim) -> Result:
     return Result(workspace=worktree.path, worktree=worktree, notes=[note])
 
 
+def _kept_branch(resources: Resources, order: Prepare) -> str | None:
+    plan = resources.plan(order.run, order.revision)
+    step = plan.step(order.step)
+    if step.worktree == templating.AUTO:
+        return f"teamrun/{order.run}-{step.id}"
+    values = template_values(resources, order.run, plan, step, read_results(resources, order.run, plan, order.earlier))
+    return step.worktree and templating.fill_branch(step.worktree, values)
+
+
+def _refuse_if_taken(resources: Resources, run: str, place: Path) -> None:
+    for other in resources.latest.values():
+        visits = other.state.visits.values()
+        if other.run != run and any(v.root == str(place) and v.phase is Phase.WORKING for v in visits):
+            raise TeamrunError(f"Run {other.run} is at work in {place}, on the same branch. Let it finish its step.")
+
+
 @carries_out
 async def prepare_step(resources: Resources, order: Prepare) -> Result:
     workspace = Path(order.workspace)
     if order.set_up and not order.own_checkout:
         await set_up(resources, order, workspace, fresh=False)
-    checkpoint = before = await asyncio.to_thread(git.snapshot, workspace)
+    checkpoint = await asyncio.to_thread(git.snapshot, workspace)
     notes = [f"Git cannot take in these, so their changes are not seen: {listing(checkpoint.skipped)}"] * bool(
         checkpoint.skipped
     )
-    if order.own_checkout:
+    if branch := _kept_branch(resources, order):
+        checkout = await asyncio.to_thread(git.kept_worktree, workspace, branch)
+        _refuse_if_taken(resources, order.run, checkout.path)
+    elif order.own_checkout:
         checkout = await asyncio.to_thread(git.own_checkout, order.run, order.step, checkpoint)
-        await set_up(resources, order, checkout.path, fresh=checkout.fresh)
-        before = await asyncio.to_thread(git.snapshot, checkout.path)
+    else:
+        return Result(checkpoint=checkpoint, snapshot=checkpoint, notes=notes)
+    await set_up(resources, order, checkout.path, fresh=checkout.fresh)
+    before = await asyncio.to_thread(git.snapshot, checkout.path)
+    if branch and (before.head != checkpoint.head or not checkout.fresh):
+        notes.append(f"The branch {branch} was there already, so the step goes on from the work on it.")
     return Result(checkpoint=checkpoint, snapshot=before, notes=notes)
 
 

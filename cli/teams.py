@@ -118,6 +118,16 @@ def duplicate(team: str, name: str | None, *, is_global: bool, as_json: bool) ->
 
 
 @teams.command()
+@click.argument("team")
+@_global_option
+@json_option
+def convert(team: str, *, is_global: bool, as_json: bool) -> None:
+    """Write a Roo Code team as a native one that behaves the same, to edit it. The Roo file stays."""
+    library = _library()
+    _say_created(library.convert(library.find(team, Path.cwd()), _scope(is_global=is_global)), as_json=as_json)
+
+
+@teams.command()
 @click.argument("references", metavar="TEAM...", nargs=-1, required=True)
 @json_option
 def delete(references: tuple[str, ...], *, as_json: bool) -> None:
@@ -195,7 +205,10 @@ def _traits(node: "Node") -> str:
         node.effort and f"{node.effort} effort",
         node.account and f"account {node.account}",
         node.read_only and "read-only",
+        node.phase and f"phase {node.phase}",
         node.own_worktree and "own checkout",
+        node.worktree and f"worktree {node.worktree}",
+        node.approval and "yes or no",
         node.verify_in_browser and "browser",
         node.handoff == "manual" and "manual hand-off",
         *(f"skill {skill}" for skill in node.skills),

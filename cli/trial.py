@@ -41,10 +41,10 @@ def try_checks(team: Team, project: Path) -> list[dict[str, Any]]:
     """The set-up, and the checks of steps with their own checkout, run in a checkout that is then removed."""
     settings, name = load_settings(Home.from_environment(), project), f"trial-{uuid.uuid4().hex[:8]}"
     steps = [step.model_copy(update={"account": None}) for step in team.nodes]
-    apart = settings.setup or any(step.own_worktree and step.check for step in steps)
+    apart = settings.setup or any(step.works_apart and step.check for step in steps)
     checkout = git.own_checkout(name, "checks", git.snapshot(project)).path if apart else project
     trials: list[Trial] = [(None, setup_check(settings.setup), checkout)] if settings.setup else []
-    trials += [(step, step.check, checkout if step.own_worktree else project) for step in steps if step.check]
+    trials += [(step, step.check, checkout if step.works_apart else project) for step in steps if step.check]
     try:
         with tempfile.TemporaryDirectory() as scratch:
             return asyncio.run(

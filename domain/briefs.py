@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from teamrun.domain import templating
 from teamrun.domain.flags import describe
 from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
+from teamrun.domain.results import Results
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.commands import Assignment
 from teamrun.domain.run.context import listing
-from teamrun.domain.run.visit import Source
+from teamrun.domain.run.visit import Source, StepStatus
 from teamrun.domain.snapshot import Change
-from teamrun.domain.team import Mode, Node
+from teamrun.domain.team import Mode, Node, OnFailure
 
 FILES_LISTED = 200
 READ_ONLY = (
@@ -45,6 +47,9 @@ class Material:
     patch: str | None = ""
     """None when it is too large to include."""
     shared_changes: list[Change] = field(default_factory=list)
+    results: Results = field(default_factory=dict)
+    values: dict[str, str] = field(default_factory=lambda: dict.fromkeys(templating.NAMES, ""))
+    """What fills the placeholders in the instructions."""
 
 
 def envelope(parts: list[str], receipt: str) -> str:
@@ -72,7 +77,7 @@ def introduction(plan: Plan, step: Node, task: str) -> str:
     parts = [
         f'You are {step.title} in the team "{plan.team.name}". You have no step to do now, so do not complete one.',
         "Catch up as far as you need with team_read_notes, team_read_timeline and team_read_diff.",
-        READ_ONLY * (step.read_only or step.own_worktree),
+        READ_ONLY * (step.read_only or step.works_apart),
         _section("The team's task", task),
         _section("Conventions", plan.conventions),
     ]
@@ -81,8 +86,9 @@ def introduction(plan: Plan, step: Node, task: str) -> str:
 
 def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: bool) -> str:
     step = plan.step(assignment.step)
-    instructions = step.instructions and (
-        f"{step.instructions.strip()}\n\nThese instructions outrank the habits of your role, on every cycle."
+    filled = templating.fill(step.instructions, material.values)
+    instructions = filled and (
+        f"{filled.strip()}\n\nThese instructions outrank the habits of your role, on every cycle."
     )
     late = newcomer and assignment.incoming.sources
     parts = [
@@ -93,12 +99,14 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
         "You join late: catch up as needed with team_read_notes, team_read_timeline and team_read_diff." * bool(late),
         READ_ONLY if step.read_only else "You may change files." * (plan.team.mode is Mode.RELAY),
         "You work in a checkout of your own. Nothing written here is kept: report what you find." * step.own_worktree,
+        _own_branch(assignment.before.branch) if step.worktree else "",
         _siblings(assignment.writers_beside),
         _section("Skills to load first", _bullets([f"{name}: read {plan.skills[name]}" for name in step.skills])),
         _section("Conventions", plan.conventions),
-        _section("Task", material.task),
+        _section("Task", "" if templating.uses(step.instructions, "task") else material.task),
         _section("Your instructions", instructions),
-        _section("Hand-off", _handoff(assignment, material)),
+        _section("Hand-off", _handoff(assignment, material, _in_context(plan, step, assignment))),
+        _section("Work kept on other branches", _kept_work(material.results)),
         _section("changedFiles since the run began", _changes(material)),
         _section("When you are done", _ending(step, assignment)),
     ]
@@ -128,9 +136,29 @@ def _siblings(writers: list[str]) -> str:
     )
 
 
-def _source(source: Source, material: Material) -> str:
+def _own_branch(branch: str | None) -> str:
+    return (
+        f"You work in your own worktree, on the branch {branch}. It is kept for review: stay on it, and do not merge."
+    )
+
+
+def _kept_work(results: Results) -> str:
+    kept = (result for phase in results.values() for result in phase if result.worktree)
+    return _bullets([f"{each.role}: {each.branch}, in {each.worktree} (perhaps uncommitted)" for each in kept])
+
+
+def _in_context(plan: Plan, step: Node, assignment: Assignment) -> set[str]:
+    """The steps whose details the instructions already hold."""
+    if not templating.uses(step.instructions, "context"):
+        return set()
+    of_other_phases = {other.id for other in plan.team.nodes if other.phase_name != step.phase_name}
+    return of_other_phases & {each.step for each in assignment.earlier}
+
+
+def _source(source: Source, material: Material, *, in_context: bool) -> str:
     report = material.reports.get(source.report or "")
-    parts = [f"{source.role}: {source.summary}", report.details if report else ""]
+    status = "" if source.status is StepStatus.COMPLETED else f" ({source.status})"
+    parts = [f"{source.role}{status}: {source.summary}", report.details if report and not in_context else ""]
     if check := source.check:
         parts.append(f"Check `{check.command}`: {check.executed.outcome}.")
         if output := material.check_output.get(check.log):
@@ -138,7 +166,7 @@ def _source(source: Source, material: Material) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _handoff(assignment: Assignment, material: Material) -> str:
+def _handoff(assignment: Assignment, material: Material, in_context: set[str]) -> str:
     handoff = assignment.incoming
     reports = [material.reports[source.report] for source in handoff.sources if source.report in material.reports]
     risks = [*(risk for report in reports for risk in report.risks), *handoff.risks]
@@ -146,7 +174,7 @@ def _handoff(assignment: Assignment, material: Material) -> str:
         changed = listing([change.path for change in material.shared_changes]) or "none"
         risks.append(f"Shared working tree: files changed while the parallel steps ran: {changed}")
     parts = [
-        *(_source(source, material) for source in handoff.sources),
+        *(_source(source, material, in_context=source.step in in_context) for source in handoff.sources),
         *(f"A person was asked: {each.question}\nTheir answer: {each.answer}" for each in handoff.exchanges),
         _bullets([area for report in reports for area in report.touched_areas], "Touched areas"),
         _bullets(risks, "Risks"),
@@ -171,6 +199,8 @@ def _ending(step: Node, assignment: Assignment) -> str:
     flags = [f"{name} (connections test for: {', '.join(values)})" for name, values in assignment.flags.items()]
     parts = [
         "Call team_complete_step once, then end your turn. Nothing else ends the step.",
+        "Put your whole result in its `details`: later phases see only what you report." * bool(step.phase),
+        "If you cannot do it, set `failed`: the run goes on without you." * (step.on_failure is not OnFailure.STALL),
         _bullets(flags, "Report these flags truthfully; they decide what comes next"),
         f"`{step.check.command}` then runs, and its result counts, whatever you report." if step.check else "",
     ]

@@ -14,8 +14,9 @@ MAX_TASK = 1_000_000
 class TriggeredBy(Model):
     kind: Literal["command-line", "api", "page", "phone", "board", "agent", "trigger", "run-again", "fork"] = "api"
     run: str | None = None
-    """The run that this one repeats or was forked from."""
+    """The run that this one repeats or was forked from, or whose agent started it."""
     agent: str | None = Field(default=None, max_length=200)
+    """That agent's id; outside a run, the name that its MCP client gave."""
     trigger: str | None = Field(default=None, max_length=200)
 
 
@@ -31,6 +32,10 @@ class Launch(Model):
     workspace: Literal["auto", "worktree", "share"] = "auto"
     """`auto` is the project's own tree, unless another run is at work there."""
     triggered_by: TriggeredBy = TriggeredBy()
+    phase: str | None = Field(default=None, max_length=200)
+    """Run only this phase of the team, without its approval."""
+    context: str = Field(default="", max_length=MAX_TASK)
+    """Fills `{{context}}`, in place of this run's own results."""
 
 
 class Inputs(Launch):
@@ -44,6 +49,7 @@ class Plan(Model):
     """A team with all that it refers to looked up."""
 
     team: Team
+    slug: str = ""
     conventions: str = ""
     skills: dict[str, str] = {}
     """Each skill's SKILL.md."""

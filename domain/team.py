@@ -48,7 +48,13 @@ class HandoffMode(StrEnum):
     MANUAL = "manual"
 
 
-class _Part(Model):
+class OnFailure(StrEnum):
+    STALL = "stall"
+    CONTINUE = "continue"
+    CANCEL_SIBLINGS = "cancel-siblings"
+
+
+class Part(Model):
     @field_validator("*", mode="before")
     @classmethod
     def _empty_is_left_out(cls, value: object, info: ValidationInfo) -> object:
@@ -57,7 +63,7 @@ class _Part(Model):
         return value
 
 
-class Check(_Part):
+class Check(Part):
     """A command whose exit status, not the agent's word, sets a flag."""
 
     command: Line
@@ -77,12 +83,12 @@ class Check(_Part):
         return command
 
 
-class ToolCall(_Part):
+class ToolCall(Part):
     tool: Label
     arguments: dict[str, JsonValue] = {}
 
 
-class Outcome(_Part):
+class Outcome(Part):
     """What the `scripted` provider does in one cycle of a step, in the order of these fields."""
 
     seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
@@ -101,7 +107,7 @@ class Outcome(_Part):
     """False: it ends every turn without completing."""
 
 
-class Node(_Part):
+class Node(Part):
     """A step."""
 
     id: Label
@@ -109,6 +115,8 @@ class Node(_Part):
     kind: NodeKind = NodeKind.AGENT
     role: Label | None = None
     """What people and teammates call the step. Left out: its id."""
+    phase: Label | None = None
+    """Steps of one phase have their results gathered together for `{{context}}`. Left out: its id."""
     provider: Label | None = None
     """The agent CLI. Left out: the user's default."""
     account: Label | None = None
@@ -129,6 +137,12 @@ class Node(_Part):
     """The agent may read and run tests, but not edit or commit."""
     own_worktree: bool = False
     """The agent works in a throwaway copy. Nothing written there reaches the run's branch."""
+    worktree: Label | None = None
+    """`auto` or a branch name: the agent works on that branch, in a worktree that is kept for review."""
+    own_agent: bool = False
+    """The step has a conversation that no other step shares, whatever the mode."""
+    on_failure: OnFailure = OnFailure.STALL
+    """When the agent fails: `stall` for a person, `continue` without it, or also `cancel-siblings` in a fan-out."""
     verify_in_browser: bool = False
     """The agent gets browser tools."""
     restore_conversation: bool | None = None
@@ -139,6 +153,8 @@ class Node(_Part):
     """For the `scripted` provider: one outcome per cycle; the last one repeats."""
     question: Line | None = None
     """What a `wait` step asks."""
+    approval: bool = False
+    """The answer to a `wait` step must be yes or no, and no takes the run to its end."""
 
     @field_validator("check", mode="before", json_schema_input_type=Check | str | None)
     @classmethod
@@ -156,13 +172,22 @@ class Node(_Part):
     def title(self) -> str:
         return self.role or self.id
 
+    @property
+    def phase_name(self) -> str:
+        return self.phase or self.id
 
-class Term(_Part):
+    @property
+    def works_apart(self) -> bool:
+        """Not in the run's workspace."""
+        return self.own_worktree or self.worktree is not None
+
+
+class Term(Part):
     flag: FlagName
     equals: FlagValue
 
 
-class Edge(_Part):
+class Edge(Part):
     """A connection."""
 
     id: Label | None = None
@@ -185,7 +210,7 @@ class Edge(_Part):
         return (" and " if self.match == "all" else " or ").join(f"{t.flag}={spell(t.equals)}" for t in self.when)
 
 
-class Team(_Part):
+class Team(Part):
     """Steps, and the connections along which a run moves between them."""
 
     name: Label

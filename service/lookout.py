@@ -147,7 +147,7 @@ class Lookout:
             return await self.between(run, before, visits[-1].after or await _latest(before.root, last) or before)
         if not (state.baseline and state.workspace):
             return DiffView(changed_files=[], patch="")
-        ends = (v.after or v.checkpoint for v in reversed(visits) if not v.step.own_worktree)
+        ends = (v.after or v.checkpoint for v in reversed(visits) if not v.step.works_apart)
         after = await _latest(state.workspace, last) or next(filter(None, ends), state.baseline)
         return await self.between(run, state.baseline, after)
 

@@ -10,10 +10,11 @@ from teamrun.agents import browser
 from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.launch import Launch, Plan
+from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import Node, NodeKind, Team
 from teamrun.domain.validation import check_team
-from teamrun.domain.validation.findings import Severity
+from teamrun.domain.validation.findings import Code, Severity
 from teamrun.store.home import Home
 from teamrun.store.project import find_project
 from teamrun.store.settings import load_settings
@@ -67,11 +68,12 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
         if name not in known:
             raise BadInputError(f'There is no provider "{name}". Use one of: {", ".join(known)}.')
     file = TeamLibrary(home, project, known, default).find(launch.team, Path(launch.folder))
-    team = file.require()
+    team = only_phase(file.require(), launch.phase) if launch.phase else file.require()
     nodes = [_with_provider(n, launch, default, settings) if n.kind is NodeKind.AGENT else n for n in team.nodes]
     team = team.model_copy(update={"nodes": nodes})
     steps = [node for node in nodes if node.provider]
     warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
+    warnings += [each.message for each in file.warnings if file.phased and each.code is Code.NO_EFFECT]
     inherited = inherited_environment(env, "", project, project)
     for step in {(step.provider, step.account, str(step.env), step.verify_in_browser): step for step in steps}.values():
         provider, step_env = providers(settings)[step.provider or ""], step_environment(env, step, settings, inherited)
@@ -90,7 +92,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
         project=project,
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
         file=file.path,
-        plan=Plan(team=team, conventions=_conventions(team, project), skills=skills),
+        plan=Plan(team=team, slug=file.slug, conventions=_conventions(team, project), skills=skills),
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),
     )

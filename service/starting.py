@@ -16,8 +16,10 @@ from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run.context import Effects, Run
 from teamrun.domain.run.entering import START_REQUEST
+from teamrun.domain.run.gathering import earlier_than
 from teamrun.domain.run.state import State, digest, outline
 from teamrun.domain.run.view import view
+from teamrun.domain.run.visit import Gathered, Source
 from teamrun.domain.text import printable, shorten
 from teamrun.service import preflight
 from teamrun.service.link import Link
@@ -74,11 +76,14 @@ class Starter:
         changes: dict[str, object] = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
         changes |= dict.fromkeys(("ticket", "worktree_name"))
         inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.visit.checkpoint})
-        for part in checkpoint.visit.incoming.sources:
+        results = [each.model_copy() for each in earlier_than(checkpoint.visit, source.results.values())]
+        parts: list[Source | Gathered] = [*checkpoint.visit.incoming.sources, *results]
+        for part in parts:
             if report := self._resources.documents.find(run, Report, part.report):
                 self._resources.documents.put(run_id(caller), report, part.report)
-            part.visit = -part.visit  # the new run numbers its own visits afresh
-        return await self._start(inputs, caller, start_from=checkpoint, baseline=source.baseline)
+            part.visit = -abs(part.visit)  # the new run numbers its own visits afresh
+        gathered = {each.step: each for each in results}
+        return await self._start(inputs, caller, start_from=checkpoint, baseline=source.baseline, results=gathered)
 
     async def _start(
         self, inputs: Inputs, caller: Caller, admit: Admit | None = None, **beginning: object

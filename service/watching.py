@@ -10,6 +10,7 @@ from teamrun.store.edits import revision_of
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.shelves import Kind
+from teamrun.store.teams.library import ROO_TEAMS
 
 LOOK_SECONDS = 0.2
 """Looking, unlike the system's file events, works for folders that do not exist yet, links and network disks."""
@@ -38,12 +39,12 @@ def versions(home: Home, project: Path | None) -> Versions:
     roots = [home.root, project / PROJECT_FOLDER] if project else [home.root]
     patterns = {kind.value: [f"{kind}/[!.]*{kind.ending}"] for kind in Kind}
     patterns |= {"teams": ["teams/[!.]*", "deleted-templates/[!.]*"], "settings": ["settings.toml"]}
-    return Versions(
-        **{
-            name: _version(path for root in roots for pattern in globs for path in root.glob(pattern))
-            for name, globs in patterns.items()
-        }
-    )
+    files = {
+        name: [path for root in roots for pattern in globs for path in root.glob(pattern)]
+        for name, globs in patterns.items()
+    }
+    files["teams"] += (project / ROO_TEAMS).glob("*.json") if project else []
+    return Versions(**{name: _version(paths) for name, paths in files.items()})
 
 
 async def watch(home: Home, project: Path | None) -> AsyncIterator[Versions]:

@@ -5,6 +5,7 @@ from teamrun.activities.git.commits import Committed, commit_run
 from teamrun.activities.git.diffs import Diff, changes, diff, inspect_read_only
 from teamrun.activities.git.environment import workspace_environment
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
+from teamrun.activities.git.kept import kept_worktree
 from teamrun.activities.git.merges import merge_worktree
 from teamrun.activities.git.places import Layout, layout, worktree_of
 from teamrun.activities.git.refs import keep
@@ -27,6 +28,7 @@ __all__ = [
     "has_worktree",
     "inspect_read_only",
     "keep",
+    "kept_worktree",
     "layout",
     "merge_worktree",
     "own_checkout",

@@ -29,7 +29,7 @@ class Checkout:
 @explained
 def own_checkout(run: str, step: str, snapshot: Snapshot) -> Checkout:
     source = locate(snapshot.root)
-    site = Site(source, f"{checked_run(run)}.{_folder_name(step)}")
+    site = Site(source, f"{checked_run(run)}.{folder_name(step)}")
     keep(run, snapshot)
     goal = recall(source, snapshot)
     with source.exclusively(site.path):
@@ -81,7 +81,7 @@ def _remove(site: Site, run: str) -> str | None:
     return note
 
 
-def _folder_name(step: str) -> str:
+def folder_name(step: str) -> str:
     """Distinct for distinct steps, also where the file system ignores case."""
     plain = re.sub(r"[^a-z0-9_-]", "-", step.lower())[:60]
     return plain if step and plain == step else f"{plain}.{hashlib.sha256(os.fsencode(step)).hexdigest()[:8]}"

@@ -29,7 +29,7 @@ def add_worktree(project: Path, run: str, base: str | None = None, snapshot: Sna
         if not record.ready:
             if site.read() is None:
                 record.start, record.target = _origin(source, base, snapshot)
-            _build(site, record, run, snapshot)
+            build_on_branch(site, record, branch, (run, snapshot) if snapshot else None)
     return Worktree(path=str(site.path), branch=branch, target=record.target and readable(record.target))
 
 
@@ -85,8 +85,10 @@ def _origin(source: Repository, base: str | None, snapshot: Snapshot | None) -> 
     return (snapshot.head if snapshot else start), target
 
 
-def _build(site: Site, record: Record, run: str, snapshot: Snapshot | None) -> None:
-    source, ref = site.source, f"refs/heads/{_BRANCHES}{run}"
+def build_on_branch(site: Site, record: Record, branch: str, fork: tuple[str, Snapshot] | None = None) -> None:
+    """`fork` is a run, with the snapshot that its worktree is filled from."""
+    source, ref = site.source, f"refs/heads/{branch}"
+    run, snapshot = fork or ("", None)
     tip = source.resolve(ref)
     commit = tip or record.start
     made = site.build(record, commit)
@@ -98,7 +100,7 @@ def _build(site: Site, record: Record, run: str, snapshot: Snapshot | None) -> N
         _attach_submodules(site, record, made, "")
     site.bring_included_files()
     if commit and not tip:
-        # The branch is this run's alone, so a lock on it was left by a kill.
+        # The branch is new and this site's alone, so a lock on it was left by a kill.
         (source.common_folder / f"{ref}.lock").unlink(missing_ok=True)
         source.run("update-ref", "-m", "teamrun: start", ref, commit, "")
     made.run("symbolic-ref", "HEAD", ref)

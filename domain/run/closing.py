@@ -1,6 +1,6 @@
 """Finish and Cancel."""
 
-from teamrun.domain.run import delivery, movement
+from teamrun.domain.run import delivery, gathering, movement
 from teamrun.domain.run.commands import Conclude, Release, Result
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
@@ -11,6 +11,8 @@ from teamrun.domain.run.visit import Phase
 
 def finish(run: Run, control: Control) -> None:
     state = run.state
+    if control.only_at_end and not all(visit.phase is Phase.ENDED for visit in state.visits.values()):
+        raise RefusedError(f"The run has not reached an end: it is on {run.whereabouts()}.")
     at_rest = all(visit.hold or visit.phase is Phase.ENDED for visit in state.visits.values())
     finishable = at_rest and resting_status(run) in {Status.AWAITING_FINALIZATION, Status.BLOCKED}
     if not (finishable and state.workspace and state.baseline):
@@ -44,6 +46,7 @@ def _release(run: Run, status: Status, request: str | None, notes: list[str]) ->
     for agent in run.state.agents.values():
         delivery.mark_closed(agent)
     movement.abandon_all(run)
+    notes = [*notes, *gathering.kept_work(run)]
     job = run.do(Release(workspace=run.state.workspace, worktree=run.state.worktree, request=request))
     run.state.paused, run.state.closing = None, Closing(status=status, job=job, notes=notes)
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.model import Model
 from teamrun.domain.run.agent import Delivery, Profile
-from teamrun.domain.run.visit import Handoff
+from teamrun.domain.run.visit import Gathered, Handoff
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
 from teamrun.domain.team import Check
 
@@ -32,13 +32,16 @@ class Claim(Job):
 
 
 class Prepare(Job):
-    """Set up the workspace, take a checkpoint and, for a step that has one, refresh its own checkout."""
+    """Set up the workspace, take a checkpoint and, for a step that works apart, make its place ready."""
 
     do: Literal["prepare"] = "prepare"
     step: str
     workspace: str
     own_checkout: bool
     set_up: bool
+    revision: int = 0
+    earlier: list[Gathered] = []
+    """For a step with a kept worktree, whose branch may be named after them."""
 
 
 class Measure(Job):
@@ -131,6 +134,7 @@ class Assignment(Model):
     flags: dict[str, list[str]]
     """The flags that are the agent's to report, each with the values that connections test."""
     writers_beside: list[str]
+    earlier: list[Gathered] = []
 
 
 class Deliver(ConsoleJob):

@@ -2,13 +2,14 @@
 
 from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.routing import route
-from teamrun.domain.run import leaving, movement
+from teamrun.domain.run import failures, leaving, movement
 from teamrun.domain.run.agent import Agent, Verdict
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Completion
 from teamrun.domain.run.expectations import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
+from teamrun.domain.run.visit import Phase, Source, Visit
+from teamrun.domain.team import OnFailure
 
 _MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
 
@@ -75,31 +76,23 @@ def _take_back(run: Run, visit: Visit, dead_end: Visit) -> None:
         branch = fork.parent
 
 
-def complete(run: Run, visit: Visit, source: Source) -> Handoff:
-    shares_tree = visit.branch and not visit.step.own_worktree
-    visit.outgoing = Handoff(sources=[source], shared_since=visit.checkpoint if shares_tree else None)
-    visit.phase = Phase.COMPLETED
-    visit.hold = visit.after = visit.target = None
-    visit.inspected = visit.checked = visit.released = False
-    movement.stop_working(run, visit)
-    run.remember(visit)
-    return visit.outgoing
-
-
 def _accept(run: Run, visit: Visit, event: Completion) -> str:
     step = visit.step
     source = Source(visit=visit.id, step=step.id, role=step.title, summary=event.feature_summary, report=event.report)
-    handoff = complete(run, visit, source)
+    handoff = movement.complete(run, visit, source)
     handoff.flags, handoff.risks = dict(event.flags), list(event.risks)
     if step.check:  # only the check writes its flag, even if a person cuts it short
         handoff.flags.pop(step.check.flag, None)
     flags = f" ({describe(event.flags)})" if event.flags else ""
     run.log("completed", f"{step.title} {'failed' if event.failed else 'completed'}{flags}", step.id, source.summary)
-    if event.workspace and event.workspace != visit.root and not step.own_worktree:
+    if event.workspace and event.workspace != visit.root and not step.works_apart:
         run.state.workspace = visit.root = event.workspace
         run.log("workspace", f"The work has moved to {event.workspace}", step.id)
     if event.snapshot and event.snapshot.root == visit.root:
         leaving.take_snapshot(visit, handoff, event.snapshot)
+    if event.failed and step.on_failure is not OnFailure.STALL:
+        failures.go_on_without(run, visit, handoff)
+        return "Recorded as failed. The run goes on without this step. End your turn."
     if event.failed:
         visit.hold = run.trouble(Reason.STEP_FAILED, event.feature_summary)
         return "Recorded as failed. A person will look. End your turn."

@@ -79,7 +79,7 @@ def _open_ahead(run: Run, visit: Visit) -> None:
     """Start the next roles' CLIs now, so that their first hand-off is as quick as any. They take no turn."""
     if run.state.team.mode is Mode.TEAM and not run.halted:
         for step in (run.graph.nodes[edge.target] for edge in run.graph.leaving(visit.step.id)):
-            if step.kind is NodeKind.AGENT and not step.own_worktree and not agent_of_role(run, step.title):
+            if step.kind is NodeKind.AGENT and not step.works_apart and not agent_of_role(run, step.title):
                 delivery.launch(run, teammate(run, step), spare=True)
 
 

@@ -5,6 +5,7 @@ from teamrun.domain.run.agent import Agent, Delivery, Purpose
 from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, Open, Stop, Withdraw
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.expectations import expected_flags
+from teamrun.domain.run.gathering import earlier_than
 from teamrun.domain.run.state import digest
 from teamrun.domain.run.visit import Visit
 
@@ -100,7 +101,7 @@ def turn_has_ended(run: Run, agent: Agent) -> bool:
 def assignment(run: Run, visit: Visit) -> Assignment | None:
     if not (run.state.baseline and visit.before):
         return None
-    heads = run.state.forks[visit.branch.fork].heads if visit.branch and not visit.step.own_worktree else []
+    heads = run.state.forks[visit.branch.fork].heads if visit.branch and not visit.step.works_apart else []
     siblings = (run.graph.nodes[head] for head in heads if head != visit.step.id)
     return Assignment(
         step=visit.step.id,
@@ -108,10 +109,11 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
         cycle=visit.cycle,
         max_cycles=run.state.max_cycles,
         incoming=visit.incoming,
-        baseline=run.state.baseline,
+        baseline=visit.before if visit.step.worktree else run.state.baseline,
         before=visit.before,
         flags=expected_flags(run, visit),
-        writers_beside=[step.title for step in siblings if step.provider and not (step.read_only or step.own_worktree)],
+        writers_beside=[step.title for step in siblings if step.provider and not (step.read_only or step.works_apart)],
+        earlier=earlier_than(visit, run.state.results.values()),
     )
 
 

@@ -1,6 +1,6 @@
 """From a visit's arrival to its start: the workspace, a checkpoint, then whatever its kind of node does."""
 
-from teamrun.domain.run import delivery, movement, questions
+from teamrun.domain.run import delivery, gathering, movement, questions
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.commands import Claim, Prepare, Result
 from teamrun.domain.run.context import Run
@@ -23,7 +23,7 @@ def enter(run: Run, visit: Visit) -> None:
     state, step = run.state, visit.step
     if step.kind is NodeKind.END:
         visit.phase = Phase.ENDED
-        run.log("ended", "The run has reached its end, and awaits Finish", step.id)
+        run.log("ended", "The run has reached its end, and awaits Finish", step.id, gathering.setbacks(run))
     elif step.kind is NodeKind.JOIN:
         visit.phase, visit.outgoing = Phase.COMPLETED, visit.incoming
     elif step.kind is NodeKind.WAIT:
@@ -33,12 +33,19 @@ def enter(run: Run, visit: Visit) -> None:
         questions.ask(run, visit)
     elif not state.workspace:
         run.start_job(visit, Claim(request=START_REQUEST))
-    elif (snapshot := visit.incoming.snapshot) and snapshot.root == state.workspace and not step.own_worktree:
+    elif (snapshot := visit.incoming.snapshot) and snapshot.root == state.workspace and not step.works_apart:
         _start(run, visit, snapshot, snapshot)
     else:
         fresh = step.kind is NodeKind.START and state.worktree is not None
-        own = step.own_worktree
-        run.start_job(visit, Prepare(step=step.id, workspace=state.workspace, own_checkout=own, set_up=own or fresh))
+        prepare = Prepare(
+            step=step.id,
+            revision=visit.revision,
+            workspace=state.workspace,
+            own_checkout=step.own_worktree,
+            set_up=step.own_worktree or fresh,
+            earlier=gathering.earlier_than(visit, state.results.values()) if step.worktree else [],
+        )
+        run.start_job(visit, prepare)
 
 
 def on_claimed(run: Run, result: Result) -> None:
@@ -63,6 +70,7 @@ def resume_from(run: Run, checkpoint: Checkpoint, note: str) -> None:
     """Enter a step as it was entered then. A parallel step takes its siblings along."""
     visit = checkpoint.visit
     run.state.start_from, run.state.cycles = None, dict(checkpoint.cycles)
+    run.state.results = {each.step: each for each in gathering.earlier_than(visit, run.state.results.values())}
     handoff = movement.redirected(visit.incoming, note)
     heads = [edge.target for edge in run.graph.fallbacks(visit.branch.origin)] if visit.branch else []
     if visit.branch and visit.step.id in heads:
@@ -86,4 +94,6 @@ def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> No
         delivery.send(run, agent, Purpose.COMPACT, visit)
     delivery.send(run, agent, Purpose.BRIEF, visit)
     run.remember(visit)
+    if visit.step.worktree:
+        run.log("workspace", f"{visit.step.title} works in {before.root}, on {before.branch}", visit.step.id)
     run.log("entered", f"{visit.step.title} starts (cycle {visit.cycle} of {run.state.max_cycles})", visit.step.id)

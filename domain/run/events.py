@@ -144,6 +144,8 @@ class Steer(Request):
     flags: GivenFlags = {}
     confirmed: bool = False
     """For a loop back to a step that never ran."""
+    only_at_end: bool = False
+    """For Finish: refuse a run that is blocked or has no route, which a person may otherwise finish."""
 
 
 class Control(Steer):

@@ -1,7 +1,7 @@
 """From a completion to the hand-off. The gates come in this order, and each either holds the visit or lets it by."""
 
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe
-from teamrun.domain.run import delivery, movement, questions
+from teamrun.domain.run import delivery, gathering, movement, questions
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.commands import Inspect, Measure, Result, RunCheck
 from teamrun.domain.run.context import Run, listing
@@ -34,6 +34,8 @@ def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
         if handoff.flags.pop(NEEDS_INPUT, None) is True:
             handoff.asked_by = visit.id
         handoff.joins = sorted({*handoff.joins, visit.step.id}) if visit.step.kind is NodeKind.JOIN else []
+        if visit.step.kind is NodeKind.AGENT:
+            gathering.gather(run, visit, handoff.sources[0])
         movement.leave(run, visit)
         movement.go(run, visit.step.id, ahead, handoff, visit.branch)
 
@@ -82,8 +84,8 @@ def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Result) -> No
             f"New untracked files after the read-only {visit.step.title}: {listing(findings.untracked)}"
         )
     changed = [f"{change.status} {change.path}" for change in findings.tracked] + ["HEAD"] * findings.head_moved
-    heads = run.state.forks[visit.branch.fork].heads if visit.branch and not visit.step.own_worktree else []
-    writers_beside = any(not (run.graph.nodes[head].read_only or run.graph.nodes[head].own_worktree) for head in heads)
+    heads = run.state.forks[visit.branch.fork].heads if visit.branch and not visit.step.works_apart else []
+    writers_beside = any(not (run.graph.nodes[head].read_only or run.graph.nodes[head].works_apart) for head in heads)
     if changed and (visit.accounted_for or writers_beside):
         handoff.risks.append(f"Changed by others while the read-only {visit.step.title} worked: {listing(changed)}")
     elif changed:

@@ -13,6 +13,7 @@ from teamrun.domain.run import (
     conversation,
     delivery,
     entering,
+    failures,
     leaving,
     movement,
     questions,
@@ -155,6 +156,8 @@ def _advance(run: Run, visit: Visit) -> bool:
     if not (run.halted or visit.job or visit.hold):
         if phase is Phase.PREPARING:
             entering.enter(run, visit)
+        elif phase is Phase.WORKING:
+            failures.notice_death(run, visit)
         elif phase is Phase.COMPLETED and visit.outgoing:
             leaving.proceed(run, visit, visit.outgoing)
     return visit.phase is not phase

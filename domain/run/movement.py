@@ -6,7 +6,7 @@ from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.joins import merge
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Branch, Fork, Handoff, Phase, Visit
+from teamrun.domain.run.visit import Branch, Fork, Handoff, Phase, Source, Visit
 from teamrun.domain.team import NodeKind
 
 
@@ -78,6 +78,17 @@ def stop_working(run: Run, visit: Visit) -> None:
         reason = other.trouble and other.trouble.reason
         if reason in settled and not awaited and (reason is Reason.NO_REPLY or not run.working_visit(other)):
             other.trouble = None
+
+
+def complete(run: Run, visit: Visit, source: Source) -> Handoff:
+    shares_tree = visit.branch and not visit.step.works_apart
+    visit.outgoing = Handoff(sources=[source], shared_since=visit.checkpoint if shares_tree else None)
+    visit.phase = Phase.COMPLETED
+    visit.hold = visit.after = visit.target = None
+    visit.inspected = visit.checked = visit.released = False
+    stop_working(run, visit)
+    run.remember(visit)
+    return visit.outgoing
 
 
 def leave(run: Run, visit: Visit) -> None:

@@ -11,6 +11,7 @@ from teamrun.domain.run.visit import Exchange, Phase, Question, Visit
 from teamrun.domain.team import NodeKind
 
 EXCHANGES_KEPT = 5
+_APPROVALS = {"yes": True, "y": True, "no": False, "n": False}
 
 
 def _asker(run: Run, visit: Visit) -> Visit | None:
@@ -21,6 +22,7 @@ def ask(run: Run, visit: Visit) -> None:
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     asked = handoff.sources[0].summary if asker and handoff.sources else None
     own = visit.step.question or f"Go on past {visit.step.title}?" if visit.step.kind is NodeKind.WAIT else None
+    own = f"{own} Answer yes or no." if visit.step.approval else own
     edges = run.graph.leaving(visit.step.id)
     visit.phase = Phase.ASKING
     visit.question = Question(
@@ -30,6 +32,7 @@ def ask(run: Run, visit: Visit) -> None:
         since=run.now,
         summary="" if asker else movement.summarize(handoff),
         choices=[f"{edge.condition} (to {edge.target})" for edge in edges if edge.when],
+        approval=visit.step.approval,
         returnable=asker is not None,
     )
     run.log("question", f"Question: {visit.question.text}", visit.step.id, visit.question.summary)
@@ -49,18 +52,27 @@ def _open_question(run: Run, wanted: str | None) -> tuple[Visit, Question]:
     return named[0]
 
 
+def _declines(answer: Answer) -> bool:
+    """Only the bare word counts: "no problem, go on" must not end a run, nor "yes, but later" start a phase."""
+    approves = _APPROVALS.get(answer.text.casefold().rstrip(".!"))
+    if approves is None:
+        raise RefusedError("This is an approval. Answer yes to go on, or no to end the run here.")
+    return not approves
+
+
 def on_answer(run: Run, answer: Answer) -> str:
     visit, question = _open_question(run, answer.question)
     refuse_misspelt(run, visit, answer.flags)
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     flags = {name: value for name, value in (handoff.flags | answer.flags).items() if name != NEEDS_INPUT}
     routes = ways_out(run, visit, flags) and not (visit is asker and visit.branch and unnamed(run, visit, flags))
+    declined = question.approval and not answer.back and _declines(answer)
     if answer.back and not asker:
         raise RefusedError("No step asked this question, so the answer cannot go back to one.")
-    if not (routes or answer.back or visit is asker):
+    if not (routes or declined or answer.back or visit is asker):
         raise RefusedError(f"The answer must set flags that take a connection: {'; '.join(question.choices)}.")
     run.log("answered", f"Answer: {answer.text}", visit.step.id, describe(answer.flags))
-    if asker and (answer.back or not routes):
+    if asker and (answer.back or not (routes or declined)):
         if visit is not asker:
             movement.leave(run, visit)
         reopen(run, asker, f"A person answered your question:\n\n{answer.text}")
@@ -69,7 +81,9 @@ def on_answer(run: Run, answer: Answer) -> str:
     visit.outgoing = handoff.model_copy(update={"flags": flags, "exchanges": exchanges, "asked_by": None})
     visit.outgoing.answered = visit is not asker
     visit.phase, visit.question, visit.released = Phase.COMPLETED, None, True
-    return "Answered."
+    if declined:
+        visit.target = run.graph.of_kind(NodeKind.END)[0].id
+    return "Not approved, so the run ends here." if declined else "Answered."
 
 
 def reopen(run: Run, visit: Visit, word: str) -> None:

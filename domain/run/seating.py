@@ -11,8 +11,10 @@ from teamrun.domain.team import Mode, Node
 def _candidates(run: Run, step: Node, *, parallel: bool) -> Iterator[str | None]:
     state = run.state
     yield state.agent_of.get(step.id)
-    if state.team.mode is Mode.TEAM:
-        yield from (agent.id for agent in state.agents.values() if agent.step.title == step.title)
+    if step.own_agent:
+        yield from (agent.id for agent in state.agents.values() if agent.step.id == step.id)
+    elif state.team.mode is Mode.TEAM:
+        yield from (a.id for a in state.agents.values() if a.step.title == step.title and not a.step.own_agent)
     elif not parallel:
         yield state.relay
 
@@ -32,7 +34,7 @@ def seat(run: Run, visit: Visit, cwd: str) -> Agent:
     agent = next((agent for agent in free if agent.profile.can_continue_as(step)), None) or _hire(run, step, profile)
     agent.step, agent.revision, agent.profile = step, visit.revision, profile
     visit.agent = state.agent_of[step.id] = agent.id
-    if visit.branch is None:
+    if visit.branch is None and not step.own_agent:
         state.relay = agent.id
     return agent
 
@@ -44,5 +46,5 @@ def agent_of_role(run: Run, role: str) -> Agent | None:
 def teammate(run: Run, step: Node) -> Agent:
     """A role's agent, ahead of its step if need be. It has no checkout of its own yet, so it only reads."""
     profile = Profile.of(step, run.state.workspace or "")
-    profile.read_only |= step.own_worktree
+    profile.read_only |= step.works_apart
     return agent_of_role(run, step.title) or _hire(run, step, profile)

@@ -9,7 +9,7 @@ from teamrun.domain.run.agent import Agent, Verdict
 from teamrun.domain.run.commands import Command
 from teamrun.domain.run.events import Checkpoint
 from teamrun.domain.run.stalls import Trouble
-from teamrun.domain.run.visit import Fork, Visit
+from teamrun.domain.run.visit import Fork, Gathered, Visit
 from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import HandoffMode, Team
 
@@ -83,6 +83,7 @@ class State(Model):
     left: dict[str, Visit] = {}
     """The last visit to leave each agent step: it may yet be reopened, or charged with late edits."""
     forks: dict[int, Fork] = {}
+    results: dict[str, Gathered] = {}
 
     agents: dict[str, Agent] = {}
     agent_of: dict[str, str] = {}

@@ -2,7 +2,7 @@
 
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe
 from teamrun.domain.graph import Graph
-from teamrun.domain.run import completion, delivery, movement
+from teamrun.domain.run import delivery, movement
 from teamrun.domain.run.commands import Rewind, RunCheck, Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import AddCycles, Control
@@ -77,7 +77,7 @@ def _force(run: Run, visit: Visit) -> Handoff:
     if agent := run.agent(visit):
         delivery.interrupt(run, agent)
     summary = "A person handed this step off before it completed, so there is no report."
-    return completion.complete(
+    return movement.complete(
         run, visit, Source(visit=visit.id, step=visit.step.id, role=visit.step.title, summary=summary)
     )
 

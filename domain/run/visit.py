@@ -7,8 +7,26 @@ from teamrun.domain.checks import CheckResult
 from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Trouble
-from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import Node
+
+
+class StepStatus(StrEnum):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Gathered(Model):
+    """The result of a step's last visit."""
+
+    visit: int
+    step: str
+    status: StepStatus
+    report: str | None
+    summary: str
+    """Only where there is no report."""
+    worktree: Worktree | None
 
 
 class Source(Model):
@@ -20,6 +38,7 @@ class Source(Model):
     summary: str
     report: str | None = None
     check: CheckResult | None = None
+    status: StepStatus = StepStatus.COMPLETED
 
 
 class Exchange(Model):
@@ -85,6 +104,8 @@ class Question(Model):
     """Of the hand-off that led to it."""
     choices: list[str] = []
     """The conditions of the connections, where the answer must set flags to take one."""
+    approval: bool = False
+    """The answer must be yes or no."""
     returnable: bool = False
     """The answer may go back to the step that asked."""
 

@@ -2,6 +2,7 @@
 
 from teamrun.domain.graph import Graph
 from teamrun.domain.team import Edge, Node, NodeKind, Team
+from teamrun.domain.templating import AUTO
 from teamrun.domain.validation.findings import Code, Findings
 
 
@@ -45,11 +46,15 @@ def _fault_of_branch(branch: Node, graph: Graph, siblings: list[str]) -> str | N
 
 
 def _check_shared_tree(fork: Node, branches: list[Node], found: Findings) -> None:
-    sharing = [node for node in branches if node.kind is NodeKind.AGENT and not node.own_worktree]
-    writers = [node.id for node in sharing if not node.read_only]
-    if len(sharing) > 1 and writers:
-        message = (
-            f"its parallel steps {', '.join(node.id for node in sharing)} share the working tree while "
-            f"{', '.join(writers)} may write. Set readOnly or ownWorktree on them, or run them in turn."
-        )
-        found.on_step(fork, Code.SHARED_TREE, message)
+    trees: dict[str | None, list[Node]] = {}
+    for node in branches:
+        if node.kind is NodeKind.AGENT and not node.own_worktree and node.worktree != AUTO:
+            trees.setdefault(node.worktree, []).append(node)
+    for sharing in trees.values():
+        writers = [node.id for node in sharing if not node.read_only]
+        if len(sharing) > 1 and writers:
+            message = (
+                f"its parallel steps {', '.join(node.id for node in sharing)} share the working tree while "
+                f"{', '.join(writers)} may write. Make them read-only, give each a worktree, or run them in turn."
+            )
+            found.on_step(fork, Code.SHARED_TREE, message)

@@ -9,13 +9,14 @@ from pydantic.alias_generators import to_camel
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT
 from teamrun.domain.team import Mode, Node, NodeKind, Team
+from teamrun.domain.templating import names_a_branch
 from teamrun.domain.validation.findings import Code, Findings
 from teamrun.domain.validation.suggestions import suggest
 
 STEP_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 SKILL_NAME = re.compile(r"\w[\w. -]{0,63}")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_FIELDS_OF_EVERY_KIND = {"id", "kind", "role"}
+_FIELDS_OF_EVERY_KIND = {"id", "kind", "role", "phase"}
 
 
 def check_team_settings(team: Team, found: Findings) -> None:
@@ -45,11 +46,12 @@ def check_steps(team: Team, found: Findings) -> None:
             found.on_step(node, Code.DUPLICATE_ID, f"an earlier step has the id '{first.id}'. Rename one.", "id")
         _check_fields_fit_kind(node, found)
         _check_names(node, found)
+        _check_worktree(node, found)
 
 
 def _check_fields_fit_kind(node: Node, found: Findings) -> None:
     for field in node.model_dump(by_alias=False, exclude_defaults=True, exclude=_FIELDS_OF_EVERY_KIND):
-        fitting = NodeKind.WAIT if field == "question" else NodeKind.AGENT
+        fitting = NodeKind.WAIT if field in {"question", "approval"} else NodeKind.AGENT
         if node.kind is not fitting:
             key = to_camel(field)
             message = (
@@ -70,6 +72,15 @@ def _check_names(node: Node, found: Findings) -> None:
     if node.check and node.check.flag in {NEEDS_INPUT, CHECK_TIMED_OUT}:
         message = f"the flag {node.check.flag} has a meaning of its own. Give the check another flag."
         found.on_step(node, Code.BAD_VALUE, message, "check", "flag")
+
+
+def _check_worktree(node: Node, found: Findings) -> None:
+    if node.worktree and node.own_worktree:
+        message = "`worktree` keeps the step's work, and `ownWorktree` throws it away. Remove one."
+        found.on_step(node, Code.BAD_VALUE, message, "worktree")
+    elif node.worktree and not names_a_branch(node.worktree):
+        message = f"git refuses {node.worktree!r} as a branch name. Write `auto`, or a name such as feature/api."
+        found.on_step(node, Code.BAD_VALUE, message, "worktree")
 
 
 def check_providers(team: Team, found: Findings, providers: Mapping[str, Capabilities], default: str | None) -> None:

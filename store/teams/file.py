@@ -7,9 +7,11 @@ from pathlib import Path
 
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.errors import BadInputError
+from teamrun.domain.roo import PhasedTeam
 from teamrun.domain.team import Team
 from teamrun.domain.validation.document import check_document
 from teamrun.domain.validation.findings import Code, Finding, Severity
+from teamrun.domain.validation.roo import check_phased, is_phased
 from teamrun.store.edits import revision_of
 from teamrun.store.teams.parsing import ParseError, parse
 from teamrun.store.text import UnreadableError, decode, read_bytes
@@ -17,6 +19,8 @@ from teamrun.store.text import UnreadableError, decode, read_bytes
 
 class Scope(StrEnum):
     PROJECT = "project"
+    ROO = "roo"
+    """The project's phased teams, in Roo Code's format."""
     GLOBAL = "global"
     TEMPLATE = "template"
     FILE = "file"
@@ -35,6 +39,8 @@ class TeamFile:
     team: Team | None
     """None where the file does not fit the model. A team may still have errors in its graph."""
     findings: list[Finding]
+    phased: PhasedTeam | None = None
+    """Of a file in Roo's format. `team` is its conversion."""
 
     @property
     def slug(self) -> str:
@@ -63,7 +69,7 @@ class TeamReader:
 
     def read(self, path: Path, scope: Scope, content: bytes | None = None) -> TeamFile:
         """Never raises for what is in the file. `content` stands in for it, to try a save before it is made."""
-        revision, text, name, team = "", "", path.stem, None
+        revision, text, name, team, phased = "", "", path.stem, None, None
         try:
             content = read_bytes(path) if content is None else content
             revision = revision_of(content)
@@ -74,9 +80,12 @@ class TeamReader:
         except ParseError as error:
             findings = [error.finding]
         else:
-            team, unplaced = check_document(document.data, self.providers, self.default_provider)
+            if scope is Scope.ROO or is_phased(document.data):
+                phased, team, unplaced = check_phased(document.data, path, self.providers, self.default_provider)
+            else:
+                team, unplaced = check_document(document.data, self.providers, self.default_provider)
             placed = [finding.model_copy(update={"line": document.line_of(finding.location)}) for finding in unplaced]
             findings = sorted(document.findings + placed, key=lambda finding: finding.line or 0)
             if isinstance(written := document.data.get("name"), str | int | float):
                 name = str(written)
-        return TeamFile(scope, path, revision, text, name, team, findings)
+        return TeamFile(scope, path, revision, text, name, team, findings, phased)

@@ -20,6 +20,7 @@ from teamrun.store.teams.file import Scope, TeamFile, TeamReader
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 SUFFIXES = (".yaml", ".yml", ".json")
+ROO_TEAMS = ".roo/teams"
 MAX_TEAMS = 500
 _SLUG = re.compile(r"\w[\w-]{0,63}")
 _STARTER = Path(__file__).with_name("starter.yaml")
@@ -37,7 +38,9 @@ class TeamLibrary:
         self._reader = TeamReader(providers, default_provider)
         self._deleted_templates = home.root / "deleted-templates"
         # In order of precedence.
-        self._folders = {Scope.PROJECT: project / PROJECT_FOLDER / "teams"} if project else {}
+        self._folders = (
+            {Scope.PROJECT: project / PROJECT_FOLDER / "teams", Scope.ROO: project / ROO_TEAMS} if project else {}
+        )
         self._folders |= {Scope.GLOBAL: home.teams, Scope.TEMPLATE: TEMPLATES}
 
     def list_teams(self) -> list[TeamFile]:
@@ -45,11 +48,11 @@ class TeamLibrary:
         return [self._reader.read(path, scope) for scope in self._folders for path in self._paths(scope)]
 
     def find(self, reference: str, cwd: Path, scope: Scope | None = None) -> TeamFile:
-        """By path, file stem or name. The project's team beats a global one, which beats a template."""
+        """By path, file stem or name. The project's team beats its Roo file, then a global team, then a template."""
         if "/" in reference or reference.lower().endswith(SUFFIXES):
             path = cwd / (Path.home() / reference[2:] if reference.startswith("~/") else reference)
             if _exists(path):
-                return self._reader.read(path, self._scope_of(path))
+                return self._reader.read(path, self.scope_of(path))
         scopes = [known for known in self._folders if scope in {None, known}]
         for candidate in scopes:
             if found := self._find_in(candidate, reference):
@@ -96,6 +99,13 @@ class TeamLibrary:
         pattern = "" if is_json(original.path) else original.text
         return self._write(team, slug_of(name), scope, None, pattern)
 
+    def convert(self, original: TeamFile, scope: Scope) -> TeamFile:
+        """A Roo file as a native team. It keeps the id, which `{{team}}` is filled with."""
+        team = original.require()
+        if not original.phased:
+            raise BadInputError(f"{original.path} is a native team already. Edit it as it is.")
+        return self.save(team, original.slug, scope, None)
+
     def delete(self, *files: TeamFile) -> None:
         for file in files:
             if file.scope is Scope.FILE:
@@ -119,7 +129,7 @@ class TeamLibrary:
         return [
             path
             for path in sorted(self._folders[scope].glob("[!.]*"))
-            if path.suffix.lower() in SUFFIXES
+            if path.suffix.lower() in ((".json",) if scope is Scope.ROO else SUFFIXES)
             and not path.name.endswith(".schema.json")
             and not (scope is Scope.TEMPLATE and self._is_deleted(path.stem))
         ]
@@ -127,7 +137,7 @@ class TeamLibrary:
     def _is_deleted(self, template: str) -> bool:
         return _exists(self._deleted_templates / template)
 
-    def _scope_of(self, path: Path) -> Scope:
+    def scope_of(self, path: Path) -> Scope:
         folder = path.parent.resolve()
         return next((scope for scope, known in self._folders.items() if known.resolve() == folder), Scope.FILE)
 
@@ -151,6 +161,10 @@ class TeamLibrary:
     def _write(self, team: Team, slug: str, scope: Scope, base_revision: str | None, pattern: str) -> TeamFile:
         if scope is Scope.TEMPLATE:
             raise BadInputError(f"Templates are read-only. Make your own with `teamrun teams duplicate {slug}`.")
+        if scope is Scope.ROO:
+            raise BadInputError(
+                f"teamrun does not write Roo's format. Use `teamrun teams convert {slug}`, and edit that."
+            )
         if scope not in self._folders:
             raise BadInputError("There is no project here for the team. Change to a git repository, or use --global.")
         with edits.changing(self._home):

@@ -62,6 +62,9 @@ def read_unquoted(text: str) -> str | float | bool | None:
 
 
 def parse(text: str) -> Document:
+    if text.lstrip().startswith("{"):  # JSON may have tabs outside its braces, where YAML takes none
+        before, brace, rest = text.rstrip().partition("{")
+        text = before.expandtabs(1) + brace + rest
     try:
         return _Builder(YAML(typ="safe", pure=True).parse(text)).build()
     except MarkedYAMLError as error:

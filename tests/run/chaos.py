@@ -12,6 +12,7 @@ from tests.run.world import OUTCOMES, World
 
 OPTIONS = [CHECK, READ_ONLY, {"own_worktree": True}, {"handoff": "manual"}, {"provider": "codex"}, {"role": "twin"}]
 OPTIONS += [{"restore_conversation": False}, {"model": "big"}]
+OPTIONS += [{"on_failure": "continue"}, {"on_failure": "cancel-siblings"}, {"own_agent": True}, {"worktree": "auto"}]
 FALLIBLE = [c.Claim, c.Prepare, c.Measure, c.Audit, c.Inspect, c.Restore, c.RunCheck, c.Rewind, c.Conclude]
 FALLIBLE += [c.Open, c.Deliver]
 BOOKKEEPING = {"seen", "entries", "requests", "verdicts"}

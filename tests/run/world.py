@@ -222,7 +222,8 @@ class World:
             case c.Claim():
                 outcome = {"workspace": ROOT}
             case c.Prepare():
-                root = f"{ROOT}/.worktrees/{command.step}" if command.own_checkout else command.workspace
+                apart = any(step.id == command.step and step.works_apart for step in self.state.team.nodes)
+                root = f"{ROOT}/.worktrees/{command.step}" if apart or command.own_checkout else command.workspace
                 outcome = {"checkpoint": self._snapshot(command.workspace), "snapshot": self._snapshot(root)}
             case c.Measure():
                 outcome = {"snapshot": self._snapshot(command.root)}

@@ -1,0 +1,32 @@
+"""`{{task}}`, `{{context}}`, `{{phase}}` and `{{team}}`, in a step's instructions and in its worktree's branch."""
+
+import re
+from collections.abc import Mapping
+
+NAMES = ("task", "context", "phase", "team")
+AUTO = "auto"
+"""As a step's worktree: a branch named after the run and the step."""
+LONGEST_IN_A_BRANCH = 40
+
+_PLACEHOLDER = re.compile(r"\{\{ *(" + "|".join(NAMES) + r") *\}\}")
+# What `git check-ref-format --branch` refuses.
+_NO_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[/.]$|^(@|HEAD)$")
+
+
+def uses(text: str, name: str) -> bool:
+    return name in _PLACEHOLDER.findall(text)
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    """In one pass, so a placeholder inside a value stays as it is."""
+    return _PLACEHOLDER.sub(lambda found: values[found[1]], text)
+
+
+def fill_branch(template: str, values: Mapping[str, str]) -> str:
+    """A task is free text, so each value is first reduced to what a branch name can hold."""
+    words = {name: re.sub(r"[^\w-]+", "-", value)[:LONGEST_IN_A_BRANCH].strip("-") for name, value in values.items()}
+    return fill(template, {name: word or name for name, word in words.items()})
+
+
+def names_a_branch(template: str) -> bool:
+    return not _NO_BRANCH.search(fill_branch(template, dict.fromkeys(NAMES, "")))

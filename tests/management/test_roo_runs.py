@@ -1,0 +1,57 @@
+"""Phased teams in the running product."""
+
+from pathlib import Path
+
+from tests.management.samples import CONVENTIONS, context_in, write_roo
+from tests.support.product import Run, chain, step
+from tests.support.repositories import git, write
+
+
+def test_a_roo_file_runs_as_it_is_once_its_conventions_exist(product, project):
+    write_roo(project, conventions=False)
+    command = ("run", "shop", "a {{team}} cart", "--provider", "scripted")
+    assert CONVENTIONS in product.cli(*command, cwd=project, code=2).stderr
+    assert product.get("/api/runs", project=str(project), dismissed=True) == []
+
+    write_roo(project)
+    asking = product.json(*command, cwd=project, code=3)
+    assert (asking["agents"], "Planning → specs" in asking["question"]["text"]) == ([], True)
+    run = Run(product, asking["id"])
+    run.steer("answer", text="yes")
+    ended = run.wait()
+    assert (ended["status"], len(ended["agents"])) == ("awaiting-finalization", 6), run.story()
+
+    [planner], [builder] = run.briefs("plan-api-planner"), run.briefs("build-developer")
+    assert planner.index("Prices are in cents.") < planner.index("shop/plan: plan a {{team}} cart\nSo far: <null>")
+    assert [result["role"] for result in context_in(builder)["plan"]] == ["API planner", "Advisor"]
+    built = context_in(run.briefs("review-security-review")[0])["build"]
+    assert [result["branch"] for result in built] == ["work/shop-api", f"teamrun/{run.id}-build-developer-2"]
+    assert all(result["worktree"] in run.briefs("review-debugger")[0] for result in built)
+
+
+def test_a_kept_worktree_outlives_its_run_and_the_next_goes_on_from_it(product, project):
+    write(project, {"mine.txt": "uncommitted\n"})
+    work = {"run": "echo more >> feature.txt", "report": {"details": "THE DESIGN", "failed": True}}
+    crew = chain(
+        step("dev", work, worktree="work/cart", onFailure="continue"), step("qa", instructions="<{{context}}>")
+    )
+    for _ in range(2):
+        run = product.start(crew, project)
+        assert run.wait()["status"] == "awaiting-finalization", run.story()
+        [result] = context_in(run.briefs("qa")[0])["dev"]
+        assert (result["status"], result["details"]) == ("failed", "THE DESIGN")
+        assert "mine.txt" not in run.briefs("dev")[0]
+        assert result["worktree"] in run.steer("finish")["message"]
+    assert Path(result["worktree"], "feature.txt").read_text() == "more\nmore\n"
+    assert git(result["worktree"], "branch", "--show-current").strip() == "work/cart"
+    assert not (project / "feature.txt").exists()
+    assert "was there already" in run.story()
+
+
+def test_a_branch_that_is_checked_out_elsewhere_stalls_the_step(product, project):
+    git(project, "switch", "-c", "busy")
+    run = product.start(chain(step("dev", worktree="busy")), project)
+    assert f"checked out in {project}" in run.wait()["stalled"]["detail"]
+    git(project, "switch", "-")
+    run.steer("resume")
+    assert run.wait()["status"] == "awaiting-finalization"
