@@ -1,0 +1,113 @@
+"""The page as a user has it: the system's Chromium, logged in to a real service."""
+
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.product import PATIENCE
+
+CHROMIUMS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+AXE = Path(__file__).parents[2] / "ui/node_modules/axe-core/axe.min.js"
+DESK = {"viewport": {"width": 1440, "height": 900}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+WAIT_MS = PATIENCE * 1000 / 3
+
+
+def find_chromium():
+    return next(filter(None, map(shutil.which, CHROMIUMS)), None)
+
+
+@contextmanager
+def chromium():
+    assert find_chromium(), "The page's tests need Chromium. Install it, or run `make fetch`."
+    expect.set_options(timeout=WAIT_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-gpu"])
+
+
+@contextmanager
+def visit(browser, product, link=None, **device):
+    """Follows a login link. A script error, a breach of the page's policy or an outside request fails the visit."""
+    link = link or product.http.post("/api/login-links").json()["url"]
+    origin, faults = link.partition("/login")[0], []
+    with browser.new_context(base_url=origin, reduced_motion="reduce", **(DESK | device)) as context:
+        context.set_default_timeout(WAIT_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        page.on("request", lambda request: request.url.startswith((origin, "data:")) or faults.append(request.url))
+        page.goto(link)
+        yield page
+    assert faults == []
+
+
+def use_project(product, project):
+    assert product.http.post("/api/projects", json={"path": str(project)}).is_success
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def field(within, label):
+    return within.get_by_label(label, exact=True).and_(within.locator("input, textarea, select"))
+
+
+def dialog(page):
+    return page.get_by_role("dialog").last
+
+
+def go(page, section):
+    page.get_by_role("navigation").get_by_role("link", name=section).click()
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def menu(within, name, item):
+    button(within, name).click()
+    getattr(within, "page", within).get_by_role("menuitem", name=item).click()
+
+
+def card(page, step):
+    return page.locator(f'.react-flow__node[data-id="{step}"]')
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=4)
+    page.mouse.up()
+
+
+def expect_status(page, status):
+    expect(page.locator("main > .bar [data-status]")).to_have_attribute("data-status", status)
+
+
+def console_rows(page):
+    return page.locator(".xterm-rows > div").all_text_contents()
+
+
+def serious_violations(page):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+    found = page.evaluate("axe.run({resultTypes: ['violations']}).then((result) => result.violations)")
+    return [
+        f"{violation['id']}: {node['html'][:160]} {node['failureSummary']}"
+        for violation in found
+        if violation["impact"] in {"serious", "critical"}
+        for node in violation["nodes"]
+    ]

@@ -1,0 +1,55 @@
+"""Every screen, light, dark and at a phone's size; and how teams are drawn."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.page import tour
+from tests.page.browser import serious_violations, visit
+
+# Walks along each wire as it is drawn, a few pixels at a time.
+_COLLISIONS = """() => {
+  const boxes = (selector) => [...document.querySelectorAll(selector)].map((element) => (
+    {name: element.dataset.id ?? element.ariaLabel, wire: element.dataset.wire, box: element.getBoundingClientRect()}));
+  const things = [...boxes(".react-flow__node"), ...boxes(".wire-label")];
+  const holds = ({box}, {x, y}) => x > box.left + 1 && x < box.right - 1 && y > box.top + 1 && y < box.bottom - 1;
+  const found = new Set();
+  for (const wire of document.querySelectorAll(".wire")) {
+    const path = wire.querySelector(".react-flow__edge-path"), toScreen = path.getScreenCTM();
+    const points = Array.from({length: path.getTotalLength() / 8}, (_, n) =>
+      path.getPointAtLength(n * 8).matrixTransform(toScreen));
+    for (const thing of things) {
+      const own = thing.wire === wire.dataset.wire, met = points.some((point) => holds(thing, point));
+      if (own !== met) found.add(`wire ${wire.dataset.wire} ${own ? "misses its label" : "crosses"} ${thing.name}`);
+    }
+  }
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  for (const a of things) for (const b of things) if (a !== b && meet(a.box, b.box)) found.add(`${a.name} hides ${b.name}`);
+  return [...found];
+}"""
+
+
+@pytest.fixture(scope="module")
+def runs(shared_product, tmp_path_factory):
+    yield tour.furnish(shared_product, tmp_path_factory.mktemp("tour"))
+    for run in shared_product.get("/api/runs"):
+        shared_product.http.post(f"/api/runs/{run['id']}/dismiss")
+
+
+@pytest.mark.parametrize("look", tour.LOOKS)
+def test_no_screen_has_a_serious_fault_of_access_or_is_wider_than_its_window(browser, shared_product, runs, look):
+    faults = {}
+    with visit(browser, shared_product, **tour.LOOKS[look]) as page:
+        for name in tour.screens(page, *runs):
+            too_wide = page.evaluate(
+                "[...document.querySelectorAll('html, main')].some(e => e.scrollWidth > innerWidth)"
+            )
+            faults[name] = serious_violations(page) + ["too wide"] * too_wide
+    assert {name: found for name, found in faults.items() if found} == {}
+
+
+@pytest.mark.usefixtures("runs")
+def test_no_wire_crosses_a_card_or_a_label(browser, shared_product):
+    with visit(browser, shared_product) as page:
+        collisions = {name: page.evaluate(_COLLISIONS) for name in tour.drawings(page)}
+        expect(page.locator(".wire")).to_have_count(len(tour.forty_steps()["edges"]))
+    assert collisions == {name: [] for name in (*tour.TEMPLATES, "forty")}

@@ -1,0 +1,150 @@
+"""A walk through every screen. `python -m tests.page.tour FOLDER` keeps a screenshot of each."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from teamrun.cli.demo import SAMPLE
+from tests.page.browser import PHONE, button, card, chromium, dialog, go, tab, use_project, visit
+from tests.support import repositories
+from tests.support.product import Product, chain, step, team
+
+TEMPLATES = ("build-then-verify", "spec-build-verify", "bug-hunt", "release-shield", "feature-squad")
+LOOKS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": PHONE}
+
+
+def forty_steps():
+    """Eight stages, each with a check that loops, two parallel reviews, a way back and a question."""
+    nodes, edges, last = [], [], ("start",)
+    for n in range(1, 9):
+        build, qa, security, verdict, ask = (f"{name}{n}" for name in ("build", "qa", "security", "verdict", "ask"))
+        nodes += [
+            {"id": build, "role": f"Builder {n}"},
+            {"id": qa, "role": f"QA {n}", "readOnly": True, "check": "make test"},
+            {"id": security, "role": f"Security {n}", "readOnly": True, "ownWorktree": True},
+            {"id": verdict, "kind": "join"},
+            {"id": ask, "kind": "wait", "question": "Go on?"},
+        ]
+        edges += [(last[0], build, *last[1:]), (build, qa), (build, security), (qa, verdict), (security, verdict)]
+        edges += [(verdict, build, {"approved": False}), (verdict, ask, {"approved": True})]
+        edges += [(ask, f"build{max(1, n - 2)}")] if n % 2 else [(ask, ask)]
+        last = (ask, {"go": True})
+    return team(nodes, [*edges, (last[0], "end", last[1])], name="Forty steps", mode="team")
+
+
+def save_team(project, name, definition):
+    path = project / ".teamrun/teams" / f"{name}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(definition))
+    return path
+
+
+def furnish(product, folder):
+    """A project with teams and a library, and a run in each state. Returns the one that asks a question."""
+    project = repositories.initialize(folder / "greet")
+    repositories.commit(project, {file.name: file.read_text() for file in SAMPLE.iterdir()}, "Greet")
+    save_team(project, "forty", forty_steps())
+    shutil.copy(SAMPLE / "team.yaml", project / ".teamrun/teams/demo.yaml")
+    skill = {"name": "house-style", "scope": "project", "text": "---\ndescription: How we name things\n---\nPlainly."}
+    assert product.http.put("/api/library/skills", params={"project": str(project)}, json=skill).is_success
+    calls = [
+        {"tool": "team_post_note", "arguments": {"text": "The plan:\n\n- parse `--quiet`\n- test it"}},
+        {"tool": "team_send", "arguments": {"to": ["qa"], "text": "Look at the empty name first."}},
+    ]
+    talk = chain(step("dev", {"calls": calls}, role="Developer"), step("qa", role="QA"), mode="team", name="Pair")
+    done = product.start(talk, project, "Add a --quiet flag")
+    done.wait()
+    done.steer("finish")
+    asking = product.start("demo", project, "Add a --verbose flag")
+    held = product.start(talk, project, "Greet in French", handoff="manual")
+    asking.wait()
+    held.wait()
+    use_project(product, project)
+    return asking, done
+
+
+def screens(page, asking, done):
+    """Goes to each screen in turn, and yields its name once it is drawn."""
+    on_phone = page.viewport_size == PHONE["viewport"]
+
+    def shows(text):
+        expect(page.get_by_text(text).first).to_be_visible()
+
+    shows("Needs you")
+    yield "runs"
+    button(page, "New run").click()
+    expect(button(dialog(page), "Start")).to_be_enabled()
+    yield "new-run"
+    page.keyboard.press("Escape")
+    go(page, "Inbox")
+    shows("Ship it?")
+    yield "inbox"
+    page.goto(f"/runs/{asking.id}")
+    shows("Check failed")
+    if on_phone:
+        yield "overview"
+        tab(page, "Graph")
+        shows("qaPassed: true")
+        yield "graph"
+        tab(page, "Consoles")
+    expect(page.locator(".xterm-rows")).to_contain_text(">")
+    yield "run"
+    for name, text in (("Changes", "2 files"), ("Timeline", "Question: Ship it?")):
+        tab(page, name)
+        expect(page.get_by_role("tabpanel")).to_contain_text(text)
+        yield name.lower()
+    page.goto(f"/runs/{done.id}")
+    for name, text in (("Notes", "The plan"), ("Messages", "empty name")):
+        tab(page, name)
+        expect(page.get_by_role("tabpanel")).to_contain_text(text)
+        yield name.lower()
+    go(page, "Teams")
+    shows("Bug hunt")
+    yield "teams"
+    page.get_by_role("link", name="Demo (scripted agents)").click()
+    shows("Max cycles per step")
+    yield "team"
+    card(page, "dev").click()
+    shows("Own checkout")
+    yield "canvas"
+    button(page, "qa to dev, qaPassed: false").click()
+    page.get_by_label("Value of flag 1").fill("true")
+    shows("1 error")
+    yield "wire"
+    button(page, "Undo").click()
+    go(page, "Library")
+    shows("No saved agents yet")
+    yield "library"
+    go(page, "Settings")
+    shows("Max agents")
+    yield "settings"
+    for name, text in (("Agent CLIs", "Claude Code"), ("Devices", "This device")):
+        tab(page, name)
+        shows(text)
+        yield name.lower().replace(" ", "-")
+
+
+def drawings(page):
+    for scope, name in [*(("template", each) for each in TEMPLATES), ("project", "forty")]:
+        page.goto(f"/teams/{scope}/{name}")
+        expect(page.locator(".wire-label").first).to_be_visible()
+        yield name
+
+
+def main(out):
+    with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user")) as product, chromium() as browser:
+        runs = furnish(product, Path(folder))
+        for look, device in LOOKS.items():
+            with visit(browser, product, **device) as page:
+                for name in screens(page, *runs):
+                    page.screenshot(path=out / f"{look}-{name}.png")
+                for name in drawings(page) if look == "light" else ():
+                    page.screenshot(path=out / f"drawing-{name}.png")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

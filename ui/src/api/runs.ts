@@ -1,0 +1,55 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { api, body, cache, type Schemas, type Sent } from "./client";
+
+export type Run = Sent<Schemas["RunDetail"]>;
+export type Entry = Sent<Schemas["NumberedEntry"]>;
+export type StepRecord = Sent<Schemas["StepRecord"]>;
+export type Stall = Run["stalls"][number];
+export type Question = Run["questions"][number];
+
+const ENTRIES_PER_PAGE = 1000;
+
+export const isClosed = (run: Run) => run.status === "finished" || run.status === "cancelled";
+export const of = (run: string) => ({ params: { path: { run } } });
+
+export function useRuns(query: { project?: string; team?: string; dismissed: boolean; limit: number }) {
+  return useQuery({
+    queryKey: ["runs", query],
+    queryFn: () => body(api.GET("/api/runs", { params: { query } })),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export const useInbox = () => useQuery({ queryKey: ["inbox"], queryFn: () => body(api.GET("/api/inbox")) });
+
+export const useRun = (run: string) =>
+  useQuery({ queryKey: ["run", run], queryFn: () => body(api.GET("/api/runs/{run}", of(run))) });
+
+/** Something of a run that is read again whenever the run changes. */
+export function useDetail<T>(run: string, key: unknown[], read: () => Promise<T>) {
+  return useQuery({ queryKey: ["detail", run, ...key], queryFn: read });
+}
+
+export const useSteps = (run: string) =>
+  useDetail(run, ["steps"], () => body(api.GET("/api/runs/{run}/steps", of(run))));
+
+export const useTeamOfRun = (run: string) =>
+  useDetail(run, ["team"], () => body(api.GET("/api/runs/{run}/team", of(run))));
+
+export function useTimeline(run: string) {
+  return useDetail(run, ["timeline"], async () => {
+    const entries = [...(cache.getQueryData<Entry[]>(["detail", run, "timeline"]) ?? [])];
+    for (;;) {
+      const query = { after: entries.at(-1)?.id ?? 0 };
+      const page = await body(api.GET("/api/runs/{run}/timeline", { params: { path: { run }, query } }));
+      entries.push(...page);
+      if (page.length < ENTRIES_PER_PAGE) return entries;
+    }
+  });
+}
+
+export const control = (run: string, action: Schemas["Action"], fields: Schemas["Steering"] = {}) =>
+  body(api.POST("/api/runs/{run}/{action}", { params: { path: { run, action } }, body: fields }));
+
+export const addCycles = (run: string, count: number) =>
+  body(api.POST("/api/runs/{run}/add-cycles", { ...of(run), body: { count } }));

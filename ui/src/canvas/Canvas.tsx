@@ -1,0 +1,188 @@
+// Draws a team. It keeps nothing of its own: cards and wires are derived from the team on every change.
+import "@xyflow/react/dist/style.css";
+import "./canvas.css";
+import { useComputedColorScheme } from "@mantine/core";
+import {
+  Background,
+  ConnectionLineType,
+  Controls,
+  type OnConnectEnd,
+  type OnNodesChange,
+  ReactFlow,
+  useReactFlow,
+} from "@xyflow/react";
+import { useEffect, useEffectEvent, useMemo, useRef } from "react";
+import { bottom, GRID, type Point, right } from "./geometry";
+import { placeCards } from "./layout";
+import { routeWires } from "./routes";
+import { type Mark, StepCard, type StepNode } from "./StepCard";
+import { type Selection, type Team, titleOf } from "./team";
+import { type WireEdge, WireLine } from "./WireLine";
+
+export type Editing = {
+  moveStep: (id: string, to: Point, gesture: number) => void;
+  moveWire: (index: number, to: Point | undefined, gesture: number) => void;
+  connect: (from: string, to: string) => void;
+};
+export type Marks = { steps: Map<string, Mark>; wires: Map<number, Mark> };
+type Props = {
+  team: Team;
+  marks: Marks;
+  selection: Selection;
+  onSelect: (selection: Selection) => void;
+  editing?: Editing /** The view is fitted again when this changes. */;
+  fitKey?: number;
+};
+
+const NODE_TYPES = { step: StepCard };
+const EDGE_TYPES = { wire: WireLine };
+const MARGIN = 56;
+const TOOLBOX_HEIGHT = 40;
+const ZOOM = { least: 0.1, fitted: 1.1, most: 2 };
+
+function useDrawing(team: Team) {
+  // Typing instructions must not route every wire again.
+  const shape = JSON.stringify([team.nodes.map(({ id, kind }) => [id, kind]), team.edges, team.layout]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `shape` holds all of the team that matters here
+  return useMemo(() => {
+    const cards = placeCards(team);
+    return { cards, routes: routeWires(team, cards) };
+  }, [shape]);
+}
+
+export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Props) {
+  const { cards, routes } = useDrawing(team);
+  const { setViewport } = useReactFlow();
+  const frame = useRef<HTMLDivElement>(null);
+  const gesture = useRef(0);
+  const panned = useRef(false);
+  const steps = new Map(team.nodes.map((step) => [step.id, step]));
+
+  /** React Flow's own fit knows only the cards, and would cut off a wire that passes under them. */
+  function fit() {
+    const corners = [...cards.values(), ...routes.map((route) => route.grip)].flatMap((box) => [
+      box,
+      { x: right(box), y: bottom(box) },
+    ]);
+    const points = [...corners, ...routes.flatMap((route) => route.points)];
+    if (!frame.current || !points.length) return;
+    const inset = editing ? TOOLBOX_HEIGHT : 0;
+    const [clientWidth, clientHeight] = [frame.current.clientWidth, frame.current.clientHeight - inset];
+    const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+    const [left, top, far, low] = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+    const zoom = Math.max(
+      ZOOM.least,
+      Math.min(ZOOM.fitted, (clientWidth - MARGIN) / (far - left), (clientHeight - MARGIN) / (low - top)),
+    );
+    setViewport({
+      zoom,
+      x: (clientWidth - (left + far) * zoom) / 2,
+      y: inset + (clientHeight - (top + low) * zoom) / 2,
+    });
+    panned.current = false;
+  }
+  const fitUnlessPanned = useEffectEvent(() => panned.current || fit());
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new `fitKey` is the request
+  useEffect(() => {
+    panned.current = false;
+    const observer = new ResizeObserver(() => fitUnlessPanned());
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, [fitKey]);
+
+  const nodes = [...cards].flatMap(([id, { x, y, ...size }]): StepNode[] => {
+    const step = steps.get(id);
+    if (!step) return [];
+    const data = { step, mark: marks.steps.get(id) };
+    return [
+      {
+        id,
+        type: "step",
+        position: { x, y },
+        ...size,
+        measured: size,
+        data,
+        selected: selection?.step === id,
+        ariaLabel: titleOf(step),
+      },
+    ];
+  });
+  const edges = routes.flatMap((route): WireEdge[] => {
+    const { index, text } = route;
+    const wire = team.edges[index];
+    if (!wire) return [];
+    const data: WireEdge["data"] = {
+      route,
+      name: `${wire.from} to ${wire.to}${text && `, ${text}`}`,
+      mark: marks.wires.get(index),
+      onSelect: () => onSelect({ wire: index }),
+      onMove: editing && ((to, during) => editing.moveWire(index, to, during)),
+    };
+    return [
+      {
+        id: String(index),
+        type: "wire",
+        source: wire.from,
+        target: wire.to,
+        data,
+        selected: selection?.wire === index,
+      },
+    ];
+  });
+
+  const onNodesChange: OnNodesChange<StepNode> = (changes) => {
+    for (const change of changes) {
+      if (change.type === "select" && change.selected) onSelect({ step: change.id });
+      if (change.type === "position" && change.position) editing?.moveStep(change.id, change.position, gesture.current);
+    }
+  };
+  /** The whole card takes a wire, not only its handle. */
+  const onConnectEnd: OnConnectEnd = (event, { fromNode, fromHandle, toNode, isValid }) => {
+    const { clientX, clientY } = "changedTouches" in event ? (event.changedTouches[0] as Touch) : event;
+    const under = document.elementFromPoint(clientX, clientY)?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
+    const other = isValid ? toNode?.id : under !== fromNode?.id && under;
+    if (!fromNode || !other) return;
+    if (fromHandle?.type === "source") editing?.connect(fromNode.id, other);
+    else editing?.connect(other, fromNode.id);
+  };
+
+  return (
+    <div className="canvas" ref={frame} data-editable={editing ? true : undefined}>
+      <ReactFlow
+        aria-label="Canvas"
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
+        forceColorMode={useComputedColorScheme()}
+        onInit={fit}
+        onMove={(event) => {
+          panned.current ||= Boolean(event);
+        }}
+        onNodesChange={onNodesChange}
+        onNodeDragStart={() => gesture.current++}
+        onEdgeClick={(_, edge) => edge.data?.onSelect()}
+        onPaneClick={() => onSelect(null)}
+        onConnectEnd={onConnectEnd}
+        nodesDraggable={Boolean(editing)}
+        nodesConnectable={Boolean(editing)}
+        connectOnClick={false}
+        edgesFocusable={false}
+        elevateNodesOnSelect={false}
+        elevateEdgesOnSelect={false}
+        deleteKeyCode={null}
+        selectionKeyCode={null}
+        multiSelectionKeyCode={null}
+        zoomOnDoubleClick={false}
+        connectionLineType={ConnectionLineType.SmoothStep}
+        minZoom={ZOOM.least}
+        maxZoom={ZOOM.most}
+        snapToGrid
+        snapGrid={[GRID, GRID]}
+      >
+        <Background gap={GRID} />
+        <Controls showInteractive={false} orientation="horizontal" onFitView={() => requestAnimationFrame(fit)} />
+      </ReactFlow>
+    </div>
+  );
+}

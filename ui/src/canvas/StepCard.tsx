@@ -1,0 +1,49 @@
+import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
+import { Bot, FlaskConical, GitBranch, Globe, Hand, Lock, type LucideIcon, MessageCircleQuestion } from "lucide-react";
+import type { Tone } from "../parts/basics";
+import { type Step, titleOf } from "./team";
+
+/** How a step or a wire stands: its findings in the editor, its progress in a run. */
+export type Mark = { tone: Tone; note?: string };
+export type StepNode = Node<{ step: Step; mark?: Mark }, "step">;
+
+const BADGES: [string, LucideIcon, (step: Step) => unknown][] = [
+  ["Read-only", Lock, (step) => step.readOnly],
+  ["Own checkout", GitBranch, (step) => step.ownWorktree],
+  ["Has a check", FlaskConical, (step) => step.check],
+  ["Verifies in a browser", Globe, (step) => step.verifyInBrowser],
+  ["Manual hand-off", Hand, (step) => step.handoff === "manual"],
+];
+
+function Body({ step, mark }: StepNode["data"]) {
+  if (step.kind !== "agent" && step.kind !== "wait") return <span className="clip">{titleOf(step)}</span>;
+  const about = step.kind === "wait" ? step.question : [step.provider, step.model].filter(Boolean).join(" · ");
+  return (
+    <>
+      <div className="card-title">
+        {step.kind === "wait" ? <MessageCircleQuestion /> : <Bot />}
+        <span className="clip" title={titleOf(step)}>
+          {titleOf(step)}
+        </span>
+      </div>
+      <div className="card-foot">
+        <span className={`clip grow ${mark?.note ? "toned" : ""}`}>{mark?.note || about || step.id}</span>
+        {BADGES.filter(([, , has]) => has(step)).map(([name, Icon]) => (
+          <span key={name} role="img" aria-label={name} title={name}>
+            <Icon />
+          </span>
+        ))}
+      </div>
+    </>
+  );
+}
+
+export function StepCard({ data, isConnectable }: NodeProps<StepNode>) {
+  return (
+    <div className="card" data-kind={data.step.kind} data-tone={data.mark?.tone}>
+      <Body {...data} />
+      <Handle type="target" position={Position.Left} isConnectable={isConnectable} />
+      <Handle type="source" position={Position.Right} isConnectable={isConnectable} />
+    </div>
+  );
+}

@@ -1,0 +1,38 @@
+// A team as the canvas reads it.
+import type { TeamDocument } from "../api/project";
+import { spellFlag } from "../parts/Pairs";
+
+type Saved = NonNullable<TeamDocument["team"]>;
+type SavedStep = Saved["nodes"][number];
+type SavedWire = Saved["edges"][number];
+
+export type Kind = SavedStep["kind"];
+export type Step = Pick<SavedStep, "id" | "kind"> & Partial<SavedStep>;
+export type Wire = Pick<SavedWire, "from" | "to" | "when"> & Partial<SavedWire>;
+export type Team = Omit<Saved, "nodes" | "edges"> & { nodes: Step[]; edges: Wire[] };
+export type Selection = { step: string; wire?: never } | { wire: number; step?: never } | null;
+
+const TITLES: Partial<Record<Kind, string>> = { start: "Start", end: "End", join: "Join", wait: "Wait for me" };
+export const titleOf = (step: Step) => step.role ?? TITLES[step.kind] ?? step.id;
+
+export const conditionOf = (wire: Wire) =>
+  wire.when.map(({ flag, equals }) => `${flag}: ${spellFlag(equals)}`).join(wire.match === "any" ? " or " : " and ");
+
+export function labelOf(wire: Wire, team: Team) {
+  if (wire.when.length) return conditionOf(wire);
+  return team.edges.some((other) => other.from === wire.from && other.when.length) ? "otherwise" : "";
+}
+
+/** Where `layout` keeps a wire that was moved. No step has such an id. */
+export function wireKeys(wires: Wire[]) {
+  const seen = new Map<string, number>();
+  return wires.map(({ from, to }) => {
+    const pair = `${from} to ${to}`;
+    const count = (seen.get(pair) ?? 0) + 1;
+    seen.set(pair, count);
+    return count > 1 ? `${pair} ${count}` : pair;
+  });
+}
+
+export const flagsOf = (wires: Wire[]) =>
+  [...new Set(wires.flatMap((wire) => wire.when.map((term) => term.flag)))].filter(Boolean);

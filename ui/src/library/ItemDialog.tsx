@@ -1,0 +1,83 @@
+import { Button, TextInput } from "@mantine/core";
+import { useWindowEvent } from "@mantine/hooks";
+import { useState } from "react";
+import { api, body, type Schemas } from "../api/client";
+import { type Place, reread, useProject, within } from "../api/project";
+import type { Step } from "../canvas/team";
+import { Composer } from "../parts/Composer";
+import { Dialog } from "../parts/Dialog";
+import { openLayer } from "../parts/dialogs";
+import { Form } from "../parts/Form";
+import { AskToDiscard } from "../parts/LeaveGuard";
+import { PlaceField, usePlace } from "../parts/PlaceField";
+import { AgentFields } from "../teams/AgentFields";
+
+export type Shelf = "agents" | "skills" | "prompts";
+/** A saved item, or what a new one starts from. */
+type Item = { id?: string; scope?: Place; revision?: string; text?: string; step?: Step | null };
+
+export const NOUNS = { agents: "agent", skills: "skill", prompts: "prompt" };
+const SKILL_EXAMPLE = "---\ndescription: When an agent should use this\n---\nWhat it should know and do.";
+
+function ItemDialog({ shelf, item, onClose }: { shelf: Shelf; item: Item; onClose: () => void }) {
+  const project = useProject();
+  const [name, setName] = useState(item.id ?? "");
+  const [scope, setScope] = usePlace(item.scope);
+  const [first] = useState({ text: item.text ?? "", step: item.step ?? ({ id: "agent", kind: "agent" } as Step) });
+  const [content, setContent] = useState(first);
+  const [leaving, setLeaving] = useState(false);
+  const unsaved = content !== first;
+  const inPlace = name === item.id && scope === item.scope;
+  useWindowEvent("beforeunload", (event) => unsaved && event.preventDefault());
+
+  async function save() {
+    const common = { name, scope, baseRevision: inPlace ? item.revision : null };
+    if (shelf === "agents") {
+      await body(
+        api.PUT("/api/library/agents", {
+          ...within(project),
+          body: { ...common, step: content.step as Schemas["AgentSave"]["step"] },
+        }),
+      );
+    } else {
+      const params = { path: { kind: shelf }, query: { project } };
+      await body(api.PUT("/api/library/{kind}", { params, body: { ...common, text: content.text } }));
+    }
+    await reread(shelf);
+  }
+  const close = () => (unsaved ? setLeaving(true) : onClose());
+
+  return (
+    <Dialog title={item.id ?? `New ${NOUNS[shelf]}`} size="lg" onClose={close}>
+      <Form
+        verb={item.id && !inPlace ? "Save as a copy" : "Save"}
+        send={save}
+        onDone={onClose}
+        disabled={!name.trim()}
+        beside={
+          <Button variant="default" onClick={close}>
+            Cancel
+          </Button>
+        }
+      >
+        <TextInput data-autofocus label="Name" value={name} onChange={(event) => setName(event.target.value)} />
+        <PlaceField value={scope} onChange={setScope} />
+        {shelf === "agents" ? (
+          <AgentFields step={content.step} onChange={(step) => setContent({ ...content, step })} />
+        ) : (
+          <Composer
+            label={shelf === "skills" ? "SKILL.md" : "Text"}
+            rows={8}
+            placeholder={shelf === "skills" ? SKILL_EXAMPLE : undefined}
+            value={content.text}
+            onChange={(text) => setContent({ ...content, text })}
+          />
+        )}
+      </Form>
+      {leaving && <AskToDiscard onStay={() => setLeaving(false)} onDiscard={onClose} />}
+    </Dialog>
+  );
+}
+
+export const openItem = (shelf: Shelf, item: Item = {}) =>
+  openLayer((close) => <ItemDialog shelf={shelf} item={item} onClose={close} />);

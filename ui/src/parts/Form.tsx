@@ -1,0 +1,37 @@
+import { Button, Group, Stack } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Problem } from "./basics";
+
+type Props = {
+  verb: string;
+  send: () => Promise<unknown>;
+  onDone?: () => void;
+  disabled?: boolean;
+  beside?: ReactNode;
+  children?: ReactNode;
+};
+
+/** Fields and the button that sends them. A refusal is shown in place, and what was typed stays. */
+export function Form({ verb, send, onDone, disabled, beside, children }: Props) {
+  const sending = useMutation({ mutationFn: send, onSuccess: () => onDone?.(), meta: { showsItsError: true } });
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!disabled && !sending.isPending) sending.mutate();
+      }}
+    >
+      <Stack gap="sm">
+        {children}
+        <Problem error={sending.error} />
+        <Group gap="xs" justify="end">
+          {beside}
+          <Button type="submit" loading={sending.isPending} disabled={disabled}>
+            {verb}
+          </Button>
+        </Group>
+      </Stack>
+    </form>
+  );
+}

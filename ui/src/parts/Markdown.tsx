@@ -1,0 +1,24 @@
+import { memo } from "react";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+
+// Agents write this text. HTML in it is shown as written, and an image is never fetched.
+const COMPONENTS: Components = {
+  a: ({ href, children }) =>
+    href ? (
+      <a href={href} target="_blank" rel="noreferrer noopener">
+        {children}
+      </a>
+    ) : (
+      children
+    ),
+  img: ({ alt, src }) => `![${alt}](${src})`,
+};
+
+export const Markdown = memo(({ children }: { children: string }) => (
+  <div className="markdown">
+    <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
+      {children}
+    </ReactMarkdown>
+  </div>
+));

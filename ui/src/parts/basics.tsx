@@ -1,0 +1,94 @@
+// The small pieces that every screen uses.
+import { ActionIcon, type ActionIconProps, Button, Loader, Title, Tooltip } from "@mantine/core";
+import type { UseQueryResult } from "@tanstack/react-query";
+import { CircleAlert, type LucideIcon } from "lucide-react";
+import type { ComponentProps, ReactNode } from "react";
+
+export type Tone = "muted" | "accent" | "good" | "warn" | "bad";
+
+export function Pill({ tone = "muted", children }: { tone?: Tone; children: ReactNode }) {
+  return (
+    <span className="pill" data-tone={tone}>
+      {children}
+    </span>
+  );
+}
+
+type IconButtonProps = { label: string; icon: LucideIcon } & ActionIconProps &
+  Omit<ComponentProps<"button">, "color" | "style">;
+
+export function IconButton({ label, icon: Icon, ...rest }: IconButtonProps) {
+  return (
+    <Tooltip label={label}>
+      <ActionIcon aria-label={label} {...rest}>
+        <Icon />
+      </ActionIcon>
+    </Tooltip>
+  );
+}
+
+export function Empty({
+  icon: Icon,
+  title,
+  children,
+  action,
+}: {
+  icon: LucideIcon;
+  title: string;
+  children?: ReactNode;
+  action?: ReactNode;
+}) {
+  return (
+    <div className="empty">
+      <Icon />
+      <Title order={2}>{title}</Title>
+      <p className="muted text">{children}</p>
+      {action}
+    </div>
+  );
+}
+
+export function Screen({ title, tools, children }: { title: string; tools?: ReactNode; children: ReactNode }) {
+  return (
+    <div className="screen">
+      <div className="row wrap">
+        <Title order={1} mr="auto">
+          {title}
+        </Title>
+        {tools}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+/** What was last read stays on show while the service is away. */
+export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; children: (data: T) => ReactNode }) {
+  if (query.data !== undefined) return children(query.data);
+  if (!query.error)
+    return (
+      <div className="empty">
+        <Loader size="xs" color="gray" role="status" aria-label="Loading" />
+      </div>
+    );
+  const again = (
+    <Button variant="default" onClick={() => query.refetch()}>
+      Try again
+    </Button>
+  );
+  return (
+    <Empty icon={CircleAlert} title="This could not be read" action={again}>
+      {query.error.message}
+    </Empty>
+  );
+}
+
+export function Problem({ error }: { error: Error | null }) {
+  return (
+    error && (
+      <p className="text toned" data-tone="bad" role="alert">
+        {error.message}
+      </p>
+    )
+  );
+}

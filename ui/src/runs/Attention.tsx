@@ -1,0 +1,149 @@
+// What a run needs of a person, with the means to give it.
+import { Checkbox } from "@mantine/core";
+import { useSessionStorage } from "@mantine/hooks";
+import { CircleCheck, CirclePause, type LucideIcon, MessageCircleQuestion } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api, body } from "../api/client";
+import { of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
+import { flagsOf } from "../canvas/team";
+import { Ago } from "../parts/Ago";
+import type { Tone } from "../parts/basics";
+import { Composer } from "../parts/Composer";
+import { Form } from "../parts/Form";
+import { Markdown } from "../parts/Markdown";
+import { type Pair, Pairs, toFlags } from "../parts/Pairs";
+import { CONTROLS, ControlButton, type ControlName } from "./controls";
+import { atItsEnd } from "./standing";
+import { told } from "./steeringForms";
+
+const COMMAND = /`teamrun ([a-z-]+)[^`]*`/g;
+
+function Call({
+  tone,
+  icon: Icon,
+  title,
+  since,
+  children,
+}: {
+  tone: Tone;
+  icon: LucideIcon;
+  title: string;
+  since?: string;
+  children: ReactNode;
+}) {
+  return (
+    <div className="call" data-tone={tone}>
+      <div className="call-title">
+        <Icon className="toned" />
+        <b className="grow text">{title}</b>
+        {since && <Ago when={since} />}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+function Answering({ run, question }: { run: Run; question: Question }) {
+  const [text, setText, forget] = useSessionStorage({
+    key: `answer ${run.id} ${question.id}`,
+    defaultValue: "",
+    getInitialValueInEffect: false,
+  });
+  const [flags, setFlags] = useState<Pair[]>([]);
+  const [back, setBack] = useState(false);
+  const leaving = useTeamOfRun(run.id).data?.edges.filter((wire) => wire.from === question.step) ?? [];
+  const role = run.steps.find((step) => step.id === question.step)?.role;
+  const answer = { text, question: question.id, flags: toFlags(flags), back };
+  return (
+    <Call tone="warn" icon={MessageCircleQuestion} title={`Question · ${role ?? question.step}`} since={question.since}>
+      {question.summary && question.summary !== question.text && (
+        <div className="muted">
+          <Markdown>{question.summary}</Markdown>
+        </div>
+      )}
+      <div className="question">
+        <Markdown>{question.text}</Markdown>
+      </div>
+      <Form
+        verb="Answer"
+        send={() => told(body(api.POST("/api/runs/{run}/answer", { ...of(run.id), body: answer })))}
+        onDone={forget}
+        disabled={!text.trim()}
+      >
+        <Composer label="Your answer" rows={2} value={text} onChange={setText} />
+        <Pairs
+          noun="flag"
+          fresh="true"
+          names={flagsOf(leaving)}
+          pairs={flags}
+          onChange={setFlags}
+          description={
+            question.choices.length ? `Set the flags of one way on: ${question.choices.join("; ")}` : undefined
+          }
+        />
+        {question.returnable && (
+          <Checkbox
+            label="Return the answer to the step that asked"
+            checked={back}
+            onChange={(event) => setBack(event.target.checked)}
+          />
+        )}
+      </Form>
+    </Call>
+  );
+}
+
+/** The service words each remedy with its commands. Here each of those is a button. */
+function Stalled({ run, stall }: { run: Run; stall: Stall }) {
+  const controlFor = (command: string) =>
+    command === "add-cycles" ? "add-cycle" : command in CONTROLS ? (command as ControlName) : undefined;
+  const names = new Set([...stall.remedy.matchAll(COMMAND)].flatMap(([, command = ""]) => controlFor(command) ?? []));
+  const buttonSaysAll = names.size === 1 && /^(\w+ ){1,2}with `[^`]*`\.$/.test(stall.remedy);
+  const remedy = stall.remedy.replace(COMMAND, (whole, command: string) => {
+    const name = controlFor(command);
+    return name ? `“${CONTROLS[name].label.replace("…", "")}”` : whole;
+  });
+  return (
+    <Call tone={stall.needsYou ? "warn" : "muted"} icon={CirclePause} title={stall.meaning} since={stall.since}>
+      {stall.detail && <p className="text">{stall.detail}</p>}
+      {!buttonSaysAll && (
+        <div className="muted">
+          <Markdown>{remedy}</Markdown>
+        </div>
+      )}
+      <div className="row wrap">
+        {[...names].map((name, index) => (
+          <ControlButton
+            key={name}
+            name={name}
+            run={run}
+            step={stall.step ?? undefined}
+            variant={index ? "default" : "filled"}
+          />
+        ))}
+      </div>
+    </Call>
+  );
+}
+
+export function Attention({ run }: { run: Run }) {
+  return (
+    <>
+      {run.questions.map((question) => (
+        <Answering key={question.id} run={run} question={question} />
+      ))}
+      {run.stalls.map((stall) => (
+        <Stalled key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />
+      ))}
+      {atItsEnd(run) && (
+        <Call tone="good" icon={CircleCheck} title="The run has reached its end.">
+          <p className="text muted">Its agents stay alive until you finish it.</p>
+          <div className="row wrap">
+            <ControlButton name="finish" run={run} variant="filled" />
+            <ControlButton name="loop-back" run={run} />
+          </div>
+        </Call>
+      )}
+    </>
+  );
+}

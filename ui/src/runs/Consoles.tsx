@@ -1,0 +1,86 @@
+import { Button } from "@mantine/core";
+import { SquareTerminal } from "lucide-react";
+import { lazy, Suspense, useState } from "react";
+import { useSearchParams } from "react-router";
+import type { Run } from "../api/runs";
+import { Empty, type Tone } from "../parts/basics";
+import { currentSteps } from "./standing";
+
+const Console = lazy(() => import("../console/Console"));
+
+type Agent = Run["agents"][number];
+const ALL = "*";
+const TONES: Partial<Record<Agent["console"], Tone>> = {
+  working: "accent",
+  background: "accent",
+  starting: "accent",
+  idle: "good",
+  blocked: "warn",
+  queued: "warn",
+  error: "bad",
+};
+
+/** Those at work, else the one that worked last. The others are folded. */
+function activeAgents(run: Run) {
+  const busy = run.agents.filter(
+    ({ id, console }) => console === "working" || currentSteps(run).some((step) => step.agent === id),
+  );
+  const last = run.path.map((step) => run.agents.find((agent) => agent.steps.includes(step))).findLast(Boolean);
+  return busy.length ? busy : last ? [last] : run.agents.slice(0, 1);
+}
+
+export function Consoles({ run }: { run: Run }) {
+  const [search, setSearch] = useSearchParams();
+  const [typedInto, setTypedInto] = useState<string>();
+  const chosen = search.get("agent") ?? "";
+  if (!run.agents.length)
+    return (
+      <Empty icon={SquareTerminal} title="No console yet">
+        Each agent gets one when the run reaches its step.
+      </Empty>
+    );
+
+  const active = activeAgents(run);
+  const shown = run.agents.filter((agent) =>
+    chosen ? [ALL, agent.id].includes(chosen) : active.includes(agent) || agent.id === typedInto,
+  );
+  const choice = (agent: string, label: string, tone?: Tone) => (
+    <Button
+      key={agent}
+      size="compact-xs"
+      className="choice"
+      variant="default"
+      aria-pressed={chosen === agent}
+      leftSection={tone && <span className="dot" data-tone={tone} />}
+      onClick={() => setSearch({ tab: "consoles", agent }, { replace: true })}
+    >
+      {label}
+    </Button>
+  );
+  return (
+    <>
+      <div className="row run-tools">
+        {choice("", "Active")}
+        {choice(ALL, "All")}
+        {run.agents.map((agent) => choice(agent.id, agent.role, TONES[agent.console] ?? "muted"))}
+      </div>
+      <div className="consoles">
+        {shown.map(({ id, role, provider, console }) => (
+          <section
+            key={id}
+            aria-label={`Console of ${role}`}
+            onFocus={() => setTypedInto(id)}
+            onBlur={() => setTypedInto(undefined)}
+          >
+            <div className="row console-title">
+              <b className="clip">{role}</b> {provider} · {console}
+            </div>
+            <Suspense>
+              <Console run={run.id} agent={id} />
+            </Suspense>
+          </section>
+        ))}
+      </div>
+    </>
+  );
+}

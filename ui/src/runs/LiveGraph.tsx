@@ -1,0 +1,37 @@
+import { ReactFlowProvider } from "@xyflow/react";
+import { useMemo } from "react";
+import { useSearchParams } from "react-router";
+import { type Run, useSteps, useTeamOfRun } from "../api/runs";
+import { Canvas, type Marks } from "../canvas/Canvas";
+import { autoLayout } from "../canvas/layout";
+import type { Selection } from "../canvas/team";
+import { progressOf } from "./standing";
+
+const NARROW_WIDTH = 420;
+
+export function LiveGraph({ run, narrow }: { run: Run; narrow?: boolean }) {
+  const kept = useTeamOfRun(run.id).data;
+  const team = useMemo(
+    () => (kept && narrow ? { ...kept, layout: Object.fromEntries(autoLayout(kept, NARROW_WIDTH)) } : kept),
+    [kept, narrow],
+  );
+  const visits = useSteps(run.id).data?.map(({ visit }) => visit) ?? [];
+  const [, setSearch] = useSearchParams();
+  if (!team) return null;
+
+  const marks: Marks = { steps: new Map(), wires: new Map() };
+  for (const { id, kind } of team.nodes) {
+    const passed = kind === "start" ? run.path.length > 0 : visits.some((visit) => visit.step.id === id);
+    const mark = progressOf(run, id) ?? (passed ? { tone: "good" as const } : undefined);
+    if (mark) marks.steps.set(id, mark);
+  }
+  function showConsole(selection: Selection) {
+    const agent = run.agents.find((each) => each.steps.includes(selection?.step ?? ""));
+    if (agent) setSearch({ tab: "consoles", agent: agent.id }, { replace: true });
+  }
+  return (
+    <ReactFlowProvider>
+      <Canvas team={team} marks={marks} selection={null} onSelect={showConsole} />
+    </ReactFlowProvider>
+  );
+}

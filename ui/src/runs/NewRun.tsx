@@ -1,0 +1,106 @@
+import { NativeSelect, SimpleGrid } from "@mantine/core";
+import { useMediaQuery, useSessionStorage } from "@mantine/hooks";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+import { api, body, type Schemas } from "../api/client";
+import { useProject, useProviders, useTeams, within } from "../api/project";
+import type { Team } from "../canvas/team";
+import { Problem } from "../parts/basics";
+import { Composer } from "../parts/Composer";
+import { openDialog } from "../parts/dialogs";
+import { Form } from "../parts/Form";
+import { baseName } from "../parts/format";
+import { AddProject } from "../shell/ProjectMenu";
+
+/** A saved team to offer first, or one that runs without being saved. */
+type Origin = { path?: string; draft?: Team };
+type Start = Schemas["Start"];
+
+const WORKSPACES = [
+  { value: "auto", label: "Project, unless busy" },
+  { value: "worktree", label: "A worktree of its own" },
+  { value: "share", label: "Project, even if busy" },
+];
+const HANDOFFS = [
+  { value: "", label: "As the team says" },
+  { value: "manual", label: "Manual: wait for me" },
+  { value: "auto", label: "Automatic" },
+];
+
+function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
+  const project = useProject();
+  const navigate = useNavigate();
+  const listing = useTeams();
+  const providers = useProviders().data?.filter((each) => each.installed) ?? [];
+  const onPhone = useMediaQuery("(width <= 760px)", false, { getInitialValueInEffect: false });
+  // It outlives the dialog, so that a stray Escape costs nothing.
+  const [task, setTask] = useSessionStorage({ key: "task", defaultValue: "", getInitialValueInEffect: false });
+  const [chosen, choose] = useState({ path, provider: "", workspace: "auto", handoff: onPhone ? "manual" : "" });
+  const teams = (listing.data?.teams ?? []).toSorted((a, b) => (b.lastUsed ?? "").localeCompare(a.lastUsed ?? ""));
+  const team = teams.find((each) => each.path === chosen.path) ?? teams.find((each) => !each.errors);
+  if (!project) return <AddProject />;
+
+  const start = async () => {
+    const oneOff = draft && (await body(api.POST("/api/teams/one-off", { ...within(project), body: { team: draft } })));
+    const launch: Start = {
+      team: oneOff?.path ?? (team?.hidden ? team.path : team?.id) ?? "",
+      folder: project,
+      task,
+      provider: chosen.provider || null,
+      handoff: (chosen.handoff || null) as Start["handoff"],
+      workspace: chosen.workspace as Start["workspace"],
+    };
+    const run = await body(api.POST("/api/runs", { body: launch }));
+    setTask("");
+    navigate(`/runs/${run.id}`);
+  };
+  const choice = (name: keyof typeof chosen) => ({
+    value: chosen[name],
+    onChange: (event: { target: { value: string } }) => choose({ ...chosen, [name]: event.target.value }),
+  });
+
+  return (
+    <Form
+      verb="Start"
+      send={start}
+      onDone={onDone}
+      disabled={!draft && !team}
+      beside={<span className="muted grow clip">In {baseName(project)}</span>}
+    >
+      <Composer label="Task" placeholder="What should the team do?" rows={5} focused value={task} onChange={setTask} />
+      {!draft && (
+        <NativeSelect
+          label="Team"
+          description={team?.description}
+          data={teams.map((each) => ({
+            value: each.path,
+            label: `${each.name} (${each.scope})`,
+            disabled: each.errors > 0,
+          }))}
+          {...choice("path")}
+          value={team?.path}
+        />
+      )}
+      <Problem error={listing.error} />
+      <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="xs">
+        <NativeSelect
+          label="Provider"
+          data={[
+            { value: "", label: "As the team says" },
+            ...providers.map(({ name, title }) => ({ value: name, label: title })),
+          ]}
+          {...choice("provider")}
+        />
+        <NativeSelect label="Workspace" data={WORKSPACES} {...choice("workspace")} />
+        <NativeSelect label="Hand-off" data={HANDOFFS} {...choice("handoff")} />
+      </SimpleGrid>
+    </Form>
+  );
+}
+
+export const openNewRun = (origin: Origin = {}) =>
+  openDialog(
+    origin.draft ? `Run ${origin.draft.name} without saving` : "New run",
+    (close) => <NewRun {...origin} onDone={close} />,
+    "lg",
+  );

@@ -1,0 +1,122 @@
+// Each entry into a step: what it reported, what its check measured, and the way to its diff.
+import { Button, Title } from "@mantine/core";
+import { FileDiff, FlaskConical } from "lucide-react";
+import { Link } from "react-router";
+import { isClosed, type Run, type StepRecord, useSteps } from "../api/runs";
+import { titleOf } from "../canvas/team";
+import { Pill } from "../parts/basics";
+import { Markdown } from "../parts/Markdown";
+import { spellFlag } from "../parts/Pairs";
+import { openCheckLog, outcomeOf } from "./CheckLog";
+import { ControlButton } from "./controls";
+import { currentSteps, progressOf } from "./standing";
+
+const QUIET = { size: "compact-xs", variant: "subtle", color: "var(--muted)" };
+
+function Points({ title, points = [] }: { title: string; points?: string[] }) {
+  return (
+    points.length > 0 && (
+      <div>
+        <span className="muted">{title}</span>
+        <ul className="points">
+          {points.map((point, index) => (
+            <li className="text" key={index}>
+              {point}
+            </li>
+          ))}
+        </ul>
+      </div>
+    )
+  );
+}
+
+function Visit({ run, record: { visit, report }, latest }: { run: Run; record: StepRecord; latest: boolean }) {
+  const { step, cycle, outgoing } = visit;
+  const own = outgoing?.sources.find((source) => source.visit === visit.id);
+  const check = own?.check;
+  const current = visit.phase !== "left" && currentSteps(run).some((each) => each.id === step.id);
+  const progress = current ? progressOf(run, step.id) : undefined;
+  const answer = outgoing?.exchanges.at(-1);
+  const gist = own?.summary ?? answer?.answer;
+  return (
+    <details className="visit" open={latest}>
+      <summary data-tone={progress?.tone ?? (outgoing ? "good" : "muted")}>
+        <div className="row">
+          <span className="dot" />
+          <b className="clip">{titleOf(step)}</b>
+          <span className={`grow clip ${progress ? "toned" : "muted"}`}>
+            {progress?.note ?? (cycle > 1 && `cycle ${cycle}`)}
+          </span>
+          {check && <Pill tone={check.executed.exitCode === 0 ? "good" : "bad"}>Check {outcomeOf(check)}</Pill>}
+        </div>
+        {gist && <div className="muted clip visit-gist">{gist}</div>}
+      </summary>
+      <div className="visit-body">
+        {own && <Markdown>{own.summary}</Markdown>}
+        {answer && (step.kind === "wait" || own) && (
+          <p className="text">
+            <span className="muted">{answer.question}</span>
+            {"\n"}
+            {answer.answer}
+          </p>
+        )}
+        {report?.details && (
+          <details>
+            <summary className="muted">Details</summary>
+            <Markdown>{report.details}</Markdown>
+          </details>
+        )}
+        <Points title="Risks" points={[...(report?.risks ?? []), ...(outgoing?.risks ?? [])]} />
+        <Points title="Touched" points={report?.touchedAreas} />
+        <Points title="To test" points={report?.testHints} />
+        {own && (
+          <div className="row wrap muted">
+            {Object.entries(outgoing?.flags ?? {}).map(([name, value]) => (
+              <code className="text" key={name}>
+                {name}: {spellFlag(value)}
+              </code>
+            ))}
+          </div>
+        )}
+        <div className="visit-tools">
+          {visit.before && (
+            <Button
+              {...QUIET}
+              leftSection={<FileDiff />}
+              component={Link}
+              to={`?${new URLSearchParams({ tab: "changes", step: step.id, cycle: `${cycle}` })}`}
+            >
+              Diff
+            </Button>
+          )}
+          {check && (
+            <Button {...QUIET} leftSection={<FlaskConical />} onClick={() => openCheckLog(run.id, check)}>
+              Check log
+            </Button>
+          )}
+          {visit.checkpoint && !isClosed(run) && (
+            <ControlButton {...QUIET} name="rewind" run={run} step={step.id} cycle={cycle} />
+          )}
+          {visit.checkpoint && <ControlButton {...QUIET} name="fork" run={run} step={step.id} cycle={cycle} />}
+        </div>
+      </div>
+    </details>
+  );
+}
+
+export function Steps({ run }: { run: Run }) {
+  const records =
+    useSteps(run.id).data?.filter(
+      ({ visit }) => visit.phase !== "blocked" && ["agent", "wait"].includes(visit.step.kind),
+    ) ?? [];
+  const latest = records.findLast(({ report }) => report);
+  return (
+    <section className="run-section" aria-label="Steps">
+      <Title order={2}>Steps</Title>
+      {records.map((record) => (
+        <Visit key={record.visit.id} run={run} record={record} latest={record === latest && !run.question} />
+      ))}
+      {!records.length && <p className="text muted">No step has started.</p>}
+    </section>
+  );
+}

@@ -1,0 +1,141 @@
+// Everything that a person can do to a run, under the name that the command line has for it.
+import { Button, type ButtonProps, Menu } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import {
+  ArrowRight,
+  Ban,
+  Check,
+  CornerUpLeft,
+  Ellipsis,
+  EyeOff,
+  FilePen,
+  FlaskConical,
+  GitFork,
+  History,
+  type LucideIcon,
+  MonitorX,
+  Pause,
+  Play,
+  Plus,
+  RotateCw,
+  SquareTerminal,
+  Undo2,
+} from "lucide-react";
+import type { ComponentType } from "react";
+import { type NavigateFunction, useNavigate } from "react-router";
+import { api, body, cache, type Schemas } from "../api/client";
+import { addCycles, control, isClosed, of, type Run } from "../api/runs";
+import { IconButton } from "../parts/basics";
+import { confirm, openDialog } from "../parts/dialogs";
+import { atItsEnd } from "./standing";
+import { AddCyclesForm, ForkForm, type FormProps, HandoffForm, LoopBackForm, RewindForm, told } from "./steeringForms";
+
+type Target = Omit<FormProps, "onDone">;
+type Act = (target: Target, navigate: NavigateFunction) => unknown;
+type Control = {
+  label: string;
+  icon: LucideIcon;
+  act: Act /** Whether the menu lists it. */;
+  offered?: (run: Run) => boolean;
+};
+
+const open = (run: Run) => !isClosed(run);
+const always = () => true;
+const stalledAs = (reason: string) => (run: Run) => run.stalls.some((stall) => stall.reason === reason);
+
+const atOnce =
+  (action: Schemas["Action"]): Act =>
+  ({ run, step }) =>
+    told(control(run.id, action, { step }));
+const inForm =
+  (title: string, Fields: ComponentType<FormProps>): Act =>
+  (target) =>
+    openDialog(title, (close) => <Fields {...target} onDone={close} />);
+
+const finish: Act = ({ run }) => {
+  const send = () => told(control(run.id, "finish"));
+  return atItsEnd(run)
+    ? send()
+    : confirm("Finish this run?", "It has not come to its end as planned. Its consoles close.", "Finish", send);
+};
+const cancel: Act = ({ run }) =>
+  confirm("Cancel this run?", "Its agents and checks end now. Its work stays as it is.", "Cancel the run", () =>
+    told(control(run.id, "cancel")),
+  );
+const dismiss: Act = ({ run }) => {
+  async function send() {
+    await told(body(api.POST("/api/runs/{run}/dismiss", of(run.id))));
+    await cache.invalidateQueries({ queryKey: ["runs"] });
+  }
+  return isClosed(run)
+    ? send()
+    : confirm("Dismiss this run?", "It is cancelled and leaves the list. Its work stays as it is.", "Dismiss", send);
+};
+const again: Act = async ({ run }, navigate) =>
+  navigate(`/runs/${(await body(api.POST("/api/runs/{run}/again", { ...of(run.id), body: {} }))).id}`);
+const attach: Act = ({ run, step }, navigate) => {
+  const agent = run.agents.find((each) => step && each.steps.includes(step))?.id ?? "";
+  navigate(`/runs/${run.id}?${new URLSearchParams({ tab: "consoles", agent })}`);
+};
+
+export const CONTROLS = {
+  attach: { label: "Open console", icon: SquareTerminal, act: attach },
+  "add-cycle": { label: "Add a cycle", icon: Plus, act: ({ run }) => told(addCycles(run.id, 1)) },
+  pause: { label: "Pause", icon: Pause, act: atOnce("pause"), offered: (run) => open(run) && run.status !== "paused" },
+  resume: { label: "Resume", icon: Play, act: atOnce("resume"), offered: open },
+  handoff: { label: "Hand off…", icon: ArrowRight, act: inForm("Hand off", HandoffForm), offered: open },
+  "add-cycles": { label: "Add cycles…", icon: Plus, act: inForm("Add cycles", AddCyclesForm), offered: open },
+  "loop-back": { label: "Loop back…", icon: CornerUpLeft, act: inForm("Loop back", LoopBackForm), offered: open },
+  rewind: { label: "Rewind…", icon: History, act: inForm("Rewind", RewindForm), offered: open },
+  fork: { label: "Fork…", icon: GitFork, act: inForm("Fork", ForkForm), offered: always },
+  recheck: { label: "Check again", icon: FlaskConical, act: atOnce("recheck"), offered: stalledAs("check-cut-off") },
+  restore: { label: "Restore", icon: Undo2, act: atOnce("restore"), offered: stalledAs("read-only-broken") },
+  "apply-edit": { label: "Apply the saved team", icon: FilePen, act: atOnce("apply-edit"), offered: open },
+  "close-consoles": { label: "Close consoles", icon: MonitorX, act: atOnce("close-consoles"), offered: open },
+  again: { label: "Run again", icon: RotateCw, act: again, offered: always },
+  finish: { label: "Finish", icon: Check, act: finish, offered: open },
+  cancel: { label: "Cancel…", icon: Ban, act: cancel, offered: open },
+  dismiss: { label: "Dismiss", icon: EyeOff, act: dismiss, offered: always },
+} satisfies Record<string, Control>;
+export type ControlName = keyof typeof CONTROLS;
+
+function useControls(target: Target) {
+  const navigate = useNavigate();
+  return useMutation({ mutationFn: async (chosen: Control) => chosen.act(target, navigate) });
+}
+
+export function ControlButton({ name, run, step, cycle, ...look }: { name: ControlName } & Target & ButtonProps) {
+  const controls = useControls({ run, step, cycle });
+  const { label, icon: Icon } = CONTROLS[name];
+  return (
+    <Button
+      variant="default"
+      leftSection={<Icon />}
+      loading={controls.isPending}
+      onClick={() => controls.mutate(CONTROLS[name])}
+      {...look}
+    >
+      {label}
+    </Button>
+  );
+}
+
+export function ControlMenu({ run }: { run: Run }) {
+  const controls = useControls({ run });
+  return (
+    <Menu>
+      <Menu.Target>
+        <IconButton label="Controls" icon={Ellipsis} loading={controls.isPending} />
+      </Menu.Target>
+      <Menu.Dropdown>
+        {Object.values<Control>(CONTROLS)
+          .filter((each) => each.offered?.(run))
+          .map((each) => (
+            <Menu.Item key={each.label} py={5} leftSection={<each.icon />} onClick={() => controls.mutate(each)}>
+              {each.label}
+            </Menu.Item>
+          ))}
+      </Menu.Dropdown>
+    </Menu>
+  );
+}

@@ -1,0 +1,128 @@
+// What a run has written down: its timeline, its notes and its messages.
+import { Button, Checkbox } from "@mantine/core";
+import Anser from "anser";
+import { MessagesSquare, NotebookPen } from "lucide-react";
+import { useState } from "react";
+import { api, body } from "../api/client";
+import { of, type Run, useDetail, useTimeline } from "../api/runs";
+import { Empty, Loaded, Pill, type Tone } from "../parts/basics";
+import { clock } from "../parts/format";
+import { Markdown } from "../parts/Markdown";
+
+const ENTRIES_AT_ONCE = 300;
+const TONES: Record<string, Tone> = {
+  entered: "accent",
+  completed: "good",
+  ended: "good",
+  question: "warn",
+  stalled: "warn",
+  alert: "bad",
+};
+
+export function Timeline({ run }: { run: Run }) {
+  const [tools, setTools] = useState(false);
+  const [limit, setLimit] = useState(ENTRIES_AT_ONCE);
+  const timeline = useTimeline(run.id);
+  const entries = timeline.data?.filter((entry) => tools || entry.kind !== "tool").reverse() ?? [];
+  return (
+    <>
+      <div className="row run-tools">
+        <span className="muted grow">Newest first</span>
+        <Checkbox label="Tool calls too" checked={tools} onChange={(event) => setTools(event.target.checked)} />
+      </div>
+      <Loaded query={timeline}>
+        {() => (
+          <ol className="timeline">
+            {entries.slice(0, limit).map(({ id, at, kind, text, detail }) => (
+              <li key={id} data-tone={TONES[kind] ?? "muted"}>
+                <time className="muted mono" dateTime={at} title={new Date(at).toLocaleString()}>
+                  {clock(at)}
+                </time>
+                <span className="dot" />
+                <div className="grow">
+                  <p className="text">{text}</p>
+                  <p className="text muted">{Anser.ansiToText(detail)}</p>
+                </div>
+              </li>
+            ))}
+          </ol>
+        )}
+      </Loaded>
+      {entries.length > limit && (
+        <Button m="sm" variant="default" onClick={() => setLimit(limit * 2)}>
+          Show earlier entries
+        </Button>
+      )}
+    </>
+  );
+}
+
+export function Notes({ run }: { run: Run }) {
+  const [offset, setOffset] = useState(0);
+  const notes = useDetail(run.id, ["notes", offset], () =>
+    body(api.GET("/api/runs/{run}/notes", { params: { path: { run: run.id }, query: { offset } } })),
+  );
+  return (
+    <Loaded query={notes}>
+      {({ text }) => {
+        const [header = "", ...page] = text.split("\n\n");
+        const [start = 0, , total = 0] = header.match(/\d+/g)?.map(Number) ?? [];
+        if (!total)
+          return (
+            <Empty icon={NotebookPen} title="No notes">
+              Agents post here what the whole team should know.
+            </Empty>
+          );
+        return (
+          <div className="run-section">
+            <div className="row">
+              {start > 0 && (
+                <Button variant="default" onClick={() => setOffset(total - start)}>
+                  Earlier notes
+                </Button>
+              )}
+              {offset > 0 && (
+                <Button variant="default" onClick={() => setOffset(0)}>
+                  Latest notes
+                </Button>
+              )}
+            </div>
+            <Markdown>{page.join("\n\n")}</Markdown>
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function Messages({ run }: { run: Run }) {
+  const letters = useDetail(run.id, ["messages"], () => body(api.GET("/api/runs/{run}/messages", of(run.id))));
+  return (
+    <Loaded query={letters}>
+      {(all) =>
+        all.length ? (
+          <ul className="list">
+            {all.map(({ at, sender, to, text, expectsReply }, index) => (
+              <li key={index}>
+                <div className="row wrap">
+                  <b>
+                    {sender} → {to.join(", ")}
+                  </b>
+                  {expectsReply && <Pill>Asks for a reply</Pill>}
+                  <time className="muted mono" dateTime={at}>
+                    {clock(at)}
+                  </time>
+                </div>
+                <Markdown>{text}</Markdown>
+              </li>
+            ))}
+          </ul>
+        ) : (
+          <Empty icon={MessagesSquare} title="No messages">
+            In team mode, what agents write to each other shows here.
+          </Empty>
+        )
+      }
+    </Loaded>
+  );
+}

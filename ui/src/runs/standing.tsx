@@ -1,0 +1,55 @@
+// How a run and its steps stand, in words and colours.
+import { isClosed, type Run } from "../api/runs";
+import { Pill, type Tone } from "../parts/basics";
+import { compact, words } from "../parts/format";
+
+const STATUSES: Record<Run["status"], [string, Tone]> = {
+  running: ["Running", "accent"],
+  waiting: ["Waiting", "warn"],
+  blocked: ["Blocked", "bad"],
+  paused: ["Paused", "warn"],
+  "awaiting-finalization": ["Ready to finish", "good"],
+  finished: ["Finished", "good"],
+  cancelled: ["Cancelled", "muted"],
+};
+
+export function standingOf(run: Run): [string, Tone] {
+  return run.stalled && run.status === "awaiting-finalization" ? ["Stalled", "warn"] : STATUSES[run.status];
+}
+
+export function Status({ run }: { run: Run }) {
+  const [label, tone] = standingOf(run);
+  return (
+    <Pill tone={tone}>
+      <span className="dot" />
+      <span data-status={run.status}>{label}</span>
+    </Pill>
+  );
+}
+
+export const atItsEnd = (run: Run) => run.status === "awaiting-finalization" && !run.stalled;
+export const currentSteps = (run: Run) => (isClosed(run) ? [] : run.steps);
+
+export function progressOf(run: Run, id: string): { tone: Tone; note: string; active: boolean } | undefined {
+  const cycles = run.path.filter((each) => each === id).length;
+  const now = currentSteps(run).find((step) => step.id === id);
+  const cycle = Math.max(cycles, now?.cycle ?? 0) > 1 ? ` · cycle ${now?.cycle || cycles}` : "";
+  if (!now) {
+    if (run.status === "cancelled" && run.path.at(-1) === id) return { tone: "muted", note: "Stopped", active: false };
+    return cycles ? { tone: "good", note: `Done${cycle}`, active: false } : undefined;
+  }
+  const stall = run.stalls.find((each) => each.step === id);
+  if (stall) return { tone: now.phase === "blocked" ? "bad" : "warn", note: words(stall.reason), active: true };
+  if (now.phase === "asking") return { tone: "warn", note: "Asks you", active: true };
+  if (now.phase === "ended") return { tone: "good", note: "Reached", active: false };
+  return {
+    tone: "accent",
+    note: `${now.phase === "completed" ? "Handing off" : words(now.phase)}${cycle}`,
+    active: true,
+  };
+}
+
+/** Unknown is never shown as zero. */
+export function usageOf({ tokens, costUsd }: Pick<Run["usage"], "tokens" | "costUsd">) {
+  return `${tokens === null ? "tokens unknown" : `${compact(tokens)} tokens`} · ${costUsd === null ? "cost unknown" : `$${costUsd.toFixed(2)}`}`;
+}

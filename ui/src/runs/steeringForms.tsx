@@ -1,0 +1,151 @@
+// The controls that need more than a click.
+import { Checkbox, NativeSelect, NumberInput } from "@mantine/core";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+import { api, body, tell } from "../api/client";
+import { addCycles, control, of, type Run, useSteps, useTeamOfRun } from "../api/runs";
+import { conditionOf, flagsOf, titleOf } from "../canvas/team";
+import { Form } from "../parts/Form";
+import { type Pair, Pairs, toFlags } from "../parts/Pairs";
+
+export type FormProps = { run: Run; step?: string; cycle?: number; onDone: () => void };
+
+export const told = async (reply: Promise<{ message: string }>) => tell((await reply).message);
+
+export function AddCyclesForm({ run, onDone }: FormProps) {
+  const [count, setCount] = useState<number | string>(1);
+  return (
+    <Form verb="Add cycles" send={() => told(addCycles(run.id, Number(count)))} onDone={onDone}>
+      <NumberInput
+        data-autofocus
+        label="Cycles to add"
+        description={`Each step may run ${run.maxCycles} times now.`}
+        min={1}
+        hideControls
+        allowDecimal={false}
+        value={count}
+        onChange={setCount}
+      />
+    </Form>
+  );
+}
+
+export function HandoffForm({ run, step: given, onDone }: FormProps) {
+  const [step, setStep] = useState(given ?? run.steps[0]?.id);
+  const [to, setTo] = useState("");
+  const [flags, setFlags] = useState<Pair[]>([]);
+  const leaving = useTeamOfRun(run.id).data?.edges.filter((wire) => wire.from === step) ?? [];
+  const ways = [...Map.groupBy(leaving, (wire) => wire.to)].map(([value, wires]) => ({
+    value,
+    label: [value, ...wires.map(conditionOf)].filter(Boolean).join(" · "),
+  }));
+  const blocked = run.steps.some((each) => each.id === step && each.phase === "blocked");
+  return (
+    <Form
+      verb="Hand off"
+      send={() => told(control(run.id, "handoff", { step, to: to || null, flags: toFlags(flags) }))}
+      onDone={onDone}
+    >
+      <NativeSelect
+        label="Step"
+        data={run.steps.map(({ id, role }) => ({ value: id, label: role }))}
+        value={step}
+        onChange={(event) => setStep(event.target.value)}
+      />
+      {blocked ? (
+        <p className="text">It runs once more, past its limit of cycles.</p>
+      ) : (
+        <>
+          <NativeSelect
+            label="Connection"
+            data={[{ value: "", label: "Follow the flags" }, ...ways]}
+            value={to}
+            onChange={(event) => setTo(event.target.value)}
+          />
+          <Pairs label="Flags" noun="flag" fresh="true" names={flagsOf(leaving)} pairs={flags} onChange={setFlags} />
+        </>
+      )}
+    </Form>
+  );
+}
+
+export function LoopBackForm({ run, step: given, onDone }: FormProps) {
+  const steps = useTeamOfRun(run.id).data?.nodes.filter(({ kind }) => kind === "agent" || kind === "wait") ?? [];
+  const [step = "", setStep] = useState(given ?? run.path[0]);
+  const [confirmed, setConfirmed] = useState(false);
+  return (
+    <Form
+      verb="Send the run there"
+      send={() => told(control(run.id, "loop-back", { step, confirmed }))}
+      onDone={onDone}
+    >
+      <NativeSelect
+        label="Step"
+        description="The files stay as they are, and every step gets one more cycle."
+        data={steps.map((each) => ({ value: each.id, label: titleOf(each) }))}
+        value={step}
+        onChange={(event) => setStep(event.target.value)}
+      />
+      {!run.path.includes(step) && (
+        <Checkbox
+          label="It has never run. Go there all the same."
+          checked={confirmed}
+          onChange={(event) => setConfirmed(event.target.checked)}
+        />
+      )}
+    </Form>
+  );
+}
+
+function useCheckpoint({ run, step, cycle }: FormProps, description: string) {
+  const visits =
+    useSteps(run.id)
+      .data?.map(({ visit }) => visit)
+      .filter((visit) => visit.checkpoint) ?? [];
+  const options = new Map(visits.map((visit) => [`${visit.step.id} ${visit.cycle}`, visit]));
+  const [picked, pick] = useState(`${step} ${cycle}`);
+  const value = options.has(picked) ? picked : ([...options.keys()].at(-1) ?? "");
+  const visit = options.get(value);
+  const data = [...options].map(([key, each]) => ({ value: key, label: `${titleOf(each.step)}, cycle ${each.cycle}` }));
+  return {
+    point: { step: visit?.step.id ?? "", cycle: visit?.cycle },
+    field: (
+      <NativeSelect
+        label="To before"
+        description={description}
+        data={data}
+        value={value}
+        onChange={(event) => pick(event.target.value)}
+      />
+    ),
+  };
+}
+
+export function RewindForm(props: FormProps) {
+  const { point, field } = useCheckpoint(props, "The run and its files go back. What that discards is saved first.");
+  return (
+    <Form
+      verb="Rewind"
+      send={() => told(control(props.run.id, "rewind", point))}
+      onDone={props.onDone}
+      disabled={!point.step}
+    >
+      {field}
+    </Form>
+  );
+}
+
+export function ForkForm(props: FormProps) {
+  const navigate = useNavigate();
+  const { point, field } = useCheckpoint(
+    props,
+    "A new run starts from there, in a worktree of its own. This one is left as it is.",
+  );
+  const fork = async () =>
+    navigate(`/runs/${(await body(api.POST("/api/runs/{run}/fork", { ...of(props.run.id), body: point }))).id}`);
+  return (
+    <Form verb="Fork" send={fork} onDone={props.onDone} disabled={!point.step}>
+      {field}
+    </Form>
+  );
+}

@@ -1,0 +1,84 @@
+import { FolderPlus } from "lucide-react";
+import { useState } from "react";
+import { api, body, tell } from "../api/client";
+import { type Place, reread, useFiles, useProject, useProviders, within } from "../api/project";
+import { Empty, Loaded } from "../parts/basics";
+import { Form } from "../parts/Form";
+import { LeaveGuard } from "../parts/LeaveGuard";
+import { SchemaFields, type Values } from "../parts/SchemaFields";
+import { type Schema, useFieldsOf } from "../parts/schema";
+
+const isTable = (value: unknown): value is Values =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Only what the person changed is sent, so an edit of another key in the file is kept. */
+function mergePatch(before: Values, after: Values): Values {
+  const changed = Object.keys({ ...before, ...after }).filter(
+    (key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]),
+  );
+  return Object.fromEntries(
+    changed.map((key) => {
+      const [old, next] = [before[key], after[key]];
+      return [key, isTable(old) && isTable(next) ? mergePatch(old, next) : (next ?? null)];
+    }),
+  );
+}
+
+const inheriting = (fields: Record<string, Schema>, from: Values) =>
+  Object.fromEntries(
+    Object.entries(fields).map(([name, field]) => [name, { ...field, default: from[name] ?? field.default }]),
+  );
+
+export function SettingsFile({ scope }: { scope: Place }) {
+  const project = useProject();
+  const settings = useFiles(["settings"], () => body(api.GET("/api/settings", within(project))));
+  const described = useFieldsOf("Settings");
+  const providers = useProviders().data?.map(({ name }) => name);
+  const fields = { ...described, provider: { ...described?.provider, enum: providers } };
+  const [draft, setDraft] = useState<{ before: Values; after: Values }>();
+  const changes = draft ? mergePatch(draft.before, draft.after) : {};
+  const unsaved = Object.keys(changes).length > 0;
+
+  async function save() {
+    await body(api.PATCH("/api/settings", { ...within(project), body: { scope, changes } }));
+    await reread("settings");
+    setDraft(undefined);
+    tell("The settings are saved.");
+  }
+  return (
+    <Loaded query={settings}>
+      {({ user, project: own, projectKeys }) => {
+        const file = scope === "global" ? user : own;
+        if (!file)
+          return (
+            <Empty icon={FolderPlus} title="No project">
+              Add one from the menu at the top.
+            </Empty>
+          );
+        return (
+          <div className="box padded settings">
+            <Form
+              verb="Save"
+              send={save}
+              disabled={!unsaved}
+              beside={<code className="muted grow text">{file.path}</code>}
+            >
+              {file.problem && (
+                <p className="text toned" data-tone="bad">
+                  {file.problem}
+                </p>
+              )}
+              <SchemaFields
+                fields={scope === "global" ? fields : inheriting(fields, user.written)}
+                only={scope === "project" ? projectKeys : undefined}
+                values={draft?.after ?? file.written}
+                onChange={(after) => setDraft({ before: draft?.before ?? file.written, after })}
+              />
+            </Form>
+            <LeaveGuard unsaved={unsaved} />
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}

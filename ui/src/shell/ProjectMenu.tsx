@@ -1,0 +1,100 @@
+import { Button, Menu, TextInput } from "@mantine/core";
+import { Check, ChevronsUpDown, FolderMinus, FolderPlus } from "lucide-react";
+import { useEffect, useState } from "react";
+import { useLocation, useNavigate } from "react-router";
+import { api, body } from "../api/client";
+import { reread, useProject, useProjects } from "../api/project";
+import { confirm, openDialog } from "../parts/dialogs";
+import { Form } from "../parts/Form";
+import { baseName } from "../parts/format";
+
+/** Each tab keeps its own, and starts on the one used last. A switch is a navigation, so unsaved edits can hold it. */
+export function useChosenProject() {
+  const projects = useProjects();
+  const wanted: string | null = useLocation().state?.project ?? sessionStorage.getItem("project");
+  const present = projects.data?.filter((each) => !each.missing) ?? [];
+  const project = (present.find((each) => each.path === wanted) ?? present[0])?.path;
+  useEffect(() => {
+    if (project) sessionStorage.setItem("project", project);
+  }, [project]);
+  return { project, known: projects.isFetched };
+}
+
+function useSwitch() {
+  const navigate = useNavigate();
+  const section = useLocation().pathname.split("/")[1];
+  return (project: string) => navigate(`/${section}`, { state: { project } });
+}
+
+export function AddProject({ onDone }: { onDone?: () => void }) {
+  const [path, setPath] = useState("");
+  const switchTo = useSwitch();
+  async function add() {
+    const project = await body(api.POST("/api/projects", { body: { path: path.trim() } }));
+    await reread("projects");
+    switchTo(project.path);
+  }
+  return (
+    <Form verb="Add project" send={add} onDone={onDone} disabled={!path.trim()}>
+      <TextInput
+        data-autofocus
+        label="Folder"
+        description="A git repository on the machine that runs teamrun."
+        placeholder="~/code/my-app"
+        value={path}
+        onChange={(event) => setPath(event.target.value)}
+      />
+    </Form>
+  );
+}
+
+function forget(path: string) {
+  confirm(`Forget ${baseName(path)}?`, "It leaves this list. Its files and its runs stay.", "Forget", async () => {
+    await body(api.POST("/api/projects/forget", { body: { path } }));
+    await reread("projects");
+  });
+}
+
+export function ProjectMenu() {
+  const project = useProject();
+  const projects = useProjects();
+  const switchTo = useSwitch();
+  return (
+    <Menu position="bottom-start" onOpen={projects.refetch}>
+      <Menu.Target>
+        <Button
+          variant="subtle"
+          color="var(--mantine-color-text)"
+          px={6}
+          maw="min(200px, 32vw)"
+          rightSection={<ChevronsUpDown />}
+        >
+          <span className="clip">{project ? baseName(project) : "No project"}</span>
+        </Button>
+      </Menu.Target>
+      <Menu.Dropdown maw="90vw" mah="80dvh" style={{ overflow: "auto" }}>
+        {projects.data?.map(({ path, name, missing }) => (
+          <Menu.Item
+            key={path}
+            rightSection={path === project && <Check />}
+            onClick={() => (missing ? forget(path) : switchTo(path))}
+          >
+            {name}
+            <div className="muted mono text">{missing ? `${path} is gone` : path}</div>
+          </Menu.Item>
+        ))}
+        <Menu.Item
+          leftSection={<FolderPlus />}
+          onClick={() => openDialog("Add a project", (close) => <AddProject onDone={close} />)}
+        >
+          Add a project…
+        </Menu.Item>
+        {project && (
+          <Menu.Item leftSection={<FolderMinus />} onClick={() => forget(project)}>
+            Forget this project…
+          </Menu.Item>
+        )}
+      </Menu.Dropdown>
+    </Menu>
+  );
+}

@@ -1,0 +1,108 @@
+import { Button, Kbd, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
+import { useDocumentTitle, useHotkeys } from "@mantine/hooks";
+import { Activity, Inbox, Keyboard, Library, Moon, Play, Settings, Sun, Unplug, Workflow } from "lucide-react";
+import { NavLink, Outlet, useNavigate } from "react-router";
+import { type Link, useLive } from "../api/live";
+import { ProjectContext, useFileChanges } from "../api/project";
+import { useInbox } from "../api/runs";
+import { IconButton, Pill } from "../parts/basics";
+import { Dialogs, openDialog } from "../parts/dialogs";
+import { clock } from "../parts/format";
+import { openNewRun } from "../runs/NewRun";
+import { Notices } from "./Notices";
+import { ProjectMenu, useChosenProject } from "./ProjectMenu";
+
+const SECTIONS = [
+  { to: "/runs", label: "Runs", icon: Activity },
+  { to: "/inbox", label: "Inbox", icon: Inbox },
+  { to: "/teams", label: "Teams", icon: Workflow },
+  { to: "/library", label: "Library", icon: Library },
+  { to: "/settings", label: "Settings", icon: Settings },
+];
+const SHORTCUTS = [
+  ["N", "New run"],
+  [`1 – ${SECTIONS.length}`, SECTIONS.map(({ label }) => label).join(", ")],
+  ["J, K", "Next and previous run in a list"],
+  ["Ctrl/⌘ Enter", "Send a task or an answer"],
+  ["Ctrl/⌘ S", "Save the team"],
+  ["Ctrl/⌘ Z", "Undo; with Shift, redo"],
+  ["Arrows, Delete", "Move or remove what is selected on the canvas"],
+  ["Shift Esc", "Leave a console"],
+  ["Esc", "Close the top layer"],
+];
+
+function showShortcuts() {
+  openDialog("Keyboard", () => (
+    <ul className="list">
+      {SHORTCUTS.map(([keys, effect]) => (
+        <li className="row" key={keys}>
+          <span className="grow">{effect}</span>
+          <Kbd>{keys}</Kbd>
+        </li>
+      ))}
+    </ul>
+  ));
+}
+
+function Staleness({ link }: { link: Link }) {
+  if (link.state === "live") return null;
+  return (
+    <div className="banner" data-tone="bad" role="alert">
+      <Unplug />
+      {link.state === "stale"
+        ? `The machine has been unreachable since ${clock(link.since)}, so what you see may be stale. Reconnecting…`
+        : "This browser is logged out. Run “teamrun ui”, or pair it again."}
+    </div>
+  );
+}
+
+export function Shell() {
+  const link = useLive();
+  const waiting = useInbox().data?.length ?? 0;
+  const { project, known } = useChosenProject();
+  const navigate = useNavigate();
+  const dark = useComputedColorScheme() === "dark";
+  const { toggleColorScheme } = useMantineColorScheme();
+  const outsideDialogs = (act: () => void) => () => document.querySelector('[role="dialog"]') || act();
+  useFileChanges(project);
+  useDocumentTitle(waiting ? `(${waiting}) teamrun` : "teamrun");
+  useHotkeys([
+    ["n", outsideDialogs(() => openNewRun())],
+    ["shift+?", outsideDialogs(showShortcuts)],
+    ...SECTIONS.map(({ to }, index): [string, () => void] => [`${index + 1}`, outsideDialogs(() => navigate(to))]),
+  ]);
+
+  return (
+    <ProjectContext value={project}>
+      <div className="app" data-stale={link.state !== "live" || undefined}>
+        <header className="bar">
+          <img src="/icon.svg" alt="teamrun" width={22} height={22} />
+          <ProjectMenu />
+          <nav className="nav" aria-label="Sections">
+            {SECTIONS.map(({ to, label, icon: Icon }) => (
+              <NavLink key={to} to={to}>
+                <Icon />
+                {label}
+                {to === "/inbox" && waiting > 0 && <Pill tone="warn">{waiting}</Pill>}
+              </NavLink>
+            ))}
+          </nav>
+          <span className="grow" />
+          <IconButton className="desk-only" label="Keyboard shortcuts" icon={Keyboard} onClick={showShortcuts} />
+          <IconButton
+            label={dark ? "Light theme" : "Dark theme"}
+            icon={dark ? Sun : Moon}
+            onClick={toggleColorScheme}
+          />
+          <Notices />
+          <Button variant="default" leftSection={<Play />} onClick={() => openNewRun()}>
+            New run
+          </Button>
+        </header>
+        <Staleness link={link} />
+        <main>{known && <Outlet />}</main>
+      </div>
+      <Dialogs />
+    </ProjectContext>
+  );
+}

@@ -1,0 +1,39 @@
+import { Anchor } from "@mantine/core";
+import { CircleAlert } from "lucide-react";
+import type { ComponentType } from "react";
+import { createBrowserRouter, Navigate, useRouteError } from "react-router";
+import { Empty } from "../parts/basics";
+import { InboxScreen } from "../runs/InboxScreen";
+import { RunsScreen } from "../runs/RunsScreen";
+import { Shell } from "./Shell";
+
+function Broken() {
+  const error = useRouteError();
+  return (
+    <Empty icon={CircleAlert} title="This screen could not be shown" action={<Anchor href="">Reload the page</Anchor>}>
+      {error instanceof Error ? error.message : "There is nothing at this address."}
+    </Empty>
+  );
+}
+
+const later = (load: () => Promise<{ default: ComponentType }>) => async () => ({ Component: (await load()).default });
+
+const screens = [
+  { index: true, element: <Navigate to="/runs" replace /> },
+  { path: "runs", Component: RunsScreen },
+  { path: "inbox", Component: InboxScreen },
+  { path: "runs/:run", lazy: later(() => import("../runs/RunScreen")) },
+  { path: "teams", lazy: later(() => import("../teams/TeamsScreen")) },
+  { path: "teams/:scope/:team", lazy: later(() => import("../teams/TeamScreen")) },
+  { path: "library/:kind?", lazy: later(() => import("../library/LibraryScreen")) },
+  { path: "settings/:section?", lazy: later(() => import("../settings/SettingsScreen")) },
+];
+
+export const router = createBrowserRouter([
+  {
+    Component: Shell,
+    ErrorBoundary: Broken,
+    HydrateFallback: () => null,
+    children: [{ ErrorBoundary: Broken, children: screens }],
+  },
+]);
