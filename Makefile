@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ISOLATED := $(BIN)/python -m tests.support.isolate
+NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
+PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
 
-.PHONY: install fetch demo test lint bench faults constraints
+.PHONY: install page fetch demo test lint bench faults constraints
 
 install: .venv/installed
 
@@ -12,21 +14,32 @@ install: .venv/installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-demo: install
+ui/node_modules/.package-lock.json: ui/package-lock.json | .venv/installed
+	$(NPM) ci --loglevel error
+
+page: api/static/index.html
+
+api/static/index.html: ui/node_modules/.package-lock.json $(PAGE_SOURCES)
+	$(NPM) run --silent build
+
+demo: install page
 	$(BIN)/teamrun demo
 
-lint: install
+lint: install ui/node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -c 'import json, teamrun.api.app as app; print(json.dumps(app.whole_api().openapi()))' \
+		| ($(NPM) run --silent types)
+	$(NPM) run --silent lint
 
 constraints:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 		--output-file constraints.txt pyproject.toml
 
-# The real agent CLIs and Temporal are fetched first, because the tests then run without a network.
-fetch: install
+# The real agent CLIs, Temporal and Chromium are fetched first, because the tests then run without a network.
+fetch: install page
 	$(BIN)/python -m tests.support.fetch
 
 test: fetch

@@ -182,8 +182,7 @@ def make(page, shelf, noun, name, **fields):
         field(dialog(page), label).fill(text)
 
 
-def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_once(page, product, project):
-    file = save_team(project, "ask", chain({"id": "dev"}, {"id": "ship", "kind": "wait", "question": "Ship it?"}))
+def stock_the_library(page):
     go(page, "Library")
     make(page, "Skills", "skill", "tidy", **{"SKILL.md": "Leave no stray files."})
     button(page, "Save").click()
@@ -203,6 +202,10 @@ def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_o
         expect(page.get_by_role("dialog")).to_have_count(layers_left)
     button(page, "Save").click()
 
+
+def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_once(page, product, project):
+    file = save_team(project, "ask", chain({"id": "dev"}, {"id": "ship", "kind": "wait", "question": "Ship it?"}))
+    stock_the_library(page)
     go(page, "Teams")
     page.get_by_role("link", name="Test team").click()
     card(page, "dev").click()

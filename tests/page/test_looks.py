@@ -23,7 +23,8 @@ _COLLISIONS = """() => {
     }
   }
   const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-  for (const a of things) for (const b of things) if (a !== b && meet(a.box, b.box)) found.add(`${a.name} hides ${b.name}`);
+  for (const a of things) for (const b of things)
+    if (a !== b && meet(a.box, b.box)) found.add(`${a.name} hides ${b.name}`);
   return [...found];
 }"""
 

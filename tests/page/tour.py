@@ -67,7 +67,7 @@ def furnish(product, folder):
     return asking, done
 
 
-def screens(page, asking, done):
+def screens(page, asking, done):  # noqa: PLR0915 - one walk
     """Goes to each screen in turn, and yields its name once it is drawn."""
     on_phone = page.viewport_size == PHONE["viewport"]
 
