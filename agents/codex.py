@@ -140,6 +140,10 @@ def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
         name: server.model_dump(exclude_defaults=True) | approved
         for name, server in request.sandbox.mcp_servers.items()
     }
+    for name, server in request.sandbox.mcp_servers.items():
+        if server.args[-1:] == ["mcp"] and "teamrun" in " ".join([server.command or "", *server.args]):
+            # Codex gives a server few variables. This one must know its home and its agent, and starts runs.
+            servers[name]["env_vars"] = sorted(request.env)
     servers[MCP_SERVER] = approved | {
         "url": request.mcp_url,
         "bearer_token_env_var": TOKEN_VARIABLE,

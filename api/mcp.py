@@ -10,13 +10,11 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from pydantic import ValidationError
-from pydantic.json_schema import GenerateJsonSchema
 
 from teamrun.agents.provider import MCP_SERVER
 from teamrun.domain import briefs
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.model import Model, explain_errors
+from teamrun.domain.model import Model, lean_schema, read_arguments
 from teamrun.domain.team import Mode
 from teamrun.service.service import Service
 from teamrun.service.tools import AgentTools
@@ -26,13 +24,6 @@ log = logging.getLogger(__name__)
 TOOLS = [name for name in vars(AgentTools) if name.startswith("team_")]
 NEED_TEAMMATES = {"team_roster", "team_read_inbox", "team_send", "team_ask"}
 Context = ServerRequestContext[Any, Any]
-
-
-class _Lean(GenerateJsonSchema):
-    """Every byte of a schema is paid for in each request to the model."""
-
-    def field_title_should_be_set(self, schema: object) -> bool:
-        return False
 
 
 @cache
@@ -47,9 +38,7 @@ def offered(mode: Mode) -> dict[str, types.Tool]:
         name: types.Tool(
             name=name,
             description=inspect.getdoc(getattr(AgentTools, name)),
-            input_schema={
-                k: v for k, v in _arguments(name).model_json_schema(schema_generator=_Lean).items() if k != "title"
-            },
+            input_schema=lean_schema(_arguments(name)),
         )
         for name in TOOLS
         if mode is Mode.TEAM or name not in NEED_TEAMMATES
@@ -62,10 +51,7 @@ async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> st
         raise TeamrunError(f"The run is {state.closing.status}.")
     if name not in offered(state.team.mode):
         raise TeamrunError(f"There is no such tool. You have: {', '.join(offered(state.team.mode))}.")
-    try:
-        given = _arguments(name).model_validate(arguments)
-    except ValidationError as error:
-        raise TeamrunError(f"Mend the arguments and call again. {explain_errors(error.errors())}") from None
+    given = read_arguments(_arguments(name), arguments)
     answer: str = await getattr(tools, name)(given)
     if name == "team_complete_step":
         return answer

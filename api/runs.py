@@ -12,6 +12,7 @@ from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Launch, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
+from teamrun.domain.results import Results
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import Team
 from teamrun.service.lookout import ENTRIES_PER_PAGE, Changes, DiffView
@@ -111,6 +112,12 @@ async def steps(service: TheService, run: RunId) -> list[StepRecord]:
         return service.resources.documents.find(run, Report, own) if own else None
 
     return [StepRecord(visit=visit, report=report(visit)) for visit in service.resources.runs.visits(run)]
+
+
+@router.get("/runs/{run}/results", response_model_exclude_defaults=True)
+async def results(service: TheService, run: RunId) -> Results:
+    """The last result of each agent step, by phase."""
+    return service.lookout.results(run)
 
 
 @router.get("/runs/{run}/team")

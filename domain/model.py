@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import GenerateJsonSchema
+
+from teamrun.domain.errors import BadInputError
 
 ERRORS_SHOWN = 10
 
@@ -26,3 +29,21 @@ def explain_errors(errors: Sequence[Mapping[str, Any]]) -> str:
         f"{'.'.join(place) or 'input'}: {error['msg']}"
         for place, error in zip(places, errors[:ERRORS_SHOWN], strict=False)
     )
+
+
+def read_arguments(model: type[Model], arguments: object) -> Model:
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        raise BadInputError(f"Mend the arguments and call again. {explain_errors(error.errors())}") from None
+
+
+class _Lean(GenerateJsonSchema):
+    """Every byte of a schema is paid for in each request to the model."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def lean_schema(model: type[Model]) -> dict[str, Any]:
+    return {key: value for key, value in model.model_json_schema(schema_generator=_Lean).items() if key != "title"}

@@ -7,11 +7,13 @@ from teamrun.domain.team import Edge
 
 
 def matches(edge: Edge, flags: Flags) -> bool:
+    """A condition tests the flags that the completing step reported. A missing flag equals nothing, not even false."""
     terms = (term.flag in flags and spell(flags[term.flag]) == spell(term.equals) for term in edge.when)
     return all(terms) if edge.match == "all" else any(terms)
 
 
 def specificity(edge: Edge) -> int:
+    """A condition with `match: all` is as specific as it has terms; one with `match: any` counts as one."""
     return len(edge.when) if edge.match == "all" else 1
 
 

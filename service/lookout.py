@@ -7,8 +7,10 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.resources import Resources
+from teamrun.activities.results import read_results
 from teamrun.domain.errors import BadInputError, NotFoundError, UnavailableError
 from teamrun.domain.model import Model
+from teamrun.domain.results import Results
 from teamrun.domain.run.agent import Verdict
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import explain
@@ -85,6 +87,11 @@ class Lookout:
     def recorded_state(self, run: str) -> State:
         latest = self._resources.latest.get(run)
         return latest.state if latest else self._resources.runs.state(run)
+
+    def results(self, run: str) -> Results:
+        state = self.recorded_state(run)
+        plan = self._resources.plan(run, state.revision)
+        return read_results(self._resources, run, plan, list(state.results.values()))
 
     def step_named(self, run: str, name: str) -> str:
         """A step's id, from that or from its role, since the timeline speaks of roles."""

@@ -18,7 +18,7 @@ from teamrun.domain.validation.findings import Code, Severity
 from teamrun.store.home import Home
 from teamrun.store.project import find_project
 from teamrun.store.settings import load_settings
-from teamrun.store.skills import find_skill
+from teamrun.store.skills import copies_for_run, find_skill
 from teamrun.store.teams.file import Scope
 from teamrun.store.teams.library import TeamLibrary
 from teamrun.store.text import decode, read_bytes
@@ -33,6 +33,9 @@ class Cleared:
     plan: Plan
     compacting: list[str]
     warnings: list[str]
+
+    def plan_for(self, home: Home, run: str) -> Plan:
+        return self.plan.model_copy(update={"skills": copies_for_run(home, run, self.plan.skills)})
 
 
 def _with_provider(step: Node, launch: Launch, default: str | None, settings: Settings) -> Node:

@@ -133,7 +133,7 @@ class Starter:
     def _keep(self, state: State, inputs: Inputs, cleared: preflight.Cleared, env: dict[str, str]) -> None:
         """The row comes last: once it exists, the run starts even if this service dies now."""
         resources, now = self._resources, datetime.now(UTC)
-        plan: Plan = cleared.plan
+        plan = cleared.plan_for(resources.home, state.run)
         environments.keep(resources.home, state.run, env)
         teams_in_use.remember(resources.home, state.run, cleared.file)
         resources.documents.put(state.run, inputs)

@@ -69,7 +69,7 @@ class Helm:
             raise TeamrunError(f"The run is {status}.")
         env = environments.load(resources.home, run)
         cleared = await asyncio.to_thread(preflight.clear, resources.home, resources.inputs(run), env)
-        plan = cleared.plan
+        plan = await asyncio.to_thread(cleared.plan_for, resources.home, run)
         revision = int(digest(plan.model_dump_json())[:12], 16)
         resources.documents.put(run, plan, revision)
         steered = await self.request(

@@ -19,9 +19,14 @@ def remember(home: Home, run: str, file: Path) -> None:
     write_atomically(home.run_scratch(run) / _MARK, _name(file))
 
 
-def open_runs(home: Home, files: Collection[Path]) -> list[str]:
-    names, runs = set(map(_name, files)), []
+def files_in_use(home: Home) -> dict[str, Path]:
+    files = {}
     for mark in sorted(home.run_scratch("").glob(f"*/{_MARK}")):
         with suppress(FileNotFoundError):  # the run has just closed
-            runs += [mark.parent.name] * (mark.read_bytes() in names)
-    return runs
+            files[mark.parent.name] = Path(os.fsdecode(mark.read_bytes()))
+    return files
+
+
+def open_runs(home: Home, files: Collection[Path]) -> list[str]:
+    names = set(map(_name, files))
+    return [run for run, file in files_in_use(home).items() if os.fsencode(file) in names]

@@ -5,6 +5,7 @@ from teamrun.domain.run.visit import Fork, Handoff
 
 
 def merge(fork: Fork) -> Handoff:
+    """Where parallel steps meet, their flags are merged: booleans that conflict give false, others are dropped."""
     parts = [fork.arrivals[index] for index in sorted(fork.arrivals)]
     reported: dict[str, dict[str, FlagValue]] = {}
     for part in parts:

@@ -7,6 +7,7 @@ from teamrun.domain.validation.findings import Code, Findings
 
 
 def check_fan_outs(team: Team, found: Findings) -> None:
+    """Several connections with no condition run at once. Each leads to one agent step, and those to one node."""
     graph = Graph(team)
     for fork in graph.nodes.values():
         # Repeated connections and unknown steps have findings of their own.

@@ -49,9 +49,19 @@ def check_steps(team: Team, found: Findings) -> None:
         _check_worktree(node, found)
 
 
+def _kind_for(field: str) -> NodeKind:
+    return NodeKind.WAIT if field in {"question", "approval"} else NodeKind.AGENT
+
+
+def keys_of(kind: NodeKind) -> list[str]:
+    return [
+        to_camel(field) for field in Node.model_fields if field in _FIELDS_OF_EVERY_KIND or _kind_for(field) is kind
+    ]
+
+
 def _check_fields_fit_kind(node: Node, found: Findings) -> None:
     for field in node.model_dump(by_alias=False, exclude_defaults=True, exclude=_FIELDS_OF_EVERY_KIND):
-        fitting = NodeKind.WAIT if field in {"question", "approval"} else NodeKind.AGENT
+        fitting = _kind_for(field)
         if node.kind is not fitting:
             key = to_camel(field)
             message = (

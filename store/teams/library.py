@@ -83,9 +83,13 @@ class TeamLibrary:
         write_atomically(path, content)
         return self._reader.read(path, Scope.FILE)
 
-    def save(self, team: Team, slug: str, scope: Scope, base_revision: str | None) -> TeamFile:
+    def save(
+        self, team: Team, slug: str, scope: Scope, base_revision: str | None, *, dry_run: bool = False
+    ) -> TeamFile:
         """Write a new team (no base revision) or change the one that was read at that revision."""
-        return self._write(team, slug, scope, base_revision, pattern="")
+        with edits.changing(self._home):
+            saved, content = self._drafted(team, slug, scope, base_revision, pattern="")
+            return saved if dry_run else _written(saved, content)
 
     def create(self, name: str, scope: Scope) -> TeamFile:
         """A small team to start from, with comments on what to add."""
@@ -97,7 +101,8 @@ class TeamLibrary:
             raise BadInputError(f"{name!r} cannot name a team. Put a letter or a digit in it.")
         team = original.require().model_copy(update={"name": name.strip()})
         pattern = "" if is_json(original.path) else original.text
-        return self._write(team, slug_of(name), scope, None, pattern)
+        with edits.changing(self._home):
+            return _written(*self._drafted(team, slug_of(name), scope, None, pattern))
 
     def convert(self, original: TeamFile, scope: Scope) -> TeamFile:
         """A Roo file as a native team. It keeps the id, which `{{team}}` is filled with."""
@@ -158,7 +163,9 @@ class TeamLibrary:
         slugs = dict.fromkeys(path.stem for scope in scopes for path in self._paths(scope))
         return f"There is no team {reference!r}. {suggest(reference, slugs, count=3)} See `teamrun teams list`."
 
-    def _write(self, team: Team, slug: str, scope: Scope, base_revision: str | None, pattern: str) -> TeamFile:
+    def _drafted(
+        self, team: Team, slug: str, scope: Scope, base_revision: str | None, pattern: str
+    ) -> tuple[TeamFile, bytes]:
         if scope is Scope.TEMPLATE:
             raise BadInputError(f"Templates are read-only. Make your own with `teamrun teams duplicate {slug}`.")
         if scope is Scope.ROO:
@@ -167,21 +174,19 @@ class TeamLibrary:
             )
         if scope not in self._folders:
             raise BadInputError("There is no project here for the team. Change to a git repository, or use --global.")
-        with edits.changing(self._home):
-            current = _only(self._by_slug(scope, slug), slug)
-            path = current.path if current else self._new_path(slug, scope)
-            edits.check_base(f"team '{slug}'", path, current.revision if current else None, base_revision)
-            if current and not current.text:
-                current.require()  # it could not be read, so a save would discard what it holds
-            content = edits.encode("team", rewrite(current.text if current else pattern, team, path))
-            saved = self._reader.read(path, scope, content)
-            if saved.require() != team:
-                raise TeamrunError(
-                    f"{path} is written in a way that this edit would disturb, for example with YAML anchors. "
-                    "Nothing was saved: make the edit in the file itself."
-                )
-            edits.replace(path, content)
-            return saved
+        current = _only(self._by_slug(scope, slug), slug)
+        path = current.path if current else self._new_path(slug, scope)
+        edits.check_base(f"team '{slug}'", path, current.revision if current else None, base_revision)
+        if current and not current.text:
+            current.require()  # it could not be read, so a save would discard what it holds
+        content = edits.encode("team", rewrite(current.text if current else pattern, team, path))
+        saved = self._reader.read(path, scope, content)
+        if saved.require() != team:
+            raise TeamrunError(
+                f"{path} is written in a way that this edit would disturb, for example with YAML anchors. "
+                "Nothing was saved: make the edit in the file itself."
+            )
+        return saved, content
 
     def _new_path(self, slug: str, scope: Scope) -> Path:
         if not _SLUG.fullmatch(slug):
@@ -189,6 +194,11 @@ class TeamLibrary:
         if len(self._paths(scope)) >= MAX_TEAMS:
             raise TeamrunError(f"There are already {MAX_TEAMS} {scope} teams, which is the limit. Delete one first.")
         return self._folders[scope] / f"{slug}.yaml"
+
+
+def _written(file: TeamFile, content: bytes) -> TeamFile:
+    edits.replace(file.path, content)
+    return file
 
 
 def _exists(path: Path) -> bool:

@@ -1,0 +1,105 @@
+"""Tools for runs. None answers a question or adds cycles: those stay with a person."""
+
+import math
+import time
+from typing import Literal
+
+from pydantic import Field
+
+from teamrun.cli.client import Json, run_path, shell_environment
+from teamrun.cli.following import at_its_end
+from teamrun.cli.management.call import Call
+from teamrun.cli.starting import clear_locally
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.launch import MAX_TASK
+from teamrun.domain.model import Model
+
+HEARTBEAT_SECONDS = 10
+MAX_NESTING = 3
+"""Of runs started by agents of runs. A team that starts itself would otherwise never stop."""
+_SHOWN = ("id", "team", "status", "moving", "workspace", "branch", "path", "question", "stalled", "triggeredBy")
+
+
+class StartRun(Model):
+    team: str = Field(max_length=4096)
+    """Its id or name."""
+    task: str = Field(default="", max_length=MAX_TASK)
+    provider: str | None = None
+    """Use this CLI for every step."""
+    workspace: Literal["auto", "worktree", "share"] = "auto"
+    """`auto` is the project's own tree, unless another run is at work there."""
+
+
+class NamedRun(Model):
+    run: str = Field(max_length=100)
+    """Its id."""
+
+
+class LookAtRun(NamedRun):
+    wait_seconds: float = Field(default=0, ge=0, le=3600)
+    """Wait this long at most for the run to reach an end or need a person."""
+
+
+def shown(run: Json, *more: str) -> Json:
+    return {key: run[key] for key in (*_SHOWN, *more)}
+
+
+def start(call: Call, launch: dict[str, Json], request: str | None = None) -> Json:
+    launch = launch | {"folder": str(call.folder), "triggeredBy": call.caller.model_dump()}
+    clear_locally(call.client, launch)
+    _refuse_deep_nesting(call)
+    return call.client.post("/api/runs", launch | {"env": shell_environment()} | ({"id": request} if request else {}))
+
+
+def _refuse_deep_nesting(call: Call) -> None:
+    parent = call.caller.run
+    for _ in range(MAX_NESTING):
+        if not parent:
+            return
+        origin = call.client.get(run_path(parent))["triggeredBy"]
+        parent = origin["run"] if origin["kind"] == "agent" else None
+    raise TeamrunError(f"Runs started by agents nest {MAX_NESTING} deep at most. Do the work in your own step.")
+
+
+def follow(call: Call, run: str, seconds: float = math.inf) -> Json:
+    """Until it stops moving. Its timeline goes out as progress, and so does a sign of life when that is quiet."""
+    deadline, after, version = time.monotonic() + seconds, 0, ""
+    while True:
+        wait = max(0, min(HEARTBEAT_SECONDS, deadline - time.monotonic()))
+        changes = call.client.get(run_path(run, "changes"), after=after, version=version, wait=f"{wait:.3f}")
+        now, version, entries = changes["run"], changes["version"], changes["entries"]
+        after = entries[-1]["id"] if entries else after
+        news = [entry["text"] for entry in entries if entry["kind"] != "tool"]
+        call.report_progress("\n".join(news[-5:]) or f"Run {now['id']} is {now['status']}")
+        if not now["moving"] or time.monotonic() >= deadline:
+            return now
+
+
+def team_start_run(call: Call, wanted: StartRun) -> Json:
+    """Start a team on a task in this project. It returns at once; follow the run with team_get_run."""
+    return shown(start(call, wanted.model_dump()), "warnings")
+
+
+def team_get_run(call: Call, wanted: LookAtRun) -> Json:
+    """A run's status. If it has a question or is stalled, tell the user: only a person can answer or add cycles."""
+    return shown(follow(call, wanted.run, wanted.wait_seconds), "usage")
+
+
+def team_finalize_run(call: Call, named: NamedRun) -> Json:
+    """Finish a run that has reached its end: close its consoles and, if the user's settings say so, commit."""
+    run = call.client.get(run_path(named.run))
+    if run["status"] not in {"finished", "cancelled"} and not at_its_end(run):
+        why = f"stalled as {run['stalled']['reason']}" if run["stalled"] else run["status"]
+        raise TeamrunError(
+            f"Run {run['id']} has not reached an end: it is {why}. "
+            "Wait for it with team_get_run, or end it with team_cancel_run, which keeps its work."
+        )
+    return shown(call.client.post(run_path(named.run, "finish"), {"onlyAtEnd": True}), "message")
+
+
+def team_cancel_run(call: Call, named: NamedRun) -> Json:
+    """End a run and its agents now. Nothing is committed, and no work is discarded."""
+    return shown(call.client.post(run_path(named.run, "cancel")), "message")
+
+
+TOOLS = [team_start_run, team_get_run, team_finalize_run, team_cancel_run]
