@@ -9,7 +9,6 @@ from tests.support import real_clis
 from tests.support.playbook import Playbook, complete, real_product
 from tests.support.product import TEAMRUN, chain, new_project, step
 from tests.support.repositories import write
-from tests.support.scripted_model import Call, Tool
 
 SETTINGS = {"sandbox": {"mcpServers": {"teamrun": {"command": str(TEAMRUN), "args": ["mcp"]}}}}
 
@@ -23,9 +22,7 @@ def test_an_agent_builds_starts_and_finalizes_a_team_and_cannot_edit_a_live_one(
         def move(request):
             if on_the_run:
                 arguments["run"] = re.search(r'"id\W+(\w{10})\W', playbook.result("lead", 1, 3))[1]
-            if request.api == "messages":
-                return Call(request.find_tool(tool) or Tool(f"mcp__teamrun__{tool}"), arguments)
-            return real_clis._codex_call(request, f"mcp__teamrun__{tool}", arguments)
+            return real_clis.server_call(request, "teamrun", tool, arguments)
 
         return move
 
