@@ -48,9 +48,9 @@ def _api() -> FastAPI:
 
 
 def _later_routers() -> list[APIRouter]:
-    from teamrun.api import devices, notifications, projects, shelves, teams
+    from teamrun.api import devices, notifications, projects, shelves, teams, tickets, triggers
 
-    return [module.router for module in (projects, teams, shelves, devices, notifications)]
+    return [module.router for module in (projects, teams, shelves, devices, notifications, tickets, triggers)]
 
 
 def whole_api() -> FastAPI:

@@ -1,7 +1,7 @@
 """Who gets in. Every request passes here, whatever its route.
 
-A request is from *outside* if it came to the second listener, or through a proxy. From there only paired devices get
-in: no token is taken, and the team tools and the codec do not exist.
+A request is from *outside* if it came to the second listener, or through a proxy. From there only paired devices
+and signed webhooks get in: no token is taken, and the team tools and the codec do not exist.
 """
 
 import re
@@ -27,6 +27,8 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip
 _SECOND_LISTENER = "teamrun.second-listener"
 _INSTALL_FILES = re.compile(r"/(manifest\.json|worker\.js|offline\.html|icon[\w-]*\.(svg|png))")
 """Browsers and phones fetch these without the cookie."""
+_WEBHOOK = re.compile(r"/api/hooks/[0-9a-f]{16}")
+"""Its route asks for a signature instead."""
 _LOG_IN = {
     False: "Log in with `teamrun ui`, or send the token from `teamrun token` as a bearer.",
     True: "This device is not paired. Run `teamrun pair` on your computer, and scan the code.",
@@ -111,7 +113,8 @@ class Guard:
         if scope["path"] == "/login" and scope.get("method") == "GET":
             return self._log_in(request, outside=outside, secure=origin.startswith("https:"))
         for_installing = scope.get("method") in {"GET", "HEAD"} and _INSTALL_FILES.fullmatch(scope["path"])
-        if for_installing or self._admits(request, outside=outside):
+        is_delivery = scope.get("method") == "POST" and _WEBHOOK.fullmatch(scope["path"])
+        if for_installing or is_delivery or self._admits(request, outside=outside):
             return None
         return _refusal(request, HTTPStatus.UNAUTHORIZED, _LOG_IN[outside])
 

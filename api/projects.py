@@ -20,12 +20,12 @@ from teamrun.store.settings_edits import SettingsView, change_settings, view_set
 from teamrun.store.shelves import Place
 
 router = APIRouter(prefix="/api", tags=["projects"])
-_FOLDER = r"^(/|~/|~$)[^\x00]*$"
+FOLDER = r"^(/|~/|~$)[^\x00]*$"
 
 
 def _project(
     project: Annotated[
-        str | None, Query(max_length=1000, pattern=_FOLDER, description="Left out: only what is global")
+        str | None, Query(max_length=1000, pattern=FOLDER, description="Left out: only what is global")
     ] = None,
 ) -> Path | None:
     return find_project(Path(project).expanduser()) if project else None
@@ -35,7 +35,7 @@ InProject = Annotated[Path | None, Depends(_project)]
 
 
 class Folder(Model):
-    path: str = Field(max_length=1000, pattern=_FOLDER)
+    path: str = Field(max_length=1000, pattern=FOLDER)
     """Anywhere inside a git repository. It begins with / or ~/."""
 
 

@@ -87,7 +87,10 @@ class Client:
         """For requests that can be repeated as they are."""
         return self._request(method, path, None if body is None else json.dumps(body))
 
-    def _request(self, method: str, path: str, body: str | None, unless: TextIO | None = None) -> Json:
+    def upload(self, path: str, content: bytes) -> Json:
+        return self._request("POST", path, content)
+
+    def _request(self, method: str, path: str, body: str | bytes | None, unless: TextIO | None = None) -> Json:
         for _ in range(TRIES):
             try:
                 return self._try(method, path, body, unless)
@@ -95,7 +98,7 @@ class Client:
                 problem = error
         raise errors.UnavailableError(f"The service does not answer ({problem}). Its logs are in {self.home.logs}.")
 
-    def _try(self, method: str, path: str, body: str | None, unless: TextIO | None) -> Json:
+    def _try(self, method: str, path: str, body: str | bytes | None, unless: TextIO | None) -> Json:
         connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=ANSWER_SECONDS)
         try:
             connection.request(method, path, body, self.headers | {"Content-Type": "application/json"})

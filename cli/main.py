@@ -11,11 +11,14 @@ from teamrun.cli.doctor import doctor
 from teamrun.cli.output import emit, say
 from teamrun.cli.skills import skills
 from teamrun.cli.teams import teams
+from teamrun.cli.tickets import tickets
 from teamrun.cli.tool import tool
+from teamrun.cli.triggers import triggers
 from teamrun.domain.errors import TeamrunError
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "Start": [demo, starting.run, starting.again, starting.fork, teams, skills],
+    "Backlog": [tickets, triggers],
     "Look": [
         *(looking.runs, looking.show, looking.wait, looking.log, looking.diff),
         *(looking.attach, looking.inbox, looking.notes, looking.messages),

@@ -38,7 +38,7 @@ def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_jso
     conclude(run, exit_code(run), as_json=as_json)
 
 
-def _following(detach: bool, finish: bool) -> None:  # noqa: FBT001 - the options' own values
+def check_following(detach: bool, finish: bool) -> None:  # noqa: FBT001 - the options' own values
     if detach and finish:
         raise BadInputError("--finish needs the run to be followed. Leave out --detach, or finish it later.")
 
@@ -73,7 +73,7 @@ def clear_locally(client: Client, launch: dict[str, Any]) -> None:
 @following_options
 def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **options: Any) -> None:  # noqa: ANN401
     """Run TEAM on TASK in this project, and follow it."""
-    _following(detach, finish)
+    check_following(detach, finish)
     if options["worktree"] and options["share"]:
         raise BadInputError("--worktree and --share contradict each other. Give one of them.")
     launch = {
@@ -96,7 +96,7 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
 @following_options
 def again(run: str, *, detach: bool, finish: bool, as_json: bool) -> None:
     """Start a new run with the same inputs as RUN, from the saved team."""
-    _following(detach, finish)
+    check_following(detach, finish)
     client = Client()
     started = client.post(run_path(run, "again"), {"env": shell_environment()})
     see_through(client, started, detach=detach, finish=finish, as_json=as_json)
@@ -109,7 +109,7 @@ def again(run: str, *, detach: bool, finish: bool, as_json: bool) -> None:
 @following_options
 def fork(run: str, step: str, cycle: int | None, **following: bool) -> None:
     """Start a new run from before STEP of RUN, in a worktree of its own."""
-    _following(following["detach"], following["finish"])
+    check_following(following["detach"], following["finish"])
     client = Client()
     started = client.post(run_path(run, "fork"), {"step": step, "cycle": cycle, "env": shell_environment()})
     see_through(client, started, **following)

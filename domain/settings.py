@@ -80,6 +80,22 @@ class Clocks(Model):
     """The agent completed its step and its turn goes on."""
 
 
+class Quota(Model):
+    """When triggers may not start a run whose first step uses this provider and account."""
+
+    provider: str | None = None
+    """Unset: all of them together."""
+    account: str | None = None
+    """Unset: all of the provider's together."""
+    hours: float = Field(default=24, gt=0, le=24 * 366)
+    """The period, which always ends now."""
+    launches: int | None = Field(default=None, ge=0)
+    """Runs that triggers may start in the period."""
+
+    def covers(self, provider: str | None, account: str | None) -> bool:
+        return self.provider in {None, provider} and self.account in {None, account}
+
+
 class ProjectSettings(Model):
     """What `.teamrun/settings.toml` may set. A repository never widens what agents may do."""
 
@@ -104,6 +120,7 @@ class Settings(ProjectSettings):
     clocks: Clocks = Clocks()
     notify: list[str] = Field(default=[], max_length=20)
     """Apprise URLs to call when a run needs a person. `${NAME}` is taken from the user's environment."""
+    quotas: list[Quota] = Field(default=[], max_length=50)
     temporal_binary: str | None = None
     seal_payloads: bool = False
     """Also on a Temporal server that the user names. The embedded one always seals."""

@@ -6,6 +6,7 @@ from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
 from teamrun.service.access import Access
 from teamrun.service.awake import keep_awake
+from teamrun.service.backlog.wiring import Backlog
 from teamrun.service.link import Link
 from teamrun.service.lookout import Lookout
 from teamrun.service.notifying.courier import Courier
@@ -36,6 +37,7 @@ class Service:
         self.remote = Remote(home, url, self.access)
         self._courier = Courier(self.resources, notices, devices, self.remote)
         self.notifier = Notifier(self.resources, self.lookout, notices, self._courier)
+        self.backlog = Backlog(self)
 
     async def run(self) -> None:
         """Never returns. When the host dies this starts the next, which ends this service and starts another."""
@@ -46,6 +48,7 @@ class Service:
             tasks.create_task(self.reconciler.run())
             tasks.create_task(self.notifier.run())
             tasks.create_task(self._courier.run())
+            tasks.create_task(self.backlog.run())
             tasks.create_task(keep_awake(self.resources))
             await Relay(self.resources, self.link, self.reconciler).run(tasks)
             control.hand_over(self.resources.home)

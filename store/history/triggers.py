@@ -57,9 +57,10 @@ class Triggers:
         return next(iter(self._firings(firing.trigger, same & final, 1)), None)
 
     def taken_since(self, trigger: str, since: datetime) -> int:
+        turned_away = [Outcome.IGNORED, Outcome.THROTTLED]
         query = select(func.count()).where(_firings.trigger == trigger, _firings.at > since.timestamp())
         with self._transaction() as connection:
-            return connection.execute(query.where(_firings.outcome != Outcome.IGNORED)).scalar_one()
+            return connection.execute(query.where(_firings.outcome.not_in(turned_away))).scalar_one()
 
     def pending(self) -> list[tuple[Firing, str]]:
         query = select(_firings.body, _firings.task).where(_firings.task.is_not(None)).order_by(_firings.at)

@@ -1,0 +1,131 @@
+"""Routes about tickets."""
+
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request
+from pydantic import Field
+
+from teamrun.api.dependencies import TheService
+from teamrun.api.guard import visitor_of
+from teamrun.api.projects import FOLDER
+from teamrun.domain.backlog.importing import read_tickets
+from teamrun.domain.backlog.tickets import BatchOrder, Column, TicketChange, TicketDraft
+from teamrun.domain.errors import BadInputError
+from teamrun.domain.launch import TriggeredBy
+from teamrun.domain.model import Model
+from teamrun.service.backlog.batches import BatchView
+from teamrun.service.backlog.board import Added, Deleted, TicketStart, TicketView
+from teamrun.service.starting import Caller
+from teamrun.store.history.runs import RunDetail
+from teamrun.store.project import find_project
+
+router = APIRouter(prefix="/api/tickets", tags=["tickets"])
+_ANY_FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}}
+
+
+def _folder(project: Annotated[str, Query(max_length=1000, pattern=FOLDER, description="Anywhere inside it")]) -> Path:
+    return Path(project).expanduser()
+
+
+InFolder = Annotated[Path, Depends(_folder)]
+
+
+def _project(folder: InFolder) -> Path:
+    return find_project(folder)
+
+
+OfProject = Annotated[Path, Depends(_project)]
+
+
+class NewTicket(TicketDraft):
+    id: str = Field(default_factory=lambda: Caller().id, min_length=1, max_length=200)
+    """Of the request: sending it again adds nothing."""
+
+
+class ImportOptions(Model):
+    """For the tickets that do not say."""
+
+    team: str | None = Field(default=None, max_length=4096)
+    agent: str | None = Field(default=None, max_length=4096)
+    column: Column | None = None
+    worktree: bool = False
+
+
+class StartTicket(TicketStart, Caller):
+    pass
+
+
+class StartBatch(BatchOrder, Caller):
+    pass
+
+
+@router.get("")
+async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> list[TicketView]:
+    """Oldest first."""
+    return service.backlog.board.listing(project, column)
+
+
+@router.post("")
+async def add_ticket(service: TheService, folder: InFolder, ticket: NewTicket) -> TicketView:
+    draft = TicketDraft(**ticket.model_dump(exclude={"id"}))
+    return (await service.backlog.board.add(folder, [(ticket.id, draft)])).tickets[0]
+
+
+@router.post("/import", openapi_extra=_ANY_FILE)
+async def import_tickets(
+    service: TheService, folder: InFolder, options: Annotated[ImportOptions, Depends()], request: Request
+) -> Added:
+    """The body is the JSON file as it is. Tickets that were imported before are left alone."""
+    if options.team and options.agent:
+        raise BadInputError("Name a team or an agent, not both.")
+    drafts = read_tickets(await request.body(), options.column)
+    for _, draft in drafts:
+        draft.worktree |= options.worktree
+        if not draft.assignee:
+            draft.team, draft.agent = options.team, options.agent
+    return await service.backlog.board.add(folder, drafts)
+
+
+@router.get("/batch")
+async def show_batch(service: TheService, project: OfProject) -> BatchView | None:
+    """The column that is being worked through, or that last was."""
+    return service.backlog.batches.show(project)
+
+
+@router.post("/batch")
+async def start_batch(service: TheService, folder: InFolder, start: StartBatch) -> BatchView | None:
+    """Works through the tickets now in a column, each in a worktree."""
+    order = BatchOrder(**start.model_dump(include=set(BatchOrder.model_fields)))
+    return await service.backlog.batches.begin(folder, order, start)
+
+
+@router.delete("/batch")
+async def stop_batch(service: TheService, project: OfProject) -> BatchView | None:
+    """Starts no more of its tickets. Its runs go on."""
+    return await service.backlog.batches.stop(project)
+
+
+@router.get("/{ticket}")
+async def show_ticket(service: TheService, ticket: str) -> TicketView:
+    return service.backlog.board.show(ticket)
+
+
+@router.patch("/{ticket}")
+async def change_ticket(service: TheService, ticket: str, change: TicketChange) -> TicketView:
+    return await service.backlog.board.change(ticket, change)
+
+
+@router.delete("/{ticket}")
+async def delete_ticket(service: TheService, ticket: str) -> Deleted:
+    return await service.backlog.board.delete(ticket)
+
+
+@router.post("/{ticket}/start")
+async def start_ticket(
+    service: TheService, ticket: str, request: Request, start: StartTicket | None = None
+) -> RunDetail:
+    start = start or StartTicket()
+    if visitor := visitor_of(request):
+        start.triggered_by = TriggeredBy(kind="phone" if visitor.device.kind == "phone" else "board")
+    return await service.backlog.board.start(ticket, start, start)

@@ -1,0 +1,170 @@
+"""Works a column through, some tickets at a time. All that it knows is in the database, so it outlives a restart."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+from teamrun.activities.resources import Resources
+from teamrun.domain.backlog.tickets import Batch, BatchItem, BatchOrder, Column
+from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError, UnavailableError
+from teamrun.domain.launch import TriggeredBy
+from teamrun.domain.run.events import Action, Control
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.state import Status, digest
+from teamrun.service.backlog import assignees
+from teamrun.service.backlog.board import Board, TicketStart
+from teamrun.service.reconcile import Reconciler
+from teamrun.service.starting import Caller, run_id
+from teamrun.service.steering import Helm
+from teamrun.store import environments
+from teamrun.store.history.runs import RunDetail
+from teamrun.store.project import find_project
+
+log = logging.getLogger(__name__)
+
+SETTLE_SECONDS = 0.3
+"""A hand-off should not pay for a look at the batch."""
+RETRY_SECONDS = 10
+
+
+class BatchView(Batch):
+    moving: bool
+    """Something will happen without a person."""
+    runs: dict[str, RunDetail]
+    """By id."""
+
+
+def _at_its_end(run: RunDetail) -> bool:
+    return run.status is Status.AWAITING_FINALIZATION and not (run.moving or run.stalls)
+
+
+def _holds_a_place(run: RunDetail) -> bool:
+    """After a reboot that waits for a person's word, the batch waits too."""
+    return run.moving or any(stall.reason is Reason.RESTARTED for stall in run.stalls)
+
+
+def _environment_name(batch: Batch) -> str:
+    return f"batch-{batch.id}"
+
+
+class Batches:
+    def __init__(self, resources: Resources, board: Board, helm: Helm, reconciler: Reconciler) -> None:
+        self._resources = resources
+        self._board = board
+        self._tickets = board.tickets
+        self._helm = helm
+        self._reconciler = reconciler
+        self._changing = asyncio.Lock()
+        self._begun = asyncio.Event()
+
+    def _live(self, batch: Batch) -> list[tuple[BatchItem, RunDetail]]:
+        runs = {run.id: run for run in self._resources.runs.open()}
+        return [(item, runs[item.run]) for item in batch.items if item.run in runs]
+
+    def show(self, project: Path) -> BatchView | None:
+        if not (batch := self._tickets.batch(str(project))):
+            return None
+        live, queued = self._live(batch), any(item.queued for item in batch.items)
+        has_room = sum(_holds_a_place(run) for _, run in live) < batch.parallel
+        to_finish = batch.finish and any(_at_its_end(run) and not item.problem for item, run in live)
+        moving = any(run.moving for _, run in live) or (queued and has_room) or to_finish
+        runs = self._resources.runs
+        started = {item.run: runs.detail(item.run) for item in batch.items if item.run and runs.exists(item.run)}
+        return BatchView(**dict(batch), moving=moving, runs=started)
+
+    async def begin(self, folder: Path, order: BatchOrder, caller: Caller) -> BatchView | None:
+        """It takes the place of the project's last batch, whose live runs count as its own."""
+        project, home = await asyncio.to_thread(find_project, folder), self._resources.home
+        order = order.model_copy(update=await asyncio.to_thread(assignees.checked, home, project, order, folder))
+        env = await caller.environment(project)
+        async with self._changing:
+            last = self._tickets.batch(str(project))
+            if not last or last.id != digest(caller.id):
+                items = [BatchItem(ticket=item.ticket, run=item.run) for item, _ in (self._live(last) if last else [])]
+                items += [BatchItem(ticket=t.id) for t in self._board.listing(project, order.column) if not t.run]
+                if order.column is Column.DONE or not items:
+                    raise BadInputError(f"There is nothing to work on in {order.column}. See `teamrun tickets`.")
+                batch = Batch(**dict(order), id=digest(caller.id), project=str(project), items=items)
+                environments.keep(home, _environment_name(batch), env)
+                self._save(batch)
+                if last:
+                    environments.forget(home, _environment_name(last))
+        self._begun.set()
+        return self.show(project)
+
+    async def stop(self, project: Path) -> BatchView | None:
+        """Its runs go on."""
+        async with self._changing:
+            if not (batch := self._tickets.batch(str(project))) or batch.over:
+                raise NotFoundError("No column is being worked through in this project.")
+            batch.items, batch.finish, batch.over = [item for item in batch.items if not item.queued], False, True
+            self._save(batch)
+        return self.show(project)
+
+    def _save(self, batch: Batch) -> None:
+        self._tickets.save_batch(batch)
+        if batch.over:
+            environments.forget(self._resources.home, _environment_name(batch))
+        self._resources.news.publish("")
+
+    async def run(self) -> None:
+        with self._resources.news.following() as follower:
+            while True:
+                follower.take()
+                self._begun.clear()
+                try:
+                    if not (projects := self._tickets.projects_at_work()):
+                        await self._begun.wait()
+                    for project in projects:
+                        await self._advance(project)
+                except (TeamrunError, OSError) as error:
+                    log.warning("A batch of tickets is held up: %s", error)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(follower.woken.wait(), RETRY_SECONDS)
+                await asyncio.sleep(SETTLE_SECONDS)
+
+    async def _advance(self, project: str) -> None:
+        """By one move. Saving it is news, which brings the next."""
+        async with self._changing:
+            batch = self._tickets.batch(project)
+            if not batch or batch.over or self._reconciler.fault:
+                return
+            live = self._live(batch)
+            unfinished = [(item, run) for item, run in live if batch.finish and not item.problem]
+            queued = next((item for item in batch.items if item.queued), None)
+            # Finishing comes first, so that the next worktree is cut from what was merged.
+            if ended := next(((item, run) for item, run in unfinished if _at_its_end(run)), None):
+                await self._finish(batch, *ended)
+            elif queued and sum(_holds_a_place(run) for _, run in live) < batch.parallel:
+                await self._start(batch, queued)
+            elif queued or unfinished:
+                return
+            else:
+                batch.over = True
+            self._save(batch)
+
+    async def _finish(self, batch: Batch, item: BatchItem, run: RunDetail) -> None:
+        try:
+            await self._helm.request(run.id, Control(id=f"{batch.id} {len(run.path)}", action=Action.FINISH))
+        except UnavailableError:
+            raise
+        except TeamrunError as error:
+            item.problem = str(error)
+
+    async def _start(self, batch: Batch, item: BatchItem) -> None:
+        env = environments.load(self._resources.home, _environment_name(batch))
+        caller = Caller(id=f"{batch.id} {item.ticket}", env=env)
+        try:
+            if not self._resources.runs.exists(run_id(caller)):  # else the service died just after starting it
+                ticket = self._tickets.get(item.ticket)
+                if ticket.column is not batch.column:
+                    raise TeamrunError(f"It was moved to {ticket.column} meanwhile.")  # noqa: TRY301
+                who = {} if ticket.assignee else {"team": batch.team, "agent": batch.agent}
+                start = TicketStart(**who, worktree=True, triggered_by=TriggeredBy(kind="board"))
+                await self._board.start(ticket.id, start, caller)
+            item.run = run_id(caller)
+        except UnavailableError:
+            raise
+        except TeamrunError as error:
+            item.problem = str(error)

@@ -1,0 +1,146 @@
+"""What every surface does with tickets."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.resources import Resources
+from teamrun.domain.backlog.tickets import Assignee, Column, Ticket, TicketChange, TicketDraft
+from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.domain.launch import Inputs, Plan, TriggeredBy
+from teamrun.domain.model import Model
+from teamrun.domain.team import HandoffMode
+from teamrun.service.backlog import assignees
+from teamrun.service.lookout import Lookout
+from teamrun.service.starting import Caller, Starter, TicketTakenError
+from teamrun.store.history.runs import RunDetail
+from teamrun.store.history.tickets import Tickets
+from teamrun.store.project import find_project
+
+
+class TicketView(Ticket):
+    run: RunDetail | None
+    """Its live run. While there is one, the ticket is in `doing`."""
+    last_run: RunDetail | None
+    """Its latest run, once that is finished or cancelled."""
+
+
+class Added(Model):
+    tickets: list[TicketView]
+    new: int
+    """The others were there already."""
+
+
+class Deleted(Ticket):
+    note: str
+    """Where its work is, if a worktree still holds some."""
+
+
+class TicketStart(Assignee):
+    """A `team` or an `agent` becomes the ticket's."""
+
+    worktree: bool = False
+    """Even if the ticket asks for none."""
+    provider: str | None = None
+    handoff: HandoffMode | None = None
+    triggered_by: TriggeredBy = TriggeredBy()
+
+
+class Board:
+    def __init__(self, resources: Resources, lookout: Lookout, starter: Starter) -> None:
+        self._resources = resources
+        self._lookout = lookout
+        self._starter = starter
+        self.tickets = Tickets(resources.database)
+
+    def _view(self, ticket: Ticket, run: str | None) -> TicketView:
+        last = self._lookout.detail(run) if run else None
+        if last and not last.status.closed:
+            return TicketView(**dict(ticket) | {"column": Column.DOING}, run=last, last_run=None)
+        return TicketView(**dict(ticket), run=None, last_run=last)
+
+    def show(self, ticket: str) -> TicketView:
+        found = self.tickets.get(ticket)
+        last = self._resources.runs.last_of_ticket(found.id)
+        return self._view(found, last.id if last else None)
+
+    def listing(self, project: Path, column: Column | None = None) -> list[TicketView]:
+        runs = self.tickets.last_runs(str(project))
+        views = (self._view(ticket, runs.get(ticket.id)) for ticket in self.tickets.listing(str(project)))
+        return [view for view in views if column in {None, view.column}]
+
+    async def add(self, folder: Path, drafts: Sequence[tuple[str, TicketDraft]]) -> Added:
+        """Each draft comes with a key, under which it is added once."""
+        project, home = await asyncio.to_thread(find_project, folder), self._resources.home
+        named = {(draft.team, draft.agent): draft for _, draft in drafts}
+        found = {who: await asyncio.to_thread(assignees.checked, home, project, named[who], folder) for who in named}
+        drafts = [(key, draft.model_copy(update=found[draft.team, draft.agent])) for key, draft in drafts]
+        tickets, new = self.tickets.add(str(project), drafts)
+        self._resources.news.publish("")
+        runs = self.tickets.last_runs(str(project))
+        return Added(tickets=[self._view(ticket, runs.get(ticket.id)) for ticket in tickets], new=new)
+
+    async def _assignment(self, ticket: Ticket, who: Assignee) -> dict[str, str | None]:
+        project = Path(ticket.project)
+        return await asyncio.to_thread(assignees.checked, self._resources.home, project, who, project)
+
+    def _save(self, ticket: str, changes: dict[str, object]) -> None:
+        self.tickets.save(self.tickets.get(ticket).model_copy(update=changes))
+        self._resources.news.publish("")
+
+    async def change(self, ticket: str, change: TicketChange) -> TicketView:
+        changes = change.model_dump(exclude_none=True, by_alias=False)
+        if change.model_fields_set & {"team", "agent"}:
+            changes |= await self._assignment(self.tickets.get(ticket), change)
+        if (run := self.show(ticket).run) and changes.pop("column", Column.DOING) is not Column.DOING:
+            raise TicketTakenError(run)
+        self._save(ticket, changes)
+        return self.show(ticket)
+
+    async def delete(self, ticket: str) -> Deleted:
+        """Never its work."""
+        if run := self.show(ticket).run:
+            raise TicketTakenError(run)
+        self.tickets.delete(found := self.tickets.get(ticket))
+        self._resources.news.publish("")
+        project, name = Path(found.project), found.worktree_name
+        kept = await asyncio.to_thread(lambda: project.is_dir() and git.has_worktree(project, name))
+        return Deleted(**dict(found), note=f"Its work stays in .worktrees/{name}, on the branch teamrun/{name}." * kept)
+
+    async def start(self, ticket: str, start: TicketStart, caller: Caller) -> RunDetail:
+        found = self.tickets.get(ticket)
+        assigned = await self._assignment(found, start) if start.assignee else {}
+        if not (who := found.model_copy(update=assigned).assignee):
+            raise BadInputError(f"Ticket {found.id} has no team or agent. Assign it one, with --team or --agent.")
+        home, project = self._resources.home, Path(found.project)
+        inputs = Inputs(
+            team=await asyncio.to_thread(assignees.team_of, home, project, who, f"Ticket {found.id}"),
+            folder=found.project,
+            task=found.task,
+            provider=start.provider,
+            handoff=start.handoff,
+            workspace="worktree" if found.worktree or start.worktree else "auto",
+            triggered_by=start.triggered_by,
+            ticket=found.id,
+            worktree_name=found.worktree_name,
+        )
+
+        def admit(_: Plan) -> None:
+            if self.tickets.get(ticket).column is not found.column:
+                raise TeamrunError(f"Ticket {found.id} was moved while its run was being started. Look at it again.")
+            if assigned:
+                self._save(ticket, {**assigned})
+
+        return await self._starter.start(inputs, caller, admit)
+
+    async def start_next(self, project: Path, column: Column, start: TicketStart, caller: Caller) -> RunDetail:
+        """The column's oldest that is free. `team` or `agent` takes one that has none."""
+        for ticket in self.listing(project, column):
+            if not ticket.run and (ticket.assignee or start.assignee):
+                own = start.model_copy(update={"team": None, "agent": None}) if ticket.assignee else start
+                try:
+                    return await self.start(ticket.id, own, caller)
+                except TicketTakenError:
+                    continue
+        raise NotFoundError(f"No ticket in {column} is free and has a team or an agent. Add or assign one.")

@@ -1,0 +1,74 @@
+"""Fires cron triggers when they are due. Temporal's Schedules ring for it, and it makes up for a ring that was lost."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from teamrun.domain.backlog.cron import next_time
+from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
+from teamrun.domain.errors import TeamrunError
+from teamrun.service.backlog.launcher import HeldBackError, Launcher
+from teamrun.service.backlog.schedules import Schedules
+
+log = logging.getLogger(__name__)
+
+ROUND_SECONDS = 60
+ON_TIME = timedelta(minutes=5)
+
+
+def next_after(trigger: Trigger, time: datetime) -> datetime | None:
+    return next_time(trigger.cron, trigger.timezone or "", time) if trigger.cron and not trigger.paused else None
+
+
+class Clock:
+    def __init__(self, launcher: Launcher, schedules: Schedules) -> None:
+        self._launcher = launcher
+        self._store = launcher.store
+        self._schedules = schedules
+        self.changing = asyncio.Lock()
+        """Held while a trigger and its Schedule may disagree."""
+        self.woken = asyncio.Event()
+
+    async def ring(self, trigger_id: str) -> str:
+        """However many times were missed, and however often this is called, it fires once."""
+        trigger, now = self._store.find(trigger_id), datetime.now(UTC)
+        if not (trigger and trigger.next_at and trigger.next_at <= now):
+            return "Nothing is due."
+        firing, launch = Firing(trigger=trigger.id, key=trigger.next_at.isoformat(), at=now), None
+        if not trigger.catch_up and (next_after(trigger, now - ON_TIME) or now) > now:
+            missed = HeldBackError(Outcome.SKIPPED, "Its time passed while teamrun was not running.", is_news=False)
+            firing = self._launcher.hold_back(trigger, firing, missed)
+        else:
+            launch = self._launcher.fire(firing, trigger.task)
+        self._store.save(trigger.model_copy(update={"next_at": next_after(trigger, now)}))
+        firing = await launch if launch else firing
+        return f"{firing.outcome}: {firing.run or firing.detail}"
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            working = None
+            while True:
+                self.woken.clear()
+                try:
+                    self._launcher.resume()
+                    timed = [trigger.id for trigger in self._store.listing() if trigger.next_at]
+                    if timed and not working:
+                        working = tasks.create_task((await self._schedules.worker(self.ring)).run())
+                    for trigger in timed:
+                        await self._look_after(trigger)
+                except TeamrunError as error:
+                    log.warning("Triggers could not be looked after: %s", error)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.woken.wait(), ROUND_SECONDS)
+
+    async def _look_after(self, trigger_id: str) -> None:
+        async with self.changing:
+            trigger = self._store.find(trigger_id)
+            if trigger and trigger.next_at and await self._schedules.is_paused(trigger):
+                self._store.save(trigger.model_copy(update={"paused": True, "next_at": None}))
+                remedy = (
+                    f'Someone paused its Schedule in Temporal. `teamrun triggers resume "{trigger.name}"` undoes it.'
+                )
+                self._launcher.tell(trigger, f"paused {trigger.next_at}", "is paused", remedy)
+        await self.ring(trigger_id)

@@ -1,0 +1,117 @@
+"""From a trigger's firing to its run, or to the reason why there is none."""
+
+import asyncio
+import logging
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from teamrun.activities.resources import Resources
+from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
+from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.domain.launch import Launch, Plan, TriggeredBy
+from teamrun.domain.notices import BODY_LENGTH, Notice
+from teamrun.domain.run.state import Status
+from teamrun.domain.text import printable, shorten
+from teamrun.service.backlog import assignees, quotas
+from teamrun.service.notifying.notifier import Notifier
+from teamrun.service.starting import Caller, Starter, run_id
+from teamrun.store.history.triggers import Triggers
+
+log = logging.getLogger(__name__)
+
+PATIENCE = timedelta(minutes=10)
+"""How long a firing is tried again while something that teamrun depends on is down."""
+
+
+class HeldBackError(TeamrunError):
+    def __init__(self, outcome: Outcome, reason: str, *, is_news: bool = True) -> None:
+        super().__init__(reason)
+        self.outcome = outcome
+        self.is_news = is_news
+
+
+def caller_of(firing: Firing) -> Caller:
+    """It gives a firing's run its id, so that no retry starts a second."""
+    return Caller(id=f"trigger {firing.trigger} {firing.key}")
+
+
+class Launcher:
+    def __init__(self, resources: Resources, starter: Starter, notifier: Notifier) -> None:
+        self._resources = resources
+        self._starter = starter
+        self._notifier = notifier
+        self._launches: dict[tuple[str, str], asyncio.Task[Firing]] = {}
+        self.store = Triggers(resources.database)
+
+    def fire(self, firing: Firing, task: str) -> asyncio.Future[Firing]:
+        """It is on record when this returns, and goes on whether or not it is awaited."""
+        key = (firing.trigger, firing.key)
+        if key not in self._launches:
+            self.store.record(firing, task)
+            self._launches[key] = asyncio.create_task(self._launch(firing, task))
+            self._launches[key].add_done_callback(lambda _: self._launches.pop(key))
+        return asyncio.shield(self._launches[key])
+
+    def resume(self) -> None:
+        for firing, task in self.store.pending():
+            self.fire(firing, task)
+
+    async def _launch(self, firing: Firing, task: str) -> Firing:
+        caller, held = caller_of(firing), None
+        if not (trigger := self.store.find(firing.trigger)):
+            return firing
+        try:
+            await self._start(trigger, task, caller)
+        except HeldBackError as error:
+            held = error
+        except (TeamrunError, OSError) as error:
+            if isinstance(error, UnavailableError) and datetime.now(UTC) - firing.at < PATIENCE:
+                log.warning("The trigger %s will be tried again: %s", trigger.name, error)
+                return firing
+            held = HeldBackError(Outcome.FAILED, str(error))
+        if held and not self._resources.runs.exists(run_id(caller)):
+            return self.hold_back(trigger, firing, held)
+        return self._settle(firing.model_copy(update={"outcome": Outcome.STARTED, "run": run_id(caller)}))
+
+    async def _start(self, trigger: Trigger, task: str, caller: Caller) -> None:
+        home, project = self._resources.home, Path(trigger.project)
+        launch = Launch(
+            team=await asyncio.to_thread(assignees.team_of, home, project, trigger, f"The trigger {trigger.name}"),
+            folder=trigger.project,
+            task=task,
+            workspace="worktree" if trigger.worktree else "auto",
+            triggered_by=TriggeredBy(kind="trigger", trigger=trigger.id),
+        )
+        await self._starter.start(launch, caller, lambda plan: self._admit(trigger, plan))
+
+    def _admit(self, trigger: Trigger, plan: Plan) -> None:
+        if not self.store.find(trigger.id):
+            raise HeldBackError(Outcome.SKIPPED, "The trigger was deleted.", is_news=False)
+        own = [run for run in self._resources.runs.open() if run.triggered_by.trigger == trigger.id]
+        if trigger.cron and (last := next((r for r in own if r.status is not Status.AWAITING_FINALIZATION), None)):
+            reason = f"Its run {last.id} is still going." if last.moving else f"Its run {last.id} waits for you."
+            raise HeldBackError(Outcome.SKIPPED, reason, is_news=not last.moving)
+        if len(own) >= trigger.max_open:
+            reason = f"{len(own)} of its runs are open, which is its limit. Finish or cancel some, or raise maxOpen."
+            raise HeldBackError(Outcome.SKIPPED, reason)
+        if objection := quotas.objection(self._resources, plan.team):
+            raise HeldBackError(Outcome.BLOCKED, objection)
+
+    def hold_back(self, trigger: Trigger, firing: Firing, why: HeldBackError) -> Firing:
+        """A person hears of each kind of refusal once a day, and again after the trigger has started a run."""
+        if why.is_news:
+            last = next((each.run for each in self.store.latest(trigger.id, 1, Outcome.STARTED)), None)
+            self.tell(trigger, f"{why.outcome} {last}", "started nothing", str(why))
+        return self._settle(firing.model_copy(update={"outcome": why.outcome, "detail": str(why)}))
+
+    def tell(self, trigger: Trigger, occasion: str, headline: str, text: str) -> None:
+        now, body = datetime.now(UTC), shorten(printable(text), BODY_LENGTH)
+        title = f"The trigger {trigger.name} {headline}"
+        notice = Notice(at=now, kind="blocked", run=None, title=title, body=body, url="/triggers")
+        self._notifier.tell(f"trigger {trigger.id} {occasion} {now:%F}", notice)
+
+    def _settle(self, firing: Firing) -> Firing:
+        if self.store.find(firing.trigger):
+            self.store.record(firing)
+            self._resources.news.publish("")
+        return firing

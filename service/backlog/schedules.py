@@ -1,0 +1,102 @@
+"""The Temporal Schedule of each cron trigger."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from temporalio import activity
+from temporalio.client import (
+    Client,
+    Schedule,
+    ScheduleActionStartWorkflow,
+    ScheduleAlreadyRunningError,
+    ScheduleCalendarSpec,
+    ScheduleOverlapPolicy,
+    SchedulePolicy,
+    ScheduleRange,
+    ScheduleSpec,
+    ScheduleState,
+    ScheduleUpdate,
+)
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from teamrun.domain.backlog import cron
+from teamrun.domain.backlog.triggers import Trigger
+from teamrun.service.link import ClosedError, Link
+from teamrun.workflows.alarm import PATIENCE, RING, Alarm
+
+_PREFIX = "teamrun-trigger-"
+
+
+def _ranges(values: Iterable[int]) -> list[ScheduleRange]:
+    return [ScheduleRange(value) for value in sorted(set(values))]
+
+
+def spec(trigger: Trigger) -> ScheduleSpec:
+    """Not the cron line itself, which Temporal reads otherwise than cron does. Ringing too often does no harm."""
+    line = cron.parse(trigger.cron or "", trigger.timezone or "", datetime.now(UTC))
+    any_day, any_weekday = _ranges(range(1, 32)), _ranges(range(7))
+    days = any_day if min(line.days) < 0 else _ranges(line.days)  # such as the month's last
+    weekdays = _ranges((day if isinstance(day, int) else day[0]) % 7 for day in line.weekdays)
+    calendars = [
+        ScheduleCalendarSpec(
+            second=_ranges(line.seconds),
+            minute=_ranges(line.minutes),
+            hour=_ranges(line.hours),
+            day_of_month=of_month,
+            month=_ranges(line.months),
+            day_of_week=of_week,
+        )
+        for of_month, of_week in ([(days, weekdays)] if line.day_and else [(days, any_weekday), (any_day, weekdays)])
+    ]
+    return ScheduleSpec(calendars=calendars, time_zone_name=trigger.timezone)
+
+
+class Schedules:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._queue = f"{link.task_queue}-triggers"
+
+    async def put(self, trigger: Trigger) -> None:
+        name = _PREFIX + trigger.id
+        schedule = Schedule(
+            action=ScheduleActionStartWorkflow(Alarm.run, id=name, task_queue=self._queue, execution_timeout=PATIENCE),
+            spec=spec(trigger),
+            policy=SchedulePolicy(overlap=ScheduleOverlapPolicy.SKIP, catchup_window=timedelta(minutes=1)),
+            state=ScheduleState(note=trigger.name, paused=trigger.paused),
+        )
+
+        async def call(client: Client) -> None:
+            try:
+                await client.create_schedule(name, schedule)
+            except ScheduleAlreadyRunningError:
+                await client.get_schedule_handle(name).update(lambda _: ScheduleUpdate(schedule))
+
+        await self._link.call(call)
+
+    async def remove(self, trigger: Trigger) -> None:
+        with suppress(ClosedError):
+            await self._link.call(lambda client: client.get_schedule_handle(_PREFIX + trigger.id).delete())
+
+    async def is_paused(self, trigger: Trigger) -> bool:
+        """One that Temporal has lost is made again."""
+        try:
+            found = await self._link.call(lambda client: client.get_schedule_handle(_PREFIX + trigger.id).describe())
+        except ClosedError:
+            await self.put(trigger)
+            return trigger.paused
+        return found.schedule.state.paused
+
+    async def worker(self, on_ring: Callable[[str], Awaitable[str]]) -> Worker:
+        """`on_ring` is given a trigger's id, and says what came of it."""
+
+        @activity.defn(name=RING)
+        async def ring() -> str:
+            return await on_ring((activity.info().workflow_id or "").removeprefix(_PREFIX).partition("-")[0])
+
+        async def make(client: Client) -> Worker:
+            runner = UnsandboxedWorkflowRunner()
+            parts = {"workflows": [Alarm], "activities": [ring], "workflow_runner": runner, "max_cached_workflows": 0}
+            return Worker(client, task_queue=self._queue, build_id="teamrun", **parts)  # type: ignore[arg-type]
+
+        return await self._link.call(make)
