@@ -13,7 +13,7 @@ from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.roo import PhasedTeam, convert
 from teamrun.domain.team import Team
 from teamrun.domain.validation import check_team
-from teamrun.domain.validation.findings import Code, Finding, Location
+from teamrun.domain.validation.findings import Code, Finding, Location, name_step
 from teamrun.domain.validation.schema import Fault, explain
 
 
@@ -61,15 +61,19 @@ def _faults_of_names(data: dict[str, Any], stem: str) -> Iterator[Fault]:
             yield Fault(("phases", position, "name"), Code.DUPLICATE_ID, f"is that of phase {first + 1}. Rename one.")
 
 
-def _finding(fault: Fault) -> Finding:
-    match fault.location:
+def _subject(location: Location) -> tuple[str, int]:
+    """How a message begins, and how many parts of the location that names."""
+    match location:
         case ("phases", int(phase), "agents", int(agent), *_):
-            message = f"Phase {phase + 1}, agent {agent + 1}: {fault.describe(skipping=4)}"
+            return f"Phase {phase + 1}, agent {agent + 1}: ", 4
         case ("phases", int(phase), *_):
-            message = f"Phase {phase + 1}: {fault.describe(skipping=2)}"
-        case _:
-            message = fault.describe()
-    return Finding.at(fault.location, fault.code, message)
+            return f"Phase {phase + 1}: ", 2
+    return "", 0
+
+
+def _finding(fault: Fault) -> Finding:
+    subject, named = _subject(fault.location)
+    return Finding.at(fault.location, fault.code, subject + fault.describe(skipping=named))
 
 
 def _placed(finding: Finding, team: Team, origins: dict[str, Location]) -> Finding:
@@ -82,4 +86,6 @@ def _placed(finding: Finding, team: Team, origins: dict[str, Location]) -> Findi
             location = ("phases",)
         case _:
             return finding
-    return finding.model_copy(update={"location": location})
+    message = finding.message.removeprefix(f"{name_step(finding.node)}: ")
+    subject, _ = _subject(location)
+    return finding.model_copy(update={"location": location, "message": subject + message})

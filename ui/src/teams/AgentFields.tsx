@@ -12,6 +12,7 @@ const LAID_OUT = [
   "id",
   "kind",
   "question",
+  "approval",
   "role",
   "provider",
   "account",

@@ -1,4 +1,4 @@
-import { Button, Menu, NativeSelect, TextInput } from "@mantine/core";
+import { Button, Checkbox, Menu, NativeSelect, TextInput } from "@mantine/core";
 import { BookUser, Save } from "lucide-react";
 import { useState } from "react";
 import { useSavedAgents } from "../api/project";
@@ -66,6 +66,14 @@ export function StepPanel({ step, team, onChange, onRename, onConnect }: Props) 
           placeholder="What the run asks you here"
           value={step.question ?? ""}
           onChange={(text) => onChange({ ...step, question: text || null }, "question")}
+        />
+      )}
+      {step.kind === "wait" && (
+        <Checkbox
+          label="Approval"
+          description="The answer must be yes or no, and no takes the run to its end."
+          checked={step.approval ?? false}
+          onChange={(event) => onChange({ ...step, approval: event.target.checked }, "approval")}
         />
       )}
       {step.kind === "join" && <p className="text muted">Parallel steps meet here, and their flags are merged.</p>}
