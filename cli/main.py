@@ -8,6 +8,7 @@ import click
 from teamrun.cli import devices, looking, service, starting, steering
 from teamrun.cli.demo import demo
 from teamrun.cli.doctor import doctor
+from teamrun.cli.mcp import mcp
 from teamrun.cli.output import emit, say
 from teamrun.cli.skills import skills
 from teamrun.cli.teams import teams
@@ -24,7 +25,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         *(looking.attach, looking.inbox, looking.notes, looking.messages),
     ],
     "Steer": steering.COMMANDS,
-    "Agents": [doctor, tool],
+    "Agents": [doctor, mcp, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
     "Service": [service.status, service.ui, service.env, service.token, service.restart, service.stop, service.serve],
 }
