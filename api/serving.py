@@ -55,4 +55,5 @@ async def serve(home: Home, url: str, listener: socket.socket) -> None:
         tasks.create_task(service.remote.run(partial(_serve_outside, app)))
         gc.freeze()
         gc.enable()
-        await host.call(Plain(op="serving"))
+        with contextlib.suppress(ConnectionError):  # the service sees to a host that is gone, and fails no request
+            await host.call(Plain(op="serving"))

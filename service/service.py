@@ -42,7 +42,10 @@ class Service:
     async def run(self) -> None:
         """Never returns. When the host dies this starts the next, which ends this service and starts another."""
         RESOURCES.set(self.resources)
-        await self.reconciler.report_forgotten_consoles()
+        try:
+            await self.reconciler.report_forgotten_consoles()
+        except ConnectionError:  # unwinding would answer the requests under way with errors
+            control.hand_over(self.resources.home)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._work())
             tasks.create_task(self.reconciler.run())
