@@ -143,7 +143,8 @@ def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
     for name, server in request.sandbox.mcp_servers.items():
         if server.args[-1:] == ["mcp"] and "teamrun" in " ".join([server.command or "", *server.args]):
             # Codex gives a server few variables. This one must know its home and its agent, and starts runs.
-            servers[name]["env_vars"] = sorted(request.env)
+            # Unless it is required, the first turn may begin before its tools are there.
+            servers[name] |= {"env_vars": sorted(request.env), "required": True}
     servers[MCP_SERVER] = approved | {
         "url": request.mcp_url,
         "bearer_token_env_var": TOKEN_VARIABLE,

@@ -26,8 +26,7 @@ def check_phased(
 ) -> tuple[PhasedTeam | None, Team | None, list[Finding]]:
     data = {key: deepcopy(value) for key, value in data.items() if key != "$schema"} | {"$source": str(path)}
     phased, faults = _read(data)
-    # Roo passes over keys that it does not know. One that looks like a slip stays an error: it may be an approval.
-    foreign = [fault for fault in faults if fault.code is Code.UNKNOWN_KEY and not fault.meant]
+    foreign = [fault for fault in faults if _is_foreign(fault)]
     for fault in foreign:
         reduce(getitem, fault.location[:-1], data).pop(fault.location[-1])  # type: ignore[arg-type]
     if foreign:
@@ -40,6 +39,11 @@ def check_phased(
         return None, None, findings
     team, origins = convert(phased)
     return phased, team, findings + [_placed(f, team, origins) for f in check_team(team, providers, default_provider)]
+
+
+def _is_foreign(fault: Fault) -> bool:
+    """Roo passes over keys that it does not know. One that looks like a slip stays an error: it may be an approval."""
+    return fault.code is Code.UNKNOWN_KEY and not fault.meant and '"' not in str(fault.location[-1])
 
 
 def _read(data: dict[str, Any]) -> tuple[PhasedTeam | None, list[Fault]]:

@@ -82,12 +82,17 @@ def _explain_syntax(error: MarkedYAMLError, text: str) -> ParseError:
     began = error.context_mark.line + 1 if error.context_mark else line
     context = f" ({error.context} that begins on line {began})" if began != line else ""
     lines = text.split("\n")
-    if "\t" in "".join(lines[line - 1 : line]):
+    is_json = text.lstrip().startswith(("{", "//", "/*"))
+    if is_json and (comment := re.search(r"^[ \t]*/[/*]", text, re.MULTILINE)):
+        line, remedy = text.count("\n", 0, comment.start()) + 1, "JSON has no comments: remove this one."
+    elif not is_json and "\t" in "".join(lines[line - 1 : line]):
         remedy = "Use spaces, not tabs."
     elif "\N{NO-BREAK SPACE}" in "".join(lines[max(line - 2, 0) : line]):
         remedy = "Replace the no-break spaces on this line, or the one above, with plain ones."
     elif conflict := re.search(r"^<{7} ", text, re.MULTILINE):
         line, remedy = text.count("\n", 0, conflict.start()) + 1, "Resolve the merge conflict."
+    elif is_json:
+        remedy = "Check the commas, quotes and brackets, on this line and the one above."
     else:
         remedy = "Check the indentation and brackets, and quote text that holds ': ' or starts with a symbol."
     return ParseError(Code.SYNTAX, f"Syntax error: {error.problem or error.context}{context}. {remedy}", line)

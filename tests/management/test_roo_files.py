@@ -58,6 +58,20 @@ def test_every_fault_comes_at_once_with_its_line(library, tmp_path):
     assert lines_of(file, file.warnings) == ['"icon": "x"']
 
 
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ('// Ask first.\n\t"requireApproval": true,', "JSON has no comments"),
+        ('/* We always want to be asked about this one. */ "requireApproval": true,', "not a known key"),
+        ('"label2": "x"\n\t"requireApproval": true,', "commas"),
+    ],
+)
+def test_what_is_not_json_is_refused_by_its_cause_and_never_drops_an_approval(library, tmp_path, written, words):
+    path = write_roo(tmp_path)
+    path.write_text(path.read_text().replace('"requireApproval": true,', written))
+    assert words in library.find("shop", tmp_path).errors[0].message
+
+
 def test_a_fault_of_the_graph_is_placed_in_the_roo_file(library, tmp_path):
     write_roo(tmp_path, SHOP | {"phases": [{"name": "a", "agents": [agent("code", worktree="my branch")]}]})
     file = library.find("shop", tmp_path)
