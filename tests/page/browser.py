@@ -46,12 +46,13 @@ def chromium():
 
 
 @contextmanager
-def visit(browser, product, link=None, **device):
+def visit(browser, product, link=None, before="", **device):
     """Follows a login link. A script error, a breach of the page's policy or an outside request fails the visit."""
     link = link or product.http.post("/api/login-links").json()["url"]
     origin, faults = link.partition("/login")[0], []
     with browser.new_context(base_url=origin, reduced_motion="reduce", **(DESK | device)) as context:
         context.set_default_timeout(WAIT_MS)
+        context.add_init_script(before or ";")
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))

@@ -139,6 +139,7 @@ def test_a_team_is_drawn_run_and_steered_to_its_end(page, product, project):
 
 def test_a_phone_is_paired_steers_a_run_and_is_revoked(page, browser, product, project):
     save_team(project, "ask", chain(step("dev"), {"id": "ship", "kind": "wait", "question": "Ship it?"}))
+    assert product.http.post("/api/tickets", params={"project": str(project)}, json={"title": "From the train"}).is_success
     page.goto("/settings/devices")
     expect(button(page, "Pair a phone")).to_be_disabled()
     assert product.http.put("/api/remote", json={"listen": "127.0.0.1"}).is_success
@@ -149,7 +150,7 @@ def test_a_phone_is_paired_steers_a_run_and_is_revoked(page, browser, product, p
 
     with visit(browser, product, link, **PHONE) as phone:
         button(phone, "New run").tap()
-        field(phone, "Task").fill("From the train")
+        field(phone, "Or assign a ticket").select_option(label="From the train")
         expect(field(phone, "Hand-off")).to_have_value("manual")
         button(phone, "Start").tap()
         run = current_run(phone, product)

@@ -45,6 +45,8 @@ def test_no_screen_has_a_serious_fault_of_access_or_is_wider_than_its_window(bro
                 "[...document.querySelectorAll('html, main')].some(e => e.scrollWidth > innerWidth)"
             )
             faults[name] = serious_violations(page) + ["too wide"] * too_wide
+        page.evaluate("document.querySelector('main').append(document.createElement('input'))")
+        assert serious_violations(page), "axe-core must notice a field that has no label"
     assert {name: found for name, found in faults.items() if found} == {}
 
 

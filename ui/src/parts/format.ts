@@ -4,7 +4,7 @@ const UNITS = [
   ["minute", 60],
 ] as const;
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
-const clockFormat = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+
 const compactFormat = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
 export function ago(when: string) {
@@ -19,7 +19,7 @@ export function duration(seconds: number) {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-export const clock = (when: string | Date) => clockFormat.format(new Date(when));
+export const clock = (when: string | Date) => new Date(when).toTimeString().slice(0, 8);
 export const compact = (count: number) => compactFormat.format(count);
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const baseName = (path: string) => path.split("/").at(-1) || path;

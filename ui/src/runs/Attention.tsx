@@ -1,5 +1,5 @@
 // What a run needs of a person, with the means to give it.
-import { Checkbox } from "@mantine/core";
+import { Checkbox, SegmentedControl } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 import { CircleCheck, CirclePause, type LucideIcon, MessageCircleQuestion } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -70,7 +70,9 @@ function Answering({ run, question }: { run: Run; question: Question }) {
         onDone={forget}
         disabled={!text.trim()}
       >
-        <Composer label="Your answer" rows={2} value={text} onChange={setText} />
+        {question.approval && !back ? (
+<SegmentedControl aria-label="Your answer" value={text} onChange={setText} data={[{ value: "yes", label: "Yes, go on" }, { value: "no", label: "No, end the run" }]} />
+) : <Composer label="Your answer" rows={2} value={text} onChange={setText} />}
         <Pairs
           noun="flag"
           fresh="true"

@@ -8,7 +8,7 @@ import { Empty, Loaded, Screen } from "../parts/basics";
 import { openNewRun } from "./NewRun";
 import { RunBox, useListKeys } from "./RunBox";
 
-const PAGE = 50;
+const PAGE = 30;
 
 function NoRuns({ filtered }: { filtered: boolean }) {
   if (filtered)

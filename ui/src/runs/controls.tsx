@@ -1,5 +1,5 @@
 // Everything that a person can do to a run, under the name that the command line has for it.
-import { Button, type ButtonProps, Menu } from "@mantine/core";
+import { ActionIcon, Button, type ButtonProps, Menu } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import {
   ArrowRight,
@@ -21,7 +21,7 @@ import {
   SquareTerminal,
   Undo2,
 } from "lucide-react";
-import type { ComponentType } from "react";
+import { type ComponentType, useState } from "react";
 import { type NavigateFunction, useNavigate } from "react-router";
 import { api, body, cache, type Schemas } from "../api/client";
 import { addCycles, control, isClosed, of, type Run } from "../api/runs";
@@ -120,12 +120,12 @@ export function ControlButton({ name, run, step, cycle, ...look }: { name: Contr
   );
 }
 
-export function ControlMenu({ run }: { run: Run }) {
+function OpenedMenu({ run }: { run: Run }) {
   const controls = useControls({ run });
   return (
-    <Menu>
+    <Menu defaultOpened>
       <Menu.Target>
-        <IconButton label="Controls" icon={Ellipsis} loading={controls.isPending} />
+        <IconButton autoFocus label="Controls" icon={Ellipsis} loading={controls.isPending} />
       </Menu.Target>
       <Menu.Dropdown>
         {Object.values<Control>(CONTROLS)
@@ -138,4 +138,11 @@ export function ControlMenu({ run }: { run: Run }) {
       </Menu.Dropdown>
     </Menu>
   );
+}
+
+/** A menu is costly to set up and a list has many, so each waits for its first click. */
+export function ControlMenu({ run }: { run: Run }) {
+  const [wanted, setWanted] = useState(false);
+  if (wanted) return <OpenedMenu run={run} />;
+  return <ActionIcon aria-label="Controls" aria-haspopup="menu" onClick={() => setWanted(true)}><Ellipsis /></ActionIcon>;
 }
