@@ -139,7 +139,9 @@ def test_a_team_is_drawn_run_and_steered_to_its_end(page, product, project):
 
 def test_a_phone_is_paired_steers_a_run_and_is_revoked(page, browser, product, project):
     save_team(project, "ask", chain(step("dev"), {"id": "ship", "kind": "wait", "question": "Ship it?"}))
-    assert product.http.post("/api/tickets", params={"project": str(project)}, json={"title": "From the train"}).is_success
+    assert product.http.post(
+        "/api/tickets", params={"project": str(project)}, json={"title": "From the train"}
+    ).is_success
     page.goto("/settings/devices")
     expect(button(page, "Pair a phone")).to_be_disabled()
     assert product.http.put("/api/remote", json={"listen": "127.0.0.1"}).is_success

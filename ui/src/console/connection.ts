@@ -64,7 +64,8 @@ export function connect(terminal: Terminal, path: string, report: (standing: Sta
     };
     socket.onmessage = ({ data }: MessageEvent<ArrayBuffer>) => {
       backlog += data.byteLength;
-      for (let at = 0; at < data.byteLength; at += SLICE_BYTES) slices.push(new Uint8Array(data).subarray(at, at + SLICE_BYTES));
+      for (let at = 0; at < data.byteLength; at += SLICE_BYTES)
+        slices.push(new Uint8Array(data).subarray(at, at + SLICE_BYTES));
       if (backlog > BACKLOG_BYTES) retry();
       else if (!drawing) draw();
     };

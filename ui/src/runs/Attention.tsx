@@ -71,8 +71,18 @@ function Answering({ run, question }: { run: Run; question: Question }) {
         disabled={!text.trim()}
       >
         {question.approval && !back ? (
-<SegmentedControl aria-label="Your answer" value={text} onChange={setText} data={[{ value: "yes", label: "Yes, go on" }, { value: "no", label: "No, end the run" }]} />
-) : <Composer label="Your answer" rows={2} value={text} onChange={setText} />}
+          <SegmentedControl
+            aria-label="Your answer"
+            value={text}
+            onChange={setText}
+            data={[
+              { value: "yes", label: "Yes, go on" },
+              { value: "no", label: "No, end the run" },
+            ]}
+          />
+        ) : (
+          <Composer label="Your answer" rows={2} value={text} onChange={setText} />
+        )}
         <Pairs
           noun="flag"
           fresh="true"

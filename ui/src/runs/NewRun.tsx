@@ -36,15 +36,22 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
   const onPhone = useMediaQuery("(width <= 760px)", false, { getInitialValueInEffect: false });
   // It outlives the dialog, so that a stray Escape costs nothing.
   const [task, setTask] = useSessionStorage({ key: "task", defaultValue: "", getInitialValueInEffect: false });
-  const [chosen, choose] = useState({ path, ticket: "", provider: "", workspace: "auto", handoff: onPhone ? "manual" : "" });
+  const [chosen, choose] = useState({
+    path,
+    ticket: "",
+    provider: "",
+    workspace: "auto",
+    handoff: onPhone ? "manual" : "",
+  });
   const teams = (listing.data?.teams ?? []).toSorted((a, b) => (b.lastUsed ?? "").localeCompare(a.lastUsed ?? ""));
   const team = teams.find((each) => each.path === chosen.path) ?? teams.find((each) => !each.errors);
-  const tickets = useQuery({
-    queryKey: ["tickets", "to start", project],
-    queryFn: () => body(api.GET("/api/tickets", { params: { query: { project: project ?? "" } } })),
-    select: (all) => all.filter(({ column, run }) => column !== "done" && !run),
-    enabled: Boolean(project) && !draft,
-  }).data ?? [];
+  const tickets =
+    useQuery({
+      queryKey: ["tickets", "to start", project],
+      queryFn: () => body(api.GET("/api/tickets", { params: { query: { project: project ?? "" } } })),
+      select: (all) => all.filter(({ column, run }) => column !== "done" && !run),
+      enabled: Boolean(project) && !draft,
+    }).data ?? [];
   if (!project) return <AddProject />;
 
   const start = async () => {
@@ -57,7 +64,12 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
       handoff: (chosen.handoff || null) as Start["handoff"],
       workspace: chosen.workspace as Start["workspace"],
     };
-    const assignment = { team: launch.team, provider: launch.provider, handoff: launch.handoff, worktree: launch.workspace === "worktree" };
+    const assignment = {
+      team: launch.team,
+      provider: launch.provider,
+      handoff: launch.handoff,
+      worktree: launch.workspace === "worktree",
+    };
     const run = await (chosen.ticket
       ? body(api.POST("/api/tickets/{ticket}/start", { params: { path: { ticket: chosen.ticket } }, body: assignment }))
       : body(api.POST("/api/runs", { body: launch })));
@@ -77,8 +89,23 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
       disabled={!draft && !team}
       beside={<span className="muted grow clip">In {baseName(project)}</span>}
     >
-      {!chosen.ticket && <Composer label="Task" placeholder="What should the team do?" rows={5} focused value={task} onChange={setTask} />}
-{!draft && tickets.length > 0 && <NativeSelect label="Or assign a ticket" data={[{ value: "", label: "No ticket" }, ...tickets.map(({ id, title }) => ({ value: id, label: title }))]} {...choice("ticket")} />}
+      {!chosen.ticket && (
+        <Composer
+          label="Task"
+          placeholder="What should the team do?"
+          rows={5}
+          focused
+          value={task}
+          onChange={setTask}
+        />
+      )}
+      {!draft && tickets.length > 0 && (
+        <NativeSelect
+          label="Or assign a ticket"
+          data={[{ value: "", label: "No ticket" }, ...tickets.map(({ id, title }) => ({ value: id, label: title }))]}
+          {...choice("ticket")}
+        />
+      )}
       {!draft && (
         <NativeSelect
           label="Team"

@@ -40,7 +40,12 @@ function Visit({ run, record: { visit, report }, latest }: { run: Run; record: S
   const gist = own?.summary ?? answer?.answer;
   return (
     <details className="visit" open={latest}>
-      <summary data-tone={progress?.tone ?? (own?.status === "failed" ? "bad" : outgoing && own?.status !== "cancelled" ? "good" : "muted")}>
+      <summary
+        data-tone={
+          progress?.tone ??
+          (own?.status === "failed" ? "bad" : outgoing && own?.status !== "cancelled" ? "good" : "muted")
+        }
+      >
         <div className="row">
           <span className="dot" />
           <b className="clip">{titleOf(step)}</b>

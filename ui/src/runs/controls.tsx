@@ -144,5 +144,9 @@ function OpenedMenu({ run }: { run: Run }) {
 export function ControlMenu({ run }: { run: Run }) {
   const [wanted, setWanted] = useState(false);
   if (wanted) return <OpenedMenu run={run} />;
-  return <ActionIcon aria-label="Controls" aria-haspopup="menu" onClick={() => setWanted(true)}><Ellipsis /></ActionIcon>;
+  return (
+    <ActionIcon aria-label="Controls" aria-haspopup="menu" onClick={() => setWanted(true)}>
+      <Ellipsis />
+    </ActionIcon>
+  );
 }
