@@ -106,6 +106,14 @@ async def stop_batch(service: TheService, project: OfProject) -> BatchView | Non
     return await service.backlog.batches.stop(project)
 
 
+@router.post("/next")
+async def start_next(
+    service: TheService, project: OfProject, start: StartTicket, column: Column = Column.TODO
+) -> RunDetail:
+    """The column's oldest ticket that has no live run. `team` or `agent` takes one that has none."""
+    return await service.backlog.board.start_next(project, column, start, start)
+
+
 @router.get("/{ticket}")
 async def show_ticket(service: TheService, ticket: str) -> TicketView:
     return service.backlog.board.show(ticket)

@@ -26,7 +26,7 @@ def here(path: str, **query: object) -> str:
     return f"{path}?{urlencode({'project': Path.cwd(), **given}, errors='replace')}"
 
 
-def _path(ticket: str, *more: str) -> str:
+def ticket_path(ticket: str, *more: str) -> str:
     if not ticket.removeprefix("#").isdecimal():
         raise BadInputError(f'"{ticket}" is no ticket\'s id. `teamrun tickets` lists them.')
     return "/".join(["/api/tickets", quote(ticket), *more])
@@ -115,7 +115,7 @@ def add(*, as_json: bool, **fields: object) -> None:
 @_ticket_options
 def edit(ticket: str, *, as_json: bool, **fields: object) -> None:
     """Change, assign or move a ticket."""
-    changed = Client().send("PATCH", _path(ticket), given(fields))
+    changed = Client().send("PATCH", ticket_path(ticket), given(fields))
     emit(changed, as_json, lambda: _show(changed))
 
 
@@ -124,7 +124,7 @@ def edit(ticket: str, *, as_json: bool, **fields: object) -> None:
 @json_option
 def show(ticket: str, *, as_json: bool) -> None:
     """Print a ticket, with its run."""
-    found = Client().get(_path(ticket))
+    found = Client().get(ticket_path(ticket))
     emit(found, as_json, lambda: _show(found))
 
 
@@ -133,7 +133,7 @@ def show(ticket: str, *, as_json: bool) -> None:
 @json_option
 def delete(ticket: str, *, as_json: bool) -> None:
     """Delete a ticket. Work in its worktree stays."""
-    deleted = Client().send("DELETE", _path(ticket))
+    deleted = Client().send("DELETE", ticket_path(ticket))
     emit(deleted, as_json, lambda: say(f"Deleted ticket {deleted['id']}. {deleted['note']}".strip()))
 
 
@@ -162,7 +162,7 @@ def start(ticket: str, *, detach: bool, finish: bool, as_json: bool, **options: 
     """Start a ticket's run, and follow it."""
     check_following(detach, finish)
     client, origin = Client(), {"triggeredBy": {"kind": "command-line"}, "env": shell_environment()}
-    started = client.post(_path(ticket, "start"), given(options) | origin)
+    started = client.post(ticket_path(ticket, "start"), given(options) | origin)
     see_through(client, started, detach=detach, finish=finish, as_json=as_json)
 
 

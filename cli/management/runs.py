@@ -47,11 +47,11 @@ def shown(run: Json, *more: str) -> Json:
 def start(call: Call, launch: dict[str, Json], request: str | None = None) -> Json:
     launch = launch | {"folder": str(call.folder), "triggeredBy": call.caller.model_dump()}
     clear_locally(call.client, launch)
-    _refuse_deep_nesting(call)
+    refuse_deep_nesting(call)
     return call.client.post("/api/runs", launch | {"env": shell_environment()} | ({"id": request} if request else {}))
 
 
-def _refuse_deep_nesting(call: Call) -> None:
+def refuse_deep_nesting(call: Call) -> None:
     parent = call.caller.run
     for _ in range(MAX_NESTING):
         if not parent:

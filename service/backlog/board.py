@@ -13,7 +13,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.team import HandoffMode
 from teamrun.service.backlog import assignees
 from teamrun.service.lookout import Lookout
-from teamrun.service.starting import Caller, Starter, TicketTakenError
+from teamrun.service.starting import Caller, Starter, TicketTakenError, run_id
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.history.tickets import Tickets
 from teamrun.store.project import find_project
@@ -136,6 +136,8 @@ class Board:
 
     async def start_next(self, project: Path, column: Column, start: TicketStart, caller: Caller) -> RunDetail:
         """The column's oldest that is free. `team` or `agent` takes one that has none."""
+        if self._resources.runs.exists(run := run_id(caller)):  # the request is being sent again
+            return self._lookout.detail(run)
         for ticket in self.listing(project, column):
             if not ticket.run and (ticket.assignee or start.assignee):
                 own = start.model_copy(update={"team": None, "agent": None}) if ticket.assignee else start

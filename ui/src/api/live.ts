@@ -43,6 +43,7 @@ function take(run: Run, needsPerson: boolean) {
   const listings = cache.getQueriesData<Run[]>({ queryKey: ["runs"], type: "active" });
   if (!run.moving || !listings.every(([, runs]) => holds(runs))) reread("runs");
   reread("detail", run.id);
+  if (run.ticket) reread("tickets");
   if (needsPerson) reread("notices");
 }
 

@@ -22,18 +22,20 @@ const WORKSPACES = [
   { value: "worktree", label: "A worktree of its own" },
   { value: "share", label: "Project, even if busy" },
 ];
-const HANDOFFS = [
+export const HANDOFFS = [
   { value: "", label: "As the team says" },
   { value: "manual", label: "Manual: wait for me" },
   { value: "auto", label: "Automatic" },
 ];
+
+export const useOnPhone = () => useMediaQuery("(width <= 760px)", false, { getInitialValueInEffect: false });
 
 function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
   const project = useProject();
   const navigate = useNavigate();
   const listing = useTeams();
   const providers = useProviders().data?.filter((each) => each.installed) ?? [];
-  const onPhone = useMediaQuery("(width <= 760px)", false, { getInitialValueInEffect: false });
+  const onPhone = useOnPhone();
   // It outlives the dialog, so that a stray Escape costs nothing.
   const [task, setTask] = useSessionStorage({ key: "task", defaultValue: "", getInitialValueInEffect: false });
   const [chosen, choose] = useState({

@@ -1,6 +1,19 @@
 import { Button, Kbd, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
 import { useDocumentTitle, useHotkeys } from "@mantine/hooks";
-import { Activity, Inbox, Keyboard, Library, Moon, Play, Settings, Sun, Unplug, Workflow } from "lucide-react";
+import {
+  Activity,
+  Inbox,
+  Keyboard,
+  Library,
+  Moon,
+  Play,
+  Settings,
+  SquareKanban,
+  Sun,
+  Unplug,
+  Workflow,
+  Zap,
+} from "lucide-react";
 import { NavLink, Outlet, useNavigate } from "react-router";
 import { type Link, useLive } from "../api/live";
 import { ProjectContext, useFileChanges } from "../api/project";
@@ -16,6 +29,8 @@ const SECTIONS = [
   { to: "/runs", label: "Runs", icon: Activity },
   { to: "/inbox", label: "Inbox", icon: Inbox },
   { to: "/teams", label: "Teams", icon: Workflow },
+  { to: "/board", label: "Board", icon: SquareKanban },
+  { to: "/triggers", label: "Triggers", icon: Zap },
   { to: "/library", label: "Library", icon: Library },
   { to: "/settings", label: "Settings", icon: Settings },
 ];

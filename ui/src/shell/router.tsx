@@ -23,6 +23,8 @@ const screens = [
   { path: "runs", Component: RunsScreen },
   { path: "inbox", Component: InboxScreen },
   { path: "runs/:run", lazy: later(() => import("../runs/RunScreen")) },
+  { path: "board", lazy: later(() => import("../backlog/BoardScreen")) },
+  { path: "triggers", lazy: later(() => import("../backlog/TriggersScreen")) },
   { path: "teams", lazy: later(() => import("../teams/TeamsScreen")) },
   { path: "teams/:scope/:team", lazy: later(() => import("../teams/TeamScreen")) },
   { path: "library/:kind?", lazy: later(() => import("../library/LibraryScreen")) },

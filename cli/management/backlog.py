@@ -1,0 +1,66 @@
+"""Tools for the project's tickets."""
+
+from pydantic import Field
+
+from teamrun.cli.client import Json, shell_environment
+from teamrun.cli.management.call import Call
+from teamrun.cli.management.runs import refuse_deep_nesting, shown
+from teamrun.cli.tickets import here, ticket_path
+from teamrun.domain.backlog.tickets import Assignee, Column, TicketDraft
+from teamrun.domain.model import Model
+
+PAGE = 100
+_LISTED = ("id", "title", "column", "team", "agent", "worktree")
+
+
+class ListTickets(Model):
+    column: Column | None = None
+    offset: int = Field(default=0, ge=0)
+
+
+class NamedTicket(Model):
+    ticket: str = Field(max_length=100, coerce_numbers_to_str=True)
+    """Its id."""
+
+
+class StartNext(Assignee):
+    """`team` or `agent` takes a ticket that has none."""
+
+    column: Column = Column.TODO
+    worktree: bool = False
+    """Even if the ticket asks for none."""
+
+
+def _listed(ticket: Json) -> Json:
+    return {key: ticket[key] for key in _LISTED} | {"run": ticket["run"] and ticket["run"]["id"]}
+
+
+def backlog_list(call: Call, wanted: ListTickets) -> Json:
+    """The project's tickets, oldest first, 100 at a time. `run` is the id of a ticket's live run."""
+    tickets = call.client.send("GET", here("/api/tickets", column=wanted.column))
+    return {"total": len(tickets), "tickets": [_listed(each) for each in tickets[wanted.offset :][:PAGE]]}
+
+
+def backlog_create(call: Call, draft: TicketDraft) -> Json:
+    """Add a ticket to this project's backlog. It starts nothing."""
+    return _listed(call.client.post(here("/api/tickets"), draft.model_dump()))
+
+
+def backlog_get(call: Call, named: NamedTicket) -> Json:
+    """One ticket whole, with its live run: who started that, and why it is stalled if it is."""
+    ticket = call.client.get(ticket_path(named.ticket))
+    runs = {key: ticket[key] and shown(ticket[key]) for key in ("run", "lastRun")}
+    return _listed(ticket) | {"description": ticket["description"]} | runs
+
+
+def backlog_start_next(call: Call, wanted: StartNext) -> Json:
+    """Start the oldest ticket of a column that has no live run. It returns at once; follow it with team_get_run."""
+    refuse_deep_nesting(call)
+    start = wanted.model_dump(exclude={"column"}) | {
+        "triggeredBy": call.caller.model_dump(),
+        "env": shell_environment(),
+    }
+    return shown(call.client.post(here("/api/tickets/next", column=wanted.column), start), "ticket", "warnings")
+
+
+TOOLS = [backlog_list, backlog_create, backlog_get, backlog_start_next]
