@@ -26,9 +26,17 @@ def _keep_checkpoints(order: Record) -> None:
                 log.warning("A checkpoint of run %s is not protected from git gc: %s", order.run, error)
 
 
+def _standing(order: Record) -> dict[str, object]:
+    view = order.view
+    steps, stalled = [step.id for step in view.steps], view.stalled and view.stalled.reason
+    return {"run": order.run, "team": view.team, "status": view.status, "steps": steps, "stalled": stalled}
+
+
 @carries_out
 async def record(resources: Resources, order: Record) -> Result:
-    resources.latest[order.run] = order
+    last, resources.latest[order.run] = resources.latest.get(order.run), order
+    if not last or _standing(last) != _standing(order):
+        log.info("Run %s is %s", order.run, order.view.status, extra={"fields": _standing(order)})
     try:
         resources.runs.record(order)
     finally:

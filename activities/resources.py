@@ -45,6 +45,10 @@ class News:
         self._waiting: dict[str, set[asyncio.Future[None]]] = {}
         self._followers: set[Follower] = set()
 
+    @property
+    def followed(self) -> bool:
+        return bool(self._followers)
+
     @contextmanager
     def following(self) -> Generator[Follower]:
         self._followers.add(follower := Follower())

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import logging
 import os
 import socket
 import sys
@@ -10,6 +9,7 @@ import sys
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import client as host
 from teamrun.host import control
+from teamrun.host.logs import log_to_stderr
 from teamrun.host.messages import Status, Supervise
 from teamrun.service import embedded
 from teamrun.store.home import Home
@@ -24,7 +24,7 @@ def start_temporal(home: Home, status: Status) -> None:
 
 def main() -> None:
     gc.disable()  # the imports below make no garbage, and collecting slows them by a quarter
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    log_to_stderr()
     home = Home.from_environment()
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)

@@ -14,6 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teamrun.api import consoles, live, machine, runs, steering, temporal
+from teamrun.api.elsewhere import Elsewhere
 from teamrun.api.guard import Guard
 from teamrun.api.page import Page
 from teamrun.domain.errors import TeamrunError
@@ -48,9 +49,10 @@ def _api() -> FastAPI:
 
 
 def _later_routers() -> list[APIRouter]:
-    from teamrun.api import devices, notifications, projects, shelves, teams, tickets, triggers
+    from teamrun.api import devices, machines, notifications, operations, projects, shelves, teams, tickets, triggers
 
-    return [module.router for module in (projects, teams, shelves, devices, notifications, tickets, triggers)]
+    modules = (projects, teams, shelves, devices, notifications, tickets, triggers, machines, operations)
+    return [module.router for module in modules]
 
 
 def whole_api() -> FastAPI:
@@ -77,9 +79,13 @@ class _Completing:
         await self._app(scope, receive, send)
 
 
-def create_app(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIApp:
+def create_routes(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIApp:
+    """For callers who are let in already."""
     app = _api()
     app.state.service = service
     app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
-    limited = RequestBodyLimitMiddleware(_Completing(app), MAX_BODY_BYTES)
-    return Guard(limited, service)
+    return _Completing(app)
+
+
+def guarded(routes: ASGIApp, service: Service) -> ASGIApp:
+    return Guard(RequestBodyLimitMiddleware(Elsewhere(routes, service), MAX_BODY_BYTES), service)

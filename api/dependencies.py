@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Path
+from fastapi import Depends, Path, Query
 from starlette.requests import HTTPConnection
 
 from teamrun.service.service import Service
@@ -14,6 +14,7 @@ async def _service(connection: HTTPConnection) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
+Here = Annotated[bool, Query(description="Leave out the runs of other machines")]
 
 
 async def _run(

@@ -138,6 +138,8 @@ class Guard:
             return request.scope["agent"] is not None
         if not outside and (same(token, self._keys.user_token) or (for_codec and same(token, self._keys.codec_token))):
             return True
+        if not outside and path in {"/api/health", "/api/metrics"} and same(token, self._keys.monitoring_token):
+            return not request.scope["query_string"]
         if _from_our_page(request) and not (outside and for_codec):
             request.scope["visitor"] = self._access.identify(request.cookies.get(self._cookie, ""), outside=outside)
         return visitor_of(request) is not None

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
-from teamrun.api.dependencies import TheService
+from teamrun.api.dependencies import Here, TheService
 from teamrun.domain.model import Model
 from teamrun.service.service import Service
 from teamrun.store.history.runs import RunDetail
@@ -24,8 +24,7 @@ class Update(Model):
     """Anything may have changed: read it all again."""
 
 
-def _update(service: Service, changed: set[str]) -> Update:
-    runs = [service.lookout.detail(run) for run in changed if run]
+def _update(runs: list[RunDetail], changed: set[str]) -> Update:
     return Update(runs=runs, inbox=[run.id for run in runs if run.needs_person], everything="" in changed)
 
 
@@ -33,18 +32,29 @@ async def _tell(socket: WebSocket, service: Service) -> None:
     with service.resources.news.following() as follower, suppress(WebSocketDisconnect):
         changed = {""}
         while True:
-            await socket.send_text(_update(service, changed).model_dump_json())
+            runs = [service.lookout.detail(run) for run in changed if run]
+            await socket.send_text(_update(runs, changed).model_dump_json())
             await asyncio.sleep(GATHER_SECONDS)
             with suppress(TimeoutError):
                 await asyncio.wait_for(follower.woken.wait(), HEARTBEAT_SECONDS)
             changed = follower.take()
 
 
+async def _tell_of_others(socket: WebSocket, service: Service) -> None:
+    with service.fleet.news.following() as follower, suppress(WebSocketDisconnect):
+        while await follower.woken.wait():
+            await asyncio.sleep(GATHER_SECONDS)
+            fleet, changed = await service.fleet.open(), follower.take()
+            await socket.send_text(_update(fleet.mirrored(changed), changed).model_dump_json())
+
+
 @router.websocket("/api/live")
-async def live(socket: WebSocket, service: TheService) -> None:
+async def live(socket: WebSocket, service: TheService, *, here: Here = False) -> None:
     await socket.accept()
     async with asyncio.TaskGroup() as tasks:
-        telling = tasks.create_task(_tell(socket, service))
+        tellers = [_tell] if here else [_tell, _tell_of_others]
+        telling = [tasks.create_task(tell(socket, service)) for tell in tellers]
         while (await socket.receive())["type"] != "websocket.disconnect":
             pass
-        telling.cancel()
+        for task in telling:
+            task.cancel()

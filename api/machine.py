@@ -30,6 +30,8 @@ class ServiceStatus(Model):
     temporal: TemporalStatus
     logs: str
     problem: str | None
+    machine: str
+    warnings: list[str]
 
 
 class Login(Identified):
@@ -56,6 +58,8 @@ async def status(service: TheService) -> ServiceStatus:
         ),
         logs=str(service.resources.home.logs),
         problem=fault.detail if fault else None,
+        machine=link.machine,
+        warnings=link.warnings,
     )
 
 

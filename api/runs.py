@@ -1,12 +1,13 @@
 """Routes that start runs and look at them."""
 
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse
 from pydantic import Field
 
-from teamrun.api.dependencies import RunId, TheService
+from teamrun.api.dependencies import Here, RunId, TheService
 from teamrun.api.guard import visitor_of
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Launch, TriggeredBy
@@ -47,6 +48,8 @@ class NotesText(Model):
 async def start_run(service: TheService, start: Start, request: Request) -> RunDetail:
     if visitor := visitor_of(request):
         start.triggered_by = TriggeredBy(kind="phone" if visitor.device.kind == "phone" else "page")
+    if start.folder.startswith("~/"):
+        start.folder = f"{Path.home()}{start.folder[1:]}"
     launch = Launch(**{name: getattr(start, name) for name in Launch.model_fields})
     return await service.starter.start(launch, start)
 
@@ -62,22 +65,25 @@ async def fork_run(service: TheService, run: RunId, fork: Fork) -> RunDetail:
 
 
 @router.get("/runs")
-async def list_runs(
+async def list_runs(  # noqa: PLR0913 - the route's parameters
     service: TheService,
     *,
     project: str | None = None,
     team: str | None = None,
     dismissed: bool = False,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+    here: Here = False,
 ) -> list[RunDetail]:
     """Newest first."""
-    return service.lookout.listing(project, team, limit, dismissed=dismissed)
+    ours = service.lookout.listing(project, team, limit, dismissed=dismissed)
+    return ours if here else (await service.fleet.listing(ours, project, team))[:limit]
 
 
 @router.get("/inbox")
-async def inbox(service: TheService) -> list[RunDetail]:
+async def inbox(service: TheService, *, here: Here = False) -> list[RunDetail]:
     """The runs that need a person."""
-    return service.lookout.inbox()
+    theirs = [] if here else await service.fleet.runs()
+    return [*service.lookout.inbox(), *(run for run in theirs if run.needs_person)]
 
 
 @router.get("/runs/{run}")

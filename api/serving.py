@@ -11,7 +11,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from teamrun.api.app import create_app
+from teamrun.api.app import create_routes, guarded
 from teamrun.api.guard import on_second_listener
 from teamrun.api.mcp import session_manager
 from teamrun.host import client as host
@@ -48,11 +48,13 @@ async def _serve_outside(app: ASGIApp, listener: socket.socket) -> None:
 async def serve(home: Home, url: str, listener: socket.socket) -> None:
     service = Service(home, url)
     mcp = session_manager(service)
-    app = create_app(service, mcp)
+    routes = create_routes(service, mcp)
+    app = guarded(routes, service)
     async with mcp.run(), asyncio.TaskGroup() as tasks:
         tasks.create_task(service.run())
         tasks.create_task(_server(app, timeout_keep_alive=3600).serve([listener]))
         tasks.create_task(service.remote.run(partial(_serve_outside, app)))
+        tasks.create_task(service.fleet.run(routes))
         gc.freeze()
         gc.enable()
         with contextlib.suppress(ConnectionError):  # the service sees to a host that is gone, and fails no request

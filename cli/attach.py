@@ -18,7 +18,7 @@ from websockets.exceptions import WebSocketException
 
 from teamrun.cli.client import Client, Json, run_path
 from teamrun.cli.output import paint, say
-from teamrun.domain.errors import BadInputError, NotFoundError
+from teamrun.domain.errors import BadInputError, NotFoundError, UnavailableError
 
 DETACH_KEY = "\x1d"
 RECONNECT_SECONDS = 0.2
@@ -81,6 +81,7 @@ async def _mirror(client: Client, path: str, typed: asyncio.Queue[Json]) -> None
                     return
                 finally:
                     sending.cancel()
+        click.echo("\r\x1b[K" + paint("The link dropped. Reconnecting…", "yellow"), nl=False, color=True)
         await asyncio.sleep(RECONNECT_SECONDS)
 
 
@@ -113,9 +114,12 @@ async def _attach(client: Client, path: str) -> None:
 
 def attach_to(client: Client, run: str, step: str | None) -> None:
     found = client.get(run_path(run))
+    if found["unreachable"]:
+        raise UnavailableError(found["unreachable"])
     agent = _agent(found, step)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        recording = client.home.recording(found["id"], agent["id"])
+        there = f"teamrun's home on {found['machine']}"
+        recording = there if found["machine"] else client.home.recording(found["id"], agent["id"])
         raise BadInputError(f"Attaching needs a terminal. What the console has shown is in {recording}.")
     with _raw_terminal():
         click.echo(f"\x1b]2;{agent['id']} (Ctrl-] detaches)\x07", nl=False, color=True)

@@ -83,15 +83,17 @@ class Client:
         """The id lets a request that a restart cut be sent again."""
         return self._request("POST", path, json.dumps({"id": uuid.uuid4().hex, **(body or {})}))
 
-    def send(self, method: str, path: str, body: Mapping[str, object] | None = None) -> Json:
+    def send(self, method: str, path: str, body: Mapping[str, object] | None = None, tries: int = TRIES) -> Json:
         """For requests that can be repeated as they are."""
-        return self._request(method, path, None if body is None else json.dumps(body))
+        return self._request(method, path, None if body is None else json.dumps(body), tries=tries)
 
     def upload(self, path: str, content: bytes) -> Json:
         return self._request("POST", path, content)
 
-    def _request(self, method: str, path: str, body: str | bytes | None, unless: TextIO | None = None) -> Json:
-        for _ in range(TRIES):
+    def _request(
+        self, method: str, path: str, body: str | bytes | None, unless: TextIO | None = None, tries: int = TRIES
+    ) -> Json:
+        for _ in range(tries):
             try:
                 return self._try(method, path, body, unless)
             except (OSError, http.client.HTTPException) as error:

@@ -80,6 +80,8 @@ class Follower:
             if prompt and changes is None:
                 self._take(prompt, sys.stdin.readline())
                 return []
+            if changes["run"]["unreachable"] != self.run["unreachable"]:
+                say(changes["run"]["unreachable"] or f"The link to {self.run['machine']} is back.", "yellow", err=True)
             self.run, self._version, entries = changes["run"], changes["version"], list(changes["entries"])
             self._after = entries[-1]["id"] if entries else self._after
             shown = [entry for entry in entries if entry["kind"] != "tool"]

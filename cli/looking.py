@@ -9,7 +9,7 @@ import click
 from teamrun.cli.client import Client, Json, run_path
 from teamrun.cli.following import POLL_SECONDS, conclude, exit_code
 from teamrun.cli.output import emit, json_option, say
-from teamrun.cli.rendering import local_time, needs, show_entry, show_run, show_runs
+from teamrun.cli.rendering import local_time, needs, show_entry, show_run, show_runs, title
 from teamrun.cli.starting import see_through
 from teamrun.store.project import find_project_if_any
 
@@ -102,7 +102,7 @@ def inbox(*, as_json: bool) -> None:
 
     def render() -> None:
         for run in found:
-            say(f"{run['id']}  {run['team']} in {run['project']}: {run['status']}", "bold")
+            say(f"{run['id']}  {title(run)} in {run['project']}: {run['status']}", "bold")
             say("\n".join(needs(run)) + "\n")
         if not found:
             say("Nothing needs you.")

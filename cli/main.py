@@ -5,9 +5,11 @@ from typing import NoReturn
 
 import click
 
-from teamrun.cli import devices, looking, service, starting, steering
+from teamrun.cli import devices, looking, operations, service, starting, steering
+from teamrun.cli.autostart import autostart
 from teamrun.cli.demo import demo
 from teamrun.cli.doctor import doctor
+from teamrun.cli.machines import machines
 from teamrun.cli.mcp import mcp
 from teamrun.cli.output import emit, say
 from teamrun.cli.skills import skills
@@ -27,6 +29,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
     "Steer": steering.COMMANDS,
     "Agents": [doctor, mcp, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
+    "Operations": [machines, autostart, operations.backup, operations.prune],
     "Service": [service.status, service.ui, service.env, service.token, service.restart, service.stop, service.serve],
 }
 

@@ -44,6 +44,8 @@ def show_entry(entry: Json, *, err: bool = False) -> None:
 
 def needs(run: Json) -> Iterator[str]:
     """What the run wants of a person, with the command for it."""
+    if run["unreachable"]:
+        yield run["unreachable"]
     several = len(run["questions"]) > 1
     for question in run["questions"]:
         named = f" --question {question['id']}" * several
@@ -59,8 +61,12 @@ def needs(run: Json) -> Iterator[str]:
         yield f"Look at the work with `teamrun diff {run['id']}`, then close it with `teamrun finish {run['id']}`."
 
 
+def title(run: Json) -> str:
+    return f"{run['team']} on {run['machine']}" if run["machine"] else str(run["team"])
+
+
 def show_run(run: Json) -> None:
-    say(f"Run {run['id']} of {run['team']}: {run['status']}", "bold")
+    say(f"Run {run['id']} of {title(run)}: {run['status']}", "bold")
     path = ["…"] * (len(run["path"]) > PATH_SHOWN) + run["path"][-PATH_SHOWN:]
     facts = {
         "Task": run["task"],
@@ -77,10 +83,12 @@ def show_run(run: Json) -> None:
 
 def show_runs(runs: list[Json], empty: str) -> None:
     def where(run: Json) -> str:
+        if run["unreachable"]:
+            return "no link"
         return run["stalled"]["reason"] if run["stalled"] else ", ".join(step["id"] for step in run["steps"])
 
     rows = [
-        [r["id"], local_time(r["createdAt"], "%b %d %H:%M"), r["team"], r["status"], where(r), shorten(r["task"], 50)]
+        [r["id"], local_time(r["createdAt"], "%b %d %H:%M"), title(r), r["status"], where(r), shorten(r["task"], 50)]
         for r in runs
     ]
     if rows:

@@ -32,6 +32,8 @@ def _show_status(status: Json) -> None:
         say(f"  Its UI     {status['temporal']['ui']} (log in with `teamrun ui`)")
     say(f"  Processes  {', '.join(f'{name} {pid}' for name, pid in status['pids'].items() if pid)}")
     say(f"  Logs       {status['logs']}")
+    for warning in status["warnings"]:
+        say(warning, "yellow")
     if status["problem"]:
         say(status["problem"], "red")
 
@@ -95,11 +97,13 @@ def ui(*, no_browser: bool, as_json: bool) -> None:
 
 
 @click.command()
+@click.option("--monitoring", is_flag=True, help="One that opens only /api/health and /api/metrics.")
 @json_option
-def token(*, as_json: bool) -> None:
+def token(*, monitoring: bool, as_json: bool) -> None:
     """Print the bearer token for the API."""
     client = Client()
-    found = {"url": client.url, "token": Keys(client.home).user_token}
+    url, keys = client.url, Keys(client.home)
+    found = {"url": url, "token": keys.monitoring_token if monitoring else keys.user_token}
     emit(found, as_json, lambda: say(found["token"]))
 
 

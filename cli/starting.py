@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 import click
 
@@ -43,6 +44,14 @@ def check_following(detach: bool, finish: bool) -> None:  # noqa: FBT001 - the o
         raise BadInputError("--finish needs the run to be followed. Leave out --detach, or finish it later.")
 
 
+def _folder(given: str | None, machine: str | None) -> str:
+    """Left out for another machine, it is the same place below the home folder there."""
+    if given and machine:
+        return given if given.startswith(("/", "~/")) else f"~/{given}"
+    folder = Path(given or "").absolute()
+    return f"~/{folder.relative_to(Path.home())}" if machine and folder.is_relative_to(Path.home()) else str(folder)
+
+
 def clear_locally(client: Client, launch: dict[str, Any]) -> None:
     """With no service up, find what is wrong before anything is started."""
     if not client.running:
@@ -69,6 +78,8 @@ def clear_locally(client: Client, launch: dict[str, Any]) -> None:
 @click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own.")
 @click.option("--share", is_flag=True, help="Work in the project's tree even if another run does.")
 @click.option("--provider", help="Use this CLI for every step.")
+@click.option("--on", "machine", metavar="MACHINE", help="Run it there, with that machine's CLIs and logins.")
+@click.option("--folder", help="The project, if not this one. With --on: its path there, from the home folder.")
 @click.option("--manual/--auto", default=None, help="Whether every hand-off waits for you, whatever the team says.")
 @following_options
 def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **options: Any) -> None:  # noqa: ANN401
@@ -79,15 +90,18 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
     launch = {
         "team": team,
         "task": "\n\n".join(filter(None, [task, options["task_file"] and options["task_file"].read()])),
-        "folder": str(Path.cwd()),
+        "folder": _folder(options["folder"], options["machine"]),
         "provider": options["provider"],
         "handoff": {True: "manual", False: "auto", None: None}[options["manual"]],
         "workspace": next((name for name in ("worktree", "share") if options[name]), "auto"),
         "triggeredBy": {"kind": "command-line"},
     }
     client = Client()
-    clear_locally(client, launch)
-    started = client.post("/api/runs", launch | {"env": shell_environment()})
+    if options["machine"]:  # this shell's environment means nothing there, and its secrets stay here
+        started = client.post(f"/api/runs?{urlencode({'machine': options['machine']}, errors='replace')}", launch)
+    else:
+        clear_locally(client, launch)
+        started = client.post("/api/runs", launch | {"env": shell_environment()})
     see_through(client, started, detach=detach, finish=finish, as_json=as_json)
 
 

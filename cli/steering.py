@@ -26,7 +26,7 @@ def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Com
 
         def render() -> None:
             say(steered["message"])
-            for need in needs(steered) if name != "pause" else ():
+            for need in needs(steered) if name != "pause" and not steered["deferred"] else ():
                 say(need, "yellow")
 
         emit(steered, as_json, render)

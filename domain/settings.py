@@ -121,6 +121,8 @@ class Settings(ProjectSettings):
     notify: list[str] = Field(default=[], max_length=20)
     """Apprise URLs to call when a run needs a person. `${NAME}` is taken from the user's environment."""
     quotas: list[Quota] = Field(default=[], max_length=50)
+    machine_name: str | None = Field(default=None, min_length=1, max_length=64)
+    """What other machines call this one. Unset: its host name."""
     temporal_binary: str | None = None
     seal_payloads: bool = False
     """Also on a Temporal server that the user names. The embedded one always seals."""

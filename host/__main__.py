@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import os
 import signal
 import sys
@@ -14,6 +13,7 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.host.control import LOCK, SOCKET
 from teamrun.host.journal import Journal
 from teamrun.host.listener import listen
+from teamrun.host.logs import log_to_stderr
 from teamrun.host.messages import MAX_MESSAGE_BYTES
 from teamrun.host.processes import Processes
 from teamrun.host.server import Server
@@ -47,7 +47,7 @@ def main() -> None:
     if os.fork():
         os._exit(0)
     os.setsid()
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    log_to_stderr()
     home = Home.from_environment()
     try:
         with FileLock(home.private / LOCK, timeout=PREDECESSOR_SECONDS):

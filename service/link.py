@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.enums.v1 import IndexedValueType
 from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
-from temporalio.api.workflowservice.v1 import ResetStickyTaskQueueRequest
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, ResetStickyTaskQueueRequest
 from temporalio.client import Client, WorkflowHandle
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.converter import DefaultFailureConverterWithEncodedAttributes
@@ -28,6 +28,7 @@ from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run.search import SEARCH_ATTRIBUTE_NAMES
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView, workflow_id
+from teamrun.domain.settings import Settings
 from teamrun.host.listener import LOOPBACK
 from teamrun.service import embedded
 from teamrun.service.sealing import Sealer
@@ -42,6 +43,11 @@ PATIENCE_SECONDS = 30
 RECONNECT_SECONDS = 0.05
 TASK_TIMEOUT = timedelta(seconds=5)
 """How long a run waits for a workflow task that died with its worker."""
+_UNSEARCHABLE = (
+    "Temporal refuses teamrun's search attributes ({}). Runs work, but Temporal's tools cannot filter them by team or "
+    "status, and other machines see less of them while this one is off. Have these registered as Keyword, then run "
+    "`teamrun restart`: {}."
+)
 
 Handle = WorkflowHandle[TeamRun, RunView | None]
 T = TypeVar("T")
@@ -51,19 +57,32 @@ class ClosedError(TeamrunError):
     """The run's workflow takes no more signals."""
 
 
+async def _asks_for_sealing(client: Client) -> bool:
+    """The namespace of docker-compose.yml does, since it has no login."""
+    try:
+        found = await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
+    except RPCError as error:
+        if error.status is not RPCStatusCode.PERMISSION_DENIED:
+            raise
+        return False
+    return found.namespace_info.data.get("teamrun-payloads") == "sealed"
+
+
 class Link:
-    def __init__(self, home: Home, *, sealed: bool) -> None:
-        self.machine = platform.node()
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self.machine = settings.machine_name or platform.node()
         self.task_queue = f"teamrun-{Keys(home).derive('task queue').hex()[:12]}"
         self.identity = f"teamrun-{uuid.uuid4().hex[:8]}@{self.machine}"
         self.embedded = embedded.remembered_ports(home) if embedded.is_wanted(os.environ) else None
-        self.sealer = Sealer(home) if sealed or self.embedded else None
+        self.sealer = Sealer(home) if settings.seal_payloads or self.embedded else None
         self.config: dict[str, Any] = (
             {"target_host": f"{LOOPBACK}:{self.embedded.grpc}"}
             if self.embedded
             else {"target_host": "localhost:7233", **ClientConfig.load_client_connect_config()}
         )
-        self.searchable = True
+        self.warnings: list[str] = []
+        """Why runs cannot be searched in Temporal, if they cannot."""
         self.problem = "it is starting"
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._unstuck: set[str] = set()
@@ -72,17 +91,29 @@ class Link:
     def address(self) -> str:
         return str(self.config["target_host"])
 
-    async def connect(self) -> Worker:
+    async def client(self) -> Client:
+        return await asyncio.shield(self._client)
+
+    async def _open(self) -> Client:
         converter = dataclasses.replace(
             pydantic_data_converter,
             payload_codec=self.sealer,
             failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
         )
+        client = await Client.connect(**self.config, identity=self.identity, data_converter=converter)
+        if self.sealer or not await _asks_for_sealing(client):
+            return client
+        self.sealer = Sealer(self._home)
+        return await self._open()
+
+    async def connect(self) -> Worker:
         pause = RECONNECT_SECONDS
         while not self._client.done():
             try:
-                client = await Client.connect(**self.config, identity=self.identity, data_converter=converter)
-                self.searchable = await self._register_search_attributes(client)
+                client = await self._open()
+                if obstacle := await self._register_search_attributes(client):
+                    self.warnings = [_UNSEARCHABLE.format(obstacle.rstrip("."), ", ".join(SEARCH_ATTRIBUTE_NAMES))]
+                    log.warning(self.warnings[0])
                 self._client.set_result(client)
             except (RuntimeError, RPCError) as error:
                 self.problem = str(error)
@@ -99,11 +130,15 @@ class Link:
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
         )
 
-    async def _register_search_attributes(self, client: Client) -> bool:
+    async def _register_search_attributes(self, client: Client) -> str | None:
+        """What stands in the way, if anything. Setting one that is missing or of another type would wedge a run."""
         operator, namespace = client.operator_service, client.namespace
         try:
             known = await operator.list_search_attributes(ListSearchAttributesRequest(namespace=namespace))
             missing = [name for name in SEARCH_ATTRIBUTE_NAMES if name not in known.custom_attributes]
+            for name in set(SEARCH_ATTRIBUTE_NAMES) - set(missing):
+                if known.custom_attributes[name] != IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD:
+                    return f"{name} is registered with another type"
             if missing:
                 wanted = dict.fromkeys(missing, IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD)
                 await operator.add_search_attributes(
@@ -112,14 +147,13 @@ class Link:
         except RPCError as error:
             if self.embedded or error.status in {RPCStatusCode.UNAVAILABLE, RPCStatusCode.NOT_FOUND}:
                 raise
-            log.warning("Runs cannot be searched in Temporal, as their attributes could not be registered: %s", error)
-            return False
-        return True
+            return error.message
+        return None
 
     async def call(self, request: Callable[[Client], Awaitable[T]], patience: float = PATIENCE_SECONDS) -> T:
         try:
             async with asyncio.timeout(patience):
-                return await request(await asyncio.shield(self._client))
+                return await request(await self.client())
         except TimeoutError:
             problem = "it does not answer" if self._client.done() else self.problem
         except RPCError as error:
@@ -147,7 +181,7 @@ class Link:
             with suppress(WorkflowAlreadyStartedError):
                 await client.start_workflow(
                     TeamRun.run,
-                    Carried(**dict(state) | {"searchable": self.searchable}),
+                    Carried(**dict(state) | {"searchable": not self.warnings}),
                     id=workflow_id(state.run),
                     task_queue=self.task_queue,
                     task_timeout=TASK_TIMEOUT,

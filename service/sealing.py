@@ -21,6 +21,7 @@ from temporalio.converter import PayloadCodec, SerializationContext, WithSeriali
 
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
+from teamrun.store.machines import shared_keys
 
 _ENCODING = b"binary/teamrun-sealed"
 _NONCE_BYTES = 12
@@ -28,11 +29,20 @@ _NOTHING = Payload(metadata={"encoding": b"binary/null"})
 
 
 class Sealer(PayloadCodec, WithSerializationContext):
-    def __init__(self, home: Home) -> None:
-        self._cipher = AESGCM(Keys(home).derive("payloads"))
+    def __init__(self, home: Home, *, for_others: bool = False) -> None:
+        """What is for another machine's run is sealed with the key that the two share."""
+        self._home = home
+        self._ciphers: list[AESGCM] = []
+        self.read_keys()
+        self._cipher = self._ciphers[-1 if for_others else 0]
         self._owners: Path = home.private / "signal-owners"
         self._owners.mkdir(exist_ok=True)
         self._workflow = b""
+
+    def read_keys(self) -> None:
+        """In place, so that the copies bound to workflows follow."""
+        held = filter(None, [Keys(self._home), shared_keys(self._home)])
+        self._ciphers[:] = [AESGCM(keys.derive("payloads")) for keys in held]
 
     def with_context(self, context: SerializationContext) -> Self:
         bound = copy.copy(self)
@@ -60,11 +70,11 @@ class Sealer(PayloadCodec, WithSerializationContext):
 
     def _open(self, payload: Payload) -> Payload | None:
         nonce, workflow = payload.data[:_NONCE_BYTES], payload.metadata.get("workflow", b"")
-        try:
-            opened = Payload.FromString(self._cipher.decrypt(nonce, payload.data[_NONCE_BYTES:], workflow))
-        except (InvalidTag, ValueError):
-            return None
-        return opened if not self._workflow or self._workflow == (workflow or self._owner(nonce)) else None
+        for cipher in self._ciphers:
+            with suppress(InvalidTag, ValueError):
+                opened = Payload.FromString(cipher.decrypt(nonce, payload.data[_NONCE_BYTES:], workflow))
+                return opened if not self._workflow or self._workflow == (workflow or self._owner(nonce)) else None
+        return None
 
     def _owner(self, nonce: bytes) -> bytes:
         link = self._owners / nonce.hex()

@@ -7,6 +7,7 @@ from teamrun.host import control
 from teamrun.service.access import Access
 from teamrun.service.awake import keep_awake
 from teamrun.service.backlog.wiring import Backlog
+from teamrun.service.fleet.door import Door
 from teamrun.service.link import Link
 from teamrun.service.lookout import Lookout
 from teamrun.service.notifying.courier import Courier
@@ -27,7 +28,8 @@ class Service:
     def __init__(self, home: Home, url: str) -> None:
         self.resources = Resources(home, url)
         self.projects = Projects(self.resources.database)
-        self.link = Link(home, sealed=load_settings(home, None).seal_payloads)
+        self.link = Link(home, load_settings(home, None))
+        self.fleet = Door(self.resources, self.link)
         self.reconciler = Reconciler(self.resources, self.link)
         self.lookout = Lookout(self.resources, self.link, self.reconciler)
         self.starter = Starter(self.resources, self.link, self.lookout)

@@ -139,8 +139,9 @@ class Starter:
         resources.documents.put(state.run, inputs)
         resources.documents.put(state.run, plan, state.revision)
         task = shorten(" ".join(printable(inputs.task[: TASK_SHOWN * 5]).split()), TASK_SHOWN)
+        warnings = [*cleared.warnings, *self._link.warnings]
         card = Card(
-            task=task, created_at=now, triggered_by=inputs.triggered_by, ticket=inputs.ticket, warnings=cleared.warnings
+            task=task, created_at=now, triggered_by=inputs.triggered_by, ticket=inputs.ticket, warnings=warnings
         )
         resources.runs.create(Record.of(state, view(Run(state, now)), Effects()), card)
 

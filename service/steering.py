@@ -21,7 +21,7 @@ from teamrun.workflows.team_run import TeamRun
 VERDICT_SECONDS = 600
 """A commit hook or a rewind may take long."""
 
-_SIGNALS: dict[type[Model], Callable[..., Any]] = {
+SIGNALS: dict[type[Model], Callable[..., Any]] = {
     Answer: TeamRun.answer,
     AddCycles: TeamRun.add_cycles,
     Control: TeamRun.control,
@@ -30,6 +30,8 @@ _SIGNALS: dict[type[Model], Callable[..., Any]] = {
 
 class Steered(RunDetail):
     message: str
+    deferred: bool = False
+    """The run's machine is away. The request is kept, and takes effect when it returns."""
 
 
 class Helm:
@@ -54,7 +56,7 @@ class Helm:
 
     async def _signal(self, run: str, event: Answer | AddCycles | Control) -> None:
         try:
-            await self._link.with_run(run, lambda handle: handle.signal(_SIGNALS[type(event)], event))
+            await self._link.with_run(run, lambda handle: handle.signal(SIGNALS[type(event)], event))
         except ClosedError:
             if await self._reconciler.reconcile(run):
                 await self._signal(run, event)

@@ -11,8 +11,8 @@ _SEPARATOR = "~"
 
 
 class Keys:
-    def __init__(self, home: Home) -> None:
-        self._file = home.private / "key"
+    def __init__(self, home: Home, name: str = "key") -> None:
+        self._file = home.private / name
 
     def create(self) -> None:
         if not self._file.exists():
@@ -33,6 +33,11 @@ class Keys:
     def codec_token(self) -> str:
         """For the stock `temporal` CLI. It opens the codec and nothing else."""
         return self.derive("codec").hex()
+
+    @property
+    def monitoring_token(self) -> str:
+        """For probes and Prometheus. It opens health and metrics, and nothing else."""
+        return self.derive("monitoring").hex()
 
     def agent_token(self, run: str, agent: str) -> str:
         seat = f"{run}{_SEPARATOR}{agent.encode().hex()}"

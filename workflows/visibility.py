@@ -35,7 +35,7 @@ def search_values(state: State, view: RunView) -> dict[str, str]:
 
 
 def summary(state: State) -> str:
-    return plain(f"{state.team.name} in {state.project.rpartition('/')[2]}", 100)
+    return plain(f"{state.team.name} in {state.project.rpartition('/')[2]} on {state.machine}", 100)
 
 
 def details(view: RunView) -> str:

@@ -37,6 +37,11 @@ class Card(Model):
 
 
 class RunDetail(Card, RunView):
+    machine: str | None = None
+    """Where it runs. None: on the machine that was asked."""
+    unreachable: str | None = None
+    """Why that machine cannot be asked. The rest is then the last that was heard of the run."""
+
     @property
     def needs_person(self) -> bool:
         stuck = not self.moving or self.question or (self.stalled and self.stalled.needs_you)

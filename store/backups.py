@@ -1,0 +1,146 @@
+"""A home in one archive. It may be made while runs are at work.
+
+Temporal's database and the host's journal are left out: they could not be copied at the same instant as the history,
+and a run that Temporal does not know goes on from its history.
+"""
+
+import fcntl
+import json
+import os
+import sqlite3
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.model import Model
+from teamrun.store.home import Home
+
+_HISTORY = "private/history.db"
+_ASIDE = "before-restore-"
+_STAYING = ("logs", "private/*.lock", "private/backups", f"private/{_ASIDE}*", "private/.restore-*")
+"""Neither saved, nor touched by a restore."""
+_LEFT_OUT = (*_STAYING, "private/*.db*", "private/temporal*", "private/*.sock", "private/remote.json")
+_EPOCHS_AHEAD = 1_000_000
+
+
+class Backup(Model):
+    path: str
+    bytes: int
+    runs: int
+
+
+class Restored(Model):
+    runs: int
+    paused: list[str]
+    replaced: str | None
+    """Where what the home held before has gone."""
+
+
+def _stamp() -> str:
+    return datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")
+
+
+def _matches(home: Home, path: Path, patterns: tuple[str, ...]) -> bool:
+    name = path.relative_to(home.root)
+    return any(name.match(each) and len(name.parts) == len(Path(each).parts) for each in patterns)
+
+
+def _walk(home: Home, folder: Path) -> Iterator[Path]:
+    with suppress(FileNotFoundError):
+        for path in sorted(folder.iterdir()):
+            if not _matches(home, path, _LEFT_OUT):
+                yield path
+                yield from _walk(home, path) if path.is_dir() and not path.is_symlink() else ()
+
+
+def _add(archive: tarfile.TarFile, home: Home, path: Path) -> None:
+    name = str(path.relative_to(home.root))
+    with suppress(FileNotFoundError):  # a run that closes takes its scratch files with it
+        if path.is_symlink() or path.is_dir():
+            archive.add(path, name, recursive=False)
+        elif path.is_file():
+            with path.open("rb") as file:  # sized once open, in case it is replaced meanwhile
+                archive.addfile(archive.gettarinfo(arcname=name, fileobj=file), file)
+
+
+def create(home: Home, target: Path | None) -> Backup:
+    if not (home.root / _HISTORY).exists():
+        raise TeamrunError(f"{home.root} holds no history yet, so there is nothing to back up.")
+    if not target:
+        target = home.private / "backups" / f"teamrun-{_stamp()}.tar.gz"
+        target.parent.mkdir(exist_ok=True)
+    if target.exists() or not target.parent.is_dir():
+        raise BadInputError(f"{target} exists, or its folder does not. Name a new file in a folder that exists.")
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
+        draft, history = Path(folder, "archive"), Path(folder, "history.db")
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:  # noqa: PTH123 - for its mode
+            with tarfile.open(fileobj=file, mode="w:gz", compresslevel=3) as archive:
+                # Before the history and again after it, so that each run that is open in it has its environment.
+                for path in _walk(home, home.private / "environments"):
+                    _add(archive, home, path)
+                runs = _copy_history(home.root / _HISTORY, history)
+                archive.add(history, _HISTORY)
+                for path in _walk(home, home.root):
+                    if not path.resolve().is_relative_to(Path(folder).resolve()):
+                        _add(archive, home, path)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    return Backup(path=str(target), bytes=target.stat().st_size, runs=runs)
+
+
+def _copy_history(source: Path, copy: Path) -> int:
+    try:
+        with closing(sqlite3.connect(source)) as live, closing(sqlite3.connect(copy)) as still:
+            live.backup(still)
+            return int(still.execute("select count(*) from runs").fetchone()[0])
+    except sqlite3.Error as error:
+        raise TeamrunError(f"{source} cannot be copied: {error}. Check the disk, and free space on it.") from None
+
+
+def restore(home: Home, source: Path, host_lock: Path) -> Restored:
+    home.create()
+    with host_lock.open("a") as lock, tempfile.TemporaryDirectory(dir=home.private, prefix=".restore-") as folder:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise TeamrunError("teamrun is running. Stop it with `teamrun stop`, then restore.") from None
+        unpacked = Home(Path(folder))
+        try:
+            with tarfile.open(source, "r:gz") as archive:
+                archive.getmember("private/key")
+                archive.extractall(unpacked.root, filter="tar")
+            runs, paused = _pause_open_runs(unpacked.root / _HISTORY)
+        except (tarfile.TarError, EOFError, KeyError, zlib.error, sqlite3.Error) as error:
+            raise BadInputError(f"{source} is not a whole backup of teamrun ({error}). Nothing was changed.") from None
+        aside = Home(home.private / f"{_ASIDE}{_stamp()}")
+        replaced = _move(home, aside)
+        _move(unpacked, home)
+    return Restored(runs=runs, paused=paused, replaced=str(aside.root) if replaced else None)
+
+
+def _move(source: Home, target: Home) -> bool:
+    entries = [*source.root.iterdir(), *source.private.iterdir()]
+    entries = [path for path in entries if path != source.private and not _matches(source, path, _STAYING)]
+    for path in entries:
+        target.private.mkdir(parents=True, exist_ok=True)
+        path.rename(target.root / path.relative_to(source.root))
+    return bool(entries)
+
+
+def _pause_open_runs(history: Path) -> tuple[int, list[str]]:
+    """The work may have moved on since, so a person looks first. The later epoch outranks a workflow that lives on."""
+    detail = "It was restored from a backup. Its workspace may have moved on since: look before you resume it."
+    trouble = json.dumps({"reason": "paused", "since": datetime.now(UTC).isoformat(), "detail": detail})
+    with closing(sqlite3.connect(history)) as database, database:
+        paused = database.execute(
+            "update runs set state = json_set(state, '$.paused', json(?)), epoch = epoch + ? "
+            "where status not in ('finished', 'cancelled') returning id",
+            (trouble, _EPOCHS_AHEAD),
+        ).fetchall()
+        return database.execute("select count(*) from runs").fetchone()[0], [run for (run,) in paused]

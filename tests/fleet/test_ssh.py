@@ -1,0 +1,111 @@
+"""A run on a repository that exists only on an SSH host, with OpenSSH and the real Claude Code."""
+
+import pytest
+
+from teamrun.host import control
+from tests.fleet.network import ssh_host
+from tests.support.playbook import Playbook, complete, real_product, shell, write
+from tests.support.product import Product, Run, new_project, until
+from tests.support.terminal import Terminal
+
+TEAM = """name: Offloaded
+mode: team
+nodes:
+  - {id: start, kind: start}
+  - {id: dev, provider: claude, check: test -s feature.txt}
+  - {id: qa, provider: claude, ownWorktree: true}
+  - {id: end, kind: end}
+edges: [{from: start, to: dev}, {from: dev, to: qa}, {from: qa, to: end}]
+"""
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ssh")
+    project = new_project(folder / "far" / "home" / "app")
+    with (
+        real_product(folder / "far", None, [project]) as far,
+        ssh_host(folder / "ssh", far) as (link, path),
+        Product(folder / "near", env={"PATH": path}) as near,
+    ):
+        near.cli("machines", "add", "far")
+        yield near, far, link, project
+
+
+def test_a_run_completes_there_while_the_connection_is_down(rig):
+    near, far, link, project = rig
+    near.home.teams.mkdir()
+    (near.home.teams / "offloaded.yaml").write_text(TEAM)
+    gate = []
+
+    def when_cut(request):
+        until(lambda: gate)
+        return write(project / "feature.txt", "made there\n")(request)
+
+    moves = {
+        "dev": [when_cut, complete()],
+        "qa": [shell("pwd; cat feature.txt; echo ${NEAR_SECRET:-clean}"), complete()],
+    }
+    far.model.script = playbook = Playbook(lambda step, _: moves[step])
+    near.env["NEAR_SECRET"] = "stays-here"
+
+    with Terminal(near, "run", "offloaded", "Build it", "--on", "far", "--folder", "app") as following:
+        until(lambda: playbook.requests["dev", 1], "the first brief")
+        (listed,) = until(lambda: near.get("/api/runs"))
+        following.shows(f"Following run {listed['id']}")
+        with link.cut():
+            following.shows("The link to far is down")
+            gate.append("open")
+            assert Run(far, listed["id"]).wait()["status"] == "awaiting-finalization"
+            assert "Send this again" in near.cli("finish", listed["id"], code=1).stderr
+            control.ask(near.home, "restart")
+            assert "The link to far is down" in until(lambda: near.get("/api/runs"))[0]["unreachable"]
+        assert following.exit_code() == 0, following.screen
+        assert b"The link to far is back" in following.output
+        following.shows("Offloaded on far: awaiting-finalization")
+
+    run = Run(near, listed["id"])
+    assert run.timeline("check-passed")
+    assert all(text in playbook.result("qa", 1, 0) for text in (".worktrees/", "made there", "clean"))
+    assert "+made there" in run.get("diff")["patch"]
+    with Terminal(near, "attach", run.id, "dev") as console:
+        console.shows("feature.txt")
+        with link.cut():
+            console.shows("Reconnecting")
+        console.type("typed meanwhile")
+        console.shows("typed meanwhile")
+    assert run.steer("finish")["status"] == "finished"
+
+
+@pytest.mark.parametrize(
+    ("host", "cause"),
+    [
+        ({"host": "stranger"}, "Host key verification failed"),
+        ({"host": "far", "program": "~/no such/teamrun"}, "No such file"),
+        ({"host": "-oProxyCommand=true"}, "host: String should match"),
+    ],
+)
+def test_a_host_that_cannot_be_used_is_refused_with_the_cause(rig, host, cause):
+    near = rig[0]
+    assert cause in near.http.post("/api/machines", json=host).json()["error"]
+    assert [machine["via"] for machine in near.get("/api/machines")] == ["here", "ssh"]
+
+
+def test_a_start_that_is_refused_there_says_why(rig):
+    near = rig[0]
+    start = {"team": "bug-hunt", "folder": "~/missing"}
+    assert "missing is not a folder" in near.http.post("/api/runs?machine=far", json=start).json()["error"]
+    assert "Known are" in near.http.post("/api/runs?machine=nowhere", json=start).json()["error"]
+    assert near.http.get("/api/runs/0000").status_code == 404
+
+
+def test_a_stop_there_holds_and_a_removed_host_is_forgotten(rig):
+    near, far, *_ = rig
+    far.cli("stop")
+    until(lambda: "stopped there" in (near.get("/api/machines")[1]["unreachable"] or ""))
+    assert "down" in near.cli("machines", "list").stdout
+    assert not control.ask(far.home, "status")
+
+    near.cli("machines", "remove", "far")
+    assert (len(near.get("/api/machines")), near.get("/api/runs")) == (1, [])
+    until(lambda: not [each for each in near.processes() if each.name() == "ssh"])
