@@ -45,7 +45,7 @@ def folder() -> Path:
     return platformdirs.user_cache_path("teamrun") / f"playwright-mcp-{VERSION}"
 
 
-def _installed(env: Mapping[str, str]) -> Path:
+def install_server(env: Mapping[str, str]) -> Path:
     """Fetched on first use, away from the workspace, whose `.npmrc` must not choose what runs outside the sandbox."""
     prefix = folder()
     prefix.mkdir(parents=True, exist_ok=True)
@@ -69,4 +69,4 @@ def server(env: Mapping[str, str], output: Path) -> McpServer:
     options = [f"--executable-path={find_browser(env)}", "--headless", "--isolated", f"--output-dir={output}"]
     if os.geteuid() == 0:
         options.append("--no-sandbox")  # or Chromium refuses to start
-    return McpServer(command=find_node("node", env), args=[str(_installed(env)), *options])
+    return McpServer(command=find_node("node", env), args=[str(install_server(env)), *options])

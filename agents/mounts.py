@@ -41,5 +41,6 @@ def guard(request: LaunchRequest, *, only_writable: Iterable[Path] | None = None
     options = list(_EVERYTHING)
     if only_writable:
         options = ["--ro-bind", "/", "/", "--dev", "/dev", *_bound("--bind-try", only_writable)]
-        options += _bound("--ro-bind", request.git_folders)
+        # Git runs what these name, later and unconfined.
+        options += _bound("--ro-bind-try", (git / name for git in request.git_folders for name in ("config", "hooks")))
     return [bwrap, *options, *_bound("--ro-bind", reach.protected_folders(request)), "--"]

@@ -1,5 +1,7 @@
 """What an ACP agent says and asks during a turn: drawn on the console, and answered."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -89,4 +91,7 @@ class Client:
 def _merge(turn: Turn, update: Json) -> Json:
     call = turn.calls.setdefault(update["toolCallId"], {})
     call |= {key: value for key, value in update.items() if value}
+    if not call.get("rawInput"):
+        with suppress(LookupError, ValueError):  # Kimi gives the arguments only as the call's first text
+            call["rawInput"] = json.loads(call["content"][0]["content"]["text"])
     return call

@@ -16,4 +16,5 @@ class AcpOrders(Orders):
     model: str | None
     effort: str | None
     compaction: str | None
+    compacts_later: str | None
     error_reply: str | None

@@ -30,10 +30,10 @@ def _arguments(call: ToolCall) -> Mapping[str, Any]:
     return found if isinstance(found := call.get("rawInput"), Mapping) else {}
 
 
-def _paths(call: ToolCall, workspace: Path) -> list[Path]:
+def _named_paths(call: ToolCall) -> list[str]:
     named = [each.get("path") for each in (*call.get("locations", ()), *call.get("content", ()))]
     named += [_arguments(call).get(key) for key in _PATH_ARGUMENTS]
-    return [(workspace / Path(path).expanduser()).resolve() for path in named if path and isinstance(path, str)]
+    return list(dict.fromkeys(path for path in named if path and isinstance(path, str)))
 
 
 def _inside(paths: list[Path], folders: Iterable[Path]) -> bool:
@@ -44,21 +44,23 @@ def _inside(paths: list[Path], folders: Iterable[Path]) -> bool:
 def subject(call: ToolCall) -> str:
     """What a person must see to decide."""
     title, command = str(call.get("title") or "a tool"), _arguments(call).get("command")
-    details = [command] if command else [each.get("path") for each in call.get("locations", ())]
+    details = [command] if command else _named_paths(call)
     return "\n".join([title, *(str(detail) for detail in details if str(detail) not in title)])
 
 
-def _is_of_a_server(call: ToolCall, servers: Iterable[str]) -> bool:
-    """The protocol has no field for it, so this knows how each CLI titles such a call."""
-    server = "|".join(map(re.escape, servers))
-    title = rf"(?:mcp[_.]+)?(?:{server})[-_./]+[\w-]+(?::.*)?|[\w-]+ \((?:{server}) MCP Server\).*"
-    return call.get("kind") not in WRITES and bool(re.fullmatch(title, str(call.get("title")), re.DOTALL))
+def _is_of_a_server(call: ToolCall, servers: list[str]) -> bool:
+    """The protocol has no field for it, so this knows how each CLI names such a call."""
+    meta = call.get("_meta", {})
+    if named := meta.get("gemini-cli", {}).get("mcp"):
+        return named.get("server_name") in servers
+    name = rf"(?:mcp[_.]+)?(?:{'|'.join(map(re.escape, servers))})[-_./]+[\w-]+"
+    return call.get("kind") not in WRITES and bool(re.fullmatch(name, str(meta.get("toolName") or call.get("title"))))
 
 
 def judge(call: ToolCall, orders: AcpOrders) -> Verdict:
     kind = call.get("kind")
     try:
-        paths = _paths(call, orders.workspace)
+        paths = [(orders.workspace / Path(path).expanduser()).resolve() for path in _named_paths(call)]
     except (ValueError, RuntimeError):  # a null byte, an unknown ~user, a loop of links
         paths = []
     publishes = kind == "execute" and _PUBLISHES.search(subject(call))

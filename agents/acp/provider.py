@@ -18,6 +18,8 @@ class Acp(Bridged):
     """The session's mode."""
     model_at_launch: bool = False
     """Its arguments or variables name the model and the effort, so they are not set through the protocol."""
+    compacts_later: str | None = None
+    """A pattern for the reply which says that compaction has only begun. Its next message says that it is over."""
     error_reply: str | None = None
     """A pattern for the reply that it gives, in place of an error, when its model fails."""
 
@@ -41,6 +43,7 @@ class Acp(Bridged):
             model=None if self.model_at_launch else request.model,
             effort=None if self.model_at_launch else request.effort,
             compaction=self.compaction,
+            compacts_later=self.compacts_later,
             error_reply=self.error_reply,
         )
         return self._bridge("teamrun.agents.acp", orders, request)

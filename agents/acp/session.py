@@ -8,7 +8,6 @@ import json
 import os
 import re
 import shutil
-import sys
 
 from acp.connection import Connection
 from acp.exceptions import RequestError
@@ -16,7 +15,7 @@ from acp.exceptions import RequestError
 from teamrun.agents.acp.client import Client, Json, Turn
 from teamrun.agents.acp.orders import AcpOrders
 from teamrun.agents.bridge.console import DIM, RED, Console
-from teamrun.agents.bridge.conversation import InterruptedTurnError
+from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_killed
 from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
 from teamrun.agents.provider import MCP_SERVER, TOKEN_VARIABLE
 from teamrun.domain.errors import TeamrunError
@@ -26,6 +25,7 @@ from teamrun.host.screen import last_words
 PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
 LAST_WORDS_BYTES = 2000
+POLL_SECONDS = 0.2
 REFUSALS_PER_TURN = 5
 _AFTER_A_REFUSAL = "This was refused, so carry on without it:\n{}"
 
@@ -93,10 +93,10 @@ class Session:
 
         async def end_with_it() -> None:
             while process.returncode is None:  # noqa: ASYNC110 - wait() would also wait for children that hold its pipes
-                await asyncio.sleep(0.2)
+                await asyncio.sleep(POLL_SECONDS)
             self._console.say(last_words(log, LAST_WORDS_BYTES), RED)
             log.unlink(missing_ok=True)
-            sys.stdout.flush()
+            die_if_killed(process.returncode)
             os._exit(abs(process.returncode) or 1)
 
         self._tasks.append(asyncio.create_task(end_with_it()))
@@ -178,7 +178,11 @@ class Session:
     async def compact(self) -> None:
         if not self._orders.compaction:
             raise TeamrunError("it has no command for that.")
-        await self._prompt(self._orders.compaction)
+        turn = await self._prompt(self._orders.compaction)
+        while turn.reply and self._orders.compacts_later and re.search(self._orders.compacts_later, turn.reply[-1]):
+            if turn.interrupted:
+                raise InterruptedTurnError
+            await asyncio.sleep(POLL_SECONDS)
 
     def interrupt(self) -> None:
         if self._client.turn:

@@ -1,6 +1,8 @@
 """A bridge's life: open the conversation, then take one prompt after another."""
 
 import asyncio
+import os
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +24,12 @@ SomeOrders = TypeVar("SomeOrders", bound=Orders)
 
 class InterruptedTurnError(Exception):
     """A person or the run stopped the turn."""
+
+
+def die_if_killed(exit_code: int) -> None:
+    """The run tells a CLI that was killed from one that a person quit, so the bridge ends as its CLI did."""
+    if exit_code in {-signal.SIGKILL, 128 + signal.SIGKILL}:  # the second, through bubblewrap or a launcher
+        os.kill(os.getpid(), signal.SIGKILL)
 
 
 class Cli(Protocol):

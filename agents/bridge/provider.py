@@ -39,7 +39,6 @@ class Bridged:
     """The prompt that makes it compact."""
     arguments: Callable[[LaunchRequest], list[str]] = lambda _: []
     variables: Callable[[LaunchRequest], Mapping[str, str]] = lambda _: {}
-    unattended: str = "Edits in the workspace; asks you before commands"
     stash_keys: str = ""
     background_hook: str | None = None
 

@@ -28,6 +28,7 @@ def _arguments(request: LaunchRequest) -> list[str]:
             input_history_file=f"{request.scratch}/input-history",
             # The format `whole` would take the block that calls a tool for a file.
             edit_format="ask" if request.read_only else "diff",
+            max_chat_history_tokens="60000",  # by itself it would sum up even the brief before the next turn
             map_tokens="0",
             read=str(files),
             model=request.model,
@@ -50,5 +51,4 @@ AIDER = OneShot(
         "GIT_CONFIG_PARAMETERS": "'user.name=Aider' 'user.email=aider@example.invalid'",
     },
     state=lambda env: [reach.home(env) / ".aider"],
-    unattended="Edits in the workspace; runs no commands",
 )

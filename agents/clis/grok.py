@@ -8,6 +8,6 @@ GROK = Acp(
     command=("grok", "agent", "--no-leader", "stdio"),
     install="npm install -g @xai-official/grok",
     tested="1.0.41",
-    efforts=("none", "minimal", "low", "medium", "high", "xhigh"),
+    efforts=("minimal", "low", "medium", "high", "xhigh"),
     compaction="/compact",
 )

@@ -10,6 +10,7 @@ KIMI = Acp(
     tested="2.1.0",
     efforts=("off", "on", "low", "medium", "high", "max"),
     compaction="/compact",
+    compacts_later="runs in the background",
     # It never asks before an edit, so only its plan mode keeps it from one.
     mode=lambda request: "plan" if request.read_only else "default",
 )

@@ -8,7 +8,7 @@ QWEN = Acp(
     command=("qwen", "--acp", "--approval-mode=default"),
     install="npm install -g @qwen-code/qwen-code",
     tested="0.24.4",
-    efforts=("low", "medium", "high", "xhigh", "max"),
+    efforts=("none", "low", "medium", "high", "xhigh", "max"),
     compaction="/compress",
     variables=lambda _: {"QWEN_CODE_LEGACY_MCP_BLOCKING": "1"},  # or the first prompt goes out without the team tools
 )

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from teamrun.agents.bridge.console import Console
-from teamrun.agents.bridge.conversation import InterruptedTurnError
+from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_killed
 from teamrun.agents.oneshot.provider import OneShotOrders
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import Permissions, ToolAccess
@@ -96,8 +96,7 @@ class Command:
         self._process, printed = None, printable(printed)
         if self._interrupted:
             raise InterruptedTurnError
-        if process.returncode in {-signal.SIGKILL, 128 + signal.SIGKILL}:
-            raise ChildProcessError("it was killed.")  # the bridge ends too, and is relaunched like any dead CLI
+        die_if_killed(process.returncode)
         if process.returncode:
             raise TeamrunError(f"It exited with code {process.returncode}: {printed[-ERROR_CHARACTERS:].strip()}")
         return printed

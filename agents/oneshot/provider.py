@@ -29,7 +29,6 @@ class OneShot(Bridged):
     """A command that prints the id of a new conversation, for a CLI that does not take one of ours."""
     state: Callable[[Mapping[str, str]], list[Path]] | None = None
     """The folders that it keeps for itself. Where they are known, it is confined to them and the workspace."""
-    unattended: str = "Whatever its own settings allow; it cannot ask you"
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         found = super().warnings(env, repository)
@@ -44,7 +43,8 @@ class OneShot(Bridged):
             for folder in (state := self.state(request.env)):
                 folder.mkdir(parents=True, exist_ok=True)
             temporary = Path(request.env.get("TMPDIR") or "/tmp")  # noqa: S108 - only made writable
-            writable = [temporary, request.workspace, request.scratch, *state, *reach.own_folders(request)]
+            writable = [temporary, request.workspace, *request.git_folders, request.scratch, *state]
+            writable += reach.own_folders(request)
         orders = OneShotOrders(
             **self._orders(request),
             argv=[*self.command, *self.arguments(request)],

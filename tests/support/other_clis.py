@@ -1,7 +1,6 @@
 """The makers' own packages of the other agent CLIs, at pinned versions.
 
 They take gigabytes, so each version is installed once, in the user's cache, for every checkout.
-`python -m tests.support.other_clis [NAME...]` installs those named, or all.
 """
 
 import asyncio
@@ -27,6 +26,8 @@ PYPI = {"vibe": "mistral-vibe==3.0.2", "aider": "aider-chat==0.86.2"}
 PYTHON = "python=3.12"
 """The one version that both of those take."""
 PACKAGES = NPM | PYPI
+EVERY_CLI = ("claude", "codex", *PACKAGES)
+USUAL_CLIS = ("claude", "codex", "opencode", "grok")
 SHARED = platformdirs.user_cache_path("teamrun-test-clis")
 
 
@@ -59,8 +60,13 @@ def _from_pypi(folder, package):
     subprocess.run([uv, "pip", "install", "--quiet", "--python", folder / "venv/bin/python", package], check=True)
 
 
+def chosen(names):
+    """From `all`, nothing for the usual ones, or names with commas between."""
+    return EVERY_CLI if names == "all" else tuple(names.split(",")) if names else USUAL_CLIS
+
+
 def install(names):
-    for name in names:
+    for name in (name for name in names if name not in {"claude", "codex"}):
         _once(PACKAGES[name], _from_npm if name in NPM else _from_pypi)
 
 
@@ -68,10 +74,5 @@ def programs(name):
     """The folder that holds this CLI's commands."""
     folder = _folder(PACKAGES[name])
     if not (folder / "installed").exists():
-        raise RuntimeError(f"{name} is not installed. Run: python -m tests.support.other_clis {name}")
+        raise RuntimeError(f"{name} is not installed. Run: make fetch CLIS={name}")
     return folder / ("node_modules/.bin" if name in NPM else "venv/bin")
-
-
-if __name__ == "__main__":
-    real_clis.install()
-    install(sys.argv[1:] or PACKAGES)
