@@ -4,7 +4,7 @@ ISOLATED := $(BIN)/python -m tests.support.isolate
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
 
-.PHONY: install page fetch demo test lint bench faults constraints
+.PHONY: install page fetch demo test providers lint bench faults constraints
 
 install: .venv/installed
 
@@ -45,6 +45,10 @@ fetch: install page
 test: fetch
 	$(BIN)/python -m tests.packaging.install
 	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+providers: export CLIS ?= all
+providers: fetch
+	$(ISOLATED) $(BIN)/pytest tests/conformance $(ARGS)
 
 bench: fetch
 	$(ISOLATED) $(BIN)/python -m bench $(ARGS)

@@ -16,11 +16,16 @@ class ProviderView(Capabilities):
     accounts: list[str]
 
 
+def _labelled(can: Capabilities) -> Capabilities:
+    """In the title, so that no list of providers leaves it out."""
+    return can if can.verified else can.model_copy(update={"title": f"{can.title} (unverified)"})
+
+
 def list_providers(settings: Settings, env: Mapping[str, str]) -> list[ProviderView]:
     default = default_provider(settings, env)
     return [
         ProviderView(
-            **dict(provider.capabilities(env)),
+            **dict(_labelled(provider.capabilities(env))),
             name=name,
             installed=provider.installed(env),
             install_hint=provider.install_hint(),

@@ -1,8 +1,35 @@
 """Gemini CLI."""
 
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from teamrun.agents import reach
 from teamrun.agents.acp.provider import Acp
 
-GEMINI = Acp(
+
+def _trusts(env: Mapping[str, str], repository: Path) -> bool:
+    file = Path(env.get("GEMINI_CLI_HOME") or reach.home(env), ".gemini", "trustedFolders.json")
+    rules = {}
+    with suppress(OSError, ValueError, TypeError):
+        rules = dict(json.loads(file.read_bytes()))
+    trusted = [Path(path) for path, rule in rules.items() if rule == "TRUST_FOLDER"]
+    trusted += [Path(path).parent for path, rule in rules.items() if rule == "TRUST_PARENT"]
+    return env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or any(map(repository.resolve().is_relative_to, trusted))
+
+
+class Gemini(Acp):
+    def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
+        found = super().warnings(env, repository)
+        if not _trusts(env, repository):
+            found.append(
+                f"Gemini drops the team tools unless you trust {repository}. Run `gemini` there once to answer."
+            )
+        return found
+
+
+GEMINI = Gemini(
     name="gemini",
     title="Gemini",
     command=("gemini", "--acp", "--approval-mode=default"),

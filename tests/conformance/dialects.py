@@ -66,7 +66,7 @@ def _gemini(_):
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
     }
-    return {".gemini/settings.json": settings}
+    return {".gemini/settings.json": settings, ".gemini/trustedFolders.json": {"/": "TRUST_FOLDER"}}
 
 
 def _vibe(url):
@@ -167,7 +167,6 @@ DIALECTS = {
         lambda url: {
             "GOOGLE_GEMINI_BASE_URL": url,
             "GEMINI_API_KEY": MADE_UP_KEY,
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
         },
     ),
     "vibe": Dialect(_in_typescript, _tool("write_file", "path", "content"), _tool("bash", "command"), _vibe),

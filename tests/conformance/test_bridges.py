@@ -63,7 +63,7 @@ def test_terminal_clis_hand_over_by_command_and_in_their_reply(product, project)
     assert "(step b, cycle 1" in recalled
     assert "The arguments are not JSON" in now
     assert "Needs you" not in run.story()
-    assert "wordy is unverified" in run.story()
+    assert "wordy is unverified" in " ".join(run.get()["warnings"])
 
 
 def test_under_ask_a_terminal_cli_takes_no_turn_unasked(product, project):
@@ -81,14 +81,14 @@ def test_a_person_refuses_interrupts_and_talks_to_an_acp_agent_of_their_own(prod
     released = threading.Event()
     with staged(product, tmp_path, ["grok"]) as stage:
         moves = [
-            shell("command", "touch made.txt"),
+            shell("command", "echo no > made.txt"),
             Move("refused", lambda *_: released.wait(PATIENCE) and Text("Too late.")),
             Move("typed", lambda *_: Failure(400, "The scripted model says no."), cue="Try again"),
             complete("work", cue="Once more"),
         ]
         stage.dialects["work"] = DIALECTS["grok"]
         run = stage.start(chain({"id": "work", "provider": "mine"}), {"work": moves})
-        assert "touch made.txt" in run.until(stalled("permission-prompt"))["stalled"]["detail"]
+        assert "echo no > made.txt" in run.until(stalled("permission-prompt"))["stalled"]["detail"]
 
         with console(run, "work") as keys:
             keys("n\r")
