@@ -8,7 +8,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Completion
 from teamrun.domain.run.expectations import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Phase, Source, Visit
+from teamrun.domain.run.visit import Phase, Source, StepStatus, Visit
 from teamrun.domain.team import OnFailure
 
 _MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
@@ -94,6 +94,7 @@ def _accept(run: Run, visit: Visit, event: Completion) -> str:
         failures.go_on_without(run, visit, handoff)
         return "Recorded as failed. The run goes on without this step. End your turn."
     if event.failed:
+        source.status = StepStatus.FAILED
         visit.hold = run.trouble(Reason.STEP_FAILED, event.feature_summary)
         return "Recorded as failed. A person will look. End your turn."
     if step.check:

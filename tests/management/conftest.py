@@ -1,5 +1,5 @@
 import json
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
 import pytest
@@ -42,13 +42,16 @@ async def _connected(project, env):
         yield client
 
 
+@contextmanager
+def tools_in(project, env):
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(_connected(project, env)) as client:
+        yield Tools(portal, client, project)
+
+
 @pytest.fixture(scope="session")
 def shared_tools(shared_product, tmp_path_factory):
-    project = new_project(tmp_path_factory.mktemp("managed") / "project")
-    with start_blocking_portal() as portal:
-        connection = portal.wrap_async_context_manager(_connected(project, shared_product.env))
-        with connection as client:
-            yield Tools(portal, client, project)
+    with tools_in(new_project(tmp_path_factory.mktemp("managed") / "project"), shared_product.env) as tools:
+        yield tools
 
 
 @pytest.fixture

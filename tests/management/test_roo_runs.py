@@ -55,3 +55,10 @@ def test_a_branch_that_is_checked_out_elsewhere_stalls_the_step(product, project
     git(project, "switch", "-")
     run.steer("resume")
     assert run.wait()["status"] == "awaiting-finalization"
+
+
+def test_two_runs_never_work_on_one_named_branch_at_once(product, project):
+    crew = chain(step("dev", {"seconds": 600}, worktree="shared"))
+    first = product.start(crew, project)
+    first.until(lambda run: run["agents"])
+    assert f"Run {first.id} is at work" in product.start(crew, project).wait()["stalled"]["detail"]

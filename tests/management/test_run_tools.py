@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
-from tests.management.conftest import answer_of
+from teamrun.agents.provider import TOKEN_VARIABLE
+from teamrun.store.keys import Keys
+from tests.management.conftest import answer_of, tools_in
 from tests.management.samples import CONVENTIONS, context_in, write_roo
 from tests.support.product import Run, chain, step, team, until
 from tests.support.repositories import write
@@ -89,3 +91,12 @@ def test_a_repeated_call_joins_the_phase_even_after_one_gave_up(tools, tmp_path)
     assert first["context"] == second["context"]
     assert first["run"]["id"] == second["run"]["id"] == early["run"]["id"]
     assert tools("run_team_phase", wait_seconds=0, **call)["run"]["id"] != first["run"]["id"]
+
+
+def test_runs_that_agents_start_nest_only_so_deep(product, project):
+    waiting, origin = chain({"id": "ask", "kind": "wait"}), {"kind": "api"}
+    for _ in range(3):
+        run = product.start(waiting, project, workspace="share", triggeredBy=origin)
+        origin = {"kind": "agent", "run": run.id, "agent": "dev"}
+    with tools_in(project, product.env | {TOKEN_VARIABLE: Keys(product.home).agent_token(run.id, "dev")}) as tools:
+        assert "nest 3 deep" in tools.refusal("team_start_run", team=run.team_file)

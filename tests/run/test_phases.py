@@ -84,6 +84,13 @@ def test_a_failure_is_a_result_and_the_others_go_on(switches):
     assert world.logged("ended")[0].detail == "Not done: a (failed)."
 
 
+def test_a_failed_step_that_a_person_hands_off_is_still_reported_as_failed():
+    world = World(team("start>dev>qa>end"))
+    world.complete("dev", failed=True)
+    world.control("handoff")
+    assert told(world, "qa") == {"dev": "failed"}
+
+
 def test_a_failure_cancels_the_siblings_that_still_work():
     world = World(phased(phase("x", "abc", **ABORTING), phase("y", "a")))
     world.complete("x-c")
