@@ -48,10 +48,14 @@ def _values(content: bytes) -> list[Any]:
             values.append(value)
     except UnicodeDecodeError:
         raise BadInputError("The file is not UTF-8. Save it as UTF-8.") from None
-    except RecursionError:
-        raise BadInputError("The file is nested too deeply. Give a list of tickets.") from None
-    except ValueError as error:
-        raise BadInputError(f"The file is not JSON: {error}. JSON has no comments and no trailing commas.") from None
+    except json.JSONDecodeError as error:
+        found = printable(error.doc[error.pos :][:30]).partition("\n")[0]
+        raise BadInputError(
+            f"The file is not JSON at line {error.lineno}, column {error.colno}, `{found}`: {error.msg.lower()}. "
+            "JSON has no comments, no trailing commas and no text round it."
+        ) from None
+    except ValueError:
+        raise BadInputError("The file holds a number that is too long. Put it in quotes.") from None
     return values
 
 
@@ -92,7 +96,7 @@ def _text(value: Any) -> Any:  # noqa: ANN401 - JSON
     if isinstance(value, list):
         return "\n".join(str(_text(each)) for each in value)
     if isinstance(value, dict) and "type" in value:
-        parts = [str(_text(each)) for each in value.get("content") or []]
+        parts = [str(_text(each)) for each in content] if isinstance(content := value.get("content"), list) else []
         inline = value["type"] in ("paragraph", "heading")
         return "\n" if value["type"] == "hardBreak" else value.get("text") or ("" if inline else "\n").join(parts)
     return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
@@ -124,7 +128,13 @@ def _draft(fields: dict[str, Any], otherwise: Column | None) -> TicketDraft:
 
 def read_tickets(content: bytes, otherwise: Column | None) -> list[tuple[str, TicketDraft]]:
     """Each with what identifies it in a later import. `otherwise` takes those whose state is unknown or not given."""
-    entries = [entry for value in _values(content) for entry in _entries(value)]
+    try:
+        return _tickets([entry for value in _values(content) for entry in _entries(value)], otherwise)
+    except RecursionError:
+        raise BadInputError("The file is nested too deeply. Give a list of tickets.") from None
+
+
+def _tickets(entries: list[Any], otherwise: Column | None) -> list[tuple[str, TicketDraft]]:
     if not 0 < len(entries) <= MAX_TICKETS:
         raise BadInputError(f"The file holds {len(entries):,} tickets. Give from 1 to {MAX_TICKETS:,}.")
     tickets = []

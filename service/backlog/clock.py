@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 60
 ON_TIME = timedelta(minutes=5)
+HISTORY = timedelta(days=90)
 
 
 def next_after(trigger: Trigger, time: datetime) -> datetime | None:
@@ -42,6 +43,7 @@ class Clock:
         else:
             launch = self._launcher.fire(firing, trigger.task)
         self._store.save(trigger.model_copy(update={"next_at": next_after(trigger, now)}))
+        self._store.forget_before(trigger.id, now - HISTORY)
         firing = await launch if launch else firing
         return f"{firing.outcome}: {firing.run or firing.detail}"
 

@@ -1,4 +1,4 @@
-"""Triggers and their firings. A firing is kept for good, since GitHub's signature never expires."""
+"""Triggers and their firings. A webhook's are kept for good, since GitHub's signature never expires."""
 
 from datetime import datetime
 
@@ -41,6 +41,11 @@ class Triggers:
         row |= {"at": firing.at.timestamp(), "task": task, "body": firing.model_dump_json()}
         with self._transaction() as connection:
             connection.execute(insert(tables.firings).prefix_with("or replace"), row)
+
+    def forget_before(self, trigger: str, time: datetime) -> None:
+        old = (_firings.trigger == trigger, _firings.at < time.timestamp(), _firings.task.is_(None))
+        with self._transaction() as connection:
+            connection.execute(delete(tables.firings).where(*old))
 
     def _firings(self, trigger: str, condition: ColumnElement[bool], limit: int) -> list[Firing]:
         query = select(_firings.body).where(_firings.trigger == trigger, condition).order_by(_firings.at.desc())
