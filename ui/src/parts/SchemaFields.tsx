@@ -100,6 +100,40 @@ function NamedGroups({ label, schema, value, onChange }: FieldProps) {
   );
 }
 
+/** A list of groups of plain values, as quota rules are. */
+function NumberedGroups({ label, schema, value, onChange }: FieldProps) {
+  const groups = (value ?? []) as Values[];
+  return (
+    <Fieldset legend={label} p="sm">
+      <Stack gap="xs" align="stretch">
+        {[...groups.keys()].map((place) => (
+          <div className="row" key={place}>
+            <div className="grow">
+              <Field
+                label={`Number ${place + 1}`}
+                schema={schema.items ?? {}}
+                value={groups[place]}
+                onChange={(next) => onChange(groups.with(place, (next ?? {}) as Values))}
+              />
+            </div>
+            <IconButton
+              label={`Remove number ${place + 1} of ${label}`}
+              icon={Trash2}
+              onClick={() => onChange(groups.toSpliced(place, 1))}
+            />
+          </div>
+        ))}
+        <div className="row">
+          <span className="muted grow">{describe(schema)}</span>
+          <Button variant="default" leftSection={<Plus />} onClick={() => onChange([...groups, {}])}>
+            Add to {label.toLowerCase()}
+          </Button>
+        </div>
+      </Stack>
+    </Fieldset>
+  );
+}
+
 function Field(props: FieldProps) {
   const { label, schema, value, onChange } = props;
   const common = { label, description: describe(schema) };
@@ -178,6 +212,10 @@ function Field(props: FieldProps) {
         />
       </Fieldset>
     );
+  }
+  const parts = Object.values(schema.items?.properties ?? {});
+  if (parts.length && parts.every(({ type }) => type !== "array" && type !== "object")) {
+    return <NumberedGroups {...props} />;
   }
   if (members.properties) return <NamedGroups {...props} />;
   if (members.type === "string") {
