@@ -1,6 +1,6 @@
 """Every activity. Importing a module registers the ones that it holds."""
 
-from teamrun.activities import briefing, consoles, ending, recording, shell, workspace
+from teamrun.activities import briefing, consoles, ending, publishing, recording, shell, workspace
 from teamrun.activities.head_start import tree_at_completion
 from teamrun.activities.job import ACTIVITIES
 from teamrun.activities.recording import commit_point, recover
@@ -11,6 +11,7 @@ __all__ = [
     "commit_point",
     "consoles",
     "ending",
+    "publishing",
     "recording",
     "recover",
     "shell",

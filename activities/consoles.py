@@ -40,7 +40,8 @@ async def open_console(resources: Resources, order: Open) -> Result:
     settings = resources.settings(order.run)
     provider = providers(settings)[profile.provider]
     plan = resources.plan(order.run, order.revision)
-    env = environment(resources, order.run, plan.step(order.step), workspace)
+    login = {"provider": profile.provider, "account": profile.account}  # the step's own, or its fallback
+    env = environment(resources, order.run, plan.step(order.step).model_copy(update=login), workspace)
     scratch = home.run_scratch(order.run) / order.agent
     scratch.mkdir(parents=True, exist_ok=True)
     if provider.name == scripted.NAME:

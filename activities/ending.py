@@ -25,7 +25,7 @@ from teamrun.store import environments
 SUBJECT_LENGTH = 72
 
 
-def _changed_by_steps(visits: Sequence[Visit], now: Snapshot) -> set[str]:
+def changed_by_steps(visits: Sequence[Visit], now: Snapshot) -> set[str]:
     """While a run waits, a person or another run may work in the same tree. That is not this run's to commit."""
     spans: list[tuple[Snapshot, Snapshot]] = []
     starts = [(visit, visit.before) for visit in visits if visit.before and not visit.step.works_apart]
@@ -35,18 +35,27 @@ def _changed_by_steps(visits: Sequence[Visit], now: Snapshot) -> set[str]:
     return {change.path for span in spans for change in git.changes(Path(now.root), *span)}
 
 
+def commit_message(resources: Resources, run: str) -> str:
+    team = resources.plan(run, 0).team.name
+    subject = shorten(printable(resources.inputs(run).task).strip().partition("\n")[0] or team, SUBJECT_LENGTH)
+    return f"{subject}\n\nMade by the team {team} in teamrun run {run}."
+
+
 async def _commit(resources: Resources, order: Conclude, now: Snapshot) -> list[str]:
     workspace, only = Path(order.workspace), None
     if workspace == resources.project(order.run):
-        only = await asyncio.to_thread(_changed_by_steps, resources.runs.visits(order.run), now)
-    team = resources.plan(order.run, 0).team.name
-    subject = shorten(printable(resources.inputs(order.run).task).strip().partition("\n")[0] or team, SUBJECT_LENGTH)
-    message = f"{subject}\n\nMade by the team {team} in teamrun run {order.run}."
+        only = await asyncio.to_thread(changed_by_steps, resources.runs.visits(order.run), now)
+    message = commit_message(resources, order.run)
     env = environment(resources, order.run, None, workspace)
     committed = await asyncio.to_thread(git.commit_run, workspace, order.baseline, message, env, only)
     notes = [
         f"Committed {committed.commit[:12]}: {listing(committed.files)}." if committed.commit else "Nothing to commit."
     ]
+    return notes + left_out(committed)
+
+
+def left_out(committed: git.Committed) -> list[str]:
+    notes = []
     if committed.left_dirty:
         notes.append(f"Left uncommitted, as they were dirty before the run: {listing(committed.left_dirty)}.")
     if committed.left_to_others:

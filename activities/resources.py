@@ -1,15 +1,21 @@
 """What the activities of one machine share."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from teamrun.domain.launch import Inputs, Plan
+from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Result
+from teamrun.domain.run.view import RunView
+from teamrun.domain.run.waits import Limit
 from teamrun.domain.settings import Settings
+from teamrun.domain.usage import Spending, Usage
 from teamrun.store.history.database import Database
 from teamrun.store.history.documents import Documents
 from teamrun.store.history.notes import Notes
@@ -19,6 +25,7 @@ from teamrun.store.keys import Keys
 from teamrun.store.settings import load_settings
 
 RUNS_CACHED = 128
+Seen = TypeVar("Seen", bound=RunView)
 
 
 class Follower:
@@ -95,6 +102,11 @@ class Resources:
         """Confirmed texts, by run and key."""
         self.latest: dict[str, Record] = {}
         """Each open run's last record, even one that the database refused."""
+        self.limits: dict[str, Limit] = {}
+        """The last that any run has learnt, by login."""
+        self.noted: dict[tuple[str, str], str] = {}
+        """A digest of the notes that an agent has posted since its last completion."""
+        self.publishing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.executions: dict[str, tuple[int, str | None]] = {}
         self.jobs: dict[tuple[str, int, str], asyncio.Task[Result]] = {}
         self.plan: Callable[[str, int], Plan] = lru_cache(RUNS_CACHED)(lambda run, n: self.documents.get(run, Plan, n))
@@ -102,6 +114,23 @@ class Resources:
 
     def project(self, run: str) -> Path:
         return Path(self.inputs(run).folder)
+
+    def spending(self, run: str) -> Spending:
+        return self.documents.find(run, Spending) or Spending()
+
+    def with_records(self, seen: Seen) -> Seen:
+        """With what is kept beside the workflow: tokens, cost and the pull request."""
+        spending, times = self.spending(seen.id), seen.usage_by_step
+
+        def timed(spent: Usage | None, time: Usage | None) -> Usage:
+            return (spent or Usage()).model_copy(update={"seconds": time.seconds if time else 0})
+
+        records = {
+            "usage": timed(spending.total, seen.usage),
+            "usage_by_step": {s: timed(spending.by_step.get(s), times.get(s)) for s in times | spending.by_step},
+            "pull_request": self.documents.find(seen.id, PullRequest),
+        }
+        return seen.model_copy(update=records)
 
     def settings(self, run: str) -> Settings:
         return load_settings(self.home, self.project(run))

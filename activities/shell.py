@@ -32,7 +32,7 @@ def secrets(resources: Resources, run: str, revision: int | None = None) -> list
     if revision is None:
         latest = resources.latest.get(run)
         revision = (latest.state if latest else resources.runs.state(run)).revision
-    steps = [step for step in resources.plan(run, revision).team.nodes if step.env or step.account]
+    steps = [step for step in resources.plan(run, revision).team.players() if step.env or step.account]
     return find_secrets(environments.load(resources.home, run), steps, resources.settings(run)) if steps else []
 
 

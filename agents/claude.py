@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import claude_sandbox, reach, symptoms
+from teamrun.agents import claude_sandbox, metering, reach, symptoms
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
@@ -86,10 +86,11 @@ class Claude:
         wants_sandbox = request.read_only or request.permissions is Permissions.WORKSPACE
         sandboxed = wants_sandbox and claude_sandbox.obstacle(request.env) is None
         mode = _mode(request, sandboxed=sandboxed)
-        env = dict(request.env)
+        env = {**request.env, **metering.claude_variables(request)}
         settings: dict[str, Any] = {
             "hooks": _hooks(request.hook_command),
             "disableAllHooks": False,
+            "autoContinueAtUsageLimit": False,  # the run decides when to go on, and who does
             "permissions": {
                 "allow": _allowed(request, sandboxed=sandboxed),
                 "deny": _denied(request, sandboxed=sandboxed),

@@ -5,6 +5,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,6 @@ from teamrun.domain.settings import Permissions
 EFFORTS = ("low", "medium", "high", "xhigh", "max", "ultra")
 PROFILE = "teamrun"
 WRITING_TOOLS = ("Bash", "apply_patch")
-
-_ERROR_PARAGRAPH = re.compile(r"\N{BLACK SQUARE}.*(?:\n *[^\s\N{BLACK SQUARE}].*)?")
 
 
 class Codex:
@@ -104,8 +103,7 @@ class Codex:
         return symptoms.dialog(report, screen, ready_before=ready_before)
 
     def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
-        errors = _ERROR_PARAGRAPH.findall(screen)
-        return symptoms.trouble(report, errors[-1] if errors else "")
+        return symptoms.trouble(report, symptoms.last_error({}, screen))
 
 
 def _needs_login_file(config: Mapping[str, Any]) -> bool:
@@ -121,6 +119,9 @@ def _filesystem(request: LaunchRequest, *, asks: bool) -> dict[str, str]:
     access |= dict.fromkeys((request.workspace, *request.git_folders), "read" if asks else "write")
     # Git runs what these name, later and outside the sandbox. A missing one cannot be covered in a read-only folder.
     writable_git = () if asks or request.read_only else request.git_folders[:1]
+    for folder in writable_git:
+        with suppress(OSError):  # Codex cannot start a subagent while a covered folder is missing
+            (folder / "hooks").mkdir(exist_ok=True)
     access |= {folder / name: "read" for folder in writable_git for name in ("config", "hooks")}
     access |= dict.fromkeys(reach.protected_folders(request), "read") | {request.private: "deny"}
     if problem := next(filter(None, map(_unusable_path, access)), None):

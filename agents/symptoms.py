@@ -1,4 +1,4 @@
-"""Names what went wrong from a CLI's own words. Only hints and the timeline depend on it, never a turn's state."""
+"""Names what went wrong from a CLI's own words. Hints, waits and the timeline depend on it, never a turn's state."""
 
 import base64
 import re
@@ -14,6 +14,7 @@ _REFUSAL = re.compile(
     r"|(?:CONNECT tunnel failed|Tunnel connection failed)\D*403",
     re.MULTILINE,
 )
+_ERROR_PARAGRAPH = re.compile(r"\N{BLACK SQUARE}.*(?:\n *[^\s\N{BLACK SQUARE}].*){0,2}")
 _LOGIN = re.compile(
     r"\b401\b|unauthorized|/login|(?:sign|log) ?in\b|logged in|api key|Let's get started", re.IGNORECASE
 )
@@ -54,19 +55,24 @@ def dialog(report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dia
         return "login"
     if ready_before:
         return "permission-prompt"
-    if "trust" in report.get("id", "") + _message(report) or "Trust this folder" in screen:
+    if "trust" in report.get("id", "") + message(report) or "Trust this folder" in screen:
         return "trust"
     return "login" if _LOGIN.search(screen) else "permission-prompt"
 
 
+def last_error(report: Mapping[str, str], screen: str) -> str:
+    """The words of an `error` report. Codex has them only on its screen."""
+    return message(report) or "".join(_ERROR_PARAGRAPH.findall(screen)[-1:])
+
+
 def trouble(report: Mapping[str, str], last_error: str) -> Trouble:
-    words = f"{_message(report)}\n{last_error}"
+    words = f"{message(report)}\n{last_error}"
     if _USAGE_LIMIT.search(words):
         return "usage-limit"
     return "login" if report.get("kind") == "auth" or _LOGIN.search(words) else "api-error"
 
 
-def _message(report: Mapping[str, str]) -> str:
+def message(report: Mapping[str, str]) -> str:
     try:
         return base64.b64decode(report.get("msg", "") + "==").decode(errors="replace")
     except ValueError:

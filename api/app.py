@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from teamrun.api import consoles, live, machine, runs, steering, temporal
+from teamrun.api import consoles, live, machine, outcomes, runs, steering, temporal
 from teamrun.api.elsewhere import Elsewhere
 from teamrun.api.guard import Guard
 from teamrun.api.page import Page
@@ -40,7 +40,7 @@ async def _explain(_: HTTPConnection, error: Exception) -> JSONResponse:
 
 def _api() -> FastAPI:
     app = FastAPI(title="teamrun", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
-    for module in (runs, steering, consoles, live, machine, temporal):
+    for module in (runs, outcomes, steering, consoles, live, machine, temporal):
         app.include_router(module.router)
     app.router.default = Page()
     for kind in (TeamrunError, RequestValidationError, HTTPException, OSError):

@@ -14,6 +14,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from teamrun.agents.metering import USAGE_ROUTE
 from teamrun.domain.errors import TeamrunError
 from teamrun.service.access import Visitor
 from teamrun.service.embedded import UI_PATH
@@ -134,7 +135,9 @@ class Guard:
         path, token = request.scope["path"], request.headers.get("authorization", "").removeprefix("Bearer ")
         for_codec = path.startswith("/codec/")
         if path.startswith("/mcp"):
-            request.scope["agent"] = None if outside or path != "/mcp" else self._keys.agent_of(token)
+            request.scope["agent"] = (
+                None if outside or path not in {"/mcp", f"/mcp{USAGE_ROUTE}"} else self._keys.agent_of(token)
+            )
             return request.scope["agent"] is not None
         if not outside and (same(token, self._keys.user_token) or (for_codec and same(token, self._keys.codec_token))):
             return True

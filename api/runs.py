@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse
 from pydantic import Field
 
+from teamrun.activities.publishing import visits_with_reports
 from teamrun.api.dependencies import Here, RunId, TheService
 from teamrun.api.guard import visitor_of
 from teamrun.domain.errors import NotFoundError
@@ -112,12 +113,7 @@ async def timeline(service: TheService, run: RunId, after: Count = 0) -> list[Nu
 @router.get("/runs/{run}/steps")
 async def steps(service: TheService, run: RunId) -> list[StepRecord]:
     """Each entry into a step, with what it was handed and what it reported."""
-
-    def report(visit: Visit) -> Report | None:
-        own = visit.outgoing.sources[0].report if visit.agent and visit.outgoing else None
-        return service.resources.documents.find(run, Report, own) if own else None
-
-    return [StepRecord(visit=visit, report=report(visit)) for visit in service.resources.runs.visits(run)]
+    return [StepRecord(visit=visit, report=report) for visit, report in visits_with_reports(service.resources, run)]
 
 
 @router.get("/runs/{run}/results", response_model_exclude_defaults=True)

@@ -53,11 +53,11 @@ class _Prompt:
 
 
 class Follower:
-    def __init__(self, client: Client, run: Json, *, as_json: bool) -> None:
+    def __init__(self, client: Client, run: Json, *, as_json: bool, asks: bool = True) -> None:
         self.run = run
         self._client = client
         self._err = as_json
-        self._interactive = has_terminal()
+        self._interactive = asks and has_terminal()
         self._after, self._version = 0, ""
 
     def follow(self) -> Json:
@@ -120,6 +120,8 @@ class Follower:
         if stall and stall["reason"] == "max-cycles":
             path = run_path(run, "add-cycles")
             return _Prompt("Cycles to add: ", lambda line: line and self._client.post(path, {"count": line}))
+        if stall and stall["reason"] == "no-progress":
+            return _Prompt("Press Enter to go round again: ", lambda _: self._client.post(run_path(run, "resume")))
         if stall and stall["reason"] == "manual-handoff":
             path = run_path(run, "handoff")
             return _Prompt("Press Enter to hand off: ", lambda _: self._client.post(path, {"step": stall["step"]}))

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import click
 
-from teamrun.cli import devices, looking, operations, service, starting, steering
+from teamrun.cli import devices, looking, operations, outcomes, service, starting, steering
 from teamrun.cli.autostart import autostart
 from teamrun.cli.demo import demo
 from teamrun.cli.doctor import doctor
@@ -24,9 +24,9 @@ _SECTIONS: dict[str, list[click.Command]] = {
     "Backlog": [tickets, triggers],
     "Look": [
         *(looking.runs, looking.show, looking.wait, looking.log, looking.diff),
-        *(looking.attach, looking.inbox, looking.notes, looking.messages),
+        *(looking.attach, looking.inbox, looking.notes, looking.messages, outcomes.report),
     ],
-    "Steer": steering.COMMANDS,
+    "Steer": [*steering.COMMANDS, outcomes.pr],
     "Agents": [doctor, mcp, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
     "Operations": [machines, autostart, operations.backup, operations.prune],

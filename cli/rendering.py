@@ -8,6 +8,7 @@ import click
 
 from teamrun.cli.client import Json
 from teamrun.cli.output import paint, say, table
+from teamrun.domain.amounts import budget_words, figures
 from teamrun.domain.text import shorten
 
 PATH_SHOWN = 20
@@ -55,7 +56,14 @@ def needs(run: Json) -> Iterator[str]:
         yield "\n".join(filter(None, [f"Question: {question['text']}", question["summary"], choices, answer]))
     for stall in run["stalls"]:
         yield "\n".join(
-            filter(None, [f"Stalled ({stall['reason']}): {stall['meaning']}", stall["detail"], stall["remedy"]])
+            filter(
+                None,
+                [
+                    f"{'Stalled' if stall['needsYou'] else 'Waiting'} ({stall['reason']}): {stall['meaning']}",
+                    stall["detail"],
+                    stall["remedy"],
+                ],
+            )
         )
     if run["status"] == "awaiting-finalization" and not run["stalls"]:
         yield f"Look at the work with `teamrun diff {run['id']}`, then close it with `teamrun finish {run['id']}`."
@@ -63,6 +71,11 @@ def needs(run: Json) -> Iterator[str]:
 
 def title(run: Json) -> str:
     return f"{run['team']} on {run['machine']}" if run["machine"] else str(run["team"])
+
+
+def _usage(usage: Json) -> str:
+    tokens, cost, time = figures(usage["tokens"], usage["costUsd"], usage["seconds"], partial=usage["partial"])
+    return f"tokens {tokens}, cost {cost}, time {time}"
 
 
 def show_run(run: Json) -> None:
@@ -73,6 +86,12 @@ def show_run(run: Json) -> None:
         "Path": " → ".join(path),
         "Workspace": (run["workspace"] or "") + f" (branch {run['branch']})" * bool(run["branch"]),
         "Agents": ", ".join(f"{a['role']} ({a['provider']}, {a['console']})" for a in run["agents"]),
+        "Usage": _usage(run["usage"]),
+        **{f"  {step}": _usage(usage) for step, usage in run["usageByStep"].items()},
+        "Budget": budget_words(*(run["budget"][part] for part in ("tokens", "costUsd", "time")))
+        if run["budget"]
+        else "",
+        "Draft PR": run["pullRequest"] and run["pullRequest"]["url"],
     }
     for name, value in facts.items():
         if value:

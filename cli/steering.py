@@ -47,6 +47,13 @@ COMMANDS = [
         "add-cycles", "Let every step of RUN run COUNT more times.", click.Argument(["count"], type=click.IntRange(1))
     ),
     _command(
+        "budget",
+        "Give RUN new totals to spend.",
+        click.Option(["--tokens"], type=click.IntRange(1)),
+        click.Option(["--cost-usd", "--cost", "cost_usd"], type=float),
+        click.Option(["--time"], metavar="TIME", help="Time at work: seconds, or such as 90m or 2h."),
+    ),
+    _command(
         "handoff",
         "Hand off a step that waits for you, is blocked or never completed.",
         _STEP,

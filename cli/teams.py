@@ -73,6 +73,8 @@ def show(team: str, *, as_json: bool) -> None:
 @json_option
 def check(team: str, *, run_checks: bool, as_json: bool) -> None:
     """Report every error and warning in a team. Exits 2 on errors, and 1 if a command tried by --run fails."""
+    from teamrun.domain.worst_case import most_steps
+
     file = _library().find(team, Path.cwd())
     trials: list[dict[str, Any]] | None = None
     if run_checks and not file.errors:
@@ -80,19 +82,46 @@ def check(team: str, *, run_checks: bool, as_json: bool) -> None:
         from teamrun.store.project import find_project
 
         trials = try_checks(file.require(), find_project(Path.cwd()))
+    most = most_steps(file.team) if file.team and not file.errors else None
     failed = any(trial["outcome"] != "passed" for trial in trials or [])
 
     def render() -> None:
         _say_findings(file)
         counts = f"{_count(len(file.errors), 'error')}, {_count(len(file.warnings), 'warning')}"
         say(f"{file.slug}: {counts}.", "red" if file.errors else "green")
+        if most is not None:
+            say(f"A run takes at most {_count(most, 'agent step')} unless you add cycles.")
         if trials is not None:
             _say_trials(trials)
 
-    result = {"ok": not (file.errors or failed), "findings": _findings(file), "checks": trials}
+    result = {"ok": not (file.errors or failed), "findings": _findings(file), "checks": trials, "worstCaseSteps": most}
     emit(_summary(file) | result, as_json, render)
     if file.errors or failed:
         click.get_current_context().exit((BadInputError if file.errors else TeamrunError).exit_code)
+
+
+@teams.command()
+@click.argument("team")
+@click.option(
+    "--outcome",
+    "outcomes",
+    multiple=True,
+    metavar="STEP:FLAG=VALUE,...",
+    help="What a step reports. Repeat it for each cycle; the last one holds from then on.",
+)
+@click.option("--run", "run_checks", is_flag=True, help="Really run the checks that no outcome decides, in the copy.")
+@json_option
+def rehearse(team: str, outcomes: tuple[str, ...], *, run_checks: bool, as_json: bool) -> None:
+    """Run TEAM with scripted agents in a throwaway copy of the project. No model is called."""
+    from teamrun.cli import rehearsal
+    from teamrun.cli.following import exit_code
+    from teamrun.store.project import find_project_if_any
+
+    found = _library().find(team, Path.cwd()).require()
+    given = rehearsal.read_outcomes(found, outcomes)
+    run = rehearsal.rehearse(found, find_project_if_any(Path.cwd()), given, run_checks=run_checks, as_json=as_json)
+    emit(run, as_json, lambda: rehearsal.say_result(run))
+    click.get_current_context().exit(exit_code(run))
 
 
 @teams.command()
@@ -204,6 +233,7 @@ def _traits(node: "Node") -> str:
         node.model,
         node.effort and f"{node.effort} effort",
         node.account and f"account {node.account}",
+        node.fallback and f"fallback {node.fallback.provider}",
         node.read_only and "read-only",
         node.phase and f"phase {node.phase}",
         node.own_worktree and "own checkout",

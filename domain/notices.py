@@ -4,19 +4,21 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from teamrun.domain.model import Model
-from teamrun.domain.run.stalls import Reason, Stall
+from teamrun.domain.run.stalls import Reason, Stall, moment
 from teamrun.domain.run.state import State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Phase
+from teamrun.domain.run.waits import Limit
 from teamrun.domain.text import printable, shorten
 
-Kind = Literal["question", "blocked", "stalled", "ready", "test"]
+Kind = Literal["question", "blocked", "stalled", "ready", "limit", "test"]
 # Together these keep a notice within the 4 kB of a web push, in any script.
 TEAM_LENGTH = 80
 BODY_LENGTH = 600
 PERSON_PRESENT = timedelta(minutes=2)
 """How long someone who has typed into a console is taken to be still there."""
 OF_A_PERSON = {Reason.WITH_PERSON, Reason.HALF_TYPED}
+_BLOCKS = {Reason.MAX_CYCLES, Reason.NO_PROGRESS, Reason.BUDGET}
 _HEADLINES: dict[Kind, str] = {
     "question": "has a question",
     "blocked": "is blocked",
@@ -58,9 +60,15 @@ def occasions(run: RunView, state: State, task: str, now: datetime) -> dict[str,
     found = {f"{run.id} {question.id}": notice("question", question.text, about) for question in run.questions}
     for stall in run.stalls:
         if _is_news(stall, now):
-            kind: Kind = "blocked" if stall.reason is Reason.MAX_CYCLES else "stalled"
+            kind: Kind = "blocked" if stall.reason in _BLOCKS else "stalled"
             found[_stall_key(run, stall)] = notice(kind, stall.meaning, stall.remedy, about)
     if run.status is Status.AWAITING_FINALIZATION and not (run.moving or run.stalls):
         ends = [visit.id for visit in state.visits.values() if visit.phase is Phase.ENDED]
         found[f"{run.id} ready {ends}"] = notice("ready", about)
     return found
+
+
+def limit_notice(run: str, login: str, limit: Limit) -> Notice:
+    title = f"{shorten(printable(login), TEAM_LENGTH)} has reached a usage limit"
+    body = f"Its steps wait, or move to their fallback. It is tried again at {moment(limit.until)}."
+    return Notice(at=limit.learnt, kind="limit", run=run, title=title, body=body, url=f"/runs/{run}")

@@ -1,5 +1,6 @@
 """A team: the graph that a user draws, as it stands in a team file."""
 
+import re
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -61,6 +62,42 @@ class Part(Model):
         if value is None and info.field_name and not cls.model_fields[info.field_name].is_required():
             raise PydanticUseDefault
         return value
+
+
+class OnEnd(StrEnum):
+    WAIT = "wait"
+    PR = "pr"
+
+
+class Budget(Part):
+    """The run blocks when it has spent any of these, until a person raises it."""
+
+    tokens: int | None = Field(default=None, ge=1, le=10**15)
+    """Input, output and cached tokens together."""
+    cost_usd: float | None = Field(default=None, gt=0, le=10**9)
+    """Only where every step's CLI reports its cost."""
+    time: float | None = Field(default=None, gt=0, le=10**9)
+    """Time at work: seconds, or such as `90m` and `1h30m`."""
+
+    @field_validator("time", mode="before", json_schema_input_type=float | str | None)
+    @classmethod
+    def _with_units(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        text, span = "".join(value.split()), r"(\d{1,9}(?:\.\d+)?)([dhms]|$)"
+        if not re.fullmatch(f"(?:{span})+", text):
+            raise ValueError("must be seconds, or a time such as 90m or 1h30m")
+        seconds = {"d": 86400, "h": 3600, "m": 60}
+        return sum(float(count) * seconds.get(unit, 1) for count, unit in re.findall(span, text))
+
+
+class Fallback(Part):
+    """Who plays a step while its own login is at a usage limit."""
+
+    provider: Label
+    account: Label | None = None
+    model: Label | None = None
+    effort: Label | None = None
 
 
 class Check(Part):
@@ -125,6 +162,8 @@ class Node(Part):
     """Passed to the CLI as written."""
     effort: Label | None = None
     """Reasoning effort, where the CLI has one."""
+    fallback: Fallback | None = None
+    """A provider, or one with its account, model and effort, that takes the step over at a usage limit."""
     instructions: Prose = ""
     """Given on every cycle. They outrank the habits of the role."""
     skills: list[Label] = Field(default=[], max_length=50)
@@ -163,10 +202,24 @@ class Node(Part):
             raise ValueError("must be one shell command, such as `pytest -q`, or be left out")  # noqa: TRY004 - pydantic
         return {"command": value} if isinstance(value, str) else value
 
+    @field_validator("fallback", mode="before", json_schema_input_type=Fallback | str | None)
+    @classmethod
+    def _bare_provider(cls, value: object) -> object:
+        return {"provider": value} if isinstance(value, str) else value
+
     @field_validator("env", mode="before", json_schema_input_type=dict[str, str | float | bool | None])
     @classmethod
     def _empty_variables(cls, value: object) -> object:
         return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
+
+    def on_fallback(self) -> "Node | None":
+        """The step as its fallback plays it, which falls back on the step's own login in turn."""
+        if not self.fallback:
+            return None
+        own = self.provider and Fallback(
+            provider=self.provider, account=self.account, model=self.model, effort=self.effort
+        )
+        return self.model_copy(update={**dict(self.fallback), "fallback": own})
 
     @property
     def title(self) -> str:
@@ -221,6 +274,11 @@ class Team(Part):
     """In team mode, anyone may write to anyone."""
     max_cycles: int = Field(default=3, ge=1, le=1000)
     """How often a run may enter one agent step before it blocks."""
+    block_unchanged_loops: bool = True
+    """Block a loop that returns with the same files and flags as last time. Turn it off for one that polls."""
+    budget: Budget | None = None
+    on_end: OnEnd = OnEnd.WAIT
+    """With `pr`, a run that reaches an end pushes its work to a branch of its own and opens a draft pull request."""
     compact_between_steps: bool = False
     """In relay mode, compact the conversation before each brief."""
     conventions: Label | None = None
@@ -229,3 +287,7 @@ class Team(Part):
     edges: list[Edge]
     layout: dict[str, JsonValue] = {}
     """Positions on the canvas. They never affect routing."""
+
+    def players(self) -> list[Node]:
+        """Each step that names a provider, and again as its fallback would play it."""
+        return [each for step in self.nodes for each in (step, step.on_fallback()) if each and each.provider]

@@ -30,6 +30,8 @@ LAST_OUTPUT_BYTES = 2**14
 PAUSE_SECONDS = 2
 """A person who has not typed for this long is between thoughts, and their line may be set aside."""
 PRESENCE_SECONDS = 10
+DRAW_SECONDS = 0.5
+"""An error that comes with no words is reported after this long, by when the CLI has drawn them."""
 INTERRUPT = b"\x1b"
 _REPORTED = {
     "idle": ConsoleState.IDLE,
@@ -74,6 +76,7 @@ class Console:
         self._held_clock = Countdown(spec.clocks.receipt, lambda: self.emit(Kind.HELD))
         self._silence_clock = Countdown(spec.clocks.silence, self._fell_silent)
         self._overrun_clock = Countdown(spec.clocks.overrun, lambda: self.emit(Kind.OVERRUN))
+        self._drawing = Countdown(DRAW_SECONDS, lambda: self._reported(ConsoleState.ERROR, {}))
         self._typing = Countdown(PAUSE_SECONDS, self.pump)
         self._presence = Countdown(PRESENCE_SECONDS, around.changed)
         self._save()
@@ -216,6 +219,12 @@ class Console:
             of_a_task = "id" in report and state is not ConsoleState.BLOCKED
             if self._hooks and state and not (self.closing or of_a_task):
                 self._hooks.drain()  # a hook that ran first counts first
+                if state is ConsoleState.ERROR and "msg" not in report:
+                    self._drawing.restart()
+                    continue
+                if self._drawing.running:
+                    self._drawing.stop()
+                    self._reported(ConsoleState.ERROR, {})
                 self._reported(state, report)
 
     def _reported(self, state: ConsoleState, report: dict[str, str]) -> None:

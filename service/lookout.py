@@ -50,14 +50,15 @@ class Lookout:
         return prefix if prefix in self._resources.latest else self._resources.runs.resolve(prefix)
 
     def detail(self, run: str) -> RunDetail:
-        return self._current(self._resources.runs.detail(run))
+        return self._resources.with_records(self._current(self._resources.runs.detail(run)))
 
     def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
-        return [self._current(run) for run in self._resources.runs.listing(project, team, limit, dismissed=dismissed)]
+        runs = self._resources.runs.listing(project, team, limit, dismissed=dismissed)
+        return [self._resources.with_records(self._current(run)) for run in runs]
 
     def inbox(self) -> list[RunDetail]:
         runs = map(self._current, self._resources.runs.open())
-        return [run for run in runs if run.needs_person]
+        return [self._resources.with_records(run) for run in runs if run.needs_person]
 
     def _current(self, detail: RunDetail) -> RunDetail:
         """With what the database could not be told."""

@@ -6,15 +6,17 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.environment import inherited_environment, step_environment
+from teamrun.activities.github import GitHub
 from teamrun.agents import browser
 from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import Node, NodeKind, Team
+from teamrun.domain.team import Node, NodeKind, OnEnd, Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
+from teamrun.service.affording import check_budget
 from teamrun.store.home import Home
 from teamrun.store.project import find_project
 from teamrun.store.settings import load_settings
@@ -48,6 +50,7 @@ def _with_provider(step: Node, launch: Launch, default: str | None, settings: Se
     restore = settings.restore_conversations if step.restore_conversation is None else step.restore_conversation
     # A model, an effort or a login means nothing to another CLI.
     foreign = dict.fromkeys(("account", "model", "effort")) if provider != (step.provider or default) else {}
+    foreign |= {"fallback": None} if launch.provider else {}
     return step.model_copy(update={"provider": provider, "restore_conversation": restore, **foreign})
 
 
@@ -74,9 +77,12 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
     team = only_phase(file.require(), launch.phase) if launch.phase else file.require()
     nodes = [_with_provider(n, launch, default, settings) if n.kind is NodeKind.AGENT else n for n in team.nodes]
     team = team.model_copy(update={"nodes": nodes})
-    steps = [node for node in nodes if node.provider]
+    steps = team.players()
     warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
     warnings += [each.message for each in file.warnings if file.phased and each.code is Code.NO_EFFECT]
+    warnings += check_budget(team, team.budget, env)
+    if team.on_end is OnEnd.PR:
+        GitHub(project, env).remote()
     inherited = inherited_environment(env, "", project, project)
     for step in {(step.provider, step.account, str(step.env), step.verify_in_browser): step for step in steps}.values():
         provider, step_env = providers(settings)[step.provider or ""], step_environment(env, step, settings, inherited)

@@ -11,6 +11,7 @@ from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run import events
 from teamrun.host import client as host
 from teamrun.host.messages import Acknowledge, Event
+from teamrun.service.accountant import Accountant
 from teamrun.service.link import ClosedError, Link
 from teamrun.service.reconcile import Reconciler
 from teamrun.service.translation import translate
@@ -31,7 +32,8 @@ class _Backlog:
 
 
 class Relay:
-    def __init__(self, resources: Resources, link: Link, reconciler: Reconciler) -> None:
+    def __init__(self, resources: Resources, link: Link, reconciler: Reconciler, accountant: Accountant) -> None:
+        self._accountant = accountant
         self._resources = resources
         self._link = link
         self._reconciler = reconciler
@@ -43,6 +45,7 @@ class Relay:
             async for raw in host.events():
                 if raw.key:
                     self._resources.receipts.publish(f"{raw.run}/{raw.key}")
+                self._accountant.notice(raw)
                 if event := self._translate(raw):
                     if raw.run not in self._backlogs:
                         self._backlogs[raw.run] = _Backlog()

@@ -5,6 +5,7 @@ import asyncio
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
 from teamrun.service.access import Access
+from teamrun.service.accountant import Accountant
 from teamrun.service.awake import keep_awake
 from teamrun.service.backlog.wiring import Backlog
 from teamrun.service.fleet.door import Door
@@ -15,6 +16,7 @@ from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.reconcile import Reconciler
 from teamrun.service.relay import Relay
 from teamrun.service.remote import Remote
+from teamrun.service.shared_limits import SharedLimits
 from teamrun.service.starting import Starter
 from teamrun.service.steering import Helm
 from teamrun.store.history.devices import Devices
@@ -32,6 +34,7 @@ class Service:
         self.fleet = Door(self.resources, self.link)
         self.reconciler = Reconciler(self.resources, self.link)
         self.lookout = Lookout(self.resources, self.link, self.reconciler)
+        self.accountant = Accountant(self.resources, self.link)
         self.starter = Starter(self.resources, self.link, self.lookout)
         self.helm = Helm(self.resources, self.link, self.lookout, self.reconciler)
         devices, notices = Devices(self.resources.database), Notices(self.resources.database)
@@ -52,10 +55,12 @@ class Service:
             tasks.create_task(self._work())
             tasks.create_task(self.reconciler.run())
             tasks.create_task(self.notifier.run())
+            tasks.create_task(self.accountant.run())
+            tasks.create_task(SharedLimits(self.resources, self.link, self.notifier).run())
             tasks.create_task(self._courier.run())
             tasks.create_task(self.backlog.run())
             tasks.create_task(keep_awake(self.resources))
-            await Relay(self.resources, self.link, self.reconciler).run(tasks)
+            await Relay(self.resources, self.link, self.reconciler, self.accountant).run(tasks)
             control.hand_over(self.resources.home)
 
     async def _work(self) -> None:

@@ -109,6 +109,7 @@ class Starter:
                 team=team,
                 handoff=inputs.handoff,
                 compacting=cleared.compacting,
+                limits={login: each for login, each in resources.limits.items() if each.until > datetime.now(UTC)},
                 epoch=1,
             ).model_copy(update=beginning)
             if state.start_from and state.start_from.visit.step.id not in {node.id for node in team.nodes}:

@@ -7,7 +7,7 @@ from typing import Any
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.model import Model
-from teamrun.domain.run.events import Action, AddCycles, Answer, Control
+from teamrun.domain.run.events import Action, AddCycles, Answer, Control, RaiseBudget
 from teamrun.domain.run.state import digest, outline
 from teamrun.service import preflight
 from teamrun.service.link import ClosedError, Link
@@ -24,6 +24,7 @@ VERDICT_SECONDS = 600
 SIGNALS: dict[type[Model], Callable[..., Any]] = {
     Answer: TeamRun.answer,
     AddCycles: TeamRun.add_cycles,
+    RaiseBudget: TeamRun.budget,
     Control: TeamRun.control,
 }
 
@@ -41,7 +42,7 @@ class Helm:
         self._lookout = lookout
         self._reconciler = reconciler
 
-    async def request(self, run: str, event: Answer | AddCycles | Control) -> Steered:
+    async def request(self, run: str, event: Answer | AddCycles | RaiseBudget | Control) -> Steered:
         event.id = event.id or Caller().id
         if isinstance(event, Control):
             event.step, event.to = (name and self._lookout.step_named(run, name) for name in (event.step, event.to))
@@ -54,7 +55,7 @@ class Helm:
             raise TeamrunError(verdict.message)
         return Steered(**dict(self._lookout.detail(run)), message=verdict.message)
 
-    async def _signal(self, run: str, event: Answer | AddCycles | Control) -> None:
+    async def _signal(self, run: str, event: Answer | AddCycles | RaiseBudget | Control) -> None:
         try:
             await self._link.with_run(run, lambda handle: handle.signal(SIGNALS[type(event)], event))
         except ClosedError:

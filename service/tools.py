@@ -98,6 +98,7 @@ class AgentTools:
             flags=report.flags,
             failed=report.failed,
             report=key,
+            writing=digest(report.details + self.resources.noted.pop((self.run, self.agent), "")),
         )
         folder = await self._workspace(completion, report.workspace_cwd)
         with head_start.measuring(completion.id, folder, self.lookout.recorded_state(self.run).baseline):
@@ -170,6 +171,8 @@ class AgentTools:
         self.resources.notes.append(
             self.run, self.agent, f"{heading}\n{self._masked(printable(note.text)).strip()}\n\n"
         )
+        seat = (self.run, self.agent)
+        self.resources.noted[seat] = digest(self.resources.noted.get(seat, "") + note.text)
         return "Posted."
 
     async def team_roster(self, _: Nothing) -> str:

@@ -1,9 +1,13 @@
 """What the host's events mean to a run, given the CLI that they came from."""
 
+from datetime import UTC, datetime
+
 import pyte
 from pydantic import TypeAdapter
 
+from teamrun.agents import symptoms
 from teamrun.agents.registry import PROVIDERS
+from teamrun.agents.resets import reset_time
 from teamrun.domain.console import COLUMNS, ROWS, ConsoleState
 from teamrun.domain.run import events
 from teamrun.domain.run.stalls import Reason
@@ -58,6 +62,9 @@ def translate(event: Event) -> events.FromHost:
         }
     elif event.kind is Kind.STATE:
         fields |= {"state": event.state, "reason": _reason(event, screen), "attended": event.attended}
+        if event.state is ConsoleState.ERROR and (words := symptoms.last_error(event.report, screen)):
+            fields["output"] = shorten(printable(words), SCREEN_CHARACTERS)
+            fields["resets_at"] = reset_time(words, datetime.now(UTC))
     elif event.kind is Kind.ENDED:
         fields |= {"ending": event.ending, "exit_code": event.exit_code, "attended": event.attended}
     else:

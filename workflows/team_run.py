@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -29,9 +29,11 @@ LONGEST_ACTIVITY = timedelta(days=30)
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 RECORD_TIMEOUT = timedelta(minutes=1)
 COMMIT_TIMEOUT = timedelta(seconds=3)
+SHORTEST_TIMER = timedelta(milliseconds=10)
 RECORD_RETRY = timedelta(seconds=5)
 
 _FROM_HOST: TypeAdapter[list[events.FromHost]] = TypeAdapter(list[events.FromHost])
+_METERED: TypeAdapter[events.Metered] = TypeAdapter(events.Metered)
 
 
 class Carried(State):
@@ -70,7 +72,9 @@ class TeamRun:
             return None
         self._state = state = State(**{name: value for name, value in start if name != "missed"})
         self._inbox.extendleft(reversed([events.Began(after_reset=start.missed is not None), *(start.missed or [])]))
-        loops = [asyncio.create_task(self._take_events(state)), asyncio.create_task(self._keep_recording(state))]
+        loops = [
+            asyncio.create_task(loop(state)) for loop in (self._take_events, self._keep_recording, self._keep_time)
+        ]
         while not self._is_over(state):
             try:
                 await workflow.wait_condition(lambda: self._is_over(state) or any(loop.done() for loop in loops))
@@ -104,6 +108,15 @@ class TeamRun:
     @workflow.signal(description='{"count": 1}')
     def add_cycles(self, *payloads: Any) -> None:  # noqa: ANN401
         self._receive("add_cycles", events.AddCycles, payloads)
+
+    @workflow.signal(description='{"budget": {"tokens": 2000000}}')
+    def budget(self, *payloads: Any) -> None:  # noqa: ANN401
+        self._receive("budget", events.RaiseBudget, payloads)
+
+    @workflow.signal(description="teamrun's own: the budget is spent, or a login is at its usage limit")
+    def meter(self, *payloads: Any) -> None:  # noqa: ANN401
+        with suppress(ValidationError):
+            self._inbox += [_METERED.validate_python(payload) for payload in payloads[:1]]
 
     @workflow.signal(description='{"action": "pause"}, or resume, handoff, recheck, finish, cancel')
     def control(self, *payloads: Any) -> None:  # noqa: ANN401
@@ -159,6 +172,21 @@ class TeamRun:
                         tree_at_completion, event.id, schedule_to_close_timeout=RECORD_TIMEOUT
                     )
             self._take(state, self._inbox.popleft())
+
+    async def _keep_time(self, state: State) -> None:
+        while True:
+            await self._sleep_until(state, state.wake_at)
+
+    async def _sleep_until(self, state: State, due: datetime | None) -> None:
+        try:
+            await workflow.wait_condition(
+                lambda: state.wake_at != due,
+                timeout=max(due - workflow.now(), SHORTEST_TIMER) if due else None,
+                timeout_summary="a usage limit, a retry or the time budget",
+            )
+        except TimeoutError:
+            self._inbox.append(events.Tick())
+            await workflow.wait_condition(lambda: events.Tick() not in self._inbox)
 
     def _take(self, state: State, event: events.Event) -> None:
         if isinstance(event, events.Journalled) and event.seq:

@@ -42,12 +42,8 @@ def commit_run(
         if conflicted := now.details.positions[""].conflicted:
             raise GitError(f"There are unresolved conflicts in {some_of(conflicted)}. Resolve them and try again.")
         changed = changed_paths(repository, before, now)
-        theirs = {*before.details.dirty, *before.details.ignored}
-        entries = _work_of_run(repository, before, now, changed, theirs)
-        others = {path for path in entries if only is not None and readable(path) not in only}
-        others -= {path for path in others & now.details.inner_folders if overlapping([readable(path)], only or ())}
-        entries = {path: entry for path, entry in entries.items() if path not in others}
-        theirs |= others
+        entries, others = own_entries(repository, before, now, changed, only)
+        theirs = {*before.details.dirty, *before.details.ignored, *others}
         commit = (
             _commit(repository, entries, message, env) if entries else _earlier_commit(repository, baseline, message)
         )
@@ -67,6 +63,16 @@ def commit_run(
         left = (changed & set(now.details.dirty)) - committed.keys() - others
         left = {path for path in left if is_within(path, theirs) or is_within(path, now.details.inner_folders)}
         return Committed(commit, *(sorted(map(readable, paths)) for paths in (committed, left, others)))
+
+
+def own_entries(
+    repository: Repository, before: Capture, now: Capture, changed: set[str], only: Collection[str] | None
+) -> tuple[dict[str, Entry], set[str]]:
+    """What the run may commit, and the paths that it leaves to whoever else changed them."""
+    entries = _work_of_run(repository, before, now, changed, {*before.details.dirty, *before.details.ignored})
+    others = {path for path in entries if only is not None and readable(path) not in only}
+    others -= {path for path in others & now.details.inner_folders if overlapping([readable(path)], only or ())}
+    return {path: entry for path, entry in entries.items() if path not in others}, others
 
 
 def _work_of_run(

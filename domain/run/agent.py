@@ -101,6 +101,9 @@ class Agent(Model):
     trouble: Trouble | None = None
     given_up: bool = False
     """Nothing more is tried until it moves or a person resumes."""
+    errors: int = 0
+    """Turns in a row that its model's API has failed."""
+    retry: Trouble | None = None
     failed_starts: int = 0
     crashes: int = 0
     attended: bool = False

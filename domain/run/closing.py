@@ -1,19 +1,28 @@
 """Finish and Cancel."""
 
 from teamrun.domain.run import delivery, gathering, movement
-from teamrun.domain.run.commands import Conclude, Release, Result
+from teamrun.domain.run.commands import Conclude, Publish, Release, Result
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.state import Closing, Status
 from teamrun.domain.run.view import resting_status
-from teamrun.domain.run.visit import Phase
+from teamrun.domain.run.visit import Phase, Visit
+from teamrun.domain.team import OnEnd
+
+
+def publish(run: Run, end: Visit) -> None:
+    if run.state.team.on_end is OnEnd.PR and run.state.workspace and not end.released:
+        run.start_job(end, Publish(workspace=run.state.workspace))
 
 
 def finish(run: Run, control: Control) -> None:
     state = run.state
     if control.only_at_end and not all(visit.phase is Phase.ENDED for visit in state.visits.values()):
         raise RefusedError(f"The run has not reached an end: it is on {run.whereabouts()}.")
-    at_rest = all(visit.hold or visit.phase is Phase.ENDED for visit in state.visits.values())
+    if any(visit.job for visit in run.in_phase(Phase.ENDED)):
+        raise RefusedError("The run's pull request is being opened. Try again when that is done.")
+    resting = {Phase.ENDED, Phase.WORKING} if state.over_budget else {Phase.ENDED}
+    at_rest = all(visit.hold or visit.phase in resting for visit in state.visits.values())
     finishable = at_rest and resting_status(run) in {Status.AWAITING_FINALIZATION, Status.BLOCKED}
     if not (finishable and state.workspace and state.baseline):
         raise RefusedError(f"The run has not reached an end: it is on {run.whereabouts()}. Let it go on, or cancel it.")

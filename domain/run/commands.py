@@ -101,6 +101,13 @@ class Conclude(Job):
     passed_tree: str | None
 
 
+class Publish(Job):
+    """Push the run's work, and open a draft pull request."""
+
+    do: Literal["publish"] = "publish"
+    workspace: str
+
+
 class Release(Job):
     do: Literal["release"] = "release"
     workspace: str | None
@@ -168,6 +175,7 @@ Command = Annotated[
     | Stop
     | Rewind
     | Conclude
+    | Publish
     | Release
     | Open
     | Deliver

@@ -80,6 +80,7 @@ def _accept(run: Run, visit: Visit, event: Completion) -> str:
     step = visit.step
     source = Source(visit=visit.id, step=step.id, role=step.title, summary=event.feature_summary, report=event.report)
     handoff = movement.complete(run, visit, source)
+    visit.writing = event.writing
     handoff.flags, handoff.risks = dict(event.flags), list(event.risks)
     if step.check:  # only the check writes its flag, even if a person cuts it short
         handoff.flags.pop(step.check.flag, None)

@@ -1,7 +1,7 @@
 """What a console's events mean for its agent: receipts, dialogs, deaths and retries."""
 
 from teamrun.domain.console import ConsoleState, Ending
-from teamrun.domain.run import delivery
+from teamrun.domain.run import delivery, limits
 from teamrun.domain.run.agent import Agent, Purpose, Turn
 from teamrun.domain.run.commands import ConsoleJob, Deliver, Open
 from teamrun.domain.run.context import Run
@@ -28,6 +28,7 @@ def _give_up(run: Run, agent: Agent, reason: Reason, detail: str) -> None:
 def _enter_state(agent: Agent, state: ConsoleState) -> None:
     if state.free:
         agent.crashes = 0 if agent.in_turn else agent.crashes
+        agent.errors = 0 if agent.in_turn and state is not ConsoleState.ERROR else agent.errors
         agent.ready, agent.failed_starts, agent.overrun = True, 0, False
     agent.console, agent.trouble, agent.given_up = state, None, False
 
@@ -37,6 +38,8 @@ def on_state(run: Run, agent: Agent, event: StateChanged) -> None:
     _enter_state(agent, event.state)
     if event.reason:
         agent.trouble = run.trouble(event.reason, event.output)
+    if event.state is ConsoleState.ERROR:
+        limits.on_error(run, agent, event)
     if event.attended and event.state is ConsoleState.WORKING:
         agent.winding_down = False
         for visit in run.in_phase(Phase.WORKING):
@@ -51,6 +54,7 @@ def on_hook(run: Run, agent: Agent, event: Hooked) -> None:
     if event.denied:
         _log(run, agent, "denied", "the sandbox refused something", event.denied)
     if event.may_have_written:
+        agent.errors = 0
         if agent.last_completion:
             agent.wrote_late = agent.briefed
         for visit in run.in_phase(Phase.WORKING, Phase.COMPLETED):

@@ -1,6 +1,6 @@
 """From a visit's arrival to its start: the workspace, a checkpoint, then whatever its kind of node does."""
 
-from teamrun.domain.run import delivery, gathering, movement, questions
+from teamrun.domain.run import delivery, gathering, limits, movement, questions
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.commands import Claim, Prepare, Result
 from teamrun.domain.run.context import Run
@@ -81,6 +81,7 @@ def resume_from(run: Run, checkpoint: Checkpoint, note: str) -> None:
 
 def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> None:
     visit.checkpoint, visit.before, visit.root, visit.phase = checkpoint, before, before.root, Phase.WORKING
+    limits.take_fallback(run, visit)
     agent, team = seat(run, visit, before.root), run.state.team
     agent.given_up &= agent.launched == agent.profile
     if (

@@ -1,5 +1,6 @@
 """What can happen to a run."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -12,8 +13,10 @@ from teamrun.domain.report import MAX_ITEMS
 from teamrun.domain.run.commands import Result
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
+from teamrun.domain.run.waits import Limit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import Team
+from teamrun.domain.team import Budget, Team
+from teamrun.domain.usage import Usage
 
 MAX_ANSWER = 20_000
 MAX_ADDED_CYCLES = 100_000
@@ -36,6 +39,8 @@ class StateChanged(ConsoleEvent):
     state: ConsoleState
     reason: Reason | None = None
     """Which dialog, or which error."""
+    resets_at: datetime | None = None
+    """When the CLI says that its usage limit ends."""
     attended: bool = False
 
 
@@ -81,6 +86,8 @@ class Completion(Request, Journalled):
     risks: list[str] = []
     report: str | None = None
     """The whole report's id in the store, which is its digest."""
+    writing: str = Field(default="", max_length=100)
+    """A digest of its details, and of the notes that the agent posted."""
     snapshot: Snapshot | None = None
     workspace: str | None = None
     """The worktree that the work moved to."""
@@ -115,6 +122,31 @@ class Answer(Request):
 class AddCycles(Request):
     type: Literal["add-cycles"] = "add-cycles"
     count: int = Field(ge=1, le=MAX_ADDED_CYCLES)
+
+
+class RaiseBudget(Request):
+    type: Literal["budget"] = "budget"
+    budget: Budget
+    """New totals. What is left out stays as it is."""
+
+
+class Spent(Model):
+    """The run's ledger has passed its budget."""
+
+    type: Literal["spent"] = "spent"
+    usage: Usage
+
+
+class Limited(Model):
+    """Another run has met a login's usage limit, or a person has ended the wait for it."""
+
+    type: Literal["limited"] = "limited"
+    login: str
+    limit: Limit
+
+
+class Tick(Model):
+    """The moment that the run asked to be woken at has come."""
 
 
 class Action(StrEnum):
@@ -175,9 +207,23 @@ class Began(Model):
     after_reset: bool = False
 
 
-Asked = Completion | Answer | AddCycles | Control
+Asked = Completion | Answer | AddCycles | RaiseBudget | Control
+Metered = Annotated[Spent | Limited, Field(discriminator="type")]
 FromHost = Annotated[
     StateChanged | Hooked | Ended | Alarm | Completion | Message | Unheard,
     Field(discriminator="type"),
 ]
-Event = FromHost | Answer | AddCycles | Control | Result | Garbled | Recording | Began
+Event = (
+    FromHost
+    | Answer
+    | AddCycles
+    | RaiseBudget
+    | Control
+    | Spent
+    | Limited
+    | Tick
+    | Result
+    | Garbled
+    | Recording
+    | Began
+)

@@ -1,12 +1,13 @@
 """The dispatcher: one event to its rule, then the consequences until nothing changes."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from teamrun.domain.console import ConsoleState
+from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.flags import describe
 from teamrun.domain.run import (
     attention,
+    budget,
     closing,
     completion,
     consoles,
@@ -15,6 +16,7 @@ from teamrun.domain.run import (
     entering,
     failures,
     leaving,
+    limits,
     movement,
     questions,
     recovery,
@@ -31,6 +33,7 @@ from teamrun.domain.run.view import stalls
 from teamrun.domain.run.visit import Phase, Visit
 
 REQUESTS_KEPT = 500
+ALARM_SLACK = timedelta(milliseconds=10)
 
 # A rule that returns nothing has started a command, whose result gives the verdict.
 _CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
@@ -51,8 +54,11 @@ _CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
 def step(state: State, event: e.Event, now: datetime) -> Effects:
     run = Run(state, now)
     if _is_new(state, event):
+        # How much of the time since the last event passed with the host down is not known.
+        budget.count_time(run, lost=isinstance(event, e.Ended) and event.ending is Ending.LOST)
         _apply(run, event)
         _settle(run)
+        _set_alarm(run)
         _announce(run)
     return run.effects
 
@@ -78,6 +84,8 @@ def _apply(run: Run, event: e.Event) -> None:
             _console_event(run, event)
         case e.Recording():
             recovery.on_recording(run, event)
+        case e.Spent() | e.Limited() | e.Tick():
+            _metered(run, event)
         case e.Garbled():
             run.log("ignored", f"A signal `{event.signal}` was ignored", detail=event.problem)
         case e.Unheard():
@@ -86,6 +94,14 @@ def _apply(run: Run, event: e.Event) -> None:
                 delivery.send(run, agent, Purpose.NOTICE, text=f"Your last call was refused: {refusal.message}")
         case _:
             _request(run, event)
+
+
+def _metered(run: Run, event: e.Spent | e.Limited | e.Tick) -> None:
+    """A tick brings only the time, on which the run then settles."""
+    if isinstance(event, e.Spent):
+        run.state.spent = event.usage
+    elif isinstance(event, e.Limited):
+        limits.on_limited(run, event)
 
 
 def _began(run: Run, event: e.Began) -> None:
@@ -110,7 +126,7 @@ def _console_event(run: Run, event: e.StateChanged | e.Hooked | e.Ended | e.Alar
             consoles.on_alarm(run, agent, event)
 
 
-def _request(run: Run, event: e.Completion | e.Message | e.Answer | e.AddCycles | e.Control) -> None:
+def _request(run: Run, event: e.Asked | e.Message) -> None:
     try:
         message = _decide(run, event)
     except RefusedError as refusal:
@@ -131,7 +147,7 @@ def _request(run: Run, event: e.Completion | e.Message | e.Answer | e.AddCycles 
             run.reply(event.id, message)
 
 
-def _decide(run: Run, event: e.Completion | e.Message | e.Answer | e.AddCycles | e.Control) -> str | None:
+def _decide(run: Run, event: e.Asked | e.Message) -> str | None:
     cancels_a_commit = isinstance(event, e.Control) and event.action is e.Action.CANCEL and run.state.visits
     if run.state.closing and not cancels_a_commit:
         raise RefusedError(f"The run is {run.state.closing.status}.")
@@ -146,6 +162,8 @@ def _decide(run: Run, event: e.Completion | e.Message | e.Answer | e.AddCycles |
             return questions.on_answer(run, event)
         case e.AddCycles():
             return steering.add_cycles(run, event)
+        case e.RaiseBudget():
+            return budget.raise_budget(run, event)
         case e.Control():
             return _CONTROLS[event.action](run, event)
 
@@ -160,6 +178,8 @@ def _advance(run: Run, visit: Visit) -> bool:
             failures.notice_death(run, visit)
         elif phase is Phase.COMPLETED and visit.outgoing:
             leaving.proceed(run, visit, visit.outgoing)
+        elif phase is Phase.ENDED:
+            closing.publish(run, visit)
     return visit.phase is not phase
 
 
@@ -173,9 +193,21 @@ def _settle(run: Run) -> None:
                 visit.outgoing.snapshot = None
     movement.forget_forks(run)
     if not run.state.closing:
+        budget.enforce(run)
+        limits.fall_back(run)
         for agent in list(run.state.agents.values()):
+            limits.holds(run, agent)  # a wait with nothing left to hold must not excuse the agent
             attention.attend(run, agent)
-            delivery.dispatch(run, agent)
+            if not (limits.holds(run, agent) or run.state.over_budget):
+                delivery.dispatch(run, agent)
+
+
+def _set_alarm(run: Run) -> None:
+    """An alarm that is set stays unless it would be late, since an early tick costs less than a new timer."""
+    budget.note_work(run)
+    state, due = run.state, min(filter(None, (budget.next_end(run), limits.next_end(run))), default=None)
+    if not (due and state.wake_at and run.now < state.wake_at <= due + ALARM_SLACK):
+        state.wake_at = due
 
 
 def _announce(run: Run) -> None:

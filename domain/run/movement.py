@@ -1,7 +1,7 @@
 """Moving along connections: entering and leaving nodes, fanning out and meeting."""
 
 from teamrun.domain.flags import NEEDS_INPUT
-from teamrun.domain.run import delivery
+from teamrun.domain.run import delivery, progress
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.joins import merge
@@ -39,8 +39,11 @@ def arrive(run: Run, node: str, handoff: Handoff, branch: Branch | None) -> None
         branch=branch,
     )
     state.visits[visit.id] = visit
+    stuck = step.kind is NodeKind.AGENT and progress.is_stuck(run, node, handoff)
     if step.kind is NodeKind.AGENT and state.cycles.get(node, 0) >= state.max_cycles:
         visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.MAX_CYCLES, summarize(handoff))
+    elif stuck:
+        visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.NO_PROGRESS, summarize(handoff))
     else:
         admit(run, visit)
 

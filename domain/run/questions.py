@@ -1,7 +1,7 @@
 """Parking a visit on a question, and taking the answer."""
 
 from teamrun.domain.flags import NEEDS_INPUT, describe
-from teamrun.domain.run import delivery, movement
+from teamrun.domain.run import delivery, movement, progress
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Answer
@@ -71,6 +71,7 @@ def on_answer(run: Run, answer: Answer) -> str:
         raise RefusedError("No step asked this question, so the answer cannot go back to one.")
     if not (routes or declined or answer.back or visit is asker):
         raise RefusedError(f"The answer must set flags that take a connection: {'; '.join(question.choices)}.")
+    progress.forget(run)
     run.log("answered", f"Answer: {answer.text}", visit.step.id, describe(answer.flags))
     if asker and (answer.back or not (routes or declined)):
         if visit is not asker:

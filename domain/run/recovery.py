@@ -1,7 +1,7 @@
 """A person stops the run, or gets a stalled one going."""
 
 from teamrun.domain.console import ConsoleState
-from teamrun.domain.run import delivery, questions
+from teamrun.domain.run import delivery, limits, movement, questions
 from teamrun.domain.run.agent import Agent, Purpose
 from teamrun.domain.run.commands import Restore, Rewind, Stop
 from teamrun.domain.run.context import RefusedError, Run
@@ -42,7 +42,7 @@ def resume(run: Run, _: Control) -> str:
         run.state.paused = None
         return "Resumed."
     retried = [_retry_visit(run, visit) for visit in list(run.state.visits.values())]
-    retried += [_retry_agent(run, agent) for agent in run.state.agents.values()]
+    retried += [limits.try_now(run, agent) or _retry_agent(run, agent) for agent in run.state.agents.values()]
     if not any(retried):
         why = " ".join(f"{stall.meaning} {stall.remedy}" for stall in stalls(run))
         raise RefusedError(f"There is nothing to resume. {why or f'The run is on {run.whereabouts()}.'}")
@@ -52,7 +52,9 @@ def resume(run: Run, _: Control) -> str:
 
 def _retry_visit(run: Run, visit: Visit) -> bool:
     reason = visit.hold.reason if visit.hold and not visit.job else None
-    if reason is Reason.STEP_FAILED:
+    if reason is Reason.NO_PROGRESS:
+        movement.admit(run, visit)
+    elif reason is Reason.STEP_FAILED:
         questions.reopen(run, visit, "A person has seen that you could not do the step, and asks you to try again.")
     elif reason is Reason.READ_ONLY_BROKEN and visit.outgoing:
         visit.outgoing.risks.append(

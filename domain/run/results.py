@@ -41,6 +41,7 @@ def _job_done(run: Run, visit: Visit, command: c.Command, result: c.Result) -> N
     if not isinstance(command, c.Inspect):
         for note in result.notes:
             run.log("workspace", note, visit.step.id)
+    visit.released |= isinstance(command, c.Publish)
     handoff = visit.outgoing or visit.incoming
     match command:
         case c.Prepare():

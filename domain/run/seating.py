@@ -40,7 +40,9 @@ def seat(run: Run, visit: Visit, cwd: str) -> Agent:
 
 
 def agent_of_role(run: Run, role: str) -> Agent | None:
-    return next((agent for agent in run.state.agents.values() if agent.step.title == role), None)
+    """One that has lost its step to a fallback comes last."""
+    agents = [agent for agent in run.state.agents.values() if agent.step.title == role]
+    return min(agents, key=lambda agent: run.state.agent_of.get(agent.step.id, agent.id) != agent.id, default=None)
 
 
 def teammate(run: Run, step: Node) -> Agent:

@@ -1,6 +1,6 @@
 """Every reason for which a run stops moving, with what it means and what to do."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from teamrun.domain.model import Model
@@ -11,6 +11,8 @@ class Reason(StrEnum):
     RESTARTED = "restarted"
     RESET = "reset"
     MAX_CYCLES = "max-cycles"
+    NO_PROGRESS = "no-progress"
+    BUDGET = "budget"
     NO_ROUTE = "no-route"
     MANUAL_HANDOFF = "manual-handoff"
     STEP_FAILED = "step-failed"
@@ -23,6 +25,7 @@ class Reason(StrEnum):
     PERMISSION_PROMPT = "permission-prompt"
     USAGE_LIMIT = "usage-limit"
     API_ERROR = "api-error"
+    RETRYING = "retrying"
     SILENT = "silent"
     NOT_STARTED = "not-started"
     CLI_EXITED = "cli-exited"
@@ -37,6 +40,8 @@ class Trouble(Model):
     reason: Reason
     since: datetime
     detail: str = ""
+    until: datetime | None = None
+    """When a wait ends by itself."""
 
 
 class Stall(Trouble):
@@ -59,6 +64,14 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     Reason.MAX_CYCLES: (
         "{who} has used all its cycles.",
         f"Allow more with `teamrun add-cycles {{run}} 1`, one more entry with {_HANDOFF}, or finish or cancel the run.",
+    ),
+    Reason.NO_PROGRESS: (
+        "The loop has come back to {who} with the same files and flags as last time.",
+        f"Let it go round again with {_RESUME}, or finish or cancel the run.",
+    ),
+    Reason.BUDGET: (
+        "The run has spent its budget, and its agents are stopped.",
+        "Raise it with `teamrun budget {run}` and --tokens, --cost-usd or --time, or finish or cancel the run.",
     ),
     Reason.NO_ROUTE: (
         "No connection out of {who} matches the flags.",
@@ -85,8 +98,18 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     Reason.TRUST: ("The CLI of {who} asks whether you trust this folder.", f"Answer it with {_ATTACH}."),
     Reason.LOGIN: ("The CLI of {who} needs you to log in or finish its set-up.", f"Do that with {_ATTACH}."),
     Reason.PERMISSION_PROMPT: ("The CLI of {who} has a prompt open.", f"Answer it with {_ATTACH}."),
-    Reason.USAGE_LIMIT: ("{who} has reached a usage limit.", f"When it has passed, go on with {_RESUME}."),
-    Reason.API_ERROR: ("The turn of {who} ended on an error from its model's API.", f"Try again with {_RESUME}."),
+    Reason.USAGE_LIMIT: (
+        "{who} waits for the usage limit of its login to pass.",
+        f"It is tried again by itself at {{until}}, or now with {_RESUME}.",
+    ),
+    Reason.RETRYING: (
+        "The turn of {who} ended on an error from its model's API.",
+        f"It is tried again by itself at {{until}}, or now with {_RESUME}.",
+    ),
+    Reason.API_ERROR: (
+        "The turn of {who} ended on an error from its model's API, and is not retried any more.",
+        f"Try again with {_RESUME}.",
+    ),
     Reason.SILENT: (
         "{who} is in a turn and has long shown no progress.",
         f"Look with {_ATTACH}, or restart its CLI on the same conversation with {_RESUME}.",
@@ -119,7 +142,12 @@ _WORDING: dict[Reason, tuple[str, str]] = {
 }
 
 
+def moment(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%H:%M UTC on %b %d}"
+
+
 def explain(trouble: Trouble, run: str, step: str | None = None, who: str = "The run") -> Stall:
-    meaning, remedy = (text.format(run=run, step=step or "STEP", who=who) for text in _WORDING[trouble.reason])
-    needs_you = trouble.reason is not Reason.QUEUED
+    names = {"run": run, "step": step or "STEP", "who": who, "until": trouble.until and moment(trouble.until)}
+    meaning, remedy = (text.format(**names) for text in _WORDING[trouble.reason])
+    needs_you = trouble.reason is not Reason.QUEUED and not trouble.until
     return Stall(**dict(trouble), step=step, meaning=meaning, remedy=remedy, needs_you=needs_you)

@@ -10,8 +10,10 @@ from teamrun.domain.run.commands import Command
 from teamrun.domain.run.events import Checkpoint
 from teamrun.domain.run.stalls import Trouble
 from teamrun.domain.run.visit import Fork, Gathered, Visit
+from teamrun.domain.run.waits import Limit, Stopwatch
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import HandoffMode, Team
+from teamrun.domain.team import Budget, HandoffMode, Team
+from teamrun.domain.usage import Usage
 
 STATE_VERSION = 1
 
@@ -92,6 +94,18 @@ class State(Model):
     """Since the last hand-off."""
     send_times: list[datetime] = []
 
+    returns: dict[str, str] = {}
+    """What each loop brought to its first step last time: see `progress`."""
+    limits: dict[str, Limit] = {}
+    """By login."""
+    stopwatch: Stopwatch = Stopwatch()
+    spent: Usage = Usage()
+    """As it stood when the ledger last passed the budget."""
+    raised_budget: Budget | None = None
+    over_budget: Trouble | None = None
+    wake_at: datetime | None = None
+    """When the run is to be given a `Tick`."""
+
     paused: Trouble | None = None
     closing: Closing | None = None
     announced: list[str] = []
@@ -100,6 +114,12 @@ class State(Model):
     @property
     def max_cycles(self) -> int:
         return self.team.max_cycles + self.added_cycles
+
+    @property
+    def budget(self) -> Budget | None:
+        if not (self.team.budget and self.raised_budget):
+            return self.team.budget or self.raised_budget
+        return self.team.budget.model_copy(update=self.raised_budget.model_dump(by_alias=False, exclude_none=True))
 
 
 def digest(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe
 from teamrun.domain.graph import Graph
-from teamrun.domain.run import delivery, movement
+from teamrun.domain.run import delivery, movement, progress
 from teamrun.domain.run.commands import Rewind, RunCheck, Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import AddCycles, Control
@@ -61,6 +61,7 @@ def hand_off(run: Run, control: Control) -> str:
         raise RefusedError(f"{step.title} has no connection to {control.to}. It leads to: {options}.")
     if not control.to and (decided or visit.checked) and not ways_out(run, visit, flags):
         raise RefusedError(f"Say where it goes, with --to STEP or --flag NAME=VALUE. {step.title} leads to: {options}.")
+    progress.forget(run)
     handoff = visit.outgoing or _force(run, visit)
     handoff.flags = {name: value for name, value in flags.items() if name != NEEDS_INPUT}
     visit.inspected |= visit.hold is not None and visit.hold.reason is Reason.MACHINE_FAULT
@@ -100,6 +101,7 @@ def loop_back(run: Run, control: Control) -> str:
     last = next(reversed(state.visits.values()), None)
     note = f"A person sent the run here from {run.whereabouts()}."
     handoff = movement.redirected((last.outgoing or last.incoming) if last else Handoff(), note)
+    progress.forget(run)
     state.start_from = None  # a rewind that failed is given up
     if (stop := movement.abandon_all(run)).commands:
         run.do(stop)
@@ -114,6 +116,7 @@ def rewind(run: Run, control: Control) -> None:
     if not (control.checkpoint and (snapshot := control.checkpoint.visit.checkpoint)):
         raise RefusedError(f"There is no checkpoint before {step.title}. Name a step that has run.")
     run.log("control", f"A person rewinds the run to before {step.title}", step.id)
+    progress.forget(run)
     stop = delivery.close_all(run)
     stop.commands = movement.abandon_all(run).commands
     for agent in run.state.agents.values():
@@ -147,6 +150,7 @@ def apply_edit(run: Run, control: Control) -> str:
         state.left = {name: visit for name, visit in state.left.items() if not visit.branch and name in kinds}
     state.team, state.revision = team, control.revision
     run.graph = Graph(team)
+    progress.forget(run)
     for visit in state.visits.values():
         if visit.target not in kinds:
             visit.target = None

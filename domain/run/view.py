@@ -2,19 +2,14 @@
 
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
+from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.agent import Agent
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason, Stall, explain
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.visit import Phase, Question, Visit
-from teamrun.domain.team import Mode, NodeKind
-
-
-class Usage(Model):
-    """None is unknown, which is never shown as zero."""
-
-    tokens: int | None = None
-    cost_usd: float | None = None
+from teamrun.domain.team import Budget, Mode, NodeKind
+from teamrun.domain.usage import Usage
 
 
 class StepView(Model):
@@ -55,6 +50,10 @@ class RunView(Model):
     stalled: Stall | None
     stalls: list[Stall]
     usage: Usage = Usage()
+    usage_by_step: dict[str, Usage] = {}
+    budget: Budget | None = None
+    pull_request: PullRequest | None = None
+    """This, tokens and cost are on record beside the run: the workflow's own query does not know them."""
 
 
 def workflow_id(run: str) -> str:
@@ -84,12 +83,21 @@ def _stall(run: Run, visit: Visit) -> Stall | None:
 
 def stalls(run: Run) -> list[Stall]:
     """Those that need a person come first."""
-    paused = [explain(run.state.paused, run.state.run)] if run.state.paused else []
+    paused = [explain(trouble, run.state.run) for trouble in (run.state.paused, run.state.over_budget) if trouble]
     held = filter(None, (_stall(run, visit) for visit in run.state.visits.values()))
     return [] if run.state.closing else paused + sorted(held, key=lambda stall: not stall.needs_you)
 
 
+def at_work(run: Run, visit: Visit) -> bool:
+    """Whether its time counts."""
+    if not (agent := run.agent(visit)) or _stall(run, visit):
+        return False
+    return bool(visit.job) or (_moves(run, visit) and (agent.in_turn or not run.halted))
+
+
 def _moves(run: Run, visit: Visit) -> bool:
+    if run.state.over_budget and visit.phase is Phase.WORKING:
+        return False
     stall = _stall(run, visit)
     return bool(visit.job) or not (visit.phase in {Phase.ASKING, Phase.ENDED} or (stall and stall.needs_you))
 
@@ -97,7 +105,7 @@ def _moves(run: Run, visit: Visit) -> bool:
 def resting_status(run: Run) -> Status:
     """The status, were the run neither paused nor closing."""
     visits = run.state.visits.values()
-    if run.in_phase(Phase.BLOCKED):
+    if run.in_phase(Phase.BLOCKED) or run.state.over_budget:
         return Status.BLOCKED
     if visits and all(v.phase is Phase.ENDED or (v.hold and v.hold.reason is Reason.NO_ROUTE) for v in visits):
         return Status.AWAITING_FINALIZATION
@@ -143,4 +151,7 @@ def view(run: Run) -> RunView:
         questions=questions,
         stalled=next(iter(held), None),
         stalls=held,
+        usage=Usage(seconds=round(state.stopwatch.seconds, 1)),
+        usage_by_step={step: Usage(seconds=round(seconds, 1)) for step, seconds in state.stopwatch.by_step.items()},
+        budget=state.budget,
     )

@@ -132,6 +132,8 @@ class Visit(Model):
     after: Snapshot | None = None
     outgoing: Handoff | None = None
     """From its completion on."""
+    writing: str = ""
+    """A digest of the work that it handed on in words: details and notes."""
     nudges: int = 0
     accounted_for: bool = False
     """Someone else may have changed the tree while it ran."""

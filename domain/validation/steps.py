@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT
-from teamrun.domain.team import Mode, Node, NodeKind, Team
+from teamrun.domain.team import Fallback, Mode, Node, NodeKind, Team
 from teamrun.domain.templating import names_a_branch
 from teamrun.domain.validation.findings import Code, Findings
 from teamrun.domain.validation.suggestions import suggest
@@ -104,6 +104,25 @@ def check_providers(team: Team, found: Findings, providers: Mapping[str, Capabil
             found.on_step(node, Code.UNKNOWN_PROVIDER, message, "provider")
         elif node.kind is NodeKind.AGENT and (cli := providers.get(node.provider or default or "")):
             _check_capabilities(node, found, cli)
+        if node.fallback:
+            _check_fallback(node, node.fallback, found, providers, default)
+
+
+def _check_fallback(
+    node: Node, fallback: Fallback, found: Findings, providers: Mapping[str, Capabilities], default: str | None
+) -> None:
+    if not (cli := providers.get(fallback.provider)):
+        message = f"there is no provider {fallback.provider!r}. {suggest(fallback.provider, providers)}"
+        found.on_step(node, Code.UNKNOWN_PROVIDER, message, "fallback")
+    elif (fallback.provider, fallback.account) == (node.provider or default, node.account):
+        message = "its fallback has the same login, and so the same limit. Name another provider or account."
+        found.on_step(node, Code.NO_EFFECT, message, "fallback")
+    elif fallback.effort and fallback.effort not in cli.efforts:
+        message = f"{cli.title} has no effort {fallback.effort!r}. {suggest(fallback.effort, cli.efforts)}"
+        found.on_step(node, Code.UNKNOWN_EFFORT, message, "fallback")
+    elif node.read_only and not cli.enforces_read_only:
+        message = f"its fallback, {cli.title}, cannot enforce read-only here, so only the brief asks for it."
+        found.on_step(node, Code.READ_ONLY_UNENFORCED, message, "fallback")
 
 
 def _check_capabilities(node: Node, found: Findings, cli: Capabilities) -> None:

@@ -1,5 +1,6 @@
 """Whole values that belong to a run and are looked up by key: inputs, plans, reports, messages, verdicts."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import TypeVar
 
@@ -8,11 +9,14 @@ from sqlalchemy import Connection, bindparam, insert, select
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.model import Model
+from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
 from teamrun.domain.run.agent import Verdict
 from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.usage import Entry, Spending
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
+from teamrun.store.history.ledgers import Transcript
 
 
 class Letter(Model):
@@ -31,6 +35,10 @@ _KINDS: dict[type[Model], str] = {
     Letter: "letter",
     Verdict: "verdict",
     Snapshot: "last snapshot",
+    Transcript: "transcript",
+    Entry: "ledger entry",
+    Spending: "spending",
+    PullRequest: "pull request",
 }
 _columns = tables.documents.c
 _WRITE = insert(tables.documents).prefix_with("or replace")
@@ -49,6 +57,16 @@ class Documents:
     def put(self, run: str, document: Model, key: object = "") -> None:
         with self._transaction() as connection:
             write(connection, run, key, document)
+
+    def put_all(self, run: str, documents: Mapping[str, Model]) -> None:
+        with self._transaction() as connection:
+            for key, document in documents.items():
+                write(connection, run, key, document)
+
+    def every(self, run: str, kind: type[Document]) -> list[Document]:
+        query = select(_columns.body).where(_columns.run == run, _columns.kind == _KINDS[kind])
+        with self._transaction() as connection:
+            return [kind.model_validate_json(body) for body in connection.scalars(query)]
 
     def find(self, run: str, kind: type[Document], key: object = "") -> Document | None:
         with self._transaction() as connection:

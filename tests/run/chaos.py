@@ -1,5 +1,6 @@
 """Random teams, random happenings, what must hold throughout, and a person who follows every remedy."""
 
+from datetime import timedelta
 from itertools import count
 
 from teamrun.domain.console import ConsoleState, Ending
@@ -15,7 +16,7 @@ OPTIONS += [{"restore_conversation": False}, {"model": "big"}]
 OPTIONS += [{"on_failure": "continue"}, {"on_failure": "cancel-siblings"}, {"own_agent": True}, {"worktree": "auto"}]
 FALLIBLE = [c.Claim, c.Prepare, c.Measure, c.Audit, c.Inspect, c.Restore, c.RunCheck, c.Rewind, c.Conclude]
 FALLIBLE += [c.Open, c.Deliver]
-BOOKKEEPING = {"seen", "entries", "requests", "verdicts"}
+BOOKKEEPING = {"stopwatch", "seen", "entries", "requests", "verdicts"}
 
 
 def random_team(dice, *, loops=True):
@@ -61,6 +62,8 @@ class WatchedWorld(World):
 
     def feed(self, event):
         state = self.state
+        if state.wake_at and state.wake_at <= self.now + timedelta(seconds=1):
+            super().feed(e.Tick())
         before = state.model_dump(exclude=BOOKKEEPING) if isinstance(event, e.Request) else None
         self.completed -= {v.id for v in state.visits.values() if v.phase == "working"}
         may_repeat = any(
@@ -112,7 +115,7 @@ def _console_does(world, dice, console):
         deeds += [
             console.prompt,
             lambda: console.report(ConsoleState.BACKGROUND),
-            lambda: console.report(ConsoleState.ERROR, Reason.API_ERROR),
+            lambda: console.report(ConsoleState.ERROR, dice.choice([Reason.API_ERROR, Reason.USAGE_LIMIT])),
             lambda: console.alarm(dice.choice(["silent", "moving", "overrun"])),
             lambda: world.edit(agent),
         ]
@@ -216,6 +219,9 @@ def bring_to_an_end(world, dice):
     for _ in range(400):
         world.settle()
         if _agents_work(world, dice):
+            continue
+        if world.state.wake_at and world.view.moving:
+            world.wait()
             continue
         view = world.view
         assert not view.moving, "the run says that it moves, and nothing is pending"

@@ -39,9 +39,9 @@ class Console:
     def emit(self, kind, **fields):
         self.host.emit(kind(agent=self.spec.agent, generation=self.spec.generation, **fields))
 
-    def report(self, state, reason=None, *, attended=False):
+    def report(self, state, reason=None, *, attended=False, **more):
         self.state = state
-        self.emit(e.StateChanged, state=state, reason=reason, attended=attended)
+        self.emit(e.StateChanged, state=state, reason=reason, attended=attended, **more)
         if state.free:
             self.ready, self.interrupted, self.overrun_clock = True, False, False
         self.pump()

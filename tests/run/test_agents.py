@@ -92,7 +92,7 @@ def test_an_agent_that_a_person_talks_to_is_left_alone_even_after_a_reboot(world
 
 @pytest.mark.parametrize(
     ("state", "reason"),
-    [("blocked", "permission-prompt"), ("blocked", "login"), ("error", "usage-limit"), ("error", "api-error")],
+    [("blocked", "permission-prompt"), ("blocked", "login"), ("error", "login")],
 )
 def test_a_stall_is_named_and_clears_when_the_agent_moves(world, state, reason):
     world.report("dev", state, reason)

@@ -94,11 +94,11 @@ class World:
 
     # What agents and people do. A request returns its verdict, if that has come.
 
-    def complete(self, step, *, ends_turn=True, failed=False, report=None, workspace=None, **flags):
+    def complete(self, step, *, ends_turn=True, failed=False, report=None, workspace=None, writing="", **flags):
         request, agent = next(self._ids), self.agent(step)
         summary = f"The work of {step}."
         fields = {"failed": failed, "report": report or request, "workspace": workspace, "flags": flags}
-        self.host.post(e.Completion(id=request, agent=agent, feature_summary=summary, **fields))
+        self.host.post(e.Completion(id=request, agent=agent, feature_summary=summary, writing=writing, **fields))
         if ends_turn and agent in self.host.consoles and self.console(step).in_turn:
             self.console(step).report(ConsoleState.IDLE)
         return self._verdict(request)
@@ -125,6 +125,15 @@ class World:
         if step:
             self.console(step).emit(e.Hooked, may_have_written=True)
             self.settle()
+
+    def wait(self, **span):
+        """Let time pass: that long, or until the run's alarm."""
+        end = self.now + timedelta(**span) if span else self.state.wake_at
+        while (due := self.state.wake_at) and due <= end:
+            self.now = max(self.now, due - timedelta(seconds=1))
+            self.feed(e.Tick())
+            self.settle()
+        self.now = max(self.now, end)
 
     def reboot(self, **options):
         self.host.reboot(**options)

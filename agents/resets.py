@@ -1,0 +1,53 @@
+"""When a usage limit ends, from a CLI's own words."""
+
+import calendar
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+JUST_PAST = timedelta(minutes=10)
+"""A time of day that is no further past than this means today, not tomorrow."""
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+
+# These match text without white space, as a terminal may break a line anywhere.
+_AT = re.compile(
+    rf"(?:resets?(?:at)?|againat)(?:(?P<month>{'|'.join(_MONTHS)})(?P<day>\d\d?)(?:st|nd|rd|th)?(?:,|at)"
+    r"(?:(?P<year>20\d\d),?(?:at)?)?)?"
+    r"(?P<hour>1[0-2]|0?[1-9])(?::(?P<minute>[0-5]\d))?(?P<half>[ap])m(?:\((?P<zone>[\w/+-]+)\))?",
+    re.IGNORECASE,
+)
+_SPAN = r"(\d{1,4}(?:\.\d+)?)(d(?:ays?)?|h(?:ours?)?|m(?!s)(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
+_IN = re.compile(rf"(?:resets?|again|retry)(?:in|after)((?:{_SPAN},?)+)", re.IGNORECASE)
+
+
+def _zone(name: str | None) -> tzinfo | None:
+    """None is this machine's, in which a CLI that names no zone speaks."""
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        return ZoneInfo(name) if name else None
+    return None
+
+
+def _moment(found: re.Match[str], now: datetime) -> datetime | None:
+    zone = _zone(found["zone"])
+    today = now.astimezone(zone).date()
+    if found["month"]:
+        month, day = _MONTHS.index(found["month"].lower()) + 1, int(found["day"])
+        years = [int(found["year"])] if found["year"] else [today.year, today.year + 1]
+        days = [today.replace(y, month, day) for y in years if 0 < day <= calendar.monthrange(y, month)[1]]
+    else:
+        days = [today + timedelta(days=ahead) for ahead in (-1, 0, 1)]
+    hour, minute = int(found["hour"]) % 12 + 12 * (found["half"].lower() == "p"), int(found["minute"] or 0)
+    moments = (datetime(day.year, day.month, day.day, hour, minute, tzinfo=zone).astimezone(UTC) for day in days)
+    return next((moment for moment in moments if moment > now - JUST_PAST), None)
+
+
+def reset_time(words: str, now: datetime) -> datetime | None:
+    """The last reset that the words name, if any."""
+    text = "".join(words.split())
+    found = max((*_AT.finditer(text), *_IN.finditer(text)), key=re.Match.start, default=None)
+    if found and found.re is _IN:
+        spans = re.findall(_SPAN, found[1].lower())
+        return now + timedelta(seconds=sum(float(count) * _UNITS[unit[0]] for count, unit in spans))
+    return _moment(found, now) if found else None

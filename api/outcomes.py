@@ -1,0 +1,61 @@
+"""Routes for what a run costs and what comes of it."""
+
+import asyncio
+
+from fastapi import APIRouter, Request
+
+from teamrun.activities.publishing import open_pull_request, report_of
+from teamrun.agents.metering import USAGE_ROUTE, logged_charges
+from teamrun.api.dependencies import RunId, TheService
+from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.run.events import RaiseBudget
+from teamrun.domain.run.events import Request as Identified
+from teamrun.domain.run_report import RunReport
+from teamrun.domain.team import Budget
+from teamrun.service import affording
+from teamrun.service.starting import Caller
+from teamrun.service.steering import Steered
+from teamrun.store import environments
+
+router = APIRouter(tags=["outcomes"])
+
+
+class NewBudget(Budget, Identified):
+    """New totals. What is left out stays as it is."""
+
+
+@router.post("/api/runs/{run}/budget")
+async def raise_budget(service: TheService, run: RunId, new: NewBudget) -> Steered:
+    budget, state = Budget(**new.model_dump(exclude={"id"})), service.lookout.recorded_state(run)
+    if not state.closing:
+        affording.check_budget(state.team, budget, environments.load(service.resources.home, run))
+    return await service.helm.request(run, RaiseBudget(id=new.id, budget=budget))
+
+
+@router.get("/api/runs/{run}/report")
+async def report(service: TheService, run: RunId) -> RunReport:
+    await service.accountant.catch_up(run)
+    return await asyncio.to_thread(report_of, service.resources, service.lookout.recorded_state(run))
+
+
+@router.post("/api/runs/{run}/pr")
+async def pull_request(service: TheService, run: RunId, caller: Caller | None = None) -> Steered:
+    """Commits the run's files, pushes them to the run's own branch and opens a draft. Repeated, it adds to that."""
+    resources = service.resources
+    if service.lookout.detail(run).moving:
+        raise TeamrunError(f"The run is still at work. Wait for it with `teamrun wait {run}`, or pause it.")
+    env = await (caller or Caller()).environment(resources.project(run))
+    await service.accountant.catch_up(run)
+    notes = await open_pull_request(resources, service.lookout.recorded_state(run), env)
+    return Steered(**dict(service.lookout.detail(run)), message="\n".join(notes))
+
+
+@router.post(f"/mcp{USAGE_ROUTE}", include_in_schema=False)
+async def log_requests(service: TheService, request: Request) -> dict[str, str]:
+    run, agent = request.scope["agent"]
+    try:
+        charges = list(logged_charges(await request.json()))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise BadInputError("This is not a log of Claude Code's requests.") from None
+    service.accountant.charge(run, agent, charges)
+    return {}
