@@ -90,7 +90,6 @@ class Claude:
         settings: dict[str, Any] = {
             "hooks": _hooks(request.hook_command),
             "disableAllHooks": False,
-            "autoContinueAtUsageLimit": False,  # the run decides when to go on, and who does
             "permissions": {
                 "allow": _allowed(request, sandboxed=sandboxed),
                 "deny": _denied(request, sandboxed=sandboxed),

@@ -39,8 +39,17 @@ def on_error(run: Run, agent: Agent, event: StateChanged) -> None:
     else:
         return
     agent.console, agent.trouble = ConsoleState.IDLE, None
+    if event.reason is Reason.USAGE_LIMIT and not event.attended:
+        # Left open, a CLI would keep its slot, and go on by itself or offer to buy more in a dialog.
+        _close(run, agent)
     if not agent.winding_down:
         delivery.carry_on(run, agent)
+
+
+def _close(run: Run, agent: Agent) -> None:
+    if agent.console is not ConsoleState.CLOSED:
+        run.do(Stop(consoles={agent.id: agent.generation}))
+        delivery.mark_closed(agent)
 
 
 def on_limited(run: Run, event: Limited) -> None:
@@ -83,9 +92,7 @@ def _hand_over(run: Run, agent: Agent, visit: Visit) -> None:
         visit.incoming.risks = list(dict.fromkeys([*visit.incoming.risks, note]))
         agent.briefed = None
     movement.stop_working(run, visit)
-    if agent.console is not ConsoleState.CLOSED:  # or what it left running would work on beside its successor
-        run.do(Stop(consoles={agent.id: agent.generation}))
-        delivery.mark_closed(agent)
+    _close(run, agent)  # or what it left running would work on beside its successor
     successor = seat(run, visit, visit.root or "")
     delivery.send(run, successor, Purpose.REOPEN if words else Purpose.BRIEF, visit, "".join(words[-1:]))
     run.remember(visit)

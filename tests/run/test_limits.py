@@ -32,7 +32,7 @@ def test_a_limit_parks_the_step_until_its_reset_at_no_cost(mishap):
     mishap(world)
     world.wait(hours=2)
     assert (world.view.status, world.view.moving, world.stall) == ("running", True, "usage-limit")
-    assert not world.view.stalled.needs_you
+    assert (world.view.stalled.needs_you, world.host.consoles) == (False, {})
     assert world.heard("dev") == ["brief"]
     world.wait(hours=1, seconds=10)
     assert (world.heard("dev"), world.stall) == (["brief", "carry-on"], None)

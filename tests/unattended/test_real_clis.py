@@ -112,7 +112,7 @@ def test_a_budget_stops_an_agent_in_its_turn_and_raising_it_lets_it_go_on(produc
 
 
 def test_a_limit_holds_every_run_of_the_login_and_ends_by_itself_across_a_restart(product, projects):
-    resets_at = (int(time.time()) + 85) // 60 * 60  # the CLIs name whole minutes
+    resets_at = (int(time.time()) + 80) // 60 * 60  # the CLIs name whole minutes
     playbooks = {api: Playbook(lambda *_: [complete()]) for api in API.values()}
     product.model.script = lambda request: (
         limit_reply(request, resets_at) if time.time() < resets_at else playbooks[request.api](request)
