@@ -114,7 +114,8 @@ class Guard:
         if scope["path"] == "/login" and scope.get("method") == "GET":
             return self._log_in(request, outside=outside, secure=origin.startswith("https:"))
         for_installing = scope.get("method") in {"GET", "HEAD"} and _INSTALL_FILES.fullmatch(scope["path"])
-        is_delivery = scope.get("method") == "POST" and _WEBHOOK.fullmatch(scope["path"])
+        # A query could name another machine, to which the request would be carried before any signature is checked.
+        is_delivery = scope.get("method") == "POST" and _WEBHOOK.fullmatch(scope["path"]) and not scope["query_string"]
         if for_installing or is_delivery or self._admits(request, outside=outside):
             return None
         return _refusal(request, HTTPStatus.UNAUTHORIZED, _LOG_IN[outside])

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import Field
 
-from teamrun.activities.git import WorkspaceMissingError
+from teamrun.activities.git import WorkspaceMissingError, has_worktree
 from teamrun.activities.git.pruning import drop_refs, holds_saved_work
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
@@ -33,6 +33,8 @@ class Pruned(Model):
 async def _clear_repository(resources: Resources, run: str, pruning: Pruning) -> None:
     place = (resources.project(run), run, resources.documents.find(run, Snapshot))
     with suppress(WorkspaceMissingError):
+        if (name := resources.inputs(run).worktree_name) and await asyncio.to_thread(has_worktree, place[0], name):
+            raise TeamrunError(f"Its ticket's next run builds on it, as .worktrees/{name} still holds work.")
         if not pruning.saved_work and await asyncio.to_thread(holds_saved_work, *place):
             raise TeamrunError(f"It holds saved work, under refs/teamrun/{run}/saved/ in {place[0]}.")
         if not pruning.dry_run:

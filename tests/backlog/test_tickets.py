@@ -58,6 +58,7 @@ def test_work_outlives_a_cancel_and_is_merged_when_the_next_run_is_finished(prod
     run.steer("cancel")
     assert column_of(product, ticket) == "todo"
     assert (worktree / "begun.txt").exists()
+    assert run.id in ok(product.http.post("/api/prune", json={"olderThanDays": 0, "dryRun": True}))["kept"]
 
     done = product.json("tickets", "start", ticket, "--team", second, "--finish", cwd=project)
 

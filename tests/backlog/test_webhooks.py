@@ -91,7 +91,11 @@ def test_nothing_but_a_genuine_delivery_gets_in_from_outside(product, project):
     with stranger(outside) as sender:
         for headers in [{}, as_standard(trigger["secret"], body), *(as_github(f"guess {n}", body) for n in range(100))]:
             assert sender.post(trigger["url"], content=body, headers=headers).status_code == 401
-        for method, path in [("GET", trigger["url"]), ("POST", f"/api/triggers/{trigger['id']}/fire")]:
+        for method, path in [
+            ("GET", trigger["url"]),
+            ("POST", f"/api/triggers/{trigger['id']}/fire"),
+            ("POST", trigger["url"] + "?machine=any"),
+        ]:
             assert sender.request(method, path, content=body, headers=signed).status_code == 401
     assert deliver(trigger, body + b" ", signed).status_code == 401
     assert deliver(trigger, huge).status_code == 413
