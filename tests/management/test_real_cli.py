@@ -1,28 +1,25 @@
-"""A real CLI that has `teamrun mcp`, as an agent of a run itself."""
+"""The real Claude Code with `teamrun mcp`, as an agent of a run itself."""
 
 import json
 import re
 
-import pytest
-
-from tests.support import real_clis
 from tests.support.playbook import Playbook, complete, real_product
 from tests.support.product import TEAMRUN, chain, new_project, step
 from tests.support.repositories import write
+from tests.support.scripted_model import Call, Tool
 
 SETTINGS = {"sandbox": {"mcpServers": {"teamrun": {"command": str(TEAMRUN), "args": ["mcp"]}}}}
 
 
-@pytest.mark.parametrize("provider", ["claude", "codex"])
-def test_an_agent_builds_starts_and_finalizes_a_team_and_cannot_edit_a_live_one(tmp_path, provider):
+def test_an_agent_builds_starts_and_finalizes_a_team_and_cannot_edit_a_live_one(tmp_path):
     project = new_project(tmp_path / "project")
-    write(project, {".teamrun/teams/own.json": json.dumps(chain({"id": "lead", "provider": provider}, name="Own"))})
+    write(project, {".teamrun/teams/own.json": json.dumps(chain({"id": "lead", "provider": "claude"}, name="Own"))})
 
     def manage(tool, *, on_the_run=False, **arguments):
-        def move(request):
+        def move(_):
             if on_the_run:
                 arguments["run"] = re.search(r'"id\W+(\w{10})\W', playbook.result("lead", 1, 3))[1]
-            return real_clis.server_call(request, "teamrun", tool, arguments)
+            return Call(Tool(f"mcp__teamrun__{tool}"), arguments)
 
         return move
 

@@ -123,13 +123,6 @@ def team_call(request, name, arguments):
     return Call(request.find_tool(name) or Tool(f"mcp__team__{name}"), arguments)
 
 
-def server_call(request, server, name, arguments):
-    """The reply that calls a tool of an MCP server from the user's settings."""
-    if request.api == "messages":
-        return Call(Tool(f"mcp__{server}__{name}"), arguments)
-    return _codex_call(request, f"mcp__{server}__{name}", arguments)
-
-
 def shell_call(request, command):
     """The reply that makes the CLI behind this request run a shell command to its end."""
     if request.api == "messages":
