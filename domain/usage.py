@@ -27,7 +27,7 @@ class Charge(Model):
     tokens: int
     cost_usd: float | None = None
     prompt: str = ""
-    """The same in each account that a CLI gives of one reply."""
+    """Where a CLI gives two accounts of a reply, the same in both. Only the priced account is of every reply."""
 
 
 class Mark(Model):
@@ -73,7 +73,7 @@ def _sum(charges: list[Charge]) -> Usage:
     return Usage(
         tokens=sum(charge.tokens for charge in charges),
         cost_usd=round(sum(prices), 8) if prices else None,
-        partial=0 < len(prices) < len(charges),
+        partial=any(charge.cost_usd is None and (prices or charge.prompt) for charge in charges),
     )
 
 

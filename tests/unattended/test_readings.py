@@ -57,6 +57,6 @@ def test_a_reply_counts_once_for_its_step_and_a_missing_price_is_not_zero():
         entry("relay", 4, tokens=100, prompt="killed"),
     ]
     spending = add_up(ledger, {}, set())
-    assert spending.by_step == {"dev": Usage(tokens=11, cost_usd=1.5), "qa": Usage(tokens=100)}
+    assert spending.by_step == {"dev": Usage(tokens=11, cost_usd=1.5), "qa": Usage(tokens=100, partial=True)}
     assert spending.total == Usage(tokens=111, cost_usd=1.5, partial=True)
     assert add_up([], {}, {"dev"}).total == Usage()
