@@ -27,7 +27,8 @@ def test_a_script_drives_a_run_by_exit_codes_and_json(product, project):
     prefix = run["id"][:7]
 
     assert (run["status"], run["path"], run["question"]["text"]) == ("waiting", ["dev", "ask"], "Go on?")
-    assert (run["stalled"], run["usage"], run["workspace"]) == (None, {"tokens": None, "costUsd": None}, str(project))
+    assert (run["stalled"], run["workspace"]) == (None, str(project))
+    assert (run["usage"]["tokens"], run["usage"]["costUsd"]) == (None, None)
     assert run["triggeredBy"]["kind"] == "command-line"
     assert f"teamrun answer {run['id']} TEXT" in product.cli("inbox").stdout
     assert [each["id"] for each in product.json("runs", cwd=project)] == [run["id"]]

@@ -97,7 +97,9 @@ def test_tokens_match_the_server_through_a_subagent_a_compaction_and_a_kill(prod
 
 def test_a_users_own_telemetry_is_left_alone_and_transcripts_give_a_lower_bound(product, projects):
     product.model.script = playbook = Playbook(lambda *_: [complete()])
-    run = product.start(chain({"id": "dev", "provider": "claude"}), projects(), env={"CLAUDE_CODE_ENABLE_TELEMETRY": "0"})
+    run = product.start(
+        chain({"id": "dev", "provider": "claude"}), projects(), env={"CLAUDE_CODE_ENABLE_TELEMETRY": "0"}
+    )
     usage = run.until(lambda now: now["usage"]["tokens"] == 2 * PER_REPLY)["usage"]
     assert (len(playbook.requests["dev", 1]), usage["costUsd"], usage["partial"]) == (2, None, True)
 
