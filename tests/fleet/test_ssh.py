@@ -1,13 +1,18 @@
 """A run on a repository that exists only on an SSH host, with OpenSSH and the real Claude Code."""
 
+import json
+
 import pytest
+from playwright.sync_api import expect
 
 from teamrun.host import control
 from tests.fleet.network import ssh_host
+from tests.page.browser import button, chromium, field, go, visit
 from tests.support.playbook import Playbook, complete, real_product, shell, write
-from tests.support.product import Product, Run, new_project, until
+from tests.support.product import Product, Run, chain, new_project, step, until
 from tests.support.terminal import Terminal
 
+ASK = {"id": "ask", "kind": "wait", "question": "Ship it?"}
 TEAM = """name: Offloaded
 mode: team
 nodes:
@@ -75,6 +80,37 @@ def test_a_run_completes_there_while_the_connection_is_down(rig):
         console.type("typed meanwhile")
         console.shows("typed meanwhile")
     assert run.steer("finish")["status"] == "finished"
+
+
+def test_the_page_starts_a_run_there_and_shows_a_dropped_link(rig):
+    near, far, link, _ = rig
+    project = new_project(far.folder / "second")
+    far.home.teams.mkdir(exist_ok=True)
+    (far.home.teams / "asking.json").write_text(json.dumps(chain(step("dev"), ASK)))
+
+    with chromium() as browser, visit(browser, near) as page:
+        page.goto("/settings/machines")
+        expect(page.get_by_role("list", name="Machines")).to_contain_text("Linked")
+        button(page, "Run there…").click()
+        field(page, "Project").fill(str(project))
+        field(page, "Team").fill("asking")
+        button(page, "Start").click()
+        expect(page.locator(".question")).to_have_text("Ship it?")
+        with link.cut():
+            expect(page.get_by_text("No link to far")).to_be_visible()
+        expect(page.get_by_text("No link to far")).to_be_hidden()
+        field(page, "Your answer").fill("yes")
+        button(page, "Answer").click()
+        button(page, "Finish").click()
+        expect(page.locator("[data-status=finished]")).to_be_visible()
+        go(page, "Runs")
+        expect(page.locator("main")).to_contain_text("Test team · second on far")
+
+        page.goto("/settings/upkeep")
+        button(page, "Back up now").click()
+        expect(page.locator("main")).to_contain_text("Saved to")
+        button(page, "Prune…").click()
+        expect(page.get_by_text("There is nothing to remove")).to_be_visible()
 
 
 @pytest.mark.parametrize(

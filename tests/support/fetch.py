@@ -6,6 +6,7 @@ The variable CLIS names further agent CLIs, or is `all`.
 import os
 
 from teamrun.agents import browser
+from tests.fleet import programs
 from tests.page.browser import install_chromium
 from tests.support import other_clis, real_clis
 from tests.support.product import temporal_binary
@@ -13,6 +14,7 @@ from tests.support.product import temporal_binary
 if __name__ == "__main__":
     temporal_binary()
     real_clis.install()
+    programs.install()
     install_chromium()
     other_clis.install({*other_clis.USUAL_CLIS, *other_clis.chosen(os.environ.get("CLIS", ""))})
     browser.install_server(os.environ | {"PATH": f"{real_clis.BIN}{os.pathsep}{os.environ['PATH']}"})

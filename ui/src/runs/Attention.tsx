@@ -1,7 +1,7 @@
 // What a run needs of a person, with the means to give it.
 import { Checkbox, SegmentedControl } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
-import { CircleCheck, CirclePause, type LucideIcon, MessageCircleQuestion } from "lucide-react";
+import { CircleCheck, CirclePause, type LucideIcon, MessageCircleQuestion, Unplug } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, body } from "../api/client";
 import { of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
@@ -141,6 +141,11 @@ function Stalled({ run, stall }: { run: Run; stall: Stall }) {
 export function Attention({ run }: { run: Run }) {
   return (
     <>
+      {run.unreachable && (
+        <Call tone="warn" icon={Unplug} title={`No link to ${run.machine}. This is the last that was heard.`}>
+          <p className="text">{run.unreachable}</p>
+        </Call>
+      )}
       {run.questions.map((question) => (
         <Answering key={question.id} run={run} question={question} />
       ))}

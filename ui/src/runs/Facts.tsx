@@ -25,10 +25,11 @@ export function Facts({ run }: { run: Run }) {
         )}
       </>
     ),
+    Machine: run.machine,
     Workspace: run.workspace && <code>{run.workspace}</code>,
     Branch: run.branch && <code>{run.branch}</code>,
     Id: <code>{run.id}</code>,
-    Workflow: temporal?.ui && (
+    Workflow: temporal?.ui && !run.machine && (
       <Anchor
         {...LINK}
         target="_blank"

@@ -53,6 +53,7 @@ function Heading({ run, needsYou }: { run: Run; needsYou?: boolean }) {
         </Link>
         <span className="muted clip">
           {run.team} · {baseName(run.project)}
+          {run.machine && ` on ${run.machine}`}
         </span>
       </div>
       <span className="muted fixed desk-only">
@@ -60,6 +61,7 @@ function Heading({ run, needsYou }: { run: Run; needsYou?: boolean }) {
       </span>
       <span className="run-pills">
         {needsYou && <Pill tone="warn">Needs you</Pill>}
+        {run.unreachable && <Pill tone="warn">No link</Pill>}
         <Status run={run} />
       </span>
       <span className="run-age desk-only">

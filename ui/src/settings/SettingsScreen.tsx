@@ -2,10 +2,19 @@ import { useParams } from "react-router";
 import { Screen } from "../parts/basics";
 import { Sections } from "../parts/Sections";
 import { Devices } from "./Devices";
+import { Machines } from "./Machines";
 import { Providers } from "./Providers";
 import { SettingsFile } from "./SettingsFile";
+import { Upkeep } from "./Upkeep";
 
-const NAMES = { global: "General", project: "Project", providers: "Agent CLIs", devices: "Devices" };
+const NAMES = {
+  global: "General",
+  project: "Project",
+  providers: "Agent CLIs",
+  devices: "Devices",
+  machines: "Machines",
+  upkeep: "Upkeep",
+};
 
 export default function SettingsScreen() {
   const { section = "" } = useParams();
@@ -16,6 +25,8 @@ export default function SettingsScreen() {
         {(current === "global" || current === "project") && <SettingsFile key={current} scope={current} />}
         {current === "providers" && <Providers />}
         {current === "devices" && <Devices />}
+        {current === "machines" && <Machines />}
+        {current === "upkeep" && <Upkeep />}
       </Sections>
     </Screen>
   );

@@ -1,0 +1,61 @@
+"""What a hand-off adds to Temporal and to the home, with the real Claude Code: a long run less a short one."""
+
+import json
+import sqlite3
+import tempfile
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+
+from tests.support.playbook import Playbook, complete, real_product, write
+from tests.support.product import new_project, team
+from tests.support.temporal import stock_cli
+
+CYCLES = (2, 7)
+EDITS_PER_STEP = 3
+EDGES = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"qaPassed": False}), ("qa", "end", {"qaPassed": True})]
+
+
+def _database_bytes(product):
+    with closing(sqlite3.connect(product.home.private / "history.db")) as database:
+        return database.execute("select page_count * page_size from pragma_page_count, pragma_page_size").fetchone()[0]
+
+
+def _cost(product, project, cycles):
+    def moves(step, cycle):
+        edits = [write(project / f"{uuid.uuid4().hex}.txt", "a change\n") for _ in range(EDITS_PER_STEP)]
+        return [*edits, complete(**{"qaPassed": cycle == cycles} if step == "qa" else {})]
+
+    product.model.script = Playbook(moves)
+    env = {"TEMPORAL_ADDRESS": product.get("/api/status")["temporal"]["address"], "HOME": "/nonexistent"}
+    server = psutil.Process(product.pid("temporal"))
+    cpu, stored = sum(server.cpu_times()[:2]), _database_bytes(product)
+    steps = [{"id": name, "provider": "claude"} for name in ("dev", "qa")]
+    run = product.start(team(steps, EDGES, mode="team", maxCycles=cycles), project)
+    assert len(run.wait()["path"]) == 2 * cycles, run.story()
+    cpu = sum(server.cpu_times()[:2]) - cpu
+    described = stock_cli(env, "workflow", "describe", "-w", run.get()["workflowId"], "-o", "json")
+    info = json.loads(described.stdout)["workflowExecutionInfo"]
+    run.steer("finish")
+    return {
+        "Temporal events": int(info["historyLength"]),
+        "Temporal state transitions": int(info["stateTransitionCount"]),
+        "Temporal history (kB)": int(info["historySizeBytes"]) / 1000,
+        "Temporal CPU (ms)": cpu * 1000,
+        "History database (kB)": (_database_bytes(product) - stored) / 1000,
+    }
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as folder:
+        project = new_project(Path(folder, "project"))
+        with real_product(Path(folder, "user"), None, [project]) as product:
+            short, long = (_cost(product, project, cycles) for cycles in CYCLES)
+    hand_offs = 2 * (CYCLES[1] - CYCLES[0])
+    return {f"{name} per hand-off": round((long[name] - short[name]) / hand_offs, 1) for name in long}
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(), indent=2))

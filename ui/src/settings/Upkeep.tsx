@@ -1,0 +1,70 @@
+import { Button, NumberInput, Stack, Title } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, body, tell } from "../api/client";
+import { useStatus } from "../api/project";
+import { Loaded } from "../parts/basics";
+import { confirm } from "../parts/dialogs";
+import { Form } from "../parts/Form";
+import { counted } from "../parts/format";
+
+function Pruning() {
+  const [days, setDays] = useState<number | string>(90);
+  const prune = (dryRun: boolean) => body(api.POST("/api/prune", { body: { olderThanDays: Number(days), dryRun } }));
+  async function ask() {
+    const { runs, kept } = await prune(true);
+    const stay = `Old runs that stay, such as those with saved work: ${Object.keys(kept).length}.`;
+    if (!runs.length) return tell(`There is nothing to remove. ${stay}`);
+    const consequence = `Their timelines, logs and checkpoints go for good. Branches and files stay. ${stay}`;
+    confirm(`Remove ${counted(runs.length, "run")}?`, consequence, "Remove", async () =>
+      tell(`Removed ${counted((await prune(false)).runs.length, "run")}.`),
+    );
+  }
+  return (
+    <Form verb="Prune…" send={ask} disabled={days === ""}>
+      <NumberInput label="Days since a run closed" min={0} allowDecimal={false} value={days} onChange={setDays} />
+    </Form>
+  );
+}
+
+export function Upkeep() {
+  const backup = useMutation({ mutationFn: () => body(api.POST("/api/backups")) });
+  return (
+    <Stack className="settings" gap="sm">
+      <Title order={2}>Health</Title>
+      <Loaded query={useStatus()}>
+        {({ problem, warnings, temporal, logs }) => (
+          <Stack className="box padded" gap="xs">
+            <p className="text toned" data-tone={problem ? "bad" : "good"}>
+              {problem ?? "Nothing on this machine keeps runs from moving."}
+            </p>
+            {warnings.map((warning) => (
+              <p key={warning} className="text toned" data-tone="warn">
+                {warning}
+              </p>
+            ))}
+            <p className="text muted">
+              Temporal is at <code>{temporal.address}</code>, and the logs are in <code>{logs}</code>. For Prometheus,
+              scrape <code>/api/metrics</code> with the token from <code>teamrun token --monitoring</code>. To start at
+              login, run <code>teamrun autostart install</code>.
+            </p>
+          </Stack>
+        )}
+      </Loaded>
+      <Title order={2}>Backup</Title>
+      <div className="box padded row wrap">
+        <p className="text grow">
+          {backup.data ? `Saved to ${backup.data.path}.` : "History, global teams, settings and keys, in one file."}{" "}
+          <code>teamrun backup restore</code> puts it back.
+        </p>
+        <Button variant="default" loading={backup.isPending} onClick={() => backup.mutate()}>
+          Back up now
+        </Button>
+      </div>
+      <Title order={2}>Old history</Title>
+      <div className="box padded">
+        <Pruning />
+      </div>
+    </Stack>
+  );
+}
