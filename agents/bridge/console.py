@@ -26,6 +26,7 @@ class Console:
         self.prompts: asyncio.Queue[str] = asyncio.Queue()
         self.on_interrupt: Callable[[], object] = lambda: None
         self._hook_command = hook_command
+        self._state = "working"
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._unread = self._line = ""
         self._in_mid_line = self._line_shown = False
@@ -48,6 +49,8 @@ class Console:
         self.stream("\n" * self._in_mid_line + text + "\n", style)
 
     def report(self, state: str, *, kind: str = "", message: str = "") -> None:
+        if state != "blocked":
+            self._state = state
         words = base64.b64encode(message[:REPORTED_CHARACTERS].encode(errors="replace")).decode()
         self._write(f"\x1b]7501;state={state}:kind={kind}:msg={words}\x1b\\")
 
@@ -66,7 +69,7 @@ class Console:
                 return await self._answer
             finally:
                 self._line, self._answer = set_aside, None
-                self.report("working")
+                self.report(self._state)  # a subagent may ask after the turn has ended
                 self._draw_line()
 
     def _read(self) -> None:

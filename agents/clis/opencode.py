@@ -9,8 +9,10 @@ from teamrun.domain.settings import Permissions
 
 def _variables(request: LaunchRequest) -> dict[str, str]:
     """By itself it asks before neither edits nor commands."""
-    asked = () if request.permissions is Permissions.FULL and not request.read_only else ("edit", "bash", "webfetch")
-    rules = dict.fromkeys(asked, "ask") | ({"edit": "deny"} if request.read_only else {})
+    if request.permissions is Permissions.FULL and not request.read_only:
+        return {"OPENCODE_DISABLE_AUTOUPDATE": "1"}
+    # As a pattern, the rule for commands leaves the user's narrower ones in place.
+    rules = {"edit": "deny" if request.read_only else "ask", "bash": {"*": "ask"}, "webfetch": "ask"}
     return {"OPENCODE_PERMISSION": json.dumps(rules), "OPENCODE_DISABLE_AUTOUPDATE": "1"}
 
 
