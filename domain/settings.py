@@ -1,9 +1,9 @@
 """What a user, and a project, may set."""
 
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from teamrun.domain.model import Model
 
@@ -91,6 +91,17 @@ class Quota(Model):
     """The period, which always ends now."""
     launches: int | None = Field(default=None, ge=0)
     """Runs that triggers may start in the period."""
+    tokens: int | None = Field(default=None, ge=1)
+    """Spent in the period, by any run."""
+    cost_usd: float | None = Field(default=None, gt=0)
+    not_at_limit: bool = False
+    """Start nothing while the login is at a usage limit."""
+
+    @model_validator(mode="after")
+    def _limits_something(self) -> Self:
+        if self.launches is None and not (self.tokens or self.cost_usd or self.not_at_limit):
+            raise ValueError("must set launches, tokens, costUsd or notAtLimit")
+        return self
 
     def covers(self, provider: str | None, account: str | None) -> bool:
         return self.provider in {None, provider} and self.account in {None, account}

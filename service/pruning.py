@@ -33,7 +33,9 @@ class Pruned(Model):
 async def _clear_repository(resources: Resources, run: str, pruning: Pruning) -> None:
     place = (resources.project(run), run, resources.documents.find(run, Snapshot))
     with suppress(WorkspaceMissingError):
-        if (name := resources.inputs(run).worktree_name) and await asyncio.to_thread(has_worktree, place[0], name):
+        name = resources.inputs(run).worktree_name
+        in_use = await asyncio.to_thread(has_worktree, place[0], name) if name else False
+        if in_use:
             raise TeamrunError(f"Its ticket's next run builds on it, as .worktrees/{name} still holds work.")
         if not pruning.saved_work and await asyncio.to_thread(holds_saved_work, *place):
             raise TeamrunError(f"It holds saved work, under refs/teamrun/{run}/saved/ in {place[0]}.")

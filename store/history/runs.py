@@ -152,8 +152,11 @@ class Runs:
         live = self._details(_runs.ticket == ticket, _runs.status.in_(_OPEN))
         return next(iter(live or self._details(_runs.ticket == ticket, limit=1)), None)
 
-    def created_since(self, since: datetime) -> list[RunDetail]:
-        return self._details(_runs.created > since.isoformat())
+    def open_since(self, since: datetime) -> list[RunDetail]:
+        """Those that were open at any time since then."""
+        last = select(func.json_extract(_entries.body, "$.at")).where(_entries.run == _runs.id)
+        closed_at = last.order_by(_entries.id.desc()).limit(1).scalar_subquery()
+        return self._details(_runs.status.in_(_OPEN) | (closed_at > since.isoformat()))
 
     def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
         conditions = [_runs.project == project] * bool(project) + [_runs.dismissed.is_(False)] * (not dismissed)
