@@ -32,7 +32,7 @@ def test_markup_and_escapes_stay_text(page, product, project):
     shows_as_text(page.locator(".question"))
     page.locator(f'[data-run="{run.id}"]').click()
     shows_as_text(card(page, "dev"))
-    for name in ("Notes", "Messages", "Timeline", "Changes"):
+    for name in ("Notes", "Messages", "Timeline", "Report", "Changes"):
         tab(page, name)
         shows_as_text(page.get_by_role("tabpanel", name=name))
     shows_as_text(page.locator(".diff summary"), "<img src=x> é.txt")

@@ -108,6 +108,11 @@ def test_a_team_is_drawn_run_and_steered_to_its_end(page, product, project):
     expect(card(page, "wait")).to_contain_text("Asks you")
     type_to_the_agent(page, run, "well done")
 
+    menu(page, "Controls", "Budget")
+    field(page, "Time").fill("2h")
+    button(page, "Set the budget").click()
+    expect(page.get_by_role("region", name="About this run")).to_contain_text("2 h 0 min")
+
     answer(page, "Once more", ship="false")
     expect_status(page, "blocked")
     button(page, "Add a cycle").click()

@@ -98,7 +98,7 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
         expect(page.get_by_role("tabpanel")).to_contain_text(text)
         yield name.lower()
     page.goto(f"/runs/{done.id}")
-    for name, text in (("Notes", "The plan"), ("Messages", "empty name")):
+    for name, text in (("Notes", "The plan"), ("Messages", "empty name"), ("Report", "--quiet")):
         tab(page, name)
         expect(page.get_by_role("tabpanel")).to_contain_text(text)
         yield name.lower()

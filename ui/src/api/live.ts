@@ -44,7 +44,7 @@ function take(run: Run, needsPerson: boolean) {
   if (!run.moving || !listings.every(([, runs]) => holds(runs))) reread("runs");
   reread("detail", run.id);
   if (run.ticket) reread("tickets");
-  if (needsPerson) reread("notices");
+  if (needsPerson || run.stalled) reread("notices");
 }
 
 function follow(report: (state: Link["state"]) => void) {

@@ -30,6 +30,7 @@ const LABELS: Record<string, string> = {
   conventions: "Conventions file",
   mcpServers: "MCP servers",
   costUsd: "Cost in US dollars",
+  time: "Time in seconds",
   setup: "Set-up command",
 };
 const describe = (schema: Schema) => schema.description?.replaceAll("`", "");

@@ -117,6 +117,7 @@ function Stalled({ run, stall }: { run: Run; stall: Stall }) {
   });
   return (
     <Call tone={stall.needsYou ? "warn" : "muted"} icon={CirclePause} title={stall.meaning} since={stall.since}>
+      {stall.until && <p className="text">Until {new Date(stall.until).toLocaleString()}</p>}
       {stall.detail && <p className="text">{stall.detail}</p>}
       {!buttonSaysAll && (
         <div className="muted">
@@ -157,6 +158,7 @@ export function Attention({ run }: { run: Run }) {
           <p className="text muted">Its agents stay alive until you finish it.</p>
           <div className="row wrap">
             <ControlButton name="finish" run={run} variant="filled" />
+            <ControlButton name="pr" run={run} />
             <ControlButton name="loop-back" run={run} />
           </div>
         </Call>

@@ -5,7 +5,7 @@ import { useStatus } from "../api/project";
 import type { Run } from "../api/runs";
 import { Ago } from "../parts/Ago";
 import { words } from "../parts/format";
-import { usageOf } from "./standing";
+import { budgetOf, usageOf } from "./standing";
 
 const LINK = { c: "var(--accent)", underline: "always" } as const;
 
@@ -15,6 +15,12 @@ export function Facts({ run }: { run: Run }) {
   const facts: Record<string, ReactNode> = {
     Team: `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
     Usage: usageOf(run.usage),
+    Budget: run.budget && budgetOf(run.budget),
+    "Pull request": run.pullRequest?.url && (
+      <Anchor {...LINK} target="_blank" rel="noreferrer" href={run.pullRequest.url}>
+        {run.pullRequest.url}
+      </Anchor>
+    ),
     Started: (
       <>
         <Ago when={run.createdAt} /> · {kind === "api" ? "API" : words(kind)}{" "}

@@ -11,6 +11,7 @@ import { Consoles } from "./Consoles";
 import { ControlButton, ControlMenu } from "./controls";
 import { Facts } from "./Facts";
 import { LiveGraph } from "./LiveGraph";
+import { Report } from "./Report";
 import { Messages, Notes, Timeline } from "./records";
 import { Steps } from "./Steps";
 import { Status } from "./standing";
@@ -54,6 +55,7 @@ function RunView({ run }: { run: Run }) {
     ...(onPhone && { Graph: <LiveGraph run={run} narrow /> }),
     Notes: <Notes run={run} />,
     Messages: <Messages run={run} />,
+    Report: <Report run={run} />,
   };
   const names = Object.keys(panels);
   const tab = names.find((name) => name.toLowerCase() === search.get("tab")) ?? (names[0] as string);

@@ -9,7 +9,7 @@ import { Markdown } from "../parts/Markdown";
 import { spellFlag } from "../parts/Pairs";
 import { openCheckLog, outcomeOf } from "./CheckLog";
 import { ControlButton } from "./controls";
-import { currentSteps, progressOf } from "./standing";
+import { currentSteps, progressOf, usageOf } from "./standing";
 
 const QUIET = { size: "compact-xs", variant: "subtle", color: "var(--muted)" };
 
@@ -37,6 +37,7 @@ function Visit({ run, record: { visit, report }, latest }: { run: Run; record: S
   const current = visit.phase !== "left" && currentSteps(run).some((each) => each.id === step.id);
   const progress = current ? progressOf(run, step.id) : undefined;
   const answer = outgoing?.exchanges.at(-1);
+  const usage = run.usageByStep[step.id];
   const gist = own?.summary ?? answer?.answer;
   return (
     <details className="visit" open={latest}>
@@ -83,6 +84,7 @@ function Visit({ run, record: { visit, report }, latest }: { run: Run; record: S
             ))}
           </div>
         )}
+        {usage && own && <span className="muted">In all its cycles: {usageOf(usage)}</span>}
         <div className="visit-tools">
           {visit.before && (
             <Button

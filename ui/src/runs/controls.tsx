@@ -10,7 +10,9 @@ import {
   EyeOff,
   FilePen,
   FlaskConical,
+  Gauge,
   GitFork,
+  GitPullRequestDraft,
   History,
   type LucideIcon,
   MonitorX,
@@ -28,7 +30,16 @@ import { addCycles, control, isClosed, of, type Run } from "../api/runs";
 import { IconButton } from "../parts/basics";
 import { confirm, openDialog } from "../parts/dialogs";
 import { atItsEnd } from "./standing";
-import { AddCyclesForm, ForkForm, type FormProps, HandoffForm, LoopBackForm, RewindForm, told } from "./steeringForms";
+import {
+  AddCyclesForm,
+  BudgetForm,
+  ForkForm,
+  type FormProps,
+  HandoffForm,
+  LoopBackForm,
+  RewindForm,
+  told,
+} from "./steeringForms";
 
 type Target = Omit<FormProps, "onDone">;
 type Act = (target: Target, navigate: NavigateFunction) => unknown;
@@ -73,6 +84,13 @@ const dismiss: Act = ({ run }) => {
 };
 const again: Act = async ({ run }, navigate) =>
   navigate(`/runs/${(await body(api.POST("/api/runs/{run}/again", { ...of(run.id), body: {} }))).id}`);
+const pullRequest: Act = ({ run }) =>
+  confirm(
+    "Open a draft pull request?",
+    "This commits the run's files and pushes them to a branch of its own. Nothing is merged.",
+    "Push and open",
+    () => told(body(api.POST("/api/runs/{run}/pr", { ...of(run.id), body: {} }))),
+  );
 const attach: Act = ({ run, step }, navigate) => {
   const agent = run.agents.find((each) => step && each.steps.includes(step))?.id ?? "";
   navigate(`/runs/${run.id}?${new URLSearchParams({ tab: "consoles", agent })}`);
@@ -85,6 +103,7 @@ export const CONTROLS = {
   resume: { label: "Resume", icon: Play, act: atOnce("resume"), offered: open },
   handoff: { label: "Hand off…", icon: ArrowRight, act: inForm("Hand off", HandoffForm), offered: open },
   "add-cycles": { label: "Add cycles…", icon: Plus, act: inForm("Add cycles", AddCyclesForm), offered: open },
+  budget: { label: "Budget…", icon: Gauge, act: inForm("Budget", BudgetForm), offered: open },
   "loop-back": { label: "Loop back…", icon: CornerUpLeft, act: inForm("Loop back", LoopBackForm), offered: open },
   rewind: { label: "Rewind…", icon: History, act: inForm("Rewind", RewindForm), offered: open },
   fork: { label: "Fork…", icon: GitFork, act: inForm("Fork", ForkForm), offered: always },
@@ -92,6 +111,7 @@ export const CONTROLS = {
   restore: { label: "Restore", icon: Undo2, act: atOnce("restore"), offered: stalledAs("read-only-broken") },
   "apply-edit": { label: "Apply the saved team", icon: FilePen, act: atOnce("apply-edit"), offered: open },
   "close-consoles": { label: "Close consoles", icon: MonitorX, act: atOnce("close-consoles"), offered: open },
+  pr: { label: "Pull request…", icon: GitPullRequestDraft, act: pullRequest, offered: (run) => !run.moving },
   again: { label: "Run again", icon: RotateCw, act: again, offered: always },
   finish: { label: "Finish", icon: Check, act: finish, offered: open },
   cancel: { label: "Cancel…", icon: Ban, act: cancel, offered: open },

@@ -1,7 +1,7 @@
 // How a run and its steps stand, in words and colours.
 import { isClosed, type Run } from "../api/runs";
 import { Pill, type Tone } from "../parts/basics";
-import { compact, words } from "../parts/format";
+import { compact, duration, words } from "../parts/format";
 
 const STATUSES: Record<Run["status"], [string, Tone]> = {
   running: ["Running", "accent"],
@@ -49,7 +49,19 @@ export function progressOf(run: Run, id: string): { tone: Tone; note: string; ac
   };
 }
 
+const dollars = (cost: number) => `$${cost.toFixed(2)}`;
+
 /** Unknown is never shown as zero. */
-export function usageOf({ tokens, costUsd }: Pick<Run["usage"], "tokens" | "costUsd">) {
-  return `${tokens === null ? "tokens unknown" : `${compact(tokens)} tokens`} · ${costUsd === null ? "cost unknown" : `$${costUsd.toFixed(2)}`}`;
+export function usageOf({ tokens, costUsd, seconds, partial }: Run["usage"]) {
+  const least = partial ? "at least " : "";
+  return [
+    tokens === null ? "tokens unknown" : `${least}${compact(tokens)} tokens`,
+    costUsd === null ? "cost unknown" : least + dollars(costUsd),
+    duration(seconds),
+  ].join(" · ");
 }
+
+export const budgetOf = ({ tokens, costUsd, time }: NonNullable<Run["budget"]>) =>
+  [tokens && `${compact(tokens)} tokens`, costUsd && dollars(costUsd), time && duration(Number(time))]
+    .filter(Boolean)
+    .join(" · ");

@@ -1,5 +1,5 @@
 // The controls that need more than a click.
-import { Checkbox, NativeSelect, NumberInput } from "@mantine/core";
+import { Checkbox, NativeSelect, NumberInput, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, tell } from "../api/client";
@@ -7,6 +7,8 @@ import { addCycles, control, of, type Run, useSteps, useTeamOfRun } from "../api
 import { conditionOf, flagsOf, titleOf } from "../canvas/team";
 import { Form } from "../parts/Form";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
+
+import { usageOf } from "./standing";
 
 export type FormProps = { run: Run; step?: string; cycle?: number; onDone: () => void };
 
@@ -26,6 +28,28 @@ export function AddCyclesForm({ run, onDone }: FormProps) {
         value={count}
         onChange={setCount}
       />
+    </Form>
+  );
+}
+
+export function BudgetForm({ run, onDone }: FormProps) {
+  const [totals, setTotals] = useState({ tokens: "", costUsd: "", time: "" });
+  const entry = (name: keyof typeof totals) => ({
+    value: totals[name],
+    onChange: (event: { target: { value: string } }) => setTotals({ ...totals, [name]: event.target.value }),
+  });
+  const given = Object.fromEntries(Object.entries(totals).filter(([, total]) => total.trim()));
+  return (
+    <Form
+      verb="Set the budget"
+      send={() => told(body(api.POST("/api/runs/{run}/budget", { ...of(run.id), body: given })))}
+      onDone={onDone}
+      disabled={!Object.keys(given).length}
+    >
+      <p className="text">Used so far: {usageOf(run.usage)}. Give new totals; an empty one stays as it is.</p>
+      <TextInput data-autofocus label="Tokens" {...entry("tokens")} />
+      <TextInput label="Cost in US dollars" {...entry("costUsd")} />
+      <TextInput label="Time" placeholder="2h" {...entry("time")} />
     </Form>
   );
 }

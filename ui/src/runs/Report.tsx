@@ -1,0 +1,21 @@
+import { useQuery } from "@tanstack/react-query";
+import { api, body } from "../api/client";
+import { of, type Run } from "../api/runs";
+import { Loaded } from "../parts/basics";
+import { Markdown } from "../parts/Markdown";
+
+export function Report({ run }: { run: Run }) {
+  const report = useQuery({
+    queryKey: ["report", run.id, run.status, run.path.length],
+    queryFn: () => body(api.GET("/api/runs/{run}/report", of(run.id))),
+  });
+  return (
+    <Loaded query={report}>
+      {({ markdown }) => (
+        <div className="run-section">
+          <Markdown>{markdown}</Markdown>
+        </div>
+      )}
+    </Loaded>
+  );
+}
