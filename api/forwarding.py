@@ -53,7 +53,7 @@ async def _respond(fleet: Fleet, peer: Peer, run: RunDetail | None, opening: Ope
     body, part = await request.body(), "/".join(opening.path.split("/")[4:])
     if run and opening.method == "POST":
         body = _prepared(body)
-    if peer.connected or not run:
+    if peer.connected or not run or (peer.ssh and opening.method == "POST"):
         try:
             if peer.ssh and (opening.method, opening.path) == ("POST", "/api/runs"):
                 await peer.fetch(Opening(method="POST", path="/api/machines/self"))  # it may have been stopped

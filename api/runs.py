@@ -83,8 +83,8 @@ async def list_runs(  # noqa: PLR0913 - the route's parameters
 @router.get("/inbox")
 async def inbox(service: TheService, *, here: Here = False) -> list[RunDetail]:
     """The runs that need a person."""
-    theirs = [] if here else await service.fleet.runs()
-    return [*service.lookout.inbox(), *(run for run in theirs if run.needs_person)]
+    theirs = [] if here else await service.fleet.inbox()
+    return [*service.lookout.inbox(), *theirs]
 
 
 @router.get("/runs/{run}")

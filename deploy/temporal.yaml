@@ -5,3 +5,5 @@ matching.numTaskqueueReadPartitions: [{value: 1}]
 matching.numTaskqueueWritePartitions: [{value: 1}]
 history.transferProcessorMaxPollRPS: [{value: 1000}]
 system.enableActivityEagerExecution: [{value: true}]
+# Each machine lists its own runs every few seconds.
+frontend.namespaceRPS.visibility: [{value: 200}]

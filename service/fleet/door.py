@@ -40,14 +40,17 @@ class Door:
         self._wanted.set()
         return await asyncio.shield(self._fleet)
 
-    async def runs(self) -> list[RunDetail]:
-        return await (await self.open()).runs() if self.in_use else []
+    async def _runs(self, *, own: bool) -> list[RunDetail]:
+        return await (await self.open()).runs(own=own) if self.in_use else []
+
+    async def inbox(self) -> list[RunDetail]:
+        return [run for run in await self._runs(own=True) if run.needs_person]
 
     async def listing(self, ours: list[RunDetail], project: str | None, team: str | None) -> list[RunDetail]:
         """A project is known across machines by the name of its folder."""
         theirs = [
             run
-            for run in await self.runs()
+            for run in await self._runs(own=False)
             if (not project or run.project.rpartition("/")[2] == project.rpartition("/")[2])
             and (not team or run.team.lower() == team.lower())
         ]

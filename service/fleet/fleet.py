@@ -176,8 +176,10 @@ class Fleet:
     def mirrored(self, names: set[str]) -> list[RunDetail]:
         return [run for peer in self._known() for name, run in peer.runs().items() if name in names]
 
-    async def runs(self) -> list[RunDetail]:
-        return [run for peer in await self._look(FIRST_LOOK_SECONDS) for run in peer.runs().values()]
+    async def runs(self, *, own: bool) -> list[RunDetail]:
+        """`own` leaves out machines that share no key, which may be a colleague's."""
+        peers = await self._look(FIRST_LOOK_SECONDS)
+        return [run for peer in peers if peer.wire or not own for run in peer.runs().values()]
 
     async def locate(self, prefix: str) -> tuple[Peer, RunDetail] | None:
         """The owner of a run that is not this machine's."""
@@ -190,6 +192,7 @@ class Fleet:
                 raise BadInputError(f'"{prefix}" begins several runs ({names}). Give more of the id.')
             asked = [] if found else await asyncio.gather(*(_ask(peer, prefix) for peer in peers if peer.connected))
             if owner := next(filter(None, [*found, *asked]), None):
+                await owner[0].settle()
                 return owner
         return None
 

@@ -19,6 +19,7 @@ from teamrun.store.files import write_atomically
 from teamrun.store.history.runs import RunDetail
 
 RETRY_SECONDS = (0.2, 0.5, 1, 2, 2, 2, 5, 5, 5, 10)
+SETTLE_SECONDS = 15
 RUNS_MIRRORED = 200
 NO_KEY = (
     "This machine and {name} share no key, so its consoles and history stay closed. "
@@ -93,13 +94,27 @@ class Peer:
         if not self.wire:
             raise LinkDownError(self.unreachable)
         try:
-            return await fetch(self.wire, opening, body)
+            answer = await fetch(self.wire, opening, body)
         except LinkDownError as error:
             self._lose(str(error))
-            if self._following:  # its stream may not have noticed, and only a new one brings it up to date
-                self.rest()
-                self.follow()
+            self._follow_anew()  # its stream may not have noticed, and only a new one brings it up to date
             raise LinkDownError(self.unreachable) from None
+        if not self.connected:  # it is back, sooner than the next try would have found
+            self.tried.clear()
+            self._follow_anew()
+            await self.settle()
+        return answer
+
+    async def settle(self) -> None:
+        """Until it is known whether the link is up."""
+        if self._following:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.tried.wait(), SETTLE_SECONDS)
+
+    def _follow_anew(self) -> None:
+        if self._following:
+            self.rest()
+            self.follow()
 
     def follow(self) -> None:
         if self.wire and not self._following:

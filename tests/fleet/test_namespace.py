@@ -55,6 +55,7 @@ def test_without_the_key_a_run_is_seen_and_signalled_and_nothing_is_opened(stran
 
     afar = seen_from(laptop, plain)
     assert (afar.get()["machine"], afar.get()["question"]["text"]) == ("desk", "Ship it?")
+    assert [each["id"] for each in laptop.get("/api/inbox")] == [sealed.id]
     assert "teamrun machines join" in laptop.http.get(f"/api/runs/{plain.id}/timeline").json()["error"]
     assert "no longer open" in afar.refusal("answer", text="yes", question="gone")
     assert not afar.steer("answer", text="yes")["deferred"]
@@ -104,7 +105,8 @@ def test_nothing_listens_beyond_loopback_and_logins_are_not_shared(joined, tempo
     assert [payload.get("data") for payload in json.loads(asked.stdout)["queryResult"]["payloads"]] == [None]
 
 
-def test_a_cut_in_mid_step_loses_nothing(joined, project, tmp_path):
+@pytest.mark.parametrize("how", ["cut", "silenced"])
+def test_a_cut_in_mid_step_loses_nothing(joined, project, tmp_path, how):
     desk, laptop = joined
     gate = tmp_path / "gate"
     work = f"touch {tmp_path}/begun; until test -e {gate}; do sleep 0.1; done; echo work > work.txt"
@@ -112,7 +114,7 @@ def test_a_cut_in_mid_step_loses_nothing(joined, project, tmp_path):
     afar = seen_from(laptop, run)
     until((tmp_path / "begun").exists)
 
-    with desk.link.cut():
+    with getattr(desk.link, how)():
         gate.touch()
         assert "The link to desk is down" in afar.until(lambda now: now["unreachable"])["unreachable"]
         until((project / "work.txt").exists)

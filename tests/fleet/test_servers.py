@@ -1,20 +1,20 @@
 """Temporal servers that teamrun did not start: one that refuses its search attributes, and the compose stack."""
 
+import base64
 import json
 import os
 import secrets
-import socket
 import subprocess
-import sys
 from contextlib import suppress
 
 import docker
+import psutil
 import pytest
 from testcontainers.compose import DockerCompose
 
 from tests.fleet.network import ROOT, free_port
 from tests.fleet.programs import COMPOSE
-from tests.support.product import Product, chain, step
+from tests.support.product import Product, chain, step, temporal_binary
 from tests.support.temporal import separate_server, stock_cli
 
 
@@ -29,32 +29,35 @@ def finishes(product, project):
     return run.steer("finish")
 
 
-@pytest.mark.parametrize(
-    ("attributes", "cause"),
-    [([f"Taken{n}=Keyword" for n in range(8)], "cannot have more than"), (["TeamRunStatus=Int"], "another type")],
-)
-def test_search_attributes_that_are_refused_give_a_warning_and_wedge_nothing(tmp_path, project, attributes, cause):
+def warning_of(run):
+    (warning,) = [each for each in run["warnings"] if "search attributes" in each]
+    return warning
+
+
+def test_search_attributes_that_are_refused_give_a_warning_and_wedge_nothing(tmp_path, project):
     with (
-        separate_server(*(f"--search-attribute={each}" for each in attributes)) as address,
+        separate_server(*(f"--search-attribute=Taken{n}=Keyword" for n in range(8))) as address,
         Product(tmp_path / "user", env={"TEMPORAL_ADDRESS": address}) as product,
     ):
-        (warning,) = [each for each in finishes(product, project)["warnings"] if "search attributes" in each]
-        assert cause in warning
+        warning = warning_of(finishes(product, project))
+        assert "cannot have more than" in warning
         assert warning in product.cli("status").stdout
 
 
-def test_the_stacks_namespace_makes_teamrun_seal_its_payloads(tmp_path, project):
-    """Its script runs here against a development server, whose own namespace stands in the way of the name."""
+def test_the_stacks_namespace_seals_payloads_and_an_attribute_of_another_type_is_left_alone(tmp_path, project):
+    """The stack's script runs here against a development server, where the name `default` is taken."""
     with separate_server() as address:
         env = {"TEMPORAL_ADDRESS": address, "TEMPORAL_NAMESPACE": "stack", "HOME": str(tmp_path)}
         script = (ROOT / "deploy" / "namespace.sh").read_text().replace("--namespace default", "--namespace stack")
+        path = f"{temporal_binary().parent}:/usr/bin:/bin"
+        subprocess.run(["sh", "-c", script], env=env | {"PATH": path}, check=True, capture_output=True)
+        stock_cli(env, "operator", "search-attribute", "create", "--name=TeamRunStatus", "--type=Int")
         with Product(tmp_path / "user", env=env) as product:
-            path = f"{os.path.dirname(product.env['TEAMRUN_TEMPORAL_BINARY'])}:/usr/bin:/bin"  # noqa: PTH120
-            subprocess.run(["sh", "-c", script], env=env | {"PATH": path}, check=True, capture_output=True)
             run = finishes(product, project)
-            history = stock_cli(env, "workflow", "show", "-w", run["workflowId"], "-o", "json").stdout
+        history = stock_cli(env, "workflow", "show", "-w", run["workflowId"], "-o", "json").stdout
     start = json.loads(history)["events"][0]["workflowExecutionStartedEventAttributes"]
-    assert start["input"]["payloads"][0]["metadata"]["encoding"] == "YmluYXJ5L3RlYW1ydW4tc2VhbGVk"
+    assert base64.b64decode(start["input"]["payloads"][0]["metadata"]["encoding"]) == b"binary/teamrun-sealed"
+    assert "another type" in warning_of(run)
 
 
 def test_the_compose_file_is_valid_pinned_and_on_loopback_only():
@@ -73,9 +76,9 @@ def test_the_compose_file_has_no_default_password():
     assert "POSTGRES_PASSWORD" in done.stderr
 
 
-def engine():
-    """Looked for only where this test could use one: its published ports are out of reach of an isolated run."""
-    if [name for _, name in socket.if_nameindex() if name == "docker0"] or sys.platform != "linux":
+def has_engine():
+    """Where loopback is the only network there is none: an engine's published ports would be out of reach."""
+    if any(card.isup for name, card in psutil.net_if_stats().items() if name != "lo"):
         with suppress(docker.errors.DockerException):
             return docker.from_env().ping()
     return False
@@ -83,7 +86,7 @@ def engine():
 
 @pytest.mark.timeout(900)
 def test_a_team_runs_on_the_compose_stack(tmp_path, project, monkeypatch):
-    if not engine():
+    if not has_engine():
         pytest.skip("There is no Docker engine on this network.")
     port = free_port()
     variables = {

@@ -99,6 +99,7 @@ def test_the_page_starts_a_run_there_and_shows_a_dropped_link(rig):
         with link.cut():
             expect(page.get_by_text("No link to far")).to_be_visible()
         expect(page.get_by_text("No link to far")).to_be_hidden()
+        expect(page.locator(".console[data-standing=live] .xterm-rows")).to_contain_text("Receipt")
         field(page, "Your answer").fill("yes")
         button(page, "Answer").click()
         button(page, "Finish").click()

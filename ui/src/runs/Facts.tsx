@@ -5,7 +5,7 @@ import { useStatus } from "../api/project";
 import type { Run } from "../api/runs";
 import { Ago } from "../parts/Ago";
 import { words } from "../parts/format";
-import { budgetOf, usageOf } from "./standing";
+import { budgetOf, onlyListed, usageOf } from "./standing";
 
 const LINK = { c: "var(--accent)", underline: "always" } as const;
 
@@ -13,7 +13,7 @@ export function Facts({ run }: { run: Run }) {
   const temporal = useStatus().data?.temporal;
   const { kind, run: source } = run.triggeredBy;
   const facts: Record<string, ReactNode> = {
-    Team: `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
+    Team: onlyListed(run) ? run.team : `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
     Usage: usageOf(run.usage),
     Budget: run.budget && budgetOf(run.budget),
     "Pull request": run.pullRequest?.url && (

@@ -10,7 +10,7 @@ import { Pill } from "../parts/basics";
 import { baseName, counted } from "../parts/format";
 import { Attention } from "./Attention";
 import { ControlMenu } from "./controls";
-import { currentSteps, progressOf, Status } from "./standing";
+import { currentSteps, onlyListed, progressOf, Status } from "./standing";
 
 function StepLine({ run, id }: { run: Run; id: string }) {
   const progress = progressOf(run, id);
@@ -56,9 +56,11 @@ function Heading({ run, needsYou }: { run: Run; needsYou?: boolean }) {
           {run.machine && ` on ${run.machine}`}
         </span>
       </div>
-      <span className="muted fixed desk-only">
-        {run.mode} mode · {isClosed(run) ? counted(run.path.length, "step") : `step ${run.path.length}`}
-      </span>
+      {!onlyListed(run) && (
+        <span className="muted fixed desk-only">
+          {run.mode} mode · {isClosed(run) ? counted(run.path.length, "step") : `step ${run.path.length}`}
+        </span>
+      )}
       <span className="run-pills">
         {needsYou && <Pill tone="warn">Needs you</Pill>}
         {run.unreachable && <Pill tone="warn">No link</Pill>}

@@ -28,6 +28,8 @@ export function Status({ run }: { run: Run }) {
 }
 
 export const atItsEnd = (run: Run) => run.status === "awaiting-finalization" && !run.stalled;
+/** Another machine's run, of which no more is known than Temporal lists. */
+export const onlyListed = (run: Run) => run.maxCycles === 0;
 export const currentSteps = (run: Run) => (isClosed(run) ? [] : run.steps);
 
 export function progressOf(run: Run, id: string): { tone: Tone; note: string; active: boolean } | undefined {
