@@ -26,6 +26,8 @@ from teamrun.host.screen import Screen, Size
 from teamrun.host.terminal import Scanner
 from teamrun.host.writes import ConsoleRecord, Writes
 
+BYTES_PER_SECOND = 3_000_000
+"""Far above what a CLI draws, and little enough that one console cannot take the CPU from the others."""
 LAST_OUTPUT_BYTES = 2**14
 PAUSE_SECONDS = 2
 """A person who has not typed for this long is between thoughts, and their line may be set aside."""
@@ -203,7 +205,7 @@ class Console:
         enter = partial(os.chdir, self.spec.cwd)
         self._process = process = PtyProcess.spawn(argv, env=env, preexec_fn=enter, dimensions=self._screen.size)
         process.delayafterclose = 0
-        self._pty = Pty(process.fd, self._received)
+        self._pty = Pty(process.fd, self._received, BYTES_PER_SECOND)
         return Spawned(
             process.pid, lambda: None if process.isalive() else process.exitstatus or -(process.signalstatus or 0)
         )

@@ -1,21 +1,27 @@
 """The host's end of a pseudo-terminal, read and written without ever blocking."""
 
 import asyncio
+import math
 import os
 from collections.abc import Callable
 
 CHUNK_BYTES = 2**16
 DRAIN_CHUNKS = 64
 """More than a terminal buffers, yet an end for a child that never stops printing."""
+PACE_SECONDS = 0.01
+BURST_SECONDS = 0.25
 
 
 class Pty:
-    def __init__(self, descriptor: int, received: Callable[[bytes], None]) -> None:
+    def __init__(self, descriptor: int, received: Callable[[bytes], None], bytes_per_second: float = math.inf) -> None:
+        """A program that prints faster than `bytes_per_second` is made to wait, as on any terminal."""
         self._descriptor = descriptor
         self._received = received
         self._unsent = bytearray()
         self._loop = asyncio.get_running_loop()
         self._attached = True
+        self._bytes_per_second = bytes_per_second
+        self._paid_until = 0.0
         os.set_blocking(descriptor, False)
         os.set_inheritable(descriptor, False)  # noqa: FBT003 - takes no keyword
         self._loop.add_reader(descriptor, self._read)
@@ -43,9 +49,21 @@ class Pty:
             data = b""
         if data:
             self._received(data)
+            self._pace(len(data))
         else:
             self._loop.remove_reader(self._descriptor)
         return bool(data)
+
+    def _pace(self, size: int) -> None:
+        now = self._loop.time()
+        self._paid_until = max(self._paid_until, now - BURST_SECONDS) + size / self._bytes_per_second
+        if self._paid_until > now + PACE_SECONDS:
+            self._loop.remove_reader(self._descriptor)
+            self._loop.call_at(self._paid_until, self._read_on)
+
+    def _read_on(self) -> None:
+        if self._attached:
+            self._loop.add_reader(self._descriptor, self._read)
 
     def _send(self) -> None:
         try:

@@ -17,6 +17,11 @@ SCROLLBACK_BYTES = 2**20
 RECORDING_BYTES = 32 * 2**20
 """A recording is rolled over once at this size, so it holds the last 32 to 64 MiB."""
 BACKLOG_BYTES = 4 * SCROLLBACK_BYTES
+FRAME_SECONDS = 0.25
+FRAME_BYTES = 2**19
+"""More than this in one frame is a flood, of which viewers get a glimpse in each frame. The recording has it all."""
+GLIMPSE_BYTES = 2**13
+SKIPPED = b"\x1b[0m\r\n[output skipped]\r\n"
 
 Size = tuple[int, int]
 
@@ -54,6 +59,9 @@ class Screen:
         self._file = recording.open("a+b", buffering=0)
         self._resized = resized
         self._viewers: dict[asyncio.StreamWriter, Size] = {}
+        self._frame: asyncio.TimerHandle | None = None
+        self._in_frame = 0
+        self._flooded = False
 
     @property
     def watched(self) -> bool:
@@ -70,6 +78,21 @@ class Screen:
             self._record(data, secrets)
         except OSError as error:
             log.warning("%s cannot be written: %s", self._recording, error)
+        if self._viewers:
+            self._frame = self._frame or asyncio.get_running_loop().call_later(FRAME_SECONDS, self._end_frame)
+            self._in_frame += len(data)
+            self._flooded |= self._in_frame > FRAME_BYTES
+            if not self._flooded:
+                self._send(data)
+
+    def _end_frame(self) -> None:
+        if self._flooded and self._in_frame:
+            self._send(SKIPPED + read_tail(self._recording, GLIMPSE_BYTES))
+        self._flooded &= self._in_frame > GLIMPSE_BYTES
+        self._in_frame = 0
+        self._frame = asyncio.get_running_loop().call_later(FRAME_SECONDS, self._end_frame) if self._flooded else None
+
+    def _send(self, data: bytes) -> None:
         for viewer in self._viewers:
             if viewer.transport.get_write_buffer_size() > BACKLOG_BYTES:
                 viewer.transport.abort()  # a slow viewer reconnects; the console never waits for one
