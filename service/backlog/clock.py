@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from teamrun.domain.backlog.cron import next_time
 from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
-from teamrun.domain.errors import TeamrunError
+from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.service.backlog.launcher import HeldBackError, Launcher
 from teamrun.service.backlog.schedules import Schedules
 
@@ -58,7 +58,10 @@ class Clock:
                     if timed and not working:
                         working = tasks.create_task((await self._schedules.worker(self.ring)).run())
                     for trigger in timed:
-                        await self._look_after(trigger)
+                        try:
+                            await self._look_after(trigger)
+                        except BadInputError as error:  # its own fault, such as a time zone that is gone
+                            self._give_up(trigger, str(error))
                 except TeamrunError as error:
                     log.warning("Triggers could not be looked after: %s", error)
                 with suppress(TimeoutError):
@@ -68,9 +71,11 @@ class Clock:
         async with self.changing:
             trigger = self._store.find(trigger_id)
             if trigger and trigger.next_at and await self._schedules.is_paused(trigger):
-                self._store.save(trigger.model_copy(update={"paused": True, "next_at": None}))
-                remedy = (
-                    f'Someone paused its Schedule in Temporal. `teamrun triggers resume "{trigger.name}"` undoes it.'
-                )
-                self._launcher.tell(trigger, f"paused {trigger.next_at}", "is paused", remedy)
+                self._give_up(trigger_id, "Someone paused its Schedule in Temporal.")
         await self.ring(trigger_id)
+
+    def _give_up(self, trigger_id: str, cause: str) -> None:
+        if trigger := self._store.find(trigger_id):
+            self._store.save(trigger.model_copy(update={"paused": True, "next_at": None}))
+            remedy = f'`teamrun triggers resume "{trigger.name}"` has it go on.'
+            self._launcher.tell(trigger, f"paused {trigger.next_at}", "is paused", f"{cause} {remedy}")

@@ -9,6 +9,7 @@ import pytest
 from teamrun.domain.backlog.cron import next_time
 from teamrun.service import embedded
 from tests.backlog.helpers import add_trigger, ok, outcomes, parking_team, refused, runs_in, try_trigger
+from tests.backlog.test_webhooks import deliver, issue
 from tests.support.product import Run, until
 from tests.support.temporal import stock_cli
 
@@ -81,7 +82,7 @@ def test_a_stranger_who_triggers_or_backfills_a_schedule_starts_nothing(product,
     keyless(product, trigger, "trigger")
     week = ("--start-time", "2026-01-01T00:00:00Z", "--end-time", "2026-01-14T00:00:00Z")
     keyless(product, trigger, "backfill", *week, "--overlap-policy", "AllowAll")
-    until(lambda: rings_answered(product, trigger) >= 4, patience=15)
+    until(lambda: rings_answered(product, trigger) >= 4)
     assert (outcomes(product, trigger), runs_in(product, project)) == ([], [])
 
     keyless(product, trigger, "toggle", "--pause")
@@ -91,18 +92,27 @@ def test_a_stranger_who_triggers_or_backfills_a_schedule_starts_nothing(product,
     assert not schedule(product, trigger)["schedule"]["state"].get("paused")
 
 
-def test_a_week_of_missed_times_gives_one_run_even_if_temporal_lost_its_schedules(own_product, project):
+def test_after_a_week_away_a_schedule_runs_once_and_an_accepted_delivery_is_not_lost(own_product, project):
     product, hour = own_product, (datetime.now(UTC).hour + 12) % 24
+    product.env["SHELL"] = "/bin/sh"
+    (slow_login := product.folder / ".profile").write_text("while [ -e ~/.profile ]; do sleep 0.5; done\n")
     fields = {"cron": f"* {hour} * * *", "timezone": "UTC", "team": parking_team(project)}
     eager, strict = add_trigger(product, project, **fields), add_trigger(product, project, **fields, catchUp=False)
+    hook = add_trigger(product, project, webhook="github", team=fields["team"])
+    assert deliver(hook, issue()).status_code == 202
     product.cli("stop")
+    slow_login.unlink()
     for file in product.home.private.glob("temporal.db*"):
         file.unlink()
     with closing(sqlite3.connect(product.home.private / "history.db")) as database, database:
         week_ago = (datetime.now(UTC) - timedelta(days=7)).isoformat()
-        database.execute("update triggers set body = json_set(body, '$.nextAt', ?)", [week_ago])
+        database.execute(
+            "update triggers set body = json_set(body, '$.nextAt', ?) where id != ?", [week_ago, hook["id"]]
+        )
 
-    until(lambda: (outcomes(product, eager), outcomes(product, strict)) == (["started"], ["skipped"]))
-    assert len(runs_in(product, project)) == 1
+    until(
+        lambda: [outcomes(product, each) for each in (eager, strict, hook)] == [["started"], ["skipped"], ["started"]]
+    )
+    assert len(runs_in(product, project)) == 2
     assert product.get(f"/api/triggers/{eager['id']}")["nextAt"] == eager["nextAt"]
     assert schedule(product, eager)["info"]["futureActionTimes"][0] == eager["nextAt"]

@@ -11,7 +11,7 @@ import pytest
 
 from teamrun.domain.backlog import webhooks
 from tests.backlog.helpers import add_trigger, ok, outcomes, parking_team, runs_in
-from tests.support.product import Run
+from tests.support.product import Run, until
 from tests.surfaces.browsers import stranger
 from tests.surfaces.test_access import SECOND_ADDRESS, open_up
 
@@ -109,14 +109,15 @@ def test_nothing_but_a_genuine_delivery_gets_in_from_outside(product, project):
     open_up(product)
 
 
-def test_a_signed_flood_stops_at_the_limit_with_one_notice(product, project):
+def test_a_signed_flood_stops_at_the_limit_and_floods_neither_history_nor_person(product, project):
     trigger = add_trigger(product, project, webhook="github", team=parking_team(project), perMinute=2)
     with ThreadPoolExecutor(8) as pool:
         statuses = list(pool.map(lambda number: deliver(trigger, issue(number)).status_code, range(24)))
     assert statuses.count(429) == 22
-    assert len(outcomes(product, trigger)) == 3
+    until(lambda: sorted(outcomes(product, trigger)) == ["started", "started", "throttled"])
+    assert len(runs_in(product, project)) == 2
     notices = [each for each in product.get("/api/notifications") if trigger["name"] in each["title"]]
-    assert 1 <= len(notices) <= 3
+    assert 1 <= len(notices) <= 3  # one at most before, between and after the two starts
 
 
 def test_a_standard_webhook_is_taken_once_and_only_while_fresh(product, project):
