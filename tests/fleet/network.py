@@ -12,8 +12,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from teamrun.host import control
-from tests.fleet.programs import SOCAT, SSHD
+from tests.fleet.programs import SOCAT
 from tests.support.product import TEAMRUN, Product, until
+from tests.support.system import SSHD
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,9 +1,6 @@
 """The page as a user has it: the system's Chromium, logged in to a real service."""
 
-import os
 import shutil
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,16 +22,6 @@ WAIT_MS = PATIENCE * 1000 / 3
 
 def find_chromium():
     return next(filter(None, map(shutil.which, CHROMIUMS)), None)
-
-
-def install_chromium():
-    if not find_chromium() and shutil.which("apt-get"):
-        apt = ["sudo", "--non-interactive"] * (os.geteuid() != 0) + ["apt-get", "-qq"]
-        for arguments in (["update"], ["install", "--no-install-recommends", "chromium", "fonts-dejavu-core"]):
-            if shutil.which(apt[0]):
-                subprocess.run([*apt, *arguments], env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}, check=False)
-    if not find_chromium():
-        sys.exit("The page's tests need Chromium or Chrome on PATH, and apt could not install it. Install one.")
 
 
 @contextmanager

@@ -7,14 +7,13 @@ import os
 
 from teamrun.agents import browser
 from tests.fleet import programs
-from tests.page.browser import install_chromium
-from tests.support import other_clis, real_clis
+from tests.support import other_clis, real_clis, system
 from tests.support.product import temporal_binary
 
 if __name__ == "__main__":
+    system.install()
     temporal_binary()
     real_clis.install()
     programs.install()
-    install_chromium()
     other_clis.install({*other_clis.USUAL_CLIS, *other_clis.chosen(os.environ.get("CLIS", ""))})
     browser.install_server(os.environ | {"PATH": f"{real_clis.BIN}{os.pathsep}{os.environ['PATH']}"})

@@ -1,0 +1,26 @@
+"""The programs that the tests take from the system. Where apt can, it installs those that are missing."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from tests.page.browser import find_chromium
+
+SSHD = "/usr/sbin/sshd"
+_PROGRAMS = {"git-lfs": "git-lfs", "openssh-server": SSHD, "openssh-client": "ssh", "procps": "ps"}
+
+
+def _missing():
+    packages = [package for package, program in _PROGRAMS.items() if not shutil.which(program)]
+    return packages if find_chromium() else [*packages, "chromium", "fonts-dejavu-core"]
+
+
+def install():
+    sudo = ["sudo", "--non-interactive"] * (os.geteuid() != 0)
+    if _missing() and all(map(shutil.which, ["apt-get", *sudo[:1]])):
+        apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        for arguments in (["update"], ["install", "--no-install-recommends", *_missing()]):
+            subprocess.run([*apt, *arguments], stdout=subprocess.DEVNULL, check=False)
+    if missing := _missing():
+        sys.exit(f"The tests need these, and apt could not install them: {' '.join(missing)}. Install them.")
