@@ -1,6 +1,5 @@
 """The embedded Temporal server: its binary, its ports and its command line. It imports nothing heavy."""
 
-import asyncio
 import json
 import os
 import platform
@@ -17,6 +16,7 @@ from filelock import FileLock
 from teamrun.domain.errors import BadInputError, UnavailableError
 from teamrun.domain.run.search import SEARCH_ATTRIBUTE_NAMES
 from teamrun.host.listener import LOOPBACK
+from teamrun.service import conda
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
@@ -63,24 +63,16 @@ def binary(home: Home, env: Mapping[str, str], *, show_progress: bool = False, f
     if fetch and not (prefix / "complete").exists():
         with FileLock(prefix.with_name(f"{prefix.name}.lock")):
             if not (prefix / "complete").exists():
-                asyncio.run(_fetch(prefix, show_progress=show_progress))
+                _fetch(prefix, show_progress=show_progress)
                 (prefix / "complete").touch()
     return prefix / "bin" / "temporal"
 
 
-async def _fetch(prefix: Path, *, show_progress: bool) -> None:
-    import rattler
-
+def _fetch(prefix: Path, *, show_progress: bool) -> None:
     try:
-        records = await rattler.solve(
-            ["conda-forge"], [f"temporalio-cli=={VERSION}"], virtual_packages=rattler.VirtualPackage.detect()
-        )
-        await rattler.install(records, prefix, show_progress=show_progress)
-    except Exception as error:  # noqa: BLE001 - rattler's errors share no base
-        cause = str(error).strip().partition("\n")[0]
-        raise UnavailableError(
-            f"Temporal could not be fetched from conda-forge: {cause}. Try again online. {_OWN_BINARY}"
-        ) from None
+        conda.install([f"temporalio-cli=={VERSION}"], prefix, show_progress=show_progress)
+    except UnavailableError as error:
+        raise UnavailableError(f"{error} {_OWN_BINARY}") from None
 
 
 def remembered_ports(home: Home) -> Ports:

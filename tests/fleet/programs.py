@@ -1,7 +1,6 @@
 """The programs that these tests need beside teamrun: Docker Compose and socat, from conda-forge."""
 
-import asyncio
-
+from teamrun.service import conda
 from tests.support import real_clis
 
 COMPOSE = real_clis.CLIS.parent / "compose" / "bin" / "docker-compose"
@@ -10,4 +9,4 @@ SOCAT = real_clis.SANDBOX_BIN / "socat"
 
 def install():
     if not COMPOSE.exists():
-        asyncio.run(real_clis.install_from_conda_forge(["docker-compose"], COMPOSE.parents[1]))
+        conda.install(["docker-compose"], COMPOSE.parents[1])

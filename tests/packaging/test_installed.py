@@ -1,6 +1,7 @@
 """teamrun installed outside the checkout. `make test` installs it first, while there is a network."""
 
 import json
+import socket
 import subprocess
 import zipfile
 
@@ -45,3 +46,13 @@ def test_the_wheel_holds_one_package_and_nothing_that_git_ignores():
 
     assert {name for name in names if not name.startswith("teamrun/api/static/")} == expected
     assert "teamrun/api/static/index.html" in names
+
+
+def test_a_first_use_without_a_network_says_what_to_do(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        dead = f"http://127.0.0.1:{unused.getsockname()[1]}"
+    with Product(tmp_path / "user", env={"TEAMRUN_TEMPORAL_BINARY": "", "HTTPS_PROXY": dead}) as product:
+        said = product.cli("runs", code=1).stderr
+        assert "could not be fetched" in said
+        assert "TEAMRUN_TEMPORAL_BINARY" in said
+        assert not product.processes()

@@ -3,7 +3,6 @@
 They take gigabytes, so each version is installed once, in the user's cache, for every checkout.
 """
 
-import asyncio
 import os
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+from teamrun.service import conda
 from tests.support import real_clis
 
 NPM = {
@@ -54,7 +54,7 @@ def _from_npm(folder, package):
 
 
 def _from_pypi(folder, package):
-    python = _once(PYTHON, lambda prefix, _: asyncio.run(real_clis.install_from_conda_forge([PYTHON], prefix)))
+    python = _once(PYTHON, lambda prefix, _: conda.install([PYTHON], prefix))
     uv = Path(sys.executable).with_name("uv")
     subprocess.run([uv, "venv", "--quiet", "--clear", "--python", python / "bin/python", folder / "venv"], check=True)
     subprocess.run([uv, "pip", "install", "--quiet", "--python", folder / "venv/bin/python", package], check=True)
