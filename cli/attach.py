@@ -24,7 +24,8 @@ DETACH_KEY = "\x1d"
 RECONNECT_SECONDS = 0.2
 FLUSH_SECONDS = 1
 # Undoes the modes that a CLI may have set: other screen, mouse, focus and paste reports, hidden cursor, colours.
-_RESET = "\x1b[?1049;1000;1002;1003;1006;1004;2004;2031l\x1b7\x1b[r\x1b8\x1b[?25h\x1b[0m"
+# That can leave the cursor anywhere, so it goes to the last row, where nothing is written over.
+_RESET = "\x1b[?1049;1000;1002;1003;1006;1004;2004;2031l\x1b[r\x1b[999H\x1b[?25h\x1b[0m"
 _CLEAR = "\x1b[H\x1b[2J"
 
 

@@ -1,6 +1,7 @@
 """Following a run live, and taking a person's answers in place."""
 
 import re
+import select
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from teamrun.domain.errors import TeamrunError
 
 POLL_SECONDS = 50
 _IN_THE_CONSOLE = {"trust", "login", "permission-prompt", "not-started", "half-typed", "silent"}
+_RESUMING = {"no-progress": "go round again", "cli-exited": "reopen it", "api-error": "try again"}
 _OPTION = re.compile(r"(?:^|\s)--(?:flag[ =](?P<name>[^\s=]+)=(?P<value>\S+)|back\b)")
 
 
@@ -46,6 +48,12 @@ def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def _drop_typed_lines() -> None:
+    """A line that was entered before a prompt showed is no answer to it."""
+    while select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline():
+        pass
+
+
 @dataclass(frozen=True)
 class _Prompt:
     text: str
@@ -62,9 +70,12 @@ class Follower:
 
     def follow(self) -> Json:
         """Until the run ends or, with no terminal to ask on, needs a person."""
+        prompt = None
         while True:
-            prompt = self._prompt() if self._interactive and self._version else None
+            shown, prompt = prompt, self._prompt() if self._interactive and self._version else None
             if prompt:
+                if not shown or shown.text != prompt.text:
+                    _drop_typed_lines()
                 click.echo(paint(prompt.text, "bold"), nl=False, err=True)
             entries = self._next(prompt)
             waits = self._interactive and exit_code(self.run) is Exit.NEEDS_A_PERSON
@@ -120,8 +131,8 @@ class Follower:
         if stall and stall["reason"] == "max-cycles":
             path = run_path(run, "add-cycles")
             return _Prompt("Cycles to add: ", lambda line: line and self._client.post(path, {"count": line}))
-        if stall and stall["reason"] == "no-progress":
-            return _Prompt("Press Enter to go round again: ", lambda _: self._client.post(run_path(run, "resume")))
+        if stall and (effect := _RESUMING.get(stall["reason"])):
+            return _Prompt(f"Press Enter to {effect}: ", lambda _: self._client.post(run_path(run, "resume")))
         if stall and stall["reason"] == "manual-handoff":
             path = run_path(run, "handoff")
             return _Prompt("Press Enter to hand off: ", lambda _: self._client.post(path, {"step": stall["step"]}))

@@ -1,6 +1,8 @@
 """The `teamrun` command."""
 
+import os
 import sys
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -53,6 +55,16 @@ def _fail(message: str, code: int) -> NoReturn:
     sys.exit(code)
 
 
+def _explain(error: OSError) -> str:
+    if error.filename in {None, os.curdir}:
+        try:
+            Path.cwd()
+            Path().stat()
+        except OSError:
+            return "The current folder is gone, or is closed to you. `cd` to another, and try again."
+    return str(error)
+
+
 def main() -> None:
     try:
         sys.exit(teamrun(standalone_mode=False))
@@ -66,5 +78,7 @@ def main() -> None:
         _fail(error.format_message(), error.exit_code)
     except click.Abort:
         _fail("Interrupted.", 1)
-    except (TeamrunError, OSError) as error:
-        _fail(str(error), error.exit_code if isinstance(error, TeamrunError) else 1)
+    except TeamrunError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        _fail(_explain(error), 1)

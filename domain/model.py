@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from teamrun.domain.errors import BadInputError
 
 ERRORS_SHOWN = 10
+_PLAINLY = {"string_unicode": "It holds bytes that are not UTF-8. Convert it, or set a UTF-8 locale."}
 
 
 class Model(BaseModel):
@@ -26,7 +27,7 @@ def explain_errors(errors: Sequence[Mapping[str, Any]]) -> str:
     """Pydantic's findings in a line, without the input, which may be large or secret."""
     places = ([str(part)[:100] for part in error["loc"] if part != "body"] for error in errors)
     return "; ".join(
-        f"{'.'.join(place) or 'input'}: {error['msg']}"
+        f"{'.'.join(place) or 'input'}: {_PLAINLY.get(error['type'], error['msg'])}"
         for place, error in zip(places, errors[:ERRORS_SHOWN], strict=False)
     )
 

@@ -35,6 +35,7 @@ PRESENCE_SECONDS = 10
 DRAW_SECONDS = 0.5
 """An error that comes with no words is reported after this long, by when the CLI has drawn them."""
 INTERRUPT = b"\x1b"
+EXIT_NOTICE = b"\x1b[0m\r\n[teamrun] The CLI has exited. Leave this console (Ctrl-] in a terminal) to go on.\r\n"
 _REPORTED = {
     "idle": ConsoleState.IDLE,
     "done": ConsoleState.IDLE,
@@ -130,6 +131,8 @@ class Console:
             if isinstance(clock, Countdown):
                 clock.stop()
         self.state = ConsoleState.CLOSED
+        if ending is Ending.EXITED and attended:
+            self._screen.show(EXIT_NOTICE)
         if ending:
             self.emit(Kind.ENDED, ending=ending, exit_code=exit_code, attended=attended, output=self._output)
         self._around.journal.drop(Shelf.CONSOLE, [self._record.hooks])

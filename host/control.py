@@ -7,7 +7,7 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -27,12 +27,24 @@ def own_module(name: str) -> list[str]:
     return [sys.executable, "-E", "-P", "-m", name]
 
 
+@contextlib.contextmanager
+def _inside(folder: Path) -> Iterator[None]:
+    """The way back is a descriptor, since the folder that a command started in may have been deleted."""
+    back = os.open(os.curdir, getattr(os, "O_PATH", os.O_RDONLY))
+    try:
+        os.chdir(folder)
+        yield
+    finally:
+        os.fchdir(back)
+        os.close(back)
+
+
 def ask(home: Home, operation: str) -> dict[str, Any] | None:
     """The host's answer to a request without arguments, or None when no host runs."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(ANSWER_SECONDS)
         try:
-            with contextlib.chdir(home.private):
+            with _inside(home.private):
                 connection.connect(SOCKET)
             connection.sendall(json.dumps({"op": operation}).encode() + b"\n")
             line = connection.makefile("rb").readline()

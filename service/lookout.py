@@ -14,7 +14,7 @@ from teamrun.domain.results import Results
 from teamrun.domain.run.agent import Verdict
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import explain
-from teamrun.domain.run.state import State, digest
+from teamrun.domain.run.state import State, digest, too_late
 from teamrun.domain.snapshot import Change, Snapshot
 from teamrun.domain.team import NodeKind
 from teamrun.service.link import Link
@@ -135,7 +135,7 @@ class Lookout:
             async with asyncio.timeout(patience):
                 while not (verdict := self.known_verdict(run, request)):
                     if (closing := self.recorded_state(run).closing) and closing.done:
-                        return Verdict(id=request, accepted=False, message=f"The run is {closing.status}.")
+                        return Verdict(id=request, accepted=False, message=too_late(run, closing.status))
                     await self._resources.news.next(run)
                 return verdict
         return None

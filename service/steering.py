@@ -8,7 +8,7 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.run.events import Action, AddCycles, Answer, Control, RaiseBudget
-from teamrun.domain.run.state import digest, outline
+from teamrun.domain.run.state import digest, outline, too_late
 from teamrun.service import preflight
 from teamrun.service.link import ClosedError, Link
 from teamrun.service.lookout import Lookout
@@ -69,7 +69,7 @@ class Helm:
     async def apply_edit(self, run: str, request: str) -> Steered:
         resources = self._resources
         if (status := self._lookout.detail(run).status).closed:
-            raise TeamrunError(f"The run is {status}.")
+            raise TeamrunError(too_late(run, status))
         env = environments.load(resources.home, run)
         cleared = await asyncio.to_thread(preflight.clear, resources.home, resources.inputs(run), env)
         plan = await asyncio.to_thread(cleared.plan_for, resources.home, run)

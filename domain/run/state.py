@@ -32,6 +32,10 @@ class Status(StrEnum):
         return self in {Status.FINISHED, Status.CANCELLED}
 
 
+def too_late(run: str, status: str) -> str:
+    return f"The run is already {status}, so nothing was done. `teamrun again {run}` starts another like it."
+
+
 class Closing(Model):
     status: Status
     job: str

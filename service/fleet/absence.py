@@ -2,6 +2,7 @@
 
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run.events import Action, AddCycles, Answer, Control
+from teamrun.domain.run.state import too_late
 from teamrun.service.fleet.fleet import Fleet
 from teamrun.service.fleet.peer import Peer
 from teamrun.service.sealing import Sealer
@@ -29,7 +30,7 @@ async def steer(fleet: Fleet, peer: Peer, run: RunDetail, event: Answer | AddCyc
     if (peer.plate.sealed and not peer.temporal) or (isinstance(event, Control) and event.action in _NEED_THE_OWNER):
         raise UnavailableError(f"Only {peer.name} itself can do that. {peer.unreachable}")
     if run.status.closed:
-        raise TeamrunError(f"The run is {run.status}.")
+        raise TeamrunError(too_late(run.id, run.status))
     if isinstance(event, Answer) and len(run.questions) == 1:  # never for a later one, which the person has not seen
         event.question = event.question or run.questions[0].id
     await fleet.namespace.signal(run.id, event, Sealer(fleet.home, for_others=True) if peer.plate.sealed else None)

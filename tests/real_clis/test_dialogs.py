@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.behaviour.helpers import save_team
 from tests.support.playbook import Playbook, complete, real_product
 from tests.support.product import chain, new_project
 from tests.support.terminal import Terminal
@@ -43,3 +44,19 @@ def test_a_login_is_shown_and_a_person_gets_through_it(tmp_path):
             terminal.shows("API key")
             terminal.press("3", ENTER, "\x1b[200~made-up-key\x1b[201~", ENTER)
             codex.until(lambda now: now["status"] == "awaiting-finalization")
+
+
+def test_a_person_who_declines_trust_by_mistake_is_led_back(product, tmp_path, play):
+    play(lambda *_: [complete()])
+    project = new_project(tmp_path / "untrusted")
+    save_team(project, chain({"id": "dev", "provider": "claude"}))
+    with Terminal(product, "run", "ours", cwd=project) as terminal:
+        for shown, keys in [
+            ("Press Enter to open its console", [ENTER]),
+            ("Trust this folder", [ENTER]),
+            ("[teamrun] The CLI has exited", [DETACH]),
+            ("Press Enter to reopen it", [ENTER]),
+        ]:
+            terminal.shows(shown)
+            terminal.press(*keys)
+        terminal.shows("Press Enter to open its console")
