@@ -38,6 +38,8 @@ MAX_SEALED_BYTES = 1_900_000
 """Temporal refuses a payload of 2 MiB."""
 CALLS_PER_TICKET = 50_000
 TICKET_TRIES = 3
+POLLERS = 8
+"""A task queue has four partitions by default, and a query can sit for seconds in one that nobody polls."""
 POLL_TIMEOUT = timedelta(seconds=70)
 RETRY_SECONDS = 1
 _NONCE_BYTES = 12
@@ -122,19 +124,23 @@ class Switchboard:
         self._taken: set[bytes] = set()
 
     async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for _ in range(POLLERS):
+                tasks.create_task(self._poll(tasks))
+
+    async def _poll(self, tasks: asyncio.TaskGroup) -> None:
         client = self._client
         request = PollWorkflowTaskQueueRequest(
             namespace=client.namespace, task_queue=TaskQueue(name=self._line), identity=client.identity
         )
-        async with asyncio.TaskGroup() as tasks:
-            while True:
-                try:
-                    task = await client.workflow_service.poll_workflow_task_queue(request, timeout=POLL_TIMEOUT)
-                except RPCError:
-                    await asyncio.sleep(RETRY_SECONDS)
-                else:
-                    if task.task_token:
-                        tasks.create_task(self._respond(task))
+        while True:
+            try:
+                task = await client.workflow_service.poll_workflow_task_queue(request, timeout=POLL_TIMEOUT)
+            except RPCError:
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                if task.task_token:
+                    tasks.create_task(self._respond(task))
 
     async def _respond(self, task: PollWorkflowTaskQueueResponse) -> None:
         service, namespace = self._client.workflow_service, self._client.namespace
