@@ -96,6 +96,8 @@ class Client:
         for _ in range(tries):
             try:
                 return self._try(method, path, body, unless)
+            except PermissionError:  # no restart mends that
+                raise
             except (OSError, http.client.HTTPException) as error:
                 problem = error
         raise errors.UnavailableError(f"The service does not answer ({problem}). Its logs are in {self.home.logs}.")

@@ -1,5 +1,6 @@
 """The `teamrun` command."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -66,6 +67,9 @@ def _explain(error: OSError) -> str:
 
 
 def main() -> None:
+    sys.stdin = sys.stdin or io.StringIO()  # None if it was closed
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a locale may lack a character that an agent wrote
     try:
         sys.exit(teamrun(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -22,7 +22,7 @@ from teamrun.store.home import Home
 
 _HISTORY = "private/history.db"
 _ASIDE = "before-restore-"
-_STAYING = ("logs", "private/*.lock", "private/backups", f"private/{_ASIDE}*", "private/.restore-*")
+_STAYING = (".gitignore", "logs", "private/*.lock", "private/backups", f"private/{_ASIDE}*", "private/.restore-*")
 """Neither saved, nor touched by a restore."""
 _LEFT_OUT = (*_STAYING, "private/*.db*", "private/temporal*", "private/*.sock", "private/remote.json")
 _EPOCHS_AHEAD = 1_000_000

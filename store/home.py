@@ -6,6 +6,9 @@ from pathlib import Path
 
 import platformdirs
 
+# A home may lie inside a repository, whose checkpoints and commits must never take its keys.
+_IGNORED = "/.gitignore\n/private/\n/logs/\n/runs/\n/scratch/\n"
+
 
 @dataclass(frozen=True)
 class Home:
@@ -21,6 +24,8 @@ class Home:
         self.root.chmod(0o700)
         self.private.mkdir(mode=0o700, exist_ok=True)
         self.logs.mkdir(exist_ok=True)
+        if not (ignored := self.root / ".gitignore").exists():
+            ignored.write_text(_IGNORED)
 
     @property
     def settings(self) -> Path:

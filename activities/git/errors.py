@@ -11,6 +11,4 @@ class GitError(TeamrunError):
 
 class WorkspaceMissingError(TeamrunError):
     def __init__(self, folder: Path | str) -> None:
-        super().__init__(
-            f"The workspace {folder} is gone. Put it back, or fork the run if it was a worktree."
-        )
+        super().__init__(f"The workspace {folder} is gone. Put it back, or fork the run if it was a worktree.")

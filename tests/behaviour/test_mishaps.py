@@ -2,8 +2,10 @@
 
 import subprocess
 
+from teamrun.store.home import Home
 from tests.behaviour.helpers import ANSWER, Shell, save_team
 from tests.support.product import TEAMRUN, Run, chain, step
+from tests.support.repositories import git
 
 
 def test_a_line_entered_before_a_question_is_not_its_answer(product, project):
@@ -36,3 +38,17 @@ def test_commands_in_a_deleted_folder_work_or_say_so(product, project):
 
 def test_a_task_that_is_not_utf_8_is_refused_in_plain_words(product, project):
     assert "not UTF-8" in product.json("run", "ours", "caf\udce9", cwd=project, code=2)["error"]
+
+
+def test_a_run_is_followed_in_a_narrow_locale_with_its_input_closed(product, project):
+    save_team(project, chain(step("dev", role="開発者")))
+    command = ["sh", "-c", 'exec "$@" <&-', "sh", TEAMRUN, "run", "ours"]
+    env = product.env | {"PYTHONIOENCODING": "latin-1"}
+    assert b"??? starts" in subprocess.run(command, cwd=project, env=env, capture_output=True, check=True).stdout
+
+
+def test_a_home_inside_a_repository_keeps_its_keys_out_of_git(project):
+    home = Home(project / "state")
+    home.create()
+    (home.private / "key").write_text("secret")
+    assert not git(project, "status", "--porcelain")
