@@ -9,7 +9,7 @@ import signal
 import sys
 import termios
 import tty
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import click
@@ -21,6 +21,7 @@ from teamrun.cli.output import paint, say
 from teamrun.domain.errors import BadInputError, NotFoundError, UnavailableError
 
 DETACH_KEY = "\x1d"
+LOOK_SECONDS = 0.5
 RECONNECT_SECONDS = 0.2
 FLUSH_SECONDS = 1
 # Undoes the modes that a CLI may have set: other screen, mouse, focus and paste reports, hidden cursor, colours.
@@ -86,7 +87,7 @@ async def _mirror(client: Client, path: str, typed: asyncio.Queue[Json]) -> None
         await asyncio.sleep(RECONNECT_SECONDS)
 
 
-async def _attach(client: Client, path: str) -> None:
+async def _attach(client: Client, path: str, done: Callable[[], bool] | None) -> None:
     loop, decoder = asyncio.get_running_loop(), codecs.getincrementaldecoder("utf-8")(errors="replace")
     typed: asyncio.Queue[Json] = asyncio.Queue()
     mirroring = asyncio.create_task(_mirror(client, path, typed))
@@ -99,6 +100,11 @@ async def _attach(client: Client, path: str) -> None:
             await asyncio.wait_for(typed.join(), FLUSH_SECONDS)
         mirroring.cancel()
 
+    async def leave_when(done: Callable[[], bool]) -> None:
+        while not done():  # noqa: ASYNC110 - it asks another process
+            await asyncio.sleep(LOOK_SECONDS)
+        await leave()
+
     def read_keys() -> None:
         data = os.read(sys.stdin.fileno(), 4096)
         keys, detach, _ = decoder.decode(data).partition(DETACH_KEY)
@@ -107,13 +113,15 @@ async def _attach(client: Client, path: str) -> None:
             loop.remove_reader(sys.stdin)
             leaving.append(asyncio.create_task(leave()))
 
+    if done:
+        leaving.append(asyncio.create_task(leave_when(done)))
     loop.add_reader(sys.stdin, read_keys)
     loop.add_signal_handler(signal.SIGWINCH, lambda: typed.put_nowait(_size()))
     with suppress(asyncio.CancelledError):
         await mirroring
 
 
-def attach_to(client: Client, run: str, step: str | None) -> None:
+def attach_to(client: Client, run: str, step: str | None, *, until_it_works: bool = False) -> None:
     found = client.get(run_path(run))
     if found["unreachable"]:
         raise UnavailableError(found["unreachable"])
@@ -122,7 +130,12 @@ def attach_to(client: Client, run: str, step: str | None) -> None:
         there = f"teamrun's home on {found['machine']}"
         recording = there if found["machine"] else client.home.recording(found["id"], agent["id"])
         raise BadInputError(f"Attaching needs a terminal. What the console has shown is in {recording}.")
+
+    def works() -> bool:
+        now = client.get(run_path(run))
+        return not now["stalled"] and (not now["moving"] or any(each["console"] == "working" for each in now["agents"]))
+
     with _raw_terminal():
         click.echo(f"\x1b]2;{agent['id']} (Ctrl-] detaches)\x07", nl=False, color=True)
-        asyncio.run(_attach(client, run_path(found["id"], "consoles", agent["id"])))
+        asyncio.run(_attach(client, run_path(found["id"], "consoles", agent["id"]), works if until_it_works else None))
     say(f"Left the console of {agent['role']}.")

@@ -127,7 +127,8 @@ class Follower:
             from teamrun.cli.attach import attach_to
 
             text = "Press Enter to open its console (Ctrl-] comes back): "
-            return _Prompt(text, lambda _: attach_to(self._client, run, stall["step"]))
+            a_dialog = stall["reason"] in {"trust", "login", "permission-prompt"}
+            return _Prompt(text, lambda _: attach_to(self._client, run, stall["step"], until_it_works=a_dialog))
         if stall and stall["reason"] == "max-cycles":
             path = run_path(run, "add-cycles")
             return _Prompt("Cycles to add: ", lambda line: line and self._client.post(path, {"count": line}))

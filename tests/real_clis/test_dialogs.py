@@ -60,3 +60,7 @@ def test_a_person_who_declines_trust_by_mistake_is_led_back(product, tmp_path, p
             terminal.shows(shown)
             terminal.press(*keys)
         terminal.shows("Press Enter to open its console")
+        terminal.press(ENTER)
+        terminal.shows("Trust this folder")
+        terminal.press(DOWN, ENTER)
+        assert terminal.exit_code() == 0, "once the dialog is answered, it follows the run again by itself"
