@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ISOLATED := $(BIN)/python -m tests.support.isolate
+# The one test that needs the machine's network, to reach the ports that Docker publishes.
+COMPOSE_TEST := tests/fleet/test_servers.py::test_a_team_runs_on_the_compose_stack
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
 
@@ -44,7 +46,8 @@ fetch: install page
 
 test: fetch
 	$(BIN)/python -m tests.packaging.install
-	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(if $(ARGS),,$(BIN)/pytest -rs $(COMPOSE_TEST))
+	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile --deselect $(COMPOSE_TEST) $(ARGS)
 
 providers: export CLIS ?= all
 providers: fetch

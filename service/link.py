@@ -48,6 +48,7 @@ _UNSEARCHABLE = (
     "status, and other machines see less of them while this one is off. Have these registered as Keyword, then run "
     "`teamrun restart`: {}."
 )
+_PASSING = {RPCStatusCode.CANCELLED, RPCStatusCode.UNAVAILABLE}
 
 Handle = WorkflowHandle[TeamRun, RunView | None]
 T = TypeVar("T")
@@ -151,15 +152,21 @@ class Link:
         return None
 
     async def call(self, request: Callable[[Client], Awaitable[T]], patience: float = PATIENCE_SECONDS) -> T:
-        try:
+        """The request must be safe to repeat: the server closes each connection after a while, calls and all."""
+        problem = None
+        with suppress(TimeoutError):
             async with asyncio.timeout(patience):
-                return await request(await self.client())
-        except TimeoutError:
-            problem = "it does not answer" if self._client.done() else self.problem
-        except RPCError as error:
-            if error.status is RPCStatusCode.NOT_FOUND and "amespace" not in error.message:
-                raise ClosedError("The run has ended.") from None
-            problem = error.message
+                while True:
+                    try:
+                        return await request(await self.client())
+                    except RPCError as error:
+                        if error.status is RPCStatusCode.NOT_FOUND and "amespace" not in error.message:
+                            raise ClosedError("The run has ended.") from None
+                        problem = error.message
+                        if error.status not in _PASSING:
+                            break
+                    await asyncio.sleep(RECONNECT_SECONDS)
+        problem = problem or ("it does not answer" if self._client.done() else self.problem)
         remedy = "Its log is temporal.log; `teamrun status` says where" if self.embedded else "Check TEMPORAL_ADDRESS"
         raise UnavailableError(f"Temporal at {self.address} is not available: {problem}. {remedy}.")
 

@@ -8,7 +8,6 @@ import subprocess
 from contextlib import suppress
 
 import docker
-import psutil
 import pytest
 from testcontainers.compose import DockerCompose
 
@@ -77,17 +76,15 @@ def test_the_compose_file_has_no_default_password():
 
 
 def has_engine():
-    """Where loopback is the only network there is none: an engine's published ports would be out of reach."""
-    if any(card.isup for name, card in psutil.net_if_stats().items() if name != "lo"):
-        with suppress(docker.errors.DockerException):
-            return docker.from_env().ping()
+    with suppress(docker.errors.DockerException):
+        return docker.from_env().ping()
     return False
 
 
 @pytest.mark.timeout(900)
 def test_a_team_runs_on_the_compose_stack(tmp_path, project, monkeypatch):
     if not has_engine():
-        pytest.skip("There is no Docker engine on this network.")
+        pytest.skip("There is no Docker engine.")
     port = free_port()
     variables = {
         "POSTGRES_PASSWORD": secrets.token_hex(),

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -130,7 +131,8 @@ def test_a_skill_and_a_saved_agent_reach_a_brief_and_the_step_keeps_its_copy(pro
     run.wait()
     [brief] = run.briefs("careful-one")
     assert "Be thorough." in brief
-    assert skill["path"] in brief
+    kept = Path(re.search(r"testing: read (\S+)", brief)[1])  # the run's own copy
+    assert kept.read_text() == Path(skill["path"]).read_text()
 
 
 def test_a_projects_prompt_hides_a_global_one_and_names_cannot_leave_the_folder(call):
