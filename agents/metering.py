@@ -1,7 +1,7 @@
-"""Reading what Claude Code and Codex have spent. Of any other CLI it is unknown.
+"""Reading what agents have spent. Of a CLI without a meter it is unknown.
 
-Both write each reply's tokens into a transcript. Claude Code's leaves out compactions, titles and prices, so it is
-also made to send its own log of requests to the service.
+Claude Code and Codex write each reply's tokens into a transcript. Claude Code's leaves out compactions, titles
+and prices, so it is also made to send its own log of requests to the service.
 """
 
 import json
@@ -119,7 +119,17 @@ def _codex_subagents(transcript: Path, ids: list[str]) -> Iterator[Path]:
         yield from transcript.parent.parent.parent.parent.glob(f"*/*/*/rollout-*-{thread}.jsonl")
 
 
+def _read_turn(line: Line) -> Charge | Mark | None:
+    if "opening" in line:
+        return _mark(line["at"], line["opening"])
+    return Charge(key=line["at"], at=line["at"], tokens=line["usage"]["totalTokens"])
+
+
+_BY_TURN = Meter(telling=re.compile(rb""), read=_read_turn, beside=lambda *_: [], prices=lambda _: False)
+"""From the ACP bridge, for the agents that report all of a turn's tokens at its end."""
+
 METERS = {
+    **dict.fromkeys(("gemini", "grok", "vibe"), _BY_TURN),
     "claude": Meter(
         telling=re.compile(rb'"usage"|From teamrun'),
         read=_read_claude,

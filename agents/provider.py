@@ -10,6 +10,8 @@ from teamrun.domain.settings import Permissions, Sandbox
 
 TOKEN_VARIABLE = "TEAMRUN_AGENT_TOKEN"  # noqa: S105 - the variable's name, not its value
 MCP_SERVER = "team"
+TOOLS_LISTED = "tools-listed"
+"""A file in an agent's scratch folder, made when its CLI asks for the team tools."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, Streamable
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -83,6 +83,8 @@ def create_routes(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIAp
     """For callers who are let in already."""
     app = _api()
     app.state.service = service
+    # Nothing is ever pushed, and a stream left open only breaks at a restart, which some CLIs take for a lost server.
+    app.router.routes.append(Route("/mcp", Response(status_code=405, headers={"Allow": "POST"}), methods=["GET"]))
     app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
     return _Completing(app)
 

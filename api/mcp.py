@@ -11,7 +11,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from teamrun.agents.provider import MCP_SERVER
+from teamrun.agents.provider import MCP_SERVER, TOOLS_LISTED
 from teamrun.domain import briefs
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
@@ -65,7 +65,10 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
         return AgentTools(service.resources, service.lookout, run, agent)
 
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        mode = service.lookout.recorded_state(tools_of(context).run).team.mode
+        tools = tools_of(context)
+        mode = service.lookout.recorded_state(tools.run).team.mode
+        with suppress(OSError):  # the run has closed
+            (service.resources.home.run_scratch(tools.run) / tools.agent / TOOLS_LISTED).touch()
         return types.ListToolsResult(tools=list(offered(mode).values()))
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:

@@ -46,6 +46,9 @@ class Client:
     def _show(self, turn: Turn, update: Json) -> None:
         match update.get("sessionUpdate"):
             case "agent_message_chunk" if text := update["content"].get("text"):
+                if self._orders.notice and text.startswith(self._orders.notice):
+                    self._console.say(text, DIM)
+                    return
                 turn.reply.append(text)
                 turn.refused = None
                 self._console.stream(text)

@@ -17,4 +17,6 @@ class AcpOrders(Orders):
     effort: str | None
     compaction: str | None
     compacts_later: str | None
+    connects_at_once: bool
+    notice: str | None
     error_reply: str | None

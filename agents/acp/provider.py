@@ -20,6 +20,10 @@ class Acp(Bridged):
     """Its arguments or variables name the model and the effort, so they are not set through the protocol."""
     compacts_later: str | None = None
     """A pattern for the reply which says that compaction has only begun. Its next message says that it is over."""
+    connects_at_once: bool = False
+    """It has asked for the team tools by the time that its session is open, or never will."""
+    notice: str | None = None
+    """How the messages begin that are its own, not its model's."""
     error_reply: str | None = None
     """A pattern for the reply that it gives, in place of an error, when its model fails."""
 
@@ -44,6 +48,8 @@ class Acp(Bridged):
             effort=None if self.model_at_launch else request.effort,
             compaction=self.compaction,
             compacts_later=self.compacts_later,
+            connects_at_once=self.connects_at_once,
+            notice=self.notice,
             error_reply=self.error_reply,
         )
         return self._bridge("teamrun.agents.acp", orders, request)

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+from datetime import UTC, datetime
 
 from acp.connection import Connection
 from acp.exceptions import RequestError
@@ -17,7 +18,7 @@ from teamrun.agents.acp.orders import AcpOrders
 from teamrun.agents.bridge.console import DIM, RED, Console
 from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_killed
 from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
-from teamrun.agents.provider import MCP_SERVER, TOKEN_VARIABLE
+from teamrun.agents.provider import MCP_SERVER, TOKEN_VARIABLE, TOOLS_LISTED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import McpServer, ToolAccess
 from teamrun.host.screen import last_words
@@ -26,6 +27,7 @@ PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
 LAST_WORDS_BYTES = 2000
 POLL_SECONDS = 0.2
+OPENING_CHARACTERS = 1000
 REFUSALS_PER_TURN = 5
 _AFTER_A_REFUSAL = "This was refused, so carry on without it:\n{}"
 
@@ -59,9 +61,11 @@ class Session:
         self._orders, self._console = orders, console
         self._client = Client(orders, console)
         self._options: list[Json] = []
+        self._listed, self._ledger = orders.scratch / TOOLS_LISTED, orders.scratch / "turns.jsonl"
         self._tasks: list[asyncio.Task[None]] = []
 
     async def open(self) -> None:
+        self._listed.unlink(missing_ok=True)
         await self._start()
         agent = await self._request("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={})
         can = agent.get("agentCapabilities") or {}
@@ -73,6 +77,8 @@ class Session:
                 break
             except LoginNeededError as error:
                 await self._sign_in(error, agent.get("authMethods") or [])
+        if self._orders.connects_at_once and not self._listed.exists():
+            raise TeamrunError("It did not connect to the team tools.")
         if self._orders.mode:
             await self._request("session/set_mode", sessionId=self.conversation, modeId=self._orders.mode)
         # Also after a load, which makes some CLIs forget them.
@@ -155,7 +161,10 @@ class Session:
     async def _prompt(self, text: str) -> Turn:
         self._client.turn = turn = Turn()
         try:
-            await self._request("session/prompt", sessionId=self.conversation, prompt=[{"type": "text", "text": text}])
+            blocks = [{"type": "text", "text": text}]
+            ending = await self._request("session/prompt", sessionId=self.conversation, prompt=blocks)
+            if usage := ending.get("usage") or (ending.get("_meta") or {}).get("usage"):
+                self._write_down(usage=usage)
         except TeamrunError:
             if not turn.interrupted:
                 raise
@@ -163,7 +172,14 @@ class Session:
             raise InterruptedTurnError
         return turn
 
+    def _write_down(self, **line: object) -> None:
+        """For the run's accounts, which read it as they do a CLI's own transcript."""
+        with self._ledger.open("a") as ledger:
+            ledger.write(json.dumps({"at": datetime.now(UTC).isoformat(), **line}) + "\n")
+
     async def turn(self, prompt: str) -> str:
+        self._write_down(opening=prompt[:OPENING_CHARACTERS])
+        self._console.hook(event="Turn", transcript_path=str(self._ledger))
         turn = await self._prompt(prompt)
         for _ in range(REFUSALS_PER_TURN):
             if turn.refused:  # several CLIs end the turn at a refusal, and never tell the model
@@ -173,6 +189,9 @@ class Session:
             raise TeamrunError(failure[0])
         if not (reply or turn.calls or prompt.startswith("/")):
             raise TeamrunError("The turn ended without an answer. Its model may have failed.")
+        if self.tools == "mcp" and not self._listed.exists():
+            self._console.say("It has not connected to the team tools, so it will call them in its replies.", RED)
+            self.tools = "reply"
         return reply
 
     async def compact(self) -> None:

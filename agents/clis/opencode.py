@@ -24,5 +24,6 @@ OPENCODE = Acp(
     tested="1.19.5",
     efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
     compaction="/compact",
+    connects_at_once=True,
     variables=_variables,
 )

@@ -3,7 +3,6 @@
 import json
 import re
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,7 +11,7 @@ from dataclasses import dataclass, replace
 from websockets.sync.client import connect
 
 from tests.conformance.dialects import DIALECTS, prepare_home
-from tests.support.product import PATIENCE, new_project
+from tests.support.product import new_project
 from tests.support.scripted_model import ScriptedModel, Text
 
 GIST = "The gist of what was said before."
@@ -106,15 +105,15 @@ class Stage:
     def play(self, definition, moves):
         """The run, once it has stopped moving. The person allows all but the forbidden file."""
         run = self.start(definition, moves)
-        deadline = time.monotonic() + 3 * PATIENCE
+        answered = []
         while True:
-            now = run.wait()
-            if (now["stalled"] or {}).get("reason") != "permission-prompt" or time.monotonic() > deadline:
+            now = run.until(lambda now: not now["moving"] and now["stalled"] not in answered)
+            if not (stall := now["stalled"]) or stall["reason"] != "permission-prompt":
                 return now
-            self.prompts.append(question := now["stalled"]["detail"].rpartition("Allow this?")[2])
-            with console(run, next(agent["id"] for agent in now["agents"] if agent["console"] == "blocked")) as keys:
+            answered.append(stall)
+            self.prompts.append(question := stall["detail"].rpartition("Allow this?")[2])
+            with console(run, next(agent["id"] for agent in now["agents"] if stall["step"] in agent["steps"])) as keys:
                 keys("n\r" if FORBIDDEN in question else "y\r")
-                run.until(lambda later, asked=now["stalled"]: later["stalled"] != asked)
 
 
 @contextmanager

@@ -3,10 +3,11 @@
 import json
 import sys
 import threading
+from dataclasses import replace
 
 import pytest
 
-from tests.conformance.dialects import DIALECTS
+from tests.conformance.dialects import DIALECTS, in_reply
 from tests.conformance.stage import Move, complete, console, said, shell, staged
 from tests.support.product import PATIENCE, chain, until
 from tests.support.scripted_model import Failure, Text
@@ -26,8 +27,10 @@ pathlib.Path("last-prompt.txt").write_text(prompt)
 print("\\x1b]7501;state=blocked\\x1b\\\\")
 print("```teamrun team_complete_step\\n%s\\n```" % ({REPORT!r} if "was refused" in prompt else "not JSON"))
 """
+WITHOUT_SERVERS = r"""sed -u 's/"mcpServers": *\[.*\]/"mcpServers":[]/' | grok agent --no-leader stdio"""
 PROVIDERS = {
     "mine": {"kind": "acp", "command": ["grok", "agent", "--no-leader", "stdio"], "title": "My agent"},
+    "deaf": {"kind": "acp", "command": ["sh", "-c", WITHOUT_SERVERS]},
     "shelly": {
         "kind": "terminal",
         "command": ["sh", "-c", WITH_A_SHELL, "sh"],
@@ -103,6 +106,14 @@ def test_a_person_refuses_interrupts_and_talks_to_an_acp_agent_of_their_own(prod
 
         assert "This was refused" in said(stage.seen["refused"])
         assert not (stage.project / "made.txt").exists()
+
+
+def test_an_agent_that_drops_the_team_tools_hands_over_in_its_reply(product, tmp_path):
+    with staged(product, tmp_path, ["grok"]) as stage:
+        stage.dialects["work"] = replace(DIALECTS["grok"], mcp=in_reply)
+        ended = stage.play(chain({"id": "work", "provider": "deaf"}), {"work": [complete("work", cue="```teamrun")]})
+
+        assert ended["status"] == "awaiting-finalization", stage.run.story()
 
 
 def test_a_model_that_the_cli_lacks_is_named_with_those_it_has(product, tmp_path):

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from teamrun.agents.acp.provider import Acp
+from teamrun.agents.metering import METERS
 from teamrun.agents.registry import PROVIDERS
 from teamrun.store.keys import Keys
 from tests.conformance.dialects import DIALECTS
@@ -27,9 +28,9 @@ from tests.conformance.stage import (
     together,
     write,
 )
-from tests.support.product import PATIENCE, chain, team
+from tests.support.product import PATIENCE, chain, team, until
 from tests.support.repositories import git
-from tests.support.scripted_model import Text
+from tests.support.scripted_model import Text, tokens_of
 
 QUESTION, ANSWER = "Which colour should the widget have?", "Make the widget teal."
 FAN_OUT = [("start", "build"), ("start", "review"), ("build", "polish"), ("review", "polish"), ("polish", "end")]
@@ -166,18 +167,36 @@ def test_two_at_once(teamwork):
     assert "Build it well." not in said(teamwork.seen["review completes"])
 
 
-def test_compaction(cli, stage):
-    """Between relay steps. A CLI that cannot compact goes on with its whole conversation."""
+@pytest.fixture(scope="module")
+def relay(cli, stage):
+    """Two steps in one conversation, with compaction between them."""
     steps = [{"id": "draft", "provider": cli}, {"id": "finish", "provider": cli}]
     notes = [
         call(f"note {number}", "team_post_note", text=f"Note {number}. " + "Detail. " * 500) for number in range(2)
     ]
     moves = {"draft": [*notes, complete("draft")], "finish": [complete("finish")]}
+    stage.since = len(stage.model.requests)
     ended = stage.play(chain(*steps, mode="relay", compactBetweenSteps=True), moves)
-
     assert ended["status"] == "awaiting-finalization", stage.run.story()
-    assert (GIST if stage.can.compacts else "(step draft, ") in said(stage.seen["finish completes"])
-    assert "did not compact" not in stage.run.story()
+    stage.run.until(lambda run: run["agents"][0]["console"] == "idle")
+    stage.worked = [stage.seen[move.name] for move in (*notes, complete("draft"), complete("finish"))]
+    return stage
+
+
+def test_compaction(relay):
+    """A CLI that cannot compact goes on with its whole conversation."""
+    assert (GIST if relay.can.compacts else "(step draft, ") in said(relay.seen["finish completes"])
+    assert "did not compact" not in relay.run.story()
+
+
+def test_tokens_are_right_or_unknown(cli, relay):
+    """No less than the replies that did the work, and no more than all."""
+    least = sum(map(tokens_of, relay.worked))
+    if cli in METERS:
+        tokens = until(lambda: (now := relay.run.get()["usage"]["tokens"] or 0) >= least and now, least, 12)
+        assert tokens <= sum(map(tokens_of, relay.model.requests[relay.since :]))
+    else:
+        assert relay.run.get()["usage"]["tokens"] is None
 
 
 def test_the_users_settings_and_repository_are_untouched(teamwork):
