@@ -1,6 +1,7 @@
 import { notifications } from "@mantine/notifications";
 import { MutationCache, notifyManager, QueryClient } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
+import type { ReactNode } from "react";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -36,8 +37,12 @@ export function socketUrl(path: string) {
   return `${location.origin.replace(/^http/, "ws")}${path}`;
 }
 
-export function tell(message: string) {
-  notifications.show({ message, role: "status", closeButtonProps: { "aria-label": "Close" } });
+const READING_MS = { least: 4000, perLetter: 60 };
+
+/** It stays for as long as it takes to read, or, if it is not `fleeting`, until it is closed. */
+export function tell(message: ReactNode, fleeting = true) {
+  const autoClose = fleeting && Math.max(READING_MS.least, String(message).length * READING_MS.perLetter);
+  notifications.show({ message, autoClose, role: "status", closeButtonProps: { "aria-label": "Close" } });
 }
 
 export function complain({ message }: { message: string }) {

@@ -9,7 +9,7 @@ import { useProject } from "../api/project";
 import { Empty, IconButton, Loaded, Pill, Screen } from "../parts/basics";
 import { openDialog } from "../parts/dialogs";
 import { Status } from "../runs/standing";
-import { AddProject } from "../shell/ProjectMenu";
+import { FirstProject } from "../shell/ProjectMenu";
 import { COLUMNS, type Column, inProject, ofTicket, type Ticket, useBatch, useTickets } from "./backlog";
 import { BatchForm, ImportForm, StartForm } from "./boardForms";
 import { openTicket } from "./TicketDialog";
@@ -142,7 +142,7 @@ export default function BoardScreen() {
     <Board project={project} />
   ) : (
     <Screen title="Board">
-      <AddProject />
+      <FirstProject />
     </Screen>
   );
 }

@@ -9,6 +9,7 @@ import { Ago } from "../parts/Ago";
 import { Empty, IconButton, Loaded, Pill, Screen, type Tone } from "../parts/basics";
 import { confirm } from "../parts/dialogs";
 import { ago, baseName, words } from "../parts/format";
+import { FirstProject } from "../shell/ProjectMenu";
 import { ofTrigger, type Trigger, useTriggers } from "./backlog";
 import { KINDS, openTrigger, showSecret } from "./TriggerDialog";
 
@@ -110,6 +111,8 @@ export default function TriggersScreen() {
         {(all) =>
           all.length ? (
             all.map((trigger) => <TriggerBox key={trigger.id} trigger={trigger} />)
+          ) : !project ? (
+            <FirstProject />
           ) : (
             <Empty icon={Zap} title="No triggers yet">
               A schedule or a signed webhook starts a team or an agent by itself. Quota rules in the settings hold them

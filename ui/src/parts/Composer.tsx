@@ -1,6 +1,6 @@
 import { Textarea } from "@mantine/core";
 import { Eye, Maximize2, Mic, MicOff, Pencil } from "lucide-react";
-import { useId, useRef, useState } from "react";
+import { useEffect, useId, useRef, useState } from "react";
 import { PromptMenu } from "../library/PromptMenu";
 import { IconButton } from "./basics";
 import { Dialog } from "./Dialog";
@@ -37,6 +37,8 @@ function Editor({
       field.current?.setSelectionRange(selectionStart + text.length, selectionStart + text.length);
     });
   }
+  // A field that opens with text in it would have its caret before that text.
+  useEffect(() => field.current?.setSelectionRange(field.current.textLength, field.current.textLength), []);
   const dictation = useDictation(insert);
 
   return (

@@ -17,7 +17,7 @@ export function Sections({
   const navigate = useNavigate();
   return (
     <Tabs value={current} onChange={(name) => navigate(`${base}/${name}`)}>
-      <Tabs.List>
+      <Tabs.List className="sections">
         {Object.entries(names).map(([name, label]) => (
           <Tabs.Tab key={name} value={name}>
             {label}

@@ -1,5 +1,5 @@
 // What a run needs of a person, with the means to give it.
-import { Checkbox, SegmentedControl } from "@mantine/core";
+import { Checkbox, Group, Radio } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 import { CircleCheck, CirclePause, type LucideIcon, MessageCircleQuestion, Unplug } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -71,15 +71,12 @@ function Answering({ run, question }: { run: Run; question: Question }) {
         disabled={!text.trim()}
       >
         {question.approval && !back ? (
-          <SegmentedControl
-            aria-label="Your answer"
-            value={text}
-            onChange={setText}
-            data={[
-              { value: "yes", label: "Yes, go on" },
-              { value: "no", label: "No, end the run" },
-            ]}
-          />
+          <Radio.Group aria-label="Your answer" value={text} onChange={setText}>
+            <Group gap="lg">
+              <Radio size="xs" value="yes" label="Yes, go on" />
+              <Radio size="xs" value="no" label="No, end the run" />
+            </Group>
+          </Radio.Group>
         ) : (
           <Composer label="Your answer" rows={2} value={text} onChange={setText} />
         )}
@@ -155,7 +152,9 @@ export function Attention({ run }: { run: Run }) {
       ))}
       {atItsEnd(run) && (
         <Call tone="good" icon={CircleCheck} title="The run has reached its end.">
-          <p className="text muted">Its agents stay alive until you finish it.</p>
+          {run.agents.some((agent) => agent.console !== "closed") && (
+            <p className="text muted">Its agents stay alive until you finish it.</p>
+          )}
           <div className="row wrap">
             <ControlButton name="finish" run={run} variant="filled" />
             <ControlButton name="pr" run={run} />

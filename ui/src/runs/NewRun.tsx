@@ -3,7 +3,7 @@ import { useMediaQuery, useSessionStorage } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, body, type Schemas } from "../api/client";
+import { api, body, type Schemas, tell } from "../api/client";
 import { useProject, useProviders, useTeams, within } from "../api/project";
 import type { Team } from "../canvas/team";
 import { Problem } from "../parts/basics";
@@ -11,7 +11,7 @@ import { Composer } from "../parts/Composer";
 import { openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
 import { baseName } from "../parts/format";
-import { AddProject } from "../shell/ProjectMenu";
+import { FirstProject } from "../shell/ProjectMenu";
 
 /** A saved team to offer first, or one that runs without being saved. */
 type Origin = { path?: string; draft?: Team };
@@ -29,6 +29,17 @@ export const HANDOFFS = [
 ];
 
 export const useOnPhone = () => useMediaQuery("(width <= 760px)", false, { getInitialValueInEffect: false });
+
+function Started({ run }: { run: string }) {
+  return (
+    <>
+      The run has started.{" "}
+      <a className="toned" data-tone="accent" href={`/runs/${run}`} target="_blank" rel="noreferrer">
+        Watch it in a new tab
+      </a>
+    </>
+  );
+}
 
 function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
   const project = useProject();
@@ -54,7 +65,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
       select: (all) => all.filter(({ column, run }) => column !== "done" && !run),
       enabled: Boolean(project) && !draft,
     }).data ?? [];
-  if (!project) return <AddProject />;
+  if (!project) return <FirstProject />;
 
   const start = async () => {
     const oneOff = draft && (await body(api.POST("/api/teams/one-off", { ...within(project), body: { team: draft } })));
@@ -76,7 +87,9 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
       ? body(api.POST("/api/tickets/{ticket}/start", { params: { path: { ticket: chosen.ticket } }, body: assignment }))
       : body(api.POST("/api/runs", { body: launch })));
     if (!chosen.ticket) setTask("");
-    navigate(`/runs/${run.id}`);
+    // Going to the run would cost the unsaved edits that it is trying out.
+    if (draft) tell(<Started run={run.id} />, false);
+    else navigate(`/runs/${run.id}`);
   };
   const choice = (name: keyof typeof chosen) => ({
     value: chosen[name],

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, body } from "../api/client";
 import { of, type Run } from "../api/runs";
 import { Loaded } from "../parts/basics";
@@ -6,13 +6,14 @@ import { Markdown } from "../parts/Markdown";
 
 export function Report({ run }: { run: Run }) {
   const report = useQuery({
-    queryKey: ["report", run.id, run.status, run.path.length],
+    queryKey: ["report", run.id, run.status, run.path.length, run.stalls.length],
+    placeholderData: keepPreviousData,
     queryFn: () => body(api.GET("/api/runs/{run}/report", of(run.id))),
   });
   return (
     <Loaded query={report}>
       {({ markdown }) => (
-        <div className="run-section">
+        <div className="run-section report">
           <Markdown>{markdown}</Markdown>
         </div>
       )}

@@ -73,10 +73,11 @@ const cancel: Act = ({ run }) =>
   confirm("Cancel this run?", "Its agents and checks end now. Its work stays as it is.", "Cancel the run", () =>
     told(control(run.id, "cancel")),
   );
-const dismiss: Act = ({ run }) => {
+const dismiss: Act = ({ run }, navigate) => {
   async function send() {
     await told(body(api.POST("/api/runs/{run}/dismiss", of(run.id))));
     await cache.invalidateQueries({ queryKey: ["runs"] });
+    if (location.pathname === `/runs/${run.id}`) navigate("/runs");
   }
   return isClosed(run)
     ? send()

@@ -1,5 +1,6 @@
 // The controls that need more than a click.
 import { Checkbox, NativeSelect, NumberInput, TextInput } from "@mantine/core";
+import { useSetState } from "@mantine/hooks";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, tell } from "../api/client";
@@ -7,8 +8,7 @@ import { addCycles, control, of, type Run, useSteps, useTeamOfRun } from "../api
 import { conditionOf, flagsOf, titleOf } from "../canvas/team";
 import { Form } from "../parts/Form";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
-
-import { usageOf } from "./standing";
+import { budgetOf, usageOf } from "./standing";
 
 export type FormProps = { run: Run; step?: string; cycle?: number; onDone: () => void };
 
@@ -33,12 +33,18 @@ export function AddCyclesForm({ run, onDone }: FormProps) {
 }
 
 export function BudgetForm({ run, onDone }: FormProps) {
-  const [totals, setTotals] = useState({ tokens: "", costUsd: "", time: "" });
-  const entry = (name: keyof typeof totals) => ({
-    value: totals[name],
-    onChange: (event: { target: { value: string } }) => setTotals({ ...totals, [name]: event.target.value }),
+  const [totals, change] = useSetState<{ tokens: number | string; costUsd: number | string; time: string }>({
+    tokens: "",
+    costUsd: "",
+    time: "",
   });
-  const given = Object.fromEntries(Object.entries(totals).filter(([, total]) => total.trim()));
+  const amount = (name: "tokens" | "costUsd") => ({
+    value: totals[name],
+    onChange: (total: number | string) => change({ [name]: total }),
+    allowNegative: false,
+    hideControls: true,
+  });
+  const given = Object.fromEntries(Object.entries(totals).filter(([, total]) => String(total).trim()));
   return (
     <Form
       verb="Set the budget"
@@ -46,10 +52,21 @@ export function BudgetForm({ run, onDone }: FormProps) {
       onDone={onDone}
       disabled={!Object.keys(given).length}
     >
-      <p className="text">Used so far: {usageOf(run.usage)}. Give new totals; an empty one stays as it is.</p>
-      <TextInput data-autofocus label="Tokens" {...entry("tokens")} />
-      <TextInput label="Cost in US dollars" {...entry("costUsd")} />
-      <TextInput label="Time" placeholder="2h" {...entry("time")} />
+      <dl className="facts">
+        <dt className="muted">Budget</dt>
+        <dd className="text">{(run.budget && budgetOf(run.budget)) || "None"}</dd>
+        <dt className="muted">Used</dt>
+        <dd className="text">{usageOf(run.usage)}</dd>
+      </dl>
+      <p className="text">Give new totals. An empty one stays as it is.</p>
+      <NumberInput data-autofocus label="Tokens" thousandSeparator="," allowDecimal={false} {...amount("tokens")} />
+      <NumberInput label="Cost in US dollars" {...amount("costUsd")} />
+      <TextInput
+        label="Time at work"
+        description="Such as 90m or 1h30m."
+        value={totals.time}
+        onChange={({ target }) => change({ time: target.value })}
+      />
     </Form>
   );
 }

@@ -4,6 +4,7 @@ import { useEffect, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { api, body } from "../api/client";
 import { reread, useProject, useProjects } from "../api/project";
+import { Empty } from "../parts/basics";
 import { confirm, openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
 import { baseName } from "../parts/format";
@@ -26,7 +27,7 @@ function useSwitch() {
   return (project: string) => navigate(`/${section}`, { state: { project } });
 }
 
-export function AddProject({ onDone }: { onDone?: () => void }) {
+function AddProject({ onDone }: { onDone?: () => void }) {
   const [path, setPath] = useState("");
   const switchTo = useSwitch();
   async function add() {
@@ -45,6 +46,18 @@ export function AddProject({ onDone }: { onDone?: () => void }) {
         onChange={(event) => setPath(event.target.value)}
       />
     </Form>
+  );
+}
+
+/** In the place of whatever needs a project, while there is none. */
+export function FirstProject() {
+  return (
+    <div className="first-project">
+      <Empty icon={FolderPlus} title="Add a project first">
+        Runs, tickets and triggers belong to a project.
+      </Empty>
+      <AddProject />
+    </div>
   );
 }
 
