@@ -83,9 +83,11 @@ def test_unsaved_edits_are_not_left_unasked_and_a_conflict_loses_neither_side(pa
     field(page, "Name").fill("Tried once")
     button(page, "Run without saving").click()
     button(page, "Start").click()
-    button(page, "Discard edits").click()
-    expect(page.get_by_role("heading", name="Tried once")).to_be_visible()
+    watched = page.get_by_role("link", name="Watch it").get_attribute("href")
+    assert product.get(f"/api{watched}")["team"] == "Tried once"
+    expect(field(page, "Name")).to_have_value("Tried once")
     go(page, "Teams")
+    button(page, "Discard edits").click()
     for name in ("Test team", "Test team copy"):
         field(page, f"Select {name}").check()
     button(page, "Delete 2…").click()
