@@ -18,6 +18,13 @@ AXE = Path(__file__).parents[2] / "ui/node_modules/axe-core/axe.min.js"
 DESK = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 WAIT_MS = PATIENCE * 1000 / 3
+# Lesser rules and unique selectors take much of an audit's time, and nothing reads them.
+_AUDIT = """async (only) => {
+  const serious = axe._audit.rules.filter(({enabled, tags, impact}) =>
+    enabled && !tags.some((tag) => axe._audit.tagExclude.includes(tag)) && !["minor", "moderate"].includes(impact));
+  const runOnly = only ?? serious.map(({id}) => id);
+  return (await axe.run({runOnly, resultTypes: ["violations"], selectors: false, preload: false})).violations;
+}"""
 
 
 def find_chromium():
@@ -69,6 +76,11 @@ def go(page, section):
     page.get_by_role("navigation").get_by_role("link", name=section).click()
 
 
+def navigate(page, path):
+    """As a link does: far cheaper than loading the page again."""
+    page.evaluate("(to) => { history.pushState({}, '', to); dispatchEvent(new PopStateEvent('popstate')) }", path)
+
+
 def tab(page, name):
     page.get_by_role("tab", name=name).click()
 
@@ -102,13 +114,13 @@ def console_rows(page):
     return page.locator(".xterm-rows > div").all_text_contents()
 
 
-def serious_violations(page):
+def serious_violations(page, only=None):
+    """By every rule of axe-core that can find something serious, or by `only` those named."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
-    found = page.evaluate("axe.run({resultTypes: ['violations']}).then((result) => result.violations)")
+    found = page.evaluate(_AUDIT, only)
     return [
         f"{violation['id']}: {node['html'][:160]} {node['failureSummary']}"
         for violation in found
-        if violation["impact"] in {"serious", "critical"}
         for node in violation["nodes"]
     ]

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page import tour
-from tests.page.browser import serious_violations, visit
+from tests.page.browser import DESK, PHONE, serious_violations, visit
 
 # Walks along each wire as it is drawn, a few pixels at a time.
 _COLLISIONS = """() => {
@@ -36,17 +36,30 @@ def runs(shared_product, tmp_path_factory):
         shared_product.http.post(f"/api/runs/{run['id']}/dismiss")
 
 
-@pytest.mark.parametrize("look", tour.LOOKS)
-def test_no_screen_has_a_serious_fault_of_access_or_is_wider_than_its_window(browser, shared_product, runs, look):
+def faults_in_the_other_theme(page):
+    """Only colours differ, so one walk serves both themes. It goes on in this one."""
+    html = page.locator("html")
+    theme = "light" if html.get_attribute("data-mantine-color-scheme") == "dark" else "dark"
+    page.emulate_media(color_scheme=theme)
+    expect(html).to_have_attribute("data-mantine-color-scheme", theme)
+    found = serious_violations(page, ["color-contrast", "link-in-text-block"])
+    return [f"{theme}: {fault}" for fault in found]
+
+
+@pytest.mark.parametrize("device", [DESK, PHONE], ids=["desk", "phone"])
+def test_no_screen_has_a_serious_fault_of_access_or_is_wider_than_its_window(browser, shared_product, runs, device):
     faults = {}
-    with visit(browser, shared_product, **tour.LOOKS[look]) as page:
+    with visit(browser, shared_product, **device) as page:
         for name in tour.screens(page, *runs):
             too_wide = page.evaluate(
                 "[...document.querySelectorAll('html, main')].some(e => e.scrollWidth > innerWidth)"
             )
             faults[name] = serious_violations(page) + ["too wide"] * too_wide
+            faults[name] += faults_in_the_other_theme(page) if device is DESK else []
         page.evaluate("document.querySelector('main').append(document.createElement('input'))")
         assert serious_violations(page), "axe-core must notice a field that has no label"
+        page.get_by_role("heading", level=1).evaluate("(title) => { title.style.opacity = 0.1 }")
+        assert faults_in_the_other_theme(page), "axe-core must notice faint text"
     assert {name: found for name, found in faults.items() if found} == {}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from teamrun.cli.demo import SAMPLE
-from tests.page.browser import PHONE, button, card, chromium, dialog, go, tab, use_project, visit
+from tests.page.browser import PHONE, button, card, chromium, dialog, go, navigate, tab, use_project, visit
 from tests.support import repositories
 from tests.support.product import Product, chain, step, team
 
@@ -83,7 +83,7 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     go(page, "Inbox")
     shows("Ship it?")
     yield "inbox"
-    page.goto(f"/runs/{asking.id}")
+    navigate(page, f"/runs/{asking.id}")
     shows("Check failed")
     if on_phone:
         yield "overview"
@@ -97,7 +97,8 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
         tab(page, name)
         expect(page.get_by_role("tabpanel")).to_contain_text(text)
         yield name.lower()
-    page.goto(f"/runs/{done.id}")
+    navigate(page, f"/runs/{done.id}")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("--quiet")
     for name, text in (("Notes", "The plan"), ("Messages", "empty name"), ("Report", "--quiet")):
         tab(page, name)
         expect(page.get_by_role("tabpanel")).to_contain_text(text)
@@ -130,7 +131,9 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
 
 def drawings(page):
     for scope, name in [*(("template", each) for each in TEMPLATES), ("project", "forty")]:
-        page.goto(f"/teams/{scope}/{name}")
+        go(page, "Library")
+        expect(page.locator(".wire")).to_have_count(0)
+        navigate(page, f"/teams/{scope}/{name}")
         expect(page.locator(".wire-label").first).to_be_visible()
         yield name
 
