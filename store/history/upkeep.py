@@ -22,21 +22,21 @@ class Upkeep:
         return dict.fromkeys(Status, 0) | {Status(status): count for status, count in rows}
 
     def closed_before(self, moment: datetime) -> list[str]:
-        """Less those that a run which stays was forked from, since it builds on their checkpoints."""
+        """Newest first, so a fork comes before its source."""
         last = select(func.json_extract(_entries.body, "$.at")).where(_entries.run == _runs.id)
         ended = func.coalesce(last.order_by(_entries.id.desc()).limit(1).scalar_subquery(), _runs.created)
-        kind, source = (func.json_extract(_runs.card, f"$.triggeredBy.{name}") for name in ("kind", "run"))
         with self._transaction() as connection:
-            rows = connection.execute(
-                select(_runs.id, _runs.status, ended, kind, source).order_by(_runs.created.desc())
-            )
-            old, needed = [], set()
-            for run, status, at, origin, parent in rows:  # a fork comes before its source
-                if Status(status).closed and datetime.fromisoformat(at) < moment and run not in needed:
-                    old.append(run)
-                elif origin == "fork":
-                    needed.add(parent)
-        return old
+            rows = connection.execute(select(_runs.id, _runs.status, ended).order_by(_runs.created.desc()))
+            return [run for run, status, at in rows if Status(status).closed and datetime.fromisoformat(at) < moment]
+
+    def forks(self) -> dict[str, list[str]]:
+        """By the run that they were forked from."""
+        kind, source = (func.json_extract(_runs.card, f"$.triggeredBy.{name}") for name in ("kind", "run"))
+        found: dict[str, list[str]] = {}
+        with self._transaction() as connection:
+            for fork, parent in connection.execute(select(_runs.id, source).where(kind == "fork")):
+                found.setdefault(parent, []).append(fork)
+        return found
 
     def remove(self, run: str) -> None:
         notices, deliveries = tables.notices.c, tables.deliveries.c

@@ -106,6 +106,15 @@ def test_pruning_takes_old_history_and_spares_open_runs_and_saved_work(product, 
     assert prune(savedWork=True)["runs"] == [rewound.id]
     assert not refs(rewound)
 
+    fork.steer("rewind", step="dev")
+    fork.wait()
+    fork.steer("finish")
+    kept = prune()["kept"]
+    assert "saved work" in kept[fork.id]
+    assert fork.id in kept[forked.id]
+    assert refs(forked)
+    assert prune(savedWork=True)["runs"] == [fork.id, forked.id]
+
 
 def test_the_files_that_start_teamrun_at_login(tmp_path):
     odd = 'a "b" 100% $HOME\\n'
