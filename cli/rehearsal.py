@@ -15,6 +15,7 @@ from teamrun.domain.flags import Flags, spell
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.team import Check, Node, NodeKind, OnEnd, Outcome, Team
 from teamrun.store.project import PROJECT_FOLDER
+from teamrun.store.teams.conventions import read_conventions
 
 Given = dict[str, list[Flags]]
 """For each step, the flags of one cycle after another."""
@@ -82,6 +83,8 @@ def _answer_all(client: Client, follower: Follower, given: Given) -> None:
 
 def rehearse(team: Team, project: Path | None, given: Given, *, run_checks: bool, as_json: bool) -> Json:
     """The run as it stood when it came to rest."""
+    if project:
+        read_conventions(team, project)  # so that a refusal names the project, not its copy
     client = Client()
     with tempfile.TemporaryDirectory(prefix="teamrun-rehearsal-") as folder:
         scratch = Path(folder).resolve()

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +76,7 @@ def check(team: str, *, run_checks: bool, as_json: bool) -> None:
     """Report every error and warning in a team. Exits 2 on errors, and 1 if a command tried by --run fails."""
     from teamrun.domain.worst_case import most_steps
 
-    file = _library().find(team, Path.cwd())
+    file = _with_conventions_checked(_library().find(team, Path.cwd()))
     trials: list[dict[str, Any]] | None = None
     if run_checks and not file.errors:
         from teamrun.cli.trial import try_checks
@@ -205,6 +206,22 @@ def _library() -> "TeamLibrary":
     from teamrun.store.project import find_project_if_any
 
     return open_library(Home.from_environment(), find_project_if_any(Path.cwd()), os.environ)
+
+
+def _with_conventions_checked(file: "TeamFile") -> "TeamFile":
+    """Only a warning, since the team may be meant for another project."""
+    from teamrun.domain.validation.findings import Code, Finding, Severity
+    from teamrun.store.project import find_project_if_any
+    from teamrun.store.teams.conventions import read_conventions
+
+    try:
+        if file.team and not file.errors and (project := find_project_if_any(Path.cwd())):
+            read_conventions(file.team, project)
+    except BadInputError as error:
+        message = f"No run can start here. {error}"
+        finding = Finding(severity=Severity.WARNING, code=Code.UNREADABLE, message=message, location=("conventions",))
+        return replace(file, findings=[finding, *file.findings])
+    return file
 
 
 def _scope(*, is_global: bool) -> "Scope":

@@ -13,7 +13,7 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import Node, NodeKind, OnEnd, Team
+from teamrun.domain.team import Node, NodeKind, OnEnd
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.service.affording import check_budget
@@ -21,9 +21,9 @@ from teamrun.store.home import Home
 from teamrun.store.project import find_project
 from teamrun.store.settings import load_settings
 from teamrun.store.skills import copies_for_run, find_skill
+from teamrun.store.teams.conventions import read_conventions
 from teamrun.store.teams.file import Scope
 from teamrun.store.teams.library import TeamLibrary
-from teamrun.store.text import decode, read_bytes
 
 
 @dataclass(frozen=True)
@@ -52,18 +52,6 @@ def _with_provider(step: Node, launch: Launch, default: str | None, settings: Se
     foreign = dict.fromkeys(("account", "model", "effort")) if provider != (step.provider or default) else {}
     foreign |= {"fallback": None} if launch.provider else {}
     return step.model_copy(update={"provider": provider, "restore_conversation": restore, **foreign})
-
-
-def _conventions(team: Team, project: Path) -> str:
-    if not team.conventions:
-        return ""
-    path = project / team.conventions
-    if not path.resolve().is_relative_to(project.resolve()) or not path.is_file():
-        raise BadInputError(
-            f"The team's conventions file, {team.conventions}, is not a file in {project}. "
-            "Write it, or take `conventions` out of the team."
-        )
-    return decode(path, read_bytes(path))
 
 
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
@@ -101,7 +89,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
         project=project,
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
         file=file.path,
-        plan=Plan(team=team, slug=file.slug, conventions=_conventions(team, project), skills=skills),
+        plan=Plan(team=team, slug=file.slug, conventions=read_conventions(team, project), skills=skills),
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),
     )

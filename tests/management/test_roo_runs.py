@@ -11,6 +11,8 @@ def test_a_roo_file_runs_as_it_is_once_its_conventions_exist(product, project):
     write_roo(project, conventions=False)
     command = ("run", "shop", "a {{team}} cart", "--provider", "scripted")
     assert CONVENTIONS in product.cli(*command, cwd=project, code=2).stderr
+    assert CONVENTIONS in product.json("teams", "check", "shop", cwd=project)["findings"][0]["message"]
+    assert f"in {project}." in product.cli("teams", "rehearse", "shop", cwd=project, code=2).stderr
     assert product.get("/api/runs", project=str(project), dismissed=True) == []
 
     write_roo(project)
