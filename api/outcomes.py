@@ -27,9 +27,11 @@ class NewBudget(Budget, Identified):
 @router.post("/api/runs/{run}/budget")
 async def raise_budget(service: TheService, run: RunId, new: NewBudget) -> Steered:
     budget, state = Budget(**new.model_dump(exclude={"id"})), service.lookout.recorded_state(run)
+    warnings = []
     if not state.closing:
-        affording.check_budget(state.team, budget, environments.load(service.resources.home, run))
-    return await service.helm.request(run, RaiseBudget(id=new.id, budget=budget))
+        warnings = affording.check_budget(state.team, budget, environments.load(service.resources.home, run))
+    steered = await service.helm.request(run, RaiseBudget(id=new.id, budget=budget))
+    return steered.model_copy(update={"message": " ".join([steered.message, *warnings])})
 
 
 @router.get("/api/runs/{run}/report")

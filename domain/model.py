@@ -23,13 +23,18 @@ class Model(BaseModel):
     )
 
 
+def _explain(error: Mapping[str, Any]) -> str:
+    place = ".".join(str(part)[:100] for part in error["loc"] if part != "body")
+    complaint: str = _PLAINLY.get(error["type"], error["msg"])
+    complaint = complaint.removeprefix("Value error, ").replace("Input should", "must")
+    if not place and error["type"] == "value_error":  # one of our own sentences, about the whole
+        return f"{complaint[:1].upper()}{complaint[1:]}"
+    return f"{place or 'input'}: {complaint}"
+
+
 def explain_errors(errors: Sequence[Mapping[str, Any]]) -> str:
     """Pydantic's findings in a line, without the input, which may be large or secret."""
-    places = ([str(part)[:100] for part in error["loc"] if part != "body"] for error in errors)
-    return "; ".join(
-        f"{'.'.join(place) or 'input'}: {_PLAINLY.get(error['type'], error['msg'])}"
-        for place, error in zip(places, errors[:ERRORS_SHOWN], strict=False)
-    )
+    return "; ".join(map(_explain, errors[:ERRORS_SHOWN]))
 
 
 def read_arguments(model: type[Model], arguments: object) -> Model:

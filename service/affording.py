@@ -13,12 +13,13 @@ def check_budget(team: Team, budget: Budget | None, env: Mapping[str, str]) -> l
     steps = [step for step in team.players() if step.provider != scripted.NAME]
     meters = {f"{step.id} ({step.provider})": METERS.get(step.provider or "") for step in steps}
     unpriced = [name for name, meter in meters.items() if not (meter and meter.prices(env))]
+    unmetered = [name for name, meter in meters.items() if not meter]
     if budget and budget.cost_usd and unpriced:
+        unit, example = ("time", "4h") if unmetered else ("tokens", "2000000")
         raise BadInputError(
             f"A cost budget cannot be kept, as no price is known for {', '.join(unpriced)}. "
-            "Budget tokens instead, such as `budget: {tokens: 2000000}`."
+            f"Budget {unit} instead, such as `budget: {{{unit}: {example}}}`."
         )
-    unmetered = [name for name, meter in meters.items() if not meter]
     if budget and budget.tokens and unmetered:
         return [f"The token budget does not count {', '.join(unmetered)}, whose use is unknown. Budget time as well."]
     return []

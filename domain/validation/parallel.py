@@ -54,8 +54,9 @@ def _check_shared_tree(fork: Node, branches: list[Node], found: Findings) -> Non
     for sharing in trees.values():
         writers = [node.id for node in sharing if not node.read_only]
         if len(sharing) > 1 and writers:
+            who = "each" if len(writers) == len(sharing) else ", ".join(writers)
             message = (
                 f"its parallel steps {', '.join(node.id for node in sharing)} share the working tree while "
-                f"{', '.join(writers)} may write. Make them read-only, give each a worktree, or run them in turn."
+                f"{who} may write. Make them read-only, give each a worktree, or run them in turn."
             )
             found.on_step(fork, Code.SHARED_TREE, message)
