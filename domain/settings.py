@@ -113,8 +113,11 @@ class ProjectSettings(Model):
     provider: str | None = None
     """For steps that name none. Unset: the first CLI found installed."""
     auto_commit: bool = False
+    """Finish commits the files that the run changed, and merges its worktree."""
     restore_conversations: bool = True
+    """After a reboot, consoles reopen on their conversations."""
     base_branch: str | None = None
+    """What a run's worktree is cut from. Unset: HEAD."""
     setup: str | None = None
     """A command to run in each new worktree."""
 
@@ -123,11 +126,14 @@ class Settings(ProjectSettings):
     """The user's settings, with a project's laid over them."""
 
     permissions: Permissions = Permissions.WORKSPACE
+    """workspace: unattended inside the workspace. ask: the CLI's prompts wait for you. full: no prompts, no sandbox."""
     sandbox: Sandbox = Sandbox()
     accounts: dict[str, Account] = {}
     providers: dict[ProviderName, CustomProvider] = {}
     max_agents: int = Field(default=12, ge=1)
+    """Agents alive at once on this machine."""
     resume_at_launch: bool = True
+    """When off, runs wait for your word after a restart."""
     clocks: Clocks = Clocks()
     notify: list[str] = Field(default=[], max_length=20)
     """Apprise URLs to call when a run needs a person. `${NAME}` is taken from the user's environment."""
@@ -135,5 +141,6 @@ class Settings(ProjectSettings):
     machine_name: str | None = Field(default=None, min_length=1, max_length=64)
     """What other machines call this one. Unset: its host name."""
     temporal_binary: str | None = None
+    """The program for the embedded Temporal server. Unset: fetched on first use."""
     seal_payloads: bool = False
     """Also on a Temporal server that the user names. The embedded one always seals."""
