@@ -20,7 +20,8 @@ from teamrun.domain.usage import Charge, Mark
 
 USAGE_ROUTE = "/usage"
 """Below the team tools' URL, under the same token."""
-EXPORT_MILLISECONDS = 1000
+EXPORT_MILLISECONDS = 5000
+"""Each export takes CPU from whatever hand-off it meets."""
 _TELEMETRY = "CLAUDE_CODE_ENABLE_TELEMETRY"
 _BRIEF = re.compile(r"From teamrun[^\n]*\n\nYou are [^\n]* \(step (\S+), cycle \d+ of \d+\)\.")
 

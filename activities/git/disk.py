@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 Signature = tuple[int, ...]
-"""Changes whenever a file does. Its first item is the time of that change."""
+"""Changes whenever a file does. Its first item is the time of that change, and its last the mode."""
 
 
 def facts_of(path: Path | str) -> os.stat_result | None:

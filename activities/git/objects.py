@@ -2,13 +2,16 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
+import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from teamrun.activities.git.repository import Repository
 from teamrun.activities.git.text import join_records, quoted, split_records
+from teamrun.store.files import write_atomically
 
 Entry = str
 """What a tree or an index holds at a path: `MODE ID`."""
@@ -48,12 +51,17 @@ def id_of_file(repository: Repository, path: str) -> str:
 
 
 def store_bytes(repository: Repository, content: bytes) -> str:
-    blob = hashlib.new(repository.hash_name, b"blob %d\0%b" % (len(content), content)).hexdigest()
+    """As a loose object, and without git, whose start would be paid on every hand-off."""
+    whole = b"blob %d\0%b" % (len(content), content)
+    blob = hashlib.new(repository.hash_name, whole).hexdigest()
+    path = repository.common_folder / "objects" / blob[:2] / blob[2:]
     try:
-        # Touching a loose object is all that git does to store it again.
-        os.utime(repository.common_folder / "objects" / blob[:2] / blob[2:])
+        os.utime(path)  # all that git does to store it again
     except OSError:
-        repository.run("hash-object", "-w", "--stdin", feed=content)
+        with suppress(FileExistsError):
+            path.parent.mkdir()
+            shutil.copymode(path.parent.parent, path.parent)  # a shared repository's folders are open to its group
+        write_atomically(path, zlib.compress(whole), mode=0o444)
     return blob
 
 
@@ -116,6 +124,21 @@ def read_entries(repository: Repository, index: Path, wanted: Collection[str] = 
     )
     tab = len(absent(repository)) + 2
     return {record[tab + 1 :]: record[: tab - 2] for record in records}
+
+
+def verbatim_entries(repository: Repository, index: Path, files: Collection[str]) -> dict[str, Entry]:
+    """The entries of those of a few regular files that the index holds byte for byte, found without starting git.
+
+    An entry ends with its mode, two owners, the size, the id, the path's length and the path.
+    """
+    content, found = index.read_bytes() if _as_arguments(files) else b"", {}
+    for path in files if content else ():
+        with suppress(OSError):
+            blob, name = id_of_file(repository, path), os.fsencode(path)
+            at = content.find(bytes.fromhex(blob) + len(name).to_bytes(2) + name + b"\0")
+            if at > 0 and (mode := f"{int.from_bytes(content[at - 16 : at - 12]):o}") in {FILE, EXECUTABLE}:
+                found[path] = f"{mode} {blob}"
+    return found
 
 
 def _as_arguments(paths: Collection[str]) -> list[str]:

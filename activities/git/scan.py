@@ -138,8 +138,9 @@ def _take_files(
 
 
 def _read_back(repository: Repository, index: Path, files: dict[str, Signature]) -> dict[str, _Stored]:
-    if not files:
-        return {}
+    regular = [path for path, facts in files.items() if stat.S_ISREG(facts[-1])]
+    if len(verbatim := objects.verbatim_entries(repository, index, regular)) == len(files):
+        return {path: _Stored(files[path], entry, None) for path, entry in verbatim.items()}
     listed = objects.read_entries(repository, index, files)
     entries = {path: listed[path] for path in files if path in listed}
     raw = objects.store_files(repository, [path for path in entries if _was_converted(repository, path, entries[path])])
