@@ -100,7 +100,8 @@ class Session:
         async def end_with_it() -> None:
             while process.returncode is None:  # noqa: ASYNC110 - wait() would also wait for children that hold its pipes
                 await asyncio.sleep(POLL_SECONDS)
-            self._console.say(last_words(log, LAST_WORDS_BYTES), RED)
+            ended = f"{self._orders.title} exited with code {process.returncode}, and printed no error."
+            self._console.say(last_words(log, LAST_WORDS_BYTES) or ended, RED)
             log.unlink(missing_ok=True)
             die_if_killed(process.returncode)
             os._exit(abs(process.returncode) or 1)

@@ -31,6 +31,7 @@ WITHOUT_SERVERS = r"""sed -u 's/"mcpServers": *\[.*\]/"mcpServers":[]/' | grok a
 PROVIDERS = {
     "mine": {"kind": "acp", "command": ["grok", "agent", "--no-leader", "stdio"], "title": "My agent"},
     "deaf": {"kind": "acp", "command": ["sh", "-c", WITHOUT_SERVERS]},
+    "mute": {"kind": "acp", "command": ["true"]},
     "shelly": {
         "kind": "terminal",
         "command": ["sh", "-c", WITH_A_SHELL, "sh"],
@@ -122,3 +123,9 @@ def test_a_model_that_the_cli_lacks_is_named_with_those_it_has(product, tmp_path
 
     assert stall["reason"] == "not-started"
     assert all(name in stall["detail"] for name in ("nonesuch", "chosen"))
+
+
+def test_an_agent_that_exits_without_a_word_is_said_to_have(product, project):
+    stall = product.start(chain({"id": "dev", "provider": "mute"}), project).wait()["stalled"]
+    assert stall["reason"] == "not-started"
+    assert "mute exited with code 0" in stall["detail"]
