@@ -110,4 +110,4 @@ async def stop(resources: Resources, order: Stop) -> Result:
     )
     for agent in order.consoles:
         await sweep_placeholders(resources, order.run, resources.runs.detail(order.run).workspace, agent)
-    return Result()
+    return Result(notes=["The consoles are closed. Each reopens on its conversation when it is needed."])

@@ -18,12 +18,12 @@ def measure() -> dict:
     """Seconds of wall time. Hand-offs are medians, each after a step that edited ten files."""
     with tempfile.TemporaryDirectory() as folder:
         small, large = _repository(Path(folder, "small"), 50), _repository(Path(folder, "large"), FILES)
-        results = {"files": FILES, "handOffSmallSeconds": _hand_off(small), "handOffSeconds": _hand_off(large)}
+        results = {"Git in a hand-off, 50 files (s)": _hand_off(small), "The same, 20,000 files (s)": _hand_off(large)}
         results |= _checkouts(large)
         _edit(large, range(0, FILES, 10), "dirty")
         write(large, {f"untracked/{number // 100}/{number}.py": f"new {number}\n" * 40 for number in range(2000)})
-        results["firstSnapshot4000DirtySeconds"] = _seconds(snapshot, large)
-        results["handOff4000DirtySeconds"] = _hand_off(large)
+        results["The first snapshot with 4,000 of them dirty or untracked (s)"] = _seconds(snapshot, large)
+        results["A hand-off after that (s)"] = _hand_off(large)
     return {name: round(value, 3) for name, value in results.items()}
 
 
@@ -68,7 +68,7 @@ def _checkouts(root):
         _edit(root, range(0, FILES, FILES // 100), f"cycle {run}")
         refreshing.append(_seconds(own_checkout, run, "qa", snapshot(root)))
     make, refresh = statistics.median(making), statistics.median(refreshing)
-    return {"makeCheckoutSeconds": make, "refreshCheckoutSeconds": refresh, "refreshRatio": refresh / make}
+    return {"Making an own checkout (s)": make, "Refreshing it (s)": refresh, "Refreshing over making": refresh / make}
 
 
 if __name__ == "__main__":

@@ -76,14 +76,14 @@ def measure(hand_offs=2000) -> dict:
         assert [act["step"] for act in heard] == view["path"] == ["dev", "qa"] * cycles, run.story()
         gaps = [later["at"] - earlier["at"] for earlier, later in itertools.pairwise(heard)]
         return {
-            "handOffs": hand_offs,
-            "firstHundredMedianMs": round(1000 * statistics.median(gaps[:COMPARED])),
-            "lastHundredMedianMs": round(1000 * statistics.median(gaps[-COMPARED:])),
-            "firstHundredCpuMs": round(1000 * cpu[0]),
-            "lastHundredCpuMs": round(1000 * cpu[1]),
-            "workflowExecutions": executions(run),
-            "signalsSent": sent,
-            "signalsCounted": view["maxCycles"] - cycles,
+            "Hand-offs": hand_offs,
+            "A scripted step with its hand-off, first hundred (ms)": round(1000 * statistics.median(gaps[:COMPARED])),
+            "The same, last hundred (ms)": round(1000 * statistics.median(gaps[-COMPARED:])),
+            "teamrun's CPU for each, first hundred (ms)": round(1000 * cpu[0]),
+            "The same CPU, last hundred (ms)": round(1000 * cpu[1]),
+            "Workflow executions": executions(run),
+            "Signals sent": sent,
+            "Signals counted": view["maxCycles"] - cycles,
         }
 
 

@@ -33,8 +33,8 @@ def measure() -> dict:
         project = new_project(Path(folder, "project"))
         seconds = [_round(product, project, Path(folder)) for _ in range(ROUNDS)]
     return {
-        "recoveryMedianSeconds": round(statistics.median(seconds), 2),
-        "recoverySlowestSeconds": round(max(seconds), 2),
+        "From kill -9 of the service to the next brief, median (s)": round(statistics.median(seconds), 2),
+        "The slowest (s)": round(max(seconds), 2),
     }
 
 

@@ -8,12 +8,13 @@ type Props = {
   send: () => Promise<unknown>;
   onDone?: () => void;
   disabled?: boolean;
+  destructive?: boolean;
   beside?: ReactNode;
   children?: ReactNode;
 };
 
 /** Fields and the button that sends them. A refusal is shown in place, and what was typed stays. */
-export function Form({ verb, send, onDone, disabled, beside, children }: Props) {
+export function Form({ verb, send, onDone, disabled, destructive, beside, children }: Props) {
   const sending = useMutation({ mutationFn: send, onSuccess: () => onDone?.(), meta: { showsItsError: true } });
   return (
     <form
@@ -27,7 +28,7 @@ export function Form({ verb, send, onDone, disabled, beside, children }: Props) 
         <Problem error={sending.error} />
         <Group gap="xs" justify="end">
           {beside}
-          <Button type="submit" loading={sending.isPending} disabled={disabled}>
+          <Button type="submit" color={destructive ? "red.9" : undefined} loading={sending.isPending} disabled={disabled}>
             {verb}
           </Button>
         </Group>
