@@ -26,7 +26,7 @@ from teamrun.host.screen import Screen, Size
 from teamrun.host.terminal import Scanner
 from teamrun.host.writes import ConsoleRecord, Writes
 
-BYTES_PER_SECOND = 3_000_000
+BYTES_PER_SECOND = 2_000_000
 """Far above what a CLI draws, and little enough that one console cannot take the CPU from the others."""
 LAST_OUTPUT_BYTES = 2**14
 PAUSE_SECONDS = 2

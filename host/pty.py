@@ -9,7 +9,7 @@ CHUNK_BYTES = 2**16
 DRAIN_CHUNKS = 64
 """More than a terminal buffers, yet an end for a child that never stops printing."""
 PACE_SECONDS = 0.01
-BURST_SECONDS = 0.25
+BURST_SECONDS = 0.1
 
 
 class Pty:

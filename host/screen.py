@@ -18,7 +18,7 @@ RECORDING_BYTES = 32 * 2**20
 """A recording is rolled over once at this size, so it holds the last 32 to 64 MiB."""
 BACKLOG_BYTES = 4 * SCROLLBACK_BYTES
 FRAME_SECONDS = 0.25
-FRAME_BYTES = 2**19
+FRAME_BYTES = 2**18
 """More than this in one frame is a flood, of which viewers get a glimpse in each frame. The recording has it all."""
 GLIMPSE_BYTES = 2**13
 SKIPPED = b"\x1b[0m\r\n[output skipped]\r\n"

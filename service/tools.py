@@ -101,9 +101,10 @@ class AgentTools:
             writing=digest(report.details + self.resources.noted.pop((self.run, self.agent), "")),
         )
         folder = await self._workspace(completion, report.workspace_cwd)
+        self.resources.documents.put(self.run, report, key)
+        await self._post(completion)
         with head_start.measuring(completion.id, folder, self.lookout.recorded_state(self.run).baseline):
-            self.resources.documents.put(self.run, report, key)
-            return " ".join([await self._submit(completion), *completion.risks])
+            return " ".join([await self._verdict(completion), *completion.risks])
 
     async def team_get_context(self, _: Nothing) -> str:
         """Your role, cycle, instructions and received hand-off, whole, and why the run is stalled if it is."""
@@ -207,7 +208,8 @@ class AgentTools:
             expects_reply=send.expects_reply,
         )
         self.resources.documents.put(self.run, letter, message.id)
-        return await self._submit(message)
+        await self._post(message)
+        return await self._verdict(message)
 
     async def team_ask(self, ask: Ask) -> str:
         """Ask one teammate, then end your turn: the reply starts your next."""
@@ -243,13 +245,14 @@ class AgentTools:
                 completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
         return folder
 
-    async def _submit(self, call: events.Completion | events.Message) -> str:
+    async def _post(self, call: events.Completion | events.Message | events.Unheard) -> None:
         """The call is on disk before Temporal hears of it, so it counts even if Temporal is away."""
         await host.call(Post(run=self.run, agent=self.agent, payload=call.model_dump(mode="json")))
+
+    async def _verdict(self, call: events.Completion | events.Message) -> str:
         verdict = await self.lookout.verdict(self.run, call.id, VERDICT_SECONDS)
         if not verdict:
-            unheard = events.Unheard(agent=self.agent, call=call.id)
-            await host.call(Post(run=self.run, agent=self.agent, payload=unheard.model_dump(mode="json")))
+            await self._post(events.Unheard(agent=self.agent, call=call.id))
             return "Recorded. End your turn; you get a message if it is refused."
         if not verdict.accepted:
             raise TeamrunError(verdict.message)

@@ -1,11 +1,18 @@
 """A run's shared notes: one text that only grows, addressed by character."""
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, select
 
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
 
 _notes, _readers = tables.notes.c, tables.readers.c
+# Built once, because every brief asks it.
+_READ_TO = select(_readers.read_to).where(_readers.run == bindparam("run"), _readers.agent == bindparam("agent"))
+_UNREAD = select(func.count()).where(
+    _notes.run == bindparam("run"),
+    _notes.author != bindparam("agent"),
+    _notes.start >= func.coalesce(_READ_TO.scalar_subquery(), 0),
+)
 
 
 def _length(connection: Connection, run: str) -> int:
@@ -38,7 +45,5 @@ class Notes:
             connection.execute(insert(tables.readers).prefix_with("or replace"), row)
 
     def unread(self, run: str, agent: str) -> int:
-        read_to = select(_readers.read_to).where(_readers.run == run, _readers.agent == agent).scalar_subquery()
-        new = (_notes.run == run, _notes.author != agent, _notes.start >= func.coalesce(read_to, 0))
         with self._transaction() as connection:
-            return connection.scalar(select(func.count()).where(*new)) or 0
+            return connection.scalar(_UNREAD, {"run": run, "agent": agent}) or 0

@@ -109,7 +109,7 @@ def test_a_team_is_drawn_run_and_steered_to_its_end(page, product, project):
     type_to_the_agent(page, run, "well done")
 
     menu(page, "Controls", "Budget")
-    field(page, "Time").fill("2h")
+    field(page, "Time at work").fill("2h")
     button(page, "Set the budget").click()
     expect(page.get_by_role("region", name="About this run")).to_contain_text("2 h 0 min")
 
@@ -198,7 +198,7 @@ def stock_the_library(page):
     button(page, "Save").click()
     make(page, "Saved agents", "agent", "smith", Role="Smith", Instructions="Forge it. ", Skills="tidy")
     page.keyboard.press("Enter")
-    field(page, "Provider").select_option("scripted")
+    page.get_by_role("combobox", name="Provider").select_option("scripted")
     button(page, "Add variable").click()
     field(page, "Name of variable 1").fill("HEAT")
     field(page, "Value of variable 1").fill("high")
