@@ -14,6 +14,8 @@ from teamrun.domain.team import Mode, NodeKind
 TRIES_PER_LAUNCH = 4
 MAX_CRASHES = 5
 """In a row, with no turn ended in between."""
+MAX_KILLS = 20
+"""A kill comes from outside, and says less about the next launch than the CLI's own exit does."""
 KILLED = -9
 
 
@@ -113,7 +115,7 @@ def _exited(run: Run, agent: Agent, event: Ended, *, was_ready: bool) -> None:
             _give_up(run, agent, Reason.CLI_EXITED, event.output)
     elif was_ready or event.exit_code == KILLED:
         agent.crashes += 1
-        if agent.crashes >= MAX_CRASHES:
+        if agent.crashes >= (MAX_KILLS if event.exit_code == KILLED else MAX_CRASHES):
             _give_up(run, agent, Reason.CLI_EXITED, event.output)
     else:
         _failed_to_start(run, agent, event.output)

@@ -110,11 +110,12 @@ def test_silence_is_a_stall_until_it_ends(world):
     assert world.stall is None
 
 
-def test_a_cli_that_keeps_dying_stalls(world):
+@pytest.mark.parametrize(("exit_code", "relaunches"), [(1, 4), (-9, 19)])
+def test_a_cli_that_keeps_dying_stalls(world, exit_code, relaunches):
     while "dev" in world.host.consoles:
-        world.console("dev").end(exit_code=1)
+        world.console("dev").end(exit_code=exit_code)
         world.settle()
-    assert (world.stall, world.heard("dev")) == ("cli-exited", ["brief", *["carry-on"] * 4])
+    assert (world.stall, world.heard("dev")) == ("cli-exited", ["brief", *["carry-on"] * relaunches])
 
 
 def test_an_agent_writes_along_its_connections_and_replies(world):
