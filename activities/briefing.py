@@ -26,6 +26,8 @@ from teamrun.store.history.documents import Letter
 CHECK_OUTPUT_BYTES = 4000
 RIGHT_OF_WAY_SECONDS = 0.1
 """For this long at most, a CLI that has just been given a text has the CPU before the run's bookkeeping."""
+RECEIPT_TO_REQUEST_SECONDS = 0.02
+"""A CLI confirms a text about this long before it has asked its model. Only the bookkeeping waits for that."""
 
 
 async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
@@ -98,4 +100,5 @@ async def deliver(resources: Resources, order: Deliver) -> Result:
     with suppress(TimeoutError):
         async with asyncio.timeout(RIGHT_OF_WAY_SECONDS):
             await resources.receipts.next(f"{order.run}/{key}")
+            await asyncio.sleep(RECEIPT_TO_REQUEST_SECONDS)
     return Result()

@@ -30,7 +30,7 @@ def executions(run):
 
 
 def _team(cycles):
-    qa = step("qa", *[{"flags": {"good": False}}] * (cycles - 1), {"flags": {"good": True}})
+    qa = step("qa", {"flags": {"good": False}})
     edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"good": False}), ("qa", "end", {"good": True})]
     return team([step("dev", {"run": "echo more >> app.txt"}), qa], edges, mode="team", maxCycles=cycles)
 
@@ -69,11 +69,11 @@ def measure(hand_offs=2000) -> dict:
         run = product.start(_team(cycles), new_project(Path(folder, "project")))
         sending = pool.submit(_signal_until, run, over)
         try:
-            cpu = _follow(run, hand_offs)
+            cpu = _follow(run, hand_offs + 1)
         finally:
             over.set()
-        sent, view, heard = sending.result(), run.wait(), run.acts("hear")
-        assert [act["step"] for act in heard] == view["path"] == ["dev", "qa"] * cycles, run.story()
+        sent, view, heard = sending.result(), run.steer("cancel"), run.acts("hear")[:hand_offs]
+        assert [act["step"] for act in heard] == view["path"][:hand_offs] == ["dev", "qa"] * cycles, run.story()
         gaps = [later["at"] - earlier["at"] for earlier, later in itertools.pairwise(heard)]
         return {
             "Hand-offs": hand_offs,

@@ -63,24 +63,31 @@ def _megabytes(product):
     return sum(psutil.Process(product.pid(name)).memory_info().rss for name in ("host", "service")) / 1e6
 
 
+def _watch(page, product, over):
+    """Types and takes readings. That costs CPU too, so the steps are timed under it with and without the flood."""
+    echoes, peak, heap = [], 0, 0
+    while not over():
+        echoes.append(_echo(page))
+        peak, heap = max(peak, _megabytes(product)), max(heap, page.evaluate("performance.memory.usedJSHeapSize"))
+        page.wait_for_timeout(100)
+    return echoes, peak, heap
+
+
 def _live(page, product, folder):
     gate = folder / "gate"
     flood = f"until [ -e {gate} ]; do sleep 0.05; done; yes {'flood ' * 13} | head -c {FLOOD_BYTES} > /dev/tty"
     run = product.start(chain(step("quiet"), step("loud", {"run": flood}), mode="team"), new_project(folder / "a"))
     page.goto(f"/runs/{run.id}?agent=*")
     expect(page.locator(".console[data-standing=live]")).to_have_count(2)
-    alone = _relay(product, folder / "b", folder)
-    alone.wait()
-    beside = _relay(product, folder / "c", gate)
+    calm = folder / "calm"
+    alone, beside = _relay(product, folder / "b", calm), _relay(product, folder / "c", gate)
     page.locator(".xterm").first.click()
-    echo, memory = statistics.median(_echo(page) for _ in range(ROUNDS)), _megabytes(product)
+    calm.touch()
+    calm_echoes, memory, _ = _watch(page, product, lambda: alone.acts("complete", f"step{ROUNDS - 1}"))
 
     gate.touch()
-    echoes, peak, heap, began = [], memory, 0, time.monotonic()
-    while not run.acts("complete", "loud"):
-        echoes.append(_echo(page))
-        peak, heap = max(peak, _megabytes(product)), max(heap, page.evaluate("performance.memory.usedJSHeapSize"))
-        page.wait_for_timeout(100)
+    began = time.monotonic()
+    echoes, peak, heap = _watch(page, product, lambda: run.acts("complete", "loud"))
     seconds = time.monotonic() - began
     beside.wait()
     expect_status(page, "awaiting-finalization")
@@ -88,7 +95,7 @@ def _live(page, product, folder):
     run.steer("finish")
     return run, {
         "a change in a run reaches the page, ms": statistics.median(changes),
-        "a keystroke echoes, ms": echo,
+        "a keystroke echoes, ms": statistics.median(calm_echoes),
         "the same beside a console that prints 50 MB, ms": statistics.median(echoes),
         "a whole scripted step with its hand-off, ms": _hand_off(alone),
         "the same step beside that console, ms": _hand_off(beside),
