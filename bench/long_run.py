@@ -32,7 +32,7 @@ def executions(run):
 def _team(cycles):
     qa = step("qa", {"flags": {"good": False}})
     edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"good": False}), ("qa", "end", {"good": True})]
-    return team([step("dev", {"run": "echo more >> app.txt"}), qa], edges, mode="team", maxCycles=cycles)
+    return team([step("dev", {"run": "echo $$ > app.txt"}), qa], edges, mode="team", maxCycles=cycles)
 
 
 def _signal_until(run, over):
