@@ -15,7 +15,7 @@ from tests.support.playbook import Playbook, after, complete, real_product, say,
 from tests.support.product import new_project, team
 
 CYCLES = 3
-ROUNDS = 4
+ROUNDS = 8
 THOUGHT_SECONDS = 0.5
 """The model takes this long over a step's last reply, for the loop too. It is outside the time that is measured."""
 LABELS = {"team": "Team mode", "relay": "Relay mode", "rushed": "Team mode, with a model that takes no time"}
