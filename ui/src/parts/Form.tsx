@@ -28,7 +28,12 @@ export function Form({ verb, send, onDone, disabled, destructive, beside, childr
         <Problem error={sending.error} />
         <Group gap="xs" justify="end">
           {beside}
-          <Button type="submit" color={destructive ? "red.9" : undefined} loading={sending.isPending} disabled={disabled}>
+          <Button
+            type="submit"
+            color={destructive ? "red.9" : undefined}
+            loading={sending.isPending}
+            disabled={disabled}
+          >
             {verb}
           </Button>
         </Group>
