@@ -7,6 +7,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,6 +20,8 @@ SOCKET = "host.sock"
 LOCK = "host.lock"
 MARK_VARIABLE = "TEAMRUN_PROCESS"
 ANSWER_SECONDS = 90
+_CHANGING_FOLDER = threading.Lock()
+"""Or one thread would go back to where another had just gone, and stay there."""
 SUCCESSOR_TRIES = 3
 
 
@@ -44,7 +47,7 @@ def ask(home: Home, operation: str) -> dict[str, Any] | None:
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(ANSWER_SECONDS)
         try:
-            with _inside(home.private):
+            with _CHANGING_FOLDER, _inside(home.private):
                 connection.connect(SOCKET)
             connection.sendall(json.dumps({"op": operation}).encode() + b"\n")
             line = connection.makefile("rb").readline()
