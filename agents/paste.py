@@ -2,12 +2,14 @@
 
 import re
 
+from teamrun.domain.text import CONTROL_CHARACTER
+
 PASTE_START = "\x1b[200~"
 PASTE_END = "\x1b[201~"
 ENTER = "\r"
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROLS = re.compile(CONTROL_CHARACTER)
 
 
 def as_prompt(text: str) -> str:

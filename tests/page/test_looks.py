@@ -32,8 +32,7 @@ _COLLISIONS = """() => {
 @pytest.fixture(scope="module")
 def runs(shared_product, tmp_path_factory):
     yield tour.furnish(shared_product, tmp_path_factory.mktemp("tour"))
-    for run in shared_product.get("/api/runs"):
-        shared_product.http.post(f"/api/runs/{run['id']}/dismiss")
+    shared_product.dismiss_all()
 
 
 def faults_in_the_other_theme(page):

@@ -14,8 +14,7 @@ def product(battered):
     """One home for all the tests here: each leaves it working, whatever it killed."""
     yield battered
     battered.configure({})
-    for run in battered.get("/api/runs"):
-        battered.http.post(f"/api/runs/{run['id']}/dismiss")
+    battered.dismiss_all()
 
 
 class Gate:
