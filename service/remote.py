@@ -26,7 +26,7 @@ class Openings(Model):
     listen: IPv4Address | None = None
     """An address of this machine to serve plain HTTP on, or 0.0.0.0 for all of them."""
     port: int | None = Field(default=None, ge=1, le=65535)
-    """Left out: the last one used, or a free one."""
+    """Left out: the last one used if that is free, else any."""
     public_url: str | None = None
     """The HTTPS address of a reverse proxy or tunnel that leads to the service's own port."""
 
@@ -102,10 +102,10 @@ class Remote:
         """If the new address cannot be used, things stay as they were."""
         async with self._changing:
             before = self.openings
-            wanted = wanted.model_copy(update={"port": wanted.port or before.port})
+            named, wanted = wanted, wanted.model_copy(update={"port": wanted.port or before.port})
             if (wanted.listen, wanted.port) != (before.listen, before.port) or not self._serving:
                 try:
-                    wanted.port = await self._listen(wanted)
+                    wanted.port = await self._listen_on_either(wanted, named)
                 except TeamrunError:
                     with suppress(TeamrunError):
                         await self._listen(before)
@@ -115,6 +115,13 @@ class Remote:
                 self._access.turn_out_outsiders()
                 await asyncio.to_thread(write_atomically, self._file, wanted.model_dump_json())
         return self.status()
+
+    async def _listen_on_either(self, preferred: Openings, otherwise: Openings) -> int | None:
+        """The last port keeps a phone's bookmark good, but any connection may have been given it since."""
+        try:
+            return await self._listen(preferred)
+        except TeamrunError:
+            return await self._listen(otherwise)
 
     async def _listen(self, openings: Openings) -> int | None:
         if self._serving:

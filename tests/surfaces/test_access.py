@@ -179,6 +179,14 @@ def test_a_bad_opening_changes_nothing(product, remote):
     assert phone.get("/api/remote").json()["urls"] == [remote]
 
 
+def test_another_port_is_taken_when_the_last_one_is_no_longer_free(product):
+    last = open_up(product, listen=SECOND_ADDRESS)["port"]
+    open_up(product)
+    with socket.create_server((SECOND_ADDRESS, last)):
+        assert open_up(product, listen=SECOND_ADDRESS)["port"] != last
+    open_up(product)
+
+
 def test_nothing_more_listens_until_asked_and_the_choice_is_remembered(own_product):
     assert "teamrun remote on" in own_product.http.post("/api/pairings").json()["error"]
     assert {address for address, _ in listening(own_product)} == {"127.0.0.1"}
