@@ -4,10 +4,10 @@ import asyncio
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect, status
+from fastapi import APIRouter, Query, WebSocket, status
 from pydantic import ValidationError
 
-from teamrun.api.dependencies import RunId, TheService
+from teamrun.api.dependencies import SOCKET_CLOSED, RunId, TheService
 from teamrun.domain.console import COLUMNS, ROWS
 from teamrun.domain.errors import NotFoundError, TeamrunError
 from teamrun.host import client as host
@@ -20,7 +20,7 @@ CHUNK_BYTES = 2**16
 
 
 async def _show(reader: asyncio.StreamReader, socket: WebSocket) -> None:
-    with suppress(ConnectionError, WebSocketDisconnect):
+    with suppress(ConnectionError, *SOCKET_CLOSED):
         while data := await reader.read(CHUNK_BYTES):
             await socket.send_bytes(data)
         await socket.close(status.WS_1012_SERVICE_RESTART)
@@ -32,7 +32,8 @@ async def _bridge(socket: WebSocket, attach: Attach) -> None:
         showing = asyncio.create_task(_show(reader, socket))
         try:
             async for text in socket.iter_text():
-                writer.write(ViewerInput.model_validate_json(text).model_dump_json().encode() + b"\n")
+                if not writer.is_closing():  # the viewer is told once it has been shown the rest
+                    writer.write(ViewerInput.model_validate_json(text).model_dump_json().encode() + b"\n")
         except (ValidationError, KeyError):
             await socket.close(
                 status.WS_1003_UNSUPPORTED_DATA, 'Send {"keys": …} or {"rows": …, "columns": …} as text.'
@@ -50,7 +51,7 @@ async def console(  # noqa: PLR0913 - the route's parameters
     if agent not in {each.id for each in detail.agents}:
         raise NotFoundError(f'Run {run} has no agent "{agent}".')
     await socket.accept()
-    with suppress(ConnectionError, WebSocketDisconnect):
+    with suppress(ConnectionError, *SOCKET_CLOSED):
         if not detail.status.closed:
             with suppress(TeamrunError):  # the run has closed this moment
                 await _bridge(socket, Attach(run=run, agent=agent, rows=rows, columns=columns))

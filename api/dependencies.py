@@ -4,8 +4,12 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Query
 from starlette.requests import HTTPConnection
+from starlette.websockets import WebSocketDisconnect, WebSocketDisconnected
 
 from teamrun.service.service import Service
+
+SOCKET_CLOSED = (WebSocketDisconnect, WebSocketDisconnected)
+"""The first task to find a WebSocket closed gets the one, and any other task on it the other."""
 
 
 async def _service(connection: HTTPConnection) -> Service:

@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, WebSocket
 
-from teamrun.api.dependencies import Here, TheService
+from teamrun.api.dependencies import SOCKET_CLOSED, Here, TheService
 from teamrun.domain.model import Model
 from teamrun.service.service import Service
 from teamrun.store.history.runs import RunDetail
@@ -29,7 +29,7 @@ def _update(runs: list[RunDetail], changed: set[str]) -> Update:
 
 
 async def _tell(socket: WebSocket, service: Service) -> None:
-    with service.resources.news.following() as follower, suppress(WebSocketDisconnect):
+    with service.resources.news.following() as follower, suppress(*SOCKET_CLOSED):
         changed = {""}
         while True:
             runs = [service.lookout.detail(run) for run in changed if run]
@@ -41,7 +41,7 @@ async def _tell(socket: WebSocket, service: Service) -> None:
 
 
 async def _tell_of_others(socket: WebSocket, service: Service) -> None:
-    with service.fleet.news.following() as follower, suppress(WebSocketDisconnect):
+    with service.fleet.news.following() as follower, suppress(*SOCKET_CLOSED):
         while await follower.woken.wait():
             await asyncio.sleep(GATHER_SECONDS)
             fleet, changed = await service.fleet.open(), follower.take()

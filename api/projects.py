@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, Depends, Query, WebSocket
 from pydantic import Field, JsonValue
 
-from teamrun.api.dependencies import TheService
+from teamrun.api.dependencies import SOCKET_CLOSED, TheService
 from teamrun.domain.model import Model
 from teamrun.service.login_shell import login_environment
 from teamrun.service.providers import ProviderView, list_providers
@@ -84,7 +84,7 @@ async def watch_files(socket: WebSocket, service: TheService, project: InProject
     """Sends the versions of the teams, skills, prompts, agents and settings: at once, and whenever one changes."""
 
     async def tell() -> None:
-        with suppress(WebSocketDisconnect):
+        with suppress(*SOCKET_CLOSED):
             async for versions in watch(service.resources.home, project):
                 await socket.send_text(versions.model_dump_json())
 
