@@ -22,38 +22,38 @@ LABELS = {"team": "Team mode", "relay": "Relay mode", "rushed": "Team mode, with
 VISITS = [(step, cycle) for cycle in range(1, CYCLES + 1) for step in ("dev", "qa")]
 
 
-def _team(mode):
+def dev_and_qa(mode):
     steps = [{"id": "dev", "provider": "claude"}, {"id": "qa", "provider": "claude", "readOnly": mode == "team"}]
     edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"qaPassed": False}), ("qa", "end", {"qaPassed": True})]
     return team(steps, edges, mode=mode)
 
 
-def _gaps(playbook, completing_move):
+def gaps_of(playbook, completing_move):
     return [
         playbook.requests[later][0].at - playbook.replied_at[earlier][completing_move(earlier[0])]
         for earlier, later in itertools.pairwise(VISITS)
     ]
 
 
-def _moves(project, step, last, thought):
+def moves_of(project, step, last, thought):
     edit = write(project / f"{uuid.uuid4().hex}.txt", "a change for QA to read\n")
     return [edit] * (step == "dev") + [after(thought, last)]
 
 
 def _time_teamrun(product, project, mode, thought=THOUGHT_SECONDS):
     def moves(step, cycle):
-        return _moves(project, step, complete(**{"qaPassed": cycle == CYCLES} if step == "qa" else {}), thought)
+        return moves_of(project, step, complete(**{"qaPassed": cycle == CYCLES} if step == "qa" else {}), thought)
 
     product.model.script = playbook = Playbook(moves)
-    run = product.start(_team(mode), project)
+    run = product.start(dev_and_qa(mode), project)
     assert run.wait()["path"] == [step for step, _ in VISITS], run.story()
     run.steer("finish")
-    return _gaps(playbook, lambda step: 1 if step == "dev" else 0)
+    return gaps_of(playbook, lambda step: 1 if step == "dev" else 0)
 
 
-def _time_loop(product, project, thought=THOUGHT_SECONDS):
+def time_loop(product, project, thought=THOUGHT_SECONDS):
     """Here the reply that completes a step is the model's last text."""
-    product.model.script = playbook = Playbook(lambda step, _: _moves(project, step, say(), thought))
+    product.model.script = playbook = Playbook(lambda step, _: moves_of(project, step, say(), thought))
     conversations = {}
     for step, cycle in VISITS:
         resume = ["--resume", conversations[step]] if step in conversations else []
@@ -63,13 +63,13 @@ def _time_loop(product, project, thought=THOUGHT_SECONDS):
             command, input=brief.encode(), cwd=project, env=product.env, capture_output=True, check=True
         )
         conversations[step] = json.loads(done.stdout)["session_id"]
-    return _gaps(playbook, lambda step: 1 if step == "dev" else 0)
+    return gaps_of(playbook, lambda step: 1 if step == "dev" else 0)
 
 
 def measure(rounds=ROUNDS):
     timings = {
         "team": lambda *rig: _time_teamrun(*rig, "team"),
-        "loop": _time_loop,
+        "loop": time_loop,
         "relay": lambda *rig: _time_teamrun(*rig, "relay"),
         "rushed": lambda *rig: _time_teamrun(*rig, "team", thought=0),
     }
