@@ -10,8 +10,8 @@ from pydantic_core import PydanticUseDefault
 from teamrun.domain.flags import FlagName, Flags, FlagValue, spell
 from teamrun.domain.model import Model
 
-MAX_STEPS = 100
-MAX_CONNECTIONS = 400
+MAX_STEPS = 250
+MAX_CONNECTIONS = 1000
 MAX_WAYS_OUT = 30
 MAX_TERMS = 20
 MAX_CHECK_SECONDS = 7 * 24 * 3600

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
+from teamrun.domain.run.frozen import FrozenNode
 from teamrun.domain.run.stalls import Trouble
 from teamrun.domain.team import Node
 
@@ -77,7 +78,7 @@ class Verdict(Model):
 
 class Agent(Model):
     id: str
-    step: Node
+    step: FrozenNode
     """The step that it plays now, played last, or is to play."""
     revision: int
     profile: Profile

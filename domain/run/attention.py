@@ -20,6 +20,13 @@ def _leads_back(run: Run, agent: Agent) -> bool:
     return agent.id in seen
 
 
+def concerned(run: Run) -> list[Agent]:
+    """The agents that anything is owed to or by. In a large team most have nothing to do."""
+    agents = run.state.agents.values()
+    owing = {name for agent in agents for name in agent.awaits} | {visit.agent for visit in run.state.visits.values()}
+    return [agent for agent in agents if agent.id in owing or agent.queue or agent.trouble or agent.wrote_late]
+
+
 def attend(run: Run, agent: Agent) -> None:
     if agent.wrote_late is not None and not agent.in_turn:
         late, agent.wrote_late = run.visit(agent.wrote_late), None

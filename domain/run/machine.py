@@ -21,6 +21,7 @@ from teamrun.domain.run import (
     questions,
     recovery,
     results,
+    retiring,
     steering,
 )
 from teamrun.domain.run import events as e
@@ -191,11 +192,12 @@ def _settle(run: Run) -> None:
             visit.incoming.snapshot = None
             if visit.outgoing:
                 visit.outgoing.snapshot = None
+    retiring.retire(run)
     movement.forget_forks(run)
     if not run.state.closing:
         budget.enforce(run)
         limits.fall_back(run)
-        for agent in list(run.state.agents.values()):
+        for agent in attention.concerned(run):
             limits.holds(run, agent)  # a wait with nothing left to hold must not excuse the agent
             attention.attend(run, agent)
             if not (limits.holds(run, agent) or run.state.over_budget):

@@ -76,10 +76,10 @@ def stop_working(run: Run, visit: Visit) -> None:
         agent.awaits.clear()
         agent.winding_down = True
     settled = {Reason.NO_COMPLETION, Reason.WITH_PERSON, Reason.NO_REPLY}
+    awaited = {name for asker in run.state.agents.values() for name in asker.awaits}
     for other in run.state.agents.values():  # `attention` names again whatever still holds
-        awaited = any(other.id in asker.awaits for asker in run.state.agents.values())
         reason = other.trouble and other.trouble.reason
-        if reason in settled and not awaited and (reason is Reason.NO_REPLY or not run.working_visit(other)):
+        if reason in settled and other.id not in awaited and (reason is Reason.NO_REPLY or not run.working_visit(other)):
             other.trouble = None
 
 
@@ -100,6 +100,7 @@ def leave(run: Run, visit: Visit) -> None:
     visit.phase, visit.hold, visit.question, visit.job = Phase.LEFT, None, None, None
     if visit.agent:
         state.left[visit.step.id] = visit
+        state.retired.pop(visit.step.id, None)
     if visit.cycle:
         run.remember(visit)
 

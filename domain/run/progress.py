@@ -8,19 +8,18 @@ that sends the work back do not count, since a model never objects twice in the 
 from teamrun.domain.flags import describe
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.state import digest
-from teamrun.domain.run.visit import Handoff
+from teamrun.domain.run.visit import Handoff, Visit
+
+
+def mark(visit: Visit, *, words: bool = True) -> str:
+    """What a visit left behind. One whose files are not known counts as a change."""
+    return digest(f"{visit.after.tree} {visit.writing * words}") if visit.after else str(visit.id)
 
 
 def _outcome(run: Run, step: str, handoff: Handoff) -> str:
-    """A visit whose files are not known counts as a change."""
     judges = {source.step for source in handoff.sources} - {step}
-    parts = [describe(dict(sorted(handoff.flags.items())))]
-    for name, visit in sorted(run.state.left.items()):
-        if not visit.after:
-            parts.append(str(visit.id))
-        else:
-            parts += [name, visit.after.tree, "" if name in judges else visit.writing]
-    return digest("\n".join(parts))
+    marks = run.state.retired | {name: mark(visit, words=name not in judges) for name, visit in run.state.left.items()}
+    return digest(f"{describe(dict(sorted(handoff.flags.items())))} {sorted(marks.items())}")
 
 
 def forget(run: Run) -> None:

@@ -8,6 +8,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.run.agent import Agent, Verdict
 from teamrun.domain.run.commands import Command
 from teamrun.domain.run.events import Checkpoint
+from teamrun.domain.run.frozen import FrozenTeam
 from teamrun.domain.run.stalls import Trouble
 from teamrun.domain.run.visit import Fork, Gathered, Visit
 from teamrun.domain.run.waits import Limit, Stopwatch
@@ -54,7 +55,7 @@ class State(Model):
     run: str
     project: str
     machine: str
-    team: Team
+    team: FrozenTeam
     """An outline: see `outline`."""
     revision: int = 0
     handoff: HandoffMode | None = None
@@ -88,6 +89,8 @@ class State(Model):
     visits: dict[int, Visit] = {}
     left: dict[str, Visit] = {}
     """The last visit to leave each agent step: it may yet be reopened, or charged with late edits."""
+    retired: dict[str, str] = {}
+    """What remains of those that no longer can: see `retiring`."""
     forks: dict[int, Fork] = {}
     results: dict[str, Gathered] = {}
 

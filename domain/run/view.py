@@ -124,6 +124,9 @@ def view(run: Run) -> RunView:
     visits = list(state.visits.values())
     questions, held = [visit.question for visit in visits if visit.question], stalls(run)
     moving = not state.paused and (not visits or any(_moves(run, visit) for visit in visits))
+    played = {agent.id: {agent.step.id} for agent in state.agents.values()}
+    for step, name in state.agent_of.items():
+        played[name].add(step)
     return RunView(
         id=state.run,
         workflow_id=workflow_id(state.run),
@@ -141,7 +144,7 @@ def view(run: Run) -> RunView:
             AgentView(
                 id=agent.id,
                 role=agent.step.title,
-                steps=sorted({agent.step.id, *(step for step, name in state.agent_of.items() if name == agent.id)}),
+                steps=sorted(played[agent.id]),
                 provider=agent.profile.provider,
                 console=agent.console,
             )

@@ -66,8 +66,8 @@ def test_a_half_formed_draft_gets_findings_on_its_steps_and_connections(call):
     }
     for junk in ({}, {"nodes": 3, "edges": [None, [], {"when": 1}]}, {"nodes": [{"id": {}}, 1], "edges": {}}):
         assert call("POST", "teams/check", {"team": junk})["findings"]
-    large = call("POST", "teams/check", {"team": chain(*(step(f"s{n}") for n in range(90)))})
-    assert large["fill"][0] == {"what": "steps", "count": 92, "limit": 100, "near": True}
+    large = call("POST", "teams/check", {"team": chain(*(step(f"s{n}") for n in range(230)))})
+    assert large["fill"][0] == {"what": "steps", "count": 232, "limit": 250, "near": True}
 
 
 def test_teams_are_listed_by_last_use_and_a_one_off_is_in_no_list(product, project, call):
