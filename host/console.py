@@ -195,7 +195,7 @@ class Console:
         self._around.journal.put(Shelf.CONSOLE, self._record.hooks, self.spec.run, self._record.model_dump_json())
 
     def _start(self) -> Child:
-        self._hooks = HookFolder(Path(self._record.hooks), self._hooked)
+        self._hooks = HookFolder(Path(self._record.hooks), self.spec.secrets, self._hooked)
         env = {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
         child = self._around.processes.start(self.spec.run, env, self._spawn)
         self._start_clock.restart()
@@ -261,7 +261,7 @@ class Console:
                 self.state = ConsoleState.WORKING  # its own report is on the way
             self._awaited = None
             self._receipt_clock.stop()
-        self.emit(Kind.HOOK, payload=mask(payload, self.spec.secrets), key=key, state=self.state)
+        self.emit(Kind.HOOK, payload=payload, key=key, state=self.state)
         if key:
             self._writes.confirm(key)
             self._save()

@@ -1,6 +1,7 @@
 """Every agent's place on this machine, and the cap on how many are alive at once."""
 
 import asyncio
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,7 @@ class Consoles:
             self._journal.append(record.event(Kind.ENDED, ending=Ending.LOST))
             self._reach(record.spec)
         self._journal.drop(Shelf.CONSOLE, records)
+        shutil.rmtree(self._around.hooks, ignore_errors=True)  # also the folders whose records were lost
 
     def place(self, seat: Seat) -> Place:
         places = self._places.setdefault(seat.run, {})

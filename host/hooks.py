@@ -4,35 +4,44 @@ import asyncio
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from teamrun.domain.masking import mask
+from teamrun.store.files import write_atomically
+
 Received = Callable[[dict[str, Any], str], None]
-"""Takes a hook's payload, parsed and as text."""
+"""Takes a hook's payload, parsed with its secrets masked, and as raw text, which must not be kept."""
+_SECRETS = "secrets"
+"""One a line, for the next host, which masks the hooks that this one leaves. It goes with the folder."""
 
 
-def _take(files: Iterable[Path], received: Received) -> None:
+def _take(files: Iterable[Path], secrets: Sequence[str], received: Received) -> None:
     for file in files:
         with suppress(FileNotFoundError, json.JSONDecodeError):  # the hook was killed in mid-write
             text = file.read_text(errors="replace")
             if isinstance(payload := json.loads(text), dict):
-                received(payload, text)
+                received(mask(payload, secrets), text)
         file.unlink(missing_ok=True)
 
 
 def sweep(folder: Path, received: Received) -> None:
     """Take the hooks that were written but never announced, and remove the folder."""
-    _take(sorted(folder.glob("[0-9]*"), key=lambda file: file.stat().st_mtime_ns), received)
+    secrets = (folder / _SECRETS).read_text().splitlines() if (folder / _SECRETS).exists() else []
+    _take(sorted(folder.glob("[0-9]*"), key=lambda file: file.stat().st_mtime_ns), secrets, received)
     shutil.rmtree(folder, ignore_errors=True)
 
 
 class HookFolder:
-    def __init__(self, path: Path, received: Received) -> None:
+    def __init__(self, path: Path, secrets: Sequence[str], received: Received) -> None:
         self.path = path
+        self._secrets = secrets
         self._received = received
         path.mkdir(parents=True)
+        if secrets:
+            write_atomically(path / _SECRETS, "\n".join(secrets))
         os.mkfifo(path / "bell")
         self._bell = os.open(path / "bell", os.O_RDWR | os.O_NONBLOCK)
         asyncio.get_running_loop().add_reader(self._bell, self.drain)
@@ -40,7 +49,7 @@ class HookFolder:
     def drain(self) -> None:
         with suppress(BlockingIOError):
             names = os.read(self._bell, 2**16).split()
-            _take((self.path / name.decode() for name in names if name.isdigit()), self._received)
+            _take((self.path / name.decode() for name in names if name.isdigit()), self._secrets, self._received)
 
     def close(self) -> None:
         self.drain()
