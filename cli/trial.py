@@ -30,7 +30,7 @@ async def _try(
     processes, log, results = Processes(Journal(scratch / "trial.db")), scratch / "log", []
     for step, check, root in trials:
         env = step_environment(os.environ, step, settings, inherited_environment(os.environ, "trial", project, root))
-        request = Execute(run="", key="", check=check, env=env, secrets=secrets, cwd=str(root), log=str(log))
+        request = Execute(run="trial", key="", check=check, env=env, secrets=secrets, cwd=str(root), log=str(log))
         executed = await execute(request, processes)
         result = {"step": step.id if step else "set-up", "command": check.command, "outcome": executed.outcome}
         results.append(result | executed.model_dump() | {"tail": last_words(log, TAIL_BYTES)})

@@ -10,6 +10,7 @@ from contextlib import suppress
 from filelock import FileLock, Timeout
 
 from teamrun.domain.errors import TeamrunError
+from teamrun.host import marks
 from teamrun.host.control import LOCK, SOCKET
 from teamrun.host.journal import Journal
 from teamrun.host.listener import listen
@@ -44,6 +45,7 @@ async def serve(home: Home) -> None:
 
 
 def main() -> None:
+    marks.shed()
     if os.fork():
         os._exit(0)
     os.setsid()

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from teamrun.host.processes import Child, Processes, Spawned
+from teamrun.host.processes import NO_RUN, Child, Processes, Spawned
 from teamrun.host.screen import last_words
 
 LOG_BYTES = 8 * 2**20
@@ -59,7 +59,7 @@ class Daemon:
                 await asyncio.sleep(min(0.1 * 2 ** min(self._failures, 10), MAX_BACKOFF_SECONDS))
 
     async def _run_once(self) -> int:
-        self._child = child = self._processes.start("", os.environ, self._spawn)
+        self._child = child = self._processes.start(NO_RUN, os.environ, self._spawn)
         started = time.monotonic()
         code = await child.exited
         if time.monotonic() - started > MAX_BACKOFF_SECONDS:

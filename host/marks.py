@@ -32,7 +32,9 @@ def new_mark(prefix: str) -> str:
 
 
 def carries(process: psutil.Process, beginnings: tuple[str, ...]) -> bool:
-    if sys.platform == "linux" and f"{process.rlimit(psutil.RLIMIT_LOCKS)[0]:x}".removeprefix("1").startswith(beginnings):
+    if sys.platform == "linux" and f"{process.rlimit(psutil.RLIMIT_LOCKS)[0]:x}".removeprefix("1").startswith(
+        beginnings
+    ):
         return True
     return process.environ().get(MARK_VARIABLE, "").startswith(beginnings)
 

@@ -1,26 +1,27 @@
 """Starting processes so that all of each can be ended later, even by another host.
 
-A family is a process, its descendants, its session, and whatever still carries its mark in the environment:
-that finds a child which left the process group and lost its parent. All marks of one home begin alike, so its
-processes are found even without their records.
+A family is a process, its descendants, its session, and whatever carries its mark: that finds a child which left
+the session and lost its parent. All marks of one home begin alike, so its processes are found even without their
+records.
 """
 
 import asyncio
-import hashlib
 import os
 import signal
-import uuid
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import psutil
 
 from teamrun.domain.model import Model
+from teamrun.host import marks
 from teamrun.host.control import MARK_VARIABLE
 from teamrun.host.journal import Journal, Shelf
 
 GRACE_SECONDS = 2.0
+NO_RUN = ""
+"""The owner of the service and of Temporal."""
 
 
 class Family(Model):
@@ -44,20 +45,21 @@ class Child:
 
 
 def _members(families: Collection[Family]) -> set[psutil.Process]:
-    marks = tuple(family.mark for family in families)
-    everyone = {p: p.info for p in psutil.process_iter(["ppid", "create_time"])}
+    wanted = tuple(family.mark for family in families)
+    # The host is left out, since it carries a mark itself while it starts a process.
+    everyone = {p: p.info for p in psutil.process_iter(["ppid", "create_time"]) if p.pid != os.getpid()}
     heads = {(family.pid, family.born) for family in families}
     leaders = {p.pid for p, info in everyone.items() if (p.pid, info["create_time"]) in heads}
     found: set[psutil.Process] = set()
     for process in everyone:
         with suppress(psutil.Error, OSError):
-            if os.getsid(process.pid) in leaders or process.environ().get(MARK_VARIABLE, "").startswith(marks):
+            if os.getsid(process.pid) in leaders or marks.carries(process, wanted):
                 found.add(process)
     pids = {process.pid for process in found}
     while children := {p for p, info in everyone.items() if info["ppid"] in pids} - found:
         found |= children
         pids = {process.pid for process in children}
-    return {p for p in found if p.pid != os.getpid() and _alive(p)}
+    return set(filter(_alive, found))
 
 
 def _alive(process: psutil.Process) -> bool:
@@ -89,7 +91,7 @@ async def end_families(families: Collection[Family], grace: float = GRACE_SECOND
 
 class Processes:
     def __init__(self, journal: Journal) -> None:
-        self._prefix = hashlib.sha256(os.fsencode(journal.path)).hexdigest()[:24]
+        self._prefix = marks.prefix_for(journal.path)
         self._journal = journal
         self._running: dict[Spawned, asyncio.Future[int]] = {}
         self._stopping = False
@@ -99,10 +101,12 @@ class Processes:
         """`spawn` starts the process in a session of its own, with the environment that it is given."""
         if self._stopping:
             raise asyncio.CancelledError
-        family = Family(mark=f"{self._prefix}-{uuid.uuid4().hex}")
+        family = Family(mark=marks.new_mark(self._prefix))
         self._record(run, family)  # before the start, so that no crash leaves it unrecorded
         try:
-            spawned = spawn({**env, MARK_VARIABLE: family.mark})
+            # The service runs the user's login shell, whose ssh-agent or the like is not ours to hunt down.
+            with nullcontext() if run == NO_RUN else marks.in_limit(family.mark):
+                spawned = spawn({**env, MARK_VARIABLE: family.mark})
         except OSError:
             self._journal.drop(Shelf.PROCESS, [family.mark])
             raise
@@ -117,7 +121,7 @@ class Processes:
 
     async def end_recorded(self) -> None:
         """End all that an earlier host started. Its service goes last: should this host die, that starts another."""
-        daemons = self._recorded("")
+        daemons = self._recorded(NO_RUN)
         if of_runs := [family for family in self._recorded() if family not in daemons]:
             await end_families(of_runs)
         await self._end_all()
@@ -128,7 +132,9 @@ class Processes:
         await self._end_all()
 
     async def _end_all(self) -> None:
-        for daemon in self._recorded(""):  # both are made to be killed, and Temporal takes seconds to stop when asked
+        for daemon in self._recorded(
+            NO_RUN
+        ):  # both are made to be killed, and Temporal takes seconds to stop when asked
             with suppress(psutil.Error):
                 if daemon.pid and (process := psutil.Process(daemon.pid)).create_time() == daemon.born:
                     process.kill()

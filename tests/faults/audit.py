@@ -48,9 +48,9 @@ def of_checks(log):
             yield "repeated check", f"host and cycle {line}: {count} times"
 
 
-def of_remains(run, project):
-    for process in run.processes():
-        yield "orphan process", str(process)
+def of_remains(run, project, descendants):
+    for process in ({each: str(each) for each in run.processes()} | descendants.orphans_in(project)).values():
+        yield "orphan process", process
     checkouts = [path for path in (project / ".worktrees").glob("*") if path.is_dir() and not path.name.startswith(".")]
     for left in [*git(project, "worktree", "list").splitlines()[1:], *checkouts]:
         yield "orphan worktree", str(left)

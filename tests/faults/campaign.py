@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 import psutil
 
 from tests.faults import blows
+from tests.faults.descendants import Descendants
 from tests.faults.model import Model
 from tests.faults.player import Player
 from tests.support import real_clis
@@ -35,12 +36,24 @@ class Campaign:
         self._numbers, self._players, self._over = itertools.count(), [], threading.Event()
         self.model = Model() if real else None
         self.product = self.http = None
+        self.descendants = Descendants()
         self.last_fault = 0
 
     def project(self, number):
         return self._folder / f"project-{number}"
 
     def run(self, faults):
+        with self.descendants:
+            violations = self._play(faults)
+            violations += [("orphan process", f"after the stop: {each}") for each in self.descendants.alive().values()]
+        return {
+            "real": bool(self.model),
+            "faults": Counter(faults),
+            "runs": len(self._players),
+            "violations": violations,
+        }
+
+    def _play(self, faults):
         with ExitStack() as stack:
             env = {}
             if self.model:
@@ -59,14 +72,8 @@ class Campaign:
                 self._over.set()
             violations = [violation for player in players for violation in player.result()]
             daemons = {blows.pid(product, name) for name in ("host", "service", "temporal")}
-            violations += [("orphan process", str(each)) for each in product.processes() if each.pid not in daemons]
-        violations += [("orphan process", f"after the stop: {each}") for each in product.processes()]
-        return {
-            "real": bool(self.model),
-            "faults": Counter(faults),
-            "runs": len(self._players),
-            "violations": violations,
-        }
+            left = [words for process, words in self.descendants.alive().items() if process.pid not in daemons]
+            return violations + [("orphan process", words) for words in left]
 
     def _keep_playing(self):
         violations = []

@@ -5,6 +5,8 @@ from tests.support.product import step, team
 PATH = ["dev", "dev", "gate", "left", "right", "qa", "dev", "gate", "left", "right", "qa"]
 QUESTIONS = 3
 REPLY = "A scripted reply to"
+STRAY = "(env -i setsid sleep 3600 > /dev/null 2>&1 &)"
+"""Leaves a process with no parent, no variables and a session of its own, as a CLI that is killed can."""
 
 
 def summary(name, cycle):
@@ -29,7 +31,7 @@ OUTCOMES = {
         for n in (1, 2, 3)
     ],
     "left": [_outcome("left", n, calls=_say("team_send", "dev", f"Remark {n} of left.")) for n in (1, 2)],
-    "right": [_outcome("right", n) for n in (1, 2)],
+    "right": [_outcome("right", n, run=STRAY) for n in (1, 2)],
     "qa": [_outcome("qa", 1, flags={"needsInput": True, "good": False}), _outcome("qa", 2, flags={"good": True})],
 }
 
@@ -54,7 +56,7 @@ TEXTS = [
 def definition(check_log, providers):
     """A loop through a check, a wait, a fan-out with an own checkout, a question, and a loop back."""
     # A host runs a check once. Its id and the number of files built name one run of it.
-    check = f'echo "$PPID $(ls built-* | wc -l)" >> {check_log}; sleep 0.3; test -f built-2'
+    check = f'echo "$PPID $(ls built-* | wc -l)" >> {check_log}; {STRAY}; sleep 0.3; test -f built-2'
     fields = {"dev": {"check": check}, "right": {"ownWorktree": True}, "qa": {"readOnly": True}}
     nodes = [
         {"id": name, "provider": providers[name], **fields.get(name, {})}

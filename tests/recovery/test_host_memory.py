@@ -11,7 +11,7 @@ from teamrun.domain.settings import Clocks
 from teamrun.host.consoles import Consoles
 from teamrun.host.journal import Journal
 from teamrun.host.messages import Kind, Open, Write
-from teamrun.host.processes import Family, Processes, end_families
+from teamrun.host.processes import Family, Processes, Spawned, end_families
 from teamrun.store.home import Home
 from tests.support.product import PATIENCE, until
 
@@ -31,9 +31,13 @@ def launch(folder):
     return Open(**SEAT, **fields, argv=["/bin/sh", "-c", CLI], env={}, cwd=str(folder), clocks=Clocks())
 
 
-async def ending(journal):
+async def next_event(journal, kind):
     async with asyncio.timeout(PATIENCE):
-        return await anext(event async for event in journal.follow() if event.kind is Kind.ENDED)
+        return await anext(event async for event in journal.follow() if event.kind is kind)
+
+
+async def ending(journal):
+    return await next_event(journal, Kind.ENDED)
 
 
 def test_a_text_that_came_before_its_console_is_written_by_the_next_host(tmp_path):
@@ -60,6 +64,58 @@ def test_a_launch_that_has_ended_is_not_started_again_by_the_next_host(tmp_path)
         assert (await ending(journal)).ending is Ending.LOST
         await asyncio.gather(first.release("run"), second.release("run"))
 
+    asyncio.run(scenario())
+
+
+def test_a_hook_that_is_left_to_the_next_host_is_masked(tmp_path):
+    secret = "made-up-s3cr3t-value"
+    unannounced = f"""echo '{{"output": "'$KEY'"}}' > "$TEAMRUN_HOOKS/1"; {CLI}"""
+    fields = {"argv": ["/bin/sh", "-c", unannounced], "env": {"KEY": secret}, "secrets": [secret]}
+
+    async def scenario():
+        journal = Journal(tmp_path / "host.db")
+        processes = Processes(journal)
+        first, second = (Consoles(Home(tmp_path), journal, processes) for _ in range(2))
+        first.open(launch(tmp_path).model_copy(update=fields))
+        await next_event(journal, Kind.STATE)
+        second.report_lost()
+        hook = await next_event(journal, Kind.HOOK)
+        await first.release("run")
+        return hook
+
+    assert asyncio.run(scenario()).payload == {"output": "*" * len(secret)}
+    assert not [file for file in tmp_path.rglob("*") if file.is_file() and secret.encode() in file.read_bytes()]
+
+
+def test_a_process_with_no_parent_and_no_variables_is_ended_by_its_own_home_alone(tmp_path):
+    def leave_a_stray(home):
+        def spawn(env):
+            script = "env -i setsid sleep 600 > /dev/null 2>&1 & echo $!"
+            parent = subprocess.Popen(["/bin/sh", "-c", script], env=env, stdout=subprocess.PIPE)
+            strays.append(psutil.Process(int(parent.stdout.read())))
+            until(lambda: strays[-1].name() == "sleep")
+            parent.stdout.close()
+            return Spawned(parent.pid, parent.poll)
+
+        return host(home).start("run", {}, spawn)
+
+    def host(home):
+        return Processes(Journal(tmp_path / home))
+
+    def sleeping():
+        return [stray.is_running() and stray.status() != psutil.STATUS_ZOMBIE for stray in strays]
+
+    async def scenario():
+        first, *_ = map(leave_a_stray, ["ours", "ours", "another"])
+        await host("ours").end(first)
+        assert sleeping() == [False, True, True]
+        for file in tmp_path.glob("ours*"):
+            file.unlink()
+        await host("ours").end_recorded()
+        assert sleeping() == [False, False, True]
+        await host("another").end_recorded()
+
+    strays = []
     asyncio.run(scenario())
 
 
