@@ -3,16 +3,10 @@
 They take gigabytes, so each version is installed once, in the user's cache, for every checkout.
 """
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import platformdirs
-from filelock import FileLock
 
 from teamrun.service import conda
-from tests.support import real_clis
+from tests.support import packages
 
 NPM = {
     "opencode": "opencode-ai@1.19.5",
@@ -31,33 +25,9 @@ USUAL_CLIS = ("claude", "codex", "opencode", "grok")
 SHARED = platformdirs.user_cache_path("teamrun-test-clis")
 
 
-def _folder(package):
-    return SHARED / package.replace("/", "-").replace("=", "-")
-
-
-def _once(package, fill):
-    folder = _folder(package)
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not (folder / "installed").exists():
-            fill(folder, package)
-            (folder / "installed").touch()
-    return folder
-
-
-def _from_npm(folder, package):
-    # Install scripts get a HOME of their own, because some unpack their program into it.
-    npmrc = os.environ.get("NPM_CONFIG_USERCONFIG", str(Path.home() / ".npmrc"))
-    env = {"PATH": f"{real_clis.BIN}{os.pathsep}{os.environ['PATH']}", "HOME": str(folder / "home")}
-    command = [real_clis.BIN / "npm", "install", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error"]
-    subprocess.run([*command, package], env=os.environ | env | {"NPM_CONFIG_USERCONFIG": npmrc}, check=True)
-
-
 def _from_pypi(folder, package):
-    python = _once(PYTHON, lambda prefix, _: conda.install([PYTHON], prefix))
-    uv = Path(sys.executable).with_name("uv")
-    subprocess.run([uv, "venv", "--quiet", "--clear", "--python", python / "bin/python", folder / "venv"], check=True)
-    subprocess.run([uv, "pip", "install", "--quiet", "--python", folder / "venv/bin/python", package], check=True)
+    prefix = packages.once(SHARED, PYTHON, lambda prefix, _: conda.install([PYTHON], prefix))
+    packages.from_pypi(folder, package, prefix / "bin/python")
 
 
 def chosen(names):
@@ -67,12 +37,11 @@ def chosen(names):
 
 def install(names):
     for name in (name for name in names if name not in {"claude", "codex"}):
-        _once(PACKAGES[name], _from_npm if name in NPM else _from_pypi)
+        packages.once(SHARED, PACKAGES[name], packages.from_npm if name in NPM else _from_pypi)
 
 
 def programs(name):
     """The folder that holds this CLI's commands."""
-    folder = _folder(PACKAGES[name])
-    if not (folder / "installed").exists():
+    if not packages.is_installed(SHARED, PACKAGES[name]):
         raise RuntimeError(f"{name} is not installed. Run: make fetch CLIS={name}")
-    return folder / ("node_modules/.bin" if name in NPM else "venv/bin")
+    return packages.folder_of(SHARED, PACKAGES[name]) / ("node_modules/.bin" if name in NPM else "venv/bin")

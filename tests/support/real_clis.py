@@ -53,15 +53,16 @@ def install():
                 "python3": Path(sys.executable).resolve(),
             },
         )
-        subprocess.run(
-            [BIN / "npm", "install", "--prefix", CLIS, "--no-audit", "--no-fund", "--loglevel=error", *NPM_PACKAGES],
-            env=os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"},
-            check=True,
-        )
+        npm_install(CLIS, NPM_PACKAGES)
         if SANDBOX_PACKAGES:
             conda.install(list(SANDBOX_PACKAGES.values()), CLIS / "conda")
         _link(SANDBOX_BIN, {name: CLIS / "conda" / "bin" / name for name in SANDBOX_PACKAGES})
         STAMP.write_text(WANTED)
+
+
+def npm_install(folder, packages, **env):
+    command = [BIN / "npm", "install", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error", *packages]
+    subprocess.run(command, env=os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | env, check=True)
 
 
 def _link(folder, targets):

@@ -11,16 +11,17 @@ SSHD = "/usr/sbin/sshd"
 _PROGRAMS = {"git-lfs": "git-lfs", "openssh-server": SSHD, "openssh-client": "ssh", "procps": "ps"}
 
 
-def _missing():
-    packages = [package for package, program in _PROGRAMS.items() if not shutil.which(program)]
+def _missing(programs):
+    packages = [package for package, program in programs.items() if not shutil.which(program)]
     return packages if find_chromium() else [*packages, "chromium", "fonts-dejavu-core"]
 
 
-def install():
+def install(programs=_PROGRAMS):
+    """`programs` maps each Debian package to a program that it holds."""
     sudo = ["sudo", "--non-interactive"] * (os.geteuid() != 0)
-    if _missing() and all(map(shutil.which, ["apt-get", *sudo[:1]])):
+    if (missing := _missing(programs)) and all(map(shutil.which, ["apt-get", *sudo[:1]])):
         apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-        for arguments in (["update"], ["install", "--no-install-recommends", *_missing()]):
+        for arguments in (["update"], ["install", "--no-install-recommends", *missing]):
             subprocess.run([*apt, *arguments], stdout=subprocess.DEVNULL, check=False)
-    if missing := _missing():
-        sys.exit(f"The tests need these, and apt could not install them: {' '.join(missing)}. Install them.")
+    if missing := _missing(programs):
+        sys.exit(f"These are needed, and apt could not install them: {' '.join(missing)}. Install them.")
