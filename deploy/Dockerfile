@@ -8,4 +8,5 @@ RUN --mount=type=bind,target=/source,rw pip install --no-cache-dir --constraint 
 
 USER teamrun
 WORKDIR /home/teamrun
+RUN mkdir -p .local/share/teamrun && echo 'sealPayloads = true' > .local/share/teamrun/settings.toml
 CMD ["teamrun", "serve"]

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.enums.v1 import IndexedValueType
 from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
-from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, ResetStickyTaskQueueRequest
+from temporalio.api.workflowservice.v1 import ResetStickyTaskQueueRequest
 from temporalio.client import Client, WorkflowHandle
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.converter import DefaultFailureConverterWithEncodedAttributes
@@ -31,7 +31,7 @@ from teamrun.domain.run.view import RunView, workflow_id
 from teamrun.domain.settings import Settings
 from teamrun.host.listener import LOOPBACK
 from teamrun.service import embedded
-from teamrun.service.sealing import Sealer
+from teamrun.service.sealing import Sealer, all_seal, heed_namespace
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 from teamrun.workflows import visibility
@@ -58,17 +58,6 @@ class ClosedError(TeamrunError):
     """The run's workflow takes no more signals."""
 
 
-async def _asks_for_sealing(client: Client) -> bool:
-    """The namespace of docker-compose.yml does, since it has no login."""
-    try:
-        found = await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
-    except RPCError as error:
-        if error.status is not RPCStatusCode.PERMISSION_DENIED:
-            raise
-        return False
-    return found.namespace_info.data.get("teamrun-payloads") == "sealed"
-
-
 class Link:
     def __init__(self, home: Home, settings: Settings) -> None:
         self._home = home
@@ -76,7 +65,7 @@ class Link:
         self.task_queue = f"teamrun-{Keys(home).derive('task queue').hex()[:12]}"
         self.identity = f"teamrun-{uuid.uuid4().hex[:8]}@{self.machine}"
         self.embedded = embedded.remembered_ports(home) if embedded.is_wanted(os.environ) else None
-        self.sealer = Sealer(home) if settings.seal_payloads or self.embedded else None
+        self.sealer = Sealer(home) if settings.seal_payloads or self.embedded or all_seal(home) else None
         self.config: dict[str, Any] = (
             {"target_host": f"{LOOPBACK}:{self.embedded.grpc}"}
             if self.embedded
@@ -102,7 +91,9 @@ class Link:
             failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
         )
         client = await Client.connect(**self.config, identity=self.identity, data_converter=converter)
-        if self.sealer or not await _asks_for_sealing(client):
+        if not self.embedded:
+            await heed_namespace(self._home, client)
+        if self.sealer or not all_seal(self._home):
             return client
         self.sealer = Sealer(self._home)
         return await self._open()

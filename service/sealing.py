@@ -17,15 +17,37 @@ from typing import Self
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from temporalio.api.common.v1 import Payload
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.client import Client
 from temporalio.converter import PayloadCodec, SerializationContext, WithSerializationContext
+from temporalio.service import RPCError, RPCStatusCode
 
+from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 from teamrun.store.machines import shared_keys
 
 _ENCODING = b"binary/teamrun-sealed"
+_ALL_SEAL = "sealed-namespace"
 _NONCE_BYTES = 12
 _NOTHING = Payload(metadata={"encoding": b"binary/null"})
+
+
+def all_seal(home: Home) -> bool:
+    """Whether this home has ever met a namespace on which every machine seals."""
+    return (home.private / _ALL_SEAL).exists()
+
+
+async def heed_namespace(home: Home, client: Client) -> None:
+    """That of docker-compose.yml asks for sealing. Anyone who reaches it can take that back, so it is remembered."""
+    try:
+        found = await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
+    except RPCError as error:
+        if error.status is not RPCStatusCode.PERMISSION_DENIED:
+            raise
+        return
+    if found.namespace_info.data.get("teamrun-payloads") == "sealed" and not all_seal(home):
+        write_atomically(home.private / _ALL_SEAL, "")
 
 
 class Sealer(PayloadCodec, WithSerializationContext):

@@ -17,6 +17,7 @@ from teamrun.service.fleet.ssh import SshWire
 from teamrun.service.fleet.streams import FarEnd, LinkDownError, Opening, fetch
 from teamrun.service.fleet.switchboard import Envelope, Switchboard, TemporalWire
 from teamrun.service.link import Link
+from teamrun.service.sealing import all_seal
 from teamrun.store import machines
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.ssh_hosts import SshHost, load_hosts, save_hosts
@@ -125,6 +126,8 @@ class Fleet:
         for peer in [self._peer(machine) for machine in {*plates, *self._peers}]:
             before = (peer.name, peer.unreachable, peer.plate is None, peer.runs())
             peer.plate = plates.get(peer.id)
+            if peer.plate and all_seal(self.home):  # anyone on the namespace can put up a plate that says otherwise
+                peer.plate.sealed = True
             if not (envelope and peer.plate and peer.plate.key == envelope.fingerprint):
                 peer.temporal = None
             elif not peer.temporal or peer.temporal.envelope is not envelope:

@@ -13,7 +13,7 @@ from testcontainers.compose import DockerCompose
 
 from tests.fleet.network import ROOT, free_port
 from tests.fleet.programs import COMPOSE
-from tests.support.product import Product, chain, step, temporal_binary
+from tests.support.product import Product, chain, step, temporal_binary, until
 from tests.support.temporal import separate_server, stock_cli
 
 
@@ -43,7 +43,7 @@ def test_search_attributes_that_are_refused_give_a_warning_and_wedge_nothing(tmp
         assert warning in product.cli("status").stdout
 
 
-def test_the_stacks_namespace_seals_payloads_and_an_attribute_of_another_type_is_left_alone(tmp_path, project):
+def test_the_stacks_namespace_seals_payloads_for_good_and_an_attribute_of_another_type_is_left_alone(tmp_path, project):
     """The stack's script runs here against a development server, where the name `default` is taken."""
     with separate_server() as address:
         env = {"TEMPORAL_ADDRESS": address, "TEMPORAL_NAMESPACE": "stack", "HOME": str(tmp_path)}
@@ -52,6 +52,9 @@ def test_the_stacks_namespace_seals_payloads_and_an_attribute_of_another_type_is
         subprocess.run(["sh", "-c", script], env=env | {"PATH": path}, check=True, capture_output=True)
         stock_cli(env, "operator", "search-attribute", "create", "--name=TeamRunStatus", "--type=Int")
         with Product(tmp_path / "user", env=env) as product:
+            until(lambda: product.get("/api/status")["temporal"]["sealed"], "the namespace's mark to be read")
+            stock_cli(env, "operator", "namespace", "update", "--namespace=stack", "--data=teamrun-payloads=plain")
+            product.cli("restart")
             run = finishes(product, project)
         history = stock_cli(env, "workflow", "show", "-w", run["workflowId"], "-o", "json").stdout
     start = json.loads(history)["events"][0]["workflowExecutionStartedEventAttributes"]
