@@ -36,6 +36,12 @@ def run_path(run: str, *more: str) -> str:
     return "/".join(["/api/runs", *(quote(part, safe="", errors="replace") for part in (run, *more))])
 
 
+def is_own_run(run: str) -> bool:
+    """Whether this command was started by an agent, a check or the set-up of the run with that id or prefix."""
+    prefix = run.lower().removeprefix("teamrun-")
+    return bool(prefix) and os.environ.get("TEAMRUN_RUN", "").startswith(prefix)
+
+
 def start_service(home: Home) -> None:
     from teamrun.service import embedded
     from teamrun.store.settings import load_settings

@@ -9,7 +9,7 @@ from enum import IntEnum
 
 import click
 
-from teamrun.cli.client import Client, Json, run_path
+from teamrun.cli.client import Client, Json, is_own_run, run_path
 from teamrun.cli.output import emit, paint, say
 from teamrun.cli.rendering import show_entry, show_run
 from teamrun.domain.errors import TeamrunError
@@ -65,7 +65,7 @@ class Follower:
         self.run = run
         self._client = client
         self._err = as_json
-        self._interactive = asks and has_terminal()
+        self._interactive = asks and has_terminal() and not is_own_run(run["id"])
         self._after, self._version = 0, ""
 
     def follow(self) -> Json:

@@ -2,10 +2,12 @@
 
 import click
 
-from teamrun.cli.client import Client, run_path
+from teamrun.cli.client import Client, is_own_run, run_path
 from teamrun.cli.output import emit, json_option, say
 from teamrun.cli.rendering import needs
-from teamrun.domain.errors import BadInputError
+from teamrun.domain.errors import BadInputError, TeamrunError
+
+_OPEN_TO_ITS_AGENTS = {"pause", "cancel"}
 
 
 def _flags(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -22,6 +24,11 @@ def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Com
     """The parameters are named as the route's fields are."""
 
     def steer(run: str, *, as_json: bool, **fields: object) -> None:
+        if is_own_run(run) and name not in _OPEN_TO_ITS_AGENTS:
+            raise TeamrunError(
+                f"`teamrun {name}` is for a person, and this was started from inside that run. "
+                "Say what you need when you complete your step: the user decides, from a terminal of their own."
+            )
         steered = Client().post(run_path(run, name), fields)
 
         def render() -> None:
