@@ -11,9 +11,12 @@ from teamrun.domain.settings import Settings
 from teamrun.domain.team import Node
 
 SHORTEST_SECRET = 8
+SHORTEST_BY_NAME = 16
+"""Of a variable that only its name marks as secret. A shorter one is often a common word, such as `postgres`."""
 TRIAL_PORTS = range(20_980, 21_000)
 """For commands tried outside a run. They lie below those that runs are given."""
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
+_SECRET_NAME = re.compile(r"(TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|WEBHOOK)S?(_|$)|KEY$|_PAT$", re.IGNORECASE)
 _NOT_INHERITED = frozenset(
     {
         # These tell a CLI that it runs inside another agent.
@@ -53,8 +56,12 @@ def inherited_environment(
 
 
 def find_secrets(shell: Mapping[str, str], steps: Iterable[Node], settings: Settings) -> list[str]:
-    """Each line of what the steps take from the shell or from an account, longest first. Paths are no secrets."""
-    values: list[str] = []
+    """Longest first, a line at a time. Paths are no secrets.
+
+    They are what steps and notification URLs take from the shell, accounts' values, and variables named like secrets.
+    """
+    values = [value for name, value in shell.items() if len(value) >= SHORTEST_BY_NAME and _SECRET_NAME.search(name)]
+    values += [*settings.notify, *(shell.get(name, "") for url in settings.notify for name in _REFERENCE.findall(url))]
     for step in steps:
         account = settings.accounts.get(step.account or "")
         given = list(account.env.values()) if account else []

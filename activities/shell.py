@@ -8,9 +8,10 @@ from teamrun.activities.environment import find_secrets, inherited_environment, 
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
 from teamrun.domain.checks import CheckResult, Executed, setup_check
-from teamrun.domain.errors import TeamrunError
+from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.run.commands import Job, Result, RunCheck
 from teamrun.domain.run.state import digest
+from teamrun.domain.settings import Settings
 from teamrun.domain.team import Check, Node
 from teamrun.host import client as host
 from teamrun.host.messages import Execute
@@ -32,8 +33,14 @@ def secrets(resources: Resources, run: str, revision: int | None = None) -> list
     if revision is None:
         latest = resources.latest.get(run)
         revision = (latest.state if latest else resources.runs.state(run)).revision
-    steps = [step for step in resources.plan(run, revision).team.players() if step.env or step.account]
-    return find_secrets(environments.load(resources.home, run), steps, resources.settings(run)) if steps else []
+    steps = resources.plan(run, revision).team.players()
+    try:
+        settings = resources.settings(run)
+    except BadInputError:  # a half-edited file must not refuse a completion, unless it holds a step's secrets
+        if any(step.account for step in steps):
+            raise
+        settings = Settings()
+    return find_secrets(environments.load(resources.home, run), steps, settings)
 
 
 async def _execute(resources: Resources, job: Job, check: Check, root: Path, log: Path) -> Executed:

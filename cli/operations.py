@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from teamrun.cli.client import Client
+from teamrun.cli.client import Client, shell_environment
 from teamrun.cli.output import emit, json_option, say
 from teamrun.host import control
 from teamrun.store.home import Home
@@ -37,7 +37,7 @@ def restore(file: Path, *, as_json: bool) -> None:
     home = Home.from_environment()
     if control.crashed(home) and not control.ask(home, "status"):
         control.stop(home)  # its agents may live on, and only the journal that is about to go knows them
-    done = backups.restore(home, file, home.private / control.LOCK)
+    done = backups.restore(home, file, home.private / control.LOCK, shell_environment())
     lines = [f"Restored (runs: {done.runs})."]
     lines += [f"Paused until you resume them: {', '.join(done.paused)}."] * bool(done.paused)
     lines += [f"What the home held is in {done.replaced}."] * bool(done.replaced)

@@ -88,8 +88,8 @@ class AgentTools:
 
     async def team_complete_step(self, report: Report) -> str:
         """End your step and hand off. Call it once, when the work is done."""
-        words = self._masked(report.model_dump(by_alias=False, exclude={"flags", "workspace_cwd"}))
-        report = report.model_copy(update=words)
+        words = self._masked(report.model_dump(by_alias=False, exclude={"flags"}))
+        moved_to, report = report.workspace_cwd, report.model_copy(update=words)
         key = digest(report.model_dump_json())
         completion = events.Completion(
             id=uuid.uuid4().hex,
@@ -100,7 +100,7 @@ class AgentTools:
             report=key,
             writing=digest(report.details + self.resources.noted.pop((self.run, self.agent), "")),
         )
-        folder = await self._workspace(completion, report.workspace_cwd)
+        folder = await self._workspace(completion, moved_to)
         self.resources.documents.put(self.run, report, key)
         await self._post(completion)
         with head_start.measuring(completion.id, folder, self.lookout.recorded_state(self.run).baseline):
@@ -192,7 +192,7 @@ class AgentTools:
 
     async def team_send(self, send: Send) -> str:
         """Write to a teammate, by role. This does not end your step."""
-        to = [send.to] if isinstance(send.to, str) else send.to
+        to = self._masked([send.to] if isinstance(send.to, str) else send.to)
         message = events.Message(
             id=uuid.uuid4().hex,
             agent=self.agent,
@@ -241,7 +241,7 @@ class AgentTools:
                 folder = await asyncio.to_thread(git.worktree_of, project, (folder or project) / moved_to)
                 completion.workspace = str(folder)
             except (BadInputError, git.WorkspaceMissingError):
-                named = shorten(printable(moved_to), 300)
+                named = shorten(self._masked(printable(moved_to)), 300)
                 completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
         return folder
 

@@ -1,7 +1,8 @@
 """A home in one archive. It may be made while runs are at work.
 
 Temporal's database and the host's journal are left out: they could not be copied at the same instant as the history,
-and a run that Temporal does not know goes on from its history.
+and a run that Temporal does not know goes on from its history. Of a shell's environment, which holds the user's
+secrets, only the file's name is saved.
 """
 
 import fcntl
@@ -11,16 +12,18 @@ import sqlite3
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.model import Model
+from teamrun.store import environments
 from teamrun.store.home import Home
 
 _HISTORY = "private/history.db"
+_ENVIRONMENTS = "private/environments"
 _ASIDE = "before-restore-"
 _STAYING = (".gitignore", "logs", "private/*.lock", "private/backups", f"private/{_ASIDE}*", "private/.restore-*")
 """Neither saved, nor touched by a restore."""
@@ -63,6 +66,8 @@ def _add(archive: tarfile.TarFile, home: Home, path: Path) -> None:
     with suppress(FileNotFoundError):  # a run that closes takes its scratch files with it
         if path.is_symlink() or path.is_dir():
             archive.add(path, name, recursive=False)
+        elif path.parent == home.root / _ENVIRONMENTS:
+            archive.addfile(tarfile.TarInfo(name))
         elif path.is_file():
             with path.open("rb") as file:  # sized once open, in case it is replaced meanwhile
                 archive.addfile(archive.gettarinfo(arcname=name, fileobj=file), file)
@@ -81,7 +86,7 @@ def create(home: Home, target: Path | None) -> Backup:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:  # noqa: PTH123 - for its mode
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=3) as archive:
                 # Before the history and again after it, so that each run that is open in it has its environment.
-                for path in _walk(home, home.private / "environments"):
+                for path in _walk(home, home.root / _ENVIRONMENTS):
                     _add(archive, home, path)
                 runs = _copy_history(home.root / _HISTORY, history)
                 archive.add(history, _HISTORY)
@@ -103,7 +108,8 @@ def _copy_history(source: Path, copy: Path) -> int:
         raise TeamrunError(f"{source} cannot be copied: {error}. Check the disk, and free space on it.") from None
 
 
-def restore(home: Home, source: Path, host_lock: Path) -> Restored:
+def restore(home: Home, source: Path, host_lock: Path, env: Mapping[str, str]) -> Restored:
+    """Open runs go on in `env`."""
     home.create()
     with host_lock.open("a") as lock, tempfile.TemporaryDirectory(dir=home.private, prefix=".restore-") as folder:
         try:
@@ -118,6 +124,8 @@ def restore(home: Home, source: Path, host_lock: Path) -> Restored:
             runs, paused = _pause_open_runs(unpacked.root / _HISTORY)
         except (tarfile.TarError, EOFError, KeyError, zlib.error, sqlite3.Error) as error:
             raise BadInputError(f"{source} is not a whole backup of teamrun ({error}). Nothing was changed.") from None
+        for file in list((unpacked.root / _ENVIRONMENTS).glob("*.json")):
+            environments.keep(unpacked, file.stem, env)
         aside = Home(home.private / f"{_ASIDE}{_stamp()}")
         replaced = _move(home, aside)
         _move(unpacked, home)
