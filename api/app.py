@@ -3,7 +3,7 @@
 import asyncio
 from http import HTTPStatus
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.exceptions import HTTPException
@@ -14,15 +14,21 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teamrun.api import consoles, live, machine, outcomes, runs, steering, temporal
+from teamrun.api.dependencies import whole_text
 from teamrun.api.elsewhere import Elsewhere
 from teamrun.api.guard import Guard
 from teamrun.api.page import Page
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.model import explain_errors
+from teamrun.domain.model import Model, explain_errors
 from teamrun.service.service import Service
 
 MAX_BODY_BYTES = 16 * 2**20
 _SERVED_AT_ONCE = ("/api/runs", "/api/status", "/api/inbox", "/api/live", "/api/login-links")
+
+
+class Problem(Model):
+    error: str
+    """The cause and the remedy."""
 
 
 async def _explain(_: HTTPConnection, error: Exception) -> JSONResponse:
@@ -38,10 +44,20 @@ async def _explain(_: HTTPConnection, error: Exception) -> JSONResponse:
     return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
 
 
-def _api() -> FastAPI:
-    app = FastAPI(title="teamrun", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+def _api(tools: ASGIApp) -> FastAPI:
+    app = FastAPI(
+        title="teamrun",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(whole_text)],
+        responses={status: {"model": Problem} for status in ("4XX", "503")},
+    )
     for module in (runs, outcomes, steering, consoles, live, machine, temporal):
         app.include_router(module.router)
+    # Nothing is ever pushed, and a stream left open only breaks at a restart, which some CLIs take for a lost server.
+    app.router.routes.append(Route("/mcp", Response(status_code=405, headers={"Allow": "POST"}), methods=["GET"]))
+    app.router.routes.append(Route("/mcp", tools))
     app.router.default = Page()
     for kind in (TeamrunError, RequestValidationError, HTTPException, OSError):
         app.add_exception_handler(kind, _explain)
@@ -56,8 +72,8 @@ def _later_routers() -> list[APIRouter]:
 
 
 def whole_api() -> FastAPI:
-    """Every route, with no service behind it: for its OpenAPI schema."""
-    app = _api()
+    """Every route, with no service behind it: for its OpenAPI schema, and for the tests of its guard."""
+    app = _api(Response())
     for router in _later_routers():
         app.include_router(router)
     return app
@@ -81,11 +97,8 @@ class _Completing:
 
 def create_routes(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIApp:
     """For callers who are let in already."""
-    app = _api()
+    app = _api(StreamableHTTPASGIApp(mcp))
     app.state.service = service
-    # Nothing is ever pushed, and a stream left open only breaks at a restart, which some CLIs take for a lost server.
-    app.router.routes.append(Route("/mcp", Response(status_code=405, headers={"Allow": "POST"}), methods=["GET"]))
-    app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
     return _Completing(app)
 
 

@@ -4,6 +4,7 @@ import asyncio
 from http import HTTPStatus
 
 from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
 
 from teamrun.api.dependencies import TheService
 from teamrun.service.health import Health, health, metrics
@@ -20,7 +21,7 @@ async def show_health(service: TheService, response: Response) -> Health:
     return found
 
 
-@router.get("/metrics", response_class=Response)
+@router.get("/metrics", response_class=PlainTextResponse)
 async def show_metrics(service: TheService) -> Response:
     """In Prometheus's text format."""
     return Response(await metrics(service), media_type="text/plain; version=0.0.4")

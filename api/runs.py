@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, PlainTextResponse
 from pydantic import Field
 
 from teamrun.activities.publishing import visits_with_reports
@@ -143,7 +143,7 @@ async def messages(service: TheService, run: RunId) -> list[Letter]:
     return service.resources.documents.letters(run)
 
 
-@router.get("/runs/{run}/checks/{name}", response_class=FileResponse)
+@router.get("/runs/{run}/checks/{name}", response_class=PlainTextResponse)
 async def check_log(service: TheService, run: RunId, name: str) -> FileResponse:
     """`name` is the last part of a check's `log`."""
     logs = {log.name: log for log in (service.resources.home.run_folder(run) / "checks").glob("*.log")}

@@ -95,7 +95,7 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-@router.post("/hooks/{trigger}")
+@router.post("/hooks/{trigger}", responses={status: {"model": Receipt} for status in _STATUS.values()})
 async def deliver(service: TheService, trigger: str, request: Request, response: Response) -> Receipt:
     """Signed as GitHub signs, or as Standard Webhooks describes."""
     signed = any(name in request.headers for name in SIGNATURE_HEADERS.values())

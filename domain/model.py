@@ -10,7 +10,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from teamrun.domain.errors import BadInputError
 
 ERRORS_SHOWN = 10
-_PLAINLY = {"string_unicode": "It holds bytes that are not UTF-8. Convert it, or set a UTF-8 locale."}
+NOT_UTF_8 = "It holds bytes that are not UTF-8. Convert it, or set a UTF-8 locale."
+_PLAINLY = {"string_unicode": NOT_UTF_8}
 
 
 class Model(BaseModel):

@@ -15,7 +15,7 @@ class NoRepositoryError(BadInputError):
 
 def find_project(folder: Path) -> Path:
     """The top of the checkout that holds `folder`."""
-    if not folder.is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path.is_dir, it takes a name that is too long
         raise BadInputError(f"{folder} is not a folder. Name a folder inside a git repository.")
     try:
         git = subprocess.run(

@@ -1,14 +1,31 @@
 """What a browser does: follow a login link, then send the cookie."""
 
+import sys
+
 import httpx2
 from websockets.sync.client import connect
 
+SECOND_ADDRESS = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
 PHONE = "Mozilla/5.0 (Linux; Android 15) Chrome/140.0 Mobile Safari/537.36"
 
 
 def stranger(url, **headers):
     limits = httpx2.Limits(max_keepalive_connections=0)
     return httpx2.Client(base_url=url, headers=headers, trust_env=False, timeout=90, limits=limits)
+
+
+def bearer(token):
+    return {"authorization": f"Bearer {token}"}
+
+
+def open_up(product, **openings):
+    answer = product.http.put("/api/remote", json=openings)
+    assert answer.is_success, answer.text
+    return answer.json()
+
+
+def pairing(product):
+    return product.http.post("/api/pairings").json()["url"]
 
 
 def log_in(link, through=None):

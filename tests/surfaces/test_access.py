@@ -1,58 +1,34 @@
-"""Who gets in: every route's guard, pairing, and revoking."""
+"""Who gets in: logging in, pairing, and revoking."""
 
-import re
 import socket
-import sys
 
 import httpx2
 import psutil
-import pytest
-from fastapi.routing import iter_route_contexts
 from websockets.exceptions import ConnectionClosed
 
-from teamrun.api.app import whole_api
 from teamrun.service import access
 from teamrun.store.history.database import Database
 from teamrun.store.history.devices import Devices
 from teamrun.store.keys import Keys
 from tests.support.product import chain, until
-from tests.surfaces.browsers import desktop, log_in, open_socket, own_id, stranger
+from tests.surfaces.browsers import (
+    SECOND_ADDRESS,
+    bearer,
+    desktop,
+    log_in,
+    open_socket,
+    open_up,
+    own_id,
+    pairing,
+    stranger,
+)
 
-SECOND_ADDRESS = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
 PUBLIC = "https://laptop.example.test"
-UPGRADE = {
-    "connection": "upgrade",
-    "upgrade": "websocket",
-    "sec-websocket-version": "13",
-    "sec-websocket-key": "A" * 22 + "==",
-}
-
-
-def every_route():
-    for context in iter_route_contexts(whole_api().routes):
-        path = re.sub(r"\{[^}]*\}", "x", context.path)
-        yield from ((method, path, {} if context.methods else UPGRADE) for method in context.methods or ["GET"])
-    for path in ("/", "/runs/x", "/assets/x.js", "/icon%2F..%2Fassets%2Fx.svg", "/mcp/"):
-        yield "GET", path, {}
-
-
-def bearer(token):
-    return {"authorization": f"Bearer {token}"}
 
 
 def listening(product):
     connections = (each for process in product.processes() for each in process.net_connections("tcp"))
     return {tuple(each.laddr) for each in connections if each.status == psutil.CONN_LISTEN}
-
-
-def open_up(product, **openings):
-    answer = product.http.put("/api/remote", json=openings)
-    assert answer.is_success, answer.text
-    return answer.json()
-
-
-def pairing(product):
-    return product.http.post("/api/pairings").json()["url"]
 
 
 def closing_code(connection):
@@ -61,42 +37,6 @@ def closing_code(connection):
             connection.recv(60)
     except ConnectionClosed as closed:
         return closed.rcvd.code
-
-
-@pytest.fixture
-def remote(product):
-    yield open_up(product, listen=SECOND_ADDRESS)["urls"][0]
-    open_up(product)
-
-
-def test_every_route_refuses_strangers_agents_and_other_sites(product, remote):
-    keys, routes = Keys(product.home), list(every_route())
-    user, agent = bearer(keys.user_token), bearer(keys.agent_token("run", "dev"))
-    cookie = {"cookie": desktop(product).headers["cookie"]}
-    paired = {"cookie": log_in(pairing(product)).headers["cookie"]}
-    inside, outside = stranger(product.http.base_url), stranger(remote)
-    attempts = [
-        (inside, {}, 401),
-        (inside, agent, 401),
-        (inside, user | {"host": "evil.test"}, 403),
-        (inside, user | {"origin": "http://evil.test"}, 403),
-        (inside, cookie | {"origin": "http://127.0.0.1:1"}, 403),
-        (inside, cookie | {"sec-fetch-site": "same-site"}, 401),
-        (outside, {}, 401),
-        (outside, agent, 401),
-        (outside, user, 401),
-        (outside, cookie, 401),
-        (outside, paired | {"host": product.http.base_url.netloc.decode()}, 403),
-        (outside, paired | {"origin": "null"}, 403),
-    ]
-    assert len(routes) > 55
-    assert sum(bool(upgrade) for _, _, upgrade in routes) >= 3
-    for method, path, upgrade in routes:
-        for client, headers, status in attempts:
-            if (path, client, headers) == ("/mcp/usage", inside, agent):  # where an agent's CLI reports what it spent
-                continue
-            answer = client.request(method, path, headers=headers | upgrade)
-            assert answer.status_code == status, (method, path, list(headers), answer.text)
 
 
 def test_the_team_tools_and_the_codec_exist_only_on_loopback(product):

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.surfaces.browsers import SECOND_ADDRESS, open_up
+
+
+@pytest.fixture
+def remote(product):
+    yield open_up(product, listen=SECOND_ADDRESS)["urls"][0]
+    open_up(product)
