@@ -51,6 +51,7 @@ class Code(StrEnum):
     SHARED_TREE = "shared-tree"
     READ_ONLY_UNENFORCED = "read-only-unenforced"
     NO_EFFECT = "no-effect"
+    NO_CONVENTIONS = "no-conventions"
 
     @property
     def severity(self) -> Severity:
@@ -68,6 +69,7 @@ _WARNINGS = {
     Code.SHARED_TREE,
     Code.READ_ONLY_UNENFORCED,
     Code.NO_EFFECT,
+    Code.NO_CONVENTIONS,
 }
 
 

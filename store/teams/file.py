@@ -13,6 +13,7 @@ from teamrun.domain.validation.document import check_document
 from teamrun.domain.validation.findings import Code, Finding, Severity
 from teamrun.domain.validation.roo import check_phased, is_phased
 from teamrun.store.edits import revision_of
+from teamrun.store.teams.conventions import check_conventions
 from teamrun.store.teams.parsing import ParseError, parse
 from teamrun.store.text import UnreadableError, decode, read_bytes
 
@@ -66,6 +67,7 @@ class TeamFile:
 class TeamReader:
     providers: Mapping[str, Capabilities]
     default_provider: str | None
+    project: Path | None = None
 
     def read(self, path: Path, scope: Scope, content: bytes | None = None) -> TeamFile:
         """Never raises for what is in the file. `content` stands in for it, to try a save before it is made."""
@@ -84,6 +86,7 @@ class TeamReader:
                 phased, team, unplaced = check_phased(document.data, path, self.providers, self.default_provider)
             else:
                 team, unplaced = check_document(document.data, self.providers, self.default_provider)
+            unplaced += check_conventions(team, self.project, unplaced)
             placed = [finding.model_copy(update={"line": document.line_of(finding.location)}) for finding in unplaced]
             findings = sorted(document.findings + placed, key=lambda finding: finding.line or 0)
             if isinstance(written := document.data.get("name"), str | int | float):

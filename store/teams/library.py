@@ -15,6 +15,7 @@ from teamrun.store import edits
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
+from teamrun.store.teams.conventions import check_conventions
 from teamrun.store.teams.editing import is_json, rewrite
 from teamrun.store.teams.file import Scope, TeamFile, TeamReader
 
@@ -35,7 +36,7 @@ class TeamLibrary:
         self, home: Home, project: Path | None, providers: Mapping[str, Capabilities], default_provider: str | None
     ) -> None:
         self._home = home
-        self._reader = TeamReader(providers, default_provider)
+        self._reader = TeamReader(providers, default_provider, project)
         self._deleted_templates = home.root / "deleted-templates"
         # In order of precedence.
         self._folders = (
@@ -67,7 +68,8 @@ class TeamLibrary:
 
     def check(self, draft: dict[str, Any]) -> tuple[Team | None, list[Finding]]:
         """Takes the data of a team file, however faulty."""
-        return check_document(draft, self._reader.providers, self._reader.default_provider)
+        team, findings = check_document(draft, self._reader.providers, self._reader.default_provider)
+        return team, findings + check_conventions(team, self._reader.project, findings)
 
     def accept(self, draft: dict[str, Any]) -> Team:
         team, findings = self.check(draft)
