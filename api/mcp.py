@@ -1,5 +1,6 @@
 """The team tools over MCP: stateless, so that agents never notice a restart."""
 
+import asyncio
 import inspect
 import logging
 from contextlib import suppress
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 TOOLS = [name for name in vars(AgentTools) if name.startswith("team_")]
 NEED_TEAMMATES = {"team_roster", "team_read_inbox", "team_send", "team_ask"}
+ANSWER_SECONDS = 80
 Context = ServerRequestContext[Any, Any]
 
 
@@ -52,7 +54,11 @@ async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> st
     if name not in offered(state.team.mode):
         raise TeamrunError(f"There is no such tool. You have: {', '.join(offered(state.team.mode))}.")
     given = read_arguments(_arguments(name), arguments)
-    answer: str = await getattr(tools, name)(given)
+    try:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            answer: str = await getattr(tools, name)(given)
+    except TimeoutError:
+        raise TeamrunError(f"{name} gave no answer in {ANSWER_SECONDS} s. It is safe to call it again.") from None
     if name == "team_complete_step":
         return answer
     notes = briefs.notes_waiting(tools.resources.notes.unread(tools.run, tools.agent))
