@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import click
@@ -11,6 +12,7 @@ from teamrun.cli.following import POLL_SECONDS, conclude, exit_code
 from teamrun.cli.output import emit, json_option, say
 from teamrun.cli.rendering import local_time, needs, show_entry, show_run, show_runs, title
 from teamrun.cli.starting import see_through
+from teamrun.cli.teams import open_library
 from teamrun.store.project import find_project_if_any
 
 NO_ENTRIES = 2**53
@@ -19,13 +21,16 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
 
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="Those of every project, and dismissed ones.")
-@click.option("--team", help="Only those of the team with this name.")
+@click.option("--team", help="Only those of this team.")
 @click.option("--limit", type=click.IntRange(1, 10_000), default=50, show_default=True)
 @json_option
 def runs(*, everything: bool, team: str | None, limit: int, as_json: bool) -> None:
     """List this project's runs, newest first."""
     project = None if everything else find_project_if_any(Path.cwd())
-    found = Client().get("/api/runs", project=project, team=team, dismissed=everything, limit=limit)
+    listed = partial(Client().get, "/api/runs", project=project, dismissed=everything, limit=limit)
+    found = listed(team=team)
+    if team and not found:  # runs are kept under their team's name, which outlives its file
+        found = listed(team=open_library().find(team, Path.cwd()).name)
     emit(found, as_json, lambda: show_runs(found, "No runs yet. Start one with `teamrun run TEAM TASK`."))
 
 

@@ -13,9 +13,13 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.host import control
 
 
-@click.group()
-def machines() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def machines(context: click.Context, *, as_json: bool) -> None:
     """List, add and remove other machines."""
+    if not context.invoked_subcommand:
+        context.invoke(list_machines, as_json=as_json)
 
 
 def _show(found: list[Json]) -> None:

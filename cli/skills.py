@@ -8,7 +8,7 @@ import click
 from teamrun.cli.output import emit, json_option, say, table
 
 if TYPE_CHECKING:
-    from teamrun.store.shelves import Shelf
+    from teamrun.store.shelves import Place, Shelf
 
 _STARTER = "---\nname: {name}\ndescription: Say here when an agent should use it.\n---\n\nSay here what to do.\n"
 
@@ -19,6 +19,15 @@ def _shelf() -> "Shelf":
     from teamrun.store.shelves import Kind, Shelf
 
     return Shelf(Home.from_environment(), find_project_if_any(Path.cwd()), Kind.SKILLS)
+
+
+def _refuse_an_agent(name: str, scope: "Place | None") -> None:
+    from teamrun.service.agent_edits import called_from_a_run, refuse_if_loaded
+    from teamrun.store.home import Home
+
+    home = Home.from_environment()
+    if called_from_a_run(home) and (skill := _shelf().paths(scope).get(name)):
+        refuse_if_loaded(home, skill)
 
 
 @click.group(invoke_without_command=True)
@@ -59,6 +68,7 @@ def show(name: str, *, as_json: bool) -> None:
 @json_option
 def add(name: str, file: TextIO | None, *, is_global: bool, as_json: bool) -> None:
     """Add a skill, with the text of FILE (or - ), or else an outline to fill in."""
+    _refuse_an_agent(name, "global" if is_global else None)
     text = file.read() if file else _STARTER.format(name=name)
     item = _shelf().save(name, "global" if is_global else "project", None, lambda _: text)
     emit(item.model_dump(), as_json, lambda: say(f"Created {item.path}\nA step loads it with `skills: [{name}]`."))
@@ -70,5 +80,6 @@ def add(name: str, file: TextIO | None, *, is_global: bool, as_json: bool) -> No
 @json_option
 def delete(name: str, *, is_global: bool, as_json: bool) -> None:
     """Delete a skill's SKILL.md. Other files in its folder stay."""
+    _refuse_an_agent(name, "global" if is_global else None)
     item = _shelf().delete(name, "global" if is_global else None)
     emit(item.model_dump(), as_json, lambda: say(f"Deleted {item.path}."))

@@ -25,6 +25,9 @@ def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_jso
     for warning in run["warnings"]:
         say(f"Warning: {warning}", "yellow", err=True)
     if detach:
+        for entry in client.get(run_path(run["id"], "timeline")) if run["branch"] else ():
+            if entry["kind"] == "workspace":
+                say(entry["text"], err=True)
         conclude(run, Exit.DONE, as_json=as_json)
     say(f"Following run {run['id']}. Ctrl-C detaches; the run goes on.", "dim", err=as_json)
     follower = Follower(client, run, as_json=as_json)

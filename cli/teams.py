@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,17 +13,23 @@ from teamrun.domain.errors import BadInputError, TeamrunError
 
 if TYPE_CHECKING:
     from teamrun.domain.team import Node
+    from teamrun.service.agent_edits import AgentEdits
+    from teamrun.service.team_views import Fill
     from teamrun.store.teams import Scope, TeamFile, TeamLibrary
 
 _global_option = click.option("--global", "is_global", is_flag=True, help="For all your projects, not only this one.")
 
 
-@click.group()
-def teams() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def teams(context: click.Context, *, as_json: bool) -> None:
     """List, check, create and delete teams.
 
     TEAM is a team's id (the name of its file), its name, or a path.
     """
+    if not context.invoked_subcommand:
+        context.invoke(list_teams, as_json=as_json)
 
 
 @teams.command("list")
@@ -33,14 +38,12 @@ def list_teams(*, as_json: bool) -> None:
     """List the project's teams, your global ones and the templates."""
     from teamrun.service.team_views import listing
 
-    found = listing(_library(), {})
+    found = listing(open_library(), {})
     rows = [team.model_dump(mode="json", exclude={"last_used"}) for team in found.teams]
 
     def render() -> None:
         table(["ID", "SCOPE", "NAME", "ABOUT"], [[t["id"], t["scope"], t["name"], _about(t)] for t in rows])
-        for fill in found.fill:
-            if fill.near:
-                say(f"There are {fill.count} {fill.what}; the limit is {fill.limit}.", "yellow")
+        _say_near_limits(found.fill)
 
     emit(rows, as_json, render)
 
@@ -50,7 +53,7 @@ def list_teams(*, as_json: bool) -> None:
 @json_option
 def show(team: str, *, as_json: bool) -> None:
     """Show a team's steps and connections."""
-    file = _library().find(team, Path.cwd())
+    file = open_library().find(team, Path.cwd())
     shown = file.team or file.require()
 
     def render() -> None:
@@ -75,8 +78,9 @@ def show(team: str, *, as_json: bool) -> None:
 def check(team: str, *, run_checks: bool, as_json: bool) -> None:
     """Report every error and warning in a team. Exits 2 on errors, and 1 if a command tried by --run fails."""
     from teamrun.domain.worst_case import most_steps
+    from teamrun.service.team_views import judgement
 
-    file = _with_conventions_checked(_library().find(team, Path.cwd()))
+    file = open_library().find(team, Path.cwd())
     trials: list[dict[str, Any]] | None = None
     if run_checks and not file.errors:
         from teamrun.cli.trial import try_checks
@@ -91,6 +95,7 @@ def check(team: str, *, run_checks: bool, as_json: bool) -> None:
         counts = f"{_count(len(file.errors), 'error')}, {_count(len(file.warnings), 'warning')}"
         say(f"{file.slug}: {counts}.", "red" if file.errors else "green")
         if most is not None:
+            _say_near_limits(judgement(file.team, file.findings).fill)
             say(f"A run takes at most {_count(most, 'agent step')} unless you add cycles.")
         if trials is not None:
             _say_trials(trials)
@@ -118,7 +123,7 @@ def rehearse(team: str, outcomes: tuple[str, ...], *, run_checks: bool, as_json:
     from teamrun.cli.following import exit_code
     from teamrun.store.project import find_project_if_any
 
-    found = _library().find(team, Path.cwd()).require()
+    found = open_library().find(team, Path.cwd()).require()
     given = rehearsal.read_outcomes(found, outcomes)
     run = rehearsal.rehearse(found, find_project_if_any(Path.cwd()), given, run_checks=run_checks, as_json=as_json)
     emit(run, as_json, lambda: rehearsal.say_result(run))
@@ -131,7 +136,9 @@ def rehearse(team: str, outcomes: tuple[str, ...], *, run_checks: bool, as_json:
 @json_option
 def new(name: str, *, is_global: bool, as_json: bool) -> None:
     """Write a small team to start from."""
-    _say_created(_library().create(name, _scope(is_global=is_global)), as_json=as_json)
+    library = open_library()
+    _refuse_replacing(library, name)
+    _say_created(library.create(name, _scope(is_global=is_global)), as_json=as_json)
 
 
 @teams.command()
@@ -141,10 +148,11 @@ def new(name: str, *, is_global: bool, as_json: bool) -> None:
 @json_option
 def duplicate(team: str, name: str | None, *, is_global: bool, as_json: bool) -> None:
     """Copy a team or a template, to edit it. Without NAME, the copy is called "<its name> copy"."""
-    library = _library()
+    library = open_library()
     original = library.find(team, Path.cwd())
-    copy = library.duplicate(original, f"{original.name} copy" if name is None else name, _scope(is_global=is_global))
-    _say_created(copy, as_json=as_json)
+    name = f"{original.name} copy" if name is None else name
+    _refuse_replacing(library, name)
+    _say_created(library.duplicate(original, name, _scope(is_global=is_global)), as_json=as_json)
 
 
 @teams.command()
@@ -153,8 +161,10 @@ def duplicate(team: str, name: str | None, *, is_global: bool, as_json: bool) ->
 @json_option
 def convert(team: str, *, is_global: bool, as_json: bool) -> None:
     """Write a Roo Code team as a native one that behaves the same, to edit it. The Roo file stays."""
-    library = _library()
-    _say_created(library.convert(library.find(team, Path.cwd()), _scope(is_global=is_global)), as_json=as_json)
+    library = open_library()
+    original = library.find(team, Path.cwd())
+    _refuse_replacing(library, original.slug)
+    _say_created(library.convert(original, _scope(is_global=is_global)), as_json=as_json)
 
 
 @teams.command()
@@ -165,8 +175,10 @@ def delete(references: tuple[str, ...], *, as_json: bool) -> None:
     from teamrun.service.team_deletion import delete_teams
     from teamrun.store.teams import Scope
 
-    library, client = _library(), Client()
+    library, client = open_library(), Client()
     files = [library.find(team, Path.cwd()) for team in references]
+    if edits := _edits_of_an_agent(library):
+        edits.refuse_deletion(files)
     deleted = delete_teams(client.home, library, files, lambda run: client.post(run_path(run, "cancel")))
 
     def render() -> None:
@@ -185,7 +197,7 @@ def delete(references: tuple[str, ...], *, as_json: bool) -> None:
 @json_option
 def restore(*, as_json: bool) -> None:
     """Bring back the templates that you deleted."""
-    files = _library().restore_templates()
+    files = open_library().restore_templates()
     message = f"Restored {', '.join(file.slug for file in files)}." if files else "No template is deleted."
     emit([_summary(file) for file in files], as_json, lambda: say(message))
 
@@ -200,28 +212,28 @@ def schema(*, as_json: bool) -> None:
     emit(value, as_json, lambda: click.echo(json.dumps(value, indent=2)))
 
 
-def _library() -> "TeamLibrary":
-    from teamrun.service.team_views import open_library
+def open_library() -> "TeamLibrary":
+    from teamrun.service import team_views
     from teamrun.store.home import Home
     from teamrun.store.project import find_project_if_any
 
-    return open_library(Home.from_environment(), find_project_if_any(Path.cwd()), os.environ)
+    return team_views.open_library(Home.from_environment(), find_project_if_any(Path.cwd()), os.environ)
 
 
-def _with_conventions_checked(file: "TeamFile") -> "TeamFile":
-    """Only a warning, since the team may be meant for another project."""
-    from teamrun.domain.validation.findings import Code, Finding, Severity
-    from teamrun.store.project import find_project_if_any
-    from teamrun.store.teams.conventions import read_conventions
+def _edits_of_an_agent(library: "TeamLibrary") -> "AgentEdits | None":
+    """An agent's shell is held to the rules of its tools."""
+    from teamrun.service.agent_edits import AgentEdits, called_from_a_run
+    from teamrun.store.home import Home
 
-    try:
-        if file.team and not file.errors and (project := find_project_if_any(Path.cwd())):
-            read_conventions(file.team, project)
-    except BadInputError as error:
-        message = f"No run can start here. {error}"
-        finding = Finding(severity=Severity.WARNING, code=Code.UNREADABLE, message=message, location=("conventions",))
-        return replace(file, findings=[finding, *file.findings])
-    return file
+    home = Home.from_environment()
+    return AgentEdits(home, library) if called_from_a_run(home) else None
+
+
+def _refuse_replacing(library: "TeamLibrary", name: str) -> None:
+    from teamrun.store.teams.library import slug_of
+
+    if edits := _edits_of_an_agent(library):
+        edits.refuse_if_live([name, slug_of(name)])
 
 
 def _scope(*, is_global: bool) -> "Scope":
@@ -275,6 +287,12 @@ def _findings(file: "TeamFile") -> list[dict[str, Any]]:
 def _say_findings(file: "TeamFile") -> None:
     for finding in file.findings:
         say(finding.describe(file.path), "red" if finding.severity == "error" else "yellow")
+
+
+def _say_near_limits(fills: list["Fill"]) -> None:
+    for fill in fills:
+        if fill.near:
+            say(f"There are {fill.count} {fill.what}; the limit is {fill.limit}.", "yellow")
 
 
 def _say_trials(trials: list[dict[str, Any]]) -> None:

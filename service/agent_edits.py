@@ -1,15 +1,30 @@
-"""Saving and deleting teams as an agent, which may not touch one that has a live run. It needs no service."""
+"""Changing teams and skills as an agent, which may not touch those of a live run. It needs no service."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.team_edits import TeamEdit, edited
 from teamrun.store.home import Home
+from teamrun.store.skills import run_that_loaded
 from teamrun.store.teams import Scope, TeamFile, TeamLibrary
 from teamrun.store.teams.library import slug_of
 from teamrun.store.teams.values import as_written
 from teamrun.store.teams_in_use import files_in_use
+
+
+def called_from_a_run(home: Home) -> bool:
+    """Whether this command comes from the shell of a run's agent. That guards against accidents only."""
+    return os.environ.get("TEAMRUN_RUN") in files_in_use(home)
+
+
+def refuse_if_loaded(home: Home, skill: Path) -> None:
+    if run := run_that_loaded(home, skill):
+        raise TeamrunError(
+            f"The live run {run} has loaded the skill {skill.parent.name}, so an agent cannot replace or delete it. "
+            "Nothing was changed. Wait until the run is finalized or cancelled, or use another name."
+        )
 
 
 class AgentEdits:
@@ -21,12 +36,12 @@ class AgentEdits:
         name = str(edit.name or edit.settings.get("name") or "")
         if not (slug := slug or slug_of(name)):
             raise BadInputError("Give `team` to change a team, or `name`, `nodes` and `edges` to create one.")
-        self._refuse_if_live([slug, name])
+        self.refuse_if_live([slug, name])
         return self._library.save(self._library.accept(edited({}, edit)), slug, scope, None, dry_run=dry_run)
 
     def change(self, file: TeamFile, edit: TeamEdit, base_revision: str | None, *, dry_run: bool) -> TeamFile:
         _refuse_unlisted(file)
-        self._refuse_if_live([file.slug, file.name, str(edit.name or edit.settings.get("name") or "")])
+        self.refuse_if_live([file.slug, file.name, str(edit.name or edit.settings.get("name") or "")])
         rewritten = not file.team and edit.nodes is not None and edit.edges is not None
         before = {"name": file.name} if rewritten else as_written(file.team or file.require())
         team = self._library.accept(edited(before, edit))
@@ -34,14 +49,17 @@ class AgentEdits:
 
     def delete(self, files: list[TeamFile]) -> None:
         """All of them, or none."""
+        self.refuse_deletion(files)
+        self._library.delete(*files)
+
+    def refuse_deletion(self, files: list[TeamFile]) -> None:
         for file in files:
             _refuse_unlisted(file)
             if file.scope is Scope.TEMPLATE:
                 raise BadInputError(f"{file.slug} is a template, which only a person can delete. Nothing was deleted.")
-            self._refuse_if_live([file.slug, file.name])
-        self._library.delete(*files)
+            self.refuse_if_live([file.slug, file.name])
 
-    def _refuse_if_live(self, names: Iterable[str]) -> None:
+    def refuse_if_live(self, names: Iterable[str]) -> None:
         """By name and in every scope, since a team of the same name would take its place at the next start."""
         wanted = {name.casefold() for name in names}
         for run, path in files_in_use(self._home).items():

@@ -1,14 +1,18 @@
 """Skills: folders that hold a `SKILL.md`. A project's skill hides a global one of the same name."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from teamrun.store.home import Home
 from teamrun.store.shelves import Kind, Shelf
 
 _NOT_COPIED = shutil.ignore_patterns(".git")
+_LOADED = ".loaded"
+_ORIGINALS = "originals"
 
 
 def list_skills(home: Home, project: Path | None) -> dict[str, Path]:
@@ -20,12 +24,38 @@ def find_skill(home: Home, project: Path | None, name: str) -> Path:
     return Shelf(home, project, Kind.SKILLS).locate(name)
 
 
+def loaded_folder(home: Home, run: str) -> Path:
+    """It holds all of a run's copies, so a console that is open may also read those of a later edit."""
+    return home.run_scratch(run) / _LOADED
+
+
+def _copy_read_only(source: str, target: str) -> None:
+    shutil.copyfile(source, target)
+    Path(target).chmod(Path(source).stat().st_mode & 0o555)
+
+
 def copies_for_run(home: Home, run: str, skills: Mapping[str, str]) -> dict[str, str]:
     """Each skill's `SKILL.md` in a copy of its folder, so that rewriting a skill changes nothing in a live run."""
     if not skills:
         return {}
-    home.run_scratch(run).mkdir(parents=True, exist_ok=True)
-    shelf = Path(tempfile.mkdtemp(prefix=".loaded-", dir=home.run_scratch(run)), Kind.SKILLS)
+    loaded_folder(home, run).mkdir(parents=True, exist_ok=True)
+    shelf = Path(tempfile.mkdtemp(dir=loaded_folder(home, run)), Kind.SKILLS)
     for name, file in skills.items():
-        shutil.copytree(Path(file).parent, shelf / name, ignore_dangling_symlinks=True, ignore=_NOT_COPIED)
+        shutil.copytree(
+            Path(file).parent,
+            shelf / name,
+            ignore=_NOT_COPIED,
+            copy_function=_copy_read_only,
+            ignore_dangling_symlinks=True,
+        )
+    shelf.with_name(_ORIGINALS).write_bytes(b"\0".join(map(os.fsencode, skills.values())))
     return {name: str(shelf / name / Path(file).name) for name, file in skills.items()}
+
+
+def run_that_loaded(home: Home, skill: Path) -> str | None:
+    """An open run that has a copy of this `SKILL.md`."""
+    for originals in sorted(home.run_scratch("").glob(f"*/{_LOADED}/*/{_ORIGINALS}")):
+        with suppress(FileNotFoundError):  # the run has just closed
+            if os.fsencode(skill) in originals.read_bytes().split(b"\0"):
+                return originals.parents[2].name
+    return None

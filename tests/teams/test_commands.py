@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 from click.testing import CliRunner
@@ -73,3 +74,20 @@ def test_outside_a_repository_teams_are_listed_and_a_path_is_checked(run, tmp_pa
     assert run("schema", "--json") == json.loads(run("schema"))
     with pytest.raises(BadInputError, match="--global"):
         run("new", "mine")
+
+
+def test_missing_conventions_are_a_warning_in_the_file_and_in_a_draft_and_a_near_limit_is_shown(run, write, library):
+    names = ["start", *(f"s{number}" for number in range(90)), "end"]
+    draft = {
+        "name": "Long",
+        "conventions": "RULES.md",
+        "nodes": [{"id": name, "kind": name if name in {"start", "end"} else "agent"} for name in names],
+        "edges": [{"from": source, "to": target} for source, target in pairwise(names)],
+    }
+    write(json.dumps(draft, indent=1), "long.json")
+
+    assert [finding.code for finding in library.check(draft)[1]] == ["no-conventions"]
+    said = run("check", "long")
+    assert "long.json:3: warning: No run can start here" in said
+    assert "There are 92 steps; the limit is 100." in said
+    assert run("--json")[0]["warnings"] == 1
