@@ -107,6 +107,8 @@ class Resources:
         self.noted: dict[tuple[str, str], str] = {}
         """A digest of the notes that an agent has posted since its last completion."""
         self.publishing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.remaking = asyncio.Lock()
+        """Parallel steps may all find that their run's worktree is gone."""
         self.executions: dict[str, tuple[int, str | None]] = {}
         self.jobs: dict[tuple[str, int, str], asyncio.Task[Result]] = {}
         self.plan: Callable[[str, int], Plan] = lru_cache(RUNS_CACHED)(lambda run, n: self.documents.get(run, Plan, n))

@@ -12,7 +12,7 @@ from teamrun.activities.shell import secrets, set_up
 from teamrun.domain import templating
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
-from teamrun.domain.run.commands import Audit, Claim, Inspect, Measure, Prepare, Restore, Result, Rewind
+from teamrun.domain.run.commands import Audit, Claim, Inspect, Measure, Prepare, Restore, Result, Rewind, Stop
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.visit import Phase
 from teamrun.domain.text import printable, shorten
@@ -47,28 +47,44 @@ def _kept_branch(resources: Resources, order: Prepare) -> str | None:
     return step.worktree and templating.fill_branch(step.worktree, values)
 
 
-def _refuse_if_taken(resources: Resources, run: str, place: Path) -> None:
+def _other_run_in(resources: Resources, run: str, place: Path) -> str | None:
     for other in resources.latest.values():
         visits = other.state.visits.values()
         if other.run != run and any(v.root == str(place) and v.phase is Phase.WORKING for v in visits):
-            raise TeamrunError(f"Run {other.run} is at work in {place}, on the same branch. Let it finish its step.")
+            return other.run
+    return None
+
+
+async def _remake(resources: Resources, order: Prepare, consoles: Stop) -> list[str]:
+    project, root = resources.project(order.run), Path(order.workspace)
+    await stop(resources, consoles)
+    async with resources.remaking:
+        gone = not await asyncio.to_thread(root.exists)
+        made = await asyncio.to_thread(git.add_worktree, project, root.name, resources.settings(order.run).base_branch)
+        await set_up(resources, order, root, fresh=gone)
+    return [f"The run's worktree was made again, on {made.branch}. It holds only work that was committed."] * gone
 
 
 @carries_out
 async def prepare_step(resources: Resources, order: Prepare) -> Result:
     workspace = Path(order.workspace)
-    if order.set_up and not order.own_checkout:
+    notes = await _remake(resources, order, order.remake) if order.remake else []
+    if order.set_up:
         await set_up(resources, order, workspace, fresh=False)
     checkpoint = await asyncio.to_thread(git.snapshot, workspace)
-    notes = [f"Git cannot take in these, so their changes are not seen: {listing(checkpoint.skipped)}"] * bool(
-        checkpoint.skipped
-    )
+    if checkpoint.skipped:
+        notes.append(f"Git cannot take in these, so their changes are not seen: {listing(checkpoint.skipped)}")
     if branch := _kept_branch(resources, order):
         checkout = await asyncio.to_thread(git.kept_worktree, workspace, branch)
-        _refuse_if_taken(resources, order.run, checkout.path)
+        if other := _other_run_in(resources, order.run, checkout.path):
+            raise TeamrunError(
+                f"Run {other} is at work in {checkout.path}, on the same branch. Let it finish its step."
+            )
     elif order.own_checkout:
         checkout = await asyncio.to_thread(git.own_checkout, order.run, order.step, checkpoint)
     else:
+        if other := _other_run_in(resources, order.run, workspace):
+            notes.append(f"Run {other} is at work in this same working tree, so not every change is this run's.")
         return Result(checkpoint=checkpoint, snapshot=checkpoint, notes=notes)
     await set_up(resources, order, checkout.path, fresh=checkout.fresh)
     before = await asyncio.to_thread(git.snapshot, checkout.path)

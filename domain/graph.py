@@ -1,9 +1,15 @@
 """Look-ups and walks over a team's graph."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from teamrun.domain.team import Edge, Node, NodeKind, Team
+
+
+def label(step: Node, among: Iterable[Node]) -> str:
+    """Its role, with its id where that alone would not tell it from another step."""
+    shared = any(other.title == step.title and other.id != step.id for other in among)
+    return f"{step.title} ({step.id})" if shared else step.title
 
 
 class Graph:

@@ -10,10 +10,11 @@ from teamrun.activities.github import GitHub
 from teamrun.agents import browser
 from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
 from teamrun.domain.errors import BadInputError
+from teamrun.domain.graph import Graph
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import Node, NodeKind, OnEnd
+from teamrun.domain.team import Node, NodeKind, OnEnd, Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.service.affording import check_budget
@@ -54,6 +55,16 @@ def _with_provider(step: Node, launch: Launch, default: str | None, settings: Se
     return step.model_copy(update={"provider": provider, "restore_conversation": restore, **foreign})
 
 
+def _without_orders(team: Team, launch: Launch) -> list[str]:
+    graph = Graph(team)
+    first = (graph.nodes[edge.target] for edge in graph.leaving(graph.of_kind(NodeKind.START)[0].id))
+    return [
+        f"The run has no task, and step {step.id} has no instructions, so its agent is told nothing to do."
+        for step in first
+        if step.kind is NodeKind.AGENT and not (launch.task.strip() or step.instructions.strip() or step.script)
+    ]
+
+
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
     project = find_project(Path(launch.folder))
     settings = load_settings(home, project)
@@ -68,6 +79,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Cleared:
     steps = team.players()
     warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
     warnings += [each.message for each in file.warnings if file.phased and each.code is Code.NO_EFFECT]
+    warnings += _without_orders(team, launch)
     warnings += check_budget(team, team.budget, env)
     if team.on_end is OnEnd.PR:
         GitHub(project, env).remote()

@@ -82,8 +82,15 @@ class Starter:
             if report := self._resources.documents.find(run, Report, part.report):
                 self._resources.documents.put(run_id(caller), report, part.report)
             part.visit = -abs(part.visit)  # the new run numbers its own visits afresh
-        gathered = {each.step: each for each in results}
-        return await self._start(inputs, caller, start_from=checkpoint, baseline=source.baseline, results=gathered)
+        return await self._start(
+            inputs,
+            caller,
+            start_from=checkpoint,
+            baseline=source.baseline,
+            results={each.step: each for each in results},
+            added_cycles=source.added_cycles,
+            raised_budget=source.raised_budget,
+        )
 
     async def _start(
         self, inputs: Inputs, caller: Caller, admit: Admit | None = None, **beginning: object

@@ -20,14 +20,15 @@ _BRANCHES = "teamrun/"
 def add_worktree(project: Path, run: str, base: str | None = None, snapshot: Snapshot | None = None) -> Worktree:
     """Cut from HEAD, from `base`, or as a fork from `snapshot`: its head plus its uncommitted work.
 
-    A second call returns the same worktree untouched; if that was deleted, its branch is checked out again.
+    A second call returns the same worktree untouched; if that was deleted, its branch is checked out again,
+    and if the branch was deleted too, as after a merge, it is cut afresh.
     """
     source = locate(project)
     site, branch = Site(source, checked_run(run)), _BRANCHES + run
     with source.exclusively(site.path):
         record = site.claim()
         if not record.ready:
-            if site.read() is None:
+            if site.read() is None or not source.resolve(f"refs/heads/{branch}"):
                 record.start, record.target = _origin(source, base, snapshot)
             build_on_branch(site, record, branch, (run, snapshot) if snapshot else None)
     return Worktree(path=str(site.path), branch=branch, target=record.target and readable(record.target))

@@ -31,6 +31,14 @@ class Claim(Job):
     do: Literal["claim"] = "claim"
 
 
+class Stop(Job):
+    """End consoles and commands, and wait until they are gone."""
+
+    do: Literal["stop"] = "stop"
+    consoles: dict[str, int] = {}
+    commands: list[str] = []
+
+
 class Prepare(Job):
     """Set up the workspace, take a checkpoint and, for a step that works apart, make its place ready."""
 
@@ -39,6 +47,9 @@ class Prepare(Job):
     workspace: str
     own_checkout: bool
     set_up: bool
+    """The workspace is a new worktree."""
+    remake: Stop | None = None
+    """The step before has removed the run's worktree. These consoles were in it, and end before it is made again."""
     revision: int = 0
     earlier: list[Gathered] = []
     """For a step with a kept worktree, whose branch may be named after them."""
@@ -75,14 +86,6 @@ class RunCheck(Job):
     cycle: int
     root: str
     check: Check
-
-
-class Stop(Job):
-    """End consoles and commands, and wait until they are gone."""
-
-    do: Literal["stop"] = "stop"
-    consoles: dict[str, int] = {}
-    commands: list[str] = []
 
 
 class Rewind(Job):

@@ -8,7 +8,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Completion
 from teamrun.domain.run.expectations import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Phase, Source, StepStatus, Visit
+from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
 from teamrun.domain.team import OnFailure
 
 _MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
@@ -76,6 +76,14 @@ def _take_back(run: Run, visit: Visit, dead_end: Visit) -> None:
         branch = fork.parent
 
 
+def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
+    if visit.step.works_apart:
+        handoff.risks.append(f"workspaceCwd was refused: {visit.step.title} works apart, and cannot move the run.")
+    else:
+        run.state.workspace = visit.root = workspace
+        run.log("workspace", f"The work has moved to {workspace}", visit.step.id)
+
+
 def _accept(run: Run, visit: Visit, event: Completion) -> str:
     step = visit.step
     source = Source(visit=visit.id, step=step.id, role=step.title, summary=event.feature_summary, report=event.report)
@@ -86,9 +94,8 @@ def _accept(run: Run, visit: Visit, event: Completion) -> str:
         handoff.flags.pop(step.check.flag, None)
     flags = f" ({describe(event.flags)})" if event.flags else ""
     run.log("completed", f"{step.title} {'failed' if event.failed else 'completed'}{flags}", step.id, source.summary)
-    if event.workspace and event.workspace != visit.root and not step.works_apart:
-        run.state.workspace = visit.root = event.workspace
-        run.log("workspace", f"The work has moved to {event.workspace}", step.id)
+    if event.workspace and event.workspace != visit.root:
+        _move(run, visit, handoff, event.workspace)
     if event.snapshot and event.snapshot.root == visit.root:
         leaving.take_snapshot(visit, handoff, event.snapshot)
     if event.failed and step.on_failure is not OnFailure.STALL:

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from teamrun.domain.graph import Graph
+from teamrun.domain.graph import Graph, label
 from teamrun.domain.model import Model
 from teamrun.domain.run.agent import Agent, Verdict
 from teamrun.domain.run.commands import Command
 from teamrun.domain.run.stalls import Reason, Trouble
 from teamrun.domain.run.state import State
 from teamrun.domain.run.visit import Phase, Visit
+from teamrun.domain.team import Node
 
 VERDICTS_KEPT = 50
 NAMES_LISTED = 20
@@ -64,6 +65,9 @@ class Run:
     def halted(self) -> bool:
         """Nothing new may start."""
         return bool(self.state.paused or self.state.closing)
+
+    def label(self, step: Node) -> str:
+        return label(step, self.state.team.nodes)
 
     def number(self) -> int:
         self.state.counter += 1

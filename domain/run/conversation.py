@@ -59,20 +59,30 @@ def roster(run: Run, reader: Agent) -> list[Teammate]:
     ]
 
 
-def _addressees(run: Run, sender: Agent, message: Message) -> list[Node]:
-    roles, reachable = _roles(run), _reachable_roles(run, sender)
-    names = {name.casefold(): steps[0] for role, steps in roles.items() for name in (*(s.id for s in steps), role)}
-    steps: dict[str, Node] = {}
-    for name in message.to or [""]:
-        step = names.get(name.strip().casefold())
-        if not step or step.title not in reachable:
-            raise RefusedError(
-                f'You cannot write to "{name}". You may write to: {", ".join(sorted(reachable)) or "nobody"}.'
-            )
-        steps[step.title] = step
+def _addresses(run: Run, sender: Agent) -> dict[str, tuple[str, Node]]:
+    """Each way to name a teammate, with what it is then called. A step stands for its role unless that has several."""
+    roles = _roles(run)
+    addresses: dict[str, tuple[str, Node]] = {}
+    for role in sorted(_reachable_roles(run, sender) & roles.keys()):
+        played_by = {step.id: agent for step in roles[role] if (agent := run.state.agent_of.get(step.id))}
+        for step in roles[role]:
+            apart = step.id in played_by and len(set(played_by.values())) > 1
+            address = (run.label(step), step) if apart else (role, roles[role][0])
+            addresses |= {step.id.casefold(): address, run.label(step).casefold(): address}
+        addresses[role.casefold()] = (role, roles[role][0])
+    return addresses
+
+
+def _addressees(run: Run, sender: Agent, message: Message) -> dict[str, Node]:
+    addresses, names = _addresses(run, sender), [name.strip() for name in message.to or [""]]
+    for name in names:
+        if name.casefold() not in addresses:
+            reachable = ", ".join(sorted(_reachable_roles(run, sender))) or "nobody"
+            raise RefusedError(f'You cannot write to "{name}". You may write to: {reachable}.')
+    steps = dict(addresses[name.casefold()] for name in names)
     if len(steps) > 1 and (message.expects_reply or not run.state.team.free_form):
         raise RefusedError("This message can go to one teammate only. Send one to each.")
-    return list(steps.values())
+    return steps
 
 
 def _name(send: Send) -> str:
@@ -99,9 +109,11 @@ def _refuse_over_budget(run: Run, sends: list[Send]) -> None:
         turn.sent = [*turn.sent, *map(_name, sends)][-SENDS_PER_SENDER:]
 
 
-def _recipient(run: Run, sender: Agent, step: Node) -> Agent:
-    """Of several agents in one role: one that awaits the sender's reply, else the last that wrote to it."""
+def _recipient(run: Run, sender: Agent, name: str, step: Node) -> Agent:
+    """Of several agents in one role: the one named, else one that awaits this reply, else the last that wrote."""
     agents = run.state.agents
+    if name != step.title:
+        return agents[run.state.agent_of[step.id]]
     asking = (agent for agent in agents.values() if agent.step.title == step.title and sender.id in agent.awaits)
     return next(asking, None) or agents.get(sender.heard_from.get(step.title, "")) or teammate(run, step)
 
@@ -109,9 +121,9 @@ def _recipient(run: Run, sender: Agent, step: Node) -> Agent:
 def on_message(run: Run, message: Message) -> str:
     sender = run.state.agents[message.agent]
     steps = _addressees(run, sender, message)
-    _refuse_over_budget(run, [Send(sender=sender.id, recipient=step.title, digest=message.digest) for step in steps])
-    for step in steps:
-        recipient = _recipient(run, sender, step)
+    _refuse_over_budget(run, [Send(sender=sender.id, recipient=name, digest=message.digest) for name in steps])
+    for name, step in steps.items():
+        recipient = _recipient(run, sender, name, step)
         recipient.heard_from[sender.step.title] = sender.id
         recipient.awaits.pop(sender.id, None)
         if message.expects_reply:
@@ -120,10 +132,6 @@ def on_message(run: Run, message: Message) -> str:
             sender.trouble = None
         delivery.send(run, recipient, Purpose.MESSAGE, text=message.id)
         run.effects.mail.append((message.id, recipient.id))
-    names = ", ".join(step.title for step in steps)
-    run.log(
-        "message",
-        f"{sender.step.title} {'asks' if message.expects_reply else 'to'} {names}",
-        sender.step.id,
-    )
+    names = ", ".join(steps)
+    run.log("message", f"{run.label(sender.step)} {'asks' if message.expects_reply else 'to'} {names}", sender.step.id)
     return f"Sent to {names}." + (" End your turn now: the reply starts your next." if message.expects_reply else "")

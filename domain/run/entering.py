@@ -2,9 +2,10 @@
 
 from teamrun.domain.run import delivery, gathering, limits, movement, questions
 from teamrun.domain.run.agent import Purpose
-from teamrun.domain.run.commands import Claim, Prepare, Result
+from teamrun.domain.run.commands import Claim, Prepare, Result, Stop
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Checkpoint
+from teamrun.domain.run.leaving import WORKSPACE_GONE
 from teamrun.domain.run.seating import seat
 from teamrun.domain.run.visit import Handoff, Phase, Visit
 from teamrun.domain.snapshot import Snapshot
@@ -36,16 +37,28 @@ def enter(run: Run, visit: Visit) -> None:
     elif (snapshot := visit.incoming.snapshot) and snapshot.root == state.workspace and not step.works_apart:
         _start(run, visit, snapshot, snapshot)
     else:
-        fresh = step.kind is NodeKind.START and state.worktree is not None
-        prepare = Prepare(
-            step=step.id,
-            revision=visit.revision,
-            workspace=state.workspace,
-            own_checkout=step.own_worktree,
-            set_up=step.own_worktree or fresh,
-            earlier=gathering.earlier_than(visit, state.results.values()) if step.worktree else [],
-        )
-        run.start_job(visit, prepare)
+        _prepare(run, visit, state.workspace)
+
+
+def _prepare(run: Run, visit: Visit, workspace: str) -> None:
+    step, worktree = visit.step, run.state.worktree
+    removed = worktree and worktree.path == workspace and WORKSPACE_GONE in visit.incoming.risks
+    prepare = Prepare(
+        step=step.id,
+        revision=visit.revision,
+        workspace=workspace,
+        own_checkout=step.own_worktree,
+        set_up=step.kind is NodeKind.START and worktree is not None,
+        remake=_close_consoles(run) if removed else None,
+        earlier=gathering.earlier_than(visit, run.state.results.values()) if step.worktree else [],
+    )
+    run.start_job(visit, prepare)
+
+
+def _close_consoles(run: Run) -> Stop:
+    """With those that a parallel step has just closed, since either step may be the first to act."""
+    delivery.close_all(run)
+    return Stop(run=run.state.run, consoles={agent.id: agent.generation for agent in run.state.agents.values()})
 
 
 def on_claimed(run: Run, result: Result) -> None:
@@ -70,6 +83,8 @@ def resume_from(run: Run, checkpoint: Checkpoint, note: str) -> None:
     """Enter a step as it was entered then. A parallel step takes its siblings along."""
     visit = checkpoint.visit
     run.state.start_from, run.state.cycles = None, dict(checkpoint.cycles)
+    if visit.step.kind is NodeKind.AGENT:  # a person may have granted that entry past the ceiling
+        run.state.added_cycles += max(0, visit.cycle - run.state.max_cycles)
     run.state.results = {each.step: each for each in gathering.earlier_than(visit, run.state.results.values())}
     handoff = movement.redirected(visit.incoming, note)
     heads = [edge.target for edge in run.graph.fallbacks(visit.branch.origin)] if visit.branch else []

@@ -1,8 +1,10 @@
 """A run from its start to its close, and going back in it."""
 
+from pathlib import Path
+
 from tests.behaviour.helpers import ANSWER, BUSY, briefed, changed, complete, ended, once_there_is, save_team, stall
 from tests.support.product import Run, chain, step, team, until
-from tests.support.repositories import contents, git
+from tests.support.repositories import contents, git, write
 
 
 def test_the_last_step_may_send_the_run_back_until_it_is_finished(product, project):
@@ -72,6 +74,16 @@ def test_a_second_run_gets_a_worktree_unless_it_shares(product, project):
     assert (project / ".worktrees" / second.id / second.id).exists()
 
 
+def test_a_run_that_is_sent_back_into_a_taken_tree_says_so(product, project):
+    first = product.start(chain(step("dev")), project, task="")
+    assert "nothing to do" in ended(first)["warnings"][0]
+    second = product.start(chain(step("dev", BUSY)), project)
+    second.until(lambda found: found["agents"])
+    first.steer("loop-back", step="dev")
+
+    assert f"Run {second.id} is at work in this same working tree" in briefed(first, "dev", 2)
+
+
 def test_an_edit_counts_only_once_it_is_applied(product, project):
     def save(words, *more):
         save_team(project, chain(step("dev"), ANSWER, step("qa", instructions=words), *more))
@@ -109,12 +121,30 @@ def test_deleting_a_team_cancels_its_runs_with_the_service_up_or_down(own_produc
     assert [run.get()["status"] for run in runs.values()] == ["cancelled", "cancelled", "waiting"]
 
 
+def test_an_agents_shell_cannot_take_away_the_team_or_a_skill_of_a_live_run(product, project):
+    write(project, {".teamrun/skills/review/SKILL.md": "Read twice.\n"})
+    save_team(project, chain(step("dev", skills=["review"]), ANSWER))
+    run = product.start("ours", project)
+    run.wait()
+
+    for command in ("skills delete review", "teams delete ours", "teams new ours --global"):
+        refusal = product.cli(*command.split(), cwd=project, env={"TEAMRUN_RUN": run.id}, code=1).stderr
+        assert run.id in refusal
+    product.cli("skills", "delete", "review", cwd=project)
+    copy = Path(run.briefs("dev")[0].partition("review: read ")[2].partition("\n")[0])
+    assert (copy.read_text(), copy.stat().st_mode & 0o222) == ("Read twice.\n", 0)
+    assert [each["id"] for each in product.json("runs", "--team", "ours", cwd=project)] == [run.id]
+
+
 def test_a_run_is_forked_and_rewound_from_before_a_step(product, project):
     steps = [step(name, {"run": f"echo {name} >> app.txt"}, role=f"Role {name}") for name in ("a", "b")]
     run = product.start(chain(*steps, step("c", {"run": "touch c"}), mode="team"), project)
     ended(run)
 
+    run.steer("add-cycles", count=2)
+    run.steer("budget", time="2h")
     fork = Run(product, run.steer("fork", step="b", env=product.env)["id"])
+    assert (fork.get()["maxCycles"], fork.get()["budget"]["time"]) == (5, 7200)
     assert ended(fork)["path"] == ["b", "c"]
     assert contents(fork.get()["workspace"]) == contents(project)
     assert "a: The scripted agent" in fork.briefs("b")[0]

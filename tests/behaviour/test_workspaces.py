@@ -139,6 +139,20 @@ def test_a_step_may_remove_its_worktree_and_a_locked_checkout_stays(product, pro
     assert (project / ".worktrees" / f"{run.id}.locker" / "app.txt").exists()
 
 
+def test_a_step_that_merges_and_removes_its_worktree_hands_over_to_the_next(product, project):
+    there = f"git -C {project}"
+    commands = [
+        "touch done && git add done && git -c user.name=A -c user.email=a@example.com commit -m Done",
+        f"{there} merge teamrun/$TEAMRUN_RUN && {there} worktree remove $PWD && {there} branch -d teamrun/$TEAMRUN_RUN",
+    ]
+    steps = step("ship", {"run": " && ".join(commands)}), step("tell", {"run": "cp done told"})
+    run = product.start(chain(*steps), project, workspace="worktree")
+
+    assert Path(ended(run)["workspace"], "told").exists()
+    assert "worktree was made again" in run.briefs("tell")[0]
+    assert run.steer("finish")["status"] == "finished"
+
+
 def test_a_checkout_that_cannot_be_made_stops_the_run(product, project):
     write(project, {".worktrees": "a file in the way\n"})
     run = product.start(chain(step("dev", {"run": "touch wrote"}, ownWorktree=True)), project)

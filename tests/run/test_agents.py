@@ -205,3 +205,31 @@ def test_a_brief_is_not_lost_with_a_host_that_dies_during_the_launch():
     world.reboot()
     world.release()
     assert world.heard("dev") == ["brief"]
+
+
+def test_a_conversation_that_will_not_reopen_is_left_for_a_new_one_with_the_whole_brief(world):
+    world.held.add(c.Open)
+    for _ in range(3):
+        world.console("dev").end(exit_code=1)
+        world.settle()
+        world.carry_out(world.todo[0])
+    world.release()
+    assert [order.conversation for order in world.asked(c.Open) if order.agent == "dev"] == [
+        None,
+        "dev-1",
+        "dev-1",
+        None,
+    ]
+    assert "on a new conversation" in world.logged("relaunched")[-1].text
+    assert (world.stall, world.host.heard[-1].assignment.step) == (None, "dev")
+
+
+def test_of_two_agents_in_one_role_either_can_be_written_to():
+    twins = {name: {"role": "Reviewer"} for name in "ab"}
+    world = World(team("start>dev>a>end", "dev>b>end", mode="team", free_form=True, **twins))
+    world.complete("dev")
+    for name in "ab":
+        world.end_turn(name)
+    assert world.send("dev", "b", text="hello").message == "Sent to Reviewer (b)."
+    assert world.send("dev", "reviewer (a)", text="hello").accepted
+    assert [agent for _, agent in world.record.mail] == [world.agent("b"), world.agent("a")]

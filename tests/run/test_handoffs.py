@@ -237,3 +237,19 @@ def test_finish_is_told_which_tree_last_passed():
     world.edit()
     world.control("finish")
     assert world.asked(c.Conclude)[0].passed_tree == "tree1"
+
+
+def test_a_step_in_its_own_checkout_cannot_move_the_run_and_the_next_is_told():
+    world = World(team(*LINE, dev={"own_worktree": True}))
+    world.complete("dev", workspace="/elsewhere")
+    assert world.view.workspace == "/project"
+    assert world.assignment("qa").incoming.risks[0].startswith("workspaceCwd was refused")
+
+
+def test_a_rewind_to_an_entry_that_a_person_granted_is_not_blocked():
+    world = World(team(*LOOP, max_cycles=1))
+    world.complete("dev")
+    world.complete("qa", ok=False)
+    world.control("handoff")
+    world.rewind("dev")
+    assert (world.view.status, world.visit("dev").cycle) == ("running", 2)
