@@ -2,9 +2,12 @@
 
 import asyncio
 import gc
+import importlib
 import os
 import socket
 import sys
+
+from pydantic import BaseModel
 
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import client as host
@@ -19,7 +22,15 @@ from teamrun.store.keys import Keys
 def start_temporal(home: Home, status: Status) -> None:
     if embedded.is_wanted(os.environ) and "temporal" not in status.supervised:
         argv = embedded.command(home, embedded.binary(home, os.environ), embedded.choose_ports(home), status.url)
-        asyncio.run(host.call(Supervise(name="temporal", argv=argv)))
+        asyncio.run(host.call(Supervise(name="temporal", argv=argv, env=embedded.ENVIRONMENT)))
+
+
+def _import_libraries() -> None:
+    """Of their hundreds of models a few are ever used, so each is built at its first use. Ours are built at once."""
+    BaseModel.model_config["defer_build"] = True
+    for name in ("fastapi", "mcp"):
+        importlib.import_module(name)
+    del BaseModel.model_config["defer_build"]
 
 
 def main() -> None:
@@ -34,6 +45,8 @@ def main() -> None:
         start_temporal(home, status)  # it boots while the rest is imported
 
         import uvloop
+
+        _import_libraries()
 
         from teamrun.api.serving import serve
 

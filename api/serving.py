@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import gc
+import linecache
 import socket
 from collections.abc import Generator
 from functools import partial
@@ -55,6 +56,7 @@ async def serve(home: Home, url: str, listener: socket.socket) -> None:
         tasks.create_task(_server(app, timeout_keep_alive=3600).serve([listener]))
         tasks.create_task(service.remote.run(partial(_serve_outside, app)))
         tasks.create_task(service.fleet.run(routes))
+        linecache.clearcache()  # pydantic has read our sources, for the descriptions of fields
         gc.freeze()
         gc.enable()
         with contextlib.suppress(ConnectionError):  # the service sees to a host that is gone, and fails no request

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from teamrun.host.processes import NO_RUN, Child, Processes, Spawned
@@ -17,9 +17,17 @@ _KILLED = {0, -signal.SIGKILL, -signal.SIGTERM}
 
 
 class Daemon:
-    def __init__(self, processes: Processes, argv: list[str], log: Path, pass_fds: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        processes: Processes,
+        argv: list[str],
+        log: Path,
+        pass_fds: Sequence[int] = (),
+        env: Mapping[str, str] | None = None,
+    ) -> None:
         self._processes = processes
         self._argv = argv
+        self._env = {**os.environ, **(env or {})}
         self._log = log
         self._pass_fds = pass_fds
         self._child: Child | None = None
@@ -59,7 +67,7 @@ class Daemon:
                 await asyncio.sleep(min(0.1 * 2 ** min(self._failures, 10), MAX_BACKOFF_SECONDS))
 
     async def _run_once(self) -> int:
-        self._child = child = self._processes.start(NO_RUN, os.environ, self._spawn)
+        self._child = child = self._processes.start(NO_RUN, self._env, self._spawn)
         started = time.monotonic()
         code = await child.exited
         if time.monotonic() - started > MAX_BACKOFF_SECONDS:

@@ -134,6 +134,8 @@ class Supervise(Model):
     op: Literal["supervise"] = "supervise"
     name: str
     argv: list[str]
+    env: dict[str, str] = {}
+    """Added to the host's own."""
 
 
 class Plain(Model):

@@ -96,7 +96,7 @@ class Server:
             case m.Supervise():
                 if request.name not in self._daemons:
                     log_file = self._home.logs / f"{request.name}.log"
-                    self._daemons[request.name] = Daemon(self._processes, request.argv, log_file)
+                    self._daemons[request.name] = Daemon(self._processes, request.argv, log_file, env=request.env)
             case m.Plain():
                 return await self._manage(request)
             case _:

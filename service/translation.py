@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-import pyte
 from pydantic import TypeAdapter
 
 from teamrun.agents import symptoms
@@ -22,6 +21,8 @@ def render(output: str) -> str:
     """The lines that a terminal would show. A CLI draws with cursor moves, so its bytes alone do not read."""
     if not output:
         return ""
+    import pyte
+
     screen = pyte.Screen(COLUMNS, ROWS)
     try:
         pyte.Stream(screen).feed(output)
