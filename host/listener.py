@@ -18,6 +18,17 @@ def _listen(port: int) -> socket.socket:
     return listener
 
 
+def reserve_port(port: int = 0) -> int:
+    """That port if it is free, or any for 0, for a program that is about to start and listen on it.
+
+    Closing a connection from the listening end leaves the port in TIME_WAIT for a minute. Meanwhile the system gives it
+    to nobody who asks for any port, while a server that names it may have it.
+    """
+    with socket.create_server((LOOPBACK, port)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
+        return int(listener.getsockname()[1])
+
+
 def listen(home: Home) -> socket.socket:
     if named := os.environ.get("TEAMRUN_PORT"):
         remedy = "Set TEAMRUN_PORT to a free port, or unset it to let teamrun choose."

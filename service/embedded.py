@@ -4,9 +4,8 @@ import json
 import os
 import platform
 import shutil
-import socket
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from filelock import FileLock
 
 from teamrun.domain.errors import BadInputError, UnavailableError
 from teamrun.domain.run.search import SEARCH_ATTRIBUTE_NAMES
-from teamrun.host.listener import LOOPBACK
+from teamrun.host.listener import LOOPBACK, reserve_port
 from teamrun.service import conda
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
@@ -94,17 +93,12 @@ def remembered_ports(home: Home) -> Ports:
     return Ports(**json.loads((home.private / "temporal-ports.json").read_bytes()))
 
 
-def _free(ports: tuple[int, int]) -> Ports:
-    with ExitStack() as stack:
-        return Ports(*(stack.enter_context(socket.create_server((LOOPBACK, port))).getsockname()[1] for port in ports))
-
-
 def choose_ports(home: Home) -> Ports:
     """The same as last time if they are free, so that what `teamrun env` printed stays true."""
     with suppress(OSError):
         last = remembered_ports(home)
-        return _free((last.grpc, last.ui))
-    ports = _free((0, 0))
+        return Ports(reserve_port(last.grpc), reserve_port(last.ui))
+    ports = Ports(reserve_port(), reserve_port())
     write_atomically(home.private / "temporal-ports.json", json.dumps(asdict(ports)))
     return ports
 

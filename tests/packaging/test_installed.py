@@ -1,12 +1,12 @@
 """teamrun installed outside the checkout. `make test` installs it first, while there is a network."""
 
 import json
-import socket
 import subprocess
 import zipfile
 
 import pytest
 
+from teamrun.host.listener import reserve_port
 from tests.packaging.install import CHECKOUT, INSTALLS, SOURCES
 from tests.support.product import Product, chain, step
 from tests.support.repositories import commit, git
@@ -49,8 +49,7 @@ def test_the_wheel_holds_one_package_and_nothing_that_git_ignores():
 
 
 def test_a_first_use_without_a_network_says_what_to_do(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        dead = f"http://127.0.0.1:{unused.getsockname()[1]}"
+    dead = f"http://127.0.0.1:{reserve_port()}"
     with Product(tmp_path / "user", env={"TEAMRUN_TEMPORAL_BINARY": "", "HTTPS_PROXY": dead}) as product:
         said = product.cli("runs", code=1).stderr
         assert "could not be fetched" in said

@@ -1,9 +1,9 @@
 """Temporal as its own users reach it: the stock CLI, and a server that teamrun did not start."""
 
-import socket
 import subprocess
 from contextlib import contextmanager
 
+from teamrun.host.listener import reserve_port
 from tests.support.product import temporal_binary, until
 
 
@@ -17,8 +17,7 @@ def stock_cli(env, *arguments, check=True):
 @contextmanager
 def separate_server(*options):
     """Yields its address."""
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = reserve_port()
     command = [temporal_binary(), "server", "start-dev", "--headless", "--ip=127.0.0.1", f"--port={port}", *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
