@@ -1,6 +1,13 @@
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.support.product import Product, new_project
+
+# The same examples each time, and no failure for being slow on a busy machine.
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -11,9 +18,9 @@ def shared_product(tmp_path_factory):
 
 @pytest.fixture
 def product(shared_product):
-    """One service for all the tests that neither kill nor configure it."""
+    """One service for all the tests that do not kill it."""
     yield shared_product
-    shared_product.dismiss_all()
+    shared_product.reset()
 
 
 @pytest.fixture

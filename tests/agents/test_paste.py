@@ -1,7 +1,7 @@
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from teamrun.agents.claude import Claude
@@ -17,7 +17,6 @@ def pasted(keys):
 
 
 @pytest.mark.parametrize("provider", [Claude(), Codex()], ids=["claude", "codex"])
-@settings(derandomize=True, deadline=None)
 @given(st.lists(FRAGMENTS | st.text(max_size=5)).map("".join))
 def test_any_text_is_one_paste_that_is_no_command(provider, text):
     body = pasted(provider.submit(f"{text} receipt-7"))

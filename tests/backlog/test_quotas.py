@@ -51,4 +51,3 @@ def test_quotas_block_a_launch_by_count_tokens_dollars_and_limit_and_tell_a_rece
         until(lambda: any(each["kind"] == "limit" for each in product.get("/api/notifications")))
         assert "claude is at its usage limit" in judge(claude, notAtLimit=True)["detail"]
         assert len(runs_in(product, project)) == 6
-        receiver.shutdown()

@@ -80,8 +80,9 @@ def test_a_stranger_who_triggers_or_backfills_a_schedule_starts_nothing(product,
     assert times[1:] == [next_time(trigger["cron"], "America/Lima", time) for time in times[:-1]]
 
     keyless(product, trigger, "trigger")
-    week = ("--start-time", "2026-01-01T00:00:00Z", "--end-time", "2026-01-14T00:00:00Z")
-    keyless(product, trigger, "backfill", *week, "--overlap-policy", "AllowAll")
+    # Two Fridays and a 13th in Lima, whatever the hour.
+    weeks = ("--start-time", "2026-01-01T00:00:00Z", "--end-time", "2026-01-15T00:00:00Z")
+    keyless(product, trigger, "backfill", *weeks, "--overlap-policy", "AllowAll")
     until(lambda: rings_answered(product, trigger) >= 4)
     assert (outcomes(product, trigger), runs_in(product, project)) == ([], [])
 

@@ -70,15 +70,14 @@ def test_a_delivery_starts_one_run_and_its_secret_is_kept_nowhere(product, proje
     ]:
         assert ok(deliver(trigger, sent, signed))["outcome"] == outcome
 
-    [started] = runs_in(product, project)
+    [started] = until(lambda: runs_in(product, project))
     run = Run(product, started["id"])
     assert run.wait()["triggeredBy"]["trigger"] == trigger["id"]
     [brief] = run.briefs("agent")
     assert "## Task\nTriage it." in brief
     assert json.loads(brief.partition("```json\n")[2].partition("\n```")[0]) == json.loads(body)
     assert secret not in json.dumps(product.get("/api/triggers"))
-    files = [path for path in product.home.root.rglob("*") if path.is_file()]
-    assert not [path for path in files if secret[6:].encode() in path.read_bytes()]
+    assert not [path for path, content in product.files().items() if secret[6:].encode() in content]
 
 
 def test_nothing_but_a_genuine_delivery_gets_in_from_outside(product, project):
@@ -105,8 +104,8 @@ def test_nothing_but_a_genuine_delivery_gets_in_from_outside(product, project):
     assert (outcomes(product, trigger), runs_in(product, project)) == ([], [])
     assert rotated["lastRefused"]
 
-    assert ok(deliver(rotated, body))["outcome"] in {"started", "pending"}
-    open_up(product)
+    ok(deliver(rotated, body))
+    until(lambda: outcomes(product, trigger) == ["started"])
 
 
 def test_a_signed_flood_stops_at_the_limit_and_floods_neither_history_nor_person(product, project):
@@ -133,3 +132,4 @@ def test_a_standard_webhook_is_taken_once_and_only_while_fresh(product, project)
     ok(product.http.post(f"/api/triggers/{trigger['id']}/resume"))
     assert ok(send())["outcome"] in {"started", "pending"}
     assert ok(send(age=5))["outcome"] == "duplicate"
+    until(lambda: "started" in outcomes(product, trigger))

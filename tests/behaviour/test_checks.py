@@ -10,10 +10,6 @@ SILENCE = 3
 """Long enough for a loaded machine to start a program."""
 
 
-def _sleepers(run):
-    return [process for process in run.processes() if process.name() == "sleep"]
-
-
 def _together(*steps):
     edges = [edge for each in steps for edge in (("start", each["id"]), (each["id"], "end"))]
     return team(steps, edges)
@@ -51,7 +47,7 @@ def test_checks_that_only_look_stuck_pass(product, project):
 
     ended(run)
     assert sorted(entry["step"] for entry in run.timeline("check-passed")) == sorted(commands)
-    assert not _sleepers(run)
+    assert not run.sleepers()
 
 
 def test_a_cut_off_kills_everything_and_takes_no_verdict(product, project, tmp_path):
@@ -70,7 +66,7 @@ def test_a_cut_off_kills_everything_and_takes_no_verdict(product, project, tmp_p
     assert held["reason"] == "check-cut-off"
     assert "cut off (no output)" in held["detail"]
     assert f"teamrun recheck {run.id}" in held["remedy"]
-    assert not _sleepers(run)
+    assert not run.sleepers()
     (tmp_path / "mended").touch()
     assert "runs again" in product.cli("recheck", run.id).stdout
     assert ended(run)["path"] == ["quiet", "noisy", "told"]
@@ -108,10 +104,10 @@ def test_checks_can_be_tried_before_a_run(own_product, project):
 def test_a_check_that_a_person_overrules_is_ended_for_good(product, project, tmp_path):
     check = f"echo ran >> {tmp_path}/runs; sleep 600"
     run = product.start(chain(step("dev", check=check), step("qa")), project)
-    until(lambda: _sleepers(run))
+    until(run.sleepers)
     run.steer("handoff", to="qa")
 
     ended(run)
-    until(lambda: not _sleepers(run))
+    until(lambda: not run.sleepers())
     run.steer("finish")
     assert (tmp_path / "runs").read_text() == "ran\n"

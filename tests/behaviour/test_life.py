@@ -31,7 +31,7 @@ def test_the_last_step_may_send_the_run_back_until_it_is_finished(product, proje
 def test_a_cancel_ends_everything_and_keeps_the_work(product, project):
     steps = step("a", {"run": "touch half.txt; sleep 600"}), step("b", check="setsid sleep 600 & sleep 600")
     run = product.start(team(steps, [("start", "a"), ("start", "b"), ("a", "end"), ("b", "end")]), project)
-    until(lambda: sum(process.name() == "sleep" for process in run.processes()) == 3)
+    until(lambda: run.sleepers() == 3)
     assert "has not reached an end" in run.refusal("finish")
     hasty = product.start(chain(step("dev", BUSY)), project, workspace="share")
 

@@ -4,12 +4,11 @@ import gzip
 import io
 import json
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 from teamrun.host.screen import append_masked
 from tests.behaviour.helpers import SUMMARY, call, calling, complete, ended, project_settings, stall
-from tests.support.product import step, team, temporal_binary
+from tests.support.product import of_the_living, step, team, temporal_binary
 
 SECRET, LOGIN = "made-up-s3cr3t-value", "made-up-account-key"
 BY_NAME, IN_A_URL = "made-up-and-named-by-no-step", "made-up-apprise-token"
@@ -23,16 +22,6 @@ def test_a_secret_is_masked_however_the_writes_split_it(tmp_path):
             while chunk := source.read(size):
                 append_masked(file, chunk, [SECRET])
         assert (tmp_path / str(size)).read_text() == f"a {'*' * 2 * len(SECRET)} made-up z"
-
-
-def files_of(product):
-    """All but the environments of open runs, which is where the secrets are meant to be."""
-    found = (path for path in product.home.root.rglob("*") if path.parent.name != "environments")
-    kept = {}
-    for path in found:
-        with suppress(OSError):  # a folder, or a file that went meanwhile
-            kept[path] = path.read_bytes() if path.is_file() else b""
-    return kept
 
 
 def backup_of(product):
@@ -75,9 +64,9 @@ def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     run.steer("resume")
     ended(run)
     assert "hook saw ****" in run.refusal("finish")
-    places = {f"{path}, while the run is open": content for path, content in files_of(product).items()}
+    places = {f"{path}, while the run is open": content for path, content in product.files().items()}
     places["a backup"] = backup_of(product)
-    places["the process list"] = " ".join(word for each in product.processes() for word in each.cmdline()).encode()
+    places["the process list"] = json.dumps(of_the_living(product.processes(), "cmdline")).encode()
     places["the report"] = json.dumps(run.get("report")).encode()
     places["a failed notification"] = product.http.post("/api/notifications/test").content
     run.steer("cancel")
@@ -86,6 +75,6 @@ def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     history = subprocess.run(show, env=product.env | product.json("env"), capture_output=True, check=True).stdout
     assert SUMMARY.encode() in history
     assert not list(product.home.private.glob("environments/*"))
-    places |= files_of(product) | {"Temporal's history": history}
+    places |= product.files() | {"Temporal's history": history}
     assert b"GITHUB_TOKEN=****" in places[product.home.recording(run.id, "dev")]
     assert [(secret, place) for secret in planted for place in places if secret.encode() in places[place]] == []

@@ -28,7 +28,7 @@ from tests.conformance.stage import (
     together,
     write,
 )
-from tests.support.product import PATIENCE, chain, team, until
+from tests.support.product import PATIENCE, chain, of_the_living, team, until
 from tests.support.repositories import git
 from tests.support.scripted_model import Text, tokens_of
 
@@ -106,7 +106,7 @@ def teamwork(cli, stage):
     }
     stage.ended = stage.play(team(steps, FAN_OUT, mode="team", freeForm=True), moves)
     stage.story = stage.run.story()
-    stage.commands = [process.cmdline() for process in stage.run.processes()]
+    stage.commands = of_the_living(stage.run.processes(), "cmdline")
     stage.product.dismiss_all()
     return stage
 
@@ -193,7 +193,7 @@ def test_tokens_are_right_or_unknown(cli, relay):
     """No less than the replies that did the work, and no more than all."""
     least = sum(map(tokens_of, relay.worked))
     if cli in METERS:
-        tokens = until(lambda: (now := relay.run.get()["usage"]["tokens"] or 0) >= least and now, least, 12)
+        tokens = until(lambda: (now := relay.run.get()["usage"]["tokens"] or 0) >= least and now, least)
         assert tokens <= sum(map(tokens_of, relay.model.requests[relay.since :]))
     else:
         assert relay.run.get()["usage"]["tokens"] is None

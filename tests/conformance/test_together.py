@@ -2,11 +2,12 @@
 
 import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
 from tests.conformance.stage import call, complete, said, staged, summary_of, together, write
+from tests.support.loopback import LoopbackServer
 from tests.support.other_clis import USUAL_CLIS
 from tests.support.product import PATIENCE, chain, team
 from tests.support.repositories import git
@@ -19,12 +20,8 @@ DIAMOND = [("start", "plan"), ("plan", "left"), ("plan", "right"), ("left", "che
 def page(tmp_path):
     (tmp_path / "site").mkdir()
     (tmp_path / "site" / "index.html").write_text(PAGE)
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    ) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
+    with LoopbackServer(partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as server:
+        yield f"{server.url}/"
 
 
 def look_at(page):

@@ -77,7 +77,7 @@ def test_each_sees_answers_cancels_and_opens_the_run_of_the_other(joined, projec
 
     assert f"Test team on {owner.folder.name}" in other.cli("runs").stdout
     until(lambda: run.id in {each["id"] for each in other.get("/api/inbox")})
-    assert afar.timeline() == run.timeline()
+    until(lambda: afar.timeline() == run.timeline())  # an agent may end its turn between the two
     assert "+two" in afar.get("diff")["patch"]
     with Terminal(other, "attach", run.id[:6], "dev") as terminal:
         terminal.shows("do the thing")

@@ -9,7 +9,7 @@ from teamrun.host import control
 from tests.fleet.network import ssh_host
 from tests.page.browser import button, chromium, field, go, visit
 from tests.support.playbook import Playbook, complete, real_product, shell, write
-from tests.support.product import Product, Run, chain, new_project, step, until
+from tests.support.product import Product, Run, chain, new_project, of_the_living, step, until
 from tests.support.terminal import Terminal
 
 ASK = {"id": "ask", "kind": "wait", "question": "Ship it?"}
@@ -145,4 +145,4 @@ def test_a_stop_there_holds_and_a_removed_host_is_forgotten(rig):
 
     near.cli("machines", "remove", "far")
     assert (len(near.get("/api/machines")), near.get("/api/runs")) == (1, [])
-    until(lambda: not [each for each in near.processes() if each.name() == "ssh"])
+    until(lambda: "ssh" not in of_the_living(near.processes(), "name"))

@@ -40,7 +40,7 @@ def test_markup_and_escapes_stay_text(page, product, project):
     shows_as_text(page.locator(".visit-body").first)
     button(page, "Check log").click()
     expect(dialog(page).locator("pre")).to_have_text(MARKUP)
-    assert page.title() == "(1) teamrun"
+    expect(page).to_have_title("(1) teamrun")
 
     page.goto("/runs")
     button(page, "Fold").click()

@@ -87,12 +87,12 @@ def draw_a_team(page, project):
     label = button(page, "qa to dev, qaPassed: false")
     x, y = middle(label)
     drag(page, (x, y), (x, y + 110))
+    until(lambda: abs(middle(label)[1] - y - 110) < 16)
     moved = middle(label)
-    assert abs(moved[1] - y - 110) < 16
     label.dblclick()
-    assert middle(label) == (x, y)
+    until(lambda: middle(label) == (x, y))
     page.keyboard.press("Control+z")
-    assert middle(label) == moved
+    until(lambda: middle(label) == moved)
     save(page)
     assert file.read_text().startswith(COMMENT)
     assert "qa to dev" in YAML().load(file)["layout"]
@@ -222,15 +222,13 @@ def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_o
     save(page)
     assert YAML().load(file)["nodes"][1]["env"] == {"HEAT": "high"}
 
-    pushes, hook = Receiver(), Receiver()
-    device = desktop(product)  # Chromium itself can subscribe only through Google's push service
-    pushes.subscribe(device)
-    go(page, "Settings")
-    field(page, "Notify").fill(f"json://{hook.place}/")
-    page.keyboard.press("Enter")
-    button(page, "Save").click()
-    expect(page.get_by_text("The settings are saved")).to_be_visible()
-    try:
+    with Receiver() as pushes, Receiver() as hook:
+        pushes.subscribe(desktop(product))  # Chromium itself can subscribe only through Google's push service
+        go(page, "Settings")
+        field(page, "Notify").fill(f"json://{hook.place}/")
+        page.keyboard.press("Enter")
+        button(page, "Save").click()
+        expect(page.get_by_text("The settings are saved")).to_be_visible()
         button(page, "New run").click()
         expect(button(page, "Start")).to_be_enabled()
         field(page, "Task").press("Control+Enter")
@@ -244,8 +242,3 @@ def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_o
         page.goto("/settings/devices")
         button(page, "Send a test").click()
         assert (pushes.push()["kind"], hook.call()["title"]) == ("test", "A test from teamrun")
-    finally:
-        product.configure({})
-        device.delete("/api/push")
-        for receiver in (pushes, hook):
-            receiver.shutdown()

@@ -32,7 +32,7 @@ _COLLISIONS = """() => {
 @pytest.fixture(scope="module")
 def runs(shared_product, tmp_path_factory):
     yield tour.furnish(shared_product, tmp_path_factory.mktemp("tour"))
-    shared_product.dismiss_all()
+    shared_product.reset()
 
 
 def faults_in_the_other_theme(page):

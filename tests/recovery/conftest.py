@@ -13,8 +13,7 @@ def battered(tmp_path_factory):
 def product(battered):
     """One home for all the tests here: each leaves it working, whatever it killed."""
     yield battered
-    battered.configure({})
-    battered.dismiss_all()
+    battered.reset()
 
 
 class Gate:

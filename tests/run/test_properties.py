@@ -10,7 +10,7 @@ from tests.run.chaos import WatchedWorld, bring_to_an_end, random_team, stir
 from tests.run.world import World
 
 EXAMPLES = int(os.environ.get("TEAMRUN_EXAMPLES", "200"))
-SEEDED = settings(max_examples=EXAMPLES, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
+SEEDED = settings(max_examples=EXAMPLES, phases=[Phase.generate])
 seeds = st.integers(0, 2**32)
 
 

@@ -5,9 +5,9 @@ import hashlib
 import io
 import json
 import tarfile
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 PACKAGE = "tinygreeting"
 """Its name in both. Python: `tinygreeting.GREETING`. Node: `require("tinygreeting")`."""
@@ -44,12 +44,11 @@ def _tarball():
     return buffer.getvalue()
 
 
-class PackageIndex(ThreadingHTTPServer):
-    """Serves inside its `with` block. `env` points pip and npm at it, and `paths` logs what they asked for."""
+class PackageIndex(LoopbackServer):
+    """`env` points pip and npm at it, and `paths` logs what they asked for."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.paths = []
         self.env = {
             "PIP_INDEX_URL": f"{self.url}/simple/",
@@ -70,17 +69,9 @@ class PackageIndex(ThreadingHTTPServer):
             f"/npm/{PACKAGE}.tgz": ("application/octet-stream", tarball),
         }
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
 
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
+class _Handler(QuietHandler):
+    def do_GET(self):  # noqa: N802
         self.server.paths.append(self.path)
         if self.path not in self.server.pages:
             self.send_error(404)
@@ -91,6 +82,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
-
-    def log_message(self, *_):
-        """Stay quiet: `PackageIndex.paths` is the log."""

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
@@ -14,6 +15,7 @@ import tomlkit
 
 from teamrun.host import control
 from teamrun.service import embedded
+from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from tests.support import repositories
 
@@ -32,6 +34,15 @@ def until(condition, what="the condition", patience=PATIENCE):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}"
         time.sleep(0.05)
     return value
+
+
+def of_the_living(processes, method):
+    """`method` of each process, less those that have ended since they were listed."""
+    answers = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            answers.append(getattr(process, method)())
+    return answers
 
 
 def step(name, *outcomes, **fields):
@@ -91,7 +102,7 @@ class Product:
             assert "Traceback" not in (text := log.read_text() if log.exists() else ""), text[-6000:]
 
     def configure(self, settings):
-        self.home.settings.write_text(tomlkit.dumps(settings))
+        write_atomically(self.home.settings, tomlkit.dumps(settings))
 
     def cli(self, *arguments, cwd=None, env=None, code=0, stdin=None):
         """Runs a command and returns it done. `code=None` takes any exit code."""
@@ -116,7 +127,8 @@ class Product:
 
     @property
     def http(self):
-        if not self._http or not control.ask(self.home, "status"):
+        status = control.ask(self.home, "status")
+        if not (self._http and status and self._http.base_url == status["url"]):  # a new host may have moved
             login = self.json("token")
             headers = {"Authorization": f"Bearer {login['token']}"}
             limits = httpx2.Limits(max_keepalive_connections=0)  # a kept connection would not outlive a kill
@@ -144,6 +156,24 @@ class Product:
     def dismiss_all(self):
         for run in self.get("/api/runs"):
             self.http.post(f"/api/runs/{run['id']}/dismiss")
+
+    def reset(self):
+        """Leaves nothing that a later test could see or be disturbed by, even after a test that failed."""
+        self.configure({})
+        self.http.put("/api/remote", json={})
+        for path in ("/api/triggers", "/api/devices"):
+            for each in self.get(path):
+                self.http.delete(f"{path}/{each['id']}")
+        self.dismiss_all()
+
+    def files(self):
+        """The bytes of every file in the home. The service may remove some while they are read."""
+        found = {}
+        for folder, _, names in os.walk(self.home.root):
+            for path in filter(Path.is_file, (Path(folder, name) for name in names)):
+                with suppress(FileNotFoundError):
+                    found[path] = path.read_bytes()
+        return found
 
     def pid(self, name):
         """Of the host, the service or temporal."""
@@ -206,7 +236,9 @@ class Run:
         """From its scripted agents' own logs: `hear`, `work`, `call N`, `reply`, `complete`, `refused`."""
         files = self.product.logs.glob(f"{self.id}-*.jsonl")
         acts = [
-            json.loads(line) | {"conversation": file.stem} for file in files for line in file.read_text().splitlines()
+            json.loads(line) | {"conversation": file.stem}
+            for file in files
+            for line in file.read_text().split("\n")[:-1]  # the last may be half written
         ]
         wanted = (act for act in acts if did in {None, act["did"]} and step in {None, act["step"]})
         return sorted(wanted, key=lambda act: act["at"])
@@ -219,3 +251,7 @@ class Run:
 
     def processes(self):
         return self.product.processes(self.id)
+
+    def sleepers(self):
+        """How many `sleep` commands it has running."""
+        return of_the_living(self.processes(), "name").count("sleep")

@@ -10,7 +10,7 @@ from teamrun.service import access
 from teamrun.store.history.database import Database
 from teamrun.store.history.devices import Devices
 from teamrun.store.keys import Keys
-from tests.support.product import chain, until
+from tests.support.product import chain, of_the_living, until
 from tests.surfaces.browsers import (
     SECOND_ADDRESS,
     bearer,
@@ -27,7 +27,7 @@ PUBLIC = "https://laptop.example.test"
 
 
 def listening(product):
-    connections = (each for process in product.processes() for each in process.net_connections("tcp"))
+    connections = (each for own in of_the_living(product.processes(), "net_connections") for each in own)
     return {tuple(each.laddr) for each in connections if each.status == psutil.CONN_LISTEN}
 
 
@@ -124,7 +124,6 @@ def test_another_port_is_taken_when_the_last_one_is_no_longer_free(product):
     open_up(product)
     with socket.create_server((SECOND_ADDRESS, last)):
         assert open_up(product, listen=SECOND_ADDRESS)["port"] != last
-    open_up(product)
 
 
 def test_nothing_more_listens_until_asked_and_the_choice_is_remembered(own_product):

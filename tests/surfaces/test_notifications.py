@@ -5,8 +5,8 @@ import os
 import queue
 import threading
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from contextlib import ExitStack
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import http_ece
 import pytest
@@ -17,6 +17,7 @@ from py_vapid import Vapid
 from teamrun.domain.notices import Notice
 from teamrun.store.history.database import Database
 from teamrun.store.history.notices import RETRY_SECONDS, Notices
+from tests.support.loopback import LoopbackServer, QuietHandler
 from tests.support.product import PATIENCE, Product, chain, step, team, until
 from tests.surfaces.browsers import desktop, own_id
 
@@ -24,15 +25,17 @@ NASTY = "Ship <b>it</b> & :smile: \x1b[2Jnow?"
 SHOWN = "Ship <b>it</b> & :smile: now?"
 
 
-class Receiver(ThreadingHTTPServer):
+class Receiver(LoopbackServer):
     """Answers with `statuses`, then with 200. A status of None keeps the caller waiting."""
 
     def __init__(self, *statuses):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         self.statuses, self.requests, self.released = list(statuses), queue.Queue(), threading.Event()
-        self.place = f"127.0.0.1:{self.server_port}"
         self.key, self.auth = ec.generate_private_key(ec.SECP256R1()), os.urandom(16)
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.released.set()
+        super().__exit__()
 
     def subscribe(self, browser):
         point = self.key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
@@ -53,8 +56,8 @@ class Receiver(ThreadingHTTPServer):
         return json.loads(self.requests.get(timeout=PATIENCE)[1])
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
+class Handler(QuietHandler):
+    def do_POST(self):  # noqa: N802
         status = self.server.statuses.pop(0) if self.server.statuses else 200
         self.server.requests.put((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
         if not status:
@@ -62,18 +65,11 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status or 200)
         self.end_headers()
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def receiver():
-    made = []
-    yield lambda *statuses: made.append(Receiver(*statuses)) or made[-1]
-    for each in made:
-        each.released.set()
-        each.shutdown()
-        each.server_close()
+    with ExitStack() as stack:
+        yield lambda *statuses: stack.enter_context(Receiver(*statuses))
 
 
 @pytest.fixture
@@ -84,10 +80,7 @@ def subscribed(product, receiver):
         service.subscribe(service.browser)
         return service
 
-    yield subscribe
-    for device in product.get("/api/devices"):
-        if device["push"]:
-            product.http.delete(f"/api/devices/{device['id']}")
+    return subscribe
 
 
 def feed(product, run):
@@ -164,10 +157,7 @@ def test_a_delivery_is_given_up_after_its_last_try(tmp_path):
 
 def test_a_test_names_the_url_that_fails_without_quoting_it(product):
     product.configure({"notify": ["nonsense://hunter2", "json://${UNSET_HOOK}"]})
-    try:
-        [notice] = product.json("notifications", "--test", code=1)
-    finally:
-        product.configure({})
+    [notice] = product.json("notifications", "--test", code=1)
     failures = " ".join(notice["failures"])
     assert "URL 1 of `notify` failed: Apprise does not understand it" in failures
     assert "${UNSET_HOOK} is not set" in failures

@@ -151,7 +151,7 @@ conditions = st.tuples(
 )
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@settings(max_examples=200)
 @given(st.lists(conditions, min_size=1, max_size=6))
 def test_a_case_is_open_exactly_when_some_flags_take_no_connection(ways):
     drawn = choice(*ways)

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from teamrun.domain.errors import BadInputError, TeamrunError
@@ -150,7 +150,6 @@ words = st.one_of(
 )
 
 
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.sampled_from(LAYOUTS), st.data())
 def test_what_is_saved_reads_back_the_same(layout, data):
     path, reader = Path("ship.yaml"), TeamReader(PROVIDERS, None)

@@ -93,7 +93,7 @@ def test_a_stranger_can_neither_read_answer_nor_complete(product, project, stran
     ]
     edges = [("start", "dev"), ("start", "other"), ("dev", "meet"), ("other", "meet"), ("meet", "end")]
     run = product.start(team(nodes, edges), project)
-    before = run.until(lambda now: now["question"])
+    before = run.until(lambda now: now["question"] and all(each["phase"] != "preparing" for each in now["steps"]))
 
     signal(stranger, run, "answer", {"text": "yes"})
     signal(stranger, run, "complete_step", {"featureSummary": SUMMARY, "step": "dev"})

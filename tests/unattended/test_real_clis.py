@@ -7,7 +7,7 @@ import pytest
 
 from bench import overhead
 from tests.support.playbook import Playbook, complete, real_product, shell
-from tests.support.product import chain, new_project, team, until
+from tests.support.product import chain, new_project, of_the_living, team, until
 from tests.support.scripted_model import USAGE, Call, Failure, Tool
 
 BOTH = ("claude", "codex")
@@ -76,8 +76,7 @@ def test_tokens_match_the_server_through_a_subagent_a_compaction_and_a_kill(prod
     run.until(
         lambda now: now["question"] and now["agents"][0]["console"] == "idle" and now["usage"]["tokens"] == served()
     )
-    for process in run.processes():
-        process.kill()
+    of_the_living(run.processes(), "kill")
     run.until(lambda now: now["agents"][0]["console"] == "closed")
     product.cli("restart")
     run.steer("answer", text="yes")
