@@ -12,7 +12,7 @@ from teamrun.activities.resources import Resources
 from teamrun.activities.results import read_results, template_values
 from teamrun.agents import scripted
 from teamrun.agents.registry import PROVIDERS
-from teamrun.domain import briefs
+from teamrun.domain import briefs, templating
 from teamrun.domain.report import Report
 from teamrun.domain.results import from_json
 from teamrun.domain.run.agent import Delivery, Purpose
@@ -40,10 +40,12 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
     }
     failed = [source.check.log for source in handoff.sources if source.check and not source.check.executed.passed]
     plan = resources.plan(run, assignment.revision)
-    results = read_results(resources, run, plan, assignment.earlier)
+    step = plan.step(assignment.step)
+    quoted = templating.uses(step.instructions, "context")  # else a brief only tells of work on other branches
+    results = read_results(resources, run, plan, [each for each in assignment.earlier if quoted or each.worktree])
     material = briefs.Material(
         results=from_json(resources.inputs(run).context) | results,
-        values=template_values(resources, run, plan, plan.step(assignment.step), results),
+        values=template_values(resources, run, plan, step, results),
         task=resources.inputs(run).task,
         reports={key: report for key, report in reports.items() if report},
         check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in failed},

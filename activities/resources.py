@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -85,6 +85,18 @@ class News:
             self._waiting.get(run, set()).discard(waiter)
 
 
+def _with_records(seen: Seen, spending: Spending | None, pull_request: PullRequest | None) -> Seen:
+    def timed(spent: Usage | None, time: Usage | None) -> Usage:
+        return (spent or Usage()).model_copy(update={"seconds": time.seconds if time else 0})
+
+    records: dict[str, object] = {"pull_request": pull_request}
+    if spending:
+        times = seen.usage_by_step
+        records["usage"] = timed(spending.total, seen.usage)
+        records["usage_by_step"] = {s: timed(spending.by_step.get(s), times.get(s)) for s in times | spending.by_step}
+    return seen.model_copy(update=records)
+
+
 class Resources:
     """Nothing here that is only in memory matters after a crash."""
 
@@ -112,7 +124,7 @@ class Resources:
         self.executions: dict[str, tuple[int, str | None]] = {}
         self.jobs: dict[tuple[str, int, str], asyncio.Task[Result]] = {}
         self.plan: Callable[[str, int], Plan] = lru_cache(RUNS_CACHED)(lambda run, n: self.documents.get(run, Plan, n))
-        self.inputs: Callable[[str], Inputs] = lru_cache(RUNS_CACHED)(lambda run: self.documents.get(run, Inputs))
+        self.inputs = lru_cache(RUNS_CACHED)(lambda run: self.documents.get(run, Inputs))
 
     def project(self, run: str) -> Path:
         return Path(self.inputs(run).folder)
@@ -122,17 +134,12 @@ class Resources:
 
     def with_records(self, seen: Seen) -> Seen:
         """With what is kept beside the workflow: tokens, cost and the pull request."""
-        spending, times = self.spending(seen.id), seen.usage_by_step
+        return self.each_with_records([seen])[0]
 
-        def timed(spent: Usage | None, time: Usage | None) -> Usage:
-            return (spent or Usage()).model_copy(update={"seconds": time.seconds if time else 0})
-
-        records = {
-            "usage": timed(spending.total, seen.usage),
-            "usage_by_step": {s: timed(spending.by_step.get(s), times.get(s)) for s in times | spending.by_step},
-            "pull_request": self.documents.find(seen.id, PullRequest),
-        }
-        return seen.model_copy(update=records)
+    def each_with_records(self, runs: Sequence[Seen]) -> list[Seen]:
+        ids = [run.id for run in runs]
+        spent, opened = self.documents.of_runs(ids, Spending), self.documents.of_runs(ids, PullRequest)
+        return [_with_records(run, spent.get(run.id), opened.get(run.id)) for run in runs]
 
     def settings(self, run: str) -> Settings:
         return load_settings(self.home, self.project(run))

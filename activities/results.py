@@ -11,8 +11,8 @@ from teamrun.domain.team import Node
 
 
 def read_results(resources: Resources, run: str, plan: Plan, gathered: Sequence[Gathered]) -> Results:
-    found = {each.report: resources.documents.find(run, Report, each.report) for each in gathered if each.report}
-    return by_phase(plan.team, gathered, {key: report for key, report in found.items() if report})
+    keys = [each.report for each in gathered if each.report]
+    return by_phase(plan.team, gathered, resources.documents.several(run, Report, keys) if keys else {})
 
 
 def template_values(resources: Resources, run: str, plan: Plan, step: Node, results: Results) -> dict[str, str]:

@@ -28,7 +28,8 @@ def _way_out(graph: Graph, step: Node) -> Flags:
 
     flags: Flags = {}
     for _ in graph.nodes:
-        edge = min(graph.leaving(step.id), key=remoteness)
+        ways = graph.leaving(step.id)
+        edge = min(ways, key=remoteness) if ways[1:] else ways[0]
         flags = {term.flag: term.equals for term in edge.when} | flags
         if (step := graph.nodes[edge.target]).kind not in {NodeKind.JOIN, NodeKind.WAIT}:
             break

@@ -1,5 +1,6 @@
-"""Routes that start runs and look at them."""
+"""Routes that start runs and look at them. Those that read much do so in a thread: hand-offs share the loop."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,7 @@ from teamrun.domain.results import Results
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import Team
 from teamrun.service.lookout import ENTRIES_PER_PAGE, Changes, DiffView
+from teamrun.service.moves import follow_move
 from teamrun.service.starting import Caller
 from teamrun.service.tools import NotesPage, page_of_notes
 from teamrun.store.history.documents import Letter
@@ -76,7 +78,9 @@ async def list_runs(  # noqa: PLR0913 - the route's parameters
     here: Here = False,
 ) -> list[RunDetail]:
     """Newest first."""
-    ours = service.lookout.listing(project, team, limit, dismissed=dismissed)
+    if project:
+        await follow_move(service.resources, Path(project))
+    ours = await asyncio.to_thread(service.lookout.listing, project, team, limit, dismissed=dismissed)
     return ours if here else (await service.fleet.listing(ours, project, team))[:limit]
 
 
@@ -84,7 +88,7 @@ async def list_runs(  # noqa: PLR0913 - the route's parameters
 async def inbox(service: TheService, *, here: Here = False) -> list[RunDetail]:
     """The runs that need a person."""
     theirs = [] if here else await service.fleet.inbox()
-    return [*service.lookout.inbox(), *theirs]
+    return [*await asyncio.to_thread(service.lookout.inbox), *theirs]
 
 
 @router.get("/runs/{run}")
@@ -105,19 +109,19 @@ async def follow_run(
 
 
 @router.get("/runs/{run}/timeline")
-async def timeline(service: TheService, run: RunId, after: Count = 0) -> list[NumberedEntry]:
+def timeline(service: TheService, run: RunId, after: Count = 0) -> list[NumberedEntry]:
     """Up to 1,000 entries. Ask again after the last one's id."""
     return service.resources.runs.timeline(run, after, ENTRIES_PER_PAGE)
 
 
 @router.get("/runs/{run}/steps")
-async def steps(service: TheService, run: RunId) -> list[StepRecord]:
+def steps(service: TheService, run: RunId) -> list[StepRecord]:
     """Each entry into a step, with what it was handed and what it reported."""
     return [StepRecord(visit=visit, report=report) for visit, report in visits_with_reports(service.resources, run)]
 
 
 @router.get("/runs/{run}/results", response_model_exclude_defaults=True)
-async def results(service: TheService, run: RunId) -> Results:
+def results(service: TheService, run: RunId) -> Results:
     """The last result of each agent step, by phase."""
     return service.lookout.results(run)
 
@@ -139,7 +143,7 @@ async def notes(service: TheService, run: RunId, page: Annotated[NotesPage, Quer
 
 
 @router.get("/runs/{run}/messages")
-async def messages(service: TheService, run: RunId) -> list[Letter]:
+def messages(service: TheService, run: RunId) -> list[Letter]:
     return service.resources.documents.letters(run)
 
 

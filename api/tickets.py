@@ -1,5 +1,6 @@
 """Routes about tickets."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from pydantic import Field
 from teamrun.api.dependencies import TheService
 from teamrun.api.guard import visitor_of
 from teamrun.api.projects import FOLDER
+from teamrun.api.runs import Count
 from teamrun.domain.backlog.importing import read_tickets
 from teamrun.domain.backlog.tickets import BatchOrder, Column, TicketChange, TicketDraft
 from teamrun.domain.errors import BadInputError
@@ -21,6 +23,7 @@ from teamrun.store.history.runs import RunDetail
 from teamrun.store.project import find_project
 
 router = APIRouter(prefix="/api/tickets", tags=["tickets"])
+TICKETS_PER_PAGE = 100
 _ANY_FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}}
 
 
@@ -52,6 +55,11 @@ class ImportOptions(Model):
     worktree: bool = False
 
 
+class TicketPage(Model):
+    total: int
+    tickets: list[TicketView]
+
+
 class StartTicket(TicketStart, Caller):
     pass
 
@@ -63,7 +71,17 @@ class StartBatch(BatchOrder, Caller):
 @router.get("")
 async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> list[TicketView]:
     """Oldest first."""
-    return service.backlog.board.listing(project, column)
+    return await service.backlog.board.listing(project, column)
+
+
+@router.get("/page")
+async def page_of_tickets(
+    service: TheService, project: OfProject, column: Column | None = None, offset: Count = 0
+) -> TicketPage:
+    """The same, 100 at a time."""
+    board = service.backlog.board
+    tickets = await board.listing(project, column, offset, TICKETS_PER_PAGE)
+    return TicketPage(total=board.tickets.count(str(project), column), tickets=tickets)
 
 
 @router.post("")
@@ -79,7 +97,7 @@ async def import_tickets(
     """The body is the JSON file as it is. Tickets that were imported before are left alone."""
     if options.team and options.agent:
         raise BadInputError("Name a team or an agent, not both.")
-    drafts = read_tickets(await request.body(), options.column)
+    drafts = await asyncio.to_thread(read_tickets, await request.body(), options.column)
     for _, draft in drafts:
         draft.worktree |= options.worktree
         if not draft.assignee:
@@ -88,7 +106,7 @@ async def import_tickets(
 
 
 @router.get("/batch")
-async def show_batch(service: TheService, project: OfProject) -> BatchView | None:
+def show_batch(service: TheService, project: OfProject) -> BatchView | None:
     """The column that is being worked through, or that last was."""
     return service.backlog.batches.show(project)
 

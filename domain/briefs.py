@@ -15,6 +15,7 @@ from teamrun.domain.snapshot import Change
 from teamrun.domain.team import Mode, Node, OnFailure
 
 FILES_LISTED = 200
+NOTES_COUNTED = 100
 READ_ONLY = (
     "This step is read-only: do not edit, commit, push or write to the repository, not through the shell either. "
     "Reading, git diff, running tests and the team tools are fine."
@@ -69,7 +70,8 @@ def message(sender: str, body: str, *, expects_reply: bool) -> str:
 
 
 def notes_waiting(count: int) -> str:
-    return f"The team has {count} new note{'s' * (count > 1)}: read with team_read_notes." if count else ""
+    many = f"{count}{' or more' * (count >= NOTES_COUNTED)} new note{'s' * (count > 1)}"
+    return f"The team has {many}: read with team_read_notes." if count else ""
 
 
 def introduction(plan: Plan, step: Node, task: str) -> str:

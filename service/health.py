@@ -1,5 +1,6 @@
 """How this machine is doing, for a probe and for Prometheus."""
 
+import asyncio
 import shutil
 from collections import Counter
 from collections.abc import Mapping
@@ -46,12 +47,13 @@ async def metrics(service: Service) -> bytes:
         for each, value in values.items():
             family.labels(each).set(value)
 
-    runs, now = [service.lookout.detail(run.id) for run in resources.runs.open()], datetime.now(UTC)
+    runs, now = await asyncio.to_thread(service.lookout.open), datetime.now(UTC)
     stalls = [stall for run in runs for stall in run.stalls]
     reasons = Counter(stall.reason for stall in stalls)
     consoles = Counter(agent.console for run in runs for agent in run.agents)
     gauge("healthy", "1 while nothing on this machine keeps runs from moving.", (await health(service)).ok)
-    gauges("runs", "Runs on record.", "status", {str(k): n for k, n in Upkeep(resources.database).counts().items()})
+    counts = await asyncio.to_thread(Upkeep(resources.database).counts)
+    gauges("runs", "Runs on record.", "status", {str(status): count for status, count in counts.items()})
     gauge("runs_needing_a_person", "Runs in the inbox.", sum(run.needs_person for run in runs))
     gauges("stalls", "Stalls of open runs.", "reason", {reason: reasons[reason] for reason in Reason})
     gauge("oldest_stall_seconds", "Its age.", max(((now - each.since).total_seconds() for each in stalls), default=0))

@@ -1,6 +1,7 @@
 """Looking at runs."""
 
 import asyncio
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,6 +26,7 @@ from teamrun.workflows.team_run import TeamRun
 ENTRIES_PER_PAGE = 1000
 QUERY_SECONDS = 10
 MAX_DIFF_BYTES = 64 * 2**20
+DIFF_KEPT_SECONDS = 120
 
 
 class Changes(Model):
@@ -45,20 +47,29 @@ class Lookout:
         self._resources = resources
         self._link = link
         self._reconciler = reconciler
+        self._last_diff: dict[tuple[str, str], DiffView] = {}
 
     def resolve(self, prefix: str) -> str:
         return prefix if prefix in self._resources.latest else self._resources.runs.resolve(prefix)
 
     def detail(self, run: str) -> RunDetail:
-        return self._resources.with_records(self._current(self._resources.runs.detail(run)))
+        return self._whole([self._resources.runs.detail(run)])[0]
+
+    def details(self, runs: Iterable[str]) -> dict[str, RunDetail]:
+        """Those that exist, by id."""
+        return {run.id: run for run in self._whole(self._resources.runs.details(runs))}
 
     def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
-        runs = self._resources.runs.listing(project, team, limit, dismissed=dismissed)
-        return [self._resources.with_records(self._current(run)) for run in runs]
+        return self._whole(self._resources.runs.listing(project, team, limit, dismissed=dismissed))
+
+    def open(self) -> list[RunDetail]:
+        return self._whole(self._resources.runs.open())
 
     def inbox(self) -> list[RunDetail]:
-        runs = map(self._current, self._resources.runs.open())
-        return [self._resources.with_records(run) for run in runs if run.needs_person]
+        return [run for run in self.open() if run.needs_person]
+
+    def _whole(self, runs: list[RunDetail]) -> list[RunDetail]:
+        return self._resources.each_with_records([self._current(run) for run in runs])
 
     def _current(self, detail: RunDetail) -> RunDetail:
         """With what the database could not be told."""
@@ -146,7 +157,8 @@ class Lookout:
             raise BadInputError("A cycle belongs to a step. Name the step too.")
         step = step and self.step_named(run, step)
         state, last = self.recorded_state(run), self._resources.documents.find(run, Snapshot)
-        visits = [v for v in self._resources.runs.visits(run, step) if v.before and cycle in {None, v.cycle}]
+        every_visit = await asyncio.to_thread(self._resources.runs.visits, run, step)
+        visits = [v for v in every_visit if v.before and cycle in {None, v.cycle}]
         if step and not visits:
             raise NotFoundError(
                 f'"{step}" has not run{f" a cycle {cycle}" if cycle else ""}. Name an agent step on the path.'
@@ -160,8 +172,14 @@ class Lookout:
         return await self.between(run, state.baseline, after)
 
     async def between(self, run: str, before: Snapshot, after: Snapshot) -> DiffView:
-        diff = await asyncio.to_thread(git.diff, self._resources.project(run), before, after, MAX_DIFF_BYTES)
-        return DiffView(changed_files=diff.changes, patch=diff.patch)
+        """The last one is kept for a while, since an agent reads it page by page."""
+        trees = (before.tree, after.tree)
+        if not (found := self._last_diff.get(trees)):
+            diff = await asyncio.to_thread(git.diff, self._resources.project(run), before, after, MAX_DIFF_BYTES)
+            self._last_diff.clear()
+            self._last_diff[trees] = found = DiffView(changed_files=diff.changes, patch=diff.patch)
+            asyncio.get_running_loop().call_later(DIFF_KEPT_SECONDS, self._last_diff.pop, trees, None)
+        return found
 
 
 async def _latest(root: str, at_close: Snapshot | None) -> Snapshot | None:

@@ -46,9 +46,9 @@ async def _clear_repository(resources: Resources, run: str, pruning: Pruning) ->
 async def prune(resources: Resources, pruning: Pruning) -> Pruned:
     """A run's row goes last, so a prune that is cut short can be repeated."""
     upkeep, pruned = Upkeep(resources.database), Pruned()
-    forks = upkeep.forks()
-    for run in upkeep.closed_before(datetime.now(UTC) - timedelta(days=pruning.older_than_days)):
-        if staying := [fork for fork in forks.get(run, []) if fork not in pruned.runs]:
+    moment = datetime.now(UTC) - timedelta(days=pruning.older_than_days)
+    for run in await asyncio.to_thread(upkeep.closed_before, moment):
+        if staying := [fork for fork in upkeep.forks(run) if fork not in pruned.runs]:
             pruned.kept[run] = f"Its fork {staying[0]} stays, and builds on its checkpoints."
             continue
         try:

@@ -8,7 +8,7 @@ from teamrun.activities.git.errors import GitError, WorkspaceMissingError
 from teamrun.activities.git.kept import kept_worktree
 from teamrun.activities.git.merges import merge_worktree
 from teamrun.activities.git.places import Layout, layout, worktree_of
-from teamrun.activities.git.refs import keep
+from teamrun.activities.git.refs import keep, runs_with_refs
 from teamrun.activities.git.snapshots import snapshot
 from teamrun.activities.git.undo import Rewound, restore, rewind
 from teamrun.activities.git.worktrees import add_worktree, has_worktree, remove_worktree
@@ -36,6 +36,7 @@ __all__ = [
     "remove_worktree",
     "restore",
     "rewind",
+    "runs_with_refs",
     "snapshot",
     "workspace_environment",
     "worktree_of",

@@ -4,7 +4,8 @@ They point at trees and blobs, which `git log --all` passes over. Only a commit 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.details import read_details
@@ -23,6 +24,16 @@ def checked_run(run: str) -> str:
 
 def namespace(run: str) -> str:
     return f"refs/teamrun/{checked_run(run)}"
+
+
+@explained
+def runs_with_refs(project: Path, runs: Iterable[str]) -> set[str]:
+    """Those of `runs` that left a ref in this repository. `project` must be the top of a checkout."""
+    repository = locate(project)
+    if repository.root != project:
+        return set()
+    refs = repository.line("for-each-ref", "--format=%(refname:lstrip=2)", *map(namespace, runs))
+    return {ref.partition("/")[0] for ref in refs.split()}
 
 
 @explained

@@ -9,7 +9,6 @@ from teamrun.cli.tickets import here, ticket_path
 from teamrun.domain.backlog.tickets import Assignee, Column, TicketDraft
 from teamrun.domain.model import Model
 
-PAGE = 100
 _LISTED = ("id", "title", "column", "team", "agent", "worktree")
 
 
@@ -37,8 +36,8 @@ def _listed(ticket: Json) -> Json:
 
 def backlog_list(call: Call, wanted: ListTickets) -> Json:
     """The project's tickets, oldest first, 100 at a time. `run` is the id of a ticket's live run."""
-    tickets = call.client.send("GET", here("/api/tickets", column=wanted.column))
-    return {"total": len(tickets), "tickets": [_listed(each) for each in tickets[wanted.offset :][:PAGE]]}
+    page = call.client.send("GET", here("/api/tickets/page", column=wanted.column, offset=wanted.offset))
+    return {"total": page["total"], "tickets": [_listed(each) for each in page["tickets"]]}
 
 
 def backlog_create(call: Call, draft: TicketDraft) -> Json:

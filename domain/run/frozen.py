@@ -22,7 +22,7 @@ def _reader(kind: type[Model], kept: int) -> Callable[[object], object]:
 
 
 def _as_text(part: Model) -> str:
-    return part.model_dump_json()
+    return part.model_dump_json(exclude_defaults=True)
 
 
 _AS_TEXT = PlainSerializer(_as_text, when_used="json")

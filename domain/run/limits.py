@@ -99,9 +99,9 @@ def _hand_over(run: Run, agent: Agent, visit: Visit) -> None:
 
 
 def fall_back(run: Run) -> None:
-    for agent in list(run.state.agents.values()):
+    for agent in [agent for agent in run.state.agents.values() if agent.queue]:
         visit = run.working_visit(agent)
-        stuck = agent.queue and not (agent.in_turn or agent.sent or run.halted)
+        stuck = not (agent.in_turn or agent.sent or run.halted)
         if visit and stuck and take_fallback(run, visit):
             _hand_over(run, agent, visit)
 

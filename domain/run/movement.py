@@ -79,7 +79,11 @@ def stop_working(run: Run, visit: Visit) -> None:
     awaited = {name for asker in run.state.agents.values() for name in asker.awaits}
     for other in run.state.agents.values():  # `attention` names again whatever still holds
         reason = other.trouble and other.trouble.reason
-        if reason in settled and other.id not in awaited and (reason is Reason.NO_REPLY or not run.working_visit(other)):
+        if (
+            reason in settled
+            and other.id not in awaited
+            and (reason is Reason.NO_REPLY or not run.working_visit(other))
+        ):
             other.trouble = None
 
 

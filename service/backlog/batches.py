@@ -69,9 +69,8 @@ class Batches:
         has_room = sum(_holds_a_place(run) for _, run in live) < batch.parallel
         to_finish = batch.finish and any(_at_its_end(run) and not item.problem for item, run in live)
         moving = any(run.moving for _, run in live) or (queued and has_room) or to_finish
-        runs = self._resources.runs
-        started = {item.run: runs.detail(item.run) for item in batch.items if item.run and runs.exists(item.run)}
-        return BatchView(**dict(batch), moving=moving, runs=started)
+        started = self._resources.runs.details(item.run for item in batch.items if item.run)
+        return BatchView(**dict(batch), moving=moving, runs={run.id: run for run in started})
 
     async def begin(self, folder: Path, order: BatchOrder, caller: Caller) -> BatchView | None:
         """It takes the place of the project's last batch, whose live runs count as its own."""
@@ -82,7 +81,7 @@ class Batches:
             last = self._tickets.batch(str(project))
             if not last or last.id != digest(caller.id):
                 items = [BatchItem(ticket=item.ticket, run=item.run) for item, _ in (self._live(last) if last else [])]
-                items += [BatchItem(ticket=t.id) for t in self._board.listing(project, order.column) if not t.run]
+                items += [BatchItem(ticket=t.id) for t in await self._board.listing(project, order.column) if not t.run]
                 if order.column is Column.DONE or not items:
                     raise BadInputError(f"There is nothing to work on in {order.column}. See `teamrun tickets`.")
                 batch = Batch(**dict(order), id=digest(caller.id), project=str(project), items=items)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from teamrun.activities import git
@@ -13,6 +14,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.team import HandoffMode
 from teamrun.service.backlog import assignees
 from teamrun.service.lookout import Lookout
+from teamrun.service.moves import follow_move
 from teamrun.service.starting import Caller, Starter, TicketTakenError, run_id
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.history.tickets import Tickets
@@ -47,6 +49,12 @@ class TicketStart(Assignee):
     triggered_by: TriggeredBy = TriggeredBy()
 
 
+def _view(ticket: Ticket, last: RunDetail | None) -> TicketView:
+    if last and not last.status.closed:
+        return TicketView(**dict(ticket) | {"column": Column.DOING}, run=last, last_run=None)
+    return TicketView(**dict(ticket), run=None, last_run=last)
+
+
 class Board:
     def __init__(self, resources: Resources, lookout: Lookout, starter: Starter) -> None:
         self._resources = resources
@@ -54,21 +62,21 @@ class Board:
         self._starter = starter
         self.tickets = Tickets(resources.database)
 
-    def _view(self, ticket: Ticket, run: str | None) -> TicketView:
-        last = self._lookout.detail(run) if run else None
-        if last and not last.status.closed:
-            return TicketView(**dict(ticket) | {"column": Column.DOING}, run=last, last_run=None)
-        return TicketView(**dict(ticket), run=None, last_run=last)
+    def _views(self, tickets: list[Ticket]) -> list[TicketView]:
+        last = self.tickets.last_runs(tickets)
+        runs = self._lookout.details(last.values())
+        return [_view(ticket, runs.get(last.get(ticket.id, ""))) for ticket in tickets]
 
     def show(self, ticket: str) -> TicketView:
         found = self.tickets.get(ticket)
         last = self._resources.runs.last_of_ticket(found.id)
-        return self._view(found, last.id if last else None)
+        return _view(found, self._lookout.detail(last.id) if last else None)
 
-    def listing(self, project: Path, column: Column | None = None) -> list[TicketView]:
-        runs = self.tickets.last_runs(str(project))
-        views = (self._view(ticket, runs.get(ticket.id)) for ticket in self.tickets.listing(str(project)))
-        return [view for view in views if column in {None, view.column}]
+    async def listing(
+        self, project: Path, column: Column | None = None, offset: int = 0, limit: int | None = None
+    ) -> list[TicketView]:
+        await follow_move(self._resources, project)
+        return await asyncio.to_thread(lambda: self._views(self.tickets.listing(str(project), column, offset, limit)))
 
     async def add(self, folder: Path, drafts: Sequence[tuple[str, TicketDraft]]) -> Added:
         """Each draft comes with a key, under which it is added once."""
@@ -76,10 +84,9 @@ class Board:
         named = {(draft.team, draft.agent): draft for _, draft in drafts}
         found = {who: await asyncio.to_thread(assignees.checked, home, project, named[who], folder) for who in named}
         drafts = [(key, draft.model_copy(update=found[draft.team, draft.agent])) for key, draft in drafts]
-        tickets, new = self.tickets.add(str(project), drafts)
+        ids, new = self.tickets.add(str(project), drafts)
         self._resources.news.publish("")
-        runs = self.tickets.last_runs(str(project))
-        return Added(tickets=[self._view(ticket, runs.get(ticket.id)) for ticket in tickets], new=new)
+        return Added(tickets=await asyncio.to_thread(lambda: self._views(self.tickets.several(ids))), new=new)
 
     async def _assignment(self, ticket: Ticket, who: Assignee) -> dict[str, str | None]:
         project = Path(ticket.project)
@@ -138,11 +145,11 @@ class Board:
         """The column's oldest that is free. `team` or `agent` takes one that has none."""
         if self._resources.runs.exists(run := run_id(caller)):  # the request is being sent again
             return self._lookout.detail(run)
-        for ticket in self.listing(project, column):
-            if not ticket.run and (ticket.assignee or start.assignee):
-                own = start.model_copy(update={"team": None, "agent": None}) if ticket.assignee else start
-                try:
-                    return await self.start(ticket.id, own, caller)
-                except TicketTakenError:
-                    continue
+        # Most often the first will do. Pages would shift while other callers take tickets.
+        for limit in (1, None):
+            for ticket in await self.listing(project, column, limit=limit):
+                if not ticket.run and (ticket.assignee or start.assignee):
+                    own = start.model_copy(update={"team": None, "agent": None}) if ticket.assignee else start
+                    with suppress(TicketTakenError):
+                        return await self.start(ticket.id, own, caller)
         raise NotFoundError(f"No ticket in {column} is free and has a team or an agent. Add or assign one.")

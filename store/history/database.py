@@ -1,11 +1,16 @@
-"""Opening the database, and naming the cause when it fails."""
+"""Opening the database, and naming the cause when it fails.
 
+Any thread may read. Only the service's event loop writes, so no two writers meet.
+"""
+
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, create_engine, event, inspect, text
+from sqlalchemy import ColumnElement, Connection, create_engine, event, func, inspect, select, text
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
@@ -14,6 +19,11 @@ from teamrun.domain.errors import UnavailableError
 REVISION = "0001"
 """The newest migration. Knowing it spares each start the import of Alembic."""
 MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+def among(column: ColumnElement[Any], values: Iterable[str | int]) -> ColumnElement[bool]:
+    """Like `in_`, for any number of values: they are one parameter."""
+    return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value")))
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

@@ -1,10 +1,10 @@
 """Whole values that belong to a run and are looked up by key: inputs, plans, reports, messages, verdicts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import TypeVar
 
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Column, ColumnElement, Connection, bindparam, insert, select
 
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Inputs, Plan
@@ -15,7 +15,7 @@ from teamrun.domain.run.agent import Verdict
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.usage import Entry, Spending
 from teamrun.store.history import tables
-from teamrun.store.history.database import Database
+from teamrun.store.history.database import Database, among
 from teamrun.store.history.ledgers import Transcript
 
 
@@ -64,9 +64,20 @@ class Documents:
                 write(connection, run, key, document)
 
     def every(self, run: str, kind: type[Document]) -> list[Document]:
-        query = select(_columns.body).where(_columns.run == run, _columns.kind == _KINDS[kind])
+        return list(self._by(_columns.key, kind, _columns.run == run).values())
+
+    def several(self, run: str, kind: type[Document], keys: Iterable[str]) -> dict[str, Document]:
+        """By key."""
+        return self._by(_columns.key, kind, _columns.run == run, among(_columns.key, keys))
+
+    def of_runs(self, runs: Iterable[str], kind: type[Document]) -> dict[str, Document]:
+        """By run, for a kind that a run has one of."""
+        return self._by(_columns.run, kind, among(_columns.run, runs))
+
+    def _by(self, name: Column[str], kind: type[Document], *conditions: ColumnElement[bool]) -> dict[str, Document]:
+        query = select(name, _columns.body).where(_columns.kind == _KINDS[kind], *conditions)
         with self._transaction() as connection:
-            return [kind.model_validate_json(body) for body in connection.scalars(query)]
+            return {key: kind.model_validate_json(body) for key, body in connection.execute(query)}
 
     def find(self, run: str, kind: type[Document], key: object = "") -> Document | None:
         with self._transaction() as connection:
@@ -78,10 +89,11 @@ class Documents:
             return document
         raise NotFoundError(f"The database holds no {_KINDS[kind]} {key} for run {run}.")
 
-    def letters(self, run: str, agent: str | None = None) -> list[Letter]:
+    def letters(self, run: str, agent: str | None = None, last: int | None = None) -> list[Letter]:
         """The messages that were accepted, oldest first."""
         mail = tables.mail.c
-        query = select(mail.message).where(mail.run == run, *[mail.agent == agent] * bool(agent)).order_by(mail.id)
+        query = select(mail.message).where(mail.run == run, *[mail.agent == agent] * bool(agent))
         with self._transaction() as connection:
-            keys = dict.fromkeys(connection.scalars(query))
-        return [self.get(run, Letter, key) for key in keys]
+            keys = connection.scalars(query.order_by(mail.id.desc()).limit(last)).all()
+        found = self.several(run, Letter, keys)
+        return [found[key] for key in dict.fromkeys(reversed(keys))]

@@ -2,17 +2,19 @@
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
+from teamrun.domain.briefs import NOTES_COUNTED
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
 
 _notes, _readers = tables.notes.c, tables.readers.c
 # Built once, because every brief asks it.
 _READ_TO = select(_readers.read_to).where(_readers.run == bindparam("run"), _readers.agent == bindparam("agent"))
-_UNREAD = select(func.count()).where(
+_OF_OTHERS = select(_notes.start).where(
     _notes.run == bindparam("run"),
     _notes.author != bindparam("agent"),
     _notes.start >= func.coalesce(_READ_TO.scalar_subquery(), 0),
 )
+_UNREAD = select(func.count()).select_from(_OF_OTHERS.limit(NOTES_COUNTED).subquery())
 
 
 def _length(connection: Connection, run: str) -> int:
@@ -34,10 +36,11 @@ class Notes:
             return _length(connection, run)
 
     def read(self, run: str, start: int, end: int) -> str:
-        query = select(_notes.start, _notes.body).where(_notes.run == run, _notes.end > start, _notes.start < end)
+        first = select(func.max(_notes.start)).where(_notes.run == run, _notes.start <= start).scalar_subquery()
+        query = select(_notes.start, _notes.body).where(_notes.run == run, _notes.start >= first, _notes.start < end)
         with self._transaction() as connection:
             rows = connection.execute(query.order_by(_notes.start)).all()
-        return "".join(body[max(0, start - first) : end - first] for first, body in rows)
+        return "".join(body[max(0, start - at) : end - at] for at, body in rows)
 
     def mark_read(self, run: str, agent: str) -> None:
         with self._transaction() as connection:

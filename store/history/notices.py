@@ -40,7 +40,7 @@ class Notices:
     def add(self, key: str, notice: Notice, receivers: Collection[str]) -> int:
         """The notice and its deliveries are one write, so that a crash loses none and repeats none."""
         with self._transaction() as connection:
-            row = insert(tables.notices).values(key=key, body=notice.model_dump_json())
+            row = insert(tables.notices).values(key=key, run=notice.run, body=notice.model_dump_json())
             number: int = connection.execute(row.returning(_notices.id)).scalar_one()
             for receiver in receivers:
                 connection.execute(insert(tables.deliveries).values(notice=number, receiver=receiver, tries=0, due=0))
@@ -65,7 +65,8 @@ class Notices:
 
     def mark_read(self, up_to: int) -> None:
         with self._transaction() as connection:
-            connection.execute(update(tables.notices).where(_notices.id <= up_to, ~_notices.read).values(read=True))
+            unread = update(tables.notices).where(_notices.read.is_(False), _notices.id <= up_to)
+            connection.execute(unread.values(read=True))
 
     def schedule(self) -> dict[str, float]:
         """When each receiver is next owed something."""

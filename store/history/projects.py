@@ -1,15 +1,16 @@
 """The user's projects: those that had a run and those added, less those forgotten since."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from teamrun.domain.model import Model
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
 
-_runs = tables.runs.c
+_projects, _uses, _runs = tables.projects.c, tables.team_uses.c, tables.runs.c
 
 
 class Project(Model):
@@ -20,39 +21,65 @@ class Project(Model):
     """Its folder is gone."""
 
 
+def _mark(connection: Connection, project: str, at: datetime, *, forgotten: bool = False) -> None:
+    row = {"path": project, "at": at.isoformat(), "forgotten": forgotten}
+    connection.execute(insert(tables.projects).prefix_with("or replace"), row)
+
+
+def note_run(connection: Connection, project: str, team: str, at: datetime) -> None:
+    _mark(connection, project, at)
+    row = {"project": project, "team": team, "at": at.isoformat()}
+    connection.execute(insert(tables.team_uses).prefix_with("or replace"), row)
+
+
+def _described(path: str, at: datetime | str) -> Project:
+    return Project(path=path, name=Path(path).name, last_used=at, missing=not Path(path).is_dir())
+
+
 class Projects:
     def __init__(self, database: Database) -> None:
         self._transaction = database.transaction
 
     def listing(self) -> list[Project]:
         """Last used first."""
+        query = select(_projects.path, _projects.at).where(~_projects.forgotten).order_by(_projects.at.desc())
         with self._transaction() as connection:
-            runs = connection.execute(select(_runs.project, func.max(_runs.created)).group_by(_runs.project)).all()
-            marks = connection.execute(select(tables.projects)).all()
-        events = sorted([*((at, path, False) for path, at in runs), *((m.at, m.path, m.forgotten) for m in marks)])
-        last = {path: None if forgotten else at for at, path, forgotten in events}
-        found = (
-            Project(path=path, name=Path(path).name, last_used=at, missing=not Path(path).is_dir())
-            for path, at in last.items()
-            if at
-        )
-        return sorted(found, key=lambda project: project.last_used, reverse=True)
+            return [_described(path, at) for path, at in connection.execute(query)]
 
     def add(self, project: Path) -> Project:
-        self._mark(str(project), forgotten=False)
-        return next(each for each in self.listing() if each.path == str(project))
+        with self._transaction() as connection:
+            _mark(connection, str(project), now := datetime.now(UTC))
+        return _described(str(project), now)
 
     def forget(self, project: str) -> None:
         """Its files and its runs stay."""
-        self._mark(project, forgotten=True)
-
-    def _mark(self, project: str, *, forgotten: bool) -> None:
-        row = {"path": project, "at": datetime.now(UTC).isoformat(), "forgotten": forgotten}
         with self._transaction() as connection:
-            connection.execute(insert(tables.projects).prefix_with("or replace"), row)
+            _mark(connection, project, datetime.now(UTC), forgotten=True)
 
     def team_uses(self, project: Path | None) -> dict[str, datetime]:
         """When each team last ran, by its name: in that project, or in any."""
-        query = select(_runs.team, func.max(_runs.created)).where(*[_runs.project == str(project)] * bool(project))
+        query = select(_uses.team, func.max(_uses.at)).where(*[_uses.project == str(project)] * bool(project))
         with self._transaction() as connection:
-            return {team: datetime.fromisoformat(at) for team, at in connection.execute(query.group_by(_runs.team))}
+            return {team: datetime.fromisoformat(at) for team, at in connection.execute(query.group_by(_uses.team))}
+
+    def last_runs(self, project: str, count: int) -> Sequence[str]:
+        query = select(_runs.id).where(_runs.project == project).order_by(_runs.created.desc()).limit(count)
+        with self._transaction() as connection:
+            return connection.scalars(query).all()
+
+    def move(self, old: str, new: str) -> None:
+        """Its runs and tickets follow it. A run's workspace stays as it was recorded."""
+        documents, tickets = tables.documents.c, tables.tickets.c
+        inputs = (documents.kind == "inputs", documents.run.in_(select(_runs.id).where(_runs.project == old)))
+        with self._transaction() as connection:
+            body = func.json_set(documents.body, "$.folder", new)
+            connection.execute(update(tables.documents).where(*inputs).values(body=body))
+            for table, changes in (
+                (tables.runs, {"view": func.json_set(_runs.view, "$.project", new)}),
+                (tables.tickets, {"body": func.json_set(tickets.body, "$.project", new)}),
+                (tables.team_uses, {}),
+            ):
+                of_old = update(table).prefix_with("or ignore").where(table.c.project == old)
+                connection.execute(of_old.values(project=new, **changes))
+            connection.execute(delete(tables.projects).where(_projects.path == old))
+            _mark(connection, new, datetime.now(UTC))

@@ -1,9 +1,10 @@
 """Runs, their timelines and their visits."""
 
-from collections.abc import Sequence
-from datetime import datetime
+import json
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from teamrun.domain.errors import BadInputError, NotFoundError
@@ -16,11 +17,12 @@ from teamrun.domain.run.events import Checkpoint
 from teamrun.domain.run.state import State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Visit
-from teamrun.store.history import documents, tables
-from teamrun.store.history.database import Database
+from teamrun.store.history import documents, projects, tables
+from teamrun.store.history.database import Database, among
 
 _runs, _entries, _visits = tables.runs.c, tables.entries.c, tables.visits.c
 _OPEN = [status for status in Status if not status.closed]
+IS_OPEN = _runs.status.in_(_OPEN)
 PORTS_PER_WORKSPACE = 20
 PORT_RANGES = range(21_000, 32_000, PORTS_PER_WORKSPACE)
 
@@ -90,17 +92,20 @@ class Runs:
         self._transaction = database.transaction
 
     def create(self, record: Record, card: Card) -> None:
+        project, team, origin = record.state.project, record.view.team, card.triggered_by
         row = {"id": record.run, "created": card.created_at.isoformat(), "card": card.model_dump_json()}
+        source = origin.run if origin.kind == "fork" else None
+        where = {"project": project, "team": team, "ticket": card.ticket, "fork_of": source}
         with self._transaction() as connection:
-            where = {"project": record.state.project, "team": record.view.team, "ticket": card.ticket}
             connection.execute(insert(tables.runs), row | where | _standing(record))
+            projects.note_run(connection, project, team, card.created_at)
 
     def record(self, record: Record) -> None:
         """Writing a record twice changes nothing."""
         run = record.run
         with self._transaction() as connection:
             if record.view.status is Status.FINISHED:
-                ticket = select(_runs.ticket).where(_runs.id == run, _runs.status.in_(_OPEN)).scalar_subquery()
+                ticket = select(_runs.ticket).where(_runs.id == run, IS_OPEN).scalar_subquery()
                 connection.execute(update(tables.tickets).where(tables.tickets.c.id == ticket).values(column="done"))
             connection.execute(update(tables.runs).where(_runs.id == run).values(_standing(record)))
             for entry in record.entries:
@@ -116,6 +121,8 @@ class Runs:
                 row = {"run": run, "message": message, "agent": agent}
                 connection.execute(insert(tables.mail).prefix_with("or ignore"), row)
             if record.view.status.closed:
+                still_open = update(tables.runs).where(_runs.id == run, _runs.closed.is_(None))
+                connection.execute(still_open.values(closed=datetime.now(UTC).isoformat()))
                 connection.execute(delete(tables.ports).where(tables.ports.c.run == run))
 
     def add_entry(self, run: str, entry: Entry) -> None:
@@ -139,28 +146,30 @@ class Runs:
         return str(found[0])
 
     def exists(self, run: str) -> bool:
-        return bool(self._details(_runs.id == run))
+        return self.execution(run) is not None
 
     def detail(self, run: str) -> RunDetail:
         return self._details(_runs.id == run)[0]
 
+    def details(self, runs: Iterable[str]) -> list[RunDetail]:
+        """Those that exist."""
+        return self._details(among(_runs.id, runs))
+
     def open(self) -> list[RunDetail]:
-        return self._details(_runs.status.in_(_OPEN))
+        return self._details(IS_OPEN)
 
     def last_of_ticket(self, ticket: str) -> RunDetail | None:
         """Its live run, if it has one."""
-        live = self._details(_runs.ticket == ticket, _runs.status.in_(_OPEN))
+        live = self._details(_runs.ticket == ticket, IS_OPEN)
         return next(iter(live or self._details(_runs.ticket == ticket, limit=1)), None)
 
     def open_since(self, since: datetime) -> list[RunDetail]:
         """Those that were open at any time since then."""
-        last = select(func.json_extract(_entries.body, "$.at")).where(_entries.run == _runs.id)
-        closed_at = last.order_by(_entries.id.desc()).limit(1).scalar_subquery()
-        return self._details(_runs.status.in_(_OPEN) | (closed_at > since.isoformat()))
+        return self.open() + self._details(_runs.id.in_(select(_runs.id).where(_runs.closed > since.isoformat())))
 
     def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
         conditions = [_runs.project == project] * bool(project) + [_runs.dismissed.is_(False)] * (not dismissed)
-        return self._details(*conditions, *[func.lower(_runs.team) == func.lower(team)] * bool(team), limit=limit)
+        return self._details(*conditions, *[_runs.team == team] * bool(team), limit=limit)
 
     def _details(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[RunDetail]:
         query = select(_runs.card, _runs.view).where(*conditions).order_by(_runs.created.desc()).limit(limit)
@@ -218,10 +227,7 @@ class Runs:
         )
         with self._transaction() as connection:
             rows = connection.execute(query.order_by(_entries.id.desc() if newest else _entries.id).limit(limit)).all()
-        return [
-            NumberedEntry(id=number, **dict(Entry.model_validate_json(body)))
-            for number, body in sorted(map(tuple, rows))
-        ]
+        return [NumberedEntry(id=number, **json.loads(body)) for number, body in sorted(map(tuple, rows))]
 
     def visits(self, run: str, step: str | None = None) -> Sequence[Visit]:
         query = (

@@ -9,12 +9,14 @@ runs = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("created", Text, nullable=False),
+    Column("closed", Text),
     Column("project", Text, nullable=False),
-    Column("team", Text, nullable=False),
+    Column("team", Text(collation="nocase"), nullable=False),
     Column("status", Text, nullable=False),
     Column("dismissed", Boolean, nullable=False, default=False),
     Column("claimed", Text),
     Column("ticket", Text),
+    Column("fork_of", Text),
     Column("epoch", Integer, nullable=False, default=0),
     Column("execution", Text),
     Column("card", Text, nullable=False),
@@ -22,7 +24,13 @@ runs = Table(
     Column("state", Text, nullable=False),
     Index("runs_by_age", "created"),
     Index("runs_by_status", "status"),
+    Index("runs_by_closing", "closed"),
     Index("runs_by_project", "project", "created"),
+    Index("runs_by_team", "team", "created"),
+    Index("runs_by_project_and_team", "project", "team", "created"),
+    Index("listed_runs_by_age", "dismissed", "created"),
+    Index("listed_runs_by_project", "project", "dismissed", "created"),
+    Index("runs_by_source", "fork_of"),
     Index("runs_by_ticket", "ticket", "created"),
     Index(
         "one_live_run_per_ticket", "ticket", unique=True, sqlite_where=text("status not in ('finished', 'cancelled')")
@@ -79,6 +87,7 @@ mail = Table(
     Column("message", Text, nullable=False),
     Column("agent", Text, nullable=False),
     Index("mail_once", "run", "agent", "message", unique=True),
+    Index("mail_in_order", "run", "agent", "id"),
 )
 ports = Table(
     "ports",
@@ -94,6 +103,13 @@ projects = Table(
     Column("at", Text, nullable=False),
     Column("forgotten", Boolean, nullable=False),
 )
+team_uses = Table(
+    "team_uses",
+    metadata,
+    Column("project", Text, primary_key=True),
+    Column("team", Text, primary_key=True),
+    Column("at", Text, nullable=False),
+)
 devices = Table(
     "devices",
     metadata,
@@ -107,9 +123,12 @@ notices = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("key", Text, nullable=False),
+    Column("run", Text),
     Column("body", Text, nullable=False),
     Column("read", Boolean, nullable=False, default=False),
     Index("notices_once", "key", unique=True),
+    Index("notices_by_run", "run"),
+    Index("notices_by_reading", "read"),
 )
 deliveries = Table(
     "deliveries",
@@ -119,6 +138,7 @@ deliveries = Table(
     Column("tries", Integer, nullable=False),
     Column("due", Float),
     Column("problem", Text),
+    Index("deliveries_owed", "receiver", "due", sqlite_where=text("due is not null")),
 )
 tickets = Table(
     "tickets",
@@ -129,6 +149,7 @@ tickets = Table(
     Column("column", Text, nullable=False),
     Column("body", Text, nullable=False),
     Index("tickets_once", "project", "key", unique=True),
+    Index("tickets_in_order", "project", "id"),
     sqlite_autoincrement=True,  # runs name their tickets, so a deleted one's number is never used again
 )
 batches = Table(
@@ -155,4 +176,6 @@ firings = Table(
     Column("task", Text),
     Column("body", Text, nullable=False),
     Index("firings_by_age", "trigger", "at"),
+    Index("firings_by_delivery", "trigger", "delivery"),
+    Index("firings_pending", "at", sqlite_where=text("task is not null")),
 )

@@ -1,55 +1,72 @@
 """Tickets and batches. A ticket is claimed, and moved to done, with the record of its run: see `runs`."""
 
+import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Text, cast, delete, func, insert, select, text, update
 
-from teamrun.domain.backlog.tickets import MAX_TICKETS, Batch, Ticket, TicketDraft
+from teamrun.domain.backlog.tickets import MAX_TICKETS, Batch, Column, Ticket, TicketDraft
 from teamrun.domain.errors import NotFoundError, TeamrunError
 from teamrun.domain.run.state import digest
 from teamrun.store.history import tables
-from teamrun.store.history.database import Database
+from teamrun.store.history.database import Database, among
+from teamrun.store.history.runs import IS_OPEN
 
-_tickets, _batches = tables.tickets.c, tables.batches.c
+_tickets, _batches, _runs = tables.tickets.c, tables.batches.c, tables.runs.c
 _LONGEST_ID = 15
+_LAST_ID = text("select seq from sqlite_sequence where name = 'tickets'")
+
+
+def _row(project: str, number: int, key: str, draft: TicketDraft) -> dict[str, object]:
+    name = f"ticket-{number}-{secrets.token_hex(2)}"  # another home may count on the same repository
+    ticket = Ticket(**dict(draft), id=str(number), project=project, created_at=datetime.now(UTC), worktree_name=name)
+    return {"id": number, "project": project, "key": key, "column": draft.column, "body": ticket.model_dump_json()}
+
+
+def _in(project: str, column: Column | None) -> list[ColumnElement[bool]]:
+    """A ticket with a live run is in `doing`, wherever it was put."""
+    live = _tickets.id.in_(select(_runs.ticket).where(IS_OPEN, _runs.ticket.is_not(None)))
+    put_there = _tickets.column == column
+    in_column = put_there | live if column is Column.DOING else put_there & ~live
+    return [_tickets.project == project, *[in_column] * bool(column)]
 
 
 class Tickets:
     def __init__(self, database: Database) -> None:
         self._transaction = database.transaction
 
-    def add(self, project: str, drafts: Sequence[tuple[str, TicketDraft]]) -> tuple[list[Ticket], int]:
-        """All or none. A draft whose key the project has seen gives the ticket made then. Also how many are new."""
-        now = datetime.now(UTC)
+    def add(self, project: str, drafts: Sequence[tuple[str, TicketDraft]]) -> tuple[list[int], int]:
+        """All or none. Returns their ids and how many are new: a key that the project has seen adds nothing."""
+        by_key = {digest(key): draft for key, draft in drafts}
+        here = _tickets.project == project
         with self._transaction() as connection:
-            rows = connection.execute(select(_tickets.key, _tickets.id).where(_tickets.project == project))
-            known = {row.key: row.id for row in rows}
-            new = {digest(key): draft for key, draft in drafts if digest(key) not in known}
-            if new and len(known) + len(new) > MAX_TICKETS:
-                raise TeamrunError(f"A project holds at most {MAX_TICKETS:,} tickets. Delete some first.")
-            for key, draft in new.items():
-                row = {"project": project, "key": key, "column": draft.column, "body": ""}
-                known[key] = number = connection.execute(
-                    insert(tables.tickets).returning(_tickets.id), row
-                ).scalar_one()
-                name = f"ticket-{number}-{secrets.token_hex(2)}"  # another home may count on the same repository
-                ticket = Ticket(**dict(draft), id=str(number), project=project, created_at=now, worktree_name=name)
-                connection.execute(
-                    update(tables.tickets).where(_tickets.id == number), {"body": ticket.model_dump_json()}
-                )
-        return self._where(_tickets.id.in_({known[digest(key)] for key, _ in drafts})), len(new)
+            rows = connection.execute(select(_tickets.key, _tickets.id).where(here, among(_tickets.key, by_key)))
+            ids = {row.key: row.id for row in rows}
+            if new := [key for key in by_key if key not in ids]:
+                if connection.execute(select(func.count()).where(here)).scalar_one() + len(new) > MAX_TICKETS:
+                    raise TeamrunError(f"A project holds at most {MAX_TICKETS:,} tickets. Delete some first.")
+                ids |= {key: number for number, key in enumerate(new, (connection.scalar(_LAST_ID) or 0) + 1)}
+                connection.execute(insert(tables.tickets), [_row(project, ids[key], key, by_key[key]) for key in new])
+        return list(ids.values()), len(new)
 
-    def _where(self, condition: ColumnElement[bool]) -> list[Ticket]:
-        query = select(_tickets.body, _tickets.column).where(condition).order_by(_tickets.id)
+    def _where(self, *conditions: ColumnElement[bool], offset: int = 0, limit: int | None = None) -> list[Ticket]:
+        query = select(_tickets.body, _tickets.column).where(*conditions).order_by(_tickets.id)
         with self._transaction() as connection:
-            rows = connection.execute(query).all()
-        return [Ticket.model_validate(dict(Ticket.model_validate_json(body)) | {"column": at}) for body, at in rows]
+            rows = connection.execute(query.offset(offset).limit(limit)).all()
+        return [Ticket.model_validate(json.loads(body) | {"column": column}) for body, column in rows]
 
-    def listing(self, project: str) -> list[Ticket]:
+    def several(self, ids: Iterable[int]) -> list[Ticket]:
+        return self._where(among(_tickets.id, ids))
+
+    def listing(self, project: str, column: Column | None, offset: int = 0, limit: int | None = None) -> list[Ticket]:
         """Oldest first."""
-        return self._where(_tickets.project == project)
+        return self._where(*_in(project, column), offset=offset, limit=limit)
+
+    def count(self, project: str, column: Column | None) -> int:
+        with self._transaction() as connection:
+            return connection.execute(select(func.count()).where(*_in(project, column))).scalar_one()
 
     def find(self, ticket: str) -> Ticket | None:
         number = ticket.removeprefix("#")
@@ -70,12 +87,12 @@ class Tickets:
         with self._transaction() as connection:
             connection.execute(delete(tables.tickets).where(_tickets.id == int(ticket.id)))
 
-    def last_runs(self, project: str) -> dict[str, str]:
+    def last_runs(self, tickets: Iterable[Ticket]) -> dict[str, str]:
         """By ticket."""
-        runs = tables.runs.c
-        query = select(runs.ticket, runs.id, func.max(runs.created)).where(runs.project == project, runs.ticket > "")
+        last = select(_runs.id).where(_runs.ticket == cast(_tickets.id, Text)).order_by(_runs.created.desc()).limit(1)
+        query = select(_tickets.id, last.scalar_subquery()).where(among(_tickets.id, (int(t.id) for t in tickets)))
         with self._transaction() as connection:
-            return {row.ticket: row.id for row in connection.execute(query.group_by(runs.ticket))}
+            return {str(ticket): run for ticket, run in connection.execute(query) if run}
 
     def batch(self, project: str) -> Batch | None:
         """The project's last."""

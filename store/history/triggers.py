@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, delete, func, insert, select
+from sqlalchemy import delete, func, insert, select
 
 from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
 from teamrun.store.history import tables
@@ -47,19 +47,21 @@ class Triggers:
         with self._transaction() as connection:
             connection.execute(delete(tables.firings).where(*old))
 
-    def _firings(self, trigger: str, condition: ColumnElement[bool], limit: int) -> list[Firing]:
-        query = select(_firings.body).where(_firings.trigger == trigger, condition).order_by(_firings.at.desc())
+    def latest(self, trigger: str, limit: int, *outcomes: Outcome) -> list[Firing]:
+        wanted = _firings.outcome.in_(outcomes or list(Outcome))
+        query = select(_firings.body).where(_firings.trigger == trigger, wanted).order_by(_firings.at.desc())
         with self._transaction() as connection:
             return [Firing.model_validate_json(body) for body in connection.scalars(query.limit(limit))]
 
-    def latest(self, trigger: str, limit: int, *outcomes: Outcome) -> list[Firing]:
-        return self._firings(trigger, _firings.outcome.in_(outcomes or list(Outcome)), limit)
-
     def earlier(self, firing: Firing) -> Firing | None:
         """One that has settled the same key or delivery."""
-        same = (_firings.key == firing.key) | (_firings.delivery == (firing.delivery or ""))
+        same = (_firings.key == firing.key, _firings.delivery == (firing.delivery or ""))
         final = _firings.outcome.in_([outcome for outcome in Outcome if outcome.final])
-        return next(iter(self._firings(firing.trigger, same & final, 1)), None)
+        # One query for each, and in no order: else SQLite walks through all of the trigger's firings by age.
+        queries = (select(_firings.body).where(_firings.trigger == firing.trigger, each, final) for each in same)
+        with self._transaction() as connection:
+            body = next(filter(None, map(connection.scalar, queries)), None)
+        return Firing.model_validate_json(body) if body else None
 
     def taken_since(self, trigger: str, since: datetime) -> int:
         turned_away = [Outcome.IGNORED, Outcome.THROTTLED]

@@ -1,5 +1,6 @@
 """The history as a whole: how much it holds, and taking old runs out of it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import delete, func, select
@@ -8,7 +9,7 @@ from teamrun.domain.run.state import Status
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
 
-_runs, _entries = tables.runs.c, tables.entries.c
+_runs = tables.runs.c
 _OF_A_RUN = (tables.documents, tables.entries, tables.visits, tables.notes, tables.readers, tables.mail)
 
 
@@ -23,24 +24,17 @@ class Upkeep:
 
     def closed_before(self, moment: datetime) -> list[str]:
         """Newest first, so a fork comes before its source."""
-        last = select(func.json_extract(_entries.body, "$.at")).where(_entries.run == _runs.id)
-        ended = func.coalesce(last.order_by(_entries.id.desc()).limit(1).scalar_subquery(), _runs.created)
+        query = select(_runs.created, _runs.id).where(_runs.closed < moment.isoformat())
         with self._transaction() as connection:
-            rows = connection.execute(select(_runs.id, _runs.status, ended).order_by(_runs.created.desc()))
-            return [run for run, status, at in rows if Status(status).closed and datetime.fromisoformat(at) < moment]
+            return [run for _, run in sorted(map(tuple, connection.execute(query)), reverse=True)]
 
-    def forks(self) -> dict[str, list[str]]:
-        """By the run that they were forked from."""
-        kind, source = (func.json_extract(_runs.card, f"$.triggeredBy.{name}") for name in ("kind", "run"))
-        found: dict[str, list[str]] = {}
+    def forks(self, run: str) -> Sequence[str]:
         with self._transaction() as connection:
-            for fork, parent in connection.execute(select(_runs.id, source).where(kind == "fork")):
-                found.setdefault(parent, []).append(fork)
-        return found
+            return connection.scalars(select(_runs.id).where(_runs.fork_of == run)).all()
 
     def remove(self, run: str) -> None:
         notices, deliveries = tables.notices.c, tables.deliveries.c
-        about_it = func.json_extract(notices.body, "$.run") == run
+        about_it = notices.run == run
         with self._transaction() as connection:
             for table in _OF_A_RUN:
                 connection.execute(delete(table).where(table.c.run == run))

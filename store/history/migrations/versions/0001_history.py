@@ -35,6 +35,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("mail_once", "mail", ["run", "agent", "message"], unique=True)
+    op.create_index("mail_in_order", "mail", ["run", "agent", "id"])
     op.create_table(
         "notes",
         sa.Column("run", sa.Text(), nullable=False),
@@ -62,12 +63,14 @@ def upgrade() -> None:
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("created", sa.Text(), nullable=False),
+        sa.Column("closed", sa.Text(), nullable=True),
         sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("team", sa.Text(collation="nocase"), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("dismissed", sa.Boolean(), nullable=False),
         sa.Column("claimed", sa.Text(), nullable=True),
         sa.Column("ticket", sa.Text(), nullable=True),
+        sa.Column("fork_of", sa.Text(), nullable=True),
         sa.Column("epoch", sa.Integer(), nullable=False),
         sa.Column("execution", sa.Text(), nullable=True),
         sa.Column("card", sa.Text(), nullable=False),
@@ -78,6 +81,12 @@ def upgrade() -> None:
     op.create_index("runs_by_age", "runs", ["created"], unique=False)
     op.create_index("runs_by_project", "runs", ["project", "created"], unique=False)
     op.create_index("runs_by_status", "runs", ["status"], unique=False)
+    op.create_index("runs_by_closing", "runs", ["closed"])
+    op.create_index("runs_by_team", "runs", ["team", "created"])
+    op.create_index("runs_by_project_and_team", "runs", ["project", "team", "created"])
+    op.create_index("listed_runs_by_age", "runs", ["dismissed", "created"])
+    op.create_index("listed_runs_by_project", "runs", ["project", "dismissed", "created"])
+    op.create_index("runs_by_source", "runs", ["fork_of"])
     op.create_table(
         "visits",
         sa.Column("run", sa.Text(), nullable=False),
@@ -99,6 +108,12 @@ def _create_for_the_page() -> None:
         sa.Column("forgotten", sa.Boolean(), nullable=False),
     )
     op.create_table(
+        "team_uses",
+        sa.Column("project", sa.Text(), primary_key=True),
+        sa.Column("team", sa.Text(), primary_key=True),
+        sa.Column("at", sa.Text(), nullable=False),
+    )
+    op.create_table(
         "devices",
         sa.Column("id", sa.Text(), primary_key=True),
         sa.Column("digest", sa.Text(), nullable=False),
@@ -109,10 +124,13 @@ def _create_for_the_page() -> None:
         "notices",
         sa.Column("id", sa.Integer(), primary_key=True),
         sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("run", sa.Text(), nullable=True),
         sa.Column("body", sa.Text(), nullable=False),
         sa.Column("read", sa.Boolean(), nullable=False),
     )
     op.create_index("notices_once", "notices", ["key"], unique=True)
+    op.create_index("notices_by_run", "notices", ["run"])
+    op.create_index("notices_by_reading", "notices", ["read"])
     op.create_table(
         "deliveries",
         sa.Column("notice", sa.Integer(), primary_key=True),
@@ -121,6 +139,7 @@ def _create_for_the_page() -> None:
         sa.Column("due", sa.Float(), nullable=True),
         sa.Column("problem", sa.Text(), nullable=True),
     )
+    op.create_index("deliveries_owed", "deliveries", ["receiver", "due"], sqlite_where=sa.text("due is not null"))
 
 
 def _create_for_the_backlog() -> None:
@@ -137,6 +156,7 @@ def _create_for_the_backlog() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("tickets_once", "tickets", ["project", "key"], unique=True)
+    op.create_index("tickets_in_order", "tickets", ["project", "id"])
     op.create_table(
         "batches",
         sa.Column("project", sa.Text(), primary_key=True),
@@ -159,3 +179,5 @@ def _create_for_the_backlog() -> None:
         sa.Column("body", sa.Text(), nullable=False),
     )
     op.create_index("firings_by_age", "firings", ["trigger", "at"])
+    op.create_index("firings_by_delivery", "firings", ["trigger", "delivery"])
+    op.create_index("firings_pending", "firings", ["at"], sqlite_where=sa.text("task is not null"))

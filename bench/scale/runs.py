@@ -1,0 +1,112 @@
+"""Looking at runs, working in one, and steering one."""
+
+import json
+
+from bench.scale.stopwatch import REPEATS
+from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
+from teamrun.agents.provider import TOKEN_VARIABLE
+from teamrun.store.keys import Keys
+from tests.support.product import Run, until
+
+SUMMARY = "The work of this step is done, and its tests pass."
+
+
+def look(watch, home):
+    run = home.long_run.id
+    for name, *arguments in (["--help"], ["runs"], ["show", run]):
+        watch.command(name, *arguments, repeats=REPEATS)
+    watch.command("runs", "--all", "--team", "Long", note="of a rare team")
+    watch.command("wait", run, code=3)
+    for name, *arguments in (["inbox"], ["notes", run]):
+        watch.command(name, *arguments)
+    for name in ("log", "diff", "messages", "report"):
+        watch.command(name, run, linear=True)
+    watch.route("GET /api/runs")
+    watch.route("GET /api/runs", query={"team": "Long"}, note="of a rare team")
+    watch.route("GET /api/inbox")
+    for part in ("", "/changes", "/timeline", "/notes"):
+        watch.route(f"GET /api/runs/{{run}}{part}", run)
+    for part in ("steps", "results", "team", "diff", "messages", "report"):
+        watch.route(f"GET /api/runs/{{run}}/{part}", run, linear=True)
+    watch.route("GET /api/runs/{run}/diff", run, query={"step": "s1"}, note="of one step")
+    watch.tool("team_get_run", {"run": run})
+
+
+def use_agent_tools(watch, home):
+    started = watch.tool("team_start_run", {"team": "talking", "workspace": "worktree"}, linear=True)
+    run = Run(home.product, started["id"])
+    until(lambda: len(run.get()["agents"]) > 1 and run.heard())
+    home.write_talk(run)
+    home.write_diff(run.get()["workspace"])
+    token = Keys(home.product.home).agent_token(run.id, "s0")
+    for name in ("team_get_context", "team_read_timeline", "team_read_inbox", "team_read_notes"):
+        watch.agent_tool(token, name, repeats=REPEATS)
+    watch.agent_tool(token, "team_roster", linear=True)
+    watch.agent_tool(token, "team_read_diff", linear=True)
+    watch.agent_tool(token, "team_read_diff", {"offset": 20_000}, note="a later page", repeats=REPEATS)
+    watch.agent_tool(token, "team_post_note", {"text": "A note."})
+    env = {MCP_URL_VARIABLE: f"{home.product.http.base_url}/mcp", TOKEN_VARIABLE: token}
+    watch.command("tool", "team_read_notes", env=env)
+    run.steer("pause")  # so that nobody starts on what is sent
+    watch.agent_tool(token, "team_send", {"to": "s1", "text": "News."})
+    watch.agent_tool(token, "team_ask", {"to": "s1", "text": "A question?"})
+    watch.agent_tool(token, "team_complete_step", {"featureSummary": SUMMARY})
+    watch.tool("team_cancel_run", {"run": run.id}, linear=True)
+
+
+def _through_stalls(run, steer):
+    """From the question back to it. `steer` takes an action, its words as a command, and its fields as a route."""
+    for action, words, fields in (
+        ("pause", [], {}),
+        ("resume", [], {}),
+        ("add-cycles", [1], {"count": 1}),
+        ("budget", ["--time", "9h"], {"time": "9h"}),
+        ("apply-edit", [], {}),
+        ("answer", ["go", "--flag", "to=reader"], {"text": "go", "flags": {"to": "reader"}}),
+        ("restore", [], {}),
+        ("loop-back", ["slow", "--yes"], {"step": "slow", "confirmed": True}),
+        ("recheck", [], {}),
+        ("rewind", ["slow"], {"step": "slow"}),
+        ("handoff", [], {}),
+        ("close-consoles", [], {}),
+    ):
+        steer(action, words, fields, linear=action in {"apply-edit", "rewind", "restore"})
+        run.wait()
+
+
+def steer(watch, home):
+    run, caller = home.long_run, {"env": home.product.env | home.gh}
+
+    def by_command(action, words, _, **how):
+        watch.command(action, run.id, *words, **how)
+
+    def by_route(action, _, fields, run=run.id, **how):
+        if action in {"answer", "add-cycles", "budget"}:
+            watch.route(f"POST /api/runs/{{run}}/{action}", run, body=fields, **how)
+        else:
+            watch.route("POST /api/runs/{run}/{action}", run, action, body=fields, note=action, **how)
+
+    _through_stalls(run, by_command)
+    _through_stalls(run, by_route)
+    log = next((home.product.home.run_folder(run.id) / "checks").iterdir())
+    watch.route("GET /api/runs/{run}/checks/{name}", run.id, log.name)
+    watch.command("pr", run.id, env=home.gh, linear=True)
+    watch.route("POST /api/runs/{run}/pr", run.id, body=caller, linear=True)
+
+    def begun(*command, **how):
+        return json.loads(watch.command(*command, "--detach", "--json", **how))["id"]
+
+    def at_rest(started):
+        return Run(home.product, started).wait()["id"]
+
+    watch.command("cancel", at_rest(begun("fork", run.id, "gate", linear=True)), linear=True)
+    fork = watch.route("POST /api/runs/{run}/fork", run.id, body=caller | {"step": "gate"}, linear=True)
+    by_route("cancel", [], {}, at_rest(fork["id"]), linear=True)
+    short = at_rest(begun("run", "Short", "a task"))
+    watch.command("finish", short)
+    watch.command("dismiss", at_rest(begun("again", short)))
+    again = at_rest(watch.route("POST /api/runs/{run}/again", short, body=caller)["id"])
+    by_route("finish", [], {}, again)
+    watch.route("POST /api/runs/{run}/dismiss", again)
+    started = watch.route("POST /api/runs", body=caller | {"team": "short", "folder": str(home.project)})
+    watch.tool("team_finalize_run", {"run": at_rest(started["id"])})

@@ -1,0 +1,114 @@
+"""Making one call through one surface, and keeping what it cost."""
+
+import http.client
+import re
+import resource
+import statistics
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import psutil
+
+from tests.management.conftest import tools_in
+
+REPEATS = 3
+NOISE_MS = 30
+"""The system counts CPU in ticks, so less than this counts as this much."""
+PROBE_SECONDS = 0.025
+
+
+@dataclass(frozen=True)
+class Timing:
+    subject: str
+    """As the inventory names it."""
+    linear: bool
+    """Its job grows with the home."""
+    ms: float
+    cpu_ms: float
+    held_ms: float
+    """The longest that the service took meanwhile to answer a request that needs no work."""
+
+    def growth_from(self, usual):
+        return max(self.cpu_ms, NOISE_MS) / max(usual.cpu_ms, NOISE_MS)
+
+
+class Stopwatch:
+    """`note` tells two uses of one subject apart. `repeats` is for what changes nothing."""
+
+    def __init__(self, home):
+        self.timings = {}
+        self._home, self._product, self._http = home, home.product, home.product.http
+        self._servers, self._probes, self._tools = [], [], None
+
+    @contextmanager
+    def serving(self):
+        """With `teamrun mcp` up, and a probe of the service's event loop."""
+        over, before = threading.Event(), set(psutil.Process().children())
+        probe = threading.Thread(target=self._probe, args=[over])
+        with ExitStack() as stack:
+            server = tools_in(self._home.project, self._product.env)
+            self._tools = self._time("teamrun mcp", lambda: stack.enter_context(server))
+            self._servers = [psutil.Process(self._product.pid("service")), *set(psutil.Process().children()) - before]
+            probe.start()
+            try:
+                yield
+            finally:
+                over.set()
+                probe.join()
+                self._servers = []
+
+    def _probe(self, over):
+        connection = http.client.HTTPConnection(self._http.base_url.netloc.decode())
+        while not over.wait(PROBE_SECONDS):
+            began = time.monotonic()
+            connection.request("GET", "/api/status")  # refused at the door, for want of a token
+            connection.getresponse().read()
+            self._probes.append(time.monotonic() - began)
+        connection.close()
+
+    def _cpu_seconds(self):
+        commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return commands.ru_utime + commands.ru_stime + sum(sum(each.cpu_times()[:4]) for each in self._servers)
+
+    def _time(self, subject, call, note="", repeats=1, *, linear=False):
+        costs, first_probe = [], len(self._probes)
+        for _ in range(repeats):
+            cpu, began = self._cpu_seconds(), time.monotonic()
+            answer = call()
+            costs.append((1000 * (time.monotonic() - began), 1000 * (self._cpu_seconds() - cpu)))
+        ms, cpu_ms = map(statistics.median, zip(*costs, strict=True))
+        held_ms = 1000 * max(self._probes[first_probe:], default=0)
+        self.timings[f"{subject} {note}".strip()] = Timing(subject, linear, ms, cpu_ms, held_ms)
+        return answer
+
+    def command(self, name, *arguments, code=0, env=None, **how):
+        """Returns what it printed."""
+
+        def call():
+            return self._product.cli(*name.split(), *arguments, cwd=self._home.project, code=code, env=env).stdout
+
+        return self._time(f"teamrun {name}", call, **how)
+
+    def route(self, subject, *parts, body=None, query=None, client=None, headers=None, **how):
+        """`parts` fill the path. The project is always named."""
+        method, template = subject.split()
+        path = re.sub(r"\{\w+\}", "{}", template).format(*parts)
+        options = {"json": body, "params": {"project": str(self._home.project)} | (query or {}), "headers": headers}
+        if template.startswith("/api/runs/"):
+            options["params"] = query
+        how.setdefault("repeats", REPEATS if method == "GET" else 1)
+        response = self._time(subject, lambda: (client or self._http).request(method, path, **options), **how)
+        assert response.is_success, f"{subject}: {response.text}"
+        return response.json() if response.headers["content-type"] == "application/json" else response.text
+
+    def tool(self, name, arguments=None, **how):
+        return self._time(name, lambda: self._tools(name, **arguments or {}), **how)
+
+    def agent_tool(self, token, name, arguments=None, **how):
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+        body["params"] = {"name": name, "arguments": arguments or {}}
+        headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
+        response = self._time(name, lambda: self._http.post("/mcp", json=body, headers=headers), **how)
+        assert not response.json()["result"].get("isError"), f"{name}: {response.text}"
