@@ -62,7 +62,7 @@ async def _remake(resources: Resources, order: Prepare, consoles: Stop) -> list[
         gone = not await asyncio.to_thread(root.exists)
         made = await asyncio.to_thread(git.add_worktree, project, root.name, resources.settings(order.run).base_branch)
         await set_up(resources, order, root, fresh=gone)
-    return [f"The run's worktree was made again, on {made.branch}. It holds only work that was committed."] * gone
+    return [f"The run's worktree was made again, on {made.branch}. It holds only work that was committed."]
 
 
 @carries_out

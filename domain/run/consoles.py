@@ -179,4 +179,7 @@ def on_failure(run: Run, command: ConsoleJob, failure: str) -> None:
         if isinstance(command, Open):
             delivery.mark_closed(agent)
         agent.sent = False
-        _give_up(run, agent, Reason.MACHINE_FAULT, failure)
+        if agent.queue and not (isinstance(command, Open) and command.spare):
+            _give_up(run, agent, Reason.MACHINE_FAULT, failure)
+        elif isinstance(command, Open):  # the cause may be gone by the time that it is needed
+            _log(run, agent, "console", "its console could not be opened, and is tried again when needed", failure)

@@ -58,6 +58,8 @@ def _prepare(run: Run, visit: Visit, workspace: str) -> None:
 def _close_consoles(run: Run) -> Stop:
     """With those that a parallel step has just closed, since either step may be the first to act."""
     delivery.close_all(run)
+    for agent in run.state.agents.values():  # one that was opened ahead may have died for want of its folder
+        agent.given_up, agent.trouble, agent.failed_starts = False, None, 0
     return Stop(run=run.state.run, consoles={agent.id: agent.generation for agent in run.state.agents.values()})
 
 

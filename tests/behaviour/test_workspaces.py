@@ -146,7 +146,7 @@ def test_a_step_that_merges_and_removes_its_worktree_hands_over_to_the_next(prod
         f"{there} merge teamrun/$TEAMRUN_RUN && {there} worktree remove $PWD && {there} branch -d teamrun/$TEAMRUN_RUN",
     ]
     steps = step("ship", {"run": " && ".join(commands)}), step("tell", {"run": "cp done told"})
-    run = product.start(chain(*steps), project, workspace="worktree")
+    run = product.start(chain(*steps, mode="team"), project, workspace="worktree")
 
     assert Path(ended(run)["workspace"], "told").exists()
     assert "worktree was made again" in run.briefs("tell")[0]
