@@ -8,11 +8,13 @@ from fastapi import APIRouter, Query, WebSocket, status
 from pydantic import ValidationError
 
 from teamrun.api.dependencies import SOCKET_CLOSED, RunId, TheService
-from teamrun.domain.console import COLUMNS, ROWS
+from teamrun.domain.console import COLUMNS, ROWS, ConsoleState
 from teamrun.domain.errors import NotFoundError, TeamrunError
+from teamrun.domain.run.events import Action, Control
 from teamrun.host import client as host
 from teamrun.host.messages import Attach, ViewerInput
 from teamrun.host.screen import SCROLLBACK_BYTES, read_tail
+from teamrun.service.service import Service
 
 router = APIRouter()
 Size = Annotated[int, Query(ge=1, le=1000)]
@@ -26,14 +28,30 @@ async def _show(reader: asyncio.StreamReader, socket: WebSocket) -> None:
         await socket.close(status.WS_1012_SERVICE_RESTART)
 
 
-async def _bridge(socket: WebSocket, attach: Attach) -> None:
+def _is_closed(service: Service, attach: Attach) -> bool:
+    return service.lookout.recorded_state(attach.run).agents[attach.agent].console is ConsoleState.CLOSED
+
+
+async def _offer_to_reopen(socket: WebSocket, service: Service, attach: Attach, keys: str) -> None:
+    """Only Enter counts, since a terminal sends keys of its own as it is shown the scrollback."""
+    if "\r" in keys:
+        await socket.send_bytes(b"\r\x1b[K")
+        await service.helm.request(attach.run, Control(action=Action.OPEN_CONSOLE, agent=attach.agent))
+    else:
+        await socket.send_bytes(b"\r\x1b[KThis console is closed. Enter reopens it on its conversation.")
+
+
+async def _bridge(socket: WebSocket, service: Service, attach: Attach) -> None:
     async with host.connect(attach) as (reader, writer):
         await host.read(reader)
         showing = asyncio.create_task(_show(reader, socket))
         try:
             async for text in socket.iter_text():
-                if not writer.is_closing():  # the viewer is told once it has been shown the rest
-                    writer.write(ViewerInput.model_validate_json(text).model_dump_json().encode() + b"\n")
+                typed = ViewerInput.model_validate_json(text)
+                if typed.keys and _is_closed(service, attach):
+                    await _offer_to_reopen(socket, service, attach, typed.keys)
+                elif not writer.is_closing():  # the viewer is told once it has been shown the rest
+                    writer.write(typed.model_dump_json().encode() + b"\n")
         except (ValidationError, KeyError):
             await socket.close(
                 status.WS_1003_UNSUPPORTED_DATA, 'Send {"keys": …} or {"rows": …, "columns": …} as text.'
@@ -46,7 +64,10 @@ async def _bridge(socket: WebSocket, attach: Attach) -> None:
 async def console(  # noqa: PLR0913 - the route's parameters
     socket: WebSocket, service: TheService, run: RunId, agent: str, *, rows: Size = ROWS, columns: Size = COLUMNS
 ) -> None:
-    """For a closed run it sends the recording and closes normally. On any other close, connect again."""
+    """For a closed run it sends the recording and closes normally. On any other close, connect again.
+
+    Enter reopens a console of a live run that was closed.
+    """
     detail = service.lookout.detail(run)
     if agent not in {each.id for each in detail.agents}:
         raise NotFoundError(f'Run {run} has no agent "{agent}".')
@@ -54,7 +75,7 @@ async def console(  # noqa: PLR0913 - the route's parameters
     with suppress(ConnectionError, *SOCKET_CLOSED):
         if not detail.status.closed:
             with suppress(TeamrunError):  # the run has closed this moment
-                await _bridge(socket, Attach(run=run, agent=agent, rows=rows, columns=columns))
+                await _bridge(socket, service, Attach(run=run, agent=agent, rows=rows, columns=columns))
                 return
         await socket.send_bytes(read_tail(service.resources.home.recording(run, agent), SCROLLBACK_BYTES))
         await socket.close()

@@ -157,6 +157,7 @@ class Action(StrEnum):
     FINISH = "finish"
     CANCEL = "cancel"
     CLOSE_CONSOLES = "close-consoles"
+    OPEN_CONSOLE = "open-console"
     RECHECK = "recheck"
     RESTORE = "restore"
     APPLY_EDIT = "apply-edit"
@@ -173,6 +174,8 @@ class Steer(Request):
     step: str | None = Field(default=None, max_length=200)
     to: str | None = Field(default=None, max_length=200)
     """For a hand-off: the step at the other end of the connection to take."""
+    agent: str | None = Field(default=None, max_length=200)
+    """Whose console to open."""
     flags: GivenFlags = {}
     confirmed: bool = False
     """For a loop back to a step that never ran."""

@@ -45,6 +45,7 @@ _CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
     e.Action.PAUSE: recovery.pause,
     e.Action.RESUME: recovery.resume,
     e.Action.CLOSE_CONSOLES: recovery.close_consoles,
+    e.Action.OPEN_CONSOLE: recovery.open_console,
     e.Action.RECHECK: recovery.recheck,
     e.Action.RESTORE: recovery.restore,
     e.Action.FINISH: closing.finish,

@@ -37,6 +37,16 @@ def close_consoles(run: Run, control: Control) -> None:
     run.do(stop)
 
 
+def open_console(run: Run, control: Control) -> str:
+    """For a person to type into. It starts no turn."""
+    if not (agent := run.state.agents.get(control.agent or "")):
+        raise RefusedError(f"Name the agent whose console to open: {', '.join(run.state.agents)}.")
+    if agent.console is ConsoleState.CLOSED:
+        run.log("control", f"A person opens the console of {run.label(agent.step)}", agent.step.id)
+        delivery.launch(run, agent)
+    return "The console opens."
+
+
 def resume(run: Run, _: Control) -> str:
     if run.state.paused:
         run.state.paused = None

@@ -99,6 +99,15 @@ def test_a_person_types_into_a_console_and_a_half_typed_line_holds_a_brief(own_p
     run.until(lambda found: found["status"] == "awaiting-finalization")
     assert run.heard()[1] == "half a line"
     assert len(run.briefs("qa")) == 1
+    run.steer("close-consoles")
+    with Shell(product, "attach", run.id) as console:
+        console.expect("half a line")
+        console.type("x")
+        console.expect("Enter reopens it")
+        console.type("\r")
+        run.until(lambda found: found["agents"][0]["console"] == "idle")
+        console.type("still there?\r")
+        until(lambda: run.heard("still there?"))
     run.steer("finish")
     with Shell(product, "attach", run.id, "qa") as recording:
         recording.expect("half a line")

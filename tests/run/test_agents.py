@@ -233,3 +233,23 @@ def test_of_two_agents_in_one_role_either_can_be_written_to():
     assert world.send("dev", "b", text="hello").message == "Sent to Reviewer (b)."
     assert world.send("dev", "reviewer (a)", text="hello").accepted
     assert [agent for _, agent in world.record.mail] == [world.agent("b"), world.agent("a")]
+
+
+def test_a_console_that_failed_to_open_ahead_is_tried_again_for_its_step():
+    world = World(team(*LINE, mode="team"), held=[c.Deliver])
+    world.failures[c.Open] = "The folder is gone."
+    world.release()
+    assert world.logged("console")[0].detail == "The folder is gone."
+    world.complete("dev")
+    assert (world.stall, world.heard("qa")) == (None, ["brief"])
+
+
+def test_a_person_reopens_a_closed_console_on_its_conversation_and_it_takes_no_turn():
+    world = World(team("start>dev>end"))
+    world.complete("dev")
+    world.control("close-consoles")
+    assert refused(world.control("open-console", agent="nobody"), "dev")
+    for _ in range(2):
+        world.control("open-console", agent="dev")
+    assert [order.conversation for order in world.asked(c.Open)] == [None, "dev-1"]
+    assert (world.view.agents[0].console, world.heard("dev")) == ("idle", ["brief"])
