@@ -24,6 +24,11 @@ def test_a_secret_is_masked_however_the_writes_split_it(tmp_path):
         assert (tmp_path / str(size)).read_text() == f"a {'*' * 2 * len(SECRET)} made-up z"
 
 
+def files_of(product):
+    """All but the environments of open runs, which is where the secrets are meant to be."""
+    return {path: content for path, content in product.files().items() if path.parent.name != "environments"}
+
+
 def backup_of(product):
     archive = Path(product.http.post("/api/backups").json()["path"])
     return gzip.decompress(archive.read_bytes())
@@ -64,7 +69,7 @@ def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     run.steer("resume")
     ended(run)
     assert "hook saw ****" in run.refusal("finish")
-    places = {f"{path}, while the run is open": content for path, content in product.files().items()}
+    places = {f"{path}, while the run is open": content for path, content in files_of(product).items()}
     places["a backup"] = backup_of(product)
     places["the process list"] = json.dumps(of_the_living(product.processes(), "cmdline")).encode()
     places["the report"] = json.dumps(run.get("report")).encode()
@@ -75,6 +80,6 @@ def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     history = subprocess.run(show, env=product.env | product.json("env"), capture_output=True, check=True).stdout
     assert SUMMARY.encode() in history
     assert not list(product.home.private.glob("environments/*"))
-    places |= product.files() | {"Temporal's history": history}
+    places |= files_of(product) | {"Temporal's history": history}
     assert b"GITHUB_TOKEN=****" in places[product.home.recording(run.id, "dev")]
     assert [(secret, place) for secret in planted for place in places if secret.encode() in places[place]] == []

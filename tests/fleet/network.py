@@ -12,16 +12,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from teamrun.host import control
+from teamrun.host.listener import reserve_port
 from tests.fleet.programs import SOCAT
 from tests.support.product import TEAMRUN, Product, until
 from tests.support.system import SSHD
 
 ROOT = Path(__file__).parents[2]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return spare.getsockname()[1]
 
 
 def listens(port):
@@ -76,7 +72,7 @@ class Island(Product):
 
     def __init__(self, folder, temporal, **settings):
         folder.mkdir()
-        self._port = free_port()
+        self._port = reserve_port()
         env = {"TEMPORAL_ADDRESS": "127.0.0.1:7233", "TEAMRUN_PORT": str(self._port)}
         super().__init__(folder, {"machineName": folder.name, **settings}, env)
         self.link = Group(SOCAT, "UNIX-LISTEN:temporal.sock,fork,unlink-early", f"TCP:{temporal},nodelay", cwd=folder)
@@ -112,7 +108,7 @@ def ssh_host(folder, far):
     (folder / "bin").mkdir(parents=True)
     for name in ("host", "user"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
-    port, relay_port, env = free_port(), free_port(), far.env | {"SHELL": "/bin/bash"}
+    port, relay_port, env = reserve_port(), reserve_port(), far.env | {"SHELL": "/bin/bash"}
     path = shlex.quote(f"{env['PATH']}:{folder / 'far-bin'}")
     Path(env["HOME"], ".profile").write_text(f"echo Welcome; export PATH={path}\n")
     (folder / "far-bin").mkdir()

@@ -11,7 +11,8 @@ import docker
 import pytest
 from testcontainers.compose import DockerCompose
 
-from tests.fleet.network import ROOT, free_port
+from teamrun.host.listener import reserve_port
+from tests.fleet.network import ROOT
 from tests.fleet.programs import COMPOSE
 from tests.support.product import Product, chain, step, temporal_binary, until
 from tests.support.temporal import separate_server, stock_cli
@@ -88,11 +89,11 @@ def has_engine():
 def test_a_team_runs_on_the_compose_stack(tmp_path, project, monkeypatch):
     if not has_engine():
         pytest.skip("There is no Docker engine.")
-    port = free_port()
+    port = reserve_port()
     variables = {
         "POSTGRES_PASSWORD": secrets.token_hex(),
         "TEMPORAL_PORT": port,
-        "TEMPORAL_UI_PORT": free_port(),
+        "TEMPORAL_UI_PORT": reserve_port(),
         "COMPOSE_PROJECT_NAME": f"teamrun-test-{port}",
     }
     for name, value in variables.items():

@@ -5,5 +5,4 @@ from tests.surfaces.browsers import SECOND_ADDRESS, open_up
 
 @pytest.fixture
 def remote(product):
-    yield open_up(product, listen=SECOND_ADDRESS)["urls"][0]
-    open_up(product)
+    return open_up(product, listen=SECOND_ADDRESS)["urls"][0]
