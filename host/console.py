@@ -23,7 +23,7 @@ from teamrun.host.messages import HOOKS_VARIABLE, Kind, Open, Write
 from teamrun.host.processes import Child, Processes, Spawned
 from teamrun.host.pty import Pty
 from teamrun.host.screen import Screen, Size
-from teamrun.host.terminal import Scanner
+from teamrun.host.terminal import Scanner, masked_report
 from teamrun.host.writes import ConsoleRecord, Writes
 
 BYTES_PER_SECOND = 2_000_000
@@ -230,7 +230,7 @@ class Console:
                 if self._drawing.running:
                     self._drawing.stop()
                     self._reported(ConsoleState.ERROR, {})
-                self._reported(state, report)
+                self._reported(state, masked_report(report, self.spec.secrets))
 
     def _reported(self, state: ConsoleState, report: dict[str, str]) -> None:
         if state is self.state or (self.state, state) == (ConsoleState.BACKGROUND, ConsoleState.WORKING):

@@ -2,8 +2,11 @@
 
 import re
 
+_PASTE = "\x1b[200~"
 _KEY = re.compile(
-    r"\x1b\[200~(?P<paste>.*?)(?:\x1b\[201~|\Z)"
+    # A long paste comes in pieces. Should its end be lost, Ctrl-C ends it.
+    r"\x1b\[200~(?P<paste>.*?)(?:\x1b\[201~|(?=\x03)|(?P<unended>\x1b\[201|\x1b\[20|\x1b\[2|\x1b\[|\x1b|)\Z)"
+    r"|(?P<begun>\x1b\[\d{0,3}\Z)"
     r"|(?P<recall>\x1b[\[O]A|[\x10\x12\x19])"
     r"|(?P<newline>\x1b\r|\\\r|\n)"
     r"|(?P<noise>\x1b\[(?:[IO]|<[\d;]*[mM]|M...)|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\))"
@@ -11,7 +14,7 @@ _KEY = re.compile(
     r"|(?P<key>.)",
     re.DOTALL,
 )
-_UNKNOWN = "?" * 200
+_UNKNOWN = b"?" * 200
 
 
 def is_typing(keys: str) -> bool:
@@ -21,27 +24,31 @@ def is_typing(keys: str) -> bool:
 
 class Draft:
     def __init__(self) -> None:
-        self._text = ""
+        self._text = bytearray()
+        """A byte for each character."""
+        self._held = ""
 
     def __bool__(self) -> bool:
         return bool(self._text)
 
     def feed(self, keys: str) -> bool:
         """Follow the keys; true if they submitted a line."""
-        submitted = False
+        submitted, text = False, self._text
+        keys, self._held = self._held + keys, ""
         for found in _KEY.finditer(keys):
             key = found["key"]
+            self._held = (found["begun"] or "") if found["unended"] is None else _PASTE + found["unended"]
             if found["recall"]:
-                self._text += _UNKNOWN
-            elif found["newline"] or (key == "\r" and self._text.endswith("\\")):
-                self._text += "\n"
+                text += _UNKNOWN
+            elif found["newline"] or (key == "\r" and text.endswith(b"\\")):
+                text += b"\n"
             elif key in {"\r", "\x03"}:
-                submitted |= key == "\r" and bool(self._text)
-                self._text = ""
+                submitted |= key == "\r" and bool(text)
+                text.clear()
             elif key in {"\x7f", "\x08"}:
-                self._text = self._text[:-1]
+                del text[-1:]
             elif key == "\x15":
-                self._text = self._text.rpartition("\n")[0]
+                del text[max(text.rfind(b"\n"), 0) :]
             else:
-                self._text += found["paste"] or (key if key and key.isprintable() else "")
+                text += (found["paste"] or (key if key and key.isprintable() else "")).encode("ascii", "replace")
         return submitted
