@@ -9,17 +9,23 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 JUST_PAST = timedelta(minutes=10)
 """A time of day that is no further past than this means today, not tomorrow."""
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_UNITS = {
+    r"d(?:ays?)?": 86400,
+    r"h(?:ours?|rs?)?": 3600,
+    r"m(?:in(?:ute)?s?|(?!s|illi|onth))": 60,
+    r"s(?:ec(?:ond)?s?)?": 1,
+    r"ms(?![a-z])|milliseconds?": 0.001,
+}
 
 # These match text without white space, as a terminal may break a line anywhere.
 _AT = re.compile(
     rf"(?:resets?(?:at)?|againat)(?:(?P<month>{'|'.join(_MONTHS)})(?P<day>\d\d?)(?:st|nd|rd|th)?(?:,|at)"
     r"(?:(?P<year>20\d\d),?(?:at)?)?)?"
     r"(?P<hour>1[0-2]|0?[1-9])(?::(?P<minute>[0-5]\d))?(?P<half>[ap])m(?:\((?P<zone>[\w/+-]+)\))?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
-_SPAN = r"(\d{1,4}(?:\.\d+)?)(d(?:ays?)?|h(?:ours?)?|m(?!s)(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
-_IN = re.compile(rf"(?:resets?|again|retry)(?:in|after)((?:{_SPAN},?)+)", re.IGNORECASE)
+_SPAN = rf"(\d{{1,4}}(?:\.\d+)?)({'|'.join(_UNITS)})"
+_IN = re.compile(rf"(?:resets?|again|retry)(?:in|after)((?:{_SPAN},?(?:and)?){{1,5}})", re.IGNORECASE | re.ASCII)
 
 
 def _zone(name: str | None) -> tzinfo | None:
@@ -43,11 +49,15 @@ def _moment(found: re.Match[str], now: datetime) -> datetime | None:
     return next((moment for moment in moments if moment > now - JUST_PAST), None)
 
 
+def _seconds(unit: str) -> float:
+    return next(seconds for spelling, seconds in _UNITS.items() if re.fullmatch(spelling, unit))
+
+
 def reset_time(words: str, now: datetime) -> datetime | None:
     """The last reset that the words name, if any."""
     text = "".join(words.split())
     found = max((*_AT.finditer(text), *_IN.finditer(text)), key=re.Match.start, default=None)
     if found and found.re is _IN:
         spans = re.findall(_SPAN, found[1].lower())
-        return now + timedelta(seconds=sum(float(count) * _UNITS[unit[0]] for count, unit in spans))
+        return now + timedelta(seconds=sum(float(count) * _seconds(unit) for count, unit in spans))
     return _moment(found, now) if found else None

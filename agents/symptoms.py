@@ -11,7 +11,7 @@ LINE_LIMIT = 300
 
 _REFUSAL = re.compile(
     r"Read-only file system|Operation not permitted|blocked by network allowlist|^deny (?:network|file)"
-    r"|(?:CONNECT tunnel failed|Tunnel connection failed)\D*403",
+    r"|(?:CONNECT tunnel failed|Tunnel connection failed)\D{0,200}403",
     re.MULTILINE,
 )
 _ERROR_PARAGRAPH = re.compile(r"\N{BLACK SQUARE}.*(?:\n *[^\s\N{BLACK SQUARE}].*){0,2}")
@@ -19,7 +19,7 @@ _LOGIN = re.compile(
     r"\b401\b|unauthorized|/login|(?:sign|log) ?in\b|logged in|api key|Let's get started", re.IGNORECASE
 )
 _USAGE_LIMIT = re.compile(
-    r"\b429\b|(?:usage|rate|spend).limit|hit your .*limit|quota|credit balance|credits", re.IGNORECASE
+    r"\b429\b|(?:usage|rate|spend).limit|hit your .{0,200}limit|quota|credit balance|credits", re.IGNORECASE
 )
 
 

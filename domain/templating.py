@@ -25,7 +25,8 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 def fill_branch(template: str, values: Mapping[str, str]) -> str:
     """A task is free text, so each value is first reduced to what a branch name can hold."""
     words = {name: re.sub(r"[^\w-]+", "-", value)[:LONGEST_IN_A_BRANCH].strip("-") for name, value in values.items()}
-    return fill(template, {name: word or name for name, word in words.items()})
+    branch = fill(template, {name: word or name for name, word in words.items()})
+    return fill(template, {name: name for name in words}) if _NO_BRANCH.search(branch) else branch  # as for "HEAD"
 
 
 def names_a_branch(template: str) -> bool:

@@ -1,5 +1,6 @@
 """The user's `settings.toml`, with a project's laid over it."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from teamrun.domain.validation.schema import Fault, explain
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.text import decode, read_bytes
+
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){50}""")
+"""tomllib's time and memory grow with the square of the number of a key's parts."""
 
 
 def load_settings(home: Home, project: Path | None) -> Settings:
@@ -35,11 +39,14 @@ def read_settings(path: Path, model: type[ProjectSettings], home: Home) -> dict[
 
 
 def check_settings(text: str, path: Path, model: type[ProjectSettings], home: Home) -> dict[str, Any]:
+    too_deep = BadInputError(f"{path} is nested too deeply. Flatten it.")
+    if _DEEP_KEY.search(text):
+        raise too_deep
     try:
         values = tomllib.loads(text)
         model.model_validate(values, by_alias=True, by_name=False)
     except RecursionError:
-        raise BadInputError(f"{path} is nested too deeply. Flatten it.") from None
+        raise too_deep from None
     except ValidationError as error:
         faults = [f"{path}: {_describe(fault, model, home)}" for fault in explain(error, model)]
         raise BadInputError("\n".join(faults)) from None

@@ -15,7 +15,11 @@ from teamrun.domain.settings import ToolAccess
 from teamrun.host.control import own_module
 
 COMPLETE = "team_complete_step"
-_BLOCK = re.compile(r"^[ \t]*(`{3,})teamrun[ \t]+(team_\w+)[ \t]*\n(.*?)^[ \t]*\1[ \t]*$", re.MULTILINE | re.DOTALL)
+# The search for a block's end stops at the next block, which one that is never closed would otherwise swallow.
+_BLOCK = re.compile(
+    r"^[ \t]*(`{3,})teamrun[ \t]+(team_\w+)[ \t\r]*\n((?:(?![ \t]*\1teamrun).*\n)*?)[ \t]*\1[ \t]*(?=\r?$)",
+    re.MULTILINE,
+)
 _IN_REPLY = """To call a team tool, end your reply with a block like this for each call. The answers come next turn.
 ```teamrun TOOL_NAME
 {"argument": "value"}

@@ -4,8 +4,10 @@ The data is built from the parser's events, so that a file past a limit is refus
 every repeated key is reported rather than the first.
 """
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +22,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 30_000
 
 _WORDS = {"true": True, "false": False} | dict.fromkeys(["", "~", "null", "Null", "NULL"])
+_ESCAPED_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}|(?P<fraction>-?[0-9]{1,17}\.[0-9]{1,17})")
 
 
@@ -61,10 +64,18 @@ def read_unquoted(text: str) -> str | float | bool | None:
     return text
 
 
+def _as_yaml(text: str) -> str:
+    """JSON may have tabs outside its braces, and characters in its texts that YAML refuses or takes for new lines."""
+    before, brace, rest = text.rstrip().partition("{")
+    with suppress(ValueError, RecursionError):
+        json.loads(text)
+        rest = _ESCAPED_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", rest)
+    return before.expandtabs(1) + brace + rest
+
+
 def parse(text: str) -> Document:
-    if text.lstrip().startswith("{"):  # JSON may have tabs outside its braces, where YAML takes none
-        before, brace, rest = text.rstrip().partition("{")
-        text = before.expandtabs(1) + brace + rest
+    if text.lstrip().startswith("{"):
+        text = _as_yaml(text)
     try:
         return _Builder(YAML(typ="safe", pure=True).parse(text)).build()
     except MarkedYAMLError as error:
