@@ -107,3 +107,6 @@ class Batch(BatchOrder):
     project: str
     items: list[BatchItem]
     over: bool = False
+
+    def will_finish(self, item: BatchItem) -> bool:
+        return self.finish and not item.problem

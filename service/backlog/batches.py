@@ -67,7 +67,7 @@ class Batches:
             return None
         live, queued = self._live(batch), any(item.queued for item in batch.items)
         has_room = sum(_holds_a_place(run) for _, run in live) < batch.parallel
-        to_finish = batch.finish and any(_at_its_end(run) and not item.problem for item, run in live)
+        to_finish = any(_at_its_end(run) and batch.will_finish(item) for item, run in live)
         moving = any(run.moving for _, run in live) or (queued and has_room) or to_finish
         started = self._resources.runs.details(item.run for item in batch.items if item.run)
         return BatchView(**dict(batch), moving=moving, runs={run.id: run for run in started})
@@ -130,7 +130,7 @@ class Batches:
             if not batch or batch.over or self._reconciler.fault:
                 return
             live = self._live(batch)
-            unfinished = [(item, run) for item, run in live if batch.finish and not item.problem]
+            unfinished = [(item, run) for item, run in live if batch.will_finish(item)]
             queued = next((item for item in batch.items if item.queued), None)
             # Finishing comes first, so that the next worktree is cut from what was merged.
             if ended := next(((item, run) for item, run in unfinished if _at_its_end(run)), None):

@@ -12,6 +12,7 @@ from teamrun.domain.notices import OF_A_PERSON, Notice, occasions
 from teamrun.service.lookout import Lookout
 from teamrun.service.notifying.courier import Courier
 from teamrun.store.history.notices import FeedItem, Notices
+from teamrun.store.history.runs import RunDetail
 
 log = logging.getLogger(__name__)
 
@@ -49,10 +50,18 @@ class Notifier:
             return False
         found = occasions(detail, self._lookout.recorded_state(run), detail.task, datetime.now(UTC))
         for key, notice in found.items():
-            if not self.notices.has(key):
+            if not (self.notices.has(key) or (notice.kind == "ready" and self._a_batch_will_finish(detail))):
                 self._post(key, notice)
                 self._resources.news.publish(run)
         return any(stall.reason in OF_A_PERSON for stall in detail.stalls)
+
+    def _a_batch_will_finish(self, run: RunDetail) -> bool:
+        if not run.ticket:
+            return False
+        from teamrun.store.history.tickets import Tickets
+
+        batch = Tickets(self._resources.database).batch(run.project)
+        return bool(batch and any(item.run == run.id and batch.will_finish(item) for item in batch.items))
 
     def tell(self, key: str, notice: Notice) -> None:
         """Of something that is no run's, once for each key."""
