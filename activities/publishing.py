@@ -52,7 +52,8 @@ def _report(resources: Resources, state: State, now: Snapshot | None) -> RunRepo
     changes = git.changes(project, state.baseline, now) if state.baseline and now and project.is_dir() else []
     seen = resources.with_records(view(Run(state, state.stopwatch.read_at or resources.runs.detail(run).created_at)))
     task = resources.inputs(run).task
-    return compile_report(seen, task, visits_with_reports(resources, run), changes, now.tree if now else None)
+    tree_changed = now is not None and state.passed_tree not in {None, now.tree}
+    return compile_report(seen, task, visits_with_reports(resources, run), changes, tree_changed=tree_changed)
 
 
 def report_of(resources: Resources, state: State) -> RunReport:
@@ -87,7 +88,7 @@ async def open_pull_request(resources: Resources, state: State, env: Mapping[str
     if opened:
         resources.documents.put(run, opened)
         resources.news.publish(run)
-    return notes
+    return [*notes, *resources.runs.detail(run).kept_work]
 
 
 def _open(

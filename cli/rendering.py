@@ -69,6 +69,11 @@ def needs(run: Json) -> Iterator[str]:
         yield f"Look at the work with `teamrun diff {run['id']}`, then close it with `teamrun finish {run['id']}`."
 
 
+def loose_ends(run: Json) -> list[str]:
+    """What a status such as "finished" does not tell."""
+    return list(filter(None, [run["setbacks"], *run["keptWork"]]))
+
+
 def title(run: Json) -> str:
     return f"{run['team']} on {run['machine']}" if run["machine"] else str(run["team"])
 
@@ -96,7 +101,7 @@ def show_run(run: Json) -> None:
     for name, value in facts.items():
         if value:
             say(f"  {name:<10} {value}")
-    for need in needs(run):
+    for need in (*loose_ends(run), *needs(run)):
         say(need, "yellow")
 
 

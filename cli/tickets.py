@@ -11,6 +11,7 @@ import click
 from teamrun.cli.client import Client, Json, shell_environment
 from teamrun.cli.following import Exit, exit_code
 from teamrun.cli.output import emit, json_option, say, table
+from teamrun.cli.rendering import loose_ends
 from teamrun.cli.starting import Command, check_following, following_options, see_through
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import shorten
@@ -51,10 +52,14 @@ def _standing(run: Json) -> str:
     return f"{run['id']} {run['status']}" + (f" ({run['stalled']['reason']})" if run["stalled"] else "")
 
 
+def _progress(ticket: Json) -> str:
+    last = ticket["lastRun"]
+    return _standing(ticket["run"]) or (f"{_standing(last)}, work kept apart" if last and last["keptWork"] else "")
+
+
 def _show_all(tickets: list[Json]) -> None:
     rows = [
-        [t["id"], t["column"], shorten(t["title"], 60), t["team"] or t["agent"] or "", _standing(t["run"])]
-        for t in tickets
+        [t["id"], t["column"], shorten(t["title"], 60), t["team"] or t["agent"] or "", _progress(t)] for t in tickets
     ]
     table(["ID", "COLUMN", "TITLE", "ASSIGNED TO", "RUN"], rows)
 
@@ -65,6 +70,8 @@ def _show(ticket: Json) -> None:
     say(f"In {ticket['column']}, assigned to {who}{', with a worktree' * ticket['worktree']}.")
     if run := ticket["run"] or ticket["lastRun"]:
         say(f"Run {_standing(run)}, in {run['workspace'] or run['project']}.")
+        for note in loose_ends(run):
+            say(note, "yellow")
     if ticket["description"]:
         say(f"\n{ticket['description']}")
 
@@ -175,6 +182,8 @@ def _follow(client: Client, *, err: bool) -> tuple[Json, Exit]:
             if line != told.get(item["ticket"], ""):
                 told[item["ticket"]] = line
                 say(f"Ticket {item['ticket']}: {'run ' * bool(run)}{line}", err=err)
+                for note in loose_ends(run) if run and not run["moving"] else ():
+                    say(f"  {note}", "yellow", err=err)
         if not batch["moving"]:
             codes = {exit_code(run) for run in batch["runs"].values()}
             failed = Exit.FAILED in codes or any(item["problem"] for item in batch["items"])

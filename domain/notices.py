@@ -64,7 +64,7 @@ def occasions(run: RunView, state: State, task: str, now: datetime) -> dict[str,
             found[_stall_key(run, stall)] = notice(kind, stall.meaning, stall.remedy, about)
     if run.status is Status.AWAITING_FINALIZATION and not (run.moving or run.stalls):
         ends = [visit.id for visit in state.visits.values() if visit.phase is Phase.ENDED]
-        found[f"{run.id} ready {ends}"] = notice("ready", about)
+        found[f"{run.id} ready {ends}"] = notice("ready", run.setbacks, about)
     return found
 
 

@@ -40,6 +40,7 @@ class RunReport(Model):
     status: Status
     steps: list[StepAccount]
     changed_files: list[Change]
+    kept_work: list[str]
     usage: Usage
     usage_by_step: dict[str, Usage]
     risks: list[str]
@@ -59,15 +60,14 @@ def _account(visit: Visit, reports: Mapping[int, Report]) -> StepAccount:
     return account
 
 
-def _open_risks(run: RunView, steps: list[StepAccount], tree: str | None) -> list[str]:
+def _open_risks(run: RunView, steps: list[StepAccount], *, tree_changed: bool) -> list[str]:
     last = {account.step: account for account in steps}.values()
     risks = [f"{account.role}: {risk}" for account in last for risk in account.risks]
     checks = {account.role: account.check.executed for account in last if account.check}
     risks += [f"The last check of {role} {check.outcome}." for role, check in checks.items() if not check.passed]
-    passed = [account.check.tree for account in steps if account.check and account.check.executed.passed]
-    if tree and passed and tree != passed[-1]:
+    if tree_changed:
         risks.append("The tree has changed since the last passing check.")
-    return list(dict.fromkeys([*risks, *(stall.meaning for stall in run.stalls)]))
+    return list(dict.fromkeys(filter(None, [run.setbacks, *risks, *(stall.meaning for stall in run.stalls)])))
 
 
 def _line(text: str) -> str:
@@ -101,6 +101,7 @@ def _markdown(report: RunReport) -> str:
         "Open risks": [f"- {_line(risk)}" for risk in report.risks] or ["None reported."],
         "Usage": ["| Step | Tokens | Cost | Time |", "|---|--:|--:|--:|", *table],
         "Changed files": files or ["None."],
+        "Work kept apart": [f"- {_line(note)}" for note in report.kept_work],
         "Steps": [line for number, each in enumerate(report.steps, 1) for line in _step_lines(number, each)],
         "Pull request": [report.pull_request.url] if report.pull_request else [],
     }
@@ -113,9 +114,10 @@ def compile_report(
     task: str,
     visits: Sequence[tuple[Visit, Report | None]],
     changes: list[Change],
-    tree: str | None,
+    *,
+    tree_changed: bool,
 ) -> RunReport:
-    """`tree` is that of the workspace now."""
+    """`tree_changed`: the workspace is no longer what its last passing check measured."""
     reports = {visit.id: report for visit, report in visits if report}
     steps = [_account(visit, reports) for visit, _ in visits]
     report = RunReport(
@@ -125,9 +127,10 @@ def compile_report(
         status=run.status,
         steps=steps,
         changed_files=changes,
+        kept_work=run.kept_work,
         usage=run.usage,
         usage_by_step=run.usage_by_step,
-        risks=_open_risks(run, steps, tree),
+        risks=_open_risks(run, steps, tree_changed=tree_changed),
         pull_request=run.pull_request,
     )
     report.markdown = _markdown(report)

@@ -142,5 +142,7 @@ class Settings(ProjectSettings):
     """What other machines call this one. Unset: its host name."""
     temporal_binary: str | None = None
     """The program for the embedded Temporal server. Unset: fetched on first use."""
+    temporal_ui: str | None = Field(default=None, max_length=2000, pattern=r"^https?://\S+$")
+    """The address of the UI of a Temporal server that the user names, for the page to link runs to."""
     seal_payloads: bool = False
     """Also on a Temporal server that the user names. The embedded one always seals."""

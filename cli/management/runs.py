@@ -17,7 +17,10 @@ from teamrun.domain.model import Model
 HEARTBEAT_SECONDS = 10
 MAX_NESTING = 3
 """Of runs started by agents of runs. A team that starts itself would otherwise never stop."""
-_SHOWN = ("id", "team", "status", "moving", "workspace", "branch", "path", "question", "stalled", "triggeredBy")
+_SHOWN = (
+    *("id", "team", "status", "moving", "workspace", "branch", "path", "question", "stalled", "triggeredBy"),
+    *("setbacks", "keptWork"),
+)
 
 
 class StartRun(Model):

@@ -63,6 +63,7 @@ def _release(run: Run, status: Status, request: str | None, notes: list[str]) ->
 def on_released(run: Run, command: Release, result: Result) -> None:
     if closing := run.state.closing:
         closing.done = True
+        closing.kept = result.notes
         closing.notes += [*result.notes, *filter(None, [result.failure])]
         run.log(closing.status, f"The run is {closing.status}", detail="\n".join(closing.notes))
         run.reply(command.request, " ".join([f"Run {run.state.run} is {closing.status}.", *closing.notes]))

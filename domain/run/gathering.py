@@ -30,15 +30,14 @@ def earlier_than(visit: Visit, results: Iterable[Gathered]) -> list[Gathered]:
 
 
 def setbacks(run: Run) -> str:
-    steps = run.graph.nodes
     results = (result for result in run.state.results.values() if result.status is not StepStatus.COMPLETED)
-    named = [f"{steps[result.step].title} ({result.status})" for result in results if result.step in steps]
+    named = [f"{step.title} ({result.status})" for result in results if (step := run.graph.nodes.get(result.step))]
     return f"Not done: {listing(named)}." if named else ""
 
 
 def kept_work(run: Run) -> list[str]:
     return [
-        f"The work of {visit.step.title} is kept in {kept.path}, on the branch {kept.branch}."
+        f"The work of {visit.step.title} is kept in {kept.path}, on the branch {kept.branch}. It is not merged."
         for visit in run.state.left.values()
         if (kept := _kept(visit))
     ]

@@ -99,7 +99,7 @@ def on_checked(run: Run, visit: Visit, handoff: Handoff, result: Result) -> None
     visit.checked, handoff.sources[0].check = True, result.check
     handoff.flags |= {visit.step.check.flag: executed.passed, CHECK_TIMED_OUT: executed.cut_off is not None}
     take_snapshot(visit, handoff, result.snapshot)
-    if executed.passed:
+    if executed.passed and not visit.step.worktree:
         run.state.passed_tree = result.check.tree
     text = f"Check of {visit.step.title} {executed.outcome} in {executed.seconds:.1f} s"
     kind = "check-passed" if executed.passed else "check-failed"

@@ -41,6 +41,8 @@ class Closing(Model):
     status: Status
     job: str
     notes: list[str] = []
+    kept: list[str] = []
+    """The notes on worktrees and branches that could not be removed."""
     done: bool = False
 
 

@@ -3,6 +3,7 @@
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
+from teamrun.domain.run import gathering
 from teamrun.domain.run.agent import Agent
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason, Stall, explain
@@ -49,6 +50,10 @@ class RunView(Model):
     questions: list[Question]
     stalled: Stall | None
     stalls: list[Stall]
+    setbacks: str = ""
+    """The steps that failed or were cancelled, and that the run went on without."""
+    kept_work: list[str] = []
+    """A note on each worktree or branch that holds work which was not merged."""
     usage: Usage = Usage()
     usage_by_step: dict[str, Usage] = {}
     budget: Budget | None = None
@@ -154,6 +159,8 @@ def view(run: Run) -> RunView:
         questions=questions,
         stalled=next(iter(held), None),
         stalls=held,
+        setbacks=gathering.setbacks(run),
+        kept_work=gathering.kept_work(run) + (state.closing.kept if state.closing else []),
         usage=Usage(seconds=round(state.stopwatch.seconds, 1)),
         usage_by_step={step: Usage(seconds=round(seconds, 1)) for step, seconds in state.stopwatch.by_step.items()},
         budget=state.budget,

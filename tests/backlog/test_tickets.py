@@ -58,6 +58,7 @@ def test_work_outlives_a_cancel_and_is_merged_when_the_next_run_is_finished(prod
     run.steer("cancel")
     assert column_of(product, ticket) == "todo"
     assert (worktree / "begun.txt").exists()
+    assert worktree.name in product.get(f"/api/tickets/{ticket}")["lastRun"]["keptWork"][0]
     assert run.id in ok(product.http.post("/api/prune", json={"olderThanDays": 0, "dryRun": True}))["kept"]
 
     done = product.json("tickets", "start", ticket, "--team", second, "--finish", cwd=project)
@@ -66,6 +67,7 @@ def test_work_outlives_a_cancel_and_is_merged_when_the_next_run_is_finished(prod
     assert column_of(product, ticket) == "done"
     assert git(project, "ls-files").split() == ["app.txt", "begun.txt", "ended.txt"]
     assert not worktree.exists()
+    assert done["keptWork"] == []
 
 
 def test_a_ticket_whose_team_is_gone_is_refused_by_name_and_takes_an_agent(product, project):
@@ -126,6 +128,7 @@ def test_ten_tickets_go_three_at_a_time_past_a_question_and_a_restart(own_produc
     Run(product, batch()["items"][0]["run"]).steer("answer", text="yes")
     until(lambda: batch()["over"])
     assert column_of(product, asking) == "done"
+    assert "ready" not in {notice["kind"] for notice in product.get("/api/notifications")}
     assert not list((product.home.private / "environments").iterdir())
 
 

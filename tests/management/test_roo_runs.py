@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from tests.backlog.helpers import add_ticket, save_team, start_ticket
 from tests.management.samples import CONVENTIONS, context_in, write_roo
 from tests.support.product import Run, chain, step
 from tests.support.repositories import git, write
@@ -48,6 +49,20 @@ def test_a_kept_worktree_outlives_its_run_and_the_next_goes_on_from_it(product, 
     assert git(result["worktree"], "branch", "--show-current").strip() == "work/cart"
     assert not (project / "feature.txt").exists()
     assert "was there already" in run.story()
+
+
+def test_work_kept_apart_and_a_failed_step_are_told_wherever_the_run_is_summed_up(product, project):
+    dev = step("dev", {"run": "echo new > feature.txt"}, worktree="work/cart", check="test -e feature.txt")
+    team = save_team(project, chain(dev, step("qa", {"report": {"failed": True}}, onFailure="continue")))
+    run = start_ticket(product, ticket := add_ticket(product, project, team=team))
+    [kept] = run.wait()["keptWork"]
+    assert kept.endswith("on the branch work/cart. It is not merged.")
+    assert kept in run.steer("rewind", step="dev")["message"]
+    run.wait()
+    report = run.get("report")
+    assert (report["risks"], report["keptWork"]) == (["Not done: qa (failed)."], [kept])
+    assert run.steer("finish")["message"] == f"Run {run.id} is finished. {kept}"
+    assert f"Not done: qa (failed).\n{kept}" in product.cli("tickets", "show", ticket, cwd=project).stdout
 
 
 def test_a_branch_that_is_checked_out_elsewhere_stalls_the_step(product, project):
