@@ -1,13 +1,19 @@
-"""Keeps the machine awake while a run is at work."""
+"""Keeps the machine awake while a run is at work, and tells the runs if it slept all the same."""
 
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.run.events import Slept
+from teamrun.domain.run.waits import SHORTEST_SLEEP_SECONDS
+from teamrun.service.link import Link
+from teamrun.workflows.team_run import TeamRun
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +37,21 @@ def moving_runs(resources: Resources, before: Iterable[str]) -> set[str]:
     return still | {run for run, record in resources.latest.items() if record.view.moving}
 
 
-async def keep_awake(resources: Resources) -> None:
+async def _pass_time(link: Link, runs: Iterable[str]) -> None:
+    """The monotonic clock stands still while the machine sleeps, and the wall clock does not."""
+    since, began = datetime.now(UTC), time.monotonic()
+    await asyncio.sleep(SETTLE_SECONDS)
+    slept = Slept(since=since, seconds=(datetime.now(UTC) - since).total_seconds() - (time.monotonic() - began))
+    for run in runs if slept.seconds >= SHORTEST_SLEEP_SECONDS else ():
+        with suppress(TeamrunError):
+            await link.with_run(run, lambda handle: handle.signal(TeamRun.meter, slept))
+
+
+async def keep_awake(resources: Resources, link: Link) -> None:
     released: threading.Event | None = None
     at_work: set[str] | None = None
     while True:
-        await asyncio.sleep(SETTLE_SECONDS)
+        await _pass_time(link, at_work or ())
         with suppress(TeamrunError):  # the reconciler names a history that cannot be read
             before = [run.id for run in resources.runs.open() if run.moving] if at_work is None else at_work
             at_work = moving_runs(resources, before)

@@ -59,7 +59,7 @@ class Service:
             tasks.create_task(SharedLimits(self.resources, self.link, self.notifier).run())
             tasks.create_task(self._courier.run())
             tasks.create_task(self.backlog.run())
-            tasks.create_task(keep_awake(self.resources))
+            tasks.create_task(keep_awake(self.resources, self.link))
             await Relay(self.resources, self.link, self.reconciler, self.accountant).run(tasks)
             control.hand_over(self.resources.home)
 

@@ -6,10 +6,11 @@ from teamrun.domain.amounts import budget_words, dollars, duration
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.run import delivery
 from teamrun.domain.run.context import RefusedError, Run
-from teamrun.domain.run.events import RaiseBudget
+from teamrun.domain.run.events import RaiseBudget, Slept
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.view import at_work
 from teamrun.domain.run.visit import Phase
+from teamrun.domain.run.waits import SHORTEST_SLEEP_SECONDS, Stretch
 from teamrun.domain.team import Budget
 from teamrun.domain.usage import Usage
 
@@ -34,10 +35,18 @@ def count_time(run: Run, *, lost: bool) -> None:
     watch = run.state.stopwatch
     if watch.read_at and not lost and watch.at_work:
         elapsed = max(0, (run.now - watch.read_at).total_seconds())
-        watch.seconds += elapsed
-        for step in watch.at_work:
-            watch.by_step[step] = watch.by_step.get(step, 0) + elapsed
+        watch.add(elapsed, watch.at_work)
+        if elapsed >= SHORTEST_SLEEP_SECONDS:
+            watch.quiet = Stretch(until=run.now, seconds=elapsed, steps=watch.at_work)
     watch.read_at = run.now
+
+
+def on_slept(run: Run, event: Slept) -> None:
+    """If that time has meanwhile blocked the run on its budget, it now goes on by itself."""
+    watch = run.state.stopwatch
+    if (quiet := watch.quiet) and quiet.until > event.since:
+        watch.add(-min(event.seconds, quiet.seconds), quiet.steps)
+        watch.quiet = None
 
 
 def note_work(run: Run) -> None:

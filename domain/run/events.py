@@ -145,6 +145,14 @@ class Limited(Model):
     limit: Limit
 
 
+class Slept(Model):
+    """The machine has woken up."""
+
+    type: Literal["slept"] = "slept"
+    since: datetime
+    seconds: float
+
+
 class Tick(Model):
     """The moment that the run asked to be woken at has come."""
 
@@ -211,7 +219,7 @@ class Began(Model):
 
 
 Asked = Completion | Answer | AddCycles | RaiseBudget | Control
-Metered = Annotated[Spent | Limited, Field(discriminator="type")]
+Metered = Annotated[Spent | Limited | Slept, Field(discriminator="type")]
 FromHost = Annotated[
     StateChanged | Hooked | Ended | Alarm | Completion | Message | Unheard,
     Field(discriminator="type"),
@@ -224,6 +232,7 @@ Event = (
     | Control
     | Spent
     | Limited
+    | Slept
     | Tick
     | Result
     | Garbled

@@ -86,7 +86,7 @@ def _apply(run: Run, event: e.Event) -> None:
             _console_event(run, event)
         case e.Recording():
             recovery.on_recording(run, event)
-        case e.Spent() | e.Limited() | e.Tick():
+        case e.Spent() | e.Limited() | e.Slept() | e.Tick():
             _metered(run, event)
         case e.Garbled():
             run.log("ignored", f"A signal `{event.signal}` was ignored", detail=event.problem)
@@ -98,12 +98,14 @@ def _apply(run: Run, event: e.Event) -> None:
             _request(run, event)
 
 
-def _metered(run: Run, event: e.Spent | e.Limited | e.Tick) -> None:
+def _metered(run: Run, event: e.Spent | e.Limited | e.Slept | e.Tick) -> None:
     """A tick brings only the time, on which the run then settles."""
     if isinstance(event, e.Spent):
         run.state.spent = event.usage
     elif isinstance(event, e.Limited):
         limits.on_limited(run, event)
+    elif isinstance(event, e.Slept):
+        budget.on_slept(run, event)
 
 
 def _began(run: Run, event: e.Began) -> None:

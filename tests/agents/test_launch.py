@@ -103,6 +103,11 @@ def test_hosts_come_from_the_user_and_never_from_the_repository(asked):
     assert hosts == ["pip.example:8443", "npm.example", "*.corp.example"]
 
 
+def test_a_folder_in_the_settings_may_be_written(asked):
+    asked = replace(asked, sandbox=Sandbox(folders=["~/models"]))
+    assert reach.home(asked.env).resolve() / "models" in reach.writable_folders(asked)
+
+
 def test_the_users_git_settings_survive_the_sandbox(asked):
     (reach.home(asked.env) / "ignore").write_text("*.mine")
     own = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": "~/ignore"}

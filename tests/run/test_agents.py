@@ -8,6 +8,7 @@ from teamrun.domain.console import Ending
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import conversation
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.events import Hooked
 from tests.run.teams import LINE, LOOP, READ_ONLY, team
 from tests.run.world import World, refused
 
@@ -253,3 +254,9 @@ def test_a_person_reopens_a_closed_console_on_its_conversation_and_it_takes_no_t
         world.control("open-console", agent="dev")
     assert [order.conversation for order in world.asked(c.Open)] == [None, "dev-1"]
     assert (world.view.agents[0].console, world.heard("dev")) == ("idle", ["brief"])
+
+
+def test_what_a_sandbox_denies_is_in_the_timeline(world):
+    world.console("dev").emit(Hooked, denied="Bash was refused: git push")
+    world.settle()
+    assert [(entry.step, entry.detail) for entry in world.logged("denied")] == [("dev", "Bash was refused: git push")]

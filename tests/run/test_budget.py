@@ -1,5 +1,7 @@
 """Budgets, loops that get nowhere, and the pull request at the end."""
 
+from datetime import timedelta
+
 import pytest
 
 from teamrun.domain.run import commands as c
@@ -44,6 +46,21 @@ def test_time_counts_only_at_work_and_blocks_by_itself():
     minutes = {step: round(usage.seconds / 60) for step, usage in world.view.usage_by_step.items()}
     assert minutes == {"dev": 40, "qa": 20}
     assert world.control("finish").accepted
+
+
+@pytest.mark.parametrize("alarm_first", [True, False])
+def test_time_asleep_spends_no_budget_whichever_the_run_hears_of_first(alarm_first):
+    world = World(team(*LINE, budget={"time": "1h"}))
+    world.wait(minutes=10)
+    slept = e.Slept(since=world.now, seconds=8 * 3600)
+    world.now += timedelta(hours=8)
+    for event in [e.Tick()] * alarm_first + [slept, slept]:
+        world.feed(event)
+        world.settle()
+    assert (world.stall, world.view.agents[0].console) == (None, "working")
+    assert round(world.view.usage.seconds / 60) == round(world.view.usage_by_step["dev"].seconds / 60) == 10
+    world.wait(hours=1)
+    assert world.stall == "budget"
 
 
 def test_a_spent_budget_lets_the_check_run_and_the_run_end():
