@@ -58,7 +58,7 @@ class Keystrokes:
     receipt: str
 
 
-Trouble = Literal["login", "usage-limit", "api-error"]
+Trouble = Literal["login", "usage-limit", "api-error", "cli-error"]
 Dialog = Literal["login", "trust", "permission-prompt"]
 
 

@@ -65,11 +65,11 @@ def last_error(report: Mapping[str, str], screen: str) -> str:
     return message(report) or "".join(_ERROR_PARAGRAPH.findall(screen)[-1:])
 
 
-def trouble(report: Mapping[str, str], last_error: str) -> Trouble:
-    words = f"{message(report)}\n{last_error}"
+def trouble(report: Mapping[str, str], shown: str, otherwise: Trouble = "api-error") -> Trouble:
+    words = f"{message(report)}\n{shown}"
     if _USAGE_LIMIT.search(words):
         return "usage-limit"
-    return "login" if report.get("kind") == "auth" or _LOGIN.search(words) else "api-error"
+    return "login" if report.get("kind") == "auth" or _LOGIN.search(words) else otherwise
 
 
 def message(report: Mapping[str, str]) -> str:

@@ -16,7 +16,12 @@ from teamrun.domain.errors import TeamrunError
 
 POLL_SECONDS = 50
 _IN_THE_CONSOLE = {"trust", "login", "permission-prompt", "not-started", "half-typed", "silent"}
-_RESUMING = {"no-progress": "go round again", "cli-exited": "reopen it", "api-error": "try again"}
+_RESUMING = {
+    "no-progress": "go round again",
+    "cli-exited": "reopen it",
+    "api-error": "try again",
+    "cli-error": "try again",
+}
 _OPTION = re.compile(r"(?:^|\s)--(?:flag[ =](?P<name>[^\s=]+)=(?P<value>\S+)|back\b)")
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamrun.agents import mounts, reach
+from teamrun.agents import mounts, reach, symptoms
 from teamrun.agents.bridge.orders import Orders
 from teamrun.agents.bridge.provider import Bridged
-from teamrun.agents.provider import Launch, LaunchRequest
+from teamrun.agents.provider import Launch, LaunchRequest, Trouble
 from teamrun.domain.settings import Permissions, ToolAccess
 
 
@@ -52,3 +52,7 @@ class OneShot(Bridged):
             new_conversation=list(self.new_conversation),
         )
         return self._bridge("teamrun.agents.oneshot", orders, request)
+
+    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
+        """An exit code does not say whether the model's API was to blame."""
+        return symptoms.trouble(report, "", otherwise="cli-error")

@@ -1,4 +1,4 @@
-"""Waits that end by themselves: for a login's usage limit, and after an error from a model's API.
+"""Waits that end by themselves: for a login's usage limit, and after an error from a model's API or a CLI.
 
 The turn that failed is queued again at once, and the queue is held. So a wait outlasts the console, and costs
 neither a cycle nor a reminder.
@@ -20,7 +20,7 @@ from teamrun.domain.run.waits import Limit, login_of
 UNKNOWN_RESET = timedelta(minutes=15)
 MARGIN = timedelta(seconds=5)
 BACK_OFF = [timedelta(seconds=seconds) for seconds in (10, 30, 90, 270, 600)]
-"""After the last of these an API error is a person's to look at."""
+"""After the last of these an error is a person's to look at."""
 _WAITS = {Reason.USAGE_LIMIT, Reason.RETRYING}
 
 
@@ -33,7 +33,7 @@ def on_error(run: Run, agent: Agent, event: StateChanged) -> None:
             until = run.now + (pause if pause and event.resets_at else UNKNOWN_RESET)
             agent.errors += bool(event.resets_at)
         _learn(run, login_of(agent.step), Limit(since=run.now, learnt=run.now, until=until, words=event.output))
-    elif event.reason is Reason.API_ERROR and pause and not event.attended:
+    elif event.reason in {Reason.API_ERROR, Reason.CLI_ERROR} and pause and not event.attended:
         agent.errors += 1
         agent.retry = Trouble(reason=Reason.RETRYING, since=run.now, detail=event.output, until=run.now + pause)
     else:

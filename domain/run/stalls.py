@@ -25,6 +25,7 @@ class Reason(StrEnum):
     PERMISSION_PROMPT = "permission-prompt"
     USAGE_LIMIT = "usage-limit"
     API_ERROR = "api-error"
+    CLI_ERROR = "cli-error"
     RETRYING = "retrying"
     SILENT = "silent"
     NOT_STARTED = "not-started"
@@ -103,12 +104,16 @@ _WORDING: dict[Reason, tuple[str, str]] = {
         f"It is tried again by itself at {{until}}, or now with {_RESUME}.",
     ),
     Reason.RETRYING: (
-        "The turn of {who} ended on an error from its model's API.",
+        "The turn of {who} ended on an error.",
         f"It is tried again by itself at {{until}}, or now with {_RESUME}.",
     ),
     Reason.API_ERROR: (
         "The turn of {who} ended on an error from its model's API, and is not retried any more.",
         f"Try again with {_RESUME}.",
+    ),
+    Reason.CLI_ERROR: (
+        "The command of {who} keeps exiting with an error, and is not retried any more.",
+        f"Mend the cause, then try again with {_RESUME}.",
     ),
     Reason.SILENT: (
         "{who} is in a turn and has long shown no progress.",

@@ -3,6 +3,7 @@ import base64
 import pytest
 
 from teamrun.agents.claude import Claude
+from teamrun.agents.clis.aider import AIDER
 from teamrun.agents.codex import Codex
 from teamrun.agents.provider import HookFacts
 
@@ -73,6 +74,8 @@ def test_dialogs_are_named(provider, report, screen, ready_before, dialog):
     [
         (Claude(), {"msg": message("API Error: Request rejected (429)")}, "", "usage-limit"),
         (Claude(), {"msg": message("API Error: 500")}, "Add a rate limit to the login page.", "api-error"),
+        (AIDER, {"msg": message("It exited with code 2: unknown option")}, "", "cli-error"),
+        (AIDER, {"msg": message("It exited with code 1: status 429")}, "", "usage-limit"),
         (Codex(), {}, "■ unexpected status 401 Unauthorized", "login"),
         (Codex(), {}, "■ exceeded retry limit, last status: 429 Too Many Requests", "usage-limit"),
         (Codex(), {}, "■ status 429\nAdd a rate limit.\n■ stream disconnected\n\n  ~/quota-service", "api-error"),
