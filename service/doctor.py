@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -50,10 +51,18 @@ class Diagnosis(Model):
 
 
 def _version(program: str | Path, env: Mapping[str, str]) -> str | None:
+    """Asked in an empty folder, since a CLI may load settings and plug-ins from its own, or write there."""
     try:
-        done = subprocess.run(
-            [program, "--version"], env=env, input=b"", capture_output=True, timeout=ANSWER_SECONDS, check=True
-        )
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+            done = subprocess.run(
+                [program, "--version"],
+                cwd=empty,
+                env={**env, "PWD": empty},
+                input=b"",
+                capture_output=True,
+                timeout=ANSWER_SECONDS,
+                check=True,
+            )
     except (OSError, subprocess.SubprocessError):
         return None
     found = _VERSION.search(done.stdout.decode(errors="replace"))
@@ -86,7 +95,7 @@ def _temporal(home: Home, env: Mapping[str, str]) -> str:
     program = embedded.binary(home, env, fetch=False)
     if not program.exists():
         return f"embedded; {embedded.VERSION} is fetched from conda-forge at the first start"
-    if version := _version(program, env):
+    if version := _version(program.absolute(), env):
         return f"embedded, {version}"
     raise TeamrunError(f"{program} does not run. Remove it, or name another in TEAMRUN_TEMPORAL_BINARY.")
 

@@ -23,7 +23,7 @@ def test_verified_means_that_the_conformance_suite_installs_that_version():
 
 def test_doctor_needs_no_service_and_says_what_to_fix(own_product, tmp_path):
     for name in ("goose", "kimi"):
-        (tmp_path / name).write_text("#!/bin/sh\necho version 9.8.7\n")
+        (tmp_path / name).write_text("#!/bin/sh\ntouch litter; echo version 9.8.7\n")
         (tmp_path / name).chmod(0o755)
     env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "TEAMRUN_BROWSER": "nowhere"}
 
@@ -34,6 +34,7 @@ def test_doctor_needs_no_service_and_says_what_to_fix(own_product, tmp_path):
     assert not clis["amp"]["installed"]
     assert not checks["browser"]["ok"]
     assert not own_product.processes()
+    assert not (own_product.folder / "litter").exists()
 
     own_product.configure({"providers": {"claude": {"kind": "acp", "command": ["x"]}}})
     shown = own_product.cli("doctor", env={"PATH": str(tmp_path)}, code=1).stdout
