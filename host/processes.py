@@ -6,6 +6,7 @@ records.
 """
 
 import asyncio
+import errno
 import os
 import signal
 from collections.abc import Callable, Collection, Mapping
@@ -89,6 +90,13 @@ async def end_families(families: Collection[Family], grace: float = GRACE_SECOND
         signals = [signal.SIGKILL]
 
 
+def _refuse_unusable(env: Mapping[str, str]) -> None:
+    """Found only at the exec, it would leave ptyprocess's fork running on as a second host."""
+    for name, value in env.items():
+        if not name or "=" in name or "\0" in name + value:
+            raise OSError(errno.EINVAL, f"The variable {name!r} has = in its name, or holds a null. Mend it")
+
+
 class Processes:
     def __init__(self, journal: Journal) -> None:
         self._prefix = marks.prefix_for(journal.path)
@@ -101,6 +109,7 @@ class Processes:
         """`spawn` starts the process in a session of its own, with the environment that it is given."""
         if self._stopping:
             raise asyncio.CancelledError
+        _refuse_unusable(env)
         family = Family(mark=marks.new_mark(self._prefix))
         self._record(run, family)  # before the start, so that no crash leaves it unrecorded
         try:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 
 from teamrun.domain.console import Ending
 from teamrun.domain.settings import Clocks
@@ -119,15 +120,19 @@ def test_a_process_with_no_parent_and_no_variables_is_ended_by_its_own_home_alon
     asyncio.run(scenario())
 
 
-def test_a_console_whose_folder_is_gone_ends_with_the_cause(tmp_path):
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [({"cwd": "/nonexistent/gone"}, "gone: "), ({"env": {"A=B": "c"}}, "'A=B'"), ({"env": {"A": "\0"}}, "'A'")],
+)
+def test_a_console_that_cannot_start_ends_with_the_cause(tmp_path, fault, cause):
     async def scenario():
         journal, consoles = next_host(tmp_path)
-        consoles.open(launch(tmp_path / "gone"))
+        consoles.open(launch(tmp_path).model_copy(update=fault))
         ended = await ending(journal)
         await consoles.release("run")
         return ended
 
-    assert "gone: " in asyncio.run(scenario()).output
+    assert cause in asyncio.run(scenario()).output
 
 
 def test_a_process_is_not_taken_for_ended_while_one_of_its_threads_lives():
