@@ -1,6 +1,5 @@
 """Claude Code's sandbox for shell commands: whether it works here, its settings, and what builds need inside it."""
 
-import functools
 import re
 import shlex
 import shutil
@@ -11,9 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import placeholders, reach
+from teamrun.agents import mounts, placeholders, reach
 from teamrun.agents.provider import LaunchRequest
 
+_NAMESPACES = ("--unshare-user", "--unshare-net", "--unshare-pid")
+_MOUNTS = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1):(\d{1,5})")
 _PRIVATE_ADDRESS = re.compile(r"(10|172|192)(\.\d+){3}(:\d+)?")
 
@@ -35,19 +36,9 @@ def obstacle(env: Mapping[str, str]) -> str | None:
     bwrap = shutil.which("bwrap", path=env.get("PATH"))
     if not bwrap or not reach.is_on_path("socat", env):
         return "bubblewrap or socat is missing. Install both (on Debian and Ubuntu: sudo apt install bubblewrap socat)"
-    if not _makes_namespaces(bwrap):
+    if not mounts.works(bwrap, *_NAMESPACES, *_MOUNTS):
         return "bubblewrap may not make namespaces. Allow it unprivileged user namespaces, then run: teamrun restart"
     return None
-
-
-@functools.cache
-def _makes_namespaces(bwrap: str) -> bool:
-    namespaces = ["--unshare-user", "--unshare-net", "--unshare-pid"]
-    trial = [bwrap, *namespaces, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", ":"]
-    try:
-        return subprocess.run(trial, env={}, capture_output=True, check=False).returncode == 0
-    except OSError:
-        return False
 
 
 def settings(request: LaunchRequest) -> dict[str, Any]:

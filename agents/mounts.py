@@ -16,15 +16,14 @@ _EVERYTHING = ("--dev-bind", "/", "/")
 
 def bubblewrap(env: Mapping[str, str]) -> str | None:
     found = shutil.which("bwrap", path=env.get("PATH", os.defpath))
-    return found if found and _works(found) else None
+    return found if found and works(found, *_EVERYTHING) else None
 
 
 @functools.cache
-def _works(bwrap: str) -> bool:
+def works(bwrap: str, *options: str) -> bool:
+    trial = [bwrap, *options, "/bin/sh", "-c", ":"]
     try:
-        return not subprocess.run(
-            [bwrap, *_EVERYTHING, "/bin/sh", "-c", ":"], capture_output=True, check=False
-        ).returncode
+        return subprocess.run(trial, env={}, capture_output=True, check=False).returncode == 0
     except OSError:
         return False
 

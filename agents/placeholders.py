@@ -20,6 +20,11 @@ _FILES = (
 _FOLDERS = (".claude/.cc-writes", ".claude", ".agents", ".aws", ".codex")
 
 
+def may_be_one(path: str, facts: os.stat_result) -> bool:
+    """Judged by its place and its look, not its name, since a newer CLI may guard more names."""
+    return _is_blank(facts) and "/" not in path.removeprefix(".claude/")
+
+
 def names_to_ignore(workspace: Path) -> list[str]:
     """Paths, from the workspace's root, that hold a placeholder or could at any moment. Never a real file."""
     return [name for name in _FILES if _is_placeholder(workspace / name) or not (workspace / name).exists()]
@@ -43,9 +48,12 @@ def _config_lock(workspace: Path) -> Path | None:
 
 
 def _is_placeholder(path: Path) -> bool:
-    """Empty and read-only, which no checkout and no editor leaves a file."""
     try:
-        found = path.lstat()
+        return _is_blank(path.lstat())
     except OSError:
         return False
-    return stat.S_ISREG(found.st_mode) and found.st_size == 0 and not found.st_mode & stat.S_IWUSR
+
+
+def _is_blank(facts: os.stat_result) -> bool:
+    """Empty and read-only, which no checkout and no editor leaves a file."""
+    return stat.S_ISREG(facts.st_mode) and facts.st_size == 0 and not facts.st_mode & stat.S_IWUSR

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from teamrun.agents.paste import paste_and_enter
 from teamrun.agents.provider import Dialog, HookFacts, Keystrokes, Launch, LaunchRequest, Trouble
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import Flags
@@ -70,7 +71,7 @@ class Scripted:
         return Launch([*own_module("teamrun.agents.actor"), *arguments], dict(request.env))
 
     def submit(self, text: str) -> str:
-        return f"\x1b[200~{printable(text)}\x1b[201~\r"
+        return paste_and_enter(printable(text))
 
     def compact(self) -> Keystrokes:
         return Keystrokes("/compact\r", "PostCompact")

@@ -20,6 +20,7 @@ from teamrun.activities.git.objects import Entry
 from teamrun.activities.git.repository import WORKTREES, Repository
 from teamrun.activities.git.status import Status, read_status
 from teamrun.activities.git.text import join_records
+from teamrun.agents import placeholders
 
 # In `ls-files -v --stage`: a tag other than H (assume-unchanged, skip-worktree), or a submodule.
 _UNUSUAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 160000)(.) (\d+) [^\t]+\t([^\0]+)")
@@ -78,7 +79,7 @@ def scan(repository: Repository, index: Path) -> Scan:
         if facts is None or path.startswith(f"{WORKTREES}/"):
             entries[path] = objects.absent(repository)
         elif stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode):
-            if not (path in status.untracked and _is_placeholder(path, facts)):
+            if not (path in status.untracked and placeholders.may_be_one(path, facts)):
                 files[path] = signature(facts)
         elif os.path.lexists(f"{top}{path}/.git"):
             found.nested.add(path)
@@ -157,8 +158,3 @@ def _was_converted(repository: Repository, path: str, entry: Entry) -> bool:
 
 def _is_unreadable(path: str) -> bool:
     return not os.access(path, os.R_OK) and Path(path).exists() and not Path(path).is_symlink()
-
-
-def _is_placeholder(path: str, facts: os.stat_result) -> bool:
-    """While a command runs, Claude Code's sandbox mounts over some names, which shows them as empty read-only files."""
-    return facts.st_size == 0 and not facts.st_mode & stat.S_IWUSR and "/" not in path.removeprefix(".claude/")

@@ -4,10 +4,9 @@ import json
 import os
 import re
 import shlex
-import urllib.request
 from typing import Any
 
-from teamrun.agents.actor.tools import PATIENCE_SECONDS, call_tool
+from teamrun.agents.actor.tools import FAILURES, call_tool, request
 from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
 from teamrun.agents.provider import TOKEN_VARIABLE
 from teamrun.domain.errors import BadInputError, UnavailableError
@@ -33,20 +32,9 @@ def _url() -> str:
 
 
 def listing() -> list[dict[str, Any]]:
-    request = urllib.request.Request(  # noqa: S310 - the service's own address
-        _url(),
-        json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}).encode(),
-        {
-            "Authorization": f"Bearer {os.environ[TOKEN_VARIABLE]}",
-            "Content-Type": "application/json",
-            "Accept": "application/json, text/event-stream",
-        },
-    )
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with direct.open(request, timeout=PATIENCE_SECONDS) as response:
-            return list(json.load(response)["result"]["tools"])
-    except (OSError, ValueError, KeyError) as error:
+        return list(request(_url(), "tools/list", {})["tools"])
+    except FAILURES as error:
         raise UnavailableError(f"teamrun did not list the team tools ({error}). Try again.") from None
 
 
