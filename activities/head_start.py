@@ -12,6 +12,7 @@ from pathlib import Path
 from temporalio import activity
 
 from teamrun.activities import git
+from teamrun.activities.resources import RESOURCES
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.snapshot import Snapshot
 
@@ -53,5 +54,13 @@ def measuring(completion: str, root: Path | None, baseline: Snapshot | None) -> 
 
 
 @activity.defn
-async def tree_at_completion(completion: str) -> Snapshot | None:
-    return await asyncio.shield(_snapshots[completion]) if completion in _snapshots else None
+async def tree_at_completion(run: str, completion: str) -> Snapshot | None:
+    """Stored before it is used: when it is asked for again, the next agent may be at work already."""
+    documents = RESOURCES.get().documents
+    with suppress(TeamrunError):
+        if completion not in _snapshots:
+            return documents.find(run, Snapshot, completion)
+        if snapshot := await asyncio.shield(_snapshots[completion]):
+            documents.put(run, snapshot, completion)
+            return snapshot
+    return None

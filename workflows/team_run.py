@@ -2,8 +2,10 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -35,6 +37,16 @@ RECORD_RETRY = timedelta(seconds=5)
 _FROM_HOST: TypeAdapter[list[events.FromHost]] = TypeAdapter(list[events.FromHost])
 _METERED: TypeAdapter[events.Metered] = TypeAdapter(events.Metered)
 
+_as_activity: Callable[..., Awaitable[Any]] = partial(
+    workflow.execute_activity,
+    start_to_close_timeout=LONGEST_ACTIVITY,
+    heartbeat_timeout=HEARTBEAT_TIMEOUT,
+    retry_policy=RETRY,
+)
+_within_the_task: Callable[..., Awaitable[Any]] = partial(
+    workflow.execute_local_activity, start_to_close_timeout=COMMIT_TIMEOUT, retry_policy=RetryPolicy(maximum_attempts=1)
+)
+
 
 class Carried(State):
     """What one execution hands the next after a reset: the true state, and the host's events since."""
@@ -44,6 +56,15 @@ class Carried(State):
 
 def _is_superseded(error: Exception) -> bool:
     return any(isinstance(each, ApplicationError) and each.type == SUPERSEDED for each in (error, error.__cause__))
+
+
+def _is_foregone(state: State, event: events.Event) -> bool:
+    """Whether the event must have the same effects, should its workflow task be lost and done again.
+
+    A completion must: its signal is in the history, signals come first in a task, and its snapshot is stored.
+    Only the time would differ, which counts while an alarm is set.
+    """
+    return isinstance(event, events.Completion) and event.snapshot is not None and state.wake_at is None
 
 
 def _asked(now: RunView) -> list[str]:
@@ -169,7 +190,7 @@ class TeamRun:
             if isinstance(event, events.Completion) and event.seq > state.seen and not event.snapshot:
                 with suppress(ActivityError):  # the machine then asks for a snapshot itself
                     event.snapshot = await workflow.execute_local_activity(
-                        tree_at_completion, event.id, schedule_to_close_timeout=RECORD_TIMEOUT
+                        tree_at_completion, args=[state.run, event.id], schedule_to_close_timeout=RECORD_TIMEOUT
                     )
             self._take(state, self._inbox.popleft())
 
@@ -198,23 +219,20 @@ class TeamRun:
         for command in effects.commands:
             if isinstance(command, Deliver) and command.agent != caller:  # whose turn must end first
                 self._hand_offs.add(command.key)
-            self._running[command.key] = asyncio.create_task(self._carry_out(state, command))
+            at_once = isinstance(command, Deliver) and _is_foregone(state, event)
+            self._running[command.key] = asyncio.create_task(self._carry_out(state, command, at_once=at_once))
 
-    async def _carry_out(self, state: State, command: Command) -> None:
+    async def _carry_out(self, state: State, command: Command, *, at_once: bool) -> None:
+        """`at_once` tries it first without waiting for Temporal to write the decision down."""
         result = Result()
         while result.key != command.key and not self._superseded:  # anything else came from a stranger
+            execute, at_once = _within_the_task if at_once else _as_activity, False
+            order = command.model_copy(update={"epoch": state.epoch})
             try:
                 result = Result.model_validate(
-                    await workflow.execute_activity(
-                        ACTIVITIES[type(command)],
-                        command.model_copy(update={"epoch": state.epoch}),
-                        start_to_close_timeout=LONGEST_ACTIVITY,
-                        heartbeat_timeout=HEARTBEAT_TIMEOUT,
-                        retry_policy=RETRY,
-                        summary=visibility.describe(command),
-                    )
+                    await execute(ACTIVITIES[type(command)], order, summary=visibility.describe(command))
                 )
-            except (ActivityError, ValidationError) as error:
+            except (ActivityError, ApplicationError, ValidationError) as error:
                 self._superseded |= _is_superseded(error)
         self._inbox.append(result)
         self._hand_offs.discard(command.key)
