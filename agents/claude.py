@@ -87,6 +87,7 @@ class Claude:
         sandboxed = wants_sandbox and claude_sandbox.obstacle(request.env) is None
         mode = _mode(request, sandboxed=sandboxed)
         env = {**request.env, **metering.claude_variables(request)}
+        env.pop("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", None)  # it would also turn off the state reports
         settings: dict[str, Any] = {
             "hooks": _hooks(request.hook_command),
             "disableAllHooks": False,
