@@ -16,6 +16,7 @@ from teamrun.agents.provider import MCP_SERVER, TOOLS_LISTED
 from teamrun.domain import briefs
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
+from teamrun.domain.run.completion import END_YOUR_TURN
 from teamrun.domain.team import Mode
 from teamrun.service.service import Service
 from teamrun.service.tools import AgentTools
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 TOOLS = [name for name in vars(AgentTools) if name.startswith("team_")]
 NEED_TEAMMATES = {"team_roster", "team_read_inbox", "team_send", "team_ask"}
 ANSWER_SECONDS = 80
+ENDS_THE_TURN = {"claude/endTurn": True}
+"""On a tool's result, it spares Claude Code the model request in which the agent would only sign off."""
 Context = ServerRequestContext[Any, Any]
 
 
@@ -85,7 +88,10 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
             text, failed = str(error), True
         with suppress(TeamrunError):  # the answer matters more than its line in the timeline
             tools.log(params.name[:100], text if failed else "")
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        over = params.name == "team_complete_step" and text.endswith(END_YOUR_TURN) and not failed
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)], is_error=failed, _meta=ENDS_THE_TURN if over else None
+        )
 
     server = Server(MCP_SERVER, on_list_tools=list_tools, on_call_tool=call_tool)
     return StreamableHTTPSessionManager(server, json_response=True, stateless=True)

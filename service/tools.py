@@ -20,6 +20,7 @@ from teamrun.domain.masking import Value, mask
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run import conversation, delivery, events, view
+from teamrun.domain.run.completion import END_YOUR_TURN
 from teamrun.domain.run.context import Entry
 from teamrun.domain.run.state import digest
 from teamrun.domain.text import printable, shorten
@@ -253,7 +254,7 @@ class AgentTools:
         verdict = await self.lookout.verdict(self.run, call.id, VERDICT_SECONDS)
         if not verdict:
             await self._post(events.Unheard(agent=self.agent, call=call.id))
-            return "Recorded. End your turn; you get a message if it is refused."
+            return f"Recorded. You get a message if it is refused. {END_YOUR_TURN}"
         if not verdict.accepted:
             raise TeamrunError(verdict.message)
         return verdict.message

@@ -11,6 +11,8 @@ from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
 from teamrun.domain.team import OnFailure
 
+END_YOUR_TURN = "End your turn."
+"""The last words of an answer that leaves the agent nothing to act on."""
 _MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
 
 
@@ -38,7 +40,7 @@ def _refuse_repeat(run: Run, visit: Visit | None) -> RefusedError:
     if run.in_phase(Phase.ENDED):
         return RefusedError(f"{done} The run has reached its end, and only a person can send it back.")
     way_back = "You get a new brief if the graph comes to you; a person can also use `teamrun loop-back`."
-    return RefusedError(f"{done} The run is on {run.whereabouts()}. {way_back} End your turn.")
+    return RefusedError(f"{done} The run is on {run.whereabouts()}. {way_back} {END_YOUR_TURN}")
 
 
 def on_completion(run: Run, event: Completion) -> str:
@@ -100,14 +102,14 @@ def _accept(run: Run, visit: Visit, event: Completion) -> str:
         leaving.take_snapshot(visit, handoff, event.snapshot)
     if event.failed and step.on_failure is not OnFailure.STALL:
         failures.go_on_without(run, visit, handoff)
-        return "Recorded as failed. The run goes on without this step. End your turn."
+        return f"Recorded as failed. The run goes on without this step. {END_YOUR_TURN}"
     if event.failed:
         source.status = StepStatus.FAILED
         visit.hold = run.trouble(Reason.STEP_FAILED, event.feature_summary)
-        return "Recorded as failed. A person will look. End your turn."
+        return f"Recorded as failed. A person will look. {END_YOUR_TURN}"
     if step.check:
-        return "Accepted. End your turn now: the step's check runs when you have."
+        return f"Accepted. The step's check runs when your turn is over. {END_YOUR_TURN}"
     if not (route(run.graph.leaving(step.id), handoff.flags) or event.flags.get(NEEDS_INPUT) is True):
         conditions = "; ".join(edge.condition for edge in run.graph.leaving(step.id))
         return f"Accepted, but no connection matches, so the run is stalled. Complete again if one holds: {conditions}."
-    return "Accepted. Change nothing more, and end your turn."
+    return f"Accepted. Change nothing more. {END_YOUR_TURN}"
