@@ -8,24 +8,26 @@ import json
 import statistics
 import subprocess
 import tempfile
+import time
 import uuid
 from pathlib import Path
 
+from bench._bare_cli import BareClaude
 from tests.support.playbook import Playbook, after, complete, real_product, say, write
-from tests.support.product import new_project, team
+from tests.support.product import new_project, step, team
 
 CYCLES = 3
 ROUNDS = 8
 THOUGHT_SECONDS = 0.5
 """The model takes this long over a step's last reply, for the loop too. It is outside the time that is measured."""
-LABELS = {"team": "Team mode", "relay": "Relay mode", "rushed": "Team mode, with a model that takes no time"}
-VISITS = [(step, cycle) for cycle in range(1, CYCLES + 1) for step in ("dev", "qa")]
+VISITS = [(name, cycle) for cycle in range(1, CYCLES + 1) for name in ("dev", "qa")]
+EDGES = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"qaPassed": False}), ("qa", "end", {"qaPassed": True})]
 
 
-def dev_and_qa(mode):
-    steps = [{"id": "dev", "provider": "claude"}, {"id": "qa", "provider": "claude", "readOnly": mode == "team"}]
-    edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"qaPassed": False}), ("qa", "end", {"qaPassed": True})]
-    return team(steps, edges, mode=mode)
+def dev_and_qa(mode, *, relaunch=False):
+    """In relay mode a read-only QA would take a relaunch."""
+    qa = {"id": "qa", "provider": "claude", "readOnly": mode == "team" or relaunch}
+    return team([{"id": "dev", "provider": "claude"}, qa], EDGES, mode=mode)
 
 
 def gaps_of(playbook, completing_move):
@@ -35,35 +37,56 @@ def gaps_of(playbook, completing_move):
     ]
 
 
-def moves_of(project, step, last, thought):
+def moves_of(project, name, last, thought):
     edit = write(project / f"{uuid.uuid4().hex}.txt", "a change for QA to read\n")
-    return [edit] * (step == "dev") + [after(thought, last)]
+    return [edit] * (name == "dev") + [after(thought, last)]
 
 
-def _time_teamrun(product, project, mode, thought=THOUGHT_SECONDS):
-    def moves(step, cycle):
-        return moves_of(project, step, complete(**{"qaPassed": cycle == CYCLES} if step == "qa" else {}), thought)
+def _play(product, project, definition):
+    run = product.start(definition, project)
+    assert run.wait()["path"] == [name for name, _ in VISITS], run.story()
+    run.steer("finish")
+    return run
+
+
+def _time_teamrun(product, project, mode, thought=THOUGHT_SECONDS, *, relaunch=False):
+    def moves(name, cycle):
+        return moves_of(project, name, complete(**{"qaPassed": cycle == CYCLES} if name == "qa" else {}), thought)
 
     product.model.script = playbook = Playbook(moves)
-    run = product.start(dev_and_qa(mode), project)
-    assert run.wait()["path"] == [step for step, _ in VISITS], run.story()
-    run.steer("finish")
-    return gaps_of(playbook, lambda step: 1 if step == "dev" else 0)
+    _play(product, project, dev_and_qa(mode, relaunch=relaunch))
+    return gaps_of(playbook, lambda name: 1 if name == "dev" else 0)
 
 
 def time_loop(product, project, thought=THOUGHT_SECONDS):
     """Here the reply that completes a step is the model's last text."""
-    product.model.script = playbook = Playbook(lambda step, _: moves_of(project, step, say(), thought))
+    product.model.script = playbook = Playbook(lambda name, _: moves_of(project, name, say(), thought))
     conversations = {}
-    for step, cycle in VISITS:
-        resume = ["--resume", conversations[step]] if step in conversations else []
+    for name, cycle in VISITS:
+        resume = ["--resume", conversations[name]] if name in conversations else []
         command = ["claude", "-p", "--permission-mode=acceptEdits", "--output-format=json", *resume]
-        brief = f"Do your part (step {step}, cycle {cycle} of {CYCLES})."
+        brief = f"Do your part (step {name}, cycle {cycle} of {CYCLES})."
         done = subprocess.run(
             command, input=brief.encode(), cwd=project, env=product.env, capture_output=True, check=True
         )
-        conversations[step] = json.loads(done.stdout)["session_id"]
-    return gaps_of(playbook, lambda step: 1 if step == "dev" else 0)
+        conversations[name] = json.loads(done.stdout)["session_id"]
+    return gaps_of(playbook, lambda name: 1 if name == "dev" else 0)
+
+
+def _time_own_share(product, project):
+    """With scripted agents: from just before one calls team_complete_step to when the next has confirmed its brief."""
+    dev = step("dev", {"seconds": THOUGHT_SECONDS / 2, "run": "echo $$ > app.txt; sleep 0.1"})
+    verdicts = ({"seconds": THOUGHT_SECONDS / 2, "flags": {"qaPassed": last}} for last in (False, False, True))
+    run = _play(product, project, team([dev, step("qa", *verdicts, readOnly=True)], EDGES, mode="team"))
+    return [heard["at"] - done["at"] for done, heard in zip(run.acts("work"), run.acts("hear")[1:], strict=False)]
+
+
+def _time_bare_cli(product, project):
+    """Its first prompt, a later one, and a start on that conversation, each to the model request."""
+    with BareClaude(product, project) as claude:
+        time.sleep(THOUGHT_SECONDS)
+        prompts = [claude.prompt(), claude.prompt()]
+    return [*prompts, claude.resume()]
 
 
 def measure(rounds=ROUNDS):
@@ -71,20 +94,36 @@ def measure(rounds=ROUNDS):
         "team": lambda *rig: _time_teamrun(*rig, "team"),
         "loop": time_loop,
         "relay": lambda *rig: _time_teamrun(*rig, "relay"),
+        "own": _time_own_share,
         "rushed": lambda *rig: _time_teamrun(*rig, "team", thought=0),
+        "relaunch": lambda *rig: _time_teamrun(*rig, "relay", relaunch=True),
+        "bare": _time_bare_cli,
     }
-    gaps = {name: [] for name in timings}
+    taken = {name: [] for name in timings}
     with tempfile.TemporaryDirectory() as folder:
         project = new_project(Path(folder, "project"))
         with real_product(Path(folder, "user"), None, [project]) as product:
             for _, name in itertools.product(range(rounds), timings):
-                gaps[name] += timings[name](product, project)
-    median = {name: statistics.median(times) for name, times in gaps.items()}
+                taken[name].append(timings[name](product, project))
+    gaps = {name: list(itertools.chain(*each)) for name, each in taken.items()}
+    loop = statistics.median(gaps["loop"])
+    first_prompt, later_prompt, start = (round(statistics.median(each), 3) for each in zip(*taken["bare"], strict=True))
+
+    def beside_the_loop(times):
+        return f"{statistics.median(times):.3f}; {statistics.median(times) / loop:.2f}"
+
+    def spread(times):
+        return f"{statistics.median(times):.3f}; {statistics.quantiles(times, n=20, method='inclusive')[-1]:.3f}"
+
     return {
-        "A `claude -p --resume` loop (s)": round(median["loop"], 3),
-        **{
-            f"{label} (s; over the loop)": f"{median[name]:.3f}; {median[name] / median['loop']:.2f}"
-            for name, label in LABELS.items()
-        },
-        "The slowest hand-off in team mode (s)": round(max(gaps["team"]), 3),
+        "A `claude -p --resume` loop (s)": round(loop, 3),
+        "Team mode (s; over the loop)": beside_the_loop(gaps["team"]),
+        "Of those, the first to a role (s; over the loop)": beside_the_loop([each[0] for each in taken["team"]]),
+        "Team mode, with a model that takes no time (s; over the loop)": beside_the_loop(gaps["rushed"]),
+        "Relay mode (s; over the loop)": beside_the_loop(gaps["relay"]),
+        "Relay mode with a relaunch (s)": round(statistics.median(gaps["relaunch"]), 3),
+        "teamrun's own share, with scripted agents (s: median; p95)": spread(gaps["own"]),
+        "Claude Code alone: its first prompt to the request (s)": first_prompt,
+        "Claude Code alone: a later prompt to the request (s)": later_prompt,
+        "Claude Code alone: a start on a conversation to the request (s)": start,
     }
