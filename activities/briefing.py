@@ -1,7 +1,6 @@
 """Rendering a text for an agent, and handing it to the host."""
 
 import asyncio
-from contextlib import suppress
 from pathlib import Path
 
 from teamrun.activities import git
@@ -10,6 +9,7 @@ from teamrun.activities.head_start import brief_diff
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
 from teamrun.activities.results import read_results, template_values
+from teamrun.activities.right_of_way import give_way
 from teamrun.agents import scripted
 from teamrun.agents.registry import PROVIDERS
 from teamrun.domain import briefs, templating
@@ -24,10 +24,6 @@ from teamrun.host.screen import last_words
 from teamrun.store.history.documents import Letter
 
 CHECK_OUTPUT_BYTES = 4000
-RIGHT_OF_WAY_SECONDS = 0.1
-"""For this long at most, a CLI that has just been given a text has the CPU before the run's bookkeeping."""
-RECEIPT_TO_REQUEST_SECONDS = 0.02
-"""A CLI confirms a text about this long before it has asked its model. Only the bookkeeping waits for that."""
 
 
 async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
@@ -99,8 +95,5 @@ async def deliver(resources: Resources, order: Deliver) -> Result:
             starts_turn=not compaction,
         )
     )
-    with suppress(TimeoutError):
-        async with asyncio.timeout(RIGHT_OF_WAY_SECONDS):
-            await resources.receipts.next(f"{order.run}/{key}")
-            await asyncio.sleep(RECEIPT_TO_REQUEST_SECONDS)
+    await give_way(resources, order.run, key)
     return Result()

@@ -10,7 +10,7 @@ from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run import events
 from teamrun.host import client as host
-from teamrun.host.messages import Acknowledge, Event
+from teamrun.host.messages import Acknowledge, Event, Kind
 from teamrun.service.accountant import Accountant
 from teamrun.service.link import ClosedError, Link
 from teamrun.service.reconcile import Reconciler
@@ -43,8 +43,8 @@ class Relay:
         """Returns when the host is gone."""
         with suppress(ConnectionError, FileNotFoundError):
             async for raw in host.events():
-                if raw.key:
-                    self._resources.receipts.publish(f"{raw.run}/{raw.key}")
+                if raw.key or raw.kind is Kind.POSTED:
+                    self._resources.receipts.publish(f"{raw.run}/{raw.key}" if raw.key else raw.run)
                 self._accountant.notice(raw)
                 if event := self._translate(raw):
                     if raw.run not in self._backlogs:

@@ -13,7 +13,7 @@ def rig(tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
     folders = [folder / f"project{number}" for number in range(PROJECTS)]
     with PackageIndex() as index, real_product(folder / "user", None, folders) as product:
-        product.env |= index.env
+        product.env |= index.env | {"CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1"}  # as many users have it
         product.index = index
         yield product, folders
 

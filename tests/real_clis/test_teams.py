@@ -65,6 +65,7 @@ def test_qa_sends_the_work_back_and_cannot_touch_it(product, project, play, mode
     assert "looked closely at version 1" in playbook.requests["dev", 2][0].user_text
     assert "(step dev, cycle 1" in said(playbook.requests["dev", 2][0]), "the same conversation"
     assert ("(step dev, cycle 1" in said(playbook.requests["qa", 1][0])) == (mode == "relay" and dev == qa)
+    assert dev != "claude" or len(playbook.requests["dev", 1]) == 2, "no request follows the completion"
     assert not {"nudged", "alert", "stalled"} & {entry["kind"] for entry in run.timeline()}, run.story()
     run.steer("finish")
     assert git(project, "rev-parse", "HEAD") == head

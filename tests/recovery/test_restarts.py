@@ -49,6 +49,19 @@ def test_no_agent_or_check_notices_a_restart_and_what_ends_meanwhile_is_kept(pro
     assert len(checking.timeline("check-passed")) == 1
 
 
+@pytest.mark.parametrize("victim", ["service", "temporal"])
+def test_a_brief_that_went_out_before_its_decision_was_written_down_goes_out_once(product, project, victim):
+    product.get("/api/status")
+    at_first_breath = {"run": f"touch second.txt; kill -9 {product.pid(victim)}"}
+    run = product.start(
+        chain(step("dev", {"run": "touch first.txt"}), step("qa", at_first_breath), mode="team"), project
+    )
+    assert reaches_its_end(run) == ["dev", "qa"]
+    assert [act["step"] for act in run.acts("hear")] == ["dev", "qa"]
+    changed = {name: [each["path"] for each in run.get("diff", step=name)["changedFiles"]] for name in ("dev", "qa")}
+    assert changed == {"dev": ["first.txt"], "qa": ["second.txt"]}
+
+
 @pytest.mark.parametrize("victim", ["host", "everything"])
 def test_after_a_crash_each_agent_goes_on_from_where_it_was(product, project, gate, victim):
     remark = {"tool": "team_send", "arguments": {"to": "slow", "text": "A remark that waits"}}
