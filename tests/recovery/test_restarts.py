@@ -56,6 +56,7 @@ def test_a_brief_that_went_out_before_its_decision_was_written_down_goes_out_onc
     run = product.start(
         chain(step("dev", {"run": "touch first.txt"}), step("qa", at_first_breath), mode="team"), project
     )
+    until(lambda: run.acts("work", "qa"))
     assert reaches_its_end(run) == ["dev", "qa"]
     assert [act["step"] for act in run.acts("hear")] == ["dev", "qa"]
     changed = {name: [each["path"] for each in run.get("diff", step=name)["changedFiles"]] for name in ("dev", "qa")}
