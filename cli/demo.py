@@ -1,8 +1,6 @@
 """`teamrun demo`: a whole run that needs no account."""
 
-import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -11,6 +9,7 @@ import click
 from teamrun.cli.client import Client, run_path, shell_environment
 from teamrun.cli.following import Follower, at_its_end, conclude, exit_code
 from teamrun.cli.output import json_option, say
+from teamrun.cli.scratch_repository import commit_as_new_repository
 from teamrun.host import control
 
 SAMPLE = Path(__file__).parent / "sample"
@@ -19,10 +18,7 @@ SAMPLE = Path(__file__).parent / "sample"
 def _sample_project(folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     project = Path(shutil.copytree(SAMPLE, Path(tempfile.mkdtemp(dir=folder), "greet")))
-    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
-    identity = ["-c", "user.name=teamrun demo", "-c", "user.email=demo@teamrun.invalid"]
-    for arguments in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "Greet"]):
-        subprocess.run(["git", *arguments], cwd=project, env=env, check=True, capture_output=True)
+    commit_as_new_repository(project, "Greet")
     return project
 
 

@@ -1,7 +1,6 @@
 """Commands about other machines."""
 
 import json
-import os
 import sys
 import threading
 
@@ -88,8 +87,6 @@ def join(*, as_json: bool) -> None:
 def bridge() -> None:
     """The far end of an SSH connection: passes each line to the service, and its reply back."""
     home, writing = Client().home, threading.Lock()
-    home.create()
-    os.chdir(home.private)  # finding the host changes to this folder and back, which threads must agree on
 
     def reply(call: Json) -> Json:
         client = Client()

@@ -10,6 +10,7 @@ from pathlib import Path
 from teamrun.cli.client import Client, Json, run_path, shell_environment
 from teamrun.cli.following import Follower
 from teamrun.cli.output import say
+from teamrun.cli.scratch_repository import commit_as_new_repository
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.flags import Flags, spell
 from teamrun.domain.routing import tested_flags
@@ -52,8 +53,6 @@ def _scripted(step: Node, given: list[Flags], scratch: Path, *, run_checks: bool
 
 
 def _copy(project: Path | None, team: Team, copy: Path) -> None:
-    """A repository of its own, with no remote and no hooks, so that nothing done there reaches the user's."""
-    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
     copy.mkdir()
     if project:
         listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
@@ -65,9 +64,7 @@ def _copy(project: Path | None, team: Team, copy: Path) -> None:
         if (project / PROJECT_FOLDER / "skills").is_dir():
             shutil.copytree(project / PROJECT_FOLDER / "skills", copy / PROJECT_FOLDER / "skills", dirs_exist_ok=True)
         (copy / PROJECT_FOLDER / "settings.toml").unlink(missing_ok=True)
-    identity = ["-c", "user.name=teamrun rehearsal", "-c", "user.email=rehearsal@teamrun.invalid"]
-    for arguments in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "--allow-empty", "-m", "Rehearse"]):
-        subprocess.run(["git", *arguments], cwd=copy, env=env, check=True, capture_output=True)
+    commit_as_new_repository(copy, "Rehearse")
 
 
 def _answer_all(client: Client, follower: Follower, given: Given) -> None:

@@ -29,6 +29,8 @@ def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Com
                 f"`teamrun {name}` is for a person, and this was started from inside that run. "
                 "Say what you need when you complete your step: the user decides, from a terminal of their own."
             )
+        if name == "budget" and all(total is None for total in fields.values()):
+            raise BadInputError(f"Give a new total: --tokens, --cost-usd or --time. `teamrun show {run}` has the old.")
         steered = Client().post(run_path(run, name), fields)
 
         def render() -> None:

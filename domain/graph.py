@@ -41,6 +41,19 @@ class Graph:
                     frontier.append(edge.target)
         return found
 
+    def leading_to(self, goals: Iterable[str]) -> set[str]:
+        """The nodes from which one of `goals` can be reached, and those themselves."""
+        sources = defaultdict(list)
+        for source, edges in self._leaving.items():
+            for edge in edges:
+                sources[edge.target].append(source)
+        found = set(frontier := list(goals))
+        while frontier:
+            new = set(sources[frontier.pop()]) - found
+            found |= new
+            frontier += new
+        return found
+
     def meeting_node(self, fork: str) -> str | None:
         """The nearest node that every branch of a fan-out reaches."""
         walks = [self.distances(edge.target, avoiding={fork}) for edge in self.fallbacks(fork)]

@@ -15,11 +15,6 @@ _LOADED = ".loaded"
 _ORIGINALS = "originals"
 
 
-def list_skills(home: Home, project: Path | None) -> dict[str, Path]:
-    """Each skill's `SKILL.md`, by name."""
-    return Shelf(home, project, Kind.SKILLS).paths()
-
-
 def find_skill(home: Home, project: Path | None, name: str) -> Path:
     return Shelf(home, project, Kind.SKILLS).locate(name)
 

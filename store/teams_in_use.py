@@ -1,7 +1,7 @@
 """Which team file each open run came from. It is in plain files, so a command can tell with no service up."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,6 +27,10 @@ def files_in_use(home: Home) -> dict[str, Path]:
     return files
 
 
-def open_runs(home: Home, files: Collection[Path]) -> list[str]:
+def runs_among(in_use: Mapping[str, Path], files: Collection[Path]) -> list[str]:
     names = set(map(_name, files))
-    return [run for run, file in files_in_use(home).items() if os.fsencode(file) in names]
+    return [run for run, file in in_use.items() if os.fsencode(file) in names]
+
+
+def open_runs(home: Home, files: Collection[Path]) -> list[str]:
+    return runs_among(files_in_use(home), files)

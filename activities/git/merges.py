@@ -75,8 +75,7 @@ def _merge(repository: Repository, worktree: Worktree, head: str, tip: str, env:
     tree, *conflicts = split_records(merged.output)
     if merged.status:
         raise _refusal(worktree, f"it conflicts in {some_of(set(conflicts))}", "Resolve that on the branch")
-    signs = repository.as_user("config", "--type=bool", "commit.gpgSign", env=env).output.strip() == b"true"
-    parts = (*(["-S"] if signs else []), "-p", head, "-p", tip, "-m", f"Merge branch '{worktree.branch}'", tree)
+    parts = (*repository.signing(env), "-p", head, "-p", tip, "-m", f"Merge branch '{worktree.branch}'", tree)
     made = repository.as_user("commit-tree", *parts, env=env)
     if made.status:
         raise repository.failure("commit-tree", made.complaint)

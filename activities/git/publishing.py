@@ -76,8 +76,7 @@ def commit_aside(  # noqa: PLR0913 - those of `commit_run`, and what it would ta
         elif parents or entries:
             repository.attempt("update-index", "-q", "--refresh", index=index)
             _as_user(repository, "hook", "run", "--ignore-missing", "pre-commit", env=env, index=index)
-            signs = repository.as_user("config", "--bool", "commit.gpgSign", env=env).output.strip() == b"true"
-            options = [*(word for parent in parents for word in ("-p", parent)), *["-S"] * signs]
+            options = [*(word for parent in parents for word in ("-p", parent)), *repository.signing(env)]
             commit = _as_user(repository, "commit-tree", *options, "-m", message, tree, env=env)
         else:
             return Committed(None, [], [])

@@ -145,6 +145,10 @@ class Repository:
             errors.seek(0)
             return Outcome(status, output.read(), _complaint(errors.read()))
 
+    def signing(self, env: Mapping[str, str]) -> list[str]:
+        """The option that makes `commit-tree` sign, if the user's commits are signed."""
+        return ["-S"] * (self.as_user("config", "--type=bool", "commit.gpgSign", env=env).output.strip() == b"true")
+
     def failure(self, command: str, complaint: str) -> Exception:
         if not (self.root / ".git").exists():
             return WorkspaceMissingError(readable(str(self.root)))

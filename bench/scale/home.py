@@ -92,7 +92,7 @@ def long_team(steps):
 def _write_libraries(home):
     folder = home.project / ".teamrun"
     (folder / "teams").mkdir(parents=True)
-    (home.project / ".git/info/exclude").write_text(".teamrun\n.roo\n")
+    (home.project / ".gitignore").write_text(".teamrun\n.roo\n")
     talking = chain(step("s0", {"seconds": 3600}), *map(step, home.steps[1:]), name="Talking", mode="team")
     teams = {"long": long_team(home.steps), "talking": talking, "short": chain(step("dev"), name="Short")}
     for slug, data in teams.items():

@@ -67,7 +67,7 @@ def _through_stalls(run, steer):
         ("loop-back", ["slow", "--yes"], {"step": "slow", "confirmed": True}),
         ("recheck", [], {}),
         ("rewind", ["slow"], {"step": "slow"}),
-        ("handoff", [], {}),
+        ("handoff", ["--to", "ask"], {"to": "ask"}),
         ("close-consoles", [], {}),
     ):
         steer(action, words, fields, linear=action in {"apply-edit", "rewind", "restore"})

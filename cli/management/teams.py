@@ -19,7 +19,7 @@ from teamrun.store.settings import load_settings
 from teamrun.store.teams import Scope, TeamFile
 from teamrun.store.teams.library import MAX_TEAMS
 from teamrun.store.teams.values import as_written
-from teamrun.store.teams_in_use import open_runs
+from teamrun.store.teams_in_use import files_in_use, open_runs, runs_among
 
 FITS_A_RESULT = 50_000
 """Characters. Agent CLIs cut off a tool's result not far above this."""
@@ -88,11 +88,12 @@ def capabilities_get(call: Call, _: Nothing) -> Data:
 
 def teams_list(call: Call, _: Nothing) -> list[Data]:
     """The project's teams, the user's global ones and the templates. An id means the first team that has it."""
+    live = files_in_use(call.client.home)
     return [
         team_views.summary(file).model_dump(mode="json", include={"id", "name", "scope", "errors"})
         | {"description": file.team.description[:DESCRIPTION_LISTED] if file.team else ""}
         | ({"phases": phases_of(file.team)} if file.team and any(node.phase for node in file.team.nodes) else {})
-        | ({"liveRuns": runs} if (runs := open_runs(call.client.home, [file.path])) else {})
+        | ({"liveRuns": runs} if (runs := runs_among(live, [file.path])) else {})
         for file in call.library.list_teams()
     ]
 

@@ -37,9 +37,11 @@ def _check_reach(start: Node, ends: set[str], graph: Graph, found: Findings) -> 
     can_end = not ends.isdisjoint(reached)
     if ends and not can_end:
         found.on_step(start, Code.NO_PATH, "no path leads from it to an end. Connect the last step to one.")
+    # A way that stops short of an end has a finding of its own.
+    may_stop = graph.leading_to([*ends, *(name for name in reached if not graph.leaving(name))])
     for node in graph.nodes.values():
         if node.id not in reached:
             if node.kind is not NodeKind.START:
                 found.on_step(node, Code.UNREACHABLE, "no path leads to it from the start. Connect it or remove it.")
-        elif can_end and ends.isdisjoint(onward := graph.distances(node.id)) and all(map(graph.leaving, onward)):
+        elif can_end and node.id not in may_stop:
             found.on_step(node, Code.ENDLESS, "a run that gets here can only loop. Add a connection towards an end.")

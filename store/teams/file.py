@@ -1,8 +1,10 @@
 """One team file as it was read: its team, its findings and its revision."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from teamrun.domain.capabilities import Capabilities
@@ -14,8 +16,12 @@ from teamrun.domain.validation.findings import Code, Finding, Severity
 from teamrun.domain.validation.roo import check_phased, is_phased
 from teamrun.store.edits import revision_of
 from teamrun.store.teams.conventions import check_conventions
-from teamrun.store.teams.parsing import ParseError, parse
+from teamrun.store.teams.parsing import Document, ParseError, parse
 from teamrun.store.text import UnreadableError, decode, read_bytes
+
+FILES_REMEMBERED = 1000
+_SPELT_OTHERWISE = re.compile(r"\\[^\"nt\\]")
+"""An escape by which a file may hold a word without its letters."""
 
 
 class Scope(StrEnum):
@@ -63,6 +69,22 @@ class TeamFile:
         return self.team
 
 
+@lru_cache(FILES_REMEMBERED)
+def _parser_of(_: Path) -> Callable[[str], Document]:
+    """It remembers the file's last text, since parsing is most of a read. Nobody may change what it returns."""
+    return lru_cache(1)(parse)
+
+
+def may_be_named(path: Path, name: str) -> bool:
+    """Rules most files out, far faster than parsing them would."""
+    try:
+        text = decode(path, read_bytes(path))
+    except UnreadableError:
+        return False
+    folded = text.casefold()
+    return all(word in folded for word in re.findall(r"[\w-]+", name.casefold())) or bool(_SPELT_OTHERWISE.search(text))
+
+
 @dataclass(frozen=True)
 class TeamReader:
     providers: Mapping[str, Capabilities]
@@ -76,7 +98,7 @@ class TeamReader:
             content = read_bytes(path) if content is None else content
             revision = revision_of(content)
             text = decode(path, content)
-            document = parse(text)
+            document = _parser_of(path)(text)
         except UnreadableError as error:
             findings = [Finding.at((), Code.UNREADABLE, error.reason)]
         except ParseError as error:

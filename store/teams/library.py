@@ -17,7 +17,7 @@ from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.teams.conventions import check_conventions
 from teamrun.store.teams.editing import is_json, rewrite
-from teamrun.store.teams.file import Scope, TeamFile, TeamReader
+from teamrun.store.teams.file import Scope, TeamFile, TeamReader, may_be_named
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -153,7 +153,7 @@ class TeamLibrary:
         return [self._reader.read(path, scope) for path in paths]
 
     def _find_in(self, scope: Scope, reference: str) -> TeamFile | None:
-        files = (self._reader.read(path, scope) for path in self._paths(scope))
+        files = (self._reader.read(path, scope) for path in self._paths(scope) if may_be_named(path, reference))
         named = (file for file in files if file.name.casefold() == reference.casefold())
         return _only(self._by_slug(scope, reference) or list(named), reference)
 

@@ -44,8 +44,9 @@ def find_origins(key: str, before: list[Any], after: list[Data]) -> dict[int, in
     origins: dict[int, int] = {}
     for keys in IDENTITIES[key]:
         free: dict[str, list[int]] = {}
+        taken = set(origins.values())
         for position, part in enumerate(before):
-            if isinstance(part, dict) and keys[0] in part and position not in origins.values():
+            if isinstance(part, dict) and keys[0] in part and position not in taken:
                 free.setdefault(repr([part.get(k) for k in keys]), []).append(position)
         for position, part in enumerate(after):
             if position not in origins and (candidates := free.get(repr([part.get(k) for k in keys]))):

@@ -10,7 +10,7 @@ from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.settings import Settings
 from teamrun.store.project import find_project
 from teamrun.store.settings import load_settings
-from teamrun.store.skills import find_skill, list_skills
+from teamrun.store.skills import find_skill
 
 
 def test_the_project_is_the_top_of_the_checkout(project, tmp_path):
@@ -90,7 +90,7 @@ def test_a_projects_skill_hides_a_global_one(home, project):
     for file in (own, shared, home.skills / "review/SKILL.md"):
         file.parent.mkdir(parents=True)
         file.write_text("Look closely.")
-    assert list_skills(home, project) == {"deploy": shared, "review": own}
+    assert find_skill(home, project, "deploy") == shared
     assert find_skill(home, project, "review") == own
     with pytest.raises(NotFoundError, match=r"Did you mean 'review'\? To add it, write .*reveiw/SKILL.md"):
         find_skill(home, project, "reveiw")

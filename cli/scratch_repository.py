@@ -1,0 +1,13 @@
+"""A repository that teamrun makes for itself, for the demo or a rehearsal."""
+
+import os
+import subprocess
+from pathlib import Path
+
+
+def commit_as_new_repository(folder: Path, message: str) -> None:
+    """With no remote, no hooks and none of the user's settings, so that nothing done there reaches them."""
+    env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+    identity = ["-c", "user.name=teamrun", "-c", "user.email=scratch@teamrun.invalid"]
+    for arguments in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "--allow-empty", "-m", message]):
+        subprocess.run(["git", *arguments], cwd=folder, env=env, check=True, capture_output=True)
