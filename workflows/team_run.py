@@ -2,19 +2,15 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from temporalio import workflow
-from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
 from teamrun.activities.catalogue import ACTIVITIES, commit_point, recover, tree_at_completion
-from teamrun.activities.job import SUPERSEDED
 from teamrun.domain.model import explain_errors
 from teamrun.domain.run import events, machine
 from teamrun.domain.run.commands import Command, Deliver, Result
@@ -23,12 +19,10 @@ from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView, view
 from teamrun.store.history.runs import Record
 from teamrun.workflows import visibility
+from teamrun.workflows.carrying import RETRY, carry_out, is_superseded, may_go_ahead
 
 MAX_HISTORY_EVENTS = 1000
 """Far below Temporal's limit, because a restarted worker replays all of them before the next hand-off."""
-RETRY = RetryPolicy(initial_interval=timedelta(milliseconds=100), maximum_interval=timedelta(seconds=10))
-LONGEST_ACTIVITY = timedelta(days=30)
-HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 RECORD_TIMEOUT = timedelta(minutes=1)
 COMMIT_TIMEOUT = timedelta(seconds=3)
 SHORTEST_TIMER = timedelta(milliseconds=10)
@@ -37,34 +31,11 @@ RECORD_RETRY = timedelta(seconds=5)
 _FROM_HOST: TypeAdapter[list[events.FromHost]] = TypeAdapter(list[events.FromHost])
 _METERED: TypeAdapter[events.Metered] = TypeAdapter(events.Metered)
 
-_as_activity: Callable[..., Awaitable[Any]] = partial(
-    workflow.execute_activity,
-    start_to_close_timeout=LONGEST_ACTIVITY,
-    heartbeat_timeout=HEARTBEAT_TIMEOUT,
-    retry_policy=RETRY,
-)
-_within_the_task: Callable[..., Awaitable[Any]] = partial(
-    workflow.execute_local_activity, start_to_close_timeout=COMMIT_TIMEOUT, retry_policy=RetryPolicy(maximum_attempts=1)
-)
-
 
 class Carried(State):
     """What one execution hands the next after a reset: the true state, and the host's events since."""
 
     missed: list[events.FromHost] | None = None
-
-
-def _is_superseded(error: Exception) -> bool:
-    return any(isinstance(each, ApplicationError) and each.type == SUPERSEDED for each in (error, error.__cause__))
-
-
-def _is_foregone(state: State, event: events.Event) -> bool:
-    """Whether the event must have the same effects, should its workflow task be lost and done again.
-
-    A completion must: its signal is in the history, signals come first in a task, and its snapshot is stored.
-    Only the time would differ, which counts while an alarm is set.
-    """
-    return isinstance(event, events.Completion) and event.snapshot is not None and state.wake_at is None
 
 
 def _asked(now: RunView) -> list[str]:
@@ -219,22 +190,14 @@ class TeamRun:
         for command in effects.commands:
             if isinstance(command, Deliver) and command.agent != caller:  # whose turn must end first
                 self._hand_offs.add(command.key)
-            at_once = isinstance(command, Deliver) and _is_foregone(state, event)
-            self._running[command.key] = asyncio.create_task(self._carry_out(state, command, at_once=at_once))
+            ahead = may_go_ahead(state, event, command)
+            self._running[command.key] = asyncio.create_task(self._carry_out(state, command, ahead=ahead))
 
-    async def _carry_out(self, state: State, command: Command, *, at_once: bool) -> None:
-        """`at_once` tries it first without waiting for Temporal to write the decision down."""
-        result = Result()
-        while result.key != command.key and not self._superseded:  # anything else came from a stranger
-            execute, at_once = _within_the_task if at_once else _as_activity, False
-            order = command.model_copy(update={"epoch": state.epoch})
-            try:
-                result = Result.model_validate(
-                    await execute(ACTIVITIES[type(command)], order, summary=visibility.describe(command))
-                )
-            except (ActivityError, ApplicationError, ValidationError) as error:
-                self._superseded |= _is_superseded(error)
-        self._inbox.append(result)
+    async def _carry_out(self, state: State, command: Command, *, ahead: bool) -> None:
+        if not self._superseded and (result := await carry_out(command, state.epoch, ahead=ahead)):
+            self._inbox.append(result)
+        else:
+            self._superseded = True
         self._hand_offs.discard(command.key)
         del self._running[command.key]
 
@@ -285,7 +248,7 @@ class TeamRun:
                 summary=visibility.headline(news.entries),
             )
         except (ActivityError, ApplicationError) as error:
-            self._superseded |= _is_superseded(error)
+            self._superseded |= is_superseded(error)
             return str(error)
         return Result.model_validate(done).failure
 
