@@ -6,7 +6,7 @@ COMPOSE_TEST := tests/fleet/test_servers.py::test_a_team_runs_on_the_compose_sta
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
 
-.PHONY: install page fetch demo test providers lint bench faults constraints
+.PHONY: install page fetch demo test providers lint bench peers faults constraints
 
 install: .venv/installed
 
@@ -55,6 +55,11 @@ providers: fetch
 
 bench: fetch
 	$(ISOLATED) $(BIN)/python -m bench $(ARGS)
+
+# teamrun beside TAKT, cli-agent-orchestrator and Claude Code's own teams. ARGS is the number of rounds.
+peers: fetch
+	$(BIN)/python -m bench.peers.programs
+	$(ISOLATED) $(BIN)/python -m bench.peers $(ARGS)
 
 faults: fetch
 	$(ISOLATED) $(BIN)/python -m tests.faults $(ARGS)

@@ -1,11 +1,9 @@
 """What teamrun adds to an agent's first request, read from the request that a real CLI sends."""
 
 import json
-import tempfile
-from pathlib import Path
 
-from tests.support.playbook import Playbook, after, complete, real_product
-from tests.support.product import new_project, team
+from tests.support.playbook import Playbook, after, complete, real_rig
+from tests.support.product import team
 
 TASK, INSTRUCTIONS = "Add a --verbose flag.", "Verify the work, and report qaPassed."
 SUMMARY = "The developer has added the flag, with a test of it."
@@ -53,12 +51,8 @@ def overhead(product, project, provider, mode):
 
 
 def measure():
-    with tempfile.TemporaryDirectory() as folder:
-        project = new_project(Path(folder, "project"))
-        with real_product(Path(folder, "user"), None, [project]) as product:
-            found = {
-                (cli, mode): overhead(product, project, cli, mode) for mode in LIMITS for cli in ("claude", "codex")
-            }
+    with real_rig() as (product, project):
+        found = {(cli, mode): overhead(product, project, cli, mode) for mode in LIMITS for cli in ("claude", "codex")}
     sizes = {
         f"Added to the first request, {cli}, {mode} mode (bytes, at most {LIMITS[mode]})": size
         for (cli, mode), (size, _) in found.items()

@@ -2,15 +2,13 @@
 
 import json
 import sqlite3
-import tempfile
 import uuid
 from contextlib import closing
-from pathlib import Path
 
 import psutil
 
-from tests.support.playbook import Playbook, complete, real_product, write
-from tests.support.product import new_project, team
+from tests.support.playbook import Playbook, complete, real_rig, write
+from tests.support.product import team
 from tests.support.temporal import stock_cli
 
 CYCLES = (2, 7)
@@ -49,10 +47,8 @@ def _cost(product, project, cycles):
 
 
 def measure():
-    with tempfile.TemporaryDirectory() as folder:
-        project = new_project(Path(folder, "project"))
-        with real_product(Path(folder, "user"), None, [project]) as product:
-            short, long = (_cost(product, project, cycles) for cycles in CYCLES)
+    with real_rig() as (product, project):
+        short, long = (_cost(product, project, cycles) for cycles in CYCLES)
     hand_offs = 2 * (CYCLES[1] - CYCLES[0])
     return {f"{name} per hand-off": round((long[name] - short[name]) / hand_offs, 1) for name in long}
 

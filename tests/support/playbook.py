@@ -2,13 +2,14 @@
 
 import json
 import re
+import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support import real_clis
-from tests.support.product import Product
+from tests.support.product import Product, new_project
 from tests.support.scripted_model import ScriptedModel, Text
 
 SUMMARY = "A summary of the conversation so far."
@@ -82,3 +83,12 @@ def real_product(folder, script, projects, settings=None, **home):
         with Product(folder, settings, env) as product:
             product.model = model
             yield product
+
+
+@contextmanager
+def real_rig():
+    """For a benchmark: such a product and a project, both thrown away afterwards."""
+    with tempfile.TemporaryDirectory() as folder:
+        project = new_project(Path(folder, "project"))
+        with real_product(Path(folder, "user"), None, [project]) as product:
+            yield product, project

@@ -1,0 +1,57 @@
+"""`python -m bench.peers [ROUNDS]` gives teamrun and its peers the same job in turn, and prints the medians."""
+
+import statistics
+import sys
+
+from bench import machine
+from bench.peers import cao, claude_teams, ours, programs, takt
+from bench.peers.rig import Rig
+from tests.support.playbook import real_rig
+
+ROUNDS = 3
+CONTENDERS = {
+    "teamrun": ours.teamrun,
+    "Claude Code's agent teams": claude_teams.turn,
+    "A `claude -p --resume` loop": ours.loop,
+    programs.TAKT: takt.turn,
+    programs.CAO: cao.turn,
+}
+FIGURES = {
+    "hand_off": "Hand-off (s)",
+    "warm_start": "Command to first model request, with the server up, if there is one (s)",
+    "cold_start": "The same with nothing running (s)",
+    "idle_megabytes": "With one idle team, agents not counted: resident (MB)",
+    "idle_percent": "The same: CPU (% of a core)",
+}
+
+
+def _play(rounds):
+    turns = {name: [] for name in CONTENDERS}
+    with real_rig() as (product, project):
+        for number in range(1, rounds + 1):
+            for name, take_turn in CONTENDERS.items():
+                print(f"Round {number} of {rounds}: {name}", file=sys.stderr, flush=True)
+                turns[name].append(take_turn(Rig(product, project), with_idle=number == rounds))
+    return turns
+
+
+def _samples(turns, figure):
+    samples = [sample for turn in turns for sample in getattr(turn, figure)]
+    return _samples(turns, "cold_start") if figure == "warm_start" and not samples else samples
+
+
+def main(rounds=ROUNDS):
+    turns = _play(rounds)
+    print(machine())
+    for figure, label in FIGURES.items():
+        print(f"\n{label}\n  {'':<32} {'median':>8} {'least':>8} {'most':>8} {'samples':>8}  teamrun over it")
+        own = statistics.median(_samples(turns["teamrun"], figure))
+        for name in CONTENDERS:
+            if samples := _samples(turns[name], figure):
+                median = statistics.median(samples)
+                spread = f"{median:8.3g} {min(samples):8.3g} {max(samples):8.3g} {len(samples):8}"
+                print(f"  {name:<32} {spread}  {own / median:.2f}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
