@@ -31,11 +31,10 @@ LEDGER_SECONDS = 3
 
 
 def visits_with_reports(resources: Resources, run: str) -> list[tuple[Visit, Report | None]]:
-    def report(visit: Visit) -> Report | None:
-        own = visit.outgoing.sources[0].report if visit.agent and visit.outgoing else None
-        return resources.documents.find(run, Report, own) if own else None
-
-    return [(visit, report(visit)) for visit in resources.runs.visits(run)]
+    visits = resources.runs.visits(run)
+    keys = {visit.id: visit.outgoing.sources[0].report or "" for visit in visits if visit.agent and visit.outgoing}
+    reports = resources.documents.several(run, Report, keys.values())
+    return [(visit, reports.get(keys.get(visit.id, ""))) for visit in visits]
 
 
 def _files_now(resources: Resources, state: State) -> Snapshot | None:

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import Field
 
 from teamrun.api.dependencies import TheService
@@ -68,10 +68,13 @@ class StartBatch(BatchOrder, Caller):
     pass
 
 
-@router.get("")
-async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> list[TicketView]:
+@router.get("", response_model=list[TicketView])
+async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> Response:
     """Oldest first."""
-    return await service.backlog.board.listing(project, column)
+    tickets = await service.backlog.board.listing(project, column)
+    # One by one and in a thread, since writing thousands in one call would hold the event loop.
+    content = await asyncio.to_thread(lambda: ",".join(ticket.model_dump_json() for ticket in tickets))
+    return Response(f"[{content}]", media_type="application/json")
 
 
 @router.get("/page")

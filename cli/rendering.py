@@ -1,5 +1,6 @@
 """Runs and their timelines, as a person reads them."""
 
+import os
 import textwrap
 from collections.abc import Iterator
 from datetime import datetime
@@ -83,13 +84,19 @@ def _usage(usage: Json) -> str:
     return f"tokens {tokens}, cost {cost}, time {time}"
 
 
+def _workspace(run: Json) -> str:
+    if run["workspace"] and not run["machine"] and not os.path.isdir(run["workspace"]):  # noqa: PTH112 - never raises
+        return "its worktree was removed" if run["branch"] else "its folder was moved or removed"
+    return (run["workspace"] or "") + f" (branch {run['branch']})" * bool(run["branch"])
+
+
 def show_run(run: Json) -> None:
     say(f"Run {run['id']} of {title(run)}: {run['status']}", "bold")
     path = ["…"] * (len(run["path"]) > PATH_SHOWN) + run["path"][-PATH_SHOWN:]
     facts = {
         "Task": run["task"],
         "Path": " → ".join(path),
-        "Workspace": (run["workspace"] or "") + f" (branch {run['branch']})" * bool(run["branch"]),
+        "Workspace": _workspace(run),
         "Agents": ", ".join(f"{a['role']} ({a['provider']}, {a['console']})" for a in run["agents"]),
         "Usage": _usage(run["usage"]),
         **{f"  {step}": _usage(usage) for step, usage in run["usageByStep"].items()},

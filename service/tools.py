@@ -32,6 +32,7 @@ from teamrun.store.history.documents import Letter
 VERDICT_SECONDS = 20
 PAGE = 20_000
 MAX_PAGE = 80_000
+LETTERS_READ = 200
 MAX_TEXT = 250_000
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
 Offset = Annotated[int, Field(ge=0, le=2**40)]
@@ -185,7 +186,7 @@ class AgentTools:
     async def team_read_inbox(self, _: Nothing) -> str:
         """The messages sent to you. Each also arrives by itself, so never poll."""
         await self.lookout.catch_up(self.run)
-        letters = self.resources.documents.letters(self.run, self.agent)
+        letters = self.resources.documents.letters(self.run, self.agent, LETTERS_READ)
         return (
             "\n\n".join(f"{each.at:%H:%M:%S} from {each.sender}:\n{each.text}" for each in letters)[-MAX_PAGE:]
             or "No messages."

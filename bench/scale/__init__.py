@@ -21,7 +21,7 @@ def _time_all(times):
         watch, figures = Stopwatch(home), dict(home.hand_offs)
         with watch.serving():
             runs.look(watch, home)
-            figures |= (page.open_screens(home) or {}) if times == TIMES else {}
+            figures |= page.open_screens(home) if times == TIMES else {}
             for tour in (runs.use_agent_tools, runs.steer, libraries.tour, backlog.tour, service.tour):
                 tour(watch, home)
         service.stop_and_restore(watch, home)

@@ -4,6 +4,7 @@ import itertools
 import json
 import sqlite3
 import statistics
+import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -142,9 +143,10 @@ def _run_the_long_team(home):
     daemons = [psutil.Process(home.product.pid(name)) for name in ("host", "service", "temporal")]
     marks = []
     for left in (COMPARED, 0):
-        goal = len(home.steps) - left
-        until(lambda goal=goal: len(run.acts("hear")) >= goal, patience=600)
-        marks.append((len(run.acts("hear")), sum(sum(daemon.cpu_times()[:4]) for daemon in daemons)))
+        while (entered := len((view := run.get())["path"])) < len(home.steps) - left:
+            assert view["moving"], run.story()
+            time.sleep(0.3)
+        marks.append((entered, sum(sum(daemon.cpu_times()[:4]) for daemon in daemons)))
     run.wait()
     steps = [heard["at"] - earlier["at"] for earlier, heard in itertools.pairwise(run.acts("hear"))][-COMPARED:]
     (first, cpu_before), (last, cpu_after) = marks

@@ -8,7 +8,8 @@ PHASED = {"slug": "phased", "name": "P", "phases": [{"name": "one", "agents": [{
 
 
 def _team_commands(watch):
-    watch.command("teams list", linear=True)
+    for name in ("teams", "teams list"):
+        watch.command(name, linear=True)
     for name in ("show", "check"):
         watch.command(f"teams {name}", "long", linear=True)
     watch.command("teams show", "bug-hunt", note="of a template")

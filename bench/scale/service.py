@@ -29,7 +29,7 @@ def tour(watch, home):
     watch.route("PATCH /api/settings", body={"scope": "global", "changes": {"maxAgents": 13}})
     for path in ("projects/forget", "projects"):
         watch.route(f"POST /api/{path}", body={"path": str(home.project)})
-    for name in ("status", "env", "token", "machines list"):
+    for name in ("status", "env", "token", "machines", "machines list"):
         watch.command(name)
     watch.command("ui", "--no-browser")
     for name in ("install", "remove"):  # this manager is told nothing: only a file is written, in the made-up HOME

@@ -81,7 +81,7 @@ class Batches:
             last = self._tickets.batch(str(project))
             if not last or last.id != digest(caller.id):
                 items = [BatchItem(ticket=item.ticket, run=item.run) for item, _ in (self._live(last) if last else [])]
-                items += [BatchItem(ticket=t.id) for t in await self._board.listing(project, order.column) if not t.run]
+                items += [BatchItem(ticket=str(ticket)) for ticket in self._tickets.free(str(project), order.column)]
                 if order.column is Column.DONE or not items:
                     raise BadInputError(f"There is nothing to work on in {order.column}. See `teamrun tickets`.")
                 batch = Batch(**dict(order), id=digest(caller.id), project=str(project), items=items)

@@ -145,11 +145,10 @@ class Board:
         """The column's oldest that is free. `team` or `agent` takes one that has none."""
         if self._resources.runs.exists(run := run_id(caller)):  # the request is being sent again
             return self._lookout.detail(run)
-        # Most often the first will do. Pages would shift while other callers take tickets.
-        for limit in (1, None):
-            for ticket in await self.listing(project, column, limit=limit):
-                if not ticket.run and (ticket.assignee or start.assignee):
-                    own = start.model_copy(update={"team": None, "agent": None}) if ticket.assignee else start
-                    with suppress(TicketTakenError):
-                        return await self.start(ticket.id, own, caller)
+        for ticket in filter(None, map(self.tickets.find, map(str, self.tickets.free(str(project), column)))):
+            if ticket.column is column and (ticket.assignee or start.assignee):
+                own = start.model_copy(update={"team": None, "agent": None}) if ticket.assignee else start
+                with suppress(TicketTakenError):
+                    return await self.start(ticket.id, own, caller)
+            await asyncio.sleep(0)  # thousands may have nobody assigned
         raise NotFoundError(f"No ticket in {column} is free and has a team or an agent. Add or assign one.")

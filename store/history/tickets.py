@@ -16,6 +16,7 @@ from teamrun.store.history.runs import IS_OPEN
 
 _tickets, _batches, _runs = tables.tickets.c, tables.batches.c, tables.runs.c
 _LONGEST_ID = 15
+_LIVE = _tickets.id.in_(select(_runs.ticket).where(IS_OPEN, _runs.ticket.is_not(None)))
 _LAST_ID = text("select seq from sqlite_sequence where name = 'tickets'")
 
 
@@ -27,9 +28,8 @@ def _row(project: str, number: int, key: str, draft: TicketDraft) -> dict[str, o
 
 def _in(project: str, column: Column | None) -> list[ColumnElement[bool]]:
     """A ticket with a live run is in `doing`, wherever it was put."""
-    live = _tickets.id.in_(select(_runs.ticket).where(IS_OPEN, _runs.ticket.is_not(None)))
     put_there = _tickets.column == column
-    in_column = put_there | live if column is Column.DOING else put_there & ~live
+    in_column = put_there | _LIVE if column is Column.DOING else put_there & ~_LIVE
     return [_tickets.project == project, *[in_column] * bool(column)]
 
 
@@ -63,6 +63,12 @@ class Tickets:
     def listing(self, project: str, column: Column | None, offset: int = 0, limit: int | None = None) -> list[Ticket]:
         """Oldest first."""
         return self._where(*_in(project, column), offset=offset, limit=limit)
+
+    def free(self, project: str, column: Column) -> Sequence[int]:
+        """Those with no live run, oldest first."""
+        query = select(_tickets.id).where(*_in(project, column), ~_LIVE).order_by(_tickets.id)
+        with self._transaction() as connection:
+            return connection.scalars(query).all()
 
     def count(self, project: str, column: Column | None) -> int:
         with self._transaction() as connection:

@@ -9,6 +9,9 @@ export type Link = { state: "live" } | { state: "stale" | "logged-out"; since: D
 const SILENCE_MS = 25_000;
 const RETRY_MS = 1000;
 const DETAILS_MS = 250;
+/** A large board or a long run must not keep the service busy with being read again. */
+const REST_PER_READ = 4;
+const LONGEST_REST_MS = 5000;
 
 /** One read at a time, and one more after it if anything changed meanwhile. */
 const rereads = new Map<string, boolean>();
@@ -21,8 +24,10 @@ async function reread(...queryKey: string[]) {
     rereads.set(name, false);
     // A first read that is under way is joined, not restarted, and may predate the change.
     if (cache.isFetching({ queryKey })) rereads.set(name, true);
+    const began = performance.now();
     await cache.invalidateQueries({ queryKey }, { cancelRefetch: false });
-    await new Promise((done) => setTimeout(done, DETAILS_MS));
+    const rest = Math.min(REST_PER_READ * (performance.now() - began), LONGEST_REST_MS);
+    await new Promise((done) => setTimeout(done, Math.max(DETAILS_MS, rest)));
   }
   rereads.delete(name);
 }

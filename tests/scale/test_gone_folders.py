@@ -1,3 +1,5 @@
+"""A run outlives the folders that it worked in."""
+
 from tests.support.product import chain, new_project, step
 
 
@@ -9,9 +11,18 @@ def test_runs_and_tickets_follow_a_project_that_was_moved(product, project, tmp_
     moved, stranger = project.rename(tmp_path / "moved"), new_project(tmp_path / "stranger")
 
     assert product.get("/api/runs", project=str(stranger)) == []
-    assert [(each["id"], each["project"]) for each in product.get("/api/runs", project=str(moved))] == [
-        (run.id, str(moved))
-    ]
+    [listed] = product.get("/api/runs", project=str(moved))
+    assert (listed["id"], listed["project"]) == (run.id, str(moved))
     assert [each["project"] for each in product.get("/api/tickets", project=str(moved))] == [str(moved)]
     assert "+two" in run.get("diff")["patch"]
     assert str(project) not in [each["path"] for each in product.get("/api/projects")]
+
+
+def test_show_names_no_worktree_that_was_removed(product, project):
+    run = product.start(chain(step("dev")), project, workspace="worktree")
+    workspace = run.wait()["workspace"]
+    assert "Give a new total" in product.cli("budget", run.id, code=2).stderr
+    run.steer("finish")
+    shown = product.cli("show", run.id).stdout
+    assert "its worktree was removed" in shown
+    assert workspace not in shown
