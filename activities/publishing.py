@@ -13,6 +13,7 @@ from teamrun.activities.github import GitHub
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
 from teamrun.activities.shell import environment
+from teamrun.domain.briefs import shared_tree_risk
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest
@@ -46,13 +47,24 @@ def _files_now(resources: Resources, state: State) -> Snapshot | None:
     return None
 
 
+def _note_shared_tree(project: Path, visit: Visit) -> None:
+    """Where parallel steps meet at an end, no later brief tells of it."""
+    handoff, after = visit.outgoing, visit.after
+    since = handoff.shared_since if handoff and visit.agent else None
+    if handoff and since and after and after.tree != since.tree and project.is_dir():
+        handoff.risks.append(shared_tree_risk(git.changes(project, since, after)))
+
+
 def _report(resources: Resources, state: State, now: Snapshot | None) -> RunReport:
     run, project = state.run, resources.project(state.run)
     changes = git.changes(project, state.baseline, now) if state.baseline and now and project.is_dir() else []
     seen = resources.with_records(view(Run(state, state.stopwatch.read_at or resources.runs.detail(run).created_at)))
     task = resources.inputs(run).task
     tree_changed = now is not None and state.passed_tree not in {None, now.tree}
-    return compile_report(seen, task, visits_with_reports(resources, run), changes, tree_changed=tree_changed)
+    visits = visits_with_reports(resources, run)
+    for visit in {visit.step.id: visit for visit, _ in visits}.values():
+        _note_shared_tree(project, visit)
+    return compile_report(seen, task, visits, changes, tree_changed=tree_changed)
 
 
 def report_of(resources: Resources, state: State) -> RunReport:

@@ -74,6 +74,11 @@ def notes_waiting(count: int) -> str:
     return f"The team has {many}: read with team_read_notes." if count else ""
 
 
+def shared_tree_risk(changes: list[Change]) -> str:
+    changed = listing([change.path for change in changes]) or "none"
+    return f"Shared working tree: files changed while the parallel steps ran: {changed}"
+
+
 def introduction(plan: Plan, step: Node, task: str) -> str:
     """For an agent whose first turn is not a brief."""
     parts = [
@@ -173,8 +178,7 @@ def _handoff(assignment: Assignment, material: Material, in_context: set[str]) -
     reports = [material.reports[source.report] for source in handoff.sources if source.report in material.reports]
     risks = [*(risk for report in reports for risk in report.risks), *handoff.risks]
     if handoff.shared_since:
-        changed = listing([change.path for change in material.shared_changes]) or "none"
-        risks.append(f"Shared working tree: files changed while the parallel steps ran: {changed}")
+        risks.append(shared_tree_risk(material.shared_changes))
     parts = [
         *(_source(source, material, in_context=source.step in in_context) for source in handoff.sources),
         *(f"A person was asked: {each.question}\nTheir answer: {each.answer}" for each in handoff.exchanges),

@@ -1,11 +1,12 @@
 """The account of a run: what each step did, its checks, what it cost, and the risks left open."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from teamrun.domain.amounts import figures
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.flags import Flags, describe
+from teamrun.domain.graph import label
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
@@ -13,6 +14,7 @@ from teamrun.domain.run.state import Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Exchange, Visit
 from teamrun.domain.snapshot import Change
+from teamrun.domain.team import Node
 from teamrun.domain.text import printable, shorten
 from teamrun.domain.usage import Usage
 
@@ -49,9 +51,11 @@ class RunReport(Model):
     markdown: str = ""
 
 
-def _account(visit: Visit, reports: Mapping[int, Report]) -> StepAccount:
+def _account(visit: Visit, reports: Mapping[int, Report], steps: Iterable[Node]) -> StepAccount:
     step, handoff, report = visit.step, visit.outgoing, reports.get(visit.id)
-    account = StepAccount(step=step.id, role=step.title, cycle=visit.cycle, provider=step.provider, summary=None)
+    account = StepAccount(
+        step=step.id, role=label(step, steps), cycle=visit.cycle, provider=step.provider, summary=None
+    )
     if handoff and visit.agent:
         account.summary, account.flags, account.check = handoff.sources[0].summary, handoff.flags, visit.check
         account.risks = [*(report.risks if report else ()), *handoff.risks]
@@ -119,7 +123,8 @@ def compile_report(
 ) -> RunReport:
     """`tree_changed`: the workspace is no longer what its last passing check measured."""
     reports = {visit.id: report for visit, report in visits if report}
-    steps = [_account(visit, reports) for visit, _ in visits]
+    nodes = {visit.step.id: visit.step for visit, _ in visits}.values()
+    steps = [_account(visit, reports, nodes) for visit, _ in visits]
     report = RunReport(
         id=run.id,
         team=run.team,

@@ -16,6 +16,7 @@ from teamrun.activities.resources import Resources
 from teamrun.activities.shell import secrets
 from teamrun.domain import briefs
 from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.graph import label
 from teamrun.domain.masking import Value, mask
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
@@ -218,8 +219,9 @@ class AgentTools:
         return await self.team_send(Send(to=ask.to, text=ask.text, expects_reply=True))
 
     def log(self, tool: str, outcome: str) -> None:
-        agent = self.lookout.recorded_state(self.run).agents.get(self.agent)
-        text = f"{self._role()} called {tool}"
+        state = self.lookout.recorded_state(self.run)
+        agent = state.agents.get(self.agent)
+        text = f"{label(agent.step, state.team.nodes) if agent else self.agent} called {tool}"
         entry = Entry(
             at=datetime.now(UTC), kind="tool", step=agent.step.id if agent else None, text=text, detail=outcome
         )

@@ -40,13 +40,13 @@ def attend(run: Run, agent: Agent) -> None:
         agent.trouble = run.trouble(Reason.WITH_PERSON)
     elif asker := next((asker for asker in askers if asker.awaits[agent.id] < MAX_REMINDERS), None):
         asker.awaits[agent.id] += 1
-        run.log("reminded", f"{agent.step.title} is reminded to answer {asker.step.title}", agent.step.id)
+        run.log("reminded", f"{run.label(agent.step)} is reminded to answer {run.label(asker.step)}", agent.step.id)
         delivery.send(run, agent, Purpose.REMINDER, text=asker.step.title)
     elif askers:
-        agent.trouble = run.trouble(Reason.NO_REPLY, f"{askers[0].step.title} waits for it.")
+        agent.trouble = run.trouble(Reason.NO_REPLY, f"{run.label(askers[0].step)} waits for it.")
     elif visit and visit.nudges < MAX_REMINDERS:
         visit.nudges += 1
-        run.log("nudged", f"{visit.step.title} ended its turn without completing, and is nudged", visit.step.id)
+        run.log("nudged", f"{run.label(visit.step)} ended its turn without completing, and is nudged", visit.step.id)
         delivery.send(run, agent, Purpose.NUDGE, visit)
     elif visit:
         agent.trouble = run.trouble(Reason.NO_COMPLETION)

@@ -36,7 +36,7 @@ def _dead_end(run: Run, visit: Visit) -> Visit | None:
 
 
 def _refuse_repeat(run: Run, visit: Visit | None) -> RefusedError:
-    done = f"{visit.step.title} is already over for this cycle." if visit else "You have no step to complete."
+    done = f"{run.label(visit.step)} is already over for this cycle." if visit else "You have no step to complete."
     if run.in_phase(Phase.ENDED):
         return RefusedError(f"{done} The run has reached its end, and only a person can send it back.")
     way_back = "You get a new brief if the graph comes to you; a person can also use `teamrun loop-back`."
@@ -80,7 +80,7 @@ def _take_back(run: Run, visit: Visit, dead_end: Visit) -> None:
 
 def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
     if visit.step.works_apart:
-        handoff.risks.append(f"workspaceCwd was refused: {visit.step.title} works apart, and cannot move the run.")
+        handoff.risks.append(f"workspaceCwd was refused: {run.label(visit.step)} works apart, and cannot move the run.")
     else:
         run.state.workspace = visit.root = workspace
         run.log("workspace", f"The work has moved to {workspace}", visit.step.id)
@@ -88,14 +88,18 @@ def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
 
 def _accept(run: Run, visit: Visit, event: Completion) -> str:
     step = visit.step
-    source = Source(visit=visit.id, step=step.id, role=step.title, summary=event.feature_summary, report=event.report)
+    source = Source(
+        visit=visit.id, step=step.id, role=run.label(step), summary=event.feature_summary, report=event.report
+    )
     handoff = movement.complete(run, visit, source)
     visit.writing = event.writing
     handoff.flags, handoff.risks = dict(event.flags), list(event.risks)
     if step.check:  # only the check writes its flag, even if a person cuts it short
         handoff.flags.pop(step.check.flag, None)
     flags = f" ({describe(event.flags)})" if event.flags else ""
-    run.log("completed", f"{step.title} {'failed' if event.failed else 'completed'}{flags}", step.id, source.summary)
+    run.log(
+        "completed", f"{run.label(step)} {'failed' if event.failed else 'completed'}{flags}", step.id, source.summary
+    )
     if event.workspace and event.workspace != visit.root:
         _move(run, visit, handoff, event.workspace)
     if event.snapshot and event.snapshot.root == visit.root:

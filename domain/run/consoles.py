@@ -20,7 +20,7 @@ KILLED = -9
 
 
 def _log(run: Run, agent: Agent, kind: str, text: str, detail: str = "") -> None:
-    run.log(kind, f"{agent.step.title}: {text}", agent.step.id, detail)
+    run.log(kind, f"{run.label(agent.step)}: {text}", agent.step.id, detail)
 
 
 def _give_up(run: Run, agent: Agent, reason: Reason, detail: str) -> None:

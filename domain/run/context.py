@@ -116,7 +116,9 @@ class Run:
 
     def whereabouts(self) -> str:
         visits = self.state.visits.values()
-        return " and ".join("its end step" if v.phase is Phase.ENDED else v.step.title for v in visits) or "no step"
+        return (
+            " and ".join("its end step" if v.phase is Phase.ENDED else self.label(v.step) for v in visits) or "no step"
+        )
 
 
 def listing(names: list[str]) -> str:

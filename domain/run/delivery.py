@@ -93,7 +93,7 @@ def interrupt(run: Run, agent: Agent) -> None:
 def turn_has_ended(run: Run, agent: Agent) -> bool:
     """For what must wait for the end of a turn. One that runs on after its completion is interrupted."""
     if agent.in_turn and agent.overrun and agent.winding_down:
-        run.log("interrupted", f"{agent.step.title} ran on after completing, and was interrupted", agent.step.id)
+        run.log("interrupted", f"{run.label(agent.step)} ran on after completing, and was interrupted", agent.step.id)
         interrupt(run, agent)
     return not agent.in_turn
 
@@ -112,7 +112,9 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
         baseline=visit.before if visit.step.worktree else run.state.baseline,
         before=visit.before,
         flags=expected_flags(run, visit),
-        writers_beside=[step.title for step in siblings if step.provider and not (step.read_only or step.works_apart)],
+        writers_beside=[
+            run.label(step) for step in siblings if step.provider and not (step.read_only or step.works_apart)
+        ],
         earlier=earlier_than(visit, run.state.results.values()),
     )
 

@@ -113,5 +113,5 @@ def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> No
     delivery.send(run, agent, Purpose.BRIEF, visit)
     run.remember(visit)
     if visit.step.worktree:
-        run.log("workspace", f"{visit.step.title} works in {before.root}, on {before.branch}", visit.step.id)
-    run.log("entered", f"{visit.step.title} starts (cycle {visit.cycle} of {run.state.max_cycles})", visit.step.id)
+        run.log("workspace", f"{run.label(visit.step)} works in {before.root}, on {before.branch}", visit.step.id)
+    run.log("entered", f"{run.label(visit.step)} starts (cycle {visit.cycle} of {run.state.max_cycles})", visit.step.id)

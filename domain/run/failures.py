@@ -21,7 +21,7 @@ def _write_off(run: Run, visit: Visit, handoff: Handoff, status: StepStatus) -> 
 
 def _end_for_it(run: Run, visit: Visit, summary: str) -> Handoff:
     return movement.complete(
-        run, visit, Source(visit=visit.id, step=visit.step.id, role=visit.step.title, summary=summary)
+        run, visit, Source(visit=visit.id, step=visit.step.id, role=run.label(visit.step), summary=summary)
     )
 
 
@@ -38,10 +38,10 @@ def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
         delivery.interrupt(run, agent)
     if visit.job:
         run.do(Stop(commands=[visit.job]))
-    reason = f"Cancelled, as {failed.step.title} failed."
+    reason = f"Cancelled, as {run.label(failed.step)} failed."
     _write_off(run, visit, _end_for_it(run, visit, reason), StepStatus.CANCELLED)
     visit.job, visit.question, visit.released = None, None, True
-    run.log("completed", f"{visit.step.title} was cancelled", visit.step.id, reason)
+    run.log("completed", f"{run.label(visit.step)} was cancelled", visit.step.id, reason)
 
 
 def notice_death(run: Run, visit: Visit) -> None:
@@ -52,6 +52,8 @@ def notice_death(run: Run, visit: Visit) -> None:
     stays_down = agent.trouble.reason is Reason.NOT_STARTED and agent.briefed == visit.id
     if agent.crashes >= MAX_CRASHES or stays_down:
         reason = "Its CLI died, and could not be kept running."
-        run.log("completed", f"{visit.step.title} failed", visit.step.id, f"{reason}\n{agent.trouble.detail}".strip())
+        run.log(
+            "completed", f"{run.label(visit.step)} failed", visit.step.id, f"{reason}\n{agent.trouble.detail}".strip()
+        )
         agent.given_up, agent.trouble, agent.crashes, agent.failed_starts = False, None, 0, 0
         go_on_without(run, visit, _end_for_it(run, visit, reason))

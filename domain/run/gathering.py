@@ -37,7 +37,7 @@ def setbacks(run: Run) -> str:
 
 def kept_work(run: Run) -> list[str]:
     return [
-        f"The work of {visit.step.title} is kept in {kept.path}, on the branch {kept.branch}. It is not merged."
+        f"The work of {run.label(visit.step)} is kept in {kept.path}, on the branch {kept.branch}. It is not merged."
         for visit in run.state.left.values()
         if (kept := _kept(visit))
     ]

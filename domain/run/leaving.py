@@ -56,7 +56,7 @@ def _checked(run: Run, visit: Visit) -> bool:
     if visit.checked or not (check and visit.root):
         return True
     if not agent or delivery.turn_has_ended(run, agent):
-        run.log("checking", f"Checking {visit.step.title}: {check.command}", visit.step.id)
+        run.log("checking", f"Checking {run.label(visit.step)}: {check.command}", visit.step.id)
         step = visit.step.id
         run.start_job(
             visit, RunCheck(step=step, revision=visit.revision, cycle=visit.cycle, root=visit.root, check=check)
@@ -81,13 +81,15 @@ def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Result) -> No
         return
     if findings.untracked:
         handoff.risks.append(
-            f"New untracked files after the read-only {visit.step.title}: {listing(findings.untracked)}"
+            f"New untracked files after the read-only {run.label(visit.step)}: {listing(findings.untracked)}"
         )
     changed = [f"{change.status} {change.path}" for change in findings.tracked] + ["HEAD"] * findings.head_moved
     heads = run.state.forks[visit.branch.fork].heads if visit.branch and not visit.step.works_apart else []
     writers_beside = any(not (run.graph.nodes[head].read_only or run.graph.nodes[head].works_apart) for head in heads)
     if changed and (visit.accounted_for or writers_beside):
-        handoff.risks.append(f"Changed by others while the read-only {visit.step.title} worked: {listing(changed)}")
+        handoff.risks.append(
+            f"Changed by others while the read-only {run.label(visit.step)} worked: {listing(changed)}"
+        )
     elif changed:
         visit.hold = run.trouble(Reason.READ_ONLY_BROKEN, "\n".join([listing(changed), *result.notes]))
 
@@ -101,7 +103,7 @@ def on_checked(run: Run, visit: Visit, handoff: Handoff, result: Result) -> None
     take_snapshot(visit, handoff, result.snapshot)
     if executed.passed and not visit.step.worktree:
         run.state.passed_tree = result.check.tree
-    text = f"Check of {visit.step.title} {executed.outcome} in {executed.seconds:.1f} s"
+    text = f"Check of {run.label(visit.step)} {executed.outcome} in {executed.seconds:.1f} s"
     kind = "check-passed" if executed.passed else "check-failed"
     run.log(kind, text, visit.step.id, f"tree {result.check.tree[:12]}, log {result.check.log}")
 
@@ -112,7 +114,9 @@ def on_audited(run: Run, late: Visit, result: Result) -> None:
         return
     late.after = result.snapshot
     run.remember(late)
-    text = f"{late.step.title} changed files after completing: {listing([change.path for change in result.changes])}"
+    text = (
+        f"{run.label(late.step)} changed files after completing: {listing([change.path for change in result.changes])}"
+    )
     run.log("late-edit", text, late.step.id)
     arrived = (handoff for fork in run.state.forks.values() for handoff in fork.arrivals.values())
     leaving = (visit.outgoing for visit in run.state.visits.values() if visit.outgoing)

@@ -80,7 +80,7 @@ def take_fallback(run: Run, visit: Visit) -> bool:
     if not (other and _limit_on(run, login_of(own))) or _limit_on(run, login_of(other)):
         return False
     visit.step = other
-    run.log("fallback", f"{login_of(own)} is at its usage limit, so {login_of(other)} plays {own.title}", own.id)
+    run.log("fallback", f"{login_of(own)} is at its usage limit, so {login_of(other)} plays {run.label(own)}", own.id)
     return True
 
 

@@ -137,7 +137,7 @@ def _request(run: Run, event: e.Asked | e.Message) -> None:
         run.reply(event.id, str(refusal), accepted=False)
         if isinstance(event, e.Completion):
             agent = run.state.agents.get(event.agent or "")
-            who, flags = f" by {agent.step.title}" if agent else "", describe(event.flags) or "none"
+            who, flags = f" by {run.label(agent.step)}" if agent else "", describe(event.flags) or "none"
             run.log(
                 "ignored",
                 f"A completion{who} was ignored (flags: {flags})",

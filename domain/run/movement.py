@@ -1,6 +1,6 @@
 """Moving along connections: entering and leaving nodes, fanning out and meeting."""
 
-from teamrun.domain.flags import NEEDS_INPUT
+from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.run import delivery, progress
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
@@ -12,6 +12,12 @@ from teamrun.domain.team import NodeKind
 
 def summarize(handoff: Handoff) -> str:
     return "\n".join(f"{source.role}: {source.summary}" for source in handoff.sources)
+
+
+def _in_full(handoff: Handoff) -> str:
+    checks = [f"`{each.check.command}` {each.check.executed.outcome}." for each in handoff.sources if each.check]
+    flags = f"Flags: {describe(handoff.flags)}" if handoff.flags else ""
+    return "\n".join(filter(None, [summarize(handoff), *checks, flags]))
 
 
 def redirected(handoff: Handoff, note: str) -> Handoff:
@@ -41,9 +47,9 @@ def arrive(run: Run, node: str, handoff: Handoff, branch: Branch | None) -> None
     state.visits[visit.id] = visit
     stuck = step.kind is NodeKind.AGENT and progress.is_stuck(run, node, handoff)
     if step.kind is NodeKind.AGENT and state.cycles.get(node, 0) >= state.max_cycles:
-        visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.MAX_CYCLES, summarize(handoff))
+        visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.MAX_CYCLES, _in_full(handoff))
     elif stuck:
-        visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.NO_PROGRESS, summarize(handoff))
+        visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.NO_PROGRESS, _in_full(handoff))
     else:
         admit(run, visit)
 

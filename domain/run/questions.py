@@ -21,7 +21,7 @@ def _asker(run: Run, visit: Visit) -> Visit | None:
 def ask(run: Run, visit: Visit) -> None:
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     asked = handoff.sources[0].summary if asker and handoff.sources else None
-    own = visit.step.question or f"Go on past {visit.step.title}?" if visit.step.kind is NodeKind.WAIT else None
+    own = visit.step.question or f"Go on past {run.label(visit.step)}?" if visit.step.kind is NodeKind.WAIT else None
     own = f"{own} Answer yes or no." if visit.step.approval else own
     edges = run.graph.leaving(visit.step.id)
     visit.phase = Phase.ASKING
@@ -77,7 +77,7 @@ def on_answer(run: Run, answer: Answer) -> str:
         if visit is not asker:
             movement.leave(run, visit)
         reopen(run, asker, f"A person answered your question:\n\n{answer.text}")
-        return f"The answer went back to {asker.step.title}."
+        return f"The answer went back to {run.label(asker.step)}."
     exchanges = [*handoff.exchanges, Exchange(question=question.text, answer=answer.text)][-EXCHANGES_KEPT:]
     visit.outgoing = handoff.model_copy(update={"flags": flags, "exchanges": exchanges, "asked_by": None})
     visit.outgoing.answered = visit is not asker

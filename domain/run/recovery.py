@@ -68,7 +68,7 @@ def _retry_visit(run: Run, visit: Visit) -> bool:
         questions.reopen(run, visit, "A person has seen that you could not do the step, and asks you to try again.")
     elif reason is Reason.READ_ONLY_BROKEN and visit.outgoing:
         visit.outgoing.risks.append(
-            f"The repository changed during the read-only {visit.step.title}; a person kept that."
+            f"The repository changed during the read-only {run.label(visit.step)}; a person kept that."
         )
     elif reason is not Reason.MACHINE_FAULT:
         return False
@@ -89,7 +89,9 @@ def _retry_agent(run: Run, agent: Agent) -> bool:
     if reason is Reason.NO_REPLY:
         for asker in run.state.agents.values():
             if asker.awaits.pop(agent.id, None) is not None:
-                delivery.send(run, asker, Purpose.NOTICE, text=f"{agent.step.title} does not answer. Go on without it.")
+                delivery.send(
+                    run, asker, Purpose.NOTICE, text=f"{run.label(agent.step)} does not answer. Go on without it."
+                )
     elif agent.console is ConsoleState.ERROR or reason is Reason.WITH_PERSON:
         delivery.carry_on(run, agent)
     elif reason is not Reason.NO_COMPLETION:
@@ -103,7 +105,7 @@ def recheck(run: Run, control: Control) -> str:
         run, [each for each in run.in_phase(Phase.COMPLETED) if each.hold and each.check], control.step, "recheck"
     )
     visit.hold, visit.checked = None, False
-    return f"The check of {visit.step.title} runs again."
+    return f"The check of {run.label(visit.step)} runs again."
 
 
 def restore(run: Run, control: Control) -> None:
@@ -114,4 +116,4 @@ def restore(run: Run, control: Control) -> None:
     if visit.before and visit.after and not visit.job:
         run.start_job(visit, Restore(before=visit.before, after=visit.after, request=control.id))
     else:
-        raise RefusedError(f"{visit.step.title} is being restored already.")
+        raise RefusedError(f"{run.label(visit.step)} is being restored already.")

@@ -57,7 +57,7 @@ def _job_done(run: Run, visit: Visit, command: c.Command, result: c.Result) -> N
         case c.Restore():
             visit.hold = None
             handoff.risks.append(
-                f"The read-only {visit.step.title} changed the repository. That was undone after its report."
+                f"The read-only {run.label(visit.step)} changed the repository. That was undone after its report."
             )
         case c.Rewind() if run.state.start_from:
             movement.leave(run, visit)

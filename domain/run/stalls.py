@@ -64,7 +64,10 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     ),
     Reason.MAX_CYCLES: (
         "{who} has used all its cycles.",
-        f"Allow more with `teamrun add-cycles {{run}} 1`, one more entry with {_HANDOFF}, or finish or cancel the run.",
+        (
+            f"Allow more with `teamrun add-cycles {{run}} 1`, one more entry with {_HANDOFF}, "
+            "or finish or cancel the run. `teamrun report {run}` has the open risks."
+        ),
     ),
     Reason.NO_PROGRESS: (
         "The loop has come back to {who} with the same files and flags as last time.",

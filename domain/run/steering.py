@@ -47,10 +47,10 @@ def hand_off(run: Run, control: Control) -> str:
     step, edges = visit.step, run.graph.leaving(visit.step.id)
     if visit.phase is Phase.BLOCKED:
         if control.to or control.flags:
-            raise RefusedError(f"{step.title} is blocked before it starts. Send the run elsewhere with loop-back.")
-        run.log("control", f"{step.title} may run once more", step.id)
+            raise RefusedError(f"{run.label(step)} is blocked before it starts. Send the run elsewhere with loop-back.")
+        run.log("control", f"{run.label(step)} may run once more", step.id)
         movement.admit(run, visit)
-        return f"{step.title} runs once more."
+        return f"{run.label(step)} runs once more."
     refuse_misspelt(run, visit, control.flags)
     flags = (visit.outgoing.flags if visit.outgoing else {}) | control.flags
     overruled = step.check and step.check.flag in control.flags
@@ -58,9 +58,11 @@ def hand_off(run: Run, control: Control) -> str:
     decided = control.to is not None or overruled or not step.check
     options = "; ".join(f"{edge.target} ({edge.condition or 'no condition'})" for edge in edges)
     if control.to and control.to not in {edge.target for edge in edges}:
-        raise RefusedError(f"{step.title} has no connection to {control.to}. It leads to: {options}.")
+        raise RefusedError(f"{run.label(step)} has no connection to {control.to}. It leads to: {options}.")
     if not control.to and (decided or visit.checked) and not ways_out(run, visit, flags):
-        raise RefusedError(f"Say where it goes, with --to STEP or --flag NAME=VALUE. {step.title} leads to: {options}.")
+        raise RefusedError(
+            f"Say where it goes, with --to STEP or --flag NAME=VALUE. {run.label(step)} leads to: {options}."
+        )
     progress.forget(run)
     handoff = visit.outgoing or _force(run, visit)
     handoff.flags = {name: value for name, value in flags.items() if name != NEEDS_INPUT}
@@ -70,8 +72,12 @@ def hand_off(run: Run, control: Control) -> str:
     if decided and visit.job and isinstance(run.state.pending[visit.job], RunCheck):
         run.do(Stop(commands=[visit.job]))
         visit.job = None
-    run.log("control", f"A person hands off {step.title}", step.id, describe(control.flags))
-    return f"Handed off {step.title}." if visit.checked else f"{step.title} is handed off once its check has run."
+    run.log("control", f"A person hands off {run.label(step)}", step.id, describe(control.flags))
+    return (
+        f"Handed off {run.label(step)}."
+        if visit.checked
+        else f"{run.label(step)} is handed off once its check has run."
+    )
 
 
 def _force(run: Run, visit: Visit) -> Handoff:
@@ -79,7 +85,7 @@ def _force(run: Run, visit: Visit) -> Handoff:
         delivery.interrupt(run, agent)
     summary = "A person handed this step off before it completed, so there is no report."
     return movement.complete(
-        run, visit, Source(visit=visit.id, step=visit.step.id, role=visit.step.title, summary=summary)
+        run, visit, Source(visit=visit.id, step=visit.step.id, role=run.label(visit.step), summary=summary)
     )
 
 
@@ -97,7 +103,7 @@ def _step_named(run: Run, name: str | None) -> Node:
 def loop_back(run: Run, control: Control) -> str:
     state, step = run.state, _step_named(run, control.step)
     if step.id not in state.cycles and not control.confirmed:
-        raise RefusedError(f"{step.title} has never run. Confirm with --yes to send the run there all the same.")
+        raise RefusedError(f"{run.label(step)} has never run. Confirm with --yes to send the run there all the same.")
     last = next(reversed(state.visits.values()), None)
     note = f"A person sent the run here from {run.whereabouts()}."
     handoff = movement.redirected((last.outgoing or last.incoming) if last else Handoff(), note)
@@ -106,16 +112,16 @@ def loop_back(run: Run, control: Control) -> str:
     if (stop := movement.abandon_all(run)).commands:
         run.do(stop)
     state.added_cycles += 1 + max(0, state.cycles.get(step.id, 0) - state.max_cycles)
-    run.log("control", f"A person sends the run to {step.title}", step.id)
+    run.log("control", f"A person sends the run to {run.label(step)}", step.id)
     movement.arrive(run, step.id, handoff, None)
-    return f"The run goes to {step.title}. Each step may now run {state.max_cycles} times."
+    return f"The run goes to {run.label(step)}. Each step may now run {state.max_cycles} times."
 
 
 def rewind(run: Run, control: Control) -> None:
     step = _step_named(run, control.step)
     if not (control.checkpoint and (snapshot := control.checkpoint.visit.checkpoint)):
-        raise RefusedError(f"There is no checkpoint before {step.title}. Name a step that has run.")
-    run.log("control", f"A person rewinds the run to before {step.title}", step.id)
+        raise RefusedError(f"There is no checkpoint before {run.label(step)}. Name a step that has run.")
+    run.log("control", f"A person rewinds the run to before {run.label(step)}", step.id)
     progress.forget(run)
     stop = delivery.close_all(run)
     stop.commands = movement.abandon_all(run).commands

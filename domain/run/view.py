@@ -76,13 +76,13 @@ def _hindered(run: Run, agent: Agent, seen: frozenset[str] = frozenset()) -> Age
 def _stall(run: Run, visit: Visit) -> Stall | None:
     if visit.hold:
         starting = visit.step.kind is NodeKind.START
-        return explain(visit.hold, run.state.run, visit.step.id, "The run" if starting else visit.step.title)
+        return explain(visit.hold, run.state.run, visit.step.id, "The run" if starting else run.label(visit.step))
     agent = run.agent(visit)
     depends = visit.phase is Phase.WORKING or (
         visit.phase is Phase.COMPLETED and not visit.job and agent and agent.in_turn
     )
     if agent and depends and (hindered := _hindered(run, agent)) and hindered.trouble:
-        return explain(hindered.trouble, run.state.run, hindered.step.id, hindered.step.title)
+        return explain(hindered.trouble, run.state.run, hindered.step.id, run.label(hindered.step))
     return None
 
 

@@ -43,6 +43,7 @@ def test_a_closed_runs_diff_holds_the_slowest_branch(product, project, tmp_path)
     write(project, {"afterwards.txt": "the user's\n"})
 
     assert changed(run) == ["A a", "A b"]
+    assert "a: Shared working tree: files changed while the parallel steps ran: a, b" in run.get("report")["risks"]
 
 
 def test_own_checkouts_see_the_work_and_keep_theirs_out(product, project):

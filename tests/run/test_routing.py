@@ -69,7 +69,7 @@ def blocked():
 
 
 def test_one_entry_too_many_blocks_with_the_report_and_keeps_the_consoles(blocked):
-    assert (blocked.view.status, blocked.view.stalled.detail) == ("blocked", "qa: The work of qa.")
+    assert (blocked.view.status, blocked.view.stalled.detail) == ("blocked", "qa: The work of qa.\nFlags: ok=false")
     assert blocked.host.consoles
 
 
@@ -206,3 +206,17 @@ def test_a_cut_off_holds_the_join_while_the_siblings_go_on():
     assert world.at == ["a"]
     world.control("recheck")
     assert world.at == ["end"]
+
+
+def test_steps_of_one_role_are_told_apart_in_the_timeline_the_stalls_and_the_hand_off():
+    twins = {name: {"role": "Reviewer"} for name in "ab"}
+    world = World(team(*REVIEWS, max_cycles=1, **twins))
+    world.complete("dev")
+    assert [entry.text.partition(" starts")[0] for entry in world.logged("entered")] == [
+        *("dev", "Reviewer (a)", "Reviewer (b)")
+    ]
+    world.report("b", "blocked", "permission-prompt")
+    assert "Reviewer (b)" in world.view.stalled.meaning
+    world.complete("a", ok=True)
+    world.complete("b", ok=False)
+    assert world.view.stalled.detail == "Reviewer (a): The work of a.\nReviewer (b): The work of b.\nFlags: ok=false"
