@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from teamrun.cli.teams import teams
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.domain.team import MAX_STEPS
 from tests.teams.samples import SHIP
 
 
@@ -77,7 +78,7 @@ def test_outside_a_repository_teams_are_listed_and_a_path_is_checked(run, tmp_pa
 
 
 def test_missing_conventions_are_a_warning_in_the_file_and_in_a_draft_and_a_near_limit_is_shown(run, write, library):
-    names = ["start", *(f"s{number}" for number in range(90)), "end"]
+    names = ["start", *(f"s{number}" for number in range(MAX_STEPS - 2)), "end"]
     draft = {
         "name": "Long",
         "conventions": "RULES.md",
@@ -89,5 +90,5 @@ def test_missing_conventions_are_a_warning_in_the_file_and_in_a_draft_and_a_near
     assert [finding.code for finding in library.check(draft)[1]] == ["no-conventions"]
     said = run("check", "long")
     assert "long.json:3: warning: No run can start here" in said
-    assert "There are 92 steps; the limit is 100." in said
+    assert f"There are {MAX_STEPS} steps; the limit is {MAX_STEPS}." in said
     assert run("--json")[0]["warnings"] == 1
