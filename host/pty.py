@@ -4,8 +4,10 @@ import asyncio
 import math
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
 CHUNK_BYTES = 2**16
+LARGE_PIECE_BYTES = 2**10
 DRAIN_CHUNKS = 64
 """More than a terminal buffers, yet an end for a child that never stops printing."""
 PACE_SECONDS = 0.01
@@ -42,7 +44,7 @@ class Pty:
 
     def _read(self) -> bool:
         try:
-            data = os.read(self._descriptor, CHUNK_BYTES)
+            data = self._gather()
         except BlockingIOError:
             return False
         except OSError:  # how Linux says that the other end is closed
@@ -53,6 +55,14 @@ class Pty:
         else:
             self._loop.remove_reader(self._descriptor)
         return bool(data)
+
+    def _gather(self) -> bytes:
+        """A terminal gives a few kilobytes at a time, and a flood costs less in larger pieces."""
+        data = piece = os.read(self._descriptor, CHUNK_BYTES)
+        with suppress(OSError):  # the next read meets it again
+            while len(piece) >= LARGE_PIECE_BYTES and len(data) < CHUNK_BYTES:
+                data += (piece := os.read(self._descriptor, CHUNK_BYTES))
+        return data
 
     def _pace(self, size: int) -> None:
         now = self._loop.time()
