@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import os
 import sqlite3
 import statistics
 import tempfile
 import time
 from contextlib import closing
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -14,11 +16,16 @@ import psutil
 from playwright.sync_api import expect
 
 from tests.page.browser import chromium, expect_status, visit
-from tests.support.product import Product, chain, new_project, step, until
+from tests.support.product import Product, chain, new_project, step, team, until
 
 PAST_RUNS = 5000
 FLOOD_BYTES = 50_000_000
-ROUNDS = 11
+BURSTS = 5
+QUIET_SECONDS = 2.5
+AFTERMATH_MILLISECONDS = 300
+"""The page still draws the end of a burst, so this counts as neither quiet nor flooded."""
+RING_STEPS = 11
+WRITER = "writer"
 
 _NEXT_CHANGE = """(element) => { window.changed = new Promise((done) => new MutationObserver(() => done(Date.now()))
   .observe(element, {attributes: true})) }"""
@@ -47,61 +54,90 @@ def _echo(page):
     return page.evaluate("window.echoed")
 
 
-def _hand_off(run):
-    return 1000 * statistics.median(b["at"] - a["at"] for a, b in itertools.pairwise(run.acts("work")))
-
-
-def _relay(product, folder, gate):
-    """Steps that do nothing, once the gate is open."""
-    first = step("first", {"run": f"until [ -e {gate} ]; do sleep 0.05; done"})
-    run = product.start(chain(first, *(step(f"step{n}") for n in range(ROUNDS))), new_project(folder))
-    until(run.heard)
+def _relay(product, folder):
+    """A ring of steps that do nothing, until it is cancelled. One thinks and writes, as a real loop does."""
+    steps = [step(f"step{n}") for n in range(RING_STEPS)]
+    steps.append(step(WRITER, {"seconds": 0.2, "run": "echo $$ > app.txt", "flags": {"done": False}}))
+    edges = [*itertools.pairwise(["start", *(each["id"] for each in steps)])]
+    edges += [(WRITER, "step0", {"done": False}), (WRITER, "end", {"done": True})]
+    run = product.start(team(steps, edges, maxCycles=1000), new_project(folder))
+    until(lambda: run.acts("work", WRITER))
     return run
 
 
-def _megabytes(product):
-    return sum(psutil.Process(product.pid(name)).memory_info().rss for name in ("host", "service")) / 1e6
+def _steps(works, spans):
+    """How long the steps that do nothing took, of those that began within these spans of time."""
+    pairs = ((a["at"], b["at"]) for a, b in itertools.pairwise(works) if WRITER not in {a["step"], b["step"]})
+    return [1000 * (end - start) for start, end in pairs if any(began <= start < ended for began, ended in spans)]
 
 
-def _watch(page, product, over):
-    """Types and takes readings. That costs CPU too, so the steps are timed under it with and without the flood."""
-    echoes, peak, heap = [], 0, 0
-    while not over():
-        echoes.append(_echo(page))
-        peak, heap = max(peak, _megabytes(product)), max(heap, page.evaluate("performance.memory.usedJSHeapSize"))
-        page.wait_for_timeout(100)
-    return echoes, peak, heap
+@dataclass
+class _Phase:
+    """Readings under one condition. Taking them costs CPU too, so it is done alike with and without the flood."""
+
+    spans: list = field(default_factory=list)
+    echoes: list = field(default_factory=list)
+    memory: list = field(default_factory=list)
+    heap: float = 0
+
+    def watch(self, page, daemons, over):
+        began = time.time()
+        while not over(time.time() - began):
+            self.echoes.append(_echo(page))
+            self.memory.append(sum(daemon.memory_info().rss for daemon in daemons))
+            self.heap = max(self.heap, page.evaluate("performance.memory.usedJSHeapSize"))
+            page.wait_for_timeout(100)
+        self.spans.append((began, time.time()))
+
+
+def _flood(page, product, gate, printed):
+    """Bursts take turns with quiet, so that a machine that drifts slows both alike."""
+    quiet, flooded = _Phase(), _Phase()
+    daemons = [psutil.Process(product.pid(name)) for name in ("host", "service")]
+    quiet.watch(page, daemons, lambda seconds: seconds > QUIET_SECONDS)
+    for _ in range(BURSTS):
+        gate.write_text("go\n")
+        flooded.watch(page, daemons, lambda _: printed.exists())
+        printed.unlink()
+        page.wait_for_timeout(AFTERMATH_MILLISECONDS)
+        quiet.watch(page, daemons, lambda seconds: seconds > QUIET_SECONDS)
+    return quiet, flooded
 
 
 def _live(page, product, folder):
-    gate = folder / "gate"
-    flood = f"until [ -e {gate} ]; do sleep 0.05; done; yes {'flood ' * 13} | head -c {FLOOD_BYTES} > /dev/tty"
-    run = product.start(chain(step("quiet"), step("loud", {"run": flood}), mode="team"), new_project(folder / "a"))
+    gate, printed = folder / "gate", folder / "printed"
+    os.mkfifo(gate)
+    burst = f"read go < {gate}; yes {'flood ' * 13} | head -c {FLOOD_BYTES // BURSTS} > /dev/tty; touch {printed}"
+    loud = step("loud", {"run": f"for _ in $(seq {BURSTS}); do {burst}; done; read go < {gate}"})
+    run = product.start(chain(step("quiet"), loud, mode="team"), new_project(folder / "a"))
     page.goto(f"/runs/{run.id}?agent=*")
     expect(page.locator(".console[data-standing=live]")).to_have_count(2)
-    calm = folder / "calm"
-    alone, beside = _relay(product, folder / "b", calm), _relay(product, folder / "c", gate)
     page.locator(".xterm").first.click()
-    calm.touch()
-    calm_echoes, memory, _ = _watch(page, product, lambda: alone.acts("complete", f"step{ROUNDS - 1}"))
-
-    gate.touch()
-    began = time.monotonic()
-    echoes, peak, heap = _watch(page, product, lambda: run.acts("complete", "loud"))
-    seconds = time.monotonic() - began
-    beside.wait()
+    relay = _relay(product, folder / "b")
+    quiet, flooded = _flood(page, product, gate, printed)
+    assert relay.get()["moving"], relay.story()
+    relay.steer("cancel")
+    gate.write_text("go\n")
     expect_status(page, "awaiting-finalization")
     changes = [_change(page, run, action) for action in ("pause", "resume") * 5]
     run.steer("finish")
+    works = relay.acts("work")
+    alone, beside = _steps(works, quiet.spans), _steps(works, flooded.spans)
+    at_first = _steps(works, [(began, began + 1) for began, _ in flooded.spans])
     return run, {
         "a change in a run reaches the page, ms": statistics.median(changes),
-        "a keystroke echoes, ms": statistics.median(calm_echoes),
-        "the same beside a console that prints 50 MB, ms": statistics.median(echoes),
-        "a whole scripted step with its hand-off, ms": _hand_off(alone),
-        "the same step beside that console, ms": _hand_off(beside),
-        "the 50 MB take, ms": seconds * 1000,
-        "host and service grow meanwhile by, MB": peak - memory,
-        "the page's script heap peaks at, MB": heap / 1e6,
+        "a keystroke echoes, ms": statistics.median(quiet.echoes),
+        "the same beside a console that prints 50 MB, ms": statistics.median(flooded.echoes),
+        "a whole scripted step with its hand-off, ms": statistics.median(alone),
+        "the same step beside that console, ms": statistics.median(beside),
+        "the same in the first second of each burst, ms": statistics.median(at_first),
+        "the 90th percentile of a step, ms": statistics.quantiles(alone, n=10)[-1],
+        "that percentile beside that console, ms": statistics.quantiles(beside, n=10)[-1],
+        "steps timed alone": len(alone),
+        "steps timed beside that console": len(beside),
+        "the 50 MB take, ms": 1000 * sum(ended - began for began, ended in flooded.spans),
+        "host and service grow meanwhile by, MB": (max(flooded.memory) - quiet.memory[0]) / 1e6,
+        "the page's script heap peaks at, MB": flooded.heap / 1e6,
     }
 
 
