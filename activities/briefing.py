@@ -20,7 +20,7 @@ from teamrun.domain.run.commands import Assignment, Deliver, Result
 from teamrun.domain.run.delivery import receipt as receipt_of
 from teamrun.host import client as host
 from teamrun.host.messages import Write
-from teamrun.host.screen import last_words
+from teamrun.host.tails import last_words
 from teamrun.store.history.documents import Letter
 
 CHECK_OUTPUT_BYTES = 4000

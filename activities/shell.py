@@ -15,7 +15,7 @@ from teamrun.domain.settings import Settings
 from teamrun.domain.team import Check, Node
 from teamrun.host import client as host
 from teamrun.host.messages import Execute
-from teamrun.host.screen import last_words
+from teamrun.host.tails import last_words
 from teamrun.store import environments
 
 

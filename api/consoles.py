@@ -13,7 +13,8 @@ from teamrun.domain.errors import NotFoundError, TeamrunError
 from teamrun.domain.run.events import Action, Control
 from teamrun.host import client as host
 from teamrun.host.messages import Attach, ViewerInput
-from teamrun.host.screen import SCROLLBACK_BYTES, read_tail
+from teamrun.host.screen import SCROLLBACK_BYTES
+from teamrun.host.tails import read_tail
 from teamrun.service.service import Service
 
 router = APIRouter()

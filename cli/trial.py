@@ -16,7 +16,7 @@ from teamrun.host.commands import execute
 from teamrun.host.journal import Journal
 from teamrun.host.messages import Execute
 from teamrun.host.processes import Processes
-from teamrun.host.screen import last_words
+from teamrun.host.tails import last_words
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
 

@@ -16,7 +16,7 @@ from teamrun.host.journal import Journal, Shelf
 from teamrun.host.messages import Execute
 from teamrun.host.processes import Processes, Spawned
 from teamrun.host.pty import Pty
-from teamrun.host.screen import append_masked
+from teamrun.host.tails import append_masked
 
 ABANDONED = "The command is no longer wanted."
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}

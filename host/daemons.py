@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from teamrun.host.processes import NO_RUN, Child, Processes, Spawned
-from teamrun.host.screen import last_words
+from teamrun.host.tails import last_words
 
 LOG_BYTES = 8 * 2**20
 MAX_BACKOFF_SECONDS = 10

@@ -2,14 +2,11 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 from teamrun.domain.console import COLUMNS, ROWS
-from teamrun.domain.masking import mask
-from teamrun.domain.text import printable
+from teamrun.host.tails import append_masked, read_tail
 
 log = logging.getLogger(__name__)
 
@@ -28,32 +25,6 @@ GLIMPSE_SECONDS = 0.5
 SKIPPED = b"\x1b[0m\r\n[output skipped]\r\n"
 
 Size = tuple[int, int]
-
-
-def read_tail(path: Path, size: int) -> bytes:
-    if not path.exists():
-        return b""
-    with path.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - size))
-        return file.read()
-
-
-def last_words(path: Path, size: int) -> str:
-    """The end of a log, as plain text."""
-    return printable(read_tail(path, size).decode(errors="replace")).strip()
-
-
-def append_masked(file: BinaryIO, data: bytes, secrets: Sequence[str]) -> None:
-    """For a file opened as `a+b`. Nothing is held back: a secret that began in an earlier write is taken out again."""
-    if secrets:
-        start = file.seek(max(0, file.seek(0, os.SEEK_END) - max(len(secret.encode()) for secret in secrets)))
-        tail = file.read()
-        data = mask(tail + data, secrets)
-        if data.startswith(tail):
-            data = data[len(tail) :]
-        else:
-            file.truncate(start)
-    file.write(data)
 
 
 class Screen:

@@ -21,7 +21,7 @@ from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
 from teamrun.agents.provider import MCP_SERVER, TOKEN_VARIABLE, TOOLS_LISTED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import McpServer, ToolAccess
-from teamrun.host.screen import last_words
+from teamrun.host.tails import last_words
 
 PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000

@@ -6,7 +6,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from teamrun.host.screen import append_masked
+from teamrun.host.tails import append_masked
 from tests.behaviour.helpers import SUMMARY, call, calling, complete, ended, project_settings, stall
 from tests.support.product import of_the_living, step, team, temporal_binary
 
