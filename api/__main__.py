@@ -1,14 +1,11 @@
 """The service's process. The host starts it, with the listening socket as its argument."""
 
 import asyncio
-import gc
-import importlib
 import os
 import socket
 import sys
 
-from pydantic import BaseModel
-
+from teamrun.api import memory
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import client as host
 from teamrun.host import control
@@ -25,16 +22,8 @@ def start_temporal(home: Home, status: Status) -> None:
         asyncio.run(host.call(Supervise(name="temporal", argv=argv, env=embedded.ENVIRONMENT)))
 
 
-def _import_libraries() -> None:
-    """Of their hundreds of models a few are ever used, so each is built at its first use. Ours are built at once."""
-    BaseModel.model_config["defer_build"] = True
-    for name in ("fastapi", "mcp"):
-        importlib.import_module(name)
-    del BaseModel.model_config["defer_build"]
-
-
 def main() -> None:
-    gc.disable()  # the imports below make no garbage, and collecting slows them by a quarter
+    memory.start_small()
     log_to_stderr()
     home = Home.from_environment()
     listener = socket.socket(fileno=int(sys.argv[1]))
@@ -44,9 +33,9 @@ def main() -> None:
         Keys(home).create()
         start_temporal(home, status)  # it boots while the rest is imported
 
-        import uvloop
+        memory.import_libraries()
 
-        _import_libraries()
+        import uvloop
 
         from teamrun.api.serving import serve
 

@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
-import linecache
 import socket
 from collections.abc import Generator
 from functools import partial
@@ -12,6 +10,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
+from teamrun.api import memory
 from teamrun.api.app import create_routes, guarded
 from teamrun.api.guard import on_second_listener
 from teamrun.api.mcp import session_manager
@@ -56,8 +55,6 @@ async def serve(home: Home, url: str, listener: socket.socket) -> None:
         tasks.create_task(_server(app, timeout_keep_alive=3600).serve([listener]))
         tasks.create_task(service.remote.run(partial(_serve_outside, app)))
         tasks.create_task(service.fleet.run(routes))
-        linecache.clearcache()  # pydantic has read our sources, for the descriptions of fields
-        gc.freeze()
-        gc.enable()
+        memory.settle()
         with contextlib.suppress(ConnectionError):  # the service sees to a host that is gone, and fails no request
             await host.call(Plain(op="serving"))

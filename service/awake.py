@@ -30,13 +30,6 @@ def _hold(until: threading.Event) -> None:
         until.wait()
 
 
-def moving_runs(resources: Resources, before: Iterable[str]) -> set[str]:
-    """A run in a long turn has not been heard from since the service started, so those of `before` are looked up."""
-    unheard = (run for run in before if run not in resources.latest and resources.runs.exists(run))
-    still = {run for run in unheard if resources.runs.detail(run).moving}
-    return still | {run for run, record in resources.latest.items() if record.view.moving}
-
-
 async def _pass_time(link: Link, runs: Iterable[str]) -> None:
     """The monotonic clock stands still while the machine sleeps, and the wall clock does not."""
     since, began = datetime.now(UTC), time.monotonic()
@@ -49,12 +42,11 @@ async def _pass_time(link: Link, runs: Iterable[str]) -> None:
 
 async def keep_awake(resources: Resources, link: Link) -> None:
     released: threading.Event | None = None
-    at_work: set[str] | None = None
+    at_work: set[str] = set()
     while True:
-        await _pass_time(link, at_work or ())
+        await _pass_time(link, at_work)
         with suppress(TeamrunError):  # the reconciler names a history that cannot be read
-            before = [run.id for run in resources.runs.open() if run.moving] if at_work is None else at_work
-            at_work = moving_runs(resources, before)
+            at_work = resources.runs.moving()
         if at_work and not released:
             released = threading.Event()
             threading.Thread(target=_hold, args=(released,), daemon=True).start()

@@ -43,6 +43,8 @@ PATIENCE_SECONDS = 30
 RECONNECT_SECONDS = 0.05
 TASK_TIMEOUT = timedelta(seconds=5)
 """How long a run waits for a workflow task that died with its worker."""
+RUNS_IN_MEMORY = 200
+"""Any other is replayed from its history when it next moves."""
 _UNSEARCHABLE = (
     "Temporal refuses teamrun's search attributes ({}). Runs work, but Temporal's tools cannot filter them by team or "
     "status, and other machines see less of them while this one is off. Have these registered as Keyword, then run "
@@ -118,6 +120,7 @@ class Link:
             # The rules that the workflow runs are kept pure by import-linter, and checked by replaying histories.
             workflow_runner=UnsandboxedWorkflowRunner(),
             build_id="teamrun",
+            max_cached_workflows=RUNS_IN_MEMORY,
             max_concurrent_activities=1000,
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
         )

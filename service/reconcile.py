@@ -31,10 +31,13 @@ log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 3
 """One look for the whole machine. A parked run costs nothing."""
+RESTING_SWEEP_SECONDS = 30
+"""While no run moves or changes, the pauses grow by half each time, up to this."""
 VISIBILITY_LAG = timedelta(minutes=1)
 FAILED_SWEEPS_TOLERATED = 2
 ROLL_CALL = timedelta(seconds=30)
 """How often runs at work are looked for in Temporal, which may have lost them or missed their start."""
+NAMES_PER_CALL = 200
 
 
 class Reconciler:
@@ -42,36 +45,51 @@ class Reconciler:
         self._resources = resources
         self._link = link
         self._lock = asyncio.Lock()
-        self._since: datetime | None = None
-        self._seen: set[str] = set()
+        self._swept: datetime | None = None
+        self._closed: set[str] = set()
+        """The executions that the last sweep found closed."""
         self._called: datetime | None = None
         self._temporal: int | None = None
         """The process id of the embedded server at the last roll call."""
+        self._failures = 0
+        self._moving: set[str] = set()
         self.fault: Trouble | None = None
         """What keeps every run on this machine from moving."""
 
     async def run(self) -> None:
-        failures = 0
-        while True:
-            problem, status = None, None
-            try:
-                problem = self._full_disk()
-                status = await host.status()
-                problem = problem or status.failures.get("journal")
-                await self._sweep(status)
-                failures = 0
-            except (TeamrunError, OSError) as error:
-                failures += 1
-                log.warning("Runs could not be reconciled: %s", error)
-                gave_up = status.failures.get("temporal") if status and isinstance(error, UnavailableError) else None
-                if gave_up or failures > FAILED_SWEEPS_TOLERATED:
-                    problem = problem or (self._explain_temporal(gave_up) if gave_up else str(error))
-            if problem != (self.fault and self.fault.detail):
-                self.fault = (
-                    Trouble(reason=Reason.MACHINE_FAULT, since=datetime.now(UTC), detail=problem) if problem else None
-                )
-                self._resources.news.publish_all()
-            await asyncio.sleep(SWEEP_SECONDS)
+        rest = 0.0
+        with self._resources.news.following() as follower:
+            while True:
+                self._show(await self._try_sweep())
+                await asyncio.sleep(SWEEP_SECONDS)
+                busy = follower.take() or self._moving or self._failures or self.fault
+                rest = 0 if busy else min(rest * 1.5 + SWEEP_SECONDS / 2, RESTING_SWEEP_SECONDS - SWEEP_SECONDS)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(follower.woken.wait(), rest)
+                    await asyncio.sleep(SWEEP_SECONDS)  # the run that has woken goes first
+
+    async def _try_sweep(self) -> str | None:
+        """What keeps runs from moving, if anything."""
+        problem, status = None, None
+        try:
+            problem = self._full_disk()
+            status = await host.status()
+            problem = problem or status.failures.get("journal")
+            await self._sweep(status)
+            self._failures = 0
+        except (TeamrunError, OSError) as error:
+            self._failures += 1
+            log.warning("Runs could not be reconciled: %s", error)
+            gave_up = status.failures.get("temporal") if status and isinstance(error, UnavailableError) else None
+            if gave_up or self._failures > FAILED_SWEEPS_TOLERATED:
+                problem = problem or (self._explain_temporal(gave_up) if gave_up else str(error))
+        return problem
+
+    def _show(self, problem: str | None) -> None:
+        if problem != (self.fault and self.fault.detail):
+            now = datetime.now(UTC)
+            self.fault = Trouble(reason=Reason.MACHINE_FAULT, since=now, detail=problem) if problem else None
+            self._resources.news.publish_all()
 
     def _full_disk(self) -> str | None:
         home = self._resources.home
@@ -86,9 +104,10 @@ class Reconciler:
 
     async def report_forgotten_consoles(self) -> None:
         """A host that lost its journal cannot say which consoles died. Call this before any run acts."""
-        known = (await host.status()).runs
+        known = set((await host.status()).runs)
         with suppress(TeamrunError):  # the sweep names it
-            for state in [self._resources.runs.state(r.id) for r in self._resources.runs.open() if r.id not in known]:
+            unknown = (run for run in self._resources.runs.open() if run.id not in known and run.agents)
+            for state in [self._resources.runs.state(run.id) for run in unknown]:
                 opening = {command.agent for command in state.pending.values() if isinstance(command, Open)}
                 for agent in state.agents.values():
                     if agent.console is not ConsoleState.CLOSED and agent.id not in opening:
@@ -97,21 +116,32 @@ class Reconciler:
                         await host.call(post)
 
     async def _sweep(self, status: messages.Status) -> None:
-        began = datetime.now(UTC)
-        if self._since:
-            closed = await self._list(f"CloseTime > '{(self._since - VISIBILITY_LAG).isoformat()}'")
-            for run in {run for execution, run in closed.items() if execution not in self._seen}:
-                await self.reconcile(run)
-            self._seen = set(closed)
+        began, runs = datetime.now(UTC), self._resources.runs
+        self._moving = runs.moving()
+        if self._swept:
+            await self._follow_closings(self._swept - VISIBILITY_LAG, began + timedelta(days=1))
         else:
-            await self._link.call(lambda client: client.service_client.check_health(), patience=SWEEP_SECONDS * 2)
-            moving = (self._link.fail_over(run.id) for run in self._resources.runs.open() if run.moving)
-            await asyncio.gather(*moving, return_exceptions=True)  # only a shortcut: Temporal gets there by itself
+            await self._take_over()
         if not self._called or status.pids["temporal"] != self._temporal:
-            await self._call_roll({*(run.id for run in self._resources.runs.open()), *status.runs})
+            await self._call_roll({*(run.id for run in runs.open()), *status.runs})
         elif began - self._called > ROLL_CALL:
-            await self._call_roll({run.id for run in self._resources.runs.open() if run.moving})
-        self._since, self._temporal = began, status.pids["temporal"]
+            await self._call_roll(self._moving)
+        self._swept, self._temporal = began, status.pids["temporal"]
+
+    async def _take_over(self) -> None:
+        """From the service before. Runs at work are loaded, ready for their next hand-off; parked ones are left."""
+        await self._link.call(lambda client: client.service_client.check_health(), patience=SWEEP_SECONDS * 2)
+        # Only a shortcut: Temporal gets there by itself.
+        await asyncio.gather(*map(self._link.fail_over, self._moving), return_exceptions=True)
+        for run in self._moving:
+            await self.reconcile(run)
+
+    async def _follow_closings(self, since: datetime, until: datetime) -> None:
+        """The span needs an end: to Temporal's SQL stores, a workflow that still runs closes in the year 9999."""
+        closed = await self._list(f"CloseTime BETWEEN '{since.isoformat()}' AND '{until.isoformat()}'")
+        for run in {run for execution, run in closed.items() if execution not in self._closed}:
+            await self.reconcile(run)
+        self._closed = set(closed)
 
     async def _list(self, condition: str) -> dict[str, str]:
         """Runs by execution."""
@@ -123,8 +153,13 @@ class Reconciler:
         return await self._link.call(call, patience=SWEEP_SECONDS * 2)
 
     async def _call_roll(self, runs: set[str]) -> None:
-        for run in runs - set((await self._list("ExecutionStatus = 'Running'")).values()):
-            await self.reconcile(run)
+        names = sorted(runs)
+        for start in range(0, len(names), NAMES_PER_CALL):
+            called = names[start : start + NAMES_PER_CALL]
+            ids = ", ".join(f"'{workflow_id(run)}'" for run in called)
+            present = await self._list(f"ExecutionStatus = 'Running' AND WorkflowId IN ({ids})")
+            for run in set(called) - set(present.values()):
+                await self.reconcile(run)
         self._called = datetime.now(UTC)
 
     async def reconcile(self, run: str) -> bool:

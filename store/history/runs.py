@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from teamrun.domain.errors import BadInputError, NotFoundError
@@ -157,6 +157,11 @@ class Runs:
 
     def open(self) -> list[RunDetail]:
         return self._details(IS_OPEN)
+
+    def moving(self) -> set[str]:
+        """The runs in which something will happen without a person."""
+        with self._transaction() as connection:
+            return set(connection.scalars(select(_runs.id).where(IS_OPEN, func.json_extract(_runs.view, "$.moving"))))
 
     def last_of_ticket(self, ticket: str) -> RunDetail | None:
         """Its live run, if it has one."""

@@ -3,7 +3,6 @@
 from teamrun.activities.resources import Resources
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.run.context import Effects
-from teamrun.service.awake import moving_runs
 from teamrun.store.history.runs import Card, Record
 from teamrun.store.home import Home
 from tests.run.teams import team
@@ -16,8 +15,8 @@ def test_a_run_at_work_counts_though_it_is_silent_since_a_restart_and_not_once_i
     resources = Resources(home, "")
     card = Card(task="", created_at=world.now, triggered_by=TriggeredBy(), warnings=[])
     resources.runs.create(Record.of(world.state, world.view, Effects()), card)
-    assert moving_runs(resources, ["r1", "pruned"]) == {"r1"}
+    assert resources.runs.moving() == {"r1"}
 
     world.complete("dev")
-    resources.latest["r1"] = Record.of(world.state, world.view, Effects())
-    assert not moving_runs(resources, ["r1"])
+    resources.runs.record(Record.of(world.state, world.view, Effects()))
+    assert not resources.runs.moving()

@@ -1,0 +1,143 @@
+"""Many runs on one machine: fifty at work, and a thousand that wait for an answer.
+
+`python -m bench.load [crowd|parked]`. Agents are scripted. Memory is the plain sum of what the host, the service and
+Temporal hold resident.
+"""
+
+import itertools
+import json
+import random
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bench._readings import cpu_seconds, resident_mb, seconds
+from tests.support.product import Product, chain, new_project, step, team
+
+CROWD = 50
+CYCLES = 3
+WORK_SECONDS = (5, 15)
+"""What an agent spends on a step, drawn evenly. A real one takes minutes, so this is ten times the load or more."""
+PARKED = 1000
+VETERAN_CYCLES = 20
+ANSWERS = 9
+SETTLE_SECONDS = 15
+IDLE_SECONDS = 30
+ASK = {"id": "ask", "kind": "wait", "question": "Go on?"}
+
+
+def _loop(works, after=(), **settings):
+    """Dev edits a file and QA sends it back, until the times in `works` are used up. Then come the steps `after`."""
+    dev = [{"seconds": work, "run": "echo $$ > app.txt"} for work in works[::2]]
+    qa = [{"seconds": work, "flags": {"good": n == len(dev)}} for n, work in enumerate(works[1::2], 1)]
+    names = [*(each["id"] for each in after), "end"]
+    edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"good": False}), ("qa", names[0], {"good": True})]
+    nodes = [step("dev", *dev), step("qa", *qa), *after]
+    return team(nodes, [*edges, *itertools.pairwise(names)], mode="team", maxCycles=len(dev), **settings)
+
+
+def _hand_offs(run):
+    """From the end of one agent's work to the next agent's brief, by their own logs."""
+    steps = ["dev", "qa"] * CYCLES
+    assert run.wait()["path"] == ["ask", *steps], run.story()
+    heard, worked = run.acts("hear"), run.acts("work")
+    assert [act["step"] for act in heard] == [act["step"] for act in worked] == steps, run.story()
+    return [brief["at"] - work["at"] for work, brief in zip(worked, heard[1:], strict=False)]
+
+
+def _crowd(product, project, work):
+    """Each has a worktree of its own. They are let go together, once all have been started."""
+    runs = []
+    for _ in range(CROWD):
+        definition = _loop([work() for _ in range(2 * CYCLES)])
+        definition["nodes"].append(ASK)
+        definition["edges"][:1] = [{"from": "start", "to": "ask"}, {"from": "ask", "to": "dev"}]
+        runs.append(product.start(definition, project, workspace="worktree"))
+    for run in runs:
+        run.wait()
+    spent = cpu_seconds(product)
+    with ThreadPoolExecutor(CROWD) as pool:
+        list(pool.map(lambda run: run.steer("answer", text="Yes"), runs))
+    times = [each for run in runs for each in _hand_offs(run)]
+    spent = cpu_seconds(product) - spent
+    product.dismiss_all()
+    return {
+        "hand-offs, none lost or repeated": len(times),
+        "median (s)": round(statistics.median(times), 3),
+        "p95 (s)": round(statistics.quantiles(times, n=20)[-1], 3),
+        "teamrun's CPU for a step (ms)": round(1000 * spent / (CROWD * 2 * CYCLES)),
+    }
+
+
+def crowd():
+    draw = random.Random(1)
+    paces = {"{} to {} s a step".format(*WORK_SECONDS): lambda: draw.uniform(*WORK_SECONDS), "no time a step": int}
+    with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user"), {"maxAgents": 2 * CROWD}) as product:
+        project = new_project(Path(folder, "project"))
+        return {
+            f"{CROWD} runs at once, {pace}: {label}": figure
+            for pace, work in paces.items()
+            for label, figure in _crowd(product, project, work).items()
+        }
+
+
+def _answer_seconds(runs):
+    """Until the run has moved on to its next question."""
+
+    def answer(run):
+        if run.steer("answer", text="Yes")["path"][-1] != "again":
+            run.until(lambda now: now["path"][-1] == "again")
+
+    return round(statistics.median(seconds(answer, run) for run in runs), 3)
+
+
+def _at_rest(product):
+    time.sleep(SETTLE_SECONDS)
+    spent = cpu_seconds(product)
+    time.sleep(IDLE_SECONDS)
+    share = (cpu_seconds(product) - spent) / IDLE_SECONDS
+    return {"CPU (% of a core)": round(100 * share, 2), "resident (MB)": resident_mb(product)}
+
+
+def parked(count=PARKED):
+    """The oldest have worked before they asked, and have long since left the worker's cache."""
+    questions = [ASK, ASK | {"id": "again"}]
+    with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user")) as product:
+        project = new_project(Path(folder, "project"))
+
+        def park(definition):
+            run = product.start(definition, project, workspace="share")
+            run.wait()
+            return run
+
+        veterans = [park(_loop([0] * 2 * cycles, questions)) for cycles in (VETERAN_CYCLES // 2, VETERAN_CYCLES)]
+        with ThreadPoolExecutor(4) as pool:
+            runs = list(pool.map(park, [chain(*questions)] * (count - len(veterans))))
+        figures = _at_rest(product) | {
+            "an answer moves one of the newest (s)": _answer_seconds(runs[-ANSWERS:]),
+            "one of the oldest (s)": _answer_seconds(runs[:ANSWERS]),
+            f"one with {VETERAN_CYCLES} steps behind it (s)": _answer_seconds(veterans[:1]),
+            f"one with {2 * VETERAN_CYCLES} steps behind it (s)": _answer_seconds(veterans[1:]),
+            **{
+                f"`teamrun {command}` (s)": round(
+                    statistics.median(seconds(product.cli, command, cwd=project) for _ in range(3)), 2
+                )
+                for command in ("runs", "inbox")
+            },
+            "`teamrun restart` (s)": round(seconds(product.cli, "restart"), 2),
+            "an answer straight after that (s)": _answer_seconds(runs[ANSWERS : ANSWERS + 1]),
+        }
+        assert len(product.get("/api/inbox")) == count
+        return {f"{count:,} parked runs: {label}": figure for label, figure in figures.items()}
+
+
+def measure() -> dict:
+    return crowd() | parked()
+
+
+if __name__ == "__main__":
+    part = {"crowd": crowd, "parked": parked}[sys.argv[1]] if sys.argv[1:] else measure
+    print(json.dumps(part(*map(int, sys.argv[2:])), indent=2))
