@@ -8,12 +8,14 @@ from datetime import UTC, datetime, timedelta
 from pydantic import Field
 
 from teamrun.activities.git import WorkspaceMissingError, has_worktree
-from teamrun.activities.git.pruning import drop_refs, holds_saved_work
+from teamrun.activities.git.pruning import Refs, drop_refs, hidden_refs, holds_saved_work
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Snapshot
 from teamrun.store.history.upkeep import Upkeep
+
+BATCH = 500
 
 
 class Pruning(Model):
@@ -30,36 +32,50 @@ class Pruned(Model):
     """Old runs that stay, and why."""
 
 
-async def _clear_repository(resources: Resources, run: str, pruning: Pruning) -> None:
-    place = (resources.project(run), run, resources.documents.find(run, Snapshot))
-    with suppress(WorkspaceMissingError):
-        name = resources.inputs(run).worktree_name
-        in_use = await asyncio.to_thread(has_worktree, place[0], name) if name else False
-        if in_use:
+def _refs_to_drop(resources: Resources, run: str, pruning: Pruning) -> Refs:
+    """Raises why the run must stay."""
+    project, name = resources.project(run), resources.inputs(run).worktree_name
+    try:
+        if name and has_worktree(project, name):
             raise TeamrunError(f"Its ticket's next run builds on it, as .worktrees/{name} still holds work.")
-        if not pruning.saved_work and await asyncio.to_thread(holds_saved_work, *place):
-            raise TeamrunError(f"It holds saved work, under refs/teamrun/{run}/saved/ in {place[0]}.")
-        if not pruning.dry_run:
-            await asyncio.to_thread(drop_refs, *place)
+        refs = hidden_refs(project, run, resources.documents.find(run, Snapshot))
+    except WorkspaceMissingError:
+        return {}
+    if not pruning.saved_work and holds_saved_work(run, refs):
+        raise TeamrunError(f"It holds saved work, under refs/teamrun/{run}/saved/ in {project}.")
+    return refs
+
+
+def _clear_repository(resources: Resources, runs: list[str], pruning: Pruning, pruned: Pruned) -> list[str]:
+    """Returns those that may go, and notes why the others stay."""
+    upkeep, going = Upkeep(resources.database), dict[str, Refs]()
+    for run in runs:
+        if staying := [fork for fork in upkeep.forks(run) if fork not in going and fork not in pruned.runs]:
+            pruned.kept[run] = f"Its fork {staying[0]} stays, and builds on its checkpoints."
+            continue
+        try:
+            going[run] = _refs_to_drop(resources, run, pruning)
+        except TeamrunError as error:
+            pruned.kept[run] = str(error)
+    try:
+        drop_refs(() if pruning.dry_run else going.values())
+    except TeamrunError as error:
+        pruned.kept |= dict.fromkeys(going, str(error))
+        return []
+    return list(going)
 
 
 async def prune(resources: Resources, pruning: Pruning) -> Pruned:
     """A run's row goes last, so a prune that is cut short can be repeated."""
     upkeep, pruned = Upkeep(resources.database), Pruned()
     moment = datetime.now(UTC) - timedelta(days=pruning.older_than_days)
-    for run in await asyncio.to_thread(upkeep.closed_before, moment):
-        if staying := [fork for fork in upkeep.forks(run) if fork not in pruned.runs]:
-            pruned.kept[run] = f"Its fork {staying[0]} stays, and builds on its checkpoints."
-            continue
-        try:
-            await _clear_repository(resources, run, pruning)
-        except TeamrunError as error:
-            pruned.kept[run] = str(error)
-            continue
-        if not pruning.dry_run:
+    by_project = await asyncio.to_thread(upkeep.closed_before, moment)
+    for batch in (runs[at : at + BATCH] for runs in by_project.values() for at in range(0, len(runs), BATCH)):
+        going = await asyncio.to_thread(_clear_repository, resources, batch, pruning, pruned)
+        for run in () if pruning.dry_run else going:
             with suppress(FileNotFoundError):
                 await asyncio.to_thread(shutil.rmtree, resources.home.run_folder(run))
             upkeep.remove(run)
-        pruned.runs.append(run)
+        pruned.runs += going
     resources.news.publish_all()
     return pruned

@@ -6,7 +6,7 @@ from pathlib import Path
 from teamrun.activities.git import objects
 from teamrun.activities.git.commits import Committed, own_entries
 from teamrun.activities.git.errors import GitError
-from teamrun.activities.git.refs import checked_run
+from teamrun.activities.git.refs import pull_request_ref
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.rollback import changed_paths
 from teamrun.activities.git.snapshots import recall
@@ -60,7 +60,7 @@ def commit_aside(  # noqa: PLR0913 - those of `commit_run`, and what it would ta
 
     A later commit follows the earlier one, so that no push has to be forced.
     """
-    repository, ref = locate(root), f"refs/teamrun-pr/{checked_run(run)}"
+    repository, ref = locate(root), pull_request_ref(run)
     with repository.exclusively(repository.root), objects.scratch_index() as index:
         before, after = recall(repository, baseline), recall(repository, now)
         changed = changed_paths(repository, before, after)

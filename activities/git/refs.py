@@ -26,6 +26,10 @@ def namespace(run: str) -> str:
     return f"refs/teamrun/{checked_run(run)}"
 
 
+def pull_request_ref(run: str) -> str:
+    return f"refs/teamrun-pr/{checked_run(run)}"
+
+
 @explained
 def runs_with_refs(project: Path, runs: Iterable[str]) -> set[str]:
     """Those of `runs` that left a ref in this repository. `project` must be the top of a checkout."""

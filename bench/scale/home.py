@@ -16,6 +16,7 @@ from teamrun.domain.team import Team
 from teamrun.store.teams.editing import rewrite
 from teamrun.store.teams.library import TEMPLATES
 from tests.support.product import Product, Run, chain, new_project, step, team, until
+from tests.support.repositories import git
 from tests.unattended.test_outcomes import Hub
 
 TIMES = 10
@@ -113,7 +114,7 @@ def _write_libraries(home):
 
 
 def _write_past(home):
-    """Each ticket has had one of the runs, and each run a notice."""
+    """Each ticket has had one of the runs, and each run a notice and its hidden refs."""
     run, tickets = home.start("short"), TICKETS * home.times
     run.wait()
     until(lambda: home.product.get("/api/notifications"))
@@ -135,6 +136,11 @@ def _write_past(home):
             f"notices (key, run, body, read) select {name}, {name}, body, 1 from numbers, notices where run = :run",
         ):
             _insert(database, PAST_RUNS * home.times, statement, {"run": run.id})
+    tree = git(home.project, "rev-parse", "HEAD^{tree}").strip()
+    with (home.project / ".git/packed-refs").open("w") as refs:  # as `git gc` leaves them
+        refs.write("# pack-refs with: peeled fully-peeled sorted \n")
+        for number, kept in itertools.product(range(PAST_RUNS * home.times), range(3)):
+            refs.write(f"{tree} refs/teamrun/past{number:06}/kept/{kept:040}\n")
 
 
 def _run_the_long_team(home):

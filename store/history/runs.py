@@ -173,7 +173,9 @@ class Runs:
         return self.open() + self._details(_runs.id.in_(select(_runs.id).where(_runs.closed > since.isoformat())))
 
     def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
-        conditions = [_runs.project == project] * bool(project) + [_runs.dismissed.is_(False)] * (not dismissed)
+        # No index serves `is not`, which makes SQLite take the team's.
+        listed = _runs.dismissed.is_not(True) if team else _runs.dismissed.is_(False)
+        conditions = [_runs.project == project] * bool(project) + [listed] * (not dismissed)
         return self._details(*conditions, *[_runs.team == team] * bool(team), limit=limit)
 
     def _details(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[RunDetail]:

@@ -22,11 +22,14 @@ class Upkeep:
             rows = connection.execute(select(_runs.status, func.count()).group_by(_runs.status)).all()
         return dict.fromkeys(Status, 0) | {Status(status): count for status, count in rows}
 
-    def closed_before(self, moment: datetime) -> list[str]:
-        """Newest first, so a fork comes before its source."""
-        query = select(_runs.created, _runs.id).where(_runs.closed < moment.isoformat())
+    def closed_before(self, moment: datetime) -> dict[str, list[str]]:
+        """By project. Newest first, so a fork comes before its source."""
+        query = select(_runs.created, _runs.project, _runs.id).where(_runs.closed < moment.isoformat())
+        found: dict[str, list[str]] = {}
         with self._transaction() as connection:
-            return [run for _, run in sorted(map(tuple, connection.execute(query)), reverse=True)]
+            for _, project, run in sorted(map(tuple, connection.execute(query)), reverse=True):
+                found.setdefault(project, []).append(run)
+        return found
 
     def forks(self, run: str) -> Sequence[str]:
         with self._transaction() as connection:

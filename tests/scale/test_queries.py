@@ -33,6 +33,7 @@ QUESTIONS = {
     "all listed runs": lambda h: h.runs.listing(None, None, 5, dismissed=False),
     "a team's runs": lambda h: h.runs.listing(None, "CREW", 5, dismissed=True),
     "a team's runs in a project": lambda h: h.runs.listing(ROOT, "CREW", 5, dismissed=True),
+    "a team's listed runs": lambda h: [h.runs.listing(where, "crew", 5, dismissed=False) for where in (None, ROOT)],
     "open runs": lambda h: h.runs.open(),
     "recent runs": lambda h: h.runs.open_since(NOW - timedelta(days=1)),
     "named runs": lambda h: (h.runs.details(["r1"]), h.documents.of_runs(["r1"], Spending), h.runs.resolve("r1")),
@@ -53,7 +54,7 @@ QUESTIONS = {
 
 
 def _history(path, count):
-    """One open run with much said in it, behind `count` closed and dismissed ones."""
+    """One open run with much said in it, behind `count` closed ones, of which the later half is dismissed."""
     database, world = Database(path), World(team(*LINE))
     kinds = (Runs, Documents, Notes, Notices, Projects, Tickets, Triggers, Upkeep)
     history = SimpleNamespace(steps=0, **{kind.__name__.lower(): kind(database) for kind in kinds})
@@ -72,7 +73,8 @@ def _history(path, count):
         for rows in (
             (
                 "runs (id, created, closed, project, team, status, dismissed, epoch, ticket, card, view, state) select "
-                f"'past' || n, :then, :then, project, 'other', '{Status.FINISHED}', 1, 1, n, card, view, '' from runs,"
+                f"'past' || n, :then, :then, project, 'other', '{Status.FINISHED}', n > {count} / 2, 1, n, "
+                "card, view, '' from runs,"
             ),
             "entries (run, seq, body) select 'r1', n, :entry from",
             "notes select 'r1', 4 * n - 4, 4 * n, 'dev', 'note' from",
