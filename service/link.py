@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 from temporalio.api.common.v1 import WorkflowExecution
@@ -16,7 +17,7 @@ from temporalio.api.enums.v1 import IndexedValueType
 from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
 from temporalio.api.workflowservice.v1 import ResetStickyTaskQueueRequest
 from temporalio.client import Client, WorkflowHandle
-from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.contrib.pydantic import PydanticPayloadConverter, pydantic_data_converter
 from temporalio.converter import DefaultFailureConverterWithEncodedAttributes
 from temporalio.envconfig import ClientConfig
 from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
@@ -51,6 +52,8 @@ _UNSEARCHABLE = (
     "`teamrun restart`: {}."
 )
 _PASSING = {RPCStatusCode.CANCELLED, RPCStatusCode.UNAVAILABLE}
+_ONE_CONVERTER: Any = cache(PydanticPayloadConverter)
+"""The SDK makes one for each payload that it binds to a workflow, and throws it away."""
 
 Handle = WorkflowHandle[TeamRun, RunView | None]
 T = TypeVar("T")
@@ -89,6 +92,7 @@ class Link:
     async def _open(self) -> Client:
         converter = dataclasses.replace(
             pydantic_data_converter,
+            payload_converter_class=_ONE_CONVERTER,
             payload_codec=self.sealer,
             failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
         )

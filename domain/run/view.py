@@ -60,6 +60,11 @@ class RunView(Model):
     pull_request: PullRequest | None = None
     """This, tokens and cost are on record beside the run: the workflow's own query does not know them."""
 
+    @property
+    def needs_person(self) -> bool:
+        stuck = not self.moving or self.question or (self.stalled and self.stalled.needs_you)
+        return bool(stuck) and not self.status.closed
+
 
 def workflow_id(run: str) -> str:
     return f"teamrun-{run}"

@@ -46,7 +46,7 @@ class Notifier:
     async def _look_at(self, run: str) -> bool:
         """Whether it has a stall that may become news with time alone."""
         await asyncio.sleep(0)  # a start may find thousands of parked runs
-        if not (self._resources.runs.exists(run) and (detail := self._lookout.detail(run)).needs_person):
+        if not (detail := self._lookout.needing_person(run)):
             return False
         found = occasions(detail, self._lookout.recorded_state(run), detail.task, datetime.now(UTC))
         for key, notice in found.items():

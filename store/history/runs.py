@@ -44,11 +44,6 @@ class RunDetail(Card, RunView):
     unreachable: str | None = None
     """Why that machine cannot be asked. The rest is then the last that was heard of the run."""
 
-    @property
-    def needs_person(self) -> bool:
-        stuck = not self.moving or self.question or (self.stalled and self.stalled.needs_you)
-        return bool(stuck) and not self.status.closed
-
 
 class NumberedEntry(Entry):
     id: int
