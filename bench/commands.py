@@ -5,19 +5,15 @@ import tempfile
 import time
 from pathlib import Path
 
+from bench._readings import resident_mb, seconds
 from tests.support.playbook import Playbook, complete, real_product
-from tests.support.product import new_project
+from tests.support.product import chain, new_project, step
 
 REPEATS = 5
 
 
 def _seconds(product, project, *arguments):
-    def once():
-        began = time.monotonic()
-        product.cli(*arguments, cwd=project)
-        return time.monotonic() - began
-
-    return round(statistics.median(once() for _ in range(REPEATS)), 3)
+    return round(statistics.median(seconds(product.cli, *arguments, cwd=project) for _ in range(REPEATS)), 3)
 
 
 def _to_first_request(product, project, *, cold):
@@ -38,12 +34,12 @@ def measure():
                 for cold in (True, False)
             )
             run = product.json("runs", cwd=project)[0]["id"]
+            product.start(chain({"id": "ask", "kind": "wait"}, step("dev")), project).wait()
             return {
                 "`teamrun run` to Claude Code's first model request, nothing running (s)": cold,
                 "The same with the service up (s)": warm,
                 "`teamrun --help` (s)": _seconds(product, project, "--help"),
                 "`teamrun runs` (s)": _seconds(product, project, "runs"),
                 "`teamrun show` (s)": _seconds(product, project, "show", run),
-                "Host, service and Temporal, resident (MB)": sum(p.memory_info().rss for p in product.processes())
-                >> 20,
+                "Host, service and Temporal after these runs, with one idle, resident (MB)": resident_mb(product),
             }

@@ -1,6 +1,7 @@
 """A run of 2,000 hand-offs between scripted agents, with numbered signals sent all the while.
 
-`python -m bench.long_run [HAND_OFFS]`. A hand-off is the time from one agent's brief to the next agent's.
+`python -m bench.long_run [HAND_OFFS]`. A hand-off is the time from one agent's brief to the next agent's. The
+machine's speed drifts, so the run's last hundred take turns with the first hundred of a run in a fresh home.
 """
 
 import itertools
@@ -9,24 +10,26 @@ import sqlite3
 import statistics
 import sys
 import tempfile
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import psutil
-
+from bench._readings import cpu_seconds
 from tests.support.product import Product, new_project, step, team
 
 COMPARED = 100
+TURN = 20
 SIGNAL_SECONDS = 0.25
+
+
+def _look_up(run, query):
+    with closing(sqlite3.connect(run.product.home.private / "history.db")) as history:
+        return history.execute(query, [run.id]).fetchone()[0]
 
 
 def executions(run):
     """How often its workflow has begun."""
-    with closing(sqlite3.connect(run.product.home.private / "history.db")) as history:
-        return history.execute("select epoch from runs where id = ?", [run.id]).fetchone()[0]
+    return _look_up(run, "select epoch from runs where id = ?")
 
 
 def _team(cycles):
@@ -35,55 +38,67 @@ def _team(cycles):
     return team([step("dev", {"run": "echo $$ > app.txt"}), qa], edges, mode="team", maxCycles=cycles)
 
 
-def _signal_until(run, over):
-    """Each adds one cycle, so the run's ceiling counts those that took effect."""
-    sent = 0
-    while not over.wait(SIGNAL_SECONDS):
-        sent += 1
-        run.steer("add-cycles", id=f"signal-{sent}", count=1)
-    return sent
+class _Runner:
+    """A run in a home of its own, which goes on only when it is its turn."""
 
+    def __init__(self, product, cycles):
+        self._cycles = cycles
+        self.run = product.start(_team(cycles), new_project(product.folder / "project"))
+        self.run.steer("pause")
+        self.signals = 0
+        self._timed, self._cpu = [], 0
 
-def _cpu_seconds(daemons):
-    return sum(sum(daemon.cpu_times()[:4]) for daemon in daemons)
+    def entered(self):
+        return _look_up(self.run, "select count(*) from visits where run = ? and step in ('dev', 'qa')")
 
+    def advance(self, steps):
+        """Each signal adds one cycle, so the run's ceiling counts those that took effect."""
+        goal = self.entered() + steps
+        self.run.steer("resume")
+        while self.entered() < goal:
+            time.sleep(SIGNAL_SECONDS)
+            self.signals += 1
+            assert self.run.steer("add-cycles", id=f"signal-{self.signals}", count=1)["moving"], self.run.story()
+        self.run.steer("pause")
 
-def _follow(run, hand_offs):
-    """The CPU that teamrun's own processes spend on a hand-off, at the start and at the end."""
-    daemons, marks = [psutil.Process(run.product.pid(name)) for name in ("host", "service", "temporal")], []
-    for goal in [*range(0, hand_offs - COMPARED, COMPARED), hand_offs - COMPARED, hand_offs]:
-        while (done := len((view := run.get())["path"])) < goal:
-            assert view["moving"], run.story()
-            time.sleep(0.5)
-        marks.append((done, _cpu_seconds(daemons)))
-    return [(later[1] - earlier[1]) / (later[0] - earlier[0]) for earlier, later in (marks[:2], marks[-2:])]
+    def time(self, steps):
+        first, spent = self.entered(), cpu_seconds(self.run.product)
+        self.advance(steps)
+        self._timed.append(slice(first, self.entered()))
+        self._cpu += cpu_seconds(self.run.product) - spent
+
+    def finish(self):
+        """The median time and the mean CPU of the timed steps, in ms, and the signals that took effect."""
+        view, heard = self.run.steer("cancel"), self.run.acts("hear")
+        steps = [act["step"] for act in heard]
+        assert steps == view["path"][: len(steps)] == (["dev", "qa"] * len(steps))[: len(steps)], self.run.story()
+        gaps = [b["at"] - a["at"] for turn in self._timed for a, b in itertools.pairwise(heard[turn])]
+        count = sum(turn.stop - turn.start for turn in self._timed)
+        return round(1000 * statistics.median(gaps)), round(1000 * self._cpu / count), view["maxCycles"] - self._cycles
 
 
 def measure(hand_offs=2000) -> dict:
-    cycles, over = hand_offs // 2, threading.Event()
     with (
         tempfile.TemporaryDirectory() as folder,
-        Product(Path(folder, "user")) as product,
-        ThreadPoolExecutor() as pool,
+        Product(Path(folder, "old")) as old_home,
+        Product(Path(folder, "new")) as new_home,
     ):
-        run = product.start(_team(cycles), new_project(Path(folder, "project")))
-        sending = pool.submit(_signal_until, run, over)
-        try:
-            cpu = _follow(run, hand_offs + 1)
-        finally:
-            over.set()
-        sent, view, heard = sending.result(), run.steer("cancel"), run.acts("hear")[:hand_offs]
-        assert [act["step"] for act in heard] == view["path"][:hand_offs] == ["dev", "qa"] * cycles, run.story()
-        gaps = [later["at"] - earlier["at"] for earlier, later in itertools.pairwise(heard)]
+        old = _Runner(old_home, hand_offs // 2)
+        old.advance(hand_offs - COMPARED)
+        new = _Runner(new_home, hand_offs // 2)
+        for _ in range(COMPARED // TURN):
+            new.time(TURN)
+            old.time(TURN)
+        (first, first_cpu, _), (last, last_cpu, counted) = new.finish(), old.finish()
         return {
-            "Hand-offs": hand_offs,
-            "A scripted step with its hand-off, first hundred (ms)": round(1000 * statistics.median(gaps[:COMPARED])),
-            "The same, last hundred (ms)": round(1000 * statistics.median(gaps[-COMPARED:])),
-            "teamrun's CPU for each, first hundred (ms)": round(1000 * cpu[0]),
-            "The same CPU, last hundred (ms)": round(1000 * cpu[1]),
-            "Workflow executions": executions(run),
-            "Signals sent": sent,
-            "Signals counted": view["maxCycles"] - cycles,
+            "Hand-offs": old.entered() - 1,
+            "A scripted step with its hand-off, first hundred (ms)": first,
+            "The same, last hundred (ms)": last,
+            "teamrun's CPU for each, first hundred (ms)": first_cpu,
+            "The same CPU, last hundred (ms)": last_cpu,
+            "Workflow executions": executions(old.run),
+            "Signals sent": old.signals,
+            "Signals counted": counted,
         }
 
 
