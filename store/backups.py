@@ -2,7 +2,7 @@
 
 Temporal's database and the host's journal are left out: they could not be copied at the same instant as the history,
 and a run that Temporal does not know goes on from its history. Of a shell's environment, which holds the user's
-secrets, only the file's name is saved.
+secrets, only the file's name is saved. The hooks of open consoles are not masked yet, and are left out.
 """
 
 import fcntl
@@ -27,7 +27,7 @@ _ENVIRONMENTS = "private/environments"
 _ASIDE = "before-restore-"
 _STAYING = (".gitignore", "logs", "private/*.lock", "private/backups", f"private/{_ASIDE}*", "private/.restore-*")
 """Neither saved, nor touched by a restore."""
-_LEFT_OUT = (*_STAYING, "private/*.db*", "private/temporal*", "private/*.sock", "private/remote.json")
+_LEFT_OUT = (*_STAYING, "private/*.db*", "private/temporal*", "private/*.sock", "private/remote.json", "private/hooks")
 _EPOCHS_AHEAD = 1_000_000
 
 

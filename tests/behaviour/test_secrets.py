@@ -8,7 +8,7 @@ from pathlib import Path
 
 from teamrun.host.tails import append_masked
 from tests.behaviour.helpers import SUMMARY, call, calling, complete, ended, project_settings, stall
-from tests.support.product import of_the_living, step, team, temporal_binary
+from tests.support.product import of_the_living, step, team, temporal_binary, until
 
 SECRET, LOGIN = "made-up-s3cr3t-value", "made-up-account-key"
 BY_NAME, IN_A_URL = "made-up-and-named-by-no-step", "made-up-apprise-token"
@@ -25,8 +25,9 @@ def test_a_secret_is_masked_however_the_writes_split_it(tmp_path):
 
 
 def files_of(product):
-    """All but the environments of open runs, which is where the secrets are meant to be."""
-    return {path: content for path, content in product.files().items() if path.parent.name != "environments"}
+    """All but what an open run and its consoles keep, which is where the secrets are meant to be."""
+    meant = ("private/environments/*", "private/hooks/*/secrets")
+    return {path: content for path, content in product.files().items() if not any(map(path.match, meant))}
 
 
 def backup_of(product):
@@ -80,6 +81,7 @@ def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     history = subprocess.run(show, env=product.env | product.json("env"), capture_output=True, check=True).stdout
     assert SUMMARY.encode() in history
     assert not list(product.home.private.glob("environments/*"))
+    until(lambda: not list(product.home.private.glob("hooks/*")))
     places |= files_of(product) | {"Temporal's history": history}
     assert b"GITHUB_TOKEN=****" in places[product.home.recording(run.id, "dev")]
     assert [(secret, place) for secret in planted for place in places if secret.encode() in places[place]] == []
