@@ -2,6 +2,7 @@
 
 import json
 
+from bench.handoff import EDGES
 from tests.support.playbook import Playbook, after, complete, real_rig
 from tests.support.product import team
 
@@ -40,8 +41,7 @@ def overhead(product, project, provider, mode):
     product.model.script = playbook = Playbook(lambda *_: [after(0.2, complete(SUMMARY, qaPassed=True))])
     qa = {"id": "qa", "provider": provider, "readOnly": True, "instructions": INSTRUCTIONS, "check": "true"}
     dev = {"id": "dev", "provider": "scripted", "script": [{"summary": SUMMARY}]}
-    edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"qaPassed": False}), ("qa", "end", {"qaPassed": True})]
-    run = product.start(team([dev, qa], edges, mode=mode), project, TASK)
+    run = product.start(team([dev, qa], EDGES, mode=mode), project, TASK)
     assert run.wait()["path"] == ["dev", "qa"], run.story()
     for action in ("pause", "resume", "finish"):
         run.steer(action)

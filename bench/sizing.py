@@ -7,13 +7,13 @@ from contextlib import closing
 
 import psutil
 
+from bench.handoff import EDGES
 from tests.support.playbook import Playbook, complete, real_rig, write
 from tests.support.product import team
 from tests.support.temporal import stock_cli
 
 CYCLES = (2, 7)
 EDITS_PER_STEP = 3
-EDGES = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"qaPassed": False}), ("qa", "end", {"qaPassed": True})]
 
 
 def _database_bytes(product):
