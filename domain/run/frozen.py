@@ -1,10 +1,9 @@
-"""Parts of a run's state that never change in place: its team, and an agent's step.
+"""Parts of a run that never change in place: its team, an agent's step, and a record's agents.
 
 The state is written and read again for every record. Such a part travels as a text of JSON, by which the reader knows
 one that it has met before, and need not check hundreds of steps anew.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Annotated
 
@@ -14,17 +13,18 @@ from teamrun.domain.model import Model
 from teamrun.domain.team import MAX_STEPS, Node, Team
 
 TEAMS_KEPT = 32
+PARTS_KEPT = 4 * MAX_STEPS
 
 
-def _reader(kind: type[Model], kept: int) -> Callable[[object], object]:
+def read_once(kind: type[Model], kept: int) -> BeforeValidator:
     read = lru_cache(kept)(kind.model_validate_json)
-    return lambda value: read(value) if isinstance(value, str) else value
+    return BeforeValidator(lambda value: read(value) if isinstance(value, str) else value)
 
 
 def _as_text(part: Model) -> str:
     return part.model_dump_json(exclude_defaults=True)
 
 
-_AS_TEXT = PlainSerializer(_as_text, when_used="json")
-FrozenTeam = Annotated[Team, BeforeValidator(_reader(Team, TEAMS_KEPT)), _AS_TEXT]
-FrozenNode = Annotated[Node, BeforeValidator(_reader(Node, 4 * MAX_STEPS)), _AS_TEXT]
+AS_TEXT = PlainSerializer(_as_text, when_used="json")
+FrozenTeam = Annotated[Team, read_once(Team, TEAMS_KEPT), AS_TEXT]
+FrozenNode = Annotated[Node, read_once(Node, PARTS_KEPT), AS_TEXT]

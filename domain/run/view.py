@@ -1,11 +1,14 @@
 """A run as people and scripts see it. All of it is derived from the state."""
 
+from functools import lru_cache
+
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run import gathering
 from teamrun.domain.run.agent import Agent
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.frozen import PARTS_KEPT
 from teamrun.domain.run.stalls import Reason, Stall, explain
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.visit import Phase, Question, Visit
@@ -129,6 +132,17 @@ def status(run: Run) -> Status:
     return Status.PAUSED if run.state.paused else resting_status(run)
 
 
+# A view is made for every record, and in a large team nearly all of its parts are as they were.
+@lru_cache(PARTS_KEPT)
+def _agent_view(name: str, role: str, steps: frozenset[str], provider: str, console: ConsoleState) -> AgentView:
+    return AgentView(id=name, role=role, steps=sorted(steps), provider=provider, console=console)
+
+
+@lru_cache(PARTS_KEPT)
+def _time_at_work(seconds: float) -> Usage:
+    return Usage(seconds=round(seconds, 1))
+
+
 def view(run: Run) -> RunView:
     state = run.state
     visits = list(state.visits.values())
@@ -151,13 +165,7 @@ def view(run: Run) -> RunView:
         max_cycles=state.max_cycles,
         steps=[StepView(id=v.step.id, role=v.step.title, phase=v.phase, cycle=v.cycle, agent=v.agent) for v in visits],
         agents=[
-            AgentView(
-                id=agent.id,
-                role=agent.step.title,
-                steps=sorted(played[agent.id]),
-                provider=agent.profile.provider,
-                console=agent.console,
-            )
+            _agent_view(agent.id, agent.step.title, frozenset(played[agent.id]), agent.profile.provider, agent.console)
             for agent in state.agents.values()
         ],
         question=next(iter(questions), None),
@@ -166,7 +174,7 @@ def view(run: Run) -> RunView:
         stalls=held,
         setbacks=gathering.setbacks(run),
         kept_work=gathering.kept_work(run) + (state.closing.kept if state.closing else []),
-        usage=Usage(seconds=round(state.stopwatch.seconds, 1)),
-        usage_by_step={step: Usage(seconds=round(seconds, 1)) for step, seconds in state.stopwatch.by_step.items()},
+        usage=_time_at_work(state.stopwatch.seconds),
+        usage_by_step={step: _time_at_work(seconds) for step, seconds in state.stopwatch.by_step.items()},
         budget=state.budget,
     )

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Annotated
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
@@ -10,10 +12,11 @@ from sqlalchemy.dialects.sqlite import insert as upsert
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
-from teamrun.domain.run.agent import Verdict
+from teamrun.domain.run.agent import Agent, Verdict
 from teamrun.domain.run.commands import Order
 from teamrun.domain.run.context import Effects, Entry
 from teamrun.domain.run.events import Checkpoint
+from teamrun.domain.run.frozen import AS_TEXT, PARTS_KEPT, read_once
 from teamrun.domain.run.state import State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Visit
@@ -52,7 +55,9 @@ class NumberedEntry(Entry):
 class Record(Order):
     """A run's news since its last record."""
 
-    state: State
+    without_agents: State
+    agents: dict[str, Annotated[Agent, read_once(Agent, PARTS_KEPT), AS_TEXT]]
+    """Apart, so that only those which have changed are parsed. Nobody changes a record's."""
     view: RunView
     entries: list[Entry] = []
     verdicts: list[Verdict] = []
@@ -67,7 +72,12 @@ class Record(Order):
             "visits": [*news.visits.values()],
             "mail": news.mail,
         }
-        return cls.model_validate({"run": state.run, "epoch": state.epoch, "state": state, "view": view, **lists})
+        parts = {"without_agents": state.model_copy(update={"agents": {}}), "agents": state.agents, "view": view}
+        return cls.model_validate({"run": state.run, "epoch": state.epoch, **parts, **lists})
+
+    @cached_property
+    def state(self) -> State:
+        return self.without_agents.model_copy(update={"agents": self.agents})
 
 
 def _standing(record: Record) -> dict[str, str]:

@@ -2,8 +2,9 @@
 
 import pytest
 
+from teamrun.domain.run.context import Effects
 from teamrun.domain.run.retiring import VISITS_KEPT
-from teamrun.domain.run.state import State
+from teamrun.store.history.runs import Record
 from tests.run.teams import team
 from tests.run.world import World
 
@@ -38,9 +39,16 @@ def test_a_step_that_was_let_go_still_counts_towards_progress(second, stall):
     assert world.stall == stall
 
 
-def test_reading_a_state_again_checks_no_step_anew():
-    state = World(team(*LONG_LOOP)).state
-    one, other = (State.model_validate_json(state.model_dump_json()) for _ in range(2))
-    assert one == state
-    assert one.team is other.team
-    assert one.agents["s0"].step is other.agents["s0"].step
+def test_a_record_is_read_without_parsing_what_has_not_changed():
+    def read_back():
+        return Record.model_validate_json(Record.of(world.state, world.view, Effects()).model_dump_json()).state
+
+    world = World(team(*LONG_LOOP, mode="team"))
+    for step in STEPS[:3]:
+        world.complete(step)
+    earlier = read_back()
+    world.complete("s3")
+    later = read_back()
+    assert later == world.state != earlier
+    assert later.team is earlier.team
+    assert later.agents["s0"] is earlier.agents["s0"]
