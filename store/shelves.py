@@ -20,7 +20,8 @@ Place = Literal["project", "global"]
 MAX_ITEMS = 500
 DESCRIPTION_SHOWN = 200
 _NAME = re.compile(r"\w([\w .-]{0,62}\w)?")
-_FRONT_MATTER = re.compile(r"\A---\r?\n(.*?)\n---\s*?(\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---[ \t\r]*\n(.*?)\n---\s*?(\n|\Z)", re.DOTALL)
+_DESCRIPTION_LINE = re.compile(r"^description:(.*)", re.MULTILINE)
 
 
 class Kind(StrEnum):
@@ -148,6 +149,8 @@ def _describe(text: str) -> str:
     described = None
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
-        with suppress(ParseError):
+        try:
             described = parse(front[1]).data.get("description")
+        except ParseError:  # most often for a colon in text that has no quotes
+            described = "".join(_DESCRIPTION_LINE.findall(front[1])[:1])
     return shorten(" ".join(str(described or text.lstrip("# \r\n").partition("\n")[0]).split()), DESCRIPTION_SHOWN)

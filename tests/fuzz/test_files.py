@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import pytest
 import yaml
 from hypothesis import example
 from hypothesis import strategies as st
@@ -21,6 +22,7 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Settings
 from teamrun.store.home import Home
 from teamrun.store.settings import check_settings
+from teamrun.store.shelves import Kind, Shelf
 from teamrun.store.teams.file import Scope, TeamReader
 from teamrun.store.teams.parsing import parse
 from tests.fuzz.campaign import TEXT, fuzz, soup
@@ -121,6 +123,15 @@ def test_a_worktree_that_passes_the_checks_is_a_branch_to_git_for_any_task(templ
         branch = templating.fill_branch(template, dict.fromkeys(templating.NAMES, task))
         done = subprocess.run(["git", "check-ref-format", "--branch", branch], capture_output=True, check=False)
         assert not done.returncode, branch
+
+
+@pytest.mark.parametrize("words", ["Review a change", "Use when: a change is ready"])
+@pytest.mark.parametrize("ending", ["\n", " \n", "\r\n"])
+def test_a_skill_is_described_however_its_front_matter_was_typed(tmp_path, words, ending):
+    shelf = Shelf(Home(tmp_path), None, Kind.SKILLS)
+    (tmp_path / "skills/review").mkdir(parents=True)
+    (tmp_path / "skills/review/SKILL.md").write_text(ending.join(["---", f"description: {words}", "---", "# Title"]))
+    assert shelf.find("review").description == words
 
 
 CRON_FIELD = soup("*", "/", "-", ",", "0", "1", "7", "31", "L", "W", "#", "mon", "feb", "²", "9" * 30, size=4)
