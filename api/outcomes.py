@@ -18,6 +18,7 @@ from teamrun.service.steering import Steered
 from teamrun.store import environments
 
 router = APIRouter(tags=["outcomes"])
+MOST_FOR_A_REPLY = 10**10
 
 
 class NewBudget(Budget, Identified):
@@ -57,7 +58,9 @@ async def log_requests(service: TheService, request: Request) -> dict[str, str]:
     run, agent = request.scope["agent"]
     try:
         charges = list(logged_charges(await request.json()))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         raise BadInputError("This is not a log of Claude Code's requests.") from None
+    if not all(0 <= amount <= MOST_FOR_A_REPLY for each in charges for amount in (each.tokens, each.cost_usd or 0)):
+        raise BadInputError("No reply costs that. Nothing was counted.")  # a negative sum would undo the run's budget
     service.accountant.charge(run, agent, charges)
     return {}

@@ -16,8 +16,8 @@ _FREE = {
     *("savedWork", "ticket", "device", "team", "agent"),
 }
 _MAY_BE_PATHS = {"team", "agent", "name", "id"}
-_TEXTS = ("", " ", "\x00", "a\ud800", "\x1b[2J", "%", "..", "-x", "é" * 300, "x" * 5000, "İß\u202e", "a\r\nb")
-_NUMBERS = (0, -1, 2**31, 2**63, 10**400, 1e308, 1e-320, float("inf"), float("nan"))
+TEXTS = ("", " ", "\x00", "a\ud800", "\x1b[2J", "%", "..", "-x", "é" * 300, "x" * 5000, "İß\u202e", "a\r\nb")
+NUMBERS = (0, -1, 2**31, 2**63, 10**400, 1e308, 1e-320, float("inf"), float("nan"))
 _SETTINGS = ({"autoCommit": False}, {"maxAgents": 5}, {"clocks": {"silence": None}}, {"clocks": 1}, {"x": [None]})
 
 
@@ -48,7 +48,7 @@ class Confinement:
             "provider": lambda: choose(["scripted", "scripted", None, "no-such-cli"]),
             "check": lambda: {"command": "true", "silenceSeconds": self._awkward(60)},
             "wait": lambda: choose([0, 0, -1, "nan"]),
-            "changes": lambda: choose([*_SETTINGS, {"maxAgents": choose(_NUMBERS[1:])}, {choose(_TEXTS): 1}]),
+            "changes": lambda: choose([*_SETTINGS, {"maxAgents": choose(NUMBERS[1:])}, {choose(TEXTS): 1}]),
             "flags": lambda: {self._awkward("ok"): self._awkward(choose([True, 1, "yes"]))},
         }
         if "name" in given and given.keys() & {"cron", "webhook"} and choose([True, False]):
@@ -62,12 +62,12 @@ class Confinement:
     def _awkward(self, value):
         if isinstance(value, bool) or value is None or self._random.random() > 0.15:
             return value
-        return self._random.choice(_TEXTS if isinstance(value, str) else _NUMBERS)
+        return self._random.choice(TEXTS if isinstance(value, str) else NUMBERS)
 
     def _folder(self):
-        odd = self._random.choice([".git", "app.txt", "gone", *(f"x{text}" for text in _TEXTS)])
+        odd = self._random.choice([".git", "app.txt", "gone", *(f"x{text}" for text in TEXTS)])
         return f"{self._project}/{odd}" if self._random.random() < 0.15 else str(self._project)
 
     def _draft(self):
-        field = self._random.choice(["name", "description", "maxCycles", "layout", "edges", *_TEXTS])
-        return ASKING | {field: self._random.choice([*_TEXTS, *_NUMBERS, "Fine", "Fine"])}
+        field = self._random.choice(["name", "description", "maxCycles", "layout", "edges", *TEXTS])
+        return ASKING | {field: self._random.choice([*TEXTS, *NUMBERS, "Fine", "Fine"])}

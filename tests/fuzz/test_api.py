@@ -1,11 +1,18 @@
 """No request gets a server error, a traceback, no answer, or an answer that the schema does not allow."""
 
 import json
+import random
 
 import pytest
 
-from tests.fuzz.campaign import SCALE
+from teamrun.api.mcp import offered
+from teamrun.domain.team import Mode
+from teamrun.store.keys import Keys
+from tests.behaviour.helpers import BUSY, SUMMARY, briefed
+from tests.fuzz.campaign import SCALE, SEED
+from tests.fuzz.confinement import NUMBERS, TEXTS
 from tests.fuzz.stage import ASKING, staged
+from tests.support.product import chain, step
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +22,7 @@ def stage(tmp_path_factory):
 
 
 def test_generated_requests_are_answered_as_the_schema_says(stage):
-    from tests.fuzz.api import Campaign
+    from tests.fuzz.api import Campaign  # so that only the process that runs this loads schemathesis
 
     campaign = Campaign(stage)
     operations = campaign.operations if SCALE > 1 else campaign.operations[5::16]
@@ -32,3 +39,56 @@ def test_half_a_character_and_a_name_that_is_too_long_are_bad_input(stage):
     draft = json.dumps({"team": ASKING | {"a\ud800": 1}})
     assert http.post("/api/teams/check", content=draft, headers={"content-type": "application/json"}).status_code == 422
     assert http.get("/api/tickets", params={"project": str(stage.project / ("x" * 300))}).status_code == 422
+
+
+AWKWARD = [
+    *TEXTS,
+    *NUMBERS,
+    None,
+    [],
+    ["a\ud800"],
+    {"a\ud800": 1},
+    {"a": "\ud800"},
+    {"a": 10**400},
+    {"a": float("nan")},
+]
+
+
+def tool_calls():
+    """Each with one awkward value. `workspaceCwd` is left out, as it names a folder."""
+    usual = {"featureSummary": SUMMARY, "to": "qa", "text": "Words."}
+    for name, tool in offered(Mode.TEAM).items():
+        fields = [field for field in tool.input_schema.get("properties", ()) if field != "workspaceCwd"]
+        arguments = {field: usual[field] for field in fields if field in usual}
+        yield from ({"name": name, "arguments": arguments | {field: odd}} for field in fields for odd in AWKWARD)
+    yield from ({"name": odd, "arguments": {}} for odd in AWKWARD)
+    yield from ({"name": "team_roster", "arguments": {odd: 1}} for odd in TEXTS)
+
+
+def usage_of(**changes):
+    event = {"event.name": "api_request", "event.timestamp": "2031-01-01T00:00:00Z", "event.sequence": 1, "cost_usd": 1}
+    event |= {f"{kind}_tokens": 1 for kind in ("input", "cache_read", "cache_creation", "output")} | changes
+    attributes = [{"key": key, "value": {"any": value}} for key, value in event.items()]
+    return {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"attributes": attributes}]}]}]}
+
+
+def test_an_agents_awkward_calls_are_answered_and_give_it_no_money_back(stage):
+    product = stage.product
+    run = product.start(chain(step("dev", BUSY), step("qa", BUSY), mode="team"), stage.project)
+    briefed(run, "dev")
+    headers = {"authorization": f"Bearer {Keys(product.home).agent_token(run.id, 'dev')}"}
+    headers |= {"content-type": "application/json", "accept": "application/json, text/event-stream"}
+
+    def post(path, body):
+        return product.http.post(path, content=json.dumps(body), headers=headers)
+
+    calls = list(tool_calls())
+    for params in calls if SCALE > 1 else random.Random(SEED).sample(calls, 15):
+        answer = post("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+        assert "result" in answer.json() or answer.json()["error"]["code"] in {-32700, -32602}, (params, answer.text)
+    assert post("/mcp/usage", usage_of()).is_success
+    for field in ("output_tokens", "cost_usd"):
+        for amount in (-100, 10**400, float("inf"), float("nan"), "\ud800"):
+            assert post("/mcp/usage", usage_of(**{field: amount})).status_code == 422
+    assert run.get("report")
+    run.steer("cancel")
