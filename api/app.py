@@ -8,12 +8,12 @@ from fastapi.exceptions import RequestValidationError
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.requests import HTTPConnection
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from teamrun.api import consoles, live, machine, outcomes, runs, steering, temporal
+from teamrun.api import consoles, live, outcomes, runs, status, steering, temporal
 from teamrun.api.dependencies import whole_text
 from teamrun.api.elsewhere import Elsewhere
 from teamrun.api.guard import Guard
@@ -34,14 +34,14 @@ class Problem(Model):
 async def _explain(_: HTTPConnection, error: Exception) -> JSONResponse:
     match error:
         case TeamrunError():
-            status, message = error.http_status, str(error)
+            code, message = error.http_status, str(error)
         case RequestValidationError():
-            status, message = HTTPStatus.UNPROCESSABLE_ENTITY, explain_errors(error.errors())
+            code, message = HTTPStatus.UNPROCESSABLE_ENTITY, explain_errors(error.errors())
         case HTTPException():
-            status, message = error.status_code, error.detail
+            code, message = error.status_code, error.detail
         case _:
-            status, message = HTTPStatus.SERVICE_UNAVAILABLE, str(error)
-    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
+            code, message = HTTPStatus.SERVICE_UNAVAILABLE, str(error)
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, code)
 
 
 def _api(tools: ASGIApp) -> FastAPI:
@@ -51,15 +51,15 @@ def _api(tools: ASGIApp) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         dependencies=[Depends(whole_text)],
-        responses={status: {"model": Problem} for status in ("4XX", "503")},
+        responses={code: {"model": Problem} for code in ("4XX", "503")},
     )
-    for module in (runs, outcomes, steering, consoles, live, machine, temporal):
+    for module in (runs, outcomes, steering, consoles, live, status, temporal):
         app.include_router(module.router)
     # Nothing is ever pushed, and a stream left open only breaks at a restart, which some CLIs take for a lost server.
     app.router.routes.append(Route("/mcp", Response(status_code=405, headers={"Allow": "POST"}), methods=["GET"]))
     app.router.routes.append(Route("/mcp", tools))
     app.router.default = Page()
-    for kind in (TeamrunError, RequestValidationError, HTTPException, OSError):
+    for kind in (TeamrunError, RequestValidationError, HTTPException, OSError, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
     return app
 

@@ -3,16 +3,20 @@
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
-from fastapi import Depends, Path, Query
+from fastapi import Depends, Query
+from fastapi import Path as InPath
 from starlette.requests import HTTPConnection, Request
 from starlette.websockets import WebSocketDisconnect, WebSocketDisconnected
 
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import NOT_UTF_8
 from teamrun.service.service import Service
+from teamrun.store.project import find_project
 
+FOLDER = r"^(/|~/|~$)[^\x00]*$"
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
 SOCKET_CLOSED = (WebSocketDisconnect, WebSocketDisconnected)
 """The first task to find a WebSocket closed gets the one, and any other task on it the other."""
@@ -32,13 +36,39 @@ async def _service(connection: HTTPConnection) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
+Count = Annotated[int, Query(ge=0, le=2**53)]
 Here = Annotated[bool, Query(description="Leave out the runs of other machines")]
 
 
 async def _run(
-    service: TheService, run: Annotated[str, Path(max_length=100, description="An id or a unique prefix")]
+    service: TheService, run: Annotated[str, InPath(max_length=100, description="An id or a unique prefix")]
 ) -> str:
     return service.lookout.resolve(run)
 
 
 RunId = Annotated[str, Depends(_run)]
+
+
+def _folder(project: Annotated[str, Query(max_length=1000, pattern=FOLDER, description="Anywhere inside it")]) -> Path:
+    return Path(project).expanduser()
+
+
+InFolder = Annotated[Path, Depends(_folder)]
+
+
+def _project(folder: InFolder) -> Path:
+    return find_project(folder)
+
+
+OfProject = Annotated[Path, Depends(_project)]
+
+
+def _project_if_named(
+    project: Annotated[
+        str | None, Query(max_length=1000, pattern=FOLDER, description="Left out: only what is global")
+    ] = None,
+) -> Path | None:
+    return _project(_folder(project)) if project else None
+
+
+InProject = Annotated[Path | None, Depends(_project_if_named)]

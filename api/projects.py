@@ -3,12 +3,11 @@
 import asyncio
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, WebSocket
+from fastapi import APIRouter, WebSocket
 from pydantic import Field, JsonValue
 
-from teamrun.api.dependencies import SOCKET_CLOSED, TheService
+from teamrun.api.dependencies import FOLDER, SOCKET_CLOSED, InProject, TheService
 from teamrun.domain.model import Model
 from teamrun.service.login_shell import login_environment
 from teamrun.service.providers import ProviderView, list_providers
@@ -20,18 +19,6 @@ from teamrun.store.settings_edits import SettingsView, change_settings, view_set
 from teamrun.store.shelves import Place
 
 router = APIRouter(prefix="/api", tags=["projects"])
-FOLDER = r"^(/|~/|~$)[^\x00]*$"
-
-
-def _project(
-    project: Annotated[
-        str | None, Query(max_length=1000, pattern=FOLDER, description="Left out: only what is global")
-    ] = None,
-) -> Path | None:
-    return find_project(Path(project).expanduser()) if project else None
-
-
-InProject = Annotated[Path | None, Depends(_project)]
 
 
 class Folder(Model):

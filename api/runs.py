@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, PlainTextResponse
 from pydantic import Field
 
 from teamrun.activities.publishing import visits_with_reports
-from teamrun.api.dependencies import Here, RunId, TheService
+from teamrun.api.dependencies import Count, Here, RunId, TheService
 from teamrun.api.guard import visitor_of
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Launch, TriggeredBy
@@ -26,7 +26,6 @@ from teamrun.store.history.documents import Letter
 from teamrun.store.history.runs import NumberedEntry, RunDetail
 
 router = APIRouter(prefix="/api", tags=["runs"])
-Count = Annotated[int, Query(ge=0, le=2**53)]
 
 
 class Start(Launch, Caller):

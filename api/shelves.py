@@ -5,8 +5,7 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from teamrun.api.dependencies import TheService
-from teamrun.api.projects import InProject
+from teamrun.api.dependencies import InProject, TheService
 from teamrun.domain.model import Model
 from teamrun.domain.team import Node
 from teamrun.store.saved_agents import SavedAgent, read_agent, write_agent

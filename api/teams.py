@@ -9,8 +9,7 @@ from anyio import from_thread
 from fastapi import APIRouter, Depends, Response
 from pydantic import Field, JsonValue
 
-from teamrun.api.dependencies import TheService
-from teamrun.api.projects import InProject
+from teamrun.api.dependencies import InProject, TheService
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.model import Model
 from teamrun.domain.run.events import Action, Control

@@ -1,16 +1,13 @@
 """Routes about tickets."""
 
 import asyncio
-from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field
 
-from teamrun.api.dependencies import TheService
+from teamrun.api.dependencies import Count, InFolder, OfProject, TheService
 from teamrun.api.guard import visitor_of
-from teamrun.api.projects import FOLDER
-from teamrun.api.runs import Count
 from teamrun.domain.backlog.importing import read_tickets
 from teamrun.domain.backlog.tickets import BatchOrder, Column, TicketChange, TicketDraft
 from teamrun.domain.errors import BadInputError
@@ -20,25 +17,10 @@ from teamrun.service.backlog.batches import BatchView
 from teamrun.service.backlog.board import Added, Deleted, TicketStart, TicketView
 from teamrun.service.starting import Caller
 from teamrun.store.history.runs import RunDetail
-from teamrun.store.project import find_project
 
 router = APIRouter(prefix="/api/tickets", tags=["tickets"])
 TICKETS_PER_PAGE = 100
 _ANY_FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}}
-
-
-def _folder(project: Annotated[str, Query(max_length=1000, pattern=FOLDER, description="Anywhere inside it")]) -> Path:
-    return Path(project).expanduser()
-
-
-InFolder = Annotated[Path, Depends(_folder)]
-
-
-def _project(folder: InFolder) -> Path:
-    return find_project(folder)
-
-
-OfProject = Annotated[Path, Depends(_project)]
 
 
 class NewTicket(TicketDraft):

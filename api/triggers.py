@@ -6,8 +6,7 @@ from http import HTTPStatus
 from fastapi import APIRouter, HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
-from teamrun.api.dependencies import TheService
-from teamrun.api.tickets import InFolder
+from teamrun.api.dependencies import InFolder, TheService
 from teamrun.domain.backlog.triggers import Firing, Outcome, TriggerDraft
 from teamrun.domain.backlog.webhooks import MAX_BODY_BYTES, SIGNATURE_HEADERS
 from teamrun.domain.errors import TeamrunError

@@ -27,10 +27,26 @@ from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 from teamrun.store.machines import shared_keys
 
+NONCE_BYTES = 12
 _ENCODING = b"binary/teamrun-sealed"
 _ALL_SEAL = "sealed-namespace"
-_NONCE_BYTES = 12
 _NOTHING = Payload(metadata={"encoding": b"binary/null"})
+
+
+class Cipher:
+    """What is sealed begins with its nonce, and opens only for the purpose that it was sealed for."""
+
+    def __init__(self, key: bytes) -> None:
+        self._aes = AESGCM(key)
+
+    def seal(self, content: bytes, purpose: bytes) -> bytes:
+        nonce = os.urandom(NONCE_BYTES)
+        return nonce + self._aes.encrypt(nonce, content, purpose)
+
+    def open(self, sealed: bytes, purpose: bytes) -> bytes | None:
+        with suppress(InvalidTag, ValueError):
+            return self._aes.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], purpose)
+        return None
 
 
 def all_seal(home: Home) -> bool:
@@ -54,7 +70,7 @@ class Sealer(PayloadCodec, WithSerializationContext):
     def __init__(self, home: Home, *, for_others: bool = False) -> None:
         """What is for another machine's run is sealed with the key that the two share."""
         self._home = home
-        self._ciphers: list[AESGCM] = []
+        self._ciphers: list[Cipher] = []
         self.read_keys()
         self._cipher = self._ciphers[-1 if for_others else 0]
         self._owners: Path = home.private / "signal-owners"
@@ -64,7 +80,7 @@ class Sealer(PayloadCodec, WithSerializationContext):
     def read_keys(self) -> None:
         """In place, so that the copies bound to workflows follow."""
         held = filter(None, [Keys(self._home), shared_keys(self._home)])
-        self._ciphers[:] = [AESGCM(keys.derive("payloads")) for keys in held]
+        self._ciphers[:] = [Cipher(keys.derive("payloads")) for keys in held]
 
     def with_context(self, context: SerializationContext) -> Self:
         bound = copy.copy(self)
@@ -86,16 +102,15 @@ class Sealer(PayloadCodec, WithSerializationContext):
         return await self.encode(payloads)
 
     def _seal(self, payload: Payload) -> Payload:
-        nonce = os.urandom(_NONCE_BYTES)
-        data = nonce + self._cipher.encrypt(nonce, payload.SerializeToString(), self._workflow)
+        data = self._cipher.seal(payload.SerializeToString(), self._workflow)
         return Payload(metadata={"encoding": _ENCODING, "workflow": self._workflow}, data=data)
 
     def _open(self, payload: Payload) -> Payload | None:
-        nonce, workflow = payload.data[:_NONCE_BYTES], payload.metadata.get("workflow", b"")
+        nonce, workflow = payload.data[:NONCE_BYTES], payload.metadata.get("workflow", b"")
         for cipher in self._ciphers:
-            with suppress(InvalidTag, ValueError):
-                opened = Payload.FromString(cipher.decrypt(nonce, payload.data[_NONCE_BYTES:], workflow))
-                return opened if not self._workflow or self._workflow == (workflow or self._owner(nonce)) else None
+            if (opened := cipher.open(payload.data, workflow)) is not None:
+                is_ours = not self._workflow or self._workflow == (workflow or self._owner(nonce))
+                return Payload.FromString(opened) if is_ours else None
         return None
 
     def _owner(self, nonce: bytes) -> bytes:

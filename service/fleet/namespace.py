@@ -22,7 +22,7 @@ from teamrun.domain.run.events import AddCycles, Answer, Control
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.view import workflow_id
 from teamrun.domain.team import Mode
-from teamrun.service.fleet.switchboard import MAX_SEALED_BYTES, Envelope, line_of
+from teamrun.service.fleet.switchboard import MAX_SEALED_BYTES, Envelope, data_of, line_of
 from teamrun.service.steering import SIGNALS
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.teams.travelling import LEDGER, Ledger
@@ -149,8 +149,8 @@ class Namespace:
     async def teams_of(self, machine: str, envelope: Envelope) -> Ledger:
         with _explained():
             events = self.client.get_workflow_handle(line_of(machine)).fetch_history_events(rpc_timeout=PATIENCE)
-            payloads = (await anext(events)).workflow_execution_started_event_attributes.input.payloads
-        opened = envelope.open(b"".join(payload.data for payload in payloads), _TEAMS)
+            payloads = (await anext(events)).workflow_execution_started_event_attributes.input
+        opened = envelope.open(data_of(payloads), _TEAMS)
         return LEDGER.validate_json(zlib.decompress(opened), extra="ignore") if opened else {}
 
     async def signal(self, run: str, event: Answer | AddCycles | Control, codec: PayloadCodec | None) -> None:

@@ -9,13 +9,10 @@ A call is bound to the machine that it is for, and to a ticket that the machine 
 
 import asyncio
 import hmac
-import os
 import secrets
 from contextlib import suppress
 from datetime import timedelta
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from temporalio.api.common.v1 import Payload, Payloads, WorkflowExecution
 from temporalio.api.enums.v1 import QueryResultType
 from temporalio.api.query.v1 import WorkflowQuery
@@ -32,6 +29,7 @@ from temporalio.service import RPCError
 
 from teamrun.domain.errors import BadInputError
 from teamrun.service.fleet.streams import Exchange, FarEnd, LinkDownError, Reply
+from teamrun.service.sealing import NONCE_BYTES, Cipher
 from teamrun.store.keys import Keys
 
 MAX_SEALED_BYTES = 1_900_000
@@ -42,7 +40,6 @@ POLLERS = 8
 """A task queue has four partitions by default, and a query can sit for seconds in one that nobody polls."""
 POLL_TIMEOUT = timedelta(seconds=70)
 RETRY_SECONDS = 1
-_NONCE_BYTES = 12
 _TICKET_BYTES = 16
 
 
@@ -51,20 +48,11 @@ def line_of(machine: str) -> str:
     return f"{machine}-machine"
 
 
-class Envelope:
+class Envelope(Cipher):
     def __init__(self, keys: Keys) -> None:
+        super().__init__(keys.derive("calls"))
         self._keys = keys
-        self._cipher = AESGCM(keys.derive("calls"))
         self.fingerprint = keys.derive("fingerprint").hex()[:16]
-
-    def seal(self, content: bytes, purpose: bytes) -> bytes:
-        nonce = os.urandom(_NONCE_BYTES)
-        return nonce + self._cipher.encrypt(nonce, content, purpose)
-
-    def open(self, sealed: bytes, purpose: bytes) -> bytes | None:
-        with suppress(InvalidTag, ValueError):
-            return self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], purpose)
-        return None
 
     def digest(self, content: bytes) -> str:
         """It tells equal from unequal, and only to those who have the key."""
@@ -75,7 +63,7 @@ def _payloads(data: bytes) -> Payloads:
     return Payloads(payloads=[Payload(metadata={"encoding": b"binary/plain"}, data=data)])
 
 
-def _data(payloads: Payloads) -> bytes:
+def data_of(payloads: Payloads) -> bytes:
     return b"".join(payload.data for payload in payloads.payloads)
 
 
@@ -91,7 +79,7 @@ class TemporalWire:
             sealed = self.envelope.seal(self._ticket + call.model_dump_json().encode(), self._line.encode())
             if len(sealed) > MAX_SEALED_BYTES:
                 raise BadInputError("The request is too large to pass through Temporal. Keep it under 1 MB.")
-            answer = self.envelope.open(await self._query(sealed, call.patience), sealed[:_NONCE_BYTES])
+            answer = self.envelope.open(await self._query(sealed, call.patience), sealed[:NONCE_BYTES])
             if answer is None:
                 raise LinkDownError("what answers for it does not have the shared key")
             self._ticket, reply = answer[:_TICKET_BYTES], answer[_TICKET_BYTES:]
@@ -109,7 +97,7 @@ class TemporalWire:
             response = await self._client.workflow_service.query_workflow(request, timeout=timedelta(seconds=patience))
         except RPCError:
             raise LinkDownError("it is off, or one of you is cut off from Temporal") from None
-        return _data(response.query_result)
+        return data_of(response.query_result)
 
 
 class Switchboard:
@@ -150,7 +138,7 @@ class Switchboard:
                     namespace=namespace,
                     task_token=task.task_token,
                     completed_type=QueryResultType.QUERY_RESULT_TYPE_ANSWERED,
-                    query_result=_payloads(await self.take(_data(task.query.query_args))),
+                    query_result=_payloads(await self.take(data_of(task.query.query_args))),
                 )
                 await service.respond_query_task_completed(answer)
             else:  # the workflow only exists; Temporal sends the queries that waited for this task after it
@@ -159,7 +147,7 @@ class Switchboard:
                 )
 
     async def take(self, sealed: bytes) -> bytes:
-        envelope, nonce = self.envelope, sealed[:_NONCE_BYTES]
+        envelope, nonce = self.envelope, sealed[:NONCE_BYTES]
         call = envelope.open(sealed, self._line.encode()) if envelope else None
         if not (envelope and call) or nonce in self._taken:
             return b""
