@@ -6,7 +6,7 @@ COMPOSE_TEST := tests/fleet/test_servers.py::test_a_team_runs_on_the_compose_sta
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
 
-.PHONY: install page fetch demo test providers lint bench peers faults constraints
+.PHONY: install page fetch demo test providers lint bench peers faults fuzz constraints
 
 install: .venv/installed
 
@@ -63,3 +63,7 @@ peers: fetch
 
 faults: fetch
 	$(ISOLATED) $(BIN)/python -m tests.faults $(ARGS)
+
+fuzz: export FUZZ_SCALE ?= 10
+fuzz: fetch
+	$(ISOLATED) $(BIN)/pytest --timeout 3600 -s tests/fuzz $(ARGS)
