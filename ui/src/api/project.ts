@@ -24,6 +24,7 @@ export function useFiles<T>(key: unknown[], read: (project?: string) => Promise<
 }
 
 export const useTeams = () => useFiles(["teams"], (project) => body(api.GET("/api/teams", within(project))));
+export const useSettings = () => useFiles(["settings"], (project) => body(api.GET("/api/settings", within(project))));
 export const useProviders = () =>
   useFiles(["settings", "providers"], (project) => body(api.GET("/api/providers", within(project))));
 export const useSavedAgents = () =>

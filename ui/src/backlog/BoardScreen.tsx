@@ -42,6 +42,11 @@ function Card({ ticket, note }: { ticket: Ticket; note?: { problem: string | nul
           <IconButton label={`Start ticket ${ticket.id}`} icon={Play} onClick={start} />
         )}
       </div>
+      {ticket.lastRun?.keptWork[0] && (
+        <Link className="plain toned" data-tone="warn" to={`/runs/${ticket.lastRun.id}`}>
+          Its run left work unmerged
+        </Link>
+      )}
       {ticket.run?.question && <p className="muted clip">{ticket.run.question.text}</p>}
       {note?.problem && ticket.column !== "done" && (
         <p className="text toned" data-tone="bad">

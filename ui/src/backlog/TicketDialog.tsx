@@ -2,26 +2,30 @@ import { Button, Checkbox, NativeSelect, SimpleGrid, TextInput } from "@mantine/
 import { useSetState } from "@mantine/hooks";
 import { api, body, tell } from "../api/client";
 import { Composer } from "../parts/Composer";
-import { confirm, openDialog } from "../parts/dialogs";
+import { confirm, openLayer } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { EditingDialog } from "../parts/LeaveGuard";
+import { changedFields } from "../parts/values";
 import { AssigneeField } from "./AssigneeField";
 import { COLUMN_CHOICES, type Column, inProject, ofTicket, type Ticket } from "./backlog";
 
-function TicketForm({ project, ticket, onDone }: { project: string; ticket?: Ticket; onDone: () => void }) {
-  const [draft, change] = useSetState({
+function TicketDialog({ project, ticket, onDone }: { project: string; ticket?: Ticket; onDone: () => void }) {
+  const first = {
     title: ticket?.title ?? "",
     description: ticket?.description ?? "",
     column: ticket?.column ?? "todo",
     team: ticket?.team ?? null,
     agent: ticket?.agent ?? null,
     worktree: ticket?.worktree ?? false,
-  });
+  };
+  const [draft, change] = useSetState(first);
+  const edited = changedFields(first, draft);
 
   function save() {
     if (!ticket) return body(api.POST("/api/tickets", { ...inProject(project), body: draft }));
-    // Its run may move it while this is open.
-    const column = draft.column === ticket.column ? null : draft.column;
-    return body(api.PATCH("/api/tickets/{ticket}", { ...ofTicket(ticket.id), body: { ...draft, column } }));
+    // Only what was edited, since a run, an agent or another person may change the rest while this is open.
+    const assigned = "team" in edited || "agent" in edited ? { team: draft.team, agent: draft.agent } : {};
+    return body(api.PATCH("/api/tickets/{ticket}", { ...ofTicket(ticket.id), body: { ...edited, ...assigned } }));
   }
   const remove = (id: string) =>
     confirm(`Delete ticket ${id}?`, "Its runs, and any work in its worktree, stay.", "Delete", async () => {
@@ -31,48 +35,50 @@ function TicketForm({ project, ticket, onDone }: { project: string; ticket?: Tic
     });
 
   return (
-    <Form
-      verb={ticket ? "Save" : "Add"}
-      send={save}
-      onDone={onDone}
-      disabled={!draft.title.trim()}
-      beside={
-        ticket && (
-          <Button variant="default" mr="auto" onClick={() => remove(ticket.id)}>
-            Delete…
-          </Button>
-        )
-      }
+    <EditingDialog
+      title={ticket ? `Ticket ${ticket.id}` : "New ticket"}
+      unsaved={Object.keys(edited).length > 0}
+      onClose={onDone}
     >
-      <TextInput
-        label="Title"
-        data-autofocus={!ticket || undefined}
-        value={draft.title}
-        onChange={({ target }) => change({ title: target.value })}
-      />
-      <Composer label="Description" value={draft.description} onChange={(description) => change({ description })} />
-      <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
-        <AssigneeField label="Assigned to" none="Nobody yet" value={draft} onChange={change} />
-        <NativeSelect
-          label="Column"
-          data={COLUMN_CHOICES}
-          disabled={Boolean(ticket?.run)}
-          value={draft.column}
-          onChange={({ target }) => change({ column: target.value as Column })}
+      <Form
+        verb={ticket ? "Save" : "Add"}
+        send={save}
+        onDone={onDone}
+        disabled={!draft.title.trim()}
+        beside={
+          ticket && (
+            <Button variant="default" mr="auto" onClick={() => remove(ticket.id)}>
+              Delete…
+            </Button>
+          )
+        }
+      >
+        <TextInput
+          label="Title"
+          data-autofocus={!ticket || undefined}
+          value={draft.title}
+          onChange={({ target }) => change({ title: target.value })}
         />
-      </SimpleGrid>
-      <Checkbox
-        label="A worktree of its own, which keeps its work from run to run"
-        checked={draft.worktree}
-        onChange={({ target }) => change({ worktree: target.checked })}
-      />
-    </Form>
+        <Composer label="Description" value={draft.description} onChange={(description) => change({ description })} />
+        <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
+          <AssigneeField label="Assigned to" none="Nobody yet" value={draft} onChange={change} />
+          <NativeSelect
+            label="Column"
+            data={COLUMN_CHOICES}
+            disabled={Boolean(ticket?.run)}
+            value={draft.column}
+            onChange={({ target }) => change({ column: target.value as Column })}
+          />
+        </SimpleGrid>
+        <Checkbox
+          label="A worktree of its own, which keeps its work from run to run"
+          checked={draft.worktree}
+          onChange={({ target }) => change({ worktree: target.checked })}
+        />
+      </Form>
+    </EditingDialog>
   );
 }
 
 export const openTicket = (project: string, ticket?: Ticket) =>
-  openDialog(
-    ticket ? `Ticket ${ticket.id}` : "New ticket",
-    (close) => <TicketForm project={project} ticket={ticket} onDone={close} />,
-    "lg",
-  );
+  openLayer((close) => <TicketDialog project={project} ticket={ticket} onDone={close} />);

@@ -12,8 +12,10 @@ import { useSetState } from "@mantine/hooks";
 import { api, body, type Schemas, type Sent } from "../api/client";
 import { ProjectContext } from "../api/project";
 import { Composer } from "../parts/Composer";
-import { openDialog } from "../parts/dialogs";
+import { openDialog, openLayer } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { EditingDialog } from "../parts/LeaveGuard";
+import { same } from "../parts/values";
 import { AssigneeField } from "./AssigneeField";
 import { inProject, ofTrigger, type Trigger } from "./backlog";
 
@@ -30,8 +32,8 @@ export function showSecret({ name, url, secret }: Sent<Schemas["Revealed"]>) {
   ));
 }
 
-function TriggerForm({ project, trigger, onDone }: { project: string; trigger?: Trigger; onDone: () => void }) {
-  const [draft, change] = useSetState({
+function TriggerDialog({ project, trigger, onDone }: { project: string; trigger?: Trigger; onDone: () => void }) {
+  const first = {
     name: trigger?.name ?? "",
     task: trigger?.task ?? "",
     team: trigger?.team ?? null,
@@ -44,7 +46,8 @@ function TriggerForm({ project, trigger, onDone }: { project: string; trigger?: 
     worktree: trigger?.worktree ?? false,
     perMinute: trigger?.perMinute ?? 5,
     maxOpen: trigger?.maxOpen ?? 10,
-  });
+  };
+  const [draft, change] = useSetState(first);
 
   async function save() {
     const sent = { ...draft, ...(draft.webhook ? { cron: null, timezone: null } : { events: [] }) };
@@ -66,70 +69,72 @@ function TriggerForm({ project, trigger, onDone }: { project: string; trigger?: 
   );
 
   return (
-    <Form
-      verb={trigger ? "Save" : "Add"}
-      send={save}
-      onDone={onDone}
-      disabled={!draft.name || !(draft.team || draft.agent)}
+    <EditingDialog
+      title={trigger ? `Trigger ${trigger.name}` : "New trigger"}
+      unsaved={!same(first, draft)}
+      onClose={onDone}
     >
-      <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
-        <TextInput
-          label="Name"
-          data-autofocus
-          value={draft.name}
-          onChange={({ target }) => change({ name: target.value })}
-        />
-        <NativeSelect
-          label="When"
-          data={Object.entries(KINDS).map(([value, label]) => ({ value, label }))}
-          disabled={Boolean(trigger)}
-          value={draft.webhook ?? ""}
-          onChange={({ target }) => change({ webhook: (target.value || null) as Trigger["webhook"] })}
-        />
-        {draft.webhook ? (
-          <>
-            <TagsInput
-              label="Events"
-              description="As issues or issues.opened. None: all of them."
-              value={draft.events}
-              onChange={(events) => change({ events })}
-            />
-            {count("perMinute", "Deliveries a minute, at most")}
-          </>
-        ) : (
-          <>
-            <TextInput
-              label="Cron"
-              description="Minute, hour, day, month, weekday."
-              value={draft.cron}
-              onChange={({ target }) => change({ cron: target.value })}
-            />
-            <Autocomplete
-              label="Time zone"
-              limit={8}
-              data={Intl.supportedValuesOf("timeZone")}
-              value={draft.timezone}
-              onChange={(timezone) => change({ timezone })}
-            />
-          </>
-        )}
-        <AssigneeField label="Starts" none="Choose…" value={draft} onChange={change} />
-        {count("maxOpen", "Open runs, at most")}
-      </SimpleGrid>
-      <Composer label="Task" value={draft.task} onChange={(task) => change({ task })} />
-      {tick("worktree", "A worktree for each run")}
-      {!draft.webhook && tick("catchUp", "Run once for the times missed while this machine slept")}
-    </Form>
+      <Form
+        verb={trigger ? "Save" : "Add"}
+        send={save}
+        onDone={onDone}
+        disabled={!draft.name || !(draft.team || draft.agent)}
+      >
+        <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
+          <TextInput
+            label="Name"
+            data-autofocus
+            value={draft.name}
+            onChange={({ target }) => change({ name: target.value })}
+          />
+          <NativeSelect
+            label="When"
+            data={Object.entries(KINDS).map(([value, label]) => ({ value, label }))}
+            disabled={Boolean(trigger)}
+            value={draft.webhook ?? ""}
+            onChange={({ target }) => change({ webhook: (target.value || null) as Trigger["webhook"] })}
+          />
+          {draft.webhook ? (
+            <>
+              <TagsInput
+                label="Events"
+                description="As issues or issues.opened. None: all of them."
+                value={draft.events}
+                onChange={(events) => change({ events })}
+              />
+              {count("perMinute", "Deliveries a minute, at most")}
+            </>
+          ) : (
+            <>
+              <TextInput
+                label="Cron"
+                description="Minute, hour, day, month, weekday."
+                value={draft.cron}
+                onChange={({ target }) => change({ cron: target.value })}
+              />
+              <Autocomplete
+                label="Time zone"
+                limit={8}
+                data={Intl.supportedValuesOf("timeZone")}
+                value={draft.timezone}
+                onChange={(timezone) => change({ timezone })}
+              />
+            </>
+          )}
+          <AssigneeField label="Starts" none="Choose…" value={draft} onChange={change} />
+          {count("maxOpen", "Open runs, at most")}
+        </SimpleGrid>
+        <Composer label="Task" value={draft.task} onChange={(task) => change({ task })} />
+        {tick("worktree", "A worktree for each run")}
+        {!draft.webhook && tick("catchUp", "Run once for the times missed while this machine slept")}
+      </Form>
+    </EditingDialog>
   );
 }
 
 export const openTrigger = (project: string, trigger?: Trigger) =>
-  openDialog(
-    trigger ? `Trigger ${trigger.name}` : "New trigger",
-    (close) => (
-      <ProjectContext value={project}>
-        <TriggerForm project={project} trigger={trigger} onDone={close} />
-      </ProjectContext>
-    ),
-    "lg",
-  );
+  openLayer((close) => (
+    <ProjectContext value={project}>
+      <TriggerDialog project={project} trigger={trigger} onDone={close} />
+    </ProjectContext>
+  ));

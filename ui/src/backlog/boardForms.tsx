@@ -5,7 +5,8 @@ import { useState } from "react";
 import { api, body, type Schemas, tell } from "../api/client";
 import { Form } from "../parts/Form";
 import { counted } from "../parts/format";
-import { HANDOFFS, useOnPhone } from "../runs/NewRun";
+import { useOnPhone } from "../parts/phone";
+import { HANDOFFS } from "../runs/NewRun";
 import { AssigneeField, NOBODY } from "./AssigneeField";
 import { COLUMN_CHOICES, type Column, inProject, ofTicket, type Ticket } from "./backlog";
 
@@ -77,7 +78,7 @@ export function BatchForm({ project, onDone }: InProject) {
 
 export function ImportForm({ project, onDone }: InProject) {
   const [file, setFile] = useState<File>();
-  const [options, change] = useSetState({ ...NOBODY, column: null as Column | null });
+  const [options, change] = useSetState({ ...NOBODY, column: null as Column | null, worktree: false });
   async function send() {
     const params = { query: { project, ...options } };
     const added = await body(api.POST("/api/tickets/import", { params, body: "", bodySerializer: () => file }));
@@ -99,6 +100,11 @@ export function ImportForm({ project, onDone }: InProject) {
         data={[{ value: "", label: "Tell me about them" }, ...COLUMN_CHOICES]}
         value={options.column ?? ""}
         onChange={({ target }) => change({ column: (target.value || null) as Column | null })}
+      />
+      <Checkbox
+        label="A worktree for each ticket"
+        checked={options.worktree}
+        onChange={({ target }) => change({ worktree: target.checked })}
       />
     </Form>
   );

@@ -30,7 +30,8 @@ type Props = {
   marks: Marks;
   selection: Selection;
   onSelect: (selection: Selection) => void;
-  editing?: Editing /** The view is fitted again when this changes. */;
+  editing?: Editing;
+  /** The view is fitted again when this changes. */
   fitKey?: number;
 };
 

@@ -1,5 +1,15 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
-import { Bot, FlaskConical, GitBranch, Globe, Hand, Lock, type LucideIcon, MessageCircleQuestion } from "lucide-react";
+import {
+  Bot,
+  FlaskConical,
+  FolderGit2,
+  GitBranch,
+  Globe,
+  Hand,
+  Lock,
+  type LucideIcon,
+  MessageCircleQuestion,
+} from "lucide-react";
 import type { Tone } from "../parts/basics";
 import { type Step, titleOf } from "./team";
 
@@ -10,6 +20,7 @@ export type StepNode = Node<{ step: Step; mark?: Mark }, "step">;
 const BADGES: [string, LucideIcon, (step: Step) => unknown][] = [
   ["Read-only", Lock, (step) => step.readOnly],
   ["Own checkout", GitBranch, (step) => step.ownWorktree],
+  ["Works on a branch that is kept", FolderGit2, (step) => step.worktree],
   ["Has a check", FlaskConical, (step) => step.check],
   ["Verifies in a browser", Globe, (step) => step.verifyInBrowser],
   ["Manual hand-off", Hand, (step) => step.handoff === "manual"],

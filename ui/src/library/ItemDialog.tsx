@@ -1,14 +1,12 @@
-import { Button, TextInput } from "@mantine/core";
-import { useWindowEvent } from "@mantine/hooks";
+import { TextInput } from "@mantine/core";
 import { useState } from "react";
 import { api, body, type Schemas } from "../api/client";
 import { type Place, reread, useProject, within } from "../api/project";
 import type { Step } from "../canvas/team";
 import { Composer } from "../parts/Composer";
-import { Dialog } from "../parts/Dialog";
 import { openLayer } from "../parts/dialogs";
 import { Form } from "../parts/Form";
-import { AskToDiscard } from "../parts/LeaveGuard";
+import { EditingDialog } from "../parts/LeaveGuard";
 import { PlaceField, usePlace } from "../parts/PlaceField";
 import { AgentFields } from "../teams/AgentFields";
 
@@ -25,10 +23,7 @@ function ItemDialog({ shelf, item, onClose }: { shelf: Shelf; item: Item; onClos
   const [scope, setScope] = usePlace(item.scope);
   const [first] = useState({ text: item.text ?? "", step: item.step ?? ({ id: "agent", kind: "agent" } as Step) });
   const [content, setContent] = useState(first);
-  const [leaving, setLeaving] = useState(false);
-  const unsaved = content !== first;
   const inPlace = name === item.id && scope === item.scope;
-  useWindowEvent("beforeunload", (event) => unsaved && event.preventDefault());
 
   async function save() {
     const common = { name, scope, baseRevision: inPlace ? item.revision : null };
@@ -45,21 +40,10 @@ function ItemDialog({ shelf, item, onClose }: { shelf: Shelf; item: Item; onClos
     }
     await reread(shelf);
   }
-  const close = () => (unsaved ? setLeaving(true) : onClose());
 
   return (
-    <Dialog title={item.id ?? `New ${NOUNS[shelf]}`} size="lg" onClose={close}>
-      <Form
-        verb={item.id && !inPlace ? "Save as a copy" : "Save"}
-        send={save}
-        onDone={onClose}
-        disabled={!name.trim()}
-        beside={
-          <Button variant="default" onClick={close}>
-            Cancel
-          </Button>
-        }
-      >
+    <EditingDialog title={item.id ?? `New ${NOUNS[shelf]}`} unsaved={content !== first} onClose={onClose}>
+      <Form verb={item.id && !inPlace ? "Save as a copy" : "Save"} send={save} onDone={onClose} disabled={!name.trim()}>
         <TextInput data-autofocus label="Name" value={name} onChange={(event) => setName(event.target.value)} />
         <PlaceField value={scope} onChange={setScope} />
         {shelf === "agents" ? (
@@ -74,8 +58,7 @@ function ItemDialog({ shelf, item, onClose }: { shelf: Shelf; item: Item; onClos
           />
         )}
       </Form>
-      {leaving && <AskToDiscard onStay={() => setLeaving(false)} onDiscard={onClose} />}
-    </Dialog>
+    </EditingDialog>
   );
 }
 

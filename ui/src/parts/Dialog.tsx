@@ -3,6 +3,10 @@ import { useEffect, useEffectEvent } from "react";
 
 const layers: object[] = [];
 
+/** For a shortcut that must not act on what lies under a dialog or a menu. */
+export const unlessCovered = (act: () => void) => () =>
+  document.querySelector('[role="dialog"], [role="menu"]') || act();
+
 /** A modal that is open while it is rendered. Escape closes only the top layer, an open menu first. */
 export function Dialog({ onClose, ...rest }: Omit<ModalProps, "opened">) {
   const close = useEffectEvent(onClose);

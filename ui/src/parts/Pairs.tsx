@@ -2,6 +2,7 @@ import { Autocomplete, Button, Input, Stack, TextInput } from "@mantine/core";
 import { Plus, X } from "lucide-react";
 import { useState } from "react";
 import { IconButton } from "./basics";
+import { same } from "./values";
 
 export type Pair = [name: string, value: string];
 export type FlagValue = string | number | boolean;
@@ -89,7 +90,7 @@ export function MappingField({
   ...rest
 }: Omit<Props, "pairs" | "onChange"> & { value: Mapping; onChange: (value: Mapping) => void }) {
   const [typed, setTyped] = useState<Pair[]>([]);
-  const pairs = JSON.stringify(toMapping(typed)) === JSON.stringify(value) ? typed : Object.entries(value);
+  const pairs = same(toMapping(typed), value) ? typed : Object.entries(value);
   return (
     <Pairs
       {...rest}

@@ -15,8 +15,8 @@ import { IconButton } from "./basics";
 import { words } from "./format";
 import { MappingField } from "./Pairs";
 import type { Schema } from "./schema";
+import { type Values, without } from "./values";
 
-export type Values = Record<string, unknown>;
 /** `undefined` leaves the field out. */
 type FieldProps = { label: string; schema: Schema; value: unknown; onChange: (value: unknown) => void };
 
@@ -32,6 +32,7 @@ const LABELS: Record<string, string> = {
   costUsd: "Cost in US dollars",
   time: "Time in seconds",
   setup: "Set-up command",
+  temporalUi: "Temporal UI",
 };
 const describe = (schema: Schema) => schema.description?.replaceAll("`", "");
 
@@ -226,9 +227,6 @@ function Field(props: FieldProps) {
   }
   return <JsonField {...props} />;
 }
-
-export const without = <T extends Values>(values: T, ...names: string[]) =>
-  Object.fromEntries(Object.entries(values).filter(([name]) => !names.includes(name))) as T;
 
 type Props<T> = {
   fields?: Record<string, Schema>;

@@ -1,10 +1,10 @@
 // What a run needs of a person, with the means to give it.
 import { Checkbox, Group, Radio } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
-import { CircleCheck, CirclePause, type LucideIcon, MessageCircleQuestion, Unplug } from "lucide-react";
+import { CircleCheck, CirclePause, GitBranch, type LucideIcon, MessageCircleQuestion, Unplug } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, body } from "../api/client";
-import { of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
+import { isClosed, of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
 import { flagsOf } from "../canvas/team";
 import { Ago } from "../parts/Ago";
 import type { Tone } from "../parts/basics";
@@ -16,7 +16,8 @@ import { CONTROLS, ControlButton, type ControlName } from "./controls";
 import { atItsEnd } from "./standing";
 import { told } from "./steeringForms";
 
-const COMMAND = /`teamrun ([a-z-]+)[^`]*`/g;
+/** With the options that follow it in words, as in "and --tokens or --time". */
+const COMMAND = /`teamrun ([a-z-]+)[^`]*`(?: and(?:,? (?:or )?--[a-z-]+)+)?/g;
 
 function Call({
   tone,
@@ -115,7 +116,7 @@ function Stalled({ run, stall }: { run: Run; stall: Stall }) {
   return (
     <Call tone={stall.needsYou ? "warn" : "muted"} icon={CirclePause} title={stall.meaning} since={stall.since}>
       {stall.until && <p className="text">Until {new Date(stall.until).toLocaleString()}</p>}
-      {stall.detail && <p className="text">{stall.detail}</p>}
+      {stall.detail && <p className={stall.reason === "read-only-broken" ? "text mono" : "text"}>{stall.detail}</p>}
       {!buttonSaysAll && (
         <div className="muted">
           <Markdown>{remedy}</Markdown>
@@ -136,6 +137,15 @@ function Stalled({ run, stall }: { run: Run; stall: Stall }) {
   );
 }
 
+/** What a status such as "Finished" does not tell. */
+function LooseEnds({ run }: { run: Run }) {
+  return [run.setbacks, ...run.keptWork].filter(Boolean).map((note) => (
+    <p key={note} className="text toned" data-tone="warn">
+      {note}
+    </p>
+  ));
+}
+
 export function Attention({ run }: { run: Run }) {
   return (
     <>
@@ -150,8 +160,14 @@ export function Attention({ run }: { run: Run }) {
       {run.stalls.map((stall) => (
         <Stalled key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />
       ))}
+      {isClosed(run) && (run.setbacks || run.keptWork.length > 0) && (
+        <Call tone="muted" icon={GitBranch} title="Left for you">
+          <LooseEnds run={run} />
+        </Call>
+      )}
       {atItsEnd(run) && (
         <Call tone="good" icon={CircleCheck} title="The run has reached its end.">
+          <LooseEnds run={run} />
           {run.agents.some((agent) => agent.console !== "closed") && (
             <p className="text muted">Its agents stay alive until you finish it.</p>
           )}

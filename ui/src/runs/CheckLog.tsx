@@ -40,7 +40,7 @@ function CheckLog({ run, check }: { run: string; check: Check }) {
       <div className="row wrap muted">
         <span className="grow">
           {exitCode !== null && `Exit status ${exitCode} · `}
-          {duration(seconds)} · at most its last 256 KB are shown
+          {duration(seconds)} · on the tree <code>{check.tree.slice(0, 12)}</code> · at most its last 256 KB are shown
         </span>
         <Anchor c="var(--accent)" href={`/api/runs/${run}/checks/${encodeURIComponent(name)}`} download={name}>
           Download the whole log

@@ -1,7 +1,7 @@
 import { Anchor, Title } from "@mantine/core";
 import { Fragment, type ReactNode } from "react";
 import { Link } from "react-router";
-import { useStatus } from "../api/project";
+import { useSettings, useStatus } from "../api/project";
 import type { Run } from "../api/runs";
 import { Ago } from "../parts/Ago";
 import { words } from "../parts/format";
@@ -9,8 +9,16 @@ import { budgetOf, onlyListed, usageOf } from "./standing";
 
 const LINK = { c: "var(--accent)", underline: "always" } as const;
 
-export function Facts({ run }: { run: Run }) {
+/** The embedded server's UI is on this origin, whichever way the page was reached. */
+function useWorkflowsAddress() {
   const temporal = useStatus().data?.temporal;
+  const named = String(useSettings().data?.user.written.temporalUi ?? "");
+  const ui = temporal?.ui ? new URL(temporal.ui).pathname : /^https?:/.test(named) && named;
+  return temporal && ui && `${ui.replace(/\/$/, "")}/namespaces/${temporal.namespace}/workflows/`;
+}
+
+export function Facts({ run }: { run: Run }) {
+  const workflows = useWorkflowsAddress();
   const { kind, run: source } = run.triggeredBy;
   const facts: Record<string, ReactNode> = {
     Team: onlyListed(run) ? run.team : `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
@@ -35,12 +43,8 @@ export function Facts({ run }: { run: Run }) {
     Workspace: run.workspace && <code>{run.workspace}</code>,
     Branch: run.branch && <code>{run.branch}</code>,
     Id: <code>{run.id}</code>,
-    Workflow: temporal?.ui && !run.machine && (
-      <Anchor
-        {...LINK}
-        target="_blank"
-        href={`${new URL(temporal.ui).pathname}namespaces/${temporal.namespace}/workflows/${run.workflowId}`}
-      >
+    Workflow: workflows && !run.machine && (
+      <Anchor {...LINK} target="_blank" rel="noreferrer" href={workflows + run.workflowId}>
         Open in Temporal
       </Anchor>
     ),

@@ -1,5 +1,5 @@
 import { NativeSelect, SimpleGrid } from "@mantine/core";
-import { useMediaQuery, useSessionStorage } from "@mantine/hooks";
+import { useSessionStorage } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
@@ -11,6 +11,7 @@ import { Composer } from "../parts/Composer";
 import { openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
 import { baseName } from "../parts/format";
+import { useOnPhone } from "../parts/phone";
 import { FirstProject } from "../shell/ProjectMenu";
 
 /** A saved team to offer first, or one that runs without being saved. */
@@ -27,8 +28,6 @@ export const HANDOFFS = [
   { value: "manual", label: "Manual: wait for me" },
   { value: "auto", label: "Automatic" },
 ];
-
-export const useOnPhone = () => useMediaQuery("(width <= 760px)", false, { getInitialValueInEffect: false });
 
 function Started({ run }: { run: string }) {
   return (

@@ -1,10 +1,11 @@
 import { Tabs, Title } from "@mantine/core";
-import { useLocalStorage, useMediaQuery } from "@mantine/hooks";
+import { useLocalStorage } from "@mantine/hooks";
 import { PanelTopClose, PanelTopOpen } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, Navigate, useParams, useSearchParams } from "react-router";
 import { isClosed, type Run, useRun } from "../api/runs";
 import { IconButton, Loaded } from "../parts/basics";
+import { useOnPhone } from "../parts/phone";
 import { Attention } from "./Attention";
 import { Changes } from "./Changes";
 import { Consoles } from "./Consoles";
@@ -38,7 +39,7 @@ function Header({ run }: { run: Run }) {
 
 function RunView({ run }: { run: Run }) {
   const [search, setSearch] = useSearchParams();
-  const onPhone = useMediaQuery("(width <= 760px)", false, { getInitialValueInEffect: false });
+  const onPhone = useOnPhone();
   const [graphShown, showGraph] = useLocalStorage({ key: "graph", defaultValue: true, getInitialValueInEffect: false });
   const overview = (
     <>

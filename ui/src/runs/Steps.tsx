@@ -84,7 +84,7 @@ function Visit({ run, record: { visit, report }, latest }: { run: Run; record: S
             ))}
           </div>
         )}
-        {usage && own && <span className="muted">In all its cycles: {usageOf(usage)}</span>}
+        {usage && step.kind === "agent" && <span className="muted">In all its cycles: {usageOf(usage)}</span>}
         <div className="visit-tools">
           {visit.before && (
             <Button

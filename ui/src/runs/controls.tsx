@@ -46,12 +46,14 @@ type Act = (target: Target, navigate: NavigateFunction) => unknown;
 type Control = {
   label: string;
   icon: LucideIcon;
-  act: Act /** Whether the menu lists it. */;
+  act: Act;
+  /** Whether the menu lists it. */
   offered?: (run: Run) => boolean;
 };
 
 const open = (run: Run) => !isClosed(run);
 const always = () => true;
+const finishable = (run: Run) => ["awaiting-finalization", "blocked", "paused"].includes(run.status);
 const stalledAs = (reason: string) => (run: Run) => run.stalls.some((stall) => stall.reason === reason);
 
 const atOnce =
@@ -101,7 +103,7 @@ export const CONTROLS = {
   attach: { label: "Open console", icon: SquareTerminal, act: attach },
   "add-cycle": { label: "Add a cycle", icon: Plus, act: ({ run }) => told(addCycles(run.id, 1)) },
   pause: { label: "Pause", icon: Pause, act: atOnce("pause"), offered: (run) => open(run) && run.status !== "paused" },
-  resume: { label: "Resume", icon: Play, act: atOnce("resume"), offered: open },
+  resume: { label: "Resume", icon: Play, act: atOnce("resume"), offered: (run) => run.stalls.length > 0 },
   handoff: { label: "Hand off…", icon: ArrowRight, act: inForm("Hand off", HandoffForm), offered: open },
   "add-cycles": { label: "Add cycles…", icon: Plus, act: inForm("Add cycles", AddCyclesForm), offered: open },
   budget: { label: "Budget…", icon: Gauge, act: inForm("Budget", BudgetForm), offered: open },
@@ -114,7 +116,7 @@ export const CONTROLS = {
   "close-consoles": { label: "Close consoles", icon: MonitorX, act: atOnce("close-consoles"), offered: open },
   pr: { label: "Pull request…", icon: GitPullRequestDraft, act: pullRequest, offered: (run) => !run.moving },
   again: { label: "Run again", icon: RotateCw, act: again, offered: always },
-  finish: { label: "Finish", icon: Check, act: finish, offered: open },
+  finish: { label: "Finish", icon: Check, act: finish, offered: finishable },
   cancel: { label: "Cancel…", icon: Ban, act: cancel, offered: open },
   dismiss: { label: "Dismiss", icon: EyeOff, act: dismiss, offered: always },
 } satisfies Record<string, Control>;

@@ -13,7 +13,7 @@ const STATUSES: Record<Run["status"], [string, Tone]> = {
   cancelled: ["Cancelled", "muted"],
 };
 
-export function standingOf(run: Run): [string, Tone] {
+function standingOf(run: Run): [string, Tone] {
   return run.stalled && run.status === "awaiting-finalization" ? ["Stalled", "warn"] : STATUSES[run.status];
 }
 
@@ -51,7 +51,7 @@ export function progressOf(run: Run, id: string): { tone: Tone; note: string; ac
   };
 }
 
-const dollars = (cost: number) => `$${cost.toFixed(2)}`;
+const dollars = (cost: number) => `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
 
 /** Unknown is never shown as zero. */
 export function usageOf({ tokens, costUsd, seconds, partial }: Run["usage"]) {

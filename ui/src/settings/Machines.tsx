@@ -78,7 +78,7 @@ function Row({ machine }: { machine: Machine }) {
           </>
         )}
       </div>
-      {(unreachable ?? note) && <p className="text muted padded">{unreachable ?? note}</p>}
+      {(unreachable ?? note) && <p className="text muted">{unreachable ?? note}</p>}
     </li>
   );
 }

@@ -1,21 +1,20 @@
 import { FolderPlus } from "lucide-react";
 import { useState } from "react";
 import { api, body, tell } from "../api/client";
-import { type Place, reread, useFiles, useProject, useProviders, within } from "../api/project";
+import { type Place, reread, useProject, useProviders, useSettings, within } from "../api/project";
 import { Empty, Loaded } from "../parts/basics";
 import { Form } from "../parts/Form";
 import { LeaveGuard } from "../parts/LeaveGuard";
-import { SchemaFields, type Values } from "../parts/SchemaFields";
+import { SchemaFields } from "../parts/SchemaFields";
 import { type Schema, useFieldsOf } from "../parts/schema";
+import { same, type Values } from "../parts/values";
 
 const isTable = (value: unknown): value is Values =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Only what the person changed is sent, so an edit of another key in the file is kept. */
 function mergePatch(before: Values, after: Values): Values {
-  const changed = Object.keys({ ...before, ...after }).filter(
-    (key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]),
-  );
+  const changed = Object.keys({ ...before, ...after }).filter((key) => !same(before[key], after[key]));
   return Object.fromEntries(
     changed.map((key) => {
       const [old, next] = [before[key], after[key]];
@@ -31,7 +30,7 @@ const inheriting = (fields: Record<string, Schema>, from: Values) =>
 
 export function SettingsFile({ scope }: { scope: Place }) {
   const project = useProject();
-  const settings = useFiles(["settings"], () => body(api.GET("/api/settings", within(project))));
+  const settings = useSettings();
   const described = useFieldsOf("Settings");
   const providers = useProviders().data?.map(({ name }) => name);
   const fields = { ...described, provider: { ...described?.provider, enum: providers } };

@@ -19,6 +19,7 @@ import { type Link, useLive } from "../api/live";
 import { ProjectContext, useFileChanges } from "../api/project";
 import { useInbox } from "../api/runs";
 import { IconButton, Pill } from "../parts/basics";
+import { unlessCovered } from "../parts/Dialog";
 import { Dialogs, openDialog } from "../parts/dialogs";
 import { clock } from "../parts/format";
 import { openNewRun } from "../runs/NewRun";
@@ -78,13 +79,12 @@ export function Shell() {
   const navigate = useNavigate();
   const dark = useComputedColorScheme() === "dark";
   const { toggleColorScheme } = useMantineColorScheme();
-  const outsideDialogs = (act: () => void) => () => document.querySelector('[role="dialog"]') || act();
   useFileChanges(project);
   useDocumentTitle(waiting ? `(${waiting}) teamrun` : "teamrun");
   useHotkeys([
-    ["n", outsideDialogs(() => openNewRun())],
-    ["shift+?", outsideDialogs(showShortcuts)],
-    ...SECTIONS.map(({ to }, index): [string, () => void] => [`${index + 1}`, outsideDialogs(() => navigate(to))]),
+    ["n", unlessCovered(() => openNewRun())],
+    ["shift+?", unlessCovered(showShortcuts)],
+    ...SECTIONS.map(({ to }, index): [string, () => void] => [`${index + 1}`, unlessCovered(() => navigate(to))]),
   ]);
 
   return (

@@ -26,6 +26,8 @@ export function useJudgement(team: Team) {
   return data ?? { findings: [], fill: [] };
 }
 
+export type Judgement = ReturnType<typeof useJudgement>;
+
 export function marksOf(findings: Finding[]): Marks {
   const marks: Marks = { steps: new Map(), wires: new Map() };
   for (const finding of findings.toSorted(errorsFirst).reverse()) {

@@ -1,11 +1,11 @@
 import { Stack, Textarea, Title } from "@mantine/core";
 import { Trash2, X } from "lucide-react";
-import type { ReactNode } from "react";
 import { type Selection, type Team, titleOf } from "../canvas/team";
 import { IconButton } from "../parts/basics";
 import { SchemaFields } from "../parts/SchemaFields";
 import { useFieldsOf } from "../parts/schema";
 import { renameStep, replaceStep, replaceWire } from "./edits";
+import { Fill, Findings, type Judgement } from "./Findings";
 import { StepPanel } from "./StepPanel";
 import type { Edit } from "./useDraft";
 import { WirePanel } from "./WirePanel";
@@ -18,7 +18,7 @@ type Props = {
   onSelect: (selection: Selection) => void;
   onConnect: (from: string, to: string) => void;
   onRemove: () => void;
-  footer: ReactNode;
+  judgement: Judgement;
 };
 
 function TeamFields({ team, edit }: Pick<Props, "team" | "edit">) {
@@ -43,7 +43,7 @@ function TeamFields({ team, edit }: Pick<Props, "team" | "edit">) {
 }
 
 /** Edits what is selected, or else the team's own settings. */
-export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRemove, footer }: Props) {
+export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRemove, judgement }: Props) {
   const step = team.nodes.find((each) => each.id === selection?.step);
   const index = selection?.wire ?? -1;
   const wire = team.edges[index];
@@ -52,7 +52,7 @@ export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRe
     onSelect({ step: to });
   }
   return (
-    <aside className="panel" aria-label="Details" key={step?.id ?? index}>
+    <aside className="panel" aria-label="Details">
       <div className="row panel-title">
         <Title order={2} className="grow clip">
           {step ? titleOf(step) : wire ? "Connection" : "Team settings"}
@@ -62,7 +62,7 @@ export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRe
         )}
         {(step || wire) && <IconButton label="Back to team settings" icon={X} onClick={() => onSelect(null)} />}
       </div>
-      <div className="panel-body" tabIndex={locked ? 0 : undefined}>
+      <div key={step?.id ?? index} className="panel-body" tabIndex={locked ? 0 : undefined}>
         <fieldset disabled={locked}>
           <Stack gap="sm">
             {step && (
@@ -84,12 +84,13 @@ export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRe
             {!step && !wire && (
               <>
                 <TeamFields team={team} edit={edit} />
-                {footer}
+                <Fill fill={judgement.fill} />
               </>
             )}
           </Stack>
         </fieldset>
       </div>
+      <Findings findings={judgement.findings} onSelect={onSelect} />
     </aside>
   );
 }

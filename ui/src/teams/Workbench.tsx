@@ -8,13 +8,14 @@ import { Canvas, type Editing } from "../canvas/Canvas";
 import type { Point } from "../canvas/geometry";
 import type { Kind, Selection } from "../canvas/team";
 import { IconButton } from "../parts/basics";
+import { unlessCovered } from "../parts/Dialog";
 import * as edits from "./edits";
-import { Fill, Findings, marksOf, type useJudgement } from "./Findings";
+import { type Judgement, marksOf } from "./Findings";
 import { DRAGGED_KIND, Palette } from "./Palette";
 import { Panel } from "./Panel";
 import type { useDraft } from "./useDraft";
 
-type Props = { draft: ReturnType<typeof useDraft>; judgement: ReturnType<typeof useJudgement>; locked: boolean };
+type Props = { draft: ReturnType<typeof useDraft>; judgement: Judgement; locked: boolean };
 
 export function Workbench({ draft, judgement, locked }: Props) {
   const { team, edit } = draft;
@@ -53,13 +54,12 @@ export function Workbench({ draft, judgement, locked }: Props) {
     edit(edits.arrange);
     setFitKey(fitKey + 1);
   }
-  const onTop = (act: () => void) => () => document.querySelector('[role="dialog"], [role="menu"]') || act();
   useHotkeys([
-    ["mod+z", onTop(draft.undo)],
-    ["mod+shift+z", onTop(draft.redo)],
-    ["delete", onTop(remove)],
-    ["backspace", onTop(remove)],
-    ["escape", onTop(() => select(null))],
+    ["mod+z", unlessCovered(draft.undo)],
+    ["mod+shift+z", unlessCovered(draft.redo)],
+    ["delete", unlessCovered(remove)],
+    ["backspace", unlessCovered(remove)],
+    ["escape", unlessCovered(() => select(null))],
   ]);
 
   return (
@@ -88,7 +88,6 @@ export function Workbench({ draft, judgement, locked }: Props) {
           editing={locked ? undefined : editing}
           fitKey={fitKey}
         />
-        <Findings findings={judgement.findings} onSelect={select} />
       </section>
       <Panel
         team={team}
@@ -98,7 +97,7 @@ export function Workbench({ draft, judgement, locked }: Props) {
         onSelect={select}
         onConnect={editing.connect}
         onRemove={remove}
-        footer={<Fill fill={judgement.fill} />}
+        judgement={judgement}
       />
     </div>
   );

@@ -2,7 +2,7 @@
 import { around, freeSpot, GRID, type Point, sizeOf, snapped } from "../canvas/geometry";
 import { placeCards } from "../canvas/layout";
 import { type Kind, type Step, type Team, type Wire, wireKeys } from "../canvas/team";
-import { without } from "../parts/SchemaFields";
+import { without } from "../parts/values";
 
 /** Once a person arranges the canvas, no card may jump because the graph changed. */
 function pinned(team: Team): Team {

@@ -1,13 +1,12 @@
 import { useState } from "react";
 import type { Team } from "../canvas/team";
+import { same } from "../parts/values";
 
 /** Edits in a row under the same `gesture`, such as the letters of one field, are undone together. */
 export type Edit = (change: (team: Team) => Team, gesture?: string) => void;
 type History = { past: Team[]; team: Team; future: Team[]; gesture?: string };
 
 const UNDO_STEPS = 200;
-
-export const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 export function useDraft(first: Team) {
   const [history, setHistory] = useState<History>({ past: [], team: first, future: [] });

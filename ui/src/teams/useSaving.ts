@@ -4,7 +4,8 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { api, body, cache } from "../api/client";
 import { reread, type TeamDocument, useProject } from "../api/project";
 import type { Team } from "../canvas/team";
-import { type Edit, same } from "./useDraft";
+import { same } from "../parts/values";
+import type { Edit } from "./useDraft";
 
 export function useSaving(file: TeamDocument, team: Team, edit: Edit) {
   const project = useProject();
