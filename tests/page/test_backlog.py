@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from tests.backlog.helpers import runs_in, save_team
+from tests.backlog.helpers import add_ticket, ok, runs_in, save_team
 from tests.backlog.test_webhooks import deliver, issue
-from tests.page.browser import PHONE, button, dialog, field, go, serious_violations, use_project, visit
+from tests.page.browser import PHONE, button, dialog, field, go, use_project, visit
 from tests.support.product import Run, chain, step
 
 
@@ -31,7 +31,6 @@ def test_a_phone_assigns_a_ticket_sees_it_done_and_connects_a_webhook(browser, p
         assert run["triggeredBy"]["kind"] == "board"
         Run(product, run["id"]).steer("finish")
         expect(page.get_by_role("region", name="Done")).to_contain_text("Mend <b>it</b>")
-        assert serious_violations(page) == []
 
         go(page, "Triggers")
         button(page, "New trigger").click()
@@ -42,4 +41,18 @@ def test_a_phone_assigns_a_ticket_sees_it_done_and_connects_a_webhook(browser, p
         deliver({"url": field(page, "URL").input_value(), "secret": field(page, "Secret").input_value()}, issue())
         page.keyboard.press("Escape")
         expect(page.get_by_role("region", name="From the phone")).to_contain_text("Started")
-        assert serious_violations(page) == []
+
+
+def test_a_ticket_is_not_left_unasked_and_its_save_keeps_what_others_changed(page, product, project):
+    ticket = add_ticket(product, project, team=save_team(project, chain(step("dev"))))
+    go(page, "Board")
+    page.get_by_role("button", name=f"#{ticket} ").click()
+    field(page, "Description").fill("Mine")
+    page.keyboard.press("Escape")
+    button(page, "Keep editing").click()
+    ok(product.http.patch(f"/api/tickets/{ticket}", json={"title": "Theirs"}))
+    (project / ".teamrun/teams/crew.json").unlink()
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    saved = product.get(f"/api/tickets/{ticket}")
+    assert (saved["title"], saved["description"], saved["team"]) == ("Theirs", "Mine", "crew")

@@ -4,8 +4,8 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.backlog.helpers import save_team
 from tests.page.browser import button, card, dialog, field, go, tab
-from tests.page.tour import save_team
 from tests.support.product import chain, step
 
 MARKUP = "<img src=x onerror=alert(1)><b id=bold>bold</b>"
@@ -50,7 +50,7 @@ def test_markup_and_escapes_stay_text(page, product, project):
 
 def test_unsaved_edits_are_not_left_unasked_and_a_conflict_loses_neither_side(page, product, project):
     team = chain(step("dev", {"seconds": 2}), layout={"someone else's": [1, 2]})
-    file = save_team(project, "shared", team)
+    file = project / f".teamrun/teams/{save_team(project, team, 'shared')}.json"
     page.goto("/teams/project/shared")
     field(page, "Description").fill("Mine")
     go(page, "Runs")

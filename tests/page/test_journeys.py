@@ -5,13 +5,14 @@ import re
 from playwright.sync_api import expect
 from ruamel.yaml import YAML
 
+from tests.backlog.helpers import add_ticket, save_team
 from tests.page.browser import PHONE, button, card, dialog, drag, expect_status, field, go, menu, middle, tab, visit
-from tests.page.tour import save_team
 from tests.support.product import Run, chain, step, until
 from tests.surfaces.browsers import desktop
 from tests.surfaces.test_notifications import Receiver
 
 COMMENT = "# Reviewed on Fridays: keep this short.\n"
+SHIP = {"id": "ship", "kind": "wait", "question": "Ship it?"}
 
 
 def current_run(page, product):
@@ -80,6 +81,8 @@ def draw_a_team(page, project):
     faulty = page.locator('.wire[data-tone="bad"]')
     expect(page.get_by_role("list", name="Findings")).to_contain_text("has the same condition")
     expect(faulty).to_have_attribute("data-wire", "6")
+    drawn = canvas.bounding_box()
+    assert page.get_by_role("list", name="Findings").bounding_box()["x"] >= drawn["x"] + drawn["width"]
     expect(button(page, "Save")).to_be_disabled()
     field(page, "Value of flag 1").fill("false")
     expect(faulty).to_have_count(0)
@@ -96,6 +99,11 @@ def draw_a_team(page, project):
     save(page)
     assert file.read_text().startswith(COMMENT)
     assert "qa to dev" in YAML().load(file)["layout"]
+    button(page, "Auto layout").click()
+    save(page)
+    assert not YAML().load(file).get("layout")
+    expect(card(page, "step").get_by_role("img", name="Has a check")).to_be_visible()
+    expect(card(page, "qa").get_by_role("img", name="Read-only")).to_be_visible()
 
 
 def test_a_team_is_drawn_run_and_steered_to_its_end(page, product, project):
@@ -143,10 +151,8 @@ def test_a_team_is_drawn_run_and_steered_to_its_end(page, product, project):
 
 
 def test_a_phone_is_paired_steers_a_run_and_is_revoked(page, browser, product, project):
-    save_team(project, "ask", chain(step("dev"), {"id": "ship", "kind": "wait", "question": "Ship it?"}))
-    assert product.http.post(
-        "/api/tickets", params={"project": str(project)}, json={"title": "From the train"}
-    ).is_success
+    save_team(project, chain(step("dev"), SHIP))
+    add_ticket(product, project, "From the train")
     page.goto("/settings/devices")
     expect(button(page, "Pair a phone")).to_be_disabled()
     assert product.http.put("/api/remote", json={"listen": "127.0.0.1"}).is_success
@@ -194,9 +200,13 @@ def stock_the_library(page):
     go(page, "Library")
     make(page, "Skills", "skill", "tidy", **{"SKILL.md": "Leave no stray files."})
     button(page, "Save").click()
-    make(page, "Saved prompts", "prompt", "brevity", Text="Keep it brief.")
-    button(page, "Save").click()
-    make(page, "Saved agents", "agent", "smith", Role="Smith", Instructions="Forge it. ", Skills="tidy")
+    make(page, "Saved agents", "agent", "smith", Instructions="Keep it brief.")
+    menu(dialog(page), "Saved prompts", "Save this text")
+    field(dialog(page), "Name").fill("brevity")
+    button(dialog(page), "Save").click()
+    expect(page.get_by_role("dialog")).to_have_count(1)
+    for label, text in {"Role": "Smith", "Instructions": "Forge it. ", "Skills": "tidy"}.items():
+        field(page, label).fill(text)
     page.keyboard.press("Enter")
     page.get_by_role("combobox", name="Provider").select_option("scripted")
     button(page, "Add variable").click()
@@ -212,7 +222,7 @@ def stock_the_library(page):
 
 
 def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_once(page, product, project):
-    file = save_team(project, "ask", chain({"id": "dev"}, {"id": "ship", "kind": "wait", "question": "Ship it?"}))
+    save_team(project, chain({"id": "dev"}, SHIP))
     stock_the_library(page)
     go(page, "Teams")
     page.get_by_role("link", name="Test team").click()
@@ -220,7 +230,7 @@ def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_o
     menu(page, "Saved agents", "smith")
     menu(page, "Saved prompts", "brevity")
     save(page)
-    assert YAML().load(file)["nodes"][1]["env"] == {"HEAT": "high"}
+    assert YAML().load(project / ".teamrun/teams/crew.json")["nodes"][1]["env"] == {"HEAT": "high"}
 
     with Receiver() as pushes, Receiver() as hook:
         pushes.subscribe(desktop(product))  # Chromium itself can subscribe only through Google's push service

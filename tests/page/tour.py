@@ -1,6 +1,5 @@
 """A walk through every screen. `python -m tests.page.tour FOLDER` keeps a screenshot of each."""
 
-import json
 import shutil
 import sys
 import tempfile
@@ -9,11 +8,20 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from teamrun.cli.demo import SAMPLE
+from tests.backlog.helpers import add_ticket, add_trigger, ok, save_team, start_ticket
+from tests.backlog.test_webhooks import deliver, issue
 from tests.page.browser import PHONE, button, card, chromium, dialog, go, navigate, tab, use_project, visit
 from tests.support import repositories
 from tests.support.product import Product, chain, step, team
 
 TEMPLATES = ("build-then-verify", "spec-build-verify", "bug-hunt", "release-shield", "feature-squad")
+SECTIONS = {
+    "Board": "Its run left work unmerged",
+    "Triggers": "The trigger is paused",
+    "Library": "No saved agents yet",
+    "Settings": "Max agents",
+}
+SETTINGS = {"Agent CLIs": "Claude Code", "Devices": "This device", "Machines": "open run", "Upkeep": "the logs are in"}
 LOOKS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": PHONE}
 
 
@@ -36,18 +44,11 @@ def forty_steps():
     return team(nodes, [*edges, (last[0], "end", last[1])], name="Forty steps", mode="team")
 
 
-def save_team(project, name, definition):
-    path = project / ".teamrun/teams" / f"{name}.json"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(definition))
-    return path
-
-
 def furnish(product, folder):
-    """A project with teams and a library, and a run in each state. Returns the one that asks a question."""
+    """A project with teams, a library, tickets and triggers. Returns a run that asks a question, and a finished one."""
     project = repositories.initialize(folder / "greet")
     repositories.commit(project, {file.name: file.read_text() for file in SAMPLE.iterdir()}, "Greet")
-    save_team(project, "forty", forty_steps())
+    save_team(project, forty_steps(), "forty")
     shutil.copy(SAMPLE / "team.yaml", project / ".teamrun/teams/demo.yaml")
     skill = {"name": "house-style", "scope": "project", "text": "---\ndescription: How we name things\n---\nPlainly."}
     assert product.http.put("/api/library/skills", params={"project": str(project)}, json=skill).is_success
@@ -55,12 +56,21 @@ def furnish(product, folder):
         {"tool": "team_post_note", "arguments": {"text": "The plan:\n\n- parse `--quiet`\n- test it"}},
         {"tool": "team_send", "arguments": {"to": ["qa"], "text": "Look at the empty name first."}},
     ]
-    talk = chain(step("dev", {"calls": calls}, role="Developer"), step("qa", role="QA"), mode="team", name="Pair")
-    done = product.start(talk, project, "Add a --quiet flag")
+    dev = step("dev", {"calls": calls}, role="Developer", worktree="auto")
+    talk = chain(dev, step("qa", role="QA"), mode="team", name="Pair")
+    pair = save_team(project, talk, "pair")
+    done = start_ticket(product, add_ticket(product, project, "Add a --quiet flag", team=pair))
     done.wait()
     done.steer("finish")
     asking = product.start("demo", project, "Add a --verbose flag")
-    held = product.start(talk, project, "Greet in French", handoff="manual")
+    held = start_ticket(product, add_ticket(product, project, "Greet in French", team=pair), handoff="manual")
+    add_ticket(product, project, "Read the name from a file", worktree=True)
+    for trigger in product.get("/api/triggers"):  # the screen shows those of every project
+        ok(product.http.delete(f"/api/triggers/{trigger['id']}"))
+    add_trigger(product, project, cron="0 3 29 2 *", timezone="America/Argentina/Buenos_Aires", team=pair)
+    hook = add_trigger(product, project, webhook="github", events=["issues.opened"], team=pair)
+    ok(product.http.post(f"/api/triggers/{hook['id']}/pause"))
+    deliver(hook, issue())
     asking.wait()
     held.wait()
     use_project(product, project)
@@ -117,13 +127,11 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     shows("1 error")
     yield "wire"
     button(page, "Undo").click()
-    go(page, "Library")
-    shows("No saved agents yet")
-    yield "library"
-    go(page, "Settings")
-    shows("Max agents")
-    yield "settings"
-    for name, text in (("Agent CLIs", "Claude Code"), ("Devices", "This device")):
+    for name, text in SECTIONS.items():
+        go(page, name)
+        shows(text)
+        yield name.lower()
+    for name, text in SETTINGS.items():
         tab(page, name)
         shows(text)
         yield name.lower().replace(" ", "-")
