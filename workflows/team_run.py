@@ -21,8 +21,8 @@ from teamrun.store.history.runs import Record
 from teamrun.workflows import visibility
 from teamrun.workflows.carrying import RETRY, carry_out, is_superseded, may_go_ahead
 
-MAX_HISTORY_EVENTS = 1000
-"""Far below Temporal's limit, because a restarted worker replays all of them before the next hand-off."""
+MAX_HISTORY_EVENTS = 250
+"""Far below Temporal's limit, because a worker that has lost the run replays all of them before the next hand-off."""
 RECORD_TIMEOUT = timedelta(minutes=1)
 COMMIT_TIMEOUT = timedelta(seconds=3)
 SHORTEST_TIMER = timedelta(milliseconds=10)
@@ -33,9 +33,10 @@ _METERED: TypeAdapter[events.Metered] = TypeAdapter(events.Metered)
 
 
 class Carried(State):
-    """What one execution hands the next after a reset: the true state, and the host's events since."""
+    """What one execution hands the next: the state, and the host's events that it has not taken."""
 
-    missed: list[events.FromHost] | None = None
+    untaken: list[events.FromHost] = []
+    after_reset: bool = False
 
 
 def _asked(now: RunView) -> list[str]:
@@ -55,6 +56,7 @@ class TeamRun:
         self._dirty = self._recording = self._superseded = self._cancelled = False
         self._running: dict[str, asyncio.Task[None]] = {}
         self._hand_offs: set[str] = set()
+        self._length_at_hand_off = 0
         self._search_values: dict[str, str] = {}
         self._committed: list[str] = []
 
@@ -62,8 +64,8 @@ class TeamRun:
     async def run(self, start: Carried | None = None) -> RunView | None:
         if start is None:
             return None
-        self._state = state = State(**{name: value for name, value in start if name != "missed"})
-        self._inbox.extendleft(reversed([events.Began(after_reset=start.missed is not None), *(start.missed or [])]))
+        self._state = state = State(**{name: value for name, value in start if name in State.model_fields})
+        self._inbox.extendleft(reversed([events.Began(after_reset=start.after_reset), *start.untaken]))
         loops = [
             asyncio.create_task(loop(state)) for loop in (self._take_events, self._keep_recording, self._keep_time)
         ]
@@ -81,7 +83,7 @@ class TeamRun:
             await self._start_over(state)
             return None
         if not self._closed(state):
-            workflow.continue_as_new(Carried(**dict(state) | {"epoch": state.epoch + 1}))
+            workflow.continue_as_new(Carried(**dict(state) | {"epoch": state.epoch + 1}, untaken=self._journalled))
         if self._cancelled:
             raise asyncio.CancelledError
         return self.state()
@@ -139,24 +141,35 @@ class TeamRun:
             self._inbox += _FROM_HOST.validate_python(payloads[0] if payloads else [])
 
     @property
-    def _at_rest(self) -> bool:
-        return not (self._inbox or self._running or self._dirty or self._recording)
+    def _journalled(self) -> list[events.FromHost]:
+        return [event for event in self._inbox if isinstance(event, events.Journalled) and event.seq]
+
+    @property
+    def _busy(self) -> bool:
+        return bool(self._running or self._dirty or self._recording)
 
     @staticmethod
     def _closed(state: State) -> bool:
         return bool(state.closing and state.closing.done)
 
-    @staticmethod
-    def _history_is_long() -> bool:
+    def _continues_as_new(self, state: State) -> bool:
+        """A signal that arrives during the last task costs a replay of the whole history, so that task is kept short.
+
+        It is never a hand-off's, and it leaves the host's events to the next execution.
+        """
         info = workflow.info()
-        return info.get_current_history_length() > MAX_HISTORY_EVENTS or info.is_continue_as_new_suggested()
+        length = info.get_current_history_length()
+        due = length > MAX_HISTORY_EVENTS or info.is_continue_as_new_suggested()
+        free = not (self._busy or self._closed(state) or length == self._length_at_hand_off)
+        return due and free and len(self._journalled) == len(self._inbox)
 
     def _is_over(self, state: State) -> bool:
-        return self._superseded or (self._at_rest and (self._closed(state) or self._history_is_long()))
+        ended = self._closed(state) and not (self._inbox or self._busy)
+        return self._superseded or ended or self._continues_as_new(state)
 
     async def _take_events(self, state: State) -> None:
         while True:
-            await workflow.wait_condition(lambda: bool(self._inbox))
+            await workflow.wait_condition(lambda: bool(self._inbox) and not self._continues_as_new(state))
             event = self._inbox[0]  # it stays there meanwhile, so that nothing overtakes it
             if isinstance(event, events.Completion) and event.seq > state.seen and not event.snapshot:
                 with suppress(ActivityError):  # the machine then asks for a snapshot itself
@@ -190,7 +203,8 @@ class TeamRun:
         for command in effects.commands:
             if isinstance(command, Deliver) and command.agent != caller:  # whose turn must end first
                 self._hand_offs.add(command.key)
-            ahead = may_go_ahead(state, event, command)
+            if ahead := may_go_ahead(state, event, command):
+                self._length_at_hand_off = workflow.info().get_current_history_length()
             self._running[command.key] = asyncio.create_task(self._carry_out(state, command, ahead=ahead))
 
     async def _carry_out(self, state: State, command: Command, *, ahead: bool) -> None:
@@ -266,6 +280,5 @@ class TeamRun:
         """A superseded execution is behind the run. Go on from the run's record, stalled until a person has looked."""
         stored = await workflow.execute_local_activity(recover, state.run, start_to_close_timeout=RECORD_TIMEOUT)
         if stored:
-            waiting = [event for event in self._inbox if isinstance(event, events.Journalled) and event.seq]
-            missed = [event for event in (*self._unrecorded, *waiting) if event.seq > stored.seen]
-            workflow.continue_as_new(Carried(**dict(stored), missed=missed))
+            missed = [event for event in (*self._unrecorded, *self._journalled) if event.seq > stored.seen]
+            workflow.continue_as_new(Carried(**dict(stored), untaken=missed, after_reset=True))

@@ -4,6 +4,7 @@ from bench.long_run import executions
 from tests.support.product import chain, step
 
 SENDERS = 3
+RESTLESS_STEPS = 35
 
 
 def test_no_signal_is_lost_or_taken_twice_as_the_workflow_continues_as_new(product, project):
@@ -24,3 +25,10 @@ def test_no_signal_is_lost_or_taken_twice_as_the_workflow_continues_as_new(produ
     view = run.wait()
     assert (view["maxCycles"], view["path"]) == (1 + sent, ["ask", "dev"])
     assert len(run.timeline("control")) == sent
+
+
+def test_a_run_that_never_rests_continues_as_new_and_takes_each_step_once(product, project):
+    names = [f"step{number}" for number in range(RESTLESS_STEPS)]
+    run = product.start(chain(*map(step, names)), project)
+    assert run.wait()["path"] == [act["step"] for act in run.acts("hear")] == names
+    assert executions(run) > 0
