@@ -12,6 +12,7 @@ from typing import TypeVar
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Result
+from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.waits import Limit
 from teamrun.domain.settings import Settings
@@ -125,6 +126,11 @@ class Resources:
         self.jobs: dict[tuple[str, int, str], asyncio.Task[Result]] = {}
         self.plan: Callable[[str, int], Plan] = lru_cache(RUNS_CACHED)(lambda run, n: self.documents.get(run, Plan, n))
         self.inputs = lru_cache(RUNS_CACHED)(lambda run: self.documents.get(run, Inputs))
+
+    def state(self, run: str) -> State:
+        """As last recorded, even if the database refused that."""
+        latest = self.latest.get(run)
+        return latest.state if latest else self.runs.state(run)
 
     def project(self, run: str) -> Path:
         return Path(self.inputs(run).folder)

@@ -31,8 +31,7 @@ def environment(resources: Resources, run: str, step: Node | None, workspace: Pa
 def secrets(resources: Resources, run: str, revision: int | None = None) -> list[str]:
     """Those of every step, since all of a run's processes inherit the one shell's variables."""
     if revision is None:
-        latest = resources.latest.get(run)
-        revision = (latest.state if latest else resources.runs.state(run)).revision
+        revision = resources.state(run).revision
     steps = resources.plan(run, revision).team.players()
     try:
         settings = resources.settings(run)

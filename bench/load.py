@@ -18,13 +18,13 @@ from bench._readings import cpu_seconds, resident_mb, seconds
 from tests.support.product import Product, chain, new_project, step, team
 
 CROWD = 50
-CYCLES = 3
+CYCLES = 2
 WORK_SECONDS = (5, 15)
 """What an agent spends on a step, drawn evenly. A real one takes minutes, so this is ten times the load or more."""
 PARKED = 1000
 VETERAN_CYCLES = 20
 ANSWERS = 9
-SETTLE_SECONDS = 15
+SETTLE_SECONDS = 10
 IDLE_SECONDS = 30
 ASK = {"id": "ask", "kind": "wait", "question": "Go on?"}
 

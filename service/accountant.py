@@ -118,17 +118,13 @@ class Accountant:
                 self._woken.clear()
 
     async def catch_up(self, run: str) -> None:
-        await self._add_up(run, self._open(run), self._state(run))
-
-    def _state(self, run: str) -> State:
-        latest = self._resources.latest.get(run)
-        return latest.state if latest else self._resources.runs.state(run)
+        await self._add_up(run, self._open(run), self._resources.state(run))
 
     async def _look(self, run: str, books: _Books) -> None:
         if not self._resources.runs.exists(run):
             del self._books[run]
             return
-        state = self._state(run)
+        state = self._resources.state(run)
         await self._add_up(run, books, state)
         spent = self._resources.spending(run).total
         if overspent(state.budget, spent) and spent != state.spent:

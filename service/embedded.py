@@ -49,7 +49,7 @@ _DYNAMIC_CONFIG = {
     "worker.taskQueueScannerEnabled": False,
 }
 ENVIRONMENT = {"GOGC": "50", "GODEBUG": "memprofilerate=0,disablethp=1"}
-"""Go lets its heap grow by half between collections, not double."""
+"""Go then lets its heap grow by half between collections, not double, and keeps no profile and no huge pages."""
 
 
 @dataclass(frozen=True)

@@ -104,8 +104,7 @@ class Lookout:
                 return changes
 
     def recorded_state(self, run: str) -> State:
-        latest = self._resources.latest.get(run)
-        return latest.state if latest else self._resources.runs.state(run)
+        return self._resources.state(run)
 
     def results(self, run: str) -> Results:
         state = self.recorded_state(run)
