@@ -14,12 +14,11 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.service.backlog.batches import BatchView
-from teamrun.service.backlog.board import Added, Deleted, TicketStart, TicketView
+from teamrun.service.backlog.board import TICKETS_PER_PAGE, Added, Deleted, TicketStart, TicketView
 from teamrun.service.starting import Caller
 from teamrun.store.history.runs import RunDetail
 
 router = APIRouter(prefix="/api/tickets", tags=["tickets"])
-TICKETS_PER_PAGE = 100
 _ANY_FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}}
 
 
@@ -53,10 +52,8 @@ class StartBatch(BatchOrder, Caller):
 @router.get("", response_model=list[TicketView])
 async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> Response:
     """Oldest first."""
-    tickets = await service.backlog.board.listing(project, column)
-    # One by one and in a thread, since writing thousands in one call would hold the event loop.
-    content = await asyncio.to_thread(lambda: ",".join(ticket.model_dump_json() for ticket in tickets))
-    return Response(f"[{content}]", media_type="application/json")
+    tickets = [each.model_dump_json() async for page in service.backlog.board.pages(project, column) for each in page]
+    return Response(f"[{','.join(tickets)}]", media_type="application/json")
 
 
 @router.get("/page")
@@ -65,7 +62,7 @@ async def page_of_tickets(
 ) -> TicketPage:
     """The same, 100 at a time."""
     board = service.backlog.board
-    tickets = await board.listing(project, column, offset, TICKETS_PER_PAGE)
+    tickets = [each async for page in board.pages(project, column, offset, TICKETS_PER_PAGE) for each in page]
     return TicketPage(total=board.tickets.count(str(project), column), tickets=tickets)
 
 

@@ -1,7 +1,7 @@
 """What every surface does with tickets."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from teamrun.service.starting import Caller, Starter, TicketTakenError, run_id
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.history.tickets import Tickets
 from teamrun.store.project import find_project
+
+TICKETS_PER_PAGE = 100
 
 
 class TicketView(Ticket):
@@ -72,11 +74,14 @@ class Board:
         last = self._resources.runs.last_of_ticket(found.id)
         return _view(found, self._lookout.detail(last.id) if last else None)
 
-    async def listing(
+    async def pages(
         self, project: Path, column: Column | None = None, offset: int = 0, limit: int | None = None
-    ) -> list[TicketView]:
+    ) -> AsyncIterator[list[TicketView]]:
+        """Page by page: thousands of views at once would hold the event loop, to be written and to be collected."""
         await follow_move(self._resources, project)
-        return await asyncio.to_thread(lambda: self._views(self.tickets.listing(str(project), column, offset, limit)))
+        tickets = await asyncio.to_thread(self.tickets.listing, str(project), column, offset, limit)
+        for first in range(0, len(tickets), TICKETS_PER_PAGE):
+            yield await asyncio.to_thread(self._views, tickets[first : first + TICKETS_PER_PAGE])
 
     async def add(self, folder: Path, drafts: Sequence[tuple[str, TicketDraft]]) -> Added:
         """Each draft comes with a key, under which it is added once."""
