@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Query
 from fastapi import Path as InPath
@@ -17,6 +17,8 @@ from teamrun.service.service import Service
 from teamrun.store.project import find_project
 
 FOLDER = r"^(/|~/|~$)[^\x00]*$"
+PLAIN_TEXT: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}
+"""A route's `responses`. A response class would put its refusals down as plain text too."""
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
 SOCKET_CLOSED = (WebSocketDisconnect, WebSocketDisconnected)
 """The first task to find a WebSocket closed gets the one, and any other task on it the other."""

@@ -4,9 +4,8 @@ import asyncio
 from http import HTTPStatus
 
 from fastapi import APIRouter, Response
-from fastapi.responses import PlainTextResponse
 
-from teamrun.api.dependencies import TheService
+from teamrun.api.dependencies import PLAIN_TEXT, TheService
 from teamrun.service.health import Health, health, metrics
 from teamrun.service.pruning import Pruned, Pruning, prune
 from teamrun.store import backups
@@ -21,7 +20,7 @@ async def show_health(service: TheService, response: Response) -> Health:
     return found
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", response_class=Response, responses=PLAIN_TEXT)
 async def show_metrics(service: TheService) -> Response:
     """In Prometheus's text format."""
     return Response(await metrics(service), media_type="text/plain; version=0.0.4")

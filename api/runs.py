@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.responses import FileResponse
 from pydantic import Field
 
 from teamrun.activities.publishing import visits_with_reports
-from teamrun.api.dependencies import Count, Here, RunId, TheService
+from teamrun.api.dependencies import PLAIN_TEXT, Count, Here, RunId, TheService
 from teamrun.api.guard import visitor_of
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Launch, TriggeredBy
@@ -146,7 +146,7 @@ def messages(service: TheService, run: RunId) -> list[Letter]:
     return service.resources.documents.letters(run)
 
 
-@router.get("/runs/{run}/checks/{name}", response_class=PlainTextResponse)
+@router.get("/runs/{run}/checks/{name}", response_class=FileResponse, responses=PLAIN_TEXT)
 async def check_log(service: TheService, run: RunId, name: str) -> FileResponse:
     """`name` is the last part of a check's `log`."""
     logs = {log.name: log for log in (service.resources.home.run_folder(run) / "checks").glob("*.log")}

@@ -9,7 +9,7 @@ from pydantic import Field
 from teamrun.api.dependencies import Count, InFolder, OfProject, TheService
 from teamrun.api.guard import visitor_of
 from teamrun.domain.backlog.importing import read_tickets
-from teamrun.domain.backlog.tickets import BatchOrder, Column, TicketChange, TicketDraft
+from teamrun.domain.backlog.tickets import BatchOrder, Column, Reference, TicketChange, TicketDraft
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
@@ -30,8 +30,8 @@ class NewTicket(TicketDraft):
 class ImportOptions(Model):
     """For the tickets that do not say."""
 
-    team: str | None = Field(default=None, max_length=4096)
-    agent: str | None = Field(default=None, max_length=4096)
+    team: Reference | None = None
+    agent: Reference | None = None
     column: Column | None = None
     worktree: bool = False
 

@@ -34,11 +34,14 @@ def test_generated_requests_are_answered_as_the_schema_says(stage):
     assert served
 
 
-def test_half_a_character_and_a_name_that_is_too_long_are_bad_input(stage):
+def test_half_a_character_and_names_that_are_empty_or_too_long_are_bad_input(stage):
     http = stage.product.http
     draft = json.dumps({"team": ASKING | {"a\ud800": 1}})
     assert http.post("/api/teams/check", content=draft, headers={"content-type": "application/json"}).status_code == 422
     assert http.get("/api/tickets", params={"project": str(stage.project / ("x" * 300))}).status_code == 422
+    for name in ("", "x" * 5000):
+        query = {"project": str(stage.project), "agent": name}
+        assert http.post("/api/tickets/import", params=query, json=["A ticket"]).status_code == 422
 
 
 AWKWARD = [

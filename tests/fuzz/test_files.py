@@ -161,7 +161,7 @@ def test_a_daily_cron_line_is_due_once_on_each_day(minute, hour, zone, ahead):
 def test_any_json_gives_tickets_or_is_refused(value):
     for whole in (value, {"title": "a", "body": value}, {"cards": value, "lists": [value]}):
         with suppress(BadInputError):
-            assert all(json.dumps(name).encode() and each.model_dump_json() for name, each in tickets_in(whole))
+            assert all(each.model_dump_json() for _, each in tickets_in(whole))
 
 
 def tickets_in(value):
