@@ -60,7 +60,8 @@ def on_completion(run: Run, event: Completion) -> str:
         refuse_unnamed(run, visit, event.flags)
     if dead_end:
         _take_back(run, visit, dead_end)
-    visit.accounted_for |= bool(again)
+    visit.completed_again = bool(again)
+    visit.accounted_for |= visit.completed_again
     message = _accept(run, visit, event)
     if agent:
         agent.overrun = False  # the time that it has to end its turn counts from this call

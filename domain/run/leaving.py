@@ -34,6 +34,8 @@ def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
         if handoff.flags.pop(NEEDS_INPUT, None) is True:
             handoff.asked_by = visit.id
         handoff.joins = sorted({*handoff.joins, visit.step.id}) if visit.step.kind is NodeKind.JOIN else []
+        if visit.completed_again:  # the next step then looks at the workspace, and at who else works there
+            handoff.snapshot = None
         if visit.step.kind is NodeKind.AGENT:
             gathering.gather(run, visit, handoff.sources[0])
         movement.leave(run, visit)

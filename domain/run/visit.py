@@ -137,6 +137,8 @@ class Visit(Model):
     nudges: int = 0
     accounted_for: bool = False
     """Someone else may have changed the tree while it ran."""
+    completed_again: bool = False
+    """The run was at rest before its last completion, and another run may have taken the tree."""
     inspected: bool = False
     checked: bool = False
     released: bool = False

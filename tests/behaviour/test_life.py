@@ -84,6 +84,20 @@ def test_a_run_that_is_sent_back_into_a_taken_tree_says_so(product, project):
     assert f"Run {second.id} is at work in this same working tree" in briefed(first, "dev", 2)
 
 
+def test_a_last_step_that_sends_the_run_back_into_a_taken_tree_says_so(product, project):
+    edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"ok": False}), ("qa", "end", {"ok": True})]
+    first = product.start(team([step("dev"), step("qa")], edges, mode="team"), project)
+    ended(first)
+    second = product.start(chain(step("dev", BUSY)), project)
+    second.until(lambda found: found["agents"])
+    complete(first, "qa", flags={"ok": False})
+
+    warning = f"Run {second.id} is at work in this same working tree"
+    assert warning in briefed(first, "dev", 2)
+    ended(first)
+    assert [warning in entry["text"] for entry in first.timeline("workspace")] == [True]
+
+
 def test_an_edit_counts_only_once_it_is_applied(product, project):
     def save(words, *more):
         save_team(project, chain(step("dev"), ANSWER, step("qa", instructions=words), *more))
