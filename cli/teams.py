@@ -1,4 +1,4 @@
-"""`teamrun teams`: team files. Only cancelling a deleted team's runs needs the service."""
+"""`teamrun teams`: team files. Only what concerns their runs needs the service."""
 
 import json
 import os
@@ -7,45 +7,47 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from teamrun.cli import team_rendering
 from teamrun.cli.client import Client, run_path
-from teamrun.cli.output import emit, json_option, say, table
+from teamrun.cli.output import emit, json_option, say
 from teamrun.domain.errors import BadInputError, TeamrunError
 
 if TYPE_CHECKING:
-    from teamrun.domain.team import Node
     from teamrun.service.agent_edits import AgentEdits
-    from teamrun.service.team_views import Fill
     from teamrun.store.teams import Scope, TeamFile, TeamLibrary
 
 _global_option = click.option("--global", "is_global", is_flag=True, help="For all your projects, not only this one.")
 
+_recent_option = click.option("--recent", is_flag=True, help="Last used first, with when each last ran here.")
+
 
 @click.group(invoke_without_command=True)
+@_recent_option
 @json_option
 @click.pass_context
-def teams(context: click.Context, *, as_json: bool) -> None:
+def teams(context: click.Context, *, recent: bool, as_json: bool) -> None:
     """List, check, create and delete teams.
 
     TEAM is a team's id (the name of its file), its name, or a path.
     """
     if not context.invoked_subcommand:
-        context.invoke(list_teams, as_json=as_json)
+        context.invoke(list_teams, recent=recent, as_json=as_json)
 
 
 @teams.command("list")
+@_recent_option
 @json_option
-def list_teams(*, as_json: bool) -> None:
+def list_teams(*, recent: bool, as_json: bool) -> None:
     """List the project's teams, your global ones and the templates."""
-    from teamrun.service.team_views import listing
+    from teamrun.service.team_views import TeamListing, listing
+    from teamrun.store.project import find_project_if_any
 
-    found = listing(open_library(), {})
-    rows = [team.model_dump(mode="json", exclude={"last_used"}) for team in found.teams]
-
-    def render() -> None:
-        table(["ID", "SCOPE", "NAME", "ABOUT"], [[t["id"], t["scope"], t["name"], _about(t)] for t in rows])
-        _say_near_limits(found.fill)
-
-    emit(rows, as_json, render)
+    if recent:
+        found = TeamListing.model_validate(Client().get("/api/teams", project=find_project_if_any(Path.cwd())))
+    else:
+        found = listing(open_library(), {})
+    rows = [team.model_dump(mode="json", exclude=None if recent else {"last_used"}) for team in found.teams]
+    emit(rows, as_json, lambda: team_rendering.show_listing(found, recent=recent))
 
 
 @teams.command()
@@ -55,20 +57,8 @@ def show(team: str, *, as_json: bool) -> None:
     """Show a team's steps and connections."""
     file = open_library().find(team, Path.cwd())
     shown = file.team or file.require()
-
-    def render() -> None:
-        say(f"{shown.name} ({file.scope}, {shown.mode} mode, at most {shown.max_cycles} cycles per step)", "bold")
-        say("\n".join(filter(None, [shown.description, str(file.path)])) + "\n")
-        table(["STEP", "KIND", "ROLE", "WITH"], [[n.id, n.kind, n.role or "", _traits(n)] for n in shown.nodes])
-        say("")
-        table(["FROM", "TO", "WHEN"], [[edge.source, edge.target, edge.condition] for edge in shown.edges])
-        for node in shown.nodes:
-            if text := node.instructions or node.question:
-                say(f"\n{node.title}", "bold")
-                say(text.rstrip())
-        _say_findings(file)
-
-    emit(_summary(file) | shown.model_dump(mode="json") | {"findings": _findings(file)}, as_json, render)
+    whole = _summary(file) | shown.model_dump(mode="json") | {"findings": _findings(file)}
+    emit(whole, as_json, lambda: team_rendering.show_team(file, shown))
 
 
 @teams.command()
@@ -91,14 +81,11 @@ def check(team: str, *, run_checks: bool, as_json: bool) -> None:
     failed = any(trial["outcome"] != "passed" for trial in trials or [])
 
     def render() -> None:
-        _say_findings(file)
-        counts = f"{_count(len(file.errors), 'error')}, {_count(len(file.warnings), 'warning')}"
-        say(f"{file.slug}: {counts}.", "red" if file.errors else "green")
+        team_rendering.show_verdict(file)
         if most is not None:
-            _say_near_limits(judgement(file.team, file.findings).fill)
-            say(f"A run takes at most {_count(most, 'agent step')} unless you add cycles.")
+            team_rendering.show_size(judgement(file.team, file.findings).fill, most)
         if trials is not None:
-            _say_trials(trials)
+            team_rendering.show_trials(trials)
 
     result = {"ok": not (file.errors or failed), "findings": _findings(file), "checks": trials, "worstCaseSteps": most}
     emit(_summary(file) | result, as_json, render)
@@ -248,66 +235,8 @@ def _summary(file: "TeamFile") -> dict[str, Any]:
     return summary(file).model_dump(mode="json")
 
 
-def _about(summary: dict[str, Any]) -> str:
-    if summary["hidden"]:
-        return "(hidden by the team of the same id above)"
-    if summary["errors"]:
-        return f"({_count(summary['errors'], 'error')}: see `teamrun teams check {summary['id']}`)"
-    return str(summary["description"])[:120]
-
-
-def _traits(node: "Node") -> str:
-    traits = [
-        node.provider,
-        node.model,
-        node.effort and f"{node.effort} effort",
-        node.account and f"account {node.account}",
-        node.fallback and f"fallback {node.fallback.provider}",
-        node.read_only and "read-only",
-        node.phase and f"phase {node.phase}",
-        node.own_worktree and "own checkout",
-        node.worktree and f"worktree {node.worktree}",
-        node.approval and "yes or no",
-        node.verify_in_browser and "browser",
-        node.handoff == "manual" and "manual hand-off",
-        *(f"skill {skill}" for skill in node.skills),
-        node.check and f"check `{node.check.command}`",
-    ]
-    return ", ".join(str(trait) for trait in traits if trait)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
-
-
 def _findings(file: "TeamFile") -> list[dict[str, Any]]:
     return [finding.model_dump(mode="json") for finding in file.findings]
-
-
-def _say_findings(file: "TeamFile") -> None:
-    for finding in file.findings:
-        say(finding.describe(file.path), "red" if finding.severity == "error" else "yellow")
-
-
-def _say_near_limits(fills: list["Fill"]) -> None:
-    for fill in fills:
-        if fill.near:
-            say(f"There are {fill.count} {fill.what}; the limit is {fill.limit}.", "yellow")
-
-
-def _say_trials(trials: list[dict[str, Any]]) -> None:
-    if not trials:
-        say("There is no set-up or check command to try.")
-        return
-    rows = [
-        [t["step"], t["outcome"], f"{t['seconds']:.1f} s", f"{t['longestSilenceSeconds']:.1f} s", t["command"]]
-        for t in trials
-    ]
-    table(["STEP", "OUTCOME", "TOOK", "LONGEST SILENCE", "COMMAND"], rows)
-    for trial in trials:
-        if trial["outcome"] != "passed" and trial["tail"]:
-            say(f"\nLast output of {trial['step']}:", "bold")
-            say(trial["tail"].rstrip())
 
 
 def _say_created(file: "TeamFile", *, as_json: bool) -> None:

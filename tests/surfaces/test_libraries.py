@@ -83,6 +83,11 @@ def test_teams_are_listed_by_last_use_and_a_one_off_is_in_no_list(product, proje
     assert "Once" not in [team["name"] for team in listing["teams"]]
     assert listing["fill"][0] == {"what": "project teams", "count": 2, "limit": 500, "near": False}
 
+    assert product.json("teams", "list", "--recent", cwd=project) == listing["teams"]
+    heading, used, unused, *_ = product.cli("teams", "--recent", cwd=project).stdout.splitlines()
+    assert "LAST USED" in heading
+    assert (used.split()[0], "never" in used, "never" in unused) == ("b", False, True)
+
 
 def test_the_page_hears_of_a_file_written_by_hand(product, project):
     url = product.http.base_url.copy_with(scheme="ws", path="/api/files", params={"project": str(project)})
