@@ -19,7 +19,7 @@ SCRIPT_FILE = "script.json"
 """In the agent's scratch folder: the outcomes of each step, by step id."""
 
 
-def _way_out(graph: Graph, step: Node) -> Flags:
+def way_out(graph: Graph, step: Node) -> Flags:
     """The flags of the shortest way to an end, up to the next agent."""
     ends = [end.id for end in graph.of_kind(NodeKind.END)]
 
@@ -42,7 +42,7 @@ def script(team: Team) -> dict[str, list[dict[str, Any]]]:
     graph = Graph(team)
     return {
         step.id: [
-            outcome.model_dump() | ({"flags": _way_out(graph, step)} if outcome.flags is None else {})
+            outcome.model_dump() | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
             for outcome in step.script or [Outcome()]
         ]
         for step in graph.of_kind(NodeKind.AGENT)

@@ -5,14 +5,17 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from itertools import chain
 from pathlib import Path
 
+from teamrun.agents.scripted import way_out
 from teamrun.cli.client import Client, Json, run_path, shell_environment
 from teamrun.cli.following import Follower
 from teamrun.cli.output import say
 from teamrun.cli.scratch_repository import commit_as_new_repository
-from teamrun.domain.errors import BadInputError
+from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.flags import Flags, spell
+from teamrun.domain.graph import Graph
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.team import Check, Node, NodeKind, OnEnd, Outcome, Team
 from teamrun.store.project import PROJECT_FOLDER
@@ -67,15 +70,29 @@ def _copy(project: Path | None, team: Team, copy: Path) -> None:
     commit_as_new_repository(copy, "Rehearse")
 
 
+def _answers(team: Team, given: Given) -> Given:
+    """A wait step with no outcome takes the shortest way to an end, but overrules no flag that an outcome sets."""
+    graph = Graph(team)
+    scripted = [outcome.flags or {} for node in team.nodes for outcome in node.script]
+    decided = {name for flags in chain(scripted, *given.values()) for name in flags}
+    return {
+        step.id: [{name: value for name, value in way_out(graph, step).items() if name not in decided}]
+        for step in graph.of_kind(NodeKind.WAIT)
+    } | given
+
+
 def _answer_all(client: Client, follower: Follower, given: Given) -> None:
     for _ in range(MAX_QUESTIONS):
         if not (question := follower.follow()["question"]):
             return
         answers = given.get(question["step"]) or [{}]
         flags = answers[min(follower.run["path"].count(question["step"]), len(answers)) - 1]
-        if question["choices"] and not flags and not question["returnable"]:
+        answer = {"question": question["id"], "text": "yes", "flags": flags}
+        try:
+            client.post(run_path(follower.run["id"], "answer"), answer)
+        except TeamrunError as refusal:
+            say(str(refusal), "yellow", err=True)
             return
-        client.post(run_path(follower.run["id"], "answer"), {"question": question["id"], "text": "yes", "flags": flags})
 
 
 def rehearse(team: Team, project: Path | None, given: Given, *, run_checks: bool, as_json: bool) -> Json:
@@ -99,7 +116,7 @@ def rehearse(team: Team, project: Path | None, given: Given, *, run_checks: bool
         more = {"handoff": "auto", "env": shell_environment(), "triggeredBy": {"kind": "command-line"}}
         follower = Follower(client, client.post("/api/runs", launch | more), as_json=as_json, asks=False)
         try:
-            _answer_all(client, follower, given)
+            _answer_all(client, follower, _answers(team, given))
         finally:
             client.post(run_path(follower.run["id"], "dismiss"))
             client.send("POST", "/api/projects/forget", {"path": str(copy)})

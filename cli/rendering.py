@@ -105,9 +105,10 @@ def show_run(run: Json) -> None:
         else "",
         "Draft PR": run["pullRequest"] and run["pullRequest"]["url"],
     }
+    width = max(map(len, facts)) + 1
     for name, value in facts.items():
         if value:
-            say(f"  {name:<10} {value}")
+            say(f"  {name:<{width}} {value}")
     for need in (*loose_ends(run), *needs(run)):
         say(need, "yellow")
 

@@ -95,8 +95,8 @@ def _temporal(home: Home, env: Mapping[str, str]) -> str:
     program = embedded.binary(home, env, fetch=False)
     if not program.exists():
         return f"embedded; {embedded.VERSION} is fetched from conda-forge at the first start"
-    if version := _version(program.absolute(), env):
-        return f"embedded, {version}"
+    if _version(program.absolute(), env):  # not shown: conda-forge's build calls itself 0.0.0-DEV
+        return f"embedded, {program}"
     raise TeamrunError(f"{program} does not run. Remove it, or name another in TEAMRUN_TEMPORAL_BINARY.")
 
 

@@ -163,3 +163,19 @@ def test_a_rehearsal_follows_the_given_outcomes_and_touches_nothing(product, pro
     assert product.get("/api/runs") == []
     assert "tests oops" in product.cli("teams", "rehearse", file, "--outcome", "qa:oops=1", cwd=project, code=2).stderr
     assert product.json("teams", "check", file, cwd=project)["worstCaseSteps"] == 6
+
+
+@pytest.mark.parametrize(
+    ("ways", "outcomes", "code"),
+    [
+        ([("ask", "dev", {"again": True}), ("ask", "end")], [], 0),
+        ([("ask", "dev"), ("ask", "end", {"again": False})], [], 0),
+        ([("ask", "end", {"again": False})], ["--outcome", "dev:again=true"], 3),
+    ],
+)
+def test_a_rehearsal_answers_a_question_that_routes(product, project, tmp_path, ways, outcomes, code):
+    file = tmp_path / "team.json"
+    nodes = [step("dev", {"flags": {}}), {"id": "ask", "kind": "wait"}]
+    file.write_text(json.dumps(team(nodes, [("start", "dev"), ("dev", "ask"), *ways])))
+
+    assert product.json("teams", "rehearse", file, *outcomes, cwd=project, code=code)["path"] == ["dev", "ask"]
