@@ -9,8 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from teamrun.agents import reach, symptoms
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
@@ -176,6 +174,8 @@ def _reviewed(event: str, group: Mapping[str, Any]) -> tuple[str, dict[str, str]
 
 def _toml(value: object) -> str:
     """One value on one line, as `--config` takes it."""
+    import tomlkit
+
     array = tomlkit.array()
     array.append(value)
     return array.as_string()[1:-1]

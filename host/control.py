@@ -27,7 +27,7 @@ SUCCESSOR_TRIES = 3
 
 def own_module(name: str) -> list[str]:
     """The command that runs one of our modules, whatever the user's PYTHONPATH and folder hold."""
-    return [sys.executable, "-E", "-P", "-m", name]
+    return [sys.executable, "-E", "-P", "-X", "no_debug_ranges", "-m", name]  # without columns, code is smaller
 
 
 @contextlib.contextmanager

@@ -48,8 +48,8 @@ _DYNAMIC_CONFIG = {
     "worker.historyScannerEnabled": False,
     "worker.taskQueueScannerEnabled": False,
 }
-ENVIRONMENT = {"GOGC": "50", "GODEBUG": "memprofilerate=0,disablethp=1"}
-"""Go then lets its heap grow by half between collections, not double, and keeps no profile and no huge pages."""
+ENVIRONMENT = {"GOGC": "40", "GODEBUG": "memprofilerate=0,disablethp=1"}
+"""Go then lets its heap grow by 40% between collections, not double, and keeps no profile and no huge pages."""
 
 
 @dataclass(frozen=True)
