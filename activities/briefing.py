@@ -39,6 +39,8 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
     step = plan.step(assignment.step)
     quoted = templating.uses(step.instructions, "context")  # else a brief only tells of work on other branches
     results = read_results(resources, run, plan, [each for each in assignment.earlier if quoted or each.worktree])
+    since = handoff.shared_since
+    shared_changes = await asyncio.to_thread(git.changes, root, since, now) if since else []
     material = briefs.Material(
         results=from_json(resources.inputs(run).context) | results,
         values=template_values(resources, run, plan, step, results),
@@ -47,9 +49,7 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in failed},
         changes=diff.changes,
         patch=diff.patch,
-        shared_changes=await asyncio.to_thread(git.changes, root, handoff.shared_since, now)
-        if handoff.shared_since
-        else [],
+        shared_changes=shared_changes,
     )
     return briefs.brief(plan, assignment, material, newcomer=newcomer)
 
@@ -80,7 +80,11 @@ async def deliver(resources: Resources, order: Deliver) -> Result:
     if provider.name == scripted.NAME and order.revision:  # the team was edited, perhaps since the launch
         write_script(resources, order)
     compaction = provider.compact() if order.delivery.purpose is Purpose.COMPACT else None
-    receipt = compaction.receipt if compaction else receipt_of(order.run, order.delivery)
+    if compaction:
+        keys, receipt = compaction.keys, compaction.receipt
+    else:
+        receipt = receipt_of(order.run, order.delivery)
+        keys = provider.submit(briefs.envelope(await _parts(resources, order), receipt))
     await host.call(
         Write(
             run=order.run,
@@ -88,9 +92,7 @@ async def deliver(resources: Resources, order: Deliver) -> Result:
             generation=order.generation,
             key=key,
             attempt=order.attempt,
-            keys=compaction.keys
-            if compaction
-            else provider.submit(briefs.envelope(await _parts(resources, order), receipt)),
+            keys=keys,
             receipt=receipt,
             starts_turn=not compaction,
         )

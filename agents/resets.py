@@ -44,7 +44,8 @@ def _moment(found: re.Match[str], now: datetime) -> datetime | None:
         days = [today.replace(y, month, day) for y in years if 0 < day <= calendar.monthrange(y, month)[1]]
     else:
         days = [today + timedelta(days=ahead) for ahead in (-1, 0, 1)]
-    hour, minute = int(found["hour"]) % 12 + 12 * (found["half"].lower() == "p"), int(found["minute"] or 0)
+    hour = int(found["hour"]) % 12 + (12 if found["half"].lower() == "p" else 0)
+    minute = int(found["minute"] or 0)
     moments = (datetime(day.year, day.month, day.day, hour, minute, tzinfo=zone).astimezone(UTC) for day in days)
     return next((moment for moment in moments if moment > now - JUST_PAST), None)
 

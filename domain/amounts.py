@@ -4,7 +4,9 @@
 def duration(seconds: float) -> str:
     hours, rest = divmod(round(seconds), 3600)
     minutes, rest = divmod(rest, 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min {rest} s" if minutes else f"{rest} s"
+    if hours:
+        return f"{hours} h {minutes} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
 
 
 def dollars(amount: float) -> str:
@@ -12,7 +14,7 @@ def dollars(amount: float) -> str:
 
 
 def figures(tokens: int | None, cost: float | None, seconds: float, *, partial: bool) -> tuple[str, str, str]:
-    bound = "at least " * partial
+    bound = "at least " if partial else ""
     return (
         "unknown" if tokens is None else f"{bound}{tokens:,}",
         "unknown" if cost is None else bound + dollars(cost),

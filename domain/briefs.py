@@ -20,6 +20,8 @@ READ_ONLY = (
     "This step is read-only: do not edit, commit, push or write to the repository, not through the shell either. "
     "Reading, git diff, running tests and the team tools are fine."
 )
+_LATE = "You join late: catch up as needed with team_read_notes, team_read_timeline and team_read_diff."
+_THROWAWAY = "You work in a checkout of your own. Nothing written here is kept: report what you find."
 _WORDS = {
     Purpose.CARRY_ON: (
         "Your turn was cut short. Carry on from where you were; do not start over. "
@@ -70,8 +72,9 @@ def message(sender: str, body: str, *, expects_reply: bool) -> str:
 
 
 def notes_waiting(count: int) -> str:
-    many = f"{count}{' or more' * (count >= NOTES_COUNTED)} new note{'s' * (count > 1)}"
-    return f"The team has {many}: read with team_read_notes." if count else ""
+    many = f"{count} or more" if count >= NOTES_COUNTED else str(count)
+    noun = "note" if count == 1 else "notes"
+    return f"The team has {many} new {noun}: read with team_read_notes." if count else ""
 
 
 def shared_tree_risk(changes: list[Change]) -> str:
@@ -84,7 +87,7 @@ def introduction(plan: Plan, step: Node, task: str) -> str:
     parts = [
         f'You are {step.title} in the team "{plan.team.name}". You have no step to do now, so do not complete one.',
         "Catch up as far as you need with team_read_notes, team_read_timeline and team_read_diff.",
-        READ_ONLY * (step.read_only or step.works_apart),
+        READ_ONLY if step.read_only or step.works_apart else "",
         _section("The team's task", task),
         _section("Conventions", plan.conventions),
     ]
@@ -97,15 +100,16 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
     instructions = filled and (
         f"{filled.strip()}\n\nThese instructions outrank the habits of your role, on every cycle."
     )
-    late = newcomer and assignment.incoming.sources
+    # A relay's conversation may have been told in an earlier step that it must not.
+    may_write = "You may change files." if plan.team.mode is Mode.RELAY else ""
     parts = [
         (
             f'You are {step.title} in the team "{plan.team.name}" '
             f"(step {step.id}, cycle {assignment.cycle} of {assignment.max_cycles})."
         ),
-        "You join late: catch up as needed with team_read_notes, team_read_timeline and team_read_diff." * bool(late),
-        READ_ONLY if step.read_only else "You may change files." * (plan.team.mode is Mode.RELAY),
-        "You work in a checkout of your own. Nothing written here is kept: report what you find." * step.own_worktree,
+        _LATE if newcomer and assignment.incoming.sources else "",
+        READ_ONLY if step.read_only else may_write,
+        _THROWAWAY if step.own_worktree else "",
         _own_branch(assignment.before.branch) if step.worktree else "",
         _siblings(assignment.writers_beside),
         _section("Skills to load first", _bullets([f"{name}: read {plan.skills[name]}" for name in step.skills])),
@@ -137,10 +141,8 @@ def _fenced(text: str, language: str = "") -> str:
 
 
 def _siblings(writers: list[str]) -> str:
-    return (
-        f"{', '.join(writers)} will write in this same working tree while you work. Leave their changes alone."
-        * bool(writers)
-    )
+    names = ", ".join(writers)
+    return f"{names} will write in this same working tree while you work. Leave their changes alone." if names else ""
 
 
 def _own_branch(branch: str | None) -> str:
@@ -185,7 +187,7 @@ def _handoff(assignment: Assignment, material: Material, in_context: set[str]) -
         _bullets([area for report in reports for area in report.touched_areas], "Touched areas"),
         _bullets(risks, "Risks"),
         _bullets([hint for report in reports for hint in report.test_hints], "Test hints"),
-        f"Flags: {describe(handoff.flags)}" * bool(handoff.flags),
+        f"Flags: {describe(handoff.flags)}" if handoff.flags else "",
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -203,10 +205,11 @@ def _changes(material: Material) -> str:
 
 def _ending(step: Node, assignment: Assignment) -> str:
     flags = [f"{name} (connections test for: {', '.join(values)})" for name, values in assignment.flags.items()]
+    may_fail = step.on_failure is not OnFailure.STALL
     parts = [
         "Call team_complete_step once, then end your turn. Nothing else ends the step.",
-        "Put your whole result in its `details`: later phases see only what you report." * bool(step.phase),
-        "If you cannot do it, set `failed`: the run goes on without you." * (step.on_failure is not OnFailure.STALL),
+        "Put your whole result in its `details`: later phases see only what you report." if step.phase else "",
+        "If you cannot do it, set `failed`: the run goes on without you." if may_fail else "",
         _bullets(flags, "Report these flags truthfully; they decide what comes next"),
         f"`{step.check.command}` then runs, and its result counts, whatever you report." if step.check else "",
     ]

@@ -83,25 +83,27 @@ def _line(text: str) -> str:
 def _step_lines(number: int, account: StepAccount) -> list[str]:
     about = ", ".join(filter(None, [f"cycle {account.cycle}", account.provider]))
     summary = account.summary or ("Not completed." if account.provider else "")
-    facts = [f"Flags: {describe(account.flags)}"] * bool(account.flags)
+    facts = [f"Flags: {describe(account.flags)}"] if account.flags else []
     if check := account.check:
         facts.append(f"Check ({check.command}) {check.executed.outcome} in {check.executed.seconds:.1f} s")
     if account.exchange:
         facts += [f"Asked: {account.exchange.question}", f"Answered: {account.exchange.answer}"]
     heading = f"{number}. **{_line(account.role)}** ({_line(about)}) {_line(summary)}".rstrip()
-    return [heading, *(f"{' ' * len(f'{number}. ')}- {_line(fact)}" for fact in facts)]
+    indent = " " * len(f"{number}. ")
+    return [heading, *(f"{indent}- {_line(fact)}" for fact in facts)]
 
 
 def _markdown(report: RunReport) -> str:
     files = [f"- {change.status} {_line(change.path)}" for change in report.changed_files[:FILES_LISTED]]
-    files += [f"- and {len(report.changed_files) - FILES_LISTED} more"] * (len(report.changed_files) > FILES_LISTED)
+    if len(report.changed_files) > FILES_LISTED:
+        files.append(f"- and {len(report.changed_files) - FILES_LISTED} more")
     rows = [*((_line(step), usage) for step, usage in report.usage_by_step.items()), ("**Run**", report.usage)]
     table = [
         f"| {name} | {' | '.join(figures(usage.tokens, usage.cost_usd, usage.seconds, partial=usage.partial))} |"
         for name, usage in rows
     ]
     sections = {
-        "Task": [_line(shorten(report.task, TASK_SHOWN)).replace("#", r"\#")] * bool(report.task),
+        "Task": [_line(shorten(report.task, TASK_SHOWN)).replace("#", r"\#")] if report.task else [],
         "Open risks": [f"- {_line(risk)}" for risk in report.risks] or ["None reported."],
         "Usage": ["| Step | Tokens | Cost | Time |", "|---|--:|--:|--:|", *table],
         "Changed files": files or ["None."],

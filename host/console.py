@@ -156,7 +156,8 @@ class Console:
         self._save()
         self._used, self._prompted_by_person = True, False
         # The stash costs a CLI tens of milliseconds, so it is spared where the input box must be empty.
-        self._pty.write((self.spec.stash_keys * self._box_touched + write.keys).encode())
+        stash = self.spec.stash_keys if self._box_touched else ""
+        self._pty.write((stash + write.keys).encode())
         self._receipt_clock.restart()
 
     def type(self, keys: str) -> None:

@@ -32,10 +32,10 @@ def new_mark(prefix: str) -> str:
 
 
 def carries(process: psutil.Process, beginnings: tuple[str, ...]) -> bool:
-    if sys.platform == "linux" and f"{process.rlimit(psutil.RLIMIT_LOCKS)[0]:x}".removeprefix("1").startswith(
-        beginnings
-    ):
-        return True
+    if sys.platform == "linux":
+        soft, _ = process.rlimit(psutil.RLIMIT_LOCKS)
+        if f"{soft:x}".removeprefix("1").startswith(beginnings):
+            return True
     return process.environ().get(MARK_VARIABLE, "").startswith(beginnings)
 
 

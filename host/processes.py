@@ -141,9 +141,8 @@ class Processes:
         await self._end_all()
 
     async def _end_all(self) -> None:
-        for daemon in self._recorded(
-            NO_RUN
-        ):  # both are made to be killed, and Temporal takes seconds to stop when asked
+        # Both are made to be killed, and Temporal takes seconds to stop when asked.
+        for daemon in self._recorded(NO_RUN):
             with suppress(psutil.Error):
                 if daemon.pid and (process := psutil.Process(daemon.pid)).create_time() == daemon.born:
                     process.kill()

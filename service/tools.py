@@ -115,15 +115,13 @@ class AgentTools:
         agent = run.state.agents[self.agent]
         visit = run.working_visit(agent) or run.visit(agent.briefed)
         assignment = delivery.assignment(run, visit) if visit else None
-        stalled = view.view(run).stalled
+        stall = view.view(run).stalled
         context = {
             "role": agent.step.title,
             "step": agent.step.id,
             "cycle": visit.cycle if visit else None,
             "completed": bool(visit and visit is not run.working_visit(agent)),
-            "stalled": stalled.model_dump(mode="json", include={"reason", "step", "since", "meaning"})
-            if stalled
-            else None,
+            "stalled": stall and stall.model_dump(mode="json", include={"reason", "step", "since", "meaning"}),
         }
         if assignment:
             parts = [await render_brief(self.resources, self.run, assignment, newcomer=False)]
@@ -146,23 +144,20 @@ class AgentTools:
             return "Nothing has changed."
         now = await asyncio.to_thread(git.snapshot, Path(agent.profile.cwd))
         diff = await self.lookout.between(self.run, before, now)
+        if not diff.changed_files:
+            return "Nothing has changed."
         files = "".join(f"{change.status} {change.path}\n" for change in diff.changed_files)
         text = f"{files}\n{'The diff is too large; use git diff.' if diff.patch is None else diff.patch}"
         start, end = min(page.offset, len(text)), min(page.offset + PAGE, len(text))
-        more = f" Read on with offset {end}." * (end < len(text))
-        return (
-            f"Diff: characters {start} to {end} of {len(text)}.{more}\n\n{text[start:end]}"
-            if files
-            else "Nothing has changed."
-        )
+        more = f" Read on with offset {end}." if end < len(text) else ""
+        return f"Diff: characters {start} to {end} of {len(text)}.{more}\n\n{text[start:end]}"
 
     async def team_read_timeline(self, page: TimelinePage) -> str:
         """What has happened in the run."""
         await self.lookout.catch_up(self.run)
         entries = self.resources.runs.timeline(self.run, limit=page.last, newest=True, tools=False)
-        return "\n".join(f"{each.at:%H:%M:%S} {each.text}{f': {each.detail}' * bool(each.detail)}" for each in entries)[
-            -MAX_PAGE:
-        ]
+        lines = (f"{each.at:%H:%M:%S} {each.text}" + (f": {each.detail}" if each.detail else "") for each in entries)
+        return "\n".join(lines)[-MAX_PAGE:]
 
     async def team_read_notes(self, page: NotesPage) -> str:
         """The team's shared notes. Sizes and offsets count characters."""
@@ -188,10 +183,8 @@ class AgentTools:
         """The messages sent to you. Each also arrives by itself, so never poll."""
         await self.lookout.catch_up(self.run)
         letters = self.resources.documents.letters(self.run, self.agent, LETTERS_READ)
-        return (
-            "\n\n".join(f"{each.at:%H:%M:%S} from {each.sender}:\n{each.text}" for each in letters)[-MAX_PAGE:]
-            or "No messages."
-        )
+        inbox = "\n\n".join(f"{each.at:%H:%M:%S} from {each.sender}:\n{each.text}" for each in letters)
+        return inbox[-MAX_PAGE:] or "No messages."
 
     async def team_send(self, send: Send) -> str:
         """Write to a teammate, by role. This does not end your step."""

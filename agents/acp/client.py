@@ -81,7 +81,8 @@ class Client:
         elif verdict is Verdict.ASK and not turn.interrupted:
             answer = "y" if what in self._always else await self._console.ask(f"Allow this?\n{what}", _ANSWERS)
             verdict = Verdict.ALLOW if answer in {"y", "a"} else Verdict.REFUSE
-            self._always |= {what} if answer == "a" else set()
+            if answer == "a":
+                self._always.add(what)
         turn.refused = None if verdict is Verdict.ALLOW else what
         # Never the "always" options: the CLI would write those into the user's settings.
         wanted = "allow_once" if verdict is Verdict.ALLOW else "reject_once"

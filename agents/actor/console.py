@@ -25,7 +25,7 @@ class Console:
         self._write(text.replace("\n", "\r\n") + "\r\n")
 
     def report(self, state: str) -> None:
-        self._write(f"\x1b]7501;state={state}:app=scripted\x1b\\" + "> " * (state != "working"))
+        self._write(f"\x1b]7501;state={state}:app=scripted\x1b\\" + ("" if state == "working" else "> "))
 
     def prompt(self) -> str:
         while not (found := _PROMPT.match(self._typed)):
@@ -37,11 +37,10 @@ class Console:
         return _PASTE_MARKS.sub("", found[1])
 
     def think(self, seconds: float) -> None:
-        if select.select([sys.stdin], [], [], seconds)[0]:
+        while select.select([sys.stdin], [], [], seconds)[0]:
             if self._read() == "\x1b":
                 self._typed = self._typed[:-1]
                 raise InterruptedTurnError
-            self.think(seconds)
 
     def _read(self) -> str:
         if not (data := os.read(sys.stdin.fileno(), 2**16)):

@@ -40,13 +40,14 @@ class Console:
     def stream(self, text: str, style: str = "") -> None:
         """Whatever the text holds, it cannot act on the terminal or pass for a state report."""
         if text := printable(text):
-            self._write(_ERASE_LINE * self._line_shown + f"\x1b[{style}m" + text.replace("\n", "\r\n") + "\x1b[m")
+            erase = _ERASE_LINE if self._line_shown else ""
+            self._write(f"{erase}\x1b[{style}m" + text.replace("\n", "\r\n") + "\x1b[m")
             self._line_shown, self._in_mid_line = False, not text.endswith("\n")
             if not self._in_mid_line:
                 self._draw_line()
 
     def say(self, text: str, style: str = "") -> None:
-        self.stream("\n" * self._in_mid_line + text + "\n", style)
+        self.stream(f"\n{text}\n" if self._in_mid_line else f"{text}\n", style)
 
     def report(self, state: str, *, kind: str = "", message: str = "") -> None:
         if state != "blocked":
@@ -121,7 +122,8 @@ class Console:
             return
         room = max(os.get_terminal_size().columns - 4, 1)
         shown = self._line[-room:].replace("\n", "\N{RETURN SYMBOL}")
-        self._write("\r\n" * self._in_mid_line + f"{_ERASE_LINE}> {shown}")
+        new_line = "\r\n" if self._in_mid_line else ""
+        self._write(f"{new_line}{_ERASE_LINE}> {shown}")
         self._in_mid_line, self._line_shown = False, True
 
     @staticmethod

@@ -85,7 +85,9 @@ def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Result) -> No
         handoff.risks.append(
             f"New untracked files after the read-only {run.label(visit.step)}: {listing(findings.untracked)}"
         )
-    changed = [f"{change.status} {change.path}" for change in findings.tracked] + ["HEAD"] * findings.head_moved
+    changed = [f"{change.status} {change.path}" for change in findings.tracked]
+    if findings.head_moved:
+        changed.append("HEAD")
     heads = run.state.forks[visit.branch.fork].heads if visit.branch and not visit.step.works_apart else []
     writers_beside = any(not (run.graph.nodes[head].read_only or run.graph.nodes[head].works_apart) for head in heads)
     if changed and (visit.accounted_for or writers_beside):

@@ -13,7 +13,8 @@ from teamrun.domain.run.visit import Handoff, Visit
 
 def mark(visit: Visit, *, words: bool = True) -> str:
     """What a visit left behind. One whose files are not known counts as a change."""
-    return digest(f"{visit.after.tree} {visit.writing * words}") if visit.after else str(visit.id)
+    writing = visit.writing if words else ""
+    return digest(f"{visit.after.tree} {writing}") if visit.after else str(visit.id)
 
 
 def _outcome(run: Run, step: str, handoff: Handoff) -> str:

@@ -8,7 +8,7 @@ from teamrun.domain.run.events import Answer
 from teamrun.domain.run.expectations import refuse_misspelt, unnamed, ways_out
 from teamrun.domain.run.seating import seat
 from teamrun.domain.run.visit import Exchange, Phase, Question, Visit
-from teamrun.domain.team import NodeKind
+from teamrun.domain.team import Node, NodeKind
 
 EXCHANGES_KEPT = 5
 _APPROVALS = {"yes": True, "y": True, "no": False, "n": False}
@@ -18,16 +18,21 @@ def _asker(run: Run, visit: Visit) -> Visit | None:
     return visit if visit.step.kind is NodeKind.AGENT else run.visit(visit.incoming.asked_by)
 
 
+def _own_question(run: Run, step: Node) -> str | None:
+    if step.kind is not NodeKind.WAIT:
+        return None
+    question = step.question or f"Go on past {run.label(step)}?"
+    return f"{question} Answer yes or no." if step.approval else question
+
+
 def ask(run: Run, visit: Visit) -> None:
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     asked = handoff.sources[0].summary if asker and handoff.sources else None
-    own = visit.step.question or f"Go on past {run.label(visit.step)}?" if visit.step.kind is NodeKind.WAIT else None
-    own = f"{own} Answer yes or no." if visit.step.approval else own
     edges = run.graph.leaving(visit.step.id)
     visit.phase = Phase.ASKING
     visit.question = Question(
         id=f"q{run.number()}",
-        text="\n\n".join(filter(None, [asked, own])),
+        text="\n\n".join(filter(None, [asked, _own_question(run, visit.step)])),
         step=visit.step.id,
         since=run.now,
         summary="" if asker else movement.summarize(handoff),

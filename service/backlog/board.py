@@ -118,7 +118,8 @@ class Board:
         self._resources.news.publish("")
         project, name = Path(found.project), found.worktree_name
         kept = await asyncio.to_thread(lambda: project.is_dir() and git.has_worktree(project, name))
-        return Deleted(**dict(found), note=f"Its work stays in .worktrees/{name}, on the branch teamrun/{name}." * kept)
+        note = f"Its work stays in .worktrees/{name}, on the branch teamrun/{name}." if kept else ""
+        return Deleted(**dict(found), note=note)
 
     async def start(self, ticket: str, start: TicketStart, caller: Caller) -> RunDetail:
         found = self.tickets.get(ticket)
