@@ -33,6 +33,10 @@ def describe(flags: Flags) -> str:
     return ", ".join(f"{name}={spell(value)}" for name, value in flags.items())
 
 
+def without_question(flags: Flags) -> Flags:
+    return {name: value for name, value in flags.items() if name != NEEDS_INPUT}
+
+
 def skeleton(name: str) -> str:
     """What is left of a name without its letter case and separators."""
     return re.sub(r"[\W_]", "", name).casefold()

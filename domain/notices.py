@@ -5,7 +5,7 @@ from typing import Literal
 
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Reason, Stall, moment
-from teamrun.domain.run.state import State, Status
+from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Phase
 from teamrun.domain.run.waits import Limit
@@ -62,7 +62,7 @@ def occasions(run: RunView, state: State, task: str, now: datetime) -> dict[str,
         if _is_news(stall, now):
             kind: Kind = "blocked" if stall.reason in _BLOCKS else "stalled"
             found[_stall_key(run, stall)] = notice(kind, stall.meaning, stall.remedy, about)
-    if run.status is Status.AWAITING_FINALIZATION and not (run.moving or run.stalls):
+    if run.ready_to_finish:
         ends = [visit.id for visit in state.visits.values() if visit.phase is Phase.ENDED]
         found[f"{run.id} ready {ends}"] = notice("ready", run.setbacks, about)
     return found

@@ -48,12 +48,6 @@ def _read_on(transcript: Transcript) -> list[Entry]:
     return entries
 
 
-def _is_spending(state: State) -> bool:
-    return any(
-        agent.in_turn or agent.sent or agent.console is ConsoleState.BACKGROUND for agent in state.agents.values()
-    )
-
-
 class _Books:
     """One run's, while it is at work."""
 
@@ -130,7 +124,7 @@ class Accountant:
         if overspent(state.budget, spent) and spent != state.spent:
             with suppress(ClosedError):
                 await self._link.with_run(run, lambda handle: handle.signal(TeamRun.meter, Spent(usage=spent)))
-        books.looks_left = LAST_LOOKS if _is_spending(state) else books.looks_left - 1
+        books.looks_left = LAST_LOOKS if state.spending else books.looks_left - 1
         if books.looks_left <= 0:
             del self._books[run]
 

@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 
 from teamrun.domain.amounts import budget_words, dollars, duration
-from teamrun.domain.console import ConsoleState
 from teamrun.domain.run import delivery
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import RaiseBudget, Slept
@@ -70,7 +69,7 @@ def enforce(run: Run) -> None:
     state.over_budget = state.over_budget or run.trouble(Reason.BUDGET)
     state.over_budget.detail = " ".join(lines)
     # Closing, unlike an interrupt, also ends subagents. Each turn is carried on in its conversation afterwards.
-    if any(a.in_turn or a.sent or a.console is ConsoleState.BACKGROUND for a in state.agents.values()):
+    if state.spending:
         run.do(delivery.close_all(run))
 
 

@@ -114,6 +114,13 @@ class Run:
     def agent(self, visit: Visit) -> Agent | None:
         return self.state.agents.get(visit.agent or "")
 
+    def sharing_tree(self, visit: Visit) -> list[Node]:
+        """The parallel steps, its own among them, that work in the run's workspace at the same time as this visit."""
+        if not visit.branch or visit.step.works_apart:
+            return []
+        steps = (self.graph.nodes[head] for head in self.state.forks[visit.branch.fork].heads)
+        return [step for step in steps if not step.works_apart]
+
     def whereabouts(self) -> str:
         visits = self.state.visits.values()
         return (

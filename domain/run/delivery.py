@@ -101,8 +101,7 @@ def turn_has_ended(run: Run, agent: Agent) -> bool:
 def assignment(run: Run, visit: Visit) -> Assignment | None:
     if not (run.state.baseline and visit.before):
         return None
-    heads = run.state.forks[visit.branch.fork].heads if visit.branch and not visit.step.works_apart else []
-    siblings = (run.graph.nodes[head] for head in heads if head != visit.step.id)
+    siblings = (step for step in run.sharing_tree(visit) if step.id != visit.step.id)
     return Assignment(
         step=visit.step.id,
         revision=visit.revision,
@@ -112,9 +111,7 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
         baseline=visit.before if visit.step.worktree else run.state.baseline,
         before=visit.before,
         flags=expected_flags(run, visit),
-        writers_beside=[
-            run.label(step) for step in siblings if step.provider and not (step.read_only or step.works_apart)
-        ],
+        writers_beside=[run.label(step) for step in siblings if step.provider and not step.read_only],
         earlier=earlier_than(visit, run.state.results.values()),
     )
 

@@ -6,7 +6,7 @@ from teamrun.domain.run.consoles import MAX_CRASHES
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.expectations import expected_flags
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
+from teamrun.domain.run.visit import Handoff, Phase, StepStatus, Visit
 from teamrun.domain.team import NodeKind, OnFailure
 
 
@@ -17,12 +17,6 @@ def _write_off(run: Run, visit: Visit, handoff: Handoff, status: StepStatus) -> 
     if visit.step.check:
         handoff.flags[visit.step.check.flag] = False
     visit.checked = True
-
-
-def _end_for_it(run: Run, visit: Visit, summary: str) -> Handoff:
-    return movement.complete(
-        run, visit, Source(visit=visit.id, step=visit.step.id, role=run.label(visit.step), summary=summary)
-    )
 
 
 def go_on_without(run: Run, visit: Visit, handoff: Handoff) -> None:
@@ -39,7 +33,7 @@ def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
     if visit.job:
         run.do(Stop(commands=[visit.job]))
     reason = f"Cancelled, as {run.label(failed.step)} failed."
-    _write_off(run, visit, _end_for_it(run, visit, reason), StepStatus.CANCELLED)
+    _write_off(run, visit, movement.complete_unreported(run, visit, reason), StepStatus.CANCELLED)
     visit.job, visit.question, visit.released = None, None, True
     run.log("completed", f"{run.label(visit.step)} was cancelled", visit.step.id, reason)
 
@@ -56,4 +50,4 @@ def notice_death(run: Run, visit: Visit) -> None:
             "completed", f"{run.label(visit.step)} failed", visit.step.id, f"{reason}\n{agent.trouble.detail}".strip()
         )
         agent.given_up, agent.trouble, agent.crashes, agent.failed_starts = False, None, 0, 0
-        go_on_without(run, visit, _end_for_it(run, visit, reason))
+        go_on_without(run, visit, movement.complete_unreported(run, visit, reason))

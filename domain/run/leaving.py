@@ -88,8 +88,7 @@ def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Result) -> No
     changed = [f"{change.status} {change.path}" for change in findings.tracked]
     if findings.head_moved:
         changed.append("HEAD")
-    heads = run.state.forks[visit.branch.fork].heads if visit.branch and not visit.step.works_apart else []
-    writers_beside = any(not (run.graph.nodes[head].read_only or run.graph.nodes[head].works_apart) for head in heads)
+    writers_beside = any(not step.read_only for step in run.sharing_tree(visit))
     if changed and (visit.accounted_for or writers_beside):
         handoff.risks.append(
             f"Changed by others while the read-only {run.label(visit.step)} worked: {listing(changed)}"

@@ -1,6 +1,6 @@
 """Moving along connections: entering and leaving nodes, fanning out and meeting."""
 
-from teamrun.domain.flags import NEEDS_INPUT, describe
+from teamrun.domain.flags import describe, without_question
 from teamrun.domain.run import delivery, progress
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
@@ -23,7 +23,7 @@ def _in_full(handoff: Handoff) -> str:
 def redirected(handoff: Handoff, note: str) -> Handoff:
     """The hand-off for a step that a person sends the run to. The question and the files that it knew are past."""
     risks = list(dict.fromkeys([*handoff.risks, note]))
-    flags = {name: value for name, value in handoff.flags.items() if name != NEEDS_INPUT}
+    flags = without_question(handoff.flags)
     return handoff.model_copy(update={"risks": risks, "flags": flags, "snapshot": None, "asked_by": None})
 
 
@@ -102,6 +102,11 @@ def complete(run: Run, visit: Visit, source: Source) -> Handoff:
     stop_working(run, visit)
     run.remember(visit)
     return visit.outgoing
+
+
+def complete_unreported(run: Run, visit: Visit, summary: str) -> Handoff:
+    """Complete it for its agent, which has reported nothing."""
+    return complete(run, visit, Source(visit=visit.id, step=visit.step.id, role=run.label(visit.step), summary=summary))
 
 
 def leave(run: Run, visit: Visit) -> None:

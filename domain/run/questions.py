@@ -1,6 +1,6 @@
 """Parking a visit on a question, and taking the answer."""
 
-from teamrun.domain.flags import NEEDS_INPUT, describe
+from teamrun.domain.flags import describe, without_question
 from teamrun.domain.run import delivery, movement, progress
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.context import RefusedError, Run
@@ -69,7 +69,7 @@ def on_answer(run: Run, answer: Answer) -> str:
     visit, question = _open_question(run, answer.question)
     refuse_misspelt(run, visit, answer.flags)
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
-    flags = {name: value for name, value in (handoff.flags | answer.flags).items() if name != NEEDS_INPUT}
+    flags = without_question(handoff.flags | answer.flags)
     routes = ways_out(run, visit, flags) and not (visit is asker and visit.branch and unnamed(run, visit, flags))
     declined = question.approval and not answer.back and _declines(answer)
     if answer.back and not asker:

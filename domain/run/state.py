@@ -4,6 +4,7 @@ import hashlib
 from datetime import datetime
 from enum import StrEnum
 
+from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.run.agent import Agent, Verdict
 from teamrun.domain.run.commands import Command
@@ -123,6 +124,11 @@ class State(Model):
     @property
     def max_cycles(self) -> int:
         return self.team.max_cycles + self.added_cycles
+
+    @property
+    def spending(self) -> bool:
+        """An agent is at work, or is about to be."""
+        return any(a.in_turn or a.sent or a.console is ConsoleState.BACKGROUND for a in self.agents.values())
 
     @property
     def budget(self) -> Budget | None:

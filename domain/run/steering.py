@@ -1,6 +1,6 @@
 """A person moves the run: cycles, hand-offs, going back, and edits to the team."""
 
-from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe
+from teamrun.domain.flags import CHECK_TIMED_OUT, describe, without_question
 from teamrun.domain.graph import Graph
 from teamrun.domain.run import delivery, movement, progress
 from teamrun.domain.run.commands import Rewind, RunCheck, Stop
@@ -8,7 +8,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import AddCycles, Control
 from teamrun.domain.run.expectations import refuse_misspelt, ways_out
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
+from teamrun.domain.run.visit import Handoff, Phase, Visit
 from teamrun.domain.team import Node, NodeKind
 
 
@@ -64,8 +64,8 @@ def hand_off(run: Run, control: Control) -> str:
             f"Say where it goes, with --to STEP or --flag NAME=VALUE. {run.label(step)} leads to: {options}."
         )
     progress.forget(run)
-    handoff = visit.outgoing or _force(run, visit)
-    handoff.flags = {name: value for name, value in flags.items() if name != NEEDS_INPUT}
+    handoff = visit.outgoing or _cut_short(run, visit)
+    handoff.flags = without_question(flags)
     visit.inspected |= visit.hold is not None and visit.hold.reason is Reason.MACHINE_FAULT
     visit.hold, visit.target, visit.released = None, control.to, True
     visit.checked |= bool(decided)
@@ -80,13 +80,11 @@ def hand_off(run: Run, control: Control) -> str:
     )
 
 
-def _force(run: Run, visit: Visit) -> Handoff:
+def _cut_short(run: Run, visit: Visit) -> Handoff:
     if agent := run.agent(visit):
         delivery.interrupt(run, agent)
     summary = "A person handed this step off before it completed, so there is no report."
-    return movement.complete(
-        run, visit, Source(visit=visit.id, step=visit.step.id, role=run.label(visit.step), summary=summary)
-    )
+    return movement.complete_unreported(run, visit, summary)
 
 
 def _step_named(run: Run, name: str | None) -> Node:

@@ -64,6 +64,10 @@ class RunView(Model):
     """This, tokens and cost are on record beside the run: the workflow's own query does not know them."""
 
     @property
+    def ready_to_finish(self) -> bool:
+        return self.status is Status.AWAITING_FINALIZATION and not (self.moving or self.stalls)
+
+    @property
     def needs_person(self) -> bool:
         stuck = not self.moving or self.question or (self.stalled and self.stalled.needs_you)
         return bool(stuck) and not self.status.closed

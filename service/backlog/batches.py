@@ -11,7 +11,7 @@ from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError, Un
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.state import Status, digest
+from teamrun.domain.run.state import digest
 from teamrun.service.backlog import assignees
 from teamrun.service.backlog.board import Board, TicketStart
 from teamrun.service.reconcile import Reconciler
@@ -33,10 +33,6 @@ class BatchView(Batch):
     """Something will happen without a person."""
     runs: dict[str, RunDetail]
     """By id."""
-
-
-def _at_its_end(run: RunDetail) -> bool:
-    return run.status is Status.AWAITING_FINALIZATION and not (run.moving or run.stalls)
 
 
 def _holds_a_place(run: RunDetail) -> bool:
@@ -67,7 +63,7 @@ class Batches:
             return None
         live, queued = self._live(batch), any(item.queued for item in batch.items)
         has_room = sum(_holds_a_place(run) for _, run in live) < batch.parallel
-        to_finish = any(_at_its_end(run) and batch.will_finish(item) for item, run in live)
+        to_finish = any(run.ready_to_finish and batch.will_finish(item) for item, run in live)
         moving = any(run.moving for _, run in live) or (queued and has_room) or to_finish
         started = self._resources.runs.details(item.run for item in batch.items if item.run)
         return BatchView(**dict(batch), moving=moving, runs={run.id: run for run in started})
@@ -133,7 +129,7 @@ class Batches:
             unfinished = [(item, run) for item, run in live if batch.will_finish(item)]
             queued = next((item for item in batch.items if item.queued), None)
             # Finishing comes first, so that the next worktree is cut from what was merged.
-            if ended := next(((item, run) for item, run in unfinished if _at_its_end(run)), None):
+            if ended := next(((item, run) for item, run in unfinished if run.ready_to_finish), None):
                 await self._finish(batch, *ended)
             elif queued and sum(_holds_a_place(run) for _, run in live) < batch.parallel:
                 await self._start(batch, queued)
