@@ -9,13 +9,13 @@ from teamrun.activities import git
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import Node
+from teamrun.domain.templating import VARIABLE
 
 SHORTEST_SECRET = 8
 SHORTEST_BY_NAME = 16
 """Of a variable that only its name marks as secret. A shorter one is often a common word, such as `postgres`."""
 TRIAL_PORTS = range(20_980, 21_000)
 """For commands tried outside a run. They lie below those that runs are given."""
-_REFERENCE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(r"(TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|WEBHOOK)S?(_|$)|KEY$|_PAT$", re.IGNORECASE)
 _NOT_INHERITED = frozenset(
     {
@@ -61,11 +61,11 @@ def find_secrets(shell: Mapping[str, str], steps: Iterable[Node], settings: Sett
     They are what steps and notification URLs take from the shell, accounts' values, and variables named like secrets.
     """
     values = [value for name, value in shell.items() if len(value) >= SHORTEST_BY_NAME and _SECRET_NAME.search(name)]
-    values += [*settings.notify, *(shell.get(name, "") for url in settings.notify for name in _REFERENCE.findall(url))]
+    values += [*settings.notify, *(shell.get(name, "") for url in settings.notify for name in VARIABLE.findall(url))]
     for step in steps:
         account = settings.accounts.get(step.account or "")
         given = list(account.env.values()) if account else []
-        used = [name for value in (*given, *step.env.values()) for name in _REFERENCE.findall(value)]
+        used = [name for value in (*given, *step.env.values()) for name in VARIABLE.findall(value)]
         values += [*given, *(shell.get(name, "") for name in used)]
     lines = {line.strip() for value in values if not _is_path(value) for line in value.splitlines()}
     return sorted((line for line in lines if len(line) >= SHORTEST_SECRET), key=len, reverse=True)
@@ -86,10 +86,10 @@ def step_environment(
         for name in ("NO_PROXY", "no_proxy"):
             env[name] = ",".join(filter(None, [shell.get(name) or shell.get(name.swapcase()), "127.0.0.1"]))
     for name, value in (_own_variables(step, settings) if step else {}).items():
-        if step and (missing := [used for used in _REFERENCE.findall(value) if used not in known]):
+        if step and (missing := [used for used in VARIABLE.findall(value) if used not in known]):
             raise BadInputError(
                 f"Step {step.id} sets {name} from ${{{missing[0]}}}, which is not set. "
                 f"Export {missing[0]} in the shell that starts the run."
             )
-        env[name] = _REFERENCE.sub(lambda found: known[found[1]], value)
+        env[name] = VARIABLE.sub(lambda found: known[found[1]], value)
     return env

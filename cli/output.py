@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import click
 
-from teamrun.domain.text import printable
+from teamrun.domain.text import one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
 
@@ -30,7 +30,7 @@ def say(text: str, style: str = "", *, err: bool = False) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = [[" ".join(printable(str(cell)).split()) for cell in row] for row in rows]
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
     for row, style in [(headers, "bold"), *((row, "") for row in cells)]:
         say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(), style)

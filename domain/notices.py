@@ -9,7 +9,7 @@ from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Phase
 from teamrun.domain.run.waits import Limit
-from teamrun.domain.text import printable, shorten
+from teamrun.domain.text import one_line, printable, shorten
 
 Kind = Literal["question", "blocked", "stalled", "ready", "limit", "test"]
 # Together these keep a notice within the 4 kB of a web push, in any script.
@@ -52,7 +52,7 @@ def occasions(run: RunView, state: State, task: str, now: datetime) -> dict[str,
     """All that the run needs a person for at this moment, by key."""
 
     def notice(kind: Kind, *lines: str) -> Notice:
-        title = f"{shorten(' '.join(printable(run.team).split()), TEAM_LENGTH)} {_HEADLINES[kind]}"
+        title = f"{shorten(one_line(run.team), TEAM_LENGTH)} {_HEADLINES[kind]}"
         body = shorten(printable("\n".join(line[: 2 * BODY_LENGTH] for line in lines if line)), BODY_LENGTH)
         return Notice(at=now, kind=kind, run=run.id, title=title, body=body, url=f"/runs/{run.id}")
 

@@ -15,7 +15,7 @@ from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Exchange, Visit
 from teamrun.domain.snapshot import Change
 from teamrun.domain.team import Node
-from teamrun.domain.text import printable, shorten
+from teamrun.domain.text import one_line, shorten
 from teamrun.domain.usage import Usage
 
 FILES_LISTED = 100
@@ -76,7 +76,7 @@ def _open_risks(run: RunView, steps: list[StepAccount], *, tree_changed: bool) -
 
 def _line(text: str) -> str:
     """Text that stays text: no markup, and on GitHub no mention of a person."""
-    plain = re.sub(r"[\\`*_\[\]<>|~&]", r"\\\g<0>", " ".join(printable(text).split()))
+    plain = re.sub(r"[\\`*_\[\]<>|~&]", r"\\\g<0>", one_line(text))
     return re.sub(r"(?<!\w)@(?=\w)", "@&#8203;", plain)
 
 

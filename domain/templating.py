@@ -8,6 +8,9 @@ AUTO = "auto"
 """As a step's worktree: a branch named after the run and the step."""
 LONGEST_IN_A_BRANCH = 40
 
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+"""`${NAME}`, in a step's `env` or a URL to notify. It is taken from the user's environment."""
+
 _PLACEHOLDER = re.compile(r"\{\{ *(" + "|".join(NAMES) + r") *\}\}")
 # What `git check-ref-format --branch` refuses.
 _NO_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[/.]$|^(@|HEAD)$")

@@ -12,5 +12,15 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", re.sub(r"\r+\n?", "\n", text))
 
 
+def one_line(text: str) -> str:
+    """Printable, with single spaces for all its white space."""
+    return " ".join(printable(text).split())
+
+
+def last_of(names: list[str], count: int) -> list[str]:
+    """An ellipsis stands for the earlier ones."""
+    return names if len(names) <= count else ["…", *names[-count:]]
+
+
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"

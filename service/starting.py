@@ -20,7 +20,7 @@ from teamrun.domain.run.gathering import earlier_than
 from teamrun.domain.run.state import State, digest, outline
 from teamrun.domain.run.view import view
 from teamrun.domain.run.visit import Gathered, Source
-from teamrun.domain.text import printable, shorten
+from teamrun.domain.text import one_line, shorten
 from teamrun.service import preflight
 from teamrun.service.link import Link
 from teamrun.service.login_shell import login_environment
@@ -146,7 +146,7 @@ class Starter:
         teams_in_use.remember(resources.home, state.run, cleared.file)
         resources.documents.put(state.run, inputs)
         resources.documents.put(state.run, plan, state.revision)
-        task = shorten(" ".join(printable(inputs.task[: TASK_SHOWN * 5]).split()), TASK_SHOWN)
+        task = shorten(one_line(inputs.task[: TASK_SHOWN * 5]), TASK_SHOWN)
         warnings = [*cleared.warnings, *self._link.warnings]
         card = Card(
             task=task, created_at=now, triggered_by=inputs.triggered_by, ticket=inputs.ticket, warnings=warnings

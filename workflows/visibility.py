@@ -10,7 +10,7 @@ from teamrun.domain.run.context import Entry
 from teamrun.domain.run.search import SEARCH_ATTRIBUTE_NAMES
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
-from teamrun.domain.text import printable, shorten
+from teamrun.domain.text import last_of, one_line, shorten
 
 SEARCH_ATTRIBUTES = {name: SearchAttributeKey.for_keyword(name) for name in SEARCH_ATTRIBUTE_NAMES}
 PATH_SHOWN = 30
@@ -20,7 +20,7 @@ SEARCH_VALUE_BYTES = 2000
 
 def plain(text: str, length: int = 1000) -> str:
     """Temporal's UI reads summaries and details as Markdown."""
-    return re.sub(r"([\\`*_\[\]<>|~&#!])", r"\\\1", shorten(" ".join(printable(text).split()), length))
+    return re.sub(r"([\\`*_\[\]<>|~&#!])", r"\\\1", shorten(one_line(text), length))
 
 
 def _searchable(value: str) -> str:
@@ -39,7 +39,7 @@ def summary(state: State) -> str:
 
 
 def details(view: RunView) -> str:
-    path = ["…"] * (len(view.path) > PATH_SHOWN) + view.path[-PATH_SHOWN:]
+    path = last_of(view.path, PATH_SHOWN)
     lines = [
         f"**Status:** {view.status}",
         f"**Path:** {plain(' → '.join(path))}",
@@ -54,7 +54,7 @@ def details(view: RunView) -> str:
 
 
 def headline(entries: list[Entry]) -> str | None:
-    return shorten(" · ".join(" ".join(printable(entry.text).split()) for entry in entries), 100) or None
+    return shorten(" · ".join(one_line(entry.text) for entry in entries), 100) or None
 
 
 def describe(command: commands.Command) -> str | None:

@@ -7,20 +7,20 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from teamrun.domain.model import Model
-from teamrun.domain.text import printable
+from teamrun.domain.text import one_line
 
 MAX_TICKETS = 5000
 """In one project."""
 MAX_PARALLEL = 50
 
 
-def _one_line(text: str) -> str:
-    if not (line := " ".join(printable(text).split())):
+def _filled_line(text: str) -> str:
+    if not (line := one_line(text)):
         raise ValueError("must not be blank")
     return line
 
 
-Title = Annotated[str, Field(max_length=500), AfterValidator(_one_line)]
+Title = Annotated[str, Field(max_length=500), AfterValidator(_filled_line)]
 Description = Annotated[str, Field(max_length=100_000)]
 Reference = Annotated[str, Field(min_length=1, max_length=4096)]
 

@@ -3,35 +3,33 @@
 import asyncio
 import json
 import os
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from teamrun.domain.errors import BadInputError, UnavailableError
+from teamrun.domain.templating import VARIABLE
+from teamrun.host.control import own_module
 from teamrun.service.login_shell import login_environment
 
 PATIENCE_SECONDS = 45
 _UNKNOWN_URL = 3
-_REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 async def _filled(url: str) -> str:
-    env, names = dict(os.environ), _REFERENCE.findall(url)
+    env, names = dict(os.environ), VARIABLE.findall(url)
     if not env.keys() >= set(names):
         env |= await login_environment(Path.home())
     if missing := [name for name in names if name not in env]:
         raise BadInputError(f"${{{missing[0]}}} is not set. Export it in your login shell's start-up file.")
-    return _REFERENCE.sub(lambda found: env[found[1]], url)
+    return VARIABLE.sub(lambda found: env[found[1]], url)
 
 
 async def send(url: str, title: str, body: str) -> None:
     """No error quotes the URL or Apprise's output, as either may hold a secret."""
     order = json.dumps([await _filled(url), title, body]).encode()
-    child = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL
-    )
+    child = await asyncio.create_subprocess_exec(*own_module(__name__), stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL)
     try:
         await asyncio.wait_for(child.communicate(order), PATIENCE_SECONDS)
     except TimeoutError:
