@@ -107,6 +107,8 @@ def notifications(*, test: bool, as_json: bool) -> None:
                 say(f"  {failure}", "red")
         if not found:
             say("There are no notifications.")
+        elif test and not (found[0]["delivered"] or found[0]["failures"]):
+            say("Only the page shows it. Set `notify` in your settings, or turn on push in the page.", "yellow")
 
     emit(found, as_json, render)
     if test and found[0]["failures"]:

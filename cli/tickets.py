@@ -181,7 +181,8 @@ def _follow(client: Client, *, err: bool) -> tuple[Json, Exit]:
             line = " ".join(filter(None, [_standing(run := batch["runs"].get(item["run"])), item["problem"]]))
             if line != told.get(item["ticket"], ""):
                 told[item["ticket"]] = line
-                say(f"Ticket {item['ticket']}: {'run ' * bool(run)}{line}", err=err)
+                name = f"Ticket {item['ticket']}"
+                say(line if line.startswith(f"{name} ") else f"{name}: {'run ' * bool(run)}{line}", err=err)
                 for note in loose_ends(run) if run and not run["moving"] else ():
                     say(f"  {note}", "yellow", err=err)
         if not batch["moving"]:

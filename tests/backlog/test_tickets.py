@@ -135,5 +135,5 @@ def test_ten_tickets_go_three_at_a_time_past_a_question_and_a_restart(own_produc
 def test_a_batch_names_what_it_could_not_start_and_goes_on(product, project):
     unassigned, fine = add_ticket(product, project), add_ticket(product, project, team=parking_team(project))
     done = product.cli("tickets", "run", cwd=project, code=1)
-    assert f"Ticket {unassigned} has no team or agent" in done.stdout
+    assert f"\nTicket {unassigned} has no team or agent" in f"\n{done.stdout}"
     assert (column_of(product, unassigned), column_of(product, fine)) == ("todo", "doing")

@@ -164,6 +164,10 @@ def test_a_test_names_the_url_that_fails_without_quoting_it(product):
     assert "hunter2" not in failures
 
 
+def test_a_test_says_that_there_is_no_receiver(product):
+    assert "Set `notify`" in product.cli("notifications", "--test").stdout
+
+
 def test_a_subscription_must_be_usable(product):
     browser = desktop(product)
     for endpoint in ("file:///x", "http://127.0.0.1:1/push"):

@@ -88,7 +88,7 @@ function Answering({ run, question }: { run: Run; question: Question }) {
           pairs={flags}
           onChange={setFlags}
           description={
-            question.choices.length ? `Set the flags of one way on: ${question.choices.join("; ")}` : undefined
+            question.choices.length ? `Flags that take a connection: ${question.choices.join("; ")}` : undefined
           }
         />
         {question.returnable && (
