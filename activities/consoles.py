@@ -32,7 +32,7 @@ async def sweep_placeholders(resources: Resources, run: str, workspace: str | No
 
 def write_script(resources: Resources, order: Open | Deliver) -> None:
     script = scripted.script(resources.plan(order.run, order.revision).team)
-    write_atomically(resources.home.run_scratch(order.run) / order.agent / scripted.SCRIPT_FILE, json.dumps(script))
+    write_atomically(resources.home.agent_scratch(order.run, order.agent) / scripted.SCRIPT_FILE, json.dumps(script))
 
 
 @carries_out
@@ -43,7 +43,7 @@ async def open_console(resources: Resources, order: Open) -> Result:
     plan = resources.plan(order.run, order.revision)
     login = {"provider": profile.provider, "account": profile.account}  # the step's own, or its fallback
     env = environment(resources, order.run, plan.step(order.step).model_copy(update=login), workspace)
-    scratch = home.run_scratch(order.run) / order.agent
+    scratch = home.agent_scratch(order.run, order.agent)
     scratch.mkdir(parents=True, exist_ok=True)
     if provider.name == scripted.NAME:
         write_script(resources, order)

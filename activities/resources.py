@@ -102,7 +102,7 @@ class Resources:
     """Nothing here that is only in memory matters after a crash."""
 
     def __init__(self, home: Home, url: str) -> None:
-        database = Database(home.private / "history.db")
+        database = Database(home.history)
         self.database = database
         self.home = home
         self.url = url

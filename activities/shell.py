@@ -55,7 +55,7 @@ async def _execute(resources: Resources, job: Job, check: Check, root: Path, log
 @carries_out
 async def run_check(resources: Resources, order: RunCheck) -> Result:
     root = Path(order.root)
-    log = resources.home.run_folder(order.run) / "checks" / f"{order.step}-{order.cycle}-{order.key}.log"
+    log = resources.home.check_logs(order.run) / f"{order.step}-{order.cycle}-{order.key}.log"
     executed = await _execute(resources, order, order.check, root, log)
     snapshot = await asyncio.to_thread(git.snapshot, root)
     check = CheckResult(command=order.check.command, executed=executed, tree=snapshot.tree, log=str(log))
@@ -70,7 +70,7 @@ async def set_up(resources: Resources, job: Job, root: Path, *, fresh: bool) -> 
         done.unlink(missing_ok=True)
     if not command or done.exists():
         return
-    log = resources.home.run_folder(job.run) / "checks" / f"setup-{job.key}.log"
+    log = resources.home.check_logs(job.run) / f"setup-{job.key}.log"
     executed = await _execute(resources, job, setup_check(command), root, log)
     if not executed.passed:
         raise TeamrunError(

@@ -77,7 +77,7 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
         tools = tools_of(context)
         mode = service.lookout.recorded_state(tools.run).team.mode
         with suppress(OSError):  # the run has closed
-            (service.resources.home.run_scratch(tools.run) / tools.agent / TOOLS_LISTED).touch()
+            (service.resources.home.agent_scratch(tools.run, tools.agent) / TOOLS_LISTED).touch()
         return types.ListToolsResult(tools=list(offered(mode).values()))
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:

@@ -149,7 +149,7 @@ def messages(service: TheService, run: RunId) -> list[Letter]:
 @router.get("/runs/{run}/checks/{name}", response_class=FileResponse, responses=PLAIN_TEXT)
 async def check_log(service: TheService, run: RunId, name: str) -> FileResponse:
     """`name` is the last part of a check's `log`."""
-    logs = {log.name: log for log in (service.resources.home.run_folder(run) / "checks").glob("*.log")}
+    logs = {log.name: log for log in service.resources.home.check_logs(run).glob("*.log")}
     if name not in logs:
         raise NotFoundError(f"Run {run} has no such log. It has: {', '.join(logs) or 'none'}.")
     return FileResponse(logs[name], media_type="text/plain", headers={"X-Content-Type-Options": "nosniff"})

@@ -58,6 +58,6 @@ async def metrics(service: Service) -> bytes:
     gauges("stalls", "Stalls of open runs.", "reason", {reason: reasons[reason] for reason in Reason})
     gauge("oldest_stall_seconds", "Its age.", max(((now - each.since).total_seconds() for each in stalls), default=0))
     gauges("consoles", "Consoles of open runs.", "state", {state: consoles[state] for state in ConsoleState})
-    gauge("history_bytes", "The size of the database.", (resources.home.private / "history.db").stat().st_size)
+    gauge("history_bytes", "The size of the database.", resources.home.history.stat().st_size)
     gauge("disk_free_bytes", "On the disk that holds the home.", shutil.disk_usage(resources.home.root).free)
     return generate_latest(registry)

@@ -22,7 +22,6 @@ from teamrun.domain.model import Model
 from teamrun.store import environments
 from teamrun.store.home import Home
 
-_HISTORY = "private/history.db"
 _ENVIRONMENTS = "private/environments"
 _ASIDE = "before-restore-"
 _STAYING = (".gitignore", "logs", "private/*.lock", "private/backups", f"private/{_ASIDE}*", "private/.restore-*")
@@ -74,7 +73,7 @@ def _add(archive: tarfile.TarFile, home: Home, path: Path) -> None:
 
 
 def create(home: Home, target: Path | None) -> Backup:
-    if not (home.root / _HISTORY).exists():
+    if not home.history.exists():
         raise TeamrunError(f"{home.root} holds no history yet, so there is nothing to back up.")
     if not target:
         target = home.private / "backups" / f"teamrun-{_stamp()}.tar.gz"
@@ -88,8 +87,8 @@ def create(home: Home, target: Path | None) -> Backup:
                 # Before the history and again after it, so that each run that is open in it has its environment.
                 for path in _walk(home, home.root / _ENVIRONMENTS):
                     _add(archive, home, path)
-                runs = _copy_history(home.root / _HISTORY, history)
-                archive.add(history, _HISTORY)
+                runs = _copy_history(home.history, history)
+                archive.add(history, home.history.relative_to(home.root))
                 for path in _walk(home, home.root):
                     if not path.resolve().is_relative_to(Path(folder).resolve()):
                         _add(archive, home, path)
@@ -121,7 +120,7 @@ def restore(home: Home, source: Path, host_lock: Path, env: Mapping[str, str]) -
             with tarfile.open(source, "r:gz") as archive:
                 archive.getmember("private/key")
                 archive.extractall(unpacked.root, filter="tar")
-            runs, paused = _pause_open_runs(unpacked.root / _HISTORY)
+            runs, paused = _pause_open_runs(unpacked.history)
         except (tarfile.TarError, EOFError, KeyError, zlib.error, sqlite3.Error) as error:
             raise BadInputError(f"{source} is not a whole backup of teamrun ({error}). Nothing was changed.") from None
         for file in list((unpacked.root / _ENVIRONMENTS).glob("*.json")):

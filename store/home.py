@@ -48,13 +48,27 @@ class Home:
         """Keys, databases and sockets: agents' sandboxes may not read it."""
         return self.root / "private"
 
+    @property
+    def history(self) -> Path:
+        return self.private / "history.db"
+
+    @property
+    def scratch(self) -> Path:
+        return self.root / "scratch"
+
     def run_folder(self, run: str) -> Path:
         """Check logs and console recordings, kept after the run."""
         return self.root / "runs" / run
+
+    def check_logs(self, run: str) -> Path:
+        return self.run_folder(run) / "checks"
 
     def recording(self, run: str, agent: str) -> Path:
         return self.run_folder(run) / "consoles" / f"{agent}.log"
 
     def run_scratch(self, run: str) -> Path:
         """What a run needs only while it is open."""
-        return self.root / "scratch" / run
+        return self.scratch / run
+
+    def agent_scratch(self, run: str, agent: str) -> Path:
+        return self.run_scratch(run) / agent

@@ -49,7 +49,7 @@ def copies_for_run(home: Home, run: str, skills: Mapping[str, str]) -> dict[str,
 
 def run_that_loaded(home: Home, skill: Path) -> str | None:
     """An open run that has a copy of this `SKILL.md`."""
-    for originals in sorted(home.run_scratch("").glob(f"*/{_LOADED}/*/{_ORIGINALS}")):
+    for originals in sorted(home.scratch.glob(f"*/{_LOADED}/*/{_ORIGINALS}")):
         with suppress(FileNotFoundError):  # the run has just closed
             if os.fsencode(skill) in originals.read_bytes().split(b"\0"):
                 return originals.parents[2].name

@@ -21,7 +21,7 @@ def remember(home: Home, run: str, file: Path) -> None:
 
 def files_in_use(home: Home) -> dict[str, Path]:
     files = {}
-    for mark in sorted(home.run_scratch("").glob(f"*/{_MARK}")):
+    for mark in sorted(home.scratch.glob(f"*/{_MARK}")):
         with suppress(FileNotFoundError):  # the run has just closed
             files[mark.parent.name] = Path(os.fsdecode(mark.read_bytes()))
     return files
