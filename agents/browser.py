@@ -1,7 +1,6 @@
 """Browser tools for a step: Playwright's MCP server, driving a Chromium or Chrome that is already installed."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+from teamrun.agents import reach
 from teamrun.domain.errors import BadInputError, UnavailableError
 from teamrun.domain.settings import McpServer
 
@@ -25,7 +25,7 @@ _BROWSERS = (
 
 def _first_found(names: tuple[str, ...], env: Mapping[str, str], remedy: str) -> str:
     for name in names:
-        if found := shutil.which(name, path=env.get("PATH", os.defpath)):
+        if found := reach.find_program(name, env):
             return found
     raise BadInputError(f"Verify in browser needs {remedy}")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from teamrun.agents import claude_sandbox, metering, reach, symptoms
+from teamrun.agents.own_settings import claude_folder, read_json
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
@@ -67,7 +68,7 @@ class Claude:
         return "npm install -g @anthropic-ai/claude-code"
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        state = _read_json(Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env), ".claude.json"))
+        state = read_json(Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env), ".claude.json"))
         found = []
         if not state.get("hasCompletedOnboarding"):
             found.append("Claude Code has not been set up. Run `claude` once and sign in.")
@@ -218,8 +219,8 @@ def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
 
 
 def _may_be_logged_in(env: Mapping[str, str], state: Mapping[str, Any]) -> bool:
-    folder = Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env) / ".claude")
-    settings = _read_json(folder / "settings.json")
+    folder = claude_folder(env)
+    settings = read_json(folder / "settings.json")
     return (
         sys.platform == "darwin"  # the keychain cannot be asked without a prompt
         or any(name.startswith(LOGIN_VARIABLES) for name in (*env, *settings.get("env", ())))
@@ -227,13 +228,6 @@ def _may_be_logged_in(env: Mapping[str, str], state: Mapping[str, Any]) -> bool:
         or "primaryApiKey" in state
         or (folder / ".credentials.json").exists()
     )
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
 
 
 def _write_json(path: Path, value: object) -> str:

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -33,7 +32,7 @@ def obstacle(env: Mapping[str, str]) -> str | None:
     """Why the sandbox cannot run here, with the fix."""
     if sys.platform == "darwin":
         return None
-    bwrap = shutil.which("bwrap", path=env.get("PATH"))
+    bwrap = reach.find_program("bwrap", env)
     if not bwrap or not reach.is_on_path("socat", env):
         return "bubblewrap or socat is missing. Install both (on Debian and Ubuntu: sudo apt install bubblewrap socat)"
     if not mounts.works(bwrap, *_NAMESPACES, *_MOUNTS):

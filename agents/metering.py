@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from teamrun.agents import reach
+from teamrun.agents.own_settings import claude_folder, read_json
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.domain.usage import Charge, Mark
 
@@ -81,10 +81,8 @@ def logged_charges(export: Line) -> Iterator[Charge]:
 
 def _log_is_free(env: Mapping[str, str]) -> bool:
     """A user who collects Claude Code's telemetry keeps it."""
-    settings = Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env) / ".claude", "settings.json")
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        env = {**env, **json.loads(settings.read_bytes())["env"]}
-    return _TELEMETRY not in env
+    added = read_json(claude_folder(env) / "settings.json").get("env")
+    return not (_TELEMETRY in env or (isinstance(added, dict) and _TELEMETRY in added))
 
 
 def claude_variables(request: LaunchRequest) -> dict[str, str]:

@@ -1,8 +1,6 @@
 """Guards for CLIs without a sandbox of their own: bubblewrap shows them folders read-only. Linux only."""
 
 import functools
-import os
-import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -15,7 +13,7 @@ _EVERYTHING = ("--dev-bind", "/", "/")
 
 
 def bubblewrap(env: Mapping[str, str]) -> str | None:
-    found = shutil.which("bwrap", path=env.get("PATH", os.defpath))
+    found = reach.find_program("bwrap", env)
     return found if found and works(found, *_EVERYTHING) else None
 
 

@@ -45,8 +45,12 @@ _CACHE_VARIABLES = (
 )
 
 
+def find_program(program: str, env: Mapping[str, str]) -> str | None:
+    return shutil.which(program, path=env.get("PATH", os.defpath))
+
+
 def is_on_path(program: str, env: Mapping[str, str]) -> bool:
-    return shutil.which(program, path=env.get("PATH", os.defpath)) is not None
+    return find_program(program, env) is not None
 
 
 def home(env: Mapping[str, str]) -> Path:

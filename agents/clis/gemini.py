@@ -1,19 +1,16 @@
 """Gemini CLI."""
 
-import json
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from teamrun.agents import reach
 from teamrun.agents.acp.provider import Acp
+from teamrun.agents.own_settings import read_json
 
 
 def _trusts(env: Mapping[str, str], repository: Path) -> bool:
     file = Path(env.get("GEMINI_CLI_HOME") or reach.home(env), ".gemini", "trustedFolders.json")
-    rules = {}
-    with suppress(OSError, ValueError, TypeError):
-        rules = dict(json.loads(file.read_bytes()))
+    rules = read_json(file)
     trusted = [Path(path) for path, rule in rules.items() if rule == "TRUST_FOLDER"]
     trusted += [Path(path).parent for path, rule in rules.items() if rule == "TRUST_PARENT"]
     return env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or any(map(repository.resolve().is_relative_to, trusted))

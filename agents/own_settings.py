@@ -1,0 +1,20 @@
+"""Reading the settings that CLIs keep for themselves."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from teamrun.agents import reach
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Empty where the file is missing or faulty, which is the CLI's to complain of."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def claude_folder(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env) / ".claude")
