@@ -92,7 +92,7 @@ async def open_pull_request(resources: Resources, state: State, env: Mapping[str
     run, project = state.run, resources.project(state.run)
     hidden = find_secrets(env, resources.plan(run, state.revision).team.players(), resources.settings(run))
     try:
-        async with resources.publishing[run]:
+        async with resources.publishing.setdefault(run, asyncio.Lock()):
             opened, notes = await asyncio.to_thread(_open, resources, state, GitHub(project, env), hidden)
     except TeamrunError as error:  # it may quote a hook's output
         raise TeamrunError(mask(str(error), hidden)) from None

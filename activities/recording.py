@@ -42,8 +42,7 @@ async def record(resources: Resources, order: Record) -> Result:
     finally:
         resources.news.publish(order.run)
     if order.view.status.closed:
-        del resources.latest[order.run]
-        resources.executions.pop(order.run, None)
+        resources.forget(order.run)
     if order.visits:
         await asyncio.to_thread(_keep_checkpoints, order)
     return Result()

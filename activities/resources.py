@@ -1,14 +1,14 @@
 """What the activities of one machine share."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Callable, Generator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
+from teamrun.activities.news import News
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Result
@@ -27,63 +27,6 @@ from teamrun.store.settings import load_settings
 
 RUNS_CACHED = 128
 Seen = TypeVar("Seen", bound=RunView)
-
-
-class Follower:
-    """Gathers the runs that change while its reader is busy. An empty id stands for all of them."""
-
-    def __init__(self) -> None:
-        self.woken = asyncio.Event()
-        self._changed: set[str] = set()
-
-    def tell(self, run: str) -> None:
-        self._changed.add(run)
-        self.woken.set()
-
-    def take(self) -> set[str]:
-        self.woken.clear()
-        changed, self._changed = self._changed, set()
-        return changed
-
-
-class News:
-    """Wakes whoever waits for a run to change."""
-
-    def __init__(self) -> None:
-        self._waiting: dict[str, set[asyncio.Future[None]]] = {}
-        self._followers: set[Follower] = set()
-
-    @property
-    def followed(self) -> bool:
-        return bool(self._followers)
-
-    @contextmanager
-    def following(self) -> Generator[Follower]:
-        self._followers.add(follower := Follower())
-        try:
-            yield follower
-        finally:
-            self._followers.discard(follower)
-
-    def publish(self, run: str) -> None:
-        for follower in self._followers:
-            follower.tell(run)
-        for waiter in self._waiting.pop(run, set()) | self._waiting.pop("", set()):
-            if not waiter.done():
-                waiter.set_result(None)
-
-    def publish_all(self) -> None:
-        for run in ["", *self._waiting]:
-            self.publish(run)
-
-    async def next(self, run: str = "") -> None:
-        """Of that run, or of any."""
-        waiter = asyncio.get_running_loop().create_future()
-        self._waiting.setdefault(run, set()).add(waiter)
-        try:
-            await waiter
-        finally:
-            self._waiting.get(run, set()).discard(waiter)
 
 
 def _with_records(seen: Seen, spending: Spending | None, pull_request: PullRequest | None) -> Seen:
@@ -119,7 +62,8 @@ class Resources:
         """The last that any run has learnt, by login."""
         self.noted: dict[tuple[str, str], str] = {}
         """A digest of the notes that an agent has posted since its last completion."""
-        self.publishing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.publishing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        """By run, for as long as somebody opens its pull request."""
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
         self.executions: dict[str, tuple[int, str | None]] = {}
@@ -131,6 +75,12 @@ class Resources:
         """As last recorded, even if the database refused that."""
         latest = self.latest.get(run)
         return latest.state if latest else self.runs.state(run)
+
+    def forget(self, run: str) -> None:
+        """It has closed."""
+        del self.latest[run]
+        self.executions.pop(run, None)
+        self.noted = {seat: notes for seat, notes in self.noted.items() if seat[0] != run}
 
     def project(self, run: str) -> Path:
         return Path(self.inputs(run).folder)

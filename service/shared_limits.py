@@ -51,6 +51,8 @@ class SharedLimits:
         latest = self._resources.latest
         self._waiting = {run: state for run, state in self._waiting.items() if run not in latest}
         states = [*self._waiting.values(), *(record.state for record in latest.values())]
+        open_runs = {state.run for state in states}
+        self._told = {(run, login): learnt for (run, login), learnt in self._told.items() if run in open_runs}
         for state in states:
             for login, limit in state.limits.items():
                 self._learn(state, login, limit)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp
 
-from teamrun.activities.resources import News, Resources
+from teamrun.activities.news import News
+from teamrun.activities.resources import Resources
 from teamrun.service.link import Link
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.machines import hosts_file

@@ -8,7 +8,8 @@ from http import HTTPStatus
 
 from starlette.types import ASGIApp
 
-from teamrun.activities.resources import News, Resources
+from teamrun.activities.news import News
+from teamrun.activities.resources import Resources
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.service.fleet.machine import Machine, itself
 from teamrun.service.fleet.namespace import Namespace, Plate

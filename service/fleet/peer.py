@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from teamrun.activities.resources import News
+from teamrun.activities.news import News
 from teamrun.domain.model import Model
 from teamrun.service.fleet.namespace import Plate, Row
 from teamrun.service.fleet.ssh import SshWire
