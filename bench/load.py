@@ -20,7 +20,7 @@ from tests.support.product import Product, chain, new_project, step, team
 CROWD = 50
 CYCLES = 2
 WORK_SECONDS = (5, 15)
-"""What an agent spends on a step, drawn evenly. A real one takes minutes, so this is ten times the load or more."""
+"""What an agent spends on a step, drawn evenly. A real one takes minutes, so this is several times the load."""
 PARKED = 1000
 VETERAN_CYCLES = 20
 ANSWERS = 9
@@ -29,14 +29,14 @@ IDLE_SECONDS = 30
 ASK = {"id": "ask", "kind": "wait", "question": "Go on?"}
 
 
-def _loop(works, after=(), **settings):
-    """Dev edits a file and QA sends it back, until the times in `works` are used up. Then come the steps `after`."""
+def _loop(works, before=(), after=()):
+    """Dev edits a file and QA sends it back, until the times in `works` are used up. Other steps stand in line."""
     dev = [{"seconds": work, "run": "echo $$ > app.txt"} for work in works[::2]]
     qa = [{"seconds": work, "flags": {"good": n == len(dev)}} for n, work in enumerate(works[1::2], 1)]
-    names = [*(each["id"] for each in after), "end"]
-    edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"good": False}), ("qa", names[0], {"good": True})]
-    nodes = [step("dev", *dev), step("qa", *qa), *after]
-    return team(nodes, [*edges, *itertools.pairwise(names)], mode="team", maxCycles=len(dev), **settings)
+    nodes = [*before, step("dev", *dev), step("qa", *qa), *after]
+    line = itertools.pairwise(["start", *(node["id"] for node in nodes), "end"])
+    edges = [(*edge, {"good": True}) if edge[0] == "qa" else edge for edge in line]
+    return team(nodes, [*edges, ("qa", "dev", {"good": False})], mode="team", maxCycles=len(dev))
 
 
 def _hand_offs(run):
@@ -50,12 +50,8 @@ def _hand_offs(run):
 
 def _crowd(product, project, work):
     """Each has a worktree of its own. They are let go together, once all have been started."""
-    runs = []
-    for _ in range(CROWD):
-        definition = _loop([work() for _ in range(2 * CYCLES)])
-        definition["nodes"].append(ASK)
-        definition["edges"][:1] = [{"from": "start", "to": "ask"}, {"from": "ask", "to": "dev"}]
-        runs.append(product.start(definition, project, workspace="worktree"))
+    teams = [_loop([work() for _ in range(2 * CYCLES)], before=[ASK]) for _ in range(CROWD)]
+    runs = [product.start(each, project, workspace="worktree") for each in teams]
     for run in runs:
         run.wait()
     spent = cpu_seconds(product)
@@ -74,7 +70,10 @@ def _crowd(product, project, work):
 
 def crowd():
     draw = random.Random(1)
-    paces = {"{} to {} s a step".format(*WORK_SECONDS): lambda: draw.uniform(*WORK_SECONDS), "no time a step": int}
+    paces = {
+        "{} to {} s a step".format(*WORK_SECONDS): lambda: draw.uniform(*WORK_SECONDS),
+        "no time a step": lambda: 0,
+    }
     with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user"), {"maxAgents": 2 * CROWD}) as product:
         project = new_project(Path(folder, "project"))
         return {
@@ -113,7 +112,7 @@ def parked(count=PARKED):
             run.wait()
             return run
 
-        veterans = [park(_loop([0] * 2 * cycles, questions)) for cycles in (VETERAN_CYCLES // 2, VETERAN_CYCLES)]
+        veterans = [park(_loop([0] * 2 * cycles, after=questions)) for cycles in (VETERAN_CYCLES // 2, VETERAN_CYCLES)]
         with ThreadPoolExecutor(4) as pool:
             runs = list(pool.map(park, [chain(*questions)] * (count - len(veterans))))
         figures = _at_rest(product) | {

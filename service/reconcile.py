@@ -138,7 +138,8 @@ class Reconciler:
 
     async def _follow_closings(self, since: datetime, until: datetime) -> None:
         """The span needs an end: to Temporal's SQL stores, a workflow that still runs closes in the year 9999."""
-        closed = await self._list(f"CloseTime BETWEEN '{since.isoformat()}' AND '{until.isoformat()}'")
+        span = f"CloseTime BETWEEN '{since.isoformat()}' AND '{until.isoformat()}'"
+        closed = await self._list(f"{span} AND ExecutionStatus != 'ContinuedAsNew'")
         for run in {run for execution, run in closed.items() if execution not in self._closed}:
             await self.reconcile(run)
         self._closed = set(closed)
