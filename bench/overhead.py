@@ -3,7 +3,7 @@
 import json
 
 from bench.handoff import EDGES
-from tests.support.playbook import Playbook, after, complete, real_rig
+from tests.support.playbook import Playbook, after, call, complete, real_rig
 from tests.support.product import team
 
 TASK, INSTRUCTIONS = "Add a --verbose flag.", "Verify the work, and report qaPassed."
@@ -34,11 +34,12 @@ def added_bytes(request):
 
 
 def overhead(product, project, provider, mode):
-    """Bytes, and turns beyond the two that a step takes: its completion, and the words that end its turn.
+    """Bytes, and turns beyond those that the step takes: a call, its completion, and for Codex the words that end it.
 
     The step measured has the longest wording: it is read-only, joins late, reports a flag and has a check.
     """
-    product.model.script = playbook = Playbook(lambda *_: [after(0.2, complete(SUMMARY, qaPassed=True))])
+    moves = [after(0.2, call("team_read_notes")), complete(SUMMARY, qaPassed=True)]
+    product.model.script = playbook = Playbook(lambda *_: moves)
     qa = {"id": "qa", "provider": provider, "readOnly": True, "instructions": INSTRUCTIONS, "check": "true"}
     dev = {"id": "dev", "provider": "scripted", "script": [{"summary": SUMMARY}]}
     run = product.start(team([dev, qa], EDGES, mode=mode), project, TASK)
@@ -46,8 +47,9 @@ def overhead(product, project, provider, mode):
     for action in ("pause", "resume", "finish"):
         run.steer(action)
     first, second, *more = playbook.requests["qa", 1]
+    spent_on_status = more[1:] if provider == "codex" else more
     # Claude Code may send its first request before the tools are connected, and then adds them to the second.
-    return added_bytes(first if first.find_tool("team_complete_step") else second), len(more)
+    return added_bytes(first if first.find_tool("team_complete_step") else second), len(spent_on_status)
 
 
 def measure():

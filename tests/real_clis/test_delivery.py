@@ -54,7 +54,7 @@ def test_a_brief_is_not_glued_to_a_half_typed_line(product, project, play, provi
     run.until(lambda now: now["question"] and now["agents"][0]["console"] == "idle")
 
     with Terminal(product, "attach", run.id, "one") as terminal:
-        terminal.shows("ok")
+        terminal.shows("Receipt")
         terminal.press("half a thought")
         terminal.shows("half a thought")
         run.steer("answer", text="go on")

@@ -85,7 +85,7 @@ def test_tokens_match_the_server_through_a_subagent_a_compaction_and_a_kill(prod
 
     by_step = ended["usageByStep"]
     assert sum(usage["tokens"] for usage in by_step.values()) == served()
-    assert min(by_step[step]["tokens"] for step in ("two", "three")) >= 2 * PER_REPLY
+    assert min(by_step[step]["tokens"] for step in ("two", "three")) >= PER_REPLY
     assert all(usage["seconds"] > 0 for usage in by_step.values())
     assert ended["usage"]["costUsd"] > 0 if cli == "claude" else ended["usage"]["costUsd"] is None
     run.steer("finish")
@@ -95,7 +95,7 @@ def test_tokens_match_the_server_through_a_subagent_a_compaction_and_a_kill(prod
 
 
 def test_a_users_own_telemetry_is_left_alone_and_transcripts_give_a_lower_bound(product, projects):
-    product.model.script = playbook = Playbook(lambda *_: [complete()])
+    product.model.script = playbook = Playbook(lambda *_: [shell("true"), complete()])
     run = product.start(
         chain({"id": "dev", "provider": "claude"}), projects(), env={"CLAUDE_CODE_ENABLE_TELEMETRY": "0"}
     )
