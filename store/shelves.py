@@ -20,7 +20,7 @@ Place = Literal["project", "global"]
 MAX_ITEMS = 500
 DESCRIPTION_SHOWN = 200
 _NAME = re.compile(r"\w([\w .-]{0,62}\w)?")
-_FRONT_MATTER = re.compile(r"\A---[ \t\r]*\n(.*?)\n---\s*?(\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)\n---\s*?(\n|\Z)", re.DOTALL)
 _DESCRIPTION_LINE = re.compile(r"^description:(.*)", re.MULTILINE)
 
 
@@ -146,11 +146,11 @@ def _describe(text: str) -> str:
     """The `description` of the front matter, else the first line."""
     from teamrun.store.teams.parsing import ParseError, parse
 
-    described = None
+    described, text = None, "\n".join(text.splitlines())
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
         try:
             described = parse(front[1]).data.get("description")
         except ParseError:  # most often for a colon in text that has no quotes
             described = "".join(_DESCRIPTION_LINE.findall(front[1])[:1])
-    return shorten(" ".join(str(described or text.lstrip("# \r\n").partition("\n")[0]).split()), DESCRIPTION_SHOWN)
+    return shorten(" ".join(str(described or text.lstrip("# \n").partition("\n")[0]).split()), DESCRIPTION_SHOWN)

@@ -22,6 +22,7 @@ from teamrun.activities.git.repository import WORKTREES, Repository, locate
 from teamrun.activities.git.snapshots import Capture, inner_repository
 from teamrun.activities.git.text import is_within, join_records, readable, some_of, split_records
 from teamrun.store.files import write_atomically
+from teamrun.store.text import decode, read_bytes
 
 _INCLUDE_FILE = ".worktreeinclude"
 _STAND_IN = "tree {tree}\nauthor teamrun <> 0 +0000\ncommitter teamrun <> 0 +0000\n\nNo commit yet\n"
@@ -204,7 +205,10 @@ def _registrations(common_folder: Path, top: Path) -> Iterator[tuple[Path, Path]
 
 
 def _included_files(origin: Repository) -> list[str]:
-    listed = split_records(origin.run("ls-files", "-z", "--others", "--ignored", f"--exclude-from={_INCLUDE_FILE}"))
+    file = origin.root / _INCLUDE_FILE
+    patterns = join_records(decode(file, read_bytes(file)).splitlines(), "\n")
+    matching = ("ls-files", "-z", "--others", "--ignored", "--exclude-from=/dev/stdin")
+    listed = split_records(origin.run(*matching, feed=patterns))
     named = [f"./{path}" for path in listed if not path.endswith("/") and not is_within(path, {WORKTREES})]
     outcome = origin.attempt("check-ignore", "-z", "--stdin", feed=join_records(named))
     if outcome.status > 1:

@@ -126,7 +126,7 @@ def test_a_worktree_that_passes_the_checks_is_a_branch_to_git_for_any_task(templ
 
 
 @pytest.mark.parametrize("words", ["Review a change", "Use when: a change is ready"])
-@pytest.mark.parametrize("ending", ["\n", " \n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", " \n", "\r\n", "\r"])
 def test_a_skill_is_described_however_its_front_matter_was_typed(tmp_path, words, ending):
     shelf = Shelf(Home(tmp_path), None, Kind.SKILLS)
     (tmp_path / "skills/review").mkdir(parents=True)

@@ -92,8 +92,9 @@ def test_submodules_are_repositories_and_come_and_go_with_the_source(tmp_path):
     assert len(worktrees(root / "vendor/lib")) == 1
 
 
-def test_worktreeinclude_brings_the_ignored_files_it_names(root):
-    write(root, {".worktreeinclude": ".env\n*.key\n!old.key\n", "build/a.key": "a", "build/old.key": "", "build/b": ""})
+@pytest.mark.parametrize("patterns", [".env\n*.key\n!old.key\n", "\ufeff.env\r\n\r\n*.key\r!old.key"])
+def test_worktreeinclude_brings_the_ignored_files_it_names(root, patterns):
+    write(root, {".worktreeinclude": patterns, "build/a.key": "a", "build/old.key": "", "build/b": ""})
     (root / ".env").chmod(0o600)
     path = own_checkout("run", "qa", snapshot(root)).path
     assert contents(root).keys() - contents(path).keys() == {"build/old.key", "build/b"}
