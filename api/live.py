@@ -32,7 +32,7 @@ async def _tell(socket: WebSocket, service: Service) -> None:
     with service.resources.news.following() as follower, suppress(*SOCKET_CLOSED):
         changed = {""}
         while True:
-            runs = [service.lookout.detail(run) for run in changed if run]
+            runs = list(service.lookout.details(changed).values())  # without any that was pruned meanwhile
             await socket.send_text(_update(runs, changed).model_dump_json())
             await asyncio.sleep(GATHER_SECONDS)
             with suppress(TimeoutError):

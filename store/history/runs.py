@@ -92,6 +92,10 @@ def _detail(card: str, view: str) -> RunDetail:
     return RunDetail(**dict(Card.model_validate_json(card)), **dict(RunView.model_validate_json(view)))
 
 
+def _no_run(run: str) -> NotFoundError:
+    return NotFoundError(f'There is no run "{run}". `teamrun runs --all` lists them.')
+
+
 class Runs:
     def __init__(self, database: Database) -> None:
         self._transaction = database.transaction
@@ -145,7 +149,7 @@ class Runs:
         with self._transaction() as connection:
             found = connection.scalars(select(_runs.id).where(_runs.id.between(prefix, prefix + "~")).limit(6)).all()
         if not (prefix and found):
-            raise NotFoundError(f'There is no run "{prefix}". `teamrun runs --all` lists them.')
+            raise _no_run(prefix)
         if len(found) > 1:
             raise BadInputError(f'"{prefix}" begins several runs ({", ".join(found)}). Give more of the id.')
         return str(found[0])
@@ -154,7 +158,9 @@ class Runs:
         return self.execution(run) is not None
 
     def detail(self, run: str) -> RunDetail:
-        return self._details(_runs.id == run)[0]
+        if not (found := self._details(_runs.id == run)):  # it was pruned while somebody looked at it
+            raise _no_run(run)
+        return found[0]
 
     def details(self, runs: Iterable[str]) -> list[RunDetail]:
         """Those that exist."""
