@@ -36,7 +36,9 @@ async def temporal_ui(service: TheService, request: Request) -> Response:
     if not (ports := service.link.embedded):
         raise NotFoundError("teamrun uses your own Temporal server. Open that server's UI.")
     # The UI serves rendered summaries only where its public path is given twice, which its own page does not do.
-    path = UI_PATH.encode() * (request.url.path == f"{UI_PATH}/render") + request.scope["raw_path"]
+    path = request.scope["raw_path"]
+    if request.url.path == f"{UI_PATH}/render":
+        path = UI_PATH.encode() + path
     target = httpx2.URL(f"http://{LOOPBACK}:{ports.ui}", raw_path=path + b"?" + request.scope["query_string"])
     headers = {name: value for name, value in request.headers.items() if name not in {*_ONE_HOP, "authorization"}}
     headers["cookie"] = "; ".join(

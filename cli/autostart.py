@@ -115,7 +115,7 @@ def install(manager: str, *, as_json: bool) -> None:
     entry = _entry(manager)
     write_atomically(entry.path, entry.content)
     problem = _tell_manager(entry.enabling)
-    done = f"Wrote {entry.path}." + " teamrun starts at your next login." * (not problem)
+    done = f"Wrote {entry.path}." if problem else f"Wrote {entry.path}. teamrun starts at your next login."
     _report(entry, done, problem, as_json=as_json)
 
 

@@ -80,7 +80,7 @@ def devices(context: click.Context, *, as_json: bool) -> None:
     """List or revoke the browsers and phones that are logged in."""
     if not context.invoked_subcommand:
         found = Client().get("/api/devices")
-        rows = [[d["id"], d["name"], d["kind"], d["lastSeen"][:10], "yes" * d["push"]] for d in found]
+        rows = [[d["id"], d["name"], d["kind"], d["lastSeen"][:10], "yes" if d["push"] else ""] for d in found]
         emit(found, as_json, lambda: table(["ID", "NAME", "KIND", "LAST SEEN", "PUSH"], rows))
 
 

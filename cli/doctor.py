@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _row(cli: "ProviderHealth") -> list[str]:
-    name = cli.name + " (default)" * cli.default + " (unverified)" * (not cli.verified)
+    name = cli.name + (" (default)" if cli.default else "") + ("" if cli.verified else " (unverified)")
     if not cli.installed:
         return [name, "not installed", "", cli.install_hint]
     untested = cli.version and cli.tested_version not in {None, cli.version}

@@ -122,10 +122,11 @@ class Follower:
     def _prompt(self) -> _Prompt | None:
         run, stall = self.run["id"], self.run["stalled"]
         if question := self.run["question"]:
-            hints = [f"--flag NAME=VALUE takes a connection: {'; '.join(question['choices'])}"] * bool(
-                question["choices"]
-            )
-            hints += ["--back returns the answer to the step that asked"] * question["returnable"]
+            hints = []
+            if question["choices"]:
+                hints.append(f"--flag NAME=VALUE takes a connection: {'; '.join(question['choices'])}")
+            if question["returnable"]:
+                hints.append("--back returns the answer to the step that asked")
             lines = [*(f"({hint})" for hint in hints), f"Your answer to {question['step']}: "]
             return _Prompt("\n".join(lines), lambda line: self._answer(question["id"], line))
         if stall and stall["reason"] in _IN_THE_CONSOLE:

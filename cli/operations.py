@@ -39,8 +39,10 @@ def restore(file: Path, *, as_json: bool) -> None:
         control.stop(home)  # its agents may live on, and only the journal that is about to go knows them
     done = backups.restore(home, file, home.private / control.LOCK, shell_environment())
     lines = [f"Restored (runs: {done.runs})."]
-    lines += [f"Paused until you resume them: {', '.join(done.paused)}."] * bool(done.paused)
-    lines += [f"What the home held is in {done.replaced}."] * bool(done.replaced)
+    if done.paused:
+        lines.append(f"Paused until you resume them: {', '.join(done.paused)}.")
+    if done.replaced:
+        lines.append(f"What the home held is in {done.replaced}.")
     emit(done.model_dump(), as_json, lambda: say("\n".join(lines)))
 
 

@@ -50,22 +50,16 @@ def needs(run: Json) -> Iterator[str]:
         yield run["unreachable"]
     several = len(run["questions"]) > 1
     for question in run["questions"]:
-        named = f" --question {question['id']}" * several
-        flags = " [--flag NAME=VALUE]" * bool(question["choices"]) + " [--back]" * question["returnable"]
-        choices = f"Connections: {'; '.join(question['choices'])}" * bool(question["choices"])
+        named = f" --question {question['id']}" if several else ""
+        flags = (" [--flag NAME=VALUE]" if question["choices"] else "") + (
+            " [--back]" if question["returnable"] else ""
+        )
+        choices = f"Connections: {'; '.join(question['choices'])}" if question["choices"] else ""
         answer = f"Answer with `teamrun answer {run['id']} TEXT{named}{flags}`."
         yield "\n".join(filter(None, [f"Question: {question['text']}", question["summary"], choices, answer]))
     for stall in run["stalls"]:
-        yield "\n".join(
-            filter(
-                None,
-                [
-                    f"{'Stalled' if stall['needsYou'] else 'Waiting'} ({stall['reason']}): {stall['meaning']}",
-                    stall["detail"],
-                    stall["remedy"],
-                ],
-            )
-        )
+        heading = f"{'Stalled' if stall['needsYou'] else 'Waiting'} ({stall['reason']}): {stall['meaning']}"
+        yield "\n".join(filter(None, [heading, stall["detail"], stall["remedy"]]))
     if run["status"] == "awaiting-finalization" and not run["stalls"]:
         yield f"Look at the work with `teamrun diff {run['id']}`, then close it with `teamrun finish {run['id']}`."
 
@@ -87,7 +81,7 @@ def _usage(usage: Json) -> str:
 def _workspace(run: Json) -> str:
     if run["workspace"] and not run["machine"] and not os.path.isdir(run["workspace"]):  # noqa: PTH112 - never raises
         return "its worktree was removed" if run["branch"] else "its folder was moved or removed"
-    return (run["workspace"] or "") + f" (branch {run['branch']})" * bool(run["branch"])
+    return (run["workspace"] or "") + (f" (branch {run['branch']})" if run["branch"] else "")
 
 
 def show_run(run: Json) -> None:

@@ -67,7 +67,7 @@ def _show_all(tickets: list[Json]) -> None:
 def _show(ticket: Json) -> None:
     say(f"Ticket {ticket['id']}: {ticket['title']}", "bold")
     who = f"the team {ticket['team']}" if ticket["team"] else ticket["agent"] or "nobody"
-    say(f"In {ticket['column']}, assigned to {who}{', with a worktree' * ticket['worktree']}.")
+    say(f"In {ticket['column']}, assigned to {who}{', with a worktree' if ticket['worktree'] else ''}.")
     if run := ticket["run"] or ticket["lastRun"]:
         say(f"Run {_standing(run)}, in {run['workspace'] or run['project']}.")
         for note in loose_ends(run):
@@ -182,7 +182,7 @@ def _follow(client: Client, *, err: bool) -> tuple[Json, Exit]:
             if line != told.get(item["ticket"], ""):
                 told[item["ticket"]] = line
                 name = f"Ticket {item['ticket']}"
-                say(line if line.startswith(f"{name} ") else f"{name}: {'run ' * bool(run)}{line}", err=err)
+                say(line if line.startswith(f"{name} ") else f"{name}: {'run ' if run else ''}{line}", err=err)
                 for note in loose_ends(run) if run and not run["moving"] else ():
                     say(f"  {note}", "yellow", err=err)
         if not batch["moving"]:

@@ -40,7 +40,7 @@ def _next(trigger: Json) -> str:
 
 def _show(trigger: Json) -> None:
     say(f"Trigger {trigger['name']} ({trigger['id']})", "bold")
-    where = "a worktree of " * trigger["worktree"] + trigger["project"]
+    where = f"a worktree of {trigger['project']}" if trigger["worktree"] else trigger["project"]
     lines = {
         "When": _when(trigger),
         "Next": _next(trigger),

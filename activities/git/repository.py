@@ -147,7 +147,8 @@ class Repository:
 
     def signing(self, env: Mapping[str, str]) -> list[str]:
         """The option that makes `commit-tree` sign, if the user's commits are signed."""
-        return ["-S"] * (self.as_user("config", "--type=bool", "commit.gpgSign", env=env).output.strip() == b"true")
+        setting = self.as_user("config", "--type=bool", "commit.gpgSign", env=env).output.strip()
+        return ["-S"] if setting == b"true" else []
 
     def failure(self, command: str, complaint: str) -> Exception:
         if not (self.root / ".git").exists():

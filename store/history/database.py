@@ -26,6 +26,11 @@ def among(column: ColumnElement[Any], values: Iterable[str | int]) -> ColumnElem
     return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value")))
 
 
+def equal_if_given(column: ColumnElement[Any], value: str | None) -> list[ColumnElement[bool]]:
+    """The conditions of a filter that may be left out."""
+    return [column == value] if value else []
+
+
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # SQLAlchemy then decides where transactions begin, for schema changes too
     connection.execute("pragma journal_mode = wal")

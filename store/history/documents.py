@@ -15,7 +15,7 @@ from teamrun.domain.run.agent import Verdict
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.usage import Entry, Spending
 from teamrun.store.history import tables
-from teamrun.store.history.database import Database, among
+from teamrun.store.history.database import Database, among, equal_if_given
 from teamrun.store.history.ledgers import Transcript
 
 
@@ -92,7 +92,7 @@ class Documents:
     def letters(self, run: str, agent: str | None = None, last: int | None = None) -> list[Letter]:
         """The messages that were accepted, oldest first."""
         mail = tables.mail.c
-        query = select(mail.message).where(mail.run == run, *[mail.agent == agent] * bool(agent))
+        query = select(mail.message).where(mail.run == run, *equal_if_given(mail.agent, agent))
         with self._transaction() as connection:
             keys = connection.scalars(query.order_by(mail.id.desc()).limit(last)).all()
         found = self.several(run, Letter, keys)

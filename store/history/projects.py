@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from teamrun.domain.model import Model
 from teamrun.store.history import tables
-from teamrun.store.history.database import Database
+from teamrun.store.history.database import Database, equal_if_given
 
 _projects, _uses, _runs = tables.projects.c, tables.team_uses.c, tables.runs.c
 
@@ -58,7 +58,7 @@ class Projects:
 
     def team_uses(self, project: Path | None) -> dict[str, datetime]:
         """When each team last ran, by its name: in that project, or in any."""
-        query = select(_uses.team, func.max(_uses.at)).where(*[_uses.project == str(project)] * bool(project))
+        query = select(_uses.team, func.max(_uses.at)).where(*equal_if_given(_uses.project, project and str(project)))
         with self._transaction() as connection:
             return {team: datetime.fromisoformat(at) for team, at in connection.execute(query.group_by(_uses.team))}
 

@@ -21,7 +21,7 @@ from teamrun.domain.run.state import State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Visit
 from teamrun.store.history import documents, projects, tables
-from teamrun.store.history.database import Database, among
+from teamrun.store.history.database import Database, among, equal_if_given
 
 _runs, _entries, _visits = tables.runs.c, tables.entries.c, tables.visits.c
 _OPEN = [status for status in Status if not status.closed]
@@ -186,8 +186,10 @@ class Runs:
     def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
         # No index serves `is not`, which makes SQLite take the team's.
         listed = _runs.dismissed.is_not(True) if team else _runs.dismissed.is_(False)
-        conditions = [_runs.project == project] * bool(project) + [listed] * (not dismissed)
-        return self._details(*conditions, *[_runs.team == team] * bool(team), limit=limit)
+        conditions = [*equal_if_given(_runs.project, project), *equal_if_given(_runs.team, team)]
+        if not dismissed:
+            conditions.append(listed)
+        return self._details(*conditions, limit=limit)
 
     def _details(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[RunDetail]:
         query = select(_runs.card, _runs.view).where(*conditions).order_by(_runs.created.desc()).limit(limit)
@@ -240,17 +242,15 @@ class Runs:
     def timeline(
         self, run: str, after: int = 0, limit: int | None = None, *, newest: bool = False, tools: bool = True
     ) -> list[NumberedEntry]:
-        query = select(_entries.id, _entries.body).where(
-            _entries.run == run, _entries.id > after, *[_entries.seq.is_not(None)] * (not tools)
-        )
+        query = select(_entries.id, _entries.body).where(_entries.run == run, _entries.id > after)
+        if not tools:
+            query = query.where(_entries.seq.is_not(None))
         with self._transaction() as connection:
             rows = connection.execute(query.order_by(_entries.id.desc() if newest else _entries.id).limit(limit)).all()
         return [NumberedEntry(id=number, **json.loads(body)) for number, body in sorted(map(tuple, rows))]
 
     def visits(self, run: str, step: str | None = None) -> Sequence[Visit]:
-        query = (
-            select(_visits.body).where(_visits.run == run, *[_visits.step == step] * bool(step)).order_by(_visits.id)
-        )
+        query = select(_visits.body).where(_visits.run == run, *equal_if_given(_visits.step, step)).order_by(_visits.id)
         with self._transaction() as connection:
             return [Visit.model_validate_json(body) for body in connection.scalars(query)]
 

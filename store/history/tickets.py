@@ -28,9 +28,11 @@ def _row(project: str, number: int, key: str, draft: TicketDraft) -> dict[str, o
 
 def _in(project: str, column: Column | None) -> list[ColumnElement[bool]]:
     """A ticket with a live run is in `doing`, wherever it was put."""
+    if not column:
+        return [_tickets.project == project]
     put_there = _tickets.column == column
     in_column = put_there | _LIVE if column is Column.DOING else put_there & ~_LIVE
-    return [_tickets.project == project, *[in_column] * bool(column)]
+    return [_tickets.project == project, in_column]
 
 
 class Tickets:
