@@ -21,7 +21,8 @@ from teamrun.domain.team import Team
 from teamrun.service.lookout import ENTRIES_PER_PAGE, Changes, DiffView
 from teamrun.service.moves import follow_move
 from teamrun.service.starting import Caller
-from teamrun.service.tools import NotesPage, page_of_notes
+from teamrun.service.tool_arguments import NotesPage
+from teamrun.service.tools import page_of_notes
 from teamrun.store.history.documents import Letter
 from teamrun.store.history.runs import NumberedEntry, RunDetail
 

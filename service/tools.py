@@ -6,9 +6,6 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
-
-from pydantic import Field
 
 from teamrun.activities import git, head_start
 from teamrun.activities.briefing import render_brief, wording
@@ -18,7 +15,6 @@ from teamrun.domain import briefs
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.graph import label
 from teamrun.domain.masking import Value, mask
-from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run import conversation, delivery, events, view
 from teamrun.domain.run.completion import END_YOUR_TURN
@@ -28,49 +24,11 @@ from teamrun.domain.text import printable, shorten
 from teamrun.host import client as host
 from teamrun.host.messages import Post
 from teamrun.service.lookout import Lookout
+from teamrun.service.tool_arguments import MAX_PAGE, PAGE, Ask, DiffPage, Note, NotesPage, Nothing, Send, TimelinePage
 from teamrun.store.history.documents import Letter
 
 VERDICT_SECONDS = 20
-PAGE = 20_000
-MAX_PAGE = 80_000
 LETTERS_READ = 200
-MAX_TEXT = 250_000
-Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
-Offset = Annotated[int, Field(ge=0, le=2**40)]
-
-
-class Nothing(Model):
-    pass
-
-
-class NotesPage(Model):
-    max_bytes: int = Field(default=PAGE, ge=1, le=MAX_PAGE)
-    origin: Annotated[Literal["head", "tail"], Field(alias="from")] = "tail"
-    offset: Offset = 0
-
-
-class Note(Model):
-    text: Text
-
-
-class TimelinePage(Model):
-    last: int = Field(default=50, ge=1, le=500)
-
-
-class DiffPage(Model):
-    since: Literal["run", "step"] = "run"
-    offset: Offset = 0
-
-
-class Ask(Model):
-    to: str = Field(max_length=200)
-    text: Text
-
-
-class Send(Model):
-    to: str | list[str] = Field(min_length=1, max_length=200)
-    text: Text
-    expects_reply: bool = False
 
 
 def page_of_notes(resources: Resources, run: str, page: NotesPage) -> str:
