@@ -10,7 +10,7 @@ import click
 from teamrun.cli.client import Json
 from teamrun.cli.output import paint, say, table
 from teamrun.domain.amounts import budget_words, figures
-from teamrun.domain.text import shorten
+from teamrun.domain.text import last_of, shorten
 
 PATH_SHOWN = 20
 _MARKS = {
@@ -86,7 +86,7 @@ def _workspace(run: Json) -> str:
 
 def show_run(run: Json) -> None:
     say(f"Run {run['id']} of {title(run)}: {run['status']}", "bold")
-    path = ["…"] * (len(run["path"]) > PATH_SHOWN) + run["path"][-PATH_SHOWN:]
+    path = last_of(run["path"], PATH_SHOWN)
     facts = {
         "Task": run["task"],
         "Path": " → ".join(path),

@@ -58,7 +58,9 @@ class Projects:
 
     def team_uses(self, project: Path | None) -> dict[str, datetime]:
         """When each team last ran, by its name: in that project, or in any."""
-        query = select(_uses.team, func.max(_uses.at)).where(*equal_if_given(_uses.project, project and str(project)))
+        query = select(_uses.team, func.max(_uses.at)).where(
+            *equal_if_given(_uses.project, str(project) if project else None)
+        )
         with self._transaction() as connection:
             return {team: datetime.fromisoformat(at) for team, at in connection.execute(query.group_by(_uses.team))}
 
