@@ -24,8 +24,9 @@ CHUNK_BYTES = 2**16
 
 async def _show(reader: asyncio.StreamReader, socket: WebSocket) -> None:
     with suppress(ConnectionError, *SOCKET_CLOSED):
-        while data := await reader.read(CHUNK_BYTES):
-            await socket.send_bytes(data)
+        with suppress(ConnectionError):  # a host that closes with keys unread resets the connection
+            while data := await reader.read(CHUNK_BYTES):
+                await socket.send_bytes(data)
         await socket.close(status.WS_1012_SERVICE_RESTART)
 
 
