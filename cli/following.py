@@ -75,7 +75,7 @@ class Follower:
 
     def follow(self) -> Json:
         """Until the run ends or, with no terminal to ask on, needs a person."""
-        prompt = None
+        prompt, self._version = None, ""  # first see how it stands: it may be at rest already
         while True:
             shown, prompt = prompt, self._prompt() if self._interactive and self._version else None
             if prompt:

@@ -4,6 +4,8 @@ import socket
 
 import pytest
 
+from teamrun.cli.client import Client
+from teamrun.cli.following import Follower
 from tests.behaviour.helpers import (
     ANSWER,
     BUSY,
@@ -127,6 +129,19 @@ def test_escape_sequences_stay_text(product, project):
             assert shell.exit_code() == 0
         assert words in shell.output.decode()
         assert not any(part in shell.output.decode() for part in ("\x1b]", "\x1b[2J", "\x9b", "\x07", "\x08")), command
+
+
+def test_following_a_run_at_rest_waits_for_no_change(product, project, monkeypatch):
+    run = product.start(chain(step("dev")), project)
+    monkeypatch.setenv("TEAMRUN_HOME", str(product.home.root))
+
+    class Impatient(Client):
+        def get(self, path, unless=None, **query):
+            assert not (query["wait"] and query["version"]), "It would wait for a change that never comes."
+            return super().get(path, unless, **query)
+
+    follower = Follower(Impatient(), run.wait(), as_json=False)
+    assert [follower.follow()["status"] for _ in range(2)] == ["awaiting-finalization"] * 2
 
 
 def test_the_demo_runs_with_and_without_a_terminal(product):
