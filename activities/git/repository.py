@@ -1,21 +1,18 @@
-"""One checkout, and the way git is run in it."""
+"""One checkout: where its parts are, what git says of it, and its locks."""
 
 import fcntl
 import functools
 import os
-import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import Popen
-from typing import IO, Any, ParamSpec, TypeVar
-
-from git import Git
+from typing import ParamSpec, TypeVar
 
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
+from teamrun.activities.git.processes import Outcome, held_lock, outcome_of, plumbing, run_with_hooks
 from teamrun.activities.git.text import readable
 from teamrun.domain.errors import BadInputError
 
@@ -29,21 +26,6 @@ REDIRECTING_VARIABLES = frozenset(
         *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH"),
     )
 )
-_INSTALLATION_VARIABLES = {"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
-_PLUMBING_SETTINGS = [
-    f"{section}.{setting}"
-    for section, settings in {
-        "core": (
-            *("hooksPath=/dev/null", "fsmonitor=false", "splitIndex=false", "ignoreStat=false"),
-            *("safecrlf=false", "quotePath=false", "checkStat=default", "trustctime=true"),
-        ),
-        "diff": ("suppressBlankEmpty=false",),
-        "lfs": ("skipDownloadErrors=true",),
-        "submodule": ("recurse=false",),
-    }.items()
-    for setting in settings
-]
-_PLUMBING_OPTIONS = [word for setting in _PLUMBING_SETTINGS for word in ("-c", setting)]
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -51,10 +33,6 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-_LONGEST_COMPLAINT = 4000
-
-_held_lock: ContextVar[IO[bytes] | None] = ContextVar("held_lock", default=None)
-
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -70,13 +48,6 @@ def explained(operation: Callable[Arguments, Result]) -> Callable[Arguments, Res
             raise GitError(readable(f"{error}. Check free space and permissions there, then try again.")) from error
 
     return explaining
-
-
-@dataclass(frozen=True)
-class Outcome:
-    status: int
-    output: bytes
-    complaint: str
 
 
 @dataclass(frozen=True)
@@ -117,13 +88,13 @@ class Repository:
         self, *arguments: str, feed: bytes = b"", index: Path | None = None, env: Mapping[str, str] | None = None
     ) -> Outcome:
         variables = {**self._pinned(index), **(env or {})}
-        with _plumbing(self.root, arguments, variables, feed) as process:
-            return _outcome(process)
+        with plumbing(self.root, arguments, variables, feed) as process:
+            return outcome_of(process)
 
     @contextmanager
     def stream(self, *arguments: str, feed: bytes = b"") -> Iterator[Popen[bytes]]:
         """A command that only reads; it is ended if the caller stops listening."""
-        with _plumbing(self.root, arguments, self._pinned(None), feed) as process:
+        with plumbing(self.root, arguments, self._pinned(None), feed) as process:
             try:
                 yield process
             finally:
@@ -133,17 +104,7 @@ class Repository:
         """With the user's hooks, identity and signing, under exactly `env`."""
         variables = {name: value for name, value in env.items() if name not in REDIRECTING_VARIABLES}
         variables |= {"GIT_INDEX_FILE": str(index)} if index else {}
-        command = ["-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments]
-        # As standard input the lock lasts as long as git, and no daemon that a hook starts inherits it.
-        # Output goes to files because such a daemon would hold a pipe open for ever.
-        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-            launcher = ["/bin/sh", "-c", f'exec "$@" >/dev/fd/{output.fileno()} 2>/dev/fd/{errors.fileno()}', "sh"]
-            shared = (output.fileno(), errors.fileno())
-            with _started(self.root, command, variables, launcher, istream=_held_lock.get(), pass_fds=shared) as child:
-                status = child.wait()
-            output.seek(0)
-            errors.seek(0)
-            return Outcome(status, output.read(), _complaint(errors.read()))
+        return run_with_hooks(self.root, arguments, variables)
 
     def signing(self, env: Mapping[str, str]) -> list[str]:
         """The option that makes `commit-tree` sign, if the user's commits are signed."""
@@ -178,11 +139,11 @@ class Repository:
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("a+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            token = _held_lock.set(file)
+            token = held_lock.set(file)
             try:
                 yield
             finally:
-                _held_lock.reset(token)
+                held_lock.reset(token)
                 fcntl.flock(file, fcntl.LOCK_UN)
 
     def exclusively(self, checkout: Path) -> AbstractContextManager[None]:
@@ -228,8 +189,8 @@ def _remembered(root: Path, _link: bytes | None) -> Repository:
 
 def _discover(folder: Path) -> Repository:
     def ask(question: str) -> str:
-        with _plumbing(folder, ["rev-parse", question], {}, b"") as process:
-            outcome = _outcome(process)
+        with plumbing(folder, ["rev-parse", question], {}, b"") as process:
+            outcome = outcome_of(process)
         if outcome.status:
             raise BadInputError(
                 f"{readable(str(folder))} is not in a git checkout ({outcome.complaint}). Run `git init` if it is new."
@@ -239,42 +200,3 @@ def _discover(folder: Path) -> Repository:
     # One question each, because a folder's name may hold a newline.
     root, own, common = ((folder / ask(q)).resolve() for q in ("--show-toplevel", "--git-dir", "--git-common-dir"))
     return Repository(root, own, common, ask("--show-object-format"))
-
-
-@contextmanager
-def _plumbing(
-    folder: Path, arguments: Sequence[str], variables: Mapping[str, str], feed: bytes
-) -> Iterator[Popen[bytes]]:
-    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INSTALLATION_VARIABLES}
-    env |= {"LC_ALL": "C", "LANGUAGE": "C", "GIT_TERMINAL_PROMPT": "0", **variables}
-    lock = _held_lock.get()
-    shared = [lock.fileno()] if lock else []
-    # From a file, git reads all of its input even if the caller is killed meanwhile.
-    with tempfile.TemporaryFile() if feed else Path(os.devnull).open("r+b") as source:
-        source.write(feed)
-        source.seek(0)
-        with _started(folder, [*_PLUMBING_OPTIONS, *arguments], env, [], istream=source, pass_fds=shared) as process:
-            yield process
-
-
-@contextmanager
-def _started(
-    folder: Path, arguments: Sequence[str], env: Mapping[str, str], launcher: Sequence[str], **options: object
-) -> Iterator[Popen[bytes]]:
-    # GitPython can only add to this process's environment; env(1) takes away.
-    unwanted = [word for name in {*os.environ, "LC_ALL", "LANGUAGE"} - env.keys() for word in ("-u", name)]
-    command = [*launcher, *(["/usr/bin/env", *unwanted] if unwanted else []), "git", "-C", str(folder), *arguments]
-    execute: Any = Git("/").execute
-    # In a session of its own git has no terminal to ask on, and a signal to our group leaves it to drop its locks.
-    handle = execute(command, as_process=True, env=env, start_new_session=True, **options)
-    with handle.proc as process:
-        yield process
-
-
-def _outcome(process: Popen[bytes]) -> Outcome:
-    output, errors = process.communicate()
-    return Outcome(process.returncode, output, _complaint(errors))
-
-
-def _complaint(errors: bytes) -> str:
-    return readable(errors[-_LONGEST_COMPLAINT:]).strip()

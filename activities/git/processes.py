@@ -1,0 +1,95 @@
+"""Starting git: as plumbing, which none of the user's preferences reach, or with the user's hooks."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import Popen
+from typing import IO, Any
+
+from git import Git
+
+from teamrun.activities.git.text import readable
+
+_INSTALLATION_VARIABLES = {"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
+_PLUMBING_SETTINGS = [
+    f"{section}.{setting}"
+    for section, settings in {
+        "core": (
+            *("hooksPath=/dev/null", "fsmonitor=false", "splitIndex=false", "ignoreStat=false"),
+            *("safecrlf=false", "quotePath=false", "checkStat=default", "trustctime=true"),
+        ),
+        "diff": ("suppressBlankEmpty=false",),
+        "lfs": ("skipDownloadErrors=true",),
+        "submodule": ("recurse=false",),
+    }.items()
+    for setting in settings
+]
+_PLUMBING_OPTIONS = [word for setting in _PLUMBING_SETTINGS for word in ("-c", setting)]
+_LONGEST_COMPLAINT = 4000
+
+held_lock: ContextVar[IO[bytes] | None] = ContextVar("held_lock", default=None)
+"""The innermost that the caller holds, for git to inherit."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    output: bytes
+    complaint: str
+
+
+def run_with_hooks(folder: Path, arguments: Sequence[str], env: Mapping[str, str]) -> Outcome:
+    command = ["-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments]
+    # As standard input the lock lasts as long as git, and no daemon that a hook starts inherits it.
+    # Output goes to files because such a daemon would hold a pipe open for ever.
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        launcher = ["/bin/sh", "-c", f'exec "$@" >/dev/fd/{output.fileno()} 2>/dev/fd/{errors.fileno()}', "sh"]
+        shared = (output.fileno(), errors.fileno())
+        with _started(folder, command, env, launcher, istream=held_lock.get(), pass_fds=shared) as child:
+            status = child.wait()
+        output.seek(0)
+        errors.seek(0)
+        return Outcome(status, output.read(), _complaint(errors.read()))
+
+
+@contextmanager
+def plumbing(
+    folder: Path, arguments: Sequence[str], variables: Mapping[str, str], feed: bytes
+) -> Iterator[Popen[bytes]]:
+    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INSTALLATION_VARIABLES}
+    env |= {"LC_ALL": "C", "LANGUAGE": "C", "GIT_TERMINAL_PROMPT": "0", **variables}
+    lock = held_lock.get()
+    shared = [lock.fileno()] if lock else []
+    # From a file, git reads all of its input even if the caller is killed meanwhile.
+    with tempfile.TemporaryFile() if feed else Path(os.devnull).open("r+b") as source:
+        source.write(feed)
+        source.seek(0)
+        with _started(folder, [*_PLUMBING_OPTIONS, *arguments], env, [], istream=source, pass_fds=shared) as process:
+            yield process
+
+
+@contextmanager
+def _started(
+    folder: Path, arguments: Sequence[str], env: Mapping[str, str], launcher: Sequence[str], **options: object
+) -> Iterator[Popen[bytes]]:
+    # GitPython can only add to this process's environment; env(1) takes away.
+    unwanted = [word for name in {*os.environ, "LC_ALL", "LANGUAGE"} - env.keys() for word in ("-u", name)]
+    command = [*launcher, *(["/usr/bin/env", *unwanted] if unwanted else []), "git", "-C", str(folder), *arguments]
+    execute: Any = Git("/").execute
+    # In a session of its own git has no terminal to ask on, and a signal to our group leaves it to drop its locks.
+    handle = execute(command, as_process=True, env=env, start_new_session=True, **options)
+    with handle.proc as process:
+        yield process
+
+
+def outcome_of(process: Popen[bytes]) -> Outcome:
+    output, errors = process.communicate()
+    return Outcome(process.returncode, output, _complaint(errors))
+
+
+def _complaint(errors: bytes) -> str:
+    return readable(errors[-_LONGEST_COMPLAINT:]).strip()
