@@ -21,6 +21,7 @@ from teamrun.store.history.database import Database
 from teamrun.store.history.documents import Documents
 from teamrun.store.history.notes import Notes
 from teamrun.store.history.runs import Record, Runs
+from teamrun.store.history.workspaces import Workspaces
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 from teamrun.store.settings import load_settings
@@ -51,6 +52,7 @@ class Resources:
         self.url = url
         self.keys = Keys(home)
         self.runs = Runs(database)
+        self.workspaces = Workspaces(database)
         self.documents = Documents(database)
         self.notes = Notes(database)
         self.news = News()

@@ -22,7 +22,7 @@ from teamrun.store import environments
 def environment(resources: Resources, run: str, step: Node | None, workspace: Path) -> dict[str, str]:
     if not workspace.is_dir():
         raise git.WorkspaceMissingError(workspace)
-    project, ports = resources.project(run), resources.runs.ports(run, str(workspace))
+    project, ports = resources.project(run), resources.workspaces.ports(run, str(workspace))
     shell = environments.load(resources.home, run)
     inherited = inherited_environment(shell, run, project, workspace, ports)
     return step_environment(shell, step, resources.settings(run), inherited)

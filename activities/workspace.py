@@ -26,13 +26,13 @@ async def prepare_run(resources: Resources, order: Claim) -> Result:
     inputs, project = resources.inputs(order.run), resources.project(order.run)
     reason = ""
     if inputs.workspace != "worktree":
-        holder = resources.runs.claim(order.run, str(project), share=inputs.workspace == "share")
+        holder = resources.workspaces.claim(order.run, str(project), share=inputs.workspace == "share")
         if not holder:
             return Result(workspace=str(project))
         reason = f"Run {holder} is at work in {project}. "
     base, name = resources.settings(order.run).base_branch, inputs.worktree_name or order.run
     worktree = await asyncio.to_thread(git.add_worktree, project, name, base, inputs.fork_of)
-    resources.runs.claim(order.run, worktree.path, share=True)
+    resources.workspaces.claim(order.run, worktree.path, share=True)
     whose = f"works in the worktree of ticket {inputs.ticket}" if inputs.ticket else "has a worktree of its own"
     note = f"{reason}This run {whose}, {worktree.path}, on the branch {worktree.branch}."
     return Result(workspace=worktree.path, worktree=worktree, notes=[note])

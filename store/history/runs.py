@@ -24,10 +24,7 @@ from teamrun.store.history import documents, projects, tables
 from teamrun.store.history.database import Database, among, equal_if_given
 
 _runs, _entries, _visits = tables.runs.c, tables.entries.c, tables.visits.c
-_OPEN = [status for status in Status if not status.closed]
-IS_OPEN = _runs.status.in_(_OPEN)
-PORTS_PER_WORKSPACE = 20
-PORT_RANGES = range(21_000, 32_000, PORTS_PER_WORKSPACE)
+IS_OPEN = _runs.status.in_([status for status in Status if not status.closed])
 
 
 class Card(Model):
@@ -215,29 +212,6 @@ class Runs:
     def dismiss(self, run: str) -> None:
         with self._transaction() as connection:
             connection.execute(update(tables.runs).where(_runs.id == run).values(dismissed=True))
-
-    def claim(self, run: str, workspace: str, *, share: bool) -> str | None:
-        """Take the workspace, or return the run that is at work there."""
-        at_work = [status for status in _OPEN if status is not Status.AWAITING_FINALIZATION]
-        with self._transaction() as connection:
-            holders = connection.scalars(
-                select(_runs.id).where(_runs.claimed == workspace, _runs.status.in_(at_work))
-            ).all()
-            if holders and not share and run not in holders:
-                return str(holders[0])
-            connection.execute(update(tables.runs).where(_runs.id == run).values(claimed=workspace))
-        return None
-
-    def ports(self, run: str, workspace: str) -> range:
-        with self._transaction() as connection:
-            taken = {row.workspace: row.first for row in connection.execute(select(tables.ports))}
-            if workspace not in taken:
-                used = set(taken.values())
-                taken[workspace] = next((first for first in PORT_RANGES if first not in used), PORT_RANGES[-1])
-                connection.execute(
-                    insert(tables.ports), {"workspace": workspace, "run": run, "first": taken[workspace]}
-                )
-        return range(taken[workspace], taken[workspace] + PORTS_PER_WORKSPACE)
 
     def timeline(
         self, run: str, after: int = 0, limit: int | None = None, *, newest: bool = False, tools: bool = True

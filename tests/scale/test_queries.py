@@ -22,6 +22,7 @@ from teamrun.store.history.runs import Card, Record, Runs
 from teamrun.store.history.tickets import Tickets
 from teamrun.store.history.triggers import Triggers
 from teamrun.store.history.upkeep import Upkeep
+from teamrun.store.history.workspaces import Workspaces
 from tests.run.teams import LINE, team
 from tests.run.world import ROOT, World
 
@@ -37,7 +38,7 @@ QUESTIONS = {
     "open runs": lambda h: h.runs.open(),
     "recent runs": lambda h: h.runs.open_since(NOW - timedelta(days=1)),
     "named runs": lambda h: (h.runs.details(["r1"]), h.documents.of_runs(["r1"], Spending), h.runs.resolve("r1")),
-    "who has a workspace": lambda h: h.runs.claim("r1", ROOT, share=False),
+    "who has a workspace": lambda h: h.workspaces.claim("r1", ROOT, share=False),
     "a ticket's run": lambda h: h.runs.last_of_ticket("1"),
     "a page of the timeline": lambda h: h.runs.timeline("r1", limit=5, newest=True, tools=False),
     "projects": lambda h: (h.projects.listing(), h.projects.team_uses(Path(ROOT))),
@@ -56,7 +57,7 @@ QUESTIONS = {
 def _history(path, count):
     """One open run with much said in it, behind `count` closed ones, of which the later half is dismissed."""
     database, world = Database(path), World(team(*LINE))
-    kinds = (Runs, Documents, Notes, Notices, Projects, Tickets, Triggers, Upkeep)
+    kinds = (Runs, Documents, Notes, Notices, Projects, Tickets, Triggers, Upkeep, Workspaces)
     history = SimpleNamespace(steps=0, **{kind.__name__.lower(): kind(database) for kind in kinds})
     card = Card(task="", created_at=NOW - timedelta(days=50), triggered_by=TriggeredBy(), warnings=[])
     history.runs.create(Record.of(world.state, world.view, Effects()), card)
