@@ -1,7 +1,5 @@
 """Routes about other machines, and those that other machines call."""
 
-import asyncio
-
 from fastapi import APIRouter, Request, Response
 from pydantic import Field, ValidationError
 
@@ -64,7 +62,7 @@ async def introduce(service: TheService) -> Machine:
 
 @router.put("/teams", include_in_schema=False)
 async def take_teams(service: TheService, teams: Ledger) -> None:
-    await asyncio.to_thread((await service.fleet.open()).teams.merge, teams)
+    await (await service.fleet.open()).sharing.merge(teams)
 
 
 @router.post("/exchange", include_in_schema=False)

@@ -1,7 +1,6 @@
 """The machines that this one knows, kept current for as long as somebody looks at them."""
 
 import asyncio
-import logging
 import time
 from contextlib import ExitStack, suppress
 from http import HTTPStatus
@@ -14,6 +13,7 @@ from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.service.fleet.machine import Machine, itself
 from teamrun.service.fleet.namespace import Namespace, Plate
 from teamrun.service.fleet.peer import Peer
+from teamrun.service.fleet.sharing import Sharing
 from teamrun.service.fleet.ssh import SshWire
 from teamrun.service.fleet.streams import FarEnd, LinkDownError, Opening, fetch
 from teamrun.service.fleet.switchboard import Envelope, Switchboard, TemporalWire
@@ -22,9 +22,7 @@ from teamrun.service.sealing import all_seal
 from teamrun.store import machines
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.ssh_hosts import SshHost, load_hosts, save_hosts
-from teamrun.store.teams.travelling import LEDGER, Ledger, TravellingTeams
-
-log = logging.getLogger(__name__)
+from teamrun.store.teams.travelling import LEDGER, Ledger
 
 TICK_SECONDS = 2
 IDLE_SURVEY_SECONDS = 20
@@ -38,7 +36,7 @@ class Fleet:
     def __init__(self, resources: Resources, link: Link, news: News, routes: ASGIApp) -> None:
         self.home = resources.home
         self.far_end = FarEnd(routes)
-        self.teams = TravellingTeams(self.home)
+        self.sharing = Sharing(self.home, link)
         self.namespace: Namespace | None = None
         self._resources = resources
         self._link = link
@@ -48,10 +46,6 @@ class Fleet:
         self._switchboard: Switchboard | None = None
         self._surveying = asyncio.Lock()
         self._looked = self._surveyed = -float("inf")
-        self._ledger: Ledger = {}
-        self._merged: dict[str, str | None] = {}
-        self._put_up: tuple[Plate, float] | None = None
-        self._note: str | None = None
         self._chores: set[asyncio.Task[None]] = set()
         for machine, host in load_hosts(self.home).items():
             self._peer(machine).ssh = SshWire(host)
@@ -82,16 +76,15 @@ class Fleet:
             for peer in [peer for peer in self._peers.values() if peer.ssh]:
                 peer.follow()
                 with suppress(TeamrunError):
-                    if peer.connected and sent.get(peer.id) != (ledger := await self._merge({})):
+                    if peer.connected and sent.get(peer.id) != (ledger := await self.sharing.merge({})):
                         await self.send_teams(peer)
                         sent[peer.id] = ledger
             await asyncio.sleep(TICK_SECONDS)
 
     async def send_teams(self, peer: Peer) -> None:
-        await peer.fetch(Opening(method="PUT", path="/api/machines/teams"), LEDGER.dump_json(await self._merge({})))
-
-    async def _merge(self, theirs: Ledger) -> Ledger:
-        return await asyncio.to_thread(self.teams.merge, theirs)
+        await peer.fetch(
+            Opening(method="PUT", path="/api/machines/teams"), LEDGER.dump_json(await self.sharing.merge({}))
+        )
 
     async def _join_namespace(self) -> None:
         self.namespace = Namespace(await self._link.client(), self._link.task_queue)
@@ -101,7 +94,7 @@ class Fleet:
             tasks.create_task(self._switchboard.run())
             while True:
                 with suppress(TeamrunError):  # the survey names it
-                    edited = self._envelope and await self._merge({}) != self._ledger
+                    edited = self._envelope and await self.sharing.has_edits()
                     if edited or self._watched or time.monotonic() - self._surveyed > IDLE_SURVEY_SECONDS:
                         await self._survey()
                 await asyncio.sleep(TICK_SECONDS)
@@ -116,11 +109,9 @@ class Fleet:
                 plates = await self.namespace.plates()
                 own = plates.pop(self._link.task_queue, None)
                 await self._take_stock(self.namespace, plates)
-                await self._share_teams(self.namespace, plates, own)
+                await self.sharing.share(self.namespace, plates, own, self._envelope)
             except (TeamrunError, ValueError) as error:
-                if (note := f"Other machines cannot be looked for. {error}") != self._note:
-                    log.warning(note)
-                self._note, self._put_up = note, None
+                self.sharing.fail(f"Other machines cannot be looked for. {error}")
 
     async def _take_stock(self, namespace: Namespace, plates: dict[str, Plate]) -> None:
         rows, envelope = await namespace.rows() if plates and self._watched else None, self._envelope
@@ -140,25 +131,6 @@ class Fleet:
                 peer.rest()
             if before != (peer.name, peer.unreachable, peer.plate is None, peer.runs()):
                 self._news.publish_all()
-
-    async def _share_teams(self, namespace: Namespace, plates: dict[str, Plate], own: Plate | None) -> None:
-        envelope, digest = self._envelope, None
-        if envelope:
-            self._ledger = await self._merge({})
-            digest = envelope.digest(LEDGER.dump_json(self._ledger))
-            for machine, theirs in plates.items():
-                if theirs.key == envelope.fingerprint and theirs.teams not in {digest, self._merged.get(machine)}:
-                    self._ledger = await self._merge(await namespace.teams_of(machine, envelope))
-                    digest, self._merged[machine] = envelope.digest(LEDGER.dump_json(self._ledger)), theirs.teams
-        key = envelope.fingerprint if envelope else None
-        plate = Plate(name=self._link.machine, sealed=bool(self._link.sealer), key=key, teams=digest)
-        lagging = self._put_up and self._put_up[0] == plate and time.monotonic() - self._put_up[1] < IDLE_SURVEY_SECONDS
-        if own != plate and not lagging:
-            fits = await namespace.put_up(plate, self._ledger, envelope)
-            self._note = None if fits else "The global teams are too large to go to other machines. Delete some."
-            self._put_up = plate, time.monotonic()
-        elif not self._put_up:
-            self._note = None
 
     async def _look(self, patience: float, *, afresh: bool = False) -> list[Peer]:
         """Only the first look in a while waits for news, and never for long."""
@@ -203,7 +175,7 @@ class Fleet:
     async def listing(self) -> list[Machine]:
         peers = await self._look(FIRST_LOOK_SECONDS, afresh=True)
         return [
-            itself(self._resources, self._link, self._note),
+            itself(self._resources, self._link, self.sharing.note),
             *sorted(map(_describe, peers), key=lambda machine: machine.name),
         ]
 
