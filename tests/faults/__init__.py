@@ -1,1 +1,1 @@
-"""The fault campaign. docs/recovery.md says what it does and how it counts."""
+"""The fault campaign. docs/architecture.md says what it does and how it counts."""

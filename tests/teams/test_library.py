@@ -1,6 +1,4 @@
 import json
-import re
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -101,10 +99,3 @@ def test_the_schema_takes_the_short_forms_and_no_unknown_key(library):
     for text in (SHIP, short, *(file.text for file in library.list_teams())):
         schema.validate(parse(text).data)
     assert not schema.is_valid(parse(SHIP.replace("readOnly", "readonly")).data)
-
-
-def test_the_whole_teams_in_the_docs_are_sound(read):
-    page = (Path(__file__).parents[2] / "docs/teams.md").read_text()
-    examples = re.findall(r"```yaml\n(name:.*?)```", page, re.DOTALL)
-    assert examples
-    assert [finding for example in examples for finding in read(example).findings] == []

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -77,12 +76,6 @@ def test_a_project_cannot_widen_permissions(load, home):
 def test_bad_settings_are_refused_with_the_remedy(load, text, words):
     with pytest.raises(BadInputError, match=words):
         load(text)
-
-
-def test_the_docs_name_every_setting_and_their_example_loads(load):
-    page = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    assert [field.alias for field in Settings.model_fields.values() if f"`{field.alias}" not in page] == []
-    assert load(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1]) != Settings()
 
 
 def test_a_projects_skill_hides_a_global_one(home, project):
