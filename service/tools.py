@@ -49,7 +49,7 @@ class AgentTools:
 
     async def team_complete_step(self, report: Report) -> str:
         """End your step and hand off. Call it once, when the work is done."""
-        words = self._masked(report.model_dump(by_alias=False, exclude={"flags"}))
+        words = self._masked(report.model_dump(by_alias=False))
         moved_to, report = report.workspace_cwd, report.model_copy(update=words)
         key = digest(report.model_dump_json())
         completion = events.Completion(

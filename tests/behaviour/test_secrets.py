@@ -65,7 +65,8 @@ def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     call(run, "qa", "team_post_note", text=everything)
     call(run, "dev", "team_send", to="qa", text=everything)
     call(run, "dev", "team_send", to=SECRET, text="To nobody.", refused=True)
-    complete(run, "qa", featureSummary=f"{SUMMARY} {everything}", risks=planted, details=SECRET, workspaceCwd=SECRET)
+    telling = {"risks": planted, "details": SECRET, "workspaceCwd": SECRET, "flags": {"found": SECRET}}
+    complete(run, "qa", featureSummary=f"{SUMMARY} {everything}", **telling)
     assert stall(run)["reason"] == "read-only-broken"
     run.steer("resume")
     ended(run)
