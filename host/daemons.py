@@ -13,6 +13,8 @@ from teamrun.host.tails import last_words
 
 LOG_BYTES = 8 * 2**20
 MAX_BACKOFF_SECONDS = 10
+SHORTEST_LIFE_SECONDS = 1
+"""Temporal exits with 0 when it is told to stop. So does a wrong program, but at once."""
 _KILLED = {0, -signal.SIGKILL, -signal.SIGTERM}
 
 
@@ -70,8 +72,11 @@ class Daemon:
         self._child = child = self._processes.start(NO_RUN, self._env, self._spawn)
         started = time.monotonic()
         code = await child.exited
-        if time.monotonic() - started > MAX_BACKOFF_SECONDS:
+        lasted = time.monotonic() - started
+        if lasted > MAX_BACKOFF_SECONDS:
             self._failures = 0
+        elif code == 0 and lasted < SHORTEST_LIFE_SECONDS and not self.serving:
+            code = 1
         if code not in _KILLED and not self.serving:
             last_line = last_words(self._log, 2000).rpartition("\n")[2]
             self.failure = f"{last_line} (more in {self._log})"
