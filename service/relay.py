@@ -88,7 +88,7 @@ class Relay:
             try:
                 await self._signal(run, batch)
                 await host.call(Acknowledge(run=run, seq=batch[-1].seq))
-            except (UnavailableError, OSError):
+            except (TeamrunError, OSError):
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
             del backlog.waiting[: len(batch)]
