@@ -24,10 +24,11 @@ def drawn_width(page, typed):
 
 
 def test_it_draws_right_also_after_a_reload_a_resize_and_a_restart(browser, tmp_path, project):
-    playbook = Playbook(lambda *_: [complete(), say(REPLY)])
+    playbook = Playbook(lambda *_: [say(REPLY), complete()])  # it completes when it is nudged
     with real_product(tmp_path / "user", playbook, [project]) as product, visit(browser, product) as page:
         run = product.start(chain({"id": "dev", "provider": "claude"}), project)
         page.goto(f"/runs/{run.id}")
+        run.until(lambda now: now["status"] == "awaiting-finalization" and now["agents"][0]["console"] == "idle")
         expect(page.locator(".xterm-rows")).to_contain_text(REPLY)
         page.locator(".xterm").click()
         page.keyboard.type("tea")
