@@ -74,7 +74,7 @@ def time_loop(product, project, thought=THOUGHT_SECONDS):
 
 
 def _time_own_share(product, project):
-    """With scripted agents: from just before one calls team_complete_step to when the next has confirmed its brief."""
+    """With scripted agents: from just before one calls team_complete_step to when the next has read its brief."""
     dev = step("dev", {"seconds": THOUGHT_SECONDS / 2, "run": "echo $$ > app.txt; sleep 0.1"})
     verdicts = ({"seconds": THOUGHT_SECONDS / 2, "flags": {"qaPassed": last}} for last in (False, False, True))
     run = _play(product, project, team([dev, step("qa", *verdicts, readOnly=True)], EDGES, mode="team"))

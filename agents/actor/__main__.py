@@ -42,14 +42,14 @@ class Actor:
         self._console.say("This is teamrun's scripted agent: it follows a script, and uses no model.")
         self._console.report("idle")
         while True:
-            prompt = self._console.prompt()
+            prompt, arrived = self._console.prompt(), time.time()
             self._console.report("working")
             if prompt == "/compact":
                 self._remember(did="compact")
                 self._run_hook("PostCompact")
             else:
                 self._run_hook("UserPromptSubmit", prompt=prompt)
-                self._hear(prompt)
+                self._hear(prompt, at=arrived)
                 self._console.say(f"\n{prompt}\n")
                 with suppress(InterruptedTurnError):
                     self._take_turn(prompt)
