@@ -7,7 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, WebSocket, status
 from pydantic import ValidationError
 
-from teamrun.api.dependencies import SOCKET_CLOSED, RunId, TheService
+from teamrun.api.dependencies import RunId, TheService
+from teamrun.api.sockets import SOCKET_CLOSED, texts_from
 from teamrun.domain.console import COLUMNS, ROWS, ConsoleState
 from teamrun.domain.errors import NotFoundError, TeamrunError
 from teamrun.domain.run.events import Action, Control
@@ -20,13 +21,15 @@ from teamrun.service.service import Service
 router = APIRouter()
 Size = Annotated[int, Query(ge=1, le=1000)]
 CHUNK_BYTES = 2**16
+LAST_KEYS_SECONDS = 5
 
 
 async def _show(reader: asyncio.StreamReader, socket: WebSocket) -> None:
-    with suppress(ConnectionError, *SOCKET_CLOSED):
-        with suppress(ConnectionError):  # a host that closes with keys unread resets the connection
-            while data := await reader.read(CHUNK_BYTES):
+    with suppress(ConnectionError):  # a host that closes with keys unread resets the connection
+        while data := await reader.read(CHUNK_BYTES):
+            with suppress(*SOCKET_CLOSED):
                 await socket.send_bytes(data)
+    with suppress(*SOCKET_CLOSED):
         await socket.close(status.WS_1012_SERVICE_RESTART)
 
 
@@ -48,12 +51,15 @@ async def _bridge(socket: WebSocket, service: Service, attach: Attach) -> None:
         await host.read(reader)
         showing = asyncio.create_task(_show(reader, socket))
         try:
-            async for text in socket.iter_text():
+            async for text in texts_from(socket):
                 typed = ViewerInput.model_validate_json(text)
                 if typed.keys and _is_closed(service, attach):
                     await _offer_to_reopen(socket, service, attach, typed.keys)
                 elif not writer.is_closing():  # the viewer is told once it has been shown the rest
                     writer.write(typed.model_dump_json().encode() + b"\n")
+            if not writer.is_closing():  # hung up on, the host would drop the keys that it has not read yet
+                writer.write_eof()
+                await asyncio.wait([showing], timeout=LAST_KEYS_SECONDS)
         except (ValidationError, KeyError):
             await socket.close(
                 status.WS_1003_UNSUPPORTED_DATA, 'Send {"keys": …} or {"rows": …, "columns": …} as text.'

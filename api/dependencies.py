@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from fastapi import Depends, Query
 from fastapi import Path as InPath
 from starlette.requests import HTTPConnection, Request
-from starlette.websockets import WebSocketDisconnect, WebSocketDisconnected
 
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import NOT_UTF_8
@@ -20,8 +19,6 @@ FOLDER = r"^(/|~/|~$)[^\x00]*$"
 PLAIN_TEXT: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}
 """A route's `responses`. A response class would put its refusals down as plain text too."""
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
-SOCKET_CLOSED = (WebSocketDisconnect, WebSocketDisconnected)
-"""The first task to find a WebSocket closed gets the one, and any other task on it the other."""
 
 
 async def whole_text(connection: HTTPConnection) -> None:

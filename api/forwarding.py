@@ -12,8 +12,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.status import WS_1000_NORMAL_CLOSURE, WS_1012_SERVICE_RESTART
 from starlette.types import Receive, Scope, Send
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
 
+from teamrun.api.sockets import SOCKET_CLOSED, texts_from
 from teamrun.domain.errors import BadInputError, TeamrunError, UnavailableError
 from teamrun.domain.model import explain_errors
 from teamrun.domain.run.events import Action, AddCycles, Answer, Control
@@ -133,14 +134,14 @@ def _passed_on(peer: Peer, answer: streams.Answer) -> Response:
 async def _pass_keys(socket: WebSocket, stream: Stream) -> None:
     with suppress(LinkDownError):
         with suppress(KeyError):  # a binary frame
-            async for text in socket.iter_text():
+            async for text in texts_from(socket):
                 await stream.send(Frame(kind="text", text=text))
         await stream.send(Frame(kind="end"))
 
 
 async def _show(socket: WebSocket, stream: Stream, accepted: asyncio.Event) -> None:
     code = WS_1012_SERVICE_RESTART
-    with suppress(WebSocketDisconnect, RuntimeError):  # the viewer has left
+    with suppress(*SOCKET_CLOSED, RuntimeError):  # the viewer has left
         with suppress(LinkDownError):
             async for frame in stream.frames():
                 if frame.kind == "accept":

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from fastapi import APIRouter, WebSocket
 
-from teamrun.api.dependencies import SOCKET_CLOSED, Here, TheService
+from teamrun.api.dependencies import Here, TheService
+from teamrun.api.sockets import SOCKET_CLOSED
 from teamrun.domain.model import Model
 from teamrun.service.service import Service
 from teamrun.store.history.runs import RunDetail

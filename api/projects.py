@@ -7,7 +7,8 @@ from pathlib import Path
 from fastapi import APIRouter, WebSocket
 from pydantic import Field, JsonValue
 
-from teamrun.api.dependencies import FOLDER, SOCKET_CLOSED, InProject, TheService
+from teamrun.api.dependencies import FOLDER, InProject, TheService
+from teamrun.api.sockets import SOCKET_CLOSED
 from teamrun.domain.model import Model
 from teamrun.service.login_shell import login_environment
 from teamrun.service.providers import ProviderView, list_providers

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from websockets.exceptions import ConnectionClosed
 
-from tests.support.product import chain, step
+from tests.support.product import chain, step, until
 from tests.surfaces.browsers import desktop, open_socket
 
 
@@ -18,3 +18,13 @@ def test_a_console_that_closes_under_a_viewers_hands_logs_no_error(product, proj
             console.send(json.dumps({"rows": 30, "columns": 100}))
     assert run.until(lambda now: now["status"] == "cancelled")
     assert "Traceback" not in (product.home.logs / "service.log").read_text()
+
+
+def test_keys_arrive_though_their_viewer_leaves_at_once(product, project):
+    run = product.start(chain(step("dev")), project, task="A long scrollback. " * 5000)
+    agent, browser = run.wait()["agents"][0]["id"], desktop(product)
+    for number in range(10):
+        with open_socket(browser, f"/api/runs/{run.id}/consoles/{agent}") as console:
+            console.send(json.dumps({"keys": f"Last words {number}\r"}))
+            console.close_socket()
+        until(lambda number=number: run.heard(f"Last words {number}"), patience=20)
