@@ -76,12 +76,12 @@ def _confirmed(run: Run, agent: Agent, event: Hooked) -> None:
         agent.winding_down = confirmed.purpose is Purpose.COMPACT
         if confirmed.purpose in {Purpose.BRIEF, Purpose.REOPEN} and (visit := run.visit(confirmed.visit)):
             agent.briefed, agent.last_completion = visit.id, None
-            _open_ahead(run, visit)
+            open_ahead(run, visit)
     elif agent.winding_down and not run.working_visit(agent):  # withdrawn too late: the turn is for a step that is over
         delivery.interrupt(run, agent)
 
 
-def _open_ahead(run: Run, visit: Visit) -> None:
+def open_ahead(run: Run, visit: Visit) -> None:
     """Start the next roles' CLIs now, so that their first hand-off is as quick as any. They take no turn."""
     if run.state.team.mode is Mode.TEAM and not run.halted:
         for step in (run.graph.nodes[edge.target] for edge in run.graph.leaving(visit.step.id)):

@@ -1,6 +1,6 @@
 """From a visit's arrival to its start: the workspace, a checkpoint, then whatever its kind of node does."""
 
-from teamrun.domain.run import delivery, gathering, limits, movement, questions
+from teamrun.domain.run import consoles, delivery, gathering, limits, movement, questions
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.commands import Claim, Prepare, Result, Stop
 from teamrun.domain.run.context import Run
@@ -63,8 +63,10 @@ def _close_consoles(run: Run) -> Stop:
     return Stop(run=run.state.run, consoles={agent.id: agent.generation for agent in run.state.agents.values()})
 
 
-def on_claimed(run: Run, result: Result) -> None:
+def on_claimed(run: Run, start: Visit | None, result: Result) -> None:
     run.state.workspace, run.state.worktree = result.workspace, result.worktree
+    if start and not (result.worktree or run.state.start_from):  # a worktree's set-up comes first
+        consoles.open_ahead(run, start)
 
 
 def on_prepared(run: Run, visit: Visit, result: Result) -> None:

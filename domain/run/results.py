@@ -26,7 +26,7 @@ def on_result(run: Run, result: c.Result) -> None:
     run.reply(command.request, result.failure or " ".join(result.notes) or "Done.", accepted=not result.failure)
     visit = run.visit(command.visit)
     if isinstance(command, c.Claim) and not result.failure:
-        entering.on_claimed(run, result)
+        entering.on_claimed(run, visit, result)
     if isinstance(command, c.ConsoleJob) and result.failure:
         consoles.on_failure(run, command, result.failure)
     elif isinstance(command, c.Audit) and visit:

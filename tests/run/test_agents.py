@@ -236,6 +236,11 @@ def test_of_two_agents_in_one_role_either_can_be_written_to():
     assert [agent for _, agent in world.record.mail] == [world.agent("b"), world.agent("a")]
 
 
+def test_the_first_console_starts_while_the_baseline_is_taken():
+    world = World(team("start>dev>end", mode="team"), held=[c.Prepare])
+    assert ([order.agent for order in world.asked(c.Open)], world.asked(c.Deliver)) == (["dev"], [])
+
+
 def test_a_console_that_failed_to_open_ahead_is_tried_again_for_its_step():
     world = World(team(*LINE, mode="team"), held=[c.Deliver])
     world.failures[c.Open] = "The folder is gone."
