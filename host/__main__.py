@@ -49,6 +49,8 @@ def main() -> None:
     if os.fork():
         os._exit(0)
     os.setsid()
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):  # under nohup or &, consoles too would ignore them
+        signal.signal(number, signal.SIG_DFL)
     log_to_stderr()
     home = Home.from_environment()
     try:

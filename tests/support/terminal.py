@@ -1,5 +1,6 @@
 """A command on a terminal, with a person at the keys."""
 
+import signal
 import threading
 import time
 
@@ -16,10 +17,17 @@ class _Screen(pyte.Screen):
         """Colours are not looked at, and pyte trips over some ways to set them."""
 
 
+def _heed_ctrl_c():
+    """A shell makes its background jobs ignore it, and they pass that on."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, product, *arguments, cwd=None):
         argv = [str(TEAMRUN), *map(str, arguments)]
-        self._process = PtyProcess.spawn(argv, cwd=cwd or product.folder, env=product.env, dimensions=(ROWS, COLUMNS))
+        self._process = PtyProcess.spawn(
+            argv, cwd=cwd or product.folder, env=product.env, dimensions=(ROWS, COLUMNS), preexec_fn=_heed_ctrl_c
+        )
         self._screen = _Screen(COLUMNS, ROWS)
         self._stream = pyte.ByteStream(self._screen)
         self._lock = threading.Lock()
