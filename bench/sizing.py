@@ -12,13 +12,24 @@ from tests.support.playbook import Playbook, complete, real_rig, write
 from tests.support.product import team
 from tests.support.temporal import stock_cli
 
-CYCLES = (2, 7)
+CYCLES = (2, 17)
 EDITS_PER_STEP = 3
 
 
 def _database_bytes(product):
     with closing(sqlite3.connect(product.home.private / "history.db")) as database:
         return database.execute("select page_count * page_size from pragma_page_count, pragma_page_size").fetchone()[0]
+
+
+def _executions(env, workflow):
+    """The workflow continues as new, so it has several."""
+    which = ["-w", workflow]
+    while True:
+        yield json.loads(stock_cli(env, "workflow", "describe", *which, "-o", "json").stdout)["workflowExecutionInfo"]
+        first = json.loads(stock_cli(env, "workflow", "show", *which, "-o", "json").stdout)["events"][0]
+        if not (earlier := first["workflowExecutionStartedEventAttributes"].get("continuedExecutionRunId")):
+            return
+        which = ["-w", workflow, "-r", earlier]
 
 
 def _cost(product, project, cycles):
@@ -34,13 +45,12 @@ def _cost(product, project, cycles):
     run = product.start(team(steps, EDGES, mode="team", maxCycles=cycles), project)
     assert len(run.wait()["path"]) == 2 * cycles, run.story()
     cpu = sum(server.cpu_times()[:2]) - cpu
-    described = stock_cli(env, "workflow", "describe", "-w", run.get()["workflowId"], "-o", "json")
-    info = json.loads(described.stdout)["workflowExecutionInfo"]
+    executions = list(_executions(env, run.get()["workflowId"]))
     run.steer("finish")
     return {
-        "Temporal events": int(info["historyLength"]),
-        "Temporal state transitions": int(info["stateTransitionCount"]),
-        "Temporal history (kB)": int(info["historySizeBytes"]) / 1000,
+        "Temporal events": sum(int(info["historyLength"]) for info in executions),
+        "Temporal state transitions": sum(int(info["stateTransitionCount"]) for info in executions),
+        "Temporal history (kB)": sum(int(info["historySizeBytes"]) for info in executions) / 1000,
         "Temporal CPU (ms)": cpu * 1000,
         "History database (kB)": (_database_bytes(product) - stored) / 1000,
     }
