@@ -45,7 +45,7 @@ def desktop(product):
 
 def open_socket(browser, path="/api/live"):
     url = browser.base_url.copy_with(scheme="ws", path=path)
-    return connect(str(url), additional_headers={"Cookie": browser.headers["cookie"]}, proxy=None)
+    return connect(str(url), additional_headers={"Cookie": browser.headers["cookie"]}, proxy=None, max_queue=None)
 
 
 def own_id(browser):

@@ -26,5 +26,4 @@ def test_keys_arrive_though_their_viewer_leaves_at_once(product, project):
     for number in range(10):
         with open_socket(browser, f"/api/runs/{run.id}/consoles/{agent}") as console:
             console.send(json.dumps({"keys": f"Last words {number}\r"}))
-            console.close_socket()
-        until(lambda number=number: run.heard(f"Last words {number}"), patience=20)
+        until(lambda number=number: run.heard(f"Last words {number}"))
