@@ -85,7 +85,8 @@ def test_tokens_match_the_server_through_a_subagent_a_compaction_and_a_kill(prod
 
     by_step = ended["usageByStep"]
     assert sum(usage["tokens"] for usage in by_step.values()) == served()
-    assert min(by_step[step]["tokens"] for step in ("two", "three")) >= PER_REPLY
+    replies = 1 if cli == "claude" else 2  # Codex signs off after its completion
+    assert min(by_step[step]["tokens"] for step in ("two", "three")) >= replies * PER_REPLY
     assert all(usage["seconds"] > 0 for usage in by_step.values())
     assert ended["usage"]["costUsd"] > 0 if cli == "claude" else ended["usage"]["costUsd"] is None
     run.steer("finish")
