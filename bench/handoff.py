@@ -7,14 +7,12 @@ import itertools
 import json
 import statistics
 import subprocess
-import tempfile
 import time
 import uuid
-from pathlib import Path
 
 from bench._bare_cli import BareClaude
-from tests.support.playbook import Playbook, after, complete, real_product, say, write
-from tests.support.product import new_project, step, team
+from tests.support.playbook import Playbook, after, complete, real_rig, say, write
+from tests.support.product import step, team
 
 CYCLES = 3
 ROUNDS = 8
@@ -30,9 +28,14 @@ def dev_and_qa(mode, *, relaunch=False):
     return team([{"id": "dev", "provider": "claude"}, qa], EDGES, mode=mode)
 
 
-def gaps_of(playbook, completing_move):
+def brief(name, cycle):
+    return f"Do your part (step {name}, cycle {cycle} of {CYCLES})."
+
+
+def gaps_of(playbook):
+    """Dev completes with its second reply, after its edit, and QA with its first."""
     return [
-        playbook.requests[later][0].at - playbook.replied_at[earlier][completing_move(earlier[0])]
+        playbook.requests[later][0].at - playbook.replied_at[earlier][1 if earlier[0] == "dev" else 0]
         for earlier, later in itertools.pairwise(VISITS)
     ]
 
@@ -55,7 +58,7 @@ def _time_teamrun(product, project, mode, thought=THOUGHT_SECONDS, *, relaunch=F
 
     product.model.script = playbook = Playbook(moves)
     _play(product, project, dev_and_qa(mode, relaunch=relaunch))
-    return gaps_of(playbook, lambda name: 1 if name == "dev" else 0)
+    return gaps_of(playbook)
 
 
 def time_loop(product, project, thought=THOUGHT_SECONDS):
@@ -65,12 +68,11 @@ def time_loop(product, project, thought=THOUGHT_SECONDS):
     for name, cycle in VISITS:
         resume = ["--resume", conversations[name]] if name in conversations else []
         command = ["claude", "-p", "--permission-mode=acceptEdits", "--output-format=json", *resume]
-        brief = f"Do your part (step {name}, cycle {cycle} of {CYCLES})."
         done = subprocess.run(
-            command, input=brief.encode(), cwd=project, env=product.env, capture_output=True, check=True
+            command, input=brief(name, cycle).encode(), cwd=project, env=product.env, capture_output=True, check=True
         )
         conversations[name] = json.loads(done.stdout)["session_id"]
-    return gaps_of(playbook, lambda name: 1 if name == "dev" else 0)
+    return gaps_of(playbook)
 
 
 def _time_own_share(product, project):
@@ -100,11 +102,9 @@ def measure(rounds=ROUNDS):
         "bare": _time_bare_cli,
     }
     taken = {name: [] for name in timings}
-    with tempfile.TemporaryDirectory() as folder:
-        project = new_project(Path(folder, "project"))
-        with real_product(Path(folder, "user"), None, [project]) as product:
-            for _, name in itertools.product(range(rounds), timings):
-                taken[name].append(timings[name](product, project))
+    with real_rig() as (product, project):
+        for _, name in itertools.product(range(rounds), timings):
+            taken[name].append(timings[name](product, project))
     gaps = {name: list(itertools.chain(*each)) for name, each in taken.items()}
     loop = statistics.median(gaps["loop"])
     first_prompt, later_prompt, start = (round(statistics.median(each), 3) for each in zip(*taken["bare"], strict=True))

@@ -23,7 +23,7 @@ SIGNAL_SECONDS = 0.25
 
 
 def _look_up(run, query):
-    with closing(sqlite3.connect(run.product.home.private / "history.db")) as history:
+    with closing(sqlite3.connect(run.product.home.history)) as history:
         return history.execute(query, [run.id]).fetchone()[0]
 
 

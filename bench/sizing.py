@@ -17,7 +17,7 @@ EDITS_PER_STEP = 3
 
 
 def _database_bytes(product):
-    with closing(sqlite3.connect(product.home.private / "history.db")) as database:
+    with closing(sqlite3.connect(product.home.history)) as database:
         return database.execute("select page_count * page_size from pragma_page_count, pragma_page_size").fetchone()[0]
 
 

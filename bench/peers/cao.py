@@ -13,9 +13,9 @@ from contextlib import contextmanager
 import httpx2
 import psutil
 
-from bench.handoff import VISITS
+from bench.handoff import VISITS, brief
 from bench.peers.programs import CAO_BIN
-from bench.peers.rig import NEXT_VISIT, Turn, brief, idle
+from bench.peers.rig import NEXT_VISIT, Turn, idle
 from teamrun.host.listener import reserve_port
 from tests.support.playbook import say
 from tests.support.product import PATIENCE, of_the_living, until

@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 
 from ptyprocess import PtyProcess
 
-from bench.handoff import VISITS
-from bench.peers.rig import NEXT_VISIT, Turn, brief
+from bench.handoff import VISITS, brief
+from bench.peers.rig import NEXT_VISIT, Turn
 from tests.support import real_clis
 from tests.support.playbook import say
 from tests.support.scripted_model import Call, Text, Tool

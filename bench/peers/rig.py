@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bench.handoff import CYCLES, THOUGHT_SECONDS, VISITS, gaps_of, moves_of
+from bench.handoff import THOUGHT_SECONDS, VISITS, gaps_of, moves_of
 from tests.support.playbook import Playbook
 from tests.support.product import Product, of_the_living, until
 
@@ -14,10 +14,6 @@ SETTLING_SECONDS = 2
 THOUGHTS = {visit: THOUGHT_SECONDS + number / 10 for number, visit in enumerate(VISITS)}
 """How long the model takes over each step's last reply. Equal times would always meet a peer's poll at one phase."""
 NEXT_VISIT = dict(itertools.pairwise(VISITS))
-
-
-def brief(step, cycle):
-    return f"Do your part (step {step}, cycle {cycle} of {CYCLES})."
 
 
 @dataclass
@@ -49,7 +45,7 @@ class Job(Playbook):
 
     @property
     def gaps(self):
-        return gaps_of(self, lambda step: 1 if step == "dev" else 0)
+        return gaps_of(self)
 
     @property
     def first_request_at(self):

@@ -7,9 +7,9 @@ workflow is spared that: QA gives a structured verdict, which TAKT routes on by 
 import json
 import subprocess
 
-from bench.handoff import CYCLES, VISITS
+from bench.handoff import CYCLES, VISITS, brief
 from bench.peers.programs import TAKT_BIN
-from bench.peers.rig import Turn, brief
+from bench.peers.rig import Turn
 from tests.support.playbook import say
 from tests.support.product import PATIENCE
 from tests.support.scripted_model import Call, Tool

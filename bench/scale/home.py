@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-import psutil
-
+from bench._readings import cpu_seconds
 from teamrun.domain.team import Team
 from teamrun.store.teams.editing import rewrite
 from teamrun.store.teams.library import TEMPLATES
@@ -53,7 +52,7 @@ class Home:
 
     @contextmanager
     def database(self):
-        with closing(sqlite3.connect(self.product.home.private / "history.db", timeout=60)) as database, database:
+        with closing(sqlite3.connect(self.product.home.history, timeout=60)) as database, database:
             yield database
 
     def write_talk(self, run):
@@ -146,13 +145,12 @@ def _write_past(home):
 def _run_the_long_team(home):
     """Its last hand-offs are timed, when it has the most behind it."""
     run = home.product.start("long", home.project, env=home.gh)
-    daemons = [psutil.Process(home.product.pid(name)) for name in ("host", "service", "temporal")]
     marks = []
     for left in (COMPARED, 0):
         while (entered := len((view := run.get())["path"])) < len(home.steps) - left:
             assert view["moving"], run.story()
             time.sleep(0.3)
-        marks.append((entered, sum(sum(daemon.cpu_times()[:4]) for daemon in daemons)))
+        marks.append((entered, cpu_seconds(home.product)))
     run.wait()
     steps = [heard["at"] - earlier["at"] for earlier, heard in itertools.pairwise(run.acts("hear"))][-COMPARED:]
     (first, cpu_before), (last, cpu_after) = marks
