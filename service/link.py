@@ -186,7 +186,7 @@ class Link:
             with suppress(WorkflowAlreadyStartedError):
                 await client.start_workflow(
                     TeamRun.run,
-                    Carried(**dict(state) | {"searchable": not self.warnings}),
+                    Carried.of(state, searchable=not self.warnings),
                     id=workflow_id(state.run),
                     task_queue=self.task_queue,
                     task_timeout=TASK_TIMEOUT,

@@ -15,7 +15,7 @@ from teamrun.domain.model import explain_errors
 from teamrun.domain.run import events, machine
 from teamrun.domain.run.commands import Command, Deliver, Result
 from teamrun.domain.run.context import Effects, Run
-from teamrun.domain.run.state import State
+from teamrun.domain.run.state import EDITION, State
 from teamrun.domain.run.view import RunView, view
 from teamrun.store.history.runs import Record
 from teamrun.workflows import visibility
@@ -37,6 +37,10 @@ class Carried(State):
 
     untaken: list[events.FromHost] = []
     after_reset: bool = False
+
+    @classmethod
+    def of(cls, state: State, **changes: object) -> "Carried":
+        return cls.model_validate(dict(state) | {"edition": EDITION} | changes)
 
 
 def _asked(now: RunView) -> list[str]:
@@ -83,7 +87,7 @@ class TeamRun:
             await self._start_over(state)
             return None
         if not self._closed(state):
-            workflow.continue_as_new(Carried(**dict(state) | {"epoch": state.epoch + 1}, untaken=self._journalled))
+            workflow.continue_as_new(Carried.of(state, epoch=state.epoch + 1, untaken=self._journalled))
         if self._cancelled:
             raise asyncio.CancelledError
         return self.state()
@@ -281,4 +285,4 @@ class TeamRun:
         stored = await workflow.execute_local_activity(recover, state.run, start_to_close_timeout=RECORD_TIMEOUT)
         if stored:
             missed = [event for event in (*self._unrecorded, *self._journalled) if event.seq > stored.seen]
-            workflow.continue_as_new(Carried(**dict(stored), untaken=missed, after_reset=True))
+            workflow.continue_as_new(Carried.of(stored, untaken=missed, after_reset=True))

@@ -18,6 +18,7 @@ from teamrun.domain.team import Budget, HandoffMode, Team
 from teamrun.domain.usage import Usage
 
 STATE_VERSION = 1
+EDITION = 2
 
 
 class Status(StrEnum):
@@ -55,6 +56,8 @@ class Send(Model):
 
 class State(Model):
     version: int = STATE_VERSION
+    edition: int = 1
+    """Of the rules. An execution keeps the one that it began with, so that its history replays."""
     run: str
     project: str
     machine: str

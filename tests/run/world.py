@@ -19,7 +19,7 @@ from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
 from teamrun.domain.run import machine
 from teamrun.domain.run.context import Effects, Run
-from teamrun.domain.run.state import State, outline
+from teamrun.domain.run.state import EDITION, State, outline
 from teamrun.domain.run.view import view
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot
 from tests.run.host import Host
@@ -35,7 +35,7 @@ OUTCOMES = {
 class World:
     def __init__(self, team, *, eager=True, held=(), deaf=False, stillborn=False, **state):
         self.team, self.eager = team, eager
-        self.state = State(run="r1", project=ROOT, machine="here", team=outline(team), **state)
+        self.state = State(run="r1", project=ROOT, machine="here", team=outline(team), **{"edition": EDITION} | state)
         self.now = datetime(2030, 1, 1, tzinfo=UTC)
         self.host = Host()
         self.record = Effects()
