@@ -34,7 +34,7 @@ async def _show(reader: asyncio.StreamReader, socket: WebSocket) -> None:
 
 
 def _is_closed(service: Service, attach: Attach) -> bool:
-    return service.lookout.recorded_state(attach.run).agents[attach.agent].console is ConsoleState.CLOSED
+    return service.resources.state(attach.run).agents[attach.agent].console is ConsoleState.CLOSED
 
 
 async def _offer_to_reopen(socket: WebSocket, service: Service, attach: Attach, keys: str) -> None:

@@ -51,7 +51,7 @@ def offered(mode: Mode) -> dict[str, types.Tool]:
 
 
 async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> str:
-    state = tools.lookout.recorded_state(tools.run)
+    state = tools.resources.state(tools.run)
     if state.closing and state.closing.done:
         raise TeamrunError(f"The run is {state.closing.status}.")
     if name not in offered(state.team.mode):
@@ -75,7 +75,7 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
 
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         tools = tools_of(context)
-        mode = service.lookout.recorded_state(tools.run).team.mode
+        mode = service.resources.state(tools.run).team.mode
         with suppress(OSError):  # the run has closed
             (service.resources.home.agent_scratch(tools.run, tools.agent) / TOOLS_LISTED).touch()
         return types.ListToolsResult(tools=list(offered(mode).values()))

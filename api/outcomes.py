@@ -27,7 +27,7 @@ class NewBudget(Budget, Identified):
 
 @router.post("/api/runs/{run}/budget")
 async def raise_budget(service: TheService, run: RunId, new: NewBudget) -> Steered:
-    budget, state = Budget(**new.model_dump(exclude={"id"})), service.lookout.recorded_state(run)
+    budget, state = Budget(**new.model_dump(exclude={"id"})), service.resources.state(run)
     warnings = []
     if not state.closing:
         warnings = affording.check_budget(state.team, budget, environments.load(service.resources.home, run))
@@ -38,7 +38,7 @@ async def raise_budget(service: TheService, run: RunId, new: NewBudget) -> Steer
 @router.get("/api/runs/{run}/report")
 async def report(service: TheService, run: RunId) -> RunReport:
     await service.accountant.catch_up(run)
-    return await asyncio.to_thread(report_of, service.resources, service.lookout.recorded_state(run))
+    return await asyncio.to_thread(report_of, service.resources, service.resources.state(run))
 
 
 @router.post("/api/runs/{run}/pr")
@@ -49,7 +49,7 @@ async def pull_request(service: TheService, run: RunId, caller: Caller | None = 
         raise TeamrunError(f"The run is still at work. Wait for it with `teamrun wait {run}`, or pause it.")
     env = await (caller or Caller()).environment(resources.project(run))
     await service.accountant.catch_up(run)
-    notes = await open_pull_request(resources, service.lookout.recorded_state(run), env)
+    notes = await open_pull_request(resources, service.resources.state(run), env)
     return Steered(**dict(service.lookout.detail(run)), message="\n".join(notes))
 
 

@@ -129,7 +129,7 @@ def results(service: TheService, run: RunId) -> Results:
 @router.get("/runs/{run}/team")
 async def team_of_run(service: TheService, run: RunId) -> Team:
     """The copy that the run keeps."""
-    return service.resources.plan(run, service.lookout.recorded_state(run).revision).team
+    return service.resources.plan(run, service.resources.state(run).revision).team
 
 
 @router.get("/runs/{run}/diff")

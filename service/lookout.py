@@ -15,7 +15,7 @@ from teamrun.domain.results import Results
 from teamrun.domain.run.agent import Verdict
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import explain
-from teamrun.domain.run.state import State, digest, too_late
+from teamrun.domain.run.state import digest, too_late
 from teamrun.domain.snapshot import Change, Snapshot
 from teamrun.domain.team import NodeKind
 from teamrun.service.link import Link
@@ -103,17 +103,14 @@ class Lookout:
             except TimeoutError:
                 return changes
 
-    def recorded_state(self, run: str) -> State:
-        return self._resources.state(run)
-
     def results(self, run: str) -> Results:
-        state = self.recorded_state(run)
+        state = self._resources.state(run)
         plan = self._resources.plan(run, state.revision)
         return read_results(self._resources, run, plan, list(state.results.values()))
 
     def step_named(self, run: str, name: str) -> str:
         """A step's id, from that or from its role, since the timeline speaks of roles."""
-        state = self.recorded_state(run)
+        state = self._resources.state(run)
         steps = state.team.nodes
         if name in state.path or name in {step.id for step in steps}:
             return name
@@ -131,14 +128,14 @@ class Lookout:
         state = None
         with suppress(UnavailableError):
             state = await self._link.with_run(run, lambda handle: handle.query(TeamRun.machine_state), QUERY_SECONDS)
-        return Run(state or self.recorded_state(run), datetime.now(UTC))
+        return Run(state or self._resources.state(run), datetime.now(UTC))
 
     async def catch_up(self, run: str) -> None:
         """An agent can hear of something a moment before it is on record."""
         entries = (await self.live(run)).state.entries
         with suppress(TimeoutError):
             async with asyncio.timeout(QUERY_SECONDS):
-                while self.recorded_state(run).entries < entries:
+                while self._resources.state(run).entries < entries:
                     await self._resources.news.next(run)
 
     def known_verdict(self, run: str, request: str) -> Verdict | None:
@@ -151,7 +148,7 @@ class Lookout:
         with suppress(TimeoutError):
             async with asyncio.timeout(patience):
                 while not (verdict := self.known_verdict(run, request)):
-                    if (closing := self.recorded_state(run).closing) and closing.done:
+                    if (closing := self._resources.state(run).closing) and closing.done:
                         return Verdict(id=request, accepted=False, message=too_late(run, closing.status))
                     await self._resources.news.next(run)
                 return verdict
@@ -162,7 +159,7 @@ class Lookout:
         if cycle and not step:
             raise BadInputError("A cycle belongs to a step. Name the step too.")
         step = step and self.step_named(run, step)
-        state, last = self.recorded_state(run), self._resources.documents.find(run, Snapshot)
+        state, last = self._resources.state(run), self._resources.documents.find(run, Snapshot)
         every_visit = await asyncio.to_thread(self._resources.runs.visits, run, step)
         visits = [v for v in every_visit if v.before and cycle in {None, v.cycle}]
         if step and not visits:

@@ -72,7 +72,7 @@ class Starter:
 
     async def fork(self, run: str, step: str, cycle: int | None, caller: Caller) -> RunDetail:
         step = self._lookout.step_named(run, step)
-        checkpoint, source = self._resources.runs.checkpoint(run, step, cycle), self._lookout.recorded_state(run)
+        checkpoint, source = self._resources.runs.checkpoint(run, step, cycle), self._resources.state(run)
         changes: dict[str, object] = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
         changes |= dict.fromkeys(("ticket", "worktree_name"))
         inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.visit.checkpoint})

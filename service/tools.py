@@ -64,7 +64,7 @@ class AgentTools:
         folder = await self._workspace(completion, moved_to)
         self.resources.documents.put(self.run, report, key)
         await self._post(completion)
-        with head_start.measuring(completion.id, folder, self.lookout.recorded_state(self.run).baseline):
+        with head_start.measuring(completion.id, folder, self.resources.state(self.run).baseline):
             return " ".join([await self._verdict(completion), *completion.risks])
 
     async def team_get_context(self, _: Nothing) -> str:
@@ -170,7 +170,7 @@ class AgentTools:
         return await self.team_send(Send(to=ask.to, text=ask.text, expects_reply=True))
 
     def log(self, tool: str, outcome: str) -> None:
-        state = self.lookout.recorded_state(self.run)
+        state = self.resources.state(self.run)
         agent = state.agents.get(self.agent)
         text = f"{label(agent.step, state.team.nodes) if agent else self.agent} called {tool}"
         entry = Entry(
@@ -183,12 +183,12 @@ class AgentTools:
         return mask(words, secrets(self.resources, self.run))
 
     def _role(self) -> str:
-        agent = self.lookout.recorded_state(self.run).agents.get(self.agent)
+        agent = self.resources.state(self.run).agents.get(self.agent)
         return agent.step.title if agent else self.agent
 
     async def _workspace(self, completion: events.Completion, moved_to: str | None) -> Path | None:
         """Where the step's work is. A move, or its refusal, is noted on the completion."""
-        agent = self.lookout.recorded_state(self.run).agents.get(self.agent)
+        agent = self.resources.state(self.run).agents.get(self.agent)
         folder = Path(agent.profile.cwd) if agent else None
         if moved_to:
             project = self.resources.project(self.run)

@@ -48,7 +48,7 @@ class Notifier:
         await asyncio.sleep(0)  # a start may find thousands of parked runs
         if not (detail := self._lookout.needing_person(run)):
             return False
-        found = occasions(detail, self._lookout.recorded_state(run), detail.task, datetime.now(UTC))
+        found = occasions(detail, self._resources.state(run), detail.task, datetime.now(UTC))
         for key, notice in found.items():
             if not (self.notices.has(key) or (notice.kind == "ready" and self._a_batch_will_finish(detail))):
                 self._post(key, notice)
