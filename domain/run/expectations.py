@@ -6,6 +6,9 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import Edge, NodeKind
 
+WAITS_MEET = 2
+"""The edition from which parallel steps report the flags of a wait step that they meet at."""
+
 
 def cut_off(visit: Visit, flags: Flags) -> bool:
     """Its check measured nothing, and no person has given a result in its place."""
@@ -32,8 +35,17 @@ def _edges_beyond(run: Run, edges: list[Edge], kinds: set[NodeKind]) -> list[Edg
 
 
 def _meeting_edges(run: Run, visit: Visit) -> list[Edge]:
-    """The connections that will route on this step's flags at a join, whether or not it has siblings this time."""
-    return _edges_beyond(run, run.graph.fallbacks(visit.step.id), {NodeKind.JOIN})
+    """The connections that will route on this step's flags at a meeting, whether or not it has siblings this time."""
+    onward = run.graph.fallbacks(visit.step.id)
+    waits = [edge.target for edge in onward if run.graph.nodes[edge.target].kind is NodeKind.WAIT]
+    if waits and run.state.edition >= WAITS_MEET and _is_parallel(run, visit.step.id):
+        return run.graph.leaving(waits[0])
+    return _edges_beyond(run, onward, {NodeKind.JOIN})
+
+
+def _is_parallel(run: Run, step: str) -> bool:
+    """After any other step, the flags that a wait step tests are the person's to set."""
+    return any(fan[1:] and step in {edge.target for edge in fan} for fan in map(run.graph.fallbacks, run.graph.nodes))
 
 
 def _check_flags(visit: Visit) -> set[str]:

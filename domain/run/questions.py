@@ -1,14 +1,15 @@
 """Parking a visit on a question, and taking the answer."""
 
 from teamrun.domain.flags import describe, without_question
+from teamrun.domain.routing import tested_flags
 from teamrun.domain.run import delivery, movement, progress
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Answer
 from teamrun.domain.run.expectations import refuse_misspelt, unnamed, ways_out
 from teamrun.domain.run.seating import seat
-from teamrun.domain.run.visit import Exchange, Phase, Question, Visit
-from teamrun.domain.team import Node, NodeKind
+from teamrun.domain.run.visit import Exchange, Handoff, Phase, Question, Visit
+from teamrun.domain.team import Edge, Node, NodeKind
 
 EXCHANGES_KEPT = 5
 _APPROVALS = {"yes": True, "y": True, "no": False, "n": False}
@@ -25,6 +26,12 @@ def _own_question(run: Run, step: Node) -> str | None:
     return f"{question} Answer yes or no." if step.approval else question
 
 
+def _summary(handoff: Handoff, edges: list[Edge]) -> str:
+    """With the flags that will route unless the answer overrules them."""
+    routing = {name: handoff.flags[name] for name in tested_flags(edges) if name in handoff.flags}
+    return movement.summarize(handoff) + (f"\nFlags so far: {describe(routing)}" if routing else "")
+
+
 def ask(run: Run, visit: Visit) -> None:
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     asked = handoff.sources[0].summary if asker and handoff.sources else None
@@ -35,7 +42,7 @@ def ask(run: Run, visit: Visit) -> None:
         text="\n\n".join(filter(None, [asked, _own_question(run, visit.step)])),
         step=visit.step.id,
         since=run.now,
-        summary="" if asker else movement.summarize(handoff),
+        summary="" if asker else _summary(handoff, edges),
         choices=[f"{edge.condition} (to {edge.target})" for edge in edges if edge.when],
         approval=visit.step.approval,
         returnable=asker is not None,

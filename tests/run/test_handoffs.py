@@ -88,7 +88,8 @@ def test_a_wait_passes_on_the_answer_and_the_flags():
     world = World(team("start>dev>wait", "wait>qa if go and ok", wait={"question": "Ship?"}))
     world.complete("dev", ok=True)
     question = world.view.question
-    assert (question.text, question.summary, world.state.pending) == ("Ship?", "dev: The work of dev.", {})
+    assert (question.text, world.state.pending) == ("Ship?", {})
+    assert question.summary == "dev: The work of dev.\nFlags so far: ok=true"
     world.restart()
     assert refused(world.answer(), "go=true")
     world.answer("Do", question=question.id, flags={"go": True})

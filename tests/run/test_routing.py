@@ -197,6 +197,34 @@ def test_a_reviewer_that_runs_alone_must_still_report(reviews):
     assert refused(reviews.complete("a"), "Set ok")
 
 
+def test_branches_that_meet_at_a_wait_step_are_held_to_its_flags():
+    world = World(team(*(path.replace("join", "wait") for path in REVIEWS)))
+    world.complete("dev")
+    assert world.assignment("a").flags == {"ok": ["false", "true"]}
+    assert refused(world.complete("a"), "Set ok")
+    world.complete("a", ok=False)
+    world.complete("b", ok=True)
+    assert world.view.question.summary.endswith("Flags so far: ok=false")
+    world.answer()
+    assert world.at == ["dev"]
+    world.control("loop-back", step="a")
+    assert refused(world.complete("a"), "Set ok")
+
+
+@pytest.mark.parametrize(
+    ("paths", "state"),
+    [
+        (["start>a>wait"], {}),
+        (["start>a>join", "start>b>join>wait"], {}),
+        (["start>a>wait", "start>b>wait"], {"edition": 1}),
+    ],
+)
+def test_the_flags_of_any_other_wait_step_are_left_to_the_person(paths, state):
+    world = World(team(*paths, "wait>end if ship"), **state)
+    assert world.assignment("a").flags == {}
+    assert world.complete("a").accepted
+
+
 def test_a_cut_off_holds_the_join_while_the_siblings_go_on():
     world = World(team("start>a>end", "start>b>end", a=CHECK))
     world.checks = ["cut"]
