@@ -1,5 +1,6 @@
 """The words that agents are sent."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from teamrun.domain import templating
@@ -10,7 +11,7 @@ from teamrun.domain.results import Results
 from teamrun.domain.run.agent import Purpose
 from teamrun.domain.run.commands import Assignment
 from teamrun.domain.run.context import listing
-from teamrun.domain.run.visit import Source, StepStatus
+from teamrun.domain.run.visit import Handoff, Source, StepStatus
 from teamrun.domain.snapshot import Change
 from teamrun.domain.team import Mode, Node, OnFailure
 
@@ -116,7 +117,7 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
         _section("Conventions", plan.conventions),
         _section("Task", "" if templating.uses(step.instructions, "task") else material.task),
         _section("Your instructions", instructions),
-        _section("Hand-off", _handoff(assignment, material, _in_context(plan, step, assignment))),
+        _section("Hand-off", handed_over(assignment.incoming, material, _in_context(plan, step, assignment))),
         _section("Work kept on other branches", _kept_work(material.results)),
         _section("changedFiles since the run began", _changes(material)),
         _section("When you are done", _ending(step, assignment)),
@@ -175,8 +176,7 @@ def _source(source: Source, material: Material, *, in_context: bool) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _handoff(assignment: Assignment, material: Material, in_context: set[str]) -> str:
-    handoff = assignment.incoming
+def handed_over(handoff: Handoff, material: Material, in_context: Collection[str] = ()) -> str:
     reports = [material.reports[source.report] for source in handoff.sources if source.report in material.reports]
     risks = [*(risk for report in reports for risk in report.risks), *handoff.risks]
     if handoff.shared_since:

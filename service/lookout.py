@@ -18,6 +18,7 @@ from teamrun.domain.run.stalls import explain
 from teamrun.domain.run.state import digest, too_late
 from teamrun.domain.snapshot import Change, Snapshot
 from teamrun.domain.team import NodeKind
+from teamrun.service.blocks import with_last_handoff
 from teamrun.service.link import Link
 from teamrun.service.reconcile import Reconciler
 from teamrun.store.history.runs import NumberedEntry, RunDetail
@@ -53,7 +54,7 @@ class Lookout:
         return prefix if prefix in self._resources.latest else self._resources.runs.resolve(prefix)
 
     def detail(self, run: str) -> RunDetail:
-        return self._whole([self._resources.runs.detail(run)])[0]
+        return with_last_handoff(self._resources, self._whole([self._resources.runs.detail(run)])[0])
 
     def details(self, runs: Iterable[str]) -> dict[str, RunDetail]:
         """Those that exist, by id."""

@@ -102,11 +102,17 @@ def test_a_relay_compacts_relaunches_and_returns(product, project):
 
 
 def test_each_role_keeps_its_agent_through_a_block(product, project):
-    qa = step("qa", {"flags": {"ok": False}, "summary": "It is still wrong, in the way I said before."})
+    report = {"risks": ["It loses the cart."], "testHints": ["Reload twice."], "details": "Long " * 2000}
+    qa = step(
+        "qa", {"flags": {"ok": False}, "summary": "It is still wrong, in the way I said before.", "report": report}
+    )
     edges = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"ok": False}), ("qa", "end", {"ok": True})]
     run = product.start(team([step("dev"), qa], edges, mode="team", maxCycles=1), project)
 
     assert "still wrong" in stall(run)["detail"]
+    shown = product.cli("show", run.id).stdout
+    assert "Risks:\n- It loses the cart.\n\nTest hints:\n- Reload twice." in shown
+    assert 100 < shown.count("Long") < 1000
     run.steer("add-cycles", count=1)
     assert run.wait()["status"] == "blocked"
     assert "still wrong" in run.briefs("dev")[1]
