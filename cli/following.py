@@ -68,6 +68,7 @@ class _Prompt:
 class Follower:
     def __init__(self, client: Client, run: Json, *, as_json: bool, asks: bool = True) -> None:
         self.run = run
+        self.last_alert = ""
         self._client = client
         self._err = as_json
         self._interactive = asks and has_terminal() and not is_own_run(run["id"])
@@ -107,8 +108,16 @@ class Follower:
             if prompt:
                 click.echo(err=True)
             for entry in shown:
-                show_entry(entry, err=self._err)
+                self._show(entry)
             return entries
+
+    def _show(self, entry: Json) -> None:
+        stall = self.run["stalled"]
+        if entry["kind"] == "alert":
+            self.last_alert = entry["detail"]
+        elif self._interactive and entry["kind"] == "stalled" and stall and stall["meaning"] in entry["text"]:
+            entry["detail"] = stall["detail"]  # whoever decides in place needs a block's whole report
+        show_entry(entry, err=self._err)
 
     def _take(self, prompt: _Prompt, line: str) -> None:
         if not line:

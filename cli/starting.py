@@ -10,7 +10,7 @@ import click
 from teamrun.cli.client import Client, Json, run_path, shell_environment
 from teamrun.cli.following import Exit, Follower, at_its_end, conclude, exit_code
 from teamrun.cli.output import json_option, say
-from teamrun.domain.errors import BadInputError
+from teamrun.domain.errors import BadInputError, TeamrunError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -24,6 +24,8 @@ def following_options(command: Command) -> Command:
 def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_json: bool) -> None:
     for warning in run["warnings"]:
         say(f"Warning: {warning}", "yellow", err=True)
+    if finish:
+        client.post(run_path(run["id"], "finish"), {"onceEnded": True})
     if detach:
         for entry in client.get(run_path(run["id"], "timeline")) if run["branch"] else ():
             if entry["kind"] == "workspace":
@@ -37,14 +39,8 @@ def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_jso
         say(f"\nDetached. `teamrun log {run['id']} --follow` follows it again.", err=True)
         conclude(follower.run, Exit.DONE, as_json=as_json)
     if finish and at_its_end(run):
-        client.post(run_path(run["id"], "finish"))
-        run = follower.follow()
+        raise TeamrunError(f"The run has reached its end, but Finish failed. {follower.last_alert}")
     conclude(run, exit_code(run), as_json=as_json)
-
-
-def check_following(detach: bool, finish: bool) -> None:  # noqa: FBT001 - the options' own values
-    if detach and finish:
-        raise BadInputError("--finish needs the run to be followed. Leave out --detach, or finish it later.")
 
 
 def _folder(given: str | None, machine: str | None) -> str:
@@ -87,7 +83,6 @@ def clear_locally(client: Client, launch: dict[str, Any]) -> None:
 @following_options
 def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **options: Any) -> None:  # noqa: ANN401
     """Run TEAM on TASK in this project, and follow it."""
-    check_following(detach, finish)
     if options["worktree"] and options["share"]:
         raise BadInputError("--worktree and --share contradict each other. Give one of them.")
     launch = {
@@ -113,7 +108,6 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
 @following_options
 def again(run: str, *, detach: bool, finish: bool, as_json: bool) -> None:
     """Start a new run with the same inputs as RUN, from the saved team."""
-    check_following(detach, finish)
     client = Client()
     started = client.post(run_path(run, "again"), {"env": shell_environment()})
     see_through(client, started, detach=detach, finish=finish, as_json=as_json)
@@ -126,7 +120,6 @@ def again(run: str, *, detach: bool, finish: bool, as_json: bool) -> None:
 @following_options
 def fork(run: str, step: str, cycle: int | None, **following: bool) -> None:
     """Start a new run from before STEP of RUN, in a worktree of its own."""
-    check_following(following["detach"], following["finish"])
     client = Client()
     started = client.post(run_path(run, "fork"), {"step": step, "cycle": cycle, "env": shell_environment()})
     see_through(client, started, **following)

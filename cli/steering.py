@@ -83,7 +83,11 @@ COMMANDS = [
     ),
     _command("pause", "Start nothing new in RUN."),
     _command("resume", "Go on after a pause, or try again after a stall."),
-    _command("finish", "Close RUN at its end."),
+    _command(
+        "finish",
+        "Close RUN at its end.",
+        click.Option(["--once-ended"], is_flag=True, help="Not now, but when it reaches an end."),
+    ),
     _command("cancel", "End RUN now. Its work stays as it is."),
     _command("dismiss", "Take RUN off the list, and cancel it if it is live."),
     _command("close-consoles", "Close the consoles of RUN, and keep the run."),

@@ -12,7 +12,7 @@ from teamrun.cli.client import Client, Json, shell_environment
 from teamrun.cli.following import Exit, exit_code
 from teamrun.cli.output import emit, json_option, say, table
 from teamrun.cli.rendering import loose_ends
-from teamrun.cli.starting import Command, check_following, following_options, see_through
+from teamrun.cli.starting import Command, following_options, see_through
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import shorten
 
@@ -167,7 +167,6 @@ def import_tickets(file: BinaryIO, *, as_json: bool, **options: object) -> None:
 @following_options
 def start(ticket: str, *, detach: bool, finish: bool, as_json: bool, **options: object) -> None:
     """Start a ticket's run, and follow it."""
-    check_following(detach, finish)
     client, origin = Client(), {"triggeredBy": {"kind": "command-line"}, "env": shell_environment()}
     started = client.post(ticket_path(ticket, "start"), given(options) | origin)
     see_through(client, started, detach=detach, finish=finish, as_json=as_json)

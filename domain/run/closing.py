@@ -10,13 +10,21 @@ from teamrun.domain.run.visit import Phase, Visit
 from teamrun.domain.team import OnEnd
 
 
-def publish(run: Run, end: Visit) -> None:
-    if run.state.team.on_end is OnEnd.PR and run.state.workspace and not end.released:
-        run.start_job(end, Publish(workspace=run.state.workspace))
-
-
-def finish(run: Run, control: Control) -> None:
+def at_end(run: Run, end: Visit) -> None:
     state = run.state
+    if state.team.on_end is OnEnd.PR and state.workspace and not end.released:
+        run.start_job(end, Publish(workspace=state.workspace))
+    elif state.finishes_at_end and len(state.visits) == 1:
+        state.finishes_at_end = False  # a Finish that fails waits for a person
+        _conclude(run, None)
+
+
+def finish(run: Run, control: Control) -> str | None:
+    state = run.state
+    if control.once_ended:
+        state.finishes_at_end = True
+        run.log("control", "The run will be finished when it reaches an end")
+        return "It will be finished when it reaches an end."
     if control.only_at_end and not all(visit.phase is Phase.ENDED for visit in state.visits.values()):
         raise RefusedError(f"The run has not reached an end: it is on {run.whereabouts()}.")
     if any(visit.job for visit in run.in_phase(Phase.ENDED)):
@@ -26,14 +34,21 @@ def finish(run: Run, control: Control) -> None:
     finishable = at_rest and resting_status(run) in {Status.AWAITING_FINALIZATION, Status.BLOCKED}
     if not (finishable and state.workspace and state.baseline):
         raise RefusedError(f"The run has not reached an end: it is on {run.whereabouts()}. Let it go on, or cancel it.")
-    conclude = Conclude(
-        workspace=state.workspace,
-        worktree=state.worktree,
-        baseline=state.baseline,
-        passed_tree=state.passed_tree,
-        request=control.id,
-    )
-    state.closing = Closing(status=Status.FINISHED, job=run.do(conclude))
+    _conclude(run, control.id)
+    return None
+
+
+def _conclude(run: Run, request: str | None) -> None:
+    state = run.state
+    if state.workspace and state.baseline:
+        conclude = Conclude(
+            workspace=state.workspace,
+            worktree=state.worktree,
+            baseline=state.baseline,
+            passed_tree=state.passed_tree,
+            request=request,
+        )
+        state.closing = Closing(status=Status.FINISHED, job=run.do(conclude))
 
 
 def cancel(run: Run, control: Control) -> None:

@@ -189,6 +189,8 @@ class Steer(Request):
     """For a loop back to a step that never ran."""
     only_at_end: bool = False
     """For Finish: refuse a run that is blocked or has no route, which a person may otherwise finish."""
+    once_ended: bool = False
+    """For Finish: not now, but when the run reaches an end."""
 
 
 class Control(Steer):

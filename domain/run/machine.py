@@ -183,7 +183,7 @@ def _advance(run: Run, visit: Visit) -> bool:
         elif phase is Phase.COMPLETED and visit.outgoing:
             leaving.proceed(run, visit, visit.outgoing)
         elif phase is Phase.ENDED:
-            closing.publish(run, visit)
+            closing.at_end(run, visit)
     return visit.phase is not phase
 
 

@@ -120,6 +120,7 @@ class State(Model):
     """When the run is to be given a `Tick`."""
 
     paused: Trouble | None = None
+    finishes_at_end: bool = False
     closing: Closing | None = None
     announced: list[str] = []
     """The stalls that the timeline has been told of."""

@@ -136,6 +136,7 @@ def _person_does(world, dice):
             lambda: world.control(dice.choice(["pause", "close-consoles", "finish", "recheck", "restore"])),
             lambda: world.control("resume"),
             lambda: world.control("resume"),
+            lambda: world.control("finish", once_ended=True),
             lambda: world.control("open-console", agent=dice.choice([*world.state.agents, "nobody"])),
             lambda: world.control("handoff", step=here, flags=flags),
             lambda: world.control("handoff", step=here, to=_onward(world, here) if here else step),

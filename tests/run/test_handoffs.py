@@ -254,3 +254,14 @@ def test_a_rewind_to_an_entry_that_a_person_granted_is_not_blocked():
     world.control("handoff")
     world.rewind("dev")
     assert (world.view.status, world.visit("dev").cycle) == ("running", 2)
+
+
+def test_a_finish_that_is_asked_for_ahead_waits_for_the_end_and_is_tried_once():
+    world = World(team(*LINE))
+    assert world.control("finish", once_ended=True).accepted
+    world.complete("dev")
+    world.failures[c.Conclude] = "The hook said no."
+    world.complete("qa")
+    assert (world.view.ready_to_finish, world.logged("alert")[0].detail) == (True, "The hook said no.")
+    world.control("finish", once_ended=True)
+    assert world.view.status == "finished"
