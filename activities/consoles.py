@@ -4,7 +4,7 @@ import asyncio
 import json
 from pathlib import Path
 
-from teamrun.activities import git
+from teamrun.activities import git, own_checkouts
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
 from teamrun.activities.shell import environment, secrets
@@ -38,6 +38,7 @@ def write_script(resources: Resources, order: Open | Deliver) -> None:
 @carries_out
 async def open_console(resources: Resources, order: Open) -> Result:
     profile, workspace, home = order.profile, Path(order.profile.cwd), resources.home
+    await own_checkouts.bring_back(resources, order)
     settings = resources.settings(order.run)
     provider = providers(settings)[profile.provider]
     plan = resources.plan(order.run, order.revision)
@@ -111,4 +112,5 @@ async def stop(resources: Resources, order: Stop) -> Result:
     )
     for agent in order.consoles:
         await sweep_placeholders(resources, order.run, resources.runs.detail(order.run).workspace, agent)
-    return Result(notes=["The consoles are closed. Each reopens on its conversation when it is needed."])
+    notes = await own_checkouts.put_away(resources, order)
+    return Result(notes=["The consoles are closed. Each reopens on its conversation when it is needed.", *notes])

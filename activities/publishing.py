@@ -26,6 +26,7 @@ from teamrun.domain.run.visit import Visit
 from teamrun.domain.run_report import RunReport, compile_report
 from teamrun.domain.snapshot import Snapshot
 
+KEPT_APART = "A kept worktree is in no pull request of teamrun's. To offer one, commit there and run `gh pr create`."
 RECORD_SECONDS = 30
 LEDGER_SECONDS = 3
 """For the last replies to reach the ledger."""
@@ -99,7 +100,8 @@ async def open_pull_request(resources: Resources, state: State, env: Mapping[str
     if opened:
         resources.documents.put(run, opened)
         resources.news.publish(run)
-    return [*notes, *resources.runs.detail(run).kept_work]
+    kept = resources.runs.detail(run).kept_work
+    return [*notes, *kept, *([KEPT_APART] if any(each.worktree for each in state.results.values()) else [])]
 
 
 def _open(

@@ -66,6 +66,8 @@ class Resources:
         """A digest of the notes that an agent has posted since its last completion."""
         self.publishing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         """By run, for as long as somebody opens its pull request."""
+        self.checking_out: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        """By run and step, for as long as its own checkout is being made or put away."""
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
         self.executions: dict[str, tuple[int, str | None]] = {}

@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from teamrun.activities import git
+from teamrun.activities import git, own_checkouts
 from teamrun.activities.consoles import stop
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
@@ -15,6 +15,7 @@ from teamrun.domain.masking import mask
 from teamrun.domain.run.commands import Audit, Claim, Inspect, Measure, Prepare, Restore, Result, Rewind, Stop
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.visit import Phase
+from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.text import printable, shorten
 
 SHOWN_DIFF_BYTES = 3000
@@ -80,16 +81,16 @@ async def prepare_step(resources: Resources, order: Prepare) -> Result:
             raise TeamrunError(
                 f"Run {other} is at work in {checkout.path}, on the same branch. Let it finish its step."
             )
+        await set_up(resources, order, checkout.path, fresh=checkout.fresh)
+        before = await asyncio.to_thread(git.snapshot, checkout.path)
+        if before.head != checkpoint.head or not checkout.fresh:
+            notes.append(f"The branch {branch} was there already, so the step goes on from the work on it.")
     elif order.own_checkout:
-        checkout = await asyncio.to_thread(git.own_checkout, order.run, order.step, checkpoint)
+        before = await own_checkouts.refresh(resources, order, checkpoint)
     else:
+        before = checkpoint
         if other := _other_run_in(resources, order.run, workspace):
             notes.append(f"Run {other} is at work in this same working tree, so not every change is this run's.")
-        return Result(checkpoint=checkpoint, snapshot=checkpoint, notes=notes)
-    await set_up(resources, order, checkout.path, fresh=checkout.fresh)
-    before = await asyncio.to_thread(git.snapshot, checkout.path)
-    if branch and (before.head != checkpoint.head or not checkout.fresh):
-        notes.append(f"The branch {branch} was there already, so the step goes on from the work on it.")
     return Result(checkpoint=checkpoint, snapshot=before, notes=notes)
 
 
@@ -130,4 +131,27 @@ async def restore(_: Resources, order: Restore) -> Result:
 @carries_out
 async def rewind(resources: Resources, order: Rewind) -> Result:
     await stop(resources, order.stop.model_copy(update={"run": order.run}))
-    return _undone(await asyncio.to_thread(git.rewind, order.run, order.checkpoint))
+    result = _undone(await asyncio.to_thread(git.rewind, order.run, order.checkpoint))
+    for before in _kept_worktrees_before(resources, order):
+        result.notes.append(await _rewind_kept(resources, order.run, before))
+    return result
+
+
+def _kept_worktrees_before(resources: Resources, order: Rewind) -> list[Snapshot]:
+    """Each as the first of the undone steps to work there found it."""
+    undone = [visit for visit in resources.runs.visits(order.run) if order.since and visit.id >= order.since]
+    found = [visit.before for visit in undone if visit.step.worktree and visit.before]
+    return list({before.root: before for before in reversed(found)}.values())
+
+
+async def _rewind_kept(resources: Resources, run: str, before: Snapshot) -> str:
+    root, name = Path(before.root), f"The kept worktree {before.root}"
+    if other := _other_run_in(resources, run, root):
+        return f"{name} is not rewound: run {other} is at work in it."
+    try:
+        now = await asyncio.to_thread(git.snapshot, root)
+    except git.WorkspaceMissingError:
+        return f"{name} is gone, and its branch stays as it is."
+    if now.branch != before.branch:
+        return f"{name} is not rewound: it is no longer on the branch {before.branch}."
+    return f"{name} is rewound too. {_undone(await asyncio.to_thread(git.rewind, run, before)).notes[0]}"

@@ -1,6 +1,6 @@
 """Everything teamrun does with git. Each function may be repeated, killed, or run beside the others."""
 
-from teamrun.activities.git.checkouts import Checkout, own_checkout, remove_checkouts
+from teamrun.activities.git.checkouts import Checkout, checkout_of, own_checkout, remove_checkouts
 from teamrun.activities.git.commits import Committed, commit_run
 from teamrun.activities.git.diffs import Diff, changes, diff, inspect_read_only
 from teamrun.activities.git.environment import workspace_environment
@@ -23,6 +23,7 @@ __all__ = [
     "WorkspaceMissingError",
     "add_worktree",
     "changes",
+    "checkout_of",
     "commit_run",
     "diff",
     "has_worktree",

@@ -9,7 +9,7 @@ from pathlib import Path
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.filling import fill, save_work
 from teamrun.activities.git.refs import checked_run, keep
-from teamrun.activities.git.repository import explained, locate
+from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.saving import Saves
 from teamrun.activities.git.sites import Site, sites_of_steps, unsavable
 from teamrun.activities.git.snapshots import capture, recall
@@ -26,10 +26,22 @@ class Checkout:
     """How to get back the work that a refresh discarded."""
 
 
+def _site(source: Repository, run: str, step: str) -> Site:
+    return Site(source, f"{checked_run(run)}.{folder_name(step)}")
+
+
+@explained
+def checkout_of(repository: Path, run: str, step: str) -> Path | None:
+    """The step's own checkout, if it has a whole one."""
+    site = _site(locate(repository), run, step)
+    record = site.read()
+    return site.path if record and record.ready and site.path.exists() else None
+
+
 @explained
 def own_checkout(run: str, step: str, snapshot: Snapshot) -> Checkout:
     source = locate(snapshot.root)
-    site = Site(source, f"{checked_run(run)}.{folder_name(step)}")
+    site = _site(source, run, step)
     keep(run, snapshot)
     goal = recall(source, snapshot)
     with source.exclusively(site.path):
@@ -50,11 +62,11 @@ def own_checkout(run: str, step: str, snapshot: Snapshot) -> Checkout:
 
 
 @explained
-def remove_checkouts(repository: Path, run: str) -> list[str]:
-    """Removes the run's own checkouts. Returns a note on each one that it left, and on work that it saved."""
+def remove_checkouts(repository: Path, run: str, step: str | None = None) -> list[str]:
+    """Removes the run's own checkouts, or one step's. Returns a note on each that it left, and on work it saved."""
     source = locate(repository)
     notes = []
-    for site in sites_of_steps(source, checked_run(run)):
+    for site in [_site(source, run, step)] if step else sites_of_steps(source, checked_run(run)):
         try:
             with source.exclusively(site.path):
                 notes.append(_remove(site, run))

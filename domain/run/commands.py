@@ -37,6 +37,8 @@ class Stop(Job):
     do: Literal["stop"] = "stop"
     consoles: dict[str, int] = {}
     commands: list[str] = []
+    checkouts: list[str] = []
+    """The steps whose own checkouts go with the consoles."""
 
 
 class Prepare(Job):
@@ -92,6 +94,8 @@ class Rewind(Job):
     do: Literal["rewind"] = "rewind"
     checkpoint: Snapshot
     stop: Stop
+    since: int | None = None
+    """The visits from this one on are undone, in their kept worktrees too."""
 
 
 class Conclude(Job):

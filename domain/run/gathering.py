@@ -25,8 +25,7 @@ def gather(run: Run, visit: Visit, source: Source) -> None:
 
 def earlier_than(visit: Visit, results: Iterable[Gathered]) -> list[Gathered]:
     """Never those of its parallel siblings, however soon they finish."""
-    first = visit.branch.fork if visit.branch else visit.id
-    return [result for result in results if result.visit < first]
+    return [result for result in results if result.visit < visit.boundary]
 
 
 def setbacks(run: Run) -> str:

@@ -28,9 +28,18 @@ def on_recording(run: Run, event: Recording) -> None:
         run.state.paused = None
 
 
+def _idle_checkouts(run: Run) -> list[str]:
+    """Not that of a step which is under way, whose question is open, or whose agent has a text to hear."""
+    visits = run.state.visits.values()
+    askers = filter(None, (run.visit(visit.incoming.asked_by) for visit in visits))
+    awaited = (agent for agent in run.state.agents.values() if agent.queue)
+    in_use = {user.step.id for user in (*visits, *askers)} | {agent.step.id for agent in awaited}
+    return [step.id for step in run.graph.nodes.values() if step.own_worktree and step.id not in in_use]
+
+
 def close_consoles(run: Run, control: Control) -> None:
     stop = delivery.close_all(run)
-    stop.request = control.id
+    stop.request, stop.checkouts = control.id, _idle_checkouts(run)
     if run.in_phase(Phase.PREPARING, Phase.WORKING):
         pause(run, control)
     run.log("control", "The consoles are closed; each reopens on its conversation when it is needed")
@@ -73,7 +82,7 @@ def _retry_visit(run: Run, visit: Visit) -> bool:
     elif reason is not Reason.MACHINE_FAULT:
         return False
     elif run.state.start_from and run.state.path and (snapshot := run.state.start_from.visit.checkpoint):
-        run.start_job(visit, Rewind(checkpoint=snapshot, stop=Stop()))
+        run.start_job(visit, Rewind(checkpoint=snapshot, stop=Stop(), since=run.state.start_from.visit.boundary))
     visit.hold = None
     return True
 

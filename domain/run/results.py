@@ -1,6 +1,6 @@
 """What the result of each command means."""
 
-from teamrun.domain.run import closing, consoles, entering, gathering, leaving, movement
+from teamrun.domain.run import closing, consoles, entering, leaving, movement
 from teamrun.domain.run import commands as c
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason
@@ -21,8 +21,6 @@ def on_result(run: Run, result: c.Result) -> None:
         case c.Open() if run.state.closing and not run.state.visits:  # it may have reached the host after the release
             run.do(c.Stop(consoles={command.agent: command.generation}))
             return
-        case c.Rewind() if kept := gathering.kept_work(run):
-            result = result.model_copy(update={"notes": [*result.notes, "No kept worktree is rewound.", *kept]})
     run.reply(command.request, result.failure or " ".join(result.notes) or "Done.", accepted=not result.failure)
     visit = run.visit(command.visit)
     if isinstance(command, c.Claim) and not result.failure:

@@ -134,7 +134,8 @@ def rewind(run: Run, control: Control) -> None:
         incoming=Handoff(),
     )
     run.state.visits[start.id], run.state.start_from = start, control.checkpoint
-    run.start_job(start, Rewind(checkpoint=snapshot, stop=stop, request=control.id))
+    since = control.checkpoint.visit.boundary
+    run.start_job(start, Rewind(checkpoint=snapshot, stop=stop, since=since, request=control.id))
 
 
 def apply_edit(run: Run, control: Control) -> str:

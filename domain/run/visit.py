@@ -147,5 +147,10 @@ class Visit(Model):
     """The connection that a person picked."""
 
     @property
+    def boundary(self) -> int:
+        """Visits with a lower id came before it. Its parallel siblings did not."""
+        return self.branch.fork if self.branch else self.id
+
+    @property
     def check(self) -> CheckResult | None:
         return next((s.check for s in self.outgoing.sources if s.visit == self.id), None) if self.outgoing else None

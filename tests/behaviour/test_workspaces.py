@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.behaviour.helpers import ANSWER, ended, project_settings, stall
+from tests.behaviour.helpers import ANSWER, BUSY, briefed, ended, project_settings, stall
 from tests.support.product import chain, step
 from tests.support.repositories import KINDS, build, commit, contents, git, write
 
@@ -121,6 +121,28 @@ def test_an_own_checkout_is_measured_on_its_own_code(product, project):
     ended(run)
     assert [entry["step"] for entry in run.timeline("check-passed")] == ["own"]
     assert "AssertionError" in Path(run.timeline("check-failed")[0]["detail"].partition("log ")[2]).read_text()
+
+
+def test_an_idle_own_checkout_goes_with_the_consoles_and_comes_back_as_it_was(product, project):
+    commit(project, {".gitignore": "built\n"})
+    project_settings(project, 'setup = "touch built"')
+    idle = step("idle", {"run": "echo found > notes.txt; rm app.txt"}, ownWorktree=True)
+    run = product.start(chain(idle, step("busy", BUSY, ownWorktree=True), mode="team"), project)
+    briefed(run, "busy")
+    checkout, in_use = (project / ".worktrees" / f"{run.id}.{name}" for name in ("idle", "busy"))
+    files = contents(checkout)
+
+    assert "Files are saved in" in run.steer("close-consoles")["message"]
+    assert (checkout.exists(), in_use.exists()) == (False, True)
+    run.steer("open-console", agent="idle")
+    run.until(lambda now: now["agents"][0]["console"] == "idle")
+    assert contents(checkout) == files
+
+    run.steer("close-consoles")
+    run.steer("resume")
+    run.steer("loop-back", step="idle")
+    briefed(run, "busy", 2)
+    assert contents(checkout) == files
 
 
 def test_a_step_may_remove_its_worktree_and_a_locked_checkout_stays(product, project):

@@ -57,12 +57,30 @@ def test_work_kept_apart_and_a_failed_step_are_told_wherever_the_run_is_summed_u
     run = start_ticket(product, ticket := add_ticket(product, project, team=team))
     [kept] = run.wait()["keptWork"]
     assert kept.endswith("on the branch work/cart. It is not merged.")
-    assert kept in run.steer("rewind", step="dev")["message"]
-    run.wait()
     report = run.get("report")
     assert (report["risks"], report["keptWork"]) == (["Not done: qa (failed)."], [kept])
     assert run.steer("finish")["message"] == f"Run {run.id} is finished. {kept}"
     assert f"Not done: qa (failed).\n{kept}" in product.cli("tickets", "show", ticket, cwd=project).stdout
+
+
+def test_a_rewind_undoes_in_kept_worktrees_what_it_undoes_in_the_run(product, project):
+    steps = [
+        step(name, {"run": f"echo {name} >> work.txt"}, worktree=branch)
+        for name, branch in zip("abc", "xxy", strict=True)
+    ]
+    run = product.start(chain(*steps), project)
+    run.wait()
+    shared, last = (Path(run.get("results")[name][0]["worktree"]) for name in "bc")
+    git(last, "switch", "-c", "mine")
+    run.steer("pause")
+
+    message = run.steer("rewind", step="b")["message"]
+    assert (shared / "work.txt").read_text() == "a\n"
+    assert (last / "work.txt").read_text() == "c\n"
+    assert f"{last} is not rewound: it is no longer on the branch y." in message
+    saved = git(project, "for-each-ref", "--format=%(refname)", f"refs/teamrun/{run.id}/saved")
+    assert saved in message
+    assert git(project, "cat-file", "blob", f"{saved}:work.txt") == "a\nb"
 
 
 def test_a_branch_that_is_checked_out_elsewhere_stalls_the_step(product, project):

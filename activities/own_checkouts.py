@@ -1,0 +1,73 @@
+"""A step's own checkout: made at each entry, put away with the run's consoles, and brought back for a console."""
+
+import asyncio
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.resources import Resources
+from teamrun.activities.shell import set_up
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.model import Model
+from teamrun.domain.run.commands import Open, Prepare, Stop
+from teamrun.domain.run.state import digest
+from teamrun.domain.snapshot import Snapshot
+from teamrun.store.files import write_atomically
+
+
+class _PutAway(Model):
+    step: str
+    files: Snapshot
+
+
+def _mark(resources: Resources, run: str, checkout: Path) -> Path:
+    return resources.home.run_scratch(run) / f".put-away-{digest(str(checkout))}"
+
+
+def _lock(resources: Resources, run: str, step: str) -> asyncio.Lock:
+    return resources.checking_out.setdefault((run, step), asyncio.Lock())
+
+
+async def refresh(resources: Resources, order: Prepare, checkpoint: Snapshot) -> Snapshot:
+    async with _lock(resources, order.run, order.step):
+        checkout = await asyncio.to_thread(git.own_checkout, order.run, order.step, checkpoint)
+        _mark(resources, order.run, checkout.path).unlink(missing_ok=True)
+        await set_up(resources, order, checkout.path, fresh=checkout.fresh)
+        return await asyncio.to_thread(git.snapshot, checkout.path)
+
+
+def _put_away(resources: Resources, run: str, step: str) -> list[str]:
+    project = resources.project(run)
+    if not (checkout := git.checkout_of(project, run, step)):
+        return []
+    files = git.snapshot(checkout)
+    git.keep(run, files)
+    # The checkout is made again from the project, which shares its objects.
+    away = _PutAway(step=step, files=files.model_copy(update={"root": str(project)}))
+    write_atomically(_mark(resources, run, checkout), away.model_dump_json())
+    return git.remove_checkouts(project, run, step)
+
+
+async def put_away(resources: Resources, order: Stop) -> list[str]:
+    """Returns a note on each that stays, and on work that was saved."""
+    notes = []
+    for step in order.checkouts:
+        async with _lock(resources, order.run, step):
+            try:
+                notes += await asyncio.to_thread(_put_away, resources, order.run, step)
+            except TeamrunError as error:  # the consoles are closed all the same
+                notes.append(f"Left the checkout of {step}: {error}")
+    return notes
+
+
+async def bring_back(resources: Resources, order: Open) -> None:
+    """The console's folder, if that was put away: its files as they were then, and set up again."""
+    checkout = Path(order.profile.cwd)
+    mark = _mark(resources, order.run, checkout)
+    async with _lock(resources, order.run, order.step):
+        if not mark.exists():
+            return
+        away = _PutAway.model_validate_json(mark.read_bytes())
+        if gone := not await asyncio.to_thread(git.checkout_of, Path(away.files.root), order.run, away.step):
+            await asyncio.to_thread(git.own_checkout, order.run, away.step, away.files)
+        await set_up(resources, order, checkout, fresh=gone)
+        mark.unlink(missing_ok=True)
