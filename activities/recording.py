@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from temporalio import activity
 
@@ -10,8 +11,10 @@ from teamrun.activities import git
 from teamrun.activities.job import carries_out
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.domain.run.commands import Result
+from teamrun.domain.run.context import Run
 from teamrun.domain.run.state import State
-from teamrun.store.history.runs import Record
+from teamrun.domain.run.view import RunView, view
+from teamrun.store.history.records import OUT_OF_STEP, Record, Standing
 
 log = logging.getLogger(__name__)
 
@@ -26,22 +29,30 @@ def _keep_checkpoints(order: Record) -> None:
                 log.warning("A checkpoint of run %s is not protected from git gc: %s", order.run, error)
 
 
-def _standing(order: Record) -> dict[str, object]:
-    view = order.view
-    steps, stalled = [step.id for step in view.steps], view.stalled and view.stalled.reason
-    return {"run": order.run, "team": view.team, "status": view.status, "steps": steps, "stalled": stalled}
+def _for_the_log(now: RunView) -> dict[str, object]:
+    steps, stalled = [step.id for step in now.steps], now.stalled and now.stalled.reason
+    return {"run": now.id, "team": now.team, "status": now.status, "steps": steps, "stalled": stalled}
 
 
 @carries_out
 async def record(resources: Resources, order: Record) -> Result:
-    last, resources.latest[order.run] = resources.latest.get(order.run), order
-    if not last or _standing(last) != _standing(order):
-        log.info("Run %s is %s", order.run, order.view.status, extra={"fields": _standing(order)})
+    last = resources.latest.get(order.run)
+    if not order.number:
+        state = State.model_validate_json(order.changes.parts)
+    elif last and last.leads_to(order):
+        state = order.changes.applied_to(last.state)
+    else:
+        return Result(key=OUT_OF_STEP)
+    now = view(Run(state, datetime.now(UTC)))
+    standing = resources.latest[order.run] = Standing(state, now)
+    if not last or _for_the_log(last.view) != _for_the_log(now):
+        log.info("Run %s is %s", order.run, now.status, extra={"fields": _for_the_log(now)})
     try:
-        resources.runs.record(order)
+        resources.runs.record(order, now)
+        standing.stored = (order.series, order.number)
     finally:
         resources.news.publish(order.run)
-    if order.view.status.closed:
+    if now.status.closed:
         resources.forget(order.run)
     if order.visits:
         await asyncio.to_thread(_keep_checkpoints, order)

@@ -20,7 +20,8 @@ from teamrun.domain.usage import Spending, Usage
 from teamrun.store.history.database import Database
 from teamrun.store.history.documents import Documents
 from teamrun.store.history.notes import Notes
-from teamrun.store.history.runs import Record, Runs
+from teamrun.store.history.records import Standing
+from teamrun.store.history.runs import Runs
 from teamrun.store.history.workspaces import Workspaces
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
@@ -58,8 +59,8 @@ class Resources:
         self.news = News()
         self.receipts = News()
         """Confirmed texts, by run and key."""
-        self.latest: dict[str, Record] = {}
-        """Each open run's last record, even one that the database refused."""
+        self.latest: dict[str, Standing] = {}
+        """Each open run as of its last record, even one that the database refused."""
         self.limits: dict[str, Limit] = {}
         """The last that any run has learnt, by login."""
         self.noted: dict[tuple[str, str], str] = {}

@@ -144,8 +144,8 @@ def _live(page, product, folder):
 def _listing(browser, product, run):
     with closing(sqlite3.connect(product.home.private / "history.db")) as database, database:
         database.executemany(
-            "insert into runs (id, created, project, team, status, dismissed, epoch, card, view, state) select :copy, "
-            "created, project, team, status, 0, 0, card, replace(view, id, :copy), state from runs where id = :run",
+            "insert into runs (id, created, project, team, status, dismissed, epoch, card, view) select :copy, "
+            "created, project, team, status, 0, 0, card, replace(view, id, :copy) from runs where id = :run",
             [{"copy": f"past{number:06}", "run": run.id} for number in range(PAST_RUNS)],
         )
     times = []

@@ -19,12 +19,12 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Action, Control, Ended
 from teamrun.domain.run.stalls import Reason, Trouble
 from teamrun.domain.run.state import State
-from teamrun.domain.run.view import view, workflow_id
+from teamrun.domain.run.view import workflow_id
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.host.room import disk_is_full
 from teamrun.service.link import ClosedError, Link
-from teamrun.store.history.runs import Record
+from teamrun.store.history.records import Recorder
 from teamrun.workflows.team_run import TeamRun
 
 log = logging.getLogger(__name__)
@@ -191,4 +191,4 @@ class Reconciler:
         for command in [each for each in state.pending.values() if isinstance(each, Release)]:
             result = await attempt(release(self._resources, command))
             news.add(machine.step(state, result.model_copy(update={"key": command.key}), run.now))
-        await record(self._resources, Record.of(state, view(run), news))
+        await record(self._resources, Recorder(state).record(news))

@@ -14,7 +14,7 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.launch import Inputs, Launch, Plan, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
-from teamrun.domain.run.context import Effects, Run
+from teamrun.domain.run.context import Run
 from teamrun.domain.run.entering import START_REQUEST
 from teamrun.domain.run.gathering import earlier_than
 from teamrun.domain.run.state import State, digest, outline
@@ -26,7 +26,7 @@ from teamrun.service.link import Link
 from teamrun.service.login_shell import login_environment
 from teamrun.service.lookout import Lookout
 from teamrun.store import environments, teams_in_use
-from teamrun.store.history.runs import Card, Record, RunDetail
+from teamrun.store.history.runs import Card, RunDetail
 from teamrun.store.project import find_project
 
 RUN_ID_LENGTH = 10
@@ -151,7 +151,7 @@ class Starter:
         card = Card(
             task=task, created_at=now, triggered_by=inputs.triggered_by, ticket=inputs.ticket, warnings=warnings
         )
-        resources.runs.create(Record.of(state, view(Run(state, now)), Effects()), card)
+        resources.runs.create(state, view(Run(state, now)), card)
 
 
 def run_id(caller: Caller) -> str:

@@ -6,7 +6,6 @@ secrets, only the file's name is saved. The hooks of open consoles are not maske
 """
 
 import fcntl
-import json
 import os
 import sqlite3
 import tarfile
@@ -17,9 +16,13 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.errors import BadInputError, TeamrunError, UnavailableError
 from teamrun.domain.model import Model
+from teamrun.domain.run.stalls import Reason, Trouble
 from teamrun.store import environments
+from teamrun.store.history.database import Database
+from teamrun.store.history.runs import Runs
+from teamrun.store.history.upkeep import Upkeep
 from teamrun.store.home import Home
 
 _ENVIRONMENTS = "private/environments"
@@ -119,9 +122,10 @@ def restore(home: Home, source: Path, host_lock: Path, env: Mapping[str, str]) -
         try:
             with tarfile.open(source, "r:gz") as archive:
                 archive.getmember("private/key")
+                archive.getmember("private/history.db")
                 archive.extractall(unpacked.root, filter="tar")
             runs, paused = _pause_open_runs(unpacked.history)
-        except (tarfile.TarError, EOFError, KeyError, zlib.error, sqlite3.Error) as error:
+        except (tarfile.TarError, EOFError, KeyError, zlib.error, UnavailableError) as error:
             raise BadInputError(f"{source} is not a whole backup of teamrun ({error}). Nothing was changed.") from None
         for file in list((unpacked.root / _ENVIRONMENTS).glob("*.json")):
             environments.keep(unpacked, file.stem, env)
@@ -143,11 +147,10 @@ def _move(source: Home, target: Home) -> bool:
 def _pause_open_runs(history: Path) -> tuple[int, list[str]]:
     """The work may have moved on since, so a person looks first. The later epoch outranks a workflow that lives on."""
     detail = "It was restored from a backup. Its workspace may have moved on since: look before you resume it."
-    trouble = json.dumps({"reason": "paused", "since": datetime.now(UTC).isoformat(), "detail": detail})
-    with closing(sqlite3.connect(history)) as database, database:
-        paused = database.execute(
-            "update runs set state = json_set(state, '$.paused', json(?)), epoch = epoch + ? "
-            "where status not in ('finished', 'cancelled') returning id",
-            (trouble, _EPOCHS_AHEAD),
-        ).fetchall()
-        return database.execute("select count(*) from runs").fetchone()[0], [run for (run,) in paused]
+    trouble = Trouble(reason=Reason.PAUSED, since=datetime.now(UTC), detail=detail)
+    with closing(Database(history)) as database:
+        runs = Runs(database)
+        paused = [run.id for run in runs.open()]
+        for run in paused:
+            runs.overrule(runs.state(run).model_copy(update={"paused": trouble}), _EPOCHS_AHEAD)
+        return sum(Upkeep(database).counts().values()), paused

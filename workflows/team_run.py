@@ -17,7 +17,7 @@ from teamrun.domain.run.commands import Command, Deliver, Result
 from teamrun.domain.run.context import Effects, Run
 from teamrun.domain.run.state import EDITION, State
 from teamrun.domain.run.view import RunView, view
-from teamrun.store.history.runs import Record
+from teamrun.store.history.records import OUT_OF_STEP, Record, Recorder
 from teamrun.workflows import visibility
 from teamrun.workflows.carrying import RETRY, carry_out, is_superseded, may_go_ahead
 
@@ -221,22 +221,23 @@ class TeamRun:
 
     async def _keep_recording(self, state: State) -> None:
         """Write the news down, in order. A brief that an idle agent waits for goes first."""
-        failure = None
+        recorder, failure = Recorder(state), None
         while not self._superseded:
             await workflow.wait_condition(lambda: self._dirty and not (self._inbox or self._hand_offs))
             await self._commit_what_is_asked(state)
             news, self._news, taken = self._news, Effects(), len(self._unrecorded)
             self._dirty, self._recording = False, True
-            outcome = await self._record(state, news)
-            if outcome != failure:
-                self._inbox.append(events.Recording(failure=outcome))
-            if failure := outcome:
+            done = await self._record(state, recorder, news)
+            if done.failure != failure and done.key != OUT_OF_STEP:
+                self._inbox.append(events.Recording(failure=(failure := done.failure)))
+            if done.failure or done.key == OUT_OF_STEP:
+                recorder.begin_series()
                 news.add(self._news)
                 self._news, self._dirty = news, True
             else:
                 del self._unrecorded[:taken]
             self._recording = False
-            if failure:
+            if done.failure:
                 await workflow.sleep(RECORD_RETRY)
 
     async def _commit_what_is_asked(self, state: State) -> None:
@@ -253,22 +254,23 @@ class TeamRun:
                         commit_point, start_to_close_timeout=COMMIT_TIMEOUT, retry_policy=RETRY
                     )
 
-    async def _record(self, state: State, news: Effects) -> str | None:
+    async def _record(self, state: State, recorder: Recorder, news: Effects) -> Result:
         now = view(Run(state, workflow.now()))
         self._publish(state, now)
-        record = Record.of(state, now, news)
+        if not now.moving:  # a run at rest is stored in one piece
+            recorder.begin_series()
         try:
             done = await workflow.execute_local_activity(
                 ACTIVITIES[Record],
-                record,
+                recorder.record(news),
                 start_to_close_timeout=RECORD_TIMEOUT,
                 retry_policy=RETRY,
                 summary=visibility.headline(news.entries),
             )
         except (ActivityError, ApplicationError) as error:
             self._superseded |= is_superseded(error)
-            return str(error)
-        return Result.model_validate(done).failure
+            return Result(failure=str(error))
+        return Result.model_validate(done)
 
     def _publish(self, state: State, now: RunView) -> None:
         workflow.set_current_details(visibility.details(now))

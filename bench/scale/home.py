@@ -126,10 +126,11 @@ def _write_past(home):
     with home.database() as database:
         for statement in (
             (
-                "runs (id, created, closed, project, team, status, dismissed, epoch, ticket, card, view, state) "
+                "runs (id, created, closed, project, team, status, dismissed, epoch, ticket, card, view) "
                 f"select {name}, {moment}, {moment}, project, team, status, 0, 1, {ticket}, "
-                f"card, replace(view, id, {name}), replace(state, id, {name}) from numbers, runs where id = :run"
+                f"card, replace(view, id, {name}) from numbers, runs where id = :run"
             ),
+            f"states select {name}, number, replace(body, run, {name}) from numbers, states where run = :run",
             f"documents select {name}, kind, key, body from numbers, documents where run = :run and kind = 'inputs'",
             f"entries (run, seq, body) select {name}, seq, body from numbers, entries where run = :run and seq < 3",
             f"notices (key, run, body, read) select {name}, {name}, body, 1 from numbers, notices where run = :run",

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from teamrun.domain.errors import UnavailableError
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it spares each start the import of Alembic."""
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -44,6 +44,9 @@ class Database:
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("begin"))
         with self.transaction() as connection:
             self._migrate(connection)
+
+    def close(self) -> None:
+        self._engine.dispose()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:

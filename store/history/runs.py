@@ -3,28 +3,33 @@
 import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Annotated
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
-from teamrun.domain.run.agent import Agent, Verdict
-from teamrun.domain.run.commands import Order
-from teamrun.domain.run.context import Effects, Entry
+from teamrun.domain.run.context import Entry
 from teamrun.domain.run.events import Checkpoint
-from teamrun.domain.run.frozen import AS_TEXT, PARTS_KEPT, read_once
 from teamrun.domain.run.state import State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Visit
 from teamrun.store.history import documents, projects, tables
+from teamrun.store.history.changes import Changes
 from teamrun.store.history.database import Database, among, equal_if_given
+from teamrun.store.history.records import Record
 
-_runs, _entries, _visits = tables.runs.c, tables.entries.c, tables.visits.c
+_runs, _states, _entries, _visits = tables.runs.c, tables.states.c, tables.entries.c, tables.visits.c
 IS_OPEN = _runs.status.in_([status for status in Status if not status.closed])
+
+# Building a statement costs more than running it, and these run several times in each hand-off.
+_SET_VIEW = update(tables.runs).where(_runs.id == bindparam("run"))
+_DROP_STATE = delete(tables.states).where(_states.run == bindparam("run"))
+_ADD_STATE = insert(tables.states)
+_ADD_VISIT = insert(tables.visits).prefix_with("or replace")
+_ADD_ENTRY = upsert(tables.entries)
+_ADD_ENTRY = _ADD_ENTRY.on_conflict_do_update(["run", "seq"], set_={"body": _ADD_ENTRY.excluded.body})
 
 
 class Card(Model):
@@ -49,44 +54,21 @@ class NumberedEntry(Entry):
     id: int
 
 
-class Record(Order):
-    """A run's news since its last record."""
-
-    without_agents: State
-    agents: dict[str, Annotated[Agent, read_once(Agent, PARTS_KEPT), AS_TEXT]]
-    """Apart, so that only those which have changed are parsed. Nobody changes a record's."""
-    view: RunView
-    entries: list[Entry] = []
-    verdicts: list[Verdict] = []
-    visits: list[Visit] = []
-    mail: list[tuple[str, str]] = []
-
-    @classmethod
-    def of(cls, state: State, view: RunView, news: Effects) -> "Record":
-        lists = {
-            "entries": news.entries,
-            "verdicts": news.verdicts,
-            "visits": [*news.visits.values()],
-            "mail": news.mail,
-        }
-        parts = {"without_agents": state.model_copy(update={"agents": {}}), "agents": state.agents, "view": view}
-        return cls.model_validate({"run": state.run, "epoch": state.epoch, **parts, **lists})
-
-    @cached_property
-    def state(self) -> State:
-        return self.without_agents.model_copy(update={"agents": self.agents})
-
-
-def _standing(record: Record) -> dict[str, str]:
-    return {
-        "status": record.view.status,
-        "view": record.view.model_dump_json(),
-        "state": record.state.model_dump_json(),
-    }
-
-
 def _detail(card: str, view: str) -> RunDetail:
     return RunDetail(**dict(Card.model_validate_json(card)), **dict(RunView.model_validate_json(view)))
+
+
+def _shown(view: RunView) -> dict[str, str]:
+    return {"status": view.status, "view": view.model_dump_json()}
+
+
+def _set_state(connection: Connection, run: str, body: str) -> None:
+    connection.execute(_DROP_STATE, {"run": run})
+    connection.execute(_ADD_STATE, {"run": run, "number": 0, "body": body})
+
+
+def _add_entry(connection: Connection, run: str, entry: Entry) -> None:
+    connection.execute(_ADD_ENTRY, {"run": run, "seq": entry.seq, "body": entry.model_dump_json()})
 
 
 def _no_run(run: str) -> NotFoundError:
@@ -97,49 +79,47 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._transaction = database.transaction
 
-    def create(self, record: Record, card: Card) -> None:
-        project, team, origin = record.state.project, record.view.team, card.triggered_by
-        row = {"id": record.run, "created": card.created_at.isoformat(), "card": card.model_dump_json()}
+    def create(self, state: State, view: RunView, card: Card) -> None:
+        origin = card.triggered_by
+        row = {"id": state.run, "created": card.created_at.isoformat(), "card": card.model_dump_json()}
         source = origin.run if origin.kind == "fork" else None
-        where = {"project": project, "team": team, "ticket": card.ticket, "fork_of": source}
+        where = {"project": state.project, "team": view.team, "ticket": card.ticket, "fork_of": source}
         with self._transaction() as connection:
-            connection.execute(insert(tables.runs), row | where | _standing(record))
-            projects.note_run(connection, project, team, card.created_at)
+            connection.execute(insert(tables.runs), row | where | _shown(view))
+            _set_state(connection, state.run, state.model_dump_json())
+            projects.note_run(connection, state.project, view.team, card.created_at)
 
-    def record(self, record: Record) -> None:
-        """Writing a record twice changes nothing."""
+    def record(self, record: Record, view: RunView) -> None:
+        """News that comes again, in a later record, counts once."""
         run = record.run
         with self._transaction() as connection:
-            if record.view.status is Status.FINISHED:
+            if view.status is Status.FINISHED:
                 ticket = select(_runs.ticket).where(_runs.id == run, IS_OPEN).scalar_subquery()
                 connection.execute(update(tables.tickets).where(tables.tickets.c.id == ticket).values(column="done"))
-            connection.execute(update(tables.runs).where(_runs.id == run).values(_standing(record)))
+            connection.execute(_SET_VIEW, {"run": run} | _shown(view))
+            if record.number:
+                changes = record.changes.model_dump_json()
+                connection.execute(_ADD_STATE, {"run": run, "number": record.number, "body": changes})
+            else:
+                _set_state(connection, run, record.changes.parts)
             for entry in record.entries:
-                self._add_entry(connection, run, entry)
+                _add_entry(connection, run, entry)
             for verdict in record.verdicts:
                 documents.write(connection, run, verdict.id, verdict)
             for visit in record.visits:
                 row = {"run": run, "id": visit.id, "step": visit.step.id, "cycle": visit.cycle}
-                connection.execute(
-                    insert(tables.visits).prefix_with("or replace"), row | {"body": visit.model_dump_json()}
-                )
+                connection.execute(_ADD_VISIT, row | {"body": visit.model_dump_json()})
             for message, agent in record.mail:
                 row = {"run": run, "message": message, "agent": agent}
                 connection.execute(insert(tables.mail).prefix_with("or ignore"), row)
-            if record.view.status.closed:
+            if view.status.closed:
                 still_open = update(tables.runs).where(_runs.id == run, _runs.closed.is_(None))
                 connection.execute(still_open.values(closed=datetime.now(UTC).isoformat()))
                 connection.execute(delete(tables.ports).where(tables.ports.c.run == run))
 
     def add_entry(self, run: str, entry: Entry) -> None:
         with self._transaction() as connection:
-            self._add_entry(connection, run, entry)
-
-    @staticmethod
-    def _add_entry(connection: Connection, run: str, entry: Entry) -> None:
-        body = entry.model_dump_json()
-        row = upsert(tables.entries).values(run=run, seq=entry.seq, body=body)
-        connection.execute(row.on_conflict_do_update(["run", "seq"], set_={"body": body}))
+            _add_entry(connection, run, entry)
 
     def resolve(self, prefix: str) -> str:
         prefix = prefix.lower().removeprefix("teamrun-")
@@ -195,9 +175,19 @@ class Runs:
 
     def state(self, run: str) -> State:
         with self._transaction() as connection:
-            return State.model_validate_json(
-                connection.execute(select(_runs.state).where(_runs.id == run)).scalar_one()
-            )
+            bodies = connection.scalars(select(_states.body).where(_states.run == run).order_by(_states.number)).all()
+        if not bodies:
+            raise _no_run(run)
+        state = State.model_validate_json(bodies[0])
+        for body in bodies[1:]:
+            state = Changes.model_validate_json(body).applied_to(state)
+        return state
+
+    def overrule(self, state: State, epochs: int) -> None:
+        """Puts a state in place of that of every execution so far. Only while no service runs."""
+        with self._transaction() as connection:
+            _set_state(connection, state.run, state.model_dump_json())
+            connection.execute(update(tables.runs).where(_runs.id == state.run).values(epoch=_runs.epoch + epochs))
 
     def execution(self, run: str) -> tuple[int, str | None] | None:
         """The epoch and the Temporal run id of the execution that may act for the run."""

@@ -21,7 +21,6 @@ runs = Table(
     Column("execution", Text),
     Column("card", Text, nullable=False),
     Column("view", Text, nullable=False),
-    Column("state", Text, nullable=False),
     Index("runs_by_age", "created"),
     Index("runs_by_status", "status"),
     Index("runs_by_closing", "closed"),
@@ -35,6 +34,13 @@ runs = Table(
     Index(
         "one_live_run_per_ticket", "ticket", unique=True, sqlite_where=text("status not in ('finished', 'cancelled')")
     ),
+)
+states = Table(
+    "states",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("body", Text, nullable=False),  # a whole state at number 0, and then the changes to it
 )
 documents = Table(
     "documents",

@@ -3,7 +3,8 @@
 from teamrun.activities.resources import Resources
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.run.context import Effects
-from teamrun.store.history.runs import Card, Record
+from teamrun.store.history.records import Recorder
+from teamrun.store.history.runs import Card
 from teamrun.store.home import Home
 from tests.run.teams import team
 from tests.run.world import World
@@ -14,9 +15,9 @@ def test_a_run_at_work_counts_though_it_is_silent_since_a_restart_and_not_once_i
     home.create()
     resources = Resources(home, "")
     card = Card(task="", created_at=world.now, triggered_by=TriggeredBy(), warnings=[])
-    resources.runs.create(Record.of(world.state, world.view, Effects()), card)
+    resources.runs.create(world.state, world.view, card)
     assert resources.runs.moving() == {"r1"}
 
     world.complete("dev")
-    resources.runs.record(Record.of(world.state, world.view, Effects()))
+    resources.runs.record(Recorder(world.state).record(Effects()), world.view)
     assert not resources.runs.moving()

@@ -2,9 +2,7 @@
 
 import pytest
 
-from teamrun.domain.run.context import Effects
 from teamrun.domain.run.retiring import VISITS_KEPT
-from teamrun.store.history.runs import Record
 from tests.run.teams import team
 from tests.run.world import World
 
@@ -37,18 +35,3 @@ def test_a_step_that_was_let_go_still_counts_towards_progress(second, stall):
     go_round(world, "a spec")
     go_round(world, second)
     assert world.stall == stall
-
-
-def test_a_record_is_read_without_parsing_what_has_not_changed():
-    def read_back():
-        return Record.model_validate_json(Record.of(world.state, world.view, Effects()).model_dump_json()).state
-
-    world = World(team(*LONG_LOOP, mode="team"))
-    for step in STEPS[:3]:
-        world.complete(step)
-    earlier = read_back()
-    world.complete("s3")
-    later = read_back()
-    assert later == world.state != earlier
-    assert later.team is earlier.team
-    assert later.agents["s0"] is earlier.agents["s0"]

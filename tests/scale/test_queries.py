@@ -10,7 +10,7 @@ from teamrun.domain.backlog.tickets import Column, TicketDraft
 from teamrun.domain.backlog.triggers import Firing, Outcome
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.notices import Notice
-from teamrun.domain.run.context import Effects, Entry
+from teamrun.domain.run.context import Entry
 from teamrun.domain.run.state import Status
 from teamrun.domain.usage import Spending
 from teamrun.store.history.database import Database
@@ -18,7 +18,7 @@ from teamrun.store.history.documents import Documents, Letter
 from teamrun.store.history.notes import Notes
 from teamrun.store.history.notices import Notices
 from teamrun.store.history.projects import Projects
-from teamrun.store.history.runs import Card, Record, Runs
+from teamrun.store.history.runs import Card, Runs
 from teamrun.store.history.tickets import Tickets
 from teamrun.store.history.triggers import Triggers
 from teamrun.store.history.upkeep import Upkeep
@@ -60,7 +60,7 @@ def _history(path, count):
     kinds = (Runs, Documents, Notes, Notices, Projects, Tickets, Triggers, Upkeep, Workspaces)
     history = SimpleNamespace(steps=0, **{kind.__name__.lower(): kind(database) for kind in kinds})
     card = Card(task="", created_at=NOW - timedelta(days=50), triggered_by=TriggeredBy(), warnings=[])
-    history.runs.create(Record.of(world.state, world.view, Effects()), card)
+    history.runs.create(world.state, world.view, card)
     history.tickets.add(ROOT, [(str(number), TicketDraft(title="A ticket")) for number in range(count)])
     values = {
         "then": (NOW - timedelta(days=30)).isoformat(),
@@ -73,9 +73,9 @@ def _history(path, count):
     with database.transaction() as connection:
         for rows in (
             (
-                "runs (id, created, closed, project, team, status, dismissed, epoch, ticket, card, view, state) select "
+                "runs (id, created, closed, project, team, status, dismissed, epoch, ticket, card, view) select "
                 f"'past' || n, :then, :then, project, 'other', '{Status.FINISHED}', n > {count} / 2, 1, n, "
-                "card, view, '' from runs,"
+                "card, view from runs,"
             ),
             "entries (run, seq, body) select 'r1', n, :entry from",
             "notes select 'r1', 4 * n - 4, 4 * n, 'dev', 'note' from",
