@@ -12,11 +12,17 @@ _COLLISIONS = """() => {
     {name: element.dataset.id ?? element.ariaLabel, wire: element.dataset.wire, box: element.getBoundingClientRect()}));
   const things = [...boxes(".react-flow__node"), ...boxes(".wire-label")];
   const holds = ({box}, {x, y}) => x > box.left + 1 && x < box.right - 1 && y > box.top + 1 && y < box.bottom - 1;
-  const found = new Set();
+  const found = new Set(), bends = [];
   for (const wire of document.querySelectorAll(".wire")) {
     const path = wire.querySelector(".react-flow__edge-path"), toScreen = path.getScreenCTM();
     const points = Array.from({length: path.getTotalLength() / 8}, (_, n) =>
       path.getPointAtLength(n * 8).matrixTransform(toScreen));
+    for (const [, before, at, after] of path.getAttribute("d").matchAll(/L([^LQ]+)Q([^ ]+ [^ ]+) ([^L]+)/g)) {
+      const arms = [before, after.trim()];
+      if (bends.some((bend) => bend.at === at && !bend.arms.some((arm) => arms.includes(arm))))
+        found.add(`wire ${wire.dataset.wire} touches the corner of another`);
+      bends.push({at, arms});
+    }
     for (const thing of things) {
       const own = thing.wire === wire.dataset.wire, met = points.some((point) => holds(thing, point));
       if (own !== met) found.add(`wire ${wire.dataset.wire} ${own ? "misses its label" : "crosses"} ${thing.name}`);
@@ -63,8 +69,8 @@ def test_no_screen_has_a_serious_fault_of_access_or_is_wider_than_its_window(bro
 
 
 @pytest.mark.usefixtures("runs")
-def test_no_wire_crosses_a_card_or_a_label(browser, shared_product):
+def test_no_wire_crosses_a_card_or_a_label_or_touches_another(browser, shared_product):
     with visit(browser, shared_product) as page:
         collisions = {name: page.evaluate(_COLLISIONS) for name in tour.drawings(page)}
         expect(page.locator(".wire")).to_have_count(len(tour.forty_steps()["edges"]))
-    assert collisions == {name: [] for name in (*tour.TEMPLATES, "forty")}
+    assert collisions == {name: [] for name in (*tour.TEMPLATES, "ship", "forty")}

@@ -15,6 +15,7 @@ from tests.support import repositories
 from tests.support.product import Product, chain, step, team
 
 TEMPLATES = ("build-then-verify", "spec-build-verify", "bug-hunt", "release-shield", "feature-squad")
+TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
 SECTIONS = {
     "Board": "Its run left work unmerged",
     "Triggers": "The trigger is paused",
@@ -49,6 +50,7 @@ def furnish(product, folder):
     project = repositories.initialize(folder / "greet")
     repositories.commit(project, {file.name: file.read_text() for file in SAMPLE.iterdir()}, "Greet")
     save_team(project, forty_steps(), "forty")
+    (project / ".teamrun/teams/ship.yaml").write_text(TUTORIAL.read_text().split("```yaml")[1].partition("```")[0])
     shutil.copy(SAMPLE / "team.yaml", project / ".teamrun/teams/demo.yaml")
     skill = {"name": "house-style", "scope": "project", "text": "---\ndescription: How we name things\n---\nPlainly."}
     assert product.http.put("/api/library/skills", params={"project": str(project)}, json=skill).is_success
@@ -138,7 +140,7 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
 
 
 def drawings(page):
-    for scope, name in [*(("template", each) for each in TEMPLATES), ("project", "forty")]:
+    for scope, name in [*(("template", each) for each in TEMPLATES), ("project", "ship"), ("project", "forty")]:
         go(page, "Library")
         expect(page.locator(".wire")).to_have_count(0)
         navigate(page, f"/teams/{scope}/{name}")

@@ -49,11 +49,21 @@ function wantedSpot({ from, to, text, backward }: Plan, cards: Box[]): Point {
   return { x: far ? right(from) + beside : to.x - beside, y: centre(far ? from : to).y };
 }
 
+/** A wire back passes below the shorter ones that it spans, or it would have to squeeze past their corners. */
+function belowOthers(spot: Point, { from, to }: Plan, plans: Plan[]): Point {
+  const beside = plans.filter((other) => other.backward && other.to.x < from.x && other.from.x > to.x);
+  const levels = beside.flatMap(({ label }) => (label ? centre(label).y : []));
+  let { y } = spot;
+  for (const level of levels.sort((a, b) => a - b)) if (Math.abs(level - y) < 2 * GRID) y = level + 2 * GRID;
+  return { ...spot, y };
+}
+
 function placeLabels(plans: Plan[], cards: Box[]) {
   const taken = [...cards];
   const span = (plan: Plan) => (plan.moved ? -1 : Math.abs(plan.from.x - plan.to.x) + (plan.backward ? 1e6 : 0));
   for (const plan of plans.filter((each) => each.text || each.moved).sort((a, b) => span(a) - span(b))) {
-    const spot = snapped(plan.moved ?? wantedSpot(plan, cards));
+    const wanted = wantedSpot(plan, cards);
+    const spot = snapped(plan.moved ?? (plan.backward ? belowOthers(wanted, plan, plans) : wanted));
     const width = labelWidth(plan.text);
     // With room at both ends for the wire to turn.
     const room = freeSpot(around(spot, width + 3 * GRID, LABEL_HEIGHT), taken, 7);
