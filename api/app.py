@@ -65,9 +65,20 @@ def _api(tools: ASGIApp) -> FastAPI:
 
 
 def _later_routers() -> list[APIRouter]:
-    from teamrun.api import devices, machines, notifications, operations, projects, shelves, teams, tickets, triggers
+    from teamrun.api import (
+        devices,
+        machines,
+        notifications,
+        operations,
+        projects,
+        rehearsals,
+        shelves,
+        teams,
+        tickets,
+        triggers,
+    )
 
-    modules = (projects, teams, shelves, devices, notifications, tickets, triggers, machines, operations)
+    modules = (projects, teams, rehearsals, shelves, devices, notifications, tickets, triggers, machines, operations)
     return [module.router for module in modules]
 
 

@@ -47,10 +47,14 @@ class NotesText(Model):
     text: str
 
 
+def origin_of(request: Request, claimed: TriggeredBy) -> TriggeredBy:
+    visitor = visitor_of(request)
+    return TriggeredBy(kind="phone" if visitor.device.kind == "phone" else "page") if visitor else claimed
+
+
 @router.post("/runs")
 async def start_run(service: TheService, start: Start, request: Request) -> RunDetail:
-    if visitor := visitor_of(request):
-        start.triggered_by = TriggeredBy(kind="phone" if visitor.device.kind == "phone" else "page")
+    start.triggered_by = origin_of(request, start.triggered_by)
     if start.folder.startswith("~/"):
         start.folder = f"{Path.home()}{start.folder[1:]}"
     launch = Launch(**{name: getattr(start, name) for name in Launch.model_fields})

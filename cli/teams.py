@@ -73,10 +73,10 @@ def check(team: str, *, run_checks: bool, as_json: bool) -> None:
     file = open_library().find(team, Path.cwd())
     trials: list[dict[str, Any]] | None = None
     if run_checks and not file.errors:
-        from teamrun.cli.trial import try_checks
+        from teamrun.cli.trial import try_here
         from teamrun.store.project import find_project
 
-        trials = try_checks(file.require(), find_project(Path.cwd()))
+        trials = try_here(file.require(), find_project(Path.cwd()))
     most = most_steps(file.team) if file.team and not file.errors else None
     failed = any(trial["outcome"] != "passed" for trial in trials or [])
 
@@ -111,10 +111,10 @@ def rehearse(team: str, outcomes: tuple[str, ...], *, run_checks: bool, as_json:
     from teamrun.store.project import find_project_if_any
 
     found = open_library().find(team, Path.cwd()).require()
-    given = rehearsal.read_outcomes(found, outcomes)
-    run = rehearsal.rehearse(found, find_project_if_any(Path.cwd()), given, run_checks=run_checks, as_json=as_json)
-    emit(run, as_json, lambda: rehearsal.say_result(run))
-    click.get_current_context().exit(exit_code(run))
+    given = rehearsal.read_outcomes(outcomes)
+    ended = rehearsal.rehearse(found, find_project_if_any(Path.cwd()), given, run_checks=run_checks, as_json=as_json)
+    emit(ended["run"], as_json, lambda: rehearsal.say_result(ended))
+    click.get_current_context().exit(exit_code(ended["run"]))
 
 
 @teams.command()

@@ -5,6 +5,7 @@ import logging
 import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
@@ -17,7 +18,7 @@ from teamrun.store.history.runs import RunDetail
 log = logging.getLogger(__name__)
 
 SETTLE_SECONDS = 0.5
-"""What passes by itself within this time, such as the wait for a `--finish`, is not worth a notice."""
+"""What passes by itself within this time is not worth a notice."""
 AGAIN_SECONDS = 30
 
 
@@ -47,6 +48,8 @@ class Notifier:
         """Whether it has a stall that may become news with time alone."""
         await asyncio.sleep(0)  # a start may find thousands of parked runs
         if not (detail := self._lookout.needing_person(run)):
+            return False
+        if Path(detail.project).is_relative_to(self._resources.home.scratch.resolve()):  # a rehearsal answers itself
             return False
         found = occasions(detail, self._resources.state(run), detail.task, datetime.now(UTC))
         for key, notice in found.items():

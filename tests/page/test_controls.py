@@ -6,8 +6,9 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from teamrun.cli.steering import COMMANDS
+from tests.behaviour.helpers import save_team
 from tests.page.browser import button, dialog, expect_status, field, menu
-from tests.support.product import chain
+from tests.support.product import chain, step, team, until
 
 
 def test_every_steering_command_is_a_control():
@@ -40,3 +41,37 @@ def test_a_run_is_given_a_budget_approved_and_dismissed(page, product, project):
     page.keyboard.type(" me")
     page.keyboard.press("Escape")
     expect(field(page, "Task")).to_have_value("Greet me")
+
+
+def test_a_team_is_tried_rehearsed_and_run_to_its_finish(page, product, project):
+    check = "test -e slow && exec sleep 600; echo no luck; false"
+    edges = [("start", "dev"), ("dev", "dev", {"again": True}), ("dev", "end")]
+    save_team(project, team([step("dev", check=check)], edges))
+    page.goto("/teams/project/ours")
+
+    menu(page, "More", "Try the checks")
+    button(page, "Try").click()
+    expect(dialog(page).get_by_role("region", name="dev")).to_contain_text(
+        re.compile("failed.*false.no luck", re.DOTALL)
+    )
+    (project / "slow").touch()
+    button(page, "Try").click()
+    until(lambda: product.processes("trial"), "the check to start")
+    page.keyboard.press("Escape")
+    until(lambda: not product.processes("trial"), "the check to end with its dialog")
+    (project / "slow").unlink()
+
+    menu(page, "More", "Rehearse")
+    for _ in range(2):
+        button(page, "Add outcome").click()
+    field(page, "Value of flag 1").first.fill("true")
+    button(page, "Rehearse").click()
+    expect(dialog(page).get_by_role("status")).to_have_text("dev → devIt reached an end.")
+    assert product.get("/api/runs") == []
+    assert not list(product.home.scratch.glob("*/.rehearsal"))
+    page.keyboard.press("Escape")
+
+    button(page, "Run").click()
+    field(page, "Finish the run when it reaches an end").check()
+    button(page, "Start").click()
+    expect_status(page, "finished")

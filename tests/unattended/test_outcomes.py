@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.product import chain, step, team
+from tests.support.product import Run, chain, step, team, until
 from tests.support.repositories import git
 
 URL = "https://github.example/owner/project/pull/7"
@@ -140,6 +140,21 @@ def test_a_time_budget_blocks_on_a_timer_and_a_spec_in_details_is_progress(produ
     assert run.wait()["stalled"]["reason"] == "budget"
     run.steer("budget", time="1h")
     assert run.wait()["path"] == ["spec"] * 4, run.story()
+
+
+def test_a_rehearsal_notifies_nobody_and_no_other_run_is_taken_for_one(product, project):
+    asking = chain({"id": "ship", "kind": "wait"})
+    rehearsal = Run(
+        product, product.http.post("/api/rehearsals", json={"team": asking, "env": product.env}).json()["id"]
+    )
+    rehearsal.wait()
+    real = product.start(asking, project)
+
+    def notified():
+        return {notice["run"] for notice in product.get("/api/notifications")} & {real.id, rehearsal.id}
+
+    assert until(notified) == {real.id}
+    assert "no rehearsal" in product.http.post(f"/api/rehearsals/{real.id}").json()["error"]
 
 
 def test_a_rehearsal_follows_the_given_outcomes_and_touches_nothing(product, project, tmp_path):

@@ -1,10 +1,11 @@
-import { NativeSelect, SimpleGrid } from "@mantine/core";
+import { Checkbox, NativeSelect, SimpleGrid } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, body, type Schemas, tell } from "../api/client";
+import { api, body, complain, type Schemas, tell } from "../api/client";
 import { useProject, useProviders, useTeams, within } from "../api/project";
+import { control } from "../api/runs";
 import type { Team } from "../canvas/team";
 import { Problem } from "../parts/basics";
 import { Composer } from "../parts/Composer";
@@ -55,6 +56,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
     workspace: "auto",
     handoff: onPhone ? "manual" : "",
   });
+  const [finish, setFinish] = useState(false);
   const teams = (listing.data?.teams ?? []).toSorted((a, b) => (b.lastUsed ?? "").localeCompare(a.lastUsed ?? ""));
   const team = teams.find((each) => each.path === chosen.path) ?? teams.find((each) => !each.errors);
   const tickets =
@@ -86,6 +88,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
       ? body(api.POST("/api/tickets/{ticket}/start", { params: { path: { ticket: chosen.ticket } }, body: assignment }))
       : body(api.POST("/api/runs", { body: launch })));
     if (!chosen.ticket) setTask("");
+    if (finish) await control(run.id, "finish", { onceEnded: true }).catch(complain);
     // Going to the run would cost the unsaved edits that it is trying out.
     if (draft) tell(<Started run={run.id} />, false);
     else navigate(`/runs/${run.id}`);
@@ -146,6 +149,11 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
         <NativeSelect label="Workspace" data={WORKSPACES} {...choice("workspace")} />
         <NativeSelect label="Hand-off" data={HANDOFFS} {...choice("handoff")} />
       </SimpleGrid>
+      <Checkbox
+        label="Finish the run when it reaches an end"
+        checked={finish}
+        onChange={(event) => setFinish(event.target.checked)}
+      />
     </Form>
   );
 }

@@ -5,6 +5,7 @@ import {
   ArrowRight,
   Ban,
   Check,
+  CheckCheck,
   CornerUpLeft,
   Ellipsis,
   EyeOff,
@@ -117,6 +118,12 @@ export const CONTROLS = {
   pr: { label: "Pull request…", icon: GitPullRequestDraft, act: pullRequest, offered: (run) => !run.moving },
   again: { label: "Run again", icon: RotateCw, act: again, offered: always },
   finish: { label: "Finish", icon: Check, act: finish, offered: finishable },
+  "finish-later": {
+    label: "Finish at its end",
+    icon: CheckCheck,
+    act: ({ run }) => told(control(run.id, "finish", { onceEnded: true })),
+    offered: (run) => open(run) && !atItsEnd(run),
+  },
   cancel: { label: "Cancel…", icon: Ban, act: cancel, offered: open },
   dismiss: { label: "Dismiss", icon: EyeOff, act: dismiss, offered: always },
 } satisfies Record<string, Control>;

@@ -2,7 +2,7 @@ import "./teams.css";
 import { Button, Menu, Title } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
 import { ReactFlowProvider } from "@xyflow/react";
-import { Copy, Ellipsis, FileCode, History, Play } from "lucide-react";
+import { Copy, Drama, Ellipsis, FileCode, FlaskConical, History, Play } from "lucide-react";
 import { useState } from "react";
 import { Link, useParams } from "react-router";
 import { api, body, Refusal, type Schemas } from "../api/client";
@@ -16,11 +16,14 @@ import { Conflict } from "./Conflict";
 import { FileText, showFile } from "./FileText";
 import { useJudgement } from "./Findings";
 import { openNewTeam } from "./NewTeam";
+import { openRehearsal } from "./Rehearsal";
+import { openTrial } from "./Trial";
 import { useDraft } from "./useDraft";
 import { useSaving } from "./useSaving";
 import { Workbench } from "./Workbench";
 
 function Editor({ file, first, gone }: { file: TeamDocument; first: Team; gone: boolean }) {
+  const project = useProject();
   const draft = useDraft(first);
   const { team } = draft;
   const saving = useSaving(file, team, draft.edit);
@@ -50,6 +53,12 @@ function Editor({ file, first, gone }: { file: TeamDocument; first: Team; gone: 
             <IconButton label="More" icon={Ellipsis} />
           </Menu.Target>
           <Menu.Dropdown>
+            <Menu.Item leftSection={<Drama />} disabled={errors > 0} onClick={() => openRehearsal(team)}>
+              Rehearse…
+            </Menu.Item>
+            <Menu.Item leftSection={<FlaskConical />} disabled={errors > 0 || !project} onClick={() => openTrial(team)}>
+              Try the checks…
+            </Menu.Item>
             <Menu.Item
               leftSection={<Copy />}
               onClick={() => openNewTeam(saving.unsaved ? { draft: team } : { copyOf: file })}
