@@ -39,6 +39,8 @@ class Meter:
     """The transcripts of a conversation's subagents, given the ids of those that are not found yet."""
     prices: Callable[[Mapping[str, str]], bool]
     """Whether it reports cost under this environment."""
+    whole: bool = True
+    """False if it leaves out so many replies that its figures are only lower bounds."""
 
     def facts(self, line: bytes) -> Fact | None:
         with suppress(ValueError, LookupError, TypeError, AttributeError):  # the format is the CLI's to change
@@ -118,17 +120,22 @@ def _codex_subagents(transcript: Path, ids: list[str]) -> Iterator[Path]:
         yield from transcript.parent.parent.parent.parent.glob(f"*/*/*/rollout-*-{thread}.jsonl")
 
 
-def _read_turn(line: Line) -> Charge | Mark | None:
-    if "opening" in line:
-        return _mark(line["at"], line["opening"])
-    return Charge(key=line["at"], at=line["at"], tokens=line["usage"]["totalTokens"])
+def _of_the_bridge(*, whole: bool) -> Meter:
+    """It reads the ACP bridge's ledger. Whether a CLI knows its model's price shows only once it has spent."""
 
+    def read(line: Line) -> Charge | Mark | None:
+        if "opening" in line:
+            return _mark(line["at"], line["opening"])
+        at, usage = line["at"], line["usage"]
+        return Charge(key=at, at=at, tokens=usage["totalTokens"], cost_usd=usage.get("costUsd"), partial=not whole)
 
-_BY_TURN = Meter(telling=re.compile(rb""), read=_read_turn, beside=lambda *_: [], prices=lambda _: False)
-"""From the ACP bridge, for the agents that report all of a turn's tokens at its end."""
+    return Meter(telling=re.compile(rb""), read=read, beside=lambda *_: [], prices=lambda _: False, whole=whole)
+
 
 METERS = {
-    **dict.fromkeys(("gemini", "grok", "vibe"), _BY_TURN),
+    **dict.fromkeys(("copilot", "gemini", "grok", "qwen"), _of_the_bridge(whole=True)),
+    # OpenCode counts the tokens of a turn's last reply only. Vibe counts no reply that is only a call.
+    **dict.fromkeys(("opencode", "vibe"), _of_the_bridge(whole=False)),
     "claude": Meter(
         telling=re.compile(rb'"usage"|From teamrun'),
         read=_read_claude,

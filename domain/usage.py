@@ -28,6 +28,8 @@ class Charge(Model):
     cost_usd: float | None = None
     prompt: str = ""
     """Where a CLI gives two accounts of a reply, the same in both. Only the priced account is of every reply."""
+    partial: bool = False
+    """Its CLI leaves other replies out."""
 
 
 class Mark(Model):
@@ -58,7 +60,7 @@ class Spending(Model):
 def _once_each(charges: list[Charge]) -> list[Charge]:
     """A reply may be told twice: with its price, and in a transcript, which alone survives a kill."""
     priced = [charge for charge in charges if charge.cost_usd is not None]
-    told = Counter(charge.prompt for charge in priced)
+    told = Counter(charge.prompt for charge in priced if charge.prompt)
     only_transcribed = []
     for charge in charges:
         if charge.cost_usd is None:
@@ -73,7 +75,7 @@ def _sum(charges: list[Charge]) -> Usage:
     return Usage(
         tokens=sum(charge.tokens for charge in charges),
         cost_usd=round(sum(prices), 8) if prices else None,
-        partial=any(charge.cost_usd is None and (prices or charge.prompt) for charge in charges),
+        partial=any(charge.partial or (charge.cost_usd is None and (prices or charge.prompt)) for charge in charges),
     )
 
 

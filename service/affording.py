@@ -13,7 +13,7 @@ def check_budget(team: Team, budget: Budget | None, env: Mapping[str, str]) -> l
     steps = [step for step in team.players() if step.provider != scripted.NAME]
     meters = {f"{step.id} ({step.provider})": METERS.get(step.provider or "") for step in steps}
     unpriced = [name for name, meter in meters.items() if not (meter and meter.prices(env))]
-    unmetered = [name for name, meter in meters.items() if not meter]
+    unmetered = [name for name, meter in meters.items() if not (meter and meter.whole)]
     if budget and budget.cost_usd and unpriced:
         unit, example = ("time", "4h") if unmetered else ("tokens", "2000000")
         raise BadInputError(
@@ -21,5 +21,5 @@ def check_budget(team: Team, budget: Budget | None, env: Mapping[str, str]) -> l
             f"Budget {unit} instead, such as `budget: {{{unit}: {example}}}`."
         )
     if budget and budget.tokens and unmetered:
-        return [f"The token budget does not count {', '.join(unmetered)}, whose use is unknown. Budget time as well."]
+        return [f"The token budget misses some or all of the use of {', '.join(unmetered)}. Budget time as well."]
     return []

@@ -8,6 +8,7 @@ from typing import Any
 from acp.exceptions import RequestError
 
 from teamrun.agents import symptoms
+from teamrun.agents.acp.ledger import Ledger
 from teamrun.agents.acp.orders import AcpOrders
 from teamrun.agents.acp.permissions import WRITES, Verdict, judge, subject
 from teamrun.agents.bridge.console import DIM, RED, Console
@@ -28,10 +29,10 @@ class Turn:
 
 
 class Client:
-    def __init__(self, orders: AcpOrders, console: Console) -> None:
+    def __init__(self, orders: AcpOrders, console: Console, ledger: Ledger) -> None:
         self.turn: Turn | None = None
         """None while a loaded conversation is replayed: the console's scrollback has that already."""
-        self._orders, self._console = orders, console
+        self._orders, self._console, self._ledger = orders, console, ledger
         self._always: set[str] = set()
 
     async def handle(self, method: str, params: Json | None, is_notification: bool) -> Json | None:  # noqa: FBT001 - the SDK's signature
@@ -40,6 +41,7 @@ class Client:
         if not is_notification:
             raise RequestError.method_not_found(method)
         if method == "session/update" and params and self.turn:
+            self._ledger.note(params["sessionId"], params["update"])
             self._show(self.turn, params["update"])
         return None
 

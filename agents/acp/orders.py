@@ -1,9 +1,13 @@
 """What the ACP bridge is told at its launch."""
 
 from pathlib import Path
+from typing import Literal
 
 from teamrun.agents.bridge.orders import Orders
 from teamrun.domain.settings import McpServer
+
+Counts = Literal["reply", "turn", "launch", "conversation"]
+"""What a CLI's token count covers. That of a reply comes with it, and the others when a turn ends."""
 
 
 class AcpOrders(Orders):
@@ -20,3 +24,4 @@ class AcpOrders(Orders):
     connects_at_once: bool
     notice: str | None
     error_reply: str | None
+    counts: Counts

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.agents import mounts, reach
-from teamrun.agents.acp.orders import AcpOrders
+from teamrun.agents.acp.orders import AcpOrders, Counts
 from teamrun.agents.bridge.provider import Bridged
 from teamrun.agents.provider import Launch, LaunchRequest
 
@@ -26,6 +26,7 @@ class Acp(Bridged):
     """How the messages begin that are its own, not its model's."""
     error_reply: str | None = None
     """A pattern for the reply that it gives, in place of an error, when its model fails."""
+    counts: Counts = "turn"
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         asks = (
@@ -51,5 +52,6 @@ class Acp(Bridged):
             connects_at_once=self.connects_at_once,
             notice=self.notice,
             error_reply=self.error_reply,
+            counts=self.counts,
         )
         return self._bridge("teamrun.agents.acp", orders, request)

@@ -8,12 +8,12 @@ import json
 import os
 import re
 import shutil
-from datetime import UTC, datetime
 
 from acp.connection import Connection
 from acp.exceptions import RequestError
 
 from teamrun.agents.acp.client import Client, Json, Turn
+from teamrun.agents.acp.ledger import Ledger
 from teamrun.agents.acp.orders import AcpOrders
 from teamrun.agents.bridge.console import DIM, RED, Console
 from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_killed
@@ -27,7 +27,6 @@ PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
 LAST_WORDS_BYTES = 2000
 POLL_SECONDS = 0.2
-OPENING_CHARACTERS = 1000
 REFUSALS_PER_TURN = 5
 _AFTER_A_REFUSAL = "This was refused, so carry on without it:\n{}"
 
@@ -59,9 +58,10 @@ class Session:
         self.conversation = orders.conversation or ""
         self.tools: ToolAccess = orders.tools or "mcp"
         self._orders, self._console = orders, console
-        self._client = Client(orders, console)
+        self._ledger = Ledger(orders)
+        self._client = Client(orders, console, self._ledger)
         self._options: list[Json] = []
-        self._listed, self._ledger = orders.scratch / TOOLS_LISTED, orders.scratch / "turns.jsonl"
+        self._listed = orders.scratch / TOOLS_LISTED
         self._tasks: list[asyncio.Task[None]] = []
 
     async def open(self) -> None:
@@ -164,8 +164,7 @@ class Session:
         try:
             blocks = [{"type": "text", "text": text}]
             ending = await self._request("session/prompt", sessionId=self.conversation, prompt=blocks)
-            if usage := ending.get("usage") or (ending.get("_meta") or {}).get("usage"):
-                self._write_down(usage=usage)
+            self._ledger.turn_ended(self.conversation, ending)
         except TeamrunError:
             if not turn.interrupted:
                 raise
@@ -173,14 +172,9 @@ class Session:
             raise InterruptedTurnError
         return turn
 
-    def _write_down(self, **line: object) -> None:
-        """For the run's accounts, which read it as they do a CLI's own transcript."""
-        with self._ledger.open("a") as ledger:
-            ledger.write(json.dumps({"at": datetime.now(UTC).isoformat(), **line}) + "\n")
-
     async def turn(self, prompt: str) -> str:
-        self._write_down(opening=prompt[:OPENING_CHARACTERS])
-        self._console.hook(event="Turn", transcript_path=str(self._ledger))
+        self._ledger.turn_began(prompt)
+        self._console.hook(event="Turn", transcript_path=str(self._ledger.file))
         turn = await self._prompt(prompt)
         for _ in range(REFUSALS_PER_TURN):
             if turn.refused:  # several CLIs end the turn at a refusal, and never tell the model

@@ -15,6 +15,7 @@ COPILOT = Acp(
         model=request.model, reasoning_effort=request.effort, deny_tool="write" if request.read_only else None
     ),
     model_at_launch=True,
+    counts="launch",
     notice="Info: ",
     error_reply=r"(?:\A|(?<=\n))Error: [^\n]*\s*\Z",
 )

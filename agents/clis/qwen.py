@@ -10,5 +10,6 @@ QWEN = Acp(
     tested="0.24.4",
     efforts=("none", "low", "medium", "high", "xhigh", "max"),
     compaction="/compress",
+    counts="reply",
     variables=lambda _: {"QWEN_CODE_LEGACY_MCP_BLOCKING": "1"},  # or the first prompt goes out without the team tools
 )

@@ -14,6 +14,8 @@ from tests.support.scripted_model import Call, Text, Tool
 
 MODELS = USUAL, CHOSEN = "usual", "chosen"
 KEY_VARIABLE = "SCRIPTED_MODEL_KEY"
+PRICE = 1.0
+"""Of a million tokens, for the CLIs whose settings take one."""
 
 
 def _tool(name, *keys, **fixed):
@@ -44,10 +46,12 @@ class Dialect:
 
 def _opencode(url):
     variants = {"low": {"reasoningEffort": "low"}, "high": {"reasoningEffort": "high"}}
+    prices, limit = {"input": PRICE, "output": PRICE}, {"context": 200_000, "output": 32_000}
+    model = {"reasoning": True, "variants": variants, "cost": prices, "limit": limit}
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": MADE_UP_KEY},
-        "models": {name: {"reasoning": True, "variants": variants} for name in MODELS},
+        "models": dict.fromkeys(MODELS, model),
     }
     config = {"$schema": "https://opencode.ai/config.json", "model": f"s/{USUAL}", "provider": {"s": provider}}
     return {".config/opencode/opencode.json": config}
@@ -70,12 +74,13 @@ def _gemini(_):
 
 
 def _vibe(url):
+    prices = {"input_price": PRICE, "output_price": PRICE}
     config = {
         "active_model": USUAL,
         "enable_telemetry": False,
         "enable_update_checks": False,
         "providers": [{"name": "s", "api_base": f"{url}/v1", "api_key_env_var": KEY_VARIABLE}],
-        "models": [{"name": name, "alias": name, "provider": "s"} for name in MODELS],
+        "models": [{"name": name, "alias": name, "provider": "s", **prices} for name in MODELS],
     }
     return {".vibe/config.toml": config}
 

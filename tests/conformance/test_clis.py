@@ -14,7 +14,7 @@ from teamrun.agents.acp.provider import Acp
 from teamrun.agents.metering import METERS
 from teamrun.agents.registry import PROVIDERS
 from teamrun.store.keys import Keys
-from tests.conformance.dialects import DIALECTS
+from tests.conformance.dialects import DIALECTS, PRICE
 from tests.conformance.stage import (
     FORBIDDEN,
     GIST,
@@ -189,14 +189,25 @@ def test_compaction(relay):
     assert "did not compact" not in relay.run.story()
 
 
-def test_tokens_are_right_or_unknown(cli, relay):
+def test_tokens_are_right_or_a_lower_bound_or_unknown(cli, relay):
     """No less than the replies that did the work, and no more than all."""
-    least = sum(map(tokens_of, relay.worked))
-    if cli in METERS:
-        tokens = until(lambda: (now := relay.run.get()["usage"]["tokens"] or 0) >= least and now, least)
-        assert tokens <= sum(map(tokens_of, relay.model.requests[relay.since :]))
-    else:
+    if cli not in METERS:
         assert relay.run.get()["usage"]["tokens"] is None
+        return
+    whole = METERS[cli].whole
+    least = sum(map(tokens_of, relay.worked if whole else relay.worked[-1:]))
+    usage = until(lambda: ((now := relay.run.get("report")["usage"])["tokens"] or 0) >= least and now, least)
+    assert usage["tokens"] <= sum(map(tokens_of, relay.model.requests[relay.since :]))
+    assert whole or usage["partial"]
+
+
+def test_cost_is_what_the_users_prices_make_it_or_unknown(cli, relay):
+    if cli in {"opencode", "vibe"}:
+        counted = relay.worked if cli == "opencode" else relay.worked[-1:]
+        least, most = (PRICE * sum(map(tokens_of, r)) / 1e6 for r in (counted, relay.model.requests[relay.since :]))
+        assert until(lambda: (cost := relay.run.get("report")["usage"]["costUsd"] or 0) >= least and cost) <= most
+    elif cli != "claude":
+        assert relay.run.get("report")["usage"]["costUsd"] is None
 
 
 def test_the_users_settings_and_repository_are_untouched(teamwork):

@@ -60,3 +60,5 @@ def test_a_reply_counts_once_for_its_step_and_a_missing_price_is_not_zero():
     assert spending.by_step == {"dev": Usage(tokens=11, cost_usd=1.5), "qa": Usage(tokens=100, partial=True)}
     assert spending.total == Usage(tokens=111, cost_usd=1.5, partial=True)
     assert add_up([], {}, {"dev"}).total == Usage()
+    apart = [entry("acp", 0, tokens=0, cost_usd=2), entry("acp", 1, tokens=5, partial=True)]
+    assert add_up(apart, {}, set()).total == Usage(tokens=5, cost_usd=2, partial=True)
