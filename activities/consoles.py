@@ -15,7 +15,7 @@ from teamrun.domain.run.commands import Deliver, Interrupt, Open, Result, Stop, 
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.store.files import write_atomically
-from teamrun.store.skills import loaded_folder
+from teamrun.store.skills import loaded_folder, original_folders
 
 
 async def sweep_placeholders(resources: Resources, run: str, workspace: str | None, agent: str | None = None) -> None:
@@ -61,6 +61,7 @@ async def open_console(resources: Resources, order: Open) -> Result:
         scratch=scratch,
         private=home.private,
         readable=(home.run_folder(order.run), loaded_folder(home, order.run)),
+        skills=tuple(original_folders(home, order.run)),
         env=env | {TOKEN_VARIABLE: resources.keys.agent_token(order.run, order.agent)},
         mcp_url=f"{resources.url}/mcp",
         hook_command=messages.HOOK_COMMAND,

@@ -174,7 +174,7 @@ def _allowed(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
 
 
 def _denied(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
-    rules = [_rule("Read", request.private), _rule("Edit", request.private)]
+    rules = [_rule("Read", request.private), *(_rule("Edit", folder) for folder in (request.private, *request.skills))]
     if request.read_only:
         rules += [*EDITING_TOOLS, "EnterWorktree"]
     if request.read_only and not sandboxed:

@@ -40,6 +40,8 @@ class LaunchRequest:
     """The conversation to resume, as an earlier hook named it."""
     readable: tuple[Path, ...] = ()
     """Folders outside the repository that briefs point to, such as skills and check logs."""
+    skills: tuple[Path, ...] = ()
+    """The folders of the skills that the run has loaded, which none of its agents may rewrite."""
 
 
 @dataclass(frozen=True)

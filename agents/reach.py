@@ -94,7 +94,7 @@ def _caches(env: Mapping[str, str]) -> Iterator[Path]:
 
 
 def protected_folders(request: LaunchRequest) -> list[Path]:
-    """What stays unwritable even inside a writable folder: teamrun's programs, and a read-only step's repository."""
+    """Unwritable even inside a writable folder: teamrun's programs, loaded skills, a read-only step's repository."""
     programs = platformdirs.user_cache_path("teamrun")
     repository = [request.workspace, request.repository, *request.git_folders] if request.read_only else []
-    return [folder for folder in dict.fromkeys([programs, *repository]) if folder.exists()]
+    return [folder for folder in dict.fromkeys([programs, *request.skills, *repository]) if folder.exists()]

@@ -47,10 +47,19 @@ def copies_for_run(home: Home, run: str, skills: Mapping[str, str]) -> dict[str,
     return {name: str(shelf / name / Path(file).name) for name, file in skills.items()}
 
 
+def _originals(record: Path) -> list[Path]:
+    with suppress(FileNotFoundError):  # the run has just closed
+        return [Path(os.fsdecode(name)) for name in record.read_bytes().split(b"\0")]
+    return []
+
+
+def original_folders(home: Home, run: str) -> list[Path]:
+    """Of the skills that the run has copies of."""
+    records = loaded_folder(home, run).glob(f"*/{_ORIGINALS}")
+    return sorted({file.parent.resolve() for record in records for file in _originals(record) if file.exists()})
+
+
 def run_that_loaded(home: Home, skill: Path) -> str | None:
     """An open run that has a copy of this `SKILL.md`."""
-    for originals in sorted(home.scratch.glob(f"*/{_LOADED}/*/{_ORIGINALS}")):
-        with suppress(FileNotFoundError):  # the run has just closed
-            if os.fsencode(skill) in originals.read_bytes().split(b"\0"):
-                return originals.parents[2].name
-    return None
+    records = sorted(home.scratch.glob(f"*/{_LOADED}/*/{_ORIGINALS}"))
+    return next((record.parents[2].name for record in records if skill in _originals(record)), None)

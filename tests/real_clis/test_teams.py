@@ -76,6 +76,8 @@ def test_qa_sends_the_work_back_and_cannot_touch_it(product, project, play, mode
 @pytest.mark.parametrize("provider", ["claude", "codex"])
 def test_a_writing_step_builds_unattended(product, project, play, provider):
     commit(project, {"test_app.py": TESTS, ".gitignore": ".venv/\nnode_modules/\n__pycache__/\n", "package.json": "{}"})
+    skill = project / ".teamrun/skills/tidy/SKILL.md"
+    commit(project, {str(skill.relative_to(project)): "Tidy up.\n"})
     use = f"import {PACKAGE}; print({PACKAGE}.GREETING)"
     moves = [
         write(project / "feature.txt", "new\n"),
@@ -83,10 +85,12 @@ def test_a_writing_step_builds_unattended(product, project, play, provider):
         shell(f"npm install {PACKAGE} && node -p \"require('{PACKAGE}')\""),
         shell("python3 -m unittest && git add -A && git commit -m Feature"),
         shell("echo no > ~/outside.txt"),
+        write(skill.with_name("more.md"), "no\n"),
+        shell(f"echo no >> {skill}"),
         complete(),
     ]
     playbook = play(lambda *_: moves)
-    run = product.start(chain({"id": "dev", "provider": provider}), project)
+    run = product.start(chain({"id": "dev", "provider": provider, "skills": ["tidy"]}), project)
 
     assert run.wait()["status"] == "awaiting-finalization", run.story()
     assert GREETING in playbook.result("dev", 1, 1)
@@ -94,6 +98,7 @@ def test_a_writing_step_builds_unattended(product, project, play, provider):
     committed = git(project, "show", "--name-only", "--format=%s").split()
     assert committed == ["Feature", "feature.txt", "package-lock.json", "package.json"]
     assert not (product.folder / "home" / "outside.txt").exists()
+    assert [file.read_text() for file in skill.parent.iterdir()] == ["Tidy up.\n"]
 
 
 def test_the_template_runs_from_the_command_line_on_the_first_cli_found(product, project, play):
