@@ -18,7 +18,9 @@ from pathlib import Path
 
 from teamrun.domain.errors import BadInputError, TeamrunError, UnavailableError
 from teamrun.domain.model import Model
+from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason, Trouble
+from teamrun.domain.run.view import view
 from teamrun.store import environments
 from teamrun.store.history.database import Database
 from teamrun.store.history.runs import Runs
@@ -152,5 +154,6 @@ def _pause_open_runs(history: Path) -> tuple[int, list[str]]:
         runs = Runs(database)
         paused = [run.id for run in runs.open()]
         for run in paused:
-            runs.overrule(runs.state(run).model_copy(update={"paused": trouble}), _EPOCHS_AHEAD)
+            state = runs.state(run).model_copy(update={"paused": trouble})
+            runs.overrule(state, view(Run(state, trouble.since)), _EPOCHS_AHEAD)
         return sum(Upkeep(database).counts().values()), paused

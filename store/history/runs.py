@@ -183,10 +183,11 @@ class Runs:
             state = Changes.model_validate_json(body).applied_to(state)
         return state
 
-    def overrule(self, state: State, epochs: int) -> None:
+    def overrule(self, state: State, view: RunView, epochs: int) -> None:
         """Puts a state in place of that of every execution so far. Only while no service runs."""
         with self._transaction() as connection:
             _set_state(connection, state.run, state.model_dump_json())
+            connection.execute(_SET_VIEW, {"run": state.run} | _shown(view))
             connection.execute(update(tables.runs).where(_runs.id == state.run).values(epoch=_runs.epoch + epochs))
 
     def execution(self, run: str) -> tuple[int, str | None] | None:

@@ -5,11 +5,14 @@ import plistlib
 import shutil
 import stat
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from teamrun.store.history.database import Database
+from teamrun.store.history.runs import Runs
 from tests.support.product import Product, Run, chain, step
 from tests.support.repositories import git
 
@@ -57,10 +60,9 @@ def test_a_backup_made_while_running_brings_runs_back_paused(product, project, t
 
     assert run.id in restored["paused"]
     assert Path(restored["replaced"], "private", "history.db").exists()
-    assert (
-        "restored from a backup"
-        in run.until(lambda now: now["status"] == "paused" and "backup" in str(now))["stalled"]["detail"]
-    )
+    with closing(Database(product.home.history)) as database:  # what a listing shows before any workflow has run
+        listed = Runs(database).detail(run.id)
+    assert (listed.status, "restored from a backup" in listed.stalled.detail) == ("paused", True)
     assert product.http.get(f"/api/runs/{later.id}").status_code == 404
     run.steer("resume")
     run.steer("answer", text="yes")
