@@ -22,7 +22,7 @@ def _former_folders(projects: Projects, folder: Path) -> list[str]:
 
 
 async def follow_move(resources: Resources, folder: Path) -> None:
-    """Gives the project at `folder` the runs and tickets that it had elsewhere."""
+    """Gives the project at `folder` the runs, tickets and triggers that it had elsewhere."""
     projects = Projects(resources.database)
     for former in await asyncio.to_thread(_former_folders, projects, folder):
         projects.move(former, str(folder))

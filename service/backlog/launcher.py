@@ -75,6 +75,10 @@ class Launcher:
 
     async def _start(self, trigger: Trigger, task: str, caller: Caller) -> None:
         home, project = self._resources.home, Path(trigger.project)
+        if not await asyncio.to_thread(project.is_dir):
+            raise TeamrunError(
+                f"Its project, {project}, is gone. If you moved it, run `teamrun runs` in its new place."
+            )
         launch = Launch(
             team=await asyncio.to_thread(assignees.team_of, home, project, trigger, f"The trigger {trigger.name}"),
             folder=trigger.project,

@@ -70,18 +70,21 @@ class Projects:
             return connection.scalars(query).all()
 
     def move(self, old: str, new: str) -> None:
-        """Its runs and tickets follow it. A run's workspace stays as it was recorded."""
-        documents, tickets = tables.documents.c, tables.tickets.c
+        """Its runs, tickets, batch and triggers follow it. A run's workspace stays as it was recorded."""
+        documents, triggers = tables.documents.c, tables.triggers.c
         inputs = (documents.kind == "inputs", documents.run.in_(select(_runs.id).where(_runs.project == old)))
         with self._transaction() as connection:
             body = func.json_set(documents.body, "$.folder", new)
             connection.execute(update(tables.documents).where(*inputs).values(body=body))
             for table, changes in (
                 (tables.runs, {"view": func.json_set(_runs.view, "$.project", new)}),
-                (tables.tickets, {"body": func.json_set(tickets.body, "$.project", new)}),
+                (tables.tickets, {"body": func.json_set(tables.tickets.c.body, "$.project", new)}),
+                (tables.batches, {"body": func.json_set(tables.batches.c.body, "$.project", new)}),
                 (tables.team_uses, {}),
             ):
                 of_old = update(table).prefix_with("or ignore").where(table.c.project == old)
                 connection.execute(of_old.values(project=new, **changes))
+            its_triggers = update(tables.triggers).where(func.json_extract(triggers.body, "$.project") == old)
+            connection.execute(its_triggers.values(body=func.json_set(triggers.body, "$.project", new)))
             connection.execute(delete(tables.projects).where(_projects.path == old))
             _mark(connection, new, datetime.now(UTC))
