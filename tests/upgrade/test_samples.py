@@ -9,15 +9,13 @@ from datetime import UTC, datetime
 import httpx2
 import pytest
 
-from teamrun.activities.recording import stored_state
+from teamrun.activities.recording import record, stored_state
 from teamrun.api.app import whole_api
 from teamrun.domain.run import machine
-from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Answer
-from teamrun.domain.run.view import view
 from teamrun.service import embedded
 from teamrun.service.service import Service
-from teamrun.store.history.runs import Record
+from teamrun.store.history.records import Recorder
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 from tests.upgrade.record import FOLDER, SAMPLES
@@ -101,8 +99,8 @@ async def the_parked_run_takes_its_answer(home):
     run, now = home.ids["Parked"], datetime.now(UTC)
     state = stored_state(home.resources, run)
     news = machine.step(state, Answer(text="Yes"), now)
-    home.resources.runs.record(Record.of(state, view(Run(state, now)), news))
-    assert home.resources.state(run).model_dump() == state.model_dump()
+    await record(home.resources, Recorder(state).record(news))
+    assert home.resources.runs.state(run).model_dump() == state.model_dump()
     assert (await home.get(f"runs/{run}"))["question"] is None
     assert (await home.get(f"runs/{run}/report"))["steps"][1]["exchange"]["answer"] == "Yes"
 
