@@ -31,7 +31,9 @@ def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Com
             )
         if name == "budget" and all(total is None for total in fields.values()):
             raise BadInputError(f"Give a new total: --tokens, --cost-usd or --time. `teamrun show {run}` has the old.")
-        steered = Client().post(run_path(run, name), fields)
+        steered = Client().post(
+            run_path(run, name), {key: value for key, value in fields.items() if value is not False}
+        )
 
         def render() -> None:
             say(steered["message"])

@@ -141,7 +141,7 @@ def test_an_idle_own_checkout_goes_with_the_consoles_and_comes_back_as_it_was(pr
     run.steer("close-consoles")
     run.steer("resume")
     run.steer("loop-back", step="idle")
-    briefed(run, "busy", 2)
+    run.until(lambda now: now["path"] == ["idle", "busy"] * 2)
     assert contents(checkout) == files
 
 
