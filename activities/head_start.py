@@ -12,7 +12,7 @@ from pathlib import Path
 from temporalio import activity
 
 from teamrun.activities import git
-from teamrun.activities.resources import RESOURCES
+from teamrun.activities.resources import RESOURCES, RUNS_CACHED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.snapshot import Snapshot
 
@@ -21,7 +21,7 @@ INLINE_DIFF_BYTES = 12_000
 _snapshots: dict[str, asyncio.Future[Snapshot | None]] = {}
 
 
-@lru_cache(maxsize=16)
+@lru_cache(RUNS_CACHED)
 def _diff(root: str, before: str, after: str) -> git.Diff:
     return git.diff(Path(root), Snapshot(root=root, tree=before), Snapshot(root=root, tree=after), INLINE_DIFF_BYTES)
 

@@ -21,11 +21,10 @@ SCRIPT_FILE = "script.json"
 
 def way_out(graph: Graph, step: Node) -> Flags:
     """The flags of the shortest way to an end, up to the next agent."""
-    ends = [end.id for end in graph.of_kind(NodeKind.END)]
 
     def remoteness(edge: Edge) -> float:
         distances = graph.distances(edge.target, avoiding={edge.source})
-        return min(distances.get(end, math.inf) for end in ends)
+        return min(distances.get(end.id, math.inf) for end in graph.of_kind(NodeKind.END))
 
     flags: Flags = {}
     for _ in graph.nodes:

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from teamrun.agents import symptoms
 from teamrun.agents.registry import PROVIDERS
 from teamrun.agents.resets import reset_time
-from teamrun.domain.console import COLUMNS, ROWS, ConsoleState
+from teamrun.domain.console import COLUMNS, ROWS, ConsoleState, Ending
 from teamrun.domain.run import events
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.text import printable, shorten
@@ -45,7 +45,7 @@ def _reason(event: Event, screen: str) -> Reason | None:
 def translate(event: Event) -> events.FromHost:
     if event.kind is Kind.POSTED:
         return _FROM_HOST.validate_python(event.payload | {"seq": event.seq})
-    screen = render(event.output)
+    screen = "" if event.ending is Ending.EVICTED else render(event.output)  # nobody asks why that one ended
     fields = {
         "seq": event.seq,
         "agent": event.agent,

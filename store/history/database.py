@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, create_engine, event, func, inspect, select, text
+from sqlalchemy import BindParameter, ColumnElement, Connection, create_engine, event, func, inspect, select, text
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
@@ -21,9 +21,10 @@ REVISION = "0002"
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
-def among(column: ColumnElement[Any], values: Iterable[str | int]) -> ColumnElement[bool]:
-    """Like `in_`, for any number of values: they are one parameter."""
-    return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value")))
+def among(column: ColumnElement[Any], values: Iterable[str | int] | BindParameter[Any]) -> ColumnElement[bool]:
+    """Like `in_`, for any number of values: they are one parameter, a list in JSON."""
+    listed = values if isinstance(values, BindParameter) else json.dumps(list(values))
+    return column.in_(select(func.json_each(listed).table_valued("value")))
 
 
 def equal_if_given(column: ColumnElement[Any], value: str | None) -> list[ColumnElement[bool]]:

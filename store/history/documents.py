@@ -1,10 +1,11 @@
 """Whole values that belong to a run and are looked up by key: inputs, plans, reports, messages, verdicts."""
 
+import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import TypeVar
 
-from sqlalchemy import Column, ColumnElement, Connection, bindparam, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, insert, select
 
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Inputs, Plan
@@ -43,6 +44,9 @@ _KINDS: dict[type[Model], str] = {
 _columns = tables.documents.c
 _WRITE = insert(tables.documents).prefix_with("or replace")
 _READ = select(_columns.body).where(*(_columns[name] == bindparam(name) for name in ("run", "kind", "key")))
+_OF_RUNS = select(_columns.run, _columns.body).where(
+    _columns.kind == bindparam("kind"), among(_columns.run, bindparam("runs"))
+)
 
 
 def write(connection: Connection, run: str, key: object, document: Model) -> None:
@@ -64,18 +68,20 @@ class Documents:
                 write(connection, run, key, document)
 
     def every(self, run: str, kind: type[Document]) -> list[Document]:
-        return list(self._by(_columns.key, kind, _columns.run == run).values())
+        return list(self._by_key(kind, _columns.run == run).values())
 
     def several(self, run: str, kind: type[Document], keys: Iterable[str]) -> dict[str, Document]:
         """By key."""
-        return self._by(_columns.key, kind, _columns.run == run, among(_columns.key, keys))
+        return self._by_key(kind, _columns.run == run, among(_columns.key, keys))
 
     def of_runs(self, runs: Iterable[str], kind: type[Document]) -> dict[str, Document]:
         """By run, for a kind that a run has one of."""
-        return self._by(_columns.run, kind, among(_columns.run, runs))
+        with self._transaction() as connection:
+            rows = connection.execute(_OF_RUNS, {"runs": json.dumps(list(runs)), "kind": _KINDS[kind]})
+            return {run: kind.model_validate_json(body) for run, body in rows}
 
-    def _by(self, name: Column[str], kind: type[Document], *conditions: ColumnElement[bool]) -> dict[str, Document]:
-        query = select(name, _columns.body).where(_columns.kind == _KINDS[kind], *conditions)
+    def _by_key(self, kind: type[Document], *conditions: ColumnElement[bool]) -> dict[str, Document]:
+        query = select(_columns.key, _columns.body).where(_columns.kind == _KINDS[kind], *conditions)
         with self._transaction() as connection:
             return {key: kind.model_validate_json(body) for key, body in connection.execute(query)}
 
