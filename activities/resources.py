@@ -71,6 +71,8 @@ class Resources:
         """By run and step, for as long as its own checkout is being made or put away."""
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
+        self.looked_at: dict[Path, tuple[int, float]] = {}
+        """The folders that were searched for a move: as of which change, and when."""
         self.executions: dict[str, tuple[int, str | None]] = {}
         self.jobs: dict[tuple[str, int, str], asyncio.Task[Result]] = {}
         self.plan: Callable[[str, int], Plan] = lru_cache(RUNS_CACHED)(lambda run, n: self.documents.get(run, Plan, n))

@@ -12,6 +12,7 @@ from teamrun.host import control
 from teamrun.host.logs import log_to_stderr
 from teamrun.host.messages import Status, Supervise
 from teamrun.service import embedded
+from teamrun.store import temporary
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 
@@ -33,6 +34,7 @@ def main() -> None:
         Keys(home).create()
         start_temporal(home, status)  # it boots while the rest is imported
 
+        temporary.keep_in(home)
         memory.import_libraries()
 
         import uvloop

@@ -12,6 +12,7 @@ from teamrun.api.sockets import SOCKET_CLOSED, texts_from
 from teamrun.domain.console import COLUMNS, ROWS, ConsoleState
 from teamrun.domain.errors import NotFoundError, TeamrunError
 from teamrun.domain.run.events import Action, Control
+from teamrun.domain.run.view import RunView
 from teamrun.host import client as host
 from teamrun.host.messages import Attach, ViewerInput
 from teamrun.host.screen import SCROLLBACK_BYTES
@@ -33,8 +34,11 @@ async def _show(reader: asyncio.StreamReader, socket: WebSocket) -> None:
         await socket.close(status.WS_1012_SERVICE_RESTART)
 
 
-def _is_closed(service: Service, attach: Attach) -> bool:
-    return service.resources.state(attach.run).agents[attach.agent].console is ConsoleState.CLOSED
+def _is_closed(service: Service, agent: str, at_first: RunView) -> bool:
+    """Asked at every key. A run without a record in memory has not moved since `at_first`, or has ended."""
+    latest = service.resources.latest.get(at_first.id)
+    agents = (latest.view if latest else at_first).agents
+    return any(each.id == agent and each.console is ConsoleState.CLOSED for each in agents)
 
 
 async def _offer_to_reopen(socket: WebSocket, service: Service, attach: Attach, keys: str) -> None:
@@ -46,14 +50,14 @@ async def _offer_to_reopen(socket: WebSocket, service: Service, attach: Attach, 
         await socket.send_bytes(b"\r\x1b[KThis console is closed. Enter reopens it on its conversation.")
 
 
-async def _bridge(socket: WebSocket, service: Service, attach: Attach) -> None:
+async def _bridge(socket: WebSocket, service: Service, attach: Attach, at_first: RunView) -> None:
     async with host.connect(attach) as (reader, writer):
         await host.read(reader)
         showing = asyncio.create_task(_show(reader, socket))
         try:
             async for text in texts_from(socket):
                 typed = ViewerInput.model_validate_json(text)
-                if typed.keys and _is_closed(service, attach):
+                if typed.keys and _is_closed(service, attach.agent, at_first):
                     await _offer_to_reopen(socket, service, attach, typed.keys)
                 elif not writer.is_closing():  # the viewer is told once it has been shown the rest
                     writer.write(typed.model_dump_json().encode() + b"\n")
@@ -83,7 +87,7 @@ async def console(  # noqa: PLR0913 - the route's parameters
     with suppress(ConnectionError, *SOCKET_CLOSED):
         if not detail.status.closed:
             with suppress(TeamrunError):  # the run has closed this moment
-                await _bridge(socket, service, Attach(run=run, agent=agent, rows=rows, columns=columns))
+                await _bridge(socket, service, Attach(run=run, agent=agent, rows=rows, columns=columns), detail)
                 return
         await socket.send_bytes(read_tail(service.resources.home.recording(run, agent), SCROLLBACK_BYTES))
         await socket.close()

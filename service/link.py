@@ -46,6 +46,7 @@ TASK_TIMEOUT = timedelta(seconds=5)
 """How long a run waits for a workflow task that died with its worker."""
 RUNS_IN_MEMORY = 200
 """Any other is replayed from its history when it next moves."""
+_UNSTUCK_KEPT = 10 * RUNS_IN_MEMORY
 _UNSEARCHABLE = (
     "Temporal refuses teamrun's search attributes ({}). Runs work, but Temporal's tools cannot filter them by team or "
     "status, and other machines see less of them while this one is off. Have these registered as Keyword, then run "
@@ -80,7 +81,8 @@ class Link:
         """Why runs cannot be searched in Temporal, if they cannot."""
         self.problem = "it is starting"
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
-        self._unstuck: set[str] = set()
+        self._unstuck: dict[str, None] = {}
+        """The runs whose tasks wait for no earlier worker, by when they were last called."""
 
     @property
     def address(self) -> str:
@@ -176,10 +178,16 @@ class Link:
                 execution = WorkflowExecution(workflow_id=workflow_id(run))
                 reset = ResetStickyTaskQueueRequest(namespace=client.namespace, execution=execution)
                 await client.workflow_service.reset_sticky_task_queue(reset, retry=True)
-                self._unstuck.add(run)
+            self._note_unstuck(run)
             return await request(client.get_workflow_handle_for(TeamRun.run, workflow_id(run)))
 
         return await self.call(call, patience)
+
+    def _note_unstuck(self, run: str) -> None:
+        """One that is forgotten has long left the worker's memory too, so freeing it again costs only the call."""
+        self._unstuck[run] = self._unstuck.pop(run, None)
+        if len(self._unstuck) > _UNSTUCK_KEPT:
+            del self._unstuck[next(iter(self._unstuck))]
 
     async def start(self, state: State) -> None:
         async def call(client: Client) -> None:
@@ -192,7 +200,7 @@ class Link:
                     task_timeout=TASK_TIMEOUT,
                     static_summary=visibility.summary(state),
                 )
-                self._unstuck.add(state.run)
+                self._note_unstuck(state.run)
 
         await self.call(call)
 

@@ -4,6 +4,7 @@ import asyncio
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from pydantic import Field
 
@@ -12,7 +13,9 @@ from teamrun.activities.git.pruning import Refs, drop_refs, hidden_refs, holds_s
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
+from teamrun.domain.run.view import workflow_id
 from teamrun.domain.snapshot import Snapshot
+from teamrun.service.sealing import forget_owners
 from teamrun.store.history.upkeep import Upkeep
 
 BATCH = 500
@@ -65,6 +68,10 @@ def _clear_repository(resources: Resources, runs: list[str], pruning: Pruning, p
     return list(going)
 
 
+def _is_gone(resources: Resources, workflow: str) -> bool:
+    return not resources.runs.exists(workflow.removeprefix(workflow_id("")))
+
+
 async def prune(resources: Resources, pruning: Pruning) -> Pruned:
     """A run's row goes last, so a prune that is cut short can be repeated."""
     upkeep, pruned = Upkeep(resources.database), Pruned()
@@ -77,5 +84,7 @@ async def prune(resources: Resources, pruning: Pruning) -> Pruned:
                 await asyncio.to_thread(shutil.rmtree, resources.home.run_folder(run))
             upkeep.remove(run)
         pruned.runs += going
+    if not pruning.dry_run:
+        await asyncio.to_thread(forget_owners, resources.home, partial(_is_gone, resources))
     resources.news.publish_all()
     return pruned

@@ -2,14 +2,15 @@
 
 A sealed payload can be copied out of a history and sent again. So ours are bound to their workflow. One that the
 stock CLI seals through the codec endpoint gets an id, which a run applies once, and belongs to the first workflow
-that receives it.
+that receives it. That must happen within 30 days, so that the note of who did need not be kept for ever.
 """
 
 import copy
 import json
 import os
+import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -28,6 +29,9 @@ from teamrun.store.keys import Keys
 from teamrun.store.machines import shared_keys
 
 NONCE_BYTES = 12
+CLAIM_SECONDS = 30 * 24 * 3600
+_OWNERS = "signal-owners"
+_CLAIM_BY = "claim-by"
 _ENCODING = b"binary/teamrun-sealed"
 _ALL_SEAL = "sealed-namespace"
 _NOTHING = Payload(metadata={"encoding": b"binary/null"})
@@ -66,6 +70,17 @@ async def heed_namespace(home: Home, client: Client) -> None:
         write_atomically(home.private / _ALL_SEAL, "")
 
 
+def forget_owners(home: Home, is_gone: Callable[[str], bool]) -> None:
+    """Of the payloads whose workflow is gone, and that no other can claim any more."""
+    for link in (home.private / _OWNERS).glob("*-*"):
+        if int(link.name.partition("-")[2]) < time.time() and is_gone(_workflow_at(link).decode()):
+            link.unlink(missing_ok=True)
+
+
+def _workflow_at(link: Path) -> bytes:
+    return bytes.fromhex(str(link.readlink()))
+
+
 class Sealer(PayloadCodec, WithSerializationContext):
     def __init__(self, home: Home, *, for_others: bool = False) -> None:
         """What is for another machine's run is sealed with the key that the two share."""
@@ -73,7 +88,7 @@ class Sealer(PayloadCodec, WithSerializationContext):
         self._ciphers: list[Cipher] = []
         self.read_keys()
         self._cipher = self._ciphers[-1 if for_others else 0]
-        self._owners: Path = home.private / "signal-owners"
+        self._owners = home.private / _OWNERS
         self._owners.mkdir(exist_ok=True)
         self._workflow = b""
 
@@ -96,6 +111,7 @@ class Sealer(PayloadCodec, WithSerializationContext):
 
     async def encode_from_outside(self, payloads: Sequence[Payload]) -> list[Payload]:
         for payload in payloads:
+            payload.metadata[_CLAIM_BY] = b"%d" % (time.time() + CLAIM_SECONDS)
             with suppress(ValueError):
                 if isinstance(value := json.loads(payload.data), dict) and not value.get("id"):
                     payload.data = json.dumps(value | {"id": uuid.uuid4().hex}).encode()
@@ -109,12 +125,15 @@ class Sealer(PayloadCodec, WithSerializationContext):
         nonce, workflow = payload.data[:NONCE_BYTES], payload.metadata.get("workflow", b"")
         for cipher in self._ciphers:
             if (opened := cipher.open(payload.data, workflow)) is not None:
-                is_ours = not self._workflow or self._workflow == (workflow or self._owner(nonce))
-                return Payload.FromString(opened) if is_ours else None
+                inner = Payload.FromString(opened)
+                claim_by = int(inner.metadata.pop(_CLAIM_BY, None) or 0)
+                is_ours = not self._workflow or self._workflow == (workflow or self._owner(nonce, claim_by))
+                return inner if is_ours else None
         return None
 
-    def _owner(self, nonce: bytes) -> bytes:
-        link = self._owners / nonce.hex()
-        with suppress(FileExistsError):
-            link.symlink_to(self._workflow.hex())
-        return bytes.fromhex(str(link.readlink()))
+    def _owner(self, nonce: bytes, claim_by: int) -> bytes | None:
+        link = self._owners / (f"{nonce.hex()}-{claim_by}" if claim_by else nonce.hex())
+        if not claim_by or time.time() <= claim_by:
+            with suppress(FileExistsError):
+                link.symlink_to(self._workflow.hex())
+        return _workflow_at(link) if link.is_symlink() else None

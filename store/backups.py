@@ -31,7 +31,15 @@ _ENVIRONMENTS = "private/environments"
 _ASIDE = "before-restore-"
 _STAYING = (".gitignore", "logs", "private/*.lock", "private/backups", f"private/{_ASIDE}*", "private/.restore-*")
 """Neither saved, nor touched by a restore."""
-_LEFT_OUT = (*_STAYING, "private/*.db*", "private/temporal*", "private/*.sock", "private/remote.json", "private/hooks")
+_LEFT_OUT = (
+    *_STAYING,
+    "private/*.db*",
+    "private/temporal*",
+    "private/temporary",
+    "private/*.sock",
+    "private/remote.json",
+    "private/hooks",
+)
 _EPOCHS_AHEAD = 1_000_000
 
 

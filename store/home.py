@@ -53,6 +53,11 @@ class Home:
         return self.private / "history.db"
 
     @property
+    def temporary(self) -> Path:
+        """The service's temporary files."""
+        return self.private / "temporary"
+
+    @property
     def scratch(self) -> Path:
         return self.root / "scratch"
 
