@@ -50,14 +50,25 @@ def id_of_file(repository: Repository, path: str) -> str:
     return digest.hexdigest()
 
 
+def freshen(repository: Repository, name: str) -> bool:
+    """All that git does to store a loose object again. False if it is not there."""
+    try:
+        os.utime(_loose(repository, name))
+    except OSError:
+        return False
+    return True
+
+
+def _loose(repository: Repository, name: str) -> Path:
+    return repository.common_folder / "objects" / name[:2] / name[2:]
+
+
 def store_bytes(repository: Repository, content: bytes) -> str:
     """As a loose object, and without git, whose start would be paid on every hand-off."""
     whole = b"blob %d\0%b" % (len(content), content)
     blob = hashlib.new(repository.hash_name, whole).hexdigest()
-    path = repository.common_folder / "objects" / blob[:2] / blob[2:]
-    try:
-        os.utime(path)  # all that git does to store it again
-    except OSError:
+    if not freshen(repository, blob):
+        path = _loose(repository, blob)
         with suppress(FileExistsError):
             path.parent.mkdir()
             shutil.copymode(path.parent.parent, path.parent)  # a shared repository's folders are open to its group

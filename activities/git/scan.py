@@ -1,4 +1,4 @@
-"""Brings a scratch index up to date with the files of one repository.
+"""Finds how the files of one repository differ from its index, with a scratch copy of that.
 
 The user's index is only ever read. Two things are remembered between scans, purely for speed:
 our refreshed copy of that index, and the blobs of dirty files that have not been touched since.
@@ -8,6 +8,7 @@ import os
 import re
 import stat
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -32,6 +33,7 @@ class _Stored(NamedTuple):
     signature: Signature
     entry: Entry
     raw: str | None
+    settled: bool = False
 
 
 class _Index(NamedTuple):
@@ -45,10 +47,16 @@ class _Index(NamedTuple):
 class _Memory:
     index: _Index | None = None
     files: dict[str, _Stored] = field(default_factory=dict)
+    conversion: object = None
+    """Changes with the attributes, which decide what blob a file becomes."""
 
 
 @dataclass
 class Scan:
+    """Two that are equal, and have nothing nested, are of the same tree."""
+
+    base: Signature | None
+    """Of the user's index."""
     position: Position
     dirty: set[str]
     ignored: set[str]
@@ -56,6 +64,10 @@ class Scan:
     nested: set[str] = field(default_factory=set)
     """Folders that are repositories of their own."""
     unreadable: set[str] = field(default_factory=set)
+    entries: dict[str, Entry] = field(default_factory=dict)
+    """What takes the place of the index's."""
+    unwritten: dict[str, Entry] = field(default_factory=dict, compare=False)
+    """Those that the scratch index still lacks."""
 
 
 @lru_cache(maxsize=32)
@@ -69,8 +81,10 @@ def forget(repository: Repository) -> None:
 
 
 def scan(repository: Repository, index: Path) -> Scan:
-    status, submodules, hidden = _survey(repository, index)
-    found = Scan(status.position, status.present | status.deleted | hidden, status.ignored - {WORKTREES})
+    facts = facts_of(repository.own_folder / "index")
+    base = facts and signature(facts)
+    status, submodules, hidden = _survey(repository, index, base)
+    found = Scan(base, status.position, status.present | status.deleted | hidden, status.ignored - {WORKTREES})
     entries = dict.fromkeys(status.deleted, objects.absent(repository))
     files: dict[str, Signature] = {}
     top = f"{repository.root}/"
@@ -89,19 +103,19 @@ def scan(repository: Repository, index: Path) -> Scan:
     return found
 
 
-def _survey(repository: Repository, index: Path) -> tuple[Status, set[str], set[str]]:
-    memory, original = _memory(repository), repository.own_folder / "index"
-    facts, known = facts_of(original), memory.index
-    if facts is None:
+def _survey(repository: Repository, index: Path, base: Signature | None) -> tuple[Status, set[str], set[str]]:
+    memory = _memory(repository)
+    known = memory.index
+    if base is None:
         return read_status(repository, index), set(), set()
-    if known and known.signature == signature(facts):
+    if known and known.signature == base:
         objects.write_dated(index, *known.copy)
         submodules, hidden = known.submodules, known.hidden
     else:
-        objects.write_dated(index, *objects.read_dated(original))
+        objects.write_dated(index, *objects.read_dated(repository.own_folder / "index"))
         submodules, hidden = _reveal(repository, index)
     status = read_status(repository, index)
-    memory.index = _Index(signature(facts), objects.read_dated(index), submodules, hidden)
+    memory.index = _Index(base, objects.read_dated(index), submodules, hidden)
     return status, submodules, hidden
 
 
@@ -126,16 +140,34 @@ def _take_files(
     repository: Repository, index: Path, files: dict[str, Signature], entries: dict[str, Entry], found: Scan
 ) -> None:
     memory, settled = _memory(repository), time.time_ns() - _SETTLING_NS
-    stored = {path: known for path, known in memory.files.items() if files.get(path) == known.signature}
+    attributes = {path: files.get(path) for path in (*files, *entries) if path.endswith(".gitattributes")}
+    conversion = (found.position.head, attributes)
+    remembered = memory.files if memory.conversion == conversion else {}
+    untouched = ((path, known) for path, known in remembered.items() if files.get(path) == known.signature)
+    stored = {path: known for path, known in untouched if known.settled or _reads_the_same(repository, path, known)}
     new = files.keys() - stored.keys()
     found.unreadable = {path for path in new if _is_unreadable(f"{repository.root}/{path}")}
     fresh = {path: files[path] for path in sorted(new - found.unreadable)}
     entries = {path: entry for path, entry in entries.items() if path not in fresh}
-    objects.set_entries(repository, index, entries | {path: known.entry for path, known in stored.items()}, fresh)
-    stored |= _read_back(repository, index, fresh)
-    memory.files = {path: known for path, known in stored.items() if known.signature[0] < settled}
+    entries |= {path: known.entry for path, known in stored.items()}
+    if fresh:
+        objects.set_entries(repository, index, entries, fresh)
+        stored |= _read_back(repository, index, fresh)
+    else:
+        found.unwritten = entries
+    taken = {path: stored[path].entry if path in stored else objects.absent(repository) for path in fresh}
+    found.entries = entries | taken
+    memory.files = {path: known._replace(settled=known.signature[0] < settled) for path, known in stored.items()}
+    memory.conversion = conversion
     found.dirty |= stored.keys()
     found.raw = {path: known.raw for path, known in stored.items() if known.raw}
+
+
+def _reads_the_same(repository: Repository, path: str, known: _Stored) -> bool:
+    with suppress(OSError):
+        blob = known.raw or objects.id_of(known.entry)
+        return stat.S_ISREG(known.signature[-1]) and objects.id_of_file(repository, path) == blob
+    return False
 
 
 def _read_back(repository: Repository, index: Path, files: dict[str, Signature]) -> dict[str, _Stored]:

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import shutil
 import threading
 
@@ -14,7 +15,9 @@ from teamrun.activities.git import (
     layout,
     own_checkout,
     rewind,
+    scan,
     snapshot,
+    snapshots,
     worktree_of,
 )
 from teamrun.domain.errors import BadInputError
@@ -133,6 +136,29 @@ def test_an_edit_that_keeps_size_and_time_is_seen_in_a_remembered_file(root, mon
     write(root, {"tool.sh": "#!/bin/SH\n"})
     os.utime(root / "tool.sh", ns=(facts.st_atime_ns, facts.st_mtime_ns))
     assert listed(changes(root, before, snapshot(root))) == {"tool.sh": "M"}
+
+
+def test_what_is_remembered_never_changes_a_snapshot(root, monkeypatch):
+    dice = random.Random(7)
+    moves = [
+        lambda name: write(root, {name: dice.choice(["one\r\n", "two\r\n"])}),
+        lambda name: (root / name).unlink(missing_ok=True),
+        lambda name: (root / name).exists() and (root / name).chmod(dice.choice([0o644, 0o755])),
+        lambda name: (root / name).exists() and git(root, "add", "--force", name),
+        lambda name: write(root, {".gitattributes": dice.choice([f"{name} text\n", ""])}),
+        lambda name: write(root, {".gitignore": dice.choice([f"{name}\n", ""])}),
+        lambda _: git(root, "commit", "--quiet", "--allow-empty", "--message=so far"),
+        lambda _: git(root, "prune"),
+        lambda _: None,
+    ]
+    for _ in range(45):
+        dice.choices(moves, [4, 1, 1, 1, 2, 1, 1, 1, 1])[0](dice.choice("ab"))
+        taken = snapshot(root)
+        git(root, "ls-tree", "-r", "--long", taken.tree)
+        with monkeypatch.context() as blank:
+            for module, memory in (scan, "_memory"), (snapshots, "_last"):
+                blank.setattr(module, memory, getattr(module, memory).__wrapped__)
+            assert snapshot(root) == taken
 
 
 def test_odd_names_and_bytes_become_text_that_json_carries(tmp_path):
