@@ -28,7 +28,7 @@ CHECK_OUTPUT_BYTES = 4000
 
 async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
     handoff, now, root = assignment.incoming, assignment.before, Path(assignment.before.root)
-    diff = await asyncio.to_thread(brief_diff, assignment.baseline, now)
+    diff = await brief_diff(assignment.baseline, now)
     reports = {
         source.report: resources.documents.find(run, Report, source.report)
         for source in handoff.sources
@@ -97,5 +97,5 @@ async def deliver(resources: Resources, order: Deliver) -> Result:
             starts_turn=not compaction,
         )
     )
-    await give_way(resources, order.run, key)
+    await give_way(resources, order.run, key, first=order.blank)
     return Result()

@@ -4,8 +4,7 @@ It is only a head start: whatever is missing here, as after a restart, is done w
 """
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,40 +16,43 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.snapshot import Snapshot
 
 INLINE_DIFF_BYTES = 12_000
+FRESH_SECONDS = 20
+"""A completion that takes longer to reach its run is measured anew."""
 
 _snapshots: dict[str, asyncio.Future[Snapshot | None]] = {}
 
 
 @lru_cache(RUNS_CACHED)
-def _diff(root: str, before: str, after: str) -> git.Diff:
-    return git.diff(Path(root), Snapshot(root=root, tree=before), Snapshot(root=root, tree=after), INLINE_DIFF_BYTES)
+def _diff(root: str, before: str, after: str) -> asyncio.Future[git.Diff]:
+    def forget_if_failed(made: asyncio.Future[git.Diff]) -> None:
+        if made.exception():
+            _diff.cache_clear()
+
+    trees = (Snapshot(root=root, tree=before), Snapshot(root=root, tree=after))
+    making = asyncio.get_running_loop().run_in_executor(None, git.diff, Path(root), *trees, INLINE_DIFF_BYTES)
+    making.add_done_callback(forget_if_failed)
+    return making
 
 
-def brief_diff(baseline: Snapshot, now: Snapshot) -> git.Diff:
-    return _diff(now.root, baseline.tree, now.tree)
+def brief_diff(baseline: Snapshot, now: Snapshot) -> asyncio.Future[git.Diff]:
+    """Made once, even if it is asked for again while git is at it."""
+    return asyncio.shield(_diff(now.root, baseline.tree, now.tree))
 
 
-@contextmanager
-def measuring(completion: str, root: Path | None, baseline: Snapshot | None) -> Iterator[None]:
+def take(completion: str, root: Path | None, baseline: Snapshot | None) -> None:
+    def measure() -> Snapshot | None:
+        with suppress(TeamrunError):
+            return git.snapshot(root) if root else None
+        return None
+
+    def compare(_: object) -> None:
+        if baseline and not taken.exception() and (snapshot := taken.result()):
+            _diff(snapshot.root, baseline.tree, snapshot.tree)
+
     loop = asyncio.get_running_loop()
-    taken = _snapshots[completion] = loop.create_future()
-
-    def measure() -> None:
-        snapshot = None
-        try:
-            with suppress(TeamrunError):
-                snapshot = git.snapshot(root) if root else None
-        finally:
-            loop.call_soon_threadsafe(taken.set_result, snapshot)
-        if snapshot and baseline:
-            with suppress(TeamrunError):
-                brief_diff(baseline, snapshot)
-
-    loop.run_in_executor(None, measure)
-    try:
-        yield
-    finally:
-        del _snapshots[completion]
+    taken = _snapshots[completion] = loop.run_in_executor(None, measure)
+    taken.add_done_callback(compare)
+    loop.call_later(FRESH_SECONDS, _snapshots.pop, completion)
 
 
 @activity.defn

@@ -16,7 +16,7 @@ from teamrun.agents.provider import MCP_SERVER, TOOLS_LISTED
 from teamrun.domain import briefs
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
-from teamrun.domain.run.completion import END_YOUR_TURN
+from teamrun.domain.run.completion import ends_the_turn
 from teamrun.domain.team import Mode
 from teamrun.service.service import Service
 from teamrun.service.tools import AgentTools
@@ -88,7 +88,7 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
             text, failed = str(error), True
         with suppress(TeamrunError):  # the answer matters more than its line in the timeline
             tools.log(params.name[:100], text if failed else "")
-        over = params.name == "team_complete_step" and text.endswith(END_YOUR_TURN) and not failed
+        over = params.name == "team_complete_step" and ends_the_turn(text) and not failed
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=text)], is_error=failed, _meta=ENDS_THE_TURN if over else None
         )

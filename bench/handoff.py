@@ -7,10 +7,9 @@ import itertools
 import json
 import statistics
 import subprocess
-import time
 import uuid
 
-from bench._bare_cli import BareClaude
+from bench._lone_cli import time_parts
 from tests.support.playbook import Playbook, after, complete, real_rig, say, write
 from tests.support.product import step, team
 
@@ -83,14 +82,6 @@ def _time_own_share(product, project):
     return [heard["at"] - done["at"] for done, heard in zip(run.acts("work"), run.acts("hear")[1:], strict=False)]
 
 
-def _time_bare_cli(product, project):
-    """Its first prompt, a later one, and a start on that conversation, each to the model request."""
-    with BareClaude(product, project) as claude:
-        time.sleep(THOUGHT_SECONDS)
-        prompts = [claude.prompt(), claude.prompt()]
-    return [*prompts, claude.resume()]
-
-
 def measure(rounds=ROUNDS):
     timings = {
         "team": lambda *rig: _time_teamrun(*rig, "team"),
@@ -99,18 +90,22 @@ def measure(rounds=ROUNDS):
         "own": _time_own_share,
         "rushed": lambda *rig: _time_teamrun(*rig, "team", thought=0),
         "relaunch": lambda *rig: _time_teamrun(*rig, "relay", relaunch=True),
-        "bare": _time_bare_cli,
     }
     taken = {name: [] for name in timings}
+    alone = []
     with real_rig() as (product, project):
-        for _, name in itertools.product(range(rounds), timings):
-            taken[name].append(timings[name](product, project))
+        for _ in range(rounds):
+            for name, timing in timings.items():
+                taken[name].append(timing(product, project))
+            alone.append(time_parts(product, project, THOUGHT_SECONDS))
     gaps = {name: list(itertools.chain(*each)) for name, each in taken.items()}
     loop = statistics.median(gaps["loop"])
-    first_prompt, later_prompt, start = (round(statistics.median(each), 3) for each in zip(*taken["bare"], strict=True))
 
     def beside_the_loop(times):
         return f"{statistics.median(times):.3f}; {statistics.median(times) / loop:.2f}"
+
+    def floor(*names):
+        return [sum(parts[name] for name in names) for parts in alone]
 
     def spread(times):
         return f"{statistics.median(times):.3f}; {statistics.quantiles(times, n=20, method='inclusive')[-1]:.3f}"
@@ -123,7 +118,9 @@ def measure(rounds=ROUNDS):
         "Relay mode (s; over the loop)": beside_the_loop(gaps["relay"]),
         "Relay mode with a relaunch (s)": round(statistics.median(gaps["relaunch"]), 3),
         "teamrun's own share, with scripted agents (s: median; p95)": spread(gaps["own"]),
-        "Claude Code alone: its first prompt to the request (s)": first_prompt,
-        "Claude Code alone: a later prompt to the request (s)": later_prompt,
-        "Claude Code alone: a start on a conversation to the request (s)": start,
+        **{f"Claude Code alone: {name} (s)": round(statistics.median(floor(name)), 3) for name in alone[0]},
+        "Its floor in team mode (s; over the loop)": beside_the_loop(floor("call", "prompt after a rest")),
+        "Its floor for the first to a role (s; over the loop)": beside_the_loop(floor("call", "first prompt")),
+        "Its floor in relay mode (s; over the loop)": beside_the_loop(floor("call", "end of turn", "prompt at once")),
+        "Its floor with a relaunch (s)": round(statistics.median(floor("call", "end of turn", "exit", "start")), 3),
     }

@@ -6,9 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from teamrun.activities.resources import Resources
+from teamrun.activities.right_of_way import receipt_to_request
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run import events
+from teamrun.domain.run.agent import Agent
 from teamrun.host import client as host
 from teamrun.host.messages import Acknowledge, Event, Kind
 from teamrun.service.accountant import Accountant
@@ -50,20 +52,28 @@ class Relay:
                     if raw.run not in self._backlogs:
                         self._backlogs[raw.run] = _Backlog()
                         tasks.create_task(self._pass_on(raw.run, self._backlogs[raw.run]))
-                    self._backlogs[raw.run].waiting.append(event)
-                    if self._is_awaited(raw.run, event):
-                        self._backlogs[raw.run].urgent.set()
+                    self._add(raw.run, event)
+
+    def _add(self, run: str, event: events.FromHost) -> None:
+        backlog, agent = self._backlogs[run], self._agent(run, event)
+        backlog.waiting.append(event)
+        if self._is_awaited(run, event):
+            backlog.urgent.set()
+        elif isinstance(event, events.Hooked) and agent and agent.blank:  # a first receipt opens the next consoles
+            asyncio.get_running_loop().call_later(receipt_to_request(first=True), backlog.urgent.set)
+
+    def _agent(self, run: str, event: events.FromHost) -> Agent | None:
+        latest = self._resources.latest.get(run)
+        return latest.state.agents.get(event.agent or "") if latest else None
 
     def _is_awaited(self, run: str, event: events.FromHost) -> bool:
         """Each signal costs a workflow task, whose CPU the next agent is competing for."""
-        latest = self._resources.latest.get(run)
-        agent = latest.state.agents.get(event.agent or "") if latest else None
-        if not (latest and agent):
+        if not (agent := self._agent(run, event)):
             return True
         if isinstance(event, events.Hooked):
-            return len(agent.queue) > 1 or agent.blank  # a first receipt opens the next consoles
+            return len(agent.queue) > 1
         if isinstance(event, events.StateChanged) and event.state is ConsoleState.IDLE:
-            has_step = any(visit.agent == agent.id for visit in latest.state.visits.values())
+            has_step = any(visit.agent == agent.id for visit in self._resources.state(run).visits.values())
             return has_step and agent.ready and not agent.sent
         return True
 

@@ -11,14 +11,15 @@ from teamrun.activities import git, head_start
 from teamrun.activities.briefing import render_brief, wording
 from teamrun.activities.resources import Resources
 from teamrun.activities.shell import secrets
+from teamrun.agents.registry import TURN_ENDS_ON_REQUEST
 from teamrun.domain import briefs
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.graph import label
 from teamrun.domain.masking import Value, mask
 from teamrun.domain.report import Report
 from teamrun.domain.run import conversation, delivery, events, view
-from teamrun.domain.run.completion import END_YOUR_TURN
-from teamrun.domain.run.context import Entry
+from teamrun.domain.run.completion import END_YOUR_TURN, ends_the_turn, foretell
+from teamrun.domain.run.context import Entry, Run
 from teamrun.domain.run.state import digest
 from teamrun.domain.text import printable, shorten
 from teamrun.host import client as host
@@ -63,9 +64,10 @@ class AgentTools:
         )
         folder = await self._workspace(completion, moved_to)
         self.resources.documents.put(self.run, report, key)
+        foretold = self._foretell(completion)
         await self._post(completion)
-        with head_start.measuring(completion.id, folder, self.resources.state(self.run).baseline):
-            return " ".join([await self._verdict(completion), *completion.risks])
+        head_start.take(completion.id, folder, self.resources.state(self.run).baseline)
+        return " ".join([foretold or await self._verdict(completion), *completion.risks])
 
     async def team_get_context(self, _: Nothing) -> str:
         """Your role, cycle, instructions and received hand-off, whole, and why the run is stalled if it is."""
@@ -199,6 +201,21 @@ class AgentTools:
                 named = shorten(self._masked(printable(moved_to)), 300)
                 completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
         return folder
+
+    def _foretell(self, completion: events.Completion) -> str | None:
+        """An answer ahead of the workflow's, so that the CLI ends its turn meanwhile.
+
+        Only for a CLI that then does nothing more, and once for each brief, since the record trails the run.
+        """
+        run = Run(self.resources.state(self.run), datetime.now(UTC))
+        agent, seat = run.state.agents.get(self.agent), (self.run, self.agent)
+        if not agent or agent.profile.provider not in TURN_ENDS_ON_REQUEST or completion.risks:
+            return None
+        answer = foretell(run, agent, completion)
+        if not (answer and ends_the_turn(answer)) or self.resources.foretold.get(seat) == agent.briefed:
+            return None
+        completion.foretold, self.resources.foretold[seat] = True, agent.briefed
+        return answer
 
     async def _post(self, call: events.Completion | events.Message | events.Unheard) -> None:
         """The call is on disk before Temporal hears of it, so it counts even if Temporal is away."""

@@ -14,11 +14,13 @@ from temporalio.exceptions import ActivityError, ApplicationError
 from teamrun.activities.catalogue import ACTIVITIES
 from teamrun.activities.job import SUPERSEDED
 from teamrun.domain.run import events
-from teamrun.domain.run.commands import Command, Deliver, Result
+from teamrun.domain.run.commands import Command, Deliver, Open, Result
 from teamrun.domain.run.state import State
 from teamrun.workflows import visibility
 
 RETRY = RetryPolicy(initial_interval=timedelta(milliseconds=100), maximum_interval=timedelta(seconds=10))
+RELAUNCHES_AHEAD = 2
+"""The edition from which a relaunch goes ahead."""
 
 _as_activity: Callable[..., Awaitable[Any]] = partial(
     workflow.execute_activity,
@@ -38,14 +40,17 @@ def is_superseded(error: Exception) -> bool:
 
 
 def may_go_ahead(state: State, event: events.Event, command: Command) -> bool:
-    """Whether a text may go out before Temporal has written down the decision to send it.
+    """Whether a text or a relaunch may go out before Temporal has written down the decision.
 
     That takes an event which must have the same effects if its workflow task is lost and done again. A completion
-    must: its signal is in the history, signals come first in a task, and its snapshot is stored. Only the time
-    would differ, which counts while an alarm is set.
+    must: its signal is in the history, signals come first in a task, and its snapshot is stored. So must the end
+    of a turn. Only the time would differ, which counts while an alarm is set.
     """
-    foregone = isinstance(event, events.Completion) and event.snapshot is not None and state.wake_at is None
-    return foregone and isinstance(command, Deliver)
+    if state.wake_at:
+        return False
+    if isinstance(command, Open):
+        return state.edition >= RELAUNCHES_AHEAD and isinstance(event, events.StateChanged)
+    return isinstance(command, Deliver) and isinstance(event, events.Completion) and event.snapshot is not None
 
 
 async def carry_out(command: Command, epoch: int, *, ahead: bool) -> Result | None:

@@ -203,9 +203,9 @@ class TeamRun:
         effects = machine.step(state, event, workflow.now())
         self._news.add(effects)
         self._dirty = True
-        caller = event.agent if isinstance(event, events.Completion) else None
+        caller = event.agent if isinstance(event, events.Completion) and not event.foretold else None
         for command in effects.commands:
-            if isinstance(command, Deliver) and command.agent != caller:  # whose turn must end first
+            if isinstance(command, Deliver) and command.agent != caller:  # who waits for the record to end its turn
                 self._hand_offs.add(command.key)
             if ahead := may_go_ahead(state, event, command):
                 self._length_at_hand_off = workflow.info().get_current_history_length()

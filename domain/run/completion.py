@@ -1,5 +1,7 @@
 """Accepting or refusing the call that ends a step."""
 
+from contextlib import suppress
+
 from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.routing import route
 from teamrun.domain.run import failures, leaving, movement
@@ -9,11 +11,15 @@ from teamrun.domain.run.events import Completion
 from teamrun.domain.run.expectations import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
-from teamrun.domain.team import OnFailure
+from teamrun.domain.team import Mode, Node, OnFailure
 
 END_YOUR_TURN = "End your turn."
-"""The last words of an answer that leaves the agent nothing to act on."""
 _MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
+
+
+def ends_the_turn(answer: str) -> bool:
+    """Whether it leaves the agent nothing to act on."""
+    return answer.endswith(END_YOUR_TURN)
 
 
 def _visit_of(run: Run, agent: Agent | None, step: str | None) -> Visit | None:
@@ -43,6 +49,25 @@ def _refuse_repeat(run: Run, visit: Visit | None) -> RefusedError:
     return RefusedError(f"{done} The run is on {run.whereabouts()}. {way_back} {END_YOUR_TURN}")
 
 
+def _refuse_flags(run: Run, visit: Visit, event: Completion) -> None:
+    refuse_misspelt(run, visit, event.flags)
+    if not (event.failed or event.flags.get(NEEDS_INPUT) is True):
+        refuse_unnamed(run, visit, event.flags)
+
+
+def foretell(run: Run, agent: Agent, event: Completion) -> str | None:
+    """The answer to a plain completion, where what follows waits for this agent's turn to end. It changes nothing."""
+    visit = run.working_visit(agent)
+    if not visit or visit.id != agent.briefed or visit.hold or agent.last_completion or agent.queue or run.halted:
+        return None
+    if not (visit.step.check or run.state.team.mode is Mode.RELAY):
+        return None
+    with suppress(RefusedError):
+        _refuse_flags(run, visit, event)
+        return _answer(run, visit.step, event)
+    return None
+
+
 def on_completion(run: Run, event: Completion) -> str:
     agent = run.state.agents.get(event.agent or "")
     if agent and agent.last_completion and agent.last_completion[0] == event.report:
@@ -55,9 +80,7 @@ def on_completion(run: Run, event: Completion) -> str:
     reopened = agent and agent.last_completion and visit.phase is Phase.WORKING  # and not yet told so
     if reopened or not (visit.phase is Phase.WORKING or again):
         raise _refuse_repeat(run, visit)
-    refuse_misspelt(run, visit, event.flags)
-    if not (event.failed or event.flags.get(NEEDS_INPUT) is True):
-        refuse_unnamed(run, visit, event.flags)
+    _refuse_flags(run, visit, event)
     if dead_end:
         _take_back(run, visit, dead_end)
     visit.completed_again = bool(again)
@@ -107,14 +130,20 @@ def _accept(run: Run, visit: Visit, event: Completion) -> str:
         leaving.take_snapshot(visit, handoff, event.snapshot)
     if event.failed and step.on_failure is not OnFailure.STALL:
         failures.go_on_without(run, visit, handoff)
-        return f"Recorded as failed. The run goes on without this step. {END_YOUR_TURN}"
-    if event.failed:
+    elif event.failed:
         source.status = StepStatus.FAILED
         visit.hold = run.trouble(Reason.STEP_FAILED, event.feature_summary)
+    return _answer(run, step, event)
+
+
+def _answer(run: Run, step: Node, event: Completion) -> str:
+    if event.failed and step.on_failure is not OnFailure.STALL:
+        return f"Recorded as failed. The run goes on without this step. {END_YOUR_TURN}"
+    if event.failed:
         return f"Recorded as failed. A person will look. {END_YOUR_TURN}"
     if step.check:
         return f"Accepted. The step's check runs when your turn is over. {END_YOUR_TURN}"
-    if not (route(run.graph.leaving(step.id), handoff.flags) or event.flags.get(NEEDS_INPUT) is True):
+    if not (route(run.graph.leaving(step.id), event.flags) or event.flags.get(NEEDS_INPUT) is True):
         conditions = "; ".join(edge.condition for edge in run.graph.leaving(step.id))
         return f"Accepted, but no connection matches, so the run is stalled. Complete again if one holds: {conditions}."
     return f"Accepted. Change nothing more. {END_YOUR_TURN}"

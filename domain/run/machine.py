@@ -91,11 +91,17 @@ def _apply(run: Run, event: e.Event) -> None:
         case e.Garbled():
             run.log("ignored", f"A signal `{event.signal}` was ignored", detail=event.problem)
         case e.Unheard():
-            refusal = next((v for v in run.state.verdicts if v.id == event.call and not v.accepted), None)
-            if refusal and (agent := run.state.agents.get(event.agent)):
-                delivery.send(run, agent, Purpose.NOTICE, text=f"Your last call was refused: {refusal.message}")
+            _tell_if_refused(run, event.agent, event.call)
         case _:
             _request(run, event)
+            if isinstance(event, e.Completion) and event.foretold and event.agent:
+                _tell_if_refused(run, event.agent, event.id)
+
+
+def _tell_if_refused(run: Run, caller: str, call: str) -> None:
+    refusal = next((v for v in run.state.verdicts if v.id == call and not v.accepted), None)
+    if refusal and (agent := run.state.agents.get(caller)):
+        delivery.send(run, agent, Purpose.NOTICE, text=f"Your last call was refused: {refusal.message}")
 
 
 def _metered(run: Run, event: e.Spent | e.Limited | e.Slept | e.Tick) -> None:

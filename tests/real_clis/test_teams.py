@@ -121,6 +121,17 @@ def test_a_relay_compacts_between_steps(product, project, play, provider):
     assert not run.timeline("alert")
 
 
+def test_a_relay_refuses_a_misspelt_flag_in_the_same_turn(product, project, play):
+    playbook = play(
+        lambda step, _: [complete()] if step == "dev" else [complete(qa_passed=True), complete(qaPassed=True)]
+    )
+    run = product.start(team([{"id": name, "provider": "claude"} for name in ("dev", "qa")], LOOP), project)
+
+    assert run.wait()["path"] == ["dev", "qa"], run.story()
+    assert "is spelled" in playbook.result("qa", 1, 0)
+    assert [len(playbook.requests[name, 1]) for name in ("dev", "qa")] == [1, 2]
+
+
 def test_a_server_left_in_the_background_holds_up_neither_check_nor_brief(product, project, play):
     def serve(_):
         return Call(Tool("Bash"), {"command": "sleep 600", "run_in_background": True})
