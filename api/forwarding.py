@@ -29,6 +29,7 @@ from teamrun.store.history.runs import RunDetail
 LOOK_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60
 _AWAY = "away-"
+_STATUSES_OF_ROUTES = {HTTPStatus.OK, *(status for status in HTTPStatus if status >= HTTPStatus.BAD_REQUEST)}
 
 
 async def forward(fleet: Fleet, machine: str | None, prefix: str | None, call: tuple[Scope, Receive, Send]) -> bool:
@@ -123,9 +124,9 @@ def _title(peer: Peer, value: Any) -> None:  # noqa: ANN401 - any JSON
 
 def _passed_on(peer: Peer, answer: streams.Answer) -> Response:
     """As JSON or as plain text: whatever the other machine sends, it never runs as a page of ours."""
-    status = answer.status if answer.status in list(HTTPStatus) else HTTPStatus.BAD_GATEWAY
+    status = answer.status if answer.status in _STATUSES_OF_ROUTES else HTTPStatus.BAD_GATEWAY
     if answer.content_type == "application/json":
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             _title(peer, value := json.loads(answer.body))
             return Response(json.dumps(value), status, media_type="application/json")
     return Response(answer.body, status, {"X-Content-Type-Options": "nosniff"}, "text/plain")
@@ -141,15 +142,15 @@ async def _pass_keys(socket: WebSocket, stream: Stream) -> None:
 
 async def _show(socket: WebSocket, stream: Stream, accepted: asyncio.Event) -> None:
     code = WS_1012_SERVICE_RESTART
-    with suppress(*SOCKET_CLOSED, RuntimeError):  # the viewer has left
+    with suppress(*SOCKET_CLOSED):
         with suppress(LinkDownError):
             async for frame in stream.frames():
-                if frame.kind == "accept":
+                if frame.kind == "accept" and not accepted.is_set():
                     await socket.accept()
                     accepted.set()
                 elif frame.kind == "end":
                     code = frame.code if frame.code == WS_1000_NORMAL_CLOSURE else code
-                elif accepted.is_set():
+                elif accepted.is_set() and frame.kind in {"text", "data"}:
                     await (socket.send_text(frame.text) if frame.kind == "text" else socket.send_bytes(frame.data))
         await socket.close(code)
 

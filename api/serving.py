@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import socket
 from collections.abc import Generator
 from functools import partial
@@ -14,6 +15,7 @@ from teamrun.api import memory
 from teamrun.api.app import create_routes, guarded
 from teamrun.api.guard import on_second_listener
 from teamrun.api.mcp import session_manager
+from teamrun.api.sockets import closed_by_the_server_too, is_no_fault_of_a_client
 from teamrun.host import client as host
 from teamrun.host.messages import Plain
 from teamrun.service.service import Service
@@ -30,6 +32,8 @@ class _Server(uvicorn.Server):
 
 
 def _server(app: ASGIApp, **options: Any) -> _Server:  # noqa: ANN401 - uvicorn's own
+    logging.getLogger("uvicorn.error").addFilter(is_no_fault_of_a_client)
+    app = closed_by_the_server_too(app)
     return _Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False, **options))
 
 

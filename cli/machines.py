@@ -88,20 +88,26 @@ def bridge() -> None:
     """The far end of an SSH connection: passes each line to the service, and its reply back."""
     home, writing = Client().home, threading.Lock()
 
-    def reply(call: Json) -> Json:
+    def reply(text: bytes) -> Json:
         client = Client()
+        try:
+            call = json.loads(text)
+            of_a_person = (call["opening"] or {}).get("method") == "POST"
+        except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+            return {"problem": "it cannot read the call, and may run another version of teamrun"}
         # A person's request starts teamrun, and so does a look after a reboot. `teamrun stop` holds against a look.
-        if not (client.running or control.crashed(home) or (call["opening"] or {}).get("method") == "POST"):
+        if not (client.running or control.crashed(home) or of_a_person):
             return {"problem": "teamrun is stopped there"}
         try:
             return client.send("POST", "/api/machines/exchange", call, tries=1)
         except TeamrunError as error:
             return {"problem": str(error).rstrip(".")}
 
-    def pass_on(number: str, call: str) -> None:
-        line = json.dumps(reply(json.loads(call)))
+    def pass_on(line: bytes) -> None:
+        number, _, call = line.rstrip().partition(b" ")
+        answer = json.dumps(reply(call)).encode()
         with writing:
-            click.echo(f"\n{number} {line}")
+            click.echo(b"\n%b %b" % (number, answer))
 
-    for line in sys.stdin:
-        threading.Thread(target=pass_on, args=line.split(" ", 1), daemon=True).start()
+    for line in sys.stdin.buffer:
+        threading.Thread(target=pass_on, args=[line], daemon=True).start()

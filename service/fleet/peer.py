@@ -1,7 +1,6 @@
 """One other machine: whether it can be reached, and its runs as they were last heard of."""
 
 import asyncio
-import json
 from contextlib import suppress
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -10,10 +9,11 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from teamrun.activities.news import News
+from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
 from teamrun.service.fleet.namespace import Plate, Row
 from teamrun.service.fleet.ssh import SshWire
-from teamrun.service.fleet.streams import Answer, LinkDownError, Opening, Stream, Wire, fetch
+from teamrun.service.fleet.streams import UNREADABLE, Answer, LinkDownError, Opening, Stream, Wire, fetch
 from teamrun.service.fleet.switchboard import TemporalWire
 from teamrun.store.files import write_atomically
 from teamrun.store.history.runs import RunDetail
@@ -26,6 +26,11 @@ NO_KEY = (
     "Run `teamrun machines key` on one of them, and give that to `teamrun machines join` on the other."
 )
 _RUNS = TypeAdapter(list[RunDetail])
+
+
+class _Update(Model):
+    runs: list[RunDetail]
+    everything: bool = False
 
 
 class _Mirror(Model):
@@ -141,10 +146,10 @@ class Peer:
             try:
                 await self._follow(wire)
                 problem = "teamrun was restarted there"
-            except LinkDownError as error:
-                problem = str(error)
+            except TeamrunError as error:
+                problem = str(error).rstrip(".")
             except ValueError:
-                problem = "it runs a version of teamrun that this one cannot read"
+                problem = UNREADABLE
             failures = 0 if self.connected else failures + 1
             self._lose(problem)
             await asyncio.sleep(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])
@@ -152,11 +157,11 @@ class Peer:
     async def _follow(self, wire: Wire) -> None:
         async for frame in Stream(wire, Opening(path="/api/live", query="here=true")).frames():
             if frame.kind == "text":
-                update = json.loads(frame.text)
-                runs = _RUNS.validate_python(update.get("runs"), extra="ignore")
+                update = _Update.model_validate_json(frame.text, extra="ignore")
+                runs = update.runs
                 known = self._mirror.runs.keys() >= {run.id for run in runs}
                 # Only the listing says which closed runs were dismissed.
-                if update.get("everything") or any(run.status.closed for run in runs):
+                if update.everything or any(run.status.closed for run in runs):
                     listed = [*await self._read(wire, "/api/runs"), *await self._read(wire, "/api/inbox")]
                     self._mirror.runs, self.connected, known = {run.id: run for run in listed}, True, False
                     self.tried.set()

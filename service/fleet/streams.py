@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 from starlette.types import ASGIApp, Message
 
 from teamrun.domain.errors import BadInputError, TeamrunError, UnavailableError
@@ -58,7 +58,7 @@ class Exchange(Model):
     stream: str
     opening: Opening | None = None
     frame: Frame | None = None
-    wait: float | None = None
+    wait: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     """For the route's frames. None: only deliver."""
 
     @property
@@ -71,6 +71,7 @@ class Reply(Model):
     problem: str | None = None
 
 
+UNREADABLE = "it runs a version of teamrun that this one cannot read"
 Wire = Callable[[Exchange], Awaitable[Reply]]
 
 

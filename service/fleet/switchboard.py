@@ -28,7 +28,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from teamrun.domain.errors import BadInputError
-from teamrun.service.fleet.streams import Exchange, FarEnd, LinkDownError, Reply
+from teamrun.service.fleet.streams import UNREADABLE, Exchange, FarEnd, LinkDownError, Reply
 from teamrun.service.sealing import NONCE_BYTES, Cipher
 from teamrun.store.keys import Keys
 
@@ -84,7 +84,9 @@ class TemporalWire:
                 raise LinkDownError("what answers for it does not have the shared key")
             self._ticket, reply = answer[:_TICKET_BYTES], answer[_TICKET_BYTES:]
             if reply:
-                return Reply.model_validate_json(reply)
+                with suppress(ValueError):
+                    return Reply.model_validate_json(reply)
+                raise LinkDownError(UNREADABLE)
         raise LinkDownError("two services answer in its name")
 
     async def _query(self, sealed: bytes, patience: float) -> bytes:

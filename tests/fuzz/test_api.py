@@ -9,10 +9,11 @@ from teamrun.api.mcp import offered
 from teamrun.domain.team import Mode
 from teamrun.store.keys import Keys
 from tests.behaviour.helpers import BUSY, SUMMARY, briefed
+from tests.fuzz import frames
 from tests.fuzz.campaign import SCALE, SEED
 from tests.fuzz.confinement import NUMBERS, TEXTS
 from tests.fuzz.stage import ASKING, staged
-from tests.support.product import chain, step
+from tests.support.product import chain, step, until
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +43,38 @@ def test_half_a_character_and_names_that_are_empty_or_too_long_are_bad_input(sta
     for name in ("", "x" * 5000):
         query = {"project": str(stage.project), "agent": name}
         assert http.post("/api/tickets/import", params=query, json=["A ticket"]).status_code == 422
+
+
+def no_traceback(product):
+    for log in (product.home.logs / "service.log", product.home.logs / "host.log"):
+        assert "Traceback" not in log.read_text(), log.read_text()[-6000:]
+
+
+def test_malformed_frames_cost_only_their_own_websocket(stage):
+    product, chance = stage.product, random.Random(SEED)
+    run = product.start(chain(step("dev")), stage.project)
+    run.wait()
+    console = f"/api/runs/{run.id}/consoles/dev"
+    for _ in range(40 * SCALE):
+        sent = b"".join(frames.any_frame(chance) for _ in range(chance.randint(1, 3)))
+        assert frames.converse(product, chance.choice(["/api/live", console, console]), sent) == 101
+    for path in (f"{console}?rows=0", f"{console}%00", "/api/live?here=%ff", "/api/runs/%ff/consoles/dev", "/api/runs"):
+        assert frames.converse(product, path, b"") in {403, 404, 422}
+    frames.converse(product, console, frames.frame(frames.LAST | frames.TEXT, b'{"keys": "Still there?\\r"}'))
+    until(lambda: run.heard("Still there?"))
+    no_traceback(product)
+
+
+def test_malformed_calls_of_another_machine_are_each_answered(stage):
+    product, chance = stage.product, random.Random(SEED)
+    run = product.start(chain(step("dev")), stage.project)
+    run.wait()
+    calls = [frames.any_exchange(chance, run.id) for _ in range(40 * SCALE)]
+    for call in calls:
+        assert product.http.post("/api/machines/exchange", content=call).status_code in {200, 422}, call[:500]
+    frames.each_gets_a_reply_over_ssh(product, [*calls[:10], *frames.NO_JSON, b"[]", b'{"opening": 1}'])
+    assert product.get("/api/health")
+    no_traceback(product)
 
 
 AWKWARD = [
