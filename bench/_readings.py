@@ -1,6 +1,8 @@
 """What teamrun's own processes use: the host, the service and Temporal, without agents."""
 
+import sqlite3
 import time
+from contextlib import closing
 
 import psutil
 
@@ -16,6 +18,21 @@ def cpu_seconds(product):
 
 def resident_mb(product):
     return sum(daemon.memory_info().rss for daemon in _daemons(product)) >> 20
+
+
+def look_up(run, query):
+    """Straight from the history, which costs the service nothing."""
+    with closing(sqlite3.connect(run.product.home.history)) as history:
+        return history.execute(query, [run.id]).fetchone()[0]
+
+
+def steps_entered(run):
+    return look_up(run, "select count(*) from visits where run = ? and step not in ('start', 'end')")
+
+
+def hand_off_seconds(run):
+    """From the end of one scripted agent's work to the next one's brief, by their own logs."""
+    return [brief["at"] - work["at"] for work, brief in zip(run.acts("work"), run.acts("hear")[1:], strict=False)]
 
 
 def seconds(action, *arguments, **options):

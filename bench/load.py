@@ -14,7 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench._readings import cpu_seconds, resident_mb, seconds
+from bench._readings import cpu_seconds, hand_off_seconds, resident_mb, seconds
 from tests.support.product import Product, chain, new_project, step, team
 
 CROWD = 50
@@ -39,13 +39,11 @@ def _loop(works, before=(), after=()):
     return team(nodes, [*edges, ("qa", "dev", {"good": False})], mode="team", maxCycles=len(dev))
 
 
-def _hand_offs(run):
-    """From the end of one agent's work to the next agent's brief, by their own logs."""
+def _assert_whole(run):
     steps = ["dev", "qa"] * CYCLES
     assert run.wait()["path"] == ["ask", *steps], run.story()
-    heard, worked = run.acts("hear"), run.acts("work")
-    assert [act["step"] for act in heard] == [act["step"] for act in worked] == steps, run.story()
-    return [brief["at"] - work["at"] for work, brief in zip(worked, heard[1:], strict=False)]
+    for did in ("hear", "work"):
+        assert [act["step"] for act in run.acts(did)] == steps, run.story()
 
 
 def _crowd(product, project, work):
@@ -57,7 +55,9 @@ def _crowd(product, project, work):
     spent = cpu_seconds(product)
     with ThreadPoolExecutor(CROWD) as pool:
         list(pool.map(lambda run: run.steer("answer", text="Yes"), runs))
-    times = [each for run in runs for each in _hand_offs(run)]
+    for run in runs:
+        _assert_whole(run)
+    times = [each for run in runs for each in hand_off_seconds(run)]
     spent = cpu_seconds(product) - spent
     product.dismiss_all()
     return {

@@ -6,15 +6,13 @@ machine's speed drifts, so the run's last hundred take turns with the first hund
 
 import itertools
 import json
-import sqlite3
 import statistics
 import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
-from bench._readings import cpu_seconds
+from bench._readings import cpu_seconds, look_up, steps_entered
 from tests.support.product import Product, new_project, step, team
 
 COMPARED = 100
@@ -22,14 +20,9 @@ TURN = 20
 SIGNAL_SECONDS = 0.25
 
 
-def _look_up(run, query):
-    with closing(sqlite3.connect(run.product.home.history)) as history:
-        return history.execute(query, [run.id]).fetchone()[0]
-
-
 def executions(run):
     """How often its workflow has begun."""
-    return _look_up(run, "select epoch from runs where id = ?")
+    return look_up(run, "select epoch from runs where id = ?")
 
 
 def _team(cycles):
@@ -48,23 +41,20 @@ class _Runner:
         self.signals = 0
         self._timed, self._cpu = [], 0
 
-    def entered(self):
-        return _look_up(self.run, "select count(*) from visits where run = ? and step in ('dev', 'qa')")
-
     def advance(self, steps):
         """Each signal adds one cycle, so the run's ceiling counts those that took effect."""
-        goal = self.entered() + steps
+        goal = steps_entered(self.run) + steps
         self.run.steer("resume")
-        while self.entered() < goal:
+        while steps_entered(self.run) < goal:
             time.sleep(SIGNAL_SECONDS)
             self.signals += 1
             assert self.run.steer("add-cycles", id=f"signal-{self.signals}", count=1)["moving"], self.run.story()
         self.run.steer("pause")
 
     def time(self, steps):
-        first, spent = self.entered(), cpu_seconds(self.run.product)
+        first, spent = steps_entered(self.run), cpu_seconds(self.run.product)
         self.advance(steps)
-        self._timed.append(slice(first, self.entered()))
+        self._timed.append(slice(first, steps_entered(self.run)))
         self._cpu += cpu_seconds(self.run.product) - spent
 
     def finish(self):
@@ -91,7 +81,7 @@ def measure(hand_offs=2000) -> dict:
             old.time(TURN)
         (first, first_cpu, _), (last, last_cpu, counted) = new.finish(), old.finish()
         return {
-            "Hand-offs": old.entered() - 1,
+            "Hand-offs": steps_entered(old.run) - 1,
             "A scripted step with its hand-off, first hundred (ms)": first,
             "The same, last hundred (ms)": last,
             "teamrun's CPU for each, first hundred (ms)": first_cpu,

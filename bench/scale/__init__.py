@@ -7,7 +7,7 @@ time, of the caller and the service together, which a busy machine disturbs less
 import tempfile
 from pathlib import Path
 
-from bench.scale import backlog, libraries, page, runs, service
+from bench.scale import backlog, libraries, machines, page, roles, runs, service
 from bench.scale.home import TIMES, filled_home
 from bench.scale.inventory import LEFT_OUT, everything
 from bench.scale.stopwatch import Stopwatch
@@ -22,7 +22,7 @@ def _time_all(times):
         with watch.serving():
             runs.look(watch, home)
             figures |= page.open_screens(home) if times == TIMES else {}
-            for tour in (runs.use_agent_tools, runs.steer, libraries.tour, backlog.tour, service.tour):
+            for tour in (runs.use_agent_tools, runs.steer, libraries.tour, backlog.tour, service.tour, machines.tour):
                 tour(watch, home)
         service.stop_and_restore(watch, home)
     return watch.timings, figures
@@ -43,9 +43,9 @@ def measure(*, every_row=False):
 
     untimed = everything() - {timing.subject for timing in large.values()}
     holding = max(large, key=lambda name: large[name].held_ms)
-    figures = {"Commands, routes and tools timed": f"{len(everything() - untimed)} of {len(everything())}"}
+    figures = {"Commands, routes, WebSockets and tools timed": f"{len(everything() - untimed)} of {len(everything())}"}
     figures |= {f"`{name}`, usual and ten times": _row(usual[name], large[name]) for name in HEADLINE}
-    figures |= usual_figures | large_figures
+    figures |= usual_figures | large_figures | roles.measure()
     figures |= worst("Slowest", lambda name: large[name].ms)
     figures |= worst("Most growth, should not grow", growth, [name for name in large if not large[name].linear])
     figures |= worst("Most growth, linear work", growth, [name for name in large if large[name].linear])

@@ -4,20 +4,12 @@ from functools import cache
 
 import click
 
-from teamrun.api import mcp
+from teamrun.api import consoles, live, mcp
 from teamrun.api.app import whole_api
 from teamrun.cli.main import teamrun
 from teamrun.cli.management import server
 
-LEFT_OUT = {
-    "as they need another machine": [
-        *(f"teamrun machines {name}" for name in ("add", "remove", "join", "bridge")),
-        *("POST /api/machines", "POST /api/machines/remove"),
-    ],
-    "as they last until ended": ["teamrun attach", "teamrun serve"],
-    "as they read nothing that grows": ["teamrun demo", "teamrun doctor"],
-    "as it would reach a push service": ["PUT /api/push"],
-}
+LEFT_OUT = {"as it is timed within `teamrun machines add`": ["teamrun machines bridge"]}
 
 
 def _commands(command, path):
@@ -31,4 +23,5 @@ def _commands(command, path):
 @cache
 def everything():
     routes = (f"{method.upper()} {path}" for path, item in whole_api().openapi()["paths"].items() for method in item)
-    return {*_commands(teamrun, "teamrun"), *routes, *mcp.TOOLS, *server.TOOLS}
+    sockets = (f"WebSocket {route.path}" for module in (consoles, live) for route in module.router.routes)
+    return {*_commands(teamrun, "teamrun"), *routes, *sockets, *mcp.TOOLS, *server.TOOLS}

@@ -2,6 +2,7 @@
 
 import json
 
+from bench.scale import sockets
 from bench.scale.stopwatch import REPEATS
 from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
 from teamrun.agents.provider import TOKEN_VARIABLE
@@ -38,6 +39,7 @@ def use_agent_tools(watch, home):
     until(lambda: len(run.get()["agents"]) > 1 and run.heard())
     home.write_talk(run)
     home.write_diff(run.get()["workspace"])
+    sockets.tour(watch, home, run, "s1")
     token = Keys(home.product.home).agent_token(run.id, "s0")
     for name in ("team_get_context", "team_read_timeline", "team_read_inbox", "team_read_notes"):
         watch.agent_tool(token, name, repeats=REPEATS)

@@ -1,7 +1,11 @@
 """Settings, devices, notifications, and the care of the service."""
 
+from contextlib import ExitStack
+
 from bench.scale.home import OLD_RUNS
+from tests.support.terminal import Terminal
 from tests.surfaces.browsers import desktop, own_id
+from tests.surfaces.test_notifications import Receiver
 
 
 def _devices(watch, home):
@@ -15,8 +19,11 @@ def _devices(watch, home):
     watch.route("POST /api/notifications/read", body={"upTo": 2**50})
     watch.route("POST /api/notifications/test")
     one, other = desktop(home.product), desktop(home.product)
-    for method in ("GET", "DELETE"):
-        watch.route(f"{method} /api/push", client=one, headers={"Origin": str(one.base_url).rstrip("/")})
+    one.headers["Origin"] = str(one.base_url).rstrip("/")
+    with Receiver() as receiver:
+        watch.time("PUT /api/push", lambda: receiver.subscribe(one))
+        for method in ("GET", "DELETE"):
+            watch.route(f"{method} /api/push", client=one)
     watch.route("DELETE /api/devices/{device}", own_id(one))
     watch.command("devices revoke", own_id(other))
 
@@ -39,11 +46,14 @@ def tour(watch, home):
     watch.command("prune")
     watch.route("POST /api/backups", linear=True)
     watch.command("backup create", home.product.folder / "backup.tar.gz", linear=True)
-    watch.route("POST /api/machines/key", body={})
-    watch.command("machines key")
+    watch.command("doctor", code=None)
+    watch.command("demo")
 
 
 def stop_and_restore(watch, home):
     watch.command("restart")
     watch.command("stop")
+    with ExitStack() as stack:
+        watch.time("teamrun serve", lambda: stack.enter_context(Terminal(home.product, "serve")).shows("http://"))
+        home.product.cli("stop")
     watch.command("backup restore", home.product.folder / "backup.tar.gz", linear=True)

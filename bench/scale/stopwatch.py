@@ -49,7 +49,7 @@ class Stopwatch:
         probe = threading.Thread(target=self._probe, args=[over])
         with ExitStack() as stack:
             server = tools_in(self._home.project, self._product.env)
-            self._tools = self._time("teamrun mcp", lambda: stack.enter_context(server))
+            self._tools = self.time("teamrun mcp", lambda: stack.enter_context(server))
             self._servers = [psutil.Process(self._product.pid("service")), *set(psutil.Process().children()) - before]
             probe.start()
             try:
@@ -72,7 +72,7 @@ class Stopwatch:
         commands = resource.getrusage(resource.RUSAGE_CHILDREN)
         return commands.ru_utime + commands.ru_stime + sum(sum(each.cpu_times()[:4]) for each in self._servers)
 
-    def _time(self, subject, call, note="", repeats=1, *, linear=False):
+    def time(self, subject, call, note="", repeats=1, *, linear=False):
         costs, first_probe = [], len(self._probes)
         for _ in range(repeats):
             cpu, began = self._cpu_seconds(), time.monotonic()
@@ -89,7 +89,7 @@ class Stopwatch:
         def call():
             return self._product.cli(*name.split(), *arguments, cwd=self._home.project, code=code, env=env).stdout
 
-        return self._time(f"teamrun {name}", call, **how)
+        return self.time(f"teamrun {name}", call, **how)
 
     def route(self, subject, *parts, body=None, query=None, client=None, headers=None, **how):
         """`parts` fill the path. The project is always named."""
@@ -99,16 +99,16 @@ class Stopwatch:
         if template.startswith("/api/runs/"):
             options["params"] = query
         how.setdefault("repeats", REPEATS if method == "GET" else 1)
-        response = self._time(subject, lambda: (client or self._http).request(method, path, **options), **how)
+        response = self.time(subject, lambda: (client or self._http).request(method, path, **options), **how)
         assert response.is_success, f"{subject}: {response.text}"
         return response.json() if response.headers["content-type"] == "application/json" else response.text
 
     def tool(self, name, arguments=None, **how):
-        return self._time(name, lambda: self._tools(name, **arguments or {}), **how)
+        return self.time(name, lambda: self._tools(name, **arguments or {}), **how)
 
     def agent_tool(self, token, name, arguments=None, **how):
         body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
         body["params"] = {"name": name, "arguments": arguments or {}}
         headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
-        response = self._time(name, lambda: self._http.post("/mcp", json=body, headers=headers), **how)
+        response = self.time(name, lambda: self._http.post("/mcp", json=body, headers=headers), **how)
         assert not response.json()["result"].get("isError"), f"{name}: {response.text}"
