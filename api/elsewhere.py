@@ -1,4 +1,4 @@
-"""Tells which requests are for another machine: those that name one, and those about a run that is not ours."""
+"""Tells which requests are for another machine: those that name one, or are about a run or a project of its."""
 
 import re
 from contextlib import suppress
@@ -6,6 +6,7 @@ from contextlib import suppress
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from teamrun.api import offloading
 from teamrun.domain.errors import NotFoundError, TeamrunError
 from teamrun.service.service import Service
 
@@ -29,6 +30,8 @@ class Elsewhere:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         names_one = scope["path"].startswith("/api/") and b"machine=" in scope["query_string"]
         machine = HTTPConnection(scope).query_params.get("machine") if names_one else None
+        if not machine and (scope.get("method"), scope["path"]) == ("POST", "/api/runs"):
+            machine, receive = await offloading.redirect(self._service.resources.home, scope, receive)
         run = self._foreign_run(scope["path"])
         if not (machine or run):
             await self._app(scope, receive, send)

@@ -59,7 +59,11 @@ def clear_locally(client: Client, launch: dict[str, Any]) -> None:
         from teamrun.domain.launch import Launch
         from teamrun.domain.model import explain_errors
         from teamrun.service import preflight
+        from teamrun.store.offloading import offloaded
+        from teamrun.store.settings import load_settings
 
+        if offloaded(load_settings(client.home, None).offload, Path(launch["folder"])):
+            return
         try:
             preflight.clear(client.home, Launch.model_validate(launch), shell_environment())
         except ValidationError as error:

@@ -5,9 +5,7 @@ from typing import Literal
 
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Reason, Stall, moment
-from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
-from teamrun.domain.run.visit import Phase
 from teamrun.domain.run.waits import Limit
 from teamrun.domain.text import one_line, printable, shorten
 
@@ -48,8 +46,8 @@ def _is_news(stall: Stall, now: datetime) -> bool:
     return stall.needs_you and stall.reason is not Reason.PAUSED and not present
 
 
-def occasions(run: RunView, state: State, task: str, now: datetime) -> dict[str, Notice]:
-    """All that the run needs a person for at this moment, by key."""
+def occasions(run: RunView, ends: list[int], task: str, now: datetime) -> dict[str, Notice]:
+    """All that the run needs a person for at this moment, by key. `ends` are its visits that are at an end."""
 
     def notice(kind: Kind, *lines: str) -> Notice:
         title = f"{shorten(one_line(run.team), TEAM_LENGTH)} {_HEADLINES[kind]}"
@@ -63,7 +61,6 @@ def occasions(run: RunView, state: State, task: str, now: datetime) -> dict[str,
             kind: Kind = "blocked" if stall.reason in _BLOCKS else "stalled"
             found[_stall_key(run, stall)] = notice(kind, stall.meaning, stall.remedy, about)
     if run.ready_to_finish:
-        ends = [visit.id for visit in state.visits.values() if visit.phase is Phase.ENDED]
         found[f"{run.id} ready {ends}"] = notice("ready", run.setbacks, about)
     return found
 
@@ -72,3 +69,9 @@ def limit_notice(run: str, login: str, limit: Limit) -> Notice:
     title = f"{shorten(printable(login), TEAM_LENGTH)} has reached a usage limit"
     body = f"Its steps wait, or move to their fallback. It is tried again at {moment(limit.until)}."
     return Notice(at=limit.learnt, kind="limit", run=run, title=title, body=body, url=f"/runs/{run}")
+
+
+def unused_answer_notice(run: str, why: str, answer: str, now: datetime) -> Notice:
+    body = shorten(printable(f"{why[:BODY_LENGTH]}\nYou answered: {answer[:BODY_LENGTH]}"), BODY_LENGTH)
+    title = f"Your answer to run {run} was not taken"
+    return Notice(at=now, kind="stalled", run=run, title=title, body=body, url=f"/runs/{run}")

@@ -107,6 +107,17 @@ class Quota(Model):
         return self.provider in {None, provider} and self.account in {None, account}
 
 
+Place = Annotated[str, Field(max_length=4096, pattern=r"^~?/[^\x00]*$")]
+
+
+class Offload(Model):
+    """Where a project's runs start."""
+
+    machine: str = Field(min_length=1, max_length=300)
+    folder: Place
+    """The project's checkout there."""
+
+
 class ProjectSettings(Model):
     """What `.teamrun/settings.toml` may set. A repository never widens what agents may do."""
 
@@ -138,6 +149,8 @@ class Settings(ProjectSettings):
     notify: list[str] = Field(default=[], max_length=20)
     """Apprise URLs to call when a run needs a person. `${NAME}` is taken from the user's environment."""
     quotas: list[Quota] = Field(default=[], max_length=50)
+    offload: dict[Place, Offload] = {}
+    """By the project's folder here."""
     machine_name: str | None = Field(default=None, min_length=1, max_length=64)
     """What other machines call this one. Unset: its host name."""
     temporal_binary: str | None = None

@@ -31,7 +31,6 @@ class Service:
         self.resources = Resources(home, url)
         self.projects = Projects(self.resources.database)
         self.link = Link(home, load_settings(home, None))
-        self.fleet = Door(self.resources, self.link)
         self.reconciler = Reconciler(self.resources, self.link)
         self.lookout = Lookout(self.resources, self.link, self.reconciler)
         self.accountant = Accountant(self.resources, self.link)
@@ -42,6 +41,7 @@ class Service:
         self.remote = Remote(home, url, self.access)
         self._courier = Courier(self.resources, notices, devices, self.remote)
         self.notifier = Notifier(self.resources, self.lookout, notices, self._courier)
+        self.fleet = Door(self.resources, self.link, self.notifier)
         self.backlog = Backlog(self)
 
     async def run(self) -> None:

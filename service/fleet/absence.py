@@ -24,15 +24,19 @@ async def last_known(fleet: Fleet, peer: Peer, run: RunDetail) -> RunDetail:
 
 
 async def steer(fleet: Fleet, peer: Peer, run: RunDetail, event: Answer | AddCycles | Control) -> Steered:
-    """By signal, which Temporal keeps until the owner's worker takes it."""
+    """By signal, which Temporal keeps until the owner's worker takes it, or else through the outbox."""
+    if isinstance(event, Answer) and len(run.questions) == 1:  # never for a later one, which the person has not seen
+        event.question = event.question or run.questions[0].id
     if not (fleet.namespace and peer.plate):
+        if isinstance(event, Answer) and event.question in {question.id for question in run.questions}:
+            fleet.outbox.keep(peer, run.id, event)
+            message = f"The link to {peer.name} is down. The answer is kept here, and is sent when the link is back."
+            return Steered(**dict(peer.titled(run)), message=message, deferred=True)
         raise UnavailableError(f"{peer.unreachable} The run goes on there. Send this again once the link is back.")
     if (peer.plate.sealed and not peer.temporal) or (isinstance(event, Control) and event.action in _NEED_THE_OWNER):
         raise UnavailableError(f"Only {peer.name} itself can do that. {peer.unreachable}")
     if run.status.closed:
         raise TeamrunError(too_late(run.id, run.status))
-    if isinstance(event, Answer) and len(run.questions) == 1:  # never for a later one, which the person has not seen
-        event.question = event.question or run.questions[0].id
     await fleet.namespace.signal(run.id, event, Sealer(fleet.home, for_others=True) if peer.plate.sealed else None)
     verdict = await fleet.namespace.verdict(run.id, event.id) if _answers_queries(peer) else None
     if not verdict:

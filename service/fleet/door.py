@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 from teamrun.activities.news import News
 from teamrun.activities.resources import Resources
 from teamrun.service.link import Link
+from teamrun.service.notifying.notifier import Notifier
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.machines import hosts_file
 
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 
 
 class Door:
-    def __init__(self, resources: Resources, link: Link) -> None:
+    def __init__(self, resources: Resources, link: Link, notifier: Notifier) -> None:
         self._resources = resources
         self._link = link
+        self._notifier = notifier
         self._wanted = asyncio.Event()
         self._fleet: asyncio.Future[Fleet] = asyncio.Future()
         self.news = News()
@@ -34,7 +36,7 @@ class Door:
     async def run(self, routes: ASGIApp) -> None:
         await self._wanted.wait()
         module = await asyncio.to_thread(importlib.import_module, "teamrun.service.fleet.fleet")
-        self._fleet.set_result(module.Fleet(self._resources, self._link, self.news, routes))
+        self._fleet.set_result(module.Fleet(self._resources, self._link, self._notifier, self.news, routes))
         await self._fleet.result().run()
 
     async def open(self) -> "Fleet":

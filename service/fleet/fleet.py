@@ -12,12 +12,15 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.service.fleet.machine import Machine, itself
 from teamrun.service.fleet.namespace import Namespace, Plate
+from teamrun.service.fleet.outbox import Outbox
 from teamrun.service.fleet.peer import Peer
 from teamrun.service.fleet.sharing import Sharing
 from teamrun.service.fleet.ssh import SshWire
 from teamrun.service.fleet.streams import FarEnd, LinkDownError, Opening, fetch
 from teamrun.service.fleet.switchboard import Envelope, Switchboard, TemporalWire
+from teamrun.service.fleet.tidings import Tidings
 from teamrun.service.link import Link
+from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.sealing import all_seal
 from teamrun.store import machines
 from teamrun.store.history.runs import RunDetail
@@ -33,11 +36,13 @@ LOCATE_SECONDS = 15
 
 
 class Fleet:
-    def __init__(self, resources: Resources, link: Link, news: News, routes: ASGIApp) -> None:
+    def __init__(self, resources: Resources, link: Link, notifier: Notifier, news: News, routes: ASGIApp) -> None:
         self.home = resources.home
         self.far_end = FarEnd(routes)
         self.sharing = Sharing(self.home, link)
         self.namespace: Namespace | None = None
+        self.outbox = Outbox(self.home, notifier)
+        self._tidings = Tidings(notifier)
         self._resources = resources
         self._link = link
         self._news = news
@@ -73,8 +78,13 @@ class Fleet:
         """Teams go to an SSH host and never come back from it, since a team holds commands that would run here."""
         sent: dict[str, Ledger] = {}
         while True:
-            for peer in [peer for peer in self._peers.values() if peer.ssh]:
+            hosts = [peer for peer in self._peers.values() if peer.ssh]
+            with suppress(TeamrunError):  # the database's trouble is reported where runs meet it
+                self._tidings.look_at(hosts)
+            for peer in hosts:
                 peer.follow()
+                if peer.connected:
+                    await self.outbox.deliver(peer)
                 with suppress(TeamrunError):
                     if peer.connected and sent.get(peer.id) != (ledger := await self.sharing.merge({})):
                         await self.send_teams(peer)
@@ -220,6 +230,7 @@ class Fleet:
             save_hosts(self.home, {k: v for k, v in load_hosts(self.home).items() if k != peer.id})
         elif self.namespace:
             await self.namespace.take_down(peer.id)
+        self.outbox.forget(peer)
         self._peers.pop(peer.id, peer).forget()
         self._news.publish_all()
         return removed

@@ -37,9 +37,12 @@ class Courier:
         """By a name that holds no secret."""
         with suppress(BadInputError):  # a slip in the settings stalls runs, which is when a notice is needed
             self._urls = load_settings(self._resources.home, None).notify
+        urls = enumerate(self._urls, 1)
+        return self.pushes() | {f"url {digest(url)}": partial(self._call, position, url) for position, url in urls}
+
+    def pushes(self) -> dict[str, Send]:
         subscriptions = self._devices.subscriptions().items()
-        pushes: dict[str, Send] = {f"push {device}": partial(self._push, device, to) for device, to in subscriptions}
-        return pushes | {f"url {digest(url)}": partial(self._call, n, url) for n, url in enumerate(self._urls, 1)}
+        return {f"push {device}": partial(self._push, device, to) for device, to in subscriptions}
 
     async def run(self) -> None:
         while True:

@@ -10,6 +10,7 @@ from pathlib import Path
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.notices import OF_A_PERSON, Notice, occasions
+from teamrun.domain.run.visit import Phase
 from teamrun.service.lookout import Lookout
 from teamrun.service.notifying.courier import Courier
 from teamrun.store.history.notices import FeedItem, Notices
@@ -51,7 +52,8 @@ class Notifier:
             return False
         if Path(detail.project).is_relative_to(self._resources.home.scratch.resolve()):  # a rehearsal answers itself
             return False
-        found = occasions(detail, self._resources.state(run), detail.task, datetime.now(UTC))
+        ends = [visit.id for visit in self._resources.state(run).visits.values() if visit.phase is Phase.ENDED]
+        found = occasions(detail, ends, detail.task, datetime.now(UTC))
         for key, notice in found.items():
             if not (self.notices.has(key) or (notice.kind == "ready" and self._a_batch_will_finish(detail))):
                 self._post(key, notice)
@@ -66,14 +68,14 @@ class Notifier:
         batch = Tickets(self._resources.database).batch(run.project)
         return bool(batch and any(item.run == run.id and batch.will_finish(item) for item in batch.items))
 
-    def tell(self, key: str, notice: Notice) -> None:
-        """Of something that is no run's, once for each key."""
+    def tell(self, key: str, notice: Notice, *, urls: bool = True) -> None:
+        """Of something that is no run's of this machine, once for each key."""
         if not self.notices.has(key):
-            self._post(key, notice)
+            self._post(key, notice, urls=urls)
             self._resources.news.publish("")
 
-    def _post(self, key: str, notice: Notice) -> int:
-        number = self.notices.add(key, notice, self._courier.receivers())
+    def _post(self, key: str, notice: Notice, *, urls: bool = True) -> int:
+        number = self.notices.add(key, notice, self._courier.receivers() if urls else self._courier.pushes())
         self._courier.dispatch()
         return number
 

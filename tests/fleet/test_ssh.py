@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from teamrun.host import control
+from tests.behaviour.helpers import save_team
 from tests.fleet.network import ssh_host
 from tests.page.browser import button, chromium, field, go, visit
 from tests.support.playbook import Playbook, complete, real_product, shell, write
@@ -25,7 +26,7 @@ edges: [{from: start, to: dev}, {from: dev, to: qa}, {from: qa, to: end}]
 
 
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory):
+def machines(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ssh")
     project = new_project(folder / "far" / "home" / "app")
     with (
@@ -33,13 +34,24 @@ def rig(tmp_path_factory):
         ssh_host(folder / "ssh", far) as (link, path),
         Product(folder / "near", env={"PATH": path}) as near,
     ):
-        near.cli("machines", "add", "far")
         yield near, far, link, project
+
+
+@pytest.fixture
+def rig(machines):
+    """Linked, and with no run listed, whatever the test before did."""
+    near, far, *_ = machines
+    near.configure({})
+    far.dismiss_all()
+    if len(near.get("/api/machines")) == 1:
+        near.cli("machines", "add", "far")
+    until(lambda: not (near.get("/api/machines")[1]["unreachable"] or near.get("/api/runs")), "an empty listing")
+    return machines
 
 
 def test_a_run_completes_there_while_the_connection_is_down(rig):
     near, far, link, project = rig
-    near.home.teams.mkdir()
+    near.home.teams.mkdir(exist_ok=True)
     (near.home.teams / "offloaded.yaml").write_text(TEAM)
     gate = []
 
@@ -80,6 +92,36 @@ def test_a_run_completes_there_while_the_connection_is_down(rig):
         console.type("typed meanwhile")
         console.shows("typed meanwhile")
     assert run.steer("finish")["status"] == "finished"
+
+
+def test_an_offloaded_project_runs_there_notifies_here_and_takes_answers_while_the_link_is_down(rig, project):
+    near, far, link, _ = rig
+    there = new_project(far.folder / "offloaded")
+    near.configure({"offload": {str(project): {"machine": "far", "folder": str(there)}}, "notify": ["no-such://url"]})
+    asking = save_team(there, chain(ASK, ASK | {"id": "again"}))
+    taken, overtaken = (near.start(asking.stem, project, env={"NEAR_SECRET": "stays-here"}) for _ in range(2))
+    assert (taken.get()["machine"], taken.get()["project"]) == ("far", str(there))
+    assert not any(b"stays-here" in content for content in far.files().values())
+
+    def notices(run):
+        return [each for each in reversed(near.get("/api/notifications")) if each["run"] == run.id]
+
+    until(lambda: notices(taken) and notices(overtaken))
+    with link.cut():
+        until(lambda: near.get("/api/machines")[1]["unreachable"])
+        assert "is sent when the link is back" in near.cli("answer", taken.id, "A first thought").stdout
+        assert taken.steer("answer", text="Ship")["deferred"]
+        overtaken.steer("answer", text="Too late")
+        Run(far, overtaken.id).steer("answer", text="From the phone")
+        control.ask(near.home, "restart")
+
+    until(lambda: len(notices(taken)) == 2 and len(notices(overtaken)) == 3)
+    answers = [[each["exchange"] for each in run.get("report")["steps"]] for run in (taken, overtaken)]
+    assert [(first["answer"], second) for first, second in answers] == [("Ship", None), ("From the phone", None)]
+    assert [(each["title"], each["failures"]) for each in notices(taken)] == [
+        ("Test team has a question on far", [])
+    ] * 2
+    assert any("You answered: Too late" in each["body"] for each in notices(overtaken))
 
 
 def test_the_page_starts_a_run_there_and_shows_a_dropped_link(rig):

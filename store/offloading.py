@@ -1,0 +1,13 @@
+"""Where the runs of a project start, if the user has offloaded it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from teamrun.domain.settings import Offload
+
+
+def offloaded(projects: Mapping[str, Offload], folder: Path) -> Offload | None:
+    """Of the innermost of the projects that holds the folder."""
+    by_place = {Path(project).expanduser().resolve(): there for project, there in projects.items()}
+    place = folder.expanduser().resolve()
+    return next((by_place[each] for each in (place, *place.parents) if each in by_place), None)
