@@ -35,8 +35,20 @@ def write_script(resources: Resources, order: Open | Deliver) -> None:
     write_atomically(resources.home.agent_scratch(order.run, order.agent) / scripted.SCRIPT_FILE, json.dumps(script))
 
 
+async def _end_earlier(resources: Resources, order: Open) -> None:
+    if order.generation > 1:
+        await host.call(messages.Close(run=order.run, agent=order.agent, generation=order.generation - 1))
+        await sweep_placeholders(resources, order.run, order.profile.cwd, order.agent)
+
+
 @carries_out
 async def open_console(resources: Resources, order: Open) -> Result:
+    _, launch = await asyncio.gather(_end_earlier(resources, order), _launch(resources, order))
+    await host.call(launch)
+    return Result()
+
+
+async def _launch(resources: Resources, order: Open) -> messages.Open:
     profile, workspace, home = order.profile, Path(order.profile.cwd), resources.home
     await own_checkouts.bring_back(resources, order)
     settings = resources.settings(order.run)
@@ -48,8 +60,6 @@ async def open_console(resources: Resources, order: Open) -> Result:
     scratch.mkdir(parents=True, exist_ok=True)
     if provider.name == scripted.NAME:
         write_script(resources, order)
-    if order.generation > 1:
-        await sweep_placeholders(resources, order.run, profile.cwd, order.agent)
     layout = await asyncio.to_thread(git.layout, workspace)
     servers = dict(settings.sandbox.mcp_servers)
     if profile.browser:
@@ -73,24 +83,21 @@ async def open_console(resources: Resources, order: Open) -> Result:
         conversation=order.conversation,
     )
     launch = await asyncio.to_thread(provider.launch, request)
-    await host.call(
-        messages.Open(
-            run=order.run,
-            agent=order.agent,
-            generation=order.generation,
-            label=provider.name,
-            argv=launch.argv,
-            env=launch.env,
-            secrets=secrets(resources, order.run, order.revision),
-            cwd=profile.cwd,
-            clocks=settings.clocks.model_copy(update={"start": max(settings.clocks.start, launch.start_seconds)}),
-            stash_keys=provider.stash_keys,
-            background_hook=provider.background_hook,
-            limit=settings.max_agents,
-            spare=order.spare,
-        )
+    return messages.Open(
+        run=order.run,
+        agent=order.agent,
+        generation=order.generation,
+        label=provider.name,
+        argv=launch.argv,
+        env=launch.env,
+        secrets=secrets(resources, order.run, order.revision),
+        cwd=profile.cwd,
+        clocks=settings.clocks.model_copy(update={"start": max(settings.clocks.start, launch.start_seconds)}),
+        stash_keys=provider.stash_keys,
+        background_hook=provider.background_hook,
+        limit=settings.max_agents,
+        spare=order.spare,
     )
-    return Result()
 
 
 @carries_out

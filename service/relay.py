@@ -97,7 +97,6 @@ class Relay:
             batch = batch[: next((n for n, event in enumerate(batch, 1) if isinstance(event, events.Completion)), None)]
             try:
                 await self._signal(run, batch)
-                await host.call(Acknowledge(run=run, seq=batch[-1].seq))
             except (TeamrunError, OSError):
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
@@ -105,6 +104,9 @@ class Relay:
             if not any(self._is_awaited(run, event) for event in backlog.waiting):
                 backlog.urgent.clear()
         del self._backlogs[run]
+        await asyncio.sleep(GATHER_SECONDS)  # past the hand-off, since only a restart would notice
+        with suppress(TeamrunError, OSError):  # a run takes no event twice
+            await host.call(Acknowledge(run=run, seq=batch[-1].seq))
 
     async def _signal(self, run: str, batch: list[events.FromHost]) -> None:
         *earlier, last = batch
