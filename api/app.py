@@ -103,6 +103,8 @@ class _Completing:
             for router in [] if self._whole else routers:
                 self._app.include_router(router)
             self._whole = True
+        if scope["path"] == self._app.openapi_url:  # FastAPI would build it on the event loop, for half a second
+            await asyncio.to_thread(self._app.openapi)
         await self._app(scope, receive, send)
 
 
