@@ -262,7 +262,7 @@ class TeamRun:
         try:
             done = await workflow.execute_local_activity(
                 ACTIVITIES[Record],
-                recorder.record(news),
+                Record.void(state) if workflow.unsafe.is_replaying() else recorder.record(news),
                 start_to_close_timeout=RECORD_TIMEOUT,
                 retry_policy=RETRY,
                 summary=visibility.headline(news.entries),

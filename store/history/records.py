@@ -33,6 +33,11 @@ class Record(Order):
     visits: list[Visit] = []
     mail: list[tuple[str, str]] = []
 
+    @classmethod
+    def void(cls, state: State) -> "Record":
+        """For a replay, where the history has the result. Should it have none, this is refused like any other."""
+        return cls(run=state.run, epoch=state.epoch, series="", number=1, changes=Changes(parts="{}"))
+
 
 @dataclass
 class Standing:
@@ -59,7 +64,7 @@ class Recorder:
         self.begin_series()
 
     def begin_series(self) -> None:
-        # Random on purpose, and never in Temporal's history: a replay must not pass for what it replays.
+        # Random on purpose, and never in Temporal's history: a task that is done again must not pass for its first try.
         self._series, self._made, self._tracker = uuid.uuid4().hex, 0, Tracker(self._state)
 
     def record(self, news: Effects) -> Record:

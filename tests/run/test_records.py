@@ -17,7 +17,7 @@ from teamrun.domain.run.context import Effects
 from teamrun.domain.run.state import State
 from teamrun.store.history.changes import Tracker
 from teamrun.store.history.database import MIGRATIONS, Database
-from teamrun.store.history.records import LONGEST_SERIES, OUT_OF_STEP, Recorder
+from teamrun.store.history.records import LONGEST_SERIES, OUT_OF_STEP, Record, Recorder
 from teamrun.store.history.runs import Card, Runs
 from teamrun.store.home import Home
 from tests.run.chaos import WatchedWorld, bring_to_an_end, random_team, stir
@@ -132,6 +132,10 @@ def test_changes_to_anything_but_the_last_stored_record_are_refused(run, mishap)
     run.recorder.begin_series()
     assert run.write()
     assert run.is_whole
+
+
+def test_what_a_replay_makes_is_refused(run):
+    assert asyncio.run(record(run.resources, Record.void(run.world.state))).key == OUT_OF_STEP
 
 
 def test_a_run_in_the_first_schema_keeps_its_state(tmp_path):
