@@ -10,6 +10,7 @@ import subprocess
 import uuid
 
 from bench._lone_cli import time_parts
+from bench._readings import hand_off_seconds
 from tests.support.playbook import Playbook, after, complete, real_rig, say, write
 from tests.support.product import step, team
 
@@ -79,7 +80,7 @@ def _time_own_share(product, project):
     dev = step("dev", {"seconds": THOUGHT_SECONDS / 2, "run": "echo $$ > app.txt; sleep 0.1"})
     verdicts = ({"seconds": THOUGHT_SECONDS / 2, "flags": {"qaPassed": last}} for last in (False, False, True))
     run = _play(product, project, team([dev, step("qa", *verdicts, readOnly=True)], EDGES, mode="team"))
-    return [heard["at"] - done["at"] for done, heard in zip(run.acts("work"), run.acts("hear")[1:], strict=False)]
+    return hand_off_seconds(run)
 
 
 def measure(rounds=ROUNDS):

@@ -3,6 +3,7 @@
 import json
 
 from bench.scale.home import long_team
+from tests.support.product import chain, step
 
 PHASED = {"slug": "phased", "name": "P", "phases": [{"name": "one", "agents": [{"mode": "code", "instruction": "Go"}]}]}
 
@@ -33,6 +34,10 @@ def _team_routes(watch, home):
     watch.route("PUT /api/teams/{scope}/{team}", "project", "copy", body=save, linear=True)
     watch.route("POST /api/teams/delete", body={"teams": [{"scope": "project", "id": "new"}]})
     watch.route("POST /api/teams/restore")
+    short = {"team": chain(step("dev", check="true")), "env": home.product.env}
+    watch.route("POST /api/teams/try", body=short)
+    rehearsal = watch.route("POST /api/rehearsals", body=short, linear=True)  # it copies the project
+    assert watch.route("POST /api/rehearsals/{run}", rehearsal["id"], linear=True)["verdict"]
 
 
 def _team_tools(watch):

@@ -22,6 +22,7 @@ def look(watch, home):
         watch.command(name, *arguments)
     for name in ("log", "diff", "messages", "report"):
         watch.command(name, run, linear=True)
+    watch.route("GET /api/openapi.json", note="the first time", repeats=1)
     watch.route("GET /api/runs")
     watch.route("GET /api/runs", query={"team": "Long"}, note="of a rare team")
     watch.route("GET /api/inbox")

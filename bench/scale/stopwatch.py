@@ -65,7 +65,7 @@ class Stopwatch:
             began = time.monotonic()
             connection.request("GET", "/api/status")  # refused at the door, for want of a token
             connection.getresponse().read()
-            self._probes.append(time.monotonic() - began)
+            self._probes.append((began, time.monotonic() - began))
         connection.close()
 
     def _cpu_seconds(self):
@@ -73,13 +73,13 @@ class Stopwatch:
         return commands.ru_utime + commands.ru_stime + sum(sum(each.cpu_times()[:4]) for each in self._servers)
 
     def time(self, subject, call, note="", repeats=1, *, linear=False):
-        costs, first_probe = [], len(self._probes)
+        costs, first_probe, since = [], len(self._probes), time.monotonic()
         for _ in range(repeats):
             cpu, began = self._cpu_seconds(), time.monotonic()
             answer = call()
             costs.append((1000 * (time.monotonic() - began), 1000 * (self._cpu_seconds() - cpu)))
         ms, cpu_ms = map(statistics.median, zip(*costs, strict=True))
-        held_ms = 1000 * max(self._probes[first_probe:], default=0)
+        held_ms = 1000 * max((took for sent, took in self._probes[first_probe:] if sent >= since), default=0)
         self.timings[f"{subject} {note}".strip()] = Timing(subject, linear, ms, cpu_ms, held_ms)
         return answer
 
