@@ -6,8 +6,11 @@ import importlib.util
 import linecache
 import platform
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partialmethod
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 # From glibc's malloc.h.
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
@@ -37,11 +40,25 @@ def _import_bare(name: str) -> None:
     vars(package)["__getattr__"] = complete
 
 
+@contextmanager
+def _adapters_deferred() -> Iterator[None]:
+    eager = TypeAdapter.__init__
+    TypeAdapter.__init__ = partialmethod(eager, config={"defer_build": True})  # type: ignore[assignment, method-assign]
+    try:
+        yield
+    finally:
+        TypeAdapter.__init__ = eager  # type: ignore[method-assign]
+
+
 def import_libraries() -> None:
     """Of their hundreds of models a few are ever used, so each is built at its first use. Ours are built at once."""
-    for name in ("mcp", "mcp.server"):  # these would load its client and its high-level server too
+    # These would load MCP's client and high-level server, and the messages of Temporal Cloud's own API.
+    for name in ("mcp", "mcp.server", "temporalio.api.cloud.cloudservice.v1"):
         _import_bare(name)
+    sys.modules["pydantic.v1"] = None  # type: ignore[assignment]  # FastAPI loads it only to refuse its models
     BaseModel.model_config["defer_build"] = True
+    with _adapters_deferred():
+        importlib.import_module("mcp_types")
     for name in ("fastapi", "mcp.server.streamable_http_manager"):
         importlib.import_module(name)
     del BaseModel.model_config["defer_build"]
