@@ -10,15 +10,32 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, Connection, create_engine, event, func, inspect, select, text
+from sqlalchemy import (
+    BindParameter,
+    Column,
+    ColumnElement,
+    Connection,
+    MetaData,
+    String,
+    Table,
+    create_engine,
+    event,
+    func,
+    insert,
+    inspect,
+    select,
+)
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import DatabaseError, IntegrityError
+from sqlalchemy.schema import CreateIndex, CreateTable
 
 from teamrun.domain.errors import UnavailableError
+from teamrun.store.history import tables
 
 REVISION = "0002"
 """The newest migration. Knowing it spares each start the import of Alembic."""
-MIGRATIONS = Path(__file__).parent / "migrations"
+_MIGRATIONS = Path(__file__).parent / "migrations"
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def among(column: ColumnElement[Any], values: Iterable[str | int] | BindParameter[Any]) -> ColumnElement[bool]:
@@ -37,6 +54,24 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("pragma journal_mode = wal")
 
 
+def _create(connection: Connection) -> None:
+    """Without Alembic, which the service would hold in memory for good: 11 MB."""
+    for table in (_VERSION, *tables.metadata.sorted_tables):
+        connection.execute(CreateTable(table))
+        # In a fixed order, by which SQLite picks among indexes that serve a query equally well.
+        for index in sorted(table.indexes, key=lambda index: str(index.name)):
+            connection.execute(CreateIndex(index))
+    connection.execute(insert(_VERSION).values(version_num=REVISION))
+
+
+def migrate(connection: Connection, revision: str) -> None:
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    command.upgrade(settings, revision)
+
+
 class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -44,7 +79,7 @@ class Database:
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("begin"))
         with self.transaction() as connection:
-            self._migrate(connection)
+            self._prepare(connection)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -63,14 +98,10 @@ class Database:
             )
             raise UnavailableError(f"The database {self._path} fails: {error.orig}. {remedy}.") from None
 
-    def _migrate(self, connection: Connection) -> None:
-        versioned = inspect(connection).has_table("alembic_version")
-        found = connection.scalar(text("select version_num from alembic_version")) if versioned else ""
-        if found > REVISION:
+    def _prepare(self, connection: Connection) -> None:
+        if not inspect(connection).has_table(_VERSION.name):
+            _create(connection)
+        elif (found := connection.execute(select(_VERSION)).scalar_one()) > REVISION:
             raise UnavailableError(f"{self._path} was written by a newer teamrun. Upgrade teamrun to open it.")
-        if found != REVISION:
-            from alembic import command, config
-
-            settings = config.Config(attributes={"connection": connection})
-            settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            command.upgrade(settings, "head")
+        elif found != REVISION:
+            migrate(connection, REVISION)

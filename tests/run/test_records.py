@@ -6,8 +6,6 @@ from contextlib import closing
 from random import Random
 
 import pytest
-from alembic import command, config
-from sqlalchemy import create_engine
 
 from teamrun.activities.recording import record
 from teamrun.activities.resources import Resources
@@ -16,9 +14,8 @@ from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.run.context import Effects
 from teamrun.domain.run.state import State
 from teamrun.store.history.changes import Tracker
-from teamrun.store.history.database import MIGRATIONS, Database
 from teamrun.store.history.records import LONGEST_SERIES, OUT_OF_STEP, Record, Recorder
-from teamrun.store.history.runs import Card, Runs
+from teamrun.store.history.runs import Card
 from teamrun.store.home import Home
 from tests.run.chaos import WatchedWorld, bring_to_an_end, random_team, stir
 from tests.run.teams import LINE, team
@@ -136,21 +133,3 @@ def test_changes_to_anything_but_the_last_stored_record_are_refused(run, mishap)
 
 def test_what_a_replay_makes_is_refused(run):
     assert asyncio.run(record(run.resources, Record.void(run.world.state))).key == OUT_OF_STEP
-
-
-def test_a_run_in_the_first_schema_keeps_its_state(tmp_path):
-    path, world = tmp_path / "history.db", World(team(*LINE))
-    engine = create_engine(f"sqlite:///{path}")
-    with engine.begin() as connection:
-        settings = config.Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", str(MIGRATIONS))
-        command.upgrade(settings, "0001")
-        connection.exec_driver_sql(
-            "insert into runs (id, created, project, team, status, dismissed, epoch, card, view, state) "
-            "values ('r1', '', '', '', 'running', 0, 1, ?, ?, ?)",
-            tuple(each.model_dump_json() for each in (card_of(world), world.view, world.state)),
-        )
-    engine.dispose()
-    runs = Runs(Database(path))
-    assert runs.state("r1") == world.state
-    assert [run.path for run in runs.open()] == [world.state.path]

@@ -12,6 +12,9 @@ import sys
 from teamrun.api import memory
 memory.import_libraries()
 import teamrun.api.serving
+from pathlib import Path
+from teamrun.store.history.database import Database
+Database(Path(":memory:"))
 print(*sys.modules)
 from mcp import Client
 """

@@ -4,15 +4,14 @@ import asyncio
 import json
 
 import pytest
-from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
 from temporalio.client import WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 from temporalio.workflow import NondeterminismError
 
-from teamrun.store.history import tables
-from teamrun.store.history.database import REVISION, Database
+from teamrun.store.history.database import REVISION, Database, migrate
 from teamrun.workflows.team_run import TeamRun
 from tests.temporal.record import HISTORIES
 
@@ -39,8 +38,14 @@ def test_a_history_that_today_would_go_otherwise_is_caught():
     assert isinstance(replay(changed).replay_failure, NondeterminismError)
 
 
-def test_the_migrations_make_the_schema_that_the_code_uses(tmp_path):
-    with Database(tmp_path / "history.db").transaction() as connection:
-        context = MigrationContext.configure(connection)
-        assert compare_metadata(context, tables.metadata) == []
-        assert context.get_current_revision() == REVISION
+def test_the_migrations_make_the_schema_that_a_new_database_has(tmp_path):
+    def schema(connection):
+        assert MigrationContext.configure(connection).get_current_revision() == REVISION
+        rows = connection.exec_driver_sql(
+            "select tbl_name, sql from sqlite_master where tbl_name != 'alembic_version' order by name"
+        )
+        return [(table, "".join((sql or "").split())) for table, sql in rows]
+
+    with create_engine("sqlite://").begin() as migrated, Database(tmp_path / "history.db").transaction() as new:
+        migrate(migrated, "head")
+        assert schema(migrated) == schema(new)
