@@ -51,7 +51,7 @@ def settings(request: LaunchRequest) -> dict[str, Any]:
             "denyWrite": [str(folder) for folder in reach.protected_folders(request)],
             "denyRead": [str(request.private)],
         },
-        "network": {"allowLocalBinding": True, "allowedDomains": [*reach.PACKAGE_HOSTS, *reach.own_hosts(request)]},
+        "network": {"allowLocalBinding": True, "allowedDomains": [*reach.PUBLIC_HOSTS, *reach.own_hosts(request)]},
     }
 
 

@@ -1,4 +1,4 @@
-"""What an agent's sandboxed commands may reach: package hosts and caches, plus the user's additions."""
+"""What an agent's sandboxed commands may reach: public hosts and package caches, plus the user's additions."""
 
 import os
 import re
@@ -12,8 +12,12 @@ import platformdirs
 
 from teamrun.agents.provider import LaunchRequest
 
-PACKAGE_HOSTS = ("*.com", "*.dev", "*.io", "*.net", "*.org")
-"""Registries, their download hosts and what install scripts fetch. Loopback and private names stay closed."""
+PUBLIC_HOSTS = ("*.com", "*.dev", "*.io", "*.net", "*.org")
+"""Most of the internet: install scripts fetch from anywhere, and nobody is there to allow one more host.
+
+A list of registries would break builds and still let data out, since registries and code hosts take uploads.
+What this does keep closed is `localhost`, bare addresses and names such as `.local` and `.internal`.
+"""
 
 _INDEX_VARIABLE = re.compile(
     r"(PIP|UV)_(DEFAULT_|EXTRA_)?INDEX(_URL)?|(PIP|UV)_FIND_LINKS|(NPM|PNPM|BUN)_CONFIG_.*REGISTRY"
