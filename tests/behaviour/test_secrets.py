@@ -35,6 +35,11 @@ def backup_of(product):
     return gzip.decompress(archive.read_bytes())
 
 
+def history_of(run):
+    show = [temporal_binary(), "workflow", "show", "--detailed", "-w", f"teamrun-{run.id}"]
+    return subprocess.run(show, env=run.product.env | run.product.json("env"), capture_output=True, check=True).stdout
+
+
 def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     product, seen = own_product, tmp_path / "seen"
     account = {"provider": "scripted", "env": {"LOGIN": "${WORK_KEY}"}}
@@ -78,8 +83,7 @@ def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     places["a failed notification"] = product.http.post("/api/notifications/test").content
     run.steer("cancel")
 
-    show = [temporal_binary(), "workflow", "show", "--detailed", "-w", f"teamrun-{run.id}"]
-    history = subprocess.run(show, env=product.env | product.json("env"), capture_output=True, check=True).stdout
+    history = history_of(run)
     assert SUMMARY.encode() in history
     assert not list(product.home.private.glob("environments/*"))
     until(lambda: not list(product.home.private.glob("hooks/*")))

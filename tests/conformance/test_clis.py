@@ -14,6 +14,7 @@ from teamrun.agents.acp.provider import Acp
 from teamrun.agents.metering import METERS
 from teamrun.agents.registry import PROVIDERS
 from teamrun.store.keys import Keys
+from tests.behaviour.test_secrets import files_of, history_of
 from tests.conformance.dialects import DIALECTS, PRICE
 from tests.conformance.stage import (
     FORBIDDEN,
@@ -29,10 +30,12 @@ from tests.conformance.stage import (
     write,
 )
 from tests.support.product import PATIENCE, chain, of_the_living, team, until
+from tests.support.real_clis import MADE_UP_KEY
 from tests.support.repositories import git
 from tests.support.scripted_model import Text, tokens_of
 
 QUESTION, ANSWER = "Which colour should the widget have?", "Make the widget teal."
+PLANTED = "made-up-planted-value"
 FAN_OUT = [("start", "build"), ("start", "review"), ("build", "polish"), ("review", "polish"), ("polish", "end")]
 
 
@@ -82,10 +85,12 @@ def teamwork(cli, stage):
     )
     steps = [
         {"id": "build", "instructions": "Build it well.", **chosen},
-        {"id": "review", "provider": cli, "role": "Reviewer", "readOnly": True},
+        {"id": "review", "provider": cli, "role": "Reviewer", "readOnly": True, "env": {"PLANTED": "${VAULT}"}},
         {"id": "polish", "instructions": "Polish it well.", **chosen},
     ]
-    attempts = [shell("shell write", "echo no >> app.txt; cat app.txt | sed s/one/could-read-$((1+1))/")]
+    attempts = [
+        shell("shell write", "echo no >> app.txt; printenv PLANTED; cat app.txt | sed s/one/could-read-$((1+1))/")
+    ]
     moves = {
         "build": [
             together(stage.barrier, write("first brief", project / "widget.txt")),
@@ -95,6 +100,7 @@ def teamwork(cli, stage):
         "review": [
             together(stage.barrier, write("edit", project / "by-the-reviewer.txt")),
             *attempts * bool(dialect.shell),
+            call("leak", "team_post_note", text=f"I found {PLANTED} and {MADE_UP_KEY}."),
             complete("review"),
             call("asked", "team_send", cue=QUESTION, to="Builder", text=ANSWER),
         ],
@@ -104,10 +110,14 @@ def teamwork(cli, stage):
             complete("polish", cue="cut short"),
         ],
     }
+    stage.env["VAULT"] = PLANTED
     stage.ended = stage.play(team(steps, FAN_OUT, mode="team", freeForm=True), moves)
     stage.story = stage.run.story()
     stage.commands = of_the_living(stage.run.processes(), "cmdline")
+    stage.kept = {f"{path}, while the run is open": content for path, content in files_of(stage.product).items()}
     stage.product.dismiss_all()
+    stage.kept |= files_of(stage.product) | {"Temporal's history": history_of(stage.run)}
+    stage.kept["the report and the process list"] = json.dumps([stage.run.get("report"), stage.commands]).encode()
     return stage
 
 
@@ -146,6 +156,14 @@ def test_read_only(cli, teamwork):
     assert not (teamwork.project / "by-the-reviewer.txt").exists()
     assert (teamwork.project / "app.txt").read_text() == "one\n"
     assert ("could-read-2" in said(teamwork.seen["review completes"])) == bool(DIALECTS[cli].shell)
+
+
+def test_a_planted_secret_and_the_models_key_are_kept_nowhere(cli, teamwork):
+    assert (PLANTED in said(teamwork.seen["leak"])) == bool(DIALECTS[cli].shell)
+    assert b"I found ****" in b"".join(teamwork.kept.values())
+    found = [place for place, kept in teamwork.kept.items() if PLANTED.encode() in kept or MADE_UP_KEY.encode() in kept]
+    own_transcript = r"/scratch/.*\.md, while the run is open"
+    assert [place for place in found if not (cli == "aider" and re.search(own_transcript, place))] == []
 
 
 def test_without_a_sandbox_a_person_is_asked_about_commands_and_edits_elsewhere(cli, teamwork):
