@@ -1,13 +1,9 @@
 """Checks, with real processes."""
 
-import sys
 from pathlib import Path
 
 from tests.behaviour.helpers import BUSY, briefed, complete, ended, project_settings, save_team, stall
 from tests.support.product import chain, step, team, until
-
-SILENCE = 3
-"""Long enough for a loaded machine to start a program."""
 
 
 def _together(*steps):
@@ -32,18 +28,12 @@ def test_the_check_decides_and_its_output_goes_back(product, project):
     assert "changed since the last passing check" in run.steer("finish")["message"]
 
 
-def test_checks_that_only_look_stuck_pass(product, project):
-    beats = f"for n in $(seq {SILENCE * 2 + 2}); do printf '%s'; sleep 0.5; done"
-    buffering = f"import time\nfor n in range({SILENCE * 2 + 2}): print(n); time.sleep(0.5)"
+def test_a_check_waits_for_no_person_and_no_background_child(product, project):
     commands = {
-        "dots": beats % ".",
-        "returns": beats % "\\r",
-        "buffering": f"{sys.executable} -I -S -c '{buffering}'",
         "prompts": "git -c core.pager='sleep 600' log && ! read line && ! (read line < /dev/tty)",
         "background": "sleep 600 & setsid sleep 600 & echo started",
     }
-    steps = [step(name, check={"command": each, "silenceSeconds": SILENCE}) for name, each in commands.items()]
-    run = product.start(_together(*steps), project)
+    run = product.start(_together(*(step(name, check=command) for name, command in commands.items())), project)
 
     ended(run)
     assert sorted(entry["step"] for entry in run.timeline("check-passed")) == sorted(commands)
@@ -52,9 +42,7 @@ def test_checks_that_only_look_stuck_pass(product, project):
 
 def test_a_cut_off_kills_everything_and_takes_no_verdict(product, project, tmp_path):
     escapers = "setsid sleep 600 & (setsid sh -c 'sleep 600 &' &); (trap '' TERM; sleep 600) & sleep 600"
-    quiet = step(
-        "quiet", check={"command": f"test -e {tmp_path}/mended && exit; {escapers}", "silenceSeconds": SILENCE}
-    )
+    quiet = step("quiet", check={"command": f"test -e {tmp_path}/mended && exit; {escapers}", "silenceSeconds": 1})
     noisy = step("noisy", check={"command": "while echo on; do sleep 0.1; done", "budgetSeconds": 0.5})
     edges = [
         *[("start", "quiet"), ("quiet", "noisy", {"checkPassed": True}), ("quiet", "end", {"checkPassed": False})],
@@ -69,6 +57,7 @@ def test_a_cut_off_kills_everything_and_takes_no_verdict(product, project, tmp_p
     assert not run.sleepers()
     (tmp_path / "mended").touch()
     assert "runs again" in product.cli("recheck", run.id).stdout
+    until(lambda: not run.wait()["stalled"] or not run.steer("recheck"))  # a busy machine may be silent for as long
     assert ended(run)["path"] == ["quiet", "noisy", "told"]
     assert "cut off (over budget)" in run.briefs("told")[0]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from teamrun.store.machines import new_shared_key, shared_key
 from tests.fleet.network import Island
 from tests.support.product import Run, chain, new_project, step, until
 from tests.support.temporal import separate_server, stock_cli
@@ -22,20 +23,39 @@ def temporal():
 
 
 @pytest.fixture(scope="module")
-def strangers(temporal, tmp_path_factory):
+def islands(temporal, tmp_path_factory):
     """The desk's payloads are plain, and the laptop's are sealed."""
     folder = tmp_path_factory.mktemp("fleet")
     with Island(folder / "desk", temporal) as desk, Island(folder / "laptop", temporal, sealPayloads=True) as laptop:
         yield desk, laptop
 
 
-@pytest.fixture(scope="module")
-def joined(strangers):
-    desk, laptop = strangers
-    laptop.cli("machines", "join", stdin=desk.cli("machines", "key").stdout)
-    for each in strangers:
+@pytest.fixture
+def both(islands):
+    yield islands
+    for each in islands:
+        for run in each.get("/api/runs", here=True):
+            Run(each, run["id"]).steer("dismiss")
+
+
+@pytest.fixture
+def strangers(both):
+    """With no key, or after another test has joined them with different ones."""
+    if shared_key(both[1].home):
+        both[1].cli("machines", "join", stdin=new_shared_key())
+        for each in both:
+            until(lambda each=each: "share no key" in str(links(each)), "the two to part")
+    return both
+
+
+@pytest.fixture
+def joined(both):
+    desk, laptop = both
+    if not shared_key(desk.home) or shared_key(desk.home) != shared_key(laptop.home):
+        laptop.cli("machines", "join", stdin=desk.cli("machines", "key").stdout)
+    for each in both:
         until(lambda each=each: links(each) == [None], "the two to reach each other")
-    return strangers
+    return both
 
 
 def links(product):
@@ -64,8 +84,8 @@ def test_without_the_key_a_run_is_seen_and_signalled_and_nothing_is_opened(stran
     seen_from(desk, sealed)
     assert "teamrun machines join" in desk.http.post(f"/api/runs/{sealed.id}/cancel").json()["error"]
     assert sealed.get()["status"] == "waiting"
+    sealed.steer("dismiss")
     assert "That is no key" in laptop.cli("machines", "join", stdin="hunter2\n", code=2).stderr
-    plain.steer("dismiss"), sealed.steer("dismiss")
 
 
 @pytest.mark.parametrize("owning", [0, 1])

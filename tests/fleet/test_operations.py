@@ -20,7 +20,8 @@ ASK = {"id": "ask", "kind": "wait", "question": "Ship it?"}
 
 
 @pytest.fixture(scope="module")
-def product(tmp_path_factory):
+def shared_product(tmp_path_factory):
+    """Of this file's own, since its tests stop, restore and prune it."""
     with Product(tmp_path_factory.mktemp("operations")) as product:
         yield product
 

@@ -121,27 +121,48 @@ def test_a_budget_stops_an_agent_in_its_turn_and_raising_it_lets_it_go_on(produc
 
 
 def test_a_limit_holds_every_run_of_the_login_and_ends_by_itself_across_a_restart(product, projects):
-    resets_at = (int(time.time()) + 80) // 60 * 60  # the CLIs name whole minutes
-    playbooks = {api: Playbook(lambda *_: [complete()]) for api in API.values()}
-    product.model.script = lambda request: (
-        limit_reply(request, resets_at) if time.time() < resets_at else playbooks[request.api](request)
-    )
+    def minute(hours):
+        return int(time.time()) // 60 * 60 + hours * 3600  # the CLIs name whole minutes
+
+    resets_at = minute(2)
+    product.model.script = lambda request: limit_reply(request, resets_at)
     runs = [product.start(chain({"id": cli, "provider": cli}), projects()) for cli in BOTH]
     for run in runs:
         parked = run.until(lambda now: now["stalled"])
         assert (parked["stalled"]["reason"], parked["stalled"]["needsYou"]) == ("usage-limit", False), run.story()
         assert parked["stalled"]["until"].startswith(time.strftime("%Y-%m-%dT%H:%M", time.gmtime(resets_at)))
-    runs.append(product.start(chain({"id": "late", "provider": "claude"}), projects()))
-    assert runs[-1].until(lambda now: now["stalled"])["agents"][0]["console"] == "closed"
+    late = product.start(chain({"id": "late", "provider": "claude"}), projects())
+    assert late.until(lambda now: now["stalled"])["agents"][0]["console"] == "closed"
     assert product.get("/api/inbox") == []
+
+    def notices():
+        ours = {run.id for run in (*runs, late)}
+        return sorted(each["title"] for each in product.get("/api/notifications") if each["run"] in ours)
+
+    assert until(lambda: notices()[1:] and notices()) == [f"{cli} has reached a usage limit" for cli in BOTH]
+
+    # Tried again, each login is refused once more. Its reset is this very minute, so the wait is a short one.
+    playbook, refused = Playbook(lambda *_: [complete()]), set()
+
+    def refuse_once(request):
+        if request.api in refused or not request.tools:
+            return playbook(request)
+        refused.add(request.api)
+        return limit_reply(request, minute(0))
+
+    product.model.script = refuse_once
+    late.steer("dismiss")
+    for run in runs:
+        run.steer("resume")
+    for run in runs:
+        run.until(lambda now: now["stalled"] or not now["moving"])
     product.cli("stop")
 
     for run in runs:
         ended = run.wait()
         assert (ended["status"], len(ended["path"])) == ("awaiting-finalization", 1), run.story()
         assert not run.timeline("nudged")
-    notices = [each["title"] for each in product.get("/api/notifications") if each["kind"] == "limit"]
-    assert sorted(notices) == [f"{cli} has reached a usage limit" for cli in BOTH]
+    assert refused == set(API.values())
 
 
 @pytest.mark.parametrize(("cli", "other"), [BOTH, BOTH[::-1]])
