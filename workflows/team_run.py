@@ -16,7 +16,7 @@ from teamrun.domain.run import events, machine
 from teamrun.domain.run.commands import Command, Deliver, Result
 from teamrun.domain.run.context import Effects, Run
 from teamrun.domain.run.state import EDITION, State
-from teamrun.domain.run.view import RunView, view
+from teamrun.domain.run.view import RunView, glance, view
 from teamrun.store.history.records import OUT_OF_STEP, Record, Recorder
 from teamrun.workflows import visibility
 from teamrun.workflows.carrying import RETRY, carry_out, is_superseded, may_go_ahead
@@ -246,7 +246,7 @@ class TeamRun:
         A record is written before its workflow task ends. Should that task be done again, signals come ahead of
         activities' results, and an answer would be there before its question.
         """
-        while (asked := _asked(view(Run(state, workflow.now())))) != self._committed:
+        while (asked := _asked(glance(Run(state, workflow.now())))) != self._committed:
             self._committed = asked
             if asked:
                 with suppress(ActivityError):
@@ -255,7 +255,7 @@ class TeamRun:
                     )
 
     async def _record(self, state: State, recorder: Recorder, news: Effects) -> Result:
-        now = view(Run(state, workflow.now()))
+        now = glance(Run(state, workflow.now()))
         self._publish(state, now)
         if not now.moving:  # a run at rest is stored in one piece
             recorder.begin_series()

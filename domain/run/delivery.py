@@ -6,7 +6,7 @@ from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, Open, St
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.expectations import expected_flags
 from teamrun.domain.run.gathering import earlier_than
-from teamrun.domain.run.state import digest
+from teamrun.domain.run.state import QUOTES_NO_RESULTS, digest
 from teamrun.domain.run.visit import Visit
 
 
@@ -102,6 +102,7 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
     if not (run.state.baseline and visit.before):
         return None
     siblings = (step for step in run.sharing_tree(visit) if step.id != visit.step.id)
+    quotes = visit.step.instructions != QUOTES_NO_RESULTS
     return Assignment(
         step=visit.step.id,
         revision=visit.revision,
@@ -112,7 +113,7 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
         before=visit.before,
         flags=expected_flags(run, visit),
         writers_beside=[run.label(step) for step in siblings if step.provider and not step.read_only],
-        earlier=earlier_than(visit, run.state.results.values()),
+        earlier=earlier_than(visit, (each for each in run.state.results.values() if quotes or each.worktree)),
     )
 
 

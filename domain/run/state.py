@@ -15,10 +15,13 @@ from teamrun.domain.run.visit import Fork, Gathered, Visit
 from teamrun.domain.run.waits import Limit, Stopwatch
 from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import Budget, HandoffMode, Team
+from teamrun.domain.templating import uses
 from teamrun.domain.usage import Usage
 
 STATE_VERSION = 1
 EDITION = 2
+QUOTES_NO_RESULTS = "-"
+"""In an outline, in place of instructions that have no `{{context}}`."""
 
 
 class Status(StrEnum):
@@ -149,7 +152,11 @@ def outline(team: Team) -> Team:
     """The team as the workflow needs it: without prompts, scripts or the values of variables."""
     nodes = [
         node.model_copy(
-            update={"instructions": "", "script": [], "env": {name: digest(value) for name, value in node.env.items()}}
+            update={
+                "instructions": "" if uses(node.instructions, "context") else QUOTES_NO_RESULTS,
+                "script": [],
+                "env": {name: digest(value) for name, value in node.env.items()},
+            }
         )
         for node in team.nodes
     ]

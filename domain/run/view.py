@@ -147,14 +147,12 @@ def _time_at_work(seconds: float) -> Usage:
     return Usage(seconds=round(seconds, 1))
 
 
-def view(run: Run) -> RunView:
+def glance(run: Run) -> RunView:
+    """The view without what grows with the team: its agents, and the time of each step."""
     state = run.state
     visits = list(state.visits.values())
     questions, held = [visit.question for visit in visits if visit.question], stalls(run)
     moving = not state.paused and (not visits or any(_moves(run, visit) for visit in visits))
-    played = {agent.id: {agent.step.id} for agent in state.agents.values()}
-    for step, name in state.agent_of.items():
-        played[name].add(step)
     return RunView(
         id=state.run,
         workflow_id=workflow_id(state.run),
@@ -168,10 +166,7 @@ def view(run: Run) -> RunView:
         path=list(state.path),
         max_cycles=state.max_cycles,
         steps=[StepView(id=v.step.id, role=v.step.title, phase=v.phase, cycle=v.cycle, agent=v.agent) for v in visits],
-        agents=[
-            _agent_view(agent.id, agent.step.title, frozenset(played[agent.id]), agent.profile.provider, agent.console)
-            for agent in state.agents.values()
-        ],
+        agents=[],
         question=next(iter(questions), None),
         questions=questions,
         stalled=next(iter(held), None),
@@ -179,6 +174,18 @@ def view(run: Run) -> RunView:
         setbacks=gathering.setbacks(run),
         kept_work=gathering.kept_work(run) + (state.closing.kept if state.closing else []),
         usage=_time_at_work(state.stopwatch.seconds),
-        usage_by_step={step: _time_at_work(seconds) for step, seconds in state.stopwatch.by_step.items()},
         budget=state.budget,
     )
+
+
+def view(run: Run) -> RunView:
+    state, seen = run.state, glance(run)
+    played = {agent.id: {agent.step.id} for agent in state.agents.values()}
+    for step, name in state.agent_of.items():
+        played[name].add(step)
+    seen.agents = [
+        _agent_view(agent.id, agent.step.title, frozenset(played[agent.id]), agent.profile.provider, agent.console)
+        for agent in state.agents.values()
+    ]
+    seen.usage_by_step = {step: _time_at_work(seconds) for step, seconds in state.stopwatch.by_step.items()}
+    return seen

@@ -35,3 +35,10 @@ def test_a_step_that_was_let_go_still_counts_towards_progress(second, stall):
     go_round(world, "a spec")
     go_round(world, second)
     assert world.stall == stall
+
+
+@pytest.mark.parametrize(("instructions", "carried"), [("Test it.", []), ("Test {{context}}.", ["dev"])])
+def test_a_brief_carries_earlier_results_only_to_a_step_that_quotes_them(instructions, carried):
+    world = World(team("start>dev>qa>end", qa={"instructions": instructions}))
+    world.complete("dev")
+    assert [each.step for each in world.assignment("qa").earlier] == carried

@@ -21,7 +21,11 @@ ABORTING = TOGETHER | {"abortOnChildFailure": True}
 
 
 def phase(name, roles, **switches):
-    return {"name": name, "agents": [{"mode": "code", "role": r, "instruction": "Go."} for r in roles], **switches}
+    return {
+        "name": name,
+        "agents": [{"mode": "code", "role": r, "instruction": "Go on from {{context}}."} for r in roles],
+        **switches,
+    }
 
 
 def phased(*phases):
@@ -85,7 +89,7 @@ def test_a_failure_is_a_result_and_the_others_go_on(switches):
 
 
 def test_a_failed_step_that_a_person_hands_off_is_still_reported_as_failed():
-    world = World(team("start>dev>qa>end"))
+    world = World(team("start>dev>qa>end", qa={"instructions": "Test {{context}}."}))
     world.complete("dev", failed=True)
     world.control("handoff")
     assert told(world, "qa") == {"dev": "failed"}
