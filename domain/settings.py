@@ -107,7 +107,13 @@ class Quota(Model):
         return self.provider in {None, provider} and self.account in {None, account}
 
 
-Place = Annotated[str, Field(max_length=4096, pattern=r"^~?/[^\x00]*$")]
+def _whole_path(path: str) -> str:
+    if not path.startswith(("/", "~/")) or "\0" in path:
+        raise ValueError("must be a folder that begins with / or ~/")
+    return path
+
+
+Place = Annotated[str, AfterValidator(_whole_path)]
 
 
 class Offload(Model):

@@ -97,7 +97,8 @@ def test_a_run_completes_there_while_the_connection_is_down(rig):
 def test_an_offloaded_project_runs_there_notifies_here_and_takes_answers_while_the_link_is_down(rig, project):
     near, far, link, _ = rig
     there = new_project(far.folder / "offloaded")
-    near.configure({"offload": {str(project): {"machine": "far", "folder": str(there)}}, "notify": ["no-such://url"]})
+    settings = {"offload": {str(project): {"machine": "far", "folder": str(there)}}, "notify": ["no-such://url"]}
+    assert near.http.patch("/api/settings", json={"scope": "global", "changes": settings}).is_success
     asking = save_team(there, chain(ASK, ASK | {"id": "again"}))
     taken, overtaken = (near.start(asking.stem, project, env={"NEAR_SECRET": "stays-here"}) for _ in range(2))
     assert (taken.get()["machine"], taken.get()["project"]) == ("far", str(there))
@@ -122,6 +123,9 @@ def test_an_offloaded_project_runs_there_notifies_here_and_takes_answers_while_t
         ("Test team has a question on far", [])
     ] * 2
     assert any("You answered: Too late" in each["body"] for each in notices(overtaken))
+    at_home = {"team": asking.stem, "folder": str(project)}
+    here = near.http.post("/api/runs", params={"machine": near.get("/api/machines")[0]["id"]}, json=at_home)
+    assert here.status_code == 404  # only the checkout there has that team
 
 
 def test_the_page_starts_a_run_there_and_shows_a_dropped_link(rig):
