@@ -18,13 +18,7 @@ from pathlib import Path
 
 from teamrun.domain.errors import BadInputError, TeamrunError, UnavailableError
 from teamrun.domain.model import Model
-from teamrun.domain.run.context import Run
-from teamrun.domain.run.stalls import Reason, Trouble
-from teamrun.domain.run.view import view
 from teamrun.store import environments
-from teamrun.store.history.database import Database
-from teamrun.store.history.runs import Runs
-from teamrun.store.history.upkeep import Upkeep
 from teamrun.store.home import Home
 
 _ENVIRONMENTS = "private/environments"
@@ -40,7 +34,6 @@ _LEFT_OUT = (
     "private/remote.json",
     "private/hooks",
 )
-_EPOCHS_AHEAD = 1_000_000
 
 
 class Backup(Model):
@@ -122,6 +115,8 @@ def _copy_history(source: Path, copy: Path) -> int:
 
 def restore(home: Home, source: Path, host_lock: Path, env: Mapping[str, str]) -> Restored:
     """Open runs go on in `env`."""
+    from teamrun.store.history.restored import pause_open_runs
+
     home.create()
     with host_lock.open("a") as lock, tempfile.TemporaryDirectory(dir=home.private, prefix=".restore-") as folder:
         try:
@@ -134,7 +129,7 @@ def restore(home: Home, source: Path, host_lock: Path, env: Mapping[str, str]) -
                 archive.getmember("private/key")
                 archive.getmember("private/history.db")
                 archive.extractall(unpacked.root, filter="tar")
-            runs, paused = _pause_open_runs(unpacked.history)
+            runs, paused = pause_open_runs(unpacked.history)
         except (tarfile.TarError, EOFError, KeyError, zlib.error, UnavailableError) as error:
             raise BadInputError(f"{source} is not a whole backup of teamrun ({error}). Nothing was changed.") from None
         for file in list((unpacked.root / _ENVIRONMENTS).glob("*.json")):
@@ -152,16 +147,3 @@ def _move(source: Home, target: Home) -> bool:
         target.private.mkdir(parents=True, exist_ok=True)
         path.rename(target.root / path.relative_to(source.root))
     return bool(entries)
-
-
-def _pause_open_runs(history: Path) -> tuple[int, list[str]]:
-    """The work may have moved on since, so a person looks first. The later epoch outranks a workflow that lives on."""
-    detail = "It was restored from a backup. Its workspace may have moved on since: look before you resume it."
-    trouble = Trouble(reason=Reason.PAUSED, since=datetime.now(UTC), detail=detail)
-    with closing(Database(history)) as database:
-        runs = Runs(database)
-        paused = [run.id for run in runs.open()]
-        for run in paused:
-            state = runs.state(run).model_copy(update={"paused": trouble})
-            runs.overrule(state, view(Run(state, trouble.since)), _EPOCHS_AHEAD)
-        return sum(Upkeep(database).counts().values()), paused
