@@ -149,9 +149,10 @@ async def _rewind_kept(resources: Resources, run: str, before: Snapshot) -> str:
     if other := _other_run_in(resources, run, root):
         return f"{name} is not rewound: run {other} is at work in it."
     try:
-        now = await asyncio.to_thread(git.snapshot, root)
+        if (await asyncio.to_thread(git.snapshot, root)).branch != before.branch:
+            return f"{name} is not rewound: it is no longer on the branch {before.branch}."
+        return f"{name} is rewound too. {_undone(await asyncio.to_thread(git.rewind, run, before)).notes[0]}"
     except git.WorkspaceMissingError:
         return f"{name} is gone, and its branch stays as it is."
-    if now.branch != before.branch:
-        return f"{name} is not rewound: it is no longer on the branch {before.branch}."
-    return f"{name} is rewound too. {_undone(await asyncio.to_thread(git.rewind, run, before)).notes[0]}"
+    except TeamrunError as error:  # a failure would drop the notes on where the other trees' files were saved
+        return f"{name} is not rewound: {error}"

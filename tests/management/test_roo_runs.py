@@ -66,18 +66,21 @@ def test_work_kept_apart_and_a_failed_step_are_told_wherever_the_run_is_summed_u
 def test_a_rewind_undoes_in_kept_worktrees_what_it_undoes_in_the_run(product, project):
     steps = [
         step(name, {"run": f"echo {name} >> work.txt"}, worktree=branch)
-        for name, branch in zip("abc", "xxy", strict=True)
+        for name, branch in zip("abcd", "xxyz", strict=True)
     ]
     run = product.start(chain(*steps), project)
     run.wait()
-    shared, last = (Path(run.get("results")[name][0]["worktree"]) for name in "bc")
+    shared, last, merging = (Path(run.get("results")[name][0]["worktree"]) for name in "bcd")
     git(last, "switch", "-c", "mine")
+    git(last, "commit", "--allow-empty", "--message=Mine")
+    git(merging, "merge", "--no-ff", "--no-commit", "mine")
     run.steer("pause")
 
     message = run.steer("rewind", step="b")["message"]
     assert (shared / "work.txt").read_text() == "a\n"
     assert (last / "work.txt").read_text() == "c\n"
     assert f"{last} is not rewound: it is no longer on the branch y." in message
+    assert f"{merging} is not rewound: {merging} is in the middle of a merge" in message
     saved = git(project, "for-each-ref", "--format=%(refname)", f"refs/teamrun/{run.id}/saved")
     assert saved in message
     assert git(project, "cat-file", "blob", f"{saved}:work.txt") == "a\nb"
