@@ -3,14 +3,17 @@
 import asyncio
 import tempfile
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 from pydantic import computed_field
 
 from teamrun.activities import git
 from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
+from teamrun.activities.git.pruning import drop_refs, hidden_refs
 from teamrun.domain.checks import Executed, setup_check
+from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import Check, Node, Team
 from teamrun.host import client as host
 from teamrun.host.messages import Execute, Release
@@ -41,6 +44,22 @@ async def on_the_host(request: Execute) -> Executed:
         await host.call(Release(run=request.run))
 
 
+def _discard(project: Path, name: str, files: Snapshot) -> None:
+    git.remove_checkouts(project, name)
+    drop_refs([hidden_refs(project, name, files)])  # they belong to no run, so no prune would find them
+
+
+@asynccontextmanager
+async def _checkout(project: Path, name: str) -> AsyncIterator[Path]:
+    files = await asyncio.to_thread(git.snapshot, project)
+    making = asyncio.create_task(asyncio.to_thread(git.own_checkout, name, "checks", files))
+    try:
+        yield (await asyncio.shield(making)).path
+    finally:
+        await asyncio.wait([making])  # git goes on after a cancel
+        await asyncio.to_thread(_discard, project, name, files)
+
+
 async def try_checks(
     home: Home, team: Team, project: Path, shell: Mapping[str, str], execute: Callable[[Execute], Awaitable[Executed]]
 ) -> list[Tried]:
@@ -59,14 +78,10 @@ async def try_checks(
             tail = last_words(log, TAIL_BYTES)
         return Tried(**dict(done), step=step.id if step else "set-up", command=check.command, tail=tail)
 
-    checkout = project
-    try:
-        if settings.setup or any(step.works_apart for step in steps):
-            checkout = (await asyncio.to_thread(lambda: git.own_checkout(name, "checks", git.snapshot(project)))).path
+    apart = settings.setup or any(step.works_apart for step in steps)
+    async with _checkout(project, name) if apart else nullcontext(project) as checkout:
         trials: list[tuple[Node | None, Check, Path]] = (
             [(None, setup_check(settings.setup), checkout)] if settings.setup else []
         )
         trials += [(step, step.check, checkout if step.works_apart else project) for step in steps if step.check]
         return [await attempt(*trial) for trial in trials]
-    finally:
-        await asyncio.to_thread(git.remove_checkouts, project, name)
