@@ -71,7 +71,7 @@ async def _launch(resources: Resources, order: Open) -> messages.Open:
         scratch=scratch,
         private=home.private,
         readable=(home.run_folder(order.run), loaded_folder(home, order.run)),
-        skills=tuple(original_folders(home, order.run)),
+        skills=tuple(original_folders(home, order.run, workspace)),
         env=env | {TOKEN_VARIABLE: resources.keys.agent_token(order.run, order.agent)},
         mcp_url=f"{resources.url}/mcp",
         hook_command=messages.HOOK_COMMAND,

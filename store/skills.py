@@ -53,10 +53,11 @@ def _originals(record: Path) -> list[Path]:
     return []
 
 
-def original_folders(home: Home, run: str) -> list[Path]:
-    """Of the skills that the run has copies of."""
+def original_folders(home: Home, run: str, workspace: Path) -> list[Path]:
+    """Of the skills that the run has copies of. Not one that holds the workspace, as a skill's own repository does."""
     records = loaded_folder(home, run).glob(f"*/{_ORIGINALS}")
-    return sorted({file.parent.resolve() for record in records for file in _originals(record) if file.exists()})
+    folders = {file.parent.resolve() for record in records for file in _originals(record) if file.exists()}
+    return sorted(folder for folder in folders if not workspace.is_relative_to(folder))
 
 
 def run_that_loaded(home: Home, skill: Path) -> str | None:
