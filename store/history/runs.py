@@ -225,7 +225,7 @@ class Runs:
         if not (visit and visit.checkpoint):
             which = f'cycle {cycle} of "{step}"' if cycle else f'"{step}"'
             raise NotFoundError(f"Run {run} has no checkpoint before {which}. Name an agent step that has run.")
-        first = visit.branch.fork if visit.branch else visit.id
-        earlier = select(_visits.step, _visits.cycle).where(_visits.run == run, _visits.id < first).order_by(_visits.id)
+        earlier = select(_visits.step, _visits.cycle).where(_visits.run == run, _visits.id < visit.boundary)
         with self._transaction() as connection:
-            return Checkpoint(visit=visit, cycles={row.step: row.cycle for row in connection.execute(earlier)})
+            rows = connection.execute(earlier.order_by(_visits.id))
+            return Checkpoint(visit=visit, cycles={row.step: row.cycle for row in rows})
