@@ -44,7 +44,10 @@ def _put_away(resources: Resources, run: str, step: str) -> list[str]:
     # The checkout is made again from the project, which shares its objects.
     away = _PutAway(step=step, files=files.model_copy(update={"root": str(project)}))
     write_atomically(_mark(resources, run, checkout), away.model_dump_json())
-    return git.remove_checkouts(project, run, step)
+    notes = git.remove_checkouts(project, run, step)
+    if not checkout.exists():
+        notes.insert(0, f"The checkout of {step} comes back with its console, without its ignored files.")
+    return notes
 
 
 async def put_away(resources: Resources, order: Stop) -> list[str]:

@@ -81,13 +81,15 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
         return types.ListToolsResult(tools=list(offered(mode).values()))
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        tools, failed = tools_of(context), False
+        tools, failed, entry = tools_of(context), False, None
         try:
+            entry = tools.entry_for(params.name[:100])
             text = await _answer(tools, params.name, params.arguments or {})
         except (TeamrunError, OSError) as error:
             text, failed = str(error), True
-        with suppress(TeamrunError):  # the answer matters more than its line in the timeline
-            tools.log(params.name[:100], text if failed else "")
+        if entry:
+            with suppress(TeamrunError):  # the answer matters more than its line in the timeline
+                tools.log(entry, text if failed else "")
         over = params.name == "team_complete_step" and ends_the_turn(text) and not failed
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=text)], is_error=failed, _meta=ENDS_THE_TURN if over else None

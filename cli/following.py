@@ -68,7 +68,6 @@ class _Prompt:
 class Follower:
     def __init__(self, client: Client, run: Json, *, as_json: bool, asks: bool = True) -> None:
         self.run = run
-        self.last_alert = ""
         self._client = client
         self._err = as_json
         self._interactive = asks and has_terminal() and not is_own_run(run["id"])
@@ -113,9 +112,7 @@ class Follower:
 
     def _show(self, entry: Json) -> None:
         stall = self.run["stalled"]
-        if entry["kind"] == "alert":
-            self.last_alert = entry["detail"]
-        elif self._interactive and entry["kind"] == "stalled" and stall and stall["meaning"] in entry["text"]:
+        if self._interactive and entry["kind"] == "stalled" and stall and stall["meaning"] in entry["text"]:
             entry["detail"] = stall["detail"]  # whoever decides in place needs a block's whole report
         show_entry(entry, err=self._err)
 

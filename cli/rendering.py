@@ -60,7 +60,9 @@ def needs(run: Json) -> Iterator[str]:
     for stall in run["stalls"]:
         heading = f"{'Stalled' if stall['needsYou'] else 'Waiting'} ({stall['reason']}): {stall['meaning']}"
         yield "\n".join(filter(None, [heading, stall["detail"], stall["remedy"]]))
-    if run["status"] == "awaiting-finalization" and not run["stalls"]:
+    if run["status"] == "awaiting-finalization" and not (run["stalls"] or run["moving"]):
+        if run["unfinishedBecause"]:
+            yield run["unfinishedBecause"]
         yield f"Look at the work with `teamrun diff {run['id']}`, then close it with `teamrun finish {run['id']}`."
 
 
@@ -97,6 +99,7 @@ def show_run(run: Json) -> None:
         "Budget": budget_words(*(run["budget"][part] for part in ("tokens", "costUsd", "time")))
         if run["budget"]
         else "",
+        "At its end": run["finishesAtEnd"] and "it finishes itself",
         "Draft PR": run["pullRequest"] and run["pullRequest"]["url"],
     }
     width = max(map(len, facts)) + 1

@@ -39,7 +39,7 @@ def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_jso
         say(f"\nDetached. `teamrun log {run['id']} --follow` follows it again.", err=True)
         conclude(follower.run, Exit.DONE, as_json=as_json)
     if finish and at_its_end(run):
-        raise TeamrunError(f"The run has reached its end, but Finish failed. {follower.last_alert}")
+        raise TeamrunError(f"Run {run['id']} has reached its end, and waits for you. {run['unfinishedBecause']}")
     conclude(run, exit_code(run), as_json=as_json)
 
 

@@ -92,7 +92,7 @@ COMMANDS = [
     ),
     _command("cancel", "End RUN now. Its work stays as it is."),
     _command("dismiss", "Take RUN off the list, and cancel it if it is live."),
-    _command("close-consoles", "Close the consoles of RUN, and keep the run."),
+    _command("close-consoles", "Close the consoles of RUN and remove its idle own checkouts. The run stays."),
     _command("recheck", "Run a check that was cut off again.", _STEP),
     _command("restore", "Undo what changed during a read-only step.", _STEP),
     _command("apply-edit", "Have RUN take the saved team from its next step."),

@@ -61,7 +61,7 @@ def occasions(run: RunView, ends: list[int], task: str, now: datetime) -> dict[s
             kind: Kind = "blocked" if stall.reason in _BLOCKS else "stalled"
             found[_stall_key(run, stall)] = notice(kind, stall.meaning, stall.remedy, about)
     if run.ready_to_finish:
-        found[f"{run.id} ready {ends}"] = notice("ready", run.setbacks, about)
+        found[f"{run.id} ready {ends}"] = notice("ready", run.unfinished_because, run.setbacks, about)
     return found
 
 

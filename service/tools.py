@@ -171,14 +171,15 @@ class AgentTools:
         """Ask one teammate, then end your turn: the reply starts your next."""
         return await self.team_send(Send(to=ask.to, text=ask.text, expects_reply=True))
 
-    def log(self, tool: str, outcome: str) -> None:
+    def entry_for(self, tool: str) -> Entry:
+        """Made before the call: after a completion, a relay's agent plays the next role."""
         state = self.resources.state(self.run)
         agent = state.agents.get(self.agent)
         text = f"{label(agent.step, state.team.nodes) if agent else self.agent} called {tool}"
-        entry = Entry(
-            at=datetime.now(UTC), kind="tool", step=agent.step.id if agent else None, text=text, detail=outcome
-        )
-        self.resources.runs.add_entry(self.run, entry)
+        return Entry(at=datetime.now(UTC), kind="tool", step=agent.step.id if agent else None, text=text)
+
+    def log(self, entry: Entry, outcome: str) -> None:
+        self.resources.runs.add_entry(self.run, entry.model_copy(update={"at": datetime.now(UTC), "detail": outcome}))
         self.resources.news.publish(self.run)
 
     def _masked(self, words: Value) -> Value:

@@ -19,7 +19,7 @@ MAX_NESTING = 3
 """Of runs started by agents of runs. A team that starts itself would otherwise never stop."""
 _SHOWN = (
     *("id", "team", "status", "moving", "workspace", "branch", "path", "question", "stalled", "triggeredBy"),
-    *("setbacks", "keptWork"),
+    *("setbacks", "keptWork", "unfinishedBecause"),
 )
 
 

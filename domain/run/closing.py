@@ -23,6 +23,8 @@ def finish(run: Run, control: Control) -> str | None:
     state = run.state
     if control.once_ended:
         state.finishes_at_end = True
+        if run.in_phase(Phase.ENDED) and not run.halted:
+            return f"It is at its end, so it is finished now. `teamrun wait {state.run}` says how that went."
         run.log("control", "The run will be finished when it reaches an end")
         return "It will be finished when it reaches an end."
     if control.only_at_end and not all(visit.phase is Phase.ENDED for visit in state.visits.values()):
@@ -48,7 +50,7 @@ def _conclude(run: Run, request: str | None) -> None:
             passed_tree=state.passed_tree,
             request=request,
         )
-        state.closing = Closing(status=Status.FINISHED, job=run.do(conclude))
+        state.closing, state.unfinished_because = Closing(status=Status.FINISHED, job=run.do(conclude)), ""
 
 
 def cancel(run: Run, control: Control) -> None:
@@ -59,7 +61,7 @@ def on_concluded(run: Run, command: Conclude, result: Result) -> None:
     if not (run.state.closing and run.state.closing.job == command.key):
         run.reply(command.request, "The run was cancelled meanwhile.", accepted=False)
     elif result.failure:
-        run.state.closing = None
+        run.state.closing, run.state.unfinished_because = None, f"Finish failed. {result.failure}"
         run.log("alert", "Finish failed, and left everything in place", detail=result.failure)
         run.reply(command.request, result.failure, accepted=False)
     else:

@@ -63,6 +63,7 @@ def admit(run: Run, visit: Visit) -> None:
         visit.cycle = state.cycles[visit.step.id] = state.cycles.get(visit.step.id, 0) + 1
         state.path.append(visit.step.id)
         state.sends.clear()
+        state.unfinished_because = ""
 
 
 def go(run: Run, origin: str, targets: list[str], handoff: Handoff, branch: Branch | None) -> None:

@@ -96,6 +96,8 @@ def on_answer(run: Run, answer: Answer) -> str:
     visit.phase, visit.question, visit.released = Phase.COMPLETED, None, True
     if declined:
         visit.target = run.graph.of_kind(NodeKind.END)[0].id
+        run.state.finishes_at_end = False  # Finish may merge the very work that was turned down
+        run.state.unfinished_because = f"The approval at {run.label(visit.step)} was answered no."
     return "Not approved, so the run ends here." if declined else "Answered."
 
 

@@ -124,6 +124,8 @@ class State(Model):
 
     paused: Trouble | None = None
     finishes_at_end: bool = False
+    unfinished_because: str = ""
+    """Why it is left to a person to finish it, until it enters another step."""
     closing: Closing | None = None
     announced: list[str] = []
     """The stalls that the timeline has been told of."""

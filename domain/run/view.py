@@ -57,6 +57,9 @@ class RunView(Model):
     """The steps that failed or were cancelled, and that the run went on without."""
     kept_work: list[str] = []
     """A note on each worktree or branch that holds work which was not merged."""
+    finishes_at_end: bool = False
+    unfinished_because: str = ""
+    """At an end: Finish failed or an approval was declined, so only a person finishes it."""
     usage: Usage = Usage()
     usage_by_step: dict[str, Usage] = {}
     budget: Budget | None = None
@@ -173,6 +176,8 @@ def glance(run: Run) -> RunView:
         stalls=held,
         setbacks=gathering.setbacks(run),
         kept_work=gathering.kept_work(run) + (state.closing.kept if state.closing else []),
+        finishes_at_end=state.finishes_at_end and not state.closing,
+        unfinished_because=state.unfinished_because if run.in_phase(Phase.ENDED) else "",
         usage=_time_at_work(state.stopwatch.seconds),
         budget=state.budget,
     )

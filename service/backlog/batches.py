@@ -140,6 +140,9 @@ class Batches:
             self._save(batch)
 
     async def _finish(self, batch: Batch, item: BatchItem, run: RunDetail) -> None:
+        if run.unfinished_because:
+            item.problem = run.unfinished_because
+            return
         try:
             await self._helm.request(run.id, Control(id=f"{batch.id} {len(run.path)}", action=Action.FINISH))
         except UnavailableError:

@@ -132,6 +132,22 @@ def test_ten_tickets_go_three_at_a_time_past_a_question_and_a_restart(own_produc
     assert not list((product.home.private / "environments").iterdir())
 
 
+def test_a_batch_does_not_finish_a_run_whose_approval_was_declined(product, project):
+    team = save_team(project, chain({"id": "ship", "kind": "wait", "approval": True}))
+    add_ticket(product, project, "Risky", team=team)
+
+    def item():
+        return product.get("/api/tickets/batch", project=str(project))["items"][0]
+
+    product.cli("tickets", "run", "--finish", "--detach", cwd=project)
+    run = Run(product, until(lambda: item()["run"]))
+    run.wait()
+    run.steer("answer", text="no")
+    assert "answered no" in until(lambda: item()["problem"])
+    assert "ship was answered no" in product.cli("show", run.id).stdout
+    assert run.get()["status"] == "awaiting-finalization"
+
+
 def test_a_batch_names_what_it_could_not_start_and_goes_on(product, project):
     unassigned, fine = add_ticket(product, project), add_ticket(product, project, team=parking_team(project))
     done = product.cli("tickets", "run", cwd=project, code=1)

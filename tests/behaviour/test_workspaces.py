@@ -132,7 +132,9 @@ def test_an_idle_own_checkout_goes_with_the_consoles_and_comes_back_as_it_was(pr
     checkout, in_use = (project / ".worktrees" / f"{run.id}.{name}" for name in ("idle", "busy"))
     files = contents(checkout)
 
-    assert "Files are saved in" in run.steer("close-consoles")["message"]
+    said = run.steer("close-consoles")["message"]
+    assert "Files are saved in" in said
+    assert "idle comes back with its console, without its ignored files" in said
     assert (checkout.exists(), in_use.exists()) == (False, True)
     run.steer("open-console", agent="idle")
     run.until(lambda now: now["agents"][0]["console"] == "idle")

@@ -68,6 +68,8 @@ def test_qa_sends_the_work_back_and_cannot_touch_it(product, project, play, mode
     assert dev != "claude" or len(playbook.requests["dev", 1]) == 2, "no request follows the completion"
     assert not {"nudged", "alert", "stalled"} & {entry["kind"] for entry in run.timeline()}, run.story()
     run.steer("finish")
+    callers = [entry["step"] for entry in run.timeline("tool") if entry["text"].endswith("called team_complete_step")]
+    assert callers[0] == "dev", run.story()
     assert git(project, "rev-parse", "HEAD") == head
     assert git(project, "status", "--porcelain", "--ignored").splitlines() == ["?? feature1.txt", "?? feature2.txt"]
     assert not run.processes()

@@ -1,7 +1,10 @@
 """Completions, questions, a person's controls and the end of a run."""
 
+from datetime import UTC, datetime
+
 import pytest
 
+from teamrun.domain.notices import occasions
 from teamrun.domain.run import commands as c
 from teamrun.domain.run.completion import foretell
 from teamrun.domain.run.context import Run
@@ -296,9 +299,25 @@ def test_a_rewind_to_an_entry_that_a_person_granted_is_not_blocked():
 def test_a_finish_that_is_asked_for_ahead_waits_for_the_end_and_is_tried_once():
     world = World(team(*LINE))
     assert world.control("finish", once_ended=True).accepted
+    assert world.view.finishes_at_end
     world.complete("dev")
     world.failures[c.Conclude] = "The hook said no."
     world.complete("qa")
     assert (world.view.ready_to_finish, world.logged("alert")[0].detail) == (True, "The hook said no.")
+    (notice,) = occasions(world.view, [], "", datetime.now(UTC)).values()
+    assert notice.body.startswith("Finish failed. The hook said no.")
+    assert "finished now" in world.control("finish", once_ended=True).message
+    assert (world.view.status, world.view.unfinished_because) == ("finished", "")
+
+
+def test_work_that_was_not_approved_is_not_finished_unasked():
+    world = World(team("start>dev>ask>end", ask={"kind": "wait", "approval": True}))
     world.control("finish", once_ended=True)
-    assert world.view.status == "finished"
+    world.complete("dev")
+    world.answer("no")
+    assert (world.view.ready_to_finish, world.view.finishes_at_end) == (True, False)
+    assert "answered no" in world.view.unfinished_because
+    world.control("loop-back", step="dev")
+    world.complete("dev")
+    world.answer("yes")
+    assert (world.view.ready_to_finish, world.view.unfinished_because) == (True, "")

@@ -166,7 +166,8 @@ export function Attention({ run }: { run: Run }) {
         </Call>
       )}
       {atItsEnd(run) && (
-        <Call tone="good" icon={CircleCheck} title="The run has reached its end.">
+        <Call tone={run.unfinishedBecause ? "warn" : "good"} icon={CircleCheck} title="The run has reached its end.">
+          {run.unfinishedBecause && <p className="text">{run.unfinishedBecause}</p>}
           <LooseEnds run={run} />
           {run.agents.some((agent) => agent.console !== "closed") && (
             <p className="text muted">Its agents stay alive until you finish it.</p>

@@ -122,7 +122,7 @@ export const CONTROLS = {
     label: "Finish at its end",
     icon: CheckCheck,
     act: ({ run }) => told(control(run.id, "finish", { onceEnded: true })),
-    offered: (run) => open(run) && !atItsEnd(run),
+    offered: (run) => open(run) && !atItsEnd(run) && !run.finishesAtEnd,
   },
   cancel: { label: "Cancel…", icon: Ban, act: cancel, offered: open },
   dismiss: { label: "Dismiss", icon: EyeOff, act: dismiss, offered: always },
