@@ -1,14 +1,18 @@
 """A step's own checkout: made at each entry, put away with the run's consoles, and brought back for a console."""
 
 import asyncio
+from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.resources import Resources
 from teamrun.activities.shell import set_up
+from teamrun.domain.console import ConsoleState
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
 from teamrun.domain.run.commands import Open, Prepare, Stop
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.recovery import idle_checkouts
 from teamrun.domain.run.state import digest
 from teamrun.domain.snapshot import Snapshot
 from teamrun.store.files import write_atomically
@@ -50,13 +54,22 @@ def _put_away(resources: Resources, run: str, step: str) -> list[str]:
     return notes
 
 
+def _is_still_idle(resources: Resources, order: Stop, step: str) -> bool:
+    """The run goes on while its consoles close, and may have come back to the step, or reopened its console."""
+    run = Run(resources.state(order.run), datetime.now(UTC))
+    alive = (agent for agent in run.state.agents.values() if agent.console is not ConsoleState.CLOSED)
+    reopened = {agent.step.id for agent in alive if agent.generation != order.consoles.get(agent.id)}
+    return step in idle_checkouts(run) and step not in reopened
+
+
 async def put_away(resources: Resources, order: Stop) -> list[str]:
     """Returns a note on each that stays, and on work that was saved."""
     notes = []
     for step in order.checkouts:
         async with _lock(resources, order.run, step):
             try:
-                notes += await asyncio.to_thread(_put_away, resources, order.run, step)
+                if _is_still_idle(resources, order, step):
+                    notes += await asyncio.to_thread(_put_away, resources, order.run, step)
             except TeamrunError as error:  # the consoles are closed all the same
                 notes.append(f"Left the checkout of {step}: {error}")
     return notes

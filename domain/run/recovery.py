@@ -28,7 +28,7 @@ def on_recording(run: Run, event: Recording) -> None:
         run.state.paused = None
 
 
-def _idle_checkouts(run: Run) -> list[str]:
+def idle_checkouts(run: Run) -> list[str]:
     """Not that of a step which is under way, whose question is open, or whose agent has a text to hear."""
     visits = run.state.visits.values()
     askers = filter(None, (run.visit(visit.incoming.asked_by) for visit in visits))
@@ -39,7 +39,7 @@ def _idle_checkouts(run: Run) -> list[str]:
 
 def close_consoles(run: Run, control: Control) -> None:
     stop = delivery.close_all(run)
-    stop.request, stop.checkouts = control.id, _idle_checkouts(run)
+    stop.request, stop.checkouts = control.id, idle_checkouts(run)
     if run.in_phase(Phase.PREPARING, Phase.WORKING):
         pause(run, control)
     run.log("control", "The consoles are closed; each reopens on its conversation when it is needed")

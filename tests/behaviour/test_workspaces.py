@@ -1,5 +1,6 @@
 """Whatever a run does, the user's own work stays as it was."""
 
+import asyncio
 import sys
 import venv
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from teamrun.activities.own_checkouts import put_away
+from teamrun.activities.resources import Resources
+from teamrun.domain.run.commands import Stop
 from tests.behaviour.helpers import ANSWER, BUSY, briefed, ended, project_settings, stall
 from tests.support.product import chain, step
 from tests.support.repositories import KINDS, build, commit, contents, git, write
@@ -139,6 +143,10 @@ def test_an_idle_own_checkout_goes_with_the_consoles_and_comes_back_as_it_was(pr
     run.steer("open-console", agent="idle")
     run.until(lambda now: now["agents"][0]["console"] == "idle")
     assert contents(checkout) == files
+
+    overtaken = Stop(run=run.id, consoles={"idle": 1}, checkouts=["idle", "busy"])  # as when it is tried again
+    assert asyncio.run(put_away(Resources(product.home, ""), overtaken)) == []
+    assert (checkout.exists(), in_use.exists()) == (True, True)
 
     run.steer("close-consoles")
     run.steer("resume")
