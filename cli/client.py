@@ -22,6 +22,11 @@ ANSWER_SECONDS = 660
 _ERRORS = {kind.http_status: kind for kind in (errors.BadInputError, errors.NotFoundError, errors.UnavailableError)}
 
 
+class _Answer(dict[str, Json]):
+    def __missing__(self, key: str) -> Json:
+        raise errors.TeamrunError(f"The service's answer has no `{key}`. After an upgrade, run `teamrun restart`.")
+
+
 def shell_environment() -> dict[str, str]:
     """What JSON cannot carry is left out, rather than passed on garbled."""
     env = without_exports(os.environ)
@@ -119,7 +124,7 @@ class Client:
         finally:
             connection.close()
         if response.status == http.HTTPStatus.OK:
-            return json.loads(content)
+            return json.loads(content, object_hook=_Answer)
         if response.headers.get_content_type() != "application/json":
             raise errors.TeamrunError(f"The service answered: {response.reason}. Its logs are in {self.home.logs}.")
         raise _ERRORS.get(response.status, errors.TeamrunError)(json.loads(content)["error"])

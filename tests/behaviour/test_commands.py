@@ -6,6 +6,7 @@ import pytest
 
 from teamrun.cli.client import Client
 from teamrun.cli.following import Follower
+from teamrun.domain.errors import TeamrunError
 from tests.behaviour.helpers import (
     ANSWER,
     BUSY,
@@ -53,6 +54,12 @@ def test_a_script_drives_a_run_by_exit_codes_and_json(product, project):
     save_team(project, chain(step("dev", BUSY)))
     busy = product.json("run", "ours", "--detach", "--task-file", "-", cwd=project, stdin="from a pipe")
     assert product.json("wait", busy["id"], "--timeout", "0.1", code=4)["task"] == "from a pipe"
+
+
+def test_an_answer_that_lacks_a_field_advises_a_restart(product, monkeypatch):
+    monkeypatch.setenv("TEAMRUN_HOME", str(product.home.root))
+    with pytest.raises(TeamrunError, match="teamrun restart"):
+        Client().get("/api/status")["temporal"]["ofALaterRelease"]
 
 
 def test_a_run_on_a_terminal_asks_in_place_and_detaches(product, project):
