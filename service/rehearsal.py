@@ -27,6 +27,7 @@ from teamrun.domain.team import Check, HandoffMode, Node, NodeKind, OnEnd, Outco
 from teamrun.service.scratch_repository import commit_as_new_repository
 from teamrun.service.service import Service
 from teamrun.service.starting import Caller, run_id
+from teamrun.service.unwatched_rehearsals import STAGE
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
@@ -55,7 +56,7 @@ class Rehearsed(Model):
 
 
 def _stage(home: Home, run: str) -> Path:
-    return home.run_scratch(run).resolve() / ".rehearsal"
+    return home.run_scratch(run).resolve() / STAGE
 
 
 def _refuse_unknown(team: Team, given: Given) -> None:

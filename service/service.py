@@ -19,6 +19,7 @@ from teamrun.service.remote import Remote
 from teamrun.service.shared_limits import SharedLimits
 from teamrun.service.starting import Starter
 from teamrun.service.steering import Helm
+from teamrun.service.unwatched_rehearsals import UnwatchedRehearsals
 from teamrun.store.history.devices import Devices
 from teamrun.store.history.notices import Notices
 from teamrun.store.history.projects import Projects
@@ -59,6 +60,7 @@ class Service:
             tasks.create_task(SharedLimits(self.resources, self.link, self.notifier).run())
             tasks.create_task(self._courier.run())
             tasks.create_task(self.backlog.run())
+            tasks.create_task(UnwatchedRehearsals(self.resources.home, self.lookout, self.helm).run())
             tasks.create_task(keep_awake(self.resources, self.link))
             await Relay(self.resources, self.link, self.reconciler, self.accountant).run(tasks)
             control.hand_over(self.resources.home)

@@ -1,10 +1,13 @@
 """Reports, pull requests and rehearsals, with scripted agents."""
 
+import asyncio
 import json
 import sys
 
 import pytest
 
+from teamrun.service.unwatched_rehearsals import UnwatchedRehearsals
+from teamrun.store.history.runs import RunDetail
 from tests.support.product import Run, chain, step, team, until
 from tests.support.repositories import git
 
@@ -155,6 +158,26 @@ def test_a_rehearsal_notifies_nobody_and_no_other_run_is_taken_for_one(product, 
 
     assert until(notified) == {real.id}
     assert "no rehearsal" in product.http.post(f"/api/rehearsals/{real.id}").json()["error"]
+
+
+def test_a_rehearsal_that_nobody_follows_is_dismissed_at_the_second_look(product, project):
+    class OverTheApi:
+        def details(self, runs):
+            return {run: RunDetail.model_validate(Run(product, run).get()) for run in runs}
+
+        async def dismiss(self, run, request):
+            Run(product, run).steer("dismiss", id=request)
+
+    asking = chain({"id": "ship", "kind": "wait"})
+    begun = product.http.post("/api/rehearsals", json={"team": asking, "env": product.env})
+    rehearsal, real = Run(product, begun.json()["id"]), product.start(asking, project)
+    assert rehearsal.wait()["question"]
+    assert real.wait()["question"]
+
+    unwatched = UnwatchedRehearsals(product.home, OverTheApi(), OverTheApi())
+    for status in ("waiting", "cancelled"):
+        asyncio.run(unwatched.look())
+        assert (rehearsal.get()["status"], real.get()["status"]) == (status, "waiting")
 
 
 def test_a_rehearsal_follows_the_given_outcomes_and_touches_nothing(product, project, tmp_path):
