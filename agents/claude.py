@@ -92,6 +92,7 @@ class Claude:
         settings: dict[str, Any] = {
             "hooks": _hooks(request.hook_command),
             "disableAllHooks": False,
+            "disableAgentView": True,  # there, one arrow key away, a brief would start a blank conversation
             "permissions": {
                 "allow": _allowed(request, sandboxed=sandboxed),
                 "deny": _denied(request, sandboxed=sandboxed),

@@ -55,6 +55,8 @@ def test_a_brief_is_not_glued_to_a_half_typed_line(product, project, play, provi
 
     with Terminal(product, "attach", run.id, "one") as terminal:
         terminal.shows("Receipt")
+        if provider == "claude":  # the left arrow in an empty box must not leave the conversation
+            terminal.press("\x1b[D")
         terminal.press("half a thought")
         terminal.shows("half a thought")
         run.steer("answer", text="go on")
@@ -67,7 +69,7 @@ def test_a_brief_is_not_glued_to_a_half_typed_line(product, project, play, provi
             terminal.shows("half a thought")
 
     last = playbook.requests["two", 1][-1]
-    assert (times_said(last, "(step two,"), times_said(last, "half a thought")) == (1, 0)
+    assert [times_said(last, text) for text in ("(step one,", "(step two,", "half a thought")] == [1, 1, 0]
 
 
 @PROVIDERS
