@@ -23,6 +23,7 @@ from teamrun.domain.run.view import workflow_id
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.host.room import disk_is_full
+from teamrun.service import trial
 from teamrun.service.link import ClosedError, Link
 from teamrun.store.history.records import Recorder
 from teamrun.workflows.team_run import TeamRun
@@ -123,7 +124,7 @@ class Reconciler:
         else:
             await self._take_over()
         if not self._called or status.pids["temporal"] != self._temporal:
-            await self._call_roll({*(run.id for run in runs.open()), *status.runs})
+            await self._call_roll({*(run.id for run in runs.open()), *status.runs} - trial.under_way)
         elif began - self._called > ROLL_CALL:
             await self._call_roll(self._moving)
         self._swept, self._temporal = began, status.pids["temporal"]

@@ -23,6 +23,9 @@ from teamrun.store.settings import load_settings
 
 TAIL_BYTES = 2000
 
+under_way: set[str] = set()
+"""What the host takes for runs, though no workflow stands behind them."""
+
 
 class Tried(Executed):
     step: str
@@ -38,9 +41,11 @@ class Tried(Executed):
 
 async def on_the_host(request: Execute) -> Executed:
     """The command ends when the wait for it does."""
+    under_way.add(request.run)
     try:
         return await host.execute(request)
     finally:
+        under_way.discard(request.run)
         await host.call(Release(run=request.run))
 
 

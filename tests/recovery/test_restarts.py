@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import psutil
 import pytest
 
@@ -143,3 +145,24 @@ def test_time_asleep_counts_against_no_clock(product, tmp_path, gate):
         assert len(run.heard()) == 1
     assert gate.entries == 2
     assert checking.timeline("check-passed")
+
+
+def test_a_new_service_ends_the_old_ones_try_of_the_checks_and_spares_its_own(product, project):
+    def begin(name):
+        check = f"echo $$ > {name}.new; mv {name}.new {name}; until test -e go; do sleep 0.1; done"
+        body = {"team": chain(step("dev", check=check)), "env": product.env}
+        trying = pool.submit(product.http.post, "/api/teams/try", params={"project": str(project)}, json=body)
+        until((project / name).exists, "the check to start")
+        return trying, int((project / name).read_text())
+
+    product.get("/api/status")
+    with ThreadPoolExecutor() as pool:
+        _, orphan = begin("old")
+        temporal = psutil.Process(blows.pid(product, "temporal"))
+        temporal.suspend()  # which holds back the new service's roll call
+        blows.kill(product, "service")
+        trying, _ = begin("new")
+        temporal.resume()
+        until(lambda: not psutil.pid_exists(orphan), "the old try to be ended")
+        (project / "go").touch()
+    assert [each["outcome"] for each in trying.result().json()] == ["passed"]
