@@ -155,6 +155,9 @@ def test_a_new_service_ends_the_old_ones_try_of_the_checks_and_spares_its_own(pr
         until((project / name).exists, "the check to start")
         return trying, int((project / name).read_text())
 
+    def failed_sweeps():
+        return (product.home.logs / "service.log").read_text().count("could not be reconciled")
+
     product.get("/api/status")
     with ThreadPoolExecutor() as pool:
         _, orphan = begin("old")
@@ -162,6 +165,8 @@ def test_a_new_service_ends_the_old_ones_try_of_the_checks_and_spares_its_own(pr
         temporal.suspend()  # which holds back the new service's roll call
         blows.kill(product, "service")
         trying, _ = begin("new")
+        failed = failed_sweeps()
+        until(lambda: failed_sweeps() > failed, "a sweep to end, so that the next sees both")
         temporal.resume()
         until(lambda: not psutil.pid_exists(orphan), "the old try to be ended")
         (project / "go").touch()
