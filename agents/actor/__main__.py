@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ class Actor:
 
     def __init__(self, url: str, hook: str, scratch: str, conversation: str) -> None:
         self._url, self._hook = url, hook
-        self._conversation = conversation or f"{os.environ['TEAMRUN_RUN']}-{os.urandom(16).hex()}"
+        self._conversation = conversation or f"{os.environ['TEAMRUN_RUN']}-{uuid.uuid4().hex}"
         self._script = Path(scratch, "script.json")
         self._file = Path(os.environ.get("TEAMRUN_SCRIPTED_LOGS", scratch), f"{self._conversation}.jsonl")
         self._step, self._cycle = "", 0

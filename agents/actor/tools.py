@@ -1,34 +1,32 @@
 """Calling the team tools over MCP, as any CLI does."""
 
+import http.client
 import json
 import os
-import socket
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
 TRIES = 5
 PATIENCE_SECONDS = 120
-FAILURES = (OSError, ValueError, KeyError)
+FAILURES = (OSError, http.client.HTTPException, ValueError, KeyError)
 
 
 def request(url: str, method: str, params: Mapping[str, object]) -> dict[str, Any]:
     """The result, or one of FAILURES."""
     address = urlsplit(url)
-    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-    # Importing http.client would take a third of the agent's start. In HTTP/1.0 the answer ends with the connection.
-    lines = [
-        f"POST {address.path} HTTP/1.0",
-        f"Host: {address.netloc}",
-        f"Authorization: Bearer {os.environ['TEAMRUN_AGENT_TOKEN']}",
-        "Content-Type: application/json",
-        "Accept: application/json, text/event-stream",
-        f"Content-Length: {len(body)}",
-    ]
-    with socket.create_connection((address.hostname, address.port or 80), PATIENCE_SECONDS) as connection:
-        connection.sendall("\r\n".join([*lines, "", body]).encode())
-        with connection.makefile("rb") as answer:
-            return dict(json.loads(answer.read().partition(b"\r\n\r\n")[2])["result"])
+    body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    headers = {
+        "Authorization": f"Bearer {os.environ['TEAMRUN_AGENT_TOKEN']}",
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+    }
+    connection = http.client.HTTPConnection(address.netloc, timeout=PATIENCE_SECONDS)
+    try:
+        connection.request("POST", address.path, json.dumps(body), headers)
+        return dict(json.load(connection.getresponse())["result"])
+    finally:
+        connection.close()
 
 
 def call_tool(url: str, tool: str, arguments: Mapping[str, object]) -> tuple[bool, str]:
