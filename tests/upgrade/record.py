@@ -1,22 +1,21 @@
-"""`python -m tests.upgrade.record NAME` adds a database, as SQL, to those that must open after an upgrade.
+"""`python -m tests.upgrade.record NAME` adds a backup to those that must open after an upgrade.
 
-Record under a new name after a release, with the released code. Never replace a sample: it stands for users' data.
+It holds the database, with a run at each kind of rest and in mid-step. Record under a new name after a release, with
+the released code. Never replace a sample: it stands for users' data.
 """
 
-import platform
-import sqlite3
 import sys
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 from tests.backlog.helpers import ASKS, add_ticket, add_trigger, ok, save_team, start_ticket
 from tests.behaviour.helpers import BUSY, briefed, calling
 from tests.support.product import Product, chain, new_project, step, team, until
+from tests.upgrade.open_runs import stories
 
 SAMPLES = Path(__file__).parent / "samples"
 FOLDER = "/FOLDER"
-"""Stands for the folder that held the home and the project."""
+"""In a sample that is SQL, it stands for the folder that held the home and the project."""
 
 
 def finished(product, project):
@@ -51,17 +50,16 @@ def in_mid_step(product, project):
 
 
 def main(name):
-    with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user")) as product:
+    settings = {"machineName": "machine"}
+    with tempfile.TemporaryDirectory(prefix="sample-") as folder, Product(Path(folder, "user"), settings) as product:
+        for number, story in enumerate(stories(Path(folder, "gate"))):
+            story.begin(product, new_project(Path(folder, f"project-{number}")))
         project = new_project(Path(folder, "project"))
         finished(product, project)
         parked(product, project)
         in_mid_step(product, project)
         add_ticket(product, project, "Write the manual", description="All of it.", column="backlog")
-        with closing(sqlite3.connect(product.home.history)) as database:
-            database.execute("begin")
-            text = "\n".join(database.iterdump())
-    anonymous = text.replace(folder, FOLDER).replace(f'"{platform.node()}"', '"machine"')
-    (SAMPLES / f"{name}.sql").write_text(f"{anonymous}\n")
+        product.cli("backup", "create", SAMPLES / f"{name}.tar.gz")
 
 
 if __name__ == "__main__":
