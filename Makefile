@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ISOLATED := $(BIN)/python -m tests.support.isolate
 # The one test that needs the machine's network, to reach the ports that Docker publishes.
-COMPOSE_TEST := tests/fleet/test_servers.py::test_a_team_runs_on_the_compose_stack
+COMPOSE_TEST := tests/integration/fleet/test_servers.py::test_a_team_runs_on_the_compose_stack
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
 
@@ -45,13 +45,13 @@ fetch: install page
 	$(BIN)/python -m tests.support.fetch
 
 test: fetch
-	$(BIN)/python -m tests.packaging.install
+	$(BIN)/python -m tests.integration.packaging.install
 	$(if $(ARGS),,$(BIN)/pytest -rs $(COMPOSE_TEST))
 	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile --deselect $(COMPOSE_TEST) $(ARGS)
 
 providers: export CLIS ?= all
 providers: fetch
-	$(ISOLATED) $(BIN)/pytest tests/conformance $(ARGS)
+	$(ISOLATED) $(BIN)/pytest tests/real_clis/conformance $(ARGS)
 
 bench: fetch
 	$(ISOLATED) $(BIN)/python -m bench $(ARGS)
@@ -62,8 +62,8 @@ peers: fetch
 	$(ISOLATED) $(BIN)/python -m bench.peers $(ARGS)
 
 faults: fetch
-	$(ISOLATED) $(BIN)/python -m tests.faults $(ARGS)
+	$(ISOLATED) $(BIN)/python -m tests.campaigns.faults $(ARGS)
 
 fuzz: export FUZZ_SCALE ?= 10
 fuzz: fetch
-	$(ISOLATED) $(BIN)/pytest --timeout 3600 -s tests/fuzz $(ARGS)
+	$(ISOLATED) $(BIN)/pytest --timeout 3600 -s tests/campaigns/fuzz $(ARGS)

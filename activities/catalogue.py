@@ -1,20 +1,20 @@
 """Every activity. Importing a module registers the ones that it holds."""
 
-from teamrun.activities import briefing, consoles, ending, publishing, recording, shell, workspace
+from teamrun.activities import checks, consoles, delivery, finish, pull_requests, recording, workspace
 from teamrun.activities.head_start import tree_at_completion
-from teamrun.activities.job import ACTIVITIES
 from teamrun.activities.recording import commit_point, recover
+from teamrun.activities.runner import ACTIVITIES
 
 __all__ = [
     "ACTIVITIES",
-    "briefing",
+    "checks",
     "commit_point",
     "consoles",
-    "ending",
-    "publishing",
+    "delivery",
+    "finish",
+    "pull_requests",
     "recording",
     "recover",
-    "shell",
     "tree_at_completion",
     "workspace",
 ]

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 from teamrun.activities import git, own_checkouts
-from teamrun.activities.job import carries_out
+from teamrun.activities.checks import environment, secrets
 from teamrun.activities.resources import Resources
-from teamrun.activities.shell import environment, secrets
+from teamrun.activities.runner import command_activity
 from teamrun.agents import browser, placeholders, scripted
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.agents.registry import providers
@@ -41,7 +41,7 @@ async def _end_earlier(resources: Resources, order: Open) -> None:
         await sweep_placeholders(resources, order.run, order.profile.cwd, order.agent)
 
 
-@carries_out
+@command_activity
 async def open_console(resources: Resources, order: Open) -> Result:
     _, launch = await asyncio.gather(_end_earlier(resources, order), _launch(resources, order))
     await host.call(launch)
@@ -100,19 +100,19 @@ async def _launch(resources: Resources, order: Open) -> messages.Open:
     )
 
 
-@carries_out
+@command_activity
 async def interrupt(_: Resources, order: Interrupt) -> Result:
     await host.call(messages.Interrupt(run=order.run, agent=order.agent, generation=order.generation))
     return Result()
 
 
-@carries_out
+@command_activity
 async def withdraw(_: Resources, order: Withdraw) -> Result:
     await host.call(messages.Withdraw(run=order.run, agent=order.agent, key=order.delivery))
     return Result()
 
 
-@carries_out
+@command_activity
 async def stop(resources: Resources, order: Stop) -> Result:
     await asyncio.gather(
         *(host.call(messages.Close(run=order.run, agent=agent, generation=n)) for agent, n in order.consoles.items()),

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities import git
+from teamrun.activities.checks import set_up
 from teamrun.activities.resources import Resources
-from teamrun.activities.shell import set_up
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
 from teamrun.domain.run.commands import Open, Prepare, Stop
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.recovery import idle_checkouts
+from teamrun.domain.run.controls.open_and_close_consoles import idle_checkouts
 from teamrun.domain.run.state import digest
 from teamrun.domain.snapshot import Snapshot
 from teamrun.store.files import write_atomically

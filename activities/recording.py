@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from temporalio import activity
 
 from teamrun.activities import git
-from teamrun.activities.job import carries_out
 from teamrun.activities.resources import RESOURCES, Resources
+from teamrun.activities.runner import command_activity
 from teamrun.domain.run.commands import Result
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView, view
-from teamrun.store.history.records import OUT_OF_STEP, Record, Standing
+from teamrun.store.history.records import OUT_OF_STEP, LatestRecord, Record
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def _for_the_log(now: RunView) -> dict[str, object]:
     return {"run": now.id, "team": now.team, "status": now.status, "steps": steps, "stalled": stalled}
 
 
-@carries_out
+@command_activity
 async def record(resources: Resources, order: Record) -> Result:
     last = resources.latest.get(order.run)
     if not order.number:
@@ -44,14 +44,14 @@ async def record(resources: Resources, order: Record) -> Result:
     else:
         return Result(key=OUT_OF_STEP)
     now = view(Run(state, datetime.now(UTC)))
-    standing = resources.latest[order.run] = Standing(state, now)
+    standing = resources.latest[order.run] = LatestRecord(state, now)
     if not last or _for_the_log(last.view) != _for_the_log(now):
         log.info("Run %s is %s", order.run, now.status, extra={"fields": _for_the_log(now)})
     try:
         resources.runs.record(order, now)
         standing.stored = (order.series, order.number)
     finally:
-        resources.news.publish(order.run)
+        resources.feed.publish(order.run)
     if now.status.closed:
         resources.forget(order.run)
     if order.visits:

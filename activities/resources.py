@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from teamrun.activities.news import News
+from teamrun.activities.change_feed import ChangeFeed
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Result
+from teamrun.domain.run.logins import Limit
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
-from teamrun.domain.run.waits import Limit
 from teamrun.domain.settings import Settings
 from teamrun.domain.usage import Spending, Usage
 from teamrun.store.history.database import Database
 from teamrun.store.history.documents import Documents
 from teamrun.store.history.notes import Notes
-from teamrun.store.history.records import Standing
+from teamrun.store.history.records import LatestRecord
 from teamrun.store.history.runs import Runs
 from teamrun.store.history.workspaces import Workspaces
 from teamrun.store.home import Home
@@ -56,10 +56,10 @@ class Resources:
         self.workspaces = Workspaces(database)
         self.documents = Documents(database)
         self.notes = Notes(database)
-        self.news = News()
-        self.receipts = News()
+        self.feed = ChangeFeed()
+        self.receipts = ChangeFeed()
         """Confirmed texts, by run and key."""
-        self.latest: dict[str, Standing] = {}
+        self.latest: dict[str, LatestRecord] = {}
         """Each open run as of its last record, even one that the database refused."""
         self.limits: dict[str, Limit] = {}
         """The last that any run has learnt, by login."""

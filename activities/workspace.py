@@ -4,11 +4,11 @@ import asyncio
 from pathlib import Path
 
 from teamrun.activities import git, own_checkouts
+from teamrun.activities.checks import secrets, set_up
 from teamrun.activities.consoles import stop
-from teamrun.activities.job import carries_out
 from teamrun.activities.resources import Resources
-from teamrun.activities.results import read_results, template_values
-from teamrun.activities.shell import secrets, set_up
+from teamrun.activities.runner import command_activity
+from teamrun.activities.step_results import read_results, template_values
 from teamrun.domain import templating
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
@@ -21,7 +21,7 @@ from teamrun.domain.text import printable, shorten
 SHOWN_DIFF_BYTES = 3000
 
 
-@carries_out
+@command_activity
 async def prepare_run(resources: Resources, order: Claim) -> Result:
     """Every start comes through here, so two runs never take one working tree unasked."""
     inputs, project = resources.inputs(order.run), resources.project(order.run)
@@ -66,7 +66,7 @@ async def _remake(resources: Resources, order: Prepare, consoles: Stop) -> list[
     return [f"The run's worktree was made again, on {made.branch}. It holds only work that was committed."]
 
 
-@carries_out
+@command_activity
 async def prepare_step(resources: Resources, order: Prepare) -> Result:
     workspace = Path(order.workspace)
     notes = await _remake(resources, order, order.remake) if order.remake else []
@@ -94,7 +94,7 @@ async def prepare_step(resources: Resources, order: Prepare) -> Result:
     return Result(checkpoint=checkpoint, snapshot=before, notes=notes)
 
 
-@carries_out
+@command_activity
 async def measure(_: Resources, order: Measure) -> Result:
     try:
         return Result(snapshot=await asyncio.to_thread(git.snapshot, Path(order.root)))
@@ -102,14 +102,14 @@ async def measure(_: Resources, order: Measure) -> Result:
         return Result()
 
 
-@carries_out
+@command_activity
 async def find_late_edits(_: Resources, order: Audit) -> Result:
     root = Path(order.since.root)
     snapshot = await asyncio.to_thread(git.snapshot, root)
     return Result(snapshot=snapshot, changes=(await asyncio.to_thread(git.changes, root, order.since, snapshot))[:100])
 
 
-@carries_out
+@command_activity
 async def verify_read_only(resources: Resources, order: Inspect) -> Result:
     findings = await asyncio.to_thread(git.inspect_read_only, order.before, order.after)
     findings.tracked, findings.untracked = findings.tracked[:100], findings.untracked[:100]
@@ -123,12 +123,12 @@ def _undone(rewound: git.Rewound) -> Result:
     return Result(notes=[f"{put_back} {rewound.saved}".strip()])
 
 
-@carries_out
+@command_activity
 async def restore(_: Resources, order: Restore) -> Result:
     return _undone(await asyncio.to_thread(git.restore, order.run, order.before, order.after))
 
 
-@carries_out
+@command_activity
 async def rewind(resources: Resources, order: Rewind) -> Result:
     await stop(resources, order.stop.model_copy(update={"run": order.run}))
     result = _undone(await asyncio.to_thread(git.rewind, order.run, order.checkpoint))

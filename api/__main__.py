@@ -11,7 +11,7 @@ from teamrun.host import client as host
 from teamrun.host import control
 from teamrun.host.logs import log_to_stderr
 from teamrun.host.messages import Status, Supervise
-from teamrun.service import embedded
+from teamrun.service.temporal import embedded
 from teamrun.store import temporary
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
@@ -39,7 +39,7 @@ def main() -> None:
 
         import uvloop
 
-        from teamrun.api.serving import serve
+        from teamrun.api.server import serve
 
         uvloop.run(serve(home, status.url, listener))
     except* ConnectionError:

@@ -13,11 +13,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from teamrun.api import consoles, live, outcomes, runs, status, steering, temporal
 from teamrun.api.dependencies import whole_text
-from teamrun.api.elsewhere import Elsewhere
-from teamrun.api.guard import Guard
+from teamrun.api.middleware.guard import Guard
+from teamrun.api.middleware.machine_routing import MachineRouter
 from teamrun.api.page import Page
+from teamrun.api.routes import consoles, controls, live, reports, runs, status, temporal
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, explain_errors
 from teamrun.service.service import Service
@@ -53,7 +53,7 @@ def _api(tools: ASGIApp) -> FastAPI:
         dependencies=[Depends(whole_text)],
         responses={code: {"model": Problem} for code in ("4XX", "503")},
     )
-    for module in (runs, outcomes, steering, consoles, live, status, temporal):
+    for module in (runs, reports, controls, consoles, live, status, temporal):
         app.include_router(module.router)
     # Nothing is ever pushed, and a stream left open only breaks at a restart, which some CLIs take for a lost server.
     app.router.routes.append(Route("/mcp", Response(status_code=405, headers={"Allow": "POST"}), methods=["GET"]))
@@ -65,20 +65,31 @@ def _api(tools: ASGIApp) -> FastAPI:
 
 
 def _later_routers() -> list[APIRouter]:
-    from teamrun.api import (
+    from teamrun.api.routes import (
         devices,
         machines,
         notifications,
         operations,
         projects,
         rehearsals,
-        shelves,
+        saved_items,
         teams,
         tickets,
         triggers,
     )
 
-    modules = (projects, teams, rehearsals, shelves, devices, notifications, tickets, triggers, machines, operations)
+    modules = (
+        projects,
+        teams,
+        rehearsals,
+        saved_items,
+        devices,
+        notifications,
+        tickets,
+        triggers,
+        machines,
+        operations,
+    )
     return [module.router for module in modules]
 
 
@@ -116,4 +127,4 @@ def create_routes(service: Service, mcp: StreamableHTTPSessionManager) -> ASGIAp
 
 
 def guarded(routes: ASGIApp, service: Service) -> ASGIApp:
-    return Guard(RequestBodyLimitMiddleware(Elsewhere(routes, service), MAX_BODY_BYTES), service)
+    return Guard(RequestBodyLimitMiddleware(MachineRouter(routes, service), MAX_BODY_BYTES), service)

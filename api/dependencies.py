@@ -42,7 +42,7 @@ Here = Annotated[bool, Query(description="Leave out the runs of other machines")
 async def _run(
     service: TheService, run: Annotated[str, InPath(max_length=100, description="An id or a unique prefix")]
 ) -> str:
-    return service.lookout.resolve(run)
+    return service.queries.resolve(run)
 
 
 RunId = Annotated[str, Depends(_run)]

@@ -16,10 +16,10 @@ from teamrun.agents.provider import MCP_SERVER, TOOLS_LISTED
 from teamrun.domain import briefs
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
-from teamrun.domain.run.completion import ends_the_turn
+from teamrun.domain.run.flow.completion import ends_the_turn
 from teamrun.domain.team import Mode
+from teamrun.service.agents.tools import AgentTools
 from teamrun.service.service import Service
-from teamrun.service.tools import AgentTools
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> st
 def session_manager(service: Service) -> StreamableHTTPSessionManager:
     def tools_of(context: Context) -> AgentTools:
         run, agent = context.request.scope["agent"] if context.request else ("", "")
-        return AgentTools(service.resources, service.lookout, run, agent)
+        return AgentTools(service.resources, service.queries, run, agent)
 
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         tools = tools_of(context)

@@ -48,7 +48,7 @@ def is_own_run(run: str) -> bool:
 
 
 def start_service(home: Home) -> None:
-    from teamrun.service import embedded
+    from teamrun.service.temporal import embedded
     from teamrun.store.settings import load_settings
 
     env = without_exports(os.environ)

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from teamrun.cli.client import Client, run_path, shell_environment
-from teamrun.cli.following import Follower, at_its_end, conclude, exit_code
 from teamrun.cli.output import json_option, say
+from teamrun.cli.runs.follow import Follower, at_its_end, conclude, exit_code
 from teamrun.host import control
-from teamrun.service.scratch_repository import commit_as_new_repository
+from teamrun.service.teams.scratch_repository import commit_as_new_repository
 
 SAMPLE = Path(__file__).parent / "sample"
 

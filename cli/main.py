@@ -8,31 +8,32 @@ from typing import NoReturn
 
 import click
 
-from teamrun.cli import devices, looking, operations, outcomes, service, starting, steering
-from teamrun.cli.autostart import autostart
+from teamrun.cli.admin import backups, devices, service
+from teamrun.cli.admin.autostart import autostart
+from teamrun.cli.admin.doctor import doctor
+from teamrun.cli.admin.machines import machines
+from teamrun.cli.backlog.tickets import tickets
+from teamrun.cli.backlog.triggers import triggers
 from teamrun.cli.demo import demo
-from teamrun.cli.doctor import doctor
-from teamrun.cli.machines import machines
 from teamrun.cli.mcp import mcp
 from teamrun.cli.output import emit, say
+from teamrun.cli.runs import controls, reports, show, start
 from teamrun.cli.skills import skills
-from teamrun.cli.teams import teams
-from teamrun.cli.tickets import tickets
+from teamrun.cli.teams.commands import teams
 from teamrun.cli.tool import tool
-from teamrun.cli.triggers import triggers
 from teamrun.domain.errors import TeamrunError
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [demo, starting.run, starting.again, starting.fork, teams, skills],
+    "Start": [demo, start.run, start.again, start.fork, teams, skills],
     "Backlog": [tickets, triggers],
     "Look": [
-        *(looking.runs, looking.show, looking.wait, looking.log, looking.diff),
-        *(looking.attach, looking.inbox, looking.notes, looking.messages, outcomes.report),
+        *(show.runs, show.show, show.wait, show.log, show.diff),
+        *(show.attach, show.inbox, show.notes, show.messages, reports.report),
     ],
-    "Steer": [*steering.COMMANDS, outcomes.pr],
+    "ControlOptions": [*controls.COMMANDS, reports.pr],
     "Agents": [doctor, mcp, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
-    "Operations": [machines, autostart, operations.backup, operations.prune],
+    "Operations": [machines, autostart, backups.backup, backups.prune],
     "Service": [service.status, service.ui, service.env, service.token, service.restart, service.stop, service.serve],
 }
 

@@ -8,21 +8,21 @@ import click
 from teamrun.cli.output import emit, json_option, say, table
 
 if TYPE_CHECKING:
-    from teamrun.store.shelves import Place, Shelf
+    from teamrun.store.saved_items import Place, SavedItems
 
 _STARTER = "---\nname: {name}\ndescription: Say here when an agent should use it.\n---\n\nSay here what to do.\n"
 
 
-def _shelf() -> "Shelf":
+def _shelf() -> "SavedItems":
     from teamrun.store.home import Home
     from teamrun.store.project import find_project_if_any
-    from teamrun.store.shelves import Kind, Shelf
+    from teamrun.store.saved_items import Kind, SavedItems
 
-    return Shelf(Home.from_environment(), find_project_if_any(Path.cwd()), Kind.SKILLS)
+    return SavedItems(Home.from_environment(), find_project_if_any(Path.cwd()), Kind.SKILLS)
 
 
 def _refuse_an_agent(name: str, scope: "Place | None") -> None:
-    from teamrun.service.agent_edits import called_from_a_run, refuse_if_loaded
+    from teamrun.service.teams.agent_edits import called_from_a_run, refuse_if_loaded
     from teamrun.store.home import Home
 
     home = Home.from_environment()

@@ -8,7 +8,7 @@ from teamrun.domain.flags import describe
 from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
 from teamrun.domain.results import Results
-from teamrun.domain.run.agent import Purpose
+from teamrun.domain.run.agents.agent import Purpose
 from teamrun.domain.run.commands import Assignment
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.visit import Handoff, Source, StepStatus

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from teamrun.domain.model import Model
+from teamrun.domain.run.logins import Limit
 from teamrun.domain.run.stalls import Reason, Stall, moment
 from teamrun.domain.run.view import RunView
-from teamrun.domain.run.waits import Limit
 from teamrun.domain.text import one_line, printable, shorten
 
 Kind = Literal["question", "blocked", "stalled", "ready", "limit", "test"]

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
-from teamrun.domain.run.visit import Gathered, StepStatus
+from teamrun.domain.run.visit import ResultReference, StepStatus
 from teamrun.domain.team import Team
 
 
@@ -25,7 +25,7 @@ Results = dict[str, list[StepResult]]
 _RESULTS = TypeAdapter(Results)
 
 
-def by_phase(team: Team, gathered: Iterable[Gathered], reports: Mapping[str, Report]) -> Results:
+def by_phase(team: Team, gathered: Iterable[ResultReference], reports: Mapping[str, Report]) -> Results:
     """In the order of the team's steps, whichever finished first."""
     of_step = {each.step: each for each in gathered}
     results: Results = {}

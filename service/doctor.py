@@ -19,8 +19,8 @@ from teamrun.agents.scripted import NAME as SCRIPTED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
 from teamrun.domain.settings import Settings
-from teamrun.service import embedded
-from teamrun.service.providers import ProviderView, list_providers
+from teamrun.service.agents.providers import ProviderView, list_providers
+from teamrun.service.temporal import embedded
 from teamrun.store.home import Home
 from teamrun.store.project import find_project_if_any
 from teamrun.store.settings import load_settings

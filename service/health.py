@@ -11,7 +11,7 @@ from teamrun.domain.errors import UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Reason
 from teamrun.service.service import Service
-from teamrun.store.history.upkeep import Upkeep
+from teamrun.store.history.maintenance import Maintenance
 
 PROBE_SECONDS = 3
 
@@ -26,10 +26,10 @@ class Health(Model):
 async def health(service: Service) -> Health:
     problem = service.reconciler.fault and service.reconciler.fault.detail
     try:
-        await service.link.call(lambda client: client.service_client.check_health(), PROBE_SECONDS)
+        await service.temporal.call(lambda client: client.service_client.check_health(), PROBE_SECONDS)
     except UnavailableError as error:
         problem = problem or str(error)
-    return Health(ok=not problem, problem=problem, warnings=service.link.warnings)
+    return Health(ok=not problem, problem=problem, warnings=service.temporal.warnings)
 
 
 async def metrics(service: Service) -> bytes:
@@ -47,12 +47,12 @@ async def metrics(service: Service) -> bytes:
         for each, value in values.items():
             family.labels(each).set(value)
 
-    runs, now = await asyncio.to_thread(service.lookout.open), datetime.now(UTC)
+    runs, now = await asyncio.to_thread(service.queries.open), datetime.now(UTC)
     stalls = [stall for run in runs for stall in run.stalls]
     reasons = Counter(stall.reason for stall in stalls)
     consoles = Counter(agent.console for run in runs for agent in run.agents)
     gauge("healthy", "1 while nothing on this machine keeps runs from moving.", (await health(service)).ok)
-    counts = await asyncio.to_thread(Upkeep(resources.database).counts)
+    counts = await asyncio.to_thread(Maintenance(resources.database).counts)
     gauges("runs", "Runs on record.", "status", {str(status): count for status, count in counts.items()})
     gauge("runs_needing_a_person", "Runs in the inbox.", sum(run.needs_person for run in runs))
     gauges("stalls", "Stalls of open runs.", "reason", {reason: reasons[reason] for reason in Reason})

@@ -4,22 +4,22 @@ import asyncio
 
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
-from teamrun.service.access import Access
-from teamrun.service.accountant import Accountant
-from teamrun.service.awake import keep_awake
-from teamrun.service.backlog.wiring import Backlog
-from teamrun.service.fleet.door import Door
-from teamrun.service.link import Link
-from teamrun.service.lookout import Lookout
-from teamrun.service.notifying.courier import Courier
+from teamrun.service.access.login import Access
+from teamrun.service.access.remote import Remote
+from teamrun.service.agents.host_events import HostEventForwarder
+from teamrun.service.backlog.backlog import Backlog
+from teamrun.service.fleet.lazy_fleet import LazyFleet
 from teamrun.service.notifying.notifier import Notifier
-from teamrun.service.reconcile import Reconciler
-from teamrun.service.relay import Relay
-from teamrun.service.remote import Remote
-from teamrun.service.shared_limits import SharedLimits
-from teamrun.service.starting import Starter
-from teamrun.service.steering import Helm
-from teamrun.service.unwatched_rehearsals import UnwatchedRehearsals
+from teamrun.service.notifying.sender import NoticeSender
+from teamrun.service.runs.controls import RunControls
+from teamrun.service.runs.keep_awake import keep_awake
+from teamrun.service.runs.queries import RunQueries
+from teamrun.service.runs.start import RunStarter
+from teamrun.service.teams.unwatched_rehearsals import UnwatchedRehearsals
+from teamrun.service.temporal.connection import TemporalConnection
+from teamrun.service.temporal.reconcile import Reconciler
+from teamrun.service.usage.shared_limits import SharedLimits
+from teamrun.service.usage.tracker import UsageTracker
 from teamrun.store.history.devices import Devices
 from teamrun.store.history.notices import Notices
 from teamrun.store.history.projects import Projects
@@ -31,18 +31,18 @@ class Service:
     def __init__(self, home: Home, url: str) -> None:
         self.resources = Resources(home, url)
         self.projects = Projects(self.resources.database)
-        self.link = Link(home, load_settings(home, None))
-        self.reconciler = Reconciler(self.resources, self.link)
-        self.lookout = Lookout(self.resources, self.link, self.reconciler)
-        self.accountant = Accountant(self.resources, self.link)
-        self.starter = Starter(self.resources, self.link, self.lookout)
-        self.helm = Helm(self.resources, self.link, self.lookout, self.reconciler)
+        self.temporal = TemporalConnection(home, load_settings(home, None))
+        self.reconciler = Reconciler(self.resources, self.temporal)
+        self.queries = RunQueries(self.resources, self.temporal, self.reconciler)
+        self.usage = UsageTracker(self.resources, self.temporal)
+        self.starter = RunStarter(self.resources, self.temporal, self.queries)
+        self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
         devices, notices = Devices(self.resources.database), Notices(self.resources.database)
         self.access = Access(devices)
         self.remote = Remote(home, url, self.access)
-        self._courier = Courier(self.resources, notices, devices, self.remote)
-        self.notifier = Notifier(self.resources, self.lookout, notices, self._courier)
-        self.fleet = Door(self.resources, self.link, self.notifier)
+        self._sender = NoticeSender(self.resources, notices, devices, self.remote)
+        self.notifier = Notifier(self.resources, self.queries, notices, self._sender)
+        self.fleet = LazyFleet(self.resources, self.temporal, self.notifier)
         self.backlog = Backlog(self)
 
     async def run(self) -> None:
@@ -56,14 +56,14 @@ class Service:
             tasks.create_task(self._work())
             tasks.create_task(self.reconciler.run())
             tasks.create_task(self.notifier.run())
-            tasks.create_task(self.accountant.run())
-            tasks.create_task(SharedLimits(self.resources, self.link, self.notifier).run())
-            tasks.create_task(self._courier.run())
+            tasks.create_task(self.usage.run())
+            tasks.create_task(SharedLimits(self.resources, self.temporal, self.notifier).run())
+            tasks.create_task(self._sender.run())
             tasks.create_task(self.backlog.run())
-            tasks.create_task(UnwatchedRehearsals(self.resources.home, self.lookout, self.helm).run())
-            tasks.create_task(keep_awake(self.resources, self.link))
-            await Relay(self.resources, self.link, self.reconciler, self.accountant).run(tasks)
+            tasks.create_task(UnwatchedRehearsals(self.resources.home, self.queries, self.controls).run())
+            tasks.create_task(keep_awake(self.resources, self.temporal))
+            await HostEventForwarder(self.resources, self.temporal, self.reconciler, self.usage).run(tasks)
             control.hand_over(self.resources.home)
 
     async def _work(self) -> None:
-        await (await self.link.connect()).run()
+        await (await self.temporal.connect()).run()

@@ -8,7 +8,7 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import explain_errors
 from teamrun.domain.team import Node, NodeKind
 from teamrun.domain.text import shorten
-from teamrun.store.shelves import DESCRIPTION_SHOWN, Item
+from teamrun.store.saved_items import DESCRIPTION_SHOWN, Item
 from teamrun.store.teams.library import slug_of
 from teamrun.store.teams.parsing import ParseError, parse
 from teamrun.store.teams.values import dump_yaml, load_yaml, styled, updated

@@ -11,8 +11,8 @@ from teamrun.domain.model import Model
 from teamrun.domain.settings import ProjectSettings, Settings
 from teamrun.store import edits
 from teamrun.store.home import Home
+from teamrun.store.saved_items import Place
 from teamrun.store.settings import check_settings, load_settings, project_settings, read_settings
-from teamrun.store.shelves import Place
 from teamrun.store.text import decode, read_bytes
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from teamrun.store.home import Home
-from teamrun.store.shelves import Kind, Shelf
+from teamrun.store.saved_items import Kind, SavedItems
 
 _NOT_COPIED = shutil.ignore_patterns(".git")
 _LOADED = ".loaded"
@@ -16,7 +16,7 @@ _ORIGINALS = "originals"
 
 
 def find_skill(home: Home, project: Path | None, name: str) -> Path:
-    return Shelf(home, project, Kind.SKILLS).locate(name)
+    return SavedItems(home, project, Kind.SKILLS).locate(name)
 
 
 def loaded_folder(home: Home, run: str) -> Path:
@@ -34,17 +34,17 @@ def copies_for_run(home: Home, run: str, skills: Mapping[str, str]) -> dict[str,
     if not skills:
         return {}
     loaded_folder(home, run).mkdir(parents=True, exist_ok=True)
-    shelf = Path(tempfile.mkdtemp(dir=loaded_folder(home, run)), Kind.SKILLS)
+    items = Path(tempfile.mkdtemp(dir=loaded_folder(home, run)), Kind.SKILLS)
     for name, file in skills.items():
         shutil.copytree(
             Path(file).parent,
-            shelf / name,
+            items / name,
             ignore=_NOT_COPIED,
             copy_function=_copy_read_only,
             ignore_dangling_symlinks=True,
         )
-    shelf.with_name(_ORIGINALS).write_bytes(b"\0".join(map(os.fsencode, skills.values())))
-    return {name: str(shelf / name / Path(file).name) for name, file in skills.items()}
+    items.with_name(_ORIGINALS).write_bytes(b"\0".join(map(os.fsencode, skills.values())))
+    return {name: str(items / name / Path(file).name) for name, file in skills.items()}
 
 
 def _originals(record: Path) -> list[Path]:

@@ -19,7 +19,7 @@ from teamrun.domain.run.state import EDITION, State
 from teamrun.domain.run.view import RunView, glance, view
 from teamrun.store.history.records import OUT_OF_STEP, Record, Recorder
 from teamrun.workflows import visibility
-from teamrun.workflows.carrying import RETRY, carry_out, is_superseded, may_go_ahead
+from teamrun.workflows.commands import RETRY, carry_out, is_superseded, may_go_ahead
 
 MAX_HISTORY_EVENTS = 250
 """Far below Temporal's limit, because a worker that has lost the run replays all of them before the next hand-off."""

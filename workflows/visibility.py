@@ -7,7 +7,7 @@ from temporalio.common import SearchAttributeKey
 
 from teamrun.domain.run import commands
 from teamrun.domain.run.context import Entry
-from teamrun.domain.run.search import SEARCH_ATTRIBUTE_NAMES
+from teamrun.domain.run.search_attributes import SEARCH_ATTRIBUTE_NAMES
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
 from teamrun.domain.text import last_of, one_line, shorten

@@ -14,9 +14,9 @@ from bench._readings import cpu_seconds
 from teamrun.domain.team import Team
 from teamrun.store.teams.editing import rewrite
 from teamrun.store.teams.library import TEMPLATES
+from tests.integration.runs.test_reports_and_pull_requests import Hub
 from tests.support.product import Product, Run, chain, new_project, step, team, until
 from tests.support.repositories import git
-from tests.unattended.test_outcomes import Hub
 
 TIMES = 10
 STEPS, TEAMS, SHELVED, TRIGGERS = 20, 20, 20, 5

@@ -4,8 +4,9 @@ from functools import cache
 
 import click
 
-from teamrun.api import consoles, live, mcp
+from teamrun.api import mcp
 from teamrun.api.app import whole_api
+from teamrun.api.routes import consoles, live
 from teamrun.cli.main import teamrun
 from teamrun.cli.management import server
 

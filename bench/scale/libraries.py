@@ -50,7 +50,7 @@ def _team_tools(watch):
     assert watch.tool("run_team_phase", phase)["done"]
 
 
-def _shelves(watch):
+def _saved_items(watch):
     for name in ("skills", "skills list"):
         watch.command(name, linear=True)
     for name in ("add", "show", "delete"):
@@ -70,4 +70,4 @@ def tour(watch, home):
     _team_commands(watch)
     _team_routes(watch, home)
     _team_tools(watch)
-    _shelves(watch)
+    _saved_items(watch)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bench.scale.stopwatch import Stopwatch
-from tests.fleet.network import ssh_host
+from tests.integration.fleet.network import ssh_host
 from tests.support.product import Product
 
 

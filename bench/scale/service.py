@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 
 from bench.scale.home import OLD_RUNS
+from tests.integration.api.browsers import desktop, own_id
+from tests.integration.api.test_notifications import Receiver
 from tests.support.terminal import Terminal
-from tests.surfaces.browsers import desktop, own_id
-from tests.surfaces.test_notifications import Receiver
 
 
 def _devices(watch, home):

@@ -5,9 +5,9 @@ import time
 from contextlib import ExitStack
 
 from bench.scale.stopwatch import REPEATS
+from tests.integration.api.browsers import desktop, open_socket
 from tests.support.product import PATIENCE
 from tests.support.terminal import Terminal
-from tests.surfaces.browsers import desktop, open_socket
 
 LIVE, CONSOLE = "WebSocket /api/live", "WebSocket /api/runs/{run}/consoles/{agent}"
 GREETING = "scripted agent"

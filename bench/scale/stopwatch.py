@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from tests.management.conftest import tools_in
+from tests.integration.management.conftest import tools_in
 
 REPEATS = 3
 NOISE_MS = 30

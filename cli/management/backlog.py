@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
+from teamrun.cli.backlog.tickets import here, ticket_path
 from teamrun.cli.client import Json, shell_environment
 from teamrun.cli.management.call import Call
 from teamrun.cli.management.runs import refuse_deep_nesting, shown
-from teamrun.cli.tickets import here, ticket_path
 from teamrun.domain.backlog.tickets import Assignee, Column, TicketDraft
 from teamrun.domain.model import Model
 

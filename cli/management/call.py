@@ -9,7 +9,7 @@ from pathlib import Path
 from teamrun.agents.provider import TOKEN_VARIABLE
 from teamrun.cli.client import Client
 from teamrun.domain.launch import TriggeredBy
-from teamrun.service.team_views import open_library
+from teamrun.service.teams.views import open_library
 from teamrun.store.keys import Keys
 from teamrun.store.project import find_project_if_any
 from teamrun.store.teams import TeamLibrary

@@ -8,9 +8,9 @@ from typing import Annotated
 from pydantic import Field, JsonValue
 
 from teamrun.cli.client import Json, run_path
-from teamrun.cli.following import at_its_end
 from teamrun.cli.management import runs
 from teamrun.cli.management.call import Call
+from teamrun.cli.runs.follow import at_its_end
 from teamrun.domain.launch import MAX_TASK
 from teamrun.domain.model import Model
 from teamrun.domain.run.state import Status, digest

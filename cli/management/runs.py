@@ -7,9 +7,9 @@ from typing import Literal
 from pydantic import Field
 
 from teamrun.cli.client import Json, run_path, shell_environment
-from teamrun.cli.following import at_its_end
 from teamrun.cli.management.call import Call
-from teamrun.cli.starting import clear_locally
+from teamrun.cli.runs.follow import at_its_end
+from teamrun.cli.runs.start import clear_locally
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.launch import MAX_TASK
 from teamrun.domain.model import Model

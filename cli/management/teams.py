@@ -12,9 +12,9 @@ from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.model import Model
 from teamrun.domain.phases import phases_of
 from teamrun.domain.team_edits import Data, TeamEdit
-from teamrun.service import team_views
-from teamrun.service.agent_edits import AgentEdits
-from teamrun.service.rulebook import rulebook
+from teamrun.service.teams import views
+from teamrun.service.teams.agent_edits import AgentEdits
+from teamrun.service.teams.capabilities import describe_capabilities
 from teamrun.store.settings import load_settings
 from teamrun.store.teams import Scope, TeamFile
 from teamrun.store.teams.library import MAX_TEAMS
@@ -62,7 +62,7 @@ def _find(call: Call, team: str, scope: str | None) -> TeamFile:
 
 
 def _head(call: Call, file: TeamFile) -> Data:
-    return team_views.summary(file).model_dump(mode="json", exclude={"description"}) | {
+    return views.summary(file).model_dump(mode="json", exclude={"description"}) | {
         "liveRuns": open_runs(call.client.home, [file.path]),
         "errors": [finding.describe(file.path.name) for finding in file.errors],
         "warnings": [finding.message for finding in file.warnings],
@@ -83,14 +83,14 @@ def _shown(call: Call, file: TeamFile, view: View | None) -> Data:
 
 def capabilities_get(call: Call, _: Nothing) -> Data:
     """Read this before you build a team: kinds of step, their keys, routing and validation rules, and examples."""
-    return rulebook(call.library, load_settings(call.client.home, call.project), os.environ)
+    return describe_capabilities(call.library, load_settings(call.client.home, call.project), os.environ)
 
 
 def teams_list(call: Call, _: Nothing) -> list[Data]:
     """The project's teams, the user's global ones and the templates. An id means the first team that has it."""
     live = files_in_use(call.client.home)
     return [
-        team_views.summary(file).model_dump(mode="json", include={"id", "name", "scope", "errors"})
+        views.summary(file).model_dump(mode="json", include={"id", "name", "scope", "errors"})
         | {"description": file.team.description[:DESCRIPTION_LISTED] if file.team else ""}
         | ({"phases": phases_of(file.team)} if file.team and any(node.phase for node in file.team.nodes) else {})
         | ({"liveRuns": runs} if (runs := runs_among(live, [file.path])) else {})

@@ -3,13 +3,13 @@
 from datetime import datetime, timedelta
 
 from teamrun.domain.amounts import budget_words, dollars, duration
-from teamrun.domain.run import delivery
+from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import RaiseBudget, Slept
 from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.stopwatch import SHORTEST_SLEEP_SECONDS, Stretch
 from teamrun.domain.run.view import at_work
 from teamrun.domain.run.visit import Phase
-from teamrun.domain.run.waits import SHORTEST_SLEEP_SECONDS, Stretch
 from teamrun.domain.team import Budget
 from teamrun.domain.usage import Usage
 

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.model import Model
-from teamrun.domain.run.agent import Delivery, Profile
-from teamrun.domain.run.visit import Gathered, Handoff
+from teamrun.domain.run.agents.agent import Delivery, Profile
+from teamrun.domain.run.visit import Handoff, ResultReference
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
 from teamrun.domain.team import Check
 
@@ -53,7 +53,7 @@ class Prepare(Job):
     remake: Stop | None = None
     """The step before has removed the run's worktree. These consoles were in it, and end before it is made again."""
     revision: int = 0
-    earlier: list[Gathered] = []
+    earlier: list[ResultReference] = []
     """For a step with a kept worktree, whose branch may be named after them."""
 
 
@@ -148,7 +148,7 @@ class Assignment(Model):
     flags: dict[str, list[str]]
     """The flags that are the agent's to report, each with the values that connections test."""
     writers_beside: list[str]
-    earlier: list[Gathered] = []
+    earlier: list[ResultReference] = []
 
 
 class Deliver(ConsoleJob):

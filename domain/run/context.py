@@ -6,7 +6,7 @@ from functools import cached_property
 
 from teamrun.domain.graph import Graph, label
 from teamrun.domain.model import Model
-from teamrun.domain.run.agent import Agent, Verdict
+from teamrun.domain.run.agents.agent import Agent, Verdict
 from teamrun.domain.run.commands import Command
 from teamrun.domain.run.stalls import Reason, Trouble
 from teamrun.domain.run.state import State

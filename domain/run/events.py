@@ -11,9 +11,9 @@ from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
 from teamrun.domain.report import MAX_ITEMS
 from teamrun.domain.run.commands import Result
+from teamrun.domain.run.logins import Limit
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.run.waits import Limit
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import Budget, Team
 from teamrun.domain.usage import Usage
@@ -180,7 +180,7 @@ class Checkpoint(Model):
     """As they stood before that visit."""
 
 
-class Steer(Request):
+class ControlOptions(Request):
     step: str | None = Field(default=None, max_length=200)
     to: str | None = Field(default=None, max_length=200)
     """For a hand-off: the step at the other end of the connection to take."""
@@ -195,7 +195,7 @@ class Steer(Request):
     """For Finish: not now, but when the run reaches an end."""
 
 
-class Control(Steer):
+class Control(ControlOptions):
     type: Literal["control"] = "control"
     action: Action
     team: Team | None = None

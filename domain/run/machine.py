@@ -5,29 +5,34 @@ from datetime import datetime, timedelta
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.flags import describe
-from teamrun.domain.run import (
-    attention,
-    budget,
-    closing,
-    completion,
-    consoles,
-    conversation,
-    delivery,
-    entering,
-    failures,
-    leaving,
-    limits,
-    movement,
-    questions,
-    recovery,
-    results,
-    retiring,
-    steering,
-)
+from teamrun.domain.run import budget, command_results
 from teamrun.domain.run import events as e
-from teamrun.domain.run.agent import Purpose
+from teamrun.domain.run.agents import consoles, delivery, messages, reminders, usage_limits
+from teamrun.domain.run.agents.agent import Purpose
 from teamrun.domain.run.commands import Result
 from teamrun.domain.run.context import Effects, RefusedError, Run
+from teamrun.domain.run.controls import (
+    finish,
+    loop_back,
+    manual_handoff,
+    open_and_close_consoles,
+    pause,
+    resume,
+    rewind,
+    team_edit,
+)
+from teamrun.domain.run.flow import (
+    checks,
+    completion,
+    cycle_limit,
+    failures,
+    handoffs,
+    past_visits,
+    preparation,
+    questions,
+    read_only,
+    transitions,
+)
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import stalls
@@ -38,18 +43,18 @@ ALARM_SLACK = timedelta(milliseconds=10)
 
 # A rule that returns nothing has started a command, whose result gives the verdict.
 _CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
-    e.Action.HANDOFF: steering.hand_off,
-    e.Action.LOOP_BACK: steering.loop_back,
-    e.Action.REWIND: steering.rewind,
-    e.Action.APPLY_EDIT: steering.apply_edit,
-    e.Action.PAUSE: recovery.pause,
-    e.Action.RESUME: recovery.resume,
-    e.Action.CLOSE_CONSOLES: recovery.close_consoles,
-    e.Action.OPEN_CONSOLE: recovery.open_console,
-    e.Action.RECHECK: recovery.recheck,
-    e.Action.RESTORE: recovery.restore,
-    e.Action.FINISH: closing.finish,
-    e.Action.CANCEL: closing.cancel,
+    e.Action.HANDOFF: manual_handoff.hand_off,
+    e.Action.LOOP_BACK: loop_back.loop_back,
+    e.Action.REWIND: rewind.rewind,
+    e.Action.APPLY_EDIT: team_edit.apply_edit,
+    e.Action.PAUSE: pause.pause,
+    e.Action.RESUME: resume.resume,
+    e.Action.CLOSE_CONSOLES: open_and_close_consoles.close_consoles,
+    e.Action.OPEN_CONSOLE: open_and_close_consoles.open_console,
+    e.Action.RECHECK: checks.recheck,
+    e.Action.RESTORE: read_only.restore,
+    e.Action.FINISH: finish.finish,
+    e.Action.CANCEL: finish.cancel,
 }
 
 
@@ -81,11 +86,11 @@ def _apply(run: Run, event: e.Event) -> None:
         case e.Began():
             _began(run, event)
         case Result():
-            results.on_result(run, event)
+            command_results.on_result(run, event)
         case e.ConsoleEvent():
             _console_event(run, event)
         case e.Recording():
-            recovery.on_recording(run, event)
+            pause.on_recording(run, event)
         case e.Spent() | e.Limited() | e.Slept() | e.Tick():
             _metered(run, event)
         case e.Garbled():
@@ -109,14 +114,14 @@ def _metered(run: Run, event: e.Spent | e.Limited | e.Slept | e.Tick) -> None:
     if isinstance(event, e.Spent):
         run.state.spent = event.usage
     elif isinstance(event, e.Limited):
-        limits.on_limited(run, event)
+        usage_limits.on_limited(run, event)
     elif isinstance(event, e.Slept):
         budget.on_slept(run, event)
 
 
 def _began(run: Run, event: e.Began) -> None:
     if not run.state.counter:
-        entering.begin(run)
+        preparation.begin(run)
     else:
         run.effects.commands += run.state.pending.values()
     if event.after_reset and not run.state.closing:
@@ -167,11 +172,11 @@ def _decide(run: Run, event: e.Asked | e.Message) -> str | None:
         case e.Completion():
             return completion.on_completion(run, event)
         case e.Message():
-            return conversation.on_message(run, event)
+            return messages.on_message(run, event)
         case e.Answer():
             return questions.on_answer(run, event)
         case e.AddCycles():
-            return steering.add_cycles(run, event)
+            return cycle_limit.add_cycles(run, event)
         case e.RaiseBudget():
             return budget.raise_budget(run, event)
         case e.Control():
@@ -183,13 +188,13 @@ def _advance(run: Run, visit: Visit) -> bool:
     phase = visit.phase
     if not (run.halted or visit.job or visit.hold):
         if phase is Phase.PREPARING:
-            entering.enter(run, visit)
+            preparation.enter(run, visit)
         elif phase is Phase.WORKING:
             failures.notice_death(run, visit)
         elif phase is Phase.COMPLETED and visit.outgoing:
-            leaving.proceed(run, visit, visit.outgoing)
+            handoffs.proceed(run, visit, visit.outgoing)
         elif phase is Phase.ENDED:
-            closing.at_end(run, visit)
+            finish.at_end(run, visit)
     return visit.phase is not phase
 
 
@@ -201,22 +206,22 @@ def _settle(run: Run) -> None:
             visit.incoming.snapshot = None
             if visit.outgoing:
                 visit.outgoing.snapshot = None
-    retiring.retire(run)
-    movement.forget_forks(run)
+    past_visits.retire(run)
+    transitions.forget_forks(run)
     if not run.state.closing:
         budget.enforce(run)
-        limits.fall_back(run)
-        for agent in attention.concerned(run):
-            limits.holds(run, agent)  # a wait with nothing left to hold must not excuse the agent
-            attention.attend(run, agent)
-            if not (limits.holds(run, agent) or run.state.over_budget):
+        usage_limits.fall_back(run)
+        for agent in reminders.concerned(run):
+            usage_limits.holds(run, agent)  # a wait with nothing left to hold must not excuse the agent
+            reminders.attend(run, agent)
+            if not (usage_limits.holds(run, agent) or run.state.over_budget):
                 delivery.dispatch(run, agent)
 
 
 def _set_alarm(run: Run) -> None:
     """An alarm that is set stays unless it would be late, since an early tick costs less than a new timer."""
     budget.note_work(run)
-    state, due = run.state, min(filter(None, (budget.next_end(run), limits.next_end(run))), default=None)
+    state, due = run.state, min(filter(None, (budget.next_end(run), usage_limits.next_end(run))), default=None)
     if not (due and state.wake_at and run.now < state.wake_at <= due + ALARM_SLACK):
         state.wake_at = due
 

@@ -6,13 +6,14 @@ from enum import StrEnum
 
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
-from teamrun.domain.run.agent import Agent, Verdict
+from teamrun.domain.run.agents.agent import Agent, Verdict
 from teamrun.domain.run.commands import Command
 from teamrun.domain.run.events import Checkpoint
 from teamrun.domain.run.frozen import FrozenTeam
+from teamrun.domain.run.logins import Limit
 from teamrun.domain.run.stalls import Trouble
-from teamrun.domain.run.visit import Fork, Gathered, Visit
-from teamrun.domain.run.waits import Limit, Stopwatch
+from teamrun.domain.run.stopwatch import Stopwatch
+from teamrun.domain.run.visit import Fork, ResultReference, Visit
 from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import Budget, HandoffMode, Team
 from teamrun.domain.templating import uses
@@ -101,7 +102,7 @@ class State(Model):
     retired: dict[str, str] = {}
     """What remains of those that no longer can: see `retiring`."""
     forks: dict[int, Fork] = {}
-    results: dict[str, Gathered] = {}
+    results: dict[str, ResultReference] = {}
 
     agents: dict[str, Agent] = {}
     agent_of: dict[str, str] = {}

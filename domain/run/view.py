@@ -5,9 +5,9 @@ from functools import lru_cache
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
-from teamrun.domain.run import gathering
-from teamrun.domain.run.agent import Agent
+from teamrun.domain.run.agents.agent import Agent
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.flow import step_results
 from teamrun.domain.run.frozen import PARTS_KEPT
 from teamrun.domain.run.stalls import Reason, Stall, explain
 from teamrun.domain.run.state import Status
@@ -174,8 +174,8 @@ def glance(run: Run) -> RunView:
         questions=questions,
         stalled=next(iter(held), None),
         stalls=held,
-        setbacks=gathering.setbacks(run),
-        kept_work=gathering.kept_work(run) + (state.closing.kept if state.closing else []),
+        setbacks=step_results.setbacks(run),
+        kept_work=step_results.kept_work(run) + (state.closing.kept if state.closing else []),
         finishes_at_end=state.finishes_at_end and not state.closing,
         unfinished_because=state.unfinished_because if run.in_phase(Phase.ENDED) else "",
         usage=_time_at_work(state.stopwatch.seconds),

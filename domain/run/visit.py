@@ -17,7 +17,7 @@ class StepStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
-class Gathered(Model):
+class ResultReference(Model):
     """The result of a step's last visit."""
 
     visit: int

@@ -7,23 +7,23 @@ from teamrun.agents.registry import providers
 from teamrun.domain.backlog.tickets import Assignee
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.team import Edge, Node, NodeKind, Team
-from teamrun.service.team_views import open_library
+from teamrun.service.teams.views import open_library
 from teamrun.store.home import Home
 from teamrun.store.saved_agents import read_agent
+from teamrun.store.saved_items import Kind, SavedItems
 from teamrun.store.settings import load_settings
-from teamrun.store.shelves import Kind, Shelf
 from teamrun.store.teams.file import Scope
 
 
 def _step(home: Home, project: Path, agent: str) -> Node:
-    shelf, known = Shelf(home, project, Kind.AGENTS), providers(load_settings(home, project))
-    if saved := next((read_agent(item) for item in shelf.items() if item.id == agent and not item.hidden), None):
+    items, known = SavedItems(home, project, Kind.AGENTS), providers(load_settings(home, project))
+    if saved := next((read_agent(item) for item in items.items() if item.id == agent and not item.hidden), None):
         if not saved.step:
             raise BadInputError(f'The saved agent "{agent}" has errors. {saved.problem}')
         return saved.step.model_copy(update={"id": "agent", "role": saved.step.role or agent})
     if agent in known:
         return Node(id="agent", role="Agent", provider=agent)
-    names = ", ".join(dict.fromkeys([*(item.id for item in shelf.items()), *known]))
+    names = ", ".join(dict.fromkeys([*(item.id for item in items.items()), *known]))
     raise NotFoundError(f'There is no saved agent or provider "{agent}". Use one of: {names}.')
 
 

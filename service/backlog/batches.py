@@ -14,9 +14,9 @@ from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import digest
 from teamrun.service.backlog import assignees
 from teamrun.service.backlog.board import Board, TicketStart
-from teamrun.service.reconcile import Reconciler
-from teamrun.service.starting import Caller, run_id
-from teamrun.service.steering import Helm
+from teamrun.service.runs.controls import RunControls
+from teamrun.service.runs.start import Caller, run_id
+from teamrun.service.temporal.reconcile import Reconciler
 from teamrun.store import environments
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.project import find_project
@@ -45,11 +45,11 @@ def _environment_name(batch: Batch) -> str:
 
 
 class Batches:
-    def __init__(self, resources: Resources, board: Board, helm: Helm, reconciler: Reconciler) -> None:
+    def __init__(self, resources: Resources, board: Board, controls: RunControls, reconciler: Reconciler) -> None:
         self._resources = resources
         self._board = board
         self._tickets = board.tickets
-        self._helm = helm
+        self._controls = controls
         self._reconciler = reconciler
         self._changing = asyncio.Lock()
         self._begun = asyncio.Event()
@@ -101,10 +101,10 @@ class Batches:
         self._tickets.save_batch(batch)
         if batch.over:
             environments.forget(self._resources.home, _environment_name(batch))
-        self._resources.news.publish("")
+        self._resources.feed.publish("")
 
     async def run(self) -> None:
-        with self._resources.news.following() as follower:
+        with self._resources.feed.following() as follower:
             while True:
                 follower.take()
                 self._begun.clear()
@@ -144,7 +144,7 @@ class Batches:
             item.problem = run.unfinished_because
             return
         try:
-            await self._helm.request(run.id, Control(id=f"{batch.id} {len(run.path)}", action=Action.FINISH))
+            await self._controls.request(run.id, Control(id=f"{batch.id} {len(run.path)}", action=Action.FINISH))
         except UnavailableError:
             raise
         except TeamrunError as error:

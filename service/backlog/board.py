@@ -13,9 +13,9 @@ from teamrun.domain.launch import Inputs, Plan, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.team import HandoffMode
 from teamrun.service.backlog import assignees
-from teamrun.service.lookout import Lookout
-from teamrun.service.moves import follow_move
-from teamrun.service.starting import Caller, Starter, TicketTakenError, run_id
+from teamrun.service.moved_projects import follow_move
+from teamrun.service.runs.queries import RunQueries
+from teamrun.service.runs.start import Caller, RunStarter, TicketTakenError, run_id
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.history.tickets import Tickets
 from teamrun.store.project import find_project
@@ -58,21 +58,21 @@ def _view(ticket: Ticket, last: RunDetail | None) -> TicketView:
 
 
 class Board:
-    def __init__(self, resources: Resources, lookout: Lookout, starter: Starter) -> None:
+    def __init__(self, resources: Resources, queries: RunQueries, starter: RunStarter) -> None:
         self._resources = resources
-        self._lookout = lookout
+        self._queries = queries
         self._starter = starter
         self.tickets = Tickets(resources.database)
 
     def _views(self, tickets: list[Ticket]) -> list[TicketView]:
         last = self.tickets.last_runs(tickets)
-        runs = self._lookout.details(last.values())
+        runs = self._queries.details(last.values())
         return [_view(ticket, runs.get(last.get(ticket.id, ""))) for ticket in tickets]
 
     def show(self, ticket: str) -> TicketView:
         found = self.tickets.get(ticket)
         last = self._resources.runs.last_of_ticket(found.id)
-        return _view(found, self._lookout.detail(last.id) if last else None)
+        return _view(found, self._queries.detail(last.id) if last else None)
 
     async def pages(
         self, project: Path, column: Column | None = None, offset: int = 0, limit: int | None = None
@@ -90,7 +90,7 @@ class Board:
         found = {who: await asyncio.to_thread(assignees.checked, home, project, named[who], folder) for who in named}
         drafts = [(key, draft.model_copy(update=found[draft.team, draft.agent])) for key, draft in drafts]
         ids, new = self.tickets.add(str(project), drafts)
-        self._resources.news.publish("")
+        self._resources.feed.publish("")
         return Added(tickets=await asyncio.to_thread(lambda: self._views(self.tickets.several(ids))), new=new)
 
     async def _assignment(self, ticket: Ticket, who: Assignee) -> dict[str, str | None]:
@@ -99,7 +99,7 @@ class Board:
 
     def _save(self, ticket: str, changes: dict[str, object]) -> None:
         self.tickets.save(self.tickets.get(ticket).model_copy(update=changes))
-        self._resources.news.publish("")
+        self._resources.feed.publish("")
 
     async def change(self, ticket: str, change: TicketChange) -> TicketView:
         changes = change.model_dump(exclude_none=True, by_alias=False)
@@ -115,7 +115,7 @@ class Board:
         if run := self.show(ticket).run:
             raise TicketTakenError(run)
         self.tickets.delete(found := self.tickets.get(ticket))
-        self._resources.news.publish("")
+        self._resources.feed.publish("")
         project, name = Path(found.project), found.worktree_name
         kept = await asyncio.to_thread(lambda: project.is_dir() and git.has_worktree(project, name))
         note = f"Its work stays in .worktrees/{name}, on the branch teamrun/{name}." if kept else ""
@@ -150,7 +150,7 @@ class Board:
     async def start_next(self, project: Path, column: Column, start: TicketStart, caller: Caller) -> RunDetail:
         """The column's oldest that is free. `team` or `agent` takes one that has none."""
         if self._resources.runs.exists(run := run_id(caller)):  # the request is being sent again
-            return self._lookout.detail(run)
+            return self._queries.detail(run)
         for ticket in filter(None, map(self.tickets.find, map(str, self.tickets.free(str(project), column)))):
             if ticket.column is column and (ticket.assignee or start.assignee):
                 own = start.model_copy(update={"team": None, "agent": None}) if ticket.assignee else start

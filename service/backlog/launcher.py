@@ -14,7 +14,7 @@ from teamrun.domain.run.state import Status
 from teamrun.domain.text import printable, shorten
 from teamrun.service.backlog import assignees, quotas
 from teamrun.service.notifying.notifier import Notifier
-from teamrun.service.starting import Caller, Starter, run_id
+from teamrun.service.runs.start import Caller, RunStarter, run_id
 from teamrun.store.history.triggers import Triggers
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def caller_of(firing: Firing) -> Caller:
 
 
 class Launcher:
-    def __init__(self, resources: Resources, starter: Starter, notifier: Notifier) -> None:
+    def __init__(self, resources: Resources, starter: RunStarter, notifier: Notifier) -> None:
         self._resources = resources
         self._starter = starter
         self._notifier = notifier
@@ -117,5 +117,5 @@ class Launcher:
     def _settle(self, firing: Firing) -> Firing:
         if self.store.find(firing.trigger):
             self.store.record(firing)
-            self._resources.news.publish("")
+            self._resources.feed.publish("")
         return firing

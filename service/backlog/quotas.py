@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from teamrun.activities.resources import Resources
 from teamrun.domain.amounts import dollars
 from teamrun.domain.graph import Graph
-from teamrun.domain.run.waits import login_of
+from teamrun.domain.run.logins import login_of
 from teamrun.domain.settings import Quota
 from teamrun.domain.team import Node, NodeKind, Team
 from teamrun.domain.usage import Entry, Usage, add_up

@@ -22,8 +22,8 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from teamrun.domain.backlog import cron
 from teamrun.domain.backlog.triggers import Trigger
-from teamrun.service.link import ClosedError, Link
-from teamrun.workflows.alarm import PATIENCE, RING, Alarm
+from teamrun.service.temporal.connection import ClosedError, TemporalConnection
+from teamrun.workflows.trigger import PATIENCE, RING, TriggerWorkflow
 
 _PREFIX = "teamrun-trigger-"
 
@@ -53,14 +53,16 @@ def spec(trigger: Trigger) -> ScheduleSpec:
 
 
 class Schedules:
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        self._queue = f"{link.task_queue}-triggers"
+    def __init__(self, temporal: TemporalConnection) -> None:
+        self._temporal = temporal
+        self._queue = f"{temporal.task_queue}-triggers"
 
     async def put(self, trigger: Trigger) -> None:
         name = _PREFIX + trigger.id
         schedule = Schedule(
-            action=ScheduleActionStartWorkflow(Alarm.run, id=name, task_queue=self._queue, execution_timeout=PATIENCE),
+            action=ScheduleActionStartWorkflow(
+                TriggerWorkflow.run, id=name, task_queue=self._queue, execution_timeout=PATIENCE
+            ),
             spec=spec(trigger),
             policy=SchedulePolicy(overlap=ScheduleOverlapPolicy.SKIP, catchup_window=timedelta(minutes=1)),
             state=ScheduleState(note=trigger.name, paused=trigger.paused),
@@ -72,16 +74,18 @@ class Schedules:
             except ScheduleAlreadyRunningError:
                 await client.get_schedule_handle(name).update(lambda _: ScheduleUpdate(schedule))
 
-        await self._link.call(call)
+        await self._temporal.call(call)
 
     async def remove(self, trigger: Trigger) -> None:
         with suppress(ClosedError):
-            await self._link.call(lambda client: client.get_schedule_handle(_PREFIX + trigger.id).delete())
+            await self._temporal.call(lambda client: client.get_schedule_handle(_PREFIX + trigger.id).delete())
 
     async def is_paused(self, trigger: Trigger) -> bool:
         """One that Temporal has lost is made again."""
         try:
-            found = await self._link.call(lambda client: client.get_schedule_handle(_PREFIX + trigger.id).describe())
+            found = await self._temporal.call(
+                lambda client: client.get_schedule_handle(_PREFIX + trigger.id).describe()
+            )
         except ClosedError:
             await self.put(trigger)
             return trigger.paused
@@ -96,7 +100,12 @@ class Schedules:
 
         async def make(client: Client) -> Worker:
             runner = UnsandboxedWorkflowRunner()
-            parts = {"workflows": [Alarm], "activities": [ring], "workflow_runner": runner, "max_cached_workflows": 0}
+            parts = {
+                "workflows": [TriggerWorkflow],
+                "activities": [ring],
+                "workflow_runner": runner,
+                "max_cached_workflows": 0,
+            }
             return Worker(client, task_queue=self._queue, build_id="teamrun", **parts)  # type: ignore[arg-type]
 
-        return await self._link.call(make)
+        return await self._temporal.call(make)

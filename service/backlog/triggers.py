@@ -12,13 +12,13 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.backlog.cron import next_time
 from teamrun.domain.backlog.triggers import MAX_TRIGGERS, Firing, Trigger, TriggerDraft
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.service.access.remote import Remote
 from teamrun.service.backlog import assignees
-from teamrun.service.backlog.clock import Clock, next_after
-from teamrun.service.backlog.hooks import Hooks
+from teamrun.service.backlog.cron_clock import Clock, next_after
 from teamrun.service.backlog.launcher import Launcher
 from teamrun.service.backlog.schedules import Schedules
-from teamrun.service.link import Link
-from teamrun.service.remote import Remote
+from teamrun.service.backlog.webhooks import Hooks
+from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.store.project import find_project
 
 FIRINGS_SHOWN = 20
@@ -45,13 +45,13 @@ def _local_zone() -> str:
     raise BadInputError("This machine's time zone has no name. Give one, as in --timezone Europe/Paris.")
 
 
-class TriggerDesk:
-    def __init__(self, resources: Resources, link: Link, remote: Remote, launcher: Launcher) -> None:
+class TriggerService:
+    def __init__(self, resources: Resources, temporal: TemporalConnection, remote: Remote, launcher: Launcher) -> None:
         self._resources = resources
         self._remote = remote
         self._launcher = launcher
         self._store = launcher.store
-        self._schedules = Schedules(link)
+        self._schedules = Schedules(temporal)
         self.clock = Clock(launcher, self._schedules)
         self.hooks = Hooks(resources, launcher)
 
@@ -93,7 +93,7 @@ class TriggerDesk:
             await self._schedules.put(trigger)
         trigger.next_at = next_after(trigger, datetime.now(UTC))
         self._store.save(trigger)
-        self._resources.news.publish("")
+        self._resources.feed.publish("")
         self.clock.woken.set()
         return trigger
 
@@ -133,7 +133,7 @@ class TriggerDesk:
             if (view := self.show(name)).cron:
                 await self._schedules.remove(view)
             self._store.delete(view.id)
-        self._resources.news.publish("")
+        self._resources.feed.publish("")
         return view
 
     async def fire(self, name: str, request: str) -> Firing:

@@ -7,25 +7,25 @@ from http import HTTPStatus
 
 from starlette.types import ASGIApp
 
-from teamrun.activities.news import News
+from teamrun.activities.change_feed import ChangeFeed
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.service.fleet.machine import Machine, itself
 from teamrun.service.fleet.namespace import Namespace, Plate
 from teamrun.service.fleet.outbox import Outbox
 from teamrun.service.fleet.peer import Peer
+from teamrun.service.fleet.remote_notices import RemoteNotices
 from teamrun.service.fleet.sharing import Sharing
-from teamrun.service.fleet.ssh import SshWire
+from teamrun.service.fleet.ssh_transport import SshWire
 from teamrun.service.fleet.streams import FarEnd, LinkDownError, Opening, fetch
-from teamrun.service.fleet.switchboard import Envelope, Switchboard, TemporalWire
-from teamrun.service.fleet.tidings import Tidings
-from teamrun.service.link import Link
+from teamrun.service.fleet.temporal_transport import Envelope, TemporalEndpoint, TemporalWire
 from teamrun.service.notifying.notifier import Notifier
-from teamrun.service.sealing import all_seal
+from teamrun.service.temporal.connection import TemporalConnection
+from teamrun.service.temporal.sealing import all_seal
 from teamrun.store import machines
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.ssh_hosts import SshHost, load_hosts, save_hosts
-from teamrun.store.teams.travelling import LEDGER, Ledger
+from teamrun.store.teams.sync import LEDGER, Ledger
 
 TICK_SECONDS = 2
 IDLE_SURVEY_SECONDS = 20
@@ -36,19 +36,21 @@ LOCATE_SECONDS = 15
 
 
 class Fleet:
-    def __init__(self, resources: Resources, link: Link, notifier: Notifier, news: News, routes: ASGIApp) -> None:
+    def __init__(
+        self, resources: Resources, temporal: TemporalConnection, notifier: Notifier, news: ChangeFeed, routes: ASGIApp
+    ) -> None:
         self.home = resources.home
         self.far_end = FarEnd(routes)
-        self.sharing = Sharing(self.home, link)
+        self.sharing = Sharing(self.home, temporal)
         self.namespace: Namespace | None = None
         self.outbox = Outbox(self.home, notifier)
-        self._tidings = Tidings(notifier)
+        self._remote_notices = RemoteNotices(notifier)
         self._resources = resources
-        self._link = link
+        self._temporal = temporal
         self._news = news
         self._peers: dict[str, Peer] = {}
         self._envelope = self._load_envelope()
-        self._switchboard: Switchboard | None = None
+        self._endpoint: TemporalEndpoint | None = None
         self._surveying = asyncio.Lock()
         self._looked = self._surveyed = -float("inf")
         self._chores: set[asyncio.Task[None]] = set()
@@ -57,7 +59,7 @@ class Fleet:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            if not self._link.embedded:
+            if not self._temporal.embedded:
                 tasks.create_task(self._join_namespace())
             tasks.create_task(self._keep_hosts())
 
@@ -80,7 +82,7 @@ class Fleet:
         while True:
             hosts = [peer for peer in self._peers.values() if peer.ssh]
             with suppress(TeamrunError):  # the database's trouble is reported where runs meet it
-                self._tidings.look_at(hosts)
+                self._remote_notices.look_at(hosts)
             for peer in hosts:
                 peer.follow()
                 if peer.connected:
@@ -97,11 +99,11 @@ class Fleet:
         )
 
     async def _join_namespace(self) -> None:
-        self.namespace = Namespace(await self._link.client(), self._link.task_queue)
-        self._switchboard = Switchboard(self.namespace.client, self._link.task_queue, self.far_end)
-        self._switchboard.envelope = self._envelope
+        self.namespace = Namespace(await self._temporal.client(), self._temporal.task_queue)
+        self._endpoint = TemporalEndpoint(self.namespace.client, self._temporal.task_queue, self.far_end)
+        self._endpoint.envelope = self._envelope
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._switchboard.run())
+            tasks.create_task(self._endpoint.run())
             while True:
                 with suppress(TeamrunError):  # the survey names it
                     edited = self._envelope and await self.sharing.has_edits()
@@ -117,7 +119,7 @@ class Fleet:
             self._surveyed = time.monotonic()
             try:
                 plates = await self.namespace.plates()
-                own = plates.pop(self._link.task_queue, None)
+                own = plates.pop(self._temporal.task_queue, None)
                 await self._take_stock(self.namespace, plates)
                 await self.sharing.share(self.namespace, plates, own, self._envelope)
             except (TeamrunError, ValueError) as error:
@@ -147,8 +149,8 @@ class Fleet:
         first, self._looked = time.monotonic() - self._looked >= INTEREST_SECONDS, time.monotonic()
         with suppress(TimeoutError):
             async with asyncio.timeout(patience if first or afresh else 0):
-                if not self._link.embedded and (first or afresh):
-                    await self._link.client()
+                if not self._temporal.embedded and (first or afresh):
+                    await self._temporal.client()
                     self._chores.add(survey := asyncio.create_task(self._survey()))
                     survey.add_done_callback(self._chores.discard)
                     await asyncio.shield(survey)
@@ -185,7 +187,7 @@ class Fleet:
     async def listing(self) -> list[Machine]:
         peers = await self._look(FIRST_LOOK_SECONDS, afresh=True)
         return [
-            itself(self._resources, self._link, self.sharing.note),
+            itself(self._resources, self._temporal, self.sharing.note),
             *sorted(map(_describe, peers), key=lambda machine: machine.name),
         ]
 
@@ -197,9 +199,9 @@ class Fleet:
             if len(found) > 1:
                 ids = ", ".join(peer.id for peer in found)
                 raise BadInputError(f'Several machines are called "{name}". Name one by its id: {ids}.')
-            if found or name in {self._link.machine, self._link.task_queue}:
+            if found or name in {self._temporal.machine, self._temporal.task_queue}:
                 return next(iter(found), None)
-        known = ", ".join([self._link.machine, *(peer.name for peer in peers)])
+        known = ", ".join([self._temporal.machine, *(peer.name for peer in peers)])
         raise NotFoundError(f'There is no machine "{name}". Known are: {known}. Add one with `teamrun machines add`.')
 
     async def add(self, host: SshHost) -> Machine:
@@ -207,7 +209,7 @@ class Fleet:
         with ExitStack() as unless_added:
             unless_added.callback(wire.close)
             machine = await _greet(wire)
-            if machine == self._link.task_queue:
+            if machine == self._temporal.task_queue:
                 raise BadInputError(f"{host.host} is this very machine. Name another.")
             if any(peer.name == name and peer.id != machine for peer in self._known()):
                 raise BadInputError(f'Another machine is called "{name}". Remove it, or give this one a --name.')
@@ -240,14 +242,14 @@ class Fleet:
         held = machines.shared_key(self.home)
         key = (key or held or machines.new_shared_key()).strip()
         if key != held:
-            if held and self._link.sealer and self._resources.runs.open():
+            if held and self._temporal.sealer and self._resources.runs.open():
                 raise TeamrunError("Open runs may hold answers that are sealed with the present key. Close them first.")
             machines.save_shared_key(self.home, key)
             self._envelope = self._load_envelope()
-            if self._link.sealer:
-                self._link.sealer.read_keys()
-            if self._switchboard:
-                self._switchboard.envelope = self._envelope
+            if self._temporal.sealer:
+                self._temporal.sealer.read_keys()
+            if self._endpoint:
+                self._endpoint.envelope = self._envelope
             await self._look(LOCATE_SECONDS, afresh=True)
         return key
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from teamrun.activities.resources import Resources
 from teamrun.domain.model import Model
-from teamrun.service.link import Link
+from teamrun.service.temporal.connection import TemporalConnection
 
 
 class Machine(Model):
@@ -18,5 +18,7 @@ class Machine(Model):
     note: str | None = None
 
 
-def itself(resources: Resources, link: Link, note: str | None = None) -> Machine:
-    return Machine(id=link.task_queue, name=link.machine, via="here", open_runs=len(resources.runs.open()), note=note)
+def itself(resources: Resources, temporal: TemporalConnection, note: str | None = None) -> Machine:
+    return Machine(
+        id=temporal.task_queue, name=temporal.machine, via="here", open_runs=len(resources.runs.open()), note=note
+    )

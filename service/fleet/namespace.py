@@ -17,15 +17,15 @@ from temporalio.service import RPCError, RPCStatusCode
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
-from teamrun.domain.run.agent import Verdict
+from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.run.events import AddCycles, Answer, Control
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.view import workflow_id
 from teamrun.domain.team import Mode
-from teamrun.service.fleet.switchboard import MAX_SEALED_BYTES, Envelope, data_of, line_of
-from teamrun.service.steering import SIGNALS
+from teamrun.service.fleet.temporal_transport import MAX_SEALED_BYTES, Envelope, data_of, line_of
+from teamrun.service.runs.controls import SIGNALS
 from teamrun.store.history.runs import RunDetail
-from teamrun.store.teams.travelling import LEDGER, Ledger
+from teamrun.store.teams.sync import LEDGER, Ledger
 from teamrun.workflows.visibility import SEARCH_ATTRIBUTES
 
 MACHINE_WORKFLOW = "TeamRunMachine"

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from teamrun.activities.news import News
+from teamrun.activities.change_feed import ChangeFeed
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
 from teamrun.service.fleet.namespace import Plate, Row
-from teamrun.service.fleet.ssh import SshWire
+from teamrun.service.fleet.ssh_transport import SshWire
 from teamrun.service.fleet.streams import UNREADABLE, Answer, LinkDownError, Opening, Stream, Wire, fetch
-from teamrun.service.fleet.switchboard import TemporalWire
+from teamrun.service.fleet.temporal_transport import TemporalWire
 from teamrun.store.files import write_atomically
 from teamrun.store.history.runs import RunDetail
 
@@ -39,7 +39,7 @@ class _Mirror(Model):
 
 
 class Peer:
-    def __init__(self, machine: str, folder: Path, news: News) -> None:
+    def __init__(self, machine: str, folder: Path, news: ChangeFeed) -> None:
         self.id = machine
         self.ssh: SshWire | None = None
         self.temporal: TemporalWire | None = None

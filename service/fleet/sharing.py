@@ -5,10 +5,10 @@ import logging
 import time
 
 from teamrun.service.fleet.namespace import Namespace, Plate
-from teamrun.service.fleet.switchboard import Envelope
-from teamrun.service.link import Link
+from teamrun.service.fleet.temporal_transport import Envelope
+from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.store.home import Home
-from teamrun.store.teams.travelling import LEDGER, Ledger, TravellingTeams
+from teamrun.store.teams.sync import LEDGER, Ledger, TeamSync
 
 log = logging.getLogger(__name__)
 
@@ -17,11 +17,11 @@ LISTING_LAG_SECONDS = 20
 
 
 class Sharing:
-    def __init__(self, home: Home, link: Link) -> None:
+    def __init__(self, home: Home, temporal: TemporalConnection) -> None:
         self.note: str | None = None
         """What stands in the way, for the list of machines."""
-        self._link = link
-        self._teams = TravellingTeams(home)
+        self._temporal = temporal
+        self._teams = TeamSync(home)
         self._ledger: Ledger = {}
         self._merged: dict[str, str | None] = {}
         """By machine: the digest of the teams that were last taken from it."""
@@ -46,7 +46,7 @@ class Sharing:
                     self._ledger = await self.merge(await namespace.teams_of(machine, envelope))
                     digest, self._merged[machine] = envelope.digest(LEDGER.dump_json(self._ledger)), theirs.teams
         key = envelope.fingerprint if envelope else None
-        plate = Plate(name=self._link.machine, sealed=bool(self._link.sealer), key=key, teams=digest)
+        plate = Plate(name=self._temporal.machine, sealed=bool(self._temporal.sealer), key=key, teams=digest)
         lagging = self._put_up and self._put_up[0] == plate and time.monotonic() - self._put_up[1] < LISTING_LAG_SECONDS
         if own != plate and not lagging:
             fits = await namespace.put_up(plate, self._ledger, envelope)

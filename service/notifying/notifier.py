@@ -11,8 +11,8 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.notices import OF_A_PERSON, Notice, occasions
 from teamrun.domain.run.visit import Phase
-from teamrun.service.lookout import Lookout
-from teamrun.service.notifying.courier import Courier
+from teamrun.service.notifying.sender import NoticeSender
+from teamrun.service.runs.queries import RunQueries
 from teamrun.store.history.notices import FeedItem, Notices
 from teamrun.store.history.runs import RunDetail
 
@@ -24,14 +24,14 @@ AGAIN_SECONDS = 30
 
 
 class Notifier:
-    def __init__(self, resources: Resources, lookout: Lookout, notices: Notices, courier: Courier) -> None:
+    def __init__(self, resources: Resources, queries: RunQueries, notices: Notices, sender: NoticeSender) -> None:
         self._resources = resources
-        self._lookout = lookout
-        self._courier = courier
+        self._queries = queries
+        self._sender = sender
         self.notices = notices
 
     async def run(self) -> None:
-        with self._resources.news.following() as follower:
+        with self._resources.feed.following() as follower:
             again = {""}
             while True:
                 await asyncio.sleep(SETTLE_SECONDS)
@@ -48,7 +48,7 @@ class Notifier:
     async def _look_at(self, run: str) -> bool:
         """Whether it has a stall that may become news with time alone."""
         await asyncio.sleep(0)  # a start may find thousands of parked runs
-        if not (detail := self._lookout.needing_person(run)):
+        if not (detail := self._queries.needing_person(run)):
             return False
         if Path(detail.project).is_relative_to(self._resources.home.scratch.resolve()):  # a rehearsal answers itself
             return False
@@ -57,7 +57,7 @@ class Notifier:
         for key, notice in found.items():
             if not (self.notices.has(key) or (notice.kind == "ready" and self._a_batch_will_finish(detail))):
                 self._post(key, notice)
-                self._resources.news.publish(run)
+                self._resources.feed.publish(run)
         return any(stall.reason in OF_A_PERSON for stall in detail.stalls)
 
     def _a_batch_will_finish(self, run: RunDetail) -> bool:
@@ -72,11 +72,11 @@ class Notifier:
         """Of something that is no run's of this machine, once for each key."""
         if not self.notices.has(key):
             self._post(key, notice, urls=urls)
-            self._resources.news.publish("")
+            self._resources.feed.publish("")
 
     def _post(self, key: str, notice: Notice, *, urls: bool = True) -> int:
-        number = self.notices.add(key, notice, self._courier.receivers() if urls else self._courier.pushes())
-        self._courier.dispatch()
+        number = self.notices.add(key, notice, self._sender.receivers() if urls else self._sender.pushes())
+        self._sender.dispatch()
         return number
 
     async def test(self) -> FeedItem:
@@ -84,5 +84,5 @@ class Notifier:
         body = "Notifications reach you here."
         notice = Notice(at=datetime.now(UTC), kind="test", run=None, title="A test from teamrun", body=body, url="/")
         number = self._post(uuid.uuid4().hex, notice)
-        await self._courier.at_rest()
+        await self._sender.at_rest()
         return self.notices.feed(1, number)[0]

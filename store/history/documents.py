@@ -12,15 +12,15 @@ from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
-from teamrun.domain.run.agent import Verdict
+from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.usage import Entry, Spending
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database, among, equal_if_given
-from teamrun.store.history.ledgers import Transcript
+from teamrun.store.history.transcripts import Transcript
 
 
-class Letter(Model):
+class AgentMessage(Model):
     at: datetime
     sender: str
     to: list[str]
@@ -33,7 +33,7 @@ _KINDS: dict[type[Model], str] = {
     Inputs: "inputs",
     Plan: "plan",
     Report: "report",
-    Letter: "letter",
+    AgentMessage: "letter",
     Verdict: "verdict",
     Snapshot: "last snapshot",
     Transcript: "transcript",
@@ -95,11 +95,11 @@ class Documents:
             return document
         raise NotFoundError(f"The database holds no {_KINDS[kind]} {key} for run {run}.")
 
-    def letters(self, run: str, agent: str | None = None, last: int | None = None) -> list[Letter]:
+    def letters(self, run: str, agent: str | None = None, last: int | None = None) -> list[AgentMessage]:
         """The messages that were accepted, oldest first."""
         mail = tables.mail.c
         query = select(mail.message).where(mail.run == run, *equal_if_given(mail.agent, agent))
         with self._transaction() as connection:
             keys = connection.scalars(query.order_by(mail.id.desc()).limit(last)).all()
-        found = self.several(run, Letter, keys)
+        found = self.several(run, AgentMessage, keys)
         return [found[key] for key in dict.fromkeys(reversed(keys))]

@@ -8,7 +8,7 @@ is refused, and a new series begins.
 import uuid
 from dataclasses import dataclass
 
-from teamrun.domain.run.agent import Verdict
+from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.run.commands import Order
 from teamrun.domain.run.context import Effects, Entry
 from teamrun.domain.run.state import State
@@ -40,7 +40,7 @@ class Record(Order):
 
 
 @dataclass
-class Standing:
+class LatestRecord:
     """A run as of its last record."""
 
     state: State

@@ -8,8 +8,8 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason, Trouble
 from teamrun.domain.run.view import view
 from teamrun.store.history.database import Database
+from teamrun.store.history.maintenance import Maintenance
 from teamrun.store.history.runs import Runs
-from teamrun.store.history.upkeep import Upkeep
 
 _EPOCHS_AHEAD = 1_000_000
 
@@ -24,4 +24,4 @@ def pause_open_runs(history: Path) -> tuple[int, list[str]]:
         for run in paused:
             state = runs.state(run).model_copy(update={"paused": trouble})
             runs.overrule(state, view(Run(state, trouble.since)), _EPOCHS_AHEAD)
-        return sum(Upkeep(database).counts().values()), paused
+        return sum(Maintenance(database).counts().values()), paused

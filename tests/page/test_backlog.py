@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.backlog.helpers import add_ticket, ok, runs_in, save_team
-from tests.backlog.test_webhooks import deliver, issue
+from tests.integration.backlog.helpers import add_ticket, ok, runs_in, save_team
+from tests.integration.backlog.test_webhooks import deliver, issue
 from tests.page.browser import PHONE, button, dialog, field, go, use_project, visit
 from tests.support.product import Run, chain, step
 

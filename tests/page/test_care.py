@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.backlog.helpers import save_team
+from tests.integration.backlog.helpers import save_team
 from tests.page.browser import button, card, dialog, field, go, tab
 from tests.support.product import chain, step
 

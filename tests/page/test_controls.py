@@ -5,10 +5,10 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from teamrun.cli.steering import COMMANDS
-from tests.behaviour.helpers import save_team
+from teamrun.cli.runs.controls import COMMANDS
 from tests.page.browser import button, dialog, expect_status, field, menu
 from tests.support.product import chain, step, team, until
+from tests.support.runs import save_team
 
 
 def test_every_steering_command_is_a_control():

@@ -5,11 +5,11 @@ import re
 from playwright.sync_api import expect
 from ruamel.yaml import YAML
 
-from tests.backlog.helpers import add_ticket, save_team
+from tests.integration.api.browsers import desktop
+from tests.integration.api.test_notifications import Receiver
+from tests.integration.backlog.helpers import add_ticket, save_team
 from tests.page.browser import PHONE, button, card, dialog, drag, expect_status, field, go, menu, middle, tab, visit
 from tests.support.product import Run, chain, step, until
-from tests.surfaces.browsers import desktop
-from tests.surfaces.test_notifications import Receiver
 
 COMMENT = "# Reviewed on Fridays: keep this short.\n"
 SHIP = {"id": "ship", "kind": "wait", "question": "Ship it?"}

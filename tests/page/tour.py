@@ -8,8 +8,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from teamrun.cli.demo import SAMPLE
-from tests.backlog.helpers import add_ticket, add_trigger, ok, save_team, start_ticket
-from tests.backlog.test_webhooks import deliver, issue
+from tests.integration.backlog.helpers import add_ticket, add_trigger, ok, save_team, start_ticket
+from tests.integration.backlog.test_webhooks import deliver, issue
 from tests.page.browser import PHONE, button, card, chromium, dialog, go, navigate, tab, use_project, visit
 from tests.support import repositories
 from tests.support.product import Product, chain, step, team
@@ -22,7 +22,12 @@ SECTIONS = {
     "Library": "No saved agents yet",
     "Settings": "Max agents",
 }
-SETTINGS = {"Agent CLIs": "Claude Code", "Devices": "This device", "Machines": "open run", "Upkeep": "the logs are in"}
+SETTINGS = {
+    "Agent CLIs": "Claude Code",
+    "Devices": "This device",
+    "Machines": "open run",
+    "Maintenance": "the logs are in",
+}
 LOOKS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": PHONE}
 
 

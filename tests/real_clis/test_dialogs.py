@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.behaviour.helpers import save_team
 from tests.support.playbook import Playbook, complete, real_product
 from tests.support.product import chain, new_project
+from tests.support.runs import save_team
 from tests.support.terminal import Terminal
 
 DOWN, ENTER, DETACH = "\x1b[B", "\r", "\x1d"

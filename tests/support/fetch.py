@@ -6,7 +6,7 @@ The variable CLIS names further agent CLIs, or is `all`.
 import os
 
 from teamrun.agents import browser
-from tests.fleet import programs
+from tests.integration.fleet import programs
 from tests.support import other_clis, real_clis, system
 from tests.support.product import temporal_binary
 

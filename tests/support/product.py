@@ -14,7 +14,7 @@ import psutil
 import tomlkit
 
 from teamrun.host import control
-from teamrun.service import embedded
+from teamrun.service.temporal import embedded
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from tests.support import repositories

@@ -48,7 +48,7 @@ export function useTimeline(run: string) {
   });
 }
 
-export const control = (run: string, action: Schemas["Action"], fields: Schemas["Steering"] = {}) =>
+export const control = (run: string, action: Schemas["Action"], fields: Schemas["ControlRequest"] = {}) =>
   body(api.POST("/api/runs/{run}/{action}", { params: { path: { run, action } }, body: fields }));
 
 export const addCycles = (run: string, count: number) =>

@@ -1,0 +1,101 @@
+"""Rendering a text for an agent, and handing it to the host."""
+
+import asyncio
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.consoles import write_script
+from teamrun.activities.head_start import brief_diff
+from teamrun.activities.resources import Resources
+from teamrun.activities.right_of_way import give_way
+from teamrun.activities.runner import command_activity
+from teamrun.activities.step_results import read_results, template_values
+from teamrun.agents import scripted
+from teamrun.agents.registry import PROVIDERS
+from teamrun.domain import briefs, templating
+from teamrun.domain.report import Report
+from teamrun.domain.results import from_json
+from teamrun.domain.run.agents.agent import Delivery, Purpose
+from teamrun.domain.run.agents.delivery import receipt as receipt_of
+from teamrun.domain.run.commands import Assignment, Deliver, Result
+from teamrun.host import client as host
+from teamrun.host.messages import Write
+from teamrun.host.tails import last_words
+from teamrun.store.history.documents import AgentMessage
+
+CHECK_OUTPUT_BYTES = 4000
+
+
+async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
+    handoff, now, root = assignment.incoming, assignment.before, Path(assignment.before.root)
+    diff = await brief_diff(assignment.baseline, now)
+    reports = {
+        source.report: resources.documents.find(run, Report, source.report)
+        for source in handoff.sources
+        if source.report
+    }
+    failed = [source.check.log for source in handoff.sources if source.check and not source.check.executed.passed]
+    plan = resources.plan(run, assignment.revision)
+    step = plan.step(assignment.step)
+    quoted = templating.uses(step.instructions, "context")  # else a brief only tells of work on other branches
+    results = read_results(resources, run, plan, [each for each in assignment.earlier if quoted or each.worktree])
+    since = handoff.shared_since
+    shared_changes = await asyncio.to_thread(git.changes, root, since, now) if since else []
+    material = briefs.Material(
+        results=from_json(resources.inputs(run).context) | results,
+        values=template_values(resources, run, plan, step, results),
+        task=resources.inputs(run).task,
+        reports={key: report for key, report in reports.items() if report},
+        check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in failed},
+        changes=diff.changes,
+        patch=diff.patch,
+        shared_changes=shared_changes,
+    )
+    return briefs.brief(plan, assignment, material, newcomer=newcomer)
+
+
+def wording(resources: Resources, run: str, delivery: Delivery) -> str:
+    """What a text says, beside any brief."""
+    if delivery.purpose is Purpose.MESSAGE:
+        letter = resources.documents.get(run, AgentMessage, delivery.text)
+        return briefs.message(letter.sender, letter.text, expects_reply=letter.expects_reply)
+    return briefs.words(delivery.purpose, delivery.text)
+
+
+async def _parts(resources: Resources, order: Deliver) -> list[str]:
+    run, delivery = order.run, order.delivery
+    parts = []
+    if order.assignment:
+        parts.append(await render_brief(resources, run, order.assignment, newcomer=order.blank))
+    elif order.blank:
+        plan = resources.plan(run, order.revision)
+        parts.append(briefs.introduction(plan, plan.step(order.step), resources.inputs(run).task))
+    notes = briefs.notes_waiting(resources.notes.unread(run, order.agent))
+    return [*parts, wording(resources, run, delivery), notes]
+
+
+@command_activity
+async def deliver(resources: Resources, order: Deliver) -> Result:
+    provider, key = PROVIDERS[order.provider], order.delivery.key
+    if provider.name == scripted.NAME and order.revision:  # the team was edited, perhaps since the launch
+        write_script(resources, order)
+    compaction = provider.compact() if order.delivery.purpose is Purpose.COMPACT else None
+    if compaction:
+        keys, receipt = compaction.keys, compaction.receipt
+    else:
+        receipt = receipt_of(order.run, order.delivery)
+        keys = provider.submit(briefs.envelope(await _parts(resources, order), receipt))
+    await host.call(
+        Write(
+            run=order.run,
+            agent=order.agent,
+            generation=order.generation,
+            key=key,
+            attempt=order.attempt,
+            keys=keys,
+            receipt=receipt,
+            starts_turn=not compaction,
+        )
+    )
+    await give_way(resources, order.run, key, first=order.blank)
+    return Result()

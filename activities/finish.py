@@ -1,0 +1,116 @@
+"""What Finish and Cancel do on the machine."""
+
+import asyncio
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.checks import environment, secrets
+from teamrun.activities.consoles import sweep_placeholders
+from teamrun.activities.resources import Resources
+from teamrun.activities.runner import command_activity
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.masking import mask
+from teamrun.domain.run.commands import Conclude, Release, Result
+from teamrun.domain.run.context import listing
+from teamrun.domain.run.visit import Visit
+from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.text import printable, shorten
+from teamrun.host import client as host
+from teamrun.host import messages
+from teamrun.store import environments
+
+SUBJECT_LENGTH = 72
+
+
+def changed_by_steps(visits: Sequence[Visit], now: Snapshot) -> set[str]:
+    """While a run waits, a person or another run may work in the same tree. That is not this run's to commit."""
+    spans: list[tuple[Snapshot, Snapshot]] = []
+    starts = [(visit, visit.before) for visit in visits if visit.before and not visit.step.works_apart]
+    for number, (visit, before) in enumerate(starts, 1):
+        after = visit.after or (starts[number][1] if number < len(starts) and not visit.branch else now)
+        spans.append((spans.pop()[0] if spans and spans[-1][1].tree == before.tree else before, after))
+    return {change.path for span in spans for change in git.changes(Path(now.root), *span)}
+
+
+def commit_message(resources: Resources, run: str) -> str:
+    team = resources.plan(run, 0).team.name
+    subject = shorten(printable(resources.inputs(run).task).strip().partition("\n")[0] or team, SUBJECT_LENGTH)
+    return f"{subject}\n\nMade by the team {team} in teamrun run {run}."
+
+
+async def _commit(resources: Resources, order: Conclude, now: Snapshot) -> list[str]:
+    workspace, only = Path(order.workspace), None
+    if workspace == resources.project(order.run):
+        only = await asyncio.to_thread(changed_by_steps, resources.runs.visits(order.run), now)
+    message = commit_message(resources, order.run)
+    env = environment(resources, order.run, None, workspace)
+    committed = await asyncio.to_thread(git.commit_run, workspace, order.baseline, message, env, only)
+    notes = [
+        f"Committed {committed.commit[:12]}: {listing(committed.files)}." if committed.commit else "Nothing to commit."
+    ]
+    return notes + left_out(committed)
+
+
+def left_out(committed: git.Committed) -> list[str]:
+    notes = []
+    if committed.left_dirty:
+        notes.append(f"Left uncommitted, as they were dirty before the run: {listing(committed.left_dirty)}.")
+    if committed.left_to_others:
+        notes.append(f"Left uncommitted, as no step of this run changed them: {listing(committed.left_to_others)}.")
+    return notes
+
+
+@command_activity
+async def conclude(resources: Resources, order: Conclude) -> Result:
+    try:
+        return Result(notes=await _conclude(resources, order))
+    except git.GitError as error:  # it may quote a hook's output
+        raise git.GitError(mask(str(error), secrets(resources, order.run))) from None
+
+
+async def _conclude(resources: Resources, order: Conclude) -> list[str]:
+    workspace, project, notes = Path(order.workspace), resources.project(order.run), []
+    auto_commit = resources.settings(order.run).auto_commit
+    try:
+        snapshot = await asyncio.to_thread(git.snapshot, workspace)
+    except git.WorkspaceMissingError:
+        notes.append(f"The workspace {workspace} is gone.")
+    else:
+        if order.passed_tree not in {None, snapshot.tree}:
+            notes.append("The tree has changed since the last passing check.")
+        notes += await _commit(resources, order, snapshot) if auto_commit else []
+    if auto_commit and order.worktree:
+        env = environment(resources, order.run, None, project)
+        if await asyncio.to_thread(git.merge_worktree, project, order.worktree, env):
+            notes.append(f"Merged {order.worktree.branch}.")
+    return notes
+
+
+def _tidy(project: Path, order: Release) -> list[str]:
+    if not project.is_dir():
+        return []
+    notes = git.remove_checkouts(project, order.run)
+    kept = git.remove_worktree(project, order.worktree, Path(order.worktree.path).name) if order.worktree else None
+    return [*notes, kept] if kept else notes
+
+
+async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) -> None:
+    """What the run's diff ends on from now on, the work of a step that was cut short included."""
+    with suppress(TeamrunError):  # a workspace that is gone must not keep the run open
+        snapshot = await asyncio.to_thread(git.snapshot, Path(workspace))
+        await asyncio.to_thread(git.keep, run, snapshot)
+        resources.documents.put(run, snapshot)
+
+
+@command_activity
+async def release(resources: Resources, order: Release) -> Result:
+    await host.call(messages.Release(run=order.run))
+    environments.forget(resources.home, order.run)
+    shutil.rmtree(resources.home.run_scratch(order.run), ignore_errors=True)
+    await sweep_placeholders(resources, order.run, order.workspace)
+    if order.workspace:
+        await _keep_last_snapshot(resources, order.run, order.workspace)
+    return Result(notes=await asyncio.to_thread(_tidy, resources.project(order.run), order))

@@ -1,0 +1,56 @@
+"""Routes that try a team out, and call no model."""
+
+import asyncio
+
+from fastapi import APIRouter, Request
+from starlette.requests import ClientDisconnect
+
+from teamrun.api.dependencies import InProject, OfProject, RunId, TheService
+from teamrun.api.routes.runs import origin_of
+from teamrun.api.routes.teams import Draft, Library
+from teamrun.service.runs.start import Caller
+from teamrun.service.teams import check_trial, rehearsal
+from teamrun.store.history.runs import RunDetail
+
+router = APIRouter(prefix="/api", tags=["teams"])
+
+
+class NewRehearsal(Draft, rehearsal.Rehearsal):
+    pass
+
+
+class Trial(Draft, Caller):
+    pass
+
+
+@router.post("/rehearsals")
+async def rehearse(
+    service: TheService, project: InProject, library: Library, new: NewRehearsal, request: Request
+) -> RunDetail:
+    """Starts the team with scripted agents, in a copy of the project. Dismissing the run removes the copy."""
+    new.triggered_by = origin_of(request, new.triggered_by)
+    return await rehearsal.begin(service, await asyncio.to_thread(library.accept, new.team), project, new)
+
+
+@router.post("/rehearsals/{run}")
+async def go_on_rehearsing(service: TheService, run: RunId) -> rehearsal.Rehearsed:
+    """Waits up to 30 s for it to rest, and answers its question. Repeat this until there is a verdict."""
+    return await rehearsal.go_on(service, run)
+
+
+@router.post("/teams/try")
+async def try_checks(
+    service: TheService, project: OfProject, library: Library, wanted: Trial, request: Request
+) -> list[check_trial.Tried]:
+    """Runs the project's set-up and each step's check. Hanging up ends them."""
+    team, env = await asyncio.to_thread(library.accept, wanted.team), await wanted.environment(project)
+    trying = asyncio.create_task(
+        check_trial.try_checks(service.resources.home, team, project, env, check_trial.on_the_host)
+    )
+    hung_up = asyncio.ensure_future(request.receive())
+    hung_up.add_done_callback(lambda _: trying.cancel())
+    await asyncio.wait([trying])
+    hung_up.cancel()
+    if trying.cancelled():
+        raise ClientDisconnect
+    return trying.result()

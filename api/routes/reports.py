@@ -1,0 +1,66 @@
+"""Routes for what a run costs and what comes of it."""
+
+import asyncio
+
+from fastapi import APIRouter, Request
+
+from teamrun.activities.pull_requests import open_pull_request, report_of
+from teamrun.agents.metering import USAGE_ROUTE, logged_charges
+from teamrun.api.dependencies import RunId, TheService
+from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.run.events import RaiseBudget
+from teamrun.domain.run.events import Request as Identified
+from teamrun.domain.run_report import RunReport
+from teamrun.domain.team import Budget
+from teamrun.service.runs.controls import ControlResult
+from teamrun.service.runs.start import Caller
+from teamrun.service.usage import budget_support
+from teamrun.store import environments
+
+router = APIRouter(tags=["outcomes"])
+MOST_FOR_A_REPLY = 10**10
+
+
+class NewBudget(Budget, Identified):
+    """New totals. What is left out stays as it is."""
+
+
+@router.post("/api/runs/{run}/budget")
+async def raise_budget(service: TheService, run: RunId, new: NewBudget) -> ControlResult:
+    budget, state = Budget(**new.model_dump(exclude={"id"})), service.resources.state(run)
+    warnings = []
+    if not state.closing:
+        warnings = budget_support.check_budget(state.team, budget, environments.load(service.resources.home, run))
+    steered = await service.controls.request(run, RaiseBudget(id=new.id, budget=budget))
+    return steered.model_copy(update={"message": " ".join([steered.message, *warnings])})
+
+
+@router.get("/api/runs/{run}/report")
+async def report(service: TheService, run: RunId) -> RunReport:
+    await service.usage.catch_up(run)
+    return await asyncio.to_thread(report_of, service.resources, service.resources.state(run))
+
+
+@router.post("/api/runs/{run}/pr")
+async def pull_request(service: TheService, run: RunId, caller: Caller | None = None) -> ControlResult:
+    """Commits the run's files, pushes them to the run's own branch and opens a draft. Repeated, it adds to that."""
+    resources = service.resources
+    if service.queries.detail(run).moving:
+        raise TeamrunError(f"The run is still at work. Wait for it with `teamrun wait {run}`, or pause it.")
+    env = await (caller or Caller()).environment(resources.project(run))
+    await service.usage.catch_up(run)
+    notes = await open_pull_request(resources, service.resources.state(run), env)
+    return ControlResult(**dict(service.queries.detail(run)), message="\n".join(notes))
+
+
+@router.post(f"/mcp{USAGE_ROUTE}", include_in_schema=False)
+async def log_requests(service: TheService, request: Request) -> dict[str, str]:
+    run, agent = request.scope["agent"]
+    try:
+        charges = list(logged_charges(await request.json()))
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        raise BadInputError("This is not a log of Claude Code's requests.") from None
+    if not all(0 <= amount <= MOST_FOR_A_REPLY for each in charges for amount in (each.tokens, each.cost_usd or 0)):
+        raise BadInputError("No reply costs that. Nothing was counted.")  # a negative sum would undo the run's budget
+    service.usage.charge(run, agent, charges)
+    return {}

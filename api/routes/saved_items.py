@@ -1,0 +1,63 @@
+"""Routes about skills, saved prompts and saved agents. They run in a thread, as they read and write files."""
+
+from functools import partial
+from typing import Literal
+
+from fastapi import APIRouter
+
+from teamrun.api.dependencies import InProject, TheService
+from teamrun.domain.model import Model
+from teamrun.domain.team import Node
+from teamrun.store.saved_agents import SavedAgent, read_agent, write_agent
+from teamrun.store.saved_items import Item, Kind, Place, SavedItems
+
+router = APIRouter(prefix="/api/library", tags=["library"])
+Texts = Literal["skills", "prompts"]
+
+
+class _Save(Model):
+    name: str
+    scope: Place
+    base_revision: str | None = None
+    """Left out: it is new."""
+
+
+class TextSave(_Save):
+    text: str
+
+
+class AgentSave(_Save):
+    step: Node
+    """Its id is not kept."""
+
+
+@router.get("/agents")
+def list_agents(service: TheService, project: InProject) -> list[SavedAgent]:
+    return [read_agent(item) for item in SavedItems(service.resources.home, project, Kind.AGENTS).items()]
+
+
+@router.put("/agents")
+def save_agent(service: TheService, project: InProject, save: AgentSave) -> SavedAgent:
+    items = SavedItems(service.resources.home, project, Kind.AGENTS)
+    return read_agent(items.save(save.name, save.scope, save.base_revision, partial(write_agent, save.step)))
+
+
+@router.get("/{kind}")
+def list_texts(service: TheService, project: InProject, kind: Texts) -> list[Item]:
+    return SavedItems(service.resources.home, project, Kind(kind)).items()
+
+
+@router.put("/{kind}")
+def save_text(service: TheService, project: InProject, kind: Texts, save: TextSave) -> Item:
+    items = SavedItems(service.resources.home, project, Kind(kind))
+    return items.save(save.name, save.scope, save.base_revision, lambda _: save.text)
+
+
+@router.get("/{kind}/{scope}/{name}")
+def show_item(service: TheService, project: InProject, kind: Kind, scope: Place, name: str) -> Item:
+    return SavedItems(service.resources.home, project, kind).find(name, scope)
+
+
+@router.delete("/{kind}/{scope}/{name}")
+def delete_item(service: TheService, project: InProject, kind: Kind, scope: Place, name: str) -> Item:
+    return SavedItems(service.resources.home, project, kind).delete(name, scope)

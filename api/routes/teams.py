@@ -1,0 +1,121 @@
+"""Routes about team files. Those that are not `async` run in a thread, as they read and write files."""
+
+import asyncio
+from http import HTTPStatus
+from pathlib import Path
+from typing import Annotated
+
+from anyio import from_thread
+from fastapi import APIRouter, Depends, Response
+from pydantic import Field, JsonValue
+
+from teamrun.api.dependencies import InProject, TheService
+from teamrun.domain.errors import NotFoundError
+from teamrun.domain.model import Model
+from teamrun.domain.run.events import Action, Control
+from teamrun.service.login_shell import known_environment
+from teamrun.service.teams import views
+from teamrun.service.teams.deletion import DeletedTeam, delete_teams
+from teamrun.service.teams.views import Judgement, TeamDocument, TeamListing, TeamSummary, document
+from teamrun.store.saved_items import Place
+from teamrun.store.teams import OutdatedError, Scope, TeamLibrary
+from teamrun.store.teams.library import MAX_TEAMS
+
+router = APIRouter(prefix="/api/teams", tags=["teams"])
+
+
+async def _library(service: TheService, project: InProject) -> TeamLibrary:
+    env = known_environment(project or Path.home())
+    return await asyncio.to_thread(views.open_library, service.resources.home, project, env)
+
+
+Library = Annotated[TeamLibrary, Depends(_library)]
+
+
+class Draft(Model):
+    team: dict[str, JsonValue]
+    """As in a team's file. It may be half-formed."""
+
+
+class TeamSave(Draft):
+    base_revision: str | None = None
+    """Left out: the team is new."""
+
+
+class TeamConflict(Model):
+    error: str
+    current: TeamDocument | None = None
+    """What is on disk now. To overwrite it, save again on its revision."""
+
+
+class TeamReference(Model):
+    scope: Scope
+    id: str
+
+
+class Deletion(Model):
+    teams: list[TeamReference] = Field(max_length=3 * MAX_TEAMS)
+
+
+class NewTeam(Model):
+    name: str = Field(max_length=200)
+    scope: Place = "project"
+    copy_of: TeamReference | None = None
+    """Left out: a small team to start from."""
+
+
+@router.get("")
+async def list_teams(service: TheService, project: InProject, library: Library) -> TeamListing:
+    return await asyncio.to_thread(views.listing, library, service.projects.team_uses(project))
+
+
+@router.post("")
+def create_team(library: Library, new: NewTeam) -> TeamDocument:
+    if new.copy_of:
+        return document(library.duplicate(library.get(new.copy_of.scope, new.copy_of.id), new.name, Scope(new.scope)))
+    return document(library.create(new.name, Scope(new.scope)))
+
+
+@router.post("/check")
+def check_draft(library: Library, draft: Draft) -> Judgement:
+    return views.judgement(*library.check(draft.team))
+
+
+@router.post("/one-off")
+def keep_one_off(library: Library, draft: Draft) -> TeamDocument:
+    """Keeps a team outside every list. Start a run with its `path` as the team."""
+    return document(library.keep_one_off(library.accept(draft.team)))
+
+
+@router.post("/delete")
+def delete(service: TheService, library: Library, deletion: Deletion) -> list[DeletedTeam]:
+    """Also cancels their live runs. If one is unknown, none is deleted."""
+
+    async def cancel(run: str) -> None:
+        await service.controls.request(service.queries.resolve(run), Control(action=Action.CANCEL))
+
+    files = [library.get(team.scope, team.id) for team in deletion.teams]
+    return delete_teams(service.resources.home, library, files, lambda run: from_thread.run(cancel, run))
+
+
+@router.post("/restore")
+def restore_templates(library: Library) -> list[TeamSummary]:
+    return [views.summary(file) for file in library.restore_templates()]
+
+
+@router.get("/{scope}/{team}")
+def show_team(library: Library, scope: Scope, team: str) -> TeamDocument:
+    return document(library.get(scope, team))
+
+
+@router.put("/{scope}/{team}", response_model=TeamDocument, responses={409: {"model": TeamConflict}})
+def save_team(library: Library, scope: Scope, team: str, save: TeamSave) -> TeamDocument | Response:
+    try:
+        return document(library.save(library.accept(save.team), team, scope, save.base_revision))
+    except OutdatedError as error:
+        try:
+            current = document(library.get(scope, team))
+        except NotFoundError:
+            current = None
+        conflict = TeamConflict(error=str(error), current=current)
+        return Response(conflict.model_dump_json(), HTTPStatus.CONFLICT, media_type="application/json")

@@ -1,0 +1,139 @@
+"""Routes about tickets."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+from pydantic import Field
+
+from teamrun.api.dependencies import Count, InFolder, OfProject, TheService
+from teamrun.api.middleware.guard import visitor_of
+from teamrun.domain.backlog.importing import read_tickets
+from teamrun.domain.backlog.tickets import BatchOrder, Column, Reference, TicketChange, TicketDraft
+from teamrun.domain.errors import BadInputError
+from teamrun.domain.launch import TriggeredBy
+from teamrun.domain.model import Model
+from teamrun.service.backlog.batches import BatchView
+from teamrun.service.backlog.board import TICKETS_PER_PAGE, Added, Deleted, TicketStart, TicketView
+from teamrun.service.runs.start import Caller
+from teamrun.store.history.runs import RunDetail
+
+router = APIRouter(prefix="/api/tickets", tags=["tickets"])
+_ANY_FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}}
+
+
+class NewTicket(TicketDraft):
+    id: str = Field(default_factory=lambda: Caller().id, min_length=1, max_length=200)
+    """Of the request: sending it again adds nothing."""
+
+
+class ImportOptions(Model):
+    """For the tickets that do not say."""
+
+    team: Reference | None = None
+    agent: Reference | None = None
+    column: Column | None = None
+    worktree: bool = False
+
+
+class TicketPage(Model):
+    total: int
+    tickets: list[TicketView]
+
+
+class StartTicket(TicketStart, Caller):
+    pass
+
+
+class StartBatch(BatchOrder, Caller):
+    pass
+
+
+@router.get("", response_model=list[TicketView])
+async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> Response:
+    """Oldest first."""
+    tickets = [each.model_dump_json() async for page in service.backlog.board.pages(project, column) for each in page]
+    return Response(f"[{','.join(tickets)}]", media_type="application/json")
+
+
+@router.get("/page")
+async def page_of_tickets(
+    service: TheService, project: OfProject, column: Column | None = None, offset: Count = 0
+) -> TicketPage:
+    """The same, 100 at a time."""
+    board = service.backlog.board
+    tickets = [each async for page in board.pages(project, column, offset, TICKETS_PER_PAGE) for each in page]
+    return TicketPage(total=board.tickets.count(str(project), column), tickets=tickets)
+
+
+@router.post("")
+async def add_ticket(service: TheService, folder: InFolder, ticket: NewTicket) -> TicketView:
+    draft = TicketDraft(**ticket.model_dump(exclude={"id"}))
+    return (await service.backlog.board.add(folder, [(ticket.id, draft)])).tickets[0]
+
+
+@router.post("/import", openapi_extra=_ANY_FILE)
+async def import_tickets(
+    service: TheService, folder: InFolder, options: Annotated[ImportOptions, Depends()], request: Request
+) -> Added:
+    """The body is the JSON file as it is. Tickets that were imported before are left alone."""
+    if options.team and options.agent:
+        raise BadInputError("Name a team or an agent, not both.")
+    drafts = await asyncio.to_thread(read_tickets, await request.body(), options.column)
+    for _, draft in drafts:
+        draft.worktree |= options.worktree
+        if not draft.assignee:
+            draft.team, draft.agent = options.team, options.agent
+    return await service.backlog.board.add(folder, drafts)
+
+
+@router.get("/batch")
+def show_batch(service: TheService, project: OfProject) -> BatchView | None:
+    """The column that is being worked through, or that last was."""
+    return service.backlog.batches.show(project)
+
+
+@router.post("/batch")
+async def start_batch(service: TheService, folder: InFolder, start: StartBatch) -> BatchView | None:
+    """Works through the tickets now in a column, each in a worktree."""
+    order = BatchOrder(**start.model_dump(include=set(BatchOrder.model_fields)))
+    return await service.backlog.batches.begin(folder, order, start)
+
+
+@router.delete("/batch")
+async def stop_batch(service: TheService, project: OfProject) -> BatchView | None:
+    """Starts no more of its tickets. Its runs go on."""
+    return await service.backlog.batches.stop(project)
+
+
+@router.post("/next")
+async def start_next(
+    service: TheService, project: OfProject, start: StartTicket, column: Column = Column.TODO
+) -> RunDetail:
+    """The column's oldest ticket that has no live run. `team` or `agent` takes one that has none."""
+    return await service.backlog.board.start_next(project, column, start, start)
+
+
+@router.get("/{ticket}")
+async def show_ticket(service: TheService, ticket: str) -> TicketView:
+    return service.backlog.board.show(ticket)
+
+
+@router.patch("/{ticket}")
+async def change_ticket(service: TheService, ticket: str, change: TicketChange) -> TicketView:
+    return await service.backlog.board.change(ticket, change)
+
+
+@router.delete("/{ticket}")
+async def delete_ticket(service: TheService, ticket: str) -> Deleted:
+    return await service.backlog.board.delete(ticket)
+
+
+@router.post("/{ticket}/start")
+async def start_ticket(
+    service: TheService, ticket: str, request: Request, start: StartTicket | None = None
+) -> RunDetail:
+    start = start or StartTicket()
+    if visitor := visitor_of(request):
+        start.triggered_by = TriggeredBy(kind="phone" if visitor.device.kind == "phone" else "board")
+    return await service.backlog.board.start(ticket, start, start)

@@ -1,0 +1,1 @@
+"""Commands about the service, devices and machines."""

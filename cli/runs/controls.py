@@ -1,0 +1,99 @@
+"""Commands that steer a run. Each returns once it took effect, or says why not."""
+
+import click
+
+from teamrun.cli.client import Client, is_own_run, run_path
+from teamrun.cli.output import emit, json_option, say
+from teamrun.cli.runs.rendering import needs
+from teamrun.domain.errors import BadInputError, TeamrunError
+
+_OPEN_TO_ITS_AGENTS = {"pause", "cancel"}
+
+
+def _flags(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if faulty := [pair for pair in pairs if not pair.partition("=")[0] or "=" not in pair]:
+        raise BadInputError(f"--flag {faulty[0]} is not NAME=VALUE. Write it like --flag approved=true.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+_FLAGS = click.Option(["--flag", "flags"], multiple=True, callback=_flags, metavar="NAME=VALUE", help="Set a flag.")
+_STEP = click.Option(["--step"], help="Which step, where several could be meant.")
+
+
+def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Command:
+    """The parameters are named as the route's fields are."""
+
+    def steer(run: str, *, as_json: bool, **fields: object) -> None:
+        if is_own_run(run) and name not in _OPEN_TO_ITS_AGENTS:
+            raise TeamrunError(
+                f"`teamrun {name}` is for a person, and this was started from inside that run. "
+                "Say what you need when you complete your step: the user decides, from a terminal of their own."
+            )
+        if name == "budget" and all(total is None for total in fields.values()):
+            raise BadInputError(f"Give a new total: --tokens, --cost-usd or --time. `teamrun show {run}` has the old.")
+        steered = Client().post(
+            run_path(run, name), {key: value for key, value in fields.items() if value is not False}
+        )
+
+        def render() -> None:
+            say(steered["message"])
+            for need in needs(steered) if name != "pause" and not steered["deferred"] else ():
+                say(need, "yellow")
+
+        emit(steered, as_json, render)
+
+    return json_option(click.Command(name, callback=steer, params=[click.Argument(["run"]), *parameters], help=summary))
+
+
+COMMANDS = [
+    _command(
+        "answer",
+        "Answer the question that RUN is parked on.",
+        click.Argument(["text"]),
+        _FLAGS,
+        click.Option(["--question"], help="The question's id. Refused if it is no longer open."),
+        click.Option(["--back"], is_flag=True, help="Return the answer to the step that asked."),
+    ),
+    _command(
+        "add-cycles", "Let every step of RUN run COUNT more times.", click.Argument(["count"], type=click.IntRange(1))
+    ),
+    _command(
+        "budget",
+        "Give RUN new totals to spend.",
+        click.Option(["--tokens"], type=click.IntRange(1)),
+        click.Option(["--cost-usd", "--cost", "cost_usd"], type=float),
+        click.Option(["--time"], metavar="TIME", help="Time at work: seconds, or such as 90m or 2h."),
+    ),
+    _command(
+        "handoff",
+        "Hand off a step that waits for you, is blocked or never completed.",
+        _STEP,
+        _FLAGS,
+        click.Option(["--to"], metavar="STEP", help="Take the connection to this step."),
+    ),
+    _command(
+        "loop-back",
+        "Send RUN to STEP, with one more cycle.",
+        click.Argument(["step"]),
+        click.Option(["--yes", "confirmed"], is_flag=True, help="Even if the step has never run."),
+    ),
+    _command(
+        "rewind",
+        "Put RUN and its files back to before STEP.",
+        click.Argument(["step"]),
+        click.Option(["--cycle"], type=click.IntRange(1), help="Which entry into the step. Default: the last."),
+    ),
+    _command("pause", "Start nothing new in RUN."),
+    _command("resume", "Go on after a pause, or try again after a stall."),
+    _command(
+        "finish",
+        "Close RUN at its end.",
+        click.Option(["--once-ended"], is_flag=True, help="Not now, but when it reaches an end."),
+    ),
+    _command("cancel", "End RUN now. Its work stays as it is."),
+    _command("dismiss", "Take RUN off the list, and cancel it if it is live."),
+    _command("close-consoles", "Close the consoles of RUN and remove its idle own checkouts. The run stays."),
+    _command("recheck", "Run a check that was cut off again.", _STEP),
+    _command("restore", "Undo what changed during a read-only step.", _STEP),
+    _command("apply-edit", "Have RUN take the saved team from its next step."),
+]

@@ -1,0 +1,163 @@
+"""Following a run live, and taking a person's answers in place."""
+
+import re
+import select
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import click
+
+from teamrun.cli.client import Client, Json, is_own_run, run_path
+from teamrun.cli.output import emit, paint, say
+from teamrun.cli.runs.rendering import show_entry, show_run
+from teamrun.domain.errors import TeamrunError
+
+POLL_SECONDS = 50
+_IN_THE_CONSOLE = {"trust", "login", "permission-prompt", "not-started", "half-typed", "silent"}
+_RESUMING = {
+    "no-progress": "go round again",
+    "cli-exited": "reopen it",
+    "api-error": "try again",
+    "cli-error": "try again",
+}
+_OPTION = re.compile(r"(?:^|\s)--(?:flag[ =](?P<name>[^\s=]+)=(?P<value>\S+)|back\b)")
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    NEEDS_A_PERSON = 3
+    TIMED_OUT = 4
+
+
+def at_its_end(run: Json) -> bool:
+    return bool(run["status"] == "awaiting-finalization" and not run["stalled"])
+
+
+def exit_code(run: Json) -> Exit:
+    if run["moving"]:
+        return Exit.TIMED_OUT
+    if run["status"] == "finished" or at_its_end(run):
+        return Exit.DONE
+    return Exit.FAILED if run["status"] == "cancelled" else Exit.NEEDS_A_PERSON
+
+
+def conclude(run: Json, code: Exit, *, as_json: bool) -> None:
+    emit(run, as_json, lambda: show_run(run))
+    click.get_current_context().exit(code)
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _drop_typed_lines() -> None:
+    """A line that was entered before a prompt showed is no answer to it."""
+    while select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline():
+        pass
+
+
+@dataclass(frozen=True)
+class _Prompt:
+    text: str
+    take: Callable[[str], object]
+
+
+class Follower:
+    def __init__(self, client: Client, run: Json, *, as_json: bool, asks: bool = True) -> None:
+        self.run = run
+        self._client = client
+        self._err = as_json
+        self._interactive = asks and has_terminal() and not is_own_run(run["id"])
+        self._after, self._version = 0, ""
+
+    def follow(self) -> Json:
+        """Until the run ends or, with no terminal to ask on, needs a person."""
+        prompt, self._version = None, ""  # first see how it stands: it may be at rest already
+        while True:
+            shown, prompt = prompt, self._prompt() if self._interactive and self._version else None
+            if prompt:
+                if not shown or shown.text != prompt.text:
+                    _drop_typed_lines()
+                click.echo(paint(prompt.text, "bold"), nl=False, err=True)
+            entries = self._next(prompt)
+            waits = self._interactive and exit_code(self.run) is Exit.NEEDS_A_PERSON
+            if not (self.run["moving"] or waits):
+                while entries:  # a long timeline comes in pages
+                    entries = self._next(None, wait=0)
+                return self.run
+
+    def _next(self, prompt: _Prompt | None, wait: float = POLL_SECONDS) -> list[Json]:
+        while True:
+            path, unless = run_path(self.run["id"], "changes"), sys.stdin if prompt else None
+            changes = self._client.get(path, unless, after=self._after, version=self._version, wait=wait)
+            if prompt and changes is None:
+                self._take(prompt, sys.stdin.readline())
+                return []
+            if changes["run"]["unreachable"] != self.run["unreachable"]:
+                say(changes["run"]["unreachable"] or f"The link to {self.run['machine']} is back.", "yellow", err=True)
+            self.run, self._version, entries = changes["run"], changes["version"], list(changes["entries"])
+            self._after = entries[-1]["id"] if entries else self._after
+            shown = [entry for entry in entries if entry["kind"] != "tool"]
+            still_asks = self._prompt()
+            if prompt and not shown and still_asks and still_asks.text == prompt.text:
+                continue
+            if prompt:
+                click.echo(err=True)
+            for entry in shown:
+                self._show(entry)
+            return entries
+
+    def _show(self, entry: Json) -> None:
+        stall = self.run["stalled"]
+        if self._interactive and entry["kind"] == "stalled" and stall and stall["meaning"] in entry["text"]:
+            entry["detail"] = stall["detail"]  # whoever decides in place needs a block's whole report
+        show_entry(entry, err=self._err)
+
+    def _take(self, prompt: _Prompt, line: str) -> None:
+        if not line:
+            raise KeyboardInterrupt
+        try:
+            prompt.take(line.strip())
+        except TeamrunError as error:
+            say(str(error), "red", err=True)
+        self._version = ""
+
+    def _prompt(self) -> _Prompt | None:
+        run, stall = self.run["id"], self.run["stalled"]
+        if question := self.run["question"]:
+            hints = []
+            if question["choices"]:
+                hints.append(f"--flag NAME=VALUE takes a connection: {'; '.join(question['choices'])}")
+            if question["returnable"]:
+                hints.append("--back returns the answer to the step that asked")
+            lines = [*(f"({hint})" for hint in hints), f"Your answer to {question['step']}: "]
+            return _Prompt("\n".join(lines), lambda line: self._answer(question["id"], line))
+        if stall and stall["reason"] in _IN_THE_CONSOLE:
+            from teamrun.cli.runs.attach import attach_to
+
+            text = "Press Enter to open its console (Ctrl-] comes back): "
+            a_dialog = stall["reason"] in {"trust", "login", "permission-prompt"}
+            return _Prompt(text, lambda _: attach_to(self._client, run, stall["step"], until_it_works=a_dialog))
+        if stall and stall["reason"] == "max-cycles":
+            path = run_path(run, "add-cycles")
+            return _Prompt("Cycles to add: ", lambda line: line and self._client.post(path, {"count": line}))
+        if stall and (effect := _RESUMING.get(stall["reason"])):
+            return _Prompt(f"Press Enter to {effect}: ", lambda _: self._client.post(run_path(run, "resume")))
+        if stall and stall["reason"] == "manual-handoff":
+            path = run_path(run, "handoff")
+            return _Prompt("Press Enter to hand off: ", lambda _: self._client.post(path, {"step": stall["step"]}))
+        return None
+
+    def _answer(self, question: str, line: str) -> None:
+        options = list(_OPTION.finditer(line))
+        answer = {
+            "question": question,
+            "text": _OPTION.sub("", line).strip() or line,
+            "flags": {option["name"]: option["value"] for option in options if option["name"]},
+            "back": any(not option["name"] for option in options),
+        }
+        if line:
+            self._client.post(run_path(self.run["id"], "answer"), answer)

@@ -1,0 +1,129 @@
+"""Commands that start a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+import click
+
+from teamrun.cli.client import Client, Json, run_path, shell_environment
+from teamrun.cli.output import json_option, say
+from teamrun.cli.runs.follow import Exit, Follower, at_its_end, conclude, exit_code
+from teamrun.domain.errors import BadInputError, TeamrunError
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def following_options(command: Command) -> Command:
+    detach = click.option("--detach", is_flag=True, help="Return once the run has started.")
+    finish = click.option("--finish", is_flag=True, help="Finish the run when it reaches an end.")
+    return json_option(detach(finish(command)))
+
+
+def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_json: bool) -> None:
+    for warning in run["warnings"]:
+        say(f"Warning: {warning}", "yellow", err=True)
+    if finish:
+        client.post(run_path(run["id"], "finish"), {"onceEnded": True})
+    if detach:
+        for entry in client.get(run_path(run["id"], "timeline")) if run["branch"] else ():
+            if entry["kind"] == "workspace":
+                say(entry["text"], err=True)
+        conclude(run, Exit.DONE, as_json=as_json)
+    say(f"Following run {run['id']}. Ctrl-C detaches; the run goes on.", "dim", err=as_json)
+    follower = Follower(client, run, as_json=as_json)
+    try:
+        run = follower.follow()
+    except KeyboardInterrupt:
+        say(f"\nDetached. `teamrun log {run['id']} --follow` follows it again.", err=True)
+        conclude(follower.run, Exit.DONE, as_json=as_json)
+    if finish and at_its_end(run):
+        raise TeamrunError(f"Run {run['id']} has reached its end, and waits for you. {run['unfinishedBecause']}")
+    conclude(run, exit_code(run), as_json=as_json)
+
+
+def _folder(given: str | None, machine: str | None) -> str:
+    """Left out for another machine, it is the same place below the home folder there."""
+    if given and machine:
+        return given if given.startswith(("/", "~/")) else f"~/{given}"
+    folder = Path(given or "").absolute()
+    return f"~/{folder.relative_to(Path.home())}" if machine and folder.is_relative_to(Path.home()) else str(folder)
+
+
+def clear_locally(client: Client, launch: dict[str, Any]) -> None:
+    """With no service up, find what is wrong before anything is started."""
+    if not client.running:
+        from pydantic import ValidationError
+
+        from teamrun.domain.launch import Launch
+        from teamrun.domain.model import explain_errors
+        from teamrun.service.runs import preflight
+        from teamrun.store.offloading import offloaded
+        from teamrun.store.settings import load_settings
+
+        if offloaded(load_settings(client.home, None).offload, Path(launch["folder"])):
+            return
+        try:
+            preflight.clear(client.home, Launch.model_validate(launch), shell_environment())
+        except ValidationError as error:
+            raise BadInputError(explain_errors(error.errors())) from None
+
+
+@click.command()
+@click.argument("team")
+@click.argument("task", default="")
+@click.option(
+    "--task-file",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    help="Read the task from a file, or from - .",
+)
+@click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own.")
+@click.option("--share", is_flag=True, help="Work in the project's tree even if another run does.")
+@click.option("--provider", help="Use this CLI for every step.")
+@click.option("--on", "machine", metavar="MACHINE", help="Run it there, with that machine's CLIs and logins.")
+@click.option("--folder", help="The project, if not this one. With --on: its path there, from the home folder.")
+@click.option("--manual/--auto", default=None, help="Whether every hand-off waits for you, whatever the team says.")
+@following_options
+def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **options: Any) -> None:  # noqa: ANN401
+    """Run TEAM on TASK in this project, and follow it."""
+    if options["worktree"] and options["share"]:
+        raise BadInputError("--worktree and --share contradict each other. Give one of them.")
+    launch = {
+        "team": team,
+        "task": "\n\n".join(filter(None, [task, options["task_file"] and options["task_file"].read()])),
+        "folder": _folder(options["folder"], options["machine"]),
+        "provider": options["provider"],
+        "handoff": {True: "manual", False: "auto", None: None}[options["manual"]],
+        "workspace": next((name for name in ("worktree", "share") if options[name]), "auto"),
+        "triggeredBy": {"kind": "command-line"},
+    }
+    client = Client()
+    if options["machine"]:  # this shell's environment means nothing there, and its secrets stay here
+        started = client.post(f"/api/runs?{urlencode({'machine': options['machine']}, errors='replace')}", launch)
+    else:
+        clear_locally(client, launch)
+        started = client.post("/api/runs", launch | {"env": shell_environment()})
+    see_through(client, started, detach=detach, finish=finish, as_json=as_json)
+
+
+@click.command()
+@click.argument("run")
+@following_options
+def again(run: str, *, detach: bool, finish: bool, as_json: bool) -> None:
+    """Start a new run with the same inputs as RUN, from the saved team."""
+    client = Client()
+    started = client.post(run_path(run, "again"), {"env": shell_environment()})
+    see_through(client, started, detach=detach, finish=finish, as_json=as_json)
+
+
+@click.command()
+@click.argument("run")
+@click.argument("step")
+@click.option("--cycle", type=click.IntRange(1), help="Which entry into the step. Default: the last.")
+@following_options
+def fork(run: str, step: str, cycle: int | None, **following: bool) -> None:
+    """Start a new run from before STEP of RUN, in a worktree of its own."""
+    client = Client()
+    started = client.post(run_path(run, "fork"), {"step": step, "cycle": cycle, "env": shell_environment()})
+    see_through(client, started, **following)

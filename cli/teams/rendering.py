@@ -1,0 +1,109 @@
+"""Teams and their checks, as a person reads them."""
+
+from typing import TYPE_CHECKING, Any
+
+from teamrun.cli.output import say, table
+from teamrun.cli.runs.rendering import local_time
+
+if TYPE_CHECKING:
+    from teamrun.domain.team import Node, Team
+    from teamrun.service.teams.views import Fill, ListedTeam, TeamListing
+    from teamrun.store.teams import TeamFile
+
+DESCRIPTION_SHOWN = 120
+
+
+def show_listing(listing: "TeamListing", *, recent: bool) -> None:
+    teams = listing.teams
+    if recent:
+        rows = [[team.id, team.scope, team.name, _last_use(team), _about(team)] for team in teams]
+        table(["ID", "SCOPE", "NAME", "LAST USED", "ABOUT"], rows)
+    else:
+        table(["ID", "SCOPE", "NAME", "ABOUT"], [[team.id, team.scope, team.name, _about(team)] for team in teams])
+    _say_near_limits(listing.fill)
+
+
+def show_team(file: "TeamFile", team: "Team") -> None:
+    say(f"{team.name} ({file.scope}, {team.mode} mode, at most {team.max_cycles} cycles per step)", "bold")
+    say("\n".join(filter(None, [team.description, str(file.path)])) + "\n")
+    table(["STEP", "KIND", "ROLE", "WITH"], [[n.id, n.kind, n.role or "", _traits(n)] for n in team.nodes])
+    say("")
+    table(["FROM", "TO", "WHEN"], [[edge.source, edge.target, edge.condition] for edge in team.edges])
+    for node in team.nodes:
+        if text := node.instructions or node.question:
+            say(f"\n{node.title}", "bold")
+            say(text.rstrip())
+    _say_findings(file)
+
+
+def show_verdict(file: "TeamFile") -> None:
+    _say_findings(file)
+    counts = f"{_count(len(file.errors), 'error')}, {_count(len(file.warnings), 'warning')}"
+    say(f"{file.slug}: {counts}.", "red" if file.errors else "green")
+
+
+def show_size(fills: list["Fill"], most_steps: int) -> None:
+    _say_near_limits(fills)
+    say(f"A run takes at most {_count(most_steps, 'agent step')} unless you add cycles.")
+
+
+def show_trials(trials: list[dict[str, Any]]) -> None:
+    if not trials:
+        say("There is no set-up or check command to try.")
+        return
+    rows = [
+        [t["step"], t["outcome"], f"{t['seconds']:.1f} s", f"{t['longestSilenceSeconds']:.1f} s", t["command"]]
+        for t in trials
+    ]
+    table(["STEP", "OUTCOME", "TOOK", "LONGEST SILENCE", "COMMAND"], rows)
+    for trial in trials:
+        if trial["outcome"] != "passed" and trial["tail"]:
+            say(f"\nLast output of {trial['step']}:", "bold")
+            say(trial["tail"].rstrip())
+
+
+def _last_use(team: "ListedTeam") -> str:
+    return local_time(team.last_used.isoformat(), "%Y-%m-%d %H:%M") if team.last_used else "never"
+
+
+def _about(team: "ListedTeam") -> str:
+    if team.hidden:
+        return "(hidden by the team of the same id above)"
+    if team.errors:
+        return f"({_count(team.errors, 'error')}: see `teamrun teams check {team.id}`)"
+    return team.description[:DESCRIPTION_SHOWN]
+
+
+def _traits(node: "Node") -> str:
+    traits = [
+        node.provider,
+        node.model,
+        node.effort and f"{node.effort} effort",
+        node.account and f"account {node.account}",
+        node.fallback and f"fallback {node.fallback.provider}",
+        node.read_only and "read-only",
+        node.phase and f"phase {node.phase}",
+        node.own_worktree and "own checkout",
+        node.worktree and f"worktree {node.worktree}",
+        node.approval and "yes or no",
+        node.verify_in_browser and "browser",
+        node.handoff == "manual" and "manual hand-off",
+        *(f"skill {skill}" for skill in node.skills),
+        node.check and f"check `{node.check.command}`",
+    ]
+    return ", ".join(str(trait) for trait in traits if trait)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+
+
+def _say_findings(file: "TeamFile") -> None:
+    for finding in file.findings:
+        say(finding.describe(file.path), "red" if finding.severity == "error" else "yellow")
+
+
+def _say_near_limits(fills: list["Fill"]) -> None:
+    for fill in fills:
+        if fill.near:
+            say(f"There are {fill.count} {fill.what}; the limit is {fill.limit}.", "yellow")

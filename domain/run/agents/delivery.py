@@ -1,0 +1,149 @@
+"""Getting texts to agents: one at a time, in order, into a console launched as the step needs."""
+
+from teamrun.domain.console import ConsoleState
+from teamrun.domain.run.agents.agent import Agent, Delivery, Purpose
+from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, Open, Stop, Withdraw
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.flow.expected_flags import expected_flags
+from teamrun.domain.run.flow.step_results import earlier_than
+from teamrun.domain.run.state import QUOTES_NO_RESULTS, digest
+from teamrun.domain.run.visit import Visit
+
+
+def receipt(run: str, delivery: Delivery) -> str:
+    return digest(f"{run}/{delivery.key}")[:12]
+
+
+def send(run: Run, agent: Agent, purpose: Purpose, visit: Visit | None = None, text: str = "") -> None:
+    agent.queue.append(Delivery(key=str(run.number()), purpose=purpose, visit=visit and visit.id, text=text))
+
+
+def carry_on(run: Run, agent: Agent) -> None:
+    """Restart a turn that was cut short. It goes first, as what waits in the queue came later."""
+    visit = run.working_visit(agent)
+    unbriefed = visit is not None and agent.briefed != visit.id
+    on_a_message = agent.turn and agent.turn.began_by.purpose is Purpose.MESSAGE
+    if (unbriefed and not on_a_message) or any(delivery.purpose is Purpose.CARRY_ON for delivery in agent.queue):
+        return
+    if agent.turn:
+        agent.turn.cut_short = True
+    began_by = receipt(run.state.run, agent.turn.began_by) if agent.turn else ""
+    send(run, agent, Purpose.CARRY_ON, None if unbriefed else visit, began_by)
+    agent.queue.insert(1 if agent.sent else 0, agent.queue.pop())
+
+
+def drop(agent: Agent, delivery: Delivery) -> None:
+    if delivery is agent.queue[0]:
+        agent.sent, agent.tries = False, 0
+    agent.queue.remove(delivery)
+
+
+def withdraw(run: Run, agent: Agent, visit: Visit) -> None:
+    for delivery in [queued for queued in agent.queue if queued.visit == visit.id]:
+        if delivery is agent.queue[0] and agent.sent:
+            run.do(Withdraw(agent=agent.id, generation=agent.generation, delivery=delivery.key))
+        drop(agent, delivery)
+
+
+def launch(run: Run, agent: Agent, *, spare: bool = False) -> None:
+    mark_closed(agent)
+    agent.generation += 1
+    agent.console, agent.launched = ConsoleState.STARTING, agent.profile
+    run.do(
+        Open(
+            agent=agent.id,
+            generation=agent.generation,
+            step=agent.step.id,
+            revision=agent.revision,
+            profile=agent.profile,
+            conversation=None if agent.blank else agent.conversation,
+            spare=spare,
+        )
+    )
+
+
+def mark_closed(agent: Agent) -> None:
+    agent.console = ConsoleState.CLOSED
+    agent.ready = agent.sent = agent.overrun = False
+    if not agent.given_up:
+        agent.trouble = None
+
+
+def cut_short(run: Run, agent: Agent) -> None:
+    """Its console is gone. If that ended a turn that the run still needs, the turn is restarted."""
+    unfinished = (agent.in_turn or agent.console is ConsoleState.BACKGROUND) and not agent.winding_down
+    mark_closed(agent)
+    if unfinished:
+        carry_on(run, agent)
+
+
+def close_all(run: Run) -> Stop:
+    alive = [agent for agent in run.state.agents.values() if agent.console is not ConsoleState.CLOSED]
+    for agent in alive:
+        cut_short(run, agent)
+    return Stop(consoles={agent.id: agent.generation for agent in alive})
+
+
+def interrupt(run: Run, agent: Agent) -> None:
+    if agent.in_turn:
+        agent.overrun = False
+        run.do(Interrupt(agent=agent.id, generation=agent.generation))
+
+
+def turn_has_ended(run: Run, agent: Agent) -> bool:
+    """For what must wait for the end of a turn. One that runs on after its completion is interrupted."""
+    if agent.in_turn and agent.overrun and agent.winding_down:
+        run.log("interrupted", f"{run.label(agent.step)} ran on after completing, and was interrupted", agent.step.id)
+        interrupt(run, agent)
+    return not agent.in_turn
+
+
+def assignment(run: Run, visit: Visit) -> Assignment | None:
+    if not (run.state.baseline and visit.before):
+        return None
+    siblings = (step for step in run.sharing_tree(visit) if step.id != visit.step.id)
+    quotes = visit.step.instructions != QUOTES_NO_RESULTS
+    return Assignment(
+        step=visit.step.id,
+        revision=visit.revision,
+        cycle=visit.cycle,
+        max_cycles=run.state.max_cycles,
+        incoming=visit.incoming,
+        baseline=visit.before if visit.step.worktree else run.state.baseline,
+        before=visit.before,
+        flags=expected_flags(run, visit),
+        writers_beside=[run.label(step) for step in siblings if step.provider and not step.read_only],
+        earlier=earlier_than(visit, (each for each in run.state.results.values() if quotes or each.worktree)),
+    )
+
+
+def dispatch(run: Run, agent: Agent) -> None:
+    if not agent.queue or agent.given_up or run.halted:
+        return
+    delivery = agent.queue[0]
+    if delivery.purpose in {Purpose.BRIEF, Purpose.COMPACT}:
+        turn_has_ended(run, agent)
+    if agent.console is ConsoleState.CLOSED or agent.launched != agent.profile:
+        if not turn_has_ended(run, agent):
+            return
+        launch(run, agent)
+    # A host that dies reports only the consoles that it knew, so a text that overtook the launch would be lost unseen.
+    opening = any(isinstance(job, Open) and job.agent == agent.id for job in run.state.pending.values())
+    if not (agent.sent or opening):  # the host holds it until the console is free
+        agent.sent = True
+        visit = run.working_visit(agent)
+        briefed = visit is not None and agent.briefed == visit.id
+        whole = agent.blank if briefed else delivery.purpose in {Purpose.BRIEF, Purpose.REOPEN}
+        run.do(
+            Deliver(
+                agent=agent.id,
+                generation=agent.generation,
+                provider=agent.profile.provider,
+                step=agent.step.id,
+                revision=agent.revision,
+                attempt=run.state.counter,
+                delivery=delivery,
+                blank=agent.blank,
+                assignment=assignment(run, visit) if visit and whole else None,
+            )
+        )

@@ -1,0 +1,54 @@
+"""Which agent plays a step."""
+
+from collections.abc import Iterator
+
+from teamrun.domain.run.agents.agent import Agent, Profile
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.visit import Visit
+from teamrun.domain.team import Mode, Node
+
+
+def _candidates(run: Run, step: Node, *, parallel: bool) -> Iterator[str | None]:
+    state = run.state
+    yield state.agent_of.get(step.id)
+    if step.own_agent:
+        yield from (agent.id for agent in state.agents.values() if agent.step.id == step.id)
+    elif state.team.mode is Mode.TEAM:
+        yield from (a.id for a in state.agents.values() if a.step.title == step.title and not a.step.own_agent)
+    elif not parallel:
+        yield state.relay
+
+
+def _add_agent(run: Run, step: Node, profile: Profile) -> Agent:
+    name = f"{step.id}.{run.number()}" if step.id in run.state.agents else step.id
+    run.state.agents[name] = Agent(id=name, step=step, revision=run.state.revision, profile=profile)
+    return run.state.agents[name]
+
+
+def select_agent(run: Run, visit: Visit, cwd: str) -> Agent:
+    """The agent that the step had before, else its role's or the relay's, else a new one."""
+    state, step, profile = run.state, visit.step, Profile.of(visit.step, cwd)
+    busy = {other.agent for other in state.visits.values() if other is not visit}
+    names = _candidates(run, step, parallel=visit.branch is not None)
+    free = (state.agents[name] for name in names if name and name not in busy)
+    agent = next((agent for agent in free if agent.profile.can_continue_as(step)), None) or _add_agent(
+        run, step, profile
+    )
+    agent.step, agent.revision, agent.profile = step, visit.revision, profile
+    visit.agent = state.agent_of[step.id] = agent.id
+    if visit.branch is None and not step.own_agent:
+        state.relay = agent.id
+    return agent
+
+
+def agent_of_role(run: Run, role: str) -> Agent | None:
+    """One that has lost its step to a fallback comes last."""
+    agents = [agent for agent in run.state.agents.values() if agent.step.title == role]
+    return min(agents, key=lambda agent: run.state.agent_of.get(agent.step.id, agent.id) != agent.id, default=None)
+
+
+def teammate(run: Run, step: Node) -> Agent:
+    """A role's agent, ahead of its step if need be. It has no checkout of its own yet, so it only reads."""
+    profile = Profile.of(step, run.state.workspace or "")
+    profile.read_only |= step.works_apart
+    return agent_of_role(run, step.title) or _add_agent(run, step, profile)

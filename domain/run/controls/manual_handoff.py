@@ -1,0 +1,59 @@
+"""A person hands a step off, whether or not it has completed."""
+
+from teamrun.domain.flags import CHECK_TIMED_OUT, describe, without_question
+from teamrun.domain.run.agents import delivery
+from teamrun.domain.run.commands import RunCheck, Stop
+from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.controls.targets import pick
+from teamrun.domain.run.events import Control
+from teamrun.domain.run.flow import no_progress, transitions
+from teamrun.domain.run.flow.expected_flags import refuse_misspelt, ways_out
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.visit import Handoff, Phase, Visit
+from teamrun.domain.team import NodeKind
+
+
+def hand_off(run: Run, control: Control) -> str:
+    candidates = run.in_phase(Phase.BLOCKED, Phase.WORKING, Phase.COMPLETED)
+    visit = pick(run, [each for each in candidates if each.step.kind is not NodeKind.START], control.step, "hand off")
+    step, edges = visit.step, run.graph.leaving(visit.step.id)
+    if visit.phase is Phase.BLOCKED:
+        if control.to or control.flags:
+            raise RefusedError(f"{run.label(step)} is blocked before it starts. Send the run elsewhere with loop-back.")
+        run.log("control", f"{run.label(step)} may run once more", step.id)
+        transitions.admit(run, visit)
+        return f"{run.label(step)} runs once more."
+    refuse_misspelt(run, visit, control.flags)
+    flags = (visit.outgoing.flags if visit.outgoing else {}) | control.flags
+    overruled = step.check and step.check.flag in control.flags
+    flags = flags | {CHECK_TIMED_OUT: False} if overruled else flags
+    decided = control.to is not None or overruled or not step.check
+    options = "; ".join(f"{edge.target} ({edge.condition or 'no condition'})" for edge in edges)
+    if control.to and control.to not in {edge.target for edge in edges}:
+        raise RefusedError(f"{run.label(step)} has no connection to {control.to}. It leads to: {options}.")
+    if not control.to and (decided or visit.checked) and not ways_out(run, visit, flags):
+        raise RefusedError(
+            f"Say where it goes, with --to STEP or --flag NAME=VALUE. {run.label(step)} leads to: {options}."
+        )
+    no_progress.forget(run)
+    handoff = visit.outgoing or _cut_short(run, visit)
+    handoff.flags = without_question(flags)
+    visit.inspected |= visit.hold is not None and visit.hold.reason is Reason.MACHINE_FAULT
+    visit.hold, visit.target, visit.released = None, control.to, True
+    visit.checked |= bool(decided)
+    if decided and visit.job and isinstance(run.state.pending[visit.job], RunCheck):
+        run.do(Stop(commands=[visit.job]))
+        visit.job = None
+    run.log("control", f"A person hands off {run.label(step)}", step.id, describe(control.flags))
+    return (
+        f"Handed off {run.label(step)}."
+        if visit.checked
+        else f"{run.label(step)} is handed off once its check has run."
+    )
+
+
+def _cut_short(run: Run, visit: Visit) -> Handoff:
+    if agent := run.agent(visit):
+        delivery.interrupt(run, agent)
+    summary = "A person handed this step off before it completed, so there is no report."
+    return transitions.complete_unreported(run, visit, summary)

@@ -1,0 +1,29 @@
+"""Which visit or step a control is meant for."""
+
+from teamrun.domain.run.commands import Rewind
+from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.visit import Visit
+from teamrun.domain.team import Node, NodeKind
+
+
+def pick(run: Run, visits: list[Visit], step: str | None, action: str) -> Visit:
+    named = [visit for visit in visits if step in {None, visit.step.id}]
+    named = [visit for visit in named if visit.hold] or named
+    if not named:
+        raise RefusedError(
+            f"There is nothing to {action}{f' at {step}' if step else ''}. The run is on {run.whereabouts()}."
+        )
+    if len(named) > 1 and not step:
+        raise RefusedError(f"Name the step to {action} with --step: {', '.join(visit.step.id for visit in named)}.")
+    return named[0]
+
+
+def step_named(run: Run, name: str | None) -> Node:
+    steps = {step.id: step for step in run.graph.nodes.values() if step.kind in {NodeKind.AGENT, NodeKind.WAIT}}
+    if name not in steps:
+        raise RefusedError(f'The team has no step "{name}". Its steps are: {", ".join(steps)}.')
+    if not run.state.path:
+        raise RefusedError("The run's workspace is not ready yet. Try again when its first step has started.")
+    if any(isinstance(command, Rewind) for command in run.state.pending.values()):
+        raise RefusedError("The run's files are being rewound. Try again when that is done.")
+    return steps[name]

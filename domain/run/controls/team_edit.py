@@ -1,0 +1,36 @@
+"""Applying an edit of the team to a live run."""
+
+from teamrun.domain.graph import Graph
+from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.events import Control
+from teamrun.domain.run.flow import no_progress
+from teamrun.domain.run.flow.cycle_limit import admit_blocked
+from teamrun.domain.run.stalls import Reason
+
+
+def apply_edit(run: Run, control: Control) -> str:
+    state, team = run.state, control.team
+    if not team or control.revision is None:
+        raise RefusedError("Apply an edit with `teamrun apply-edit`, which reads the saved team.")
+    kinds = {node.id: node.kind for node in team.nodes}
+    if gone := [visit.step.id for visit in state.visits.values() if kinds.get(visit.step.id) is not visit.step.kind]:
+        raise RefusedError(
+            f"The run is on {', '.join(gone)}, which the edit removes or changes in kind. Keep it for now."
+        )
+    if team.mode is not state.team.mode:
+        raise RefusedError("A run cannot change its mode. Put the mode back, or start a new run.")
+    if team.edges != state.team.edges:
+        if any(visit.branch for visit in state.visits.values()) or state.start_from:
+            raise RefusedError("The edit changes connections while parallel steps run. Apply it when they have met.")
+        state.left = {name: visit for name, visit in state.left.items() if not visit.branch and name in kinds}
+    state.team, state.revision = team, control.revision
+    run.graph = Graph(team)
+    no_progress.forget(run)
+    for visit in state.visits.values():
+        if visit.target not in kinds:
+            visit.target = None
+        if visit.hold and visit.hold.reason is Reason.NO_ROUTE:
+            visit.hold = None
+    run.log("control", "The edited team applies from the next step")
+    admit_blocked(run)
+    return "The edited team applies from the next step."

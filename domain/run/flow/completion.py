@@ -1,0 +1,149 @@
+"""Accepting or refusing the call that ends a step."""
+
+from contextlib import suppress
+
+from teamrun.domain.flags import NEEDS_INPUT, describe
+from teamrun.domain.routing import route
+from teamrun.domain.run.agents.agent import Agent, Verdict
+from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.events import Completion
+from teamrun.domain.run.flow import failures, handoffs, transitions
+from teamrun.domain.run.flow.expected_flags import refuse_misspelt, refuse_unnamed
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
+from teamrun.domain.team import Mode, Node, OnFailure
+
+END_YOUR_TURN = "End your turn."
+_MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
+
+
+def ends_the_turn(answer: str) -> bool:
+    """Whether it leaves the agent nothing to act on."""
+    return answer.endswith(END_YOUR_TURN)
+
+
+def _visit_of(run: Run, agent: Agent | None, step: str | None) -> Visit | None:
+    if agent:
+        return run.visit(agent.briefed)
+    working = [visit for visit in run.in_phase(Phase.WORKING) if step in {None, visit.step.id}]
+    if len(working) != 1:
+        raise RefusedError(f"Name a step that is working. The run is on {run.whereabouts()}.")
+    return working[0]
+
+
+def _dead_end(run: Run, visit: Visit) -> Visit | None:
+    """The end, or the join without a route, that this visit's hand-off ran into."""
+    for last in run.state.visits.values():
+        stuck = last.phase is Phase.ENDED or (not last.agent and last.hold and last.hold.reason is Reason.NO_ROUTE)
+        came_from_it = any(source.visit == visit.id for source in last.incoming.sources)
+        if stuck and came_from_it and not last.incoming.answered and last.branch in (None, visit.branch):
+            return last
+    return None
+
+
+def _refuse_repeat(run: Run, visit: Visit | None) -> RefusedError:
+    done = f"{run.label(visit.step)} is already over for this cycle." if visit else "You have no step to complete."
+    if run.in_phase(Phase.ENDED):
+        return RefusedError(f"{done} The run has reached its end, and only a person can send it back.")
+    way_back = "You get a new brief if the graph comes to you; a person can also use `teamrun loop-back`."
+    return RefusedError(f"{done} The run is on {run.whereabouts()}. {way_back} {END_YOUR_TURN}")
+
+
+def _refuse_flags(run: Run, visit: Visit, event: Completion) -> None:
+    refuse_misspelt(run, visit, event.flags)
+    if not (event.failed or event.flags.get(NEEDS_INPUT) is True):
+        refuse_unnamed(run, visit, event.flags)
+
+
+def foretell(run: Run, agent: Agent, event: Completion) -> str | None:
+    """The answer to a plain completion, where what follows waits for this agent's turn to end. It changes nothing."""
+    visit = run.working_visit(agent)
+    if not visit or visit.id != agent.briefed or visit.hold or agent.last_completion or agent.queue or run.halted:
+        return None
+    if not (visit.step.check or run.state.team.mode is Mode.RELAY):
+        return None
+    with suppress(RefusedError):
+        _refuse_flags(run, visit, event)
+        return _answer(run, visit.step, event)
+    return None
+
+
+def on_completion(run: Run, event: Completion) -> str:
+    agent = run.state.agents.get(event.agent or "")
+    if agent and agent.last_completion and agent.last_completion[0] == event.report:
+        return agent.last_completion[1].message
+    visit = _visit_of(run, agent, event.step)
+    if not visit:
+        raise _refuse_repeat(run, None)
+    dead_end = _dead_end(run, visit) if visit.phase is Phase.LEFT else None
+    again = dead_end or (visit.hold and visit.hold.reason in _MAY_COMPLETE_AGAIN)
+    reopened = agent and agent.last_completion and visit.phase is Phase.WORKING  # and not yet told so
+    if reopened or not (visit.phase is Phase.WORKING or again):
+        raise _refuse_repeat(run, visit)
+    _refuse_flags(run, visit, event)
+    if dead_end:
+        _take_back(run, visit, dead_end)
+    visit.completed_again = bool(again)
+    visit.accounted_for |= visit.completed_again
+    message = _accept(run, visit, event)
+    if agent:
+        agent.overrun = False  # the time that it has to end its turn counts from this call
+        agent.last_completion = (event.report or "", Verdict(id=event.id, accepted=True, message=message))
+    return message
+
+
+def _take_back(run: Run, visit: Visit, dead_end: Visit) -> None:
+    transitions.leave(run, dead_end)
+    run.state.visits[visit.id] = run.state.left.pop(visit.step.id)
+    branch = visit.branch
+    while branch:
+        fork = run.state.forks[branch.fork]
+        fork.arrivals.pop(branch.index, None)
+        branch = fork.parent
+
+
+def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
+    if visit.step.works_apart:
+        handoff.risks.append(f"workspaceCwd was refused: {run.label(visit.step)} works apart, and cannot move the run.")
+    else:
+        run.state.workspace = visit.root = workspace
+        run.log("workspace", f"The work has moved to {workspace}", visit.step.id)
+
+
+def _accept(run: Run, visit: Visit, event: Completion) -> str:
+    step = visit.step
+    source = Source(
+        visit=visit.id, step=step.id, role=run.label(step), summary=event.feature_summary, report=event.report
+    )
+    handoff = transitions.complete(run, visit, source)
+    visit.writing = event.writing
+    handoff.flags, handoff.risks = dict(event.flags), list(event.risks)
+    if step.check:  # only the check writes its flag, even if a person cuts it short
+        handoff.flags.pop(step.check.flag, None)
+    flags = f" ({describe(event.flags)})" if event.flags else ""
+    run.log(
+        "completed", f"{run.label(step)} {'failed' if event.failed else 'completed'}{flags}", step.id, source.summary
+    )
+    if event.workspace and event.workspace != visit.root:
+        _move(run, visit, handoff, event.workspace)
+    if event.snapshot and event.snapshot.root == visit.root:
+        handoffs.take_snapshot(visit, handoff, event.snapshot)
+    if event.failed and step.on_failure is not OnFailure.STALL:
+        failures.go_on_without(run, visit, handoff)
+    elif event.failed:
+        source.status = StepStatus.FAILED
+        visit.hold = run.trouble(Reason.STEP_FAILED, event.feature_summary)
+    return _answer(run, step, event)
+
+
+def _answer(run: Run, step: Node, event: Completion) -> str:
+    if event.failed and step.on_failure is not OnFailure.STALL:
+        return f"Recorded as failed. The run goes on without this step. {END_YOUR_TURN}"
+    if event.failed:
+        return f"Recorded as failed. A person will look. {END_YOUR_TURN}"
+    if step.check:
+        return f"Accepted. The step's check runs when your turn is over. {END_YOUR_TURN}"
+    if not (route(run.graph.leaving(step.id), event.flags) or event.flags.get(NEEDS_INPUT) is True):
+        conditions = "; ".join(edge.condition for edge in run.graph.leaving(step.id))
+        return f"Accepted, but no connection matches, so the run is stalled. Complete again if one holds: {conditions}."
+    return f"Accepted. Change nothing more. {END_YOUR_TURN}"

@@ -1,0 +1,54 @@
+"""Steps whose failure is a result: the run goes on without them, and may drop their parallel siblings."""
+
+from teamrun.domain.run.agents import delivery
+from teamrun.domain.run.agents.consoles import MAX_CRASHES
+from teamrun.domain.run.commands import Stop
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.flow import transitions
+from teamrun.domain.run.flow.expected_flags import expected_flags
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.visit import Handoff, Phase, StepStatus, Visit
+from teamrun.domain.team import NodeKind, OnFailure
+
+
+def _write_off(run: Run, visit: Visit, handoff: Handoff, status: StepStatus) -> None:
+    """All that it should have reported is false, so that it never counts as a pass."""
+    handoff.sources[0].status = status
+    handoff.flags = dict.fromkeys(expected_flags(run, visit), False)
+    if visit.step.check:
+        handoff.flags[visit.step.check.flag] = False
+    visit.checked = True
+
+
+def go_on_without(run: Run, visit: Visit, handoff: Handoff) -> None:
+    _write_off(run, visit, handoff, StepStatus.FAILED)
+    if visit.step.on_failure is OnFailure.CANCEL_SIBLINGS and visit.branch:
+        for other in run.in_phase(Phase.PREPARING, Phase.WORKING, Phase.ASKING):
+            if other.branch and other.branch.fork == visit.branch.fork and other.step.kind is NodeKind.AGENT:
+                _cancel(run, other, visit)
+
+
+def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
+    if agent := run.agent(visit):
+        delivery.interrupt(run, agent)
+    if visit.job:
+        run.do(Stop(commands=[visit.job]))
+    reason = f"Cancelled, as {run.label(failed.step)} failed."
+    _write_off(run, visit, transitions.complete_unreported(run, visit, reason), StepStatus.CANCELLED)
+    visit.job, visit.question, visit.released = None, None, True
+    run.log("completed", f"{run.label(visit.step)} was cancelled", visit.step.id, reason)
+
+
+def notice_death(run: Run, visit: Visit) -> None:
+    """A CLI that a person quit, or that never got as far as its brief, still waits for a person."""
+    agent = run.agent(visit)
+    if visit.step.on_failure is OnFailure.STALL or not (agent and agent.given_up and agent.trouble):
+        return
+    stays_down = agent.trouble.reason is Reason.NOT_STARTED and agent.briefed == visit.id
+    if agent.crashes >= MAX_CRASHES or stays_down:
+        reason = "Its CLI died, and could not be kept running."
+        run.log(
+            "completed", f"{run.label(visit.step)} failed", visit.step.id, f"{reason}\n{agent.trouble.detail}".strip()
+        )
+        agent.given_up, agent.trouble, agent.crashes, agent.failed_starts = False, None, 0, 0
+        go_on_without(run, visit, transitions.complete_unreported(run, visit, reason))

@@ -1,0 +1,42 @@
+"""Which result each step has left. The state holds only the keys of reports; their words are in the store."""
+
+from collections.abc import Iterable
+
+from teamrun.domain.run.context import Run, listing
+from teamrun.domain.run.visit import ResultReference, Source, StepStatus, Visit
+from teamrun.domain.snapshot import Worktree
+
+
+def _kept(visit: Visit) -> Worktree | None:
+    before = visit.before
+    return Worktree(path=before.root, branch=before.branch or "HEAD") if before and visit.step.worktree else None
+
+
+def gather(run: Run, visit: Visit, source: Source) -> None:
+    run.state.results[visit.step.id] = ResultReference(
+        visit=visit.id,
+        step=visit.step.id,
+        status=source.status,
+        report=source.report,
+        summary="" if source.report else source.summary,
+        worktree=_kept(visit),
+    )
+
+
+def earlier_than(visit: Visit, results: Iterable[ResultReference]) -> list[ResultReference]:
+    """Never those of its parallel siblings, however soon they finish."""
+    return [result for result in results if result.visit < visit.boundary]
+
+
+def setbacks(run: Run) -> str:
+    results = (result for result in run.state.results.values() if result.status is not StepStatus.COMPLETED)
+    named = [f"{step.title} ({result.status})" for result in results if (step := run.graph.nodes.get(result.step))]
+    return f"Not done: {listing(named)}." if named else ""
+
+
+def kept_work(run: Run) -> list[str]:
+    return [
+        f"The work of {run.label(visit.step)} is kept in {kept.path}, on the branch {kept.branch}. It is not merged."
+        for visit in run.state.left.values()
+        if (kept := _kept(visit))
+    ]

@@ -1,0 +1,1 @@
+"""Logging in, and access from beyond loopback."""

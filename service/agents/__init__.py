@@ -1,0 +1,1 @@
+"""What agents call, and what their consoles report."""

@@ -1,0 +1,243 @@
+"""The tools of an agent in a run. Each method's docstring and argument model are what the agent is shown."""
+
+import asyncio
+import json
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from teamrun.activities import git, head_start
+from teamrun.activities.checks import secrets
+from teamrun.activities.delivery import render_brief, wording
+from teamrun.activities.resources import Resources
+from teamrun.agents.registry import TURN_ENDS_ON_REQUEST
+from teamrun.domain import briefs
+from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.graph import label
+from teamrun.domain.masking import Value, mask
+from teamrun.domain.report import Report
+from teamrun.domain.run import events, view
+from teamrun.domain.run.agents import delivery, messages
+from teamrun.domain.run.context import Entry, Run
+from teamrun.domain.run.flow.completion import END_YOUR_TURN, ends_the_turn, foretell
+from teamrun.domain.run.state import digest
+from teamrun.domain.text import printable, shorten
+from teamrun.host import client as host
+from teamrun.host.messages import Post
+from teamrun.service.agents.tool_arguments import (
+    MAX_PAGE,
+    PAGE,
+    Ask,
+    DiffPage,
+    Note,
+    NotesPage,
+    Nothing,
+    Send,
+    TimelinePage,
+)
+from teamrun.service.runs.queries import RunQueries
+from teamrun.store.history.documents import AgentMessage
+
+VERDICT_SECONDS = 20
+LETTERS_READ = 200
+
+
+def page_of_notes(resources: Resources, run: str, page: NotesPage) -> str:
+    total = resources.notes.length(run)
+    if not total:
+        return "There are no notes yet."
+    near, far = min(page.offset, total), min(page.offset + page.max_bytes, total)
+    start, end = (near, far) if page.origin == "head" else (total - far, total - near)
+    return f"Notes: characters {start} to {end} of {total}.\n\n{resources.notes.read(run, start, end)}"
+
+
+@dataclass(frozen=True)
+class AgentTools:
+    resources: Resources
+    queries: RunQueries
+    run: str
+    agent: str
+
+    async def team_complete_step(self, report: Report) -> str:
+        """End your step and hand off. Call it once, when the work is done."""
+        words = self._masked(report.model_dump(by_alias=False))
+        moved_to, report = report.workspace_cwd, report.model_copy(update=words)
+        key = digest(report.model_dump_json())
+        completion = events.Completion(
+            id=uuid.uuid4().hex,
+            agent=self.agent,
+            feature_summary=report.feature_summary,
+            flags=report.flags,
+            failed=report.failed,
+            report=key,
+            writing=digest(report.details + self.resources.noted.pop((self.run, self.agent), "")),
+        )
+        folder = await self._workspace(completion, moved_to)
+        self.resources.documents.put(self.run, report, key)
+        foretold = self._foretell(completion)
+        await self._post(completion)
+        head_start.take(completion.id, folder, self.resources.state(self.run).baseline)
+        return " ".join([foretold or await self._verdict(completion), *completion.risks])
+
+    async def team_get_context(self, _: Nothing) -> str:
+        """Your role, cycle, instructions and received hand-off, whole, and why the run is stalled if it is."""
+        run = await self.queries.live(self.run)
+        agent = run.state.agents[self.agent]
+        visit = run.working_visit(agent) or run.visit(agent.briefed)
+        assignment = delivery.assignment(run, visit) if visit else None
+        stall = view.view(run).stalled
+        context = {
+            "role": agent.step.title,
+            "step": agent.step.id,
+            "cycle": visit.cycle if visit else None,
+            "completed": bool(visit and visit is not run.working_visit(agent)),
+            "stalled": stall and stall.model_dump(mode="json", include={"reason", "step", "since", "meaning"}),
+        }
+        if assignment:
+            parts = [await render_brief(self.resources, self.run, assignment, newcomer=False)]
+        else:
+            plan, task = self.resources.plan(self.run, agent.revision), self.resources.inputs(self.run).task
+            parts = [briefs.introduction(plan, agent.step, task)]
+        if agent.turn and agent.turn.cut_short:  # the text that began the turn comes last, as it was sent
+            text = agent.turn.began_by
+            words = wording(self.resources, self.run, text) or parts.pop()
+            parts.append(briefs.envelope([words], delivery.receipt(self.run, text)))
+        return "\n\n".join([json.dumps(context), *parts])
+
+    async def team_read_diff(self, page: DiffPage) -> str:
+        """The changed files and their diff, uncommitted work included, since the run or your step began."""
+        run = await self.queries.live(self.run)
+        agent = run.state.agents[self.agent]
+        visit = run.working_visit(agent) or run.visit(agent.briefed)
+        before = visit.before if visit and (page.since == "step" or visit.step.worktree) else run.state.baseline
+        if not before:
+            return "Nothing has changed."
+        now = await asyncio.to_thread(git.snapshot, Path(agent.profile.cwd))
+        diff = await self.queries.between(self.run, before, now)
+        if not diff.changed_files:
+            return "Nothing has changed."
+        files = "".join(f"{change.status} {change.path}\n" for change in diff.changed_files)
+        text = f"{files}\n{'The diff is too large; use git diff.' if diff.patch is None else diff.patch}"
+        start, end = min(page.offset, len(text)), min(page.offset + PAGE, len(text))
+        more = f" Read on with offset {end}." if end < len(text) else ""
+        return f"Diff: characters {start} to {end} of {len(text)}.{more}\n\n{text[start:end]}"
+
+    async def team_read_timeline(self, page: TimelinePage) -> str:
+        """What has happened in the run."""
+        await self.queries.catch_up(self.run)
+        entries = self.resources.runs.timeline(self.run, limit=page.last, newest=True, tools=False)
+        lines = (f"{each.at:%H:%M:%S} {each.text}" + (f": {each.detail}" if each.detail else "") for each in entries)
+        return "\n".join(lines)[-MAX_PAGE:]
+
+    async def team_read_notes(self, page: NotesPage) -> str:
+        """The team's shared notes. Sizes and offsets count characters."""
+        self.resources.notes.mark_read(self.run, self.agent)
+        return page_of_notes(self.resources, self.run, page)
+
+    async def team_post_note(self, note: Note) -> str:
+        """Add to the shared notes."""
+        heading = f"## {self._role()}, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+        self.resources.notes.append(
+            self.run, self.agent, f"{heading}\n{self._masked(printable(note.text)).strip()}\n\n"
+        )
+        seat = (self.run, self.agent)
+        self.resources.noted[seat] = digest(self.resources.noted.get(seat, "") + note.text)
+        return "Posted."
+
+    async def team_roster(self, _: Nothing) -> str:
+        """The roles: which are read-only, and whom you may write to."""
+        run = await self.queries.live(self.run)
+        return json.dumps([each.model_dump() for each in messages.roster(run, run.state.agents[self.agent])])
+
+    async def team_read_inbox(self, _: Nothing) -> str:
+        """The messages sent to you. Each also arrives by itself, so never poll."""
+        await self.queries.catch_up(self.run)
+        letters = self.resources.documents.letters(self.run, self.agent, LETTERS_READ)
+        inbox = "\n\n".join(f"{each.at:%H:%M:%S} from {each.sender}:\n{each.text}" for each in letters)
+        return inbox[-MAX_PAGE:] or "No messages."
+
+    async def team_send(self, send: Send) -> str:
+        """Write to a teammate, by role. This does not end your step."""
+        to = self._masked([send.to] if isinstance(send.to, str) else send.to)
+        message = events.Message(
+            id=uuid.uuid4().hex,
+            agent=self.agent,
+            to=[shorten(name, 200) for name in to],
+            expects_reply=send.expects_reply,
+            digest=digest(send.text),
+        )
+        letter = AgentMessage(
+            at=datetime.now(UTC),
+            sender=self._role(),
+            to=to,
+            text=self._masked(send.text),
+            expects_reply=send.expects_reply,
+        )
+        self.resources.documents.put(self.run, letter, message.id)
+        await self._post(message)
+        return await self._verdict(message)
+
+    async def team_ask(self, ask: Ask) -> str:
+        """Ask one teammate, then end your turn: the reply starts your next."""
+        return await self.team_send(Send(to=ask.to, text=ask.text, expects_reply=True))
+
+    def entry_for(self, tool: str) -> Entry:
+        """Made before the call: after a completion, a relay's agent plays the next role."""
+        state = self.resources.state(self.run)
+        agent = state.agents.get(self.agent)
+        text = f"{label(agent.step, state.team.nodes) if agent else self.agent} called {tool}"
+        return Entry(at=datetime.now(UTC), kind="tool", step=agent.step.id if agent else None, text=text)
+
+    def log(self, entry: Entry, outcome: str) -> None:
+        self.resources.runs.add_entry(self.run, entry.model_copy(update={"at": datetime.now(UTC), "detail": outcome}))
+        self.resources.feed.publish(self.run)
+
+    def _masked(self, words: Value) -> Value:
+        return mask(words, secrets(self.resources, self.run))
+
+    def _role(self) -> str:
+        agent = self.resources.state(self.run).agents.get(self.agent)
+        return agent.step.title if agent else self.agent
+
+    async def _workspace(self, completion: events.Completion, moved_to: str | None) -> Path | None:
+        """Where the step's work is. A move, or its refusal, is noted on the completion."""
+        agent = self.resources.state(self.run).agents.get(self.agent)
+        folder = Path(agent.profile.cwd) if agent else None
+        if moved_to:
+            project = self.resources.project(self.run)
+            try:
+                folder = await asyncio.to_thread(git.worktree_of, project, (folder or project) / moved_to)
+                completion.workspace = str(folder)
+            except (BadInputError, git.WorkspaceMissingError):
+                named = shorten(self._masked(printable(moved_to)), 300)
+                completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
+        return folder
+
+    def _foretell(self, completion: events.Completion) -> str | None:
+        """An answer ahead of the workflow's, so that the CLI ends its turn meanwhile.
+
+        Only for a CLI that then does nothing more, and once for each brief, since the record trails the run.
+        """
+        run = Run(self.resources.state(self.run), datetime.now(UTC))
+        agent, seat = run.state.agents.get(self.agent), (self.run, self.agent)
+        if not agent or agent.profile.provider not in TURN_ENDS_ON_REQUEST or completion.risks:
+            return None
+        answer = foretell(run, agent, completion)
+        if not (answer and ends_the_turn(answer)) or self.resources.foretold.get(seat) == agent.briefed:
+            return None
+        completion.foretold, self.resources.foretold[seat] = True, agent.briefed
+        return answer
+
+    async def _post(self, call: events.Completion | events.Message | events.Unheard) -> None:
+        """The call is on disk before Temporal hears of it, so it counts even if Temporal is away."""
+        await host.call(Post(run=self.run, agent=self.agent, payload=call.model_dump(mode="json")))
+
+    async def _verdict(self, call: events.Completion | events.Message) -> str:
+        verdict = await self.queries.verdict(self.run, call.id, VERDICT_SECONDS)
+        if not verdict:
+            await self._post(events.Unheard(agent=self.agent, call=call.id))
+            return f"Recorded. You get a message if it is refused. {END_YOUR_TURN}"
+        if not verdict.accepted:
+            raise TeamrunError(verdict.message)
+        return verdict.message

@@ -1,0 +1,92 @@
+"""A person's requests to a run. Each returns once it took effect, or raises why not."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from teamrun.activities.resources import Resources
+from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.domain.model import Model
+from teamrun.domain.run.events import Action, AddCycles, Answer, Control, RaiseBudget
+from teamrun.domain.run.state import digest, outline, too_late
+from teamrun.service.runs import preflight
+from teamrun.service.runs.queries import RunQueries
+from teamrun.service.runs.start import Caller
+from teamrun.service.temporal.connection import ClosedError, TemporalConnection
+from teamrun.service.temporal.reconcile import Reconciler
+from teamrun.store import environments, teams_in_use
+from teamrun.store.history.runs import RunDetail
+from teamrun.workflows.team_run import TeamRun
+
+VERDICT_SECONDS = 600
+"""A commit hook or a rewind may take long."""
+
+SIGNALS: dict[type[Model], Callable[..., Any]] = {
+    Answer: TeamRun.answer,
+    AddCycles: TeamRun.add_cycles,
+    RaiseBudget: TeamRun.budget,
+    Control: TeamRun.control,
+}
+
+
+class ControlResult(RunDetail):
+    message: str
+    deferred: bool = False
+    """The run's machine is away. The request is kept, and takes effect when it returns."""
+
+
+class RunControls:
+    def __init__(
+        self, resources: Resources, temporal: TemporalConnection, queries: RunQueries, reconciler: Reconciler
+    ) -> None:
+        self._resources = resources
+        self._temporal = temporal
+        self._queries = queries
+        self._reconciler = reconciler
+
+    async def request(self, run: str, event: Answer | AddCycles | RaiseBudget | Control) -> ControlResult:
+        event.id = event.id or Caller().id
+        if isinstance(event, Control):
+            event.step, event.to = (name and self._queries.step_named(run, name) for name in (event.step, event.to))
+        if not self._queries.known_verdict(run, event.id):
+            await self._signal(run, event)
+        verdict = await self._queries.verdict(run, event.id, VERDICT_SECONDS)
+        if not verdict:
+            raise UnavailableError(f"The request is recorded, and has not taken effect yet. See `teamrun show {run}`.")
+        if not verdict.accepted:
+            raise TeamrunError(verdict.message)
+        return ControlResult(**dict(self._queries.detail(run)), message=verdict.message)
+
+    async def _signal(self, run: str, event: Answer | AddCycles | RaiseBudget | Control) -> None:
+        try:
+            await self._temporal.with_run(run, lambda handle: handle.signal(SIGNALS[type(event)], event))
+        except ClosedError:
+            if await self._reconciler.reconcile(run):
+                await self._signal(run, event)
+
+    async def rewind(self, run: str, step: str, cycle: int | None, request: str) -> ControlResult:
+        checkpoint = self._resources.runs.checkpoint(run, self._queries.step_named(run, step), cycle)
+        return await self.request(run, Control(id=request, action=Action.REWIND, step=step, checkpoint=checkpoint))
+
+    async def apply_edit(self, run: str, request: str) -> ControlResult:
+        resources = self._resources
+        if (status := self._queries.detail(run).status).closed:
+            raise TeamrunError(too_late(run, status))
+        env = environments.load(resources.home, run)
+        cleared = await asyncio.to_thread(preflight.clear, resources.home, resources.inputs(run), env)
+        plan = await asyncio.to_thread(cleared.plan_for, resources.home, run)
+        revision = int(digest(plan.model_dump_json())[:12], 16)
+        resources.documents.put(run, plan, revision)
+        steered = await self.request(
+            run, Control(id=request, action=Action.APPLY_EDIT, team=outline(plan.team), revision=revision)
+        )
+        teams_in_use.remember(resources.home, run, cleared.file)  # a copy may by now hide the template that it ran
+        return steered
+
+    async def dismiss(self, run: str, request: str) -> ControlResult:
+        notes = ""
+        if not self._queries.detail(run).status.closed:
+            notes = (await self.request(run, Control(id=request, action=Action.CANCEL))).message
+        self._resources.runs.dismiss(run)
+        self._resources.feed.publish(run)
+        return ControlResult(**dict(self._queries.detail(run)), message=f"Run {run} is off the list. {notes}".strip())

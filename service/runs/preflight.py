@@ -1,0 +1,107 @@
+"""All that can be found wrong before a run starts. It needs no service, so a bad start starts nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.environment import inherited_environment, step_environment
+from teamrun.activities.github import GitHub
+from teamrun.agents import browser
+from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
+from teamrun.domain.errors import BadInputError
+from teamrun.domain.graph import Graph
+from teamrun.domain.launch import Launch, Plan
+from teamrun.domain.phases import only_phase
+from teamrun.domain.settings import Settings
+from teamrun.domain.team import Node, NodeKind, OnEnd, Team
+from teamrun.domain.validation import check_team
+from teamrun.domain.validation.findings import Code, Severity
+from teamrun.service.usage.budget_support import check_budget
+from teamrun.store.home import Home
+from teamrun.store.project import find_project
+from teamrun.store.settings import load_settings
+from teamrun.store.skills import copies_for_run, find_skill
+from teamrun.store.teams.conventions import read_conventions
+from teamrun.store.teams.file import Scope
+from teamrun.store.teams.library import TeamLibrary
+
+
+@dataclass(frozen=True)
+class Preflight:
+    project: Path
+    team: str
+    """How to find the same team again from anywhere in the project."""
+    file: Path
+    plan: Plan
+    compacting: list[str]
+    warnings: list[str]
+
+    def plan_for(self, home: Home, run: str) -> Plan:
+        return self.plan.model_copy(update={"skills": copies_for_run(home, run, self.plan.skills)})
+
+
+def _with_provider(step: Node, launch: Launch, default: str | None, settings: Settings) -> Node:
+    provider = launch.provider or step.provider or default
+    if not provider:
+        hints = " or ".join(f"`{each.install_hint()}`" for each in NATIVE)
+        raise BadInputError(
+            f"No agent CLI is on PATH. Install one: {hints}. `teamrun doctor` lists more. `teamrun demo` needs none."
+        )
+    restore = settings.restore_conversations if step.restore_conversation is None else step.restore_conversation
+    # A model, an effort or a login means nothing to another CLI.
+    foreign = dict.fromkeys(("account", "model", "effort")) if provider != (step.provider or default) else {}
+    foreign |= {"fallback": None} if launch.provider else {}
+    return step.model_copy(update={"provider": provider, "restore_conversation": restore, **foreign})
+
+
+def _without_orders(team: Team, launch: Launch) -> list[str]:
+    graph = Graph(team)
+    first = (graph.nodes[edge.target] for edge in graph.leaving(graph.of_kind(NodeKind.START)[0].id))
+    return [
+        f"The run has no task, and step {step.id} has no instructions, so its agent is told nothing to do."
+        for step in first
+        if step.kind is NodeKind.AGENT and not (launch.task.strip() or step.instructions.strip() or step.script)
+    ]
+
+
+def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
+    project = find_project(Path(launch.folder))
+    settings = load_settings(home, project)
+    known, default = capabilities(settings, env), default_provider(settings, env)
+    for name in filter(None, [launch.provider, default]):
+        if name not in known:
+            raise BadInputError(f'There is no provider "{name}". Use one of: {", ".join(known)}.')
+    file = TeamLibrary(home, project, known, default).find(launch.team, Path(launch.folder))
+    team = only_phase(file.require(), launch.phase) if launch.phase else file.require()
+    nodes = [_with_provider(n, launch, default, settings) if n.kind is NodeKind.AGENT else n for n in team.nodes]
+    team = team.model_copy(update={"nodes": nodes})
+    steps = team.players()
+    warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
+    warnings += [each.message for each in file.warnings if file.phased and each.code is Code.NO_EFFECT]
+    warnings += _without_orders(team, launch)
+    warnings += check_budget(team, team.budget, env)
+    if team.on_end is OnEnd.PR:
+        GitHub(project, env).remote()
+    inherited = inherited_environment(env, "", project, project)
+    for step in {(step.provider, step.account, str(step.env), step.verify_in_browser): step for step in steps}.values():
+        provider, step_env = providers(settings)[step.provider or ""], step_environment(env, step, settings, inherited)
+        title = known[provider.name].title
+        if not provider.installed(step_env):
+            remedy = f"Install it with {provider.install_hint()}, or pick another with --provider."
+            raise BadInputError(f"Step {step.id} needs {title}, which is not on PATH. {remedy}")
+        if step.verify_in_browser:
+            if not known[provider.name].takes_mcp:
+                remedy = "Pick another provider, or turn verifyInBrowser off."
+                raise BadInputError(f"Step {step.id} verifies in a browser, and {title} takes no MCP server. {remedy}")
+            browser.server(step_env, project)
+        warnings += provider.warnings(step_env, git.layout(project).repository)
+    skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}
+    return Preflight(
+        project=project,
+        team=str(file.path) if file.scope is Scope.FILE else file.slug,
+        file=file.path,
+        plan=Plan(team=team, slug=file.slug, conventions=read_conventions(team, project), skills=skills),
+        compacting=[name for name, can in known.items() if can.compacts],
+        warnings=list(dict.fromkeys(warnings)),
+    )

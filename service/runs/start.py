@@ -1,0 +1,158 @@
+"""Starting runs: new ones, repeats and forks."""
+
+import asyncio
+import uuid
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import Field
+
+from teamrun.activities import git
+from teamrun.activities.resources import Resources
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.launch import Inputs, Launch, Plan, TriggeredBy
+from teamrun.domain.model import Model
+from teamrun.domain.report import Report
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.flow.preparation import START_REQUEST
+from teamrun.domain.run.flow.step_results import earlier_than
+from teamrun.domain.run.state import State, digest, outline
+from teamrun.domain.run.view import view
+from teamrun.domain.run.visit import ResultReference, Source
+from teamrun.domain.text import one_line, shorten
+from teamrun.service.login_shell import login_environment
+from teamrun.service.runs import preflight
+from teamrun.service.runs.queries import RunQueries
+from teamrun.service.temporal.connection import TemporalConnection
+from teamrun.store import environments, teams_in_use
+from teamrun.store.history.runs import Card, RunDetail
+from teamrun.store.project import find_project
+
+RUN_ID_LENGTH = 10
+CLAIM_SECONDS = 60
+TASK_SHOWN = 200
+
+Admit = Callable[[Plan], None]
+"""Raises to refuse a start. Nothing else happens between its call and the run's being on record."""
+
+
+class TicketTakenError(TeamrunError):
+    def __init__(self, run: RunDetail) -> None:
+        super().__init__(
+            f"Ticket {run.ticket} already has a live run: {run.id}, of the team {run.team}, "
+            f"in {run.workspace or 'a workspace that is not ready yet'}. Finish or cancel that run first."
+        )
+
+
+class Caller(Model):
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex, min_length=1, max_length=200)
+    """Sending a request again under its id does nothing twice."""
+    env: dict[str, str] | None = None
+    """The caller's environment, for the agents. Left out: that of the user's login shell."""
+
+    async def environment(self, folder: Path) -> dict[str, str]:
+        return environments.without_exports(await login_environment(folder) if self.env is None else self.env)
+
+
+class RunStarter:
+    def __init__(self, resources: Resources, temporal: TemporalConnection, queries: RunQueries) -> None:
+        self._resources = resources
+        self._temporal = temporal
+        self._queries = queries
+
+    async def start(self, launch: Launch, caller: Caller, admit: Admit | None = None) -> RunDetail:
+        return await self._start(Inputs(**dict(launch)), caller, admit)
+
+    async def again(self, run: str, caller: Caller) -> RunDetail:
+        origin = TriggeredBy(kind="run-again", run=run)
+        return await self._start(
+            self._resources.inputs(run).model_copy(update={"triggered_by": origin, "fork_of": None}), caller
+        )
+
+    async def fork(self, run: str, step: str, cycle: int | None, caller: Caller) -> RunDetail:
+        step = self._queries.step_named(run, step)
+        checkpoint, source = self._resources.runs.checkpoint(run, step, cycle), self._resources.state(run)
+        changes: dict[str, object] = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
+        changes |= dict.fromkeys(("ticket", "worktree_name"))
+        inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.visit.checkpoint})
+        results = [each.model_copy() for each in earlier_than(checkpoint.visit, source.results.values())]
+        parts: list[Source | ResultReference] = [*checkpoint.visit.incoming.sources, *results]
+        for part in parts:
+            if report := self._resources.documents.find(run, Report, part.report):
+                self._resources.documents.put(run_id(caller), report, part.report)
+            part.visit = -abs(part.visit)  # the new run numbers its own visits afresh
+        return await self._start(
+            inputs,
+            caller,
+            start_from=checkpoint,
+            baseline=source.baseline,
+            results={each.step: each for each in results},
+            added_cycles=source.added_cycles,
+            raised_budget=source.raised_budget,
+        )
+
+    async def _start(
+        self, inputs: Inputs, caller: Caller, admit: Admit | None = None, **beginning: object
+    ) -> RunDetail:
+        resources, run = self._resources, run_id(caller)
+        await self._earlier_run(inputs, run)  # so that a refusal need not wait for the rest
+        env = await caller.environment(await asyncio.to_thread(find_project, Path(inputs.folder)))
+        cleared = await asyncio.to_thread(preflight.clear, resources.home, inputs, env)
+        await self._temporal.call(lambda client: client.service_client.check_health())
+        earlier = await self._earlier_run(inputs, run)
+        if not resources.runs.exists(run):  # nothing is awaited from here to the row, so no two starts both pass
+            if admit:
+                admit(cleared.plan)
+            if earlier and inputs.worktree_name and git.has_worktree(cleared.project, inputs.worktree_name):
+                # What the ticket's earlier runs left counts as this one's work, for its diff and for its commit.
+                inputs = inputs.model_copy(update={"workspace": "worktree"})
+                beginning["baseline"] = resources.runs.state(earlier.id).baseline
+            team = outline(cleared.plan.team)
+            state = State(
+                run=run,
+                project=str(cleared.project),
+                machine=self._temporal.machine,
+                team=team,
+                handoff=inputs.handoff,
+                compacting=cleared.compacting,
+                limits={login: each for login, each in resources.limits.items() if each.until > datetime.now(UTC)},
+                epoch=1,
+            ).model_copy(update=beginning)
+            if state.start_from and state.start_from.visit.step.id not in {node.id for node in team.nodes}:
+                raise TeamrunError(
+                    f"The team no longer has the step {state.start_from.visit.step.id}. Fork from another."
+                )
+            self._keep(state, inputs.model_copy(update={"folder": state.project, "team": cleared.team}), cleared, env)
+        if resources.runs.execution(run) == (0, None):
+            await self._temporal.start(resources.runs.state(run))
+        await self._queries.verdict(run, START_REQUEST, CLAIM_SECONDS)
+        return self._queries.detail(run)
+
+    async def _earlier_run(self, inputs: Inputs, run: str) -> RunDetail | None:
+        """Of the same ticket. It awaits only to refuse."""
+        runs = self._resources.runs
+        last = runs.last_of_ticket(inputs.ticket) if inputs.ticket and not runs.exists(run) else None
+        if last and not last.status.closed:
+            await self._queries.verdict(last.id, START_REQUEST, CLAIM_SECONDS)  # it then knows its workspace
+            raise TicketTakenError(self._queries.detail(last.id))
+        return last
+
+    def _keep(self, state: State, inputs: Inputs, cleared: preflight.Preflight, env: dict[str, str]) -> None:
+        """The row comes last: once it exists, the run starts even if this service dies now."""
+        resources, now = self._resources, datetime.now(UTC)
+        plan = cleared.plan_for(resources.home, state.run)
+        environments.keep(resources.home, state.run, env)
+        teams_in_use.remember(resources.home, state.run, cleared.file)
+        resources.documents.put(state.run, inputs)
+        resources.documents.put(state.run, plan, state.revision)
+        task = shorten(one_line(inputs.task[: TASK_SHOWN * 5]), TASK_SHOWN)
+        warnings = [*cleared.warnings, *self._temporal.warnings]
+        card = Card(
+            task=task, created_at=now, triggered_by=inputs.triggered_by, ticket=inputs.ticket, warnings=warnings
+        )
+        resources.runs.create(state, view(Run(state, now)), card)
+
+
+def run_id(caller: Caller) -> str:
+    return digest(caller.id)[:RUN_ID_LENGTH]

@@ -1,0 +1,1 @@
+"""What every surface does with teams."""

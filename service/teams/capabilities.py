@@ -1,0 +1,39 @@
+"""What a team can be, for an agent that builds one. Every part is read from the code that enforces it."""
+
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from teamrun.domain import routing, team, templating
+from teamrun.domain.model import lean_schema
+from teamrun.domain.run.flow import parallel
+from teamrun.domain.settings import Settings
+from teamrun.domain.team import NodeKind, Team
+from teamrun.domain.team_edits import Data
+from teamrun.domain.validation.findings import Code, Severity
+from teamrun.domain.validation.parallel import check_fan_outs
+from teamrun.domain.validation.steps import keys_of
+from teamrun.service.agents.providers import list_providers
+from teamrun.store.teams import TeamLibrary
+from teamrun.store.teams.library import TEMPLATES
+from teamrun.store.teams.values import as_written
+
+
+def _example(library: TeamLibrary, template: Path) -> Data:
+    data = as_written(library.find(str(template), TEMPLATES).require())
+    return data | {"nodes": [{k: v for k, v in node.items() if k != "instructions"} for node in data["nodes"]]}
+
+
+def describe_capabilities(library: TeamLibrary, settings: Settings, env: Mapping[str, str]) -> dict[str, Any]:
+    rules = (routing.matches, routing.route, routing.specificity, check_fan_outs, parallel.merge)
+    return {
+        "nodeKinds": {kind: keys_of(kind) for kind in NodeKind},
+        "routing": [inspect.getdoc(rule) for rule in rules],
+        "validation": {f"{level}s": [code for code in Code if code.severity is level] for level in Severity},
+        "limits": {name.removeprefix("MAX_").lower(): n for name, n in vars(team).items() if name.startswith("MAX_")},
+        "placeholders": [f"{{{{{name}}}}}" for name in templating.NAMES],
+        "providers": [each.model_dump(exclude={"install_hint"}) for each in list_providers(settings, env)],
+        "schema": lean_schema(Team),
+        "examples": [_example(library, template) for template in sorted(TEMPLATES.glob("*.yaml"))],
+    }

@@ -1,0 +1,181 @@
+"""A team's run with scripted agents, in a copy of the project.
+
+The copy and the answers lie in the run's scratch folder, so they outlast a restart and go when the run closes.
+"""
+
+import asyncio
+import os
+import shlex
+import shutil
+import subprocess
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from teamrun.agents.scripted import way_out
+from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.flags import Flags, spell
+from teamrun.domain.graph import Graph
+from teamrun.domain.launch import Launch, TriggeredBy
+from teamrun.domain.model import Model
+from teamrun.domain.routing import tested_flags
+from teamrun.domain.run.events import Answer, GivenFlags
+from teamrun.domain.run.visit import Question
+from teamrun.domain.team import Check, HandoffMode, Node, NodeKind, OnEnd, Outcome, Team
+from teamrun.service.runs.start import Caller, run_id
+from teamrun.service.service import Service
+from teamrun.service.teams.scratch_repository import commit_as_new_repository
+from teamrun.service.teams.unwatched_rehearsals import STAGE
+from teamrun.store.history.runs import RunDetail
+from teamrun.store.home import Home
+from teamrun.store.project import PROJECT_FOLDER
+from teamrun.store.teams.conventions import read_conventions
+
+Given = dict[str, list[GivenFlags]]
+"""For each step, the flags of one cycle after another."""
+MAX_QUESTIONS = 200
+LOOK_SECONDS = 30
+_GIVEN: TypeAdapter[Given] = TypeAdapter(Given)
+_COPY, _TEAM, _ANSWERS = "rehearsal", "team.json", "answers.json"
+
+
+class Rehearsal(Caller):
+    outcomes: Given = {}
+    """By step: what it reports, or answers, in one cycle after another. The last holds from then on."""
+    run_checks: bool = False
+    """Really run the checks that no outcome decides, in the copy."""
+    triggered_by: TriggeredBy = TriggeredBy()
+
+
+class Rehearsed(Model):
+    run: RunDetail
+    verdict: str | None = None
+    """Set once it is over. `run` is then as it stood when it came to rest, and has been dismissed since."""
+
+
+def _stage(home: Home, run: str) -> Path:
+    return home.run_scratch(run).resolve() / STAGE
+
+
+def _refuse_unknown(team: Team, given: Given) -> None:
+    steps = [node.id for node in team.nodes if node.kind in {NodeKind.AGENT, NodeKind.WAIT}]
+    known = [*tested_flags(team.edges), *(node.check.flag for node in team.nodes if node.check)]
+    if unknown := [step for step in given if step not in steps]:
+        raise BadInputError(f"There is no step {unknown[0]} to give an outcome. The steps are: {', '.join(steps)}.")
+    if unknown := [name for flags in chain(*given.values()) for name in flags if name not in known]:
+        raise BadInputError(f"Nothing in the team tests {unknown[0]}. It tests: {', '.join(known) or 'no flag'}.")
+
+
+def _scripted(step: Node, given: list[Flags], scratch: Path, *, run_checks: bool) -> Node:
+    script, check = [Outcome(flags=flags) for flags in given] or step.script, step.check
+    said = [(outcome.flags or {}).get(check.flag) for outcome in script] if check else []
+    if check and (not run_checks or any(value is not None for value in said)):
+        # The agent leaves word of how its check is to end.
+        word = shlex.quote(str(scratch / f"{step.id}-fails"))
+        script = [outcome.model_copy() for outcome in script]
+        for outcome, value in zip(script, said, strict=True):
+            leave = f"touch {word}" if value is not None and spell(value) == "false" else f"rm -f {word}"
+            outcome.run = "\n".join(filter(None, [leave, outcome.run]))
+        check = Check(command=f"test ! -e {word}", flag=check.flag)
+    return step.model_copy(update={"script": script, "check": check, "env": step.env if run_checks else {}})
+
+
+def _copy(project: Path | None, team: Team, copy: Path) -> None:
+    copy.mkdir(parents=True)
+    if project:
+        listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        listed = subprocess.run(listing, cwd=project, capture_output=True, check=True).stdout
+        for name in {*os.fsdecode(listed).split("\0"), team.conventions or ""}:
+            if (project / name).is_file():  # a link is copied as its file, so nothing is written through it
+                (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(project / name, copy / name)
+        if (project / PROJECT_FOLDER / "skills").is_dir():
+            shutil.copytree(project / PROJECT_FOLDER / "skills", copy / PROJECT_FOLDER / "skills", dirs_exist_ok=True)
+        (copy / PROJECT_FOLDER / "settings.toml").unlink(missing_ok=True)
+    commit_as_new_repository(copy, "Rehearse")
+
+
+def _answers(team: Team, given: Given) -> Given:
+    """A wait step with no outcome takes the shortest way to an end, but overrules no flag that an outcome sets."""
+    graph = Graph(team)
+    scripted = [outcome.flags or {} for node in team.nodes for outcome in node.script]
+    decided = {name for flags in chain(scripted, *given.values()) for name in flags}
+    return {
+        step.id: [{name: value for name, value in way_out(graph, step).items() if name not in decided}]
+        for step in graph.of_kind(NodeKind.WAIT)
+    } | given
+
+
+def _set_stage(stage: Path, team: Team, project: Path | None, rehearsal: Rehearsal) -> None:
+    given = rehearsal.outcomes
+    _refuse_unknown(team, given)
+    if project:
+        read_conventions(team, project)  # so that a refusal names the project, not its copy
+    shutil.rmtree(stage, ignore_errors=True)  # of a try that a restart cut short
+    _copy(project, team, stage / _COPY)
+    nodes = [
+        _scripted(node, given.get(node.id, []), stage, run_checks=rehearsal.run_checks)
+        if node.kind is NodeKind.AGENT
+        else node
+        for node in team.nodes
+    ]
+    harmless = {"nodes": nodes, "budget": None, "on_end": OnEnd.WAIT, "block_unchanged_loops": False}
+    (stage / _TEAM).write_text(team.model_copy(update=harmless).model_dump_json(exclude_defaults=True))
+    (stage / _ANSWERS).write_bytes(_GIVEN.dump_json(_answers(team, given)))
+
+
+async def begin(service: Service, team: Team, project: Path | None, rehearsal: Rehearsal) -> RunDetail:
+    resources, run = service.resources, run_id(rehearsal)
+    stage = _stage(resources.home, run)
+    launch = Launch(
+        team=str(stage / _TEAM),
+        folder=str(stage / _COPY),
+        task="A rehearsal",
+        provider="scripted",
+        handoff=HandoffMode.AUTO,
+        triggered_by=rehearsal.triggered_by,
+    )
+    try:
+        if not resources.runs.exists(run):
+            await asyncio.to_thread(_set_stage, stage, team, project, rehearsal)
+        caller = Caller(id=rehearsal.id, env=await rehearsal.environment(project or Path.home()))
+        return await service.starter.start(launch, caller)
+    finally:
+        if resources.runs.exists(run):
+            service.projects.forget(launch.folder)
+        else:
+            await asyncio.to_thread(shutil.rmtree, stage.parent, ignore_errors=True)
+
+
+async def _answer(service: Service, run: RunDetail, question: Question, given: Given) -> None:
+    asked = (entry for entry in service.resources.runs.timeline(run.id, tools=False) if entry.kind == "question")
+    if sum(1 for _ in asked) > MAX_QUESTIONS:
+        raise TeamrunError(f"It has asked {MAX_QUESTIONS} already.")
+    answers = given.get(question.step) or [{}]
+    flags = answers[min(run.path.count(question.step), len(answers)) - 1]
+    await service.controls.request(run.id, Answer(id=question.id, question=question.id, text="yes", flags=flags))
+
+
+async def go_on(service: Service, run: str) -> Rehearsed:
+    """Waits a while for the run to rest, then answers its question or ends the rehearsal."""
+    answers = _stage(service.resources.home, run) / _ANSWERS
+    if not (answers.exists() or service.queries.detail(run).status.closed):
+        raise TeamrunError(f"Run {run} is no rehearsal. Steer it as any other run.")
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LOOK_SECONDS):
+            while service.queries.detail(run).moving:
+                await service.resources.feed.next(run)
+    now = service.queries.detail(run)
+    if now.moving or now.status.closed:
+        return Rehearsed(run=now, verdict=None if now.moving else f"It was {now.status}.")
+    verdict = f"It stopped ({now.stalled.reason}): {now.stalled.meaning}" if now.stalled else "It reached an end."
+    if question := now.question:
+        try:
+            await _answer(service, now, question, _GIVEN.validate_json(answers.read_bytes()))
+            return Rehearsed(run=service.queries.detail(run))
+        except TeamrunError as refusal:
+            verdict = f"It stopped at a question. {refusal} Give {question.step} an outcome."
+    await service.controls.dismiss(run, "")
+    return Rehearsed(run=now, verdict=verdict)

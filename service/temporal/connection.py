@@ -1,0 +1,217 @@
+"""The service's connection to Temporal."""
+
+import asyncio
+import dataclasses
+import logging
+import os
+import platform
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import cache
+from typing import Any, TypeVar
+
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.enums.v1 import IndexedValueType
+from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
+from temporalio.api.workflowservice.v1 import ResetStickyTaskQueueRequest
+from temporalio.client import Client, WorkflowHandle
+from temporalio.contrib.pydantic import PydanticPayloadConverter, pydantic_data_converter
+from temporalio.converter import DefaultFailureConverterWithEncodedAttributes
+from temporalio.envconfig import ClientConfig
+from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from teamrun.activities.catalogue import ACTIVITIES, commit_point, recover, tree_at_completion
+from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.domain.run.search_attributes import SEARCH_ATTRIBUTE_NAMES
+from teamrun.domain.run.state import State
+from teamrun.domain.run.view import RunView, workflow_id
+from teamrun.domain.settings import Settings
+from teamrun.host.listener import LOOPBACK
+from teamrun.service.temporal import embedded
+from teamrun.service.temporal.sealing import Sealer, all_seal, heed_namespace
+from teamrun.store.home import Home
+from teamrun.store.keys import Keys
+from teamrun.workflows import visibility
+from teamrun.workflows.team_run import Carried, TeamRun
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 30
+RECONNECT_SECONDS = 0.05
+TASK_TIMEOUT = timedelta(seconds=5)
+"""How long a run waits for a workflow task that died with its worker."""
+RUNS_IN_MEMORY = 200
+"""Any other is replayed from its history when it next moves."""
+_UNSTUCK_KEPT = 10 * RUNS_IN_MEMORY
+_UNSEARCHABLE = (
+    "Temporal refuses teamrun's search attributes ({}). Runs work, but Temporal's tools cannot filter them by team or "
+    "status, and other machines see less of them while this one is off. Have these registered as Keyword, then run "
+    "`teamrun restart`: {}."
+)
+_PASSING = {RPCStatusCode.CANCELLED, RPCStatusCode.UNAVAILABLE}
+_ONE_CONVERTER: Any = cache(PydanticPayloadConverter)
+"""The SDK makes one for each payload that it binds to a workflow, and throws it away."""
+
+Handle = WorkflowHandle[TeamRun, RunView | None]
+T = TypeVar("T")
+
+
+class ClosedError(TeamrunError):
+    """The run's workflow takes no more signals."""
+
+
+class TemporalConnection:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self.machine = settings.machine_name or platform.node()
+        self.task_queue = f"teamrun-{Keys(home).derive('task queue').hex()[:12]}"
+        self.identity = f"teamrun-{uuid.uuid4().hex[:8]}@{self.machine}"
+        self.embedded = embedded.remembered_ports(home) if embedded.is_wanted(os.environ) else None
+        self.sealer = Sealer(home) if settings.seal_payloads or self.embedded or all_seal(home) else None
+        self.config: dict[str, Any] = (
+            {"target_host": f"{LOOPBACK}:{self.embedded.grpc}"}
+            if self.embedded
+            else {"target_host": "localhost:7233", **ClientConfig.load_client_connect_config()}
+        )
+        self.warnings: list[str] = []
+        """Why runs cannot be searched in Temporal, if they cannot."""
+        self.problem = "it is starting"
+        self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
+        self._unstuck: dict[str, None] = {}
+        """The runs whose tasks wait for no earlier worker, by when they were last called."""
+
+    @property
+    def address(self) -> str:
+        return str(self.config["target_host"])
+
+    async def client(self) -> Client:
+        return await asyncio.shield(self._client)
+
+    async def _open(self) -> Client:
+        converter = dataclasses.replace(
+            pydantic_data_converter,
+            payload_converter_class=_ONE_CONVERTER,
+            payload_codec=self.sealer,
+            failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
+        )
+        client = await Client.connect(**self.config, identity=self.identity, data_converter=converter)
+        if not self.embedded:
+            await heed_namespace(self._home, client)
+        if self.sealer or not all_seal(self._home):
+            return client
+        self.sealer = Sealer(self._home)
+        return await self._open()
+
+    async def connect(self) -> Worker:
+        pause = RECONNECT_SECONDS
+        while not self._client.done():
+            try:
+                client = await self._open()
+                if obstacle := await self._register_search_attributes(client):
+                    self.warnings = [_UNSEARCHABLE.format(obstacle.rstrip("."), ", ".join(SEARCH_ATTRIBUTE_NAMES))]
+                    log.warning(self.warnings[0])
+                self._client.set_result(client)
+            except (RuntimeError, RPCError) as error:
+                self.problem = str(error)
+                await asyncio.sleep(pause := min(pause * 1.1, 5))
+        return Worker(
+            self._client.result(),
+            task_queue=self.task_queue,
+            workflows=[TeamRun],
+            activities=[*ACTIVITIES.values(), commit_point, recover, tree_at_completion],
+            # The rules that the workflow runs are kept pure by import-linter, and checked by replaying histories.
+            workflow_runner=UnsandboxedWorkflowRunner(),
+            build_id="teamrun",
+            max_cached_workflows=RUNS_IN_MEMORY,
+            max_concurrent_activities=1000,
+            sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+        )
+
+    async def _register_search_attributes(self, client: Client) -> str | None:
+        """What stands in the way, if anything. Setting one that is missing or of another type would wedge a run."""
+        operator, namespace = client.operator_service, client.namespace
+        try:
+            known = await operator.list_search_attributes(ListSearchAttributesRequest(namespace=namespace))
+            missing = [name for name in SEARCH_ATTRIBUTE_NAMES if name not in known.custom_attributes]
+            for name in set(SEARCH_ATTRIBUTE_NAMES) - set(missing):
+                if known.custom_attributes[name] != IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD:
+                    return f"{name} is registered with another type"
+            if missing:
+                wanted = dict.fromkeys(missing, IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD)
+                await operator.add_search_attributes(
+                    AddSearchAttributesRequest(namespace=namespace, search_attributes=wanted)
+                )
+        except RPCError as error:
+            if self.embedded or error.status in {RPCStatusCode.UNAVAILABLE, RPCStatusCode.NOT_FOUND}:
+                raise
+            return error.message
+        return None
+
+    async def call(self, request: Callable[[Client], Awaitable[T]], patience: float = PATIENCE_SECONDS) -> T:
+        """The request must be safe to repeat: the server closes each connection after a while, calls and all."""
+        problem = None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while True:
+                    try:
+                        return await request(await self.client())
+                    except RPCError as error:
+                        if error.status is RPCStatusCode.NOT_FOUND and "amespace" not in error.message:
+                            raise ClosedError("The run has ended.") from None
+                        problem = error.message
+                        if error.status not in _PASSING:
+                            break
+                    await asyncio.sleep(RECONNECT_SECONDS)
+        problem = problem or ("it does not answer" if self._client.done() else self.problem)
+        remedy = "Its log is temporal.log; `teamrun status` says where" if self.embedded else "Check TEMPORAL_ADDRESS"
+        raise UnavailableError(f"Temporal at {self.address} is not available: {problem}. {remedy}.")
+
+    async def with_run(
+        self, run: str, request: Callable[[Handle], Awaitable[T]], patience: float = PATIENCE_SECONDS
+    ) -> T:
+        async def call(client: Client) -> T:
+            if run not in self._unstuck:  # else its next task waits for the worker that had it before a restart
+                execution = WorkflowExecution(workflow_id=workflow_id(run))
+                reset = ResetStickyTaskQueueRequest(namespace=client.namespace, execution=execution)
+                await client.workflow_service.reset_sticky_task_queue(reset, retry=True)
+            self._note_unstuck(run)
+            return await request(client.get_workflow_handle_for(TeamRun.run, workflow_id(run)))
+
+        return await self.call(call, patience)
+
+    def _note_unstuck(self, run: str) -> None:
+        """One that is forgotten has long left the worker's memory too, so freeing it again costs only the call."""
+        self._unstuck[run] = self._unstuck.pop(run, None)
+        if len(self._unstuck) > _UNSTUCK_KEPT:
+            del self._unstuck[next(iter(self._unstuck))]
+
+    async def start(self, state: State) -> None:
+        async def call(client: Client) -> None:
+            with suppress(WorkflowAlreadyStartedError):
+                await client.start_workflow(
+                    TeamRun.run,
+                    Carried.of(state, searchable=not self.warnings),
+                    id=workflow_id(state.run),
+                    task_queue=self.task_queue,
+                    task_timeout=TASK_TIMEOUT,
+                    static_summary=visibility.summary(state),
+                )
+                self._note_unstuck(state.run)
+
+        await self.call(call)
+
+    async def fail_over(self, run: str) -> None:
+        """Have the activities that died with an earlier service retried now, not after their heartbeat timeout."""
+        description = (await self.with_run(run, lambda handle: handle.describe())).raw_description
+        client = self._client.result()
+        for pending in description.pending_activities:
+            if pending.HasField("last_started_time") and pending.last_worker_identity != self.identity:
+                activity = client.get_async_activity_handle(
+                    workflow_id=workflow_id(run), run_id=None, activity_id=pending.activity_id
+                )
+                with suppress(RPCError):
+                    await activity.fail(ApplicationError("The service was restarted."))

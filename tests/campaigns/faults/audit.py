@@ -1,0 +1,56 @@
+"""Counting what went wrong in a run, from what its agents heard and did. A violation is a kind and its evidence."""
+
+from collections import Counter
+
+from tests.campaigns.faults import story
+from tests.support.repositories import git
+
+KINDS = [
+    *("lost completion", "repeated completion", "step entered again", "lost answer", "repeated answer"),
+    *("lost message", "repeated message", "repeated check", "conversation lost", "orphan process"),
+    *("orphan worktree", "needed help"),
+]
+_REPEATED = {"brief": "step entered again", "message": "repeated message", "answer": "repeated answer"}
+_LOST = {"brief": "lost completion", "message": "lost message", "answer": "lost answer"}
+
+
+def of_texts(heard):
+    """`heard` holds each agent's texts."""
+    for kind, agent, words, handed in story.TEXTS:
+        texts = [text for text in heard[agent] if words in text]
+        if len(texts) != 1:
+            yield (_REPEATED if texts else _LOST)[kind], f"{agent} heard {words!r} {len(texts)} times"
+        for part in handed if texts else ():
+            if (count := texts[0].count(part)) != 1:
+                what = "answer" if part.startswith("Answer") else "completion"
+                yield f"{'repeated' if count else 'lost'} {what}", f"{words!r} holds {part!r} {count} times"
+    replies = sum(story.REPLY in text for text in heard["dev"])
+    if replies != (asked := len(story.OUTCOMES["dev"])):
+        yield "repeated message" if replies > asked else "lost message", f"dev heard {replies} replies"
+    briefs = sum("(step " in text for texts in heard.values() for text in texts)
+    if briefs > sum(kind == "brief" for kind, *_ in story.TEXTS):
+        yield "step entered again", f"{briefs} briefs were heard"
+
+
+def of_acts(acts):
+    """From the logs of the scripted agents."""
+    for (did, name, cycle), count in Counter((act["did"], act["step"], act["cycle"]) for act in acts).items():
+        completions = 1 + ((name, cycle) == ("qa", 1))  # it asks, and completes again on the answer
+        if did == "refused" or (did == "complete" and count > completions):
+            yield "repeated completion", f"{name} in cycle {cycle}: {did} {count} times"
+        elif did == "work" and count > 1:
+            yield "step entered again", f"{name} did the work of cycle {cycle} {count} times"
+
+
+def of_checks(log):
+    for line, count in Counter(log.read_text().splitlines()).items():
+        if count > 1:
+            yield "repeated check", f"host and cycle {line}: {count} times"
+
+
+def of_remains(run, project, descendants):
+    for process in ({each: str(each) for each in run.processes()} | descendants.orphans_in(project)).values():
+        yield "orphan process", process
+    checkouts = [path for path in (project / ".worktrees").glob("*") if path.is_dir() and not path.name.startswith(".")]
+    for left in [*git(project, "worktree", "list").splitlines()[1:], *checkouts]:
+        yield "orphan worktree", str(left)

@@ -1,0 +1,193 @@
+"""What we read from people's files and from webhooks."""
+
+import hmac
+import json
+import subprocess
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+import yaml
+from hypothesis import example
+from hypothesis import strategies as st
+
+from teamrun.domain import templating
+from teamrun.domain.backlog import webhooks
+from teamrun.domain.backlog.cron import next_time
+from teamrun.domain.backlog.importing import read_tickets
+from teamrun.domain.backlog.tickets import Column
+from teamrun.domain.errors import BadInputError
+from teamrun.domain.settings import Settings
+from teamrun.store.home import Home
+from teamrun.store.saved_items import Kind, SavedItems
+from teamrun.store.settings import check_settings
+from teamrun.store.teams.file import Scope, TeamReader
+from teamrun.store.teams.parsing import parse
+from tests.campaigns.fuzz.campaign import TEXT, fuzz, soup
+from tests.unit.store.teams.samples import PROVIDERS, SHIP
+
+NOW = datetime(2031, 3, 8, 12, tzinfo=UTC)
+AGENTS = [{"mode": "code", "instruction": "{{task}}", "worktree": "auto"}, {"mode": "ask", "instruction": "Look."}]
+PHASES = [{"name": "one", "concurrent": True, "requireApproval": True, "agents": AGENTS}]
+ROO = {"slug": "ship", "name": "Ship", "phases": [*PHASES, {"name": "two", "agents": AGENTS}]}
+YAML = soup(
+    *("\n", "  ", "\t", "- ", ": ", "? ", "[", "]", "{", "}", ",", "&a ", "*a", "<<: ", "!!str ", "! ", "|", ">9", "#"),
+    *('"', "'", "\\U", "\\ud800", "---\n", "%YAML 1.3\n", "%TAG ", "\r", "\x85", "null", "-1", "id", "when", "9" * 30),
+    size=5,
+)
+
+
+def json_of(leaves, keys):
+    return st.recursive(leaves, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner), max_leaves=8)
+
+
+def any_json(*words):
+    text = st.sampled_from([*words, "", " ", "-", "\0", "é" * 200]) | st.text(max_size=3)
+    return json_of(st.none() | st.booleans() | st.integers() | st.floats() | text, text)
+
+
+@st.composite
+def altered(draw, value, others):
+    """With one value, at any depth, replaced or put under another key."""
+    if not isinstance(value, dict | list) or not draw(st.integers(0, 9)):
+        return draw(others)
+    place = draw(st.sampled_from(list(value if isinstance(value, dict) else range(len(value)))))
+    if isinstance(value, dict) and not draw(st.integers(0, 4)):
+        return value | {draw(st.sampled_from(FIELDS)): draw(others)}
+    copy = value.copy()
+    copy[place] = draw(altered(value[place], others))
+    return copy
+
+
+FIELDS = ("id", "kind", "when", "match", "check", "budget", "layout", "script", "worktree", "Name", "fallback", "env")
+ODD = any_json("start", "end", "join", "dev", "flag", "equals", "command", "time", "{{task}}/", "one", *FIELDS)
+
+
+def read_team(text, name="ship.yaml"):
+    """It gives a team that can run, or errors that can be shown."""
+    found = TeamReader(PROVIDERS, "claude").read(Path(name), Scope.FILE, text.encode())
+    assert found.team or found.errors
+    assert all(finding.model_dump_json() and finding.line for finding in found.findings)
+    return found
+
+
+@fuzz(st.lists(st.tuples(st.integers(0, len(SHIP)), st.integers(0, 20), YAML), min_size=1, max_size=3), count=10)
+def test_a_damaged_team_file_gives_a_team_or_findings(damages):
+    text = SHIP
+    for place, length, junk in damages:
+        text = text[:place] + junk + text[place + length :]
+    read_team(text)
+
+
+@fuzz(altered(parse(SHIP).data, ODD) | altered(ROO, ODD), count=10)
+def test_any_value_in_a_team_or_roo_file_gives_a_team_or_findings(data):
+    read_team(json.dumps(data), "ship.json")
+
+
+@fuzz(
+    json_of(st.none() | st.booleans() | st.integers(-(10**17), 10**17) | TEXT, TEXT.filter("<<".__ne__)), st.booleans()
+)
+@example("a \x85 b \u2028 c\x7f", False)
+def test_a_team_file_in_json_is_read_as_json_is(value, escaped):
+    for indent in (None, "\t"):
+        assert parse(json.dumps({"name": value}, ensure_ascii=escaped, indent=indent)).data == {"name": value}
+
+
+@fuzz(st.lists(TEXT, min_size=1, max_size=3), st.booleans(), count=10)
+def test_a_roo_file_keeps_each_instruction_in_its_order(instructions, concurrent):
+    agents = [{"mode": "code", "instruction": f"Do {each}.".replace("\0", "")} for each in instructions]
+    phases = [{"name": name, "concurrent": concurrent, "agents": agents} for name in ("a b", "A-b")]
+    team = read_team(json.dumps(ROO | {"phases": phases}), "ship.json").require()
+    assert [node.instructions for node in team.nodes if node.role] == [agent["instruction"] for agent in agents] * 2
+
+
+@fuzz(json_of(st.booleans() | st.integers(0, 999) | st.text("ab :#\n'\"-"), st.text("ab", min_size=1)), st.booleans())
+def test_yaml_that_another_library_wrote_is_read_as_it_was_meant(value, flow):
+    assert parse(yaml.safe_dump({"name": value}, default_flow_style=flow, width=20)).data == {"name": value}
+
+
+@fuzz(st.lists(st.sampled_from(templating.NAMES)), st.lists(soup("{{task}}", "\\1", "{", "}"), min_size=4, max_size=4))
+def test_a_template_is_filled_in_one_pass(names, texts):
+    values = dict(zip(templating.NAMES, texts, strict=True))
+    template = "{{other}}".join(f"{{{{ {name} }}}}" for name in names)
+    assert templating.fill(template, values) == "{{other}}".join(values[name] for name in names)
+
+
+@fuzz(soup("{{task}}", "a", "/", ".", "lock", "@", "{", "-", "HEAD", size=5), soup("lock", "HEAD", ".", "-", size=3))
+@example("a.{{task}}", "lock")
+@example("{{task}}", "HEAD")
+def test_a_worktree_that_passes_the_checks_is_a_branch_to_git_for_any_task(template, task):
+    if template and templating.names_a_branch(template):
+        branch = templating.fill_branch(template, dict.fromkeys(templating.NAMES, task))
+        done = subprocess.run(["git", "check-ref-format", "--branch", branch], capture_output=True, check=False)
+        assert not done.returncode, branch
+
+
+@pytest.mark.parametrize("words", ["Review a change", "Use when: a change is ready"])
+@pytest.mark.parametrize("ending", ["\n", " \n", "\r\n", "\r"])
+def test_a_skill_is_described_however_its_front_matter_was_typed(tmp_path, words, ending):
+    skills = SavedItems(Home(tmp_path), None, Kind.SKILLS)
+    (tmp_path / "skills/review").mkdir(parents=True)
+    (tmp_path / "skills/review/SKILL.md").write_text(ending.join(["---", f"description: {words}", "---", "# Title"]))
+    assert skills.find("review").description == words
+
+
+CRON_FIELD = soup("*", "/", "-", ",", "0", "1", "7", "31", "L", "W", "#", "mon", "feb", "²", "9" * 30, size=4)
+
+
+@fuzz(st.lists(st.just("*") | CRON_FIELD, min_size=5, max_size=6), st.just("UTC") | soup("UTC", "/", "Europe", size=3))
+def test_any_cron_line_is_due_later_or_refused(fields, zone):
+    with suppress(BadInputError):
+        assert next_time(" ".join(fields), zone, NOW) > NOW
+
+
+@fuzz(
+    st.integers(0, 59),
+    st.integers(0, 23),
+    st.sampled_from(["America/New_York", "Australia/Lord_Howe", "Europe/Paris"]),
+    st.sampled_from([0, 20, 27, 208, 230, 237]),  # days, up to just before the clocks change
+)
+def test_a_daily_cron_line_is_due_once_on_each_day(minute, hour, zone, ahead):
+    times = [NOW + timedelta(days=ahead)]
+    for _ in range(4):
+        times.append(next_time(f"{minute} {hour} * * *", zone, times[-1]))
+    days = [time.astimezone(ZoneInfo(zone)).toordinal() for time in times[1:]]
+    assert days == list(range(days[0], days[0] + 4))
+
+
+@fuzz(any_json("title", "cards", "lists", "id", "idList", "fields", "type", "content", "text", "todo", "state", "body"))
+def test_any_json_gives_tickets_or_is_refused(value):
+    for whole in (value, {"title": "a", "body": value}, {"cards": value, "lists": [value]}):
+        with suppress(BadInputError):
+            assert all(each.model_dump_json() for _, each in tickets_in(whole))
+
+
+def tickets_in(value):
+    return read_tickets(json.dumps(value).encode(), None)
+
+
+@fuzz(st.lists(st.tuples(TEXT, st.sampled_from(Column)), min_size=1, max_size=3), st.sampled_from(["utf-8", "utf-16"]))
+def test_tickets_are_the_same_in_a_list_in_lines_and_in_an_export(bodies, encoding):
+    tickets = [{"title": "A ticket", "body": body, "state": column} for body, column in bodies]
+    forms = (json.dumps(tickets), "\r\n".join(map(json.dumps, tickets)), json.dumps({"data": {"issues": tickets}}))
+    for form in forms:
+        assert [(each.description, each.column) for _, each in read_tickets(form.encode(encoding), None)] == bodies
+
+
+@fuzz(
+    soup("\n", " = ", "[", "]", "{", "}", '"', ".", "inf", "1", "clocks", "start", "quotas", "providers", "maxAgents")
+)
+def test_any_settings_are_read_or_refused(text):
+    with suppress(BadInputError):
+        assert isinstance(check_settings(text, Path("settings.toml"), Settings, Home(Path("home"))), dict)
+
+
+@fuzz(soup("payload=", "%", "{", "}", '"action":', '"\\ud800"', "```", "@", "\n", "\x1b[2J", "[", "NaN", "9" * 5000))
+def test_a_webhook_is_taken_only_as_signed_and_stays_one_quoted_line(text):
+    secret, body = webhooks.spell_secret(b"made-up"), text.encode()
+    headers = {"x-hub-signature-256": f"sha256={hmac.digest(secret.encode(), body, 'sha256').hex()}"}
+    assert not webhooks.verify("github", secret, headers, body + b" ", NOW)
+    payload = webhooks.verify("github", secret, headers, body, NOW).payload
+    assert not any(mark in payload.encode() for mark in (b"\n", b"```", b"@", b"\x1b"))

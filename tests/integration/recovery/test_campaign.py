@@ -1,0 +1,25 @@
+from tests.campaigns.faults import audit, story
+from tests.campaigns.faults.campaign import Campaign
+
+
+def test_a_slice_of_the_campaign(tmp_path):
+    faults = ["agent", "service", "agent", "temporal", "freeze", "host", "agent", "everything"]
+    assert Campaign(tmp_path, seed=1, runs=2).run(faults)["violations"] == []
+
+
+def test_the_real_clis_are_resumed_on_their_conversations(tmp_path):
+    assert Campaign(tmp_path, seed=1, real=True, runs=1).run(["agent", "agent", "host"])["violations"] == []
+
+
+def test_the_audit_sees_each_text_that_is_lost_or_repeated():
+    texts = [(agent, " ".join([words, *handed])) for _, agent, words, handed in story.TEXTS]
+    texts += [("dev", story.REPLY)] * 3
+
+    def found(texts):
+        heard = {name: [text for agent, text in texts if agent == name] for name in story.OUTCOMES}
+        return {kind for kind, _ in audit.of_texts(heard)}
+
+    assert not found(texts)
+    for number, text in enumerate(texts):
+        assert found(texts[:number] + texts[number + 1 :]) & {"lost completion", "lost message", "lost answer"}
+        assert found([*texts, text]) & {"step entered again", "repeated message", "repeated answer"}

@@ -1,0 +1,51 @@
+"""A run that has waited for weeks must go on after an upgrade: recorded histories replay on today's code."""
+
+import asyncio
+import json
+
+import pytest
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+from temporalio.client import WorkflowHistory
+from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
+from temporalio.workflow import NondeterminismError
+
+from teamrun.store.history.database import REVISION, Database, migrate
+from teamrun.workflows.team_run import TeamRun
+from tests.integration.temporal.record import HISTORIES
+
+RECORDED = sorted(HISTORIES.glob("*.json"))
+
+
+def replay(text):
+    replayer = Replayer(
+        workflows=[TeamRun], data_converter=pydantic_data_converter, workflow_runner=UnsandboxedWorkflowRunner()
+    )
+    workflow = json.loads(text)["events"][0]["workflowExecutionStartedEventAttributes"]["workflowId"]
+    return asyncio.run(
+        replayer.replay_workflow(WorkflowHistory.from_json(workflow, text), raise_on_replay_failure=False)
+    )
+
+
+@pytest.mark.parametrize("history", RECORDED, ids=lambda path: path.stem)
+def test_a_recorded_history_replays(history):
+    assert replay(history.read_text()).replay_failure is None
+
+
+def test_a_history_that_today_would_go_otherwise_is_caught():
+    changed = RECORDED[0].read_text().replace('"name":"deliver"', '"name":"measure"')
+    assert isinstance(replay(changed).replay_failure, NondeterminismError)
+
+
+def test_the_migrations_make_the_schema_that_a_new_database_has(tmp_path):
+    def schema(connection):
+        assert MigrationContext.configure(connection).get_current_revision() == REVISION
+        rows = connection.exec_driver_sql(
+            "select tbl_name, sql from sqlite_master where tbl_name != 'alembic_version' order by name"
+        )
+        return [(table, "".join((sql or "").split())) for table, sql in rows]
+
+    with create_engine("sqlite://").begin() as migrated, Database(tmp_path / "history.db").transaction() as new:
+        migrate(migrated, "head")
+        assert schema(migrated) == schema(new)

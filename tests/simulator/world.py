@@ -1,0 +1,258 @@
+"""A run's state machine in a simulated world.
+
+    world = World(team("start>dev>qa>end"))
+    world.complete("dev")
+    assert world.at == ["qa"]
+
+Each action ends with `settle`: commands succeed, CLIs start and confirm their texts, and then stay in their turn
+until the test ends it. To take a hand in that, set `held`, `failures`, `checks`, `deaf` or `stillborn`, or work a
+console and call `settle`. With `eager=False` nothing happens but by `moves`, in any order that the caller likes.
+"""
+
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import count
+
+from teamrun.domain.checks import CheckResult, Executed
+from teamrun.domain.console import ConsoleState
+from teamrun.domain.run import commands as c
+from teamrun.domain.run import events as e
+from teamrun.domain.run import machine
+from teamrun.domain.run.context import Effects, Run
+from teamrun.domain.run.state import EDITION, State, outline
+from teamrun.domain.run.view import view
+from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot
+from tests.simulator.host import Host
+
+ROOT = "/project"
+OUTCOMES = {
+    "pass": Executed(exit_code=0, seconds=1, longest_silence_seconds=0),
+    "fail": Executed(exit_code=1, seconds=1, longest_silence_seconds=0),
+    "cut": Executed(exit_code=None, cut_off="no output", seconds=120, longest_silence_seconds=120),
+}
+
+
+class World:
+    def __init__(self, team, *, eager=True, held=(), deaf=False, stillborn=False, **state):
+        self.team, self.eager = team, eager
+        self.state = State(run="r1", project=ROOT, machine="here", team=outline(team), **{"edition": EDITION} | state)
+        self.now = datetime(2030, 1, 1, tzinfo=UTC)
+        self.host = Host()
+        self.record = Effects()
+        self.commands = []
+        """All that the machine has asked for."""
+        self.todo, self.results = [], []
+        self.held = set(held)
+        """Kinds of command that are not carried out for now."""
+        self.failures = {}
+        """By kind of command: why the next one fails."""
+        self.checks = []
+        """Keys of OUTCOMES for the next checks. After those, they pass."""
+        self.deaf, self.stillborn = deaf, stillborn
+        """The CLIs confirm no text, or exit before they are ready."""
+        self.tree = 0
+        self._ids = map(str, count(1))
+        self.feed(e.Began())
+        self.settle()
+
+    # What a test looks at
+
+    @property
+    def view(self):
+        return view(Run(self.state, self.now))
+
+    @property
+    def at(self):
+        return sorted(visit.step.id for visit in self.state.visits.values())
+
+    @property
+    def stall(self):
+        return (stalled := self.view.stalled) and stalled.reason
+
+    def visit(self, step):
+        return next(visit for visit in self.state.visits.values() if visit.step.id == step)
+
+    def agent(self, step):
+        """Wherever a step is asked for, `@name` is that very agent."""
+        return step[1:] if step.startswith("@") else self.state.agent_of.get(step, step)
+
+    def console(self, step):
+        return self.host.consoles[self.agent(step)]
+
+    def asked(self, kind):
+        return [command for command in self.commands if isinstance(command, kind)]
+
+    def heard(self, step):
+        """The purposes of the texts that the step's agent confirmed."""
+        return [order.delivery.purpose for order in self.host.heard if order.agent == self.agent(step)]
+
+    def assignment(self, step):
+        return next(o.assignment for o in reversed(self.host.heard) if o.assignment and o.assignment.step == step)
+
+    def logged(self, kind):
+        return [entry for entry in self.record.entries if entry.kind == kind]
+
+    # What agents and people do. A request returns its verdict, if that has come.
+
+    def complete(self, step, *, ends_turn=True, failed=False, report=None, workspace=None, writing="", **flags):
+        request, agent = next(self._ids), self.agent(step)
+        summary = f"The work of {step}."
+        fields = {"failed": failed, "report": report or request, "workspace": workspace, "flags": flags}
+        self.host.post(e.Completion(id=request, agent=agent, feature_summary=summary, writing=writing, **fields))
+        if ends_turn and agent in self.host.consoles and self.console(step).in_turn:
+            self.console(step).report(ConsoleState.IDLE)
+        return self._verdict(request)
+
+    def send(self, step, *to, text=None, ask=False):
+        request = next(self._ids)
+        self.host.post(e.Message(id=request, agent=self.agent(step), to=to, expects_reply=ask, digest=text or request))
+        return self._verdict(request)
+
+    def report(self, step, state, reason=None, *, attended=False):
+        self.console(step).report(ConsoleState(state), reason, attended=attended)
+        self.settle()
+
+    def end_turn(self, step):
+        self.report(step, "idle")
+
+    def alarm(self, step, kind):
+        self.console(step).alarm(kind)
+        self.settle()
+
+    def edit(self, step=None):
+        """Change a tracked file: a step's agent does, or nobody that teamrun knows of."""
+        self.tree += 1
+        if step:
+            self.console(step).emit(e.Hooked, may_have_written=True)
+            self.settle()
+
+    def wait(self, **span):
+        """Let time pass: that long, or until the run's alarm."""
+        end = self.now + timedelta(**span) if span else self.state.wake_at
+        while (due := self.state.wake_at) and due <= end:
+            self.now = max(self.now, due - timedelta(seconds=1))
+            self.feed(e.Tick())
+            self.settle()
+        self.now = max(self.now, end)
+
+    def reboot(self, **options):
+        self.host.reboot(**options)
+        self.settle()
+
+    def request(self, kind, **fields):
+        request = next(self._ids)
+        self.feed(kind(id=request, **fields))
+        return self._verdict(request)
+
+    def control(self, action, **fields):
+        return self.request(e.Control, action=action, **fields)
+
+    def answer(self, text="yes", **fields):
+        return self.request(e.Answer, text=text, **fields)
+
+    def add_cycles(self, number):
+        return self.request(e.AddCycles, count=number)
+
+    def apply_edit(self, team):
+        return self.control("apply-edit", team=outline(team), revision=self.state.revision + 1)
+
+    def checkpoint(self, step):
+        visits = [visit for _, visit in sorted(self.record.visits.items())]
+        visit = next((visit for visit in reversed(visits) if visit.step.id == step), None)
+        first = visit and (visit.branch.fork if visit.branch else visit.id)
+        return visit and e.Checkpoint(
+            visit=visit.model_copy(deep=True), cycles={v.step.id: v.cycle for v in visits if v.id < first}
+        )
+
+    def rewind(self, step):
+        return self.control("rewind", step=step, checkpoint=self.checkpoint(step))
+
+    def restart(self, *, after_reset=False):
+        """A new execution of the workflow: it has only the stored state, and asks again for what was under way."""
+        self.state = State.model_validate_json(self.state.model_dump_json())
+        self.todo, self.results = [], []
+        self.feed(e.Began(after_reset=after_reset))
+        self.settle()
+
+    # What happens by itself
+
+    def feed(self, event):
+        self.now += timedelta(seconds=1)
+        effects = machine.step(self.state, event, self.now)
+        self.record.add(effects)
+        self.commands += effects.commands
+        self.todo += effects.commands
+        return effects
+
+    def moves(self):
+        """All that could happen next with no agent or person deciding anything."""
+        if self.host.journal:
+            yield lambda: self.feed(self.host.journal.popleft())
+        for index in range(len(self.results)):
+            yield lambda index=index: self.feed(self.results.pop(index))
+        for command in self.todo:
+            if type(command) not in self.held:
+                yield partial(self.carry_out, command)
+        for console in self.host.consoles.values():
+            if console.state is ConsoleState.STARTING and self.stillborn:
+                yield partial(console.end, exit_code=1, output="no such option")
+            elif console.state is ConsoleState.STARTING or console.interrupted:
+                yield partial(console.report, ConsoleState.IDLE)
+            elif console.awaited and console.state.free:
+                yield console.swallow if self.deaf else console.confirm
+
+    def settle(self):
+        for _ in range(5000):
+            if not (self.eager and (move := next(self.moves(), None))):
+                return
+            move()
+        raise AssertionError("The run never comes to rest.")
+
+    def release(self):
+        self.held.clear()
+        self.settle()
+
+    def carry_out(self, command):
+        self.todo.remove(command)
+        if failure := self.failures.pop(type(command), None):
+            if isinstance(command, c.Rewind):  # it closes the consoles first
+                self.host.carry_out(command)
+            self.results.append(c.Result(key=command.key, failure=failure))
+        else:
+            self.host.carry_out(command)
+            self.results.append(c.Result(key=command.key, **self._outcome(command)))
+
+    def _snapshot(self, root):
+        return Snapshot(root=root, tree=f"tree{self.tree}")
+
+    def _outcome(self, command):
+        changes, outcome = [Change(status="M", path="app.py")], {}
+        match command:
+            case c.Claim():
+                outcome = {"workspace": ROOT}
+            case c.Prepare():
+                apart = any(step.id == command.step and step.works_apart for step in self.state.team.nodes)
+                root = f"{ROOT}/.worktrees/{command.step}" if apart or command.own_checkout else command.workspace
+                outcome = {"checkpoint": self._snapshot(command.workspace), "snapshot": self._snapshot(root)}
+            case c.Measure():
+                outcome = {"snapshot": self._snapshot(command.root)}
+            case c.Audit():
+                now = self._snapshot(command.since.root)
+                outcome = {"snapshot": now, "changes": changes * now.differs_from(command.since)}
+            case c.Inspect():
+                outcome = {"findings": ReadOnlyFindings(tracked=changes)}
+            case c.Restore(before=snapshot) | c.Rewind(checkpoint=snapshot):
+                self.tree = int(snapshot.tree.removeprefix("tree"))
+            case c.RunCheck():
+                now, executed = self._snapshot(command.root), OUTCOMES[self.checks.pop(0) if self.checks else "pass"]
+                check = CheckResult(command=command.check.command, executed=executed, tree=now.tree, log="check.log")
+                outcome = {"snapshot": now, "check": check}
+        return outcome
+
+    def _verdict(self, request):
+        self.settle()
+        return next((verdict for verdict in reversed(self.record.verdicts) if verdict.id == request), None)
+
+
+def refused(verdict, *words):
+    return not verdict.accepted and all(word in verdict.message for word in words)

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.surfaces.browsers import SECOND_ADDRESS, open_up
-
-
-@pytest.fixture
-def remote(product):
-    return open_up(product, listen=SECOND_ADDRESS)["urls"][0]

@@ -1,0 +1,127 @@
+"""Each operation is killed with -9 at each moment in turn, and then called again."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from teamrun.activities import git as layer
+from tests.support.repositories import build, commit, contents, git, stage, write
+from tests.unit.activities.git.helpers import shell_environment, unignored, worktrees
+
+# A kill before one of these leaves what a kill before the next command leaves.
+HARMLESS = {"rev-parse", "status", "ls-files", "diff-tree", "cat-file", "update-index", "write-tree", "hash-object"}
+
+
+def rewinding(root):
+    files, checkpoint = contents(root), layer.snapshot(root)
+    stage(root, {"edited.txt": "precious\n", "app.txt": "changed\n", "new.txt": "new\n"})
+
+    def check():
+        assert (contents(root), layer.snapshot(root)) == (files, checkpoint)
+        refs = git(root, "for-each-ref", "--format=%(refname)", "refs/teamrun/run/saved/files-*").split()
+        assert "precious" in [git(root, "cat-file", "blob", f"{ref}:edited.txt", check=False) for ref in refs]
+
+    return lambda: layer.rewind("run", checkpoint), check
+
+
+def restoring(root):
+    before = layer.snapshot(root)
+    commit(root, {"app.txt": "changed\n"})
+    after = layer.snapshot(root)
+
+    def check():
+        assert layer.snapshot(root) == before
+
+    return lambda: layer.restore("run", before, after), check
+
+
+def cutting_and_removing(root):
+    taken = layer.snapshot(root)
+
+    def operation():
+        assert contents(layer.own_checkout("run", "qa", taken).path) == unignored(root)
+        assert layer.remove_checkouts(root, "run") == []
+
+    def check():
+        assert (worktrees(root), contents(root / ".worktrees").keys()) == ([root], {".gitignore"})
+
+    return operation, check
+
+
+def forking(root):
+    taken = layer.snapshot(root)
+
+    def check():
+        assert contents(root / ".worktrees/run") == unignored(root)
+        assert git(root / ".worktrees/run", "branch", "--show-current") == "teamrun/run"
+
+    return lambda: layer.add_worktree(root, "run", snapshot=taken), check
+
+
+def committing(root):
+    baseline = layer.snapshot(root)
+    write(root, {"app.txt": "changed\n", "new.txt": "new\n"})
+
+    def check():
+        assert git(root, "log", "--format=%s").split("\n") == ["Do it", "Start"]
+        assert git(root, "status", "--short", "app.txt", "new.txt") == ""
+
+    return lambda: layer.commit_run(root, baseline, "Do it", shell_environment()), check
+
+
+def merging(root):
+    worktree = layer.add_worktree(root, "run")
+    made = commit(worktree.path, {"app.txt": "changed\n", "new.txt": "new\n"})
+
+    def operation():
+        layer.merge_worktree(root, worktree, shell_environment())
+        assert layer.remove_worktree(root, worktree, "run") is None
+
+    def check():
+        assert (git(root, "rev-parse", "HEAD"), worktrees(root)) == (made, [root])
+        assert git(root, "status", "--short", "app.txt", "new.txt") == ""
+
+    return operation, check
+
+
+def is_killed(operation, moment):
+    """A moment is just before a rename, or a git command that changes something."""
+    if (child := os.fork()) == 0:
+        moments = count()
+
+        def watch(event, arguments):
+            is_command = event == "subprocess.Popen" and HARMLESS.isdisjoint(arguments[1])
+            if (is_command or event == "os.rename") and next(moments) == moment:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        try:
+            sys.addaudithook(watch)
+            operation()
+        finally:
+            os._exit(0)
+    return os.WIFSIGNALED(os.waitpid(child, 0)[1])
+
+
+@pytest.mark.parametrize("scenario", [rewinding, restoring, cutting_and_removing, forking, committing, merging])
+def test_a_retry_after_a_kill_converges(scenario, tmp_path):
+    user = build("plain", tmp_path)
+    fingerprint = user.fingerprint()
+    operation, check = scenario(user.root)
+    original = shutil.copytree(user.root, tmp_path / "original", symlinks=True)
+    for moment in count():
+        was_killed = is_killed(operation, moment)
+        operation()
+        check()
+        assert user.fingerprint() == fingerprint
+        assert not list(Path(user.root, ".git").rglob("*.lock"))
+        if not was_killed:
+            break
+        shutil.rmtree(user.root)
+        subprocess.run(["cp", "-Rp", original, user.root], check=True)
+    assert moment > 1

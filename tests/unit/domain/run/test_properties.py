@@ -1,0 +1,54 @@
+"""Any team, under any order of events. TEAMRUN_EXAMPLES=5000 searches longer."""
+
+import os
+from random import Random
+
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from tests.simulator.chaos import WatchedWorld, bring_to_an_end, random_team, stir
+from tests.simulator.world import World
+
+EXAMPLES = int(os.environ.get("TEAMRUN_EXAMPLES", "200"))
+SEEDED = settings(max_examples=EXAMPLES, phases=[Phase.generate])
+seeds = st.integers(0, 2**32)
+
+
+@SEEDED
+@given(seed=seeds)
+def test_a_run_keeps_its_promises_and_its_remedies_bring_it_to_an_end(seed):
+    dice = Random(seed)
+    world = WatchedWorld(random_team(dice), eager=False, compacting=["claude"])
+    for _ in range(dice.randint(0, 300)):
+        stir(world, dice)
+    bring_to_an_end(world, dice)
+    world.control("finish")
+    assert world.view.status.closed
+    assert (world.host.consoles, world.state.pending) == ({}, {})
+
+
+@settings(SEEDED, max_examples=EXAMPLES // 4)
+@given(seed=seeds)
+def test_each_step_runs_once_and_is_handed_the_same_in_any_order(seed):
+    def handed(order):
+        world = World(random_team(Random(seed), loops=False))
+        bring_to_an_end(world, Random(order))
+        assert set(world.state.cycles.values()) <= {1}
+        return {
+            visit.step.id: ([source.step for source in visit.incoming.sources], list(visit.incoming.flags.items()))
+            for visit in (*world.record.visits.values(), world.visit("end"))
+        }
+
+    assert handed(1) == handed(2)
+
+
+def test_a_long_run_grows_only_by_its_path():
+    def size_after(rounds):
+        for _ in range(rounds):
+            bring_to_an_end(world, dice)
+            world.control("loop-back", step=world.state.path[0])
+        return len(world.state.model_dump_json(exclude={"path", "requests", "verdicts"}))
+
+    dice = Random(3)
+    world = World(random_team(dice))
+    assert size_after(3) * 1.2 > size_after(30)

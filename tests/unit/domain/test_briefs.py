@@ -1,0 +1,62 @@
+"""What an agent is told."""
+
+import pytest
+
+from teamrun.domain import briefs
+from teamrun.domain.launch import Plan
+from teamrun.domain.report import Report
+from teamrun.domain.snapshot import Change
+from tests.simulator.teams import CHECK, CHECKED, LOOP, team
+from tests.simulator.world import World
+
+
+def brief(world, step, *, newcomer=False, task="Add a login", **material):
+    plan = Plan(team=world.team, skills={"tdd": "/skills/tdd/SKILL.md"})
+    return briefs.brief(plan, world.assignment(step), briefs.Material(task=task, **material), newcomer=newcomer)
+
+
+def test_every_cycle_gets_the_role_instructions_task_handoff_skills_and_flags():
+    world = World(team(*LOOP, qa={"role": "QA", "instructions": "Write tests.", "skills": ["tdd"]}))
+    for cycle in (1, 2):
+        world.complete("dev")
+        text = brief(world, "qa")
+        expected = ["You are QA", f"cycle {cycle} of 3", "Write tests.", "outrank the habits", "Add a login"]
+        expected += ["dev: The work of dev.", "/skills/tdd/SKILL.md", "ok (connections test for: false, true)"]
+        assert [words for words in expected if words not in text] == []
+        world.complete("qa", ok=False)
+
+
+def test_a_run_with_no_task_starts_from_the_instructions():
+    text = brief(World(team(*LOOP, dev={"instructions": "Tidy up."})), "dev", task="")
+    assert "Tidy up." in text
+    assert "## Task" not in text
+
+
+@pytest.mark.parametrize(("patch", "words"), [("+```", "``````diff\n+```\n``````"), (None, "team_read_diff")])
+def test_a_small_diff_is_given_and_a_large_one_pointed_to(patch, words):
+    assert words in brief(World(team(*LOOP)), "dev", patch=patch)
+
+
+def test_a_failed_checks_output_reaches_the_next_step():
+    world = World(team(*CHECKED, dev=CHECK))
+    world.checks = ["fail"]
+    world.complete("dev")
+    assert "2 failed" in brief(world, "fix", check_output={"check.log": "2 failed"})
+
+
+def test_a_late_meeting_step_hears_each_risk_once_and_what_changed_in_the_shared_tree():
+    world = World(team("start>a>lead", "start>b>lead>end", mode="team"))
+    assert "b will write in this same working tree" in brief(world, "a")
+    for step in "ab":
+        world.complete(step, report=step)
+    report = Report(feature_summary="x" * 40, risks=["Slow query"], test_hints=["Try Safari"])
+    shared = [Change(status="M", path="app.py")]
+    text = brief(world, "lead", newcomer=True, reports={"a": report, "b": report}, shared_changes=shared)
+    assert [text.count(words) for words in ("Slow query", "Try Safari", "catch up", "- Shared working tree:")] == [
+        1
+    ] * 4
+
+
+@pytest.mark.parametrize("text", ["/clear", "!rm -r ."])
+def test_no_text_begins_as_a_command(text):
+    assert briefs.envelope([text], "abc").startswith("From teamrun")
