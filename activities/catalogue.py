@@ -1,7 +1,6 @@
 """Every activity. Importing a module registers the ones that it holds."""
 
 from teamrun.activities import checks, consoles, delivery, finish, pull_requests, recording, workspace
-from teamrun.activities.head_start import tree_at_completion
 from teamrun.activities.recording import commit_point, recover
 from teamrun.activities.runner import ACTIVITIES
 
@@ -15,6 +14,5 @@ __all__ = [
     "pull_requests",
     "recording",
     "recover",
-    "tree_at_completion",
     "workspace",
 ]

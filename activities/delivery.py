@@ -5,9 +5,7 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.consoles import write_script
-from teamrun.activities.head_start import brief_diff
 from teamrun.activities.resources import Resources
-from teamrun.activities.right_of_way import give_way
 from teamrun.activities.runner import command_activity
 from teamrun.activities.step_results import read_results, template_values
 from teamrun.agents import scripted
@@ -24,11 +22,12 @@ from teamrun.host.tails import last_words
 from teamrun.store.history.documents import AgentMessage
 
 CHECK_OUTPUT_BYTES = 4000
+INLINE_DIFF_BYTES = 12_000
 
 
 async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
     handoff, now, root = assignment.incoming, assignment.before, Path(assignment.before.root)
-    diff = await brief_diff(assignment.baseline, now)
+    diff = await asyncio.to_thread(git.diff, root, assignment.baseline, now, INLINE_DIFF_BYTES)
     reports = {
         source.report: resources.documents.find(run, Report, source.report)
         for source in handoff.sources
@@ -97,5 +96,4 @@ async def deliver(resources: Resources, order: Deliver) -> Result:
             starts_turn=not compaction,
         )
     )
-    await give_way(resources, order.run, key, first=order.blank)
     return Result()

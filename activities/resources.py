@@ -57,16 +57,10 @@ class Resources:
         self.documents = Documents(database)
         self.notes = Notes(database)
         self.feed = ChangeFeed()
-        self.receipts = ChangeFeed()
-        """Confirmed texts, by run and key."""
         self.latest: dict[str, LatestRecord] = {}
         """Each open run as of its last record, even one that the database refused."""
         self.limits: dict[str, Limit] = {}
         """The last that any run has learnt, by login."""
-        self.noted: dict[tuple[str, str], str] = {}
-        """A digest of the notes that an agent has posted since its last completion."""
-        self.foretold: dict[tuple[str, str], int | None] = {}
-        """The visit whose completion an agent was last answered for ahead of the workflow."""
         self.publishing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         """By run, for as long as somebody opens its pull request."""
         self.checking_out: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
@@ -89,8 +83,6 @@ class Resources:
         """It has closed."""
         del self.latest[run]
         self.executions.pop(run, None)
-        self.noted = {seat: notes for seat, notes in self.noted.items() if seat[0] != run}
-        self.foretold = {seat: visit for seat, visit in self.foretold.items() if seat[0] != run}
 
     def project(self, run: str) -> Path:
         return Path(self.inputs(run).folder)

@@ -16,7 +16,7 @@ from teamrun.agents.provider import MCP_SERVER, TOOLS_LISTED
 from teamrun.domain import briefs
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
-from teamrun.domain.run.flow.completion import ends_the_turn
+from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.team import Mode
 from teamrun.service.agents.tools import AgentTools
 from teamrun.service.service import Service
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 TOOLS = [name for name in vars(AgentTools) if name.startswith("team_")]
 NEED_TEAMMATES = {"team_roster", "team_read_inbox", "team_send", "team_ask"}
 ANSWER_SECONDS = 80
+END_YOUR_TURN = " Change nothing more. End your turn."
 ENDS_THE_TURN = {"claude/endTurn": True}
 """On a tool's result, it spares Claude Code the model request in which the agent would only sign off."""
 Context = ServerRequestContext[Any, Any]
@@ -50,7 +51,7 @@ def offered(mode: Mode) -> dict[str, types.Tool]:
     }
 
 
-async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> str:
+async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> Verdict | str:
     state = tools.resources.state(tools.run)
     if state.closing and state.closing.done:
         raise TeamrunError(f"The run is {state.closing.status}.")
@@ -59,10 +60,10 @@ async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> st
     given = read_arguments(_arguments(name), arguments)
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
-            answer: str = await getattr(tools, name)(given)
+            answer: Verdict | str = await getattr(tools, name)(given)
     except TimeoutError:
         raise TeamrunError(f"{name} gave no answer in {ANSWER_SECONDS} s. It is safe to call it again.") from None
-    if name == "team_complete_step":
+    if isinstance(answer, Verdict):
         return answer
     notes = briefs.notes_waiting(tools.resources.notes.unread(tools.run, tools.agent))
     return f"{answer}\n\n{notes}" if notes else answer
@@ -84,13 +85,14 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
         tools, failed, entry = tools_of(context), False, None
         try:
             entry = tools.entry_for(params.name[:100])
-            text = await _answer(tools, params.name, params.arguments or {})
+            answer = await _answer(tools, params.name, params.arguments or {})
         except (TeamrunError, OSError) as error:
-            text, failed = str(error), True
+            answer, failed = str(error), True
+        over = isinstance(answer, Verdict) and answer.ends_turn
+        text = (answer.message if isinstance(answer, Verdict) else answer) + END_YOUR_TURN * over
         if entry:
             with suppress(TeamrunError):  # the answer matters more than its line in the timeline
                 tools.log(entry, text if failed else "")
-        over = params.name == "team_complete_step" and ends_the_turn(text) and not failed
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=text)], is_error=failed, _meta=ENDS_THE_TURN if over else None
         )

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from temporalio import workflow
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from teamrun.activities.catalogue import ACTIVITIES, commit_point, recover, tree_at_completion
+from teamrun.activities.catalogue import ACTIVITIES, commit_point, recover
 from teamrun.domain.model import explain_errors
 from teamrun.domain.run import events, machine
 from teamrun.domain.run.commands import Command, Deliver, Result
@@ -174,12 +174,6 @@ class TeamRun:
     async def _take_events(self, state: State) -> None:
         while True:
             await workflow.wait_condition(lambda: bool(self._inbox) and not self._continues_as_new(state))
-            event = self._inbox[0]  # it stays there meanwhile, so that nothing overtakes it
-            if isinstance(event, events.Completion) and event.seq > state.seen and not event.snapshot:
-                with suppress(ActivityError):  # the machine then asks for a snapshot itself
-                    event.snapshot = await workflow.execute_local_activity(
-                        tree_at_completion, args=[state.run, event.id], schedule_to_close_timeout=RECORD_TIMEOUT
-                    )
             self._take(state, self._inbox.popleft())
 
     async def _keep_time(self, state: State) -> None:
@@ -203,7 +197,7 @@ class TeamRun:
         effects = machine.step(state, event, workflow.now())
         self._news.add(effects)
         self._dirty = True
-        caller = event.agent if isinstance(event, events.Completion) and not event.foretold else None
+        caller = event.agent if isinstance(event, events.Completion) else None
         for command in effects.commands:
             if isinstance(command, Deliver) and command.agent != caller:  # who waits for the record to end its turn
                 self._hand_offs.add(command.key)

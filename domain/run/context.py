@@ -89,8 +89,10 @@ class Run:
         self.effects.entries.append(entry)
 
     def reply(self, request: str | None, message: str, *, accepted: bool = True) -> None:
-        if request:
-            verdict = Verdict(id=request, accepted=accepted, message=message)
+        self.give(Verdict(id=request or "", accepted=accepted, message=message))
+
+    def give(self, verdict: Verdict) -> None:
+        if verdict.id:
             self.state.verdicts = [*self.state.verdicts[1 - VERDICTS_KEPT :], verdict]
             self.effects.verdicts.append(verdict)
 

@@ -83,8 +83,6 @@ class Completion(Request, Journalled):
     feature_summary: str = Field(min_length=1, max_length=1500)
     flags: GivenFlags = {}
     failed: bool = False
-    foretold: bool = False
-    """Its agent was told at once that it is accepted, so a refusal must follow as a message."""
     risks: list[str] = []
     report: str | None = None
     """The whole report's id in the store, which is its digest."""

@@ -8,7 +8,7 @@ from teamrun.domain.flags import describe
 from teamrun.domain.run import budget, command_results
 from teamrun.domain.run import events as e
 from teamrun.domain.run.agents import consoles, delivery, messages, reminders, usage_limits
-from teamrun.domain.run.agents.agent import Purpose
+from teamrun.domain.run.agents.agent import Purpose, Verdict
 from teamrun.domain.run.commands import Result
 from teamrun.domain.run.context import Effects, RefusedError, Run
 from teamrun.domain.run.controls import (
@@ -99,8 +99,6 @@ def _apply(run: Run, event: e.Event) -> None:
             _tell_if_refused(run, event.agent, event.call)
         case _:
             _request(run, event)
-            if isinstance(event, e.Completion) and event.foretold and event.agent:
-                _tell_if_refused(run, event.agent, event.id)
 
 
 def _tell_if_refused(run: Run, caller: str, call: str) -> None:
@@ -143,7 +141,7 @@ def _console_event(run: Run, event: e.StateChanged | e.Hooked | e.Ended | e.Alar
 
 def _request(run: Run, event: e.Asked | e.Message) -> None:
     try:
-        message = _decide(run, event)
+        answer = _decide(run, event)
     except RefusedError as refusal:
         run.reply(event.id, str(refusal), accepted=False)
         if isinstance(event, e.Completion):
@@ -158,11 +156,13 @@ def _request(run: Run, event: e.Asked | e.Message) -> None:
         elif not isinstance(event, e.Control):
             run.log("ignored", f"Refused ({event.type}): {refusal}")
     else:
-        if message:
-            run.reply(event.id, message)
+        if isinstance(answer, Verdict):
+            run.give(answer)
+        elif answer:
+            run.reply(event.id, answer)
 
 
-def _decide(run: Run, event: e.Asked | e.Message) -> str | None:
+def _decide(run: Run, event: e.Asked | e.Message) -> Verdict | str | None:
     cancels_a_commit = isinstance(event, e.Control) and event.action is e.Action.CANCEL and run.state.visits
     if run.state.closing and not cancels_a_commit:
         raise RefusedError(f"The run is {run.state.closing.status}.")

@@ -3,15 +3,15 @@
 import asyncio
 import json
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from teamrun.activities import git, head_start
+from teamrun.activities import git
 from teamrun.activities.checks import secrets
 from teamrun.activities.delivery import render_brief, wording
 from teamrun.activities.resources import Resources
-from teamrun.agents.registry import TURN_ENDS_ON_REQUEST
 from teamrun.domain import briefs
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.graph import label
@@ -19,8 +19,8 @@ from teamrun.domain.masking import Value, mask
 from teamrun.domain.report import Report
 from teamrun.domain.run import events, view
 from teamrun.domain.run.agents import delivery, messages
-from teamrun.domain.run.context import Entry, Run
-from teamrun.domain.run.flow.completion import END_YOUR_TURN, ends_the_turn, foretell
+from teamrun.domain.run.agents.agent import Verdict
+from teamrun.domain.run.context import Entry
 from teamrun.domain.run.state import digest
 from teamrun.domain.text import printable, shorten
 from teamrun.host import client as host
@@ -59,7 +59,7 @@ class AgentTools:
     run: str
     agent: str
 
-    async def team_complete_step(self, report: Report) -> str:
+    async def team_complete_step(self, report: Report) -> Verdict:
         """End your step and hand off. Call it once, when the work is done."""
         words = self._masked(report.model_dump(by_alias=False))
         moved_to, report = report.workspace_cwd, report.model_copy(update=words)
@@ -71,14 +71,17 @@ class AgentTools:
             flags=report.flags,
             failed=report.failed,
             report=key,
-            writing=digest(report.details + self.resources.noted.pop((self.run, self.agent), "")),
+            writing=digest(report.details + "".join(self.resources.notes.texts_by(self.run, self.agent, self._role()))),
         )
         folder = await self._workspace(completion, moved_to)
         self.resources.documents.put(self.run, report, key)
-        foretold = self._foretell(completion)
+        with suppress(TeamrunError):  # the run then asks for a snapshot itself, and names what is wrong
+            completion.snapshot = await asyncio.to_thread(git.snapshot, folder) if folder else None
         await self._post(completion)
-        head_start.take(completion.id, folder, self.resources.state(self.run).baseline)
-        return " ".join([foretold or await self._verdict(completion), *completion.risks])
+        verdict = await self._verdict(completion)
+        if completion.risks:  # the agent must get to read them
+            return Verdict(id=verdict.id, accepted=True, message=" ".join([verdict.message, *completion.risks]))
+        return verdict
 
     async def team_get_context(self, _: Nothing) -> str:
         """Your role, cycle, instructions and received hand-off, whole, and why the run is stalled if it is."""
@@ -137,12 +140,7 @@ class AgentTools:
 
     async def team_post_note(self, note: Note) -> str:
         """Add to the shared notes."""
-        heading = f"## {self._role()}, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-        self.resources.notes.append(
-            self.run, self.agent, f"{heading}\n{self._masked(printable(note.text)).strip()}\n\n"
-        )
-        seat = (self.run, self.agent)
-        self.resources.noted[seat] = digest(self.resources.noted.get(seat, "") + note.text)
+        self.resources.notes.post(self.run, self.agent, self._role(), self._masked(printable(note.text)).strip())
         return "Posted."
 
     async def team_roster(self, _: Nothing) -> str:
@@ -176,7 +174,7 @@ class AgentTools:
         )
         self.resources.documents.put(self.run, letter, message.id)
         await self._post(message)
-        return await self._verdict(message)
+        return (await self._verdict(message)).message
 
     async def team_ask(self, ask: Ask) -> str:
         """Ask one teammate, then end your turn: the reply starts your next."""
@@ -214,30 +212,20 @@ class AgentTools:
                 completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
         return folder
 
-    def _foretell(self, completion: events.Completion) -> str | None:
-        """An answer ahead of the workflow's, so that the CLI ends its turn meanwhile.
-
-        Only for a CLI that then does nothing more, and once for each brief, since the record trails the run.
-        """
-        run = Run(self.resources.state(self.run), datetime.now(UTC))
-        agent, seat = run.state.agents.get(self.agent), (self.run, self.agent)
-        if not agent or agent.profile.provider not in TURN_ENDS_ON_REQUEST or completion.risks:
-            return None
-        answer = foretell(run, agent, completion)
-        if not (answer and ends_the_turn(answer)) or self.resources.foretold.get(seat) == agent.briefed:
-            return None
-        completion.foretold, self.resources.foretold[seat] = True, agent.briefed
-        return answer
-
     async def _post(self, call: events.Completion | events.Message | events.Unheard) -> None:
         """The call is on disk before Temporal hears of it, so it counts even if Temporal is away."""
         await host.call(Post(run=self.run, agent=self.agent, payload=call.model_dump(mode="json")))
 
-    async def _verdict(self, call: events.Completion | events.Message) -> str:
+    async def _verdict(self, call: events.Completion | events.Message) -> Verdict:
         verdict = await self.queries.verdict(self.run, call.id, VERDICT_SECONDS)
         if not verdict:
             await self._post(events.Unheard(agent=self.agent, call=call.id))
-            return f"Recorded. You get a message if it is refused. {END_YOUR_TURN}"
+            return Verdict(
+                id=call.id,
+                accepted=True,
+                message="Recorded. You get a message if it is refused.",
+                ends_turn=isinstance(call, events.Completion),
+            )
         if not verdict.accepted:
             raise TeamrunError(verdict.message)
-        return verdict.message
+        return verdict

@@ -24,7 +24,7 @@ from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from teamrun.activities.catalogue import ACTIVITIES, commit_point, recover, tree_at_completion
+from teamrun.activities.catalogue import ACTIVITIES, commit_point, recover
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run.search_attributes import SEARCH_ATTRIBUTE_NAMES
 from teamrun.domain.run.state import State
@@ -122,7 +122,7 @@ class TemporalConnection:
             self._client.result(),
             task_queue=self.task_queue,
             workflows=[TeamRun],
-            activities=[*ACTIVITIES.values(), commit_point, recover, tree_at_completion],
+            activities=[*ACTIVITIES.values(), commit_point, recover],
             # The rules that the workflow runs are kept pure by import-linter, and checked by replaying histories.
             workflow_runner=UnsandboxedWorkflowRunner(),
             build_id="teamrun",

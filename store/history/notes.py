@@ -1,5 +1,7 @@
 """A run's shared notes: one text that only grows, addressed by character."""
 
+from datetime import UTC, datetime
+
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from teamrun.domain.briefs import NOTES_COUNTED
@@ -30,6 +32,16 @@ class Notes:
             start = _length(connection, run)
             row = {"run": run, "start": start, "end": start + len(text), "author": author, "body": text}
             connection.execute(insert(tables.notes), row)
+
+    def post(self, run: str, author: str, role: str, text: str) -> None:
+        self.append(run, author, f"## {role}, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC\n{text}\n\n")
+
+    def texts_by(self, run: str, author: str, role: str) -> list[str]:
+        """What an agent has posted in that role, without headings and repeats."""
+        query = select(_notes.body).where(_notes.run == run, _notes.author == author).order_by(_notes.start)
+        with self._transaction() as connection:
+            notes = connection.scalars(query).all()
+        return list(dict.fromkeys(note.partition(" UTC\n")[2] for note in notes if note.startswith(f"## {role}, ")))
 
     def length(self, run: str) -> int:
         with self._transaction() as connection:

@@ -74,6 +74,8 @@ class Verdict(Model):
     id: str
     accepted: bool
     message: str
+    ends_turn: bool = False
+    """The agent that asked has nothing left to do in its turn."""
 
 
 class Agent(Model):

@@ -1,7 +1,5 @@
 """Accepting or refusing the call that ends a step."""
 
-from contextlib import suppress
-
 from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.routing import route
 from teamrun.domain.run.agents.agent import Agent, Verdict
@@ -11,15 +9,9 @@ from teamrun.domain.run.flow import failures, handoffs, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
-from teamrun.domain.team import Mode, Node, OnFailure
+from teamrun.domain.team import Node, OnFailure
 
-END_YOUR_TURN = "End your turn."
 _MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
-
-
-def ends_the_turn(answer: str) -> bool:
-    """Whether it leaves the agent nothing to act on."""
-    return answer.endswith(END_YOUR_TURN)
 
 
 def _visit_of(run: Run, agent: Agent | None, step: str | None) -> Visit | None:
@@ -46,7 +38,7 @@ def _refuse_repeat(run: Run, visit: Visit | None) -> RefusedError:
     if run.in_phase(Phase.ENDED):
         return RefusedError(f"{done} The run has reached its end, and only a person can send it back.")
     way_back = "You get a new brief if the graph comes to you; a person can also use `teamrun loop-back`."
-    return RefusedError(f"{done} The run is on {run.whereabouts()}. {way_back} {END_YOUR_TURN}")
+    return RefusedError(f"{done} The run is on {run.whereabouts()}. {way_back} End your turn.")
 
 
 def _refuse_flags(run: Run, visit: Visit, event: Completion) -> None:
@@ -55,23 +47,10 @@ def _refuse_flags(run: Run, visit: Visit, event: Completion) -> None:
         refuse_unnamed(run, visit, event.flags)
 
 
-def foretell(run: Run, agent: Agent, event: Completion) -> str | None:
-    """The answer to a plain completion, where what follows waits for this agent's turn to end. It changes nothing."""
-    visit = run.working_visit(agent)
-    if not visit or visit.id != agent.briefed or visit.hold or agent.last_completion or agent.queue or run.halted:
-        return None
-    if not (visit.step.check or run.state.team.mode is Mode.RELAY):
-        return None
-    with suppress(RefusedError):
-        _refuse_flags(run, visit, event)
-        return _answer(run, visit.step, event)
-    return None
-
-
-def on_completion(run: Run, event: Completion) -> str:
+def on_completion(run: Run, event: Completion) -> Verdict:
     agent = run.state.agents.get(event.agent or "")
     if agent and agent.last_completion and agent.last_completion[0] == event.report:
-        return agent.last_completion[1].message
+        return agent.last_completion[1].model_copy(update={"id": event.id})
     visit = _visit_of(run, agent, event.step)
     if not visit:
         raise _refuse_repeat(run, None)
@@ -85,11 +64,12 @@ def on_completion(run: Run, event: Completion) -> str:
         _take_back(run, visit, dead_end)
     visit.completed_again = bool(again)
     visit.accounted_for |= visit.completed_again
-    message = _accept(run, visit, event)
+    _accept(run, visit, event)
+    verdict = _verdict(run, visit.step, event)
     if agent:
         agent.overrun = False  # the time that it has to end its turn counts from this call
-        agent.last_completion = (event.report or "", Verdict(id=event.id, accepted=True, message=message))
-    return message
+        agent.last_completion = (event.report or "", verdict)
+    return verdict
 
 
 def _take_back(run: Run, visit: Visit, dead_end: Visit) -> None:
@@ -110,7 +90,7 @@ def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
         run.log("workspace", f"The work has moved to {workspace}", visit.step.id)
 
 
-def _accept(run: Run, visit: Visit, event: Completion) -> str:
+def _accept(run: Run, visit: Visit, event: Completion) -> None:
     step = visit.step
     source = Source(
         visit=visit.id, step=step.id, role=run.label(step), summary=event.feature_summary, report=event.report
@@ -133,17 +113,22 @@ def _accept(run: Run, visit: Visit, event: Completion) -> str:
     elif event.failed:
         source.status = StepStatus.FAILED
         visit.hold = run.trouble(Reason.STEP_FAILED, event.feature_summary)
-    return _answer(run, step, event)
 
 
-def _answer(run: Run, step: Node, event: Completion) -> str:
+def _verdict(run: Run, step: Node, event: Completion) -> Verdict:
+    edges = run.graph.leaving(step.id)
     if event.failed and step.on_failure is not OnFailure.STALL:
-        return f"Recorded as failed. The run goes on without this step. {END_YOUR_TURN}"
-    if event.failed:
-        return f"Recorded as failed. A person will look. {END_YOUR_TURN}"
-    if step.check:
-        return f"Accepted. The step's check runs when your turn is over. {END_YOUR_TURN}"
-    if not (route(run.graph.leaving(step.id), event.flags) or event.flags.get(NEEDS_INPUT) is True):
-        conditions = "; ".join(edge.condition for edge in run.graph.leaving(step.id))
-        return f"Accepted, but no connection matches, so the run is stalled. Complete again if one holds: {conditions}."
-    return f"Accepted. Change nothing more. {END_YOUR_TURN}"
+        message = "Recorded as failed. The run goes on without this step."
+    elif event.failed:
+        message = "Recorded as failed. A person will look."
+    elif step.check:
+        message = "Accepted. The step's check runs when your turn is over."
+    elif route(edges, event.flags) or event.flags.get(NEEDS_INPUT) is True:
+        message = "Accepted."
+    else:
+        conditions = "; ".join(edge.condition for edge in edges)
+        message = (
+            f"Accepted, but no connection matches, so the run is stalled. Complete again if one holds: {conditions}."
+        )
+        return Verdict(id=event.id, accepted=True, message=message)
+    return Verdict(id=event.id, accepted=True, message=message, ends_turn=True)

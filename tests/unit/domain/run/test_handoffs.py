@@ -6,9 +6,7 @@ import pytest
 
 from teamrun.domain.notices import occasions
 from teamrun.domain.run import commands as c
-from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Completion
-from teamrun.domain.run.flow.completion import foretell
 from tests.simulator.teams import CHECK, CHECKED, LINE, LOOP, READ_ONLY, REVIEWS, team
 from tests.simulator.world import World, refused
 
@@ -45,41 +43,6 @@ def test_a_retry_is_answered_alike_and_never_completes_the_next_cycle():
     assert world.complete("dev", report="same", ends_turn=False).message == first.message
     assert refused(world.complete("dev", ends_turn=False))
     assert world.visit("qa").phase == "working"
-
-
-def completion(world, step, **fields):
-    return Completion(id="early", agent=world.agent(step), feature_summary="Done.", foretold=True, **fields)
-
-
-def foretold(world, event):
-    return foretell(Run(world.state, world.now), world.state.agents[event.agent], event)
-
-
-@pytest.mark.parametrize("fields", [{}, {"failed": True}, {"flags": {"needsInput": True}}])
-@pytest.mark.parametrize("settings", [{}, {"mode": "team", "dev": CHECK}])
-def test_a_completion_that_a_turn_holds_up_gets_the_answer_foretold(settings, fields):
-    world = World(team(*LINE, **settings))
-    event, before = completion(world, "dev", **fields), world.state.model_dump()
-    answer = foretold(world, event)
-    assert world.state.model_dump() == before
-    assert [verdict.message for verdict in world.feed(event).verdicts] == [answer]
-    assert not foretold(world, event)
-
-
-def test_a_refusal_is_never_foretold():
-    world = World(team(*LINE))
-    assert not foretold(world, completion(world, "dev", flags={"needs_input": True}))
-
-
-def test_an_agent_hears_when_what_was_foretold_loses_a_race():
-    world = World(team(*LINE, mode="team", dev=CHECK))
-    event = completion(world, "dev")
-    assert foretold(world, event)
-    world.control("handoff")
-    world.host.post(event)
-    world.settle()
-    world.end_turn("dev")
-    assert world.heard("dev")[-1] == "notice"
 
 
 def test_late_edits_are_charged_to_their_step_and_told_to_the_next(world):
