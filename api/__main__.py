@@ -5,7 +5,9 @@ import os
 import socket
 import sys
 
-from teamrun.api import memory
+import uvloop
+
+from teamrun.api.server import serve
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import client as host
 from teamrun.host import control
@@ -20,11 +22,10 @@ from teamrun.store.keys import Keys
 def start_temporal(home: Home, status: Status) -> None:
     if embedded.is_wanted(os.environ) and "temporal" not in status.supervised:
         argv = embedded.command(home, embedded.binary(home, os.environ), embedded.choose_ports(home), status.url)
-        asyncio.run(host.call(Supervise(name="temporal", argv=argv, env=embedded.ENVIRONMENT)))
+        asyncio.run(host.call(Supervise(name="temporal", argv=argv)))
 
 
 def main() -> None:
-    memory.start_small()
     log_to_stderr()
     home = Home.from_environment()
     listener = socket.socket(fileno=int(sys.argv[1]))
@@ -32,15 +33,8 @@ def main() -> None:
     try:
         status = asyncio.run(host.status())
         Keys(home).create()
-        start_temporal(home, status)  # it boots while the rest is imported
-
+        start_temporal(home, status)
         temporary.keep_in(home)
-        memory.import_libraries()
-
-        import uvloop
-
-        from teamrun.api.server import serve
-
         uvloop.run(serve(home, status.url, listener))
     except* ConnectionError:
         control.hand_over(home)

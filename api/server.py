@@ -11,7 +11,6 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from teamrun.api import memory
 from teamrun.api.app import create_routes, guarded
 from teamrun.api.mcp import session_manager
 from teamrun.api.middleware.guard import on_second_listener
@@ -59,6 +58,5 @@ async def serve(home: Home, url: str, listener: socket.socket) -> None:
         tasks.create_task(_server(app, timeout_keep_alive=3600).serve([listener]))
         tasks.create_task(service.remote.run(partial(_serve_outside, app)))
         tasks.create_task(service.fleet.run(routes))
-        memory.settle()
         with contextlib.suppress(ConnectionError):  # the service sees to a host that is gone, and fails no request
             await host.call(Plain(op="serving"))

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from prometheus_client import CollectorRegistry, Gauge, ProcessCollector, generate_latest
+
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.errors import UnavailableError
 from teamrun.domain.model import Model
@@ -34,8 +36,6 @@ async def health(service: Service) -> Health:
 
 async def metrics(service: Service) -> bytes:
     """Read from the history at each scrape, so that no hand-off pays for them and no restart resets them."""
-    from prometheus_client import CollectorRegistry, Gauge, ProcessCollector, generate_latest
-
     registry, resources = CollectorRegistry(), service.resources
     ProcessCollector(registry=registry)
 

@@ -7,8 +7,11 @@ from teamrun.host import control
 from teamrun.service.access.login import Access
 from teamrun.service.access.remote import Remote
 from teamrun.service.agents.host_events import HostEventForwarder
-from teamrun.service.backlog.backlog import Backlog
-from teamrun.service.fleet.lazy_fleet import LazyFleet
+from teamrun.service.backlog.batches import Batches
+from teamrun.service.backlog.board import Board
+from teamrun.service.backlog.launcher import Launcher
+from teamrun.service.backlog.triggers import TriggerService
+from teamrun.service.fleet.fleet import Fleet
 from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.notifying.sender import NoticeSender
 from teamrun.service.runs.controls import RunControls
@@ -42,8 +45,11 @@ class Service:
         self.remote = Remote(home, url, self.access)
         self._sender = NoticeSender(self.resources, notices, devices, self.remote)
         self.notifier = Notifier(self.resources, self.queries, notices, self._sender)
-        self.fleet = LazyFleet(self.resources, self.temporal, self.notifier)
-        self.backlog = Backlog(self)
+        self.fleet = Fleet(self.resources, self.temporal, self.notifier)
+        self.board = Board(self.resources, self.queries, self.starter)
+        self.batches = Batches(self.resources, self.board, self.controls, self.reconciler)
+        launcher = Launcher(self.resources, self.starter, self.notifier)
+        self.triggers = TriggerService(self.resources, self.temporal, self.remote, launcher)
 
     async def run(self) -> None:
         """Never returns. When the host dies this starts the next, which ends this service and starts another."""
@@ -59,7 +65,8 @@ class Service:
             tasks.create_task(self.usage.run())
             tasks.create_task(SharedLimits(self.resources, self.temporal, self.notifier).run())
             tasks.create_task(self._sender.run())
-            tasks.create_task(self.backlog.run())
+            tasks.create_task(self.batches.run())
+            tasks.create_task(self.triggers.clock.run())
             tasks.create_task(UnwatchedRehearsals(self.resources.home, self.queries, self.controls).run())
             tasks.create_task(keep_awake(self.resources, self.temporal))
             await HostEventForwarder(self.resources, self.temporal, self.reconciler, self.usage).run(tasks)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
@@ -23,8 +25,6 @@ def revision_of(content: bytes) -> str:
 
 @contextmanager
 def changing(home: Home) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
     try:
         home.create()
         with FileLock(home.private / "edits.lock", timeout=_LOCK_SECONDS):

@@ -1,8 +1,7 @@
-"""What a home knows of other machines: the key that it shares with them, and where its SSH hosts are listed."""
+"""The key that a home shares with other machines."""
 
 import re
 import secrets
-from pathlib import Path
 
 from teamrun.domain.errors import BadInputError
 from teamrun.store.files import write_atomically
@@ -11,10 +10,6 @@ from teamrun.store.keys import Keys
 
 _KEY_PREFIX = "teamrun-key-"
 _KEY_FILE = "shared-key"
-
-
-def hosts_file(home: Home) -> Path:
-    return home.private / "ssh-hosts.json"
 
 
 def shared_keys(home: Home) -> Keys | None:

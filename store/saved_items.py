@@ -14,6 +14,7 @@ from teamrun.domain.validation.suggestions import suggest
 from teamrun.store import edits
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
+from teamrun.store.teams.parsing import ParseError, parse
 from teamrun.store.text import UnreadableError, decode, read_bytes
 
 Place = Literal["project", "global"]
@@ -144,8 +145,6 @@ class SavedItems:
 
 def _describe(text: str) -> str:
     """The `description` of the front matter, else the first line."""
-    from teamrun.store.teams.parsing import ParseError, parse
-
     described, text = None, "\n".join(text.splitlines())
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]

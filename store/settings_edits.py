@@ -4,7 +4,9 @@ from collections.abc import Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
 
+import tomlkit
 from pydantic import JsonValue
+from tomlkit.exceptions import TOMLKitError
 
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import Model
@@ -64,9 +66,6 @@ def _merge(table: MutableMapping[str, Any], changes: Mapping[str, JsonValue]) ->
 
 def change_settings(home: Home, project: Path | None, scope: Place, changes: Mapping[str, JsonValue]) -> SettingsView:
     """`changes` is a JSON merge patch: tables merge, and null takes a key out."""
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
-
     path = home.settings if scope == "global" else project_settings(home, project)
     if not path:
         raise BadInputError("There is no project here for these settings. Name one, or change your own.")

@@ -8,7 +8,6 @@ from pydantic import Field, TypeAdapter
 from teamrun.domain.model import Model
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
-from teamrun.store.machines import hosts_file
 
 
 class SshHost(Model):
@@ -20,18 +19,19 @@ class SshHost(Model):
     """Where teamrun is there, if the login shell's PATH does not have it."""
 
 
+_FILE = "ssh-hosts.json"
 _HOSTS = TypeAdapter(dict[str, SshHost])
 
 
 def load_hosts(home: Home) -> dict[str, SshHost]:
     """By the id of their machine."""
     with suppress(FileNotFoundError):
-        return _HOSTS.validate_json(hosts_file(home).read_bytes())
+        return _HOSTS.validate_json((home.private / _FILE).read_bytes())
     return {}
 
 
 def save_hosts(home: Home, hosts: dict[str, SshHost]) -> None:
     if hosts:
-        write_atomically(hosts_file(home), json.dumps(_HOSTS.dump_python(hosts), indent=2))
+        write_atomically(home.private / _FILE, json.dumps(_HOSTS.dump_python(hosts), indent=2))
     else:
-        hosts_file(home).unlink(missing_ok=True)
+        (home.private / _FILE).unlink(missing_ok=True)

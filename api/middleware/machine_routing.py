@@ -7,6 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teamrun.api.middleware import offloading
+from teamrun.api.middleware.forwarding import forward
 from teamrun.domain.errors import NotFoundError, TeamrunError
 from teamrun.service.service import Service
 
@@ -19,7 +20,7 @@ class MachineRouter:
         self._service = service
 
     def _foreign_run(self, path: str) -> str | None:
-        if self._service.fleet.in_use and (found := _OF_A_RUN.fullmatch(path)):
+        if found := _OF_A_RUN.fullmatch(path):
             with suppress(TeamrunError):  # its route meets the same, and names it
                 try:
                     self._service.queries.resolve(found[1])
@@ -33,12 +34,5 @@ class MachineRouter:
         if not machine and (scope.get("method"), scope["path"]) == ("POST", "/api/runs"):
             machine, receive = await offloading.redirect(self._service.resources.home, scope, receive)
         run = self._foreign_run(scope["path"])
-        if not (machine or run):
-            await self._app(scope, receive, send)
-            return
-        fleet = await self._service.fleet.open()
-
-        from teamrun.api.middleware.forwarding import forward
-
-        if not await forward(fleet, machine, run, (scope, receive, send)):
+        if not (machine or run) or not await forward(self._service.fleet, machine, run, (scope, receive, send)):
             await self._app(scope, receive, send)

@@ -45,8 +45,8 @@ async def _tell_of_others(socket: WebSocket, service: Service) -> None:
     with service.fleet.feed.following() as follower, suppress(*SOCKET_CLOSED):
         while await follower.woken.wait():
             await asyncio.sleep(GATHER_SECONDS)
-            fleet, changed = await service.fleet.open(), follower.take()
-            await socket.send_text(_update(fleet.mirrored(changed), changed).model_dump_json())
+            changed = follower.take()
+            await socket.send_text(_update(service.fleet.mirrored(changed), changed).model_dump_json())
 
 
 @router.websocket("/api/live")

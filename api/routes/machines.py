@@ -8,6 +8,7 @@ from teamrun.api.middleware.guard import visitor_of
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.model import Model, explain_errors
 from teamrun.service.fleet.machine import Machine, itself
+from teamrun.service.fleet.streams import Exchange
 from teamrun.store.ssh_hosts import SshHost
 from teamrun.store.teams.sync import Ledger
 
@@ -31,28 +32,26 @@ def _refuse_phones(request: Request) -> None:
 @router.get("")
 async def list_machines(service: TheService) -> list[Machine]:
     """Its own comes first. Add `?machine=NAME` to a route about runs, teams or projects to have it served there."""
-    if not service.fleet.in_use:
-        return [itself(service.resources, service.temporal)]
-    return await (await service.fleet.open()).listing()
+    return await service.fleet.machines()
 
 
 @router.post("")
 async def add_machine(service: TheService, host: SshHost, request: Request) -> Machine:
     _refuse_phones(request)
-    return await (await service.fleet.open()).add(host)
+    return await service.fleet.add(host)
 
 
 @router.post("/remove")
 async def remove_machine(service: TheService, machine: Named) -> Machine:
     """Its runs go on there. One on the namespace comes back if it is still on."""
-    return await (await service.fleet.open()).remove(machine.name)
+    return await service.fleet.remove(machine.name)
 
 
 @router.post("/key")
 async def share_key(service: TheService, given: SharedKey, request: Request) -> SharedKey:
     """Joins the machines that hold `key`. Without one, it returns this machine's, made on first use."""
     _refuse_phones(request)
-    return SharedKey(key=await (await service.fleet.open()).share_key(given.key))
+    return SharedKey(key=await service.fleet.share_key(given.key))
 
 
 @router.post("/self", include_in_schema=False)
@@ -62,18 +61,16 @@ async def introduce(service: TheService) -> Machine:
 
 @router.put("/teams", include_in_schema=False)
 async def take_teams(service: TheService, teams: Ledger) -> None:
-    await (await service.fleet.open()).sharing.merge(teams)
+    await service.fleet.sharing.merge(teams)
 
 
 @router.post("/exchange", include_in_schema=False)
 async def exchange(service: TheService, request: Request) -> Response:
     """For the far end of an SSH connection."""
-    from teamrun.service.fleet.streams import Exchange
-
     _refuse_phones(request)
     try:
         call = Exchange.model_validate_json(await request.body())
     except ValidationError as error:
         raise BadInputError(f"it runs another version of teamrun ({explain_errors(error.errors())})") from None
-    reply = await (await service.fleet.open()).far_end.exchange(call)
+    reply = await service.fleet.far_end.exchange(call)
     return Response(reply.model_dump_json(), media_type="application/json")

@@ -52,7 +52,7 @@ class StartBatch(BatchOrder, Caller):
 @router.get("", response_model=list[TicketView])
 async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> Response:
     """Oldest first."""
-    tickets = [each.model_dump_json() async for page in service.backlog.board.pages(project, column) for each in page]
+    tickets = [each.model_dump_json() async for page in service.board.pages(project, column) for each in page]
     return Response(f"[{','.join(tickets)}]", media_type="application/json")
 
 
@@ -61,7 +61,7 @@ async def page_of_tickets(
     service: TheService, project: OfProject, column: Column | None = None, offset: Count = 0
 ) -> TicketPage:
     """The same, 100 at a time."""
-    board = service.backlog.board
+    board = service.board
     tickets = [each async for page in board.pages(project, column, offset, TICKETS_PER_PAGE) for each in page]
     return TicketPage(total=board.tickets.count(str(project), column), tickets=tickets)
 
@@ -69,7 +69,7 @@ async def page_of_tickets(
 @router.post("")
 async def add_ticket(service: TheService, folder: InFolder, ticket: NewTicket) -> TicketView:
     draft = TicketDraft(**ticket.model_dump(exclude={"id"}))
-    return (await service.backlog.board.add(folder, [(ticket.id, draft)])).tickets[0]
+    return (await service.board.add(folder, [(ticket.id, draft)])).tickets[0]
 
 
 @router.post("/import", openapi_extra=_ANY_FILE)
@@ -84,26 +84,26 @@ async def import_tickets(
         draft.worktree |= options.worktree
         if not draft.assignee:
             draft.team, draft.agent = options.team, options.agent
-    return await service.backlog.board.add(folder, drafts)
+    return await service.board.add(folder, drafts)
 
 
 @router.get("/batch")
 def show_batch(service: TheService, project: OfProject) -> BatchView | None:
     """The column that is being worked through, or that last was."""
-    return service.backlog.batches.show(project)
+    return service.batches.show(project)
 
 
 @router.post("/batch")
 async def start_batch(service: TheService, folder: InFolder, start: StartBatch) -> BatchView | None:
     """Works through the tickets now in a column, each in a worktree."""
     order = BatchOrder(**start.model_dump(include=set(BatchOrder.model_fields)))
-    return await service.backlog.batches.begin(folder, order, start)
+    return await service.batches.begin(folder, order, start)
 
 
 @router.delete("/batch")
 async def stop_batch(service: TheService, project: OfProject) -> BatchView | None:
     """Starts no more of its tickets. Its runs go on."""
-    return await service.backlog.batches.stop(project)
+    return await service.batches.stop(project)
 
 
 @router.post("/next")
@@ -111,22 +111,22 @@ async def start_next(
     service: TheService, project: OfProject, start: StartTicket, column: Column = Column.TODO
 ) -> RunDetail:
     """The column's oldest ticket that has no live run. `team` or `agent` takes one that has none."""
-    return await service.backlog.board.start_next(project, column, start, start)
+    return await service.board.start_next(project, column, start, start)
 
 
 @router.get("/{ticket}")
 async def show_ticket(service: TheService, ticket: str) -> TicketView:
-    return service.backlog.board.show(ticket)
+    return service.board.show(ticket)
 
 
 @router.patch("/{ticket}")
 async def change_ticket(service: TheService, ticket: str, change: TicketChange) -> TicketView:
-    return await service.backlog.board.change(ticket, change)
+    return await service.board.change(ticket, change)
 
 
 @router.delete("/{ticket}")
 async def delete_ticket(service: TheService, ticket: str) -> Deleted:
-    return await service.backlog.board.delete(ticket)
+    return await service.board.delete(ticket)
 
 
 @router.post("/{ticket}/start")
@@ -136,4 +136,4 @@ async def start_ticket(
     start = start or StartTicket()
     if visitor := visitor_of(request):
         start.triggered_by = TriggeredBy(kind="phone" if visitor.device.kind == "phone" else "board")
-    return await service.backlog.board.start(ticket, start, start)
+    return await service.board.start(ticket, start, start)

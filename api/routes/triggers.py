@@ -33,49 +33,49 @@ class Receipt(Model):
 @router.get("/triggers")
 async def list_triggers(service: TheService) -> list[TriggerView]:
     """Of every project."""
-    return service.backlog.triggers.listing()
+    return service.triggers.listing()
 
 
 @router.post("/triggers")
 async def add_trigger(service: TheService, folder: InFolder, draft: TriggerDraft) -> Revealed:
-    return await service.backlog.triggers.add(folder, draft)
+    return await service.triggers.add(folder, draft)
 
 
 @router.get("/triggers/{trigger}")
 async def show_trigger(service: TheService, trigger: str) -> TriggerView:
     """By its id or its name."""
-    return service.backlog.triggers.show(trigger)
+    return service.triggers.show(trigger)
 
 
 @router.put("/triggers/{trigger}")
 async def change_trigger(service: TheService, trigger: str, draft: TriggerDraft) -> TriggerView:
-    return await service.backlog.triggers.change(trigger, draft)
+    return await service.triggers.change(trigger, draft)
 
 
 @router.delete("/triggers/{trigger}")
 async def delete_trigger(service: TheService, trigger: str) -> TriggerView:
-    return await service.backlog.triggers.delete(trigger)
+    return await service.triggers.delete(trigger)
 
 
 @router.post("/triggers/{trigger}/pause")
 async def pause_trigger(service: TheService, trigger: str) -> TriggerView:
-    return await service.backlog.triggers.pause(trigger, paused=True)
+    return await service.triggers.pause(trigger, paused=True)
 
 
 @router.post("/triggers/{trigger}/resume")
 async def resume_trigger(service: TheService, trigger: str) -> TriggerView:
-    return await service.backlog.triggers.pause(trigger, paused=False)
+    return await service.triggers.pause(trigger, paused=False)
 
 
 @router.post("/triggers/{trigger}/rotate")
 async def rotate_secret(service: TheService, trigger: str) -> Revealed:
     """The old secret stops working at once."""
-    return await service.backlog.triggers.rotate(trigger)
+    return await service.triggers.rotate(trigger)
 
 
 @router.post("/triggers/{trigger}/fire")
 async def fire_trigger(service: TheService, trigger: str, caller: Caller | None = None) -> Firing:
-    return await service.backlog.triggers.fire(trigger, (caller or Caller()).id)
+    return await service.triggers.fire(trigger, (caller or Caller()).id)
 
 
 async def _body(request: Request) -> bytes:
@@ -99,7 +99,7 @@ async def deliver(service: TheService, trigger: str, request: Request, response:
     """Signed as GitHub signs, or as Standard Webhooks describes."""
     signed = any(name in request.headers for name in SIGNATURE_HEADERS.values())
     try:
-        firing = signed and await service.backlog.triggers.hooks.receive(trigger, request.headers, await _body(request))
+        firing = signed and await service.triggers.hooks.receive(trigger, request.headers, await _body(request))
     except (TeamrunError, OSError):
         raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "It could not be recorded. Send it again later.") from None
     if not firing:

@@ -9,6 +9,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from ipaddress import IPv4Address
 
+import psutil
+import segno
 from pydantic import Field, field_validator
 
 from teamrun.domain.errors import BadInputError, TeamrunError
@@ -57,8 +59,6 @@ class Pairing(Model):
 
 
 def _addresses(listen: IPv4Address) -> list[str]:
-    import psutil
-
     if not listen.is_unspecified:
         return [str(listen)]
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
@@ -154,8 +154,6 @@ class Remote:
 
 
 def _draw(link: str) -> Pairing:
-    import segno
-
     code, expiry = segno.make_qr(link), datetime.now(UTC) + timedelta(seconds=CODE_SECONDS["phone"])
     return Pairing(
         url=link,

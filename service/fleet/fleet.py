@@ -36,18 +36,19 @@ LOCATE_SECONDS = 15
 
 
 class Fleet:
-    def __init__(
-        self, resources: Resources, temporal: TemporalConnection, notifier: Notifier, news: ChangeFeed, routes: ASGIApp
-    ) -> None:
+    far_end: FarEnd
+    """Serves the requests of other machines, from the start of `run`."""
+
+    def __init__(self, resources: Resources, temporal: TemporalConnection, notifier: Notifier) -> None:
         self.home = resources.home
-        self.far_end = FarEnd(routes)
+        self.feed = ChangeFeed()
+        """Changes to the runs of other machines."""
         self.sharing = Sharing(self.home, temporal)
         self.namespace: Namespace | None = None
         self.outbox = Outbox(self.home, notifier)
         self._remote_notices = RemoteNotices(notifier)
         self._resources = resources
         self._temporal = temporal
-        self._news = news
         self._peers: dict[str, Peer] = {}
         self._envelope = self._load_envelope()
         self._endpoint: TemporalEndpoint | None = None
@@ -57,7 +58,8 @@ class Fleet:
         for machine, host in load_hosts(self.home).items():
             self._peer(machine).ssh = SshWire(host)
 
-    async def run(self) -> None:
+    async def run(self, routes: ASGIApp) -> None:
+        self.far_end = FarEnd(routes)
         async with asyncio.TaskGroup() as tasks:
             if not self._temporal.embedded:
                 tasks.create_task(self._join_namespace())
@@ -69,12 +71,12 @@ class Fleet:
 
     def _peer(self, machine: str) -> Peer:
         if machine not in self._peers:
-            self._peers[machine] = Peer(machine, self.home.private / "machines", self._news)
+            self._peers[machine] = Peer(machine, self.home.private / "machines", self.feed)
         return self._peers[machine]
 
     @property
     def _watched(self) -> bool:
-        return self._news.followed or time.monotonic() - self._looked < INTEREST_SECONDS
+        return self.feed.followed or time.monotonic() - self._looked < INTEREST_SECONDS
 
     async def _keep_hosts(self) -> None:
         """Teams go to an SSH host and never come back from it, since a team holds commands that would run here."""
@@ -142,7 +144,7 @@ class Fleet:
             else:
                 peer.rest()
             if before != (peer.name, peer.unreachable, peer.plate is None, peer.runs()):
-                self._news.publish_all()
+                self.feed.publish_all()
 
     async def _look(self, patience: float, *, afresh: bool = False) -> list[Peer]:
         """Only the first look in a while waits for news, and never for long."""
@@ -164,10 +166,21 @@ class Fleet:
     def mirrored(self, names: set[str]) -> list[RunDetail]:
         return [run for peer in self._known() for name, run in peer.runs().items() if name in names]
 
-    async def runs(self, *, own: bool) -> list[RunDetail]:
-        """`own` leaves out machines that share no key, which may be a colleague's."""
+    async def inbox(self) -> list[RunDetail]:
+        """Leaves out machines that share no key, which may be a colleague's."""
         peers = await self._look(FIRST_LOOK_SECONDS)
-        return [run for peer in peers if peer.wire or not own for run in peer.runs().values()]
+        return [run for peer in peers if peer.wire for run in peer.runs().values() if run.needs_person]
+
+    async def listing(self, ours: list[RunDetail], project: str | None, team: str | None) -> list[RunDetail]:
+        """A project is known across machines by the name of its folder."""
+        theirs = [
+            run
+            for peer in await self._look(FIRST_LOOK_SECONDS)
+            for run in peer.runs().values()
+            if (not project or run.project.rpartition("/")[2] == project.rpartition("/")[2])
+            and (not team or run.team.lower() == team.lower())
+        ]
+        return sorted([*ours, *theirs], key=lambda run: run.created_at, reverse=True)
 
     async def locate(self, prefix: str) -> tuple[Peer, RunDetail] | None:
         """The owner of a run that is not this machine's."""
@@ -184,7 +197,7 @@ class Fleet:
                 return owner
         return None
 
-    async def listing(self) -> list[Machine]:
+    async def machines(self) -> list[Machine]:
         peers = await self._look(FIRST_LOOK_SECONDS, afresh=True)
         return [
             itself(self._resources, self._temporal, self.sharing.note),
@@ -234,7 +247,7 @@ class Fleet:
             await self.namespace.take_down(peer.id)
         self.outbox.forget(peer)
         self._peers.pop(peer.id, peer).forget()
-        self._news.publish_all()
+        self.feed.publish_all()
         return removed
 
     async def share_key(self, key: str | None) -> str:

@@ -15,6 +15,7 @@ from teamrun.service.notifying.sender import NoticeSender
 from teamrun.service.runs.queries import RunQueries
 from teamrun.store.history.notices import FeedItem, Notices
 from teamrun.store.history.runs import RunDetail
+from teamrun.store.history.tickets import Tickets
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +64,6 @@ class Notifier:
     def _a_batch_will_finish(self, run: RunDetail) -> bool:
         if not run.ticket:
             return False
-        from teamrun.store.history.tickets import Tickets
-
         batch = Tickets(self._resources.database).batch(run.project)
         return bool(batch and any(item.run == run.id and batch.will_finish(item) for item in batch.items))
 

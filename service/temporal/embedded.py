@@ -34,22 +34,7 @@ _DYNAMIC_CONFIG = {
     "matching.numTaskqueueWritePartitions": 1,
     "history.transferProcessorMaxPollRPS": 1000,
     "system.enableActivityEagerExecution": True,
-    # The rest saves memory. Its pools and caches are sized for a cluster, and its one SQLite connection is the limit.
-    **{f"history.{queue}ProcessorSchedulerWorkerCount": 16 for queue in ("transfer", "timer", "visibility")},
-    **{
-        f"history.{queue}ProcessorSchedulerWorkerCount": 1
-        for queue in ("archival", "Replication", "ReplicationLowPriority")
-    },
-    "history.hostLevelCacheMaxSize": 256,
-    # Each of these would keep a worker of the server's own polling, for features that no run uses.
-    "system.enableDeploymentVersions": False,
-    "system.enableParentClosePolicyWorker": False,
-    "worker.enableNamespaceBatcher": False,
-    "worker.historyScannerEnabled": False,
-    "worker.taskQueueScannerEnabled": False,
 }
-ENVIRONMENT = {"GOGC": "40", "GODEBUG": "memprofilerate=0,disablethp=1"}
-"""Go then lets its heap grow by 40% between collections, not double, and keeps no profile and no huge pages."""
 
 
 @dataclass(frozen=True)
