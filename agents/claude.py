@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import claude_sandbox, metering, reach, symptoms
+from teamrun.agents import claude_sandbox, claude_turn_end, metering, reach, symptoms
 from teamrun.agents.own_settings import claude_folder, read_json
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
@@ -87,6 +87,7 @@ class Claude:
         wants_sandbox = request.read_only or request.permissions is Permissions.WORKSPACE
         sandboxed = wants_sandbox and claude_sandbox.obstacle(request.env) is None
         mode = _mode(request, sandboxed=sandboxed)
+        claude_turn_end.decide_at_launch(request)
         env = {**request.env, **metering.claude_variables(request)}
         env.pop("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", None)  # it would also turn off the state reports
         settings: dict[str, Any] = {

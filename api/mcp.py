@@ -12,6 +12,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from teamrun.agents import claude_turn_end
+from teamrun.agents.claude import Claude
 from teamrun.agents.provider import MCP_SERVER, TOOLS_LISTED
 from teamrun.domain import briefs
 from teamrun.domain.errors import TeamrunError
@@ -26,9 +28,7 @@ log = logging.getLogger(__name__)
 TOOLS = [name for name in vars(AgentTools) if name.startswith("team_")]
 NEED_TEAMMATES = {"team_roster", "team_read_inbox", "team_send", "team_ask"}
 ANSWER_SECONDS = 80
-END_YOUR_TURN = " Change nothing more. End your turn."
-ENDS_THE_TURN = {"claude/endTurn": True}
-"""On a tool's result, it spares Claude Code the model request in which the agent would only sign off."""
+END_YOUR_TURN = "End your turn."
 Context = ServerRequestContext[Any, Any]
 
 
@@ -69,6 +69,15 @@ async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> Ve
     return f"{answer}\n\n{notes}" if notes else answer
 
 
+def _last_result_of_the_turn(tools: AgentTools, text: str) -> types.CallToolResult:
+    """A turn that the result itself ends gets no such words: the model would first read them with its next brief."""
+    agent = tools.resources.state(tools.run).agents.get(tools.agent)
+    scratch = tools.resources.home.agent_scratch(tools.run, tools.agent)
+    if agent and agent.profile.provider == Claude.name and claude_turn_end.is_allowed(scratch):
+        return types.CallToolResult(content=[types.TextContent(text=text)], _meta=claude_turn_end.RESULT_META)
+    return types.CallToolResult(content=[types.TextContent(text=f"{text} {END_YOUR_TURN}")])
+
+
 def session_manager(service: Service) -> StreamableHTTPSessionManager:
     def tools_of(context: Context) -> AgentTools:
         run, agent = context.request.scope["agent"] if context.request else ("", "")
@@ -88,14 +97,13 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
             answer = await _answer(tools, params.name, params.arguments or {})
         except (TeamrunError, OSError) as error:
             answer, failed = str(error), True
-        over = isinstance(answer, Verdict) and answer.ends_turn
-        text = (answer.message if isinstance(answer, Verdict) else answer) + END_YOUR_TURN * over
+        text = answer.message if isinstance(answer, Verdict) else answer
         if entry:
             with suppress(TeamrunError):  # the answer matters more than its line in the timeline
                 tools.log(entry, text if failed else "")
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=text)], is_error=failed, _meta=ENDS_THE_TURN if over else None
-        )
+        if isinstance(answer, Verdict) and answer.ends_turn:
+            return _last_result_of_the_turn(tools, text)
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     server = Server(MCP_SERVER, on_list_tools=list_tools, on_call_tool=call_tool)
     return StreamableHTTPSessionManager(server, json_response=True, stateless=True)

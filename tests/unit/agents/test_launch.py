@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from teamrun.agents import claude_sandbox, placeholders, reach
+from teamrun.agents import claude_sandbox, claude_turn_end, placeholders, reach
 from teamrun.agents.claude import Claude
 from teamrun.agents.codex import Codex
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
@@ -164,3 +164,37 @@ def test_claude_warns_until_it_is_set_up_and_trusts_the_folder(asked):
     state = {"hasCompletedOnboarding": True, "projects": {str(asked.repository): {"hasTrustDialogAccepted": True}}}
     (reach.home(asked.env) / ".claude.json").write_text(json.dumps(state))
     assert warnings() == []
+
+
+HOOKS = json.dumps({"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "lint"}]}]}})
+FRONT_MATTER = "---\r\nname: lint\r\nhooks:\r\n  Stop: []\r\n---\r\n"
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "ends_early"),
+    [
+        ("home/.claude/settings.json", '{"theme": "dark", "hooks": {}}', True),
+        ("repo/.claude/skills/lint/SKILL.md", "Mind the git hooks: they lint.", True),
+        ("home/.claude/settings.json", HOOKS, False),
+        ("home/.claude/remote-settings.json", HOOKS, False),
+        ("home/.claude/settings.json", '{"enabledPlugins": {"lint@ours": true}}', False),
+        ("repo/.claude/settings.json", HOOKS, False),
+        ("repo/.claude/settings.local.json", HOOKS, False),
+        ("managed/managed-settings.json", HOOKS, False),
+        ("managed/managed-settings.d/10-lint.json", HOOKS, False),
+        ("home/.claude/skills/lint/SKILL.md", FRONT_MATTER, False),
+        ("home/.claude/agents/team/lint.md", FRONT_MATTER, False),
+        ("repo/.claude/commands/lint.md", FRONT_MATTER, False),
+        ("repo/packages/web/.claude/skills/lint/SKILL.md", FRONT_MATTER, False),
+    ],
+)
+def test_claudes_turn_is_ended_early_only_without_other_hooks(asked, tmp_path, monkeypatch, file, text, ends_early):
+    monkeypatch.setattr(claude_turn_end, "MANAGED_FOLDERS", [tmp_path / "managed"])
+    Claude().launch(asked)
+    assert claude_turn_end.is_allowed(asked.scratch)
+
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(text)
+    subprocess.run(["git", "add", "-A"], cwd=asked.repository, env=asked.env, check=True)
+    Claude().launch(asked)
+    assert claude_turn_end.is_allowed(asked.scratch) == ends_early
