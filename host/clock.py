@@ -1,7 +1,8 @@
 """Time that passes only while the machine is awake."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 TICK_SECONDS = 1.0
 
@@ -45,3 +46,15 @@ class Countdown:
         else:
             self._timer = None
             self._expired()
+
+
+@asynccontextmanager
+async def awake_timeout(seconds: float) -> AsyncIterator[None]:
+    """`asyncio.timeout`, on a countdown."""
+    async with asyncio.timeout(None) as timeout:
+        countdown = Countdown(seconds, lambda: timeout.reschedule(0))
+        countdown.restart()
+        try:
+            yield
+        finally:
+            countdown.stop()

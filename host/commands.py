@@ -5,7 +5,7 @@ import os
 import subprocess
 import termios
 import tty
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from teamrun.domain.checks import CutOff, Executed
@@ -35,9 +35,6 @@ async def execute(request: Execute, processes: Processes) -> Executed:
     longest_silence = 0.0
     Path(request.log).parent.mkdir(parents=True, exist_ok=True)
     Path(request.log).unlink(missing_ok=True)  # noqa: ASYNC240 - one call
-    ours, theirs = os.openpty()
-    tty.setraw(theirs)
-    termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
 
     def spawn(env: dict[str, str]) -> Spawned:
         process = subprocess.Popen(
@@ -59,25 +56,27 @@ async def execute(request: Execute, processes: Processes) -> Executed:
         with suppress(OSError):  # a full disk is reported elsewhere, and is no verdict on the command
             append_masked(log, data, request.secrets)
 
-    with open(ours, "rb", 0), open(theirs, "rb", 0), open(request.log, "a+b", 0) as log:  # noqa: ASYNC230, PTH123
+    async with AsyncExitStack() as cleanups:  # each runs, whatever becomes of the one before
+        log = cleanups.enter_context(open(request.log, "a+b", 0))  # noqa: ASYNC230, PTH123, SIM115
+        ours, theirs = os.openpty()
+        cleanups.callback(os.close, ours)
+        cleanups.callback(os.close, theirs)
+        tty.setraw(theirs)
+        termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
+        cleanups.callback(Pty(ours, received).detach)
         child = processes.start(request.run, request.env | UNATTENDED, spawn)
-        pty = Pty(ours, received)
-        try:
-            silence.restart()
-            budget.restart()
-            await asyncio.wait([child.exited, cut_off], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
-            ended = child.exited.done()
-            return Executed(
-                exit_code=child.exited.result() if ended else None,
-                cut_off=None if ended else cut_off.result(),
-                seconds=round(budget.elapsed, 2),
-                longest_silence_seconds=round(max(longest_silence, silence.elapsed), 2),
-            )
-        finally:
-            silence.stop()
-            budget.stop()
-            await processes.end(child)
-            pty.detach()
+        cleanups.push_async_callback(processes.end, child)
+        for clock in (silence, budget):
+            clock.restart()
+            cleanups.callback(clock.stop)
+        await asyncio.wait([child.exited, cut_off], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+        ended = child.exited.done()
+        return Executed(
+            exit_code=child.exited.result() if ended else None,
+            cut_off=None if ended else cut_off.result(),
+            seconds=round(budget.elapsed, 2),
+            longest_silence_seconds=round(max(longest_silence, silence.elapsed), 2),
+        )
 
 
 class Commands:
@@ -111,8 +110,7 @@ class Commands:
             self._journal.put(Shelf.RESULT, f"{run}/{key}", run, ABANDONED)
         tasks = [task for (owner, name), task in self._running.items() if owner == run and key in {None, name}]
         for task in tasks:
-            if not task.cancelling():
-                task.cancel()
+            task.cancel()
         await asyncio.gather(*map(asyncio.shield, tasks), return_exceptions=True)
         if key is None:
             self._journal.drop(Shelf.RESULT, self._journal.all(Shelf.RESULT, run))

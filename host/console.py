@@ -15,6 +15,7 @@ from ptyprocess import PtyProcess
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.masking import mask
+from teamrun.host.cleanup import run_to_end
 from teamrun.host.clock import Countdown
 from teamrun.host.draft import Draft, is_typing
 from teamrun.host.hooks import HookFolder
@@ -108,10 +109,19 @@ class Console:
             self.finish(Ending.EXITED, 127)
             return
         outcomes: list[asyncio.Future[Any]] = [child.exited, self._closing]
-        await asyncio.wait(outcomes, return_when=asyncio.FIRST_COMPLETED)
+        try:
+            await asyncio.wait(outcomes, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            await run_to_end(self._end(child))
+
+    async def _end(self, child: Child) -> None:
         self.close(Ending.EXITED)
-        await self._around.processes.end(child)
-        self.finish(self._closing.result(), await child.exited)
+        exit_code = None
+        try:
+            await self._around.processes.end(child)
+            exit_code = await child.exited
+        finally:
+            self.finish(self._closing.result(), exit_code)
 
     def close(self, ending: Ending | None) -> None:
         """With no ending to report, the service asked for it."""

@@ -143,9 +143,11 @@ class Consoles:
         for place in places.values():
             self._close(place)
         self._journal.drop(Shelf.PLACE, self._journal.all(Shelf.PLACE, run))
-        await self._ended(console for console in self._alive if console.spec.run == run)
-        for place in places.values():
-            place.screen.close()
+        try:
+            await self._ended(console for console in self._alive if console.spec.run == run)
+        finally:
+            for place in places.values():
+                place.screen.close()
 
     def _launches(self, seat: Seat) -> Iterator[Console]:
         return (alive for alive in self._alive if (alive.spec.run, alive.spec.agent) == (seat.run, seat.agent))

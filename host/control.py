@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import selectors
 import socket
 import subprocess
 import sys
@@ -18,11 +19,20 @@ from teamrun.store.home import Home
 # A socket's path is limited to about 100 bytes, so it is always named from inside its folder.
 SOCKET = "host.sock"
 LOCK = "host.lock"
+_MODULE = "teamrun.host"
 MARK_VARIABLE = "TEAMRUN_PROCESS"
 ANSWER_SECONDS = 90
+STATUS_SECONDS = 30
 _CHANGING_FOLDER = threading.Lock()
 """Or one thread would go back to where another had just gone, and stay there."""
 SUCCESSOR_TRIES = 3
+
+
+class NoAnswerError(UnavailableError):
+    def __init__(self) -> None:
+        super().__init__(
+            "teamrun's host process does not answer. If that lasts, run `teamrun stop`: runs go on at the next start."
+        )
 
 
 def own_module(name: str) -> list[str]:
@@ -45,7 +55,7 @@ def _inside(folder: Path) -> Iterator[None]:
 def ask(home: Home, operation: str) -> dict[str, Any] | None:
     """The host's answer to a request without arguments, or None when no host runs."""
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(ANSWER_SECONDS)
+        connection.settimeout(STATUS_SECONDS if operation == "status" else ANSWER_SECONDS)
         try:
             with _CHANGING_FOLDER, _inside(home.private):
                 connection.connect(SOCKET)
@@ -53,8 +63,8 @@ def ask(home: Home, operation: str) -> dict[str, Any] | None:
             line = connection.makefile("rb").readline()
         except (FileNotFoundError, ConnectionError):
             return None
-        except TimeoutError:
-            raise UnavailableError(f"teamrun does not answer. Its logs are in {home.logs}.") from None
+        except (TimeoutError, BlockingIOError):  # the latter when the socket's backlog is full
+            raise NoAnswerError from None
     return read_answer(line) if line else None
 
 
@@ -68,9 +78,25 @@ def crashed(home: Home) -> bool:
     return (home.private / SOCKET).exists()
 
 
+def _kill(home: Home) -> None:
+    import psutil
+
+    for process in psutil.process_iter(["cmdline", "cwd"]):
+        if (process.info["cmdline"] or [])[-2:] == ["-m", _MODULE] and process.info["cwd"] == str(
+            home.private.resolve()
+        ):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
 def stop(home: Home) -> bool:
-    """Whether anything ran. What a crashed host left behind is ended by starting the next."""
-    if not ask(home, "status"):
+    """Whether anything ran. A silent host is killed. What a dead host left behind is ended by starting the next."""
+    try:
+        running = ask(home, "status")
+    except NoAnswerError:
+        _kill(home)
+        running = None
+    if not running:
         if not crashed(home):
             return False
         start(home, os.environ)
@@ -106,7 +132,7 @@ def start(home: Home, env: Mapping[str, str]) -> None:
         reader, writer = os.pipe()
         with (home.logs / "host.log").open("ab") as log, os.fdopen(reader, "rb") as greeting:
             subprocess.run(  # returns at once: the host detaches itself
-                own_module("teamrun.host"),
+                own_module(_MODULE),
                 cwd=home.private,
                 env={**env, "TEAMRUN_HOME": str(home.root), MARK_VARIABLE: ""},
                 stdin=subprocess.DEVNULL,
@@ -115,6 +141,10 @@ def start(home: Home, env: Mapping[str, str]) -> None:
                 check=False,
             )
             os.close(writer)
+            waiting = selectors.PollSelector()
+            waiting.register(greeting, selectors.EVENT_READ)
+            if not waiting.select(ANSWER_SECONDS):
+                raise NoAnswerError
             line = greeting.readline()
         if not line:
             raise UnavailableError(f"teamrun could not start. The cause is at the end of {log.name}.")

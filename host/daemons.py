@@ -71,18 +71,20 @@ class Daemon:
     async def _run_once(self) -> int:
         self._child = child = self._processes.start(NO_RUN, self._env, self._spawn)
         started = time.monotonic()
-        code = await child.exited
-        lasted = time.monotonic() - started
-        if lasted > MAX_BACKOFF_SECONDS:
-            self._failures = 0
-        elif code == 0 and lasted < SHORTEST_LIFE_SECONDS and not self.serving:
-            code = 1
-        if code not in _KILLED and not self.serving:
-            last_line = last_words(self._log, 2000).rpartition("\n")[2]
-            self.failure = f"{last_line} (more in {self._log})"
-        self._child, self.serving = None, False
-        await self._processes.end(child)
-        return code
+        try:
+            code = await child.exited
+            lasted = time.monotonic() - started
+            if lasted > MAX_BACKOFF_SECONDS:
+                self._failures = 0
+            elif code == 0 and lasted < SHORTEST_LIFE_SECONDS and not self.serving:
+                code = 1
+            if code not in _KILLED and not self.serving:
+                last_line = last_words(self._log, 2000).rpartition("\n")[2]
+                self.failure = f"{last_line} (more in {self._log})"
+            return code
+        finally:
+            self._child, self.serving = None, False
+            await self._processes.end(child)
 
     def _spawn(self, env: dict[str, str]) -> Spawned:
         if self._log.exists() and self._log.stat().st_size > LOG_BYTES:

@@ -52,7 +52,9 @@ class HookFolder:
             _take((self.path / name.decode() for name in names if name.isdigit()), self._secrets, self._received)
 
     def close(self) -> None:
-        self.drain()
         asyncio.get_running_loop().remove_reader(self._bell)
-        os.close(self._bell)
+        try:
+            self.drain()
+        finally:
+            os.close(self._bell)
         sweep(self.path, self._received)

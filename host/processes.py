@@ -17,6 +17,7 @@ import psutil
 
 from teamrun.domain.model import Model
 from teamrun.host import marks
+from teamrun.host.cleanup import run_to_end
 from teamrun.host.control import MARK_VARIABLE
 from teamrun.host.journal import Journal, Shelf
 
@@ -70,7 +71,7 @@ def _alive(process: psutil.Process) -> bool:
     return False
 
 
-async def end_families(families: Collection[Family], grace: float = GRACE_SECONDS) -> None:
+async def end_families(families: Collection[Family]) -> None:
     """Ask, then kill, until nobody is left: a dying process may have started another."""
     signals = [signal.SIGTERM, signal.SIGCONT]
     members: set[psutil.Process] = set()
@@ -84,7 +85,7 @@ async def end_families(families: Collection[Family], grace: float = GRACE_SECOND
         if not members:
             return
         with suppress(TimeoutError):
-            async with asyncio.timeout(grace):
+            async with asyncio.timeout(GRACE_SECONDS):
                 while any(map(_alive, members)):  # noqa: ASYNC110 - only a parent is told of an exit
                     await asyncio.sleep(0.005)
         signals = [signal.SIGKILL]
@@ -124,21 +125,20 @@ class Processes:
         self._running[spawned] = asyncio.get_running_loop().create_future()
         return Child(family, self._running[spawned])
 
-    async def end(self, child: Child, grace: float = GRACE_SECONDS) -> None:
-        await end_families([child.family], grace)
-        self._journal.drop(Shelf.PROCESS, [child.family.mark])
+    async def end(self, child: Child) -> None:
+        await run_to_end(self._end([child.family]))
 
     async def end_recorded(self) -> None:
         """End all that an earlier host started. Its service goes last: should this host die, that starts another."""
         daemons = self._recorded(NO_RUN)
         if of_runs := [family for family in self._recorded() if family not in daemons]:
-            await end_families(of_runs)
+            await self._end(of_runs)
         await self._end_all()
 
     async def stop(self) -> None:
         """End everything unnoticed, as a crash would, so that the next host picks up in one way only."""
         self._stopping = True
-        await self._end_all()
+        await run_to_end(self._end_all())
 
     async def _end_all(self) -> None:
         # Both are made to be killed, and Temporal takes seconds to stop when asked.
@@ -146,8 +146,11 @@ class Processes:
             with suppress(psutil.Error):
                 if daemon.pid and (process := psutil.Process(daemon.pid)).create_time() == daemon.born:
                     process.kill()
-        await end_families([*self._recorded(), Family(mark=self._prefix)])
-        self._journal.drop(Shelf.PROCESS, self._journal.all(Shelf.PROCESS))
+        await self._end([*self._recorded(), Family(mark=self._prefix)])
+
+    async def _end(self, families: Collection[Family]) -> None:
+        await end_families(families)
+        self._journal.drop(Shelf.PROCESS, [family.mark for family in families])
 
     def _recorded(self, run: str | None = None) -> list[Family]:
         return [Family.model_validate_json(body) for body in self._journal.all(Shelf.PROCESS, run).values()]

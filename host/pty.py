@@ -35,12 +35,14 @@ class Pty:
 
     def detach(self) -> None:
         """Take what is left to read, then let go. The descriptor stays its owner's to close."""
-        for _ in range(DRAIN_CHUNKS):
-            if not self._read():
-                break
-        self._attached = False
-        self._loop.remove_reader(self._descriptor)
-        self._loop.remove_writer(self._descriptor)
+        try:
+            for _ in range(DRAIN_CHUNKS):
+                if not self._read():
+                    break
+        finally:  # left with the loop, the descriptor's number would never be read for its next owner
+            self._attached = False
+            self._loop.remove_reader(self._descriptor)
+            self._loop.remove_writer(self._descriptor)
 
     def _read(self) -> bool:
         try:

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import socket
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import assert_never
 
 from pydantic import BaseModel
@@ -55,15 +55,19 @@ class Server:
                 writer.write((answer.model_dump_json() if answer else "{}").encode() + b"\n")
         except ConnectionError:
             pass
-        except (TeamrunError, OSError, ValueError) as error:
+        except Exception as error:  # with no answer, the service would ask again for good
+            if not isinstance(error, TeamrunError | OSError | ValueError):
+                log.exception("A request failed")
             writer.write(json.dumps({"error": str(error)}).encode() + b"\n")
         finally:
             writer.close()
 
     async def stop(self) -> None:
         (self._home.private / SOCKET).unlink(missing_ok=True)
-        await self._processes.stop()
-        self.stopped.set()
+        try:
+            await self._processes.stop()
+        finally:
+            self.stopped.set()
 
     async def _answer(self, request: m.Call) -> BaseModel | None:  # noqa: C901, PLR0912 - one case for each request
         # With no room for its receipt, a text would be taken for lost and sent again.
@@ -140,9 +144,10 @@ class Server:
                     writer.write(event.model_dump_json().encode() + b"\n")
 
         streaming = asyncio.create_task(stream())
-        with suppress(ConnectionError):
+        try:
             await reader.read()
-        streaming.cancel()
+        finally:
+            streaming.cancel()
 
     async def _attach(self, request: m.Attach, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._refuse_released(request.run)
