@@ -10,12 +10,11 @@ from contextlib import suppress
 from filelock import FileLock, Timeout
 
 from teamrun.domain.errors import TeamrunError
-from teamrun.host import marks
-from teamrun.host.control import LOCK, SOCKET
+from teamrun.host import descriptors, marks
+from teamrun.host.control import LOCK
 from teamrun.host.journal import Journal
 from teamrun.host.listener import listen
-from teamrun.host.logs import log_to_stderr
-from teamrun.host.messages import MAX_MESSAGE_BYTES
+from teamrun.host.logs import NoRepeats, log_to_stderr
 from teamrun.host.processes import Processes
 from teamrun.host.server import Server
 from teamrun.store.home import Home
@@ -38,7 +37,7 @@ async def serve(home: Home) -> None:
     asyncio.get_running_loop().add_signal_handler(
         signal.SIGTERM, lambda: stops.append(asyncio.create_task(server.stop()))
     )
-    await asyncio.start_unix_server(server.handle, SOCKET, limit=MAX_MESSAGE_BYTES, backlog=1024)
+    server.start()
     greet({})
     await server.stopped.wait()
     os._exit(0)  # unwinding would report the consoles as closed on purpose
@@ -51,7 +50,8 @@ def main() -> None:
     os.setsid()
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):  # under nohup or &, consoles too would ignore them
         signal.signal(number, signal.SIG_DFL)
-    log_to_stderr()
+    log_to_stderr(NoRepeats())
+    descriptors.raise_limit()
     home = Home.from_environment()
     try:
         with FileLock(home.private / LOCK, timeout=PREDECESSOR_SECONDS):

@@ -11,6 +11,7 @@ from pathlib import Path
 from teamrun.domain.checks import CutOff, Executed
 from teamrun.domain.console import COLUMNS, ROWS
 from teamrun.domain.errors import TeamrunError
+from teamrun.host import descriptors
 from teamrun.host.clock import Countdown
 from teamrun.host.journal import Journal, Shelf
 from teamrun.host.messages import Execute
@@ -45,6 +46,7 @@ async def execute(request: Execute, processes: Processes) -> Executed:
             stdout=theirs,
             stderr=theirs,
             start_new_session=True,
+            preexec_fn=descriptors.restore_limit,  # noqa: PLW1509 - it takes no lock
         )
         return Spawned(process.pid, process.poll)
 

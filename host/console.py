@@ -7,7 +7,6 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from ptyprocess import PtyProcess
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.masking import mask
+from teamrun.host import descriptors
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.clock import Countdown
 from teamrun.host.draft import Draft, is_typing
@@ -215,8 +215,11 @@ class Console:
     def _spawn(self, env: dict[str, str]) -> Spawned:
         # Through `env`, because ptyprocess would look the program up on the host's own PATH.
         argv = ["/usr/bin/env", *self.spec.argv]
-        # Given a `cwd` that is gone, ptyprocess would leave its fork running on as a second host.
-        enter = partial(os.chdir, self.spec.cwd)
+
+        def enter() -> None:
+            os.chdir(self.spec.cwd)  # given a `cwd` that is gone, ptyprocess would leave its fork on as a second host
+            descriptors.restore_limit()
+
         self._process = process = PtyProcess.spawn(argv, env=env, preexec_fn=enter, dimensions=self._screen.size)
         process.delayafterclose = 0
         self._pty = Pty(process.fd, self._received, BYTES_PER_SECOND)

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import psutil
 
 from teamrun.domain.model import Model
-from teamrun.host import marks
+from teamrun.host import descriptors, marks
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.control import MARK_VARIABLE
 from teamrun.host.journal import Journal, Shelf
@@ -111,6 +111,8 @@ class Processes:
         if self._stopping:
             raise asyncio.CancelledError
         _refuse_unusable(env)
+        if run != NO_RUN:
+            descriptors.require_spare()
         family = Family(mark=marks.new_mark(self._prefix))
         self._record(run, family)  # before the start, so that no crash leaves it unrecorded
         try:

@@ -31,7 +31,6 @@ class Screen:
     def __init__(self, recording: Path, resized: Callable[[Size], None]) -> None:
         recording.parent.mkdir(parents=True, exist_ok=True)
         self._recording = recording
-        self._file = recording.open("a+b", buffering=0)
         self._resized = resized
         self._viewers: dict[asyncio.StreamWriter, Size] = {}
         self._frame: asyncio.TimerHandle | None = None
@@ -97,14 +96,12 @@ class Screen:
 
     def close(self) -> None:
         self._send_held()
-        self._file.close()
         for viewer in self._viewers:
             viewer.close()
 
     def _record(self, data: bytes, secrets: Sequence[str]) -> None:
-        if self._file.tell() > RECORDING_BYTES:
+        """The file is not kept open, since every agent of every waiting run has one."""
+        if self._recording.exists() and self._recording.stat().st_size > RECORDING_BYTES:
             self._recording.replace(self._recording.with_suffix(".earlier"))
-            fresh = self._recording.open("a+b", buffering=0)
-            self._file.close()
-            self._file = fresh
-        append_masked(self._file, data, secrets)
+        with self._recording.open("a+b", buffering=0) as file:
+            append_masked(file, data, secrets)

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import socket
+from collections.abc import Coroutine
 from contextlib import aclosing
 from typing import assert_never
 
@@ -25,12 +26,13 @@ from teamrun.store.home import Home
 log = logging.getLogger(__name__)
 
 RELEASES_REMEMBERED = 1000
-ROOM_SECONDS = 1
+RETRY_SECONDS = 1
 
 
 class Server:
     def __init__(self, home: Home, journal: Journal, processes: Processes, listener: socket.socket) -> None:
         self.stopped = asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
         self._home = home
         self._journal = journal
         self._processes = processes
@@ -43,7 +45,28 @@ class Server:
         self._service = Daemon(processes, argv, home.logs / "service.log", [listener.fileno()])
         self._daemons = {"service": self._service}
 
-    async def handle(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def start(self) -> None:
+        (self._home.private / SOCKET).unlink(missing_ok=True)
+        self._spawn(self._accept(socket.create_server(SOCKET, family=socket.AF_UNIX, backlog=1024)))
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _accept(self, listener: socket.socket) -> None:
+        """Out of descriptors, asyncio's own server would log, and set a timer, once for each place in the backlog."""
+        listener.setblocking(False)  # noqa: FBT003 - takes no keyword
+        while True:
+            try:
+                connection, _ = await asyncio.get_running_loop().sock_accept(listener)
+            except OSError as error:
+                log.warning("Requests have to wait: %s", error)
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                self._spawn(self._handle(connection))
+
+    async def _handle(self, connection: socket.socket) -> None:
+        reader, writer = await asyncio.open_unix_connection(sock=connection, limit=m.MAX_MESSAGE_BYTES)
         try:
             request = m.REQUEST.validate_json(await reader.readline())
             if isinstance(request, m.Attach):
@@ -72,7 +95,7 @@ class Server:
     async def _answer(self, request: m.Call) -> BaseModel | None:  # noqa: C901, PLR0912 - one case for each request
         # With no room for its receipt, a text would be taken for lost and sent again.
         while isinstance(request, m.Write) and disk_is_full(self._home):  # noqa: ASYNC110 - nothing announces room
-            await asyncio.sleep(ROOM_SECONDS)
+            await asyncio.sleep(RETRY_SECONDS)
         if isinstance(request, m.Seat | m.Execute):
             self._refuse_released(request.run)
         match request:
