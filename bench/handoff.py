@@ -1,6 +1,6 @@
 """A hand-off with the real Claude Code: from the model reply that completes a step to the next step's first request.
 
-The yardstick is what a shell script would do: `claude -p --resume` for each step in turn, against the same model.
+For comparison, it also times what a shell script would do: `claude -p --resume` for each step in turn.
 """
 
 import itertools
@@ -9,13 +9,11 @@ import statistics
 import subprocess
 import uuid
 
-from bench._lone_cli import time_parts
-from bench._readings import hand_off_seconds
 from tests.support.playbook import Playbook, after, complete, real_rig, say, write
-from tests.support.product import step, team
+from tests.support.product import team
 
 CYCLES = 3
-ROUNDS = 8
+ROUNDS = 4
 THOUGHT_SECONDS = 0.5
 """The model takes this long over a step's last reply, for the loop too. It is outside the time that is measured."""
 VISITS = [(name, cycle) for cycle in range(1, CYCLES + 1) for name in ("dev", "qa")]
@@ -40,30 +38,25 @@ def gaps_of(playbook):
     ]
 
 
-def moves_of(project, name, last, thought):
+def moves_of(project, name, last, thought=THOUGHT_SECONDS):
     edit = write(project / f"{uuid.uuid4().hex}.txt", "a change for QA to read\n")
     return [edit] * (name == "dev") + [after(thought, last)]
 
 
-def _play(product, project, definition):
-    run = product.start(definition, project)
-    assert run.wait()["path"] == [name for name, _ in VISITS], run.story()
-    run.steer("finish")
-    return run
-
-
-def _time_teamrun(product, project, mode, thought=THOUGHT_SECONDS, *, relaunch=False):
+def _time_teamrun(product, project, mode, *, relaunch=False):
     def moves(name, cycle):
-        return moves_of(project, name, complete(**{"qaPassed": cycle == CYCLES} if name == "qa" else {}), thought)
+        return moves_of(project, name, complete(**{"qaPassed": cycle == CYCLES} if name == "qa" else {}))
 
     product.model.script = playbook = Playbook(moves)
-    _play(product, project, dev_and_qa(mode, relaunch=relaunch))
+    run = product.start(dev_and_qa(mode, relaunch=relaunch), project)
+    assert run.wait()["path"] == [name for name, _ in VISITS], run.story()
+    run.steer("finish")
     return gaps_of(playbook)
 
 
-def time_loop(product, project, thought=THOUGHT_SECONDS):
+def time_loop(product, project):
     """Here the reply that completes a step is the model's last text."""
-    product.model.script = playbook = Playbook(lambda name, _: moves_of(project, name, say(), thought))
+    product.model.script = playbook = Playbook(lambda name, _: moves_of(project, name, say()))
     conversations = {}
     for name, cycle in VISITS:
         resume = ["--resume", conversations[name]] if name in conversations else []
@@ -75,53 +68,16 @@ def time_loop(product, project, thought=THOUGHT_SECONDS):
     return gaps_of(playbook)
 
 
-def _time_own_share(product, project):
-    """With scripted agents: from just before one calls team_complete_step to when the next has read its brief."""
-    dev = step("dev", {"seconds": THOUGHT_SECONDS / 2, "run": "echo $$ > app.txt; sleep 0.1"})
-    verdicts = ({"seconds": THOUGHT_SECONDS / 2, "flags": {"qaPassed": last}} for last in (False, False, True))
-    run = _play(product, project, team([dev, step("qa", *verdicts, readOnly=True)], EDGES, mode="team"))
-    return hand_off_seconds(run)
-
-
 def measure(rounds=ROUNDS):
     timings = {
-        "team": lambda *rig: _time_teamrun(*rig, "team"),
-        "loop": time_loop,
-        "relay": lambda *rig: _time_teamrun(*rig, "relay"),
-        "own": _time_own_share,
-        "rushed": lambda *rig: _time_teamrun(*rig, "team", thought=0),
-        "relaunch": lambda *rig: _time_teamrun(*rig, "relay", relaunch=True),
+        "Team mode (s)": lambda *rig: _time_teamrun(*rig, "team"),
+        "Relay mode (s)": lambda *rig: _time_teamrun(*rig, "relay"),
+        "Relay mode with a relaunch (s)": lambda *rig: _time_teamrun(*rig, "relay", relaunch=True),
+        "A `claude -p --resume` loop (s)": time_loop,
     }
-    taken = {name: [] for name in timings}
-    alone = []
+    gaps = {label: [] for label in timings}
     with real_rig() as (product, project):
         for _ in range(rounds):
-            for name, timing in timings.items():
-                taken[name].append(timing(product, project))
-            alone.append(time_parts(product, project, THOUGHT_SECONDS))
-    gaps = {name: list(itertools.chain(*each)) for name, each in taken.items()}
-    loop = statistics.median(gaps["loop"])
-
-    def beside_the_loop(times):
-        return f"{statistics.median(times):.3f}; {statistics.median(times) / loop:.2f}"
-
-    def floor(*names):
-        return [sum(parts[name] for name in names) for parts in alone]
-
-    def spread(times):
-        return f"{statistics.median(times):.3f}; {statistics.quantiles(times, n=20, method='inclusive')[-1]:.3f}"
-
-    return {
-        "A `claude -p --resume` loop (s)": round(loop, 3),
-        "Team mode (s; over the loop)": beside_the_loop(gaps["team"]),
-        "Of those, the first to a role (s; over the loop)": beside_the_loop([each[0] for each in taken["team"]]),
-        "Team mode, with a model that takes no time (s; over the loop)": beside_the_loop(gaps["rushed"]),
-        "Relay mode (s; over the loop)": beside_the_loop(gaps["relay"]),
-        "Relay mode with a relaunch (s)": round(statistics.median(gaps["relaunch"]), 3),
-        "teamrun's own share, with scripted agents (s: median; p95)": spread(gaps["own"]),
-        **{f"Claude Code alone: {name} (s)": round(statistics.median(floor(name)), 3) for name in alone[0]},
-        "Its floor in team mode (s; over the loop)": beside_the_loop(floor("call", "prompt after a rest")),
-        "Its floor for the first to a role (s; over the loop)": beside_the_loop(floor("call", "first prompt")),
-        "Its floor in relay mode (s; over the loop)": beside_the_loop(floor("call", "end of turn", "prompt at once")),
-        "Its floor with a relaunch (s)": round(statistics.median(floor("call", "end of turn", "exit", "start")), 3),
-    }
+            for label, timing in timings.items():
+                gaps[label] += timing(product, project)
+    return {label: round(statistics.median(times), 3) for label, times in gaps.items()}

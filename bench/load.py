@@ -46,41 +46,29 @@ def _assert_whole(run):
         assert [act["step"] for act in run.acts(did)] == steps, run.story()
 
 
-def _crowd(product, project, work):
-    """Each has a worktree of its own. They are let go together, once all have been started."""
-    teams = [_loop([work() for _ in range(2 * CYCLES)], before=[ASK]) for _ in range(CROWD)]
+def _crowd(product, project):
+    """Each run has a worktree of its own. They are let go together, once all have been started."""
+    draw = random.Random(1)
+    teams = [_loop([draw.uniform(*WORK_SECONDS) for _ in range(2 * CYCLES)], before=[ASK]) for _ in range(CROWD)]
     runs = [product.start(each, project, workspace="worktree") for each in teams]
     for run in runs:
         run.wait()
-    spent = cpu_seconds(product)
     with ThreadPoolExecutor(CROWD) as pool:
         list(pool.map(lambda run: run.steer("answer", text="Yes"), runs))
     for run in runs:
         _assert_whole(run)
     times = [each for run in runs for each in hand_off_seconds(run)]
-    spent = cpu_seconds(product) - spent
-    product.dismiss_all()
     return {
         "hand-offs, none lost or repeated": len(times),
         "median (s)": round(statistics.median(times), 3),
         "p95 (s)": round(statistics.quantiles(times, n=20)[-1], 3),
-        "teamrun's CPU for a step (ms)": round(1000 * spent / (CROWD * 2 * CYCLES)),
     }
 
 
 def crowd():
-    draw = random.Random(1)
-    paces = {
-        "{} to {} s a step".format(*WORK_SECONDS): lambda: draw.uniform(*WORK_SECONDS),
-        "no time a step": lambda: 0,
-    }
     with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user"), {"maxAgents": 2 * CROWD}) as product:
         project = new_project(Path(folder, "project"))
-        return {
-            f"{CROWD} runs at once, {pace}: {label}": figure
-            for pace, work in paces.items()
-            for label, figure in _crowd(product, project, work).items()
-        }
+        return {f"{CROWD} runs at once: {label}": figure for label, figure in _crowd(product, project).items()}
 
 
 def _answer_seconds(runs):

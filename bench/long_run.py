@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench._readings import cpu_seconds, look_up, steps_entered
+from bench._readings import look_up, steps_entered
 from tests.support.product import Product, new_project, step, team
 
 COMPARED = 100
@@ -21,7 +21,7 @@ SIGNAL_SECONDS = 0.25
 
 
 def executions(run):
-    """How often its workflow has begun."""
+    """How often the run's workflow has begun."""
     return look_up(run, "select epoch from runs where id = ?")
 
 
@@ -39,7 +39,7 @@ class _Runner:
         self.run = product.start(_team(cycles), new_project(product.folder / "project"))
         self.run.steer("pause")
         self.signals = 0
-        self._timed, self._cpu = [], 0
+        self._timed = []
 
     def advance(self, steps):
         """Each signal adds one cycle, so the run's ceiling counts those that took effect."""
@@ -52,19 +52,17 @@ class _Runner:
         self.run.steer("pause")
 
     def time(self, steps):
-        first, spent = steps_entered(self.run), cpu_seconds(self.run.product)
+        first = steps_entered(self.run)
         self.advance(steps)
         self._timed.append(slice(first, steps_entered(self.run)))
-        self._cpu += cpu_seconds(self.run.product) - spent
 
     def finish(self):
-        """The median time and the mean CPU of the timed steps, in ms, and the signals that took effect."""
+        """The median time of the timed steps, in ms, and the signals that took effect."""
         view, heard = self.run.steer("cancel"), self.run.acts("hear")
         steps = [act["step"] for act in heard]
         assert steps == view["path"][: len(steps)] == (["dev", "qa"] * len(steps))[: len(steps)], self.run.story()
         gaps = [b["at"] - a["at"] for turn in self._timed for a, b in itertools.pairwise(heard[turn])]
-        count = sum(turn.stop - turn.start for turn in self._timed)
-        return round(1000 * statistics.median(gaps)), round(1000 * self._cpu / count), view["maxCycles"] - self._cycles
+        return round(1000 * statistics.median(gaps)), view["maxCycles"] - self._cycles
 
 
 def measure(hand_offs=2000) -> dict:
@@ -79,13 +77,11 @@ def measure(hand_offs=2000) -> dict:
         for _ in range(COMPARED // TURN):
             new.time(TURN)
             old.time(TURN)
-        (first, first_cpu, _), (last, last_cpu, counted) = new.finish(), old.finish()
+        (first, _), (last, counted) = new.finish(), old.finish()
         return {
             "Hand-offs": steps_entered(old.run) - 1,
             "A scripted step with its hand-off, first hundred (ms)": first,
             "The same, last hundred (ms)": last,
-            "teamrun's CPU for each, first hundred (ms)": first_cpu,
-            "The same CPU, last hundred (ms)": last_cpu,
             "Workflow executions": executions(old.run),
             "Signals sent": old.signals,
             "Signals counted": counted,

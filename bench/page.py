@@ -1,6 +1,5 @@
 """How fast the page is, in Chromium against the real service. Run it with `python -m bench.page`."""
 
-import itertools
 import json
 import os
 import sqlite3
@@ -16,7 +15,7 @@ import psutil
 from playwright.sync_api import expect
 
 from tests.page.browser import chromium, expect_status, visit
-from tests.support.product import Product, chain, new_project, step, team, until
+from tests.support.product import Product, chain, new_project, step
 
 PAST_RUNS = 5000
 FLOOD_BYTES = 50_000_000
@@ -24,8 +23,6 @@ BURSTS = 5
 QUIET_SECONDS = 2.5
 AFTERMATH_MILLISECONDS = 300
 """The page still draws the end of a burst, so this counts as neither quiet nor flooded."""
-RING_STEPS = 11
-WRITER = "writer"
 
 _NEXT_CHANGE = """(element) => { window.changed = new Promise((done) => new MutationObserver(() => done(Date.now()))
   .observe(element, {attributes: true})) }"""
@@ -52,23 +49,6 @@ def _echo(page):
     page.locator(".xterm-rows").first.evaluate(_NEXT_ECHO)
     page.keyboard.press("x")
     return page.evaluate("window.echoed")
-
-
-def _relay(product, folder):
-    """A ring of steps that do nothing, until it is cancelled. One thinks and writes, as a real loop does."""
-    steps = [step(f"step{n}") for n in range(RING_STEPS)]
-    steps.append(step(WRITER, {"seconds": 0.2, "run": "echo $$ > app.txt", "flags": {"done": False}}))
-    edges = [*itertools.pairwise(["start", *(each["id"] for each in steps)])]
-    edges += [(WRITER, "step0", {"done": False}), (WRITER, "end", {"done": True})]
-    run = product.start(team(steps, edges, maxCycles=1000), new_project(folder))
-    until(lambda: run.acts("work", WRITER))
-    return run
-
-
-def _steps(works, spans):
-    """How long the steps that do nothing took, of those that began within these spans of time."""
-    pairs = ((a["at"], b["at"]) for a, b in itertools.pairwise(works) if WRITER not in {a["step"], b["step"]})
-    return [1000 * (end - start) for start, end in pairs if any(began <= start < ended for began, ended in spans)]
 
 
 @dataclass
@@ -113,28 +93,15 @@ def _live(page, product, folder):
     page.goto(f"/runs/{run.id}?agent=*")
     expect(page.locator(".console[data-standing=live]")).to_have_count(2)
     page.locator(".xterm").first.click()
-    relay = _relay(product, folder / "b")
     quiet, flooded = _flood(page, product, gate, printed)
-    assert relay.get()["moving"], relay.story()
-    relay.steer("cancel")
     gate.write_text("go\n")
     expect_status(page, "awaiting-finalization")
     changes = [_change(page, run, action) for action in ("pause", "resume") * 5]
     run.steer("finish")
-    works = relay.acts("work")
-    alone, beside = _steps(works, quiet.spans), _steps(works, flooded.spans)
-    at_first = _steps(works, [(began, began + 1) for began, _ in flooded.spans])
     return run, {
         "a change in a run reaches the page, ms": statistics.median(changes),
         "a keystroke echoes, ms": statistics.median(quiet.echoes),
         "the same beside a console that prints 50 MB, ms": statistics.median(flooded.echoes),
-        "a whole scripted step with its hand-off, ms": statistics.median(alone),
-        "the same step beside that console, ms": statistics.median(beside),
-        "the same in the first second of each burst, ms": statistics.median(at_first),
-        "the 90th percentile of a step, ms": statistics.quantiles(alone, n=10)[-1],
-        "that percentile beside that console, ms": statistics.quantiles(beside, n=10)[-1],
-        "steps timed alone": len(alone),
-        "steps timed beside that console": len(beside),
         "the 50 MB take, ms": 1000 * sum(ended - began for began, ended in flooded.spans),
         "host and service grow meanwhile by, MB": (max(flooded.memory) - quiet.memory[0]) / 1e6,
         "the page's script heap peaks at, MB": flooded.heap / 1e6,

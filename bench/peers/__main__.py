@@ -9,13 +9,10 @@ from bench.peers.rig import Rig
 from tests.support.playbook import real_rig
 
 ROUNDS = 3
-CONTENDERS = {
-    "teamrun": ours.teamrun,
-    "Claude Code's agent teams": claude_teams.turn,
-    "A `claude -p --resume` loop": ours.loop,
-    programs.TAKT: takt.turn,
-    programs.CAO: cao.turn,
-}
+TARGET = 0.5
+"""The most that teamrun's median hand-off may take, as a share of the fastest peer's."""
+PEERS = {"Claude Code's agent teams": claude_teams.turn, programs.TAKT: takt.turn, programs.CAO: cao.turn}
+CONTENDERS = {"teamrun": ours.teamrun, "A `claude -p --resume` loop": ours.loop, **PEERS}
 FIGURES = {
     "hand_off": "Hand-off (s)",
     "warm_start": "Command to first model request, with the server up, if there is one (s)",
@@ -40,6 +37,14 @@ def _samples(turns, figure):
     return _samples(turns, "cold_start") if figure == "warm_start" and not samples else samples
 
 
+def _judge_target(turns):
+    medians = {name: statistics.median(_samples(turns[name], "hand_off")) for name in CONTENDERS}
+    fastest = min(PEERS, key=medians.get)
+    share = medians["teamrun"] / medians[fastest]
+    verdict = "met" if share <= TARGET else "missed"
+    return f"A hand-off takes {share:.2f} of the fastest peer's ({fastest}). The target of {TARGET} is {verdict}."
+
+
 def main(rounds=ROUNDS):
     turns = _play(rounds)
     print(machine())
@@ -51,6 +56,7 @@ def main(rounds=ROUNDS):
                 median = statistics.median(samples)
                 spread = f"{median:8.3g} {min(samples):8.3g} {max(samples):8.3g} {len(samples):8}"
                 print(f"  {name:<32} {spread}  {own / median:.2f}")
+    print(f"\n{_judge_target(turns)}")
 
 
 if __name__ == "__main__":

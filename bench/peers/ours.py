@@ -1,4 +1,4 @@
-"""teamrun in team mode, and the shell loop that is its yardstick."""
+"""teamrun in team mode, and the shell loop that a user might write in its place."""
 
 import json
 

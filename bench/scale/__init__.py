@@ -7,7 +7,7 @@ time, of the caller and the service together, which a busy machine disturbs less
 import tempfile
 from pathlib import Path
 
-from bench.scale import backlog, libraries, machines, page, roles, runs, service
+from bench.scale import backlog, libraries, machines, page, runs, service
 from bench.scale.home import TIMES, filled_home
 from bench.scale.inventory import LEFT_OUT, everything
 from bench.scale.stopwatch import Stopwatch
@@ -42,18 +42,16 @@ def measure(*, every_row=False):
         return large[name].growth_from(usual[name])
 
     untimed = everything() - {timing.subject for timing in large.values()}
-    holding = max(large, key=lambda name: large[name].held_ms)
     figures = {"Commands, routes, WebSockets and tools timed": f"{len(everything() - untimed)} of {len(everything())}"}
     figures |= {f"`{name}`, usual and ten times": _row(usual[name], large[name]) for name in HEADLINE}
-    figures |= usual_figures | large_figures | roles.measure()
+    figures |= usual_figures | large_figures
     figures |= worst("Slowest", lambda name: large[name].ms)
     figures |= worst("Most growth, should not grow", growth, [name for name in large if not large[name].linear])
     figures |= worst("Most growth, linear work", growth, [name for name in large if large[name].linear])
-    figures["The service's event loop is held longest by"] = f"{holding}, {large[holding].held_ms:.0f} ms"
     for why, names in LEFT_OUT.items():
         figures[f"Left out, {why}"] = ", ".join(name for name in names if name in untimed)
     figures["Left out for no reason"] = ", ".join(sorted(untimed.difference(*LEFT_OUT.values()))) or "none"
     for name, timing in large.items() if every_row else ():
-        more = f"({usual[name].cpu_ms:.0f} and {timing.cpu_ms:.0f} ms), loop held {timing.held_ms:.0f} ms"
+        more = f"({usual[name].cpu_ms:.0f} and {timing.cpu_ms:.0f} ms)"
         figures[f"{name}{' (linear)' * timing.linear}"] = f"{_row(usual[name], timing)} {more}"
     return figures

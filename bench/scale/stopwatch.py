@@ -1,10 +1,8 @@
 """Making one call through one surface, and keeping what it cost."""
 
-import http.client
 import re
 import resource
 import statistics
-import threading
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,7 +14,6 @@ from tests.integration.management.conftest import tools_in
 REPEATS = 3
 NOISE_MS = 30
 """The system counts CPU in ticks, so less than this counts as this much."""
-PROBE_SECONDS = 0.025
 
 
 @dataclass(frozen=True)
@@ -27,8 +24,6 @@ class Timing:
     """Its job grows with the home."""
     ms: float
     cpu_ms: float
-    held_ms: float
-    """The longest that the service took meanwhile to answer a request that needs no work."""
 
     def growth_from(self, usual):
         return max(self.cpu_ms, NOISE_MS) / max(usual.cpu_ms, NOISE_MS)
@@ -40,47 +35,33 @@ class Stopwatch:
     def __init__(self, home):
         self.timings = {}
         self._home, self._product, self._http = home, home.product, home.product.http
-        self._servers, self._probes, self._tools = [], [], None
+        self._servers, self._tools = [], None
 
     @contextmanager
     def serving(self):
-        """With `teamrun mcp` up, and a probe of the service's event loop."""
-        over, before = threading.Event(), set(psutil.Process().children())
-        probe = threading.Thread(target=self._probe, args=[over])
+        """Keeps `teamrun mcp` up, and counts its CPU and the service's."""
+        before = set(psutil.Process().children())
         with ExitStack() as stack:
             server = tools_in(self._home.project, self._product.env)
             self._tools = self.time("teamrun mcp", lambda: stack.enter_context(server))
             self._servers = [psutil.Process(self._product.pid("service")), *set(psutil.Process().children()) - before]
-            probe.start()
             try:
                 yield
             finally:
-                over.set()
-                probe.join()
                 self._servers = []
-
-    def _probe(self, over):
-        connection = http.client.HTTPConnection(self._http.base_url.netloc.decode())
-        while not over.wait(PROBE_SECONDS):
-            began = time.monotonic()
-            connection.request("GET", "/api/status")  # refused at the door, for want of a token
-            connection.getresponse().read()
-            self._probes.append((began, time.monotonic() - began))
-        connection.close()
 
     def _cpu_seconds(self):
         commands = resource.getrusage(resource.RUSAGE_CHILDREN)
         return commands.ru_utime + commands.ru_stime + sum(sum(each.cpu_times()[:4]) for each in self._servers)
 
     def time(self, subject, call, note="", repeats=1, *, linear=False):
-        costs, first_probe, since = [], len(self._probes), time.monotonic()
+        costs = []
         for _ in range(repeats):
             cpu, began = self._cpu_seconds(), time.monotonic()
             answer = call()
             costs.append((1000 * (time.monotonic() - began), 1000 * (self._cpu_seconds() - cpu)))
         ms, cpu_ms = map(statistics.median, zip(*costs, strict=True))
-        held_ms = 1000 * max((took for sent, took in self._probes[first_probe:] if sent >= since), default=0)
-        self.timings[f"{subject} {note}".strip()] = Timing(subject, linear, ms, cpu_ms, held_ms)
+        self.timings[f"{subject} {note}".strip()] = Timing(subject, linear, ms, cpu_ms)
         return answer
 
     def command(self, name, *arguments, code=0, env=None, **how):
