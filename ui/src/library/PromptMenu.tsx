@@ -1,8 +1,37 @@
-import { Menu } from "@mantine/core";
+import { Menu, Textarea, TextInput } from "@mantine/core";
 import { BookText, Save } from "lucide-react";
-import { useTexts } from "../api/project";
+import { useState } from "react";
+import { api, body } from "../api/client";
+import { reread, useProject, useTexts } from "../api/project";
 import { IconButton } from "../parts/basics";
-import { openItem } from "./ItemDialog";
+import { openLayer } from "../parts/dialogs";
+import { Form } from "../parts/Form";
+import { EditingDialog } from "../parts/LeaveGuard";
+import { PlaceField, usePlace } from "../parts/PlaceField";
+
+/** The text is in a plain field, since a composer would offer this dialog again. */
+function SavePromptDialog({ initial, onClose }: { initial: string; onClose: () => void }) {
+  const project = useProject();
+  const [name, setName] = useState("");
+  const [scope, setScope] = usePlace();
+  const [text, setText] = useState(initial);
+
+  async function save() {
+    const params = { path: { kind: "prompts" as const }, query: { project } };
+    await body(api.PUT("/api/library/{kind}", { params, body: { name, scope, text, baseRevision: null } }));
+    await reread("prompts");
+  }
+
+  return (
+    <EditingDialog title="New prompt" unsaved={text !== initial} onClose={onClose}>
+      <Form verb="Save" send={save} onDone={onClose} disabled={!name.trim()}>
+        <TextInput data-autofocus label="Name" value={name} onChange={(event) => setName(event.target.value)} />
+        <PlaceField value={scope} onChange={setScope} />
+        <Textarea label="Text" rows={8} value={text} onChange={(event) => setText(event.target.value)} />
+      </Form>
+    </EditingDialog>
+  );
+}
 
 export function PromptMenu({ text, onInsert }: { text: string; onInsert: (text: string) => void }) {
   const prompts = useTexts("prompts").data?.filter((prompt) => !prompt.hidden) ?? [];
@@ -19,7 +48,10 @@ export function PromptMenu({ text, onInsert }: { text: string; onInsert: (text: 
           </Menu.Item>
         ))}
         <Menu.Divider />
-        <Menu.Item leftSection={<Save />} onClick={() => openItem("prompts", { text })}>
+        <Menu.Item
+          leftSection={<Save />}
+          onClick={() => openLayer((close) => <SavePromptDialog initial={text} onClose={close} />)}
+        >
           Save this text as a prompt…
         </Menu.Item>
       </Menu.Dropdown>
