@@ -22,7 +22,7 @@ _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
 async def whole_text(connection: HTTPConnection) -> None:
-    """JSON can spell half a character, which no file, database or answer can hold. No route is given one."""
+    """Refuses half a character, which JSON can spell but no file, database or response can hold."""
     if isinstance(connection, Request) and connection.scope["route"].body_field and await connection.body():
         with suppress(ValueError, RecursionError):  # what is no JSON, the route refuses
             if _HALF_A_CHARACTER.search(json.dumps(await connection.json(), ensure_ascii=False)):

@@ -37,7 +37,7 @@ def _server(app: ASGIApp, **options: Any) -> _Server:  # noqa: ANN401 - uvicorn'
 
 
 async def _serve_outside(app: ASGIApp, listener: socket.socket) -> None:
-    """Until cancelled. It then waits for no request, since the one that turns it off may be its own."""
+    """Serves the second listener until cancelled. It then waits for no request: one may be what turned it off."""
     server = _server(on_second_listener(app), limit_concurrency=OUTSIDE_CONNECTIONS, proxy_headers=False)
     try:
         await server.serve([listener])

@@ -12,7 +12,7 @@ SOCKET_CLOSED = (WebSocketDisconnect, WebSocketDisconnected)
 
 
 async def texts_from(socket: WebSocket) -> AsyncIterator[str]:
-    """All that the client sent, where `iter_text` stops once a send has failed. A binary frame is a KeyError."""
+    """All texts that the client sent, where `iter_text` stops once a send has failed. A binary frame is a KeyError."""
     while (message := await socket.receive())["type"] != "websocket.disconnect":
         yield message["text"]
         await asyncio.sleep(0)  # thousands may be waiting, and would otherwise hold up every run

@@ -17,7 +17,7 @@ LOOK_SECONDS = 0.2
 
 
 class Versions(Model):
-    """Each changes when one of its files does."""
+    """A version for each kind of file, which changes when one of those files does."""
 
     teams: str
     skills: str
@@ -48,7 +48,7 @@ def versions(home: Home, project: Path | None) -> Versions:
 
 
 async def watch(home: Home, project: Path | None) -> AsyncIterator[Versions]:
-    """At once, and then on each change."""
+    """Yields the versions at once, and then on each change."""
     last = None
     while True:
         if (now := await asyncio.to_thread(versions, home, project)) != last:

@@ -35,7 +35,7 @@ async def health(service: Service) -> Health:
 
 
 async def metrics(service: Service) -> bytes:
-    """Read from the history at each scrape, so that no hand-off pays for them and no restart resets them."""
+    """The metrics, read from the history at each scrape, so that no restart resets them."""
     registry, resources = CollectorRegistry(), service.resources
     ProcessCollector(registry=registry)
 

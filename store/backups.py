@@ -46,7 +46,7 @@ class Restored(Model):
     runs: int
     paused: list[str]
     replaced: str | None
-    """Where what the home held before has gone."""
+    """Where the home's earlier contents were moved."""
 
 
 def _stamp() -> str:
@@ -114,7 +114,7 @@ def _copy_history(source: Path, copy: Path) -> int:
 
 
 def restore(home: Home, source: Path, host_lock: Path, env: Mapping[str, str]) -> Restored:
-    """Open runs go on in `env`."""
+    """Restores a backup into the home. Open runs go on in `env`."""
     from teamrun.store.history.restored import pause_open_runs
 
     home.create()

@@ -31,12 +31,12 @@ class Keys:
 
     @property
     def codec_token(self) -> str:
-        """For the stock `temporal` CLI. It opens the codec and nothing else."""
+        """The token for the stock `temporal` CLI. It opens the codec and nothing else."""
         return self.derive("codec").hex()
 
     @property
     def monitoring_token(self) -> str:
-        """For probes and Prometheus. It opens health and metrics, and nothing else."""
+        """The token for probes and Prometheus. It opens health and metrics, and nothing else."""
         return self.derive("monitoring").hex()
 
     def agent_token(self, run: str, agent: str) -> str:

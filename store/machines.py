@@ -17,7 +17,7 @@ def shared_keys(home: Home) -> Keys | None:
 
 
 def shared_key(home: Home) -> str | None:
-    """As a person carries it to the next machine."""
+    """The shared key, as a person carries it to the next machine."""
     return _KEY_PREFIX + (home.private / _KEY_FILE).read_bytes().hex() if shared_keys(home) else None
 
 

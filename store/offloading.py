@@ -7,7 +7,7 @@ from teamrun.domain.settings import Offload
 
 
 def offloaded(projects: Mapping[str, Offload], folder: Path) -> Offload | None:
-    """Of the innermost of the projects that holds the folder."""
+    """Where the folder's runs are offloaded to, by the innermost project that holds it."""
     by_place = {Path(project).expanduser().resolve(): there for project, there in projects.items()}
     place = folder.expanduser().resolve()
     return next((by_place[each] for each in (place, *place.parents) if each in by_place), None)

@@ -16,7 +16,7 @@ from teamrun.store.teams.values import dump_yaml, load_yaml, styled, updated
 
 class SavedAgent(Item):
     step: Node | None
-    """None where the file has a problem."""
+    """The saved step, or None where the file has a problem."""
 
 
 def _step(name: str, text: str) -> Node:

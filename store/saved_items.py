@@ -42,14 +42,14 @@ class Kind(StrEnum):
 
 class Item(Model):
     id: str
-    """Its name."""
+    """The item's name."""
     scope: Place
     path: str
     revision: str
     description: str
     text: str
     hidden: bool
-    """The project has one of the same name."""
+    """Whether the project has an item of the same name."""
     problem: str | None
     """Why the file cannot be used."""
 
@@ -63,7 +63,7 @@ class SavedItems:
         self._folders["global"] = home.root / kind
 
     def paths(self, scope: Place | None = None) -> dict[str, Path]:
-        """By name, without the hidden ones."""
+        """The items' files by name, without the hidden ones."""
         ending = self._kind.ending
         folders = [folder for place, folder in reversed(self._folders.items()) if scope in {None, place}]
         files = ((folder, file) for folder in folders for file in folder.glob(f"[!.]*{ending}") if file.is_file())
@@ -100,7 +100,7 @@ class SavedItems:
             return self._read(name, scope, path)
 
     def delete(self, name: str, scope: Place | None = None) -> Item:
-        """The other files of a skill's folder stay, and so does whatever a link points to."""
+        """Deletes an item. The other files of a skill's folder stay, and so does whatever a link points to."""
         with edits.changing(self._home):
             item = self.find(name, scope)
             path = Path(item.path)

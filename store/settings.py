@@ -27,7 +27,7 @@ def load_settings(home: Home, project: Path | None) -> Settings:
 
 
 def project_settings(home: Home, project: Path | None) -> Path | None:
-    """With TEAMRUN_HOME set to the project's own folder, the one file is the user's."""
+    """The project's settings file. With TEAMRUN_HOME set to the project's own folder, that file is the user's."""
     path = project / PROJECT_FOLDER / "settings.toml" if project else None
     return None if path == home.settings else path
 

@@ -21,7 +21,7 @@ from teamrun.store.text import decode, read_bytes
 class SettingsFile(Model):
     path: str
     written: dict[str, JsonValue]
-    """Only what the file sets."""
+    """The settings that the file itself sets."""
     problem: str | None
 
 
@@ -29,7 +29,7 @@ class SettingsView(Model):
     user: SettingsFile
     project: SettingsFile | None
     effective: Settings | None
-    """With the defaults, and the project's over the user's. None while a file has a problem."""
+    """The settings in force: the project's over the user's over the defaults. None while a file has a problem."""
     project_keys: list[str]
     """The keys that a project may set."""
 

@@ -20,7 +20,7 @@ def find_skill(home: Home, project: Path | None, name: str) -> Path:
 
 
 def loaded_folder(home: Home, run: str) -> Path:
-    """It holds all of a run's copies, so a console that is open may also read those of a later edit."""
+    """The folder of all a run's copies, so that a console that is open may also read those of a later edit."""
     return home.run_scratch(run) / _LOADED
 
 
@@ -54,7 +54,7 @@ def _originals(record: Path) -> list[Path]:
 
 
 def original_folders(home: Home, run: str, workspace: Path) -> list[Path]:
-    """Of the skills that the run has copies of. Not one that holds the workspace, as a skill's own repository does."""
+    """The folders of the skills that the run has copies of, except one that holds the workspace."""
     records = loaded_folder(home, run).glob(f"*/{_ORIGINALS}")
     folders = {file.parent.resolve() for record in records for file in _originals(record) if file.exists()}
     return sorted(folder for folder in folders if not workspace.is_relative_to(folder))

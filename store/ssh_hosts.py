@@ -12,9 +12,9 @@ from teamrun.store.home import Home
 
 class SshHost(Model):
     host: str = Field(max_length=255, pattern=r"^[\w\[][\w.@:/%\[\]-]*$")
-    """As for `ssh`: a name from its configuration, user@host or ssh://user@host:port."""
+    """The host as for `ssh`: a name from its configuration, user@host or ssh://user@host:port."""
     name: str | None = Field(default=None, max_length=64, pattern=r"^\w[\w.-]*$")
-    """What to call it here. Left out: the host."""
+    """What to call the machine here. Left out: the host."""
     program: str = Field(default="teamrun", min_length=1, max_length=1000)
     """Where teamrun is there, if the login shell's PATH does not have it."""
 
@@ -24,7 +24,7 @@ _HOSTS = TypeAdapter(dict[str, SshHost])
 
 
 def load_hosts(home: Home) -> dict[str, SshHost]:
-    """By the id of their machine."""
+    """The SSH hosts, by the id of their machine."""
     with suppress(FileNotFoundError):
         return _HOSTS.validate_json((home.private / _FILE).read_bytes())
     return {}

@@ -19,7 +19,7 @@ def sweep(home: Home) -> None:
 
 
 def keep_in(home: Home) -> None:
-    """For this process alone: agents and checks keep their own TMPDIR."""
+    """Moves only this process's temporary files into the home: agents and checks keep their own TMPDIR."""
     with suppress(OSError):  # a full disk is named elsewhere, and must not keep the service from starting
         home.temporary.mkdir(exist_ok=True)
         tempfile.tempdir = str(home.temporary)

@@ -33,7 +33,7 @@ _STATUSES_OF_ROUTES = {HTTPStatus.OK, *(status for status in HTTPStatus if statu
 
 
 async def forward(fleet: Fleet, machine: str | None, prefix: str | None, call: tuple[Scope, Receive, Send]) -> bool:
-    """False if the request is this machine's after all."""
+    """Serves the request from another machine. Returns False if it is this machine's after all."""
     scope = call[0]
     try:
         found = await fleet.locate(prefix) if prefix else None
@@ -78,7 +78,7 @@ def _json(model: BaseModel) -> Response:
 
 
 def _prepared(body: bytes) -> bytes:
-    """If the link drops under it, the request follows as a signal, and its id makes the two count once.
+    """The body with a request id, so that a signal sent after a dropped link counts once with it.
 
     The environment of a shell here stays here.
     """
@@ -101,7 +101,7 @@ def _signal(action: str, body: bytes) -> Answer | AddCycles | Control | None:
 
 
 async def _changes(fleet: Fleet, peer: Peer, run: RunDetail, request: Request) -> Changes:
-    """Whoever follows the run is told that the link is down, and then waits with us for it to return."""
+    """A long poll that reports the link as down, and then waits for it to return."""
     try:
         wait = min(MAX_WAIT_SECONDS, float(request.query_params.get("wait", MAX_WAIT_SECONDS)))
     except ValueError:
@@ -123,7 +123,7 @@ def _title(peer: Peer, value: Any) -> None:  # noqa: ANN401 - any JSON
 
 
 def _passed_on(peer: Peer, answer: streams.Answer) -> Response:
-    """As JSON or as plain text: whatever the other machine sends, it never runs as a page of ours."""
+    """The other machine's response, as JSON or plain text only, so that it never runs as a page of ours."""
     status = answer.status if answer.status in _STATUSES_OF_ROUTES else HTTPStatus.BAD_GATEWAY
     if answer.content_type == "application/json":
         with suppress(ValueError, RecursionError):

@@ -29,7 +29,7 @@ _SECOND_LISTENER = "teamrun.second-listener"
 _INSTALL_FILES = re.compile(r"/(manifest\.json|worker\.js|offline\.html|icon[\w-]*\.(svg|png))")
 """Browsers and phones fetch these without the cookie."""
 _WEBHOOK = re.compile(r"/api/hooks/[0-9a-f]{16}")
-"""Its route asks for a signature instead."""
+"""A webhook's path needs no login, as its route asks for a signature."""
 _LOG_IN = {
     False: "Log in with `teamrun ui`, or send the token from `teamrun token` as a bearer.",
     True: "This device is not paired. Run `teamrun pair` on your computer, and scan the code.",
@@ -44,7 +44,7 @@ def on_second_listener(app: ASGIApp) -> ASGIApp:
 
 
 def visitor_of(request: HTTPConnection) -> Visitor | None:
-    """None for a token."""
+    """The logged-in device that sent the request, or None for a token."""
     visitor: Visitor | None = request.scope.get("visitor")
     return visitor
 
@@ -56,7 +56,10 @@ def _refusal(request: HTTPConnection, status: int, message: str) -> Response:
 
 
 def _from_our_page(request: HTTPConnection) -> bool:
-    """A page on another port of this machine is the same site to a browser, which sends it the cookie too."""
+    """Whether our own page sent the request.
+
+    A page on another port of this machine is the same site to a browser, which sends it the cookie too.
+    """
     if request.headers.get("sec-fetch-site", "none") in {"same-origin", "none"}:
         return True
     follows_link = request.scope.get("method") == "GET" and request.headers.get("sec-fetch-dest") == "document"
@@ -93,7 +96,7 @@ class Guard:
                     await _refusal(request, HTTPStatus.UNAUTHORIZED, _LOG_IN[visitor.outside])(scope, receive, send)
 
     def _origin_of(self, scope: Scope, host: str) -> str | None:
-        """None for a host that is not ours."""
+        """The origin of our page under this host name, or None for a host that is not ours."""
         openings = self._remote.openings
         if f"https://{host}" == openings.public_url:
             return openings.public_url

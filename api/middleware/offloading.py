@@ -14,7 +14,7 @@ from teamrun.store.settings import load_settings
 
 
 async def redirect(home: Home, scope: Scope, receive: Receive) -> tuple[str | None, Receive]:
-    """The machine, if there is one, and the request to go on with. What is wrong with it, its route names."""
+    """The machine to start on, if any, and the request to go on with. A bad request is left to its route."""
     try:
         if not (projects := load_settings(home, None).offload):
             return None, receive

@@ -13,13 +13,13 @@ router = APIRouter(prefix="/api", tags=["devices"])
 
 class Invitation(Identified):
     url: str | None = None
-    """One of the remote `urls`. Left out: the first."""
+    """The address to pair over, one of the remote `urls`. Left out: the first."""
 
 
 class ListedDevice(Device):
     push: bool
     current: bool
-    """It is the one that asks."""
+    """Whether this is the device that asks."""
 
 
 @router.get("/remote")
@@ -29,7 +29,7 @@ async def show_remote(service: TheService) -> RemoteStatus:
 
 @router.put("/remote")
 async def change_remote(service: TheService, openings: Openings) -> RemoteStatus:
-    """With neither `listen` nor `publicUrl`, only this machine gets in."""
+    """Sets how other devices reach the service. With neither `listen` nor `publicUrl`, only this machine gets in."""
     return await service.remote.change(openings)
 
 

@@ -20,7 +20,7 @@ GATHER_SECONDS = 0.02
 class Update(Model):
     runs: list[RunDetail] = []
     inbox: list[str] = []
-    """Those of `runs` that need a person."""
+    """The ids of the `runs` that need a person."""
     everything: bool = False
     """Anything may have changed: read it all again."""
 

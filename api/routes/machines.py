@@ -21,7 +21,7 @@ class SharedKey(Model):
 
 class Named(Model):
     name: str = Field(max_length=300)
-    """Or its id."""
+    """The machine's name or id."""
 
 
 def _refuse_phones(request: Request) -> None:
@@ -31,7 +31,7 @@ def _refuse_phones(request: Request) -> None:
 
 @router.get("")
 async def list_machines(service: TheService) -> list[Machine]:
-    """Its own comes first. Add `?machine=NAME` to a route about runs, teams or projects to have it served there."""
+    """The machines, this one first. Add `?machine=NAME` to a route about runs, teams or projects to serve it there."""
     return await service.fleet.machines()
 
 
@@ -43,7 +43,7 @@ async def add_machine(service: TheService, host: SshHost, request: Request) -> M
 
 @router.post("/remove")
 async def remove_machine(service: TheService, machine: Named) -> Machine:
-    """Its runs go on there. One on the namespace comes back if it is still on."""
+    """Forgets a machine. Its runs go on there, and one on the namespace comes back if it is still on."""
     return await service.fleet.remove(machine.name)
 
 
@@ -66,7 +66,7 @@ async def take_teams(service: TheService, teams: Ledger) -> None:
 
 @router.post("/exchange", include_in_schema=False)
 async def exchange(service: TheService, request: Request) -> Response:
-    """For the far end of an SSH connection."""
+    """Serves one exchange that came over SSH."""
     _refuse_phones(request)
     try:
         call = Exchange.model_validate_json(await request.body())

@@ -37,7 +37,7 @@ DeviceId = Annotated[str, Depends(_device)]
 
 @router.get("/notifications")
 async def feed(service: TheService, limit: Annotated[int, Query(ge=1, le=500)] = FEED_LENGTH) -> list[FeedItem]:
-    """Newest first."""
+    """The notifications, newest first."""
     return service.notifier.notices.feed(limit)
 
 
@@ -49,7 +49,7 @@ async def mark_read(service: TheService, read: Read) -> list[FeedItem]:
 
 @router.post("/notifications/test")
 async def send_test(service: TheService) -> FeedItem:
-    """Returns once every receiver has been tried."""
+    """Sends a test notification, and returns once every receiver has been tried."""
     return await service.notifier.test()
 
 

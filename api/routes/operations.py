@@ -22,7 +22,7 @@ async def show_health(service: TheService, response: Response) -> Health:
 
 @router.get("/metrics", response_class=Response, responses=PLAIN_TEXT)
 async def show_metrics(service: TheService) -> Response:
-    """In Prometheus's text format."""
+    """The service's metrics, in Prometheus's text format."""
     return Response(await metrics(service), media_type="text/plain; version=0.0.4")
 
 
@@ -33,5 +33,5 @@ async def prune_history(service: TheService, pruning: Pruning) -> Pruned:
 
 @router.post("/backups")
 async def back_up(service: TheService) -> backups.Backup:
-    """Into the home's private folder. It holds the keys, so it is never sent."""
+    """Writes a backup into the home's private folder. It holds the keys, so it is never sent."""
     return await asyncio.to_thread(backups.create, service.resources.home, None)

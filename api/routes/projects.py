@@ -24,7 +24,7 @@ router = APIRouter(prefix="/api", tags=["projects"])
 
 class Folder(Model):
     path: str = Field(max_length=1000, pattern=FOLDER)
-    """Anywhere inside a git repository. It begins with / or ~/."""
+    """A folder anywhere inside a git repository. It begins with / or ~/."""
 
 
 class SettingsChange(Model):
@@ -35,7 +35,7 @@ class SettingsChange(Model):
 
 @router.get("/projects")
 async def list_projects(service: TheService) -> list[Project]:
-    """Last used first."""
+    """The known projects, last used first."""
     return service.projects.listing()
 
 
@@ -46,7 +46,7 @@ async def add_project(service: TheService, folder: Folder) -> Project:
 
 @router.post("/projects/forget")
 async def forget_project(service: TheService, folder: Folder) -> list[Project]:
-    """Its files and runs stay. A new run in it brings it back."""
+    """Takes a project off the list. Its files and runs stay. A new run in it brings it back."""
     service.projects.forget(folder.path)
     return service.projects.listing()
 

@@ -34,7 +34,7 @@ async def rehearse(
 
 @router.post("/rehearsals/{run}")
 async def go_on_rehearsing(service: TheService, run: RunId) -> rehearsal.Rehearsed:
-    """Waits up to 30 s for it to rest, and answers its question. Repeat this until there is a verdict."""
+    """Waits up to 30 s for the rehearsal to rest, and answers its question. Repeat this until there is a verdict."""
     return await rehearsal.go_on(service, run)
 
 

@@ -22,7 +22,7 @@ MOST_FOR_A_REPLY = 10**10
 
 
 class NewBudget(Budget, Identified):
-    """New totals. What is left out stays as it is."""
+    """A run's new budget, as totals. What is left out stays as it is."""
 
 
 @router.post("/api/runs/{run}/budget")

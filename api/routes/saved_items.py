@@ -19,7 +19,7 @@ class _Save(Model):
     name: str
     scope: Place
     base_revision: str | None = None
-    """Left out: it is new."""
+    """The revision that was edited. Left out: the item is new."""
 
 
 class TextSave(_Save):
@@ -28,7 +28,7 @@ class TextSave(_Save):
 
 class AgentSave(_Save):
     step: Node
-    """Its id is not kept."""
+    """The step to save as an agent. Its id is not kept."""
 
 
 @router.get("/agents")

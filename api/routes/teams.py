@@ -34,12 +34,12 @@ Library = Annotated[TeamLibrary, Depends(_library)]
 
 class Draft(Model):
     team: dict[str, JsonValue]
-    """As in a team's file. It may be half-formed."""
+    """The team, as in its file. It may be half-formed."""
 
 
 class TeamSave(Draft):
     base_revision: str | None = None
-    """Left out: the team is new."""
+    """The revision that was edited. Left out: the team is new."""
 
 
 class TeamConflict(Model):
@@ -61,7 +61,7 @@ class NewTeam(Model):
     name: str = Field(max_length=200)
     scope: Place = "project"
     copy_of: TeamReference | None = None
-    """Left out: a small team to start from."""
+    """The team to copy. Left out: a small team to start from."""
 
 
 @router.get("")
@@ -89,7 +89,7 @@ def keep_one_off(library: Library, draft: Draft) -> TeamDocument:
 
 @router.post("/delete")
 def delete(service: TheService, library: Library, deletion: Deletion) -> list[DeletedTeam]:
-    """Also cancels their live runs. If one is unknown, none is deleted."""
+    """Deletes teams and cancels their live runs. If one is unknown, none is deleted."""
 
     async def cancel(run: str) -> None:
         await service.controls.request(service.queries.resolve(run), Control(action=Action.CANCEL))

@@ -24,11 +24,11 @@ _ANY_FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": 
 
 class NewTicket(TicketDraft):
     id: str = Field(default_factory=lambda: Caller().id, min_length=1, max_length=200)
-    """Of the request: sending it again adds nothing."""
+    """The request's id: sending it again adds nothing."""
 
 
 class ImportOptions(Model):
-    """For the tickets that do not say."""
+    """Defaults for the imported tickets that set none."""
 
     team: Reference | None = None
     agent: Reference | None = None
@@ -51,7 +51,7 @@ class StartBatch(BatchOrder, Caller):
 
 @router.get("", response_model=list[TicketView])
 async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> Response:
-    """Oldest first."""
+    """The project's tickets, oldest first."""
     tickets = [each.model_dump_json() async for page in service.board.pages(project, column) for each in page]
     return Response(f"[{','.join(tickets)}]", media_type="application/json")
 
@@ -60,7 +60,7 @@ async def list_tickets(service: TheService, project: OfProject, column: Column |
 async def page_of_tickets(
     service: TheService, project: OfProject, column: Column | None = None, offset: Count = 0
 ) -> TicketPage:
-    """The same, 100 at a time."""
+    """The project's tickets, oldest first, 100 at a time."""
     board = service.board
     tickets = [each async for page in board.pages(project, column, offset, TICKETS_PER_PAGE) for each in page]
     return TicketPage(total=board.tickets.count(str(project), column), tickets=tickets)
@@ -102,7 +102,7 @@ async def start_batch(service: TheService, folder: InFolder, start: StartBatch) 
 
 @router.delete("/batch")
 async def stop_batch(service: TheService, project: OfProject) -> BatchView | None:
-    """Starts no more of its tickets. Its runs go on."""
+    """Starts no more of the batch's tickets. Its runs go on."""
     return await service.batches.stop(project)
 
 

@@ -24,7 +24,7 @@ _STATUS = {
 
 
 class Receipt(Model):
-    """All that a sender is told. The reasons, which name files, are in the trigger's history."""
+    """All that a webhook's sender is told. The reasons, which name files, are in the trigger's history."""
 
     outcome: Outcome
     run: str | None
@@ -32,7 +32,7 @@ class Receipt(Model):
 
 @router.get("/triggers")
 async def list_triggers(service: TheService) -> list[TriggerView]:
-    """Of every project."""
+    """The triggers of every project."""
     return service.triggers.listing()
 
 
@@ -43,7 +43,7 @@ async def add_trigger(service: TheService, folder: InFolder, draft: TriggerDraft
 
 @router.get("/triggers/{trigger}")
 async def show_trigger(service: TheService, trigger: str) -> TriggerView:
-    """By its id or its name."""
+    """One trigger, by its id or its name."""
     return service.triggers.show(trigger)
 
 
@@ -69,7 +69,7 @@ async def resume_trigger(service: TheService, trigger: str) -> TriggerView:
 
 @router.post("/triggers/{trigger}/rotate")
 async def rotate_secret(service: TheService, trigger: str) -> Revealed:
-    """The old secret stops working at once."""
+    """Gives a webhook a new secret. The old secret stops working at once."""
     return await service.triggers.rotate(trigger)
 
 
@@ -96,7 +96,7 @@ async def _body(request: Request) -> bytes:
 
 @router.post("/hooks/{trigger}", responses={status: {"model": Receipt} for status in _STATUS.values()})
 async def deliver(service: TheService, trigger: str, request: Request, response: Response) -> Receipt:
-    """Signed as GitHub signs, or as Standard Webhooks describes."""
+    """Takes a webhook's delivery, signed as GitHub signs, or as Standard Webhooks describes."""
     signed = any(name in request.headers for name in SIGNATURE_HEADERS.values())
     try:
         firing = signed and await service.triggers.hooks.receive(trigger, request.headers, await _body(request))

@@ -36,7 +36,7 @@ class _Entry:
 
 
 def _quoted(text: str) -> str:
-    """For systemd, which reads C escapes, and takes % for a specifier."""
+    """The text quoted for systemd, which reads C escapes, and takes % for a specifier."""
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
     return f'"{escaped.replace("%", "%%")}"'
 
@@ -61,7 +61,7 @@ def _systemd(name: str, env: dict[str, str]) -> _Entry:
 
 
 def _launchd(name: str, env: dict[str, str]) -> _Entry:
-    """Whatever is in the folder is loaded at login."""
+    """launchd loads whatever is in its folder at login."""
     import plistlib
 
     agent = {

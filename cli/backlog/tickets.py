@@ -22,7 +22,7 @@ POLL_SECONDS = 0.5
 
 
 def here(path: str, **query: object) -> str:
-    """For the project that the command is run in."""
+    """A route's path for the project that the command is run in."""
     given = {name: value for name, value in query.items() if value}
     return f"{path}?{urlencode({'project': Path.cwd(), **given}, errors='replace')}"
 

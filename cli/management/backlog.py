@@ -19,7 +19,7 @@ class ListTickets(Model):
 
 class NamedTicket(Model):
     ticket: str = Field(max_length=100, coerce_numbers_to_str=True)
-    """Its id."""
+    """The ticket's id."""
 
 
 class StartNext(Assignee):
@@ -27,7 +27,7 @@ class StartNext(Assignee):
 
     column: Column = Column.TODO
     worktree: bool = False
-    """Even if the ticket asks for none."""
+    """Use a worktree even if the ticket asks for none."""
 
 
 def _listed(ticket: Json) -> Json:

@@ -19,7 +19,7 @@ from teamrun.store.teams import TeamLibrary
 class Call:
     client_name: str
     report_progress: Callable[[str], None]
-    """It raises once the caller has given up on the call."""
+    """Sends a progress message, and raises once the caller has given up on the call."""
     client: Client = field(default_factory=Client)
     folder: Path = field(default_factory=Path.cwd)
 

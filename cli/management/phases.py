@@ -20,7 +20,7 @@ class RunPhase(Model):
     team_slug: Annotated[str, Field(alias="team_slug", max_length=4096)]
     phase_name: Annotated[str, Field(alias="phase_name", min_length=1, max_length=200)]
     task: str = Field(max_length=MAX_TASK)
-    """The same for every phase."""
+    """The task, the same for every phase."""
     context: JsonValue = None
     """The earlier phases' results: the `context` that the last call returned. null at first."""
     provider: str | None = None

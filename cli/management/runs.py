@@ -16,7 +16,7 @@ from teamrun.domain.model import Model
 
 HEARTBEAT_SECONDS = 10
 MAX_NESTING = 3
-"""Of runs started by agents of runs. A team that starts itself would otherwise never stop."""
+"""The deepest nesting of runs that agents start. A team that starts itself would otherwise never stop."""
 _SHOWN = (
     *("id", "team", "status", "moving", "workspace", "branch", "path", "question", "stalled", "triggeredBy"),
     *("setbacks", "keptWork", "unfinishedBecause"),
@@ -25,7 +25,7 @@ _SHOWN = (
 
 class StartRun(Model):
     team: str = Field(max_length=4096)
-    """Its id or name."""
+    """The team's id or name."""
     task: str = Field(default="", max_length=MAX_TASK)
     provider: str | None = None
     """Use this CLI for every step."""
@@ -35,7 +35,7 @@ class StartRun(Model):
 
 class NamedRun(Model):
     run: str = Field(max_length=100)
-    """Its id."""
+    """The run's id."""
 
 
 class LookAtRun(NamedRun):
@@ -65,7 +65,7 @@ def refuse_deep_nesting(call: Call) -> None:
 
 
 def follow(call: Call, run: str, seconds: float = math.inf) -> Json:
-    """Until it stops moving. Its timeline goes out as progress, and so does a sign of life when that is quiet."""
+    """Follows a run until it stops moving. Its timeline goes out as progress, or else a sign of life."""
     deadline, after, version = time.monotonic() + seconds, 0, ""
     while True:
         wait = max(0, min(HEARTBEAT_SECONDS, deadline - time.monotonic()))

@@ -33,19 +33,19 @@ class Nothing(Model):
 
 class GetTeam(Model):
     team: str = Field(max_length=4096)
-    """Its id or name."""
+    """The team's id or name."""
     scope: Literal["project", "roo", "global", "template"] | None = None
     view: View | None = None
     """`structure` replaces instructions by their size and a preview. Left out: whole, if that fits."""
     node: str | None = None
-    """Only this step, whole, with its connections."""
+    """Return only this step, whole, with its connections."""
 
 
 class SaveTeam(TeamEdit):
     team: str | None = Field(default=None, max_length=4096)
     """The id or name of the team to change. Left out: a new team."""
     scope: Literal["project", "global"] | None = None
-    """Left out: where the team is, or the project."""
+    """Where to save the team. Left out: where the team is, or the project."""
     base_revision: str | None = None
     """The revision that you read. The save is refused if the team has changed since."""
     dry_run: bool = False

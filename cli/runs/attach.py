@@ -31,7 +31,7 @@ _CLEAR = "\x1b[H\x1b[2J"
 
 
 def _agent(run: Json, step: str | None) -> Json:
-    """The one that is named, else the one that needs a person, else the one at work."""
+    """The agent that is named, else the one that needs a person, else the one at work."""
     agents = run["agents"]
     wanted = (
         [step]
@@ -70,7 +70,7 @@ async def _send(socket: ClientConnection, typed: asyncio.Queue[Json]) -> None:
 
 
 async def _mirror(client: Client, path: str, typed: asyncio.Queue[Json]) -> None:
-    """Until the run has closed. A restart of the service only interrupts it."""
+    """Shows the console until the run has closed. A restart of the service only interrupts it."""
     while True:
         url = f"{client.url.replace('http', 'ws', 1)}{path}?rows={_size()['rows']}&columns={_size()['columns']}"
         with suppress(WebSocketException, OSError):

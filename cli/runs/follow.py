@@ -74,7 +74,7 @@ class Follower:
         self._after, self._version = 0, ""
 
     def follow(self) -> Json:
-        """Until the run ends or, with no terminal to ask on, needs a person."""
+        """Follows the run until the run ends or, with no terminal to ask on, needs a person."""
         prompt, self._version = None, ""  # first see how it stands: it may be at rest already
         while True:
             shown, prompt = prompt, self._prompt() if self._interactive and self._version else None

@@ -44,7 +44,7 @@ def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_jso
 
 
 def _folder(given: str | None, machine: str | None) -> str:
-    """Left out for another machine, it is the same place below the home folder there."""
+    """The folder to start in. Left out for another machine, it is the same place below the home folder there."""
     if given and machine:
         return given if given.startswith(("/", "~/")) else f"~/{given}"
     folder = Path(given or "").absolute()

@@ -25,7 +25,7 @@ def read_outcomes(options: tuple[str, ...]) -> Outcomes:
 
 
 def rehearse(team: Team, project: Path | None, outcomes: Outcomes, *, run_checks: bool, as_json: bool) -> Json:
-    """Its verdict, with the run as it stood when it came to rest."""
+    """The rehearsal's verdict, with the run as it stood when it came to rest."""
     client, query = Client(), urlencode({"project": project} if project else {}, errors="replace")
     wanted = {"team": as_written(team), "outcomes": outcomes, "runChecks": run_checks}
     origin = {"env": shell_environment(), "triggeredBy": {"kind": "command-line"}}

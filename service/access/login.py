@@ -36,7 +36,7 @@ class Access:
         self._stays: dict[asyncio.Timeout, Visitor] = {}
 
     def issue(self, kind: DeviceKind) -> str:
-        """A code works once, and briefly, as it is left in a browser's history or on a screen."""
+        """A login code. It works once, and briefly, as it is left in a browser's history or on a screen."""
         now = time.time()  # unlike the monotonic clock, it runs while the machine sleeps
         self._codes = {code: grant for code, grant in self._codes.items() if grant[1] > now}
         code = secrets.token_urlsafe(24)
@@ -61,7 +61,7 @@ class Access:
 
     @asynccontextmanager
     async def stay(self, visitor: Visitor) -> AsyncIterator[asyncio.Timeout]:
-        """The block is cut short once the visitor may no longer be here. What it was given has then expired."""
+        """Cuts the block short once the visitor is logged out. The timeout that it yields has then expired."""
         cut = asyncio.timeout(None)
         try:
             async with cut:

@@ -28,7 +28,7 @@ class Openings(Model):
     listen: IPv4Address | None = None
     """An address of this machine to serve plain HTTP on, or 0.0.0.0 for all of them."""
     port: int | None = Field(default=None, ge=1, le=65535)
-    """Left out: the last one used if that is free, else any."""
+    """The port to listen on. Left out: the last one used if that is free, else any."""
     public_url: str | None = None
     """The HTTPS address of a reverse proxy or tunnel that leads to the service's own port."""
 
@@ -81,7 +81,7 @@ class Remote:
             self.openings = Openings.model_validate_json(self._file.read_bytes())
 
     async def run(self, serve: Serve) -> None:
-        """Keeps trying, because after a reboot the address may not be the machine's yet."""
+        """Keeps trying to listen, because after a reboot the address may not be the machine's yet."""
         self._serve.set_result(serve)
         while True:
             async with self._changing:
@@ -99,7 +99,7 @@ class Remote:
         return RemoteStatus(**dict(openings), urls=urls, target=self._url, problem=self._problem)
 
     async def change(self, wanted: Openings) -> RemoteStatus:
-        """If the new address cannot be used, things stay as they were."""
+        """Applies new settings. If the new address cannot be used, the old ones stay."""
         async with self._changing:
             before = self.openings
             named, wanted = wanted, wanted.model_copy(update={"port": wanted.port or before.port})

@@ -38,7 +38,7 @@ def checked(home: Home, project: Path, who: Assignee, folder: Path) -> dict[str,
 
 
 def team_of(home: Home, project: Path, who: Assignee, owner: str) -> str:
-    """Looked up afresh for each start. `owner` names the ticket or trigger in a refusal."""
+    """The assignee's team, looked up afresh for each start. `owner` names the ticket or trigger in a refusal."""
     try:
         if not who.agent:
             return str(checked(home, project, who, project)["team"])

@@ -30,13 +30,13 @@ RETRY_SECONDS = 10
 
 class BatchView(Batch):
     moving: bool
-    """Something will happen without a person."""
+    """Whether the batch will advance without a person."""
     runs: dict[str, RunDetail]
-    """By id."""
+    """The runs that the batch has started, by id."""
 
 
 def _holds_a_place(run: RunDetail) -> bool:
-    """After a reboot that waits for a person's word, the batch waits too."""
+    """Whether the run counts toward `parallel`. One that waits for a person after a reboot does."""
     return run.moving or any(stall.reason is Reason.RESTARTED for stall in run.stalls)
 
 
@@ -69,7 +69,7 @@ class Batches:
         return BatchView(**dict(batch), moving=moving, runs={run.id: run for run in started})
 
     async def begin(self, folder: Path, order: BatchOrder, caller: Caller) -> BatchView | None:
-        """It takes the place of the project's last batch, whose live runs count as its own."""
+        """Starts a batch. It takes the place of the project's last batch, whose live runs count as its own."""
         project, home = await asyncio.to_thread(find_project, folder), self._resources.home
         order = order.model_copy(update=await asyncio.to_thread(assignees.checked, home, project, order, folder))
         env = await caller.environment(project)
@@ -89,7 +89,7 @@ class Batches:
         return self.show(project)
 
     async def stop(self, project: Path) -> BatchView | None:
-        """Its runs go on."""
+        """Ends the batch. Its runs go on."""
         async with self._changing:
             if not (batch := self._tickets.batch(str(project))) or batch.over:
                 raise NotFoundError("No column is being worked through in this project.")
@@ -120,7 +120,7 @@ class Batches:
                 await asyncio.sleep(SETTLE_SECONDS)
 
     async def _advance(self, project: str) -> None:
-        """By one move. Saving it is news, which brings the next."""
+        """Advances the batch by one move. Saving it publishes a change, which brings the next."""
         async with self._changing:
             batch = self._tickets.batch(project)
             if not batch or batch.over or self._reconciler.fault:

@@ -25,27 +25,27 @@ TICKETS_PER_PAGE = 100
 
 class TicketView(Ticket):
     run: RunDetail | None
-    """Its live run. While there is one, the ticket is in `doing`."""
+    """The ticket's live run. While there is one, the ticket is in `doing`."""
     last_run: RunDetail | None
-    """Its latest run, once that is finished or cancelled."""
+    """The ticket's latest run, once that is finished or cancelled."""
 
 
 class Added(Model):
     tickets: list[TicketView]
     new: int
-    """The others were there already."""
+    """How many tickets are new. The others were there already."""
 
 
 class Deleted(Ticket):
     note: str
-    """Where its work is, if a worktree still holds some."""
+    """Where the ticket's work is, if a worktree still holds some."""
 
 
 class TicketStart(Assignee):
     """A `team` or an `agent` becomes the ticket's."""
 
     worktree: bool = False
-    """Even if the ticket asks for none."""
+    """Use a worktree even if the ticket asks for none."""
     provider: str | None = None
     handoff: HandoffMode | None = None
     triggered_by: TriggeredBy = TriggeredBy()
@@ -77,14 +77,14 @@ class Board:
     async def pages(
         self, project: Path, column: Column | None = None, offset: int = 0, limit: int | None = None
     ) -> AsyncIterator[list[TicketView]]:
-        """Page by page: thousands of views at once would hold the event loop, to be written and to be collected."""
+        """The tickets page by page, as thousands of views at once would hold the event loop."""
         await follow_move(self._resources, project)
         tickets = await asyncio.to_thread(self.tickets.listing, str(project), column, offset, limit)
         for first in range(0, len(tickets), TICKETS_PER_PAGE):
             yield await asyncio.to_thread(self._views, tickets[first : first + TICKETS_PER_PAGE])
 
     async def add(self, folder: Path, drafts: Sequence[tuple[str, TicketDraft]]) -> Added:
-        """Each draft comes with a key, under which it is added once."""
+        """Adds tickets. Each draft comes with a key, under which it is added once."""
         project, home = await asyncio.to_thread(find_project, folder), self._resources.home
         named = {(draft.team, draft.agent): draft for _, draft in drafts}
         found = {who: await asyncio.to_thread(assignees.checked, home, project, named[who], folder) for who in named}
@@ -111,7 +111,7 @@ class Board:
         return self.show(ticket)
 
     async def delete(self, ticket: str) -> Deleted:
-        """Never its work."""
+        """Deletes the ticket, and never its work."""
         if run := self.show(ticket).run:
             raise TicketTakenError(run)
         self.tickets.delete(found := self.tickets.get(ticket))
@@ -148,7 +148,7 @@ class Board:
         return await self._starter.start(inputs, caller, admit)
 
     async def start_next(self, project: Path, column: Column, start: TicketStart, caller: Caller) -> RunDetail:
-        """The column's oldest that is free. `team` or `agent` takes one that has none."""
+        """Starts the column's oldest free ticket. `team` or `agent` takes one that has none."""
         if self._resources.runs.exists(run := run_id(caller)):  # the request is being sent again
             return self._queries.detail(run)
         for ticket in filter(None, map(self.tickets.find, map(str, self.tickets.free(str(project), column)))):

@@ -32,7 +32,7 @@ class Clock:
         self.woken = asyncio.Event()
 
     async def ring(self, trigger_id: str) -> str:
-        """However many times were missed, and however often this is called, it fires once."""
+        """A due trigger fires once, however many times were missed and however often this is called."""
         trigger, now = self._store.find(trigger_id), datetime.now(UTC)
         if not (trigger and trigger.next_at and trigger.next_at <= now):
             return "Nothing is due."

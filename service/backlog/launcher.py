@@ -31,7 +31,7 @@ class HeldBackError(TeamrunError):
 
 
 def caller_of(firing: Firing) -> Caller:
-    """It gives a firing's run its id, so that no retry starts a second."""
+    """The caller that gives a firing's run its id, so that no retry starts a second."""
     return Caller(id=f"trigger {firing.trigger} {firing.key}")
 
 
@@ -44,7 +44,7 @@ class Launcher:
         self.store = Triggers(resources.database)
 
     def fire(self, firing: Firing, task: str) -> asyncio.Future[Firing]:
-        """It is on record when this returns, and goes on whether or not it is awaited."""
+        """Starts a firing. It is on record when this returns, and goes on whether or not it is awaited."""
         key = (firing.trigger, firing.key)
         if key not in self._launches:
             self.store.record(firing, task)

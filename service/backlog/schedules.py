@@ -33,7 +33,7 @@ def _ranges(values: Iterable[int]) -> list[ScheduleRange]:
 
 
 def spec(trigger: Trigger) -> ScheduleSpec:
-    """Not the cron line itself, which Temporal reads otherwise than cron does. Ringing too often does no harm."""
+    """A Schedule that covers the cron line, which Temporal reads otherwise than cron does. Extra ticks do no harm."""
     line = cron.parse(trigger.cron or "", trigger.timezone or "", datetime.now(UTC))
     any_day, any_weekday = _ranges(range(1, 32)), _ranges(range(7))
     days = any_day if min(line.days) < 0 else _ranges(line.days)  # such as the month's last
@@ -81,7 +81,7 @@ class Schedules:
             await self._temporal.call(lambda client: client.get_schedule_handle(_PREFIX + trigger.id).delete())
 
     async def is_paused(self, trigger: Trigger) -> bool:
-        """One that Temporal has lost is made again."""
+        """Whether the trigger's Schedule is paused. A Schedule that Temporal has lost is made again."""
         try:
             found = await self._temporal.call(
                 lambda client: client.get_schedule_handle(_PREFIX + trigger.id).describe()

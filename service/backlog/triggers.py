@@ -30,12 +30,12 @@ class TriggerView(Trigger):
     last_refused: datetime | None
     """When a delivery last came with a wrong signature, since the service started."""
     firings: list[Firing]
-    """The latest first."""
+    """The trigger's firings, the latest first."""
 
 
 class Revealed(TriggerView):
     secret: str | None
-    """A webhook's. It is shown this once."""
+    """A webhook's secret, which is shown this once."""
 
 
 def _local_zone() -> str:
@@ -116,7 +116,7 @@ class TriggerService:
             return self._view(await self._save(trigger.model_copy(update=dict(draft))))
 
     async def pause(self, name: str, *, paused: bool) -> TriggerView:
-        """Times that pass while it is paused are not made up for."""
+        """Pauses or resumes a trigger. Times that pass while it is paused are not made up for."""
         async with self.clock.changing:
             return self._view(await self._save(self._get(name).model_copy(update={"paused": paused})))
 
@@ -128,7 +128,7 @@ class TriggerService:
             return self._reveal(await self._save(trigger))
 
     async def delete(self, name: str) -> TriggerView:
-        """Its runs go on."""
+        """Deletes a trigger. Its runs go on."""
         async with self.clock.changing:
             if (view := self.show(name)).cron:
                 await self._schedules.remove(view)
@@ -137,7 +137,7 @@ class TriggerService:
         return view
 
     async def fire(self, name: str, request: str) -> Firing:
-        """Now, under the same rules as at any other time."""
+        """Fires a trigger now, under the same rules as at any other time."""
         trigger = self._get(name)
         firing = Firing(trigger=trigger.id, key=f"by hand {request[:64]}", at=datetime.now(UTC), detail="by hand")
         return await self._launcher.fire(firing, trigger.task)

@@ -21,13 +21,13 @@ class Hooks:
         self._launcher = launcher
         self._store = launcher.store
         self.last_refused: dict[str, datetime] = {}
-        """By trigger: when a signature was last wrong, which is how a mistyped secret shows."""
+        """When each trigger last got a wrong signature, which is how a mistyped secret shows."""
 
     def secret(self, trigger: Trigger) -> str:
         return webhooks.spell_secret(self._resources.keys.derive(f"webhook {trigger.id} {trigger.secret_version}"))
 
     async def receive(self, trigger_id: str, headers: Mapping[str, str], body: bytes) -> Firing | None:
-        """None for a wrong signature, and for a trigger that does not exist."""
+        """The firing for a delivery. None for a wrong signature, and for a trigger that does not exist."""
         trigger, now = self._store.find(trigger_id), datetime.now(UTC)
         if not (trigger and trigger.webhook):
             return None

@@ -147,7 +147,7 @@ class Fleet:
                 self.feed.publish_all()
 
     async def _look(self, patience: float, *, afresh: bool = False) -> list[Peer]:
-        """Only the first look in a while waits for news, and never for long."""
+        """The known peers. Only the first refresh in a while waits for them to answer, and never for long."""
         first, self._looked = time.monotonic() - self._looked >= INTEREST_SECONDS, time.monotonic()
         with suppress(TimeoutError):
             async with asyncio.timeout(patience if first or afresh else 0):
@@ -167,12 +167,15 @@ class Fleet:
         return [run for peer in self._known() for name, run in peer.runs().items() if name in names]
 
     async def inbox(self) -> list[RunDetail]:
-        """Leaves out machines that share no key, which may be a colleague's."""
+        """Other machines' runs that need a person.
+
+        A machine that shares no key may be a colleague's, and is left out.
+        """
         peers = await self._look(FIRST_LOOK_SECONDS)
         return [run for peer in peers if peer.wire for run in peer.runs().values() if run.needs_person]
 
     async def listing(self, ours: list[RunDetail], project: str | None, team: str | None) -> list[RunDetail]:
-        """A project is known across machines by the name of its folder."""
+        """Our runs and other machines', newest first. A project is known across machines by the name of its folder."""
         theirs = [
             run
             for peer in await self._look(FIRST_LOOK_SECONDS)
@@ -205,7 +208,7 @@ class Fleet:
         ]
 
     async def named(self, name: str) -> Peer | None:
-        """None for this machine."""
+        """The peer of that name, or None for this machine."""
         for afresh in (False, True):
             peers = await self._look(LOCATE_SECONDS, afresh=afresh)
             found = [peer for peer in peers if name in {peer.id, peer.name, peer.ssh and peer.ssh.host.host}]
@@ -237,7 +240,7 @@ class Fleet:
         return _describe(peer)
 
     async def remove(self, name: str) -> Machine:
-        """Nothing changes there: its runs go on."""
+        """Forgets a machine. Its runs go on there."""
         if not (peer := await self.named(name)):
             raise BadInputError(f"{name} is this machine. `teamrun stop` stops it.")
         removed = _describe(peer)
@@ -292,7 +295,7 @@ async def _greet(wire: SshWire) -> str:
 
 
 async def _ask(peer: Peer, prefix: str) -> tuple[Peer, RunDetail] | None:
-    """For a run that is too new, too old or dismissed to be mirrored."""
+    """Asks a peer for a run that is too new, too old or dismissed to be mirrored."""
     with suppress(LinkDownError, ValueError):
         answer = await peer.fetch(Opening(method="GET", path=f"/api/runs/{prefix}"))
         if answer.status == HTTPStatus.OK:

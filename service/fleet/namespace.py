@@ -51,7 +51,7 @@ class Row:
     """A run in Temporal's listing."""
 
     run: RunDetail
-    """Only as much as the search attributes tell."""
+    """The run, as far as the search attributes tell."""
     searchable: bool
     steps: str
     closed_at: datetime | None
@@ -102,7 +102,7 @@ class Namespace:
         self._machine = machine
 
     async def plates(self) -> dict[str, Plate]:
-        """By machine, this one included."""
+        """The announcements by machine, this one included."""
         plates = {}
         for execution in await self._list(f"WorkflowType = '{MACHINE_WORKFLOW}' AND ExecutionStatus = 'Running'"):
             with suppress(KeyError, ValueError, RuntimeError):  # anyone may start a workflow of that name
@@ -111,7 +111,7 @@ class Namespace:
         return plates
 
     async def rows(self) -> dict[str, dict[str, Row]]:
-        """By machine and run. Temporal lists open runs first, and then the last to close."""
+        """Other machines' runs, by machine and run. Temporal lists open runs first, and then the last to close."""
         found: dict[str, dict[str, Row]] = {}
         condition = (
             f"WorkflowType = 'TeamRun' AND TaskQueue != '{self._machine}' AND ExecutionStatus != 'ContinuedAsNew'"
@@ -126,7 +126,7 @@ class Namespace:
             return [each async for each in self.client.list_workflows(condition, limit=LISTED, rpc_timeout=PATIENCE)]
 
     async def put_up(self, plate: Plate, teams: Ledger, envelope: Envelope | None) -> bool:
-        """Whether the teams were small enough to go with it."""
+        """Publishes this machine's announcement. Returns whether the teams were small enough to go with it."""
         sealed = envelope.seal(zlib.compress(LEDGER.dump_json(teams)), _TEAMS) if envelope else b""
         fits = len(sealed) <= MAX_SEALED_BYTES
         with _explained():
@@ -159,7 +159,7 @@ class Namespace:
             await handle.signal(SIGNALS[type(event)], event, rpc_timeout=PATIENCE)
 
     async def view(self, row: Row) -> RunDetail | None:
-        """From the owner's worker, if that is on and its payloads are plain."""
+        """The run's view from the owner's worker, if that is on and its payloads are plain."""
         with suppress(ValueError):
             if view := await self._query(row.run.id, "state"):
                 return RunDetail.model_validate(row.run.model_dump() | view, extra="ignore")

@@ -13,7 +13,7 @@ _NEED_THE_OWNER = {Action.REWIND, Action.APPLY_EDIT}
 
 
 def _answers_queries(peer: Peer) -> bool:
-    """One that shares the key and does not answer its calls is off."""
+    """Whether the peer's worker may answer a query. A peer that shares the key and takes no calls is off."""
     return bool(peer.plate and not peer.plate.sealed and not peer.wire)
 
 
@@ -24,7 +24,7 @@ async def last_known(fleet: Fleet, peer: Peer, run: RunDetail) -> RunDetail:
 
 
 async def steer(fleet: Fleet, peer: Peer, run: RunDetail, event: Answer | AddCycles | Control) -> ControlResult:
-    """By signal, which Temporal keeps until the owner's worker takes it, or else through the outbox."""
+    """Sends a control by signal, which Temporal keeps for the owner's worker, or else through the outbox."""
     if isinstance(event, Answer) and len(run.questions) == 1:  # never for a later one, which the person has not seen
         event.question = event.question or run.questions[0].id
     if not (fleet.namespace and peer.plate):

@@ -22,7 +22,7 @@ from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 
 DELIVERY_SECONDS = 30
-"""One that takes longer is sent again, and its id makes the two count once."""
+"""A delivery that takes longer is sent again, and its id makes the two count once."""
 
 
 class _Kept(Model):
@@ -47,7 +47,7 @@ class Outbox:
             self._kept = _FILE.validate_json(self._file.read_bytes())
 
     def keep(self, peer: Peer, run: str, answer: Answer) -> None:
-        """It replaces an earlier answer to the same question."""
+        """Keeps an answer, in place of an earlier one to the same question."""
         others = [each for each in self._kept if (each.run, each.answer.question) != (run, answer.question)]
         self._save([*others, _Kept(machine=peer.id, run=run, answer=answer)])
 

@@ -79,7 +79,7 @@ class Peer:
         return run.model_copy(update={"machine": self.name, "unreachable": self.unreachable})
 
     def runs(self) -> dict[str, RunDetail]:
-        """While the owner is away, Temporal's listing corrects what was heard from it."""
+        """The peer's runs. While it is offline, Temporal's listing corrects the mirror."""
         runs = dict(self._mirror.runs)
         for name, row in () if self.connected else self.rows.items():
             if known := runs.get(name):
@@ -111,7 +111,7 @@ class Peer:
         return answer
 
     async def settle(self) -> None:
-        """Until it is known whether the link is up."""
+        """Waits until it is known whether the link is up."""
         if self._following:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.tried.wait(), SETTLE_SECONDS)
@@ -187,7 +187,7 @@ class Peer:
             self._news.publish_all()
 
     def _keep(self) -> None:
-        """So that its runs are still listed after a restart with the link down."""
+        """Saves the mirror, so that the peer's runs are still listed after a restart with the link down."""
         self._mirror.at = datetime.now(UTC)
         with suppress(OSError):
             write_atomically(self._file, self._mirror.model_dump_json())

@@ -9,7 +9,7 @@ from teamrun.service.notifying.notifier import Notifier
 
 
 def _needs(peer: Peer) -> dict[str, Notice]:
-    """Of another machine's visits we know only how many there were, which tells one end from the next."""
+    """The notices that a peer's runs call for. Only their number of visits tells one end from the next."""
     return {
         f"{peer.id} {key}": notice.model_copy(update={"title": f"{notice.title} on {peer.name}"})
         for run in peer.runs().values()
@@ -25,7 +25,7 @@ class RemoteNotices:
         self._told: set[str] = set()
 
     def look_at(self, peers: Iterable[Peer]) -> None:
-        """What has passed by the next look is not worth a notice."""
+        """Notifies of the needs that have lasted since the previous check."""
         needs = {key: notice for peer in peers if peer.connected for key, notice in _needs(peer).items()}
         lasting = needs.keys() & self._seen
         for key in lasting - self._told:

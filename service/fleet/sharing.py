@@ -24,7 +24,7 @@ class Sharing:
         self._teams = TeamSync(home)
         self._ledger: Ledger = {}
         self._merged: dict[str, str | None] = {}
-        """By machine: the digest of the teams that were last taken from it."""
+        """The digest of the teams that were last taken from each machine."""
         self._put_up: tuple[Plate, float] | None = None
 
     async def merge(self, theirs: Ledger) -> Ledger:
@@ -36,7 +36,7 @@ class Sharing:
     async def share(
         self, namespace: Namespace, plates: dict[str, Plate], own: Plate | None, envelope: Envelope | None
     ) -> None:
-        """`plates` are the others', and `own` is what Temporal lists for this machine."""
+        """Merges the others' teams, and announces any change. `own` is what Temporal lists for this machine."""
         digest = None
         if envelope:
             self._ledger = await self.merge({})

@@ -42,14 +42,14 @@ class Frame(Model):
     kind: Literal["head", "accept", "data", "text", "end"]
     data: bytes = b""
     text: str = ""
-    """Of a head, the content type."""
+    """A text message, or in a head the content type."""
     code: int = 0
     """An HTTP status, or a WebSocket's close code."""
 
 
 class Opening(Model):
     method: str | None = None
-    """None for a WebSocket."""
+    """The HTTP method, or None for a WebSocket."""
     path: str
     query: str = ""
 
@@ -59,7 +59,7 @@ class Exchange(Model):
     opening: Opening | None = None
     frame: Frame | None = None
     wait: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    """For the route's frames. None: only deliver."""
+    """Seconds to wait for the route's frames. None: only deliver."""
 
     @property
     def patience(self) -> float:
@@ -180,7 +180,7 @@ class FarEnd:
 
 
 class Stream:
-    """The near end."""
+    """A stream as its client sees it."""
 
     def __init__(self, wire: Wire, opening: Opening) -> None:
         if not SHARED_ROUTES.fullmatch(opening.path):
@@ -190,7 +190,10 @@ class Stream:
         self._id = uuid.uuid4().hex
 
     async def frames(self, body: bytes | None = None) -> AsyncIterator[Frame]:
-        """Up to and including the end. The first wait is short, so that a machine that is off shows soon."""
+        """The frames, up to and including the end.
+
+        The first wait is short, so that a machine that is off shows soon.
+        """
         first = None if body is None else Frame(kind="data", data=body)
         call = Exchange(stream=self._id, opening=self._opening, frame=first, wait=0.5)
         while True:

@@ -55,7 +55,7 @@ class Envelope(Cipher):
         self.fingerprint = keys.derive("fingerprint").hex()[:16]
 
     def digest(self, content: bytes) -> str:
-        """It tells equal from unequal, and only to those who have the key."""
+        """A keyed digest, which only those who have the key can compare with a content."""
         return hmac.digest(self._keys.derive("digests"), content, "sha256").hex()[:32]
 
 

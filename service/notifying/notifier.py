@@ -47,7 +47,7 @@ class Notifier:
                     await asyncio.wait_for(follower.woken.wait(), AGAIN_SECONDS if again else None)
 
     async def _look_at(self, run: str) -> bool:
-        """Whether it has a stall that may become news with time alone."""
+        """Posts the run's new notices. Returns whether it has a stall that may call for one with time alone."""
         await asyncio.sleep(0)  # a start may find thousands of parked runs
         if not (detail := self._queries.needing_person(run)):
             return False
@@ -68,7 +68,7 @@ class Notifier:
         return bool(batch and any(item.run == run.id and batch.will_finish(item) for item in batch.items))
 
     def tell(self, key: str, notice: Notice, *, urls: bool = True) -> None:
-        """Of something that is no run's of this machine, once for each key."""
+        """Posts a notice that is about no run of this machine, once for each key."""
         if not self.notices.has(key):
             self._post(key, notice, urls=urls)
             self._resources.feed.publish("")
@@ -79,7 +79,7 @@ class Notifier:
         return number
 
     async def test(self) -> FeedItem:
-        """Returns once every receiver has had its first try."""
+        """Sends a test notice, and returns once every receiver has had its first try."""
         body = "Notifications reach you here."
         notice = Notice(at=datetime.now(UTC), kind="test", run=None, title="A test from teamrun", body=body, url="/")
         number = self._post(uuid.uuid4().hex, notice)

@@ -34,7 +34,7 @@ class NoticeSender:
         self._round_ended = asyncio.Event()
 
     def receivers(self) -> dict[str, Send]:
-        """By a name that holds no secret."""
+        """The receivers, each by a name that holds no secret."""
         with suppress(BadInputError):  # a slip in the settings stalls runs, which is when a notice is needed
             self._urls = load_settings(self._resources.home, None).notify
         urls = enumerate(self._urls, 1)

@@ -25,7 +25,7 @@ AUTH_BYTES = 16
 _NO_CONTACT = "mailto:teamrun@example.com"
 _ENDPOINT = r"^(https://[a-zA-Z0-9.-]+|http://127\.0\.0\.1)(:[0-9]{1,5})?/[!-~]*$"
 _threads = ThreadPoolExecutor(32, "push")
-"""Not the event loop's own threads, which hand-offs need."""
+"""Pushes have threads of their own, so that a slow push service holds up no hand-off."""
 
 _Base64 = Annotated[str, Field(max_length=200, pattern=r"^[A-Za-z0-9_-]+=*$")]
 

@@ -48,7 +48,7 @@ class AgentEdits:
         return self._library.save(team, file.slug, file.scope, base_revision or file.revision, dry_run=dry_run)
 
     def delete(self, files: list[TeamFile]) -> None:
-        """All of them, or none."""
+        """Deletes all of the teams, or none."""
         self.refuse_deletion(files)
         self._library.delete(*files)
 
@@ -60,7 +60,7 @@ class AgentEdits:
             self.refuse_if_live([file.slug, file.name])
 
     def refuse_if_live(self, names: Iterable[str]) -> None:
-        """By name and in every scope, since a team of the same name would take its place at the next start."""
+        """Refuses a team with a live run, by name and in every scope, as a namesake would take its place next time."""
         wanted = {name.casefold() for name in names}
         for run, path in files_in_use(self._home).items():
             if self._library.scope_of(path) is not Scope.FILE and wanted & self._names_of(path):

@@ -31,7 +31,7 @@ class Tried(Executed):
     step: str
     command: str
     tail: str
-    """The end of its output."""
+    """The end of the command's output."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -17,7 +17,7 @@ class DeletedTeam(TeamSummary):
 
 
 def delete_teams(home: Home, library: TeamLibrary, files: Iterable[TeamFile], cancel: Cancel) -> list[DeletedTeam]:
-    """If one of the files cannot be found, none is deleted."""
+    """Deletes teams. If one of the files cannot be found, none is deleted."""
     doomed = {file.path: file for file in files}.values()
     library.delete(*doomed)
     return [DeletedTeam(**dict(summary(file)), cancelled_runs=_cancel_runs(home, file, cancel)) for file in doomed]

@@ -43,7 +43,7 @@ _COPY, _TEAM, _ANSWERS = "rehearsal", "team.json", "answers.json"
 
 class Rehearsal(Caller):
     outcomes: Given = {}
-    """By step: what it reports, or answers, in one cycle after another. The last holds from then on."""
+    """What each step reports, or answers, in one cycle after another. The last holds from then on."""
     run_checks: bool = False
     """Really run the checks that no outcome decides, in the copy."""
     triggered_by: TriggeredBy = TriggeredBy()
@@ -52,7 +52,7 @@ class Rehearsal(Caller):
 class Rehearsed(Model):
     run: RunDetail
     verdict: str | None = None
-    """Set once it is over. `run` is then as it stood when it came to rest, and has been dismissed since."""
+    """How the rehearsal ended, once it has. `run` is then as it stood at rest, and has been dismissed since."""
 
 
 def _stage(home: Home, run: str) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def commit_as_new_repository(folder: Path, message: str) -> None:
-    """With no remote, no hooks and none of the user's settings, so that nothing done there reaches them."""
+    """Makes a repository with no remote, hooks or user settings, so that nothing done there reaches the user's."""
     env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
     identity = ["-c", "user.name=teamrun", "-c", "user.email=scratch@teamrun.invalid"]
     for arguments in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "--allow-empty", "-m", message]):

@@ -10,7 +10,7 @@ from teamrun.service.runs.queries import RunQueries
 from teamrun.store.home import Home
 
 STAGE = ".rehearsal"
-"""In a rehearsal's scratch folder."""
+"""The folder that marks a run's scratch folder as a rehearsal's."""
 LOOK_SECONDS = 60
 
 
@@ -28,7 +28,7 @@ class UnwatchedRehearsals:
                 await self.look()
 
     async def look(self) -> None:
-        """Whoever follows one moves it on at once, so nobody follows one that rests where it did at the last look."""
+        """Dismisses each rehearsal that rests where it did at the last sweep. A follower would have moved it on."""
         runs = await asyncio.to_thread(lambda: [stage.parent.name for stage in self._home.scratch.glob(f"*/{STAGE}")])
         resting = {(run.id, len(run.path)) for run in self._queries.details(runs).values() if not run.moving}
         unwatched, self._resting = resting & self._resting, resting

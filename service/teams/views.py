@@ -22,7 +22,7 @@ class Fill(Model):
     count: int
     limit: int
     near: bool
-    """Worth a warning."""
+    """Whether a limit is near enough for a warning."""
 
     @classmethod
     def of(cls, what: str, count: int, limit: int) -> "Fill":
@@ -43,7 +43,7 @@ class TeamSummary(Model):
 class ListedTeam(TeamSummary):
     steps: int
     hidden: bool
-    """A team of the same id comes before it."""
+    """Whether a team of the same id comes before this one."""
     last_used: datetime | None
 
 
@@ -59,7 +59,7 @@ class Judgement(Model):
 
 class TeamDocument(TeamSummary, Judgement):
     team: Team | None
-    """None where the file does not fit the model."""
+    """The team, or None where the file does not fit the model."""
     text: str
 
 
@@ -92,7 +92,7 @@ def document(file: TeamFile) -> TeamDocument:
 
 
 def listing(library: TeamLibrary, uses: Mapping[str, datetime]) -> TeamListing:
-    """Last used first, then in order of precedence. `uses` goes by a team's name."""
+    """The teams, last used first, then in order of precedence. `uses` goes by a team's name."""
     files = library.list_teams()
     first_scope = {file.slug.casefold(): file.scope for file in reversed(files)}
     teams = [

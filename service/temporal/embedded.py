@@ -48,7 +48,7 @@ def is_wanted(env: Mapping[str, str]) -> bool:
 
 
 def binary(home: Home, env: Mapping[str, str], *, show_progress: bool = False, fetch: bool = True) -> Path:
-    """Fetched on first use. Without `fetch`, the path may not exist yet."""
+    """Temporal's CLI, fetched on first use. Without `fetch`, the path may not exist yet."""
     named = env.get("TEAMRUN_TEMPORAL_BINARY") or load_settings(home, None).temporal_binary
     if named or (platform.system(), platform.machine()) not in _BUILDS:
         if found := shutil.which(os.path.expanduser(named or "temporal")):  # noqa: PTH111 - may be a bare name
@@ -79,7 +79,7 @@ def remembered_ports(home: Home) -> Ports:
 
 
 def choose_ports(home: Home) -> Ports:
-    """The same as last time if they are free, so that what `teamrun env` printed stays true."""
+    """Last time's ports if they are free, so that what `teamrun env` printed stays true."""
     with suppress(OSError):
         last = remembered_ports(home)
         return Ports(reserve_port(last.grpc), reserve_port(last.ui))

@@ -59,7 +59,7 @@ def all_seal(home: Home) -> bool:
 
 
 async def heed_namespace(home: Home, client: Client) -> None:
-    """That of docker-compose.yml asks for sealing. Anyone who reaches it can take that back, so it is remembered."""
+    """Remembers that a namespace asks for sealing, as docker-compose.yml's does: anyone there could take that back."""
     try:
         found = await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
     except RPCError as error:
@@ -71,7 +71,7 @@ async def heed_namespace(home: Home, client: Client) -> None:
 
 
 def forget_owners(home: Home, is_gone: Callable[[str], bool]) -> None:
-    """Of the payloads whose workflow is gone, and that no other can claim any more."""
+    """Forgets the owners of the payloads whose workflow is gone, and that no other can claim any more."""
     for link in (home.private / _OWNERS).glob("*-*"):
         if int(link.name.partition("-")[2]) < time.time() and is_gone(_workflow_at(link).decode()):
             link.unlink(missing_ok=True)
@@ -93,7 +93,7 @@ class Sealer(PayloadCodec, WithSerializationContext):
         self._workflow = b""
 
     def read_keys(self) -> None:
-        """In place, so that the copies bound to workflows follow."""
+        """Reads the keys again in place, so that the copies bound to workflows follow."""
         held = filter(None, [Keys(self._home), shared_keys(self._home)])
         self._ciphers[:] = [Cipher(keys.derive("payloads")) for keys in held]
 

@@ -28,7 +28,7 @@ class SharedLimits:
         self._notifier = notifier
         self._known = resources.limits
         self._waiting: dict[str, State] = {}
-        """The runs that waited for a limit when the service started, and have had no news since."""
+        """The runs that waited for a limit when the service started, and have not changed since."""
         self._told: dict[tuple[str, str], datetime] = {}
 
     async def run(self) -> None:

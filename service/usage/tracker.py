@@ -49,7 +49,7 @@ def _read_on(transcript: Transcript) -> list[Entry]:
 
 
 class _Ledger:
-    """One run's, while it is at work."""
+    """One run's usage, held while the run is at work."""
 
     def __init__(self, resources: Resources, run: str) -> None:
         self.transcripts = {each.path: each for each in resources.documents.every(run, Transcript)}
