@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _STARTER = "---\nname: {name}\ndescription: Say here when an agent should use it.\n---\n\nSay here what to do.\n"
 
 
-def _shelf() -> "SavedItems":
+def _skills() -> "SavedItems":
     from teamrun.store.home import Home
     from teamrun.store.project import find_project_if_any
     from teamrun.store.saved_items import Kind, SavedItems
@@ -26,7 +26,7 @@ def _refuse_an_agent(name: str, scope: "Place | None") -> None:
     from teamrun.store.home import Home
 
     home = Home.from_environment()
-    if called_from_a_run(home) and (skill := _shelf().paths(scope).get(name)):
+    if called_from_a_run(home) and (skill := _skills().paths(scope).get(name)):
         refuse_if_loaded(home, skill)
 
 
@@ -43,7 +43,7 @@ def skills(context: click.Context, *, as_json: bool) -> None:
 @json_option
 def list_skills(*, as_json: bool) -> None:
     """List the project's skills and your global ones."""
-    items = _shelf().items()
+    items = _skills().items()
     rows = [[i.id, i.scope, "(hidden by the project's)" if i.hidden else i.problem or i.description] for i in items]
     emit(
         [item.model_dump(exclude={"text"}) for item in items],
@@ -57,7 +57,7 @@ def list_skills(*, as_json: bool) -> None:
 @json_option
 def show(name: str, *, as_json: bool) -> None:
     """Print a skill's SKILL.md."""
-    item = _shelf().find(name)
+    item = _skills().find(name)
     emit(item.model_dump(), as_json, lambda: say(item.problem or item.text.rstrip()))
 
 
@@ -70,7 +70,7 @@ def add(name: str, file: TextIO | None, *, is_global: bool, as_json: bool) -> No
     """Add a skill, with the text of FILE (or - ), or else an outline to fill in."""
     _refuse_an_agent(name, "global" if is_global else None)
     text = file.read() if file else _STARTER.format(name=name)
-    item = _shelf().save(name, "global" if is_global else "project", None, lambda _: text)
+    item = _skills().save(name, "global" if is_global else "project", None, lambda _: text)
     emit(item.model_dump(), as_json, lambda: say(f"Created {item.path}\nA step loads it with `skills: [{name}]`."))
 
 
@@ -81,5 +81,5 @@ def add(name: str, file: TextIO | None, *, is_global: bool, as_json: bool) -> No
 def delete(name: str, *, is_global: bool, as_json: bool) -> None:
     """Delete a skill's SKILL.md. Other files in its folder stay."""
     _refuse_an_agent(name, "global" if is_global else None)
-    item = _shelf().delete(name, "global" if is_global else None)
+    item = _skills().delete(name, "global" if is_global else None)
     emit(item.model_dump(), as_json, lambda: say(f"Deleted {item.path}."))

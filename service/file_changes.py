@@ -12,8 +12,8 @@ from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.saved_items import Kind
 from teamrun.store.teams.library import ROO_TEAMS
 
-LOOK_SECONDS = 0.2
-"""Looking, unlike the system's file events, works for folders that do not exist yet, links and network disks."""
+POLL_SECONDS = 0.2
+"""Polling, unlike the system's file events, works for folders that do not exist yet, links and network disks."""
 
 
 class Versions(Model):
@@ -53,4 +53,4 @@ async def watch(home: Home, project: Path | None) -> AsyncIterator[Versions]:
     while True:
         if (now := await asyncio.to_thread(versions, home, project)) != last:
             yield (last := now)
-        await asyncio.sleep(LOOK_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)

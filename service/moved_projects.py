@@ -27,14 +27,14 @@ def _former_folders(projects: Projects, folder: Path) -> list[str]:
 async def follow_move(resources: Resources, folder: Path) -> None:
     """Gives the project at `folder` the runs, tickets and triggers that it had elsewhere."""
     try:
-        look = ((await asyncio.to_thread(folder.stat)).st_ctime_ns, time.monotonic() // AGAIN_SECONDS)
+        stamp = ((await asyncio.to_thread(folder.stat)).st_ctime_ns, time.monotonic() // AGAIN_SECONDS)
     except (OSError, ValueError):
         return
-    if resources.looked_at.get(folder) == look:  # the search visits every project's folder, and a move changes ctime
+    if resources.looked_at.get(folder) == stamp:  # the search visits every project's folder, and a move changes ctime
         return
     projects = Projects(resources.database)
     for former in await asyncio.to_thread(_former_folders, projects, folder):
         projects.move(former, str(folder))
         resources.inputs.cache_clear()
         resources.feed.publish("")
-    resources.looked_at[folder] = look
+    resources.looked_at[folder] = stamp

@@ -22,11 +22,11 @@ from teamrun.domain.run.state import digest
 from teamrun.service.fleet import offline, streams
 from teamrun.service.fleet.fleet import Fleet
 from teamrun.service.fleet.peer import Peer
-from teamrun.service.fleet.streams import Frame, LinkDownError, Opening, Stream
+from teamrun.service.fleet.streams import Frame, LinkDownError, RequestLine, Stream
 from teamrun.service.runs.queries import Changes
 from teamrun.store.history.runs import RunDetail
 
-LOOK_SECONDS = 0.5
+POLL_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60
 _AWAY = "away-"
 _STATUSES_OF_ROUTES = {HTTPStatus.OK, *(status for status in HTTPStatus if status >= HTTPStatus.BAD_REQUEST)}
@@ -40,35 +40,39 @@ async def forward(fleet: Fleet, machine: str | None, prefix: str | None, call: t
         peer, run = found or (await fleet.named(machine) if machine else None, None)
         if not peer:
             return False
-        opening = Opening(method=scope.get("method"), path=scope["path"], query=scope["query_string"].decode("latin-1"))
+        request_line = RequestLine(
+            method=scope.get("method"), path=scope["path"], query=scope["query_string"].decode("latin-1")
+        )
         if scope["type"] == "websocket":
-            await _join(peer, opening, WebSocket(*call))
+            await _join(peer, request_line, WebSocket(*call))
             return True
-        response = await _respond(fleet, peer, run, opening, Request(*call))
+        response = await _respond(fleet, peer, run, request_line, Request(*call))
     except TeamrunError as error:
         response = JSONResponse({"error": str(error)}, error.http_status)
     await response(*call)
     return True
 
 
-async def _respond(fleet: Fleet, peer: Peer, run: RunDetail | None, opening: Opening, request: Request) -> Response:
-    body, part = await request.body(), "/".join(opening.path.split("/")[4:])
-    if run and opening.method == "POST":
+async def _respond(
+    fleet: Fleet, peer: Peer, run: RunDetail | None, request_line: RequestLine, request: Request
+) -> Response:
+    body, part = await request.body(), "/".join(request_line.path.split("/")[4:])
+    if run and request_line.method == "POST":
         body = _prepared(body)
-    if peer.connected or not run or (peer.ssh and opening.method == "POST"):
+    if peer.connected or not run or (peer.ssh and request_line.method == "POST"):
         try:
-            if peer.ssh and (opening.method, opening.path) == ("POST", "/api/runs"):
-                await peer.fetch(Opening(method="POST", path="/api/machines/self"))  # it may have been stopped
+            if peer.ssh and (request_line.method, request_line.path) == ("POST", "/api/runs"):
+                await peer.fetch(RequestLine(method="POST", path="/api/machines/self"))  # it may have been stopped
                 await fleet.send_teams(peer)
-            return _passed_on(peer, await peer.fetch(opening, body))
+            return _passed_on(peer, await peer.fetch(request_line, body))
         except LinkDownError:
             if not run:
                 raise
-    if opening.method == "POST" and (event := _signal(part, body)):
+    if request_line.method == "POST" and (event := _signal(part, body)):
         return _json(await offline.steer(fleet, peer, run, event))
-    if (opening.method, part) == ("GET", ""):
+    if (request_line.method, part) == ("GET", ""):
         return _json(await offline.last_known(fleet, peer, run))
-    if (opening.method, part) == ("GET", "changes"):
+    if (request_line.method, part) == ("GET", "changes"):
         return _json(await _changes(fleet, peer, run, request))
     raise UnavailableError(peer.unreachable or f"The link to {peer.name} dropped. Try again.")
 
@@ -112,22 +116,22 @@ async def _changes(fleet: Fleet, peer: Peer, run: RunDetail, request: Request) -
         version = _AWAY + digest(run.model_dump_json())
         if version != request.query_params.get("version") or asyncio.get_running_loop().time() >= deadline:
             return Changes(run=run, version=version, entries=[])
-        await asyncio.sleep(LOOK_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)
 
 
-def _title(peer: Peer, value: Any) -> None:  # noqa: ANN401 - any JSON
+def _label(peer: Peer, value: Any) -> None:  # noqa: ANN401 - any JSON
     for each in value if isinstance(value, list) else [value]:
         run = each.get("run", each) if isinstance(each, dict) else None
         if isinstance(run, dict) and "workflowId" in run and not run.get("machine"):
             run["machine"] = peer.name
 
 
-def _passed_on(peer: Peer, answer: streams.Answer) -> Response:
+def _passed_on(peer: Peer, answer: streams.HttpResponse) -> Response:
     """The other machine's response, as JSON or plain text only, so that it never runs as a page of ours."""
     status = answer.status if answer.status in _STATUSES_OF_ROUTES else HTTPStatus.BAD_GATEWAY
     if answer.content_type == "application/json":
         with suppress(ValueError, RecursionError):
-            _title(peer, value := json.loads(answer.body))
+            _label(peer, value := json.loads(answer.body))
             return Response(json.dumps(value), status, media_type="application/json")
     return Response(answer.body, status, {"X-Content-Type-Options": "nosniff"}, "text/plain")
 
@@ -155,10 +159,10 @@ async def _show(socket: WebSocket, stream: Stream, accepted: asyncio.Event) -> N
         await socket.close(code)
 
 
-async def _join(peer: Peer, opening: Opening, socket: WebSocket) -> None:
-    if not (peer.wire and peer.connected):
+async def _join(peer: Peer, request_line: RequestLine, socket: WebSocket) -> None:
+    if not (peer.transport and peer.connected):
         raise UnavailableError(peer.unreachable)
-    stream, accepted = Stream(peer.wire, opening), asyncio.Event()
+    stream, accepted = Stream(peer.transport, request_line), asyncio.Event()
 
     async def pass_keys() -> None:
         await accepted.wait()

@@ -86,9 +86,9 @@ class Guard:
         if instead or not visitor or scope.get("method", "GET") != "GET":  # a change, once begun, is seen through
             await (instead or self._app)(scope, receive, send)
             return
-        async with self._access.stay(visitor) as stay:
+        async with self._access.until_logged_out(visitor) as logout:
             await self._app(scope, receive, send)
-        if stay.expired():
+        if logout.expired():
             with suppress(RuntimeError, OSError):  # the answer had begun, or the socket had closed
                 if scope["type"] == "websocket":
                     await send({"type": "websocket.close", "code": WS_1008_POLICY_VIOLATION, "reason": "Logged out"})
@@ -97,13 +97,13 @@ class Guard:
 
     def _origin_of(self, scope: Scope, host: str) -> str | None:
         """The origin of our page under this host name, or None for a host that is not ours."""
-        openings = self._remote.openings
-        if f"https://{host}" == openings.public_url:
-            return openings.public_url
+        settings = self._remote.settings
+        if f"https://{host}" == settings.public_url:
+            return settings.public_url
         if _SECOND_LISTENER not in scope:
             return f"http://{host}" if host in self._own_hosts else None
         address, port = scope["server"]  # no name is taken, since a stranger's could be pointed at this machine
-        return f"http://{host}" if openings.listen and host == f"{address}:{port}".removesuffix(":80") else None
+        return f"http://{host}" if settings.listen and host == f"{address}:{port}".removesuffix(":80") else None
 
     def _judge(self, request: HTTPConnection) -> Response | None:
         scope, host = request.scope, request.headers.get("host", "").lower()

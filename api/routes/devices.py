@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request
 from teamrun.api.dependencies import TheService
 from teamrun.api.middleware.guard import visitor_of
 from teamrun.domain.run.events import Request as Identified
-from teamrun.service.access.remote import Openings, Pairing, RemoteStatus
+from teamrun.service.access.remote import Pairing, RemoteSettings, RemoteStatus
 from teamrun.store.history.devices import Device
 
 router = APIRouter(prefix="/api", tags=["devices"])
@@ -28,9 +28,9 @@ async def show_remote(service: TheService) -> RemoteStatus:
 
 
 @router.put("/remote")
-async def change_remote(service: TheService, openings: Openings) -> RemoteStatus:
+async def change_remote(service: TheService, settings: RemoteSettings) -> RemoteStatus:
     """Sets how other devices reach the service. With neither `listen` nor `publicUrl`, only this machine gets in."""
-    return await service.remote.change(openings)
+    return await service.remote.change(settings)
 
 
 @router.post("/pairings")

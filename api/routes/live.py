@@ -29,7 +29,7 @@ def _update(runs: list[RunDetail], changed: set[str]) -> Update:
     return Update(runs=runs, inbox=[run.id for run in runs if run.needs_person], everything="" in changed)
 
 
-async def _tell(socket: WebSocket, service: Service) -> None:
+async def _send_own_changes(socket: WebSocket, service: Service) -> None:
     with service.resources.feed.following() as follower, suppress(*SOCKET_CLOSED):
         changed = {""}
         while True:
@@ -41,7 +41,7 @@ async def _tell(socket: WebSocket, service: Service) -> None:
             changed = follower.take()
 
 
-async def _tell_of_others(socket: WebSocket, service: Service) -> None:
+async def _send_fleet_changes(socket: WebSocket, service: Service) -> None:
     with service.fleet.feed.following() as follower, suppress(*SOCKET_CLOSED):
         while await follower.woken.wait():
             await asyncio.sleep(GATHER_SECONDS)
@@ -53,9 +53,9 @@ async def _tell_of_others(socket: WebSocket, service: Service) -> None:
 async def live(socket: WebSocket, service: TheService, *, here: Here = False) -> None:
     await socket.accept()
     async with asyncio.TaskGroup() as tasks:
-        tellers = [_tell] if here else [_tell, _tell_of_others]
-        telling = [tasks.create_task(tell(socket, service)) for tell in tellers]
+        senders = [_send_own_changes] if here else [_send_own_changes, _send_fleet_changes]
+        sending = [tasks.create_task(send(socket, service)) for send in senders]
         while (await socket.receive())["type"] != "websocket.disconnect":
             pass
-        for task in telling:
+        for task in sending:
             task.cancel()

@@ -61,7 +61,7 @@ async def introduce(service: TheService) -> Machine:
 
 @router.put("/teams", include_in_schema=False)
 async def take_teams(service: TheService, teams: Ledger) -> None:
-    await service.fleet.sharing.merge(teams)
+    await service.fleet.announcer.merge_teams(teams)
 
 
 @router.post("/exchange", include_in_schema=False)
@@ -72,5 +72,5 @@ async def exchange(service: TheService, request: Request) -> Response:
         call = Exchange.model_validate_json(await request.body())
     except ValidationError as error:
         raise BadInputError(f"it runs another version of teamrun ({explain_errors(error.errors())})") from None
-    reply = await service.fleet.far_end.exchange(call)
+    reply = await service.fleet.stream_server.exchange(call)
     return Response(reply.model_dump_json(), media_type="application/json")

@@ -99,7 +99,7 @@ async def deliver(service: TheService, trigger: str, request: Request, response:
     """Takes a webhook's delivery, signed as GitHub signs, or as Standard Webhooks describes."""
     signed = any(name in request.headers for name in SIGNATURE_HEADERS.values())
     try:
-        firing = signed and await service.triggers.hooks.receive(trigger, request.headers, await _body(request))
+        firing = signed and await service.triggers.webhooks.receive(trigger, request.headers, await _body(request))
     except (TeamrunError, OSError):
         raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "It could not be recorded. Send it again later.") from None
     if not firing:

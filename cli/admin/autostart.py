@@ -61,7 +61,7 @@ def _systemd(name: str, env: dict[str, str]) -> _Entry:
 
 
 def _launchd(name: str, env: dict[str, str]) -> _Entry:
-    """launchd loads whatever is in its folder at login."""
+    """The entry for launchd, which loads whatever is in its folder at login."""
     import plistlib
 
     agent = {

@@ -46,8 +46,8 @@ def on(listen: str | None, port: int | None, public_url: str | None, *, as_json:
     """Let paired devices in, also after a restart."""
     if public_url == "" or listen == "":
         raise BadInputError("An address is empty. Give one, or leave the option out.")
-    openings = {"listen": listen or (None if public_url else EVERY_ADDRESS), "port": port, "publicUrl": public_url}
-    _show_remote(Client().send("PUT", "/api/remote", openings), as_json=as_json)
+    settings = {"listen": listen or (None if public_url else EVERY_ADDRESS), "port": port, "publicUrl": public_url}
+    _show_remote(Client().send("PUT", "/api/remote", settings), as_json=as_json)
 
 
 @remote.command()

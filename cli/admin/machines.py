@@ -85,18 +85,18 @@ def join(*, as_json: bool) -> None:
 
 @machines.command(hidden=True)
 def bridge() -> None:
-    """The far end of an SSH connection: passes each line to the service, and its reply back."""
+    """The remote end of an SSH connection: passes each line to the service, and its reply back."""
     home, writing = Client().home, threading.Lock()
 
     def reply(text: bytes) -> Json:
         client = Client()
         try:
             call = json.loads(text)
-            of_a_person = (call["opening"] or {}).get("method") == "POST"
+            by_a_person = (call["opening"] or {}).get("method") == "POST"
         except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
             return {"problem": "it cannot read the call, and may run another version of teamrun"}
-        # A person's request starts teamrun, and so does a look after a reboot. `teamrun stop` holds against a look.
-        if not (client.running or control.crashed(home) or of_a_person):
+        # A person's request starts teamrun, and so does a poll after a reboot. `teamrun stop` holds against a poll.
+        if not (client.running or control.crashed(home) or by_a_person):
             return {"problem": "teamrun is stopped there"}
         try:
             return client.send("POST", "/api/machines/exchange", call, tries=1)

@@ -197,13 +197,13 @@ def _follow(client: Client, *, err: bool) -> tuple[Json, Exit]:
 @assignee_options
 @following_options
 @click.pass_context
-def run(context: click.Context, /, *, detach: bool, as_json: bool, **order: object) -> None:
+def run(context: click.Context, /, *, detach: bool, as_json: bool, **options: object) -> None:
     """Work through the tickets now in a column, each in a worktree.
 
     --team or --agent takes those that have none. A run that needs you frees its place.
     """
     client, code = Client(), Exit.DONE
-    batch = client.post(here("/api/tickets/batch"), given(order) | {"env": shell_environment()})
+    batch = client.post(here("/api/tickets/batch"), given(options) | {"env": shell_environment()})
     say(f"Working through {len(batch['items'])} tickets. `teamrun tickets stop` starts no more.", "dim", err=as_json)
     try:
         batch, code = (batch, code) if detach else _follow(client, err=as_json)

@@ -9,7 +9,7 @@ from pydantic import Field
 from teamrun.cli.client import Json, run_path, shell_environment
 from teamrun.cli.management.call import Call
 from teamrun.cli.runs.follow import at_its_end
-from teamrun.cli.runs.start import clear_locally
+from teamrun.cli.runs.start import check_locally
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.launch import MAX_TASK
 from teamrun.domain.model import Model
@@ -38,7 +38,7 @@ class NamedRun(Model):
     """The run's id."""
 
 
-class LookAtRun(NamedRun):
+class GetRun(NamedRun):
     wait_seconds: float = Field(default=0, ge=0, le=3600)
     """Wait this long at most for the run to reach an end or need a person."""
 
@@ -49,7 +49,7 @@ def shown(run: Json, *more: str) -> Json:
 
 def start(call: Call, launch: dict[str, Json], request: str | None = None) -> Json:
     launch = launch | {"folder": str(call.folder), "triggeredBy": call.caller.model_dump()}
-    clear_locally(call.client, launch)
+    check_locally(call.client, launch)
     refuse_deep_nesting(call)
     return call.client.post("/api/runs", launch | {"env": shell_environment()} | ({"id": request} if request else {}))
 
@@ -72,8 +72,8 @@ def follow(call: Call, run: str, seconds: float = math.inf) -> Json:
         changes = call.client.get(run_path(run, "changes"), after=after, version=version, wait=f"{wait:.3f}")
         now, version, entries = changes["run"], changes["version"], changes["entries"]
         after = entries[-1]["id"] if entries else after
-        news = [entry["text"] for entry in entries if entry["kind"] != "tool"]
-        call.report_progress("\n".join(news[-5:]) or f"Run {now['id']} is {now['status']}")
+        lines = [entry["text"] for entry in entries if entry["kind"] != "tool"]
+        call.report_progress("\n".join(lines[-5:]) or f"Run {now['id']} is {now['status']}")
         if not now["moving"] or time.monotonic() >= deadline:
             return now
 
@@ -83,7 +83,7 @@ def team_start_run(call: Call, wanted: StartRun) -> Json:
     return shown(start(call, wanted.model_dump()), "warnings")
 
 
-def team_get_run(call: Call, wanted: LookAtRun) -> Json:
+def team_get_run(call: Call, wanted: GetRun) -> Json:
     """A run's status. If it has a question or is stalled, tell the user: only a person can answer or add cycles."""
     return shown(follow(call, wanted.run, wanted.wait_seconds), "usage")
 

@@ -21,7 +21,7 @@ from teamrun.cli.output import paint, say
 from teamrun.domain.errors import BadInputError, NotFoundError, UnavailableError
 
 DETACH_KEY = "\x1d"
-LOOK_SECONDS = 0.5
+POLL_SECONDS = 0.5
 RECONNECT_SECONDS = 0.2
 FLUSH_SECONDS = 1
 # Undoes the modes that a CLI may have set: other screen, mouse, focus and paste reports, hidden cursor, colours.
@@ -102,7 +102,7 @@ async def _attach(client: Client, path: str, done: Callable[[], bool] | None) ->
 
     async def leave_when(done: Callable[[], bool]) -> None:
         while not done():  # noqa: ASYNC110 - it asks another process
-            await asyncio.sleep(LOOK_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
         await leave()
 
     def read_keys() -> None:

@@ -51,7 +51,7 @@ def _folder(given: str | None, machine: str | None) -> str:
     return f"~/{folder.relative_to(Path.home())}" if machine and folder.is_relative_to(Path.home()) else str(folder)
 
 
-def clear_locally(client: Client, launch: dict[str, Any]) -> None:
+def check_locally(client: Client, launch: dict[str, Any]) -> None:
     """With no service up, find what is wrong before anything is started."""
     if not client.running:
         from pydantic import ValidationError
@@ -102,7 +102,7 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
     if options["machine"]:  # this shell's environment means nothing there, and its secrets stay here
         started = client.post(f"/api/runs?{urlencode({'machine': options['machine']}, errors='replace')}", launch)
     else:
-        clear_locally(client, launch)
+        check_locally(client, launch)
         started = client.post("/api/runs", launch | {"env": shell_environment()})
     see_through(client, started, detach=detach, finish=finish, as_json=as_json)
 

@@ -33,7 +33,7 @@ class Access:
     def __init__(self, devices: Devices) -> None:
         self.devices = devices
         self._codes: dict[str, tuple[DeviceKind, float]] = {}
-        self._stays: dict[asyncio.Timeout, Visitor] = {}
+        self._requests: dict[asyncio.Timeout, Visitor] = {}
 
     def issue(self, kind: DeviceKind) -> str:
         """A login code. It works once, and briefly, as it is left in a browser's history or on a screen."""
@@ -60,29 +60,29 @@ class Access:
         return Visitor(device, outside)
 
     @asynccontextmanager
-    async def stay(self, visitor: Visitor) -> AsyncIterator[asyncio.Timeout]:
+    async def until_logged_out(self, visitor: Visitor) -> AsyncIterator[asyncio.Timeout]:
         """Cuts the block short once the visitor is logged out. The timeout that it yields has then expired."""
         cut = asyncio.timeout(None)
         try:
             async with cut:
-                self._stays[cut] = visitor
+                self._requests[cut] = visitor
                 yield cut
         except TimeoutError:
             if not cut.expired():
                 raise
         finally:
-            self._stays.pop(cut, None)
+            self._requests.pop(cut, None)
 
     def revoke(self, device: str) -> Device:
         removed = self.devices.remove(device)
-        self._turn_out(lambda visitor: visitor.device.id == device)
+        self._disconnect(lambda visitor: visitor.device.id == device)
         return removed
 
-    def turn_out_outsiders(self) -> None:
-        self._turn_out(lambda visitor: visitor.outside)
+    def disconnect_outsiders(self) -> None:
+        self._disconnect(lambda visitor: visitor.outside)
 
-    def _turn_out(self, unwanted: Callable[[Visitor], bool]) -> None:
+    def _disconnect(self, unwanted: Callable[[Visitor], bool]) -> None:
         self._codes.clear()  # one of them may have asked for a code
-        for cut, visitor in self._stays.items():
+        for cut, visitor in self._requests.items():
             if unwanted(visitor) and not cut.expired():
                 cut.reschedule(0)

@@ -24,7 +24,7 @@ _PUBLIC_URL = re.compile(r"(https://[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?)(:443|(
 Serve = Callable[[socket.socket], Coroutine[None, None, None]]
 
 
-class Openings(Model):
+class RemoteSettings(Model):
     listen: IPv4Address | None = None
     """An address of this machine to serve plain HTTP on, or 0.0.0.0 for all of them."""
     port: int | None = Field(default=None, ge=1, le=65535)
@@ -42,7 +42,7 @@ class Openings(Model):
         return found[1] + (found[4] or "")
 
 
-class RemoteStatus(Openings):
+class RemoteStatus(RemoteSettings):
     urls: list[str]
     """Where a phone may reach the page, best first."""
     target: str
@@ -76,32 +76,32 @@ class Remote:
         self._serving: asyncio.Task[None] | None = None
         self._changing = asyncio.Lock()
         self._problem: str | None = None
-        self.openings = Openings()
+        self.settings = RemoteSettings()
         with suppress(FileNotFoundError, ValueError):  # shut is the safe way to be
-            self.openings = Openings.model_validate_json(self._file.read_bytes())
+            self.settings = RemoteSettings.model_validate_json(self._file.read_bytes())
 
     async def run(self, serve: Serve) -> None:
         """Keeps trying to listen, because after a reboot the address may not be the machine's yet."""
         self._serve.set_result(serve)
         while True:
             async with self._changing:
-                if self.openings.listen and not self._serving:
+                if self.settings.listen and not self._serving:
                     try:
-                        await self._listen(self.openings)
+                        await self._listen(self.settings)
                     except TeamrunError as error:
                         self._problem = str(error)
             await asyncio.sleep(RETRY_SECONDS)
 
     def status(self) -> RemoteStatus:
-        openings = self.openings
-        addresses = _addresses(openings.listen) if openings.listen and self._serving else []
-        urls = [*filter(None, [openings.public_url]), *(f"http://{each}:{openings.port}" for each in addresses)]
-        return RemoteStatus(**dict(openings), urls=urls, target=self._url, problem=self._problem)
+        settings = self.settings
+        addresses = _addresses(settings.listen) if settings.listen and self._serving else []
+        urls = [*filter(None, [settings.public_url]), *(f"http://{each}:{settings.port}" for each in addresses)]
+        return RemoteStatus(**dict(settings), urls=urls, target=self._url, problem=self._problem)
 
-    async def change(self, wanted: Openings) -> RemoteStatus:
+    async def change(self, wanted: RemoteSettings) -> RemoteStatus:
         """Applies new settings. If the new address cannot be used, the old ones stay."""
         async with self._changing:
-            before = self.openings
+            before = self.settings
             named, wanted = wanted, wanted.model_copy(update={"port": wanted.port or before.port})
             if (wanted.listen, wanted.port) != (before.listen, before.port) or not self._serving:
                 try:
@@ -110,31 +110,31 @@ class Remote:
                     with suppress(TeamrunError):
                         await self._listen(before)
                     raise
-            self.openings = wanted
+            self.settings = wanted
             if wanted != before:
-                self._access.turn_out_outsiders()
+                self._access.disconnect_outsiders()
                 await asyncio.to_thread(write_atomically, self._file, wanted.model_dump_json())
         return self.status()
 
-    async def _listen_on_either(self, preferred: Openings, otherwise: Openings) -> int | None:
+    async def _listen_on_either(self, preferred: RemoteSettings, otherwise: RemoteSettings) -> int | None:
         """The last port keeps a phone's bookmark good, but any connection may have been given it since."""
         try:
             return await self._listen(preferred)
         except TeamrunError:
             return await self._listen(otherwise)
 
-    async def _listen(self, openings: Openings) -> int | None:
+    async def _listen(self, settings: RemoteSettings) -> int | None:
         if self._serving:
             self._serving.cancel()
             await asyncio.wait([self._serving])
         self._serving = self._problem = None
-        if not openings.listen:
-            return openings.port
+        if not settings.listen:
+            return settings.port
         try:
-            listener = socket.create_server((str(openings.listen), openings.port or 0))
+            listener = socket.create_server((str(settings.listen), settings.port or 0))
         except OSError as error:
             raise TeamrunError(
-                f"teamrun cannot listen on {openings.listen}, port {openings.port or 'any'}: "
+                f"teamrun cannot listen on {settings.listen}, port {settings.port or 'any'}: "
                 f"{os.strerror(error.errno or 0)}. Name an address of this machine and a free port."
             ) from None
         self._serving = asyncio.create_task((await self._serve)(listener))

@@ -24,7 +24,7 @@ from teamrun.store.project import find_project
 log = logging.getLogger(__name__)
 
 SETTLE_SECONDS = 0.3
-"""A hand-off should not pay for a look at the batch."""
+"""Changes to runs within this time are handled together."""
 RETRY_SECONDS = 10
 
 

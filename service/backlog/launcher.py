@@ -24,10 +24,10 @@ PATIENCE = timedelta(minutes=10)
 
 
 class HeldBackError(TeamrunError):
-    def __init__(self, outcome: Outcome, reason: str, *, is_news: bool = True) -> None:
+    def __init__(self, outcome: Outcome, reason: str, *, notify: bool = True) -> None:
         super().__init__(reason)
         self.outcome = outcome
-        self.is_news = is_news
+        self.notify = notify
 
 
 def caller_of(firing: Firing) -> Caller:
@@ -90,11 +90,11 @@ class Launcher:
 
     def _admit(self, trigger: Trigger, plan: Plan) -> None:
         if not self.store.find(trigger.id):
-            raise HeldBackError(Outcome.SKIPPED, "The trigger was deleted.", is_news=False)
+            raise HeldBackError(Outcome.SKIPPED, "The trigger was deleted.", notify=False)
         own = [run for run in self._resources.runs.open() if run.triggered_by.trigger == trigger.id]
         if trigger.cron and (last := next((r for r in own if r.status is not Status.AWAITING_FINALIZATION), None)):
             reason = f"Its run {last.id} is still going." if last.moving else f"Its run {last.id} waits for you."
-            raise HeldBackError(Outcome.SKIPPED, reason, is_news=not last.moving)
+            raise HeldBackError(Outcome.SKIPPED, reason, notify=not last.moving)
         if len(own) >= trigger.max_open:
             reason = f"{len(own)} of its runs are open, which is its limit. Finish or cancel some, or raise maxOpen."
             raise HeldBackError(Outcome.SKIPPED, reason)
@@ -103,12 +103,12 @@ class Launcher:
 
     def hold_back(self, trigger: Trigger, firing: Firing, why: HeldBackError) -> Firing:
         """A person hears of each kind of refusal once a day, and again after the trigger has started a run."""
-        if why.is_news:
+        if why.notify:
             last = next((each.run for each in self.store.latest(trigger.id, 1, Outcome.STARTED)), None)
-            self.tell(trigger, f"{why.outcome} {last}", "started nothing", str(why))
+            self.notify(trigger, f"{why.outcome} {last}", "started nothing", str(why))
         return self._settle(firing.model_copy(update={"outcome": why.outcome, "detail": str(why)}))
 
-    def tell(self, trigger: Trigger, occasion: str, headline: str, text: str) -> None:
+    def notify(self, trigger: Trigger, occasion: str, headline: str, text: str) -> None:
         now, body = datetime.now(UTC), shorten(printable(text), BODY_LENGTH)
         title = f"The trigger {trigger.name} {headline}"
         notice = Notice(at=now, kind="blocked", run=None, title=title, body=body, url="/triggers")

@@ -91,18 +91,18 @@ class Schedules:
             return trigger.paused
         return found.schedule.state.paused
 
-    async def worker(self, on_ring: Callable[[str], Awaitable[str]]) -> Worker:
-        """`on_ring` is given a trigger's id, and says what came of it."""
+    async def worker(self, on_tick: Callable[[str], Awaitable[str]]) -> Worker:
+        """`on_tick` is given a trigger's id, and says what came of it."""
 
         @activity.defn(name=RING)
-        async def ring() -> str:
-            return await on_ring((activity.info().workflow_id or "").removeprefix(_PREFIX).partition("-")[0])
+        async def tick() -> str:
+            return await on_tick((activity.info().workflow_id or "").removeprefix(_PREFIX).partition("-")[0])
 
         async def make(client: Client) -> Worker:
             runner = UnsandboxedWorkflowRunner()
             parts = {
                 "workflows": [TriggerWorkflow],
-                "activities": [ring],
+                "activities": [tick],
                 "workflow_runner": runner,
                 "max_cached_workflows": 0,
             }

@@ -14,10 +14,10 @@ from teamrun.domain.backlog.triggers import MAX_TRIGGERS, Firing, Trigger, Trigg
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.service.access.remote import Remote
 from teamrun.service.backlog import assignees
-from teamrun.service.backlog.cron_clock import Clock, next_after
+from teamrun.service.backlog.cron_scheduler import CronScheduler, next_after
 from teamrun.service.backlog.launcher import Launcher
 from teamrun.service.backlog.schedules import Schedules
-from teamrun.service.backlog.webhooks import Hooks
+from teamrun.service.backlog.webhooks import Webhooks
 from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.store.project import find_project
 
@@ -52,20 +52,20 @@ class TriggerService:
         self._launcher = launcher
         self._store = launcher.store
         self._schedules = Schedules(temporal)
-        self.clock = Clock(launcher, self._schedules)
-        self.hooks = Hooks(resources, launcher)
+        self.clock = CronScheduler(launcher, self._schedules)
+        self.webhooks = Webhooks(resources, launcher)
 
     def _view(self, trigger: Trigger) -> TriggerView:
         base = [*self._remote.status().urls, self._resources.url][0] if trigger.webhook else None
         return TriggerView(
             **dict(trigger),
             url=base and f"{base}/api/hooks/{trigger.id}",
-            last_refused=self.hooks.last_refused.get(trigger.id),
+            last_refused=self.webhooks.last_refused.get(trigger.id),
             firings=self._store.latest(trigger.id, FIRINGS_SHOWN),
         )
 
     def _reveal(self, trigger: Trigger) -> Revealed:
-        return Revealed(**dict(self._view(trigger)), secret=trigger.webhook and self.hooks.secret(trigger))
+        return Revealed(**dict(self._view(trigger)), secret=trigger.webhook and self.webhooks.secret(trigger))
 
     def _get(self, name: str) -> Trigger:
         for trigger in self._store.listing():

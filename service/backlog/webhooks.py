@@ -15,7 +15,7 @@ ANSWER_SECONDS = 6
 """GitHub waits ten."""
 
 
-class Hooks:
+class Webhooks:
     def __init__(self, resources: Resources, launcher: Launcher) -> None:
         self._resources = resources
         self._launcher = launcher
@@ -48,7 +48,7 @@ class Hooks:
             self._store.record(firing := firing.model_copy(update={"outcome": Outcome.IGNORED}))
             return firing
         if trigger.paused:
-            why = HeldBackError(Outcome.SKIPPED, "The trigger is paused.", is_news=False)
+            why = HeldBackError(Outcome.SKIPPED, "The trigger is paused.", notify=False)
         elif self._store.taken_since(trigger.id, firing.at - timedelta(minutes=1)) >= trigger.per_minute:
             reason = (
                 f"More than {trigger.per_minute} deliveries came in a minute. Send the rest again, or raise perMinute."

@@ -22,7 +22,7 @@ from teamrun.domain.run.events import AddCycles, Answer, Control
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.view import workflow_id
 from teamrun.domain.team import Mode
-from teamrun.service.fleet.temporal_transport import MAX_SEALED_BYTES, Envelope, data_of, line_of
+from teamrun.service.fleet.temporal_transport import MAX_SEALED_BYTES, SharedCipher, data_of, machine_queue
 from teamrun.service.runs.controls import SIGNALS
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.teams.sync import LEDGER, Ledger
@@ -35,7 +35,7 @@ QUERY_SECONDS = 4
 _TEAMS = b"teams"
 
 
-class Plate(Model):
+class Announcement(Model):
     """What a machine says of itself, to anyone on the namespace."""
 
     name: str
@@ -101,14 +101,14 @@ class Namespace:
         self.client = _with_codec(client, None)
         self._machine = machine
 
-    async def plates(self) -> dict[str, Plate]:
+    async def announcements(self) -> dict[str, Announcement]:
         """The announcements by machine, this one included."""
-        plates = {}
+        announcements = {}
         for execution in await self._list(f"WorkflowType = '{MACHINE_WORKFLOW}' AND ExecutionStatus = 'Running'"):
             with suppress(KeyError, ValueError, RuntimeError):  # anyone may start a workflow of that name
-                plate = Plate.model_validate(await execution.memo_value("plate"), extra="ignore")
-                plates[execution.id.removesuffix(line_of(""))] = plate
-        return plates
+                announcement = Announcement.model_validate(await execution.memo_value("plate"), extra="ignore")
+                announcements[execution.id.removesuffix(machine_queue(""))] = announcement
+        return announcements
 
     async def rows(self) -> dict[str, dict[str, Row]]:
         """Other machines' runs, by machine and run. Temporal lists open runs first, and then the last to close."""
@@ -125,32 +125,32 @@ class Namespace:
         with _explained():
             return [each async for each in self.client.list_workflows(condition, limit=LISTED, rpc_timeout=PATIENCE)]
 
-    async def put_up(self, plate: Plate, teams: Ledger, envelope: Envelope | None) -> bool:
+    async def announce(self, announcement: Announcement, teams: Ledger, cipher: SharedCipher | None) -> bool:
         """Publishes this machine's announcement. Returns whether the teams were small enough to go with it."""
-        sealed = envelope.seal(zlib.compress(LEDGER.dump_json(teams)), _TEAMS) if envelope else b""
+        sealed = cipher.seal(zlib.compress(LEDGER.dump_json(teams)), _TEAMS) if cipher else b""
         fits = len(sealed) <= MAX_SEALED_BYTES
         with _explained():
             await self.client.start_workflow(
                 MACHINE_WORKFLOW,
                 sealed if fits else b"",
-                id=line_of(self._machine),
-                task_queue=line_of(self._machine),
+                id=machine_queue(self._machine),
+                task_queue=machine_queue(self._machine),
                 id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
-                memo={"plate": plate},
-                static_summary=f"teamrun on {plate.name}",
+                memo={"plate": announcement},
+                static_summary=f"teamrun on {announcement.name}",
                 rpc_timeout=PATIENCE,
             )
         return fits
 
-    async def take_down(self, machine: str) -> None:
+    async def withdraw(self, machine: str) -> None:
         with _explained():
-            await self.client.get_workflow_handle(line_of(machine)).terminate(rpc_timeout=PATIENCE)
+            await self.client.get_workflow_handle(machine_queue(machine)).terminate(rpc_timeout=PATIENCE)
 
-    async def teams_of(self, machine: str, envelope: Envelope) -> Ledger:
+    async def teams_of(self, machine: str, cipher: SharedCipher) -> Ledger:
         with _explained():
-            events = self.client.get_workflow_handle(line_of(machine)).fetch_history_events(rpc_timeout=PATIENCE)
+            events = self.client.get_workflow_handle(machine_queue(machine)).fetch_history_events(rpc_timeout=PATIENCE)
             payloads = (await anext(events)).workflow_execution_started_event_attributes.input
-        opened = envelope.open(data_of(payloads), _TEAMS)
+        opened = cipher.open(data_of(payloads), _TEAMS)
         return LEDGER.validate_json(zlib.decompress(opened), extra="ignore") if opened else {}
 
     async def signal(self, run: str, event: Answer | AddCycles | Control, codec: PayloadCodec | None) -> None:

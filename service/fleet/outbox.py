@@ -16,7 +16,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.notices import unused_answer_notice
 from teamrun.domain.run.events import Answer
 from teamrun.service.fleet.peer import Peer
-from teamrun.service.fleet.streams import Opening
+from teamrun.service.fleet.streams import RequestLine
 from teamrun.service.notifying.notifier import Notifier
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
@@ -60,8 +60,8 @@ class Outbox:
                 await asyncio.wait_for(self._deliver(peer, kept), DELIVERY_SECONDS)
 
     async def _deliver(self, peer: Peer, kept: _Kept) -> None:
-        opening = Opening(method="POST", path=f"/api/runs/{kept.run}/answer")
-        reply = await peer.fetch(opening, kept.answer.model_dump_json(exclude_defaults=True).encode())
+        request_line = RequestLine(method="POST", path=f"/api/runs/{kept.run}/answer")
+        reply = await peer.fetch(request_line, kept.answer.model_dump_json(exclude_defaults=True).encode())
         if reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             return
         if reply.status != HTTPStatus.OK:

@@ -11,10 +11,10 @@ from pydantic import TypeAdapter
 from teamrun.activities.change_feed import ChangeFeed
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
-from teamrun.service.fleet.namespace import Plate, Row
-from teamrun.service.fleet.ssh_transport import SshWire
-from teamrun.service.fleet.streams import UNREADABLE, Answer, LinkDownError, Opening, Stream, Wire, fetch
-from teamrun.service.fleet.temporal_transport import TemporalWire
+from teamrun.service.fleet.namespace import Announcement, Row
+from teamrun.service.fleet.ssh_transport import SshTransport
+from teamrun.service.fleet.streams import UNREADABLE, HttpResponse, LinkDownError, RequestLine, Stream, Transport, fetch
+from teamrun.service.fleet.temporal_transport import TemporalTransport
 from teamrun.store.files import write_atomically
 from teamrun.store.history.runs import RunDetail
 
@@ -39,16 +39,16 @@ class _Mirror(Model):
 
 
 class Peer:
-    def __init__(self, machine: str, folder: Path, news: ChangeFeed) -> None:
+    def __init__(self, machine: str, folder: Path, feed: ChangeFeed) -> None:
         self.id = machine
-        self.ssh: SshWire | None = None
-        self.temporal: TemporalWire | None = None
-        self.plate: Plate | None = None
+        self.ssh: SshTransport | None = None
+        self.temporal: TemporalTransport | None = None
+        self.announcement: Announcement | None = None
         self.rows: dict[str, Row] = {}
         self.connected = False
         self.tried = asyncio.Event()
         self._problem = "it is being called"
-        self._news = news
+        self._feed = feed
         self._following: asyncio.Task[None] | None = None
         self._file = folder / f"{machine.encode().hex()[:200]}.json"
         self._mirror = _Mirror()
@@ -59,15 +59,15 @@ class Peer:
     def name(self) -> str:
         if self.ssh:
             return self.ssh.host.name or self.ssh.host.host
-        return self.plate.name if self.plate else self.id
+        return self.announcement.name if self.announcement else self.id
 
     @property
-    def wire(self) -> Wire | None:
+    def transport(self) -> Transport | None:
         return self.ssh or self.temporal
 
     @property
     def unreachable(self) -> str | None:
-        if not self.wire:
+        if not self.transport:
             return NO_KEY.format(name=self.name)
         return None if self.connected else f"The link to {self.name} is down: {self._problem}. It is tried again."
 
@@ -75,7 +75,7 @@ class Peer:
     def last_heard(self) -> datetime | None:
         return datetime.now(UTC) if self.connected else self._mirror.at if self._mirror.at.year > 1 else None
 
-    def titled(self, run: RunDetail) -> RunDetail:
+    def labelled(self, run: RunDetail) -> RunDetail:
         return run.model_copy(update={"machine": self.name, "unreachable": self.unreachable})
 
     def runs(self) -> dict[str, RunDetail]:
@@ -88,25 +88,25 @@ class Peer:
                     runs[name] = row.run.model_copy(update={"task": known.task, "created_at": known.created_at})
             elif not row.closed_at or row.closed_at > self._mirror.at:  # else it was dismissed
                 runs[name] = row.run
-        return {name: self.titled(run) for name, run in runs.items()}
+        return {name: self.labelled(run) for name, run in runs.items()}
 
-    def hear(self, runs: list[RunDetail]) -> None:
+    def _mirror_runs(self, runs: list[RunDetail]) -> None:
         for run in runs:
             self._mirror.runs[run.id] = run
-            self._news.publish(run.id)
+            self._feed.publish(run.id)
 
-    async def fetch(self, opening: Opening, body: bytes = b"") -> Answer:
-        if not self.wire:
+    async def fetch(self, request_line: RequestLine, body: bytes = b"") -> HttpResponse:
+        if not self.transport:
             raise LinkDownError(self.unreachable)
         try:
-            answer = await fetch(self.wire, opening, body)
+            answer = await fetch(self.transport, request_line, body)
         except LinkDownError as error:
-            self._lose(str(error))
-            self._follow_anew()  # its stream may not have noticed, and only a new one brings it up to date
+            self._mark_down(str(error))
+            self._follow_again()  # its stream may not have noticed, and only a new one brings it up to date
             raise LinkDownError(self.unreachable) from None
         if not self.connected:  # it is back, sooner than the next try would have found
             self.tried.clear()
-            self._follow_anew()
+            self._follow_again()
             await self.settle()
         return answer
 
@@ -116,77 +116,77 @@ class Peer:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.tried.wait(), SETTLE_SECONDS)
 
-    def _follow_anew(self) -> None:
+    def _follow_again(self) -> None:
         if self._following:
-            self.rest()
+            self.unfollow()
             self.follow()
 
     def follow(self) -> None:
-        if self.wire and not self._following:
+        if self.transport and not self._following:
             self._following = asyncio.create_task(self._keep_following())
 
-    def rest(self) -> None:
+    def unfollow(self) -> None:
         if self._following:
             self._following.cancel()
             self._following = None
             if self.connected:
-                self._keep()
+                self._save_mirror()
                 self.connected, self._problem = False, "it is being called"
                 self.tried.clear()
 
     def forget(self) -> None:
-        self.rest()
+        self.unfollow()
         self._file.unlink(missing_ok=True)
         if self.ssh:
             self.ssh.close()
 
     async def _keep_following(self) -> None:
         failures = 0
-        while wire := self.wire:
+        while transport := self.transport:
             try:
-                await self._follow(wire)
+                await self._follow(transport)
                 problem = "teamrun was restarted there"
             except TeamrunError as error:
                 problem = str(error).rstrip(".")
             except ValueError:
                 problem = UNREADABLE
             failures = 0 if self.connected else failures + 1
-            self._lose(problem)
+            self._mark_down(problem)
             await asyncio.sleep(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])
 
-    async def _follow(self, wire: Wire) -> None:
-        async for frame in Stream(wire, Opening(path="/api/live", query="here=true")).frames():
+    async def _follow(self, transport: Transport) -> None:
+        async for frame in Stream(transport, RequestLine(path="/api/live", query="here=true")).frames():
             if frame.kind == "text":
                 update = _Update.model_validate_json(frame.text, extra="ignore")
                 runs = update.runs
                 known = self._mirror.runs.keys() >= {run.id for run in runs}
                 # Only the listing says which closed runs were dismissed.
                 if update.everything or any(run.status.closed for run in runs):
-                    listed = [*await self._read(wire, "/api/runs"), *await self._read(wire, "/api/inbox")]
+                    listed = [*await self._read(transport, "/api/runs"), *await self._read(transport, "/api/inbox")]
                     self._mirror.runs, self.connected, known = {run.id: run for run in listed}, True, False
                     self.tried.set()
-                    self._news.publish_all()
+                    self._feed.publish_all()
                 else:
-                    self.hear(runs)
+                    self._mirror_runs(runs)
                 if not known:
-                    self._keep()
+                    self._save_mirror()
 
-    async def _read(self, wire: Wire, path: str) -> list[RunDetail]:
-        answer = await fetch(wire, Opening(method="GET", path=path, query=f"here=true&limit={RUNS_MIRRORED}"))
+    async def _read(self, transport: Transport, path: str) -> list[RunDetail]:
+        answer = await fetch(transport, RequestLine(method="GET", path=path, query=f"here=true&limit={RUNS_MIRRORED}"))
         if answer.status != HTTPStatus.OK:
             raise LinkDownError(f"it cannot list its runs ({answer.body[:300].decode(errors='replace')})")
         return _RUNS.validate_json(answer.body, extra="ignore")
 
-    def _lose(self, problem: str) -> None:
+    def _mark_down(self, problem: str) -> None:
         if self.connected:
-            self._keep()
+            self._save_mirror()
         changed = self.connected or problem != self._problem
         self.connected, self._problem = False, problem
         self.tried.set()
         if changed:
-            self._news.publish_all()
+            self._feed.publish_all()
 
-    def _keep(self) -> None:
+    def _save_mirror(self) -> None:
         """Saves the mirror, so that the peer's runs are still listed after a restart with the link down."""
         self._mirror.at = datetime.now(UTC)
         with suppress(OSError):

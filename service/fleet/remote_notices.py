@@ -22,12 +22,12 @@ class RemoteNotices:
     def __init__(self, notifier: Notifier) -> None:
         self._notifier = notifier
         self._seen: set[str] = set()
-        self._told: set[str] = set()
+        self._notified: set[str] = set()
 
-    def look_at(self, peers: Iterable[Peer]) -> None:
+    def check(self, peers: Iterable[Peer]) -> None:
         """Notifies of the needs that have lasted since the previous check."""
         needs = {key: notice for peer in peers if peer.connected for key, notice in _needs(peer).items()}
         lasting = needs.keys() & self._seen
-        for key in lasting - self._told:
+        for key in lasting - self._notified:
             self._notifier.tell(key, needs[key], urls=False)
-        self._seen, self._told = set(needs), lasting
+        self._seen, self._notified = set(needs), lasting

@@ -1,4 +1,4 @@
-"""The wire to an SSH host: the user's own `ssh`, running `teamrun machines bridge` there.
+"""The transport to an SSH host: the user's own `ssh`, running `teamrun machines bridge` there.
 
 Each line is a number, a space and an exchange or its reply. No port is forwarded, and no token leaves its machine.
 """
@@ -38,24 +38,24 @@ class _Connection:
         self._process = process
         self._numbers = itertools.count()
         self._waiting: dict[bytes, asyncio.Future[Reply]] = {}
-        self._complaint = b""
+        self._stderr = b""
         self._answered = False
         self.reading = asyncio.create_task(self._read())
 
     async def _read(self) -> None:
-        complaints = asyncio.create_task(self._read_complaints())
+        reading_stderr = asyncio.create_task(self._read_stderr())
         with suppress(ValueError):  # a line that is too long, or no reply
             while self._process.stdout and (line := await self._process.stdout.readline()):
                 number, _, reply = line.partition(b" ")
                 if (waiter := self._waiting.get(number)) and not waiter.done():  # a login may print anything
                     waiter.set_result(Reply.model_validate_json(reply))
-        await asyncio.wait([complaints], timeout=1)
-        complaints.cancel()
+        await asyncio.wait([reading_stderr], timeout=1)
+        reading_stderr.cancel()
         self.close()
 
-    async def _read_complaints(self) -> None:
+    async def _read_stderr(self) -> None:
         while self._process.stderr and (more := await self._process.stderr.read(4096)):
-            self._complaint = (self._complaint + more)[-4096:]
+            self._stderr = (self._stderr + more)[-4096:]
 
     def close(self) -> None:
         with suppress(ProcessLookupError):
@@ -77,13 +77,13 @@ class _Connection:
         if waiter.done():
             self._answered = not waiter.result().problem
             return waiter.result()
-        said = printable(self._complaint.decode(errors="replace")).strip().rpartition("\n")[2]
+        said = printable(self._stderr.decode(errors="replace")).strip().rpartition("\n")[2]
         problem = (shorten(said, 300).rstrip(".") or "ssh ended") if self.reading.done() else "it does not answer"
         self.close()
         raise LinkDownError(problem)
 
 
-class SshWire:
+class SshTransport:
     def __init__(self, host: SshHost) -> None:
         self.host = host
         self._connection: _Connection | None = None

@@ -1,6 +1,6 @@
-"""A request or a WebSocket, carried to another machine's routes in exchanges. Both ends are here.
+"""A request or a WebSocket, carried to another machine's routes in exchanges. Client and server are both here.
 
-The near end opens a stream and keeps asking for what the route has sent. An exchange that fails ends its stream:
+The client opens a stream and keeps asking for what the route has sent. An exchange that fails ends its stream:
 nothing is sent twice, and whoever was served connects again.
 """
 
@@ -28,7 +28,7 @@ CHUNKS_PER_REPLY = 8
 MAX_ANSWER_BYTES = 2**27
 POLL_SECONDS = 10
 GRACE_SECONDS = 8
-"""How much longer than it asked to wait the near end waits, before the link counts as down."""
+"""How much longer than it asked to wait the client waits, before the link counts as down."""
 ABANDONED_SECONDS = 60
 
 
@@ -47,7 +47,7 @@ class Frame(Model):
     """An HTTP status, or a WebSocket's close code."""
 
 
-class Opening(Model):
+class RequestLine(Model):
     method: str | None = None
     """The HTTP method, or None for a WebSocket."""
     path: str
@@ -56,7 +56,8 @@ class Opening(Model):
 
 class Exchange(Model):
     stream: str
-    opening: Opening | None = None
+    opening: RequestLine | None = None
+    """The request that the stream carries, in the exchange that opens it."""
     frame: Frame | None = None
     wait: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     """Seconds to wait for the route's frames. None: only deliver."""
@@ -72,30 +73,30 @@ class Reply(Model):
 
 
 UNREADABLE = "it runs a version of teamrun that this one cannot read"
-Wire = Callable[[Exchange], Awaitable[Reply]]
+Transport = Callable[[Exchange], Awaitable[Reply]]
 
 
-class _Served:
+class _ServerStream:
     """A stream as its route sees it."""
 
-    def __init__(self, opening: Opening) -> None:
-        self._opening = opening
-        self._kind = "http" if opening.method else "websocket"
+    def __init__(self, request_line: RequestLine) -> None:
+        self._request_line = request_line
+        self._kind = "http" if request_line.method else "websocket"
         self._inward: asyncio.Queue[Message] = asyncio.Queue()
         self._outward: asyncio.Queue[Frame] = asyncio.Queue(CHUNKS_PER_REPLY)
         self._abandoned = False
         self.expiry: asyncio.TimerHandle | None = None
-        if not opening.method:
+        if not request_line.method:
             self._inward.put_nowait({"type": "websocket.connect"})
 
     async def serve(self, routes: ASGIApp) -> None:
         scope = {
             "type": self._kind,
             "asgi": {"version": "3.0"},
-            "path": self._opening.path,
-            "query_string": self._opening.query.encode(),
+            "path": self._request_line.path,
+            "query_string": self._request_line.query.encode(),
             "headers": [(b"content-type", b"application/json")],
-        } | ({"method": self._opening.method} if self._opening.method else {})
+        } | ({"method": self._request_line.method} if self._request_line.method else {})
         try:
             await routes(scope, self._inward.get, self._send)
         except Exception:  # as any server does for a route
@@ -105,7 +106,7 @@ class _Served:
     def deliver(self, frame: Frame) -> None:
         self._inward.put_nowait(
             {"type": "http.request", "body": frame.data}
-            if self._opening.method
+            if self._request_line.method
             else {"type": "websocket.receive", "text": frame.text}
         )
 
@@ -146,16 +147,16 @@ class _Served:
                     await self._put(Frame(kind="data", data=data[start : start + CHUNK_BYTES]))
 
 
-class FarEnd:
+class StreamServer:
     def __init__(self, routes: ASGIApp) -> None:
         self._routes = routes
-        self._streams: dict[str, _Served] = {}
+        self._streams: dict[str, _ServerStream] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def exchange(self, call: Exchange) -> Reply:
         if call.opening and SHARED_ROUTES.fullmatch(call.opening.path):
             self._drop(call.stream)
-            self._streams[call.stream] = _Served(call.opening)
+            self._streams[call.stream] = _ServerStream(call.opening)
             self._tasks.add(task := asyncio.create_task(self._streams[call.stream].serve(self._routes)))
             task.add_done_callback(self._tasks.discard)
         if not (stream := self._streams.get(call.stream)):
@@ -182,11 +183,11 @@ class FarEnd:
 class Stream:
     """A stream as its client sees it."""
 
-    def __init__(self, wire: Wire, opening: Opening) -> None:
-        if not SHARED_ROUTES.fullmatch(opening.path):
-            raise BadInputError(f"{opening.path} is not served to other machines. Call it on that machine itself.")
-        self._wire = wire
-        self._opening = opening
+    def __init__(self, transport: Transport, request_line: RequestLine) -> None:
+        if not SHARED_ROUTES.fullmatch(request_line.path):
+            raise BadInputError(f"{request_line.path} is not served to other machines. Call it on that machine itself.")
+        self._transport = transport
+        self._request_line = request_line
         self._id = uuid.uuid4().hex
 
     async def frames(self, body: bytes | None = None) -> AsyncIterator[Frame]:
@@ -195,7 +196,7 @@ class Stream:
         The first wait is short, so that a machine that is off shows soon.
         """
         first = None if body is None else Frame(kind="data", data=body)
-        call = Exchange(stream=self._id, opening=self._opening, frame=first, wait=0.5)
+        call = Exchange(stream=self._id, opening=self._request_line, frame=first, wait=0.5)
         while True:
             for frame in await self._exchange(call):
                 yield frame
@@ -207,24 +208,24 @@ class Stream:
         await self._exchange(Exchange(stream=self._id, frame=frame))
 
     async def _exchange(self, call: Exchange) -> list[Frame]:
-        reply = await self._wire(call)
+        reply = await self._transport(call)
         if reply.problem:
             raise LinkDownError(reply.problem)
         return reply.frames
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpResponse:
     status: int
     content_type: str
     body: bytes
 
 
-async def fetch(wire: Wire, opening: Opening, body: bytes = b"") -> Answer:
+async def fetch(transport: Transport, request_line: RequestLine, body: bytes = b"") -> HttpResponse:
     head, content = Frame(kind="head", code=502), bytearray()
-    async for frame in Stream(wire, opening).frames(body):
+    async for frame in Stream(transport, request_line).frames(body):
         head = frame if frame.kind == "head" else head
         content += frame.data
         if len(content) > MAX_ANSWER_BYTES:
             raise TeamrunError(f"The answer is over {MAX_ANSWER_BYTES >> 20} MiB. Read it on that machine itself.")
-    return Answer(head.code, head.text, bytes(content))
+    return HttpResponse(head.code, head.text, bytes(content))

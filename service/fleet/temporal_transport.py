@@ -1,10 +1,10 @@
-"""The wire between machines on one namespace: an exchange is a query to the other machine's `TeamRunMachine`.
+"""The transport between machines on one namespace: an exchange is a query to the other machine's `TeamRunMachine`.
 
 Temporal hands a query to whoever polls for it and stores neither it nor its answer, so keystrokes and diffs never
 enter a history. The SDK's query handlers may not wait, so this polls and answers through the service's own calls.
 
 Whoever may use the namespace can send a query, or poll for one. So both directions are sealed with the shared key.
-A call is bound to the machine that it is for, and to a ticket that the machine issued, under which it is taken once.
+A call is bound to the machine that it is for, and to a session id that it issued, under which it is taken once.
 """
 
 import asyncio
@@ -28,27 +28,27 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from teamrun.domain.errors import BadInputError
-from teamrun.service.fleet.streams import UNREADABLE, Exchange, FarEnd, LinkDownError, Reply
+from teamrun.service.fleet.streams import UNREADABLE, Exchange, LinkDownError, Reply, StreamServer
 from teamrun.service.temporal.sealing import NONCE_BYTES, Cipher
 from teamrun.store.keys import Keys
 
 MAX_SEALED_BYTES = 1_900_000
 """Temporal refuses a payload of 2 MiB."""
-CALLS_PER_TICKET = 50_000
-TICKET_TRIES = 3
+CALLS_PER_SESSION = 50_000
+SESSION_TRIES = 3
 POLLERS = 8
 """A task queue has four partitions by default, and a query can sit for seconds in one that nobody polls."""
 POLL_TIMEOUT = timedelta(seconds=70)
 RETRY_SECONDS = 1
-_TICKET_BYTES = 16
+_SESSION_BYTES = 16
 
 
-def line_of(machine: str) -> str:
+def machine_queue(machine: str) -> str:
     """Names both the machine's workflow and the task queue on which it takes calls."""
     return f"{machine}-machine"
 
 
-class Envelope(Cipher):
+class SharedCipher(Cipher):
     def __init__(self, keys: Keys) -> None:
         super().__init__(keys.derive("calls"))
         self._keys = keys
@@ -67,22 +67,22 @@ def data_of(payloads: Payloads) -> bytes:
     return b"".join(payload.data for payload in payloads.payloads)
 
 
-class TemporalWire:
-    def __init__(self, client: Client, envelope: Envelope, machine: str) -> None:
-        self.envelope = envelope
+class TemporalTransport:
+    def __init__(self, client: Client, cipher: SharedCipher, machine: str) -> None:
+        self.cipher = cipher
         self._client = client
-        self._line = line_of(machine)
-        self._ticket = bytes(_TICKET_BYTES)
+        self._queue = machine_queue(machine)
+        self._session = bytes(_SESSION_BYTES)
 
     async def __call__(self, call: Exchange) -> Reply:
-        for _ in range(TICKET_TRIES):
-            sealed = self.envelope.seal(self._ticket + call.model_dump_json().encode(), self._line.encode())
+        for _ in range(SESSION_TRIES):
+            sealed = self.cipher.seal(self._session + call.model_dump_json().encode(), self._queue.encode())
             if len(sealed) > MAX_SEALED_BYTES:
                 raise BadInputError("The request is too large to pass through Temporal. Keep it under 1 MB.")
-            answer = self.envelope.open(await self._query(sealed, call.patience), sealed[:NONCE_BYTES])
+            answer = self.cipher.open(await self._query(sealed, call.patience), sealed[:NONCE_BYTES])
             if answer is None:
                 raise LinkDownError("what answers for it does not have the shared key")
-            self._ticket, reply = answer[:_TICKET_BYTES], answer[_TICKET_BYTES:]
+            self._session, reply = answer[:_SESSION_BYTES], answer[_SESSION_BYTES:]
             if reply:
                 with suppress(ValueError):
                     return Reply.model_validate_json(reply)
@@ -92,7 +92,7 @@ class TemporalWire:
     async def _query(self, sealed: bytes, patience: float) -> bytes:
         request = QueryWorkflowRequest(
             namespace=self._client.namespace,
-            execution=WorkflowExecution(workflow_id=self._line),
+            execution=WorkflowExecution(workflow_id=self._queue),
             query=WorkflowQuery(query_type="exchange", query_args=_payloads(sealed)),
         )
         try:
@@ -105,12 +105,12 @@ class TemporalWire:
 class TemporalEndpoint:
     """Takes this machine's calls."""
 
-    def __init__(self, client: Client, machine: str, far_end: FarEnd) -> None:
-        self.envelope: Envelope | None = None
+    def __init__(self, client: Client, machine: str, stream_server: StreamServer) -> None:
+        self.cipher: SharedCipher | None = None
         self._client = client
-        self._line = line_of(machine)
-        self._far_end = far_end
-        self._ticket = secrets.token_bytes(_TICKET_BYTES)
+        self._queue = machine_queue(machine)
+        self._stream_server = stream_server
+        self._session = secrets.token_bytes(_SESSION_BYTES)
         self._taken: set[bytes] = set()
 
     async def run(self) -> None:
@@ -121,7 +121,7 @@ class TemporalEndpoint:
     async def _poll(self, tasks: asyncio.TaskGroup) -> None:
         client = self._client
         request = PollWorkflowTaskQueueRequest(
-            namespace=client.namespace, task_queue=TaskQueue(name=self._line), identity=client.identity
+            namespace=client.namespace, task_queue=TaskQueue(name=self._queue), identity=client.identity
         )
         while True:
             try:
@@ -149,18 +149,18 @@ class TemporalEndpoint:
                 )
 
     async def take(self, sealed: bytes) -> bytes:
-        envelope, nonce = self.envelope, sealed[:NONCE_BYTES]
-        call = envelope.open(sealed, self._line.encode()) if envelope else None
-        if not (envelope and call) or nonce in self._taken:
+        cipher, nonce = self.cipher, sealed[:NONCE_BYTES]
+        call = cipher.open(sealed, self._queue.encode()) if cipher else None
+        if not (cipher and call) or nonce in self._taken:
             return b""
-        if len(self._taken) >= CALLS_PER_TICKET:
-            self._ticket, self._taken = secrets.token_bytes(_TICKET_BYTES), set()
+        if len(self._taken) >= CALLS_PER_SESSION:
+            self._session, self._taken = secrets.token_bytes(_SESSION_BYTES), set()
         reply = b""
-        if call[:_TICKET_BYTES] == self._ticket:
+        if call[:_SESSION_BYTES] == self._session:
             self._taken.add(nonce)
             try:
-                answer = await self._far_end.exchange(Exchange.model_validate_json(call[_TICKET_BYTES:]))
+                answer = await self._stream_server.exchange(Exchange.model_validate_json(call[_SESSION_BYTES:]))
             except ValueError:
                 answer = Reply(problem="it runs another version of teamrun")
             reply = answer.model_dump_json().encode()
-        return envelope.seal(self._ticket + reply, nonce)
+        return cipher.seal(self._session + reply, nonce)

@@ -28,10 +28,10 @@ async def _filled(url: str) -> str:
 
 async def send(url: str, title: str, body: str) -> None:
     """No error quotes the URL or Apprise's output, as either may hold a secret."""
-    order = json.dumps([await _filled(url), title, body]).encode()
+    arguments = json.dumps([await _filled(url), title, body]).encode()
     child = await asyncio.create_subprocess_exec(*own_module(__name__), stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL)
     try:
-        await asyncio.wait_for(child.communicate(order), PATIENCE_SECONDS)
+        await asyncio.wait_for(child.communicate(arguments), PATIENCE_SECONDS)
     except TimeoutError:
         raise UnavailableError(f"It did not answer within {PATIENCE_SECONDS} s.") from None
     finally:

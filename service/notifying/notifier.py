@@ -39,14 +39,14 @@ class Notifier:
                 runs = again | follower.take()
                 try:
                     runs = {run.id for run in self._resources.runs.open()} if "" in runs else runs
-                    again = {run for run in runs if await self._look_at(run)}
+                    again = {run for run in runs if await self._check(run)}
                 except TeamrunError as error:
                     log.warning("Notices could not be written: %s", error)
                     again = runs
                 with suppress(TimeoutError):
                     await asyncio.wait_for(follower.woken.wait(), AGAIN_SECONDS if again else None)
 
-    async def _look_at(self, run: str) -> bool:
+    async def _check(self, run: str) -> bool:
         """Posts the run's new notices. Returns whether it has a stall that may call for one with time alone."""
         await asyncio.sleep(0)  # a start may find thousands of parked runs
         if not (detail := self._queries.needing_person(run)):

@@ -48,7 +48,7 @@ class NoticeSender:
         while True:
             self._round_ended.clear()
             wait = float(LONGEST_SLEEP_SECONDS)
-            with suppress(TeamrunError):  # the database's trouble is reported where runs meet it
+            with suppress(TeamrunError):  # the database's fault is reported where runs meet it
                 wait = min(wait, self.dispatch())
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._round_ended.wait(), wait)
@@ -91,7 +91,7 @@ class NoticeSender:
 
     async def _push(self, device: str, subscription: str, notice: NumberedNotice) -> None:
         try:
-            await web_push.send(self._resources.keys, subscription, notice, self._remote.openings.public_url)
+            await web_push.send(self._resources.keys, subscription, notice, self._remote.settings.public_url)
         except web_push.GoneError:
             self._devices.unsubscribe(subscription)
             raise

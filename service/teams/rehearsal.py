@@ -27,7 +27,7 @@ from teamrun.domain.team import Check, HandoffMode, Node, NodeKind, OnEnd, Outco
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.service import Service
 from teamrun.service.teams.scratch_repository import commit_as_new_repository
-from teamrun.service.teams.unwatched_rehearsals import STAGE
+from teamrun.service.teams.unwatched_rehearsals import REHEARSAL_FOLDER
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
@@ -36,7 +36,7 @@ from teamrun.store.teams.conventions import read_conventions
 Given = dict[str, list[GivenFlags]]
 """For each step, the flags of one cycle after another."""
 MAX_QUESTIONS = 200
-LOOK_SECONDS = 30
+WAIT_SECONDS = 30
 _GIVEN: TypeAdapter[Given] = TypeAdapter(Given)
 _COPY, _TEAM, _ANSWERS = "rehearsal", "team.json", "answers.json"
 
@@ -55,8 +55,8 @@ class Rehearsed(Model):
     """How the rehearsal ended, once it has. `run` is then as it stood at rest, and has been dismissed since."""
 
 
-def _stage(home: Home, run: str) -> Path:
-    return home.run_scratch(run).resolve() / STAGE
+def _rehearsal_folder(home: Home, run: str) -> Path:
+    return home.run_scratch(run).resolve() / REHEARSAL_FOLDER
 
 
 def _refuse_unknown(team: Team, given: Given) -> None:
@@ -108,30 +108,30 @@ def _answers(team: Team, given: Given) -> Given:
     } | given
 
 
-def _set_stage(stage: Path, team: Team, project: Path | None, rehearsal: Rehearsal) -> None:
+def _prepare(scratch: Path, team: Team, project: Path | None, rehearsal: Rehearsal) -> None:
     given = rehearsal.outcomes
     _refuse_unknown(team, given)
     if project:
         read_conventions(team, project)  # so that a refusal names the project, not its copy
-    shutil.rmtree(stage, ignore_errors=True)  # of a try that a restart cut short
-    _copy(project, team, stage / _COPY)
+    shutil.rmtree(scratch, ignore_errors=True)  # of a try that a restart cut short
+    _copy(project, team, scratch / _COPY)
     nodes = [
-        _scripted(node, given.get(node.id, []), stage, run_checks=rehearsal.run_checks)
+        _scripted(node, given.get(node.id, []), scratch, run_checks=rehearsal.run_checks)
         if node.kind is NodeKind.AGENT
         else node
         for node in team.nodes
     ]
     harmless = {"nodes": nodes, "budget": None, "on_end": OnEnd.WAIT, "block_unchanged_loops": False}
-    (stage / _TEAM).write_text(team.model_copy(update=harmless).model_dump_json(exclude_defaults=True))
-    (stage / _ANSWERS).write_bytes(_GIVEN.dump_json(_answers(team, given)))
+    (scratch / _TEAM).write_text(team.model_copy(update=harmless).model_dump_json(exclude_defaults=True))
+    (scratch / _ANSWERS).write_bytes(_GIVEN.dump_json(_answers(team, given)))
 
 
 async def begin(service: Service, team: Team, project: Path | None, rehearsal: Rehearsal) -> RunDetail:
     resources, run = service.resources, run_id(rehearsal)
-    stage = _stage(resources.home, run)
+    scratch = _rehearsal_folder(resources.home, run)
     launch = Launch(
-        team=str(stage / _TEAM),
-        folder=str(stage / _COPY),
+        team=str(scratch / _TEAM),
+        folder=str(scratch / _COPY),
         task="A rehearsal",
         provider="scripted",
         handoff=HandoffMode.AUTO,
@@ -139,14 +139,14 @@ async def begin(service: Service, team: Team, project: Path | None, rehearsal: R
     )
     try:
         if not resources.runs.exists(run):
-            await asyncio.to_thread(_set_stage, stage, team, project, rehearsal)
+            await asyncio.to_thread(_prepare, scratch, team, project, rehearsal)
         caller = Caller(id=rehearsal.id, env=await rehearsal.environment(project or Path.home()))
         return await service.starter.start(launch, caller)
     finally:
         if resources.runs.exists(run):
             service.projects.forget(launch.folder)
         else:
-            await asyncio.to_thread(shutil.rmtree, stage.parent, ignore_errors=True)
+            await asyncio.to_thread(shutil.rmtree, scratch.parent, ignore_errors=True)
 
 
 async def _answer(service: Service, run: RunDetail, question: Question, given: Given) -> None:
@@ -160,11 +160,11 @@ async def _answer(service: Service, run: RunDetail, question: Question, given: G
 
 async def go_on(service: Service, run: str) -> Rehearsed:
     """Waits a while for the run to rest, then answers its question or ends the rehearsal."""
-    answers = _stage(service.resources.home, run) / _ANSWERS
+    answers = _rehearsal_folder(service.resources.home, run) / _ANSWERS
     if not (answers.exists() or service.queries.detail(run).status.closed):
         raise TeamrunError(f"Run {run} is no rehearsal. Steer it as any other run.")
     with suppress(TimeoutError):
-        async with asyncio.timeout(LOOK_SECONDS):
+        async with asyncio.timeout(WAIT_SECONDS):
             while service.queries.detail(run).moving:
                 await service.resources.feed.next(run)
     now = service.queries.detail(run)

@@ -9,9 +9,9 @@ from teamrun.service.runs.controls import RunControls
 from teamrun.service.runs.queries import RunQueries
 from teamrun.store.home import Home
 
-STAGE = ".rehearsal"
+REHEARSAL_FOLDER = ".rehearsal"
 """The folder that marks a run's scratch folder as a rehearsal's."""
-LOOK_SECONDS = 60
+SWEEP_SECONDS = 60
 
 
 class UnwatchedRehearsals:
@@ -23,13 +23,15 @@ class UnwatchedRehearsals:
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(LOOK_SECONDS)
-            with suppress(TeamrunError, OSError):  # the next look tries again
-                await self.look()
+            await asyncio.sleep(SWEEP_SECONDS)
+            with suppress(TeamrunError, OSError):  # the next sweep tries again
+                await self.sweep()
 
-    async def look(self) -> None:
+    async def sweep(self) -> None:
         """Dismisses each rehearsal that rests where it did at the last sweep. A follower would have moved it on."""
-        runs = await asyncio.to_thread(lambda: [stage.parent.name for stage in self._home.scratch.glob(f"*/{STAGE}")])
+        runs = await asyncio.to_thread(
+            lambda: [folder.parent.name for folder in self._home.scratch.glob(f"*/{REHEARSAL_FOLDER}")]
+        )
         resting = {(run.id, len(run.path)) for run in self._queries.details(runs).values() if not run.moving}
         unwatched, self._resting = resting & self._resting, resting
         for run, _ in unwatched:

@@ -22,8 +22,8 @@ from teamrun.workflows.team_run import TeamRun
 
 log = logging.getLogger(__name__)
 
-LOOK_SECONDS = 1
-LAST_LOOKS = 3
+POLL_SECONDS = 1
+LAST_POLLS = 3
 """A CLI writes a reply down a moment after its turn has ended."""
 
 
@@ -35,7 +35,7 @@ def _new_lines(transcript: Transcript, path: str) -> Iterator[bytes]:
             yield line
 
 
-def _read_on(transcript: Transcript) -> list[Entry]:
+def _read_new_entries(transcript: Transcript) -> list[Entry]:
     meter, entries = METERS[transcript.provider], []
     unfound = [name for name in transcript.subagents if not any(name in path for path in transcript.read_to)]
     found = map(str, meter.beside(Path(transcript.path), unfound))
@@ -53,8 +53,8 @@ class _Ledger:
 
     def __init__(self, resources: Resources, run: str) -> None:
         self.transcripts = {each.path: each for each in resources.documents.every(run, Transcript)}
-        self.ledger = {entry.key: entry for entry in resources.documents.every(run, Entry)}
-        self.looks_left = LAST_LOOKS
+        self.entries = {entry.key: entry for entry in resources.documents.every(run, Entry)}
+        self.polls_left = LAST_POLLS
         self.added_up = False
         self.lock = asyncio.Lock()
 
@@ -63,86 +63,86 @@ class UsageTracker:
     def __init__(self, resources: Resources, temporal: TemporalConnection) -> None:
         self._resources = resources
         self._temporal = temporal
-        self._books: dict[str, _Ledger] = {}
+        self._ledgers: dict[str, _Ledger] = {}
         self._woken = asyncio.Event()
 
     def _open(self, run: str) -> _Ledger:
-        if run not in self._books:
-            self._books[run] = _Ledger(self._resources, run)
-        self._books[run].looks_left = LAST_LOOKS
+        if run not in self._ledgers:
+            self._ledgers[run] = _Ledger(self._resources, run)
+        self._ledgers[run].polls_left = LAST_POLLS
         self._woken.set()
-        return self._books[run]
+        return self._ledgers[run]
 
     def notice(self, event: Event) -> None:
         """Any event of a console may follow spending, and a hook says where that is written down."""
         if event.label not in METERS or event.kind is Kind.POSTED:
             return
         with suppress(TeamrunError):  # the next hook names it again
-            books = self._open(event.run)
+            ledger = self._open(event.run)
             path = None if event.payload.get("agent_id") else event.payload.get("transcript_path")
-            if isinstance(path, str) and path not in books.transcripts:
+            if isinstance(path, str) and path not in ledger.transcripts:
                 transcript = Transcript(agent=event.agent, provider=event.label, path=path)
                 self._resources.documents.put(event.run, transcript, path)
-                books.transcripts[path] = transcript
+                ledger.transcripts[path] = transcript
 
     def charge(self, run: str, agent: str, charges: Iterable[Charge]) -> None:
         if entries := [Entry(agent=agent, fact=charge) for charge in charges]:
-            self._enter(run, self._open(run), entries)
+            self._record(run, self._open(run), entries)
 
-    def _enter(self, run: str, books: _Ledger, entries: list[Entry]) -> None:
+    def _record(self, run: str, ledger: _Ledger, entries: list[Entry]) -> None:
         keyed = {entry.key: entry for entry in entries}
         self._resources.documents.put_all(run, keyed)
-        books.ledger |= keyed
-        books.added_up = False
+        ledger.entries |= keyed
+        ledger.added_up = False
 
     async def run(self) -> None:
-        await asyncio.sleep(LOOK_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)
         for detail in self._resources.runs.open():  # agents work on while the service is away
             if any(agent.provider in METERS and agent.console is not ConsoleState.CLOSED for agent in detail.agents):
                 self._open(detail.id)
         while True:
             await self._woken.wait()
-            await asyncio.sleep(LOOK_SECONDS)
-            for run, books in list(self._books.items()):
+            await asyncio.sleep(POLL_SECONDS)
+            for run, ledger in list(self._ledgers.items()):
                 try:
-                    await self._look(run, books)
+                    await self._poll(run, ledger)
                 except TeamrunError as error:
                     log.warning("The usage of run %s could not be brought up to date: %s", run, error)
-            if not self._books:
+            if not self._ledgers:
                 self._woken.clear()
 
     async def catch_up(self, run: str) -> None:
         await self._add_up(run, self._open(run), self._resources.state(run))
 
-    async def _look(self, run: str, books: _Ledger) -> None:
+    async def _poll(self, run: str, ledger: _Ledger) -> None:
         if not self._resources.runs.exists(run):
-            del self._books[run]
+            del self._ledgers[run]
             return
         state = self._resources.state(run)
-        await self._add_up(run, books, state)
+        await self._add_up(run, ledger, state)
         spent = self._resources.spending(run).total
         if overspent(state.budget, spent) and spent != state.spent:
             with suppress(ClosedError):
                 await self._temporal.with_run(run, lambda handle: handle.signal(TeamRun.meter, Spent(usage=spent)))
-        books.looks_left = LAST_LOOKS if state.spending else books.looks_left - 1
-        if books.looks_left <= 0:
-            del self._books[run]
+        ledger.polls_left = LAST_POLLS if state.spending else ledger.polls_left - 1
+        if ledger.polls_left <= 0:
+            del self._ledgers[run]
 
-    async def _add_up(self, run: str, books: _Ledger, state: State) -> None:
+    async def _add_up(self, run: str, ledger: _Ledger, state: State) -> None:
         documents = self._resources.documents
-        async with books.lock:
-            for path, known in list(books.transcripts.items()):
+        async with ledger.lock:
+            for path, known in list(ledger.transcripts.items()):
                 transcript = known.model_copy(deep=True)
-                if entries := await asyncio.to_thread(_read_on, transcript):
-                    self._enter(run, books, entries)
+                if entries := await asyncio.to_thread(_read_new_entries, transcript):
+                    self._record(run, ledger, entries)
                     documents.put(run, transcript, path)  # after the entries, which may be entered twice
-                books.transcripts[path] = transcript
-        if books.added_up:
+                ledger.transcripts[path] = transcript
+        if ledger.added_up:
             return
         agents = state.agents.values()
         unmetered = {agent.step.id for agent in agents if agent.turn and agent.profile.provider not in METERS}
-        spending = add_up(books.ledger.values(), {agent.id: agent.step.id for agent in agents}, unmetered)
+        spending = add_up(ledger.entries.values(), {agent.id: agent.step.id for agent in agents}, unmetered)
         if spending != self._resources.spending(run):
             documents.put(run, spending)
             self._resources.feed.publish(run)
-        books.added_up = True
+        ledger.added_up = True

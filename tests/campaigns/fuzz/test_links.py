@@ -10,7 +10,7 @@ import pytest
 from teamrun.activities.change_feed import ChangeFeed
 from teamrun.api.middleware.forwarding import forward
 from teamrun.service.fleet import peer as peers
-from teamrun.service.fleet.temporal_transport import Envelope, TemporalWire
+from teamrun.service.fleet.temporal_transport import SharedCipher, TemporalTransport
 from teamrun.service.temporal.sealing import NONCE_BYTES
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
@@ -31,18 +31,18 @@ RUN = {
 STATUSES = (0, 100, 101, 204, 304, 404, 999)
 
 
-class Garbling(TemporalWire):
+class Garbling(TemporalTransport):
     """A machine that has the key, and now and then spoils a reply, a frame, or what a frame holds."""
 
-    def __init__(self, envelope):
-        super().__init__(None, envelope, "far")
+    def __init__(self, cipher):
+        super().__init__(None, cipher, "far")
         self.chance, self.rate, self.calls = random.Random(SEED), 0.15, 0
 
     def _json(self, value):
         return spoilt(self.chance, value) if self.chance.random() < self.rate else json.dumps(value).encode()
 
-    def _frames(self, opening):
-        if opening["method"]:
+    def _frames(self, request_line):
+        if request_line["method"]:
             status = self.chance.choice(STATUSES) if self.chance.random() < self.rate else 200
             data = base64.urlsafe_b64encode(self._json([RUN])).decode()
             return [{"kind": "head", "code": status, "text": "application/json"}, {"kind": "data", "data": data}]
@@ -56,9 +56,9 @@ class Garbling(TemporalWire):
     async def _query(self, sealed, _):
         self.calls += 1
         await asyncio.sleep(0)
-        opening = json.loads(self.envelope.open(sealed, b"far-machine")[16:])["opening"]
-        reply = self._json({"frames": self._frames(opening) if opening else [{"kind": "end", "code": 1000}]})
-        return self.envelope.seal(bytes(16) + reply, sealed[:NONCE_BYTES])
+        request_line = json.loads(self.cipher.open(sealed, b"far-machine")[16:])["opening"]
+        reply = self._json({"frames": self._frames(request_line) if request_line else [{"kind": "end", "code": 1000}]})
+        return self.cipher.seal(bytes(16) + reply, sealed[:NONCE_BYTES])
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def peer(tmp_path, monkeypatch):
     monkeypatch.setattr(peers, "RETRY_SECONDS", [0])
     (keys := Keys(Home(tmp_path))).create()
     peer = peers.Peer("far", tmp_path / "machines", ChangeFeed())
-    peer.temporal = Garbling(Envelope(keys))
+    peer.temporal = Garbling(SharedCipher(keys))
     return peer
 
 

@@ -27,7 +27,7 @@ def schedule(product, trigger):
     return json.loads(keyless(product, trigger, "describe", "--output", "json"))
 
 
-def rings_answered(product, trigger):
+def ticks_answered(product, trigger):
     query = f"TemporalScheduledById = 'teamrun-trigger-{trigger['id']}' AND ExecutionStatus = 'Completed'"
     counted = stock_cli(without_a_key(product), "workflow", "count", "--query", query, "--output", "json")
     return int(json.loads(counted.stdout).get("count", 0))
@@ -65,7 +65,7 @@ def test_a_schedule_fires_in_its_time_zone_and_not_behind_its_own_run(product, p
     cron = f"*/2 * {hour},{(hour + 1) % 24} * * *"
     trigger = add_trigger(product, project, cron=cron, timezone=zone, team=parking_team(project))
     until(lambda: {"started", "skipped"} <= set(outcomes(product, trigger)))
-    until(lambda: rings_answered(product, trigger))
+    until(lambda: ticks_answered(product, trigger))
     ok(product.http.delete(f"/api/triggers/{trigger['id']}"))
     [run] = runs_in(product, project)
     assert (run["triggeredBy"]["kind"], Run(product, run["id"]).wait()["workspace"]) == ("trigger", str(project))
@@ -83,7 +83,7 @@ def test_a_stranger_who_triggers_or_backfills_a_schedule_starts_nothing(product,
     # Two Fridays and a 13th in Lima, whatever the hour.
     weeks = ("--start-time", "2026-01-01T00:00:00Z", "--end-time", "2026-01-15T00:00:00Z")
     keyless(product, trigger, "backfill", *weeks, "--overlap-policy", "AllowAll")
-    until(lambda: rings_answered(product, trigger) >= 4)
+    until(lambda: ticks_answered(product, trigger) >= 4)
     assert (outcomes(product, trigger), runs_in(product, project)) == ([], [])
 
     keyless(product, trigger, "toggle", "--pause")

@@ -176,7 +176,7 @@ def test_a_rehearsal_that_nobody_follows_is_dismissed_at_the_second_look(product
 
     unwatched = UnwatchedRehearsals(product.home, OverTheApi(), OverTheApi())
     for status in ("waiting", "cancelled"):
-        asyncio.run(unwatched.look())
+        asyncio.run(unwatched.sweep())
         assert (rehearsal.get()["status"], real.get()["status"]) == (status, "waiting")
 
 

@@ -10,14 +10,14 @@ import { EditingDialog } from "../parts/LeaveGuard";
 import { PlaceField, usePlace } from "../parts/PlaceField";
 import { AgentFields } from "../teams/AgentFields";
 
-export type Shelf = "agents" | "skills" | "prompts";
+export type ItemKind = "agents" | "skills" | "prompts";
 /** A saved item, or what a new one starts from. */
 type Item = { id?: string; scope?: Place; revision?: string; text?: string; step?: Step | null };
 
 export const NOUNS = { agents: "agent", skills: "skill", prompts: "prompt" };
 const SKILL_EXAMPLE = "---\ndescription: When an agent should use this\n---\nWhat it should know and do.";
 
-function ItemDialog({ shelf, item, onClose }: { shelf: Shelf; item: Item; onClose: () => void }) {
+function ItemDialog({ kind, item, onClose }: { kind: ItemKind; item: Item; onClose: () => void }) {
   const project = useProject();
   const [name, setName] = useState(item.id ?? "");
   const [scope, setScope] = usePlace(item.scope);
@@ -27,7 +27,7 @@ function ItemDialog({ shelf, item, onClose }: { shelf: Shelf; item: Item; onClos
 
   async function save() {
     const common = { name, scope, baseRevision: inPlace ? item.revision : null };
-    if (shelf === "agents") {
+    if (kind === "agents") {
       await body(
         api.PUT("/api/library/agents", {
           ...within(project),
@@ -35,24 +35,24 @@ function ItemDialog({ shelf, item, onClose }: { shelf: Shelf; item: Item; onClos
         }),
       );
     } else {
-      const params = { path: { kind: shelf }, query: { project } };
+      const params = { path: { kind }, query: { project } };
       await body(api.PUT("/api/library/{kind}", { params, body: { ...common, text: content.text } }));
     }
-    await reread(shelf);
+    await reread(kind);
   }
 
   return (
-    <EditingDialog title={item.id ?? `New ${NOUNS[shelf]}`} unsaved={content !== first} onClose={onClose}>
+    <EditingDialog title={item.id ?? `New ${NOUNS[kind]}`} unsaved={content !== first} onClose={onClose}>
       <Form verb={item.id && !inPlace ? "Save as a copy" : "Save"} send={save} onDone={onClose} disabled={!name.trim()}>
         <TextInput data-autofocus label="Name" value={name} onChange={(event) => setName(event.target.value)} />
         <PlaceField value={scope} onChange={setScope} />
-        {shelf === "agents" ? (
+        {kind === "agents" ? (
           <AgentFields step={content.step} onChange={(step) => setContent({ ...content, step })} />
         ) : (
           <Composer
-            label={shelf === "skills" ? "SKILL.md" : "Text"}
+            label={kind === "skills" ? "SKILL.md" : "Text"}
             rows={8}
-            placeholder={shelf === "skills" ? SKILL_EXAMPLE : undefined}
+            placeholder={kind === "skills" ? SKILL_EXAMPLE : undefined}
             value={content.text}
             onChange={(text) => setContent({ ...content, text })}
           />
@@ -62,5 +62,5 @@ function ItemDialog({ shelf, item, onClose }: { shelf: Shelf; item: Item; onClos
   );
 }
 
-export const openItem = (shelf: Shelf, item: Item = {}) =>
-  openLayer((close) => <ItemDialog shelf={shelf} item={item} onClose={close} />);
+export const openItem = (kind: ItemKind, item: Item = {}) =>
+  openLayer((close) => <ItemDialog kind={kind} item={item} onClose={close} />);

@@ -8,7 +8,7 @@ import { Empty, IconButton, Loaded, Pill, Screen } from "../parts/basics";
 import { confirm } from "../parts/dialogs";
 import { words } from "../parts/format";
 import { Sections } from "../parts/Sections";
-import { NOUNS, openItem, type Shelf } from "./ItemDialog";
+import { type ItemKind, NOUNS, openItem } from "./ItemDialog";
 
 type Item = Sent<Schemas["Item"]> & Partial<Pick<Sent<Schemas["SavedAgent"]>, "step">>;
 
@@ -22,20 +22,20 @@ const EMPTY = {
   prompts: [BookText, "Text that you use often. Insert it into a task, an answer or a step's instructions."],
 } as const;
 
-function ItemRow({ shelf, item }: { shelf: Shelf; item: Item }) {
+function ItemRow({ kind, item }: { kind: ItemKind; item: Item }) {
   const project = useProject();
   const remove = () =>
     confirm(`Delete ${item.id}?`, `This removes ${item.path}.`, "Delete", async () => {
-      const params = { path: { kind: shelf, scope: item.scope, name: item.id }, query: { project } };
+      const params = { path: { kind, scope: item.scope, name: item.id }, query: { project } };
       await body(api.DELETE("/api/library/{kind}/{scope}/{name}", { params }));
-      await reread(shelf);
+      await reread(kind);
     });
   const about = item.step
     ? [item.step.role, item.step.provider, item.step.instructions].filter(Boolean).join(" · ")
     : item.description || item.text;
   return (
     <li className="row">
-      <UnstyledButton className="grow" disabled={Boolean(item.problem)} onClick={() => openItem(shelf, item)}>
+      <UnstyledButton className="grow" disabled={Boolean(item.problem)} onClick={() => openItem(kind, item)}>
         <div className="row">
           <b className="clip">{item.id}</b>
           <Pill>{words(item.scope)}</Pill>
@@ -55,34 +55,34 @@ function ItemRow({ shelf, item }: { shelf: Shelf; item: Item }) {
 }
 
 export default function LibraryScreen() {
-  const { kind = "" } = useParams();
-  const shelf = (kind in NAMES ? kind : "agents") as Shelf;
-  const shelves: Record<Shelf, UseQueryResult<Item[]>> = {
+  const { kind: named = "" } = useParams();
+  const kind = (named in NAMES ? named : "agents") as ItemKind;
+  const lists: Record<ItemKind, UseQueryResult<Item[]>> = {
     agents: useSavedAgents(),
     skills: useTexts("skills"),
     prompts: useTexts("prompts"),
   };
-  const [icon, purpose] = EMPTY[shelf];
+  const [icon, purpose] = EMPTY[kind];
   return (
     <Screen
       title="Library"
       tools={
-        <Button leftSection={<Plus />} onClick={() => openItem(shelf)}>
-          New {NOUNS[shelf]}
+        <Button leftSection={<Plus />} onClick={() => openItem(kind)}>
+          New {NOUNS[kind]}
         </Button>
       }
     >
-      <Sections base="/library" names={NAMES} current={shelf}>
-        <Loaded query={shelves[shelf]}>
+      <Sections base="/library" names={NAMES} current={kind}>
+        <Loaded query={lists[kind]}>
           {(items) =>
             items.length ? (
               <ul className="box list">
                 {items.map((item) => (
-                  <ItemRow key={item.path} shelf={shelf} item={item} />
+                  <ItemRow key={item.path} kind={kind} item={item} />
                 ))}
               </ul>
             ) : (
-              <Empty icon={icon} title={`No ${NAMES[shelf].toLowerCase()} yet`}>
+              <Empty icon={icon} title={`No ${NAMES[kind].toLowerCase()} yet`}>
                 {purpose}
               </Empty>
             )

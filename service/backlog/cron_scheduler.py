@@ -1,4 +1,4 @@
-"""Fires cron triggers when they are due. Temporal's Schedules ring for it, and it makes up for a ring that was lost."""
+"""Fires cron triggers when they are due. Temporal's Schedules wake it, and it makes up for a lost tick."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ def next_after(trigger: Trigger, time: datetime) -> datetime | None:
     return next_time(trigger.cron, trigger.timezone or "", time) if trigger.cron and not trigger.paused else None
 
 
-class Clock:
+class CronScheduler:
     def __init__(self, launcher: Launcher, schedules: Schedules) -> None:
         self._launcher = launcher
         self._store = launcher.store
@@ -31,14 +31,14 @@ class Clock:
         """Held while a trigger and its Schedule may disagree."""
         self.woken = asyncio.Event()
 
-    async def ring(self, trigger_id: str) -> str:
+    async def fire_if_due(self, trigger_id: str) -> str:
         """A due trigger fires once, however many times were missed and however often this is called."""
         trigger, now = self._store.find(trigger_id), datetime.now(UTC)
         if not (trigger and trigger.next_at and trigger.next_at <= now):
             return "Nothing is due."
         firing, launch = Firing(trigger=trigger.id, key=trigger.next_at.isoformat(), at=now), None
         if not trigger.catch_up and (next_after(trigger, now - ON_TIME) or now) > now:
-            missed = HeldBackError(Outcome.SKIPPED, "Its time passed while teamrun was not running.", is_news=False)
+            missed = HeldBackError(Outcome.SKIPPED, "Its time passed while teamrun was not running.", notify=False)
             firing = self._launcher.hold_back(trigger, firing, missed)
         else:
             launch = self._launcher.fire(firing, trigger.task)
@@ -56,26 +56,26 @@ class Clock:
                     self._launcher.resume()
                     timed = [trigger.id for trigger in self._store.listing() if trigger.next_at]
                     if timed and not working:
-                        working = tasks.create_task((await self._schedules.worker(self.ring)).run())
+                        working = tasks.create_task((await self._schedules.worker(self.fire_if_due)).run())
                     for trigger in timed:
                         try:
-                            await self._look_after(trigger)
+                            await self._check(trigger)
                         except BadInputError as error:  # its own fault, such as a time zone that is gone
                             self._give_up(trigger, str(error))
                 except TeamrunError as error:
-                    log.warning("Triggers could not be looked after: %s", error)
+                    log.warning("Triggers could not be checked: %s", error)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.woken.wait(), ROUND_SECONDS)
 
-    async def _look_after(self, trigger_id: str) -> None:
+    async def _check(self, trigger_id: str) -> None:
         async with self.changing:
             trigger = self._store.find(trigger_id)
             if trigger and trigger.next_at and await self._schedules.is_paused(trigger):
                 self._give_up(trigger_id, "Someone paused its Schedule in Temporal.")
-        await self.ring(trigger_id)
+        await self.fire_if_due(trigger_id)
 
     def _give_up(self, trigger_id: str, cause: str) -> None:
         if trigger := self._store.find(trigger_id):
             self._store.save(trigger.model_copy(update={"paused": True, "next_at": None}))
             remedy = f'`teamrun triggers resume "{trigger.name}"` has it go on.'
-            self._launcher.tell(trigger, f"paused {trigger.next_at}", "is paused", f"{cause} {remedy}")
+            self._launcher.notify(trigger, f"paused {trigger.next_at}", "is paused", f"{cause} {remedy}")
