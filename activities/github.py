@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.activities.git import publishing
-from teamrun.agents.reach import is_on_path
+from teamrun.agents.programs import is_on_path
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.text import printable, shorten
 

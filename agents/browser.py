@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from teamrun.agents import reach
+from teamrun.agents import programs
 from teamrun.domain.errors import BadInputError, UnavailableError
 from teamrun.domain.settings import McpServer
 
@@ -25,7 +25,7 @@ _BROWSERS = (
 
 def _first_found(names: tuple[str, ...], env: Mapping[str, str], remedy: str) -> str:
     for name in names:
-        if found := reach.find_program(name, env):
+        if found := programs.find_program(name, env):
             return found
     raise BadInputError(f"Verify in browser needs {remedy}")
 

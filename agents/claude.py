@@ -9,18 +9,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import claude_sandbox, claude_turn_end, metering, reach, symptoms
-from teamrun.agents.own_settings import claude_folder, read_json
+from teamrun.agents import claude_sandbox, claude_turn_end, metering, programs, refusals, sandbox_access, state_reports
+from teamrun.agents.cli_settings import claude_folder, read_json
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
     TOKEN_VARIABLE,
     Dialog,
+    ErrorCause,
     HookFacts,
     Keystrokes,
     Launch,
     LaunchRequest,
-    Trouble,
 )
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.settings import Permissions
@@ -58,17 +58,17 @@ class Claude:
     background_hook: str | None = r'"hook_event_name": ?"Stop".*"background_tasks": ?\[\s*\{'
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
-        sandboxed = claude_sandbox.obstacle(env) is None
+        sandboxed = claude_sandbox.why_unavailable(env) is None
         return Capabilities(title="Claude Code", efforts=EFFORTS, enforces_read_only=sandboxed, compacts=True)
 
     def installed(self, env: Mapping[str, str]) -> bool:
-        return reach.is_on_path("claude", env)
+        return programs.is_on_path("claude", env)
 
     def install_hint(self) -> str:
         return "npm install -g @anthropic-ai/claude-code"
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        state = read_json(Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env), ".claude.json"))
+        state = read_json(Path(env.get("CLAUDE_CONFIG_DIR") or programs.home(env), ".claude.json"))
         found = []
         if not state.get("hasCompletedOnboarding"):
             found.append("Claude Code has not been set up. Run `claude` once and sign in.")
@@ -76,16 +76,16 @@ class Claude:
             found.append("Claude Code seems to be logged out. Run `claude auth login`.")
         if not state.get("projects", {}).get(str(repository.resolve()), {}).get("hasTrustDialogAccepted"):
             found.append(f"Claude Code will ask whether you trust {repository}. Run `claude` there once to answer.")
-        if obstacle := claude_sandbox.obstacle(env):
+        if problem := claude_sandbox.why_unavailable(env):
             found.append(
                 "Claude Code has no sandbox here, so it asks before commands (unless permissions are `full`) "
-                f"and read-only steps are only partly enforced: {obstacle}."
+                f"and read-only steps are only partly enforced: {problem}."
             )
         return found
 
     def launch(self, request: LaunchRequest) -> Launch:
         wants_sandbox = request.read_only or request.permissions is Permissions.WORKSPACE
-        sandboxed = wants_sandbox and claude_sandbox.obstacle(request.env) is None
+        sandboxed = wants_sandbox and claude_sandbox.why_unavailable(request.env) is None
         mode = _mode(request, sandboxed=sandboxed)
         claude_turn_end.decide_at_launch(request)
         env = {**request.env, **metering.claude_variables(request)}
@@ -133,20 +133,20 @@ class Claude:
         return HookFacts(
             conversation=payload.get("session_id"),
             may_have_written=tool in WRITING_TOOLS,
-            denied=symptoms.refusal_in(output) if tool == "Bash" else _refused_call(payload),
+            denied=refusals.refusal_in(output) if tool == "Bash" else _refused_call(payload),
         )
 
-    def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
-        return symptoms.dialog(report, screen, ready_before=ready_before)
+    def classify_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
+        return state_reports.classify_dialog(report, screen, ready_before=ready_before)
 
-    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
-        return symptoms.trouble(report, "")
+    def classify_error(self, report: Mapping[str, str], screen: str) -> ErrorCause:
+        return state_reports.classify_error(report, "")
 
 
 def _refused_call(payload: Mapping[str, Any]) -> str | None:
     for call in payload.get("tool_calls", ()):
         if _REFUSED.match(str(call.get("tool_response"))):
-            return symptoms.refused_call(call)
+            return refusals.refused_call(call)
     return None
 
 
@@ -170,7 +170,7 @@ def _allowed(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
     if sandboxed:
         rules += ["Bash", "WebSearch"]
     if request.permissions is Permissions.WORKSPACE and not request.read_only:
-        folders = (request.workspace, *reach.own_folders(request))
+        folders = (request.workspace, *sandbox_access.user_folders(request))
         rules += [_rule(tool, folder) for folder in folders for tool in ("Read", "Edit")]
     return rules
 
@@ -181,7 +181,7 @@ def _denied(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
         rules += [*EDITING_TOOLS, "EnterWorktree"]
     if request.read_only and not sandboxed:
         # A rule on a path also covers the shell's redirections and file commands, as far as the CLI can read them.
-        rules += [_rule("Edit", folder) for folder in reach.protected_folders(request)]
+        rules += [_rule("Edit", folder) for folder in sandbox_access.protected_folders(request)]
         rules += [f"Bash(git {command} *)" for command in WRITING_GIT_COMMANDS]
     return rules
 

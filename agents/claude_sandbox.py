@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import mounts, placeholders, reach
+from teamrun.agents import bubblewrap, placeholders, programs, sandbox_access
 from teamrun.agents.provider import LaunchRequest
 
 _NAMESPACES = ("--unshare-user", "--unshare-net", "--unshare-pid")
@@ -28,14 +28,14 @@ teamrun_forward() (
 )"""
 
 
-def obstacle(env: Mapping[str, str]) -> str | None:
+def why_unavailable(env: Mapping[str, str]) -> str | None:
     """Why the sandbox cannot run here, with the fix."""
     if sys.platform == "darwin":
         return None
-    bwrap = reach.find_program("bwrap", env)
-    if not bwrap or not reach.is_on_path("socat", env):
+    bwrap = programs.find_program("bwrap", env)
+    if not bwrap or not programs.is_on_path("socat", env):
         return "bubblewrap or socat is missing. Install both (on Debian and Ubuntu: sudo apt install bubblewrap socat)"
-    if not mounts.works(bwrap, *_NAMESPACES, *_MOUNTS):
+    if not bubblewrap.works(bwrap, *_NAMESPACES, *_MOUNTS):
         return "bubblewrap may not make namespaces. Allow it unprivileged user namespaces, then run: teamrun restart"
     return None
 
@@ -47,11 +47,14 @@ def settings(request: LaunchRequest) -> dict[str, Any]:
         "allowUnsandboxedCommands": False,
         "autoAllowBashIfSandboxed": True,
         "filesystem": {
-            "allowWrite": [str(folder) for folder in reach.writable_folders(request)],
-            "denyWrite": [str(folder) for folder in reach.protected_folders(request)],
+            "allowWrite": [str(folder) for folder in sandbox_access.writable_folders(request)],
+            "denyWrite": [str(folder) for folder in sandbox_access.protected_folders(request)],
             "denyRead": [str(request.private)],
         },
-        "network": {"allowLocalBinding": True, "allowedDomains": [*reach.PUBLIC_HOSTS, *reach.own_hosts(request)]},
+        "network": {
+            "allowLocalBinding": True,
+            "allowedDomains": [*sandbox_access.PUBLIC_HOSTS, *sandbox_access.user_hosts(request)],
+        },
     }
 
 
@@ -78,14 +81,14 @@ def _hide_placeholders_from_git(request: LaunchRequest) -> dict[str, str]:
 
 
 def _users_excludes(request: LaunchRequest) -> Path:
-    default = Path(request.env.get("XDG_CONFIG_HOME") or reach.home(request.env) / ".config", "git", "ignore")
+    default = Path(request.env.get("XDG_CONFIG_HOME") or programs.home(request.env) / ".config", "git", "ignore")
     query = ["git", "config", "--type=path", f"--default={default}", "core.excludesFile"]
     answer = subprocess.run(query, cwd=request.workspace, env=request.env, capture_output=True, text=True, check=False)
     return request.workspace / answer.stdout.removesuffix("\n")
 
 
 def _open_local_hosts(request: LaunchRequest) -> dict[str, str]:
-    hosts = reach.own_hosts(request)
+    hosts = sandbox_access.user_hosts(request)
     ports = {int(match[2]): match[1] for host in hosts if (match := _LOOPBACK.fullmatch(host))}
     lines = [f"teamrun_forward {host} {port} {port:04X}" for port, host in ports.items()]
     if any(_PRIVATE_ADDRESS.fullmatch(host) for host in hosts):

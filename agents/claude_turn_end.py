@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from teamrun.agents.own_settings import claude_folder
+from teamrun.agents.cli_settings import claude_folder
 from teamrun.agents.provider import LaunchRequest
 
 RESULT_META = {"claude/endTurn": True, "claude/endTurnHonorsStopHooks": True}

@@ -9,17 +9,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import reach, symptoms
+from teamrun.agents import programs, refusals, sandbox_access, state_reports
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
     TOKEN_VARIABLE,
     Dialog,
+    ErrorCause,
     HookFacts,
     Keystrokes,
     Launch,
     LaunchRequest,
-    Trouble,
 )
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.errors import BadInputError
@@ -39,13 +39,13 @@ class Codex:
         return Capabilities(title="Codex", efforts=EFFORTS, enforces_read_only=True, compacts=True)
 
     def installed(self, env: Mapping[str, str]) -> bool:
-        return reach.is_on_path("codex", env)
+        return programs.is_on_path("codex", env)
 
     def install_hint(self) -> str:
         return "npm install -g @openai/codex"
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        folder = Path(env.get("CODEX_HOME") or reach.home(env) / ".codex")
+        folder = Path(env.get("CODEX_HOME") or programs.home(env) / ".codex")
         try:
             config = tomllib.loads((folder / "config.toml").read_text(errors="replace"))
         except OSError:
@@ -94,14 +94,14 @@ class Codex:
         return HookFacts(
             conversation=None if payload.get("agent_id") else payload.get("session_id"),
             may_have_written=wrote,
-            denied=symptoms.refusal_in(payload.get("tool_response")) if wrote else None,
+            denied=refusals.refusal_in(payload.get("tool_response")) if wrote else None,
         )
 
-    def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
-        return symptoms.dialog(report, screen, ready_before=ready_before)
+    def classify_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
+        return state_reports.classify_dialog(report, screen, ready_before=ready_before)
 
-    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
-        return symptoms.trouble(report, symptoms.last_error({}, screen))
+    def classify_error(self, report: Mapping[str, str], screen: str) -> ErrorCause:
+        return state_reports.classify_error(report, state_reports.last_error({}, screen))
 
 
 def _needs_login_file(config: Mapping[str, Any]) -> bool:
@@ -112,7 +112,7 @@ def _needs_login_file(config: Mapping[str, Any]) -> bool:
 
 def _filesystem(request: LaunchRequest, *, asks: bool) -> dict[str, str]:
     """The most specific path wins, so a repository or a home under /tmp is not writable by accident."""
-    access = {reach.home(request.env): "read"} | dict.fromkeys(reach.writable_folders(request), "write")
+    access = {programs.home(request.env): "read"} | dict.fromkeys(sandbox_access.writable_folders(request), "write")
     access[request.repository] = "read"
     access |= dict.fromkeys((request.workspace, *request.git_folders), "read" if asks else "write")
     # Git runs what these name, later and outside the sandbox. A missing one cannot be covered in a read-only folder.
@@ -121,7 +121,7 @@ def _filesystem(request: LaunchRequest, *, asks: bool) -> dict[str, str]:
         with suppress(OSError):  # Codex cannot start a subagent while a covered folder is missing
             (folder / "hooks").mkdir(exist_ok=True)
     access |= {folder / name: "read" for folder in writable_git for name in ("config", "hooks")}
-    access |= dict.fromkeys(reach.protected_folders(request), "read") | {request.private: "deny"}
+    access |= dict.fromkeys(sandbox_access.protected_folders(request), "read") | {request.private: "deny"}
     if problem := next(filter(None, map(_unusable_path, access)), None):
         raise BadInputError(problem)
     return {":root": "read", ":tmpdir": "write", ":slash_tmp": "write"} | {str(p): a for p, a in access.items()}

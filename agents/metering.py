@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from teamrun.agents.own_settings import claude_folder, read_json
+from teamrun.agents.cli_settings import claude_folder, read_json
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.domain.usage import Charge, Mark
 
@@ -32,7 +32,7 @@ Fact = Charge | Mark | str
 
 @dataclass(frozen=True)
 class Meter:
-    telling: re.Pattern[bytes]
+    line_filter: re.Pattern[bytes]
     """Only a line that has this is parsed."""
     read: Callable[[Line], Fact | None]
     beside: Callable[[Path, list[str]], Iterable[Path]]
@@ -44,7 +44,7 @@ class Meter:
 
     def facts(self, line: bytes) -> Fact | None:
         with suppress(ValueError, LookupError, TypeError, AttributeError):  # the format is the CLI's to change
-            return self.read(json.loads(line)) if self.telling.search(line) else None
+            return self.read(json.loads(line)) if self.line_filter.search(line) else None
         return None
 
 
@@ -81,7 +81,7 @@ def logged_charges(export: Line) -> Iterator[Charge]:
             yield _claude_charge(key, at, prompt, int(event["output_tokens"]), float(event["cost_usd"]))
 
 
-def _log_is_free(env: Mapping[str, str]) -> bool:
+def _telemetry_is_unused(env: Mapping[str, str]) -> bool:
     """A user who collects Claude Code's telemetry keeps it."""
     added = read_json(claude_folder(env) / "settings.json").get("env")
     return not (_TELEMETRY in env or (isinstance(added, dict) and _TELEMETRY in added))
@@ -101,7 +101,7 @@ def claude_variables(request: LaunchRequest) -> dict[str, str]:
         **dict.fromkeys(("OTEL_METRICS_EXPORTER", "OTEL_TRACES_EXPORTER"), "none"),
         **{f"OTEL_EXPORTER_OTLP_LOGS_{name}": value for name, value in logs.items()},
     }
-    return variables if _log_is_free(request.env) else {}
+    return variables if _telemetry_is_unused(request.env) else {}
 
 
 def _read_codex(line: Line) -> Fact | None:
@@ -120,8 +120,8 @@ def _codex_subagents(transcript: Path, ids: list[str]) -> Iterator[Path]:
         yield from transcript.parent.parent.parent.parent.glob(f"*/*/*/rollout-*-{thread}.jsonl")
 
 
-def _of_the_bridge(*, whole: bool) -> Meter:
-    """It reads the ACP bridge's ledger. Whether a CLI knows its model's price shows only once it has spent."""
+def _bridge_meter(*, whole: bool) -> Meter:
+    """It reads the ACP bridge's usage log. Whether a CLI knows its model's price shows only once it has spent."""
 
     def read(line: Line) -> Charge | Mark | None:
         if "opening" in line:
@@ -129,21 +129,21 @@ def _of_the_bridge(*, whole: bool) -> Meter:
         at, usage = line["at"], line["usage"]
         return Charge(key=at, at=at, tokens=usage["totalTokens"], cost_usd=usage.get("costUsd"), partial=not whole)
 
-    return Meter(telling=re.compile(rb""), read=read, beside=lambda *_: [], prices=lambda _: False, whole=whole)
+    return Meter(line_filter=re.compile(rb""), read=read, beside=lambda *_: [], prices=lambda _: False, whole=whole)
 
 
 METERS = {
-    **dict.fromkeys(("copilot", "gemini", "grok", "qwen"), _of_the_bridge(whole=True)),
+    **dict.fromkeys(("copilot", "gemini", "grok", "qwen"), _bridge_meter(whole=True)),
     # OpenCode counts the tokens of a turn's last reply only. Vibe counts no reply that is only a call.
-    **dict.fromkeys(("opencode", "vibe"), _of_the_bridge(whole=False)),
+    **dict.fromkeys(("opencode", "vibe"), _bridge_meter(whole=False)),
     "claude": Meter(
-        telling=re.compile(rb'"usage"|From teamrun'),
+        line_filter=re.compile(rb'"usage"|From teamrun'),
         read=_read_claude,
         beside=lambda transcript, _: transcript.with_suffix("").glob("subagents/**/agent-*.jsonl"),
-        prices=_log_is_free,
+        prices=_telemetry_is_unused,
     ),
     "codex": Meter(
-        telling=re.compile(rb'"token_usage_record"|"SubAgentActivity"|From teamrun'),
+        line_filter=re.compile(rb'"token_usage_record"|"SubAgentActivity"|From teamrun'),
         read=_read_codex,
         beside=_codex_subagents,
         prices=lambda _: False,

@@ -9,6 +9,7 @@ from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.settings import Permissions, Sandbox
 
 TOKEN_VARIABLE = "TEAMRUN_AGENT_TOKEN"  # noqa: S105 - the variable's name, not its value
+MCP_URL_VARIABLE = "TEAMRUN_MCP_URL"
 MCP_SERVER = "team"
 TOOLS_LISTED = "tools-listed"
 """A file in an agent's scratch folder, made when its CLI asks for the team tools."""
@@ -60,7 +61,7 @@ class Keystrokes:
     receipt: str
 
 
-Trouble = Literal["login", "usage-limit", "api-error", "cli-error"]
+ErrorCause = Literal["login", "usage-limit", "api-error", "cli-error"]
 Dialog = Literal["login", "trust", "permission-prompt"]
 
 
@@ -98,8 +99,8 @@ class Provider(Protocol):
 
     def read_hook(self, payload: Mapping[str, Any]) -> HookFacts: ...
 
-    def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
+    def classify_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
         """Name the dialog behind a `blocked` state report, for the hint that a person reads."""
 
-    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
+    def classify_error(self, report: Mapping[str, str], screen: str) -> ErrorCause:
         """Name the cause of an `error` state report."""

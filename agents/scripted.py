@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from teamrun.agents.paste import paste_and_enter
-from teamrun.agents.provider import Dialog, HookFacts, Keystrokes, Launch, LaunchRequest, Trouble
+from teamrun.agents.provider import Dialog, ErrorCause, HookFacts, Keystrokes, Launch, LaunchRequest
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import Flags
 from teamrun.domain.graph import Graph
@@ -67,7 +67,7 @@ class Scripted:
 
     def launch(self, request: LaunchRequest) -> Launch:
         arguments = [request.mcp_url, request.hook_command, str(request.scratch), request.conversation or ""]
-        return Launch([*own_module("teamrun.agents.actor"), *arguments], dict(request.env))
+        return Launch([*own_module("teamrun.agents.scripted_cli"), *arguments], dict(request.env))
 
     def submit(self, text: str) -> str:
         return paste_and_enter(printable(text))
@@ -78,8 +78,8 @@ class Scripted:
     def read_hook(self, payload: Mapping[str, Any]) -> HookFacts:
         return HookFacts(conversation=payload["conversation"], may_have_written=payload["event"] == "PostToolUse")
 
-    def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
+    def classify_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
         return "permission-prompt"
 
-    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
+    def classify_error(self, report: Mapping[str, str], screen: str) -> ErrorCause:
         return "api-error"

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teamrun.activities import git
-from teamrun.agents import browser, claude_sandbox, mounts
+from teamrun.agents import browser, bubblewrap, claude_sandbox
 from teamrun.agents.bridge.provider import Bridged
 from teamrun.agents.provider import Provider
 from teamrun.agents.registry import default_provider, providers
@@ -101,10 +101,10 @@ def _temporal(home: Home, env: Mapping[str, str]) -> str:
 
 
 def _sandbox(env: Mapping[str, str]) -> str:
-    if obstacle := claude_sandbox.obstacle(env):
-        raise TeamrunError(f"{obstacle}.")
-    if not mounts.bubblewrap(env):
-        raise TeamrunError(f"Only Claude Code and Codex can enforce read-only here. {mounts.REMEDY}.")
+    if problem := claude_sandbox.why_unavailable(env):
+        raise TeamrunError(f"{problem}.")
+    if not bubblewrap.find(env):
+        raise TeamrunError(f"Only Claude Code and Codex can enforce read-only here. {bubblewrap.REMEDY}.")
     return "bubblewrap works" if sys.platform == "linux" else "works"
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from acp.exceptions import RequestError
 
-from teamrun.agents import symptoms
-from teamrun.agents.acp.ledger import Ledger
-from teamrun.agents.acp.orders import AcpOrders
-from teamrun.agents.acp.permissions import WRITES, Verdict, judge, subject
+from teamrun.agents import refusals
+from teamrun.agents.acp.config import AcpConfig
+from teamrun.agents.acp.permissions import WRITES, Decision, decide, subject
+from teamrun.agents.acp.usage_log import UsageLog
 from teamrun.agents.bridge.console import DIM, RED, Console
 from teamrun.domain.text import shorten
 
@@ -29,10 +29,10 @@ class Turn:
 
 
 class Client:
-    def __init__(self, orders: AcpOrders, console: Console, ledger: Ledger) -> None:
+    def __init__(self, config: AcpConfig, console: Console, usage_log: UsageLog) -> None:
         self.turn: Turn | None = None
         """None while a loaded conversation is replayed: the console's scrollback has that already."""
-        self._orders, self._console, self._ledger = orders, console, ledger
+        self._config, self._console, self._usage_log = config, console, usage_log
         self._always: set[str] = set()
 
     async def handle(self, method: str, params: Json | None, is_notification: bool) -> Json | None:  # noqa: FBT001 - the SDK's signature
@@ -41,14 +41,14 @@ class Client:
         if not is_notification:
             raise RequestError.method_not_found(method)
         if method == "session/update" and params and self.turn:
-            self._ledger.note(params["sessionId"], params["update"])
+            self._usage_log.note(params["sessionId"], params["update"])
             self._show(self.turn, params["update"])
         return None
 
     def _show(self, turn: Turn, update: Json) -> None:
         match update.get("sessionUpdate"):
             case "agent_message_chunk" if text := update["content"].get("text"):
-                if self._orders.notice and text.startswith(self._orders.notice):
+                if self._config.notice and text.startswith(self._config.notice):
                     self._console.say(text, DIM)
                     return
                 turn.reply.append(text)
@@ -70,24 +70,24 @@ class Client:
             output = "\n".join(each.get("content", {}).get("text", "") for each in call.get("content", ())).strip()
             self._console.say(shorten(output, OUTPUT_SHOWN) or status, RED if status == "failed" else DIM)
             if call.get("kind") in WRITES:
-                denied = symptoms.refusal_in(output) if self._orders.read_only else None
+                denied = refusals.refusal_in(output) if self._config.read_only else None
                 self._console.hook(event="PostToolUse", wrote=True, denied=denied)
 
     async def _permit(self, request: Json) -> Json:
         turn = self.turn or Turn()
         call = _merge(turn, request["toolCall"])  # some name the kind only in an earlier update
-        verdict, what = judge(call, self._orders), subject(call)
-        if verdict is Verdict.REFUSE:
+        decision, what = decide(call, self._config), subject(call)
+        if decision is Decision.REFUSE:
             self._console.say(f"Refused: {what}", RED)
-            self._console.hook(event="Refused", denied=symptoms.one_line(f"Refused: {what}"))
-        elif verdict is Verdict.ASK and not turn.interrupted:
+            self._console.hook(event="Refused", denied=refusals.one_line(f"Refused: {what}"))
+        elif decision is Decision.ASK and not turn.interrupted:
             answer = "y" if what in self._always else await self._console.ask(f"Allow this?\n{what}", _ANSWERS)
-            verdict = Verdict.ALLOW if answer in {"y", "a"} else Verdict.REFUSE
+            decision = Decision.ALLOW if answer in {"y", "a"} else Decision.REFUSE
             if answer == "a":
                 self._always.add(what)
-        turn.refused = None if verdict is Verdict.ALLOW else what
+        turn.refused = None if decision is Decision.ALLOW else what
         # Never the "always" options: the CLI would write those into the user's settings.
-        wanted = "allow_once" if verdict is Verdict.ALLOW else "reject_once"
+        wanted = "allow_once" if decision is Decision.ALLOW else "reject_once"
         option = next((each["optionId"] for each in request["options"] if each["kind"] == wanted), None)
         return (
             {"outcome": "selected", "optionId": option} if option and not turn.interrupted else {"outcome": "cancelled"}

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents.acp.orders import AcpOrders
+from teamrun.agents.acp.config import AcpConfig
 from teamrun.agents.provider import MCP_SERVER
 from teamrun.domain.settings import Permissions
 
@@ -15,12 +15,12 @@ ToolCall = Mapping[str, Any]
 
 EDITS = frozenset({"edit", "delete", "move"})
 WRITES = EDITS | {"execute"}
-_LOOKS = frozenset({"read", "search"})
+_READS = frozenset({"read", "search"})
 _PATH_ARGUMENTS = ("path", "file_path", "filePath", "filepath", "fileName", "source", "destination")
 _PUBLISHES = re.compile(r"(?:^|[;&|(\n])\s*git(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+(?:push|commit)(?![\w-])")
 
 
-class Verdict(Enum):
+class Decision(Enum):
     ALLOW = auto()
     REFUSE = auto()
     ASK = auto()
@@ -48,7 +48,7 @@ def subject(call: ToolCall) -> str:
     return "\n".join([title, *(str(detail) for detail in details if str(detail) not in title)])
 
 
-def _is_of_a_server(call: ToolCall, servers: list[str]) -> bool:
+def _is_mcp_call(call: ToolCall, servers: list[str]) -> bool:
     """The protocol has no field for it, so this knows how each CLI names such a call."""
     meta = call.get("_meta", {})
     if named := meta.get("gemini-cli", {}).get("mcp"):
@@ -57,22 +57,22 @@ def _is_of_a_server(call: ToolCall, servers: list[str]) -> bool:
     return call.get("kind") not in WRITES and bool(re.fullmatch(name, str(meta.get("toolName") or call.get("title"))))
 
 
-def judge(call: ToolCall, orders: AcpOrders) -> Verdict:
+def decide(call: ToolCall, config: AcpConfig) -> Decision:
     kind = call.get("kind")
     try:
-        paths = [(orders.workspace / Path(path).expanduser()).resolve() for path in _named_paths(call)]
+        paths = [(config.workspace / Path(path).expanduser()).resolve() for path in _named_paths(call)]
     except (ValueError, RuntimeError):  # a null byte, an unknown ~user, a loop of links
         paths = []
     publishes = kind == "execute" and _PUBLISHES.search(subject(call))
-    if orders.read_only and (kind in EDITS or kind == "switch_mode" or publishes):
-        return Verdict.REFUSE
-    if orders.permissions is Permissions.FULL or kind == "think":
-        return Verdict.ALLOW
-    if any(_inside([path], [orders.private]) for path in paths):
-        return Verdict.REFUSE
-    reads = kind in _LOOKS and _inside(paths, orders.readable)
-    edits = kind in EDITS and orders.permissions is Permissions.WORKSPACE and _inside(paths, orders.writable)
+    if config.read_only and (kind in EDITS or kind == "switch_mode" or publishes):
+        return Decision.REFUSE
+    if config.permissions is Permissions.FULL or kind == "think":
+        return Decision.ALLOW
+    if any(_inside([path], [config.private]) for path in paths):
+        return Decision.REFUSE
+    reads = kind in _READS and _inside(paths, config.readable)
+    edits = kind in EDITS and config.permissions is Permissions.WORKSPACE and _inside(paths, config.writable)
     in_git = any(".git" in path.parts for path in paths)  # git runs what its config and hooks name
-    if reads or (edits and not in_git) or _is_of_a_server(call, [MCP_SERVER, *orders.servers]):
-        return Verdict.ALLOW
-    return Verdict.ASK
+    if reads or (edits and not in_git) or _is_mcp_call(call, [MCP_SERVER, *config.servers]):
+        return Decision.ALLOW
+    return Decision.ASK

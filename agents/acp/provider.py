@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamrun.agents import mounts, reach
-from teamrun.agents.acp.orders import AcpOrders, Counts
+from teamrun.agents import bubblewrap, sandbox_access
+from teamrun.agents.acp.config import AcpConfig, Counts
 from teamrun.agents.bridge.provider import Bridged
 from teamrun.agents.provider import Launch, LaunchRequest
 
@@ -36,10 +36,10 @@ class Acp(Bridged):
         return [*super().warnings(env, repository), asks]
 
     def launch(self, request: LaunchRequest) -> Launch:
-        writable = [request.workspace, *reach.own_folders(request)]
-        orders = AcpOrders(
-            **self._orders(request),
-            argv=[*mounts.guard(request), *self.command, *self.arguments(request)],
+        writable = [request.workspace, *sandbox_access.user_folders(request)]
+        config = AcpConfig(
+            **self._common_config(request),
+            argv=[*bubblewrap.prefix(request), *self.command, *self.arguments(request)],
             servers=request.sandbox.mcp_servers,
             readable=[request.repository, *writable, *request.readable],
             writable=writable,
@@ -54,4 +54,4 @@ class Acp(Bridged):
             error_reply=self.error_reply,
             counts=self.counts,
         )
-        return self._bridge("teamrun.agents.acp", orders, request)
+        return self._bridge("teamrun.agents.acp", config, request)

@@ -13,12 +13,11 @@ from acp.connection import Connection
 from acp.exceptions import RequestError
 
 from teamrun.agents.acp.client import Client, Json, Turn
-from teamrun.agents.acp.ledger import Ledger
-from teamrun.agents.acp.orders import AcpOrders
+from teamrun.agents.acp.config import AcpConfig
+from teamrun.agents.acp.usage_log import UsageLog
 from teamrun.agents.bridge.console import DIM, RED, Console
 from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_killed
-from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
-from teamrun.agents.provider import MCP_SERVER, TOKEN_VARIABLE, TOOLS_LISTED
+from teamrun.agents.provider import MCP_SERVER, MCP_URL_VARIABLE, TOKEN_VARIABLE, TOOLS_LISTED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import McpServer, ToolAccess
 from teamrun.host.tails import last_words
@@ -54,14 +53,14 @@ def _choices(option: Json) -> list[str]:
 class Session:
     _connection: Connection
 
-    def __init__(self, orders: AcpOrders, console: Console) -> None:
-        self.conversation = orders.conversation or ""
-        self.tools: ToolAccess = orders.tools or "mcp"
-        self._orders, self._console = orders, console
-        self._ledger = Ledger(orders)
-        self._client = Client(orders, console, self._ledger)
+    def __init__(self, config: AcpConfig, console: Console) -> None:
+        self.conversation = config.conversation or ""
+        self.tools: ToolAccess = config.tools or "mcp"
+        self._config, self._console = config, console
+        self._usage_log = UsageLog(config)
+        self._client = Client(config, console, self._usage_log)
         self._options: list[Json] = []
-        self._listed = orders.scratch / TOOLS_LISTED
+        self._listed = config.scratch / TOOLS_LISTED
         self._tasks: list[asyncio.Task[None]] = []
 
     async def open(self) -> None:
@@ -69,7 +68,7 @@ class Session:
         await self._start()
         agent = await self._request("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={})
         can = agent.get("agentCapabilities") or {}
-        if not self._orders.tools and not (can.get("mcpCapabilities") or {}).get("http"):
+        if not self._config.tools and not (can.get("mcpCapabilities") or {}).get("http"):
             self.tools = "reply"
         while True:
             try:
@@ -77,22 +76,22 @@ class Session:
                 break
             except LoginNeededError as error:
                 await self._sign_in(error, agent.get("authMethods") or [])
-        if self._orders.connects_at_once and not self._listed.exists():
+        if self._config.connects_at_once and not self._listed.exists():
             raise TeamrunError("It did not connect to the team tools.")
-        if self._orders.mode:
-            await self._request("session/set_mode", sessionId=self.conversation, modeId=self._orders.mode)
+        if self._config.mode:
+            await self._request("session/set_mode", sessionId=self.conversation, modeId=self._config.mode)
         # Also after a load, which makes some CLIs forget them.
-        if (model := self._orders.model) and not await self._set("model", model):
+        if (model := self._config.model) and not await self._set("model", model):
             await self._request("session/set_model", sessionId=self.conversation, modelId=model)
-        if (effort := self._orders.effort) and not await self._set("thought_level", effort):
+        if (effort := self._config.effort) and not await self._set("thought_level", effort):
             raise TeamrunError("This model has no reasoning effort. Remove `effort` from the step.")
 
     async def _start(self) -> None:
-        log, pipe = self._orders.scratch / "cli-errors.log", asyncio.subprocess.PIPE
+        log, pipe = self._config.scratch / "cli-errors.log", asyncio.subprocess.PIPE
         with log.open("wb") as errors:
             # In a session of its own it cannot open the terminal, and so cannot take keys or draw over the bridge.
             process = await asyncio.create_subprocess_exec(
-                *self._orders.argv, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=True
+                *self._config.argv, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=True
             )
         assert process.stdin  # noqa: S101 - it is a pipe
         self._connection = Connection(self._client.handle, process.stdin, process.stdout)
@@ -100,7 +99,7 @@ class Session:
         async def end_with_it() -> None:
             while process.returncode is None:  # noqa: ASYNC110 - wait() would also wait for children that hold its pipes
                 await asyncio.sleep(POLL_SECONDS)
-            ended = f"{self._orders.title} exited with code {process.returncode}, and printed no error."
+            ended = f"{self._config.title} exited with code {process.returncode}, and printed no error."
             self._console.say(last_words(log, LAST_WORDS_BYTES) or ended, RED)
             log.unlink(missing_ok=True)
             die_if_killed(process.returncode)
@@ -121,11 +120,11 @@ class Session:
             raise
 
     async def _open_session(self, can: Json) -> None:
-        servers = [_server(name, server, {}) for name, server in self._orders.servers.items()]
+        servers = [_server(name, server, {}) for name, server in self._config.servers.items()]
         if self.tools == "mcp":
             token = {"Authorization": f"Bearer {os.environ[TOKEN_VARIABLE]}"}
             servers.append(_server(MCP_SERVER, McpServer(url=os.environ[MCP_URL_VARIABLE]), token))
-        place = {"cwd": str(self._orders.workspace), "mcpServers": servers}
+        place = {"cwd": str(self._config.workspace), "mcpServers": servers}
         if self.conversation:
             method = "session/load" if can.get("loadSession") else "session/resume"
             session = await self._request(method, sessionId=self.conversation, **place)
@@ -137,7 +136,7 @@ class Session:
     async def _sign_in(self, error: LoginNeededError, methods: list[Json]) -> None:
         numbered = {str(number): method for number, method in enumerate(methods, 1)}
         choices = {"r": "try again"} | {number: method["name"] for number, method in numbered.items()}
-        question = f"{self._orders.title} needs you to sign in: {error}\nDo so in another terminal, or choose a way."
+        question = f"{self._config.title} needs you to sign in: {error}\nDo so in another terminal, or choose a way."
         if method := numbered.get(await self._console.ask(question, choices, kind="auth") or ""):
             self._console.say(method.get("description") or method["name"], DIM)
             try:
@@ -164,7 +163,7 @@ class Session:
         try:
             blocks = [{"type": "text", "text": text}]
             ending = await self._request("session/prompt", sessionId=self.conversation, prompt=blocks)
-            self._ledger.turn_ended(self.conversation, ending)
+            self._usage_log.turn_ended(self.conversation, ending)
         except TeamrunError:
             if not turn.interrupted:
                 raise
@@ -173,14 +172,14 @@ class Session:
         return turn
 
     async def turn(self, prompt: str) -> str:
-        self._ledger.turn_began(prompt)
-        self._console.hook(event="Turn", transcript_path=str(self._ledger.file))
+        self._usage_log.turn_began(prompt)
+        self._console.hook(event="Turn", transcript_path=str(self._usage_log.file))
         turn = await self._prompt(prompt)
         for _ in range(REFUSALS_PER_TURN):
             if turn.refused:  # several CLIs end the turn at a refusal, and never tell the model
                 turn = await self._prompt(_AFTER_A_REFUSAL.format(turn.refused))
         reply = "".join(turn.reply)
-        if self._orders.error_reply and (failure := re.search(self._orders.error_reply, reply)):
+        if self._config.error_reply and (failure := re.search(self._config.error_reply, reply)):
             raise TeamrunError(failure[0])
         if not (reply or turn.calls or prompt.startswith("/")):
             raise TeamrunError("The turn ended without an answer. Its model may have failed.")
@@ -190,10 +189,10 @@ class Session:
         return reply
 
     async def compact(self) -> None:
-        if not self._orders.compaction:
+        if not self._config.compaction:
             raise TeamrunError("it has no command for that.")
-        turn = await self._prompt(self._orders.compaction)
-        while turn.reply and self._orders.compacts_later and re.search(self._orders.compacts_later, turn.reply[-1]):
+        turn = await self._prompt(self._config.compaction)
+        while turn.reply and self._config.compacts_later and re.search(self._config.compacts_later, turn.reply[-1]):
             if turn.interrupted:
                 raise InterruptedTurnError
             await asyncio.sleep(POLL_SECONDS)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from teamrun.agents.bridge import text_tools
+from teamrun.agents.bridge.config import COMPACT, COMPACTED, BridgeConfig
 from teamrun.agents.bridge.console import BOLD, DIM, RED, Console
-from teamrun.agents.bridge.orders import COMPACT, COMPACTED, Orders
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import ToolAccess
 from teamrun.domain.text import shorten
@@ -19,7 +19,7 @@ TOOL_ROUNDS = 25
 """How often in one turn a CLI is run again with the answers to the tools in its reply."""
 ANSWER_SHOWN = 300
 _ENDS_THE_TURN = (text_tools.COMPLETE, "team_ask")
-SomeOrders = TypeVar("SomeOrders", bound=Orders)
+SomeConfig = TypeVar("SomeConfig", bound=BridgeConfig)
 
 
 class InterruptedTurnError(Exception):
@@ -48,31 +48,31 @@ class Cli(Protocol):
 
 
 class Conversation:
-    def __init__(self, cli: Cli, console: Console, orders: Orders) -> None:
-        self._cli, self._console, self._orders = cli, console, orders
+    def __init__(self, cli: Cli, console: Console, config: BridgeConfig) -> None:
+        self._cli, self._console, self._config = cli, console, config
 
     async def run(self) -> None:
         console = self._console
         console.on_interrupt = self._cli.interrupt
         await self._cli.open()
-        resumed = ", resumed" if self._orders.conversation else ""
-        console.say(f"{self._orders.title}{resumed}. Enter sends a line, and Escape interrupts a turn.", DIM)
-        state, trouble = "idle", ""
+        resumed = ", resumed" if self._config.conversation else ""
+        console.say(f"{self._config.title}{resumed}. Enter sends a line, and Escape interrupts a turn.", DIM)
+        state, error_text = "idle", ""
         while True:
             if console.prompts.empty():
-                console.report(state, message=trouble)
+                console.report(state, message=error_text)
             prompt = await console.prompts.get()
             console.report("working")
             console.say(f"\n{prompt}\n", BOLD)
-            state, trouble = "done", ""
+            state, error_text = "done", ""
             try:
                 await (self._compact() if prompt == COMPACT else self._take_turn(prompt))
                 console.say("")
             except InterruptedTurnError:
                 console.say("Interrupted.", DIM)
             except TeamrunError as error:
-                state, trouble = "error", str(error)
-                console.say(trouble, RED)
+                state, error_text = "error", str(error)
+                console.say(error_text, RED)
 
     async def _compact(self) -> None:
         try:
@@ -108,16 +108,16 @@ class Conversation:
         return "" if over else "\n\n".join(text for _, text in answers)
 
 
-def serve(kind: type[SomeOrders], make_cli: Callable[[SomeOrders, Console], Cli]) -> None:
+def serve(kind: type[SomeConfig], make_cli: Callable[[SomeConfig, Console], Cli]) -> None:
     """A CLI that cannot be opened ends the bridge with its last words, as if it were the console itself."""
-    orders = kind.model_validate_json(Path(sys.argv[1]).read_bytes())
+    config = kind.model_validate_json(Path(sys.argv[1]).read_bytes())
 
     async def converse() -> None:
-        console = Console(orders.hook_command)
+        console = Console(config.hook_command)
         try:
-            await Conversation(make_cli(orders, console), console, orders).run()
+            await Conversation(make_cli(config, console), console, config).run()
         except (TeamrunError, OSError) as error:
-            console.say(f"{orders.title}: {error}", RED)
+            console.say(f"{config.title}: {error}", RED)
 
     asyncio.run(converse())
     sys.exit(1)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import mounts, reach, symptoms
-from teamrun.agents.bridge.orders import COMPACT, COMPACTED, MCP_URL_VARIABLE, Orders
+from teamrun.agents import bubblewrap, programs, state_reports
+from teamrun.agents.bridge.config import COMPACT, COMPACTED, BridgeConfig
 from teamrun.agents.paste import as_prompt, paste_and_enter
-from teamrun.agents.provider import Dialog, HookFacts, Keystrokes, Launch, LaunchRequest, Trouble
+from teamrun.agents.provider import MCP_URL_VARIABLE, Dialog, ErrorCause, HookFacts, Keystrokes, Launch, LaunchRequest
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import ToolAccess
@@ -19,7 +19,7 @@ START_SECONDS = 90
 """A bridge is ready only when its CLI has connected every MCP server and loaded the conversation."""
 
 
-def given(**options: str | None) -> list[str]:
+def long_options(**options: str | None) -> list[str]:
     """The options that have a value, each as one word, so that no value passes for another option."""
     return [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value]
 
@@ -50,14 +50,14 @@ class Bridged:
         return Capabilities(
             title=self.title,
             efforts=self.efforts,
-            enforces_read_only=mounts.bubblewrap(env) is not None,
+            enforces_read_only=bubblewrap.find(env) is not None,
             compacts=self.compaction is not None,
             takes_mcp=self.tools in {"mcp", None},
             verified=self.tested is not None,
         )
 
     def installed(self, env: Mapping[str, str]) -> bool:
-        return reach.is_on_path(self.program, env)
+        return programs.is_on_path(self.program, env)
 
     def install_hint(self) -> str:
         return self.install
@@ -70,13 +70,13 @@ class Bridged:
         """What stands in for a CLI that has left the user's settings."""
         raise BadInputError(f"Your settings no longer have [providers.{self.name}]. Put it back, then resume the run.")
 
-    def _orders(self, request: LaunchRequest) -> dict[str, Any]:
-        shared = {name: getattr(request, name) for name in Orders.model_fields if hasattr(request, name)}
+    def _common_config(self, request: LaunchRequest) -> dict[str, Any]:
+        shared = {name: getattr(request, name) for name in BridgeConfig.model_fields if hasattr(request, name)}
         return shared | {"title": self.title, "tools": self.tools}
 
-    def _bridge(self, module: str, orders: Orders, request: LaunchRequest) -> Launch:
+    def _bridge(self, module: str, config: BridgeConfig, request: LaunchRequest) -> Launch:
         file = request.scratch / "bridge.json"
-        write_atomically(file, orders.model_dump_json())
+        write_atomically(file, config.model_dump_json())
         env = {**request.env, **self.variables(request), MCP_URL_VARIABLE: request.mcp_url}
         return Launch([*own_module(module), str(file)], env, start_seconds=START_SECONDS)
 
@@ -93,8 +93,8 @@ class Bridged:
             denied=payload.get("denied"),
         )
 
-    def name_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
-        return symptoms.dialog(report, screen, ready_before=ready_before)
+    def classify_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
+        return state_reports.classify_dialog(report, screen, ready_before=ready_before)
 
-    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
-        return symptoms.trouble(report, "")
+    def classify_error(self, report: Mapping[str, str], screen: str) -> ErrorCause:
+        return state_reports.classify_error(report, "")

@@ -6,9 +6,8 @@ import re
 import shlex
 from typing import Any
 
-from teamrun.agents.actor.tools import FAILURES, call_tool, request
-from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
-from teamrun.agents.provider import TOKEN_VARIABLE
+from teamrun.agents.provider import MCP_URL_VARIABLE, TOKEN_VARIABLE
+from teamrun.agents.scripted_cli.tools import FAILURES, call_tool, request
 from teamrun.domain.errors import BadInputError, UnavailableError
 from teamrun.domain.settings import ToolAccess
 from teamrun.host.control import own_module

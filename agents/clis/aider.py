@@ -2,8 +2,8 @@
 
 import subprocess
 
-from teamrun.agents import reach
-from teamrun.agents.bridge.provider import given
+from teamrun.agents import programs
+from teamrun.agents.bridge.provider import long_options
 from teamrun.agents.oneshot.provider import OneShot
 from teamrun.agents.provider import LaunchRequest
 from teamrun.store.files import write_atomically
@@ -22,7 +22,7 @@ def _arguments(request: LaunchRequest) -> list[str]:
     write_atomically(files, b"\n".join(tracked.splitlines()[:FILES_LISTED]))
     return [
         *(f"--no-{switch}" for switch in _SWITCHED_OFF),
-        *given(
+        *long_options(
             message_file="{promptFile}",
             chat_history_file=f"{request.scratch}/{{conversation}}.md",
             input_history_file=f"{request.scratch}/input-history",
@@ -50,5 +50,5 @@ AIDER = OneShot(
         # It never commits here, but would write a made-up identity into a repository that has none.
         "GIT_CONFIG_PARAMETERS": "'user.name=Aider' 'user.email=aider@example.invalid'",
     },
-    state=lambda env: [reach.home(env) / ".aider"],
+    state=lambda env: [programs.home(env) / ".aider"],
 )

@@ -1,7 +1,7 @@
 """GitHub Copilot CLI."""
 
 from teamrun.agents.acp.provider import Acp
-from teamrun.agents.bridge.provider import given
+from teamrun.agents.bridge.provider import long_options
 
 COPILOT = Acp(
     name="copilot",
@@ -11,7 +11,7 @@ COPILOT = Acp(
     tested="1.0.102",
     efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
     compaction="/compact",
-    arguments=lambda request: given(
+    arguments=lambda request: long_options(
         model=request.model, reasoning_effort=request.effort, deny_tool="write" if request.read_only else None
     ),
     model_at_launch=True,

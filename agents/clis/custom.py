@@ -10,7 +10,7 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import CustomProvider, Permissions
 
 
-def described(name: str, cli: CustomProvider) -> Bridged:
+def from_settings(name: str, cli: CustomProvider) -> Bridged:
     def arguments(request: LaunchRequest) -> list[str]:
         if request.model and cli.kind == "terminal" and not cli.model_args:
             raise BadInputError(f"The step names a model. Add modelArgs to [providers.{name}] in your settings.")

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from teamrun.agents import reach
+from teamrun.agents import programs
 from teamrun.agents.acp.provider import Acp
-from teamrun.agents.own_settings import read_json
+from teamrun.agents.cli_settings import read_json
 
 
 def _trusts(env: Mapping[str, str], repository: Path) -> bool:
-    file = Path(env.get("GEMINI_CLI_HOME") or reach.home(env), ".gemini", "trustedFolders.json")
+    file = Path(env.get("GEMINI_CLI_HOME") or programs.home(env), ".gemini", "trustedFolders.json")
     rules = read_json(file)
     trusted = [Path(path) for path, rule in rules.items() if rule == "TRUST_FOLDER"]
     trusted += [Path(path).parent for path, rule in rules.items() if rule == "TRUST_PARENT"]

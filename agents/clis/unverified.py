@@ -3,14 +3,14 @@
 import sys
 
 from teamrun.agents.acp.provider import Acp
-from teamrun.agents.bridge.provider import Bridged, given
+from teamrun.agents.bridge.provider import Bridged, long_options
 from teamrun.agents.oneshot.provider import OneShot
 from teamrun.agents.provider import LaunchRequest
 
 
 def _amp_arguments(request: LaunchRequest) -> list[str]:
     """Amp picks its own model, and calls the choice a mode."""
-    return [*given(mode=request.model), "--execute"]
+    return [*long_options(mode=request.model), "--execute"]
 
 
 def _acp(name: str, title: str, install: str, *command: str) -> Acp:

@@ -1,7 +1,7 @@
 """The console of a CLI that is run once for each turn."""
 
 from teamrun.agents.bridge.conversation import serve
-from teamrun.agents.oneshot.command import Command
-from teamrun.agents.oneshot.provider import OneShotOrders
+from teamrun.agents.oneshot.provider import OneShotConfig
+from teamrun.agents.oneshot.session import Session
 
-serve(OneShotOrders, Command)
+serve(OneShotConfig, Session)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamrun.agents import mounts, reach, symptoms
-from teamrun.agents.bridge.orders import Orders
+from teamrun.agents import bubblewrap, sandbox_access, state_reports
+from teamrun.agents.bridge.config import BridgeConfig
 from teamrun.agents.bridge.provider import Bridged
-from teamrun.agents.provider import Launch, LaunchRequest, Trouble
+from teamrun.agents.provider import ErrorCause, Launch, LaunchRequest
 from teamrun.domain.settings import Permissions, ToolAccess
 
 
-class OneShotOrders(Orders):
-    guard: list[str]
+class OneShotConfig(BridgeConfig):
+    sandbox_prefix: list[str]
     new_conversation: list[str]
 
 
@@ -32,8 +32,8 @@ class OneShot(Bridged):
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         found = super().warnings(env, repository)
-        if not (self.state and mounts.bubblewrap(env)):
-            remedy = mounts.REMEDY if self.state else 'With permissions = "ask" you approve each of its turns'
+        if not (self.state and bubblewrap.find(env)):
+            remedy = bubblewrap.REMEDY if self.state else 'With permissions = "ask" you approve each of its turns'
             found.append(f"{self.title} cannot ask you for permission, and is not kept inside the workspace. {remedy}.")
         return found
 
@@ -44,15 +44,15 @@ class OneShot(Bridged):
                 folder.mkdir(parents=True, exist_ok=True)
             temporary = Path(request.env.get("TMPDIR") or "/tmp")  # noqa: S108 - only made writable
             writable = [temporary, request.workspace, *request.git_folders, request.scratch, *state]
-            writable += reach.own_folders(request)
-        orders = OneShotOrders(
-            **self._orders(request),
+            writable += sandbox_access.user_folders(request)
+        config = OneShotConfig(
+            **self._common_config(request),
             argv=[*self.command, *self.arguments(request)],
-            guard=mounts.guard(request, only_writable=writable),
+            sandbox_prefix=bubblewrap.prefix(request, only_writable=writable),
             new_conversation=list(self.new_conversation),
         )
-        return self._bridge("teamrun.agents.oneshot", orders, request)
+        return self._bridge("teamrun.agents.oneshot", config, request)
 
-    def name_trouble(self, report: Mapping[str, str], screen: str) -> Trouble:
+    def classify_error(self, report: Mapping[str, str], screen: str) -> ErrorCause:
         """An exit code does not say whether the model's API was to blame."""
-        return symptoms.trouble(report, "", otherwise="cli-error")
+        return state_reports.classify_error(report, "", otherwise="cli-error")

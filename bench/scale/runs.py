@@ -4,8 +4,7 @@ import json
 
 from bench.scale import sockets
 from bench.scale.stopwatch import REPEATS
-from teamrun.agents.bridge.orders import MCP_URL_VARIABLE
-from teamrun.agents.provider import TOKEN_VARIABLE
+from teamrun.agents.provider import MCP_URL_VARIABLE, TOKEN_VARIABLE
 from teamrun.store.keys import Keys
 from tests.support.product import Run, until
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from pydantic import TypeAdapter
 
-from teamrun.agents import symptoms
+from teamrun.agents import state_reports
+from teamrun.agents.limit_resets import reset_time
 from teamrun.agents.registry import PROVIDERS
-from teamrun.agents.resets import reset_time
 from teamrun.domain.console import COLUMNS, ROWS, ConsoleState, Ending
 from teamrun.domain.run import events
 from teamrun.domain.run.stalls import Reason
@@ -35,10 +35,10 @@ def render(output: str) -> str:
 def _reason(event: Event, screen: str) -> Reason | None:
     provider = PROVIDERS[event.label]
     if event.state is ConsoleState.ERROR:
-        return Reason(provider.name_trouble(event.report, screen))
+        return Reason(provider.classify_error(event.report, screen))
     # Some first-run dialogs send no state report: a CLI that has drawn something and waits is showing one.
     if event.state is ConsoleState.BLOCKED or (event.kind is Kind.NOT_READY and screen):
-        return Reason(provider.name_dialog(event.report, screen, ready_before=event.ready_before))
+        return Reason(provider.classify_dialog(event.report, screen, ready_before=event.ready_before))
     return Reason.QUEUED if event.state is ConsoleState.QUEUED else None
 
 
@@ -63,7 +63,7 @@ def translate(event: Event) -> events.FromHost:
         }
     elif event.kind is Kind.STATE:
         fields |= {"state": event.state, "reason": _reason(event, screen), "attended": event.attended}
-        if event.state is ConsoleState.ERROR and (words := symptoms.last_error(event.report, screen)):
+        if event.state is ConsoleState.ERROR and (words := state_reports.last_error(event.report, screen)):
             fields["output"] = shorten(printable(words), SCREEN_CHARACTERS)
             fields["resets_at"] = reset_time(words, datetime.now(UTC))
     elif event.kind is Kind.ENDED:

@@ -8,8 +8,8 @@ from hypothesis import example
 from hypothesis import strategies as st
 
 from teamrun.agents.bridge.text_tools import calls_in
-from teamrun.agents.resets import reset_time
-from teamrun.agents.symptoms import message
+from teamrun.agents.limit_resets import reset_time
+from teamrun.agents.state_reports import message
 from teamrun.domain.masking import mask
 from teamrun.domain.text import printable
 from teamrun.host.draft import Draft

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from teamrun.agents import symptoms
+from teamrun.agents import refusals, state_reports
 from teamrun.agents.bridge.text_tools import calls_in
-from teamrun.agents.resets import reset_time
+from teamrun.agents.limit_resets import reset_time
 from teamrun.domain import templating
 from teamrun.domain.backlog.importing import read_tickets
 from teamrun.domain.errors import BadInputError
@@ -32,8 +32,8 @@ def settings(text):
     check_settings(f"{text}a = 1", Path("settings.toml"), Settings, Home(Path("home")))
 
 
-def trouble(text):
-    return symptoms.refusal_in(text), symptoms.trouble({}, text), symptoms.last_error({}, text)
+def classify_error(text):
+    return refusals.refusal_in(text), state_reports.classify_error({}, text), state_reports.last_error({}, text)
 
 
 READERS = {
@@ -44,8 +44,8 @@ READERS = {
     "reset": lambda text: reset_time(text, datetime.now(UTC)),
     "reply": lambda text: calls_in(text, ""),
     "tickets": lambda text: read_tickets(text.encode(), None),
-    "refusal": symptoms.refusal_in,
-    "trouble": trouble,
+    "refusal": refusals.refusal_in,
+    "error": classify_error,
     "settings": settings,
     "team": team,
 }
@@ -63,7 +63,7 @@ OTHERS = [
     *(("template", "{{", piece) for piece in (" ", "{{", "{{task")),
     *(("reset", "resets in", piece) for piece in ("1d", "1", "1.", "resets in 1m", "resets 1pm(a")),
     *(("reply", "", piece) for piece in ("`", " ", "\n", "```teamrun team_a\n{}\n```\n")),
-    *(("trouble", "", piece) for piece in ("hit your ", "\N{BLACK SQUARE}", "\N{BLACK SQUARE}\n     ")),
+    *(("error", "", piece) for piece in ("hit your ", "\N{BLACK SQUARE}", "\N{BLACK SQUARE}\n     ")),
     *(("tickets", "", piece) for piece in ("[", '{"data":', "1 ", "9", " ")),
     *(("settings", "", piece) for piece in ("a=[", "[[a]]\n", "#")),
     ("settings", "[", "a."),

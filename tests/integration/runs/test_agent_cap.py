@@ -15,7 +15,7 @@ def capped(tmp_path_factory):
 
 def _count_agents(product, into):
     """A command that writes down how many agents of this home are alive."""
-    agents = f"ps -ww -eo pgid,args | grep '[t]eamrun.agents.actor.*{product.home.root}'"
+    agents = f"ps -ww -eo pgid,args | grep '[t]eamrun.agents.scripted_cli.*{product.home.root}'"
     return f"{agents} | sort -un | wc -l >> {into}"  # by process group: a fork looks like its parent for a moment
 
 

@@ -1,11 +1,11 @@
 import pytest
 
-from teamrun.agents.acp.orders import AcpOrders
-from teamrun.agents.acp.permissions import Verdict, judge
+from teamrun.agents.acp.config import AcpConfig
+from teamrun.agents.acp.permissions import Decision, decide
 from teamrun.agents.bridge.text_tools import calls_in
 from teamrun.domain.settings import Permissions
 
-ALLOW, REFUSE, ASK = Verdict
+ALLOW, REFUSE, ASK = Decision
 
 
 def on(kind, *paths):
@@ -44,12 +44,12 @@ def test_requests_are_judged_by_the_users_permissions(tmp_path, call, workspace,
     (root / "link").symlink_to(tmp_path)
     places = {"workspace": root, "readable": [root], "writable": [root], "private": tmp_path / "private"}
 
-    def verdict(permissions, *, read_only=False):
+    def decision(permissions, *, read_only=False):
         given = {"permissions": Permissions(permissions)}
-        return judge(call, AcpOrders.model_construct(**places, **given, servers={"docs": None}, read_only=read_only))
+        return decide(call, AcpConfig.model_construct(**places, **given, servers={"docs": None}, read_only=read_only))
 
-    assert [verdict("workspace"), verdict("ask"), verdict("full")] == [workspace, ask, full]
-    assert verdict("full", read_only=True) is read_only
+    assert [decision("workspace"), decision("ask"), decision("full")] == [workspace, ask, full]
+    assert decision("full", read_only=True) is read_only
 
 
 def test_a_reply_calls_each_tool_once_and_completes_last():

@@ -2,7 +2,7 @@
 
 import json
 
-from teamrun.agents import table
+from teamrun.agents import docs_table
 from teamrun.agents.bridge.provider import Bridged
 from teamrun.agents.registry import PROVIDERS, VERIFIED
 from tests.support import other_clis
@@ -12,7 +12,7 @@ DOCS = CLIS.parents[1] / "docs" / "providers.md"
 
 
 def test_the_docs_table_is_current():
-    assert table.markdown() in DOCS.read_text(), "Paste in what `python -m teamrun.agents.table` prints."
+    assert docs_table.markdown() in DOCS.read_text(), "Paste in what `python -m teamrun.agents.docs_table` prints."
 
 
 def test_verified_means_that_the_conformance_suite_installs_that_version():

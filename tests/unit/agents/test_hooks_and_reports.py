@@ -66,11 +66,11 @@ def test_codex_hooks(payload, facts):
     ],
 )
 def test_dialogs_are_named(provider, report, screen, ready_before, dialog):
-    assert provider.name_dialog(report, screen, ready_before=ready_before) == dialog
+    assert provider.classify_dialog(report, screen, ready_before=ready_before) == dialog
 
 
 @pytest.mark.parametrize(
-    ("provider", "report", "screen", "trouble"),
+    ("provider", "report", "screen", "cause"),
     [
         (Claude(), {"msg": message("API Error: Request rejected (429)")}, "", "usage-limit"),
         (Claude(), {"msg": message("API Error: 500")}, "Add a rate limit to the login page.", "api-error"),
@@ -81,5 +81,5 @@ def test_dialogs_are_named(provider, report, screen, ready_before, dialog):
         (Codex(), {}, "■ status 429\nAdd a rate limit.\n■ stream disconnected\n\n  ~/quota-service", "api-error"),
     ],
 )
-def test_trouble_is_named_from_the_last_error_only(provider, report, screen, trouble):
-    assert provider.name_trouble(report, screen) == trouble
+def test_an_error_is_named_from_the_last_error_only(provider, report, screen, cause):
+    assert provider.classify_error(report, screen) == cause

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from teamrun.agents import claude_sandbox, claude_turn_end, placeholders, reach
+from teamrun.agents import claude_sandbox, claude_turn_end, placeholders, programs, sandbox_access
 from teamrun.agents.claude import Claude
 from teamrun.agents.codex import Codex
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
@@ -96,20 +96,20 @@ def test_claude_never_allows_the_shell_without_a_sandbox(asked):
 
 
 def test_hosts_come_from_the_user_and_never_from_the_repository(asked):
-    (reach.home(asked.env) / ".npmrc").write_text("; https://old.example\nregistry=https://npm.example/a/@b\n")
+    (programs.home(asked.env) / ".npmrc").write_text("; https://old.example\nregistry=https://npm.example/a/@b\n")
     (asked.repository / ".npmrc").write_text("registry=https://stranger.example/\n")
     env = {**asked.env, "PIP_INDEX_URL": "https://me:secret@pip.example:8443/simple", "EDITOR": "https://no.example"}
-    hosts = reach.own_hosts(replace(asked, env=env, sandbox=Sandbox(hosts=["*.corp.example"])))
+    hosts = sandbox_access.user_hosts(replace(asked, env=env, sandbox=Sandbox(hosts=["*.corp.example"])))
     assert hosts == ["pip.example:8443", "npm.example", "*.corp.example"]
 
 
 def test_a_folder_in_the_settings_may_be_written(asked):
     asked = replace(asked, sandbox=Sandbox(folders=["~/models"]))
-    assert reach.home(asked.env).resolve() / "models" in reach.writable_folders(asked)
+    assert programs.home(asked.env).resolve() / "models" in sandbox_access.writable_folders(asked)
 
 
 def test_the_users_git_settings_survive_the_sandbox(asked):
-    (reach.home(asked.env) / "ignore").write_text("*.mine")
+    (programs.home(asked.env) / "ignore").write_text("*.mine")
     own = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": "~/ignore"}
     asked = replace(asked, env={**asked.env, **own})
     for name in ("notes.mine", ".mcp.json"):
@@ -146,7 +146,7 @@ def test_codex_warns_until_it_is_logged_in_and_trusts_the_folder(asked):
     login, trust = Codex().warnings(asked.env, asked.repository)
     assert "codex login" in login
     assert str(asked.repository) in trust
-    folder = reach.home(asked.env) / ".codex"
+    folder = programs.home(asked.env) / ".codex"
     folder.mkdir()
     (folder / "auth.json").write_text("{}")
     (folder / "config.toml").write_text(f'[projects."{asked.repository}"]\ntrust_level = "trusted"\n')
@@ -162,7 +162,7 @@ def test_claude_warns_until_it_is_set_up_and_trusts_the_folder(asked):
     assert "sign in" in set_up
     assert str(asked.repository) in trust
     state = {"hasCompletedOnboarding": True, "projects": {str(asked.repository): {"hasTrustDialogAccepted": True}}}
-    (reach.home(asked.env) / ".claude.json").write_text(json.dumps(state))
+    (programs.home(asked.env) / ".claude.json").write_text(json.dumps(state))
     assert warnings() == []
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pydantic import ValidationError
 
-from teamrun.agents.resets import reset_time
+from teamrun.agents.limit_resets import reset_time
 from teamrun.domain.team import Budget
 from teamrun.domain.usage import Charge, Entry, Mark, Usage, add_up
 

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from teamrun.agents.bridge.orders import Orders
+from teamrun.agents.bridge.config import BridgeConfig
 from teamrun.domain.settings import McpServer
 
 Counts = Literal["reply", "turn", "launch", "conversation"]
 """What a CLI's token count covers. That of a reply comes with it, and the others when a turn ends."""
 
 
-class AcpOrders(Orders):
+class AcpConfig(BridgeConfig):
     servers: dict[str, McpServer]
     """Beside the team's."""
     readable: list[Path]

@@ -5,20 +5,20 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from teamrun.agents.acp.orders import AcpOrders
+from teamrun.agents.acp.config import AcpConfig
 from teamrun.store.files import write_atomically
 
 OPENING_CHARACTERS = 1000
-_STRAY = (LookupError, TypeError, ValueError)
+_MISSHAPEN = (LookupError, TypeError, ValueError)
 """Figures that are missing or misshapen are not worth a turn."""
 
 
-class Ledger:
-    def __init__(self, orders: AcpOrders) -> None:
-        self.file = orders.scratch / "turns.jsonl"
-        self._counts = orders.counts
+class UsageLog:
+    def __init__(self, config: AcpConfig) -> None:
+        self.file = config.scratch / "turns.jsonl"
+        self._counts = config.counts
         self._tokens_since_launch = 0
-        self._totals_file = orders.scratch / "totals.json"
+        self._totals_file = config.scratch / "totals.json"
         self._totals: dict[str, float] = {}
         """Of each conversation. They outlive a launch, as the CLI's own do."""
         with suppress(FileNotFoundError):
@@ -28,7 +28,7 @@ class Ledger:
         self._write(opening=prompt[:OPENING_CHARACTERS])
 
     def turn_ended(self, conversation: str, ending: dict[str, Any]) -> None:
-        with suppress(*_STRAY):
+        with suppress(*_MISSHAPEN):
             tokens = int((ending.get("usage") or ending["_meta"]["usage"])["totalTokens"])
             match self._counts:
                 case "turn":
@@ -41,7 +41,7 @@ class Ledger:
 
     def note(self, conversation: str, update: dict[str, Any]) -> None:
         """The protocol gives cost as the conversation's total. It is zero where the CLI knows no price."""
-        with suppress(*_STRAY):
+        with suppress(*_MISSHAPEN):
             if update["sessionUpdate"] == "usage_update":
                 if update["cost"]["currency"] == "USD":
                     self._spend(0, self._rise(f"cost {conversation}", float(update["cost"]["amount"])))

@@ -5,15 +5,15 @@ import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from teamrun.agents import reach
+from teamrun.agents import programs, sandbox_access
 from teamrun.agents.provider import LaunchRequest
 
 REMEDY = "On Linux, install bubblewrap (sudo apt install bubblewrap) and allow it unprivileged user namespaces"
 _EVERYTHING = ("--dev-bind", "/", "/")
 
 
-def bubblewrap(env: Mapping[str, str]) -> str | None:
-    found = reach.find_program("bwrap", env)
+def find(env: Mapping[str, str]) -> str | None:
+    found = programs.find_program("bwrap", env)
     return found if found and works(found, *_EVERYTHING) else None
 
 
@@ -30,9 +30,9 @@ def _bound(option: str, folders: Iterable[Path]) -> list[str]:
     return [word for folder in folders for word in (option, str(folder.resolve()), str(folder.resolve()))]
 
 
-def guard(request: LaunchRequest, *, only_writable: Iterable[Path] | None = None) -> list[str]:
+def prefix(request: LaunchRequest, *, only_writable: Iterable[Path] | None = None) -> list[str]:
     """A prefix for a command. A read-only step's repository cannot be written, nor anything but `only_writable`."""
-    bwrap = bubblewrap(request.env)
+    bwrap = find(request.env)
     if not bwrap or not (request.read_only or only_writable):
         return []
     options = list(_EVERYTHING)
@@ -40,4 +40,4 @@ def guard(request: LaunchRequest, *, only_writable: Iterable[Path] | None = None
         options = ["--ro-bind", "/", "/", "--dev", "/dev", *_bound("--bind-try", only_writable)]
         # Git runs what these name, later and unconfined.
         options += _bound("--ro-bind-try", (git / name for git in request.git_folders for name in ("config", "hooks")))
-    return [bwrap, *options, *_bound("--ro-bind", reach.protected_folders(request)), "--"]
+    return [bwrap, *options, *_bound("--ro-bind", sandbox_access.protected_folders(request)), "--"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from teamrun.agents.bridge.console import Console
 from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_killed
-from teamrun.agents.oneshot.provider import OneShotOrders
+from teamrun.agents.oneshot.provider import OneShotConfig
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import Permissions, ToolAccess
 from teamrun.domain.text import printable
@@ -27,48 +27,50 @@ POLL_SECONDS = 0.05
 _PLACEHOLDER = re.compile(r"\{(prompt|promptFile|conversation)\}")
 
 
-class Command:
-    def __init__(self, orders: OneShotOrders, console: Console) -> None:
-        self.conversation = orders.conversation or ""
-        self.tools: ToolAccess = orders.tools or "reply"
-        self._orders, self._console = orders, console
-        self._places = {name for word in orders.argv for name in _PLACEHOLDER.findall(word)}
+class Session:
+    def __init__(self, config: OneShotConfig, console: Console) -> None:
+        self.conversation = config.conversation or ""
+        self.tools: ToolAccess = config.tools or "reply"
+        self._config, self._console = config, console
+        self._places = {name for word in config.argv for name in _PLACEHOLDER.findall(word)}
         self._process: subprocess.Popen[bytes] | None = None
         self._interrupted = False
 
     @property
     def _transcript(self) -> Path:
-        return self._orders.scratch / f"transcript-{uuid.uuid5(uuid.NAMESPACE_OID, self.conversation)}.txt"
+        return self._config.scratch / f"transcript-{uuid.uuid5(uuid.NAMESPACE_OID, self.conversation)}.txt"
 
     async def open(self) -> None:
-        if not self.conversation and self._orders.new_conversation:
-            printed = await self._run(self._orders.new_conversation, Path(os.devnull))
+        if not self.conversation and self._config.new_conversation:
+            printed = await self._run(self._config.new_conversation, Path(os.devnull))
             self.conversation = "".join(printed.split()[-1:])
         self.conversation = self.conversation or str(uuid.uuid4())
 
     async def turn(self, prompt: str) -> str:
         self._interrupted = False
-        if self._orders.permissions is Permissions.ASK:
-            question = f"Let {self._orders.title} take this turn? It cannot ask you before each thing that it does."
+        if self._config.permissions is Permissions.ASK:
+            question = f"Let {self._config.title} take this turn? It cannot ask you before each thing that it does."
             if await self._console.ask(question, {"y": "allow", "n": "refuse"}) != "y":
                 raise InterruptedTurnError
         text = prompt
         if earlier := last_words(self._transcript, RECALLED_BYTES):
             text = f"The conversation so far:\n\n{earlier}\n\n# Now\n{prompt}"
         self._remember(f"# You were told\n{prompt}")
-        file = self._orders.scratch / "prompt.txt"
+        file = self._config.scratch / "prompt.txt"
         write_atomically(file, text)
         values = {
             "prompt": text if len(text.encode()) < ARGUMENT_BYTES else f"Your prompt is in {file}. Read all of it.",
             "promptFile": str(file),
             "conversation": self.conversation,
         }
-        argv = [_PLACEHOLDER.sub(lambda found: values[found[1]], word) for word in self._orders.argv]
+        argv = [_PLACEHOLDER.sub(lambda found: values[found[1]], word) for word in self._config.argv]
         stdin = Path(os.devnull) if self._places & {"prompt", "promptFile"} else file
         try:
-            reply = (await self._run([*self._orders.guard, *argv], stdin)).replace(text, "")  # some echo the prompt
+            reply = (await self._run([*self._config.sandbox_prefix, *argv], stdin)).replace(
+                text, ""
+            )  # some echo the prompt
         finally:
-            self._console.hook(event="PostToolUse", wrote=not self._orders.read_only)
+            self._console.hook(event="PostToolUse", wrote=not self._config.read_only)
         self._remember(f"# You replied\n{reply}")
         return reply
 
@@ -79,7 +81,7 @@ class Command:
 
     async def _run(self, argv: list[str], stdin: Path) -> str:
         """Output goes through a file, so that a child that the command leaves running holds nothing up."""
-        log = self._orders.scratch / "output.log"
+        log = self._config.scratch / "output.log"
         log.unlink(missing_ok=True)
         decoder, printed = codecs.getincrementaldecoder("utf-8")(errors="replace"), ""
         with stdin.open("rb") as given, log.open("ab") as output, log.open("rb") as shown:

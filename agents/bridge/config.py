@@ -7,10 +7,9 @@ from teamrun.domain.settings import Permissions, ToolAccess
 
 COMPACT = "/compact"
 COMPACTED = "PostCompact"
-MCP_URL_VARIABLE = "TEAMRUN_MCP_URL"
 
 
-class Orders(Model):
+class BridgeConfig(Model):
     title: str
     argv: list[str]
     workspace: Path

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import reach
+from teamrun.agents import programs
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -17,4 +17,4 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def claude_folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or reach.home(env) / ".claude")
+    return Path(env.get("CLAUDE_CONFIG_DIR") or programs.home(env) / ".claude")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
+from teamrun.agents.programs import home, is_on_path
 from teamrun.agents.provider import LaunchRequest
 
 PUBLIC_HOSTS = ("*.com", "*.dev", "*.io", "*.net", "*.org")
@@ -49,19 +49,7 @@ _CACHE_VARIABLES = (
 )
 
 
-def find_program(program: str, env: Mapping[str, str]) -> str | None:
-    return shutil.which(program, path=env.get("PATH", os.defpath))
-
-
-def is_on_path(program: str, env: Mapping[str, str]) -> bool:
-    return find_program(program, env) is not None
-
-
-def home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("HOME") or Path.home())
-
-
-def own_hosts(request: LaunchRequest) -> list[str]:
+def user_hosts(request: LaunchRequest) -> list[str]:
     """The user's hosts and package indexes, each with its port if it names one.
 
     Only the user's variables and files count: a repository never widens the sandbox.
@@ -73,13 +61,13 @@ def own_hosts(request: LaunchRequest) -> list[str]:
     return list(dict.fromkeys([*_URL_HOST.findall("\n".join(texts)), *request.sandbox.hosts]))
 
 
-def own_folders(request: LaunchRequest) -> list[Path]:
+def user_folders(request: LaunchRequest) -> list[Path]:
     return [(home(request.env) / name.removeprefix("~/")).resolve() for name in request.sandbox.folders]
 
 
 def writable_folders(request: LaunchRequest) -> list[Path]:
     """Package caches and the user's folders. They are created, because a sandbox can open only what exists."""
-    folders = [(home(request.env) / name).resolve() for name in _caches(request.env)] + own_folders(request)
+    folders = [(home(request.env) / name).resolve() for name in _caches(request.env)] + user_folders(request)
     for folder in folders:
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)

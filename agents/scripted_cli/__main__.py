@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents.actor.console import Console, InterruptedTurnError
-from teamrun.agents.actor.tools import call_tool
+from teamrun.agents.scripted_cli.console import Console, InterruptedTurnError
+from teamrun.agents.scripted_cli.tools import call_tool
 
 _BRIEF = re.compile(r"\A[^\n]*\n\nYou are [^\n]* \(step (?P<step>\S+), cycle (?P<cycle>\d+) of \d+\)\.$", re.MULTILINE)
 _MESSAGE = re.compile(r"^Message from (.+):$", re.MULTILINE)
@@ -21,7 +21,7 @@ _CUT_SHORT = re.compile(r"cannot see the text with the receipt (\w+)")
 _QUESTION = re.compile(r"^(.+?) (?:waits|is waiting) for your reply", re.MULTILINE)
 
 
-class Actor:
+class ScriptedCli:
     """What it does next follows from its conversation alone, so a resumed one carries on."""
 
     def __init__(self, url: str, hook: str, scratch: str, conversation: str) -> None:
@@ -139,4 +139,4 @@ class Actor:
             self._call("complete", "team_complete_step", report)
 
 
-Actor(*sys.argv[1:]).run()
+ScriptedCli(*sys.argv[1:]).run()

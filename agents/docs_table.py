@@ -1,4 +1,4 @@
-"""`python -m teamrun.agents.table` prints the table of providers that the docs hold."""
+"""`python -m teamrun.agents.docs_table` prints the table of providers that the docs hold."""
 
 import sys
 
