@@ -1,4 +1,4 @@
-"""Guards for CLIs without a sandbox of their own: bubblewrap shows them folders read-only. Linux only."""
+"""Read-only folders for CLIs that have no sandbox of their own, through bubblewrap. Linux only."""
 
 import functools
 import subprocess

@@ -9,7 +9,7 @@ from teamrun.agents import programs
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """Empty where the file is missing or faulty, which is the CLI's to complain of."""
+    """A settings file's content. Empty where the file is missing or faulty, which the CLI itself reports."""
     try:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):

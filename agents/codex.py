@@ -111,7 +111,7 @@ def _needs_login_file(config: Mapping[str, Any]) -> bool:
 
 
 def _filesystem(request: LaunchRequest, *, asks: bool) -> dict[str, str]:
-    """The most specific path wins, so a repository or a home under /tmp is not writable by accident."""
+    """The sandbox's access to each path. The most specific wins, so a home under /tmp is not writable by accident."""
     access = {programs.home(request.env): "read"} | dict.fromkeys(sandbox_access.writable_folders(request), "write")
     access[request.repository] = "read"
     access |= dict.fromkeys((request.workspace, *request.git_folders), "read" if asks else "write")

@@ -29,7 +29,7 @@ _IN = re.compile(rf"(?:resets?|again|retry)(?:in|after)((?:{_SPAN},?(?:and)?){{1
 
 
 def _zone(name: str | None) -> tzinfo | None:
-    """None is this machine's, in which a CLI that names no zone speaks."""
+    """The named time zone, or None for this machine's, which a CLI means when it names none."""
     with suppress(ZoneInfoNotFoundError, ValueError, OSError):
         return ZoneInfo(name) if name else None
     return None

@@ -1,4 +1,4 @@
-"""Reading what agents have spent. Of a CLI without a meter it is unknown.
+"""Reading what agents have spent. The usage of a CLI without a meter is unknown.
 
 Claude Code and Codex write each reply's tokens into a transcript. Claude Code's leaves out compactions, titles
 and prices, so it is also made to send its own log of requests to the service.
@@ -33,14 +33,14 @@ Fact = Charge | Mark | str
 @dataclass(frozen=True)
 class Meter:
     line_filter: re.Pattern[bytes]
-    """Only a line that has this is parsed."""
+    """A pattern for the lines that are worth parsing."""
     read: Callable[[Line], Fact | None]
     beside: Callable[[Path, list[str]], Iterable[Path]]
     """The transcripts of a conversation's subagents, given the ids of those that are not found yet."""
     prices: Callable[[Mapping[str, str]], bool]
-    """Whether it reports cost under this environment."""
+    """Whether the CLI reports cost under this environment."""
     whole: bool = True
-    """False if it leaves out so many replies that its figures are only lower bounds."""
+    """Whether the CLI counts every reply. If not, its figures are only lower bounds."""
 
     def facts(self, line: bytes) -> Fact | None:
         with suppress(ValueError, LookupError, TypeError, AttributeError):  # the format is the CLI's to change
@@ -70,7 +70,7 @@ def _read_claude(line: Line) -> Fact | None:
 
 
 def logged_charges(export: Line) -> Iterator[Charge]:
-    """From a batch of Claude Code's events, in OpenTelemetry's JSON."""
+    """The charges in a batch of Claude Code's events, in OpenTelemetry's JSON."""
     scopes = (scope for resource in export["resourceLogs"] for scope in resource["scopeLogs"])
     for record in (record for scope in scopes for record in scope["logRecords"]):
         event: Line = {each["key"]: next(iter(each["value"].values()), None) for each in record.get("attributes", ())}
@@ -82,7 +82,7 @@ def logged_charges(export: Line) -> Iterator[Charge]:
 
 
 def _telemetry_is_unused(env: Mapping[str, str]) -> bool:
-    """A user who collects Claude Code's telemetry keeps it."""
+    """Whether teamrun may take Claude Code's telemetry. A user who collects it keeps it."""
     added = read_json(claude_folder(env) / "settings.json").get("env")
     return not (_TELEMETRY in env or (isinstance(added, dict) and _TELEMETRY in added))
 
@@ -115,13 +115,13 @@ def _read_codex(line: Line) -> Fact | None:
 
 
 def _codex_subagents(transcript: Path, ids: list[str]) -> Iterator[Path]:
-    """Each lies in the folder of the day on which it began."""
+    """The subagents' transcripts. Each lies in the folder of the day on which it began."""
     for thread in ids:
         yield from transcript.parent.parent.parent.parent.glob(f"*/*/*/rollout-*-{thread}.jsonl")
 
 
 def _bridge_meter(*, whole: bool) -> Meter:
-    """It reads the ACP bridge's usage log. Whether a CLI knows its model's price shows only once it has spent."""
+    """A meter for the ACP bridge's usage log. Whether a CLI knows a price shows only once it has spent."""
 
     def read(line: Line) -> Charge | Mark | None:
         if "opening" in line:

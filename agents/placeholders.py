@@ -21,7 +21,7 @@ _FOLDERS = (".claude/.cc-writes", ".claude", ".agents", ".aws", ".codex")
 
 
 def may_be_one(path: str, facts: os.stat_result) -> bool:
-    """Judged by its place and its look, not its name, since a newer CLI may guard more names."""
+    """Whether a file may be a placeholder. Its name does not count, since a newer CLI may guard more names."""
     return _is_blank(facts) and "/" not in path.removeprefix(".claude/")
 
 
@@ -41,7 +41,7 @@ def sweep(workspace: Path) -> None:
 
 
 def _config_lock(workspace: Path) -> Path | None:
-    """Left behind, this one makes every later `git config` in the repository fail."""
+    """The place of git's config lock. A placeholder left there makes every later `git config` fail."""
     query = ["git", "-C", str(workspace), "rev-parse", "--git-common-dir"]
     answer = subprocess.run(query, capture_output=True, check=False)
     return None if answer.returncode else workspace / os.fsdecode(answer.stdout.removesuffix(b"\n")) / "config.lock"
@@ -55,5 +55,5 @@ def _is_placeholder(path: Path) -> bool:
 
 
 def _is_blank(facts: os.stat_result) -> bool:
-    """Empty and read-only, which no checkout and no editor leaves a file."""
+    """Whether a file is empty and read-only, as no checkout and no editor leaves one."""
     return stat.S_ISREG(facts.st_mode) and facts.st_size == 0 and not facts.st_mode & stat.S_IWUSR

@@ -1,4 +1,4 @@
-"""The seam between a run and one agent CLI in a terminal."""
+"""The interface that a run uses for any agent CLI in a terminal."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -77,7 +77,7 @@ class HookFacts:
 class Provider(Protocol):
     name: str
     stash_keys: str
-    """Set a person's half-typed line aside until after the next prompt. Without any, texts wait for the line."""
+    """Keys that set a person's half-typed line aside for one prompt. Without any, texts wait for the line."""
     background_hook: str | None
     """A pattern for the hook that ends a turn with subagents or commands still running, if the CLI has one."""
 

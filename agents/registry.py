@@ -45,5 +45,5 @@ def capabilities(settings: Settings, env: Mapping[str, str]) -> dict[str, Capabi
 
 
 def default_provider(settings: Settings, env: Mapping[str, str]) -> str | None:
-    """An unverified CLI is used only where it is named."""
+    """The provider of steps that name none: the user's choice, or the first verified CLI on PATH."""
     return settings.provider or next((provider.name for provider in VERIFIED if provider.installed(env)), None)

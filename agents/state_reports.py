@@ -16,7 +16,7 @@ _USAGE_LIMIT = re.compile(
 
 
 def classify_dialog(report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
-    """First-run and sign-in screens send no report: pass an empty one."""
+    """The dialog that a CLI shows. First-run and sign-in screens send no report: pass an empty one."""
     if report.get("kind") == "auth":
         return "login"
     if ready_before:

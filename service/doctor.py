@@ -33,7 +33,7 @@ class Check(Model):
     name: str
     ok: bool
     required: bool
-    """No run can start without it."""
+    """Whether a failure keeps every run from starting."""
     detail: str
     """What was found, or what to do."""
 
@@ -51,7 +51,7 @@ class Diagnosis(Model):
 
 
 def _version(program: str | Path, env: Mapping[str, str]) -> str | None:
-    """Asked in an empty folder, since a CLI may load settings and plug-ins from its own, or write there."""
+    """A program's version. It runs in an empty folder, since a CLI may load plug-ins from its own, or write there."""
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
             done = subprocess.run(

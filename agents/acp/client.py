@@ -24,14 +24,14 @@ class Turn:
     reply: list[str] = field(default_factory=list)
     calls: dict[str, Json] = field(default_factory=dict)
     refused: str | None = None
-    """Set while a refusal is the last thing that happened."""
+    """The request that was refused, for as long as nothing has followed it."""
     interrupted: bool = False
 
 
 class Client:
     def __init__(self, config: AcpConfig, console: Console, usage_log: UsageLog) -> None:
         self.turn: Turn | None = None
-        """None while a loaded conversation is replayed: the console's scrollback has that already."""
+        """The turn being drawn. None while a loaded conversation is replayed, which the scrollback has already."""
         self._config, self._console, self._usage_log = config, console, usage_log
         self._always: set[str] = set()
 

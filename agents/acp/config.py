@@ -12,7 +12,7 @@ Counts = Literal["reply", "turn", "launch", "conversation"]
 
 class AcpConfig(BridgeConfig):
     servers: dict[str, McpServer]
-    """Beside the team's."""
+    """The MCP servers besides the team's."""
     readable: list[Path]
     writable: list[Path]
     private: Path

@@ -49,7 +49,7 @@ def subject(call: ToolCall) -> str:
 
 
 def _is_mcp_call(call: ToolCall, servers: list[str]) -> bool:
-    """The protocol has no field for it, so this knows how each CLI names such a call."""
+    """Whether a call is to one of these servers. The protocol has no field for that, so each CLI's naming is used."""
     meta = call.get("_meta", {})
     if named := meta.get("gemini-cli", {}).get("mcp"):
         return named.get("server_name") in servers

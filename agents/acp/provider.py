@@ -12,20 +12,20 @@ from teamrun.agents.provider import Launch, LaunchRequest
 
 @dataclass(kw_only=True)
 class Acp(Bridged):
-    """It is launched so that it asks before it writes. The bridge then answers as the user's permissions say."""
+    """An ACP agent, launched so that it asks before it writes. The bridge answers as the user's permissions say."""
 
     mode: Callable[[LaunchRequest], str | None] = lambda _: None
     """The session's mode."""
     model_at_launch: bool = False
-    """Its arguments or variables name the model and the effort, so they are not set through the protocol."""
+    """Whether arguments or variables name the model and the effort, in place of the protocol."""
     compacts_later: str | None = None
     """A pattern for the reply which says that compaction has only begun. Its next message says that it is over."""
     connects_at_once: bool = False
-    """It has asked for the team tools by the time that its session is open, or never will."""
+    """Whether the CLI asks for the team tools before its session is open, or else never."""
     notice: str | None = None
-    """How the messages begin that are its own, not its model's."""
+    """The prefix of the CLI's own messages, as against its model's."""
     error_reply: str | None = None
-    """A pattern for the reply that it gives, in place of an error, when its model fails."""
+    """A pattern for the reply that the CLI gives, in place of an error, when its model fails."""
     counts: Counts = "turn"
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:

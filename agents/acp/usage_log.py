@@ -1,4 +1,4 @@
-"""What an ACP agent spends, written down for the run's accounts, which read it as they do a CLI's own transcript."""
+"""The log of what an ACP agent spends. The service reads it as it does a CLI's own transcript."""
 
 import json
 from contextlib import suppress
@@ -20,7 +20,7 @@ class UsageLog:
         self._tokens_since_launch = 0
         self._totals_file = config.scratch / "totals.json"
         self._totals: dict[str, float] = {}
-        """Of each conversation. They outlive a launch, as the CLI's own do."""
+        """The running totals of each conversation. They outlive a launch, as the CLI's own do."""
         with suppress(FileNotFoundError):
             self._totals = json.loads(self._totals_file.read_bytes())
 

@@ -1,4 +1,4 @@
-"""A bridge's life: open the conversation, then take one prompt after another."""
+"""A bridge's main loop: open the conversation, then take one prompt after another."""
 
 import asyncio
 import os
@@ -33,7 +33,7 @@ def die_if_killed(exit_code: int) -> None:
 
 
 class Cli(Protocol):
-    """Its methods raise TeamrunError with the CLI's own words."""
+    """The CLI behind a bridge. Its methods raise TeamrunError with the CLI's own words."""
 
     conversation: str
     tools: ToolAccess

@@ -34,9 +34,9 @@ class Bridged:
     """The version that passes the conformance suite."""
     efforts: tuple[str, ...] = ()
     tools: ToolAccess | None = "mcp"
-    """None: MCP if the CLI says that it takes a server by URL, else its reply."""
+    """How the CLI calls the team tools. None: by MCP if it takes a server by URL, else in its reply."""
     compaction: str | None = None
-    """The prompt that makes it compact."""
+    """The prompt that makes the CLI compact."""
     arguments: Callable[[LaunchRequest], list[str]] = lambda _: []
     variables: Callable[[LaunchRequest], Mapping[str, str]] = lambda _: {}
     stash_keys: str = ""

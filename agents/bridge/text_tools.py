@@ -51,7 +51,7 @@ def manual(access: ToolAccess) -> str:
 
 
 def call(tool: str, arguments: str) -> tuple[bool, str]:
-    """Whether it succeeded, and what it said."""
+    """Whether the call succeeded, and the tool's answer."""
     url = _url()
     try:
         parsed = json.loads(arguments.strip() or "{}", strict=False)
@@ -63,7 +63,7 @@ def call(tool: str, arguments: str) -> tuple[bool, str]:
 
 
 def calls_in(reply: str, prompt: str) -> list[tuple[str, str]]:
-    """Each once, with the last completion last. A block that only repeats the prompt is a quotation."""
+    """The calls in a reply, each once and the last completion last. A block from the prompt is only a quotation."""
     calls = dict.fromkeys((found[2], found[3]) for found in _BLOCK.finditer(reply) if found[0] not in prompt)
     completions = [each for each in calls if each[0] == COMPLETE]
     return [each for each in calls if each[0] != COMPLETE] + completions[-1:]

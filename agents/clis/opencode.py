@@ -8,7 +8,7 @@ from teamrun.domain.settings import Permissions
 
 
 def _variables(request: LaunchRequest) -> dict[str, str]:
-    """By itself it asks before neither edits nor commands."""
+    """Variables that make OpenCode ask before edits and commands, which by itself it does not."""
     if request.permissions is Permissions.FULL and not request.read_only:
         return {"OPENCODE_DISABLE_AUTOUPDATE": "1"}
     # As a pattern, the rule for commands leaves the user's narrower ones in place.

@@ -18,7 +18,7 @@ class OneShotConfig(BridgeConfig):
 
 @dataclass(kw_only=True)
 class OneShot(Bridged):
-    """Its arguments may hold `{prompt}`, `{promptFile}` and `{conversation}`.
+    """A CLI that is run once for each turn. Its arguments may hold `{prompt}`, `{promptFile}` and `{conversation}`.
 
     Without a place for the prompt, it goes to standard input. Without `{conversation}`, each prompt is preceded by the
     conversation so far.
@@ -28,7 +28,7 @@ class OneShot(Bridged):
     new_conversation: tuple[str, ...] = ()
     """A command that prints the id of a new conversation, for a CLI that does not take one of ours."""
     state: Callable[[Mapping[str, str]], list[Path]] | None = None
-    """The folders that it keeps for itself. Where they are known, it is confined to them and the workspace."""
+    """The CLI's own folders. Where they are known, it is confined to them and the workspace."""
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         found = super().warnings(env, repository)

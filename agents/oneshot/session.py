@@ -21,7 +21,7 @@ from teamrun.store.files import write_atomically
 
 RECALLED_BYTES = 60_000
 ARGUMENT_BYTES = 120_000
-"""Linux takes no longer argument."""
+"""The size up to which a prompt can be an argument on Linux."""
 ERROR_CHARACTERS = 500
 POLL_SECONDS = 0.05
 _PLACEHOLDER = re.compile(r"\{(prompt|promptFile|conversation)\}")
@@ -80,7 +80,7 @@ class Session:
                 transcript.write(f"{text}\n\n")
 
     async def _run(self, argv: list[str], stdin: Path) -> str:
-        """Output goes through a file, so that a child that the command leaves running holds nothing up."""
+        """The program's output. It goes through a file, so that a child left running holds nothing up."""
         log = self._config.scratch / "output.log"
         log.unlink(missing_ok=True)
         decoder, printed = codecs.getincrementaldecoder("utf-8")(errors="replace"), ""
@@ -107,7 +107,7 @@ class Session:
         raise TeamrunError("it has no command for that.")
 
     def interrupt(self) -> None:
-        """A second one kills."""
+        """Ends the turn's process: with SIGTERM, and with SIGKILL at a second interrupt."""
         if self._process:
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL if self._interrupted else signal.SIGTERM)

@@ -22,7 +22,7 @@ _QUESTION = re.compile(r"^(.+?) (?:waits|is waiting) for your reply", re.MULTILI
 
 
 class ScriptedCli:
-    """What it does next follows from its conversation alone, so a resumed one carries on."""
+    """A scripted agent. Its next move follows from its conversation alone, so a resumed one carries on."""
 
     def __init__(self, url: str, hook: str, scratch: str, conversation: str) -> None:
         self._url, self._hook = url, hook
@@ -112,7 +112,7 @@ class ScriptedCli:
             self._play(outcome)
 
     def _recall(self, opening: str) -> None:
-        """It died between confirming a text and writing it down."""
+        """Fetches a text again that an earlier launch confirmed, but died before writing down."""
         text = opening + call_tool(self._url, "team_get_context", {})[1].rpartition(opening)[2]
         brief = _BRIEF.match(text)
         if not brief or (brief["step"], int(brief["cycle"])) != (self._step, self._cycle):

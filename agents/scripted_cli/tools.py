@@ -30,7 +30,7 @@ def request(url: str, method: str, params: Mapping[str, object]) -> dict[str, An
 
 
 def call_tool(url: str, tool: str, arguments: Mapping[str, object]) -> tuple[bool, str]:
-    """Whether it succeeded, and what it said. A call that is cut is sent again, as a model would."""
+    """Whether the call succeeded, and the tool's answer. A call that is cut is sent again, as a model would."""
     problem = ""
     for _ in range(TRIES):
         try:

@@ -12,12 +12,12 @@ class ProviderView(Capabilities):
     installed: bool
     install_hint: str
     default: bool
-    """Steps that name no provider use it."""
+    """Whether steps that name no provider use this one."""
     accounts: list[str]
 
 
 def _labelled(can: Capabilities) -> Capabilities:
-    """In the title, so that no list of providers leaves it out."""
+    """Adds "unverified" to the title, so that no list of providers leaves it out."""
     return can if can.verified else can.model_copy(update={"title": f"{can.title} (unverified)"})
 
 
