@@ -44,7 +44,8 @@ def _reason(event: Event, screen: str) -> Reason | None:
 
 def translate(event: Event) -> events.FromHost:
     if event.kind is Kind.POSTED:
-        return _FROM_HOST.validate_python(event.payload | {"seq": event.seq})
+        # The host's journal outlives an upgrade, so a call in it may have fields that have since been dropped.
+        return _FROM_HOST.validate_python(event.payload | {"seq": event.seq}, extra="ignore")
     screen = "" if event.ending is Ending.EVICTED else render(event.output)  # nobody asks why that one ended
     fields = {
         "seq": event.seq,
