@@ -37,7 +37,7 @@ class NoAnswerError(UnavailableError):
 
 def own_module(name: str) -> list[str]:
     """The command that runs one of our modules, whatever the user's PYTHONPATH and folder hold."""
-    return [sys.executable, "-E", "-P", "-X", "no_debug_ranges", "-m", name]  # without columns, code is smaller
+    return [sys.executable, "-E", "-P", "-m", name]
 
 
 @contextlib.contextmanager
@@ -52,14 +52,14 @@ def _inside(folder: Path) -> Iterator[None]:
         os.close(back)
 
 
-def ask(home: Home, operation: str) -> dict[str, Any] | None:
-    """The host's answer to a request without arguments, or None when no host runs."""
+def ask(home: Home, operation: str, **fields: str) -> dict[str, Any] | None:
+    """The host's answer to a request, or None when no host runs."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(STATUS_SECONDS if operation == "status" else ANSWER_SECONDS)
         try:
             with _CHANGING_FOLDER, _inside(home.private):
                 connection.connect(SOCKET)
-            connection.sendall(json.dumps({"op": operation}).encode() + b"\n")
+            connection.sendall(json.dumps({"op": operation, **fields}).encode() + b"\n")
             line = connection.makefile("rb").readline()
         except (FileNotFoundError, ConnectionError):
             return None
@@ -105,10 +105,28 @@ def stop(home: Home) -> bool:
     return True
 
 
+def use_this_install(home: Home) -> int | None:
+    """The id of the host, if its next service will be of this install. A 0.2 host starts only its own."""
+    if not (status := ask(home, "status")):
+        return None
+    host: int = status["pids"]["host"]
+    try:
+        ask(home, "use-python", python=sys.executable)
+    except NoAnswerError:
+        raise
+    except TeamrunError:
+        import psutil
+
+        if Path(psutil.Process(host).cmdline()[0]).parent != Path(sys.executable).parent:
+            return None
+    return host
+
+
 def hand_over(home: Home) -> NoReturn:
     """For a service whose host is gone. After a crash it starts the next, which ends this service."""
     for _ in range(SUCCESSOR_TRIES):
-        with contextlib.suppress(TeamrunError):  # the next command meets the same cause, and names it
+        # The next command meets the same cause and names it, or starts its own install if this one is gone.
+        with contextlib.suppress(TeamrunError, OSError):
             if crashed(home):
                 start(home, os.environ)
             break

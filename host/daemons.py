@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from teamrun.host.processes import NO_RUN, Child, Processes, Spawned
@@ -19,17 +19,9 @@ _KILLED = {0, -signal.SIGKILL, -signal.SIGTERM}
 
 
 class Daemon:
-    def __init__(
-        self,
-        processes: Processes,
-        argv: list[str],
-        log: Path,
-        pass_fds: Sequence[int] = (),
-        env: Mapping[str, str] | None = None,
-    ) -> None:
+    def __init__(self, processes: Processes, argv: list[str], log: Path, pass_fds: Sequence[int] = ()) -> None:
+        self.argv = argv
         self._processes = processes
-        self._argv = argv
-        self._env = {**os.environ, **(env or {})}
         self._log = log
         self._pass_fds = pass_fds
         self._child: Child | None = None
@@ -62,14 +54,14 @@ class Daemon:
             try:
                 code = await self._run_once()
             except OSError as error:
-                code, self.failure = 1, f"{self._argv[0]} cannot be started: {error}"
+                code, self.failure = 1, f"{self.argv[0]} cannot be started: {error}"
             if code not in _KILLED:  # it gave up or crashed; a killed one is restarted at once
                 self._failures += 1
                 await self._announce()
                 await asyncio.sleep(min(0.1 * 2 ** min(self._failures, 10), MAX_BACKOFF_SECONDS))
 
     async def _run_once(self) -> int:
-        self._child = child = self._processes.start(NO_RUN, self._env, self._spawn)
+        self._child = child = self._processes.start(NO_RUN, os.environ, self._spawn)
         started = time.monotonic()
         try:
             code = await child.exited
@@ -91,7 +83,7 @@ class Daemon:
             self._log.replace(self._log.with_suffix(".earlier"))
         with self._log.open("ab") as log:
             process = subprocess.Popen(
-                self._argv,
+                self.argv,
                 env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -134,17 +134,21 @@ class Supervise(Model):
     op: Literal["supervise"] = "supervise"
     name: str
     argv: list[str]
-    env: dict[str, str] = {}
-    """Added to the host's own."""
+
+
+class UsePython(Model):
+    """Start the service with this interpreter from now on, and so from its install. A 0.2 host refuses it."""
+
+    op: Literal["use-python"] = "use-python"
+    python: str
 
 
 class Plain(Model):
     op: Literal["status", "serving", "await-serving", "restart", "stop"]
 
 
-Call = (
-    Open | Write | Withdraw | Interrupt | Close | Post | Execute | Abandon | Release | Acknowledge | Supervise | Plain
-)
+ConsoleCall = Open | Write | Withdraw | Interrupt | Close | Post
+Call = ConsoleCall | Execute | Abandon | Release | Acknowledge | Supervise | UsePython | Plain
 """The requests that get one answer."""
 Request = Call | Attach | Follow
 REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="op")])

@@ -123,7 +123,9 @@ class Server:
             case m.Supervise():
                 if request.name not in self._daemons:
                     log_file = self._home.logs / f"{request.name}.log"
-                    self._daemons[request.name] = Daemon(self._processes, request.argv, log_file, env=request.env)
+                    self._daemons[request.name] = Daemon(self._processes, request.argv, log_file)
+            case m.UsePython():
+                self._service.argv[0] = request.python
             case m.Plain():
                 return await self._manage(request)
             case _:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from teamrun.cli.client import Client, Json
+from teamrun.cli.client import Client, Json, start_service
 from teamrun.cli.output import emit, json_option, say
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import control
@@ -20,6 +20,10 @@ _NOT_RUNNING = {
     "pids": dict.fromkeys(("host", "service", "temporal")),
     "temporal": {"address": None, "ui": None},
 }
+_REPLACED = (
+    "The teamrun that ran could not switch to an install at another path, so all of it was stopped and started. "
+    "Consoles reopen on their conversations, and checks that were under way run again."
+)
 
 
 def _show_status(status: Json) -> None:
@@ -50,10 +54,28 @@ def status(*, as_json: bool) -> None:
 @click.command()
 @json_option
 def restart(*, as_json: bool) -> None:
-    """Restart the service, as after an upgrade. No agent or check is interrupted."""
+    """Restart the service from this install, as after an upgrade. No agent or check is interrupted.
+
+    Only a teamrun 0.2 that was installed at another path is stopped whole.
+    """
+    from teamrun.store.settings import load_settings
+
     client = Client()
-    control.ask(client.home, "restart")
+    home = client.home
+    if not client.running:
+        start_service(home)
+    host = control.use_this_install(home)
+    if replaced := host is None:
+        load_settings(home, None)  # what works is not ended for a service that could not start
+        control.stop(home)
+        start_service(home)
+        host = control.use_this_install(home)
+    control.ask(home, "restart")
     found = client.get("/api/status")
+    if found["pids"]["host"] != host:
+        raise TeamrunError("teamrun was started anew meanwhile, perhaps from the old install. Restart it again.")
+    if replaced:
+        found["warnings"].append(_REPLACED)
     emit(found, as_json, lambda: _show_status(found))
 
 
