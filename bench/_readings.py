@@ -12,7 +12,7 @@ def _daemons(product):
 
 
 def cpu_seconds(product):
-    """With the children that have ended, such as git."""
+    """The CPU time of teamrun's processes, with the children that have ended, such as git."""
     return sum(sum(daemon.cpu_times()[:4]) for daemon in _daemons(product))
 
 
@@ -31,7 +31,7 @@ def steps_entered(run):
 
 
 def hand_off_seconds(run):
-    """From the end of one scripted agent's work to the next one's brief, by their own logs."""
+    """Hand-offs, from the end of one scripted agent's work to the next one's brief, by their own logs."""
     return [brief["at"] - work["at"] for work, brief in zip(run.acts("work"), run.acts("hear")[1:], strict=False)]
 
 

@@ -21,7 +21,7 @@ EDGES = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"qaPassed": False}), ("
 
 
 def dev_and_qa(mode, *, relaunch=False):
-    """In relay mode a read-only QA would take a relaunch."""
+    """The team that is timed. In relay mode a read-only QA would take a relaunch."""
     qa = {"id": "qa", "provider": "claude", "readOnly": mode == "team" or relaunch}
     return team([{"id": "dev", "provider": "claude"}, qa], EDGES, mode=mode)
 

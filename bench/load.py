@@ -72,7 +72,7 @@ def crowd():
 
 
 def _answer_seconds(runs):
-    """Until the run has moved on to its next question."""
+    """The median time from an answer until the run has moved on to its next question."""
 
     def answer(run):
         if run.steer("answer", text="Yes")["path"][-1] != "again":

@@ -37,7 +37,7 @@ _FIRST_ROW = """window.listed = new Promise((done) => new MutationObserver(() =>
 
 
 def _change(page, run, action):
-    """From the time that the workflow gives the change to the page's new status."""
+    """Milliseconds from the time that the workflow gives the change to the page's new status."""
     page.locator("main > .bar [data-status]").evaluate(_NEXT_CHANGE)
     run.steer(action)
     shown = page.evaluate("window.changed")

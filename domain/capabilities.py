@@ -6,10 +6,10 @@ from teamrun.domain.model import Model
 class Capabilities(Model):
     title: str
     efforts: tuple[str, ...] = ()
-    """Empty where the CLI has no reasoning effort."""
+    """The CLI's levels of reasoning effort, if it has any."""
     enforces_read_only: bool = False
     compacts: bool = False
     takes_mcp: bool = True
-    """It can be given MCP servers, the browser's among them."""
+    """Whether the CLI can be given MCP servers, the browser's among them."""
     verified: bool = True
-    """False for a CLI that teamrun has never been tested with."""
+    """Whether teamrun has been tested with the CLI."""

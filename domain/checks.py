@@ -10,7 +10,7 @@ CutOff = Literal["no output", "over budget"]
 
 class Executed(Model):
     exit_code: int | None
-    """None after a cut-off."""
+    """The command's exit code, or None after a cut-off."""
     cut_off: CutOff | None = None
     seconds: float
     longest_silence_seconds: float

@@ -28,4 +28,4 @@ class Ending(StrEnum):
     EVICTED = "evicted"
     """Closed while idle, to make room under the cap on agents."""
     LOST = "lost"
-    """It ended with its host: a stop, a crash or a reboot."""
+    """The console ended with its host: a stop, a crash or a reboot."""

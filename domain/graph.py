@@ -7,7 +7,7 @@ from teamrun.domain.team import Edge, Node, NodeKind, Team
 
 
 def label(step: Node, among: Iterable[Node]) -> str:
-    """Its role, with its id where that alone would not tell it from another step."""
+    """A step's role, with its id where that alone would not tell it from another step."""
     shared = any(other.title == step.title and other.id != step.id for other in among)
     return f"{step.title} ({step.id})" if shared else step.title
 

@@ -27,7 +27,7 @@ class Launch(Model):
     """Anywhere inside the project."""
     task: str = Field(default="", max_length=MAX_TASK)
     provider: str | None = None
-    """For every step, whatever the team names."""
+    """The provider for every step, whatever the team names."""
     handoff: HandoffMode | None = None
     workspace: Literal["auto", "worktree", "share"] = "auto"
     """`auto` is the project's own tree, unless another run is at work there."""

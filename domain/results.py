@@ -26,7 +26,7 @@ _RESULTS = TypeAdapter(Results)
 
 
 def by_phase(team: Team, gathered: Iterable[ResultReference], reports: Mapping[str, Report]) -> Results:
-    """In the order of the team's steps, whichever finished first."""
+    """The results by phase, in the order of the team's steps, whichever finished first."""
     of_step = {each.step: each for each in gathered}
     results: Results = {}
     for step in team.nodes:
@@ -50,7 +50,7 @@ def as_json(results: Results) -> str:
 
 
 def from_json(context: str) -> Results:
-    """Empty for a context in an orchestrator's own words."""
+    """The results in a context. There are none in a context in an orchestrator's own words."""
     try:
         return _RESULTS.validate_json(context)
     except ValidationError:

@@ -41,7 +41,7 @@ class PhasedTeam(Part):
     description: Line = ""
     conventions: Annotated[Line, Field(max_length=200)] = ""
     orchestrator_mode: Label = "architect"
-    """For whoever calls `run_team_phase`. A whole run needs no orchestrator."""
+    """The mode of whoever calls `run_team_phase`. A whole run needs no orchestrator."""
     phases: list[TeamPhase] = Field(min_length=1, max_length=MAX_STEPS)
 
 

@@ -16,7 +16,7 @@ _SIZE, _PREVIEW = "instructionsSize", "instructionsPreview"
 
 
 class EdgeName(Model):
-    """Its `id`, or its `from` and `to`."""
+    """A connection, named by its `id`, or its `from` and `to`."""
 
     id: str | None = None
     source: Annotated[str | None, Field(alias="from")] = None

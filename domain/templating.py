@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 NAMES = ("task", "context", "phase", "team")
 AUTO = "auto"
-"""As a step's worktree: a branch named after the run and the step."""
+"""The value of a step's worktree that stands for a branch named after the run and the step."""
 LONGEST_IN_A_BRANCH = 40
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -21,7 +21,7 @@ def uses(text: str, name: str) -> bool:
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """In one pass, so a placeholder inside a value stays as it is."""
+    """Fills placeholders in one pass, so a placeholder inside a value stays as it is."""
     return _PLACEHOLDER.sub(lambda found: values[found[1]], text)
 
 

@@ -12,9 +12,9 @@ class Usage(Model):
     tokens: int | None = None
     """Input, output and cached tokens, as the model's server counted them."""
     cost_usd: float | None = None
-    """As the CLI itself prices them."""
+    """The cost of the tokens, as the CLI itself prices them."""
     seconds: float = 0
-    """At work. Waits for a person, a free slot or a usage limit do not count."""
+    """Time at work. Waits for a person, a free slot or a usage limit do not count."""
     partial: bool = False
     """Some of the work is missing from the figures, so they are lower bounds."""
 
@@ -29,11 +29,11 @@ class Charge(Model):
     prompt: str = ""
     """Where a CLI gives two accounts of a reply, the same in both. Only the priced account is of every reply."""
     partial: bool = False
-    """Its CLI leaves other replies out."""
+    """Whether the CLI leaves other replies out."""
 
 
 class Mark(Model):
-    """From this moment on an agent's replies belong to this step."""
+    """The moment from which an agent's replies belong to this step."""
 
     at: datetime
     step: str
@@ -51,7 +51,7 @@ class Entry(Model):
 
 
 class Spending(Model):
-    """Without the time, which the run itself keeps."""
+    """What a run has spent, without the time, which the run itself keeps."""
 
     total: Usage = Usage()
     by_step: dict[str, Usage] = {}

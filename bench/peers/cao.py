@@ -51,7 +51,7 @@ def _run(rig, *command):
 
 
 def _prepare(rig):
-    """It unsets CLAUDE* in each window, and tmux starts a login shell there, so these go where they are still read."""
+    """CAO unsets CLAUDE* in each window, and tmux starts a login shell there, so these go where they are read."""
     env = {name: value for name, value in rig.env.items() if name.startswith("CLAUDE")}
     (rig.home / ".claude").mkdir(exist_ok=True)
     (rig.home / ".claude/settings.json").write_text(json.dumps({"env": env, "permissions": {"allow": [TOOLS]}}))

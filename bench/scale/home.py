@@ -24,7 +24,7 @@ PAST_RUNS, TICKETS, ENTRIES, LETTERS, NOTES = 5000, 400, 2000, 200, 1000
 NOTE = f"{'A note. ' * 124}Ends.\n\n\n"
 DIFF_FILES, DIFF_LINES = 10, 1000
 OLD_RUNS = 10
-"""Of each of two ages, for `prune`."""
+"""How many runs there are of each of two ages, for `prune`."""
 COMPARED = 15
 
 
@@ -36,7 +36,7 @@ class Home:
     gh: dict
     """The environment in which `gh` is a stand-in."""
     long_run: Run = None
-    """It has been through every step, and is parked on its question."""
+    """A run that has been through every step, and is parked on its question."""
     hand_offs: dict = field(default_factory=dict)
 
     @property
@@ -144,7 +144,7 @@ def _write_past(home):
 
 
 def _run_the_long_team(home):
-    """Its last hand-offs are timed, when it has the most behind it."""
+    """The long run's last hand-offs are timed, when it has the most behind it."""
     run = home.product.start("long", home.project, env=home.gh)
     marks = []
     for left in (COMPARED, 0):

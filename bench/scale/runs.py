@@ -57,7 +57,10 @@ def use_agent_tools(watch, home):
 
 
 def _through_stalls(run, steer):
-    """From the question back to it. `steer` takes an action, its words as a command, and its fields as a route."""
+    """Steers a run from its question back to it.
+
+    `steer` takes an action, its command's words and its route's fields.
+    """
     for action, words, fields in (
         ("pause", [], {}),
         ("resume", [], {}),

@@ -19,9 +19,9 @@ NOISE_MS = 30
 @dataclass(frozen=True)
 class Timing:
     subject: str
-    """As the inventory names it."""
+    """What was timed, as the inventory names it."""
     linear: bool
-    """Its job grows with the home."""
+    """Whether the subject's job grows with the home."""
     ms: float
     cpu_ms: float
 

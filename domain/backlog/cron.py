@@ -30,7 +30,10 @@ def parse(cron: str, timezone: str, after: datetime) -> CronSim:
 
 
 def next_time(cron: str, timezone: str, after: datetime) -> datetime:
-    """As in Debian's cron: a time that the clocks skip is due when they jump, and one that they repeat is due once."""
+    """The next due time.
+
+    As in Debian's cron, one that the clocks skip is due when they jump, and a repeated one once.
+    """
     for time in parse(cron, timezone, after):
         if time.astimezone(UTC) > after:
             return time.astimezone(UTC)

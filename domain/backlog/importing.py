@@ -60,7 +60,7 @@ def _values(content: bytes) -> list[Any]:
 
 
 def _fields(value: dict[str, Any]) -> dict[str, Any]:
-    """Those that are set, by their plain names. Jira keeps most of them one level down."""
+    """The fields that are set, by their plain names. Jira keeps most of them one level down."""
     inner = value.get("fields")
     both = value | inner if isinstance(inner, dict) else value
     return {_plain(name): each for name, each in both.items() if each is not None and each != ""}
@@ -92,7 +92,7 @@ def _object(entry: Any) -> dict[str, Any]:  # noqa: ANN401 - JSON
 
 
 def _text(value: Any) -> Any:  # noqa: ANN401 - JSON
-    """From lines, or from Jira's tree of rich text."""
+    """Text from lines, or from Jira's tree of rich text."""
     if isinstance(value, list):
         return "\n".join(str(_text(each)) for each in value)
     if isinstance(value, dict) and "type" in value:
@@ -127,7 +127,7 @@ def _draft(fields: dict[str, Any], otherwise: Column | None) -> TicketDraft:
 
 
 def read_tickets(content: bytes, otherwise: Column | None) -> list[tuple[str, TicketDraft]]:
-    """Each with what identifies it in a later import. `otherwise` takes those whose state is unknown or not given."""
+    """The tickets, each with its key for later imports. `otherwise` takes those whose state is unknown or not given."""
     try:
         return _tickets([entry for value in _values(content) for entry in _entries(value)], otherwise)
     except RecursionError:

@@ -10,7 +10,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.text import one_line
 
 MAX_TICKETS = 5000
-"""In one project."""
+"""The most tickets in one project."""
 MAX_PARALLEL = 50
 
 
@@ -56,7 +56,7 @@ class TicketDraft(Assignee):
     description: Description = ""
     column: Column = Column.TODO
     worktree: bool = False
-    """Its runs work in a worktree of the ticket's own, which keeps their work from one run to the next."""
+    """Whether the ticket's runs share a worktree of its own, which keeps their work from one run to the next."""
 
 
 class TicketChange(Assignee):

@@ -19,7 +19,7 @@ class TriggerDraft(Assignee):
     task: Description = ""
     cron: str | None = Field(default=None, max_length=200)
     timezone: str | None = Field(default=None, max_length=100)
-    """Of `cron`. Left out: this machine's."""
+    """The time zone of `cron`. Left out: this machine's."""
     catch_up: bool = True
     """Run once for all the times missed while the machine slept or teamrun was stopped."""
     webhook: Scheme | None = None
@@ -30,7 +30,7 @@ class TriggerDraft(Assignee):
     per_minute: int = Field(default=5, ge=1, le=600)
     """Deliveries that may start a run in any one minute."""
     max_open: int = Field(default=10, ge=1, le=1000)
-    """It starts nothing while so many of its runs are neither finished nor cancelled."""
+    """The trigger starts nothing while so many of its runs are neither finished nor cancelled."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -56,17 +56,17 @@ class Outcome(StrEnum):
     PENDING = "pending"
     STARTED = "started"
     IGNORED = "ignored"
-    """Not one of the trigger's events."""
+    """The delivery is none of the trigger's events."""
     DUPLICATE = "duplicate"
     SKIPPED = "skipped"
     THROTTLED = "throttled"
     BLOCKED = "blocked"
-    """By a quota rule."""
+    """A quota rule blocked the firing."""
     FAILED = "failed"
 
     @property
     def final(self) -> bool:
-        """After any other, the same delivery may be tried again."""
+        """Whether the outcome is final. After any other, the same delivery may be tried again."""
         return self in {Outcome.PENDING, Outcome.STARTED, Outcome.IGNORED}
 
 

@@ -24,11 +24,11 @@ _NAME = re.compile(r"[\w.-]{1,200}", re.ASCII)
 @dataclass(frozen=True)
 class Delivery:
     key: str
-    """From signed bytes only: whoever replays a delivery can change the rest."""
+    """The delivery's identity, from signed bytes only: whoever replays a delivery can change the rest."""
     id: str | None
     event: str
     payload: str
-    """One line of JSON."""
+    """The delivery's body, as one line of JSON."""
 
     def is_one_of(self, events: list[str]) -> bool:
         wanted = not events or any(f"{self.event}.".startswith(f"{event}.") for event in events)
@@ -48,7 +48,7 @@ def _name(value: object) -> str | None:
 
 
 def _read(text: str) -> tuple[Mapping[str, object], str]:
-    """Its members, and all of it as JSON in which nothing can end a fence or, with `@`, make a CLI attach a file."""
+    """A body's members, and all of it as JSON in which nothing can end a fence or, with `@`, attach a file."""
     try:
         value = json.loads(text)
         line = json.dumps(value, ensure_ascii=False)
@@ -82,7 +82,7 @@ def _standard(secret: str, headers: Mapping[str, str], body: bytes, now: datetim
 
 
 def verify(scheme: Scheme, secret: str, headers: Mapping[str, str], body: bytes, now: datetime) -> Delivery | None:
-    """None unless the holder of the secret sent it. `headers` has lower-case names."""
+    """The delivery, or None unless the holder of the secret sent it. `headers` has lower-case names."""
     return _from_github(secret, headers, body) if scheme == "github" else _standard(secret, headers, body, now)
 
 
