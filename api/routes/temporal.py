@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import httpx2
 from fastapi import APIRouter, Request, Response
 from google.protobuf import json_format
 from temporalio.api.common.v1 import Payloads
@@ -31,8 +32,6 @@ async def codec(service: TheService, direction: Literal["encode", "decode"], req
 
 @router.api_route(UI_PATH + "{rest:path}", methods=["GET", "POST"])
 async def temporal_ui(service: TheService, request: Request) -> Response:
-    import httpx2
-
     if not (ports := service.temporal.embedded):
         raise NotFoundError("teamrun uses your own Temporal server. Open that server's UI.")
     # The UI serves rendered summaries only where its public path is given twice, which its own page does not do.

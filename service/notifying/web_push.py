@@ -5,18 +5,20 @@ import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
+import http_ece
+import httpx2
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from py_vapid import Vapid
 from pydantic import ConfigDict, Field, model_validator
 
 from teamrun.domain.errors import UnavailableError
 from teamrun.domain.model import Model
 from teamrun.store.history.notices import NumberedNotice
 from teamrun.store.keys import Keys
-
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
 
 PATIENCE_SECONDS = 15
 KEPT_SECONDS = 24 * 3600
@@ -40,8 +42,6 @@ class SubscriptionKeys(Model):
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        from cryptography.hazmat.primitives.asymmetric import ec
-
         ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), _decode(self.p256dh))
         if len(_decode(self.auth)) != AUTH_BYTES:
             raise ValueError(f"`auth` must be {AUTH_BYTES} bytes")
@@ -60,27 +60,18 @@ def _decode(text: str) -> bytes:
     return urlsafe_b64decode(text + "==")
 
 
-def _signing_key(keys: Keys) -> "EllipticCurvePrivateKey":
-    from cryptography.hazmat.primitives.asymmetric import ec
-
+def _signing_key(keys: Keys) -> ec.EllipticCurvePrivateKey:
     secret = int.from_bytes(keys.derive("web push")) >> 1  # below the curve's order
     return ec.derive_private_key(secret, ec.SECP256R1())
 
 
 def public_key(keys: Keys) -> str:
     """The `applicationServerKey` that a browser subscribes with."""
-    from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-
     point = _signing_key(keys).public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
     return urlsafe_b64encode(point).decode().rstrip("=")
 
 
 def _post(keys: Keys, subscription: Subscription, notice: NumberedNotice, contact: str) -> None:
-    import http_ece
-    import httpx2
-    from cryptography.hazmat.primitives.asymmetric import ec
-    from py_vapid import Vapid
-
     body = http_ece.encrypt(
         notice.model_dump_json().encode(),
         private_key=ec.generate_private_key(ec.SECP256R1()),
