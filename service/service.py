@@ -66,7 +66,7 @@ class Service:
             tasks.create_task(SharedLimits(self.resources, self.temporal, self.notifier).run())
             tasks.create_task(self._sender.run())
             tasks.create_task(self.batches.run())
-            tasks.create_task(self.triggers.clock.run())
+            tasks.create_task(self.triggers.scheduler.run())
             tasks.create_task(UnwatchedRehearsals(self.resources.home, self.queries, self.controls).run())
             tasks.create_task(keep_awake(self.resources, self.temporal))
             await HostEventForwarder(self.resources, self.temporal, self.reconciler, self.usage).run(tasks)

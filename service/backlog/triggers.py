@@ -52,7 +52,7 @@ class TriggerService:
         self._launcher = launcher
         self._store = launcher.store
         self._schedules = Schedules(temporal)
-        self.clock = CronScheduler(launcher, self._schedules)
+        self.scheduler = CronScheduler(launcher, self._schedules)
         self.webhooks = Webhooks(resources, launcher)
 
     def _view(self, trigger: Trigger) -> TriggerView:
@@ -94,7 +94,7 @@ class TriggerService:
         trigger.next_at = next_after(trigger, datetime.now(UTC))
         self._store.save(trigger)
         self._resources.feed.publish("")
-        self.clock.woken.set()
+        self.scheduler.woken.set()
         return trigger
 
     async def add(self, folder: Path, draft: TriggerDraft) -> Revealed:
@@ -102,13 +102,13 @@ class TriggerService:
         trigger = Trigger(
             **dict(await self._checked(draft, project, folder)), id=secrets.token_hex(8), project=str(project)
         )
-        async with self.clock.changing:
+        async with self.scheduler.changing:
             if len(self._store.listing()) >= MAX_TRIGGERS:
                 raise TeamrunError(f"There are already {MAX_TRIGGERS} triggers, which is the limit. Delete one first.")
             return self._reveal(await self._save(trigger))
 
     async def change(self, name: str, draft: TriggerDraft) -> TriggerView:
-        async with self.clock.changing:
+        async with self.scheduler.changing:
             trigger = self._get(name)
             if draft.webhook != trigger.webhook:
                 raise BadInputError("A trigger stays of its kind. Add another, and delete this one.")
@@ -117,11 +117,11 @@ class TriggerService:
 
     async def pause(self, name: str, *, paused: bool) -> TriggerView:
         """Pauses or resumes a trigger. Times that pass while it is paused are not made up for."""
-        async with self.clock.changing:
+        async with self.scheduler.changing:
             return self._view(await self._save(self._get(name).model_copy(update={"paused": paused})))
 
     async def rotate(self, name: str) -> Revealed:
-        async with self.clock.changing:
+        async with self.scheduler.changing:
             if not (trigger := self._get(name)).webhook:
                 raise BadInputError(f"{trigger.name} is a schedule, and only a webhook has a secret.")
             trigger.secret_version += 1
@@ -129,7 +129,7 @@ class TriggerService:
 
     async def delete(self, name: str) -> TriggerView:
         """Deletes a trigger. Its runs go on."""
-        async with self.clock.changing:
+        async with self.scheduler.changing:
             if (view := self.show(name)).cron:
                 await self._schedules.remove(view)
             self._store.delete(view.id)
