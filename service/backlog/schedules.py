@@ -18,7 +18,7 @@ from temporalio.client import (
     ScheduleState,
     ScheduleUpdate,
 )
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import Worker
 
 from teamrun.domain.backlog import cron
 from teamrun.domain.backlog.triggers import Trigger
@@ -99,13 +99,13 @@ class Schedules:
             return await on_tick((activity.info().workflow_id or "").removeprefix(_PREFIX).partition("-")[0])
 
         async def make(client: Client) -> Worker:
-            runner = UnsandboxedWorkflowRunner()
-            parts = {
-                "workflows": [TriggerWorkflow],
-                "activities": [tick],
-                "workflow_runner": runner,
-                "max_cached_workflows": 0,
-            }
-            return Worker(client, task_queue=self._queue, build_id="teamrun", **parts)  # type: ignore[arg-type]
+            return Worker(
+                client,
+                task_queue=self._queue,
+                build_id="teamrun",
+                workflows=[TriggerWorkflow],
+                activities=[tick],
+                max_cached_workflows=0,
+            )
 
         return await self._temporal.call(make)
