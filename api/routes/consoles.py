@@ -14,6 +14,7 @@ from teamrun.domain.errors import NotFoundError, TeamrunError
 from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.view import RunView
 from teamrun.host import client as host
+from teamrun.host.control import NoAnswerError
 from teamrun.host.messages import Attach, ViewerInput
 from teamrun.host.screen import SCROLLBACK_BYTES
 from teamrun.host.tails import read_tail
@@ -87,7 +88,10 @@ async def console(  # noqa: PLR0913 - the route's parameters
     with suppress(ConnectionError, *SOCKET_CLOSED):
         if not detail.status.closed:
             with suppress(TeamrunError):  # the run has closed this moment
-                await _bridge(socket, service, Attach(run=run, agent=agent, rows=rows, columns=columns), detail)
+                try:
+                    await _bridge(socket, service, Attach(run=run, agent=agent, rows=rows, columns=columns), detail)
+                except NoAnswerError:
+                    await socket.close(status.WS_1013_TRY_AGAIN_LATER)
                 return
         await socket.send_bytes(read_tail(service.resources.home.recording(run, agent), SCROLLBACK_BYTES))
         await socket.close()

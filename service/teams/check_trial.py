@@ -16,6 +16,7 @@ from teamrun.domain.checks import Executed, setup_check
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import Check, Node, Team
 from teamrun.host import client as host
+from teamrun.host.cleanup import run_to_end
 from teamrun.host.messages import Execute, Release
 from teamrun.host.tails import last_words
 from teamrun.store.home import Home
@@ -46,7 +47,7 @@ async def on_the_host(request: Execute) -> Executed:
         return await host.execute(request)
     finally:
         under_way.discard(request.run)
-        await host.call(Release(run=request.run))
+        await run_to_end(host.call(Release(run=request.run)))
 
 
 def _discard(project: Path, name: str, files: Snapshot) -> None:
@@ -58,11 +59,15 @@ def _discard(project: Path, name: str, files: Snapshot) -> None:
 async def _checkout(project: Path, name: str) -> AsyncIterator[Path]:
     files = await asyncio.to_thread(git.snapshot, project)
     making = asyncio.create_task(asyncio.to_thread(git.own_checkout, name, "checks", files))
+
+    async def discard() -> None:
+        await asyncio.wait([making])  # git goes on after a cancel
+        await asyncio.to_thread(_discard, project, name, files)
+
     try:
         yield (await asyncio.shield(making)).path
     finally:
-        await asyncio.wait([making])  # git goes on after a cancel
-        await asyncio.to_thread(_discard, project, name, files)
+        await run_to_end(discard())
 
 
 async def try_checks(

@@ -24,6 +24,7 @@ from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.events import Answer, GivenFlags
 from teamrun.domain.run.visit import Question
 from teamrun.domain.team import Check, HandoffMode, Node, NodeKind, OnEnd, Outcome, Team
+from teamrun.host.cleanup import run_to_end
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.service import Service
 from teamrun.service.teams.scratch_repository import commit_as_new_repository
@@ -146,7 +147,7 @@ async def begin(service: Service, team: Team, project: Path | None, rehearsal: R
         if resources.runs.exists(run):
             service.projects.forget(launch.folder)
         else:
-            await asyncio.to_thread(shutil.rmtree, scratch.parent, ignore_errors=True)
+            await run_to_end(asyncio.to_thread(shutil.rmtree, scratch.parent, ignore_errors=True))
 
 
 async def _answer(service: Service, run: RunDetail, question: Question, given: Given) -> None:
