@@ -16,7 +16,7 @@ from teamrun.api.mcp import session_manager
 from teamrun.api.middleware.guard import on_second_listener
 from teamrun.api.sockets import closed_by_the_server_too, is_no_fault_of_a_client
 from teamrun.host import client as host
-from teamrun.host.messages import Plain
+from teamrun.host.messages import Manage
 from teamrun.service.service import Service
 from teamrun.store.home import Home
 
@@ -59,4 +59,4 @@ async def serve(home: Home, url: str, listener: socket.socket) -> None:
         tasks.create_task(service.remote.run(partial(_serve_outside, app)))
         tasks.create_task(service.fleet.run(routes))
         with contextlib.suppress(ConnectionError):  # the service sees to a host that is gone, and fails no request
-            await host.call(Plain(op="serving"))
+            await host.call(Manage(op="serving"))

@@ -18,7 +18,7 @@ from teamrun.host.control import SOCKET, NoAnswerError, read_answer
 ANSWER_SECONDS = 30
 STATUS_SECONDS = 10
 ENDING_SECONDS = 300
-"""For ending processes. Giving that up early would leave agents at work."""
+"""The time for ending processes. Giving up early would leave agents at work."""
 
 Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -33,7 +33,7 @@ async def _deadline(seconds: float) -> AsyncIterator[None]:
 
 
 async def _open() -> Connection:
-    """The service runs in the socket's folder."""
+    """Connect to the host. The service runs in the socket's folder."""
     async with _deadline(STATUS_SECONDS):
         while True:
             try:
@@ -81,7 +81,7 @@ async def call(request: m.Call) -> dict[str, Any]:
 
 
 async def status() -> m.Status:
-    return m.Status.model_validate(await call(m.Plain(op="status")))
+    return m.Status.model_validate(await call(m.Manage(op="status")))
 
 
 async def execute(request: m.Execute) -> Executed:
@@ -89,7 +89,7 @@ async def execute(request: m.Execute) -> Executed:
 
 
 async def events() -> AsyncIterator[m.Event]:
-    """Ends when the host does. Only an event shows that the request was read, so it is repeated until one comes."""
+    """The events, until the host ends. Only an event shows that the request was read, so until then it is repeated."""
     while True:
         with suppress(NoAnswerError):
             async with connect(m.Follow()) as (reader, _):

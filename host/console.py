@@ -19,7 +19,7 @@ from teamrun.host.cleanup import run_to_end
 from teamrun.host.clock import Countdown
 from teamrun.host.draft import Draft, is_typing
 from teamrun.host.hooks import HookFolder
-from teamrun.host.journal import Journal, Shelf
+from teamrun.host.journal import Journal, RecordKind
 from teamrun.host.messages import HOOKS_VARIABLE, Kind, Open, Write
 from teamrun.host.processes import Child, Processes, Spawned
 from teamrun.host.pty import Pty
@@ -28,7 +28,7 @@ from teamrun.host.terminal import Scanner, masked_report
 from teamrun.host.writes import ConsoleRecord, Writes
 
 BYTES_PER_SECOND = 2_000_000
-"""Far above what a CLI draws, and little enough that one console cannot take the CPU from the others."""
+"""A console's top rate of output: far above what a CLI draws, yet too low to take the CPU from the others."""
 LAST_OUTPUT_BYTES = 2**14
 PAUSE_SECONDS = 2
 """A person who has not typed for this long is between thoughts, and their line may be set aside."""
@@ -47,7 +47,7 @@ _REPORTED = {
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class ConsoleContext:
     journal: Journal
     processes: Processes
     hooks: Path
@@ -56,15 +56,15 @@ class Surroundings:
 
 
 class Console:
-    def __init__(self, spec: Open, around: Surroundings, screen: Screen, writes: Writes) -> None:
+    def __init__(self, spec: Open, context: ConsoleContext, screen: Screen, writes: Writes) -> None:
         self.spec = spec
         self.state = ConsoleState.QUEUED
         self.idle_since = time.monotonic()
-        self._around = around
+        self._context = context
         self._screen = screen
         self._writes = writes
         self._record = ConsoleRecord(
-            spec=spec.model_copy(update={"env": {}, "secrets": []}), hooks=str(around.hooks / uuid.uuid4().hex)
+            spec=spec.model_copy(update={"env": {}, "secrets": []}), hooks=str(context.hooks / uuid.uuid4().hex)
         )
         self._scanner = Scanner()
         self._draft = Draft()
@@ -82,7 +82,7 @@ class Console:
         self._overrun_clock = Countdown(spec.clocks.overrun, lambda: self.emit(Kind.OVERRUN))
         self._drawing = Countdown(DRAW_SECONDS, lambda: self._reported(ConsoleState.ERROR, {}))
         self._typing = Countdown(PAUSE_SECONDS, self.pump)
-        self._presence = Countdown(PRESENCE_SECONDS, around.changed)
+        self._presence = Countdown(PRESENCE_SECONDS, context.changed)
         self._save()
 
     @property
@@ -118,13 +118,13 @@ class Console:
         self.close(Ending.EXITED)
         exit_code = None
         try:
-            await self._around.processes.end(child)
+            await self._context.processes.end(child)
             exit_code = await child.exited
         finally:
             self.finish(self._closing.result(), exit_code)
 
     def close(self, ending: Ending | None) -> None:
-        """With no ending to report, the service asked for it."""
+        """Have the console end. `ending` is None when the service asked for that, and needs no report."""
         if not self.closing:
             self._closing.set_result(ending)
 
@@ -145,10 +145,10 @@ class Console:
             self._screen.show(EXIT_NOTICE)
         if ending:
             self.emit(Kind.ENDED, ending=ending, exit_code=exit_code, attended=attended, output=self._output)
-        self._around.journal.drop(Shelf.CONSOLE, [self._record.hooks])
+        self._context.journal.drop(RecordKind.CONSOLE, [self._record.hooks])
 
     def emit(self, kind: Kind, **details: Any) -> None:  # noqa: ANN401 - checked by Event
-        self._around.journal.append(self._record.event(kind, ready_before=self._ready, **details))
+        self._context.journal.append(self._record.event(kind, ready_before=self._ready, **details))
 
     def pump(self) -> None:
         """Write the next text, if nothing stands in its way."""
@@ -203,12 +203,12 @@ class Console:
         return self._last_output.decode(errors="replace")
 
     def _save(self) -> None:
-        self._around.journal.put(Shelf.CONSOLE, self._record.hooks, self.spec.run, self._record.model_dump_json())
+        self._context.journal.put(RecordKind.CONSOLE, self._record.hooks, self.spec.run, self._record.model_dump_json())
 
     def _start(self) -> Child:
         self._hooks = HookFolder(Path(self._record.hooks), self.spec.secrets, self._hooked)
         env = {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
-        child = self._around.processes.start(self.spec.run, env, self._spawn)
+        child = self._context.processes.start(self.spec.run, env, self._spawn)
         self._start_clock.restart()
         return child
 
@@ -266,7 +266,7 @@ class Console:
             if self._awaited:
                 self._receipt_clock.restart()
         self.pump()
-        self._around.changed()
+        self._context.changed()
 
     def _hooked(self, payload: dict[str, Any], text: str) -> None:
         key = self._record.redeem(text)
@@ -301,4 +301,4 @@ class Console:
         if self._awaited:
             self.emit(Kind.UNCONFIRMED, key=self._awaited.key, output=self._output)
             self._awaited, self._box_touched = None, True
-            self._around.changed()
+            self._context.changed()

@@ -1,4 +1,4 @@
-"""Every agent's place on this machine, and the cap on how many are alive at once."""
+"""Every agent's terminal on this machine, and the cap on how many are alive at once."""
 
 import asyncio
 import shutil
@@ -10,9 +10,9 @@ from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
 from teamrun.host import hooks
 from teamrun.host.clock import Countdown
-from teamrun.host.console import Console, Surroundings
-from teamrun.host.journal import Journal, Shelf
-from teamrun.host.messages import Address, Close, Event, Kind, Open, Post, Seat, Withdraw, Write
+from teamrun.host.console import Console, ConsoleContext
+from teamrun.host.journal import Journal, RecordKind
+from teamrun.host.messages import AgentAddress, Close, Event, Kind, LaunchAddress, Open, Post, Withdraw, Write
 from teamrun.host.processes import Processes
 from teamrun.host.screen import Screen, Size
 from teamrun.host.writes import ConsoleRecord, Writes
@@ -22,8 +22,8 @@ OPEN_SECONDS = 20
 """How long a write waits for its console to be asked for."""
 
 
-class PlaceRecord(Model):
-    """What the next host must know of a place, beside its console."""
+class AgentRecord(Model):
+    """What the next host must know of an agent, beside its console."""
 
     generation: int = 0
     """The latest launch that was opened or closed. A request to open it again does nothing."""
@@ -31,8 +31,10 @@ class PlaceRecord(Model):
     """A write that came before its console. No lost console would make the run send it again."""
 
 
-class Place:
-    def __init__(self, recording: Path, record: PlaceRecord) -> None:
+class AgentTerminal:
+    """What an agent keeps from one launch to the next: its screen and its writes."""
+
+    def __init__(self, recording: Path, record: AgentRecord) -> None:
         self.screen = Screen(recording, self._resize)
         self.writes = Writes()
         self.record = record
@@ -45,27 +47,27 @@ class Place:
             self.console.resize(size)
 
 
-def _key(seat: Seat) -> str:
-    return f"{seat.run}/{seat.agent}"
+def _key(agent: AgentAddress) -> str:
+    return f"{agent.run}/{agent.agent}"
 
 
 class Consoles:
     def __init__(self, home: Home, journal: Journal, processes: Processes) -> None:
         self._home = home
         self._journal = journal
-        self._around = Surroundings(journal, processes, home.private / "hooks", self._admit)
-        self._places: dict[str, dict[str, Place]] = {}
+        self._context = ConsoleContext(journal, processes, home.private / "hooks", self._admit)
+        self._terminals: dict[str, dict[str, AgentTerminal]] = {}
         self._queue: dict[Console, bool] = {}
-        """In order of arrival, each with whether its wait has been reported."""
+        """The consoles that wait for a slot, in order, each with whether its wait has been reported."""
         self._alive: dict[Console, asyncio.Task[None]] = {}
 
     @property
     def runs(self) -> set[str]:
-        return set(self._places) | self._journal.runs(Shelf.PLACE)
+        return set(self._terminals) | self._journal.runs(RecordKind.AGENT)
 
     def report_lost(self) -> None:
         """Account for the consoles that ended with the previous host."""
-        records = self._journal.all(Shelf.CONSOLE)
+        records = self._journal.all(RecordKind.CONSOLE)
         for body in records.values():
             record = ConsoleRecord.model_validate_json(body)
 
@@ -74,111 +76,113 @@ class Consoles:
 
             hooks.sweep(Path(record.hooks), hooked)
             self._journal.append(record.event(Kind.ENDED, ending=Ending.LOST))
-            self._reach(record.spec)
-        self._journal.drop(Shelf.CONSOLE, records)
-        shutil.rmtree(self._around.hooks, ignore_errors=True)  # also the folders whose records were lost
+            self._advance_generation(record.spec)
+        self._journal.drop(RecordKind.CONSOLE, records)
+        shutil.rmtree(self._context.hooks, ignore_errors=True)  # also the folders whose records were lost
 
-    def place(self, seat: Seat) -> Place:
-        places = self._places.setdefault(seat.run, {})
-        if seat.agent not in places:
-            record = PlaceRecord.model_validate_json(self._journal.get(Shelf.PLACE, _key(seat)) or "{}")
-            places[seat.agent] = Place(self._home.recording(seat.run, seat.agent), record)
-        return places[seat.agent]
+    def terminal(self, agent: AgentAddress) -> AgentTerminal:
+        terminals = self._terminals.setdefault(agent.run, {})
+        if agent.agent not in terminals:
+            record = AgentRecord.model_validate_json(self._journal.get(RecordKind.AGENT, _key(agent)) or "{}")
+            terminals[agent.agent] = AgentTerminal(self._home.recording(agent.run, agent.agent), record)
+        return terminals[agent.agent]
 
-    def find(self, address: Address) -> Console | None:
-        console = self.place(address).console
+    def find(self, address: LaunchAddress) -> Console | None:
+        console = self.terminal(address).console
         return console if console and console.spec.generation == address.generation else None
 
     def open(self, request: Open) -> None:
-        place = self.place(request)
-        if request.generation > place.record.generation:
-            self._close(place)
-            place.console = Console(request, self._around, place.screen, place.writes)
-            self._reach(request)
-            self._queue[place.console] = False
+        terminal = self.terminal(request)
+        if request.generation > terminal.record.generation:
+            self._close(terminal)
+            terminal.console = Console(request, self._context, terminal.screen, terminal.writes)
+            self._advance_generation(request)
+            self._queue[terminal.console] = False
             self._admit()
         else:
             self._report_absent(request)
 
     def write(self, request: Write) -> None:
-        place = self.place(request)
-        place.writes.add(request)
+        terminal = self.terminal(request)
+        terminal.writes.add(request)
         if console := self.find(request):
             console.pump()
             self._admit()
-        elif request.generation > place.record.generation and place.writes.waiting(request.generation):
-            place.record.early = request
+        elif request.generation > terminal.record.generation and terminal.writes.waiting(request.generation):
+            terminal.record.early = request
             self._save(request)
 
             def overdue() -> None:
-                if place.record.early is request:
+                if terminal.record.early is request:
                     self._report_absent(request)
 
             Countdown(OPEN_SECONDS, overdue).restart()
 
     def withdraw(self, request: Withdraw) -> None:
-        place = self.place(request)
-        place.writes.confirm(request.key)
-        if place.record.early and place.record.early.key == request.key:
-            place.record.early = None
+        terminal = self.terminal(request)
+        terminal.writes.confirm(request.key)
+        if terminal.record.early and terminal.record.early.key == request.key:
+            terminal.record.early = None
             self._save(request)
 
     def post(self, request: Post) -> None:
-        place = self.place(request)
-        if place.console:
-            place.console.before_post()
+        terminal = self.terminal(request)
+        if terminal.console:
+            terminal.console.before_post()
         self._journal.append(
             Event(run=request.run, agent=request.agent, generation=0, kind=Kind.POSTED, payload=request.payload)
         )
 
     async def close(self, request: Close) -> None:
-        place = self.place(request)
-        if request.generation >= place.record.generation:
-            self._close(place)
-            self._reach(request)
+        terminal = self.terminal(request)
+        if request.generation >= terminal.record.generation:
+            self._close(terminal)
+            self._advance_generation(request)
             await self._ended(self._launches(request))
 
     async def release(self, run: str) -> None:
-        places = self._places.pop(run, {})
-        for place in places.values():
-            self._close(place)
-        self._journal.drop(Shelf.PLACE, self._journal.all(Shelf.PLACE, run))
+        terminals = self._terminals.pop(run, {})
+        for terminal in terminals.values():
+            self._close(terminal)
+        self._journal.drop(RecordKind.AGENT, self._journal.all(RecordKind.AGENT, run))
         try:
             await self._ended(console for console in self._alive if console.spec.run == run)
         finally:
-            for place in places.values():
-                place.screen.close()
+            for terminal in terminals.values():
+                terminal.screen.close()
 
-    def _launches(self, seat: Seat) -> Iterator[Console]:
-        return (alive for alive in self._alive if (alive.spec.run, alive.spec.agent) == (seat.run, seat.agent))
+    def _launches(self, agent: AgentAddress) -> Iterator[Console]:
+        return (alive for alive in self._alive if (alive.spec.run, alive.spec.agent) == (agent.run, agent.agent))
 
     async def _ended(self, consoles: Iterator[Console]) -> None:
-        if lives := [self._alive[console] for console in consoles]:
-            await asyncio.wait(lives)
+        if tasks := [self._alive[console] for console in consoles]:
+            await asyncio.wait(tasks)
 
-    def _report_absent(self, launch: Address) -> None:
+    def _report_absent(self, launch: LaunchAddress) -> None:
         """After the loss of a database, a run may count on a launch that is no more."""
-        if launch.run in self._places and (not (console := self.find(launch)) or console.state is ConsoleState.CLOSED):
-            self._reach(launch)
-            address = launch.model_dump(include=set(Address.model_fields), by_alias=False)
+        if launch.run in self._terminals and (
+            not (console := self.find(launch)) or console.state is ConsoleState.CLOSED
+        ):
+            self._advance_generation(launch)
+            address = launch.model_dump(include=set(LaunchAddress.model_fields), by_alias=False)
             self._journal.append(Event(**address, kind=Kind.ENDED, ending=Ending.LOST))
 
-    def _reach(self, launch: Address) -> None:
-        record = self.place(launch).record
+    def _advance_generation(self, launch: LaunchAddress) -> None:
+        record = self.terminal(launch).record
         record.generation = max(record.generation, launch.generation)
         if record.early and record.early.generation <= record.generation:
             record.early = None
         self._save(launch)
 
-    def _save(self, seat: Seat) -> None:
-        self._journal.put(Shelf.PLACE, _key(seat), seat.run, self.place(seat).record.model_dump_json())
+    def _save(self, agent: AgentAddress) -> None:
+        self._journal.put(RecordKind.AGENT, _key(agent), agent.run, self.terminal(agent).record.model_dump_json())
 
-    def _close(self, place: Place) -> None:
-        if place.console in self._queue:
-            del self._queue[place.console]
-            place.console.finish(None)
-        elif place.console:
-            place.console.close(None)
+    def _close(self, terminal: AgentTerminal) -> None:
+        if terminal.console in self._queue:
+            del self._queue[terminal.console]
+            terminal.console.finish(None)
+        elif terminal.console:
+            terminal.console.close(None)
 
     def _admit(self) -> None:
         """Start what has a slot. For each wanted console that has none, close the longest idle."""

@@ -1,4 +1,4 @@
-"""Finding, starting and stopping a home's host. Commands import this, so it stays light."""
+"""Finding, starting and stopping a home's host. The CLI imports this, so it stays light."""
 
 import contextlib
 import fcntl
@@ -24,7 +24,7 @@ MARK_VARIABLE = "TEAMRUN_PROCESS"
 ANSWER_SECONDS = 90
 STATUS_SECONDS = 30
 _CHANGING_FOLDER = threading.Lock()
-"""Or one thread would go back to where another had just gone, and stay there."""
+"""Without this lock, one thread would go back to where another had just gone, and stay there."""
 SUCCESSOR_TRIES = 3
 
 
@@ -74,7 +74,7 @@ def await_exit(home: Home) -> None:
 
 
 def crashed(home: Home) -> bool:
-    """For a host that does not answer: one that is stopped removes its socket first."""
+    """Whether an absent host crashed: one that is stopped removes its socket first."""
     return (home.private / SOCKET).exists()
 
 
@@ -123,7 +123,7 @@ def use_this_install(home: Home) -> int | None:
 
 
 def hand_over(home: Home) -> NoReturn:
-    """For a service whose host is gone. After a crash it starts the next, which ends this service."""
+    """End a service whose host is gone. After a crash, first start the next host."""
     for _ in range(SUCCESSOR_TRIES):
         # The next command meets the same cause and names it, or starts its own install if this one is gone.
         with contextlib.suppress(TeamrunError, OSError):

@@ -29,12 +29,12 @@ class Daemon:
         self.changed = asyncio.Condition()
         self.serving = False
         self.failure: str | None = None
-        """Why it last ended by itself before it served."""
+        """Why the program last ended by itself before it served."""
         self._task = asyncio.create_task(self._keep_running())
 
     @property
     def pid(self) -> int | None:
-        return self._child.family.pid if self._child else None
+        return self._child.tree.pid if self._child else None
 
     async def report_serving(self) -> None:
         self.serving, self.failure, self._failures = True, None, 0

@@ -7,11 +7,11 @@ import resource
 import psutil
 
 WANTED = 10240
-"""The most that every macOS grants."""
+"""The limit that teamrun asks for: the most that every macOS grants."""
 RESERVED = 32
-"""Kept free for answering requests and for ending processes, which frees more."""
+"""Descriptors kept free for answering requests and for ending processes, which frees more."""
 _USERS_LIMIT = "TEAMRUN_USER_OPEN_FILES"
-"""In the environment, so that it reaches the host that a service starts after a crash."""
+"""The variable that holds the user's limit, so that it reaches the host that a service starts after a crash."""
 
 
 def raise_limit() -> None:
@@ -23,7 +23,7 @@ def raise_limit() -> None:
 
 
 def restore_limit() -> None:
-    """Call it in a child, between fork and exec."""
+    """Give a child the user's limit, between fork and exec."""
     if soft := os.environ.get(_USERS_LIMIT):
         resource.setrlimit(resource.RLIMIT_NOFILE, (int(soft), resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 

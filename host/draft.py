@@ -25,7 +25,7 @@ def is_typing(keys: str) -> bool:
 class Draft:
     def __init__(self) -> None:
         self._text = bytearray()
-        """A byte for each character."""
+        """The line so far, with a byte for each character."""
         self._held = ""
 
     def __bool__(self) -> bool:

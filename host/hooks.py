@@ -15,7 +15,7 @@ from teamrun.store.files import write_atomically
 Received = Callable[[dict[str, Any], str], None]
 """Takes a hook's payload, parsed with its secrets masked, and as raw text, which must not be kept."""
 _SECRETS = "secrets"
-"""One a line, for the next host, which masks the hooks that this one leaves. It goes with the folder."""
+"""The file of secrets, one a line, with which the next host masks the hooks that this one leaves."""
 
 
 def _take(files: Iterable[Path], secrets: Sequence[str], received: Received) -> None:

@@ -1,4 +1,4 @@
-"""The host's memory: numbered events until the service has passed them on, and keyed records."""
+"""The host's journal: numbered events until the service has passed them on, and keyed records."""
 
 import asyncio
 import logging
@@ -23,10 +23,12 @@ create table if not exists records (shelf text, key text, run text not null, bod
 RETRY_SECONDS = 1
 
 
-class Shelf(StrEnum):
+class RecordKind(StrEnum):
+    """The values are stored, in the column `shelf`."""
+
     PROCESS = "process"
     CONSOLE = "console"
-    PLACE = "place"
+    AGENT = "place"
     RESULT = "result"
     RELEASED = "released"
     COUNTER = "counter"
@@ -41,21 +43,21 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.failure: str | None = None
-        """Why it cannot be written just now."""
+        """Why the journal cannot be written just now."""
         self._unwritten: list[Statement] = []
         self._retry: asyncio.TimerHandle | None = None
-        self._records: dict[Shelf, dict[str, tuple[str, str]]] = {shelf: {} for shelf in Shelf}
+        self._records: dict[RecordKind, dict[str, tuple[str, str]]] = {kind: {} for kind in RecordKind}
         try:
             self._db = sqlite3.connect(path)
             self._db.executescript(_SCHEMA)
             rows = self._db.execute("select seq, body from events order by seq")
             self._events = {seq: Event.model_validate_json(body) for seq, body in rows}
-            for shelf, key, run, body in self._db.execute("select shelf, key, run, body from records"):
-                self._records[Shelf(shelf)][key] = (run, body)
+            for kind, key, run, body in self._db.execute("select shelf, key, run, body from records"):
+                self._records[RecordKind(kind)][key] = (run, body)
         except (sqlite3.DatabaseError, ValueError) as error:
             raise UnavailableError(self._explain(error)) from None
         self._followers: set[Callable[[Event], None]] = set()
-        self._seq = max([int(self.get(Shelf.COUNTER, "seq") or 0), *self._events])
+        self._seq = max([int(self.get(RecordKind.COUNTER, "seq") or 0), *self._events])
 
     def append(self, event: Event) -> None:
         # The counter survives a clock that is set back; the clock survives the loss of this file.
@@ -79,24 +81,24 @@ class Journal:
     def acknowledge(self, run: str, seq: int) -> None:
         self._events = {n: event for n, event in self._events.items() if event.run != run or n > seq}
         self._unwritten.append(("delete from events where run = ? and seq <= ?", (run, seq)))
-        self.put(Shelf.COUNTER, "seq", "", str(self._seq))
+        self.put(RecordKind.COUNTER, "seq", "", str(self._seq))
 
-    def get(self, shelf: Shelf, key: str) -> str | None:
-        return self._records[shelf].get(key, ("", None))[1]
+    def get(self, kind: RecordKind, key: str) -> str | None:
+        return self._records[kind].get(key, ("", None))[1]
 
-    def all(self, shelf: Shelf, run: str | None = None) -> dict[str, str]:
-        return {key: body for key, (owner, body) in self._records[shelf].items() if run in {None, owner}}
+    def all(self, kind: RecordKind, run: str | None = None) -> dict[str, str]:
+        return {key: body for key, (owner, body) in self._records[kind].items() if run in {None, owner}}
 
-    def runs(self, shelf: Shelf) -> set[str]:
-        return {run for run, _ in self._records[shelf].values()}
+    def runs(self, kind: RecordKind) -> set[str]:
+        return {run for run, _ in self._records[kind].values()}
 
-    def put(self, shelf: Shelf, key: str, run: str, body: str) -> None:
-        self._records[shelf][key] = (run, body)
-        self._write([("replace into records values (?, ?, ?, ?)", (shelf, key, run, body))])
+    def put(self, kind: RecordKind, key: str, run: str, body: str) -> None:
+        self._records[kind][key] = (run, body)
+        self._write([("replace into records values (?, ?, ?, ?)", (kind, key, run, body))])
 
-    def drop(self, shelf: Shelf, keys: Iterable[str]) -> None:
-        known = [key for key in keys if self._records[shelf].pop(key, None)]
-        self._write([("delete from records where shelf = ? and key = ?", (shelf, key)) for key in known])
+    def drop(self, kind: RecordKind, keys: Iterable[str]) -> None:
+        known = [key for key in keys if self._records[kind].pop(key, None)]
+        self._write([("delete from records where shelf = ? and key = ?", (kind, key)) for key in known])
 
     def _write(self, statements: list[Statement]) -> None:
         self._unwritten += statements

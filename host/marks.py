@@ -27,7 +27,7 @@ def prefix_for(journal: Path) -> str:
 
 
 def new_mark(prefix: str) -> str:
-    """An earlier host may have used it, but its processes are ended before this one starts any."""
+    """An earlier host may have used the mark, but its processes are ended before this one starts any."""
     return f"{prefix}{next(_serials) % 16**_SERIAL_DIGITS:0{_SERIAL_DIGITS}x}"
 
 

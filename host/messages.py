@@ -16,26 +16,26 @@ HOOKS_VARIABLE = "TEAMRUN_HOOKS"
 HOOK_COMMAND = f'cat > "${HOOKS_VARIABLE}/$$" && echo $$ > "${HOOKS_VARIABLE}/bell"'
 
 
-class Seat(Model):
-    """One agent's place. It keeps its viewers and its recording from one launch to the next."""
+class AgentAddress(Model):
+    """Names an agent, whichever launch of it runs."""
 
     run: str
     agent: str
 
 
-class Address(Seat):
+class LaunchAddress(AgentAddress):
     generation: int
     """Which launch of the agent is meant. A later one replaces an earlier one."""
 
 
-class Open(Address):
+class Open(LaunchAddress):
     op: Literal["open"] = "open"
     label: str
-    """Repeated in the console's events."""
+    """The provider's name, repeated in the console's events."""
     argv: list[str]
     env: dict[str, str]
     secrets: list[str] = []
-    """Masked in all that is kept of the console."""
+    """Values that are masked in all that is kept of the console."""
     cwd: str
     clocks: Clocks
     stash_keys: str
@@ -44,10 +44,10 @@ class Open(Address):
     limit: int
     """How many consoles may be alive on this machine."""
     spare: bool
-    """Nothing waits for it: it opens only into a free slot."""
+    """Nothing waits for the console: it opens only into a free slot."""
 
 
-class Write(Address):
+class Write(LaunchAddress):
     op: Literal["write"] = "write"
     key: str
     attempt: int
@@ -57,20 +57,20 @@ class Write(Address):
     starts_turn: bool = True
 
 
-class Withdraw(Seat):
+class Withdraw(AgentAddress):
     op: Literal["withdraw"] = "withdraw"
     key: str
 
 
-class Interrupt(Address):
+class Interrupt(LaunchAddress):
     op: Literal["interrupt"] = "interrupt"
 
 
-class Close(Address):
+class Close(LaunchAddress):
     op: Literal["close"] = "close"
 
 
-class Attach(Seat):
+class Attach(AgentAddress):
     op: Literal["attach"] = "attach"
     rows: int = Field(ge=1, le=1000)
     columns: int = Field(ge=1, le=1000)
@@ -82,7 +82,7 @@ class ViewerInput(Model):
     columns: int | None = Field(default=None, ge=1, le=1000)
 
 
-class Post(Seat):
+class Post(AgentAddress):
     """Put an agent's call into the journal, in order with its console's own events."""
 
     op: Literal["post"] = "post"
@@ -96,7 +96,7 @@ class Execute(Model):
     check: Check
     env: dict[str, str]
     secrets: list[str] = []
-    """Masked in the log."""
+    """Values that are masked in the log."""
     cwd: str
     log: str
 
@@ -109,7 +109,7 @@ class Release(Model):
 
 
 class Abandon(Model):
-    """End one command."""
+    """End one check or set-up."""
 
     op: Literal["abandon"] = "abandon"
     run: str
@@ -143,12 +143,14 @@ class UsePython(Model):
     python: str
 
 
-class Plain(Model):
+class Manage(Model):
+    """A request about the host or the service, which is answered with a `Status`."""
+
     op: Literal["status", "serving", "await-serving", "restart", "stop"]
 
 
 ConsoleCall = Open | Write | Withdraw | Interrupt | Close | Post
-Call = ConsoleCall | Execute | Abandon | Release | Acknowledge | Supervise | UsePython | Plain
+Call = ConsoleCall | Execute | Abandon | Release | Acknowledge | Supervise | UsePython | Manage
 """The requests that get one answer."""
 Request = Call | Attach | Follow
 REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="op")])
@@ -177,7 +179,7 @@ class Kind(StrEnum):
     OVERRUN = "overrun"
 
 
-class Event(Address):
+class Event(LaunchAddress):
     seq: int = 0
     label: str = ""
     kind: Kind

@@ -1,7 +1,7 @@
 """Starting processes so that all of each can be ended later, even by another host.
 
-A family is a process, its descendants, its session, and whatever carries its mark: that finds a child which left
-the session and lost its parent. All marks of one home begin alike, so its processes are found even without their
+A process tree is a process, its descendants, its session, and whatever carries its mark: that finds a child which
+left the session and lost its parent. All marks of one home begin alike, so its processes are found even without their
 records.
 """
 
@@ -19,18 +19,18 @@ from teamrun.domain.model import Model
 from teamrun.host import descriptors, marks
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.control import MARK_VARIABLE
-from teamrun.host.journal import Journal, Shelf
+from teamrun.host.journal import Journal, RecordKind
 
 GRACE_SECONDS = 2.0
 NO_RUN = ""
 """The owner of the service and of Temporal."""
 
 
-class Family(Model):
+class ProcessTree(Model):
     mark: str
     pid: int | None = None
     born: float | None = None
-    """Tells the process from a later one with its id."""
+    """The start time, which tells the process from a later one with its id."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,15 @@ class Spawned:
 
 @dataclass(frozen=True)
 class Child:
-    family: Family
+    tree: ProcessTree
     exited: asyncio.Future[int]
 
 
-def _members(families: Collection[Family]) -> set[psutil.Process]:
-    wanted = tuple(family.mark for family in families)
+def _members(trees: Collection[ProcessTree]) -> set[psutil.Process]:
+    wanted = tuple(tree.mark for tree in trees)
     # The host is left out, since it carries a mark itself while it starts a process.
     everyone = {p: p.info for p in psutil.process_iter(["ppid", "create_time"]) if p.pid != os.getpid()}
-    heads = {(family.pid, family.born) for family in families}
+    heads = {(tree.pid, tree.born) for tree in trees}
     leaders = {p.pid for p, info in everyone.items() if (p.pid, info["create_time"]) in heads}
     found: set[psutil.Process] = set()
     for process in everyone:
@@ -71,11 +71,11 @@ def _alive(process: psutil.Process) -> bool:
     return False
 
 
-async def end_families(families: Collection[Family]) -> None:
-    """Ask, then kill, until nobody is left: a dying process may have started another."""
+async def end_trees(trees: Collection[ProcessTree]) -> None:
+    """Send SIGTERM, then SIGKILL, until no process is left: a dying process may have started another."""
     signals = [signal.SIGTERM, signal.SIGCONT]
     members: set[psutil.Process] = set()
-    while members := set(filter(_alive, members)) | await asyncio.to_thread(_members, families):
+    while members := set(filter(_alive, members)) | await asyncio.to_thread(_members, trees):
         for process in list(members):
             try:
                 for number in signals:
@@ -92,7 +92,7 @@ async def end_families(families: Collection[Family]) -> None:
 
 
 def _refuse_unusable(env: Mapping[str, str]) -> None:
-    """Found only at the exec, it would leave ptyprocess's fork running on as a second host."""
+    """A bad variable, found only at the exec, would leave ptyprocess's fork running on as a second host."""
     for name, value in env.items():
         if not name or "=" in name or "\0" in name + value:
             raise OSError(errno.EINVAL, f"The variable {name!r} has = in its name, or holds a null. Mend it")
@@ -113,27 +113,27 @@ class Processes:
         _refuse_unusable(env)
         if run != NO_RUN:
             descriptors.require_spare()
-        family = Family(mark=marks.new_mark(self._prefix))
-        self._record(run, family)  # before the start, so that no crash leaves it unrecorded
+        tree = ProcessTree(mark=marks.new_mark(self._prefix))
+        self._record(run, tree)  # before the start, so that no crash leaves it unrecorded
         try:
             # The service runs the user's login shell, whose ssh-agent or the like is not ours to hunt down.
-            with nullcontext() if run == NO_RUN else marks.in_limit(family.mark):
-                spawned = spawn({**env, MARK_VARIABLE: family.mark})
+            with nullcontext() if run == NO_RUN else marks.in_limit(tree.mark):
+                spawned = spawn({**env, MARK_VARIABLE: tree.mark})
         except OSError:
-            self._journal.drop(Shelf.PROCESS, [family.mark])
+            self._journal.drop(RecordKind.PROCESS, [tree.mark])
             raise
-        family.pid, family.born = spawned.pid, psutil.Process(spawned.pid).create_time()
-        self._record(run, family)
+        tree.pid, tree.born = spawned.pid, psutil.Process(spawned.pid).create_time()
+        self._record(run, tree)
         self._running[spawned] = asyncio.get_running_loop().create_future()
-        return Child(family, self._running[spawned])
+        return Child(tree, self._running[spawned])
 
     async def end(self, child: Child) -> None:
-        await run_to_end(self._end([child.family]))
+        await run_to_end(self._end([child.tree]))
 
     async def end_recorded(self) -> None:
         """End all that an earlier host started. Its service goes last: should this host die, that starts another."""
         daemons = self._recorded(NO_RUN)
-        if of_runs := [family for family in self._recorded() if family not in daemons]:
+        if of_runs := [tree for tree in self._recorded() if tree not in daemons]:
             await self._end(of_runs)
         await self._end_all()
 
@@ -148,17 +148,17 @@ class Processes:
             with suppress(psutil.Error):
                 if daemon.pid and (process := psutil.Process(daemon.pid)).create_time() == daemon.born:
                     process.kill()
-        await self._end([*self._recorded(), Family(mark=self._prefix)])
+        await self._end([*self._recorded(), ProcessTree(mark=self._prefix)])
 
-    async def _end(self, families: Collection[Family]) -> None:
-        await end_families(families)
-        self._journal.drop(Shelf.PROCESS, [family.mark for family in families])
+    async def _end(self, trees: Collection[ProcessTree]) -> None:
+        await end_trees(trees)
+        self._journal.drop(RecordKind.PROCESS, [tree.mark for tree in trees])
 
-    def _recorded(self, run: str | None = None) -> list[Family]:
-        return [Family.model_validate_json(body) for body in self._journal.all(Shelf.PROCESS, run).values()]
+    def _recorded(self, run: str | None = None) -> list[ProcessTree]:
+        return [ProcessTree.model_validate_json(body) for body in self._journal.all(RecordKind.PROCESS, run).values()]
 
-    def _record(self, run: str, family: Family) -> None:
-        self._journal.put(Shelf.PROCESS, family.mark, run, family.model_dump_json())
+    def _record(self, run: str, tree: ProcessTree) -> None:
+        self._journal.put(RecordKind.PROCESS, tree.mark, run, tree.model_dump_json())
 
     def _reap(self) -> None:
         for spawned in list(self._running):

@@ -9,7 +9,7 @@ from contextlib import suppress
 CHUNK_BYTES = 2**16
 LARGE_PIECE_BYTES = 2**10
 DRAIN_CHUNKS = 64
-"""More than a terminal buffers, yet an end for a child that never stops printing."""
+"""The most that is read at the end: more than a terminal buffers, yet a limit for a child that never stops."""
 PACE_SECONDS = 0.01
 BURST_SECONDS = 0.1
 

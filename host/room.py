@@ -1,4 +1,4 @@
-"""Whether there is room to write."""
+"""Whether the home's disk is full."""
 
 import shutil
 

@@ -18,7 +18,7 @@ FRAME_SECONDS = 0.25
 AT_ONCE_BYTES = 2**15
 """What a frame has beyond this waits for the frame's end, so that no viewer draws the start of a flood in vain."""
 FRAME_BYTES = 2**18
-"""More than this in one frame is a flood, of which viewers get only glimpses. The recording has it all."""
+"""More output than this in one frame is a flood, of which viewers get only glimpses. The recording has it all."""
 GLIMPSE_BYTES = 2**13
 GLIMPSE_SECONDS = 0.5
 """Each glimpse makes a viewer draw its whole screen."""
@@ -44,7 +44,7 @@ class Screen:
 
     @property
     def size(self) -> Size:
-        """The smallest viewer's."""
+        """The size of the smallest viewer."""
         sizes = list(self._viewers.values()) or [(ROWS, COLUMNS)]
         return min(rows for rows, _ in sizes), min(columns for _, columns in sizes)
 

@@ -13,11 +13,11 @@ from pydantic import BaseModel
 
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import messages as m
-from teamrun.host.commands import Commands
+from teamrun.host.checks import Checks
 from teamrun.host.consoles import Consoles
 from teamrun.host.control import SOCKET, own_module
 from teamrun.host.daemons import Daemon
-from teamrun.host.journal import Journal, Shelf
+from teamrun.host.journal import Journal, RecordKind
 from teamrun.host.listener import LOOPBACK
 from teamrun.host.processes import Processes
 from teamrun.host.room import disk_is_full
@@ -38,7 +38,7 @@ class Server:
         self._processes = processes
         self._listener = listener  # held, so that it stays open
         self._url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        self._commands = Commands(journal, processes)
+        self._checks = Checks(journal, processes)
         self._consoles = Consoles(home, journal, processes)
         self._consoles.report_lost()
         argv = [*own_module("teamrun.api"), str(listener.fileno())]
@@ -96,7 +96,7 @@ class Server:
         # With no room for its receipt, a text would be taken for lost and sent again.
         while isinstance(request, m.Write) and disk_is_full(self._home):  # noqa: ASYNC110 - nothing announces room
             await asyncio.sleep(RETRY_SECONDS)
-        if isinstance(request, m.Seat | m.Execute):
+        if isinstance(request, m.AgentAddress | m.Execute):
             self._refuse_released(request.run)
         match request:
             case m.Open():
@@ -113,9 +113,9 @@ class Server:
             case m.Close():
                 await self._consoles.close(request)
             case m.Execute():
-                return await self._commands.execute(request)
+                return await self._checks.execute(request)
             case m.Abandon():
-                await self._commands.release(request.run, request.key)
+                await self._checks.release(request.run, request.key)
             case m.Release():
                 await self._release(request.run)
             case m.Acknowledge():
@@ -126,13 +126,13 @@ class Server:
                     self._daemons[request.name] = Daemon(self._processes, request.argv, log_file)
             case m.UsePython():
                 self._service.argv[0] = request.python
-            case m.Plain():
+            case m.Manage():
                 return await self._manage(request)
             case _:
                 assert_never(request)
         return None
 
-    async def _manage(self, request: m.Plain) -> m.Status:
+    async def _manage(self, request: m.Manage) -> m.Status:
         if request.op == "stop":
             await self.stop()
         elif request.op == "serving":
@@ -150,17 +150,17 @@ class Server:
             pids={"host": os.getpid(), "temporal": None} | {name: each.pid for name, each in self._daemons.items()},
             supervised=list(self._daemons),
             failures={name: failure for name, failure in failures.items() if failure},
-            runs=sorted(self._consoles.runs | self._commands.runs),
+            runs=sorted(self._consoles.runs | self._checks.runs),
         )
 
     def _refuse_released(self, run: str) -> None:
-        if self._journal.get(Shelf.RELEASED, run) is not None:
+        if self._journal.get(RecordKind.RELEASED, run) is not None:
             raise TeamrunError(f"Run {run} has ended.")
 
     async def _release(self, run: str) -> None:
-        self._journal.put(Shelf.RELEASED, run, run, "")
-        self._journal.drop(Shelf.RELEASED, list(self._journal.all(Shelf.RELEASED))[:-RELEASES_REMEMBERED])
-        await asyncio.gather(self._consoles.release(run), self._commands.release(run))
+        self._journal.put(RecordKind.RELEASED, run, run, "")
+        self._journal.drop(RecordKind.RELEASED, list(self._journal.all(RecordKind.RELEASED))[:-RELEASES_REMEMBERED])
+        await asyncio.gather(self._consoles.release(run), self._checks.release(run))
 
     async def _follow(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def stream() -> None:
@@ -176,15 +176,15 @@ class Server:
 
     async def _attach(self, request: m.Attach, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._refuse_released(request.run)
-        place = self._consoles.place(request)
+        terminal = self._consoles.terminal(request)
         writer.write(b"{}\n")
-        place.screen.watch(writer, (request.rows, request.columns))
+        terminal.screen.watch(writer, (request.rows, request.columns))
         try:
             async for line in reader:
                 typed = m.ViewerInput.model_validate_json(line)
                 if typed.rows and typed.columns:
-                    place.screen.watch(writer, (typed.rows, typed.columns))
-                if typed.keys and place.console:
-                    place.console.type(typed.keys)
+                    terminal.screen.watch(writer, (typed.rows, typed.columns))
+                if typed.keys and terminal.console:
+                    terminal.console.type(typed.keys)
         finally:
-            place.screen.leave(writer)
+            terminal.screen.leave(writer)

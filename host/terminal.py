@@ -59,7 +59,7 @@ class Scanner:
 
 
 def masked_report(report: dict[str, str], secrets: Sequence[str]) -> dict[str, str]:
-    """Its message is in base64, and may quote the key that an API refused."""
+    """A report's message is in base64, and may quote the key that an API refused."""
     masked = mask(report, secrets)
     with suppress(KeyError, ValueError):
         masked["msg"] = base64.b64encode(mask(base64.b64decode(report["msg"] + "=="), secrets)).decode()

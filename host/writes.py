@@ -38,7 +38,7 @@ class ConsoleRecord(Model):
     spec: Open
     hooks: str
     receipts: dict[str, str] = {}
-    """Of the writes that are not confirmed yet, by key."""
+    """The receipts of the writes that are not confirmed yet, by key."""
 
     def redeem(self, hook: str) -> str | None:
         key = next((key for key, receipt in self.receipts.items() if receipt in hook), None)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from teamrun.cli.client import Json
 from teamrun.domain.team import Team
-from teamrun.host.commands import execute
+from teamrun.host.checks import execute
 from teamrun.host.journal import Journal
 from teamrun.host.processes import Processes
 from teamrun.service.teams.check_trial import Tried, try_checks

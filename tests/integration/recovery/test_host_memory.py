@@ -12,11 +12,11 @@ from teamrun.domain.settings import Clocks
 from teamrun.host.consoles import Consoles
 from teamrun.host.journal import Journal
 from teamrun.host.messages import Kind, Open, Write
-from teamrun.host.processes import Family, Processes, Spawned, end_families
+from teamrun.host.processes import Processes, ProcessTree, Spawned, end_trees
 from teamrun.store.home import Home
 from tests.support.product import PATIENCE, until
 
-SEAT = {"run": "run", "agent": "dev", "generation": 1}
+LAUNCH = {"run": "run", "agent": "dev", "generation": 1}
 CLI = r"""printf '\033]7501;state=idle\033\\'; read text; echo "$text" > heard"""
 
 
@@ -29,7 +29,7 @@ def next_host(folder):
 
 def launch(folder):
     fields = {"label": "scripted", "stash_keys": "", "background_hook": None, "limit": 1, "spare": False}
-    return Open(**SEAT, **fields, argv=["/bin/sh", "-c", CLI], env={}, cwd=str(folder), clocks=Clocks())
+    return Open(**LAUNCH, **fields, argv=["/bin/sh", "-c", CLI], env={}, cwd=str(folder), clocks=Clocks())
 
 
 async def next_event(journal, kind):
@@ -43,7 +43,7 @@ async def ending(journal):
 
 def test_a_text_that_came_before_its_console_is_written_by_the_next_host(tmp_path):
     async def scenario():
-        next_host(tmp_path)[1].write(Write(**SEAT, key="1", attempt=1, keys="the brief\n", receipt="none"))
+        next_host(tmp_path)[1].write(Write(**LAUNCH, key="1", attempt=1, keys="the brief\n", receipt="none"))
         journal, consoles = next_host(tmp_path)
         consoles.open(launch(tmp_path))
         await ending(journal)
@@ -57,7 +57,7 @@ def test_a_launch_that_has_ended_is_not_started_again_by_the_next_host(tmp_path)
     async def scenario():
         journal, first = next_host(tmp_path)
         first.open(launch(tmp_path))
-        first.write(Write(**SEAT, key="1", attempt=1, keys="the brief\n", receipt="none"))
+        first.write(Write(**LAUNCH, key="1", attempt=1, keys="the brief\n", receipt="none"))
         assert (await ending(journal)).ending is Ending.EXITED
         journal.acknowledge("run", 2**62)
         journal, second = next_host(tmp_path)
@@ -141,10 +141,10 @@ def test_a_process_is_not_taken_for_ended_while_one_of_its_threads_lives():
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, start_new_session=True) as child:
         try:
             process = psutil.Process(child.pid)
-            family = Family(mark="none", pid=child.pid, born=process.create_time())
+            tree = ProcessTree(mark="none", pid=child.pid, born=process.create_time())
             child.stdout.readline()
             until(lambda: sys.platform != "linux" or process.status() == psutil.STATUS_ZOMBIE)
-            asyncio.run(end_families([family]))
+            asyncio.run(end_trees([tree]))
             assert child.poll() is not None
         finally:
             child.kill()

@@ -7,8 +7,8 @@ import pytest
 from teamrun.domain.settings import Clocks
 from teamrun.domain.team import Check
 from teamrun.host import processes
-from teamrun.host.commands import execute
-from teamrun.host.console import Console, Surroundings
+from teamrun.host.checks import execute
+from teamrun.host.console import Console, ConsoleContext
 from teamrun.host.journal import Journal
 from teamrun.host.messages import Execute, Open
 from teamrun.host.screen import Screen
@@ -28,8 +28,8 @@ def a_console(folder, journal):
     fields = {"label": "scripted", "stash_keys": "", "background_hook": None, "limit": 1, "spare": False}
     where = {"argv": ["/bin/sh", "-c", SCRIPT], "env": {"PATH": os.defpath}, "cwd": str(folder)}
     spec = Open(run="run", agent="dev", generation=1, clocks=Clocks(), **fields, **where)
-    around = Surroundings(journal, processes.Processes(journal), folder / "hooks", lambda: None)
-    return Console(spec, around, Screen(folder / "recording", lambda _: None), Writes()).live()
+    context = ConsoleContext(journal, processes.Processes(journal), folder / "hooks", lambda: None)
+    return Console(spec, context, Screen(folder / "recording", lambda _: None), Writes()).live()
 
 
 @pytest.mark.parametrize("start", [a_check, a_console])

@@ -3,7 +3,7 @@ import os
 import sys
 
 from teamrun.domain.team import Check
-from teamrun.host.commands import execute
+from teamrun.host.checks import execute
 from teamrun.host.journal import Journal
 from teamrun.host.messages import Execute
 from teamrun.host.processes import Processes

@@ -1,4 +1,4 @@
-"""Checks and set-up commands: run to their end with nobody to wait for, or cut off."""
+"""Runs checks and set-up scripts unattended, and cuts off those that fall silent or pass their budget."""
 
 import asyncio
 import os
@@ -13,18 +13,19 @@ from teamrun.domain.console import COLUMNS, ROWS
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import descriptors
 from teamrun.host.clock import Countdown
-from teamrun.host.journal import Journal, Shelf
+from teamrun.host.journal import Journal, RecordKind
 from teamrun.host.messages import Execute
 from teamrun.host.processes import Processes, Spawned
 from teamrun.host.pty import Pty
 from teamrun.host.tails import append_masked
 
 ABANDONED = "The command is no longer wanted."
+"""The error for a check that was abandoned. The journal stores these very words as its result."""
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
 
 
 async def execute(request: Execute, processes: Processes) -> Executed:
-    """Output goes to a terminal, so that nothing buffers, but not a controlling one, so that nothing can prompt."""
+    """Run one check. Its output goes to a terminal, so nothing buffers, but no controlling one, so nothing prompts."""
     cut_off: asyncio.Future[CutOff] = asyncio.get_running_loop().create_future()
 
     def cut(reason: CutOff) -> None:
@@ -55,7 +56,7 @@ async def execute(request: Execute, processes: Processes) -> Executed:
         if silence.running:
             longest_silence = max(longest_silence, silence.elapsed)
             silence.restart()
-        with suppress(OSError):  # a full disk is reported elsewhere, and is no verdict on the command
+        with suppress(OSError):  # a full disk is reported elsewhere, and is no verdict on the check
             append_masked(log, data, request.secrets)
 
     async with AsyncExitStack() as cleanups:  # each runs, whatever becomes of the one before
@@ -81,8 +82,8 @@ async def execute(request: Execute, processes: Processes) -> Executed:
         )
 
 
-class Commands:
-    """Asking again under the same key joins the command that runs, or gets its result."""
+class Checks:
+    """The checks under way. Asking again under the same key joins the one that runs, or gets its result."""
 
     def __init__(self, journal: Journal, processes: Processes) -> None:
         self._journal = journal
@@ -94,7 +95,7 @@ class Commands:
         return {run for run, _ in self._running}
 
     async def execute(self, request: Execute) -> Executed:
-        if result := self._journal.get(Shelf.RESULT, f"{request.run}/{request.key}"):
+        if result := self._journal.get(RecordKind.RESULT, f"{request.run}/{request.key}"):
             if result == ABANDONED:
                 raise TeamrunError(ABANDONED)
             return Executed.model_validate_json(result)
@@ -109,15 +110,15 @@ class Commands:
 
     async def release(self, run: str, key: str | None = None) -> None:
         if key:  # its request may still be on the way
-            self._journal.put(Shelf.RESULT, f"{run}/{key}", run, ABANDONED)
+            self._journal.put(RecordKind.RESULT, f"{run}/{key}", run, ABANDONED)
         tasks = [task for (owner, name), task in self._running.items() if owner == run and key in {None, name}]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*map(asyncio.shield, tasks), return_exceptions=True)
         if key is None:
-            self._journal.drop(Shelf.RESULT, self._journal.all(Shelf.RESULT, run))
+            self._journal.drop(RecordKind.RESULT, self._journal.all(RecordKind.RESULT, run))
 
     async def _execute(self, request: Execute) -> Executed:
         result = await execute(request, self._processes)
-        self._journal.put(Shelf.RESULT, f"{request.run}/{request.key}", request.run, result.model_dump_json())
+        self._journal.put(RecordKind.RESULT, f"{request.run}/{request.key}", request.run, result.model_dump_json())
         return result
