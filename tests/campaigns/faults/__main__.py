@@ -32,10 +32,14 @@ def _report(results):
         *((f"  {kind}", *(side[kind] for side in faults)) for kind in DECK),
         ("  in all", *(side.total() for side in faults)),
         ("Runs", *(sum(result["runs"] for result in side) for side in sides)),
+        *(
+            (f"Other runs' {kind}s", *(sum(result["controls"].get(kind, 0) for result in side) for side in sides))
+            for kind in ("cancel", "rewind")
+        ),
         ("Violations", "", ""),
         *((f"  {kind}", *(side[kind] for side in found)) for kind in audit.KINDS),
     ]
-    print("\n".join(f"{name:24}{scripted:>10}{real:>11}" for name, scripted, real in rows))
+    print("\n".join(f"{name:26}{scripted:>10}{real:>11}" for name, scripted, real in rows))
     print("Seeds:", *(result["seed"] for result in results))
     for result in results:
         for kind, evidence in result["violations"]:
@@ -50,7 +54,7 @@ def _report(results):
 @click.option("--runs", default=3, show_default=True, help="Runs at once.")
 @click.option("--tally", type=Path, help="A file that adds up the results of several invocations.")
 def main(seed, scripted, real, chunk, runs, tally):
-    """Kill and freeze teamrun at random moments, and count what its runs lose or repeat."""
+    """Kill and freeze teamrun, and cancel and rewind runs, at random moments. Count what its runs lose or repeat."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it started is stopped
     results = [json.loads(line) for line in tally.read_text().splitlines()] if tally and tally.exists() else []
     sides = ((scripted, False), (real, True))

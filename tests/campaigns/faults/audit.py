@@ -8,7 +8,7 @@ from tests.support.repositories import git
 KINDS = [
     *("lost completion", "repeated completion", "step entered again", "lost answer", "repeated answer"),
     *("lost message", "repeated message", "repeated check", "conversation lost", "orphan process"),
-    *("orphan worktree", "needed help"),
+    *("orphan worktree", "needed help", "hang", "unexplained refusal", "wrong way after rewind"),
 ]
 _REPEATED = {"brief": "step entered again", "message": "repeated message", "answer": "repeated answer"}
 _LOST = {"brief": "lost completion", "message": "lost message", "answer": "lost answer"}

@@ -12,6 +12,7 @@ import psutil
 
 from tests.campaigns.faults import blows
 from tests.campaigns.faults.descendants import Descendants
+from tests.campaigns.faults.disturber import Disturber
 from tests.campaigns.faults.model import Model
 from tests.campaigns.faults.player import Player
 from tests.support import real_clis
@@ -31,7 +32,9 @@ def deal(seed, count):
 
 
 class Campaign:
-    def __init__(self, folder, seed, *, real=False, runs=3):
+    def __init__(self, folder, seed, *, real=False, runs=3, rewinds=2):
+        """Beside the `runs`, one at a time is cancelled, or rewound up to `rewinds` times."""
+        self.rewinds, self._seed, self._disturbers = rewinds, seed, []
         self._folder, self._chance, self._runs = folder, random.Random(seed), runs
         self._numbers, self._players, self._over = itertools.count(), [], threading.Event()
         self.model = Model() if real else None
@@ -50,6 +53,7 @@ class Campaign:
             "real": bool(self.model),
             "faults": Counter(faults),
             "runs": len(self._players),
+            "controls": Counter(control for disturber in self._disturbers for control in disturber.did),
             "violations": violations,
         }
 
@@ -59,12 +63,13 @@ class Campaign:
             if self.model:
                 url, trusted = stack.enter_context(ScriptedModel(self.model)).url, map(self.project, range(MAX_RUNS))
                 env = real_clis.prepare_home(self._folder / "home", url, trusted=trusted)
-            self.product = product = Product(self._folder / "user", {"maxAgents": 4 * self._runs}, env)
+            self.product = product = Product(self._folder / "user", {"maxAgents": 4 * self._runs + 2}, env)
             stack.callback(product.cli, "stop")
             self.http = product.http
-            pool = ThreadPoolExecutor(self._runs)
+            pool = ThreadPoolExecutor(self._runs + 1)
             stack.callback(self.http.close)  # which ends the players, if the campaign is cut short
             players = [pool.submit(self._keep_playing) for _ in range(self._runs)]
+            players.append(pool.submit(self._keep_disturbing))
             try:
                 for kind in faults:
                     self._strike(kind)
@@ -80,6 +85,13 @@ class Campaign:
         while not self._over.is_set():
             self._players.append(player := Player(self, next(self._numbers)))
             violations += player.play()
+        return violations
+
+    def _keep_disturbing(self):
+        violations, chance = [], random.Random(f"{self._seed} disturbs")
+        while not self._over.is_set():
+            self._disturbers.append(disturber := Disturber(self, next(self._numbers), chance))
+            violations += disturber.play()
         return violations
 
     def _targets(self):
