@@ -15,7 +15,7 @@ def start_under(product, limit):
 
 
 def test_many_tickets_run_under_a_low_limit_which_agents_and_checks_keep(tmp_path, project, gate):
-    """Twelve runs at work need more than 64 descriptors, as fifty need more than macOS's 256."""
+    """Twelve runs at work need more than 64 descriptors, so a low limit stands in for many more runs."""
     seen = tmp_path / "limits"
     note = f"ulimit -Sn >> {seen}"
     crew = save_team(project, chain(step("dev", {"run": note}, check=f"{note}; {gate.command}"), ASKS))
