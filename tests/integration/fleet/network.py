@@ -75,9 +75,7 @@ class Island(Product):
         self._port = reserve_port()
         env = {"TEMPORAL_ADDRESS": "127.0.0.1:7233", "TEAMRUN_PORT": str(self._port)}
         super().__init__(folder, {"machineName": folder.name, **settings}, env)
-        self.temporal = Group(
-            SOCAT, "UNIX-LISTEN:temporal.sock,fork,unlink-early", f"TCP:{temporal},nodelay", cwd=folder
-        )
+        self.link = Group(SOCAT, "UNIX-LISTEN:temporal.sock,fork,unlink-early", f"TCP:{temporal},nodelay", cwd=folder)
         self._relays = ExitStack()
 
     def __enter__(self):
@@ -85,7 +83,7 @@ class Island(Product):
         with ExitStack() as unless_it_starts:
             unless_it_starts.push(self)
             self._relays.enter_context(inward)
-            self._relays.enter_context(self.temporal)
+            self._relays.enter_context(self.link)
             self.switch_on()
             unless_it_starts.pop_all()
         return self
