@@ -9,7 +9,8 @@ from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
-from teamrun.domain.run.commands import Job, Result, RunCheck
+from teamrun.domain.run.commands import Command, RunCheck
+from teamrun.domain.run.results import Checked
 from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import Check, Node
@@ -42,39 +43,39 @@ def secrets(resources: Resources, run: str, revision: int | None = None) -> list
     return find_secrets(environments.load(resources.home, run), steps, settings)
 
 
-async def _execute(resources: Resources, job: Job, check: Check, root: Path, log: Path) -> Executed:
+async def _execute(resources: Resources, command: Command, check: Check, root: Path, log: Path) -> Executed:
     """A check has its step's environment; a set-up command has none of a step's."""
-    revision = job.revision if isinstance(job, RunCheck) else None
-    step = resources.plan(job.run, job.revision).step(job.step) if isinstance(job, RunCheck) else None
-    env, hidden = environment(resources, job.run, step, root), secrets(resources, job.run, revision)
+    revision = command.revision if isinstance(command, RunCheck) else None
+    step = resources.plan(command.run, command.revision).step(command.step) if isinstance(command, RunCheck) else None
+    env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
     return await host.execute(
-        Execute(run=job.run, key=job.key, check=check, env=env, secrets=hidden, cwd=str(root), log=str(log))
+        Execute(run=command.run, key=command.key, check=check, env=env, secrets=hidden, cwd=str(root), log=str(log))
     )
 
 
 @command_activity
-async def run_check(resources: Resources, order: RunCheck) -> Result:
-    root = Path(order.root)
-    log = resources.home.check_logs(order.run) / f"{order.step}-{order.cycle}-{order.key}.log"
-    executed = await _execute(resources, order, order.check, root, log)
+async def run_check(resources: Resources, command: RunCheck) -> Checked:
+    root = Path(command.root)
+    log = resources.home.check_logs(command.run) / f"{command.step}-{command.cycle}-{command.key}.log"
+    executed = await _execute(resources, command, command.check, root, log)
     snapshot = await asyncio.to_thread(git.snapshot, root)
-    check = CheckResult(command=order.check.command, executed=executed, tree=snapshot.tree, log=str(log))
-    return Result(check=check, snapshot=snapshot)
+    check = CheckResult(command=command.check.command, executed=executed, tree=snapshot.tree, log=str(log))
+    return Checked(check=check, snapshot=snapshot)
 
 
-async def set_up(resources: Resources, job: Job, root: Path, *, fresh: bool) -> None:
+async def set_up(resources: Resources, command: Command, root: Path, *, fresh: bool) -> None:
     """Run the project's set-up command in a worktree, until it has once succeeded there."""
-    done = resources.home.run_scratch(job.run) / f"set-up-{digest(str(root))}"
-    command = resources.settings(job.run).setup
+    done = resources.home.run_scratch(command.run) / f"set-up-{digest(str(root))}"
+    setup = resources.settings(command.run).setup
     if fresh:
         done.unlink(missing_ok=True)
-    if not command or done.exists():
+    if not setup or done.exists():
         return
-    log = resources.home.check_logs(job.run) / f"setup-{job.key}.log"
-    executed = await _execute(resources, job, setup_check(command), root, log)
+    log = resources.home.check_logs(command.run) / f"setup-{command.key}.log"
+    executed = await _execute(resources, command, setup_check(setup), root, log)
     if not executed.passed:
         raise TeamrunError(
-            f"The set-up command `{command}` {executed.outcome} in {root} (log: {log}).\n{last_words(log, 1500)}"
+            f"The set-up command `{setup}` {executed.outcome} in {root} (log: {log}).\n{last_words(log, 1500)}"
         )
     done.parent.mkdir(parents=True, exist_ok=True)
     done.touch()

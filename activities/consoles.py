@@ -11,7 +11,8 @@ from teamrun.activities.runner import command_activity
 from teamrun.agents import browser, placeholders, scripted
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.agents.registry import providers
-from teamrun.domain.run.commands import Deliver, Interrupt, Open, Result, Stop, Withdraw
+from teamrun.domain.run.commands import Deliver, Interrupt, Open, Stop, Withdraw
+from teamrun.domain.run.results import Done
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.store.files import write_atomically
@@ -30,36 +31,38 @@ async def sweep_placeholders(resources: Resources, run: str, workspace: str | No
         await asyncio.to_thread(placeholders.sweep, Path(workspace))
 
 
-def write_script(resources: Resources, order: Open | Deliver) -> None:
-    script = scripted.script(resources.plan(order.run, order.revision).team)
-    write_atomically(resources.home.agent_scratch(order.run, order.agent) / scripted.SCRIPT_FILE, json.dumps(script))
+def write_script(resources: Resources, command: Open | Deliver) -> None:
+    script = scripted.script(resources.plan(command.run, command.revision).team)
+    write_atomically(
+        resources.home.agent_scratch(command.run, command.agent) / scripted.SCRIPT_FILE, json.dumps(script)
+    )
 
 
-async def _end_earlier(resources: Resources, order: Open) -> None:
-    if order.generation > 1:
-        await host.call(messages.Close(run=order.run, agent=order.agent, generation=order.generation - 1))
-        await sweep_placeholders(resources, order.run, order.profile.cwd, order.agent)
+async def _end_earlier(resources: Resources, command: Open) -> None:
+    if command.generation > 1:
+        await host.call(messages.Close(run=command.run, agent=command.agent, generation=command.generation - 1))
+        await sweep_placeholders(resources, command.run, command.profile.cwd, command.agent)
 
 
 @command_activity
-async def open_console(resources: Resources, order: Open) -> Result:
-    _, launch = await asyncio.gather(_end_earlier(resources, order), _launch(resources, order))
+async def open_console(resources: Resources, command: Open) -> Done:
+    _, launch = await asyncio.gather(_end_earlier(resources, command), _launch(resources, command))
     await host.call(launch)
-    return Result()
+    return Done()
 
 
-async def _launch(resources: Resources, order: Open) -> messages.Open:
-    profile, workspace, home = order.profile, Path(order.profile.cwd), resources.home
-    await own_checkouts.bring_back(resources, order)
-    settings = resources.settings(order.run)
+async def _launch(resources: Resources, command: Open) -> messages.Open:
+    profile, workspace, home = command.profile, Path(command.profile.cwd), resources.home
+    await own_checkouts.bring_back(resources, command)
+    settings = resources.settings(command.run)
     provider = providers(settings)[profile.provider]
-    plan = resources.plan(order.run, order.revision)
+    plan = resources.plan(command.run, command.revision)
     login = {"provider": profile.provider, "account": profile.account}  # the step's own, or its fallback
-    env = environment(resources, order.run, plan.step(order.step).model_copy(update=login), workspace)
-    scratch = home.agent_scratch(order.run, order.agent)
+    env = environment(resources, command.run, plan.step(command.step).model_copy(update=login), workspace)
+    scratch = home.agent_scratch(command.run, command.agent)
     scratch.mkdir(parents=True, exist_ok=True)
     if provider.name == scripted.NAME:
-        write_script(resources, order)
+        write_script(resources, command)
     layout = await asyncio.to_thread(git.layout, workspace)
     servers = dict(settings.sandbox.mcp_servers)
     if profile.browser:
@@ -70,9 +73,9 @@ async def _launch(resources: Resources, order: Open) -> messages.Open:
         git_folders=layout.git_folders,
         scratch=scratch,
         private=home.private,
-        readable=(home.run_folder(order.run), loaded_folder(home, order.run)),
-        skills=tuple(original_folders(home, order.run, workspace)),
-        env=env | {TOKEN_VARIABLE: resources.keys.agent_token(order.run, order.agent)},
+        readable=(home.run_folder(command.run), loaded_folder(home, command.run)),
+        skills=tuple(original_folders(home, command.run, workspace)),
+        env=env | {TOKEN_VARIABLE: resources.keys.agent_token(command.run, command.agent)},
         mcp_url=f"{resources.url}/mcp",
         hook_command=messages.HOOK_COMMAND,
         permissions=settings.permissions,
@@ -80,45 +83,48 @@ async def _launch(resources: Resources, order: Open) -> messages.Open:
         read_only=profile.read_only,
         model=profile.model,
         effort=profile.effort,
-        conversation=order.conversation,
+        conversation=command.conversation,
     )
     launch = await asyncio.to_thread(provider.launch, request)
     return messages.Open(
-        run=order.run,
-        agent=order.agent,
-        generation=order.generation,
+        run=command.run,
+        agent=command.agent,
+        generation=command.generation,
         label=provider.name,
         argv=launch.argv,
         env=launch.env,
-        secrets=secrets(resources, order.run, order.revision),
+        secrets=secrets(resources, command.run, command.revision),
         cwd=profile.cwd,
         clocks=settings.clocks.model_copy(update={"start": max(settings.clocks.start, launch.start_seconds)}),
         stash_keys=provider.stash_keys,
         background_hook=provider.background_hook,
         limit=settings.max_agents,
-        spare=order.spare,
+        spare=command.spare,
     )
 
 
 @command_activity
-async def interrupt(_: Resources, order: Interrupt) -> Result:
-    await host.call(messages.Interrupt(run=order.run, agent=order.agent, generation=order.generation))
-    return Result()
+async def interrupt(_: Resources, command: Interrupt) -> Done:
+    await host.call(messages.Interrupt(run=command.run, agent=command.agent, generation=command.generation))
+    return Done()
 
 
 @command_activity
-async def withdraw(_: Resources, order: Withdraw) -> Result:
-    await host.call(messages.Withdraw(run=order.run, agent=order.agent, key=order.delivery))
-    return Result()
+async def withdraw(_: Resources, command: Withdraw) -> Done:
+    await host.call(messages.Withdraw(run=command.run, agent=command.agent, key=command.delivery))
+    return Done()
 
 
 @command_activity
-async def stop(resources: Resources, order: Stop) -> Result:
+async def stop(resources: Resources, command: Stop) -> Done:
     await asyncio.gather(
-        *(host.call(messages.Close(run=order.run, agent=agent, generation=n)) for agent, n in order.consoles.items()),
-        *(host.call(messages.Abandon(run=order.run, key=key)) for key in order.commands),
+        *(
+            host.call(messages.Close(run=command.run, agent=agent, generation=n))
+            for agent, n in command.consoles.items()
+        ),
+        *(host.call(messages.Abandon(run=command.run, key=key)) for key in command.commands),
     )
-    for agent in order.consoles:
-        await sweep_placeholders(resources, order.run, resources.runs.detail(order.run).workspace, agent)
-    notes = await own_checkouts.put_away(resources, order)
-    return Result(notes=["The consoles are closed. Each reopens on its conversation when it is needed.", *notes])
+    for agent in command.consoles:
+        await sweep_placeholders(resources, command.run, resources.runs.detail(command.run).workspace, agent)
+    notes = await own_checkouts.put_away(resources, command)
+    return Done(notes=["The consoles are closed. Each reopens on its conversation when it is needed.", *notes])

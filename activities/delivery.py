@@ -15,7 +15,8 @@ from teamrun.domain.report import Report
 from teamrun.domain.results import from_json
 from teamrun.domain.run.agents.agent import Delivery, Purpose
 from teamrun.domain.run.agents.delivery import receipt as receipt_of
-from teamrun.domain.run.commands import Assignment, Deliver, Result
+from teamrun.domain.run.commands import Assignment, Deliver
+from teamrun.domain.run.results import Done
 from teamrun.host import client as host
 from teamrun.host.messages import Write
 from teamrun.host.tails import last_words
@@ -61,39 +62,39 @@ def wording(resources: Resources, run: str, delivery: Delivery) -> str:
     return briefs.words(delivery.purpose, delivery.text)
 
 
-async def _parts(resources: Resources, order: Deliver) -> list[str]:
-    run, delivery = order.run, order.delivery
+async def _parts(resources: Resources, command: Deliver) -> list[str]:
+    run, delivery = command.run, command.delivery
     parts = []
-    if order.assignment:
-        parts.append(await render_brief(resources, run, order.assignment, newcomer=order.blank))
-    elif order.blank:
-        plan = resources.plan(run, order.revision)
-        parts.append(briefs.introduction(plan, plan.step(order.step), resources.inputs(run).task))
-    notes = briefs.notes_waiting(resources.notes.unread(run, order.agent))
+    if command.assignment:
+        parts.append(await render_brief(resources, run, command.assignment, newcomer=command.blank))
+    elif command.blank:
+        plan = resources.plan(run, command.revision)
+        parts.append(briefs.introduction(plan, plan.step(command.step), resources.inputs(run).task))
+    notes = briefs.notes_waiting(resources.notes.unread(run, command.agent))
     return [*parts, wording(resources, run, delivery), notes]
 
 
 @command_activity
-async def deliver(resources: Resources, order: Deliver) -> Result:
-    provider, key = PROVIDERS[order.provider], order.delivery.key
-    if provider.name == scripted.NAME and order.revision:  # the team was edited, perhaps since the launch
-        write_script(resources, order)
-    compaction = provider.compact() if order.delivery.purpose is Purpose.COMPACT else None
+async def deliver(resources: Resources, command: Deliver) -> Done:
+    provider, key = PROVIDERS[command.provider], command.delivery.key
+    if provider.name == scripted.NAME and command.revision:  # the team was edited, perhaps since the launch
+        write_script(resources, command)
+    compaction = provider.compact() if command.delivery.purpose is Purpose.COMPACT else None
     if compaction:
         keys, receipt = compaction.keys, compaction.receipt
     else:
-        receipt = receipt_of(order.run, order.delivery)
-        keys = provider.submit(briefs.envelope(await _parts(resources, order), receipt))
+        receipt = receipt_of(command.run, command.delivery)
+        keys = provider.submit(briefs.envelope(await _parts(resources, command), receipt))
     await host.call(
         Write(
-            run=order.run,
-            agent=order.agent,
-            generation=order.generation,
+            run=command.run,
+            agent=command.agent,
+            generation=command.generation,
             key=key,
-            attempt=order.attempt,
+            attempt=command.attempt,
             keys=keys,
             receipt=receipt,
             starts_turn=not compaction,
         )
     )
-    return Result()
+    return Done()

@@ -13,9 +13,10 @@ from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
-from teamrun.domain.run.commands import Conclude, Release, Result
+from teamrun.domain.run.commands import Conclude, Release
 from teamrun.domain.run.context import listing
-from teamrun.domain.run.visit import Visit
+from teamrun.domain.run.results import Done
+from teamrun.domain.run.visit import ROOT, Visit
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.text import printable, shorten
 from teamrun.host import client as host
@@ -30,7 +31,7 @@ def changed_by_steps(visits: Sequence[Visit], now: Snapshot) -> set[str]:
     spans: list[tuple[Snapshot, Snapshot]] = []
     starts = [(visit, visit.before) for visit in visits if visit.before and not visit.step.works_apart]
     for number, (visit, before) in enumerate(starts, 1):
-        after = visit.after or (starts[number][1] if number < len(starts) and not visit.branch else now)
+        after = visit.after or (starts[number][1] if number < len(starts) and visit.scope == ROOT else now)
         spans.append((spans.pop()[0] if spans and spans[-1][1].tree == before.tree else before, after))
     return {change.path for span in spans for change in git.changes(Path(now.root), *span)}
 
@@ -41,13 +42,13 @@ def commit_message(resources: Resources, run: str) -> str:
     return f"{subject}\n\nMade by the team {team} in teamrun run {run}."
 
 
-async def _commit(resources: Resources, order: Conclude, now: Snapshot) -> list[str]:
-    workspace, only = Path(order.workspace), None
-    if workspace == resources.project(order.run):
-        only = await asyncio.to_thread(changed_by_steps, resources.runs.visits(order.run), now)
-    message = commit_message(resources, order.run)
-    env = environment(resources, order.run, None, workspace)
-    committed = await asyncio.to_thread(git.commit_run, workspace, order.baseline, message, env, only)
+async def _commit(resources: Resources, command: Conclude, now: Snapshot) -> list[str]:
+    workspace, only = Path(command.workspace), None
+    if workspace == resources.project(command.run):
+        only = await asyncio.to_thread(changed_by_steps, resources.runs.visits(command.run), now)
+    message = commit_message(resources, command.run)
+    env = environment(resources, command.run, None, workspace)
+    committed = await asyncio.to_thread(git.commit_run, workspace, command.baseline, message, env, only)
     notes = [
         f"Committed {committed.commit[:12]}: {listing(committed.files)}." if committed.commit else "Nothing to commit."
     ]
@@ -64,36 +65,38 @@ def left_out(committed: git.Committed) -> list[str]:
 
 
 @command_activity
-async def conclude(resources: Resources, order: Conclude) -> Result:
+async def conclude(resources: Resources, command: Conclude) -> Done:
     try:
-        return Result(notes=await _conclude(resources, order))
+        return Done(notes=await _conclude(resources, command))
     except git.GitError as error:  # it may quote a hook's output
-        raise git.GitError(mask(str(error), secrets(resources, order.run))) from None
+        raise git.GitError(mask(str(error), secrets(resources, command.run))) from None
 
 
-async def _conclude(resources: Resources, order: Conclude) -> list[str]:
-    workspace, project, notes = Path(order.workspace), resources.project(order.run), []
-    auto_commit = resources.settings(order.run).auto_commit
+async def _conclude(resources: Resources, command: Conclude) -> list[str]:
+    workspace, project, notes = Path(command.workspace), resources.project(command.run), []
+    auto_commit = resources.settings(command.run).auto_commit
     try:
         snapshot = await asyncio.to_thread(git.snapshot, workspace)
     except git.WorkspaceMissingError:
         notes.append(f"The workspace {workspace} is gone.")
     else:
-        if order.passed_tree not in {None, snapshot.tree}:
+        if command.passed_tree not in {None, snapshot.tree}:
             notes.append("The tree has changed since the last passing check.")
-        notes += await _commit(resources, order, snapshot) if auto_commit else []
-    if auto_commit and order.worktree:
-        env = environment(resources, order.run, None, project)
-        if await asyncio.to_thread(git.merge_worktree, project, order.worktree, env):
-            notes.append(f"Merged {order.worktree.branch}.")
+        notes += await _commit(resources, command, snapshot) if auto_commit else []
+    if auto_commit and command.worktree:
+        env = environment(resources, command.run, None, project)
+        if await asyncio.to_thread(git.merge_worktree, project, command.worktree, env):
+            notes.append(f"Merged {command.worktree.branch}.")
     return notes
 
 
-def _tidy(project: Path, order: Release) -> list[str]:
+def _tidy(project: Path, command: Release) -> list[str]:
     if not project.is_dir():
         return []
-    notes = git.remove_checkouts(project, order.run)
-    kept = git.remove_worktree(project, order.worktree, Path(order.worktree.path).name) if order.worktree else None
+    notes = git.remove_checkouts(project, command.run)
+    kept = (
+        git.remove_worktree(project, command.worktree, Path(command.worktree.path).name) if command.worktree else None
+    )
     return [*notes, kept] if kept else notes
 
 
@@ -106,11 +109,11 @@ async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) ->
 
 
 @command_activity
-async def release(resources: Resources, order: Release) -> Result:
-    await host.call(messages.Release(run=order.run))
-    environments.forget(resources.home, order.run)
-    shutil.rmtree(resources.home.run_scratch(order.run), ignore_errors=True)
-    await sweep_placeholders(resources, order.run, order.workspace)
-    if order.workspace:
-        await _keep_last_snapshot(resources, order.run, order.workspace)
-    return Result(notes=await asyncio.to_thread(_tidy, resources.project(order.run), order))
+async def release(resources: Resources, command: Release) -> Done:
+    await host.call(messages.Release(run=command.run))
+    environments.forget(resources.home, command.run)
+    shutil.rmtree(resources.home.run_scratch(command.run), ignore_errors=True)
+    await sweep_placeholders(resources, command.run, command.workspace)
+    if command.workspace:
+        await _keep_last_snapshot(resources, command.run, command.workspace)
+    return Done(notes=await asyncio.to_thread(_tidy, resources.project(command.run), command))

@@ -31,11 +31,11 @@ def _lock(resources: Resources, run: str, step: str) -> asyncio.Lock:
     return resources.checking_out.setdefault((run, step), asyncio.Lock())
 
 
-async def refresh(resources: Resources, order: Prepare, checkpoint: Snapshot) -> Snapshot:
-    async with _lock(resources, order.run, order.step):
-        checkout = await asyncio.to_thread(git.own_checkout, order.run, order.step, checkpoint)
-        _mark(resources, order.run, checkout.path).unlink(missing_ok=True)
-        await set_up(resources, order, checkout.path, fresh=checkout.fresh)
+async def refresh(resources: Resources, command: Prepare, checkpoint: Snapshot) -> Snapshot:
+    async with _lock(resources, command.run, command.step):
+        checkout = await asyncio.to_thread(git.own_checkout, command.run, command.step, checkpoint)
+        _mark(resources, command.run, checkout.path).unlink(missing_ok=True)
+        await set_up(resources, command, checkout.path, fresh=checkout.fresh)
         return await asyncio.to_thread(git.snapshot, checkout.path)
 
 
@@ -54,36 +54,36 @@ def _put_away(resources: Resources, run: str, step: str) -> list[str]:
     return notes
 
 
-def _is_still_idle(resources: Resources, order: Stop, step: str) -> bool:
+def _is_still_idle(resources: Resources, command: Stop, step: str) -> bool:
     """The run goes on while its consoles close, and may have come back to the step, or reopened its console."""
-    run = Run(resources.state(order.run), datetime.now(UTC))
+    run = Run(resources.state(command.run), datetime.now(UTC))
     alive = (agent for agent in run.state.agents.values() if agent.console is not ConsoleState.CLOSED)
-    reopened = {agent.step.id for agent in alive if agent.generation != order.consoles.get(agent.id)}
+    reopened = {agent.step.id for agent in alive if agent.generation != command.consoles.get(agent.id)}
     return step in idle_checkouts(run) and step not in reopened
 
 
-async def put_away(resources: Resources, order: Stop) -> list[str]:
+async def put_away(resources: Resources, command: Stop) -> list[str]:
     """Returns a note on each that stays, and on work that was saved."""
     notes = []
-    for step in order.checkouts:
-        async with _lock(resources, order.run, step):
+    for step in command.checkouts:
+        async with _lock(resources, command.run, step):
             try:
-                if _is_still_idle(resources, order, step):
-                    notes += await asyncio.to_thread(_put_away, resources, order.run, step)
+                if _is_still_idle(resources, command, step):
+                    notes += await asyncio.to_thread(_put_away, resources, command.run, step)
             except TeamrunError as error:  # the consoles are closed all the same
                 notes.append(f"Left the checkout of {step}: {error}")
     return notes
 
 
-async def bring_back(resources: Resources, order: Open) -> None:
+async def bring_back(resources: Resources, command: Open) -> None:
     """The console's folder, if that was put away: its files as they were then, and set up again."""
-    checkout = Path(order.profile.cwd)
-    mark = _mark(resources, order.run, checkout)
-    async with _lock(resources, order.run, order.step):
+    checkout = Path(command.profile.cwd)
+    mark = _mark(resources, command.run, checkout)
+    async with _lock(resources, command.run, command.step):
         if not mark.exists():
             return
         away = _PutAway.model_validate_json(mark.read_bytes())
-        if gone := not await asyncio.to_thread(git.checkout_of, Path(away.files.root), order.run, away.step):
-            await asyncio.to_thread(git.own_checkout, order.run, away.step, away.files)
-        await set_up(resources, order, checkout, fresh=gone)
+        if gone := not await asyncio.to_thread(git.checkout_of, Path(away.files.root), command.run, away.step):
+            await asyncio.to_thread(git.own_checkout, command.run, away.step, away.files)
+        await set_up(resources, command, checkout, fresh=gone)
         mark.unlink(missing_ok=True)

@@ -18,8 +18,9 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
-from teamrun.domain.run.commands import Publish, Result
+from teamrun.domain.run.commands import Publish
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.results import Done
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import view
 from teamrun.domain.run.visit import Visit
@@ -127,12 +128,12 @@ def _open(
 
 
 @command_activity
-async def publish(resources: Resources, order: Publish) -> Result:
+async def publish(resources: Resources, command: Publish) -> Done:
     with suppress(TimeoutError):  # the report is made from the record, which trails the run
         async with asyncio.timeout(RECORD_SECONDS):
-            while order.key not in (state := resources.runs.state(order.run)).pending:
-                await resources.feed.next(order.run)
-    if resources.spending(order.run).by_step:
+            while command.key not in (state := resources.runs.state(command.run)).pending:
+                await resources.feed.next(command.run)
+    if resources.spending(command.run).by_step:
         await asyncio.sleep(LEDGER_SECONDS)
-    env = environment(resources, order.run, None, Path(order.workspace))
-    return Result(notes=await open_pull_request(resources, state, env))
+    env = environment(resources, command.run, None, Path(command.workspace))
+    return Done(notes=await open_pull_request(resources, state, env))

@@ -2,31 +2,34 @@
 
 import asyncio
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
 from temporalio import activity
 
 from teamrun.activities import git
-from teamrun.activities.resources import RESOURCES, Resources
-from teamrun.activities.runner import command_activity
-from teamrun.domain.run.commands import Result
+from teamrun.activities.resources import RESOURCES, LatestRecord, Resources
+from teamrun.activities.runner import attempt, heartbeating, refuse_superseded
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.execution import Record
+from teamrun.domain.run.results import Done
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView, view
-from teamrun.store.history.records import OUT_OF_STEP, LatestRecord, Record
+from teamrun.domain.run.visit import Visit
 
 log = logging.getLogger(__name__)
 
 
-def _keep_checkpoints(order: Record) -> None:
-    snapshots = (snapshot for visit in order.visits for snapshot in (visit.checkpoint, visit.before, visit.after))
+def _keep_checkpoints(run: str, visits: Iterable[Visit]) -> None:
+    snapshots = (snapshot for visit in visits for snapshot in (visit.checkpoint, visit.before, visit.after))
     for snapshot in {(each.tree, each.details): each for each in snapshots if each}.values():
         with suppress(git.WorkspaceMissingError):
             try:
-                git.keep(order.run, snapshot)
+                git.keep(run, snapshot)
             except git.GitError as error:  # the objects are there, and git spares new ones for two weeks
-                log.warning("A checkpoint of run %s is not protected from git gc: %s", order.run, error)
+                log.warning("A checkpoint of run %s is not protected from git gc: %s", run, error)
 
 
 def _for_the_log(now: RunView) -> dict[str, object]:
@@ -34,29 +37,37 @@ def _for_the_log(now: RunView) -> dict[str, object]:
     return {"run": now.id, "team": now.team, "status": now.status, "steps": steps, "stalled": stalled}
 
 
-@command_activity
-async def record(resources: Resources, order: Record) -> Result:
-    last = resources.latest.get(order.run)
-    if not order.number:
-        state = State.model_validate_json(order.changes.parts)
-    elif last and last.leads_to(order):
-        state = order.changes.applied_to(last.state)
-    else:
-        return Result(key=OUT_OF_STEP)
-    now = view(Run(state, datetime.now(UTC)))
-    standing = resources.latest[order.run] = LatestRecord(state, now)
+async def write_record(resources: Resources, record: Record) -> Done:
+    state, run = record.state, record.state.run
+    last, now = resources.latest.get(run), view(Run(state, datetime.now(UTC)))
+    resources.latest[run] = LatestRecord(state, now, record.number)
     if not last or _for_the_log(last.view) != _for_the_log(now):
-        log.info("Run %s is %s", order.run, now.status, extra={"fields": _for_the_log(now)})
+        log.info("Run %s is %s", run, now.status, extra={"fields": _for_the_log(now)})
     try:
-        resources.runs.record(order, now)
-        standing.stored = (order.series, order.number)
+        resources.runs.record(record, now)
     finally:
-        resources.feed.publish(order.run)
+        resources.feed.publish(run)
+    resources.forget_commands(state)
     if now.status.closed:
-        resources.forget(order.run)
-    if order.visits:
-        await asyncio.to_thread(_keep_checkpoints, order)
-    return Result()
+        resources.forget(run)
+    if record.news.visits:
+        await asyncio.to_thread(_keep_checkpoints, run, record.news.visits.values())
+    return Done()
+
+
+async def _write_in_turn(resources: Resources, record: Record) -> Done:
+    """An attempt that Temporal has given up may yet arrive, after a later record."""
+    state = record.state
+    refuse_superseded(resources, state.run, state.epoch)
+    last = resources.latest.get(state.run)
+    overtaken = last and (last.state.epoch, last.number) > (state.epoch, record.number)
+    return Done() if overtaken else await write_record(resources, record)
+
+
+@activity.defn(name="record")
+async def record_activity(record: Record) -> Any:  # noqa: ANN401 - see `runner.ACTIVITIES`
+    writing = asyncio.create_task(attempt(_write_in_turn(RESOURCES.get(), record)))
+    return (await heartbeating(writing)).model_copy(update={"key": str(record.number)})
 
 
 def stored_state(resources: Resources, run: str) -> State | None:
@@ -65,11 +76,6 @@ def stored_state(resources: Resources, run: str) -> State | None:
     if not execution or resources.runs.detail(run).status.closed:
         return None
     return resources.runs.state(run).model_copy(update={"epoch": execution[0] + 1})
-
-
-@activity.defn
-async def commit_point() -> None:
-    """Does nothing. Temporal starts it only once all that the workflow has decided is in its history."""
 
 
 @activity.defn

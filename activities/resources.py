@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -11,8 +12,9 @@ from weakref import WeakValueDictionary
 from teamrun.activities.change_feed import ChangeFeed
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.publishing import PullRequest
-from teamrun.domain.run.commands import Result
+from teamrun.domain.run.commands import Command
 from teamrun.domain.run.logins import Limit
+from teamrun.domain.run.results import Result
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
 from teamrun.domain.settings import Settings
@@ -20,7 +22,6 @@ from teamrun.domain.usage import Spending, Usage
 from teamrun.store.history.database import Database
 from teamrun.store.history.documents import Documents
 from teamrun.store.history.notes import Notes
-from teamrun.store.history.records import LatestRecord
 from teamrun.store.history.runs import Runs
 from teamrun.store.history.workspaces import Workspaces
 from teamrun.store.home import Home
@@ -41,6 +42,17 @@ def _with_records(seen: Seen, spending: Spending | None, pull_request: PullReque
         records["usage"] = timed(spending.total, seen.usage)
         records["usage_by_step"] = {s: timed(spending.by_step.get(s), times.get(s)) for s in times | spending.by_step}
     return seen.model_copy(update=records)
+
+
+@dataclass(frozen=True)
+class LatestRecord:
+    state: State
+    view: RunView
+    number: int
+
+    @property
+    def run(self) -> str:
+        return self.state.run
 
 
 class Resources:
@@ -70,7 +82,8 @@ class Resources:
         self.looked_at: dict[Path, tuple[int, float]] = {}
         """The folders that were searched for a move: as of which change, and when."""
         self.executions: dict[str, tuple[int, str | None]] = {}
-        self.jobs: dict[tuple[str, int, str], asyncio.Task[Result]] = {}
+        self.commands: dict[str, dict[str, tuple[Command, asyncio.Task[Result]]]] = {}
+        """Those begun, by run and key, until the run's record shows that it has their results."""
         self.plan: Callable[[str, int], Plan] = lru_cache(RUNS_CACHED)(lambda run, n: self.documents.get(run, Plan, n))
         self.inputs = lru_cache(RUNS_CACHED)(lambda run: self.documents.get(run, Inputs))
 
@@ -79,8 +92,14 @@ class Resources:
         latest = self.latest.get(run)
         return latest.state if latest else self.runs.state(run)
 
+    def forget_commands(self, state: State) -> None:
+        begun = self.commands.get(state.run, {})
+        for key in [key for key in begun if key not in state.pending and int(key) <= state.counter]:
+            del begun[key]
+
     def forget(self, run: str) -> None:
-        """It has closed."""
+        """Let go of a run that has closed."""
+        self.commands.pop(run, None)
         del self.latest[run]
         self.executions.pop(run, None)
 

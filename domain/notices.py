@@ -5,7 +5,7 @@ from typing import Literal
 
 from teamrun.domain.model import Model
 from teamrun.domain.run.logins import Limit
-from teamrun.domain.run.stalls import Reason, Stall, moment
+from teamrun.domain.run.stalls import Reason, StallView, moment
 from teamrun.domain.run.view import RunView
 from teamrun.domain.text import one_line, printable, shorten
 
@@ -35,13 +35,13 @@ class Notice(Model):
     """A path in the page."""
 
 
-def _stall_key(run: RunView, stall: Stall) -> str:
+def _stall_key(run: RunView, stall: StallView) -> str:
     if stall.reason is Reason.MACHINE_FAULT and not stall.step:  # it holds every run, and is found anew at each start
         return f"machine {stall.since:%Y-%m-%d %H}"
     return f"{run.id} {stall.reason} {stall.step} {stall.since.isoformat()}"
 
 
-def _is_news(stall: Stall, now: datetime) -> bool:
+def _is_news(stall: StallView, now: datetime) -> bool:
     present = stall.reason in OF_A_PERSON and now - stall.since < PERSON_PRESENT
     return stall.needs_you and stall.reason is not Reason.PAUSED and not present
 

@@ -1,6 +1,7 @@
 """The service's parts, wired together."""
 
 import asyncio
+from functools import partial
 
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
@@ -21,6 +22,7 @@ from teamrun.service.runs.start import RunStarter
 from teamrun.service.teams.unwatched_rehearsals import UnwatchedRehearsals
 from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.service.temporal.reconcile import Reconciler
+from teamrun.service.temporal.upgrade import upgrade_runs
 from teamrun.service.usage.shared_limits import SharedLimits
 from teamrun.service.usage.tracker import UsageTracker
 from teamrun.store.history.devices import Devices
@@ -73,4 +75,4 @@ class Service:
             control.hand_over(self.resources.home)
 
     async def _work(self) -> None:
-        await (await self.temporal.connect()).run()
+        await (await self.temporal.connect(partial(upgrade_runs, self.resources, self.temporal))).run()

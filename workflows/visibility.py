@@ -57,7 +57,7 @@ def headline(entries: list[Entry]) -> str | None:
     return shorten(" · ".join(one_line(entry.text) for entry in entries), 100) or None
 
 
-def describe(command: commands.Command) -> str | None:
+def describe(command: commands.AnyCommand) -> str | None:
     match command:
         case commands.Deliver():
             cycle = f", cycle {command.assignment.cycle}" if command.assignment else ""

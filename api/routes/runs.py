@@ -41,6 +41,8 @@ class Fork(Caller):
 class StepRecord(Model):
     visit: Visit
     report: Report | None
+    undone: bool
+    """A rewind has taken it back."""
 
 
 class NotesText(Model):
@@ -121,7 +123,8 @@ def timeline(service: TheService, run: RunId, after: Count = 0) -> list[Numbered
 @router.get("/runs/{run}/steps")
 def steps(service: TheService, run: RunId) -> list[StepRecord]:
     """Each entry into a step, with what it was handed and what it reported."""
-    return [StepRecord(visit=visit, report=report) for visit, report in visits_with_reports(service.resources, run)]
+    state, visits = service.resources.state(run), visits_with_reports(service.resources, run)
+    return [StepRecord(visit=visit, report=report, undone=state.is_undone(visit)) for visit, report in visits]
 
 
 @router.get("/runs/{run}/results", response_model_exclude_defaults=True)
@@ -137,8 +140,11 @@ async def team_of_run(service: TheService, run: RunId) -> Team:
 
 
 @router.get("/runs/{run}/diff")
-async def diff(service: TheService, run: RunId, step: str | None = None, cycle: int | None = None) -> DiffView:
-    return await service.queries.diff(run, step, cycle)
+async def diff(
+    service: TheService, run: RunId, step: str | None = None, cycle: int | None = None, visit: int | None = None
+) -> DiffView:
+    """The changes of the whole run, of a step's last entry, or of one visit that `steps` lists."""
+    return await service.queries.diff(run, step, cycle, visit)
 
 
 @router.get("/runs/{run}/notes")

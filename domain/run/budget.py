@@ -7,8 +7,8 @@ from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import RaiseBudget, Slept
 from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.status import at_work
 from teamrun.domain.run.stopwatch import SHORTEST_SLEEP_SECONDS, Stretch
-from teamrun.domain.run.view import at_work
 from teamrun.domain.run.visit import Phase
 from teamrun.domain.team import Budget
 from teamrun.domain.usage import Usage
@@ -66,11 +66,11 @@ def enforce(run: Run) -> None:
     if not lines:
         state.over_budget = None
         return
-    state.over_budget = state.over_budget or run.trouble(Reason.BUDGET)
+    state.over_budget = state.over_budget or run.stall(Reason.BUDGET)
     state.over_budget.detail = " ".join(lines)
     # Closing, unlike an interrupt, also ends subagents. Each turn is carried on in its conversation afterwards.
     if state.spending:
-        run.do(delivery.close_all(run))
+        run.do(delivery.close(run, run.state.agents.values()))
 
 
 def raise_budget(run: Run, event: RaiseBudget) -> str:

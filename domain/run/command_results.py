@@ -1,67 +1,78 @@
 """What the result of each command means."""
 
 from teamrun.domain.run import commands as c
+from teamrun.domain.run import results as r
 from teamrun.domain.run.agents import consoles
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.controls import finish
-from teamrun.domain.run.flow import checks, handoffs, late_edits, preparation, read_only, transitions
+from teamrun.domain.run.controls import finish, rewind
+from teamrun.domain.run.flow import checks, handoffs, late_edits, preparation, read_only
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
 
 
-def on_result(run: Run, result: c.Result) -> None:
+def on_result(run: Run, result: r.AnyResult) -> None:
     command = run.state.pending.pop(result.key, None)
     match command:
         case None:
-            return
+            pass
         case c.Conclude():
             finish.on_concluded(run, command, result)
-            return
         case c.Release():
             finish.on_released(run, command, result)
-            return
         case c.Open() if run.state.closing and not run.state.visits:  # it may have reached the host after the release
             run.do(c.Stop(consoles={command.agent: command.generation}))
-            return
-    run.reply(command.request, result.failure or " ".join(result.notes) or "Done.", accepted=not result.failure)
+        case _ if isinstance(result, r.Failed):
+            run.reply(command.request, result.cause, accepted=False)
+            _on_failure(run, command, result.cause)
+        case _:
+            run.reply(command.request, " ".join(result.notes) or "Done.")
+            _on_success(run, command, result)
+
+
+def _waiting_for(run: Run, command: c.Command) -> Visit | None:
+    """The visit that waited for it, and now no longer does."""
     visit = run.visit(command.visit)
-    if isinstance(command, c.Claim) and not result.failure:
+    if not (visit and visit.command == command.key):
+        return None
+    visit.command = None
+    return visit
+
+
+def _on_failure(run: Run, command: c.AnyCommand, cause: str) -> None:
+    if isinstance(command, c.Open | c.Deliver):
+        consoles.on_failure(run, command, cause)
+    elif visit := _waiting_for(run, command):
+        visit.stall = visit.stall or run.stall(Reason.MACHINE_FAULT, cause)
+    elif isinstance(command, c.Stop | c.Interrupt | c.Withdraw) and not run.state.closing:
+        run.log("alert", f"A request to {command.do} failed, so an agent or a check may still be at work", detail=cause)
+
+
+def _on_success(run: Run, command: c.AnyCommand, result: r.AnyResult) -> None:
+    visit = _waiting_for(run, command)
+    if isinstance(result, r.Claimed):
         preparation.on_claimed(run, visit, result)
-    if isinstance(command, c.ConsoleJob) and result.failure:
-        consoles.on_failure(run, command, result.failure)
-    elif isinstance(command, c.Audit) and visit:
-        late_edits.on_audited(run, visit, result)
-    elif visit and visit.job == command.key:
-        visit.job = None
-        _job_done(run, visit, command, result)
-
-
-def _job_done(run: Run, visit: Visit, command: c.Command, result: c.Result) -> None:
-    if result.failure:
-        visit.hold = visit.hold or run.trouble(Reason.MACHINE_FAULT, result.failure)
+    elif isinstance(result, r.Audited) and (late := run.visit(command.visit)):
+        late_edits.on_audited(run, late, result)
+    if not visit:
         return
-    if not isinstance(command, c.Inspect):
-        for note in result.notes:
-            run.log("workspace", note, visit.step.id)
+    for note in result.notes:
+        run.log("workspace", note, visit.step.id)
     visit.released |= isinstance(command, c.Publish)
+    _take_result(run, visit, command, result)
+
+
+def _take_result(run: Run, visit: Visit, command: c.AnyCommand, result: r.AnyResult) -> None:
     handoff = visit.outgoing or visit.incoming
-    match command:
-        case c.Prepare():
-            preparation.on_prepared(run, visit, result)
-        case c.Measure():
-            handoffs.on_measured(visit, handoff, result)
-        case c.Inspect():
-            read_only.on_inspected(run, visit, handoff, result)
-        case c.RunCheck():
-            checks.on_checked(run, visit, handoff, result)
-        case c.Restore():
-            visit.hold = None
-            handoff.risks.append(
-                f"The read-only {run.label(visit.step)} changed the repository. That was undone after its report."
-            )
-        case c.Rewind() if run.state.start_from:
-            transitions.leave(run, visit)
-            run.state.workspace = command.checkpoint.root
-            preparation.resume_from(
-                run, run.state.start_from, "A person rewound the run: all work from this step on was undone."
-            )
+    match command, result:
+        case _, r.Prepared() as prepared:
+            preparation.on_prepared(run, visit, prepared)
+        case _, r.Measured(snapshot=snapshot):
+            handoffs.on_measured(visit, handoff, snapshot)
+        case _, r.Inspected() as inspected:
+            read_only.on_inspected(run, visit, handoff, inspected)
+        case _, r.Checked() as checked:
+            checks.on_checked(run, visit, handoff, checked)
+        case c.Restore(), _:
+            read_only.on_restored(run, visit, handoff)
+        case c.Rewind(undone=undone), r.Rewound(discarded=discarded):
+            rewind.on_rewound(run, visit, undone, discarded)

@@ -1,37 +1,32 @@
-"""What the machine asks to be done. Each may be carried out twice, and comes back as a `Result`."""
+"""What the machine asks to be done. Each command may be carried out twice, and comes back as one of `results`."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from teamrun.domain.checks import CheckResult
 from teamrun.domain.model import Model
 from teamrun.domain.run.agents.agent import Delivery, Profile
+from teamrun.domain.run.scopes import Undone
 from teamrun.domain.run.visit import Handoff, ResultReference
-from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
+from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import Check
 
 
-class Order(Model):
+class Command(Model):
     run: str = ""
-    epoch: int = 0
-    """Which execution of the workflow gave it."""
-
-
-class Job(Order):
     key: str = ""
     visit: int | None = None
     request: str | None = None
     """The request that gets its verdict when this is done."""
 
 
-class Claim(Job):
+class Claim(Command):
     """Settle where the run works."""
 
     do: Literal["claim"] = "claim"
 
 
-class Stop(Job):
+class Stop(Command):
     """End consoles and commands, and wait until they are gone."""
 
     do: Literal["stop"] = "stop"
@@ -41,7 +36,7 @@ class Stop(Job):
     """The steps whose own checkouts go with the consoles."""
 
 
-class Prepare(Job):
+class Prepare(Command):
     """Set up the workspace, take a checkpoint and, for a step that works apart, make its place ready."""
 
     do: Literal["prepare"] = "prepare"
@@ -57,31 +52,31 @@ class Prepare(Job):
     """For a step with a kept worktree, whose branch may be named after them."""
 
 
-class Measure(Job):
+class Measure(Command):
     do: Literal["measure"] = "measure"
     root: str
 
 
-class Audit(Job):
+class Audit(Command):
     """Find what changed after a completion."""
 
     do: Literal["audit"] = "audit"
     since: Snapshot
 
 
-class Inspect(Job):
+class Inspect(Command):
     do: Literal["inspect"] = "inspect"
     before: Snapshot
     after: Snapshot
 
 
-class Restore(Job):
+class Restore(Command):
     do: Literal["restore"] = "restore"
     before: Snapshot
     after: Snapshot
 
 
-class RunCheck(Job):
+class RunCheck(Command):
     do: Literal["check"] = "check"
     step: str
     revision: int
@@ -90,15 +85,16 @@ class RunCheck(Job):
     check: Check
 
 
-class Rewind(Job):
+class Rewind(Command):
     do: Literal["rewind"] = "rewind"
-    checkpoint: Snapshot
+    files: list[Snapshot]
+    """One for each workspace that goes back."""
+    undone: Undone
+    """The kept worktrees of these visits go back too."""
     stop: Stop
-    since: int | None = None
-    """The visits from this one on are undone, in their kept worktrees too."""
 
 
-class Conclude(Job):
+class Conclude(Command):
     """What Finish does while the consoles are still open: compare, commit, merge."""
 
     do: Literal["conclude"] = "conclude"
@@ -108,25 +104,25 @@ class Conclude(Job):
     passed_tree: str | None
 
 
-class Publish(Job):
+class Publish(Command):
     """Push the run's work, and open a draft pull request."""
 
     do: Literal["publish"] = "publish"
     workspace: str
 
 
-class Release(Job):
+class Release(Command):
     do: Literal["release"] = "release"
     workspace: str | None
     worktree: Worktree | None
 
 
-class ConsoleJob(Job):
+class ConsoleCommand(Command):
     agent: str
     generation: int
 
 
-class Open(ConsoleJob):
+class Open(ConsoleCommand):
     do: Literal["open"] = "open"
     step: str
     revision: int
@@ -151,7 +147,7 @@ class Assignment(Model):
     earlier: list[ResultReference] = []
 
 
-class Deliver(ConsoleJob):
+class Deliver(ConsoleCommand):
     do: Literal["deliver"] = "deliver"
     provider: str
     step: str
@@ -162,16 +158,16 @@ class Deliver(ConsoleJob):
     assignment: Assignment | None
 
 
-class Withdraw(ConsoleJob):
+class Withdraw(ConsoleCommand):
     do: Literal["withdraw"] = "withdraw"
     delivery: str
 
 
-class Interrupt(ConsoleJob):
+class Interrupt(ConsoleCommand):
     do: Literal["interrupt"] = "interrupt"
 
 
-Command = Annotated[
+AnyCommand = Annotated[
     Claim
     | Prepare
     | Measure
@@ -190,17 +186,3 @@ Command = Annotated[
     | Interrupt,
     Field(discriminator="do"),
 ]
-
-
-class Result(Model):
-    key: str = ""
-    failure: str | None = None
-    notes: list[str] = []
-    """For the timeline, and for whoever asked."""
-    workspace: str | None = None
-    worktree: Worktree | None = None
-    checkpoint: Snapshot | None = None
-    snapshot: Snapshot | None = None
-    changes: list[Change] = []
-    findings: ReadOnlyFindings | None = None
-    check: CheckResult | None = None

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import takewhile
 
 from teamrun.domain.graph import Graph, label
 from teamrun.domain.model import Model
 from teamrun.domain.run.agents.agent import Agent, Verdict
-from teamrun.domain.run.commands import Command
-from teamrun.domain.run.stalls import Reason, Trouble
+from teamrun.domain.run.commands import AnyCommand
+from teamrun.domain.run.scopes import Checkpoint
+from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.state import State
 from teamrun.domain.run.visit import Phase, Visit
 from teamrun.domain.team import Node
@@ -33,22 +35,27 @@ class Entry(Model):
     detail: str = ""
 
 
-@dataclass
-class Effects:
-    commands: list[Command] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
-    verdicts: list[Verdict] = field(default_factory=list)
-    visits: dict[int, Visit] = field(default_factory=dict)
-    """Those whose history must be written."""
-    mail: list[tuple[str, str]] = field(default_factory=list)
+class News(Model):
+    """What the history has yet to be told."""
+
+    entries: list[Entry] = []
+    verdicts: list[Verdict] = []
+    visits: dict[int, Visit] = {}
+    checkpoints: dict[int, Checkpoint] = {}
+    """By the visit that each comes before."""
+    mail: list[tuple[str, str]] = []
     """Accepted messages, each with an agent that it goes to."""
 
-    def add(self, later: "Effects") -> None:
-        """Gather what is to be recorded."""
+    def add(self, later: "News") -> None:
         self.entries += later.entries
         self.verdicts += later.verdicts
         self.visits |= later.visits
+        self.checkpoints |= later.checkpoints
         self.mail += later.mail
+
+
+class Effects(News):
+    commands: list[AnyCommand] = []
 
 
 @dataclass
@@ -56,6 +63,8 @@ class Run:
     state: State
     now: datetime
     effects: Effects = field(default_factory=Effects)
+    admitted: list[Visit] = field(default_factory=list)
+    """The visits whose checkpoints have yet to be saved."""
 
     @cached_property
     def graph(self) -> Graph:
@@ -73,15 +82,15 @@ class Run:
         self.state.counter += 1
         return self.state.counter
 
-    def do(self, command: Command) -> str:
+    def do(self, command: AnyCommand) -> str:
         command = command.model_copy(deep=True, update={"run": self.state.run, "key": str(self.number())})
         self.state.pending[command.key] = command
         self.effects.commands.append(command)
         return command.key
 
-    def start_job(self, visit: Visit, command: Command) -> None:
+    def await_command(self, visit: Visit, command: AnyCommand) -> None:
         command.visit = visit.id
-        visit.job = self.do(command)
+        visit.command = self.do(command)
 
     def log(self, kind: str, text: str, step: str | None = None, detail: str = "") -> None:
         self.state.entries += 1
@@ -99,12 +108,12 @@ class Run:
     def remember(self, visit: Visit) -> None:
         self.effects.visits[visit.id] = visit
 
-    def trouble(self, reason: Reason, detail: str = "") -> Trouble:
-        return Trouble(reason=reason, since=self.now, detail=detail)
+    def stall(self, reason: Reason, detail: str = "") -> Stall:
+        return Stall(reason=reason, since=self.now, detail=detail)
 
     def visit(self, visit_id: int | None) -> Visit | None:
         """An open visit, or the last of its step."""
-        known = (*self.state.visits.values(), *self.state.left.values())
+        known = (*self.state.visits.values(), *self.state.left)
         return next((visit for visit in known if visit.id == visit_id), None)
 
     def in_phase(self, *phases: Phase) -> list[Visit]:
@@ -116,12 +125,24 @@ class Run:
     def agent(self, visit: Visit) -> Agent | None:
         return self.state.agents.get(visit.agent or "")
 
+    def parallel_steps(self, scope: str) -> dict[str, list[Node]]:
+        """The nodes of the scope and of its sibling branches, by each one's head."""
+        if not (group := self.state.group_of(scope)):
+            return {}
+        bounds = {group.origin, group.meeting or ""}
+        walks = {head: self.graph.distances(head, avoiding=bounds) for head in group.heads}
+        return {head: [self.graph.nodes[node] for node in walk if node not in bounds] for head, walk in walks.items()}
+
     def sharing_tree(self, visit: Visit) -> list[Node]:
-        """The parallel steps, its own among them, that work in the run's workspace at the same time as this visit."""
-        if not visit.branch or visit.step.works_apart:
-            return []
-        steps = (self.graph.nodes[head] for head in self.state.forks[visit.branch.fork].heads)
-        return [step for step in steps if not step.works_apart]
+        """The parallel steps, its own among them, that may work in this visit's workspace while it does."""
+        sharing = takewhile(lambda scope: not scope.workspace, self.state.lineage(visit.scope))
+        branches = (steps for scope in sharing for steps in self.parallel_steps(scope.id).values())
+        steps = {step.id: step for steps in branches if steps and not steps[0].works_apart for step in steps}
+        return (
+            []
+            if visit.step.works_apart
+            else [step for step in steps.values() if step.provider and not step.works_apart]
+        )
 
     def whereabouts(self) -> str:
         visits = self.state.visits.values()

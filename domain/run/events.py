@@ -10,10 +10,10 @@ from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
 from teamrun.domain.report import MAX_ITEMS
-from teamrun.domain.run.commands import Result
 from teamrun.domain.run.logins import Limit
+from teamrun.domain.run.results import AnyResult
+from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Visit
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import Budget, Team
 from teamrun.domain.usage import Usage
@@ -87,8 +87,9 @@ class Completion(Request, Journalled):
     report: str | None = None
     """The whole report's id in the store, which is its digest."""
     writing: str = Field(default="", max_length=100)
-    """A digest of its details, and of the notes that the agent posted."""
+    """A digest of its details, and of the notes that the agent has posted."""
     snapshot: Snapshot | None = None
+    measured_at: datetime | None = None
     workspace: str | None = None
     """The worktree that the work moved to."""
 
@@ -172,12 +173,6 @@ class Action(StrEnum):
     REWIND = "rewind"
 
 
-class Checkpoint(Model):
-    visit: Visit
-    cycles: dict[str, int]
-    """As they stood before that visit."""
-
-
 class ControlOptions(Request):
     step: str | None = Field(default=None, max_length=200)
     to: str | None = Field(default=None, max_length=200)
@@ -204,6 +199,7 @@ class Control(ControlOptions):
 class Garbled(Model):
     """A signal from someone who holds the key, which could not be read."""
 
+    type: Literal["garbled"] = "garbled"
     signal: str
     problem: str
 
@@ -221,23 +217,7 @@ class Began(Model):
 
 
 Asked = Completion | Answer | AddCycles | RaiseBudget | Control
-Metered = Annotated[Spent | Limited | Slept, Field(discriminator="type")]
-FromHost = Annotated[
-    StateChanged | Hooked | Ended | Alarm | Completion | Message | Unheard,
-    Field(discriminator="type"),
-]
-Event = (
-    FromHost
-    | Answer
-    | AddCycles
-    | RaiseBudget
-    | Control
-    | Spent
-    | Limited
-    | Slept
-    | Tick
-    | Result
-    | Garbled
-    | Recording
-    | Began
-)
+Metered = Spent | Limited | Slept
+HostEvent = StateChanged | Hooked | Ended | Alarm | Completion | Message | Unheard
+FromHost = Annotated[HostEvent, Field(discriminator="type")]
+Event = HostEvent | Asked | Metered | AnyResult | Tick | Garbled | Recording | Began

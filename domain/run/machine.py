@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.flags import describe
-from teamrun.domain.run import budget, command_results
+from teamrun.domain.run import budget, checkpoints, command_results
 from teamrun.domain.run import events as e
 from teamrun.domain.run.agents import consoles, delivery, messages, reminders, usage_limits
 from teamrun.domain.run.agents.agent import Purpose, Verdict
-from teamrun.domain.run.commands import Result
 from teamrun.domain.run.context import Effects, RefusedError, Run
 from teamrun.domain.run.controls import (
     finish,
@@ -31,11 +30,11 @@ from teamrun.domain.run.flow import (
     preparation,
     questions,
     read_only,
-    transitions,
 )
+from teamrun.domain.run.results import Result
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import State
-from teamrun.domain.run.view import stalls
+from teamrun.domain.run.status import stalls
 from teamrun.domain.run.visit import Phase, Visit
 
 REQUESTS_KEPT = 500
@@ -118,12 +117,12 @@ def _metered(run: Run, event: e.Spent | e.Limited | e.Slept | e.Tick) -> None:
 
 
 def _began(run: Run, event: e.Began) -> None:
-    if not run.state.counter:
+    if not run.state.entries:
         preparation.begin(run)
     else:
         run.effects.commands += run.state.pending.values()
     if event.after_reset and not run.state.closing:
-        run.state.paused = run.trouble(Reason.RESET)
+        run.state.paused = run.stall(Reason.RESET)
 
 
 def _console_event(run: Run, event: e.StateChanged | e.Hooked | e.Ended | e.Alarm) -> None:
@@ -186,7 +185,7 @@ def _decide(run: Run, event: e.Asked | e.Message) -> Verdict | str | None:
 def _advance(run: Run, visit: Visit) -> bool:
     """True if the visit moved, which may have opened others."""
     phase = visit.phase
-    if not (run.halted or visit.job or visit.hold):
+    if visit.id in run.state.visits and not (run.halted or visit.command or visit.stall):
         if phase is Phase.PREPARING:
             preparation.enter(run, visit)
         elif phase is Phase.WORKING:
@@ -199,15 +198,18 @@ def _advance(run: Run, visit: Visit) -> bool:
 
 
 def _settle(run: Run) -> None:
-    while any(_advance(run, visit) for visit in list(run.state.visits.values())):
-        pass
+    moved = True
+    while moved:
+        while run.admitted:  # before any of them moves, and once all of a fan-out's branches are there
+            if (arrived := run.admitted.pop()).id in run.state.visits:
+                checkpoints.save(run, arrived)
+        moved = any(_advance(run, visit) for visit in list(run.state.visits.values()))
     for visit in run.state.visits.values():
-        if run.halted or visit.hold or visit.question or visit.phase is Phase.ENDED:
+        if run.halted or visit.stall or visit.question or visit.phase is Phase.ENDED:
             visit.incoming.snapshot = None
             if visit.outgoing:
                 visit.outgoing.snapshot = None
     past_visits.retire(run)
-    transitions.forget_forks(run)
     if not run.state.closing:
         budget.enforce(run)
         usage_limits.fall_back(run)

@@ -37,7 +37,7 @@ class Reason(StrEnum):
     NO_REPLY = "no-reply"
 
 
-class Trouble(Model):
+class Stall(Model):
     reason: Reason
     since: datetime
     detail: str = ""
@@ -45,7 +45,7 @@ class Trouble(Model):
     """When a wait ends by itself."""
 
 
-class Stall(Trouble):
+class StallView(Stall):
     step: str | None
     meaning: str
     remedy: str
@@ -154,8 +154,8 @@ def moment(at: datetime) -> str:
     return f"{at.astimezone(UTC):%H:%M UTC on %b %d}"
 
 
-def explain(trouble: Trouble, run: str, step: str | None = None, who: str = "The run") -> Stall:
-    names = {"run": run, "step": step or "STEP", "who": who, "until": trouble.until and moment(trouble.until)}
-    meaning, remedy = (text.format(**names) for text in _WORDING[trouble.reason])
-    needs_you = trouble.reason is not Reason.QUEUED and not trouble.until
-    return Stall(**dict(trouble), step=step, meaning=meaning, remedy=remedy, needs_you=needs_you)
+def explain(stall: Stall, run: str, step: str | None = None, who: str = "The run") -> StallView:
+    names = {"run": run, "step": step or "STEP", "who": who, "until": stall.until and moment(stall.until)}
+    meaning, remedy = (text.format(**names) for text in _WORDING[stall.reason])
+    needs_you = stall.reason is not Reason.QUEUED and not stall.until
+    return StallView(**dict(stall), step=step, meaning=meaning, remedy=remedy, needs_you=needs_you)

@@ -7,20 +7,16 @@ from enum import StrEnum
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.run.agents.agent import Agent, Verdict
-from teamrun.domain.run.commands import Command
-from teamrun.domain.run.events import Checkpoint
-from teamrun.domain.run.frozen import FrozenTeam
+from teamrun.domain.run.commands import AnyCommand
 from teamrun.domain.run.logins import Limit
-from teamrun.domain.run.stalls import Trouble
+from teamrun.domain.run.scopes import Checkpoint, ScopeTree
+from teamrun.domain.run.stalls import Stall
 from teamrun.domain.run.stopwatch import Stopwatch
-from teamrun.domain.run.visit import Fork, ResultReference, Visit
 from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import Budget, HandoffMode, Team
 from teamrun.domain.templating import uses
 from teamrun.domain.usage import Usage
 
-STATE_VERSION = 1
-EDITION = 2
 QUOTES_NO_RESULTS = "-"
 """In an outline, in place of instructions that have no `{{context}}`."""
 
@@ -45,7 +41,7 @@ def too_late(run: str, status: str) -> str:
 
 class Closing(Model):
     status: Status
-    job: str
+    command: str
     notes: list[str] = []
     kept: list[str] = []
     """The notes on worktrees and branches that could not be removed."""
@@ -58,14 +54,11 @@ class Send(Model):
     digest: str
 
 
-class State(Model):
-    version: int = STATE_VERSION
-    edition: int = 1
-    """Of the rules. An execution keeps the one that it began with, so that its history replays."""
+class State(ScopeTree):
     run: str
     project: str
     machine: str
-    team: FrozenTeam
+    team: Team
     """An outline: see `outline`."""
     revision: int = 0
     handoff: HandoffMode | None = None
@@ -78,58 +71,53 @@ class State(Model):
     """Where a fork begins, or where a rewind under way will."""
 
     epoch: int = 0
-    counter: int = 0
-    """The last number given to a visit, fork, text or command."""
+    """Which execution of the workflow has it."""
     entries: int = 0
     seen: int = 0
     """The last event taken from the host's journal."""
     requests: list[str] = []
     verdicts: list[Verdict] = []
-    pending: dict[str, Command] = {}
+    pending: dict[str, AnyCommand] = {}
 
-    workspace: str | None = None
     worktree: Worktree | None = None
     baseline: Snapshot | None = None
     passed_tree: str | None = None
     """What the last passing check measured."""
 
     path: list[str] = []
-    cycles: dict[str, int] = {}
     added_cycles: int = 0
-    visits: dict[int, Visit] = {}
-    left: dict[str, Visit] = {}
-    """The last visit to leave each agent step: it may yet be reopened, or charged with late edits."""
-    retired: dict[str, str] = {}
-    """What remains of those that no longer can: see `retiring`."""
-    forks: dict[int, Fork] = {}
-    results: dict[str, ResultReference] = {}
 
     agents: dict[str, Agent] = {}
-    agent_of: dict[str, str] = {}
     relay: str | None = None
     sends: list[Send] = []
     """Since the last hand-off."""
     send_times: list[datetime] = []
 
-    returns: dict[str, str] = {}
-    """What each loop brought to its first step last time: see `progress`."""
     limits: dict[str, Limit] = {}
     """By login."""
     stopwatch: Stopwatch = Stopwatch()
     spent: Usage = Usage()
     """As it stood when the ledger last passed the budget."""
     raised_budget: Budget | None = None
-    over_budget: Trouble | None = None
+    over_budget: Stall | None = None
     wake_at: datetime | None = None
     """When the run is to be given a `Tick`."""
 
-    paused: Trouble | None = None
+    paused: Stall | None = None
     finishes_at_end: bool = False
     unfinished_because: str = ""
     """Why it is left to a person to finish it, until it enters another step."""
     closing: Closing | None = None
     announced: list[str] = []
     """The stalls that the timeline has been told of."""
+
+    @property
+    def workspace(self) -> str | None:
+        return self.root.workspace
+
+    @property
+    def closed(self) -> bool:
+        return bool(self.closing and self.closing.done)
 
     @property
     def max_cycles(self) -> int:

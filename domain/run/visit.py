@@ -6,9 +6,12 @@ from enum import StrEnum
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
-from teamrun.domain.run.stalls import Trouble
+from teamrun.domain.run.stalls import Stall
 from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import Node
+
+ROOT = ""
+"""The id of the scope that is the run itself."""
 
 
 class StepStatus(StrEnum):
@@ -64,24 +67,6 @@ class Handoff(Model):
     """The workspace as it is now. Dropped when the run stops on the way, since a person may then edit it."""
 
 
-class Branch(Model):
-    fork: int
-    index: int
-    origin: str
-    """The node that fanned out."""
-
-
-class Fork(Model):
-    meeting: str | None
-    parent: Branch | None
-    heads: list[str]
-    arrivals: dict[int, Handoff] = {}
-
-    @property
-    def fired(self) -> bool:
-        return len(self.arrivals) == len(self.heads)
-
-
 class Phase(StrEnum):
     BLOCKED = "blocked"
     """Over the cycle limit, and not entered."""
@@ -112,20 +97,20 @@ class Question(Model):
 
 class Visit(Model):
     id: int
+    scope: str = ROOT
     step: Node
     revision: int
     """Of the run's team, when it was entered."""
     phase: Phase
     incoming: Handoff
-    branch: Branch | None = None
     cycle: int = 0
     agent: str | None = None
-    job: str | None = None
+    command: str | None = None
     """The key of the command that it waits for."""
-    hold: Trouble | None = None
+    stall: Stall | None = None
     question: Question | None = None
     checkpoint: Snapshot | None = None
-    """The run's workspace at entry."""
+    """Its scope's workspace at entry."""
     before: Snapshot | None = None
     """The step's own checkout at entry, else the checkpoint."""
     root: str | None = None
@@ -145,11 +130,6 @@ class Visit(Model):
     """A person has said to hand off."""
     target: str | None = None
     """The connection that a person picked."""
-
-    @property
-    def boundary(self) -> int:
-        """Visits with a lower id came before it. Its parallel siblings did not."""
-        return self.branch.fork if self.branch else self.id
 
     @property
     def check(self) -> CheckResult | None:

@@ -77,6 +77,7 @@ class AgentTools:
         self.resources.documents.put(self.run, report, key)
         with suppress(TeamrunError):  # the run then asks for a snapshot itself, and names what is wrong
             completion.snapshot = await asyncio.to_thread(git.snapshot, folder) if folder else None
+            completion.measured_at = datetime.now(UTC)
         await self._post(completion)
         verdict = await self._verdict(completion)
         if completion.risks:  # the agent must get to read them

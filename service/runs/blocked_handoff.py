@@ -3,7 +3,7 @@
 from teamrun.activities.resources import Resources
 from teamrun.domain import briefs
 from teamrun.domain.report import Report
-from teamrun.domain.run.stalls import Stall
+from teamrun.domain.run.stalls import StallView
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.visit import Handoff, Phase
 from teamrun.domain.text import shorten
@@ -26,7 +26,7 @@ def with_last_handoff(resources: Resources, run: RunDetail) -> RunDetail:
         return run
     blocked = {v.step.id: v.incoming for v in resources.state(run.id).visits.values() if v.phase is Phase.BLOCKED}
 
-    def in_full(stall: Stall) -> Stall:
+    def in_full(stall: StallView) -> StallView:
         handoff = blocked.get(stall.step or "")
         return stall.model_copy(update={"detail": _in_words(resources, run.id, handoff)}) if handoff else stall
 

@@ -65,7 +65,7 @@ class RunControls:
                 await self._signal(run, event)
 
     async def rewind(self, run: str, step: str, cycle: int | None, request: str) -> ControlResult:
-        checkpoint = self._resources.runs.checkpoint(run, self._queries.step_named(run, step), cycle)
+        checkpoint = self._queries.checkpoint(run, step, cycle)
         return await self.request(run, Control(id=request, action=Action.REWIND, step=step, checkpoint=checkpoint))
 
     async def apply_edit(self, run: str, request: str) -> ControlResult:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from teamrun.activities import git
@@ -12,8 +13,10 @@ from teamrun.activities.step_results import read_results
 from teamrun.domain.errors import BadInputError, NotFoundError, UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.results import Results
+from teamrun.domain.run import checkpoints
 from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import explain
 from teamrun.domain.run.state import digest, too_late
 from teamrun.domain.snapshot import Change, Snapshot
@@ -124,6 +127,11 @@ class RunQueries:
             raise NotFoundError(f'The team has no step "{name}". Its steps are: {known}.')
         return found[0]
 
+    def checkpoint(self, run: str, step: str, cycle: int | None) -> Checkpoint:
+        resources, step = self._resources, self.step_named(run, step)
+        saved = partial(resources.documents.find, run, Checkpoint)
+        return checkpoints.find(resources.state(run), resources.runs.visits(run, step), saved, step, cycle)
+
     async def live(self, run: str) -> Run:
         """The workflow's own state, which the record may trail by a moment."""
         state = None
@@ -157,20 +165,24 @@ class RunQueries:
                 return verdict
         return None
 
-    async def diff(self, run: str, step: str | None = None, cycle: int | None = None) -> DiffView:
-        """Of the whole run, or of one step's last entry."""
+    async def diff(
+        self, run: str, step: str | None = None, cycle: int | None = None, visit: int | None = None
+    ) -> DiffView:
+        """The changes of the whole run, of a step's last entry, or of one visit."""
         if cycle and not step:
             raise BadInputError("A cycle belongs to a step. Name the step too.")
         step = step and self.step_named(run, step)
         state, last = self._resources.state(run), self._resources.documents.find(run, Snapshot)
         every_visit = await asyncio.to_thread(self._resources.runs.visits, run, step)
-        visits = [v for v in every_visit if v.before and cycle in {None, v.cycle}]
-        if step and not visits:
-            raise NotFoundError(
-                f'"{step}" has not run{f" a cycle {cycle}" if cycle else ""}. Name an agent step on the path.'
-            )
-        if step and (before := visits[-1].before):
-            return await self.between(run, before, visits[-1].after or await _latest(before.root, last) or before)
+        visits = [v for v in every_visit if v.before and cycle in {None, v.cycle} and visit in {None, v.id}]
+        if step or visit:
+            chosen = state.last_of(visits)
+            if not (chosen and (before := chosen.before)):
+                which = f'"{step}"' if step else f"Visit {visit}"
+                raise NotFoundError(
+                    f"{which} has not run{f' a cycle {cycle}' if cycle else ''}. Name an agent step on the path."
+                )
+            return await self.between(run, before, chosen.after or await _latest(before.root, last) or before)
         if not (state.baseline and state.workspace):
             return DiffView(changed_files=[], patch="")
         ends = (v.after or v.checkpoint for v in reversed(visits) if not v.step.works_apart)

@@ -15,11 +15,10 @@ from teamrun.domain.launch import Inputs, Launch, Plan, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.execution import Execution
 from teamrun.domain.run.flow.preparation import START_REQUEST
-from teamrun.domain.run.flow.step_results import earlier_than
 from teamrun.domain.run.state import State, digest, outline
 from teamrun.domain.run.view import view
-from teamrun.domain.run.visit import ResultReference, Source
 from teamrun.domain.text import one_line, shorten
 from teamrun.service.login_shell import login_environment
 from teamrun.service.runs import preflight
@@ -71,23 +70,20 @@ class RunStarter:
         )
 
     async def fork(self, run: str, step: str, cycle: int | None, caller: Caller) -> RunDetail:
-        step = self._queries.step_named(run, step)
-        checkpoint, source = self._resources.runs.checkpoint(run, step, cycle), self._resources.state(run)
+        checkpoint, source = self._queries.checkpoint(run, step, cycle), self._resources.state(run)
         changes: dict[str, object] = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
         changes |= dict.fromkeys(("ticket", "worktree_name"))
-        inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.visit.checkpoint})
-        results = [each.model_copy() for each in earlier_than(checkpoint.visit, source.results.values())]
-        parts: list[Source | ResultReference] = [*checkpoint.visit.incoming.sources, *results]
-        for part in parts:
-            if report := self._resources.documents.find(run, Report, part.report):
-                self._resources.documents.put(run_id(caller), report, part.report)
-            part.visit = -abs(part.visit)  # the new run numbers its own visits afresh
+        inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.files})
+        for scope in checkpoint.scopes.values():  # those workspaces stay the source's
+            scope.workspace = scope.files = None
+        documents = self._resources.documents
+        documents.put_all(run_id(caller), documents.several(run, Report, checkpoint.reports))
         return await self._start(
             inputs,
             caller,
             start_from=checkpoint,
             baseline=source.baseline,
-            results={each.step: each for each in results},
+            counter=checkpoint.counter,
             added_cycles=source.added_cycles,
             raised_budget=source.raised_budget,
         )
@@ -119,13 +115,11 @@ class RunStarter:
                 limits={login: each for login, each in resources.limits.items() if each.until > datetime.now(UTC)},
                 epoch=1,
             ).model_copy(update=beginning)
-            if state.start_from and state.start_from.visit.step.id not in {node.id for node in team.nodes}:
-                raise TeamrunError(
-                    f"The team no longer has the step {state.start_from.visit.step.id}. Fork from another."
-                )
+            if state.start_from and (first := state.start_from.arrival.step.id) not in {node.id for node in team.nodes}:
+                raise TeamrunError(f"The team no longer has the step {first}. Fork from another.")
             self._keep(state, inputs.model_copy(update={"folder": state.project, "team": cleared.team}), cleared, env)
         if resources.runs.execution(run) == (0, None):
-            await self._temporal.start(resources.runs.state(run))
+            await self._temporal.start(Execution(state=resources.runs.state(run)))
         await self._queries.verdict(run, START_REQUEST, CLAIM_SECONDS)
         return self._queries.detail(run)
 

@@ -9,7 +9,6 @@ import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
-from functools import cache
 from typing import Any, TypeVar
 
 from temporalio.api.common.v1 import WorkflowExecution
@@ -17,17 +16,17 @@ from temporalio.api.enums.v1 import IndexedValueType
 from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
 from temporalio.api.workflowservice.v1 import ResetStickyTaskQueueRequest
 from temporalio.client import Client, WorkflowHandle
-from temporalio.contrib.pydantic import PydanticPayloadConverter, pydantic_data_converter
+from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.converter import DefaultFailureConverterWithEncodedAttributes
 from temporalio.envconfig import ClientConfig
 from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import Worker
 
-from teamrun.activities.catalogue import ACTIVITIES, commit_point, recover
+from teamrun.activities.catalogue import ACTIVITIES, record_activity, recover
 from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.domain.run.execution import WORKFLOW_VERSION, Execution
 from teamrun.domain.run.search_attributes import SEARCH_ATTRIBUTE_NAMES
-from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView, workflow_id
 from teamrun.domain.settings import Settings
 from teamrun.host.listener import LOOPBACK
@@ -36,7 +35,8 @@ from teamrun.service.temporal.sealing import Sealer, all_seal, heed_namespace
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 from teamrun.workflows import visibility
-from teamrun.workflows.team_run import Carried, TeamRun
+from teamrun.workflows.sandbox import RUNNER
+from teamrun.workflows.team_run import TeamRun
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,7 @@ TASK_TIMEOUT = timedelta(seconds=5)
 """How long a run waits for a workflow task that died with its worker."""
 RUNS_IN_MEMORY = 200
 """Any other is replayed from its history when it next moves."""
+VERSION_MEMO = "workflowVersion"
 _UNSTUCK_KEPT = 10 * RUNS_IN_MEMORY
 _UNSEARCHABLE = (
     "Temporal refuses teamrun's search attributes ({}). Runs work, but Temporal's tools cannot filter them by team or "
@@ -53,8 +54,6 @@ _UNSEARCHABLE = (
     "`teamrun restart`: {}."
 )
 _PASSING = {RPCStatusCode.CANCELLED, RPCStatusCode.UNAVAILABLE}
-_ONE_CONVERTER: Any = cache(PydanticPayloadConverter)
-"""The SDK makes one for each payload that it binds to a workflow, and throws it away."""
 
 Handle = WorkflowHandle[TeamRun, RunView | None]
 T = TypeVar("T")
@@ -94,7 +93,6 @@ class TemporalConnection:
     async def _open(self) -> Client:
         converter = dataclasses.replace(
             pydantic_data_converter,
-            payload_converter_class=_ONE_CONVERTER,
             payload_codec=self.sealer,
             failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
         )
@@ -106,7 +104,8 @@ class TemporalConnection:
         self.sealer = Sealer(self._home)
         return await self._open()
 
-    async def connect(self) -> Worker:
+    async def connect(self, upgrade: Callable[[Client], Awaitable[None]]) -> Worker:
+        """`upgrade` has the client before the worker, or anything else, can reach a workflow."""
         pause = RECONNECT_SECONDS
         while not self._client.done():
             try:
@@ -114,17 +113,17 @@ class TemporalConnection:
                 if obstacle := await self._register_search_attributes(client):
                     self.warnings = [_UNSEARCHABLE.format(obstacle.rstrip("."), ", ".join(SEARCH_ATTRIBUTE_NAMES))]
                     log.warning(self.warnings[0])
+                await upgrade(client)
                 self._client.set_result(client)
-            except (RuntimeError, RPCError) as error:
+            except (RuntimeError, RPCError, TeamrunError) as error:
                 self.problem = str(error)
                 await asyncio.sleep(pause := min(pause * 1.1, 5))
         return Worker(
             self._client.result(),
             task_queue=self.task_queue,
             workflows=[TeamRun],
-            activities=[*ACTIVITIES.values(), commit_point, recover],
-            # The rules that the workflow runs are kept pure by import-linter, and checked by replaying histories.
-            workflow_runner=UnsandboxedWorkflowRunner(),
+            activities=[*ACTIVITIES.values(), record_activity, recover],
+            workflow_runner=RUNNER,
             build_id="teamrun",
             max_cached_workflows=RUNS_IN_MEMORY,
             max_concurrent_activities=1000,
@@ -189,20 +188,23 @@ class TemporalConnection:
         if len(self._unstuck) > _UNSTUCK_KEPT:
             del self._unstuck[next(iter(self._unstuck))]
 
-    async def start(self, state: State) -> None:
-        async def call(client: Client) -> None:
-            with suppress(WorkflowAlreadyStartedError):
-                await client.start_workflow(
-                    TeamRun.run,
-                    Carried.of(state, searchable=not self.warnings),
-                    id=workflow_id(state.run),
-                    task_queue=self.task_queue,
-                    task_timeout=TASK_TIMEOUT,
-                    static_summary=visibility.summary(state),
-                )
-                self._note_unstuck(state.run)
+    async def start(self, execution: Execution) -> None:
+        await self.call(lambda client: self.start_on(client, execution))
 
-        await self.call(call)
+    async def start_on(self, client: Client, execution: Execution) -> None:
+        state = execution.state
+        state.searchable = not self.warnings
+        with suppress(WorkflowAlreadyStartedError):
+            await client.start_workflow(
+                TeamRun.run,
+                execution,
+                id=workflow_id(state.run),
+                task_queue=self.task_queue,
+                task_timeout=TASK_TIMEOUT,
+                static_summary=visibility.summary(state),
+                memo={VERSION_MEMO: WORKFLOW_VERSION},
+            )
+            self._note_unstuck(state.run)
 
     async def fail_over(self, run: str) -> None:
         """Have the activities that died with an earlier service retried now, not after their heartbeat timeout."""

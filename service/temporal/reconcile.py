@@ -8,16 +8,17 @@ from datetime import UTC, datetime, timedelta
 from temporalio.client import Client, WorkflowExecutionStatus
 
 from teamrun.activities.finish import release
-from teamrun.activities.recording import record, stored_state
+from teamrun.activities.recording import stored_state, write_record
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import attempt
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run import machine
 from teamrun.domain.run.commands import Open, Release
-from teamrun.domain.run.context import Run
+from teamrun.domain.run.context import News, Run
 from teamrun.domain.run.events import Action, Control, Ended
-from teamrun.domain.run.stalls import Reason, Trouble
+from teamrun.domain.run.execution import Execution, Record
+from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import workflow_id
 from teamrun.host import client as host
@@ -25,7 +26,6 @@ from teamrun.host import messages
 from teamrun.host.room import disk_is_full
 from teamrun.service.teams import check_trial
 from teamrun.service.temporal.connection import ClosedError, TemporalConnection
-from teamrun.store.history.records import Recorder
 from teamrun.workflows.team_run import TeamRun
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Reconciler:
         """The process id of the embedded server at the last roll call."""
         self._failures = 0
         self._moving: set[str] = set()
-        self.fault: Trouble | None = None
+        self.fault: Stall | None = None
         """What keeps every run on this machine from moving."""
 
     async def run(self) -> None:
@@ -89,7 +89,7 @@ class Reconciler:
     def _show(self, problem: str | None) -> None:
         if problem != (self.fault and self.fault.detail):
             now = datetime.now(UTC)
-            self.fault = Trouble(reason=Reason.MACHINE_FAULT, since=now, detail=problem) if problem else None
+            self.fault = Stall(reason=Reason.MACHINE_FAULT, since=now, detail=problem) if problem else None
             self._resources.feed.publish_all()
 
     def _full_disk(self) -> str | None:
@@ -176,7 +176,7 @@ class Reconciler:
                 if run in (await host.status()).runs:
                     await host.call(messages.Release(run=run))
             elif status is None:  # Temporal never heard of it, or has lost it
-                await self._temporal.start(state)
+                await self._temporal.start(Execution(state=state))
             elif status is WorkflowExecutionStatus.RUNNING:  # perhaps after a reset, which this makes it notice
                 await self._temporal.with_run(run, lambda handle: handle.signal(TeamRun.console))
             else:
@@ -187,9 +187,10 @@ class Reconciler:
         """The workflow ended without cleaning up. Do here what it would have done on a cancel."""
         run = Run(state, datetime.now(UTC))
         run.log("control", f"The workflow was {status.name.lower().replace('_', ' ')} in Temporal")
-        news = run.effects
+        news = News()
+        news.add(run.effects)
         news.add(machine.step(state, Control(action=Action.CANCEL), run.now))
         for command in [each for each in state.pending.values() if isinstance(each, Release)]:
             result = await attempt(release(self._resources, command))
             news.add(machine.step(state, result.model_copy(update={"key": command.key}), run.now))
-        await record(self._resources, Recorder(state).record(news))
+        await write_record(self._resources, Record(state=state, news=news))

@@ -32,7 +32,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 from teamrun.domain.errors import UnavailableError
 from teamrun.store.history import tables
 
-REVISION = "0002"
+REVISION = "0003"
 """The newest migration. Knowing it spares each start the import of Alembic."""
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))

@@ -13,6 +13,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
 from teamrun.domain.run.agents.agent import Verdict
+from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.usage import Entry, Spending
 from teamrun.store.history import tables
@@ -35,6 +36,7 @@ _KINDS: dict[type[Model], str] = {
     Report: "report",
     AgentMessage: "letter",
     Verdict: "verdict",
+    Checkpoint: "checkpoint",
     Snapshot: "last snapshot",
     Transcript: "transcript",
     Entry: "ledger entry",

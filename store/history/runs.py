@@ -4,32 +4,22 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.run.context import Entry
-from teamrun.domain.run.events import Checkpoint
+from teamrun.domain.run.execution import WORKFLOW_VERSION, Record
 from teamrun.domain.run.state import State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Visit
 from teamrun.store.history import documents, projects, tables
-from teamrun.store.history.changes import Changes
 from teamrun.store.history.database import Database, among, equal_if_given
-from teamrun.store.history.records import Record
 
 _runs, _states, _entries, _visits = tables.runs.c, tables.states.c, tables.entries.c, tables.visits.c
 IS_OPEN = _runs.status.in_([status for status in Status if not status.closed])
-
-# Building a statement costs more than running it, and these run several times in each hand-off.
-_SET_VIEW = update(tables.runs).where(_runs.id == bindparam("run"))
-_DROP_STATE = delete(tables.states).where(_states.run == bindparam("run"))
-_ADD_STATE = insert(tables.states)
-_ADD_VISIT = insert(tables.visits).prefix_with("or replace")
-_ADD_ENTRY = upsert(tables.entries)
-_ADD_ENTRY = _ADD_ENTRY.on_conflict_do_update(["run", "seq"], set_={"body": _ADD_ENTRY.excluded.body})
 
 
 class Card(Model):
@@ -62,13 +52,15 @@ def _shown(view: RunView) -> dict[str, str]:
     return {"status": view.status, "view": view.model_dump_json()}
 
 
-def _set_state(connection: Connection, run: str, body: str) -> None:
-    connection.execute(_DROP_STATE, {"run": run})
-    connection.execute(_ADD_STATE, {"run": run, "number": 0, "body": body})
+def _set_state(connection: Connection, state: State, view: RunView) -> None:
+    connection.execute(update(tables.runs).where(_runs.id == state.run), _shown(view))
+    row = {"run": state.run, "body": state.model_dump_json()}
+    connection.execute(insert(tables.states).prefix_with("or replace"), row)
 
 
 def _add_entry(connection: Connection, run: str, entry: Entry) -> None:
-    connection.execute(_ADD_ENTRY, {"run": run, "seq": entry.seq, "body": entry.model_dump_json()})
+    row = {"run": run, "seq": entry.seq, "body": entry.model_dump_json()}
+    connection.execute(upsert(tables.entries).on_conflict_do_update(["run", "seq"], set_={"body": row["body"]}), row)
 
 
 def _no_run(run: str) -> NotFoundError:
@@ -85,31 +77,30 @@ class Runs:
         source = origin.run if origin.kind == "fork" else None
         where = {"project": state.project, "team": view.team, "ticket": card.ticket, "fork_of": source}
         with self._transaction() as connection:
-            connection.execute(insert(tables.runs), row | where | _shown(view))
-            _set_state(connection, state.run, state.model_dump_json())
+            connection.execute(insert(tables.runs), row | where | _shown(view) | {"workflow_version": WORKFLOW_VERSION})
+            _set_state(connection, state, view)
             projects.note_run(connection, state.project, view.team, card.created_at)
 
     def record(self, record: Record, view: RunView) -> None:
         """News that comes again, in a later record, counts once."""
-        run = record.run
+        run, news = record.state.run, record.news
         with self._transaction() as connection:
             if view.status is Status.FINISHED:
                 ticket = select(_runs.ticket).where(_runs.id == run, IS_OPEN).scalar_subquery()
                 connection.execute(update(tables.tickets).where(tables.tickets.c.id == ticket).values(column="done"))
-            connection.execute(_SET_VIEW, {"run": run} | _shown(view))
-            if record.number:
-                changes = record.changes.model_dump_json()
-                connection.execute(_ADD_STATE, {"run": run, "number": record.number, "body": changes})
-            else:
-                _set_state(connection, run, record.changes.parts)
-            for entry in record.entries:
+            _set_state(connection, record.state, view)
+            for entry in news.entries:
                 _add_entry(connection, run, entry)
-            for verdict in record.verdicts:
+            for verdict in news.verdicts:
                 documents.write(connection, run, verdict.id, verdict)
-            for visit in record.visits:
+            for visit in news.visits.values():
                 row = {"run": run, "id": visit.id, "step": visit.step.id, "cycle": visit.cycle}
-                connection.execute(_ADD_VISIT, row | {"body": visit.model_dump_json()})
-            for message, agent in record.mail:
+                connection.execute(
+                    insert(tables.visits).prefix_with("or replace"), row | {"body": visit.model_dump_json()}
+                )
+            for number, checkpoint in news.checkpoints.items():
+                documents.write(connection, run, number, checkpoint)
+            for message, agent in news.mail:
                 row = {"run": run, "message": message, "agent": agent}
                 connection.execute(insert(tables.mail).prefix_with("or ignore"), row)
             if view.status.closed:
@@ -175,19 +166,15 @@ class Runs:
 
     def state(self, run: str) -> State:
         with self._transaction() as connection:
-            bodies = connection.scalars(select(_states.body).where(_states.run == run).order_by(_states.number)).all()
-        if not bodies:
+            body = connection.scalar(select(_states.body).where(_states.run == run))
+        if not body:
             raise _no_run(run)
-        state = State.model_validate_json(bodies[0])
-        for body in bodies[1:]:
-            state = Changes.model_validate_json(body).applied_to(state)
-        return state
+        return State.model_validate_json(body)
 
     def overrule(self, state: State, view: RunView, epochs: int) -> None:
         """Puts a state in place of that of every execution so far. Only while no service runs."""
         with self._transaction() as connection:
-            _set_state(connection, state.run, state.model_dump_json())
-            connection.execute(_SET_VIEW, {"run": state.run} | _shown(view))
+            _set_state(connection, state, view)
             connection.execute(update(tables.runs).where(_runs.id == state.run).values(epoch=_runs.epoch + epochs))
 
     def execution(self, run: str) -> tuple[int, str | None] | None:
@@ -199,6 +186,15 @@ class Runs:
     def set_execution(self, run: str, epoch: int, execution: str) -> None:
         with self._transaction() as connection:
             connection.execute(update(tables.runs).where(_runs.id == run).values(epoch=epoch, execution=execution))
+
+    def outdated(self) -> Sequence[str]:
+        """The open runs whose executions an earlier version of the workflow began."""
+        with self._transaction() as connection:
+            return connection.scalars(select(_runs.id).where(IS_OPEN, _runs.workflow_version < WORKFLOW_VERSION)).all()
+
+    def mark_upgraded(self, run: str) -> None:
+        with self._transaction() as connection:
+            connection.execute(update(tables.runs).where(_runs.id == run).values(workflow_version=WORKFLOW_VERSION))
 
     def dismiss(self, run: str) -> None:
         with self._transaction() as connection:
@@ -218,14 +214,3 @@ class Runs:
         query = select(_visits.body).where(_visits.run == run, *equal_if_given(_visits.step, step)).order_by(_visits.id)
         with self._transaction() as connection:
             return [Visit.model_validate_json(body) for body in connection.scalars(query)]
-
-    def checkpoint(self, run: str, step: str, cycle: int | None = None) -> Checkpoint:
-        """Before the step's last entry, or its last entry in that cycle."""
-        visit = next((each for each in reversed(self.visits(run, step)) if cycle in {None, each.cycle}), None)
-        if not (visit and visit.checkpoint):
-            which = f'cycle {cycle} of "{step}"' if cycle else f'"{step}"'
-            raise NotFoundError(f"Run {run} has no checkpoint before {which}. Name an agent step that has run.")
-        earlier = select(_visits.step, _visits.cycle).where(_visits.run == run, _visits.id < visit.boundary)
-        with self._transaction() as connection:
-            rows = connection.execute(earlier.order_by(_visits.id))
-            return Checkpoint(visit=visit, cycles={row.step: row.cycle for row in rows})

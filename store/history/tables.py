@@ -21,6 +21,7 @@ runs = Table(
     Column("execution", Text),
     Column("card", Text, nullable=False),
     Column("view", Text, nullable=False),
+    Column("workflow_version", Integer, nullable=False, server_default="0"),
     Index("runs_by_age", "created"),
     Index("runs_by_status", "status"),
     Index("runs_by_closing", "closed"),
@@ -39,8 +40,7 @@ states = Table(
     "states",
     metadata,
     Column("run", Text, primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("body", Text, nullable=False),  # a whole state at number 0, and then the changes to it
+    Column("body", Text, nullable=False),
 )
 documents = Table(
     "documents",

@@ -1,7 +1,7 @@
 """Random teams, random happenings, what must hold throughout, and a person who follows every remedy."""
 
 from datetime import timedelta
-from itertools import count
+from itertools import count, permutations
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.run import commands as c
@@ -67,7 +67,7 @@ class WatchedWorld(World):
         before = state.model_dump(exclude=BOOKKEEPING) if isinstance(event, e.Request) else None
         self.completed -= {v.id for v in state.visits.values() if v.phase == "working"}
         may_repeat = any(
-            v.phase == "ended" or (v.hold and v.hold.reason in {Reason.NO_ROUTE, Reason.STEP_FAILED})
+            v.phase == "ended" or (v.stall and v.stall.reason in {Reason.NO_ROUTE, Reason.STEP_FAILED})
             for v in state.visits.values()
         )
         effects = super().feed(event)
@@ -80,7 +80,7 @@ class WatchedWorld(World):
             self.completed.add(visit)
         if isinstance(event, e.Hooked):
             self.confirmed.add(event.confirms)
-        sent = {order.delivery.key for order in effects.commands if isinstance(order, c.Deliver)}
+        sent = {command.delivery.key for command in effects.commands if isinstance(command, c.Deliver)}
         assert isinstance(event, e.Began) or not sent & self.confirmed, "a confirmed text was sent again"
         self._check_state()
         return effects
@@ -88,11 +88,12 @@ class WatchedWorld(World):
     def _check_state(self):
         state, view, size = self.state, self.view, max(len(self.team.nodes), len(self.state.team.nodes))
         assert view.moving or view.question or view.stalled or view.status.closed or self.at == ["end"], "silent"
-        places = [visit.branch and (visit.branch.fork, visit.branch.index) for visit in state.visits.values()]
-        assert len(set(places)) == len(places), "two visits in one branch"
-        assert None not in places or len(places) == 1, "the run is both in a fan-out and past it"
-        assert not any(state.forks[fork].fired for fork, _ in filter(None, places)), "a join fired early"
-        assert max(map(len, (state.visits, state.left, state.forks))) <= size
+        places = [visit.scope for visit in state.visits.values()]
+        assert not any(a.startswith(b) for a, b in permutations(places, 2)), (
+            "a scope is at two places, or beside its branch"
+        )
+        assert not any(scope.outcome for place in places for scope in state.lineage(place)), "a branch ended early"
+        assert max(map(len, (state.visits, state.root.left, state.groups))) <= size
         assert len(state.agents) <= 3 * size
 
 
@@ -144,11 +145,20 @@ def _person_does(world, dice):
             lambda: world.answer(flags=flags, back=dice.random() < 0.3),
             lambda: world.answer(flags=flags),
             lambda: world.add_cycles(1),
+            lambda: _tries_a_control(world, dice),
             lambda: world.rewind(step),
             lambda: _edit_team(world, dice),
             lambda: dice.random() < 0.1 and world.control("cancel"),
         ]
     )()
+
+
+def _tries_a_control(world, dice):
+    """The view offers a control just where the rules take it."""
+    action = dice.choice(["resume", "finish", "recheck", "restore"])
+    offered, verdict = action in world.view.controls, world.control(action)
+    ambiguous = verdict and "Name the step" in verdict.message
+    assert offered == (not verdict or verdict.accepted or bool(ambiguous)), (action, verdict)
 
 
 def _edit_team(world, dice):

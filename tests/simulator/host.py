@@ -12,7 +12,7 @@ from teamrun.host.writes import Writes
 
 @dataclass
 class Write:
-    order: c.Deliver
+    command: c.Deliver
     key: str
     generation: int
     attempt: int
@@ -52,10 +52,10 @@ class Console:
 
     def confirm(self):
         write, self.awaited = self.awaited, None
-        if write.order.delivery.purpose != "compact":
+        if write.command.delivery.purpose != "compact":
             self.state = ConsoleState.WORKING
         self.host.writes[self.spec.agent].confirm(write.key)
-        self.host.heard.append(write.order)
+        self.host.heard.append(write.command)
         conversation = self.spec.conversation or f"{self.spec.agent}-{self.spec.generation}"
         self.emit(e.Hooked, confirms=write.key, state=self.state, conversation=conversation)
         self.pump()

@@ -9,17 +9,21 @@ until the test ends it. To take a hand in that, set `held`, `failures`, `checks`
 console and call `settle`. With `eager=False` nothing happens but by `moves`, in any order that the caller likes.
 """
 
+from collections import defaultdict
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
 
 from teamrun.domain.checks import CheckResult, Executed
 from teamrun.domain.console import ConsoleState
+from teamrun.domain.errors import NotFoundError
+from teamrun.domain.run import checkpoints, machine
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
-from teamrun.domain.run import machine
-from teamrun.domain.run.context import Effects, Run
-from teamrun.domain.run.state import EDITION, State, outline
+from teamrun.domain.run import results as r
+from teamrun.domain.run.context import News, Run
+from teamrun.domain.run.state import State, outline
 from teamrun.domain.run.view import view
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot
 from tests.simulator.host import Host
@@ -35,10 +39,10 @@ OUTCOMES = {
 class World:
     def __init__(self, team, *, eager=True, held=(), deaf=False, stillborn=False, **state):
         self.team, self.eager = team, eager
-        self.state = State(run="r1", project=ROOT, machine="here", team=outline(team), **{"edition": EDITION} | state)
+        self.state = State(run="r1", project=ROOT, machine="here", team=outline(team), **state)
         self.now = datetime(2030, 1, 1, tzinfo=UTC)
         self.host = Host()
-        self.record = Effects()
+        self.record = News()
         self.commands = []
         """All that the machine has asked for."""
         self.todo, self.results = [], []
@@ -50,7 +54,9 @@ class World:
         """Keys of OUTCOMES for the next checks. After those, they pass."""
         self.deaf, self.stillborn = deaf, stillborn
         """The CLIs confirm no text, or exit before they are ready."""
-        self.tree = 0
+        self.trees = defaultdict(int)
+        """The files of each workspace, as a number."""
+        self._edits = count(1)
         self._ids = map(str, count(1))
         self.feed(e.Began())
         self.settle()
@@ -74,7 +80,7 @@ class World:
 
     def agent(self, step):
         """Wherever a step is asked for, `@name` is that very agent."""
-        return step[1:] if step.startswith("@") else self.state.agent_of.get(step, step)
+        return step[1:] if step.startswith("@") else self.state.agents_by_step.get(step, step)
 
     def console(self, step):
         return self.host.consoles[self.agent(step)]
@@ -84,7 +90,7 @@ class World:
 
     def heard(self, step):
         """The purposes of the texts that the step's agent confirmed."""
-        return [order.delivery.purpose for order in self.host.heard if order.agent == self.agent(step)]
+        return [command.delivery.purpose for command in self.host.heard if command.agent == self.agent(step)]
 
     def assignment(self, step):
         return next(o.assignment for o in reversed(self.host.heard) if o.assignment and o.assignment.step == step)
@@ -98,6 +104,8 @@ class World:
         request, agent = next(self._ids), self.agent(step)
         summary = f"The work of {step}."
         fields = {"failed": failed, "report": report or request, "workspace": workspace, "flags": flags}
+        played = self.state.agents.get(agent)
+        fields["snapshot"] = played and self._snapshot(workspace or played.profile.cwd)
         self.host.post(e.Completion(id=request, agent=agent, feature_summary=summary, writing=writing, **fields))
         if ends_turn and agent in self.host.consoles and self.console(step).in_turn:
             self.console(step).report(ConsoleState.IDLE)
@@ -121,7 +129,7 @@ class World:
 
     def edit(self, step=None):
         """Change a tracked file: a step's agent does, or nobody that teamrun knows of."""
-        self.tree += 1
+        self.trees[self.console(step).spec.profile.cwd if step else ROOT] = next(self._edits)
         if step:
             self.console(step).emit(e.Hooked, may_have_written=True)
             self.settle()
@@ -156,16 +164,13 @@ class World:
     def apply_edit(self, team):
         return self.control("apply-edit", team=outline(team), revision=self.state.revision + 1)
 
-    def checkpoint(self, step):
-        visits = [visit for _, visit in sorted(self.record.visits.items())]
-        visit = next((visit for visit in reversed(visits) if visit.step.id == step), None)
-        first = visit and (visit.branch.fork if visit.branch else visit.id)
-        return visit and e.Checkpoint(
-            visit=visit.model_copy(deep=True), cycles={v.step.id: v.cycle for v in visits if v.id < first}
-        )
+    def checkpoint(self, step, cycle=None):
+        with suppress(NotFoundError):
+            return checkpoints.find(self.state, self.record.visits.values(), self.record.checkpoints.get, step, cycle)
+        return None
 
-    def rewind(self, step):
-        return self.control("rewind", step=step, checkpoint=self.checkpoint(step))
+    def rewind(self, step, cycle=None):
+        return self.control("rewind", step=step, checkpoint=self.checkpoint(step, cycle))
 
     def restart(self, *, after_reset=False):
         """A new execution of the workflow: it has only the stored state, and asks again for what was under way."""
@@ -179,6 +184,7 @@ class World:
     def feed(self, event):
         self.now += timedelta(seconds=1)
         effects = machine.step(self.state, event, self.now)
+        effects.visits = {key: visit.model_copy(deep=True) for key, visit in effects.visits.items()}  # as stored
         self.record.add(effects)
         self.commands += effects.commands
         self.todo += effects.commands
@@ -217,37 +223,50 @@ class World:
         if failure := self.failures.pop(type(command), None):
             if isinstance(command, c.Rewind):  # it closes the consoles first
                 self.host.carry_out(command)
-            self.results.append(c.Result(key=command.key, failure=failure))
+            self.results.append(r.Failed(key=command.key, cause=failure))
         else:
             self.host.carry_out(command)
-            self.results.append(c.Result(key=command.key, **self._outcome(command)))
+            self.results.append(self._outcome(command).model_copy(update={"key": command.key}))
 
     def _snapshot(self, root):
-        return Snapshot(root=root, tree=f"tree{self.tree}")
+        return Snapshot(root=root, tree=f"tree{self.trees[root]}")
+
+    def _put_back(self, snapshot):
+        discarded = self._snapshot(snapshot.root)
+        self.trees[snapshot.root] = int(snapshot.tree.removeprefix("tree"))
+        return discarded
+
+    def _prepare(self, command):
+        step = next((step for step in self.state.team.nodes if step.id == command.step), None)
+        apart = command.own_checkout or (step and step.works_apart)
+        root = f"/worktrees/{command.step}" if apart else command.workspace
+        if command.own_checkout or root not in self.trees:
+            self.trees[root] = self.trees[command.workspace]
+        return r.Prepared(checkpoint=self._snapshot(command.workspace), before=self._snapshot(root))
 
     def _outcome(self, command):
-        changes, outcome = [Change(status="M", path="app.py")], {}
+        changes, result = [Change(status="M", path="app.py")], r.Done()
         match command:
             case c.Claim():
-                outcome = {"workspace": ROOT}
+                result = r.Claimed(workspace=ROOT)
             case c.Prepare():
-                apart = any(step.id == command.step and step.works_apart for step in self.state.team.nodes)
-                root = f"{ROOT}/.worktrees/{command.step}" if apart or command.own_checkout else command.workspace
-                outcome = {"checkpoint": self._snapshot(command.workspace), "snapshot": self._snapshot(root)}
+                result = self._prepare(command)
             case c.Measure():
-                outcome = {"snapshot": self._snapshot(command.root)}
+                result = r.Measured(snapshot=self._snapshot(command.root))
             case c.Audit():
                 now = self._snapshot(command.since.root)
-                outcome = {"snapshot": now, "changes": changes * now.differs_from(command.since)}
+                result = r.Audited(snapshot=now, changes=changes * now.differs_from(command.since))
             case c.Inspect():
-                outcome = {"findings": ReadOnlyFindings(tracked=changes)}
-            case c.Restore(before=snapshot) | c.Rewind(checkpoint=snapshot):
-                self.tree = int(snapshot.tree.removeprefix("tree"))
+                result = r.Inspected(findings=ReadOnlyFindings(tracked=changes), patch="")
+            case c.Restore():
+                self._put_back(command.before)
+            case c.Rewind():
+                result = r.Rewound(discarded=[self._put_back(files) for files in command.files])
             case c.RunCheck():
                 now, executed = self._snapshot(command.root), OUTCOMES[self.checks.pop(0) if self.checks else "pass"]
                 check = CheckResult(command=command.check.command, executed=executed, tree=now.tree, log="check.log")
-                outcome = {"snapshot": now, "check": check}
-        return outcome
+                result = r.Checked(snapshot=now, check=check)
+        return result
 
     def _verdict(self, request):
         self.settle()

@@ -4,8 +4,7 @@ from enum import StrEnum
 
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
-from teamrun.domain.run.frozen import FrozenNode
-from teamrun.domain.run.stalls import Trouble
+from teamrun.domain.run.stalls import Stall
 from teamrun.domain.team import Node
 
 
@@ -80,7 +79,7 @@ class Verdict(Model):
 
 class Agent(Model):
     id: str
-    step: FrozenNode
+    step: Node
     """The step that it plays now, played last, or is to play."""
     revision: int
     profile: Profile
@@ -101,12 +100,12 @@ class Agent(Model):
     turn: Turn | None = None
     last_completion: tuple[str, Verdict] | None = None
     """Digest and verdict, so that a retry is answered as the first call was."""
-    trouble: Trouble | None = None
+    stall: Stall | None = None
     given_up: bool = False
     """Nothing more is tried until it moves or a person resumes."""
     errors: int = 0
     """Turns in a row that its model's API has failed."""
-    retry: Trouble | None = None
+    retry: Stall | None = None
     failed_starts: int = 0
     crashes: int = 0
     attended: bool = False

@@ -4,7 +4,7 @@ from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.run.agents import delivery, usage_limits
 from teamrun.domain.run.agents.agent import Agent, Purpose, Turn
 from teamrun.domain.run.agents.selection import agent_of_role, teammate
-from teamrun.domain.run.commands import ConsoleJob, Deliver, Open
+from teamrun.domain.run.commands import Deliver, Open
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Alarm, Ended, Hooked, StateChanged
 from teamrun.domain.run.stalls import Reason
@@ -24,7 +24,7 @@ def _log(run: Run, agent: Agent, kind: str, text: str, detail: str = "") -> None
 
 
 def _give_up(run: Run, agent: Agent, reason: Reason, detail: str) -> None:
-    agent.given_up, agent.trouble = True, run.trouble(reason, detail)
+    agent.given_up, agent.stall = True, run.stall(reason, detail)
 
 
 def _enter_state(agent: Agent, state: ConsoleState) -> None:
@@ -32,14 +32,14 @@ def _enter_state(agent: Agent, state: ConsoleState) -> None:
         agent.crashes = 0 if agent.in_turn else agent.crashes
         agent.errors = 0 if agent.in_turn and state is not ConsoleState.ERROR else agent.errors
         agent.ready, agent.failed_starts, agent.overrun = True, 0, False
-    agent.console, agent.trouble, agent.given_up = state, None, False
+    agent.console, agent.stall, agent.given_up = state, None, False
 
 
 def on_state(run: Run, agent: Agent, event: StateChanged) -> None:
     agent.attended = event.attended or (agent.attended and not agent.ready)  # a relaunch ends no talk with a person
     _enter_state(agent, event.state)
     if event.reason:
-        agent.trouble = run.trouble(event.reason, event.output)
+        agent.stall = run.stall(event.reason, event.output)
     if event.state is ConsoleState.ERROR:
         usage_limits.on_error(run, agent, event)
     if event.attended and event.state is ConsoleState.WORKING:
@@ -90,7 +90,7 @@ def open_ahead(run: Run, visit: Visit) -> None:
 
 
 def on_ended(run: Run, agent: Agent, event: Ended) -> None:
-    was_ready, trouble = agent.ready, agent.trouble
+    was_ready, stall = agent.ready, agent.stall
     delivery.cut_short(run, agent)
     if event.ending is Ending.EVICTED:
         _log(run, agent, "console", "closed while idle, to make room for another agent")
@@ -99,13 +99,13 @@ def on_ended(run: Run, agent: Agent, event: Ended) -> None:
     if event.ending is Ending.LOST:
         _log(run, agent, "console", "its console ended with teamrun, and is reopened")
         if event.wait_for_word and not run.state.paused and run.in_phase(Phase.WORKING, Phase.COMPLETED):
-            run.state.paused = run.trouble(Reason.RESTARTED)
+            run.state.paused = run.stall(Reason.RESTARTED)
         if not (agent.queue or agent.given_up or run.halted):
             delivery.launch(run, agent, spare=True)
     elif event.ending is Ending.EXITED:
         _exited(run, agent, event, was_ready=was_ready)
-    if trouble and trouble.reason is Reason.WITH_PERSON and not agent.trouble:
-        agent.trouble = trouble
+    if stall and stall.reason is Reason.WITH_PERSON and not agent.stall:
+        agent.stall = stall
 
 
 def _exited(run: Run, agent: Agent, event: Ended, *, was_ready: bool) -> None:
@@ -139,19 +139,19 @@ def on_alarm(run: Run, agent: Agent, event: Alarm) -> None:
         case _ if agent.given_up:  # the stall keeps the name of what it was given up for
             agent.overrun |= event.type == "overrun"
         case "not-ready" if event.reason or event.attended:
-            agent.trouble = run.trouble(event.reason or Reason.NOT_STARTED, event.output)
+            agent.stall = run.stall(event.reason or Reason.NOT_STARTED, event.output)
         case "not-ready":
             _failed_to_start(run, agent, event.output)
         case "unconfirmed" if agent.sent and agent.queue[0].key == event.key:
             _unconfirmed(run, agent, event.output)
         case "held":
-            agent.trouble = agent.trouble or run.trouble(Reason.HALF_TYPED)
+            agent.stall = agent.stall or run.stall(Reason.HALF_TYPED)
         case "silent" if agent.console is ConsoleState.WORKING:
-            agent.trouble = run.trouble(Reason.SILENT)
+            agent.stall = run.stall(Reason.SILENT)
         case "silent" if agent.console is ConsoleState.BACKGROUND:  # a server, say, which never ends
             agent.console = ConsoleState.IDLE
-        case "moving" if agent.trouble and agent.trouble.reason is Reason.SILENT:
-            agent.trouble = None
+        case "moving" if agent.stall and agent.stall.reason is Reason.SILENT:
+            agent.stall = None
         case "overrun":
             agent.overrun = True
 
@@ -173,9 +173,9 @@ def _unconfirmed(run: Run, agent: Agent, output: str) -> None:
         )
 
 
-def on_failure(run: Run, command: ConsoleJob, failure: str) -> None:
+def on_failure(run: Run, command: Open | Deliver, failure: str) -> None:
     agent = run.state.agents[command.agent]
-    if command.generation == agent.generation and isinstance(command, Open | Deliver):
+    if command.generation == agent.generation:
         if isinstance(command, Open):
             delivery.mark_closed(agent)
         agent.sent = False

@@ -1,5 +1,7 @@
 """Getting texts to agents: one at a time, in order, into a console launched as the step needs."""
 
+from collections.abc import Iterable
+
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.run.agents.agent import Agent, Delivery, Purpose
 from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, Open, Stop, Withdraw
@@ -66,7 +68,7 @@ def mark_closed(agent: Agent) -> None:
     agent.console = ConsoleState.CLOSED
     agent.ready = agent.sent = agent.overrun = False
     if not agent.given_up:
-        agent.trouble = None
+        agent.stall = None
 
 
 def cut_short(run: Run, agent: Agent) -> None:
@@ -77,8 +79,8 @@ def cut_short(run: Run, agent: Agent) -> None:
         carry_on(run, agent)
 
 
-def close_all(run: Run) -> Stop:
-    alive = [agent for agent in run.state.agents.values() if agent.console is not ConsoleState.CLOSED]
+def close(run: Run, agents: Iterable[Agent]) -> Stop:
+    alive = [agent for agent in agents if agent.console is not ConsoleState.CLOSED]
     for agent in alive:
         cut_short(run, agent)
     return Stop(consoles={agent.id: agent.generation for agent in alive})
@@ -112,8 +114,8 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
         baseline=visit.before if visit.step.worktree else run.state.baseline,
         before=visit.before,
         flags=expected_flags(run, visit),
-        writers_beside=[run.label(step) for step in siblings if step.provider and not step.read_only],
-        earlier=earlier_than(visit, (each for each in run.state.results.values() if quotes or each.worktree)),
+        writers_beside=[run.label(step) for step in siblings if not step.read_only],
+        earlier=[each for each in earlier_than(run, visit) if quotes or each.worktree],
     )
 
 
@@ -128,7 +130,7 @@ def dispatch(run: Run, agent: Agent) -> None:
             return
         launch(run, agent)
     # A host that dies reports only the consoles that it knew, so a text that overtook the launch would be lost unseen.
-    opening = any(isinstance(job, Open) and job.agent == agent.id for job in run.state.pending.values())
+    opening = any(isinstance(command, Open) and command.agent == agent.id for command in run.state.pending.values())
     if not (agent.sent or opening):  # the host holds it until the console is free
         agent.sent = True
         visit = run.working_visit(agent)

@@ -64,7 +64,7 @@ def _addresses(run: Run, sender: Agent) -> dict[str, tuple[str, Node]]:
     roles = _roles(run)
     addresses: dict[str, tuple[str, Node]] = {}
     for role in sorted(_reachable_roles(run, sender) & roles.keys()):
-        played_by = {step.id: agent for step in roles[role] if (agent := run.state.agent_of.get(step.id))}
+        played_by = {step.id: agent for step in roles[role] if (agent := run.state.agents_by_step.get(step.id))}
         for step in roles[role]:
             apart = step.id in played_by and len(set(played_by.values())) > 1
             address = (run.label(step), step) if apart else (role, roles[role][0])
@@ -113,7 +113,7 @@ def _recipient(run: Run, sender: Agent, name: str, step: Node) -> Agent:
     """Of several agents in one role: the one named, else one that awaits this reply, else the last that wrote."""
     agents = run.state.agents
     if name != step.title:
-        return agents[run.state.agent_of[step.id]]
+        return agents[run.state.agents_by_step[step.id]]
     asking = (agent for agent in agents.values() if agent.step.title == step.title and sender.id in agent.awaits)
     return next(asking, None) or agents.get(sender.heard_from.get(step.title, "")) or teammate(run, step)
 
@@ -128,8 +128,8 @@ def on_message(run: Run, message: Message) -> str:
         recipient.awaits.pop(sender.id, None)
         if message.expects_reply:
             sender.awaits[recipient.id] = 0
-        if sender.trouble and sender.trouble.reason is Reason.NO_REPLY:
-            sender.trouble = None
+        if sender.stall and sender.stall.reason is Reason.NO_REPLY:
+            sender.stall = None
         delivery.send(run, recipient, Purpose.MESSAGE, text=message.id)
         run.effects.mail.append((message.id, recipient.id))
     names = ", ".join(steps)

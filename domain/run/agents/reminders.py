@@ -24,7 +24,7 @@ def concerned(run: Run) -> list[Agent]:
     """The agents that anything is owed to or by. In a large team most have nothing to do."""
     agents = run.state.agents.values()
     owing = {name for agent in agents for name in agent.awaits} | {visit.agent for visit in run.state.visits.values()}
-    return [agent for agent in agents if agent.id in owing or agent.queue or agent.trouble or agent.wrote_late]
+    return [agent for agent in agents if agent.id in owing or agent.queue or agent.stall or agent.wrote_late]
 
 
 def attend(run: Run, agent: Agent) -> None:
@@ -32,21 +32,21 @@ def attend(run: Run, agent: Agent) -> None:
         late, agent.wrote_late = run.visit(agent.wrote_late), None
         if late and late.after and not late.step.check:  # a check waits for the turn, and sees those edits itself
             run.do(Audit(visit=late.id, since=late.after))
-    if run.halted or not agent.at_rest or agent.trouble or (agent.awaits and not _leads_back(run, agent)):
+    if run.halted or not agent.at_rest or agent.stall or (agent.awaits and not _leads_back(run, agent)):
         return
     askers = [other for other in run.state.agents.values() if agent.id in other.awaits]
     visit = run.working_visit(agent)
     if agent.attended and (askers or visit):
-        agent.trouble = run.trouble(Reason.WITH_PERSON)
+        agent.stall = run.stall(Reason.WITH_PERSON)
     elif asker := next((asker for asker in askers if asker.awaits[agent.id] < MAX_REMINDERS), None):
         asker.awaits[agent.id] += 1
         run.log("reminded", f"{run.label(agent.step)} is reminded to answer {run.label(asker.step)}", agent.step.id)
         delivery.send(run, agent, Purpose.REMINDER, text=asker.step.title)
     elif askers:
-        agent.trouble = run.trouble(Reason.NO_REPLY, f"{run.label(askers[0].step)} waits for it.")
+        agent.stall = run.stall(Reason.NO_REPLY, f"{run.label(askers[0].step)} waits for it.")
     elif visit and visit.nudges < MAX_REMINDERS:
         visit.nudges += 1
         run.log("nudged", f"{run.label(visit.step)} ended its turn without completing, and is nudged", visit.step.id)
         delivery.send(run, agent, Purpose.NUDGE, visit)
     elif visit:
-        agent.trouble = run.trouble(Reason.NO_COMPLETION)
+        agent.stall = run.stall(Reason.NO_COMPLETION)

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from teamrun.domain.run.agents.agent import Agent, Profile
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.visit import Visit
+from teamrun.domain.run.visit import ROOT, Visit
 from teamrun.domain.team import Mode, Node
 
 
-def _candidates(run: Run, step: Node, *, parallel: bool) -> Iterator[str | None]:
-    state = run.state
-    yield state.agent_of.get(step.id)
+def _candidates(run: Run, visit: Visit) -> Iterator[str | None]:
+    state, step = run.state, visit.step
+    yield state.inherited(visit.scope, lambda scope: scope.agents_by_step).get(step.id)
     if step.own_agent:
         yield from (agent.id for agent in state.agents.values() if agent.step.id == step.id)
     elif state.team.mode is Mode.TEAM:
         yield from (a.id for a in state.agents.values() if a.step.title == step.title and not a.step.own_agent)
-    elif not parallel:
+    elif visit.scope == ROOT:
         yield state.relay
 
 
@@ -29,14 +29,14 @@ def select_agent(run: Run, visit: Visit, cwd: str) -> Agent:
     """The agent that the step had before, else its role's or the relay's, else a new one."""
     state, step, profile = run.state, visit.step, Profile.of(visit.step, cwd)
     busy = {other.agent for other in state.visits.values() if other is not visit}
-    names = _candidates(run, step, parallel=visit.branch is not None)
+    names = _candidates(run, visit)
     free = (state.agents[name] for name in names if name and name not in busy)
     agent = next((agent for agent in free if agent.profile.can_continue_as(step)), None) or _add_agent(
         run, step, profile
     )
     agent.step, agent.revision, agent.profile = step, visit.revision, profile
-    visit.agent = state.agent_of[step.id] = agent.id
-    if visit.branch is None and not step.own_agent:
+    visit.agent = state.scopes[visit.scope].agents_by_step[step.id] = agent.id
+    if visit.scope == ROOT and not step.own_agent:
         state.relay = agent.id
     return agent
 
@@ -44,7 +44,9 @@ def select_agent(run: Run, visit: Visit, cwd: str) -> Agent:
 def agent_of_role(run: Run, role: str) -> Agent | None:
     """One that has lost its step to a fallback comes last."""
     agents = [agent for agent in run.state.agents.values() if agent.step.title == role]
-    return min(agents, key=lambda agent: run.state.agent_of.get(agent.step.id, agent.id) != agent.id, default=None)
+    return min(
+        agents, key=lambda agent: run.state.agents_by_step.get(agent.step.id, agent.id) != agent.id, default=None
+    )
 
 
 def teammate(run: Run, step: Node) -> Agent:

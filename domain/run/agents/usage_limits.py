@@ -15,7 +15,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Limited, StateChanged
 from teamrun.domain.run.flow import transitions
 from teamrun.domain.run.logins import Limit, login_of
-from teamrun.domain.run.stalls import Reason, Trouble
+from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.visit import Visit
 
 UNKNOWN_RESET = timedelta(minutes=15)
@@ -36,10 +36,10 @@ def on_error(run: Run, agent: Agent, event: StateChanged) -> None:
         _learn(run, login_of(agent.step), Limit(since=run.now, learnt=run.now, until=until, words=event.output))
     elif event.reason in {Reason.API_ERROR, Reason.CLI_ERROR} and pause and not event.attended:
         agent.errors += 1
-        agent.retry = Trouble(reason=Reason.RETRYING, since=run.now, detail=event.output, until=run.now + pause)
+        agent.retry = Stall(reason=Reason.RETRYING, since=run.now, detail=event.output, until=run.now + pause)
     else:
         return
-    agent.console, agent.trouble = ConsoleState.IDLE, None
+    agent.console, agent.stall = ConsoleState.IDLE, None
     if event.reason is Reason.USAGE_LIMIT and not event.attended:
         # Left open, a CLI would keep its slot, and go on by itself or offer to buy more in a dialog.
         _close(run, agent)
@@ -68,10 +68,10 @@ def _limit_on(run: Run, login: str) -> Limit | None:
     return limit if limit and limit.until > run.now else None
 
 
-def wait_of(run: Run, agent: Agent) -> Trouble | None:
+def wait_of(run: Run, agent: Agent) -> Stall | None:
     """Why nothing may be sent to it yet."""
     if limit := _limit_on(run, login_of(agent.step)):
-        return Trouble(reason=Reason.USAGE_LIMIT, since=limit.since, detail=limit.words, until=limit.until)
+        return Stall(reason=Reason.USAGE_LIMIT, since=limit.since, detail=limit.words, until=limit.until)
     return agent.retry if agent.retry and agent.retry.until and agent.retry.until > run.now else None
 
 
@@ -110,14 +110,14 @@ def fall_back(run: Run) -> None:
 def holds(run: Run, agent: Agent) -> bool:
     """Whether its texts must wait, which then is its stall."""
     wait = wait_of(run, agent)
-    if not agent.trouble or agent.trouble.reason in _WAITS:
-        agent.trouble = wait if agent.queue and not (agent.in_turn or agent.sent) else None
+    if not agent.stall or agent.stall.reason in _WAITS:
+        agent.stall = wait if agent.queue and not (agent.in_turn or agent.sent) else None
     return wait is not None
 
 
 def try_now(run: Run, agent: Agent) -> bool:
     """A person ends its wait, and with it that of the login's other steps."""
-    if not (agent.trouble and agent.trouble.reason in _WAITS):
+    if not (agent.stall and agent.stall.reason in _WAITS):
         return False
     if limit := _limit_on(run, login_of(agent.step)):
         limit.learnt = limit.until = run.now

@@ -4,21 +4,20 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls.targets import step_named
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress, transitions
-from teamrun.domain.run.visit import Handoff
+from teamrun.domain.run.visit import ROOT, Handoff
 
 
 def loop_back(run: Run, control: Control) -> str:
     state, step = run.state, step_named(run, control.step)
-    if step.id not in state.cycles and not control.confirmed:
+    if step.id not in state.path and not control.confirmed:
         raise RefusedError(f"{run.label(step)} has never run. Confirm with --yes to send the run there all the same.")
     last = next(reversed(state.visits.values()), None)
     note = f"A person sent the run here from {run.whereabouts()}."
     handoff = transitions.redirected((last.outgoing or last.incoming) if last else Handoff(), note)
     no_progress.forget(run)
-    state.start_from = None  # a rewind that failed is given up
-    if (stop := transitions.abandon_all(run)).commands:
+    if (stop := transitions.abandon(run, ROOT)).commands:
         run.do(stop)
-    state.added_cycles += 1 + max(0, state.cycles.get(step.id, 0) - state.max_cycles)
+    state.added_cycles += 1 + max(0, state.root.cycles.get(step.id, 0) - state.max_cycles)
     run.log("control", f"A person sends the run to {run.label(step)}", step.id)
-    transitions.arrive(run, step.id, handoff, None)
+    transitions.arrive(run, ROOT, step.id, handoff)
     return f"The run goes to {run.label(step)}. Each step may now run {state.max_cycles} times."

@@ -6,22 +6,26 @@ from teamrun.domain.run.commands import RunCheck, Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import no_progress, transitions
+from teamrun.domain.run.flow import cycle_limit, no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, ways_out
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Visit
 from teamrun.domain.team import NodeKind
 
 
+def candidates(run: Run) -> list[Visit]:
+    visits = run.in_phase(Phase.BLOCKED, Phase.WORKING, Phase.COMPLETED)
+    return [visit for visit in visits if visit.step.kind is not NodeKind.START]
+
+
 def hand_off(run: Run, control: Control) -> str:
-    candidates = run.in_phase(Phase.BLOCKED, Phase.WORKING, Phase.COMPLETED)
-    visit = pick(run, [each for each in candidates if each.step.kind is not NodeKind.START], control.step, "hand off")
+    visit = pick(run, candidates(run), control.step, "hand off")
     step, edges = visit.step, run.graph.leaving(visit.step.id)
     if visit.phase is Phase.BLOCKED:
         if control.to or control.flags:
             raise RefusedError(f"{run.label(step)} is blocked before it starts. Send the run elsewhere with loop-back.")
         run.log("control", f"{run.label(step)} may run once more", step.id)
-        transitions.admit(run, visit)
+        cycle_limit.admit(run, visit)
         return f"{run.label(step)} runs once more."
     refuse_misspelt(run, visit, control.flags)
     flags = (visit.outgoing.flags if visit.outgoing else {}) | control.flags
@@ -38,12 +42,12 @@ def hand_off(run: Run, control: Control) -> str:
     no_progress.forget(run)
     handoff = visit.outgoing or _cut_short(run, visit)
     handoff.flags = without_question(flags)
-    visit.inspected |= visit.hold is not None and visit.hold.reason is Reason.MACHINE_FAULT
-    visit.hold, visit.target, visit.released = None, control.to, True
+    visit.inspected |= visit.stall is not None and visit.stall.reason is Reason.MACHINE_FAULT
+    visit.stall, visit.target, visit.released = None, control.to, True
     visit.checked |= bool(decided)
-    if decided and visit.job and isinstance(run.state.pending[visit.job], RunCheck):
-        run.do(Stop(commands=[visit.job]))
-        visit.job = None
+    if decided and visit.command and isinstance(run.state.pending[visit.command], RunCheck):
+        run.do(Stop(commands=[visit.command]))
+        visit.command = None
     run.log("control", f"A person hands off {run.label(step)}", step.id, describe(control.flags))
     return (
         f"Handed off {run.label(step)}."

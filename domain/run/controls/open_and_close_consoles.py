@@ -18,7 +18,7 @@ def idle_checkouts(run: Run) -> list[str]:
 
 
 def close_consoles(run: Run, control: Control) -> None:
-    stop = delivery.close_all(run)
+    stop = delivery.close(run, run.state.agents.values())
     stop.request, stop.checkouts = control.id, idle_checkouts(run)
     if run.in_phase(Phase.PREPARING, Phase.WORKING):
         pause(run, control)

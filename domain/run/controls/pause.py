@@ -6,7 +6,7 @@ from teamrun.domain.run.stalls import Reason
 
 
 def pause(run: Run, _: Control) -> str:
-    run.state.paused = run.state.paused or run.trouble(Reason.PAUSED)
+    run.state.paused = run.state.paused or run.stall(Reason.PAUSED)
     return "Paused. A turn under way goes on, and nothing new starts."
 
 
@@ -14,6 +14,6 @@ def on_recording(run: Run, event: Recording) -> None:
     """Nothing new starts while what happens cannot be written down."""
     paused = run.state.paused
     if event.failure:
-        run.state.paused = paused or run.trouble(Reason.MACHINE_FAULT, event.failure)
+        run.state.paused = paused or run.stall(Reason.MACHINE_FAULT, event.failure)
     elif paused and paused.reason is Reason.MACHINE_FAULT:
         run.state.paused = None

@@ -3,54 +3,67 @@
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.run.agents import delivery, usage_limits
 from teamrun.domain.run.agents.agent import Agent, Purpose
-from teamrun.domain.run.commands import Rewind, Stop
+from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.controls import rewind
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import questions, transitions
+from teamrun.domain.run.flow import cycle_limit, questions
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.view import stalls
+from teamrun.domain.run.status import stalls
 from teamrun.domain.run.visit import Visit
+from teamrun.domain.team import NodeKind
 
+_RETRIED = {Reason.NO_PROGRESS, Reason.STEP_FAILED, Reason.READ_ONLY_BROKEN, Reason.MACHINE_FAULT}
 _ANSWERED_IN_THE_CONSOLE = {Reason.TRUST, Reason.PERMISSION_PROMPT, Reason.HALF_TYPED, Reason.QUEUED}
 
 
+def _visits_to_retry(run: Run) -> list[tuple[Visit, Reason]]:
+    stalled = ((visit, visit.stall) for visit in run.state.visits.values() if not visit.command)
+    return [(visit, stall.reason) for visit, stall in stalled if stall and stall.reason in _RETRIED]
+
+
+def _agents_to_retry(run: Run) -> list[tuple[Agent, Reason]]:
+    stalled = ((agent, agent.stall) for agent in run.state.agents.values())
+    return [(agent, stall.reason) for agent, stall in stalled if stall and stall.reason not in _ANSWERED_IN_THE_CONSOLE]
+
+
+def can_resume(run: Run) -> bool:
+    return bool(run.state.paused or _visits_to_retry(run) or _agents_to_retry(run))
+
+
 def resume(run: Run, _: Control) -> str:
+    if not can_resume(run):
+        why = " ".join(f"{stall.meaning} {stall.remedy}" for stall in stalls(run))
+        raise RefusedError(f"There is nothing to resume. {why or f'The run is on {run.whereabouts()}.'}")
     if run.state.paused:
         run.state.paused = None
         return "Resumed."
-    retried = [_retry_visit(run, visit) for visit in list(run.state.visits.values())]
-    retried += [usage_limits.try_now(run, agent) or _retry_agent(run, agent) for agent in run.state.agents.values()]
-    if not any(retried):
-        why = " ".join(f"{stall.meaning} {stall.remedy}" for stall in stalls(run))
-        raise RefusedError(f"There is nothing to resume. {why or f'The run is on {run.whereabouts()}.'}")
+    for visit, reason in _visits_to_retry(run):
+        _retry_visit(run, visit, reason)
+    for agent, reason in _agents_to_retry(run):
+        if not usage_limits.try_now(run, agent):
+            _retry_agent(run, agent, reason)
     run.log("control", "A person resumes the run")
     return "Resumed."
 
 
-def _retry_visit(run: Run, visit: Visit) -> bool:
-    reason = visit.hold.reason if visit.hold and not visit.job else None
+def _retry_visit(run: Run, visit: Visit, reason: Reason) -> None:
     if reason is Reason.NO_PROGRESS:
-        transitions.admit(run, visit)
+        cycle_limit.admit(run, visit)
     elif reason is Reason.STEP_FAILED:
         questions.reopen(run, visit, "A person has seen that you could not do the step, and asks you to try again.")
     elif reason is Reason.READ_ONLY_BROKEN and visit.outgoing:
         visit.outgoing.risks.append(
             f"The repository changed during the read-only {run.label(visit.step)}; a person kept that."
         )
-    elif reason is not Reason.MACHINE_FAULT:
-        return False
-    elif run.state.start_from and run.state.path and (snapshot := run.state.start_from.visit.checkpoint):
-        run.start_job(visit, Rewind(checkpoint=snapshot, stop=Stop(), since=run.state.start_from.visit.boundary))
-    visit.hold = None
-    return True
+    elif visit.step.kind is NodeKind.START and run.state.start_from and run.state.path:
+        rewind.put_files_back(run, visit, run.state.start_from, Stop())
+    visit.stall = None
 
 
-def _retry_agent(run: Run, agent: Agent) -> bool:
-    reason = agent.trouble and agent.trouble.reason
-    if reason is None or reason in _ANSWERED_IN_THE_CONSOLE:
-        return False
+def _retry_agent(run: Run, agent: Agent, reason: Reason) -> None:
     agent.given_up = agent.attended = False
-    agent.trouble, agent.tries, agent.crashes, agent.failed_starts = None, 0, 0, 0
+    agent.stall, agent.tries, agent.crashes, agent.failed_starts = None, 0, 0, 0
     if visit := run.working_visit(agent):
         visit.nudges = 0
     if reason is Reason.NO_REPLY:
@@ -64,4 +77,3 @@ def _retry_agent(run: Run, agent: Agent) -> bool:
     elif reason is not Reason.NO_COMPLETION:
         run.do(Stop(consoles={agent.id: agent.generation}))
         delivery.cut_short(run, agent)
-    return True

@@ -1,33 +1,50 @@
-"""A person takes the run and its files back to a checkpoint."""
+"""A person takes the run, or one branch of it, back to a checkpoint with its files."""
 
+from teamrun.domain.run import checkpoints
 from teamrun.domain.run.agents import delivery
-from teamrun.domain.run.commands import Rewind
+from teamrun.domain.run.commands import Rewind, Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls.targets import step_named
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress, transitions
-from teamrun.domain.run.visit import Handoff, Phase, Visit
+from teamrun.domain.run.scopes import Checkpoint, Undone
+from teamrun.domain.run.visit import Handoff, Visit
+from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import NodeKind
 
 
 def rewind(run: Run, control: Control) -> None:
-    step = step_named(run, control.step)
-    if not (control.checkpoint and (snapshot := control.checkpoint.visit.checkpoint)):
+    state, step = run.state, step_named(run, control.step)
+    if not (checkpoint := control.checkpoint):
         raise RefusedError(f"There is no checkpoint before {run.label(step)}. Name a step that has run.")
     run.log("control", f"A person rewinds the run to before {run.label(step)}", step.id)
     no_progress.forget(run)
-    stop = delivery.close_all(run)
-    stop.commands = transitions.abandon_all(run).commands
-    for agent in run.state.agents.values():
+    scope = checkpoints.scope_to_rewind(run, checkpoint)
+    going_on = {visit.agent for visit in state.visits.values() if not visit.scope.startswith(scope)}
+    agents = [agent for agent in state.agents.values() if agent.id not in going_on]
+    stop = delivery.close(run, agents)
+    stop.commands = transitions.abandon(run, scope).commands
+    for agent in agents:
         agent.queue.clear()
-    # The files go back under a visit of the start node, which holds the run if that fails.
-    start = Visit(
-        id=run.number(),
-        step=run.graph.of_kind(NodeKind.START)[0],
-        revision=run.state.revision,
-        phase=Phase.PREPARING,
-        incoming=Handoff(),
-    )
-    run.state.visits[start.id], run.state.start_from = start, control.checkpoint
-    since = control.checkpoint.visit.boundary
-    run.start_job(start, Rewind(checkpoint=snapshot, stop=stop, since=since, request=control.id))
+    # The files go back under a visit of the start node, which stalls if that fails.
+    start = transitions.open_visit(run, scope, run.graph.of_kind(NodeKind.START)[0].id, Handoff())
+    state.scopes[scope].outcome, state.start_from = None, checkpoint
+    put_files_back(run, start, checkpoint, stop, control.id)
+
+
+def put_files_back(run: Run, start: Visit, checkpoint: Checkpoint, stop: Stop, request: str | None = None) -> None:
+    files, undone = checkpoints.files_of(checkpoint, start.scope), checkpoints.undone_by(run, checkpoint, start.scope)
+    run.await_command(start, Rewind(files=files, undone=undone, stop=stop, request=request))
+
+
+def on_rewound(run: Run, start: Visit, undone: Undone, discarded: list[Snapshot]) -> None:
+    state = run.state
+    if checkpoint := state.start_from:
+        for files in discarded:
+            transitions.note_files(run, files)
+        elsewhere = [each for each in state.undone if not each.scope.startswith(start.scope)]
+        state.undone = [*checkpoint.undone, *(each for each in elsewhere if each not in checkpoint.undone), undone]
+        transitions.leave(run, start)
+        checkpoints.resume(
+            run, checkpoint, start.scope, "A person rewound the run: all work from this step on was undone."
+        )

@@ -8,7 +8,7 @@ from teamrun.domain.team import Node, NodeKind
 
 def pick(run: Run, visits: list[Visit], step: str | None, action: str) -> Visit:
     named = [visit for visit in visits if step in {None, visit.step.id}]
-    named = [visit for visit in named if visit.hold] or named
+    named = [visit for visit in named if visit.stall] or named
     if not named:
         raise RefusedError(
             f"There is nothing to {action}{f' at {step}' if step else ''}. The run is on {run.whereabouts()}."
@@ -22,8 +22,15 @@ def step_named(run: Run, name: str | None) -> Node:
     steps = {step.id: step for step in run.graph.nodes.values() if step.kind in {NodeKind.AGENT, NodeKind.WAIT}}
     if name not in steps:
         raise RefusedError(f'The team has no step "{name}". Its steps are: {", ".join(steps)}.')
-    if not run.state.path:
-        raise RefusedError("The run's workspace is not ready yet. Try again when its first step has started.")
-    if any(isinstance(command, Rewind) for command in run.state.pending.values()):
-        raise RefusedError("The run's files are being rewound. Try again when that is done.")
+    if reason := why_not_back(run):
+        raise RefusedError(reason)
     return steps[name]
+
+
+def why_not_back(run: Run) -> str | None:
+    """Why the run can be neither looped back nor rewound just now."""
+    if not run.state.path:
+        return "The run's workspace is not ready yet. Try again when its first step has started."
+    if any(isinstance(command, Rewind) for command in run.state.pending.values()):
+        return "The run's files are being rewound. Try again when that is done."
+    return None

@@ -6,6 +6,7 @@ from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress
 from teamrun.domain.run.flow.cycle_limit import admit_blocked
 from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.visit import ROOT
 
 
 def apply_edit(run: Run, control: Control) -> str:
@@ -20,17 +21,17 @@ def apply_edit(run: Run, control: Control) -> str:
     if team.mode is not state.team.mode:
         raise RefusedError("A run cannot change its mode. Put the mode back, or start a new run.")
     if team.edges != state.team.edges:
-        if any(visit.branch for visit in state.visits.values()) or state.start_from:
+        if any(visit.scope != ROOT for visit in state.visits.values()) or state.start_from:
             raise RefusedError("The edit changes connections while parallel steps run. Apply it when they have met.")
-        state.left = {name: visit for name, visit in state.left.items() if not visit.branch and name in kinds}
+        state.root.left = {name: left for name, left in state.root.left.items() if left.scope == ROOT and name in kinds}
     state.team, state.revision = team, control.revision
     run.graph = Graph(team)
     no_progress.forget(run)
     for visit in state.visits.values():
         if visit.target not in kinds:
             visit.target = None
-        if visit.hold and visit.hold.reason is Reason.NO_ROUTE:
-            visit.hold = None
+        if visit.stall and visit.stall.reason is Reason.NO_ROUTE:
+            visit.stall = None
     run.log("control", "The edited team applies from the next step")
     admit_blocked(run)
     return "The edited team applies from the next step."

@@ -1,16 +1,20 @@
 """Accepting or refusing the call that ends a step."""
 
+from datetime import timedelta
+
 from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.routing import route
 from teamrun.domain.run.agents.agent import Agent, Verdict
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Completion
-from teamrun.domain.run.flow import failures, handoffs, transitions
+from teamrun.domain.run.flow import failures, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
+from teamrun.domain.run.visit import ROOT, Handoff, Phase, Source, StepStatus, Visit
 from teamrun.domain.team import Node, OnFailure
 
+FRESH = timedelta(seconds=20)
+"""After a completion that took longer to reach its run, the next step looks at the workspace anew."""
 _MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
 
 
@@ -26,9 +30,9 @@ def _visit_of(run: Run, agent: Agent | None, step: str | None) -> Visit | None:
 def _dead_end(run: Run, visit: Visit) -> Visit | None:
     """The end, or the join without a route, that this visit's hand-off ran into."""
     for last in run.state.visits.values():
-        stuck = last.phase is Phase.ENDED or (not last.agent and last.hold and last.hold.reason is Reason.NO_ROUTE)
+        stuck = last.phase is Phase.ENDED or (not last.agent and last.stall and last.stall.reason is Reason.NO_ROUTE)
         came_from_it = any(source.visit == visit.id for source in last.incoming.sources)
-        if stuck and came_from_it and not last.incoming.answered and last.branch in (None, visit.branch):
+        if stuck and came_from_it and not last.incoming.answered and last.scope in {ROOT, visit.scope}:
             return last
     return None
 
@@ -55,13 +59,14 @@ def on_completion(run: Run, event: Completion) -> Verdict:
     if not visit:
         raise _refuse_repeat(run, None)
     dead_end = _dead_end(run, visit) if visit.phase is Phase.LEFT else None
-    again = dead_end or (visit.hold and visit.hold.reason in _MAY_COMPLETE_AGAIN)
+    again = dead_end or (visit.stall and visit.stall.reason in _MAY_COMPLETE_AGAIN)
     reopened = agent and agent.last_completion and visit.phase is Phase.WORKING  # and not yet told so
     if reopened or not (visit.phase is Phase.WORKING or again):
         raise _refuse_repeat(run, visit)
     _refuse_flags(run, visit, event)
     if dead_end:
-        _take_back(run, visit, dead_end)
+        transitions.leave(run, dead_end)
+        transitions.take_back(run, visit)
     visit.completed_again = bool(again)
     visit.accounted_for |= visit.completed_again
     _accept(run, visit, event)
@@ -72,21 +77,11 @@ def on_completion(run: Run, event: Completion) -> Verdict:
     return verdict
 
 
-def _take_back(run: Run, visit: Visit, dead_end: Visit) -> None:
-    transitions.leave(run, dead_end)
-    run.state.visits[visit.id] = run.state.left.pop(visit.step.id)
-    branch = visit.branch
-    while branch:
-        fork = run.state.forks[branch.fork]
-        fork.arrivals.pop(branch.index, None)
-        branch = fork.parent
-
-
 def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
     if visit.step.works_apart:
         handoff.risks.append(f"workspaceCwd was refused: {run.label(visit.step)} works apart, and cannot move the run.")
     else:
-        run.state.workspace = visit.root = workspace
+        run.state.scopes[visit.scope].workspace = visit.root = workspace
         run.log("workspace", f"The work has moved to {workspace}", visit.step.id)
 
 
@@ -107,12 +102,14 @@ def _accept(run: Run, visit: Visit, event: Completion) -> None:
     if event.workspace and event.workspace != visit.root:
         _move(run, visit, handoff, event.workspace)
     if event.snapshot and event.snapshot.root == visit.root:
-        handoffs.take_snapshot(visit, handoff, event.snapshot)
+        visit.after = event.snapshot
+        if not event.measured_at or run.now - event.measured_at < FRESH:
+            handoff.snapshot = event.snapshot
     if event.failed and step.on_failure is not OnFailure.STALL:
         failures.go_on_without(run, visit, handoff)
     elif event.failed:
         source.status = StepStatus.FAILED
-        visit.hold = run.trouble(Reason.STEP_FAILED, event.feature_summary)
+        visit.stall = run.stall(Reason.STEP_FAILED, event.feature_summary)
 
 
 def _verdict(run: Run, step: Node, event: Completion) -> Verdict:

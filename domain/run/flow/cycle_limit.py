@@ -1,21 +1,43 @@
-"""The limit on how often a run may enter a step, and raising it."""
+"""The limit on how often a scope may enter an agent step, and raising it."""
 
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import AddCycles
-from teamrun.domain.run.flow import transitions
-from teamrun.domain.run.visit import Phase
+from teamrun.domain.run.visit import Phase, Visit
+from teamrun.domain.team import NodeKind
+
+
+def _used(run: Run, visit: Visit) -> int:
+    return run.state.cycles(visit.scope).get(visit.step.id, 0)
+
+
+def is_reached(run: Run, visit: Visit) -> bool:
+    return visit.step.kind is NodeKind.AGENT and _used(run, visit) >= run.state.max_cycles
+
+
+def admit(run: Run, visit: Visit) -> None:
+    """Let the visit in, as the next cycle of its step."""
+    state = run.state
+    if visit.phase is Phase.BLOCKED:
+        visit.step, visit.revision = run.graph.nodes[visit.step.id], state.revision
+    visit.phase, visit.stall = Phase.PREPARING, None
+    if visit.step.kind in {NodeKind.AGENT, NodeKind.WAIT}:
+        visit.cycle = state.scopes[visit.scope].cycles[visit.step.id] = _used(run, visit) + 1
+        state.path.append(visit.step.id)
+        state.sends.clear()
+        state.unfinished_because = ""
+        run.admitted.append(visit)
 
 
 def admit_blocked(run: Run) -> None:
     for visit in run.in_phase(Phase.BLOCKED):
-        if run.state.cycles.get(visit.step.id, 0) < run.state.max_cycles:
-            transitions.admit(run, visit)
+        if not is_reached(run, visit):
+            admit(run, visit)
 
 
 def add_cycles(run: Run, event: AddCycles) -> str:
     state = run.state
     # Entries granted by hand are past the ceiling; the new cycles come on top of them.
-    used = max([state.max_cycles, *(state.cycles[visit.step.id] for visit in run.in_phase(Phase.BLOCKED))])
+    used = max([state.max_cycles, *(_used(run, visit) for visit in run.in_phase(Phase.BLOCKED))])
     state.added_cycles += used - state.max_cycles + event.count
     text = f"Each step may now run {state.max_cycles} times."
     run.log("control", text)

@@ -6,9 +6,6 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import Edge, NodeKind
 
-WAITS_MEET = 2
-"""The edition from which parallel steps report the flags of a wait step that they meet at."""
-
 
 def cut_off(visit: Visit, flags: Flags) -> bool:
     """Its check measured nothing, and no person has given a result in its place."""
@@ -38,7 +35,7 @@ def _meeting_edges(run: Run, visit: Visit) -> list[Edge]:
     """The connections that will route on this step's flags at a meeting, whether or not it has siblings this time."""
     onward = run.graph.fallbacks(visit.step.id)
     waits = [edge.target for edge in onward if run.graph.nodes[edge.target].kind is NodeKind.WAIT]
-    if waits and run.state.edition >= WAITS_MEET and _is_parallel(run, visit.step.id):
+    if waits and _is_parallel(run, visit.step.id):
         return run.graph.leaving(waits[0])
     return _edges_beyond(run, onward, {NodeKind.JOIN})
 
@@ -55,8 +52,7 @@ def _check_flags(visit: Visit) -> set[str]:
 def expected_flags(run: Run, visit: Visit) -> dict[str, list[str]]:
     """The flags that are the agent's to report, each with the values that connections test."""
     edges = run.graph.leaving(visit.step.id) + _meeting_edges(run, visit)
-    heads = run.state.forks[visit.branch.fork].heads if visit.branch else []
-    checks = (run.graph.nodes[head].check for head in heads if head in run.graph.nodes)
+    checks = (step.check for steps in run.parallel_steps(visit.scope).values() for step in steps)
     not_the_agents = {CHECK_TIMED_OUT, NEEDS_INPUT, *_check_flags(visit), *(check.flag for check in checks if check)}
     return {
         flag: sorted({spell(term.equals) for edge in edges for term in edge.when if term.flag == flag})

@@ -22,33 +22,42 @@ def _write_off(run: Run, visit: Visit, handoff: Handoff, status: StepStatus) -> 
 
 def go_on_without(run: Run, visit: Visit, handoff: Handoff) -> None:
     _write_off(run, visit, handoff, StepStatus.FAILED)
-    if visit.step.on_failure is OnFailure.CANCEL_SIBLINGS and visit.branch:
-        for other in run.in_phase(Phase.PREPARING, Phase.WORKING, Phase.ASKING):
-            if other.branch and other.branch.fork == visit.branch.fork and other.step.kind is NodeKind.AGENT:
+    if visit.step.on_failure is OnFailure.CANCEL_SIBLINGS and (group := run.state.group_of(visit.scope)):
+        for scope in run.state.scopes.values():
+            scope.cancelled |= scope.id.startswith(group.prefix) and scope.id != visit.scope
+        for other in run.state.visits_within(group.prefix):
+            if other is not visit:
                 _cancel(run, other, visit)
 
 
 def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
+    """One that has completed still hands off, and a rewind is seen through. Their branches go no further."""
+    if visit.phase is Phase.COMPLETED or visit.step.kind is NodeKind.START:
+        return
+    if visit.phase is Phase.BLOCKED or visit.step.kind is not NodeKind.AGENT:
+        transitions.leave(run, visit)
+        transitions.arrive(run, visit.scope, visit.step.id, visit.incoming)
+        return
     if agent := run.agent(visit):
         delivery.interrupt(run, agent)
-    if visit.job:
-        run.do(Stop(commands=[visit.job]))
+    if visit.command:
+        run.do(Stop(commands=[visit.command]))
     reason = f"Cancelled, as {run.label(failed.step)} failed."
     _write_off(run, visit, transitions.complete_unreported(run, visit, reason), StepStatus.CANCELLED)
-    visit.job, visit.question, visit.released = None, None, True
+    visit.command, visit.question, visit.released = None, None, True
     run.log("completed", f"{run.label(visit.step)} was cancelled", visit.step.id, reason)
 
 
 def notice_death(run: Run, visit: Visit) -> None:
     """A CLI that a person quit, or that never got as far as its brief, still waits for a person."""
     agent = run.agent(visit)
-    if visit.step.on_failure is OnFailure.STALL or not (agent and agent.given_up and agent.trouble):
+    if visit.step.on_failure is OnFailure.STALL or not (agent and agent.given_up and agent.stall):
         return
-    stays_down = agent.trouble.reason is Reason.NOT_STARTED and agent.briefed == visit.id
+    stays_down = agent.stall.reason is Reason.NOT_STARTED and agent.briefed == visit.id
     if agent.crashes >= MAX_CRASHES or stays_down:
         reason = "Its CLI died, and could not be kept running."
         run.log(
-            "completed", f"{run.label(visit.step)} failed", visit.step.id, f"{reason}\n{agent.trouble.detail}".strip()
+            "completed", f"{run.label(visit.step)} failed", visit.step.id, f"{reason}\n{agent.stall.detail}".strip()
         )
-        agent.given_up, agent.trouble, agent.crashes, agent.failed_starts = False, None, 0, 0
+        agent.given_up, agent.stall, agent.crashes, agent.failed_starts = False, None, 0, 0
         go_on_without(run, visit, transitions.complete_unreported(run, visit, reason))

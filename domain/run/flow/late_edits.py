@@ -2,12 +2,12 @@
 
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.agents.agent import Purpose
-from teamrun.domain.run.commands import Result
 from teamrun.domain.run.context import Run, listing
+from teamrun.domain.run.results import Audited
 from teamrun.domain.run.visit import Phase, Visit
 
 
-def on_audited(run: Run, late: Visit, result: Result) -> None:
+def on_audited(run: Run, late: Visit, result: Audited) -> None:
     """Edits made after a completion are charged to that step, and told to the next."""
     if not result.changes:
         return
@@ -17,7 +17,7 @@ def on_audited(run: Run, late: Visit, result: Result) -> None:
         f"{run.label(late.step)} changed files after completing: {listing([change.path for change in result.changes])}"
     )
     run.log("late-edit", text, late.step.id)
-    arrived = (handoff for fork in run.state.forks.values() for handoff in fork.arrivals.values())
+    arrived = (scope.outcome for scope in run.state.scopes.values() if scope.outcome)
     leaving = (visit.outgoing for visit in run.state.visits.values() if visit.outgoing)
     for handoff in (*arrived, *leaving):
         if any(source.visit == late.id for source in handoff.sources):

@@ -8,7 +8,7 @@ that sends the work back do not count, since a model never objects twice in the 
 from teamrun.domain.flags import describe
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.state import digest
-from teamrun.domain.run.visit import Handoff, Visit
+from teamrun.domain.run.visit import Visit
 
 
 def mark(visit: Visit, *, words: bool = True) -> str:
@@ -17,23 +17,26 @@ def mark(visit: Visit, *, words: bool = True) -> str:
     return digest(f"{visit.after.tree} {writing}") if visit.after else str(visit.id)
 
 
-def _outcome(run: Run, step: str, handoff: Handoff) -> str:
-    judges = {source.step for source in handoff.sources} - {step}
-    marks = run.state.retired | {name: mark(visit, words=name not in judges) for name, visit in run.state.left.items()}
+def _outcome(run: Run, visit: Visit) -> str:
+    handoff, marks = visit.incoming, dict[str, str]()
+    judges = {source.step for source in handoff.sources} - {visit.step.id}
+    for scope in reversed(list(run.state.lineage(visit.scope))):
+        marks |= scope.retired | {step: mark(left, words=step not in judges) for step, left in scope.left.items()}
     return digest(f"{describe(dict(sorted(handoff.flags.items())))} {sorted(marks.items())}")
 
 
 def forget(run: Run) -> None:
     """A person's word is news to a loop, whatever the files say."""
-    run.state.returns.clear()
+    for scope in run.state.scopes.values():
+        scope.returns.clear()
 
 
-def is_stuck(run: Run, step: str, handoff: Handoff) -> bool:
-    state = run.state
-    order = list(dict.fromkeys(state.path))
-    if not (state.team.block_unchanged_loops and step in order):
+def is_stuck(run: Run, visit: Visit) -> bool:
+    step, order = visit.step.id, list(dict.fromkeys(run.state.path))
+    if not (run.state.team.block_unchanged_loops and step in order):
         return False
-    if not any(source.step in order[order.index(step) :] for source in handoff.sources):
+    if not any(source.step in order[order.index(step) :] for source in visit.incoming.sources):
         return False
-    last, state.returns[step] = state.returns.get(step), _outcome(run, step, handoff)
-    return last == state.returns[step]
+    returns = run.state.inherited(visit.scope, lambda scope: scope.returns)
+    last, returns[step] = returns.get(step), _outcome(run, visit)
+    return last == returns[step]

@@ -1,12 +1,45 @@
-"""What parallel branches hand on together. It depends on how they are drawn, never on which came first."""
+"""Parallel branches: fanning out, and what they hand on together. That never depends on which came first."""
 
 from teamrun.domain.flags import Flags, FlagValue, spell
-from teamrun.domain.run.visit import Fork, Handoff
+from teamrun.domain.routing import tested_flags
+from teamrun.domain.run.context import Run
+from teamrun.domain.run.scopes import Group, Scope
+from teamrun.domain.run.visit import Handoff, Source, StepStatus
+from teamrun.domain.team import Node
 
 
-def merge(fork: Fork) -> Handoff:
+def fan_out(run: Run, scope: str, origin: str, heads: list[str]) -> Group:
+    group = Group(id=run.number(), parent=scope, origin=origin, heads=heads, meeting=run.graph.meeting_node(origin))
+    run.state.groups[group.id] = group
+    run.state.scopes |= {branch: Scope(id=branch, group=group.id) for branch in group.branches}
+    return group
+
+
+def cut_off_at(run: Run, group: Group, step: Node, handoff: Handoff) -> Handoff:
+    """The outcome of a cancelled branch. All that its meeting tests is false, so that it never counts as a pass."""
+    summary = "Cancelled before it began, as a parallel step failed."
+    source = Source(visit=0, step=step.id, role=run.label(step), summary=summary, status=StepStatus.CANCELLED)
+    flags = dict.fromkeys(tested_flags(run.graph.leaving(group.meeting or "")), False)
+    return handoff.model_copy(update={"sources": [*handoff.sources, source], "flags": handoff.flags | flags})
+
+
+def meet(run: Run, group: Group) -> Handoff:
+    """Close the group. A worktree that a branch moved the work to becomes its parent's workspace."""
+    state = run.state
+    branches = [state.scopes[name] for name in group.branches]
+    moved = [state.scopes[name] for name, head in group.branches.items() if not run.graph.nodes[head].works_apart]
+    places = list(dict.fromkeys(branch.workspace for branch in moved if branch.workspace))
+    handoff = merge([branch.outcome for branch in branches if branch.outcome])
+    if places:
+        parent = state.scopes[group.parent]
+        parent.workspace, parent.files = places[0], None
+    handoff.risks += [f"Parallel steps moved the work to {places[0]}, and also to {other}." for other in places[1:]]
+    state.collapse(group)
+    return handoff
+
+
+def merge(parts: list[Handoff]) -> Handoff:
     """Where parallel steps meet, their flags are merged: booleans that conflict give false, others are dropped."""
-    parts = [fork.arrivals[index] for index in sorted(fork.arrivals)]
     reported: dict[str, dict[str, FlagValue]] = {}
     for part in parts:
         for name, value in part.flags.items():
@@ -21,7 +54,7 @@ def merge(fork: Fork) -> Handoff:
         else:
             conflicts.append(f'Parallel steps disagree on the flag "{name}" ({", ".join(values)}), so it was dropped.')
     return Handoff(
-        sources=list({source.visit: source for part in parts for source in part.sources}.values()),
+        sources=list({(source.visit, source.step): source for part in parts for source in part.sources}.values()),
         flags=flags,
         risks=list(dict.fromkeys([*(risk for part in parts for risk in part.risks), *conflicts])),
         exchanges=list({(e.question, e.answer): e for part in parts for e in part.exchanges}.values()),

@@ -1,6 +1,6 @@
-"""Letting go of the visits that nothing can come back to, so that a late hand-off costs what an early one does.
+"""Letting go of what nothing can come back to, so that the state of a large team stays within Temporal's limits.
 
-The history has them whole. The state keeps only the mark by which `progress` compares one cycle with the next.
+The history has each visit whole. The state keeps only the mark by which `no_progress` compares one cycle with the next.
 """
 
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def _still_named(run: Run) -> Iterator[int | None]:
         yield agent.wrote_late
         if agent.queue or agent.console is not ConsoleState.CLOSED:
             yield agent.briefed
-    handoffs = [handoff for fork in state.forks.values() for handoff in fork.arrivals.values()]
+    handoffs = [scope.outcome for scope in state.scopes.values() if scope.outcome]
     handoffs += [handoff for visit in state.visits.values() for handoff in (visit.incoming, visit.outgoing) if handoff]
     for handoff in handoffs:
         yield handoff.asked_by
@@ -29,8 +29,10 @@ def _still_named(run: Run) -> Iterator[int | None]:
 
 def retire(run: Run) -> None:
     state = run.state
-    older = sorted(state.left.values(), key=lambda visit: visit.id)[:-VISITS_KEPT]
-    named = set(_still_named(run)) if older else set()
-    for visit in older:
-        if visit.id not in named and not visit.step.worktree:  # the end tells of work that is kept on a branch
-            state.retired[visit.step.id] = no_progress.mark(state.left.pop(visit.step.id))
+    for scope in state.scopes.values():
+        older = sorted(scope.left.values(), key=lambda visit: visit.id)[:-VISITS_KEPT]
+        named = set(_still_named(run)) if older else set()
+        for visit in older:
+            if visit.id not in named and not visit.step.worktree:  # the end tells of work that is kept on a branch
+                scope.retired[visit.step.id] = no_progress.mark(scope.left.pop(visit.step.id))
+    state.keep_groups_of([*state.visits.values(), *state.left])

@@ -1,14 +1,16 @@
 """From a visit's arrival to its start: the workspace, a checkpoint, then whatever its kind of node does."""
 
+from teamrun.domain.run import checkpoints
 from teamrun.domain.run.agents import consoles, delivery, usage_limits
 from teamrun.domain.run.agents.agent import Purpose
 from teamrun.domain.run.agents.selection import select_agent
-from teamrun.domain.run.commands import Claim, Prepare, Result, Stop
+from teamrun.domain.run.commands import Claim, Prepare, Stop
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.events import Checkpoint
 from teamrun.domain.run.flow import questions, step_results, transitions
 from teamrun.domain.run.flow.handoffs import WORKSPACE_GONE
-from teamrun.domain.run.visit import Handoff, Phase, Visit
+from teamrun.domain.run.results import Claimed, Prepared
+from teamrun.domain.run.scopes import Group
+from teamrun.domain.run.visit import ROOT, Handoff, Phase, Visit
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import Mode, NodeKind
 
@@ -18,11 +20,22 @@ START_REQUEST = "start"
 
 def begin(run: Run) -> None:
     run.log("started", f"Run of {run.state.team.name} started")
-    transitions.arrive(run, run.graph.of_kind(NodeKind.START)[0].id, Handoff(), None)
+    transitions.arrive(run, ROOT, run.graph.of_kind(NodeKind.START)[0].id, Handoff())
+
+
+def _leads_apart(run: Run, visit: Visit) -> Group | None:
+    """The group, if this visit heads a branch and has a checkout of its own. The whole branch then works there."""
+    group = run.state.group_of(visit.scope)
+    return group if group and group.branches[visit.scope] == visit.step.id and visit.step.works_apart else None
+
+
+def _workspace_for(run: Run, visit: Visit) -> str | None:
+    group = _leads_apart(run, visit)
+    return run.state.workspace_owner(group.parent if group else visit.scope).workspace
 
 
 def enter(run: Run, visit: Visit) -> None:
-    state, step = run.state, visit.step
+    step, workspace = visit.step, _workspace_for(run, visit)
     if step.kind is NodeKind.END:
         visit.phase = Phase.ENDED
         run.log("ended", "The run has reached its end, and awaits Finish", step.id, step_results.setbacks(run))
@@ -33,12 +46,12 @@ def enter(run: Run, visit: Visit) -> None:
         visit.outgoing = visit.incoming.model_copy(deep=True)
         run.remember(visit)
         questions.ask(run, visit)
-    elif not state.workspace:
-        run.start_job(visit, Claim(request=START_REQUEST))
-    elif (snapshot := visit.incoming.snapshot) and snapshot.root == state.workspace and not step.works_apart:
+    elif not workspace:
+        run.await_command(visit, Claim(request=START_REQUEST))
+    elif (snapshot := visit.incoming.snapshot) and snapshot.root == workspace and not step.works_apart:
         _start(run, visit, snapshot, snapshot)
     else:
-        _prepare(run, visit, state.workspace)
+        _prepare(run, visit, workspace)
 
 
 def _prepare(run: Run, visit: Visit, workspace: str) -> None:
@@ -51,56 +64,47 @@ def _prepare(run: Run, visit: Visit, workspace: str) -> None:
         own_checkout=step.own_worktree,
         set_up=step.kind is NodeKind.START and worktree is not None,
         remake=_close_consoles(run) if removed else None,
-        earlier=step_results.earlier_than(visit, run.state.results.values()) if step.worktree else [],
+        earlier=step_results.earlier_than(run, visit) if step.worktree else [],
     )
-    run.start_job(visit, prepare)
+    run.await_command(visit, prepare)
 
 
 def _close_consoles(run: Run) -> Stop:
     """With those that a parallel step has just closed, since either step may be the first to act."""
-    delivery.close_all(run)
+    delivery.close(run, run.state.agents.values())
     for agent in run.state.agents.values():  # one that was opened ahead may have died for want of its folder
-        agent.given_up, agent.trouble, agent.failed_starts = False, None, 0
+        agent.given_up, agent.stall, agent.failed_starts = False, None, 0
     return Stop(run=run.state.run, consoles={agent.id: agent.generation for agent in run.state.agents.values()})
 
 
-def on_claimed(run: Run, start: Visit | None, result: Result) -> None:
-    run.state.workspace, run.state.worktree = result.workspace, result.worktree
+def on_claimed(run: Run, start: Visit | None, result: Claimed) -> None:
+    run.state.root.workspace, run.state.worktree = result.workspace, result.worktree
     if start and not (result.worktree or run.state.start_from):  # a worktree's set-up comes first
         consoles.open_ahead(run, start)
 
 
-def on_prepared(run: Run, visit: Visit, result: Result) -> None:
+def on_prepared(run: Run, visit: Visit, result: Prepared) -> None:
     state = run.state
     if visit.step.kind is not NodeKind.START:
         visit.incoming.risks += result.notes
-        if result.checkpoint and result.snapshot:
-            _start(run, visit, result.checkpoint, result.snapshot)
+        _start(run, visit, result.checkpoint, result.before)
         return
     state.baseline = state.baseline or result.checkpoint
     visit.phase, visit.outgoing = Phase.COMPLETED, Handoff(snapshot=result.checkpoint)
     if state.start_from:
         transitions.leave(run, visit)
-        resume_from(run, state.start_from, "This run was forked from another, with its files as they were then.")
-
-
-def resume_from(run: Run, checkpoint: Checkpoint, note: str) -> None:
-    """Enter a step as it was entered then. A parallel step takes its siblings along."""
-    visit = checkpoint.visit
-    run.state.start_from, run.state.cycles = None, dict(checkpoint.cycles)
-    if visit.step.kind is NodeKind.AGENT:  # a person may have granted that entry past the ceiling
-        run.state.added_cycles += max(0, visit.cycle - run.state.max_cycles)
-    run.state.results = {each.step: each for each in step_results.earlier_than(visit, run.state.results.values())}
-    handoff = transitions.redirected(visit.incoming, note)
-    heads = [edge.target for edge in run.graph.fallbacks(visit.branch.origin)] if visit.branch else []
-    if visit.branch and visit.step.id in heads:
-        transitions.go(run, visit.branch.origin, heads, handoff, None)
-    else:
-        transitions.arrive(run, visit.step.id, handoff, None)
+        state.start_from.root.workspace = state.workspace
+        checkpoints.resume(
+            run, state.start_from, ROOT, "This run was forked from another, with its files as they were then."
+        )
 
 
 def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> None:
     visit.checkpoint, visit.before, visit.root, visit.phase = checkpoint, before, before.root, Phase.WORKING
+    if _leads_apart(run, visit):
+        run.state.scopes[visit.scope].workspace = before.root
+    for files in (checkpoint, before):
+        transitions.note_files(run, files)
     usage_limits.take_fallback(run, visit)
     agent, team = select_agent(run, visit, before.root), run.state.team
     agent.given_up &= agent.launched == agent.profile

@@ -9,7 +9,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Answer
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, unnamed, ways_out
-from teamrun.domain.run.visit import Exchange, Handoff, Phase, Question, Visit
+from teamrun.domain.run.visit import ROOT, Exchange, Handoff, Phase, Question, Visit
 from teamrun.domain.team import Edge, Node, NodeKind
 
 EXCHANGES_KEPT = 5
@@ -78,7 +78,7 @@ def on_answer(run: Run, answer: Answer) -> str:
     refuse_misspelt(run, visit, answer.flags)
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     flags = without_question(handoff.flags | answer.flags)
-    routes = ways_out(run, visit, flags) and not (visit is asker and visit.branch and unnamed(run, visit, flags))
+    routes = ways_out(run, visit, flags) and not (visit is asker and visit.scope != ROOT and unnamed(run, visit, flags))
     declined = question.approval and not answer.back and _declines(answer)
     if answer.back and not asker:
         raise RefusedError("No step asked this question, so the answer cannot go back to one.")
@@ -104,9 +104,8 @@ def on_answer(run: Run, answer: Answer) -> str:
 
 def reopen(run: Run, visit: Visit, word: str) -> None:
     """Give a completed step back to its agent, at no cost in cycles."""
-    run.state.left.pop(visit.step.id, None)
-    run.state.visits[visit.id] = visit
+    transitions.take_back(run, visit)
     visit.phase, visit.nudges = Phase.WORKING, 0
-    visit.outgoing = visit.question = visit.hold = None
+    visit.outgoing = visit.question = visit.stall = None
     visit.accounted_for = True  # a person has had the tree meanwhile
     delivery.send(run, select_agent(run, visit, visit.root or ""), Purpose.REOPEN, visit, word)

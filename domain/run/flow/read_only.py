@@ -1,17 +1,16 @@
 """Verifying that a read-only step changed nothing, and undoing what it did change."""
 
-from teamrun.domain.run.commands import Restore, Result
+from teamrun.domain.run.commands import Restore
 from teamrun.domain.run.context import RefusedError, Run, listing
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Control
+from teamrun.domain.run.results import Inspected
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Visit
 
 
-def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Result) -> None:
-    visit.inspected = True
-    if not (findings := result.findings):
-        return
+def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Inspected) -> None:
+    visit.inspected, findings = True, result.findings
     if findings.untracked:
         handoff.risks.append(
             f"New untracked files after the read-only {run.label(visit.step)}: {listing(findings.untracked)}"
@@ -25,15 +24,25 @@ def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Result) -> No
             f"Changed by others while the read-only {run.label(visit.step)} worked: {listing(changed)}"
         )
     elif changed:
-        visit.hold = run.trouble(Reason.READ_ONLY_BROKEN, "\n".join([listing(changed), *result.notes]))
+        visit.stall = run.stall(Reason.READ_ONLY_BROKEN, "\n".join([listing(changed), result.patch]).strip())
+
+
+def broken(run: Run) -> list[Visit]:
+    return [
+        each for each in run.in_phase(Phase.COMPLETED) if each.stall and each.stall.reason is Reason.READ_ONLY_BROKEN
+    ]
 
 
 def restore(run: Run, control: Control) -> None:
-    broken = [
-        visit for visit in run.in_phase(Phase.COMPLETED) if visit.hold and visit.hold.reason is Reason.READ_ONLY_BROKEN
-    ]
-    visit = pick(run, broken, control.step, "restore")
-    if visit.before and visit.after and not visit.job:
-        run.start_job(visit, Restore(before=visit.before, after=visit.after, request=control.id))
+    visit = pick(run, broken(run), control.step, "restore")
+    if visit.before and visit.after and not visit.command:
+        run.await_command(visit, Restore(before=visit.before, after=visit.after, request=control.id))
     else:
         raise RefusedError(f"{run.label(visit.step)} is being restored already.")
+
+
+def on_restored(run: Run, visit: Visit, handoff: Handoff) -> None:
+    visit.stall = None
+    handoff.risks.append(
+        f"The read-only {run.label(visit.step)} changed the repository. That was undone after its report."
+    )

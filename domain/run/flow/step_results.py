@@ -1,7 +1,5 @@
 """Which result each step has left. The state holds only the keys of reports; their words are in the store."""
 
-from collections.abc import Iterable
-
 from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.visit import ResultReference, Source, StepStatus, Visit
 from teamrun.domain.snapshot import Worktree
@@ -12,8 +10,8 @@ def _kept(visit: Visit) -> Worktree | None:
     return Worktree(path=before.root, branch=before.branch or "HEAD") if before and visit.step.worktree else None
 
 
-def gather(run: Run, visit: Visit, source: Source) -> None:
-    run.state.results[visit.step.id] = ResultReference(
+def keep(run: Run, visit: Visit, source: Source) -> None:
+    run.state.scopes[visit.scope].results[visit.step.id] = ResultReference(
         visit=visit.id,
         step=visit.step.id,
         status=source.status,
@@ -23,9 +21,10 @@ def gather(run: Run, visit: Visit, source: Source) -> None:
     )
 
 
-def earlier_than(visit: Visit, results: Iterable[ResultReference]) -> list[ResultReference]:
-    """Never those of its parallel siblings, however soon they finish."""
-    return [result for result in results if result.visit < visit.boundary]
+def earlier_than(run: Run, visit: Visit) -> list[ResultReference]:
+    """The results that a visit may be told of: never those of its parallel siblings, however soon they finish."""
+    results = run.state.inherited(visit.scope, lambda scope: scope.results)
+    return [result for result in results.values() if result.visit < visit.id]
 
 
 def setbacks(run: Run) -> str:
@@ -35,8 +34,9 @@ def setbacks(run: Run) -> str:
 
 
 def kept_work(run: Run) -> list[str]:
-    return [
+    notes = (
         f"The work of {run.label(visit.step)} is kept in {kept.path}, on the branch {kept.branch}. It is not merged."
-        for visit in run.state.left.values()
+        for visit in run.state.left
         if (kept := _kept(visit))
-    ]
+    )
+    return list(dict.fromkeys(notes))

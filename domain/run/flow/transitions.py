@@ -1,13 +1,14 @@
-"""Moving along connections: entering and leaving nodes, fanning out and meeting."""
+"""Moving along connections: arriving at nodes and leaving them, fanning out and meeting."""
 
 from teamrun.domain.flags import describe, without_question
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import no_progress
-from teamrun.domain.run.flow.parallel import merge
+from teamrun.domain.run.flow import cycle_limit, no_progress, parallel
+from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Branch, Fork, Handoff, Phase, Source, Visit
+from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
+from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import NodeKind
 
 
@@ -28,53 +29,49 @@ def redirected(handoff: Handoff, note: str) -> Handoff:
     return handoff.model_copy(update={"risks": risks, "flags": flags, "snapshot": None, "asked_by": None})
 
 
-def arrive(run: Run, node: str, handoff: Handoff, branch: Branch | None) -> None:
-    state, step = run.state, run.graph.nodes[node]
-    if branch and (node == state.forks[branch.fork].meeting or step.kind is NodeKind.END):
-        fork = state.forks[branch.fork]
-        fork.arrivals[branch.index] = handoff
-        if fork.fired:
-            run.log("joined", "The parallel steps have all completed", fork.meeting)
-            arrive(run, fork.meeting or node, merge(fork), fork.parent)
-        return
+def open_visit(run: Run, scope: str, node: str, handoff: Handoff) -> Visit:
     visit = Visit(
         id=run.number(),
-        step=step,
-        revision=state.revision,
+        scope=scope,
+        step=run.graph.nodes[node],
+        revision=run.state.revision,
         phase=Phase.PREPARING,
         incoming=handoff.model_copy(deep=True),
-        branch=branch,
     )
-    state.visits[visit.id] = visit
-    stuck = step.kind is NodeKind.AGENT and no_progress.is_stuck(run, node, handoff)
-    if step.kind is NodeKind.AGENT and state.cycles.get(node, 0) >= state.max_cycles:
-        visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.MAX_CYCLES, _in_full(handoff))
+    run.state.visits[visit.id] = visit
+    return visit
+
+
+def arrive(run: Run, scope: str, node: str, handoff: Handoff) -> None:
+    state, step = run.state, run.graph.nodes[node]
+    if group := state.group_of(scope):
+        if node == group.meeting or step.kind is NodeKind.END:
+            _end_branch(run, group, scope, handoff, node)
+            return
+        if state.scopes[scope].cancelled:
+            _end_branch(run, group, scope, parallel.cut_off_at(run, group, step, handoff), node)
+            return
+    visit = open_visit(run, scope, node, handoff)
+    stuck = step.kind is NodeKind.AGENT and no_progress.is_stuck(run, visit)
+    if cycle_limit.is_reached(run, visit):
+        visit.phase, visit.stall = Phase.BLOCKED, run.stall(Reason.MAX_CYCLES, _in_full(handoff))
     elif stuck:
-        visit.phase, visit.hold = Phase.BLOCKED, run.trouble(Reason.NO_PROGRESS, _in_full(handoff))
+        visit.phase, visit.stall = Phase.BLOCKED, run.stall(Reason.NO_PROGRESS, _in_full(handoff))
     else:
-        admit(run, visit)
+        cycle_limit.admit(run, visit)
 
 
-def admit(run: Run, visit: Visit) -> None:
-    state = run.state
-    if visit.phase is Phase.BLOCKED:
-        visit.step, visit.revision = run.graph.nodes[visit.step.id], state.revision
-    visit.phase, visit.hold = Phase.PREPARING, None
-    if visit.step.kind in {NodeKind.AGENT, NodeKind.WAIT}:
-        visit.cycle = state.cycles[visit.step.id] = state.cycles.get(visit.step.id, 0) + 1
-        state.path.append(visit.step.id)
-        state.sends.clear()
-        state.unfinished_because = ""
+def _end_branch(run: Run, group: Group, scope: str, outcome: Handoff, node: str) -> None:
+    run.state.scopes[scope].outcome = outcome
+    if all(run.state.scopes[branch].outcome for branch in group.branches):
+        run.log("joined", "The parallel steps have all completed", group.meeting)
+        arrive(run, group.parent, group.meeting or node, parallel.meet(run, group))
 
 
-def go(run: Run, origin: str, targets: list[str], handoff: Handoff, branch: Branch | None) -> None:
-    if len(targets) == 1:
-        arrive(run, targets[0], handoff, branch)
-        return
-    fork = run.number()
-    run.state.forks[fork] = Fork(meeting=run.graph.meeting_node(origin), parent=branch, heads=targets)
-    for index, target in enumerate(targets):
-        arrive(run, target, handoff, Branch(fork=fork, index=index, origin=origin))
+def go(run: Run, scope: str, origin: str, targets: list[str], handoff: Handoff) -> None:
+    ways = parallel.fan_out(run, scope, origin, targets).branches if targets[1:] else {scope: targets[0]}
+    for branch, target in ways.items():
+        arrive(run, branch, target, handoff)
 
 
 def stop_working(run: Run, visit: Visit) -> None:
@@ -85,21 +82,20 @@ def stop_working(run: Run, visit: Visit) -> None:
         agent.winding_down = True
     settled = {Reason.NO_COMPLETION, Reason.WITH_PERSON, Reason.NO_REPLY}
     awaited = {name for asker in run.state.agents.values() for name in asker.awaits}
-    for other in run.state.agents.values():  # `attention` names again whatever still holds
-        reason = other.trouble and other.trouble.reason
+    for other in run.state.agents.values():  # `reminders` names again whatever still holds
+        reason = other.stall and other.stall.reason
         if (
             reason in settled
             and other.id not in awaited
             and (reason is Reason.NO_REPLY or not run.working_visit(other))
         ):
-            other.trouble = None
+            other.stall = None
 
 
 def complete(run: Run, visit: Visit, source: Source) -> Handoff:
-    shares_tree = visit.branch and not visit.step.works_apart
-    visit.outgoing = Handoff(sources=[source], shared_since=visit.checkpoint if shares_tree else None)
+    visit.outgoing = Handoff(sources=[source], shared_since=visit.checkpoint if run.sharing_tree(visit) else None)
     visit.phase = Phase.COMPLETED
-    visit.hold = visit.after = visit.target = None
+    visit.stall = visit.after = visit.target = None
     visit.inspected = visit.checked = visit.released = False
     stop_working(run, visit)
     run.remember(visit)
@@ -111,39 +107,46 @@ def complete_unreported(run: Run, visit: Visit, summary: str) -> Handoff:
     return complete(run, visit, Source(visit=visit.id, step=visit.step.id, role=run.label(visit.step), summary=summary))
 
 
+def note_files(run: Run, files: Snapshot) -> None:
+    """A workspace was looked at. The changes of a visit that was cut short there end with that."""
+    for scope in run.state.scopes.values():
+        if scope.workspace == files.root:
+            scope.files = files
+    for visit in run.state.left:
+        if visit.root == files.root and not visit.after:
+            visit.after = files
+            run.remember(visit)
+
+
 def leave(run: Run, visit: Visit) -> None:
-    state = run.state
-    del state.visits[visit.id]
-    visit.phase, visit.hold, visit.question, visit.job = Phase.LEFT, None, None, None
+    del run.state.visits[visit.id]
+    visit.phase, visit.stall, visit.question, visit.command = Phase.LEFT, None, None, None
     if visit.agent:
-        state.left[visit.step.id] = visit
-        state.retired.pop(visit.step.id, None)
+        run.state.scopes[visit.scope].left[visit.step.id] = visit
     if visit.cycle:
         run.remember(visit)
 
 
-def abandon(run: Run, visit: Visit) -> list[str]:
-    """Leave it undone. Returns the command that it waited for, to be stopped."""
-    job, agent = visit.job, run.agent(visit)
-    if agent and visit.phase is Phase.WORKING:
-        delivery.interrupt(run, agent)
-    leave(run, visit)
-    stop_working(run, visit)
-    return [job] if job else []
+def take_back(run: Run, visit: Visit) -> None:
+    """Open again a visit that has left, and with it the branches that it ended."""
+    run.state.visits[visit.id] = visit
+    for scope in run.state.lineage(visit.scope):
+        scope.outcome = None
+        if scope.left.get(visit.step.id) is visit:
+            del scope.left[visit.step.id]
 
 
-def abandon_all(run: Run) -> Stop:
-    jobs = [job for visit in list(run.state.visits.values()) for job in abandon(run, visit)]
-    return Stop(commands=jobs)
-
-
-def forget_forks(run: Run) -> None:
-    """Keep the forks that an open visit is in, or that a step which may be reopened was."""
-    state = run.state
-    branches = [visit.branch for visit in (*state.visits.values(), *state.left.values())]
-    needed: set[int] = set()
-    while branches:
-        if (branch := branches.pop()) and branch.fork not in needed:
-            needed.add(branch.fork)
-            branches.append(state.forks[branch.fork].parent)
-    state.forks = {number: fork for number, fork in state.forks.items() if number in needed}
+def abandon(run: Run, scope: str) -> Stop:
+    """Leave undone all that is open within the scope. Returns the stop for the commands that were awaited."""
+    state, visits = run.state, run.state.visits_within(scope)
+    stop = Stop(commands=[visit.command for visit in visits if visit.command])
+    for visit in visits:
+        if visit.phase is Phase.WORKING and (agent := run.agent(visit)):
+            delivery.interrupt(run, agent)
+        if visit.step.kind is NodeKind.START:  # a fork's start or a rewind is given up
+            state.start_from = None
+        leave(run, visit)
+        stop_working(run, visit)
+    for group in [each for each in state.groups.values() if each.parent == scope]:
+        state.collapse(group)
+    return stop

@@ -82,10 +82,10 @@ def test_a_loop_that_returns_unchanged_blocks_however_it_is_worded_until_a_perso
     world = World(team(*LOOP, max_cycles=9))
     go_round(world, edits=True, qa="one objection")
     go_round(world, qa="the same in other words")
-    assert (world.view.status, world.stall, world.state.cycles) == ("blocked", "no-progress", {"dev": 2, "qa": 2})
+    assert (world.view.status, world.stall, world.state.root.cycles) == ("blocked", "no-progress", {"dev": 2, "qa": 2})
     assert world.control("resume").accepted
     go_round(world)
-    assert (world.stall, world.state.cycles["dev"]) == ("no-progress", 3)
+    assert (world.stall, world.state.root.cycles["dev"]) == ("no-progress", 3)
 
 
 @pytest.mark.parametrize(

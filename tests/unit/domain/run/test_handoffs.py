@@ -8,7 +8,7 @@ from teamrun.domain.notices import occasions
 from teamrun.domain.run import commands as c
 from teamrun.domain.run.events import Completion
 from tests.simulator.teams import CHECK, CHECKED, LINE, LOOP, READ_ONLY, REVIEWS, team
-from tests.simulator.world import World, refused
+from tests.simulator.world import ROOT, World, refused
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_a_step_that_needs_input_pauses_once_and_may_get_the_answer_back(path, b
     world.complete("dev", needsInput=True)
     assert world.view.question.text.startswith("The work of dev.")
     world.answer(back=back)
-    assert (world.at, world.view.status, world.state.cycles["dev"]) == ([step], "running", 1)
+    assert (world.at, world.view.status, world.state.root.cycles["dev"]) == ([step], "running", 1)
 
 
 def test_a_step_that_is_reopened_before_it_was_briefed_gets_its_brief():
@@ -196,7 +196,7 @@ def test_a_rewind_puts_back_the_files_and_the_cycles(world):
     world.rewind("dev")
     assert refused(world.control("loop-back", step="qa"), "being rewound")
     world.release()
-    assert (world.at, world.tree, world.state.cycles) == (["dev"], 0, {"dev": 1})
+    assert (world.at, world.trees[ROOT], world.state.root.cycles) == (["dev"], 0, {"dev": 1})
 
 
 def test_a_rewind_that_failed_and_was_given_up_never_runs_later(world):
@@ -205,7 +205,7 @@ def test_a_rewind_that_failed_and_was_given_up_never_runs_later(world):
     world.control("loop-back", step="dev")
     world.edit()
     world.control("resume")
-    assert (world.at, world.stall, world.tree) == (["dev"], None, 1)
+    assert (world.at, world.stall, world.trees[ROOT]) == (["dev"], None, 1)
 
 
 def test_a_fork_from_a_branch_takes_its_siblings_along():
@@ -223,7 +223,7 @@ def test_a_read_only_step_that_wrote_stalls(world, forced, action, tree):
     world.control("handoff") if forced else world.complete("qa")
     assert (world.stall, world.view.stalled.detail) == ("read-only-broken", "M app.py")
     world.control(action)
-    assert (world.at, world.tree) == (["end"], tree)
+    assert (world.at, world.trees[ROOT]) == (["end"], tree)
 
 
 def test_a_change_that_a_person_accounts_for_is_only_a_risk(world):

@@ -18,15 +18,15 @@ def go_round(world, first_writes=""):
 def test_visits_that_nothing_can_come_back_to_are_let_go():
     world = World(team(*LONG_LOOP))
     go_round(world)
-    assert list(world.state.left) == STEPS[-VISITS_KEPT:]
+    assert list(world.state.root.left) == STEPS[-VISITS_KEPT:]
 
 
 def test_an_agent_whose_console_is_open_keeps_its_visit():
     world = World(team(*LONG_LOOP, mode="team"))
     go_round(world)
-    assert set(world.state.left) >= set(STEPS[1:])
+    assert set(world.state.root.left) >= set(STEPS[1:])
     world.control("close-consoles")
-    assert len(world.state.left) <= VISITS_KEPT + 1
+    assert len(world.state.root.left) <= VISITS_KEPT + 1
 
 
 @pytest.mark.parametrize(("second", "stall"), [("a spec", "no-progress"), ("another spec", None)])

@@ -144,8 +144,8 @@ def test_a_kept_worktree_is_not_the_runs_workspace_and_is_named_at_the_close():
     world = World(team("start>dev>qa>end", dev={"worktree": "auto"}))
     world.complete("dev")
     assert world.visit("qa").root == "/project"
-    assert world.assignment("qa").earlier[0].worktree.path == "/project/.worktrees/dev"
-    assert "kept in /project/.worktrees/dev" in world.control("cancel").message
+    assert world.assignment("qa").earlier[0].worktree.path == "/worktrees/dev"
+    assert "kept in /worktrees/dev" in world.control("cancel").message
 
 
 def test_a_brief_holds_the_task_and_each_result_once():

@@ -1,30 +1,50 @@
 """Any team, under any order of events. TEAMRUN_EXAMPLES=5000 searches longer."""
 
 import os
+from itertools import chain
 from random import Random
 
-from hypothesis import Phase, given, settings
+from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
 from tests.simulator.chaos import WatchedWorld, bring_to_an_end, random_team, stir
+from tests.simulator.teams import LINE, team
 from tests.simulator.world import World
 
 EXAMPLES = int(os.environ.get("TEAMRUN_EXAMPLES", "200"))
-SEEDED = settings(max_examples=EXAMPLES, phases=[Phase.generate])
+SEEDED = settings(max_examples=EXAMPLES)
 seeds = st.integers(0, 2**32)
+teams = st.randoms(use_true_random=False).map(random_team)
+# Each seed makes a few happenings, so a failure shrinks to the few that matter. The nesting makes the lists long.
+happenings = st.lists(st.lists(st.lists(st.binary(min_size=3, max_size=3)))).map(
+    lambda nested: list(chain(*chain(*nested)))
+)
+
+
+def stirred(crew, seeds):
+    world = WatchedWorld(crew, eager=False, compacting=["claude"])
+    for seed in seeds:
+        dice = Random(seed)
+        for _ in range(3):
+            stir(world, dice)
+    return world
 
 
 @SEEDED
-@given(seed=seeds)
-def test_a_run_keeps_its_promises_and_its_remedies_bring_it_to_an_end(seed):
-    dice = Random(seed)
-    world = WatchedWorld(random_team(dice), eager=False, compacting=["claude"])
-    for _ in range(dice.randint(0, 300)):
-        stir(world, dice)
-    bring_to_an_end(world, dice)
+@given(teams, happenings)
+def test_a_run_keeps_its_promises_and_its_remedies_bring_it_to_an_end(crew, happenings):
+    world = stirred(crew, happenings)
+    bring_to_an_end(world, Random(0))
     world.control("finish")
     assert world.view.status.closed
     assert (world.host.consoles, world.state.pending) == ({}, {})
+
+
+def test_a_failure_shrinks_to_the_happenings_that_cause_it():
+    def starts_a_step(happenings):
+        return bool(stirred(team(*LINE), happenings).state.path)
+
+    assert len(find(happenings, starts_a_step, random=Random(0))) <= 2
 
 
 @settings(SEEDED, max_examples=EXAMPLES // 4)
@@ -33,7 +53,7 @@ def test_each_step_runs_once_and_is_handed_the_same_in_any_order(seed):
     def handed(order):
         world = World(random_team(Random(seed), loops=False))
         bring_to_an_end(world, Random(order))
-        assert set(world.state.cycles.values()) <= {1}
+        assert set(world.state.root.cycles.values()) <= {1}
         return {
             visit.step.id: ([source.step for source in visit.incoming.sources], list(visit.incoming.flags.items()))
             for visit in (*world.record.visits.values(), world.visit("end"))

@@ -211,16 +211,9 @@ def test_branches_that_meet_at_a_wait_step_are_held_to_its_flags():
     assert refused(world.complete("a"), "Set ok")
 
 
-@pytest.mark.parametrize(
-    ("paths", "state"),
-    [
-        (["start>a>wait"], {}),
-        (["start>a>join", "start>b>join>wait"], {}),
-        (["start>a>wait", "start>b>wait"], {"edition": 1}),
-    ],
-)
-def test_the_flags_of_any_other_wait_step_are_left_to_the_person(paths, state):
-    world = World(team(*paths, "wait>end if ship"), **state)
+@pytest.mark.parametrize("paths", [["start>a>wait"], ["start>a>join", "start>b>join>wait"]])
+def test_the_flags_of_any_other_wait_step_are_left_to_the_person(paths):
+    world = World(team(*paths, "wait>end if ship"))
     assert world.assignment("a").flags == {}
     assert world.complete("a").accepted
 

@@ -36,7 +36,7 @@ def test_a_limit_parks_the_step_until_its_reset_at_no_cost(mishap):
     assert world.heard("dev") == ["brief"]
     world.wait(hours=1, seconds=10)
     assert (world.heard("dev"), world.stall) == (["brief", "carry-on"], None)
-    assert (world.state.cycles, world.visit("dev").nudges) == ({"dev": 1}, 0)
+    assert (world.state.root.cycles, world.visit("dev").nudges) == ({"dev": 1}, 0)
     assert world.view.usage.seconds < 60
 
 
@@ -85,7 +85,7 @@ def test_a_fallback_takes_over_until_the_limit_has_passed(mode):
     world = World(team(*LOOP, mode=mode, max_cycles=5, dev=FALLS_BACK, qa={"provider": "codex", "effort": "low"}))
     first = world.agent("dev")
     hit_limit(world, "dev", hours=1)
-    assert (player(world, "dev"), world.stall, world.state.cycles) == (("codex", "other"), None, {"dev": 1})
+    assert (player(world, "dev"), world.stall, world.state.root.cycles) == (("codex", "other"), None, {"dev": 1})
     assert "usage limit" in world.assignment("dev").incoming.risks[0]
     assert first not in world.host.consoles
     assert not world.complete(f"@{first}").accepted

@@ -2,8 +2,7 @@
 
 from teamrun.activities.resources import Resources
 from teamrun.domain.launch import TriggeredBy
-from teamrun.domain.run.context import Effects
-from teamrun.store.history.records import Recorder
+from teamrun.domain.run.execution import Record
 from teamrun.store.history.runs import Card
 from teamrun.store.home import Home
 from tests.simulator.teams import team
@@ -19,5 +18,5 @@ def test_a_run_at_work_counts_though_it_is_silent_since_a_restart_and_not_once_i
     assert resources.runs.moving() == {"r1"}
 
     world.complete("dev")
-    resources.runs.record(Recorder(world.state).record(Effects()), world.view)
+    resources.runs.record(Record(state=world.state), world.view)
     assert not resources.runs.moving()

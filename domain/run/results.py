@@ -1,0 +1,72 @@
+"""What comes of a command."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from teamrun.domain.checks import CheckResult
+from teamrun.domain.model import Model
+from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
+
+
+class Result(Model):
+    key: str = ""
+    """The command's."""
+    notes: list[str] = []
+    """For the timeline, and for whoever asked."""
+
+
+class Done(Result):
+    type: Literal["done"] = "done"
+
+
+class Failed(Result):
+    type: Literal["failed"] = "failed"
+    cause: str
+
+
+class Claimed(Result):
+    type: Literal["claimed"] = "claimed"
+    workspace: str
+    worktree: Worktree | None = None
+
+
+class Prepared(Result):
+    type: Literal["prepared"] = "prepared"
+    checkpoint: Snapshot
+    before: Snapshot
+    """The step's own checkout if it has one, else the checkpoint."""
+
+
+class Measured(Result):
+    type: Literal["measured"] = "measured"
+    snapshot: Snapshot | None
+    """None if the workspace is gone."""
+
+
+class Audited(Result):
+    type: Literal["audited"] = "audited"
+    snapshot: Snapshot
+    changes: list[Change]
+
+
+class Inspected(Result):
+    type: Literal["inspected"] = "inspected"
+    findings: ReadOnlyFindings
+    patch: str
+
+
+class Checked(Result):
+    type: Literal["checked"] = "checked"
+    check: CheckResult
+    snapshot: Snapshot
+
+
+class Rewound(Result):
+    type: Literal["rewound"] = "rewound"
+    discarded: list[Snapshot]
+    """Each workspace as it was just before."""
+
+
+AnyResult = Done | Failed | Claimed | Prepared | Measured | Audited | Inspected | Checked | Rewound
+RESULT: TypeAdapter[AnyResult] = TypeAdapter(Annotated[AnyResult, Field(discriminator="type")])

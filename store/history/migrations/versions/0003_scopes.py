@@ -1,0 +1,162 @@
+"""A run's state becomes a tree of scopes and is stored whole, and each visit gets a saved checkpoint."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+Json = dict[str, Any]
+
+
+def upgrade() -> None:
+    op.add_column("runs", sa.Column("workflow_version", sa.Integer(), nullable=False, server_default="0"))
+    op.rename_table("states", "state_changes")
+    op.create_table(
+        "states",
+        sa.Column("run", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("run"),
+    )
+    execute = op.get_bind().exec_driver_sql
+    for run in execute("select distinct run from state_changes").scalars().all():
+        records = execute("select body from state_changes where run = ? order by number", (run,)).scalars()
+        state = _whole([json.loads(body) for body in records])
+        visits = [
+            json.loads(body) for body in execute("select body from visits where run = ? order by id", (run,)).scalars()
+        ]
+        checkpoints, undone = _checkpoints(visits, state)
+        for visit in map(_visit, visits):
+            execute("update visits set body = ? where run = ? and id = ?", (json.dumps(visit), run, visit["id"]))
+        for key, checkpoint in checkpoints.items():
+            execute("insert into documents values (?, 'checkpoint', ?, ?)", (run, str(key), json.dumps(checkpoint)))
+        execute("insert into states values (?, ?)", (run, json.dumps(_state(state) | {"undone": undone})))
+    op.drop_table("state_changes")
+
+
+def _whole(records: list[Json]) -> Json:
+    """A state was stored as a whole one, and then the changes to it."""
+    state = records[0]
+    for changes in records[1:]:
+        parts = json.loads(changes["parts"])
+        for name in parts.keys() & {"agents", "results", "left", "pending"}:
+            table = state[name] | parts[name]
+            parts[name] = {key: table[key] for key in changes["keys"].get(name, table)}
+        if "path" in parts:
+            parts["path"] = state["path"][: changes["pathKept"]] + parts["path"]
+        state |= parts
+    return state
+
+
+def _renamed(part: Json, **names: str | None) -> Json:
+    """A name of None drops the field."""
+    return {new: value for old, value in part.items() if (new := names.get(old, old))}
+
+
+def _parsed(part: Json | str) -> Json:
+    return dict(json.loads(part)) if isinstance(part, str) else part
+
+
+def _scope_of(branch: Json | None) -> str:
+    """A branch was one step deep, so none lies within another."""
+    return f"{branch['fork']}.{branch['index']}/" if branch else ""
+
+
+def _visit(visit: Json) -> Json:
+    return _renamed(visit, hold="stall", job="command", branch=None) | {"scope": _scope_of(visit["branch"])}
+
+
+def _boundary(visit: Json) -> int:
+    return int(visit["branch"]["fork"] if visit["branch"] else visit["id"])
+
+
+def _command(command: Json, counter: int) -> Json:
+    command = _renamed(command, epoch=None)
+    command |= {name: _command(command[name], counter) for name in ("stop", "remake") if command.get(name)}
+    if command["do"] == "rewind":
+        command["files"] = [command.pop("checkpoint")]
+        command["undone"] = _undone(command.pop("since", None) or counter, counter)
+    return command
+
+
+def _undone(first: int, last: int) -> Json:
+    return {"scope": "", "after": first - 1, "until": last, "interrupted": []}
+
+
+def _checkpoint(visit: Json, cycles: Json, results: Json, undone: list[Json]) -> Json:
+    """A parallel step's group holds only its own branch, so the run fans out afresh when it goes on from there."""
+    files, branch, scope = visit["checkpoint"], visit["branch"], _scope_of(visit["branch"])
+    root = {"workspace": files and files["root"], "cycles": cycles, "results": results}
+    checkpoint = {"visit": visit["id"], "counter": _boundary(visit), "undone": undone, "scopes": {"": root}}
+    if branch:
+        scope, fork = _scope_of(branch | {"index": 0}), branch["fork"]
+        group = {"id": fork, "parent": "", "origin": branch["origin"], "heads": [visit["step"]["id"]], "meeting": None}
+        checkpoint |= {"groups": {fork: group}, "scopes": {"": root, scope: {"id": scope, "group": fork}}}
+    return checkpoint | {"visits": {visit["id"]: _visit(visit) | {"scope": scope}}}
+
+
+def _result(visit: Json) -> Json:
+    source, before = visit["outgoing"]["sources"][0], visit["before"]
+    kept = (
+        {"path": before["root"], "branch": before["branch"] or "HEAD"} if before and visit["step"]["worktree"] else None
+    )
+    summary = "" if source["report"] else source["summary"]
+    return {name: source[name] for name in ("visit", "step", "status", "report")} | {
+        "summary": summary,
+        "worktree": kept,
+    }
+
+
+def _checkpoints(visits: list[Json], state: Json) -> tuple[dict[int, Json], list[Json]]:
+    """One for each visit, counted from those before it, and what rewinds undid. A cycle that comes again shows one."""
+    cycles: Json = {}
+    results = {step: result for step, result in state["results"].items() if result["visit"] < 0}  # a fork's source's
+    undone: list[Json] = []
+    before: dict[int, tuple[Json, Json]] = {}
+    entered: dict[tuple[str, int], int] = {}
+    checkpoints = {}
+    for visit in visits:
+        step, boundary = visit["step"]["id"], _boundary(visit)
+        if visit["cycle"] <= cycles.get(step, 0) and (first := entered.get((step, visit["cycle"]))):
+            (cycles, results), undone = before[first], [*undone, _undone(first, boundary - 1)]
+        entered[step, visit["cycle"]] = boundary
+        checkpoints[visit["id"]] = _checkpoint(visit, *before.setdefault(boundary, (cycles, results)), undone)
+        cycles = cycles | {step: visit["cycle"]}
+        if visit["agent"] and visit["outgoing"]:
+            results = results | {step: _result(visit)}
+    return checkpoints, undone
+
+
+def _tree(state: Json) -> Json:
+    tables = ("workspace", "cycles", "results", "returns", "retired")
+    root = {name: state.pop(name) for name in tables if name in state} | {"agentsByStep": state.pop("agentOf")}
+    left, forks = state.pop("left"), state.pop("forks")
+    branches = [visit["branch"] for visit in (*state["visits"].values(), *left.values()) if visit["branch"]]
+    scopes, groups = {"": root | {"left": {step: _visit(visit) for step, visit in left.items()}}}, {}
+    for branch in branches:
+        number, fork = branch["fork"], forks[str(branch["fork"])]
+        groups[number] = _renamed(fork, arrivals=None) | {"id": number, "parent": "", "origin": branch["origin"]}
+        for index in range(len(fork["heads"])):
+            scope = _scope_of(branch | {"index": index})
+            scopes[scope] = {"id": scope, "group": number, "outcome": fork["arrivals"].get(str(index))}
+    return {"scopes": scopes, "groups": groups, "visits": {key: _visit(each) for key, each in state["visits"].items()}}
+
+
+def _state(state: Json) -> Json:
+    if start := state["startFrom"]:
+        visit = start["visit"]
+        results = {step: each for step, each in state["results"].items() if each["visit"] < _boundary(visit)}
+        state["startFrom"] = _checkpoint(visit, start["cycles"], results, []) | {"files": visit["checkpoint"]}
+    state |= _tree(state)
+    return _renamed(state, version=None, edition=None) | {
+        "team": _parsed(state["team"]),
+        "agents": {
+            name: _renamed(each, trouble="stall") | {"step": _parsed(each["step"])}
+            for name, each in state["agents"].items()
+        },
+        "pending": {key: _command(each, state["counter"]) for key, each in state["pending"].items()},
+        "closing": state["closing"] and _renamed(state["closing"], job="command"),
+    }
