@@ -13,14 +13,14 @@ from teamrun.domain.run.commands import Command, RunCheck
 from teamrun.domain.run.results import Checked
 from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import Check, Node
+from teamrun.domain.team import AgentStep, Check
 from teamrun.host import client as host
 from teamrun.host.messages import Execute
 from teamrun.host.tails import last_words
 from teamrun.store import environments
 
 
-def environment(resources: Resources, run: str, step: Node | None, workspace: Path) -> dict[str, str]:
+def environment(resources: Resources, run: str, step: AgentStep | None, workspace: Path) -> dict[str, str]:
     if not workspace.is_dir():
         raise git.WorkspaceMissingError(workspace)
     project, ports = resources.project(run), resources.workspaces.ports(run, str(workspace))

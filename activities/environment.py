@@ -8,7 +8,7 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import Node
+from teamrun.domain.team import AgentStep
 from teamrun.domain.templating import VARIABLE
 
 SHORTEST_SECRET = 8
@@ -31,7 +31,7 @@ _NOT_INHERITED = frozenset(
 )
 
 
-def _own_variables(step: Node, settings: Settings) -> dict[str, str]:
+def _own_variables(step: AgentStep, settings: Settings) -> dict[str, str]:
     account = settings.accounts.get(step.account or "")
     if step.account and (not account or account.provider != step.provider):
         raise BadInputError(
@@ -55,7 +55,7 @@ def inherited_environment(
     return git.workspace_environment(shell, project, workspace) | own
 
 
-def find_secrets(shell: Mapping[str, str], steps: Iterable[Node], settings: Settings) -> list[str]:
+def find_secrets(shell: Mapping[str, str], steps: Iterable[AgentStep], settings: Settings) -> list[str]:
     """Longest first, a line at a time. Paths are no secrets.
 
     They are what steps and notification URLs take from the shell, accounts' values, and variables named like secrets.
@@ -77,7 +77,7 @@ def _is_path(value: str) -> bool:
 
 
 def step_environment(
-    shell: Mapping[str, str], step: Node | None, settings: Settings, inherited: Mapping[str, str]
+    shell: Mapping[str, str], step: AgentStep | None, settings: Settings, inherited: Mapping[str, str]
 ) -> dict[str, str]:
     """`${NAME}` is looked up in `inherited` first, so that `${PATH}` does not lead back into the main checkout."""
     known = {**shell, **inherited}

@@ -7,7 +7,7 @@ from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
 from teamrun.domain.results import Results, as_json, by_phase
 from teamrun.domain.run.visit import ResultReference
-from teamrun.domain.team import Node
+from teamrun.domain.team import AgentStep
 
 
 def read_results(resources: Resources, run: str, plan: Plan, gathered: Sequence[ResultReference]) -> Results:
@@ -15,7 +15,7 @@ def read_results(resources: Resources, run: str, plan: Plan, gathered: Sequence[
     return by_phase(plan.team, gathered, resources.documents.several(run, Report, keys) if keys else {})
 
 
-def template_values(resources: Resources, run: str, plan: Plan, step: Node, results: Results) -> dict[str, str]:
+def template_values(resources: Resources, run: str, plan: Plan, step: AgentStep, results: Results) -> dict[str, str]:
     inputs = resources.inputs(run)
     earlier = {phase: each for phase, each in results.items() if phase != step.phase_name}
     context = inputs.context or as_json(earlier)

@@ -42,7 +42,7 @@ def _kept_worktrees_before(resources: Resources, command: Rewind) -> list[Snapsh
     """Each as the first of the undone steps to work there found it."""
     undone = filter(command.undone.covers, resources.runs.visits(command.run))
     found = {
-        visit.before.root: visit.before for visit in reversed(list(undone)) if visit.step.worktree and visit.before
+        visit.before.root: visit.before for visit in reversed(list(undone)) if visit.keeps_worktree and visit.before
     }
     return [before for root, before in found.items() if root not in {files.root for files in command.files}]
 

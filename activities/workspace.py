@@ -41,13 +41,15 @@ async def prepare_run(resources: Resources, command: Claim) -> Claimed:
 
 def _kept_branch(resources: Resources, command: Prepare) -> str | None:
     plan = resources.plan(command.run, command.revision)
-    step = plan.step(command.step)
+    step = next((step for step in plan.team.agent_steps if step.id == command.step), None)
+    if not (step and step.worktree):
+        return None
     if step.worktree == templating.AUTO:
         return f"teamrun/{command.run}-{step.id}"
     values = template_values(
         resources, command.run, plan, step, read_results(resources, command.run, plan, command.earlier)
     )
-    return step.worktree and templating.fill_branch(step.worktree, values)
+    return templating.fill_branch(step.worktree, values)
 
 
 def other_run_in(resources: Resources, run: str, place: Path) -> str | None:

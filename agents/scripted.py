@@ -10,7 +10,7 @@ from teamrun.agents.provider import Dialog, ErrorCause, HookFacts, Keystrokes, L
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import Flags
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import Edge, Node, NodeKind, Outcome, Team
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, Outcome, Team
 from teamrun.domain.text import printable
 from teamrun.host.control import own_module
 
@@ -24,7 +24,7 @@ def way_out(graph: Graph, step: Node) -> Flags:
 
     def remoteness(edge: Edge) -> float:
         distances = graph.distances(edge.target, avoiding={edge.source})
-        return min(distances.get(end.id, math.inf) for end in graph.of_kind(NodeKind.END))
+        return min(distances.get(end.id, math.inf) for end in graph.of_kind(EndNode))
 
     flags: Flags = {}
     for _ in graph.nodes:
@@ -44,7 +44,7 @@ def script(team: Team) -> dict[str, list[dict[str, Any]]]:
             outcome.model_dump() | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
             for outcome in step.script or [Outcome()]
         ]
-        for step in graph.of_kind(NodeKind.AGENT)
+        for step in graph.of_kind(AgentStep)
     }
 
 

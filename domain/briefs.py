@@ -13,7 +13,7 @@ from teamrun.domain.run.commands import Assignment
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.visit import Handoff, Source, StepStatus
 from teamrun.domain.snapshot import Change
-from teamrun.domain.team import Mode, Node, OnFailure
+from teamrun.domain.team import AgentStep, Mode, OnFailure
 
 FILES_LISTED = 200
 NOTES_COUNTED = 100
@@ -83,7 +83,7 @@ def shared_tree_risk(changes: list[Change]) -> str:
     return f"Shared working tree: files changed while the parallel steps ran: {changed}"
 
 
-def introduction(plan: Plan, step: Node, task: str) -> str:
+def introduction(plan: Plan, step: AgentStep, task: str) -> str:
     """For an agent whose first turn is not a brief."""
     parts = [
         f'You are {step.title} in the team "{plan.team.name}". You have no step to do now, so do not complete one.',
@@ -157,7 +157,7 @@ def _kept_work(results: Results) -> str:
     return _bullets([f"{each.role}: {each.branch}, in {each.worktree} (perhaps uncommitted)" for each in kept])
 
 
-def _in_context(plan: Plan, step: Node, assignment: Assignment) -> set[str]:
+def _in_context(plan: Plan, step: AgentStep, assignment: Assignment) -> set[str]:
     """The steps whose details the instructions already hold."""
     if not templating.uses(step.instructions, "context"):
         return set()
@@ -203,7 +203,7 @@ def _changes(material: Material) -> str:
     return "\n".join(lines)
 
 
-def _ending(step: Node, assignment: Assignment) -> str:
+def _ending(step: AgentStep, assignment: Assignment) -> str:
     flags = [f"{name} (connections test for: {', '.join(values)})" for name, values in assignment.flags.items()]
     may_fail = step.on_failure is not OnFailure.STALL
     parts = [

@@ -2,8 +2,11 @@
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
+from typing import TypeVar
 
-from teamrun.domain.team import Edge, Node, NodeKind, Team
+from teamrun.domain.team import BaseNode, Edge, Node, Team
+
+Kind = TypeVar("Kind", bound=BaseNode)
 
 
 def label(step: Node, among: Iterable[Node]) -> str:
@@ -19,8 +22,8 @@ class Graph:
         for edge in team.edges:
             self._leaving[edge.source].append(edge)
 
-    def of_kind(self, kind: NodeKind) -> list[Node]:
-        return [node for node in self.nodes.values() if node.kind is kind]
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        return [node for node in self.nodes.values() if isinstance(node, kind)]
 
     def leaving(self, node: str) -> list[Edge]:
         return self._leaving.get(node, [])

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import HandoffMode, Node, Team
+from teamrun.domain.team import AgentStep, HandoffMode, Team
 
 MAX_TASK = 1_000_000
 
@@ -54,5 +54,5 @@ class Plan(Model):
     skills: dict[str, str] = {}
     """Each skill's SKILL.md."""
 
-    def step(self, step: str) -> Node:
-        return next(node for node in self.team.nodes if node.id == step)
+    def step(self, step: str) -> AgentStep:
+        return next(node for node in self.team.agent_steps if node.id == step)

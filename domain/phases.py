@@ -2,12 +2,12 @@
 
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import Edge, NodeKind, Team
+from teamrun.domain.team import AgentStep, Edge, EndNode, StartNode, Team
 from teamrun.domain.validation.connections import meaning
 
 
 def phases_of(team: Team) -> list[str]:
-    return list(dict.fromkeys(node.phase_name for node in team.nodes if node.kind is NodeKind.AGENT))
+    return list(dict.fromkeys(node.phase_name for node in team.nodes if isinstance(node, AgentStep)))
 
 
 def only_phase(team: Team, phase: str) -> Team:
@@ -15,8 +15,8 @@ def only_phase(team: Team, phase: str) -> Team:
     if phase not in phases_of(team):
         raise NotFoundError(f'{team.name} has no phase "{phase}". Its phases are: {", ".join(phases_of(team))}.')
     graph = Graph(team)
-    start, end = graph.of_kind(NodeKind.START)[0], graph.of_kind(NodeKind.END)[0]
-    steps = {n.id: n for n in team.nodes if n.phase_name == phase and n.kind not in {NodeKind.START, NodeKind.END}}
+    start, end = graph.of_kind(StartNode)[0], graph.of_kind(EndNode)[0]
+    steps = {n.id: n for n in team.nodes if n.phase_name == phase and not isinstance(n, StartNode | EndNode)}
     before = graph.distances(start.id, avoiding=steps).keys() - steps.keys()
     ways_in = [edge for edge in team.edges if edge.source in before and edge.target in steps]
     heads = list(dict.fromkeys(edge.target for edge in ways_in))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from teamrun.domain.team import MAX_STEPS, Edge, Label, Line, Node, NodeKind, OnFailure, Part, Prose, Team
+from teamrun.domain.team import MAX_STEPS, NODE, Edge, Label, Line, Node, NodeKind, OnFailure, Part, Prose, Team
 from teamrun.domain.validation.findings import Location
 
 ROLES = {"architect": "Architect", "code": "Developer", "debug": "Debugger", "ask": "Advisor"}
@@ -55,7 +55,7 @@ class _Drawing:
         step = stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:_ID_LENGTH] or "step"
         if step in self.origins:
             step = next(free for n in range(2, len(self.nodes) + 2) if (free := f"{stem}-{n}") not in self.origins)
-        self.nodes.append(Node.model_validate({"id": step} | fields))
+        self.nodes.append(NODE.validate_python({"id": step} | fields))
         self.edges += [Edge(source=source, target=step) for source in after]
         self.origins[step] = origin
         return step

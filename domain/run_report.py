@@ -14,7 +14,7 @@ from teamrun.domain.run.state import Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Exchange, Visit
 from teamrun.domain.snapshot import Change
-from teamrun.domain.team import Node
+from teamrun.domain.team import AgentStep, Node
 from teamrun.domain.text import one_line, shorten
 from teamrun.domain.usage import Usage
 
@@ -53,9 +53,8 @@ class RunReport(Model):
 
 def _account(visit: Visit, reports: Mapping[int, Report], steps: Iterable[Node]) -> StepAccount:
     step, handoff, report = visit.step, visit.outgoing, reports.get(visit.id)
-    account = StepAccount(
-        step=step.id, role=label(step, steps), cycle=visit.cycle, provider=step.provider, summary=None
-    )
+    provider = step.provider if isinstance(step, AgentStep) else None
+    account = StepAccount(step=step.id, role=label(step, steps), cycle=visit.cycle, provider=provider, summary=None)
     if handoff and visit.agent:
         account.summary, account.flags, account.check = handoff.sources[0].summary, handoff.flags, visit.check
         account.risks = [*(report.risks if report else ()), *handoff.risks]

@@ -2,9 +2,20 @@
 
 import re
 from enum import StrEnum
+from functools import cache
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue, ValidationInfo, field_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    JsonValue,
+    Tag,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import PydanticUseDefault
 
 from teamrun.domain.flags import FlagName, Flags, FlagValue, spell
@@ -144,16 +155,70 @@ class Outcome(Part):
     """False: it ends every turn without completing."""
 
 
-class Node(Part):
-    """A step."""
-
+class BaseNode(Part):
     id: Label
     """Up to 64 letters, digits, `-` and `_`. Connections, commands, folders and git refs name the step by it."""
-    kind: NodeKind = NodeKind.AGENT
+    kind: NodeKind
     role: Label | None = None
     """What people and teammates call the step. Left out: its id."""
     phase: Label | None = None
     """Steps of one phase have their results gathered together for `{{context}}`. Left out: its id."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_unset_keys(cls, data: object) -> object:
+        """A key of another kind of step says nothing while it has its default. Stored teams have them all."""
+        if not isinstance(data, dict):
+            return data
+        foreign = _foreign_keys(cls)
+        return {key: value for key, value in data.items() if key not in foreign or value not in (None, foreign[key])}
+
+    @property
+    def title(self) -> str:
+        return self.role or self.id
+
+    @property
+    def phase_name(self) -> str:
+        return self.phase or self.id
+
+    @property
+    def works_apart(self) -> bool:
+        """Whether it has a checkout of its own."""
+        return False
+
+
+class StartNode(BaseNode):
+    """Where a run begins."""
+
+    kind: Literal[NodeKind.START]
+
+
+class JoinNode(BaseNode):
+    """Where parallel steps meet, with no agent."""
+
+    kind: Literal[NodeKind.JOIN]
+
+
+class EndNode(BaseNode):
+    """Where a run awaits Finish."""
+
+    kind: Literal[NodeKind.END]
+
+
+class WaitStep(BaseNode):
+    """A question for a person."""
+
+    kind: Literal[NodeKind.WAIT]
+    question: Line | None = None
+    """What it asks."""
+    approval: bool = False
+    """The answer must be yes or no, and no takes the run to its end."""
+
+
+class AgentStep(BaseNode):
+    """A step that an agent plays."""
+
+    kind: Literal[NodeKind.AGENT] = NodeKind.AGENT
     provider: Label | None = None
     """The agent CLI. Left out: the user's default."""
     account: Label | None = None
@@ -190,10 +255,6 @@ class Node(Part):
     """A command, or a command with its flag and time limits."""
     script: list[Outcome] = Field(default=[], max_length=100)
     """For the `scripted` provider: one outcome per cycle; the last one repeats."""
-    question: Line | None = None
-    """What a `wait` step asks."""
-    approval: bool = False
-    """The answer to a `wait` step must be yes or no, and no takes the run to its end."""
 
     @field_validator("check", mode="before", json_schema_input_type=Check | str | None)
     @classmethod
@@ -212,7 +273,7 @@ class Node(Part):
     def _empty_variables(cls, value: object) -> object:
         return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
 
-    def on_fallback(self) -> "Node | None":
+    def on_fallback(self) -> "AgentStep | None":
         """The step as its fallback plays it, which falls back on the step's own login in turn."""
         if not self.fallback:
             return None
@@ -222,17 +283,48 @@ class Node(Part):
         return self.model_copy(update={**dict(self.fallback), "fallback": own})
 
     @property
-    def title(self) -> str:
-        return self.role or self.id
-
-    @property
-    def phase_name(self) -> str:
-        return self.phase or self.id
-
-    @property
     def works_apart(self) -> bool:
-        """Not in the run's workspace."""
         return self.own_worktree or self.worktree is not None
+
+
+NODE_TYPES: dict[NodeKind, type[BaseNode]] = {
+    NodeKind.START: StartNode,
+    NodeKind.AGENT: AgentStep,
+    NodeKind.WAIT: WaitStep,
+    NodeKind.JOIN: JoinNode,
+    NodeKind.END: EndNode,
+}
+
+
+def keys_of(node: type[BaseNode]) -> dict[str, object]:
+    """The keys that it takes in a file, with their defaults."""
+    return {field.alias or name: field.default for name, field in node.model_fields.items()}
+
+
+@cache
+def _foreign_keys(node: type[BaseNode]) -> dict[str, object]:
+    every = (pair for other in NODE_TYPES.values() for pair in keys_of(other).items())
+    return {key: default for key, default in every if key not in keys_of(node)}
+
+
+def kind_with_key(key: str) -> NodeKind | None:
+    return next((kind for kind, node in NODE_TYPES.items() if key in keys_of(node)), None)
+
+
+def _kind_of(node: object) -> object:
+    kind = node.get("kind") if isinstance(node, dict) else getattr(node, "kind", None)
+    return NodeKind.AGENT if kind is None else str(kind)
+
+
+Node = Annotated[
+    Annotated[StartNode, Tag(NodeKind.START)]
+    | Annotated[AgentStep, Tag(NodeKind.AGENT)]
+    | Annotated[WaitStep, Tag(NodeKind.WAIT)]
+    | Annotated[JoinNode, Tag(NodeKind.JOIN)]
+    | Annotated[EndNode, Tag(NodeKind.END)],
+    Discriminator(_kind_of),
+]
+NODE: TypeAdapter[Node] = TypeAdapter(Node)
 
 
 class Term(Part):
@@ -288,6 +380,10 @@ class Team(Part):
     layout: dict[str, JsonValue] = {}
     """Positions on the canvas. They never affect routing."""
 
-    def players(self) -> list[Node]:
+    @property
+    def agent_steps(self) -> list[AgentStep]:
+        return [node for node in self.nodes if isinstance(node, AgentStep)]
+
+    def players(self) -> list[AgentStep]:
         """Each step that names a provider, and again as its fallback would play it."""
-        return [each for step in self.nodes for each in (step, step.on_fallback()) if each and each.provider]
+        return [each for step in self.agent_steps for each in (step, step.on_fallback()) if each and each.provider]

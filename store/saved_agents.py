@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import explain_errors
-from teamrun.domain.team import Node, NodeKind
+from teamrun.domain.team import AgentStep
 from teamrun.domain.text import shorten
 from teamrun.store.saved_items import DESCRIPTION_SHOWN, Item
 from teamrun.store.teams.library import slug_of
@@ -15,20 +15,22 @@ from teamrun.store.teams.values import dump_yaml, load_yaml, styled, updated
 
 
 class SavedAgent(Item):
-    step: Node | None
+    step: AgentStep | None
     """The saved step, or None where the file has a problem."""
 
 
-def _step(name: str, text: str) -> Node:
+def _step(name: str, text: str) -> AgentStep:
     try:
-        return Node.model_validate(parse(text).data | {"id": slug_of(name) or "agent"}, by_alias=True, by_name=False)
+        return AgentStep.model_validate(
+            parse(text).data | {"id": slug_of(name) or "agent"}, by_alias=True, by_name=False
+        )
     except ParseError as error:
         raise BadInputError(f"Line {error.finding.line}: {error}") from None
     except ValidationError as error:
         raise BadInputError(explain_errors(error.errors())) from None
 
 
-def _fields(step: Node) -> dict[str, Any]:
+def _fields(step: AgentStep) -> dict[str, Any]:
     return step.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
 
 
@@ -41,10 +43,8 @@ def read_agent(item: Item) -> SavedAgent:
     return SavedAgent(**dict(item) | {"description": description}, step=step)
 
 
-def write_agent(step: Node, text: str) -> str:
+def write_agent(step: AgentStep, text: str) -> str:
     """The text of a file, changed to hold the step. Its comments stay."""
-    if step.kind is not NodeKind.AGENT:
-        raise BadInputError(f"A {step.kind} step cannot be saved as an agent. Pick an agent step.")
     if not text.strip():
         return dump_yaml(styled(_fields(step), ""))
     before = _fields(_step(step.id, text))

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 
 from teamrun.api.dependencies import InProject, TheService
 from teamrun.domain.model import Model
-from teamrun.domain.team import Node
+from teamrun.domain.team import AgentStep
 from teamrun.store.saved_agents import SavedAgent, read_agent, write_agent
 from teamrun.store.saved_items import Item, Kind, Place, SavedItems
 
@@ -27,7 +27,7 @@ class TextSave(_Save):
 
 
 class AgentSave(_Save):
-    step: Node
+    step: AgentStep
     """The step to save as an agent. Its id is not kept."""
 
 

@@ -24,13 +24,15 @@ def show_listing(listing: "TeamListing", *, recent: bool) -> None:
 
 
 def show_team(file: "TeamFile", team: "Team") -> None:
+    from teamrun.domain.team import NodeKind
+
     say(f"{team.name} ({file.scope}, {team.mode} mode, at most {team.max_cycles} cycles per step)", "bold")
     say("\n".join(filter(None, [team.description, str(file.path)])) + "\n")
     table(["STEP", "KIND", "ROLE", "WITH"], [[n.id, n.kind, n.role or "", _traits(n)] for n in team.nodes])
     say("")
     table(["FROM", "TO", "WHEN"], [[edge.source, edge.target, edge.condition] for edge in team.edges])
     for node in team.nodes:
-        if text := node.instructions or node.question:
+        if text := node.instructions if node.kind is NodeKind.AGENT else node.kind is NodeKind.WAIT and node.question:
             say(f"\n{node.title}", "bold")
             say(text.rstrip())
     _say_findings(file)
@@ -75,6 +77,11 @@ def _about(team: "ListedTeam") -> str:
 
 
 def _traits(node: "Node") -> str:
+    from teamrun.domain.team import AgentStep, WaitStep
+
+    phase = node.phase and f"phase {node.phase}"
+    if not isinstance(node, AgentStep):
+        return ", ".join(filter(None, [phase, "yes or no" if isinstance(node, WaitStep) and node.approval else None]))
     traits = [
         node.provider,
         node.model,
@@ -82,10 +89,9 @@ def _traits(node: "Node") -> str:
         node.account and f"account {node.account}",
         node.fallback and f"fallback {node.fallback.provider}",
         node.read_only and "read-only",
-        node.phase and f"phase {node.phase}",
+        phase,
         node.own_worktree and "own checkout",
         node.worktree and f"worktree {node.worktree}",
-        node.approval and "yes or no",
         node.verify_in_browser and "browser",
         node.handoff == "manual" and "manual hand-off",
         *(f"skill {skill}" for skill in node.skills),

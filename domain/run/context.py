@@ -13,7 +13,7 @@ from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.state import State
 from teamrun.domain.run.visit import Phase, Visit
-from teamrun.domain.team import Node
+from teamrun.domain.team import AgentStep, Node
 
 VERDICTS_KEPT = 50
 NAMES_LISTED = 20
@@ -125,24 +125,21 @@ class Run:
     def agent(self, visit: Visit) -> Agent | None:
         return self.state.agents.get(visit.agent or "")
 
-    def parallel_steps(self, scope: str) -> dict[str, list[Node]]:
-        """The nodes of the scope and of its sibling branches, by each one's head."""
+    def parallel_steps(self, scope: str) -> dict[str, list[AgentStep]]:
+        """The agent steps of the scope and of its sibling branches, by each one's head."""
         if not (group := self.state.group_of(scope)):
             return {}
         bounds = {group.origin, group.meeting or ""}
         walks = {head: self.graph.distances(head, avoiding=bounds) for head in group.heads}
-        return {head: [self.graph.nodes[node] for node in walk if node not in bounds] for head, walk in walks.items()}
+        steps = {step.id: step for step in self.graph.of_kind(AgentStep) if step.id not in bounds}
+        return {head: [steps[node] for node in walk if node in steps] for head, walk in walks.items()}
 
-    def sharing_tree(self, visit: Visit) -> list[Node]:
+    def sharing_tree(self, visit: Visit) -> list[AgentStep]:
         """The parallel steps, its own among them, that may work in this visit's workspace while it does."""
         sharing = takewhile(lambda scope: not scope.workspace, self.state.lineage(visit.scope))
-        branches = (steps for scope in sharing for steps in self.parallel_steps(scope.id).values())
-        steps = {step.id: step for steps in branches if steps and not steps[0].works_apart for step in steps}
-        return (
-            []
-            if visit.step.works_apart
-            else [step for step in steps.values() if step.provider and not step.works_apart]
-        )
+        branches = (branch for scope in sharing for branch in self.parallel_steps(scope.id).items())
+        steps = {step.id: step for head, own in branches if not self.graph.nodes[head].works_apart for step in own}
+        return [] if visit.step.works_apart else [step for step in steps.values() if not step.works_apart]
 
     def whereabouts(self) -> str:
         visits = self.state.visits.values()

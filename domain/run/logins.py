@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from teamrun.domain.model import Model
-from teamrun.domain.team import Node
+from teamrun.domain.team import AgentStep
 
 ONE_SPELL = timedelta(minutes=5)
 """A limit that is met again this soon after its wait is the same limit."""
@@ -24,5 +24,5 @@ class Limit(Model):
         return self
 
 
-def login_of(step: Node) -> str:
+def login_of(step: AgentStep) -> str:
     return f"{step.provider} ({step.account})" if step.account else step.provider or ""

@@ -13,7 +13,7 @@ from teamrun.domain.run.scopes import Checkpoint, ScopeTree
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.run.stopwatch import Stopwatch
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import Budget, HandoffMode, Team
+from teamrun.domain.team import AgentStep, Budget, HandoffMode, Team
 from teamrun.domain.templating import uses
 from teamrun.domain.usage import Usage
 
@@ -149,6 +149,8 @@ def outline(team: Team) -> Team:
                 "env": {name: digest(value) for name, value in node.env.items()},
             }
         )
+        if isinstance(node, AgentStep)
+        else node
         for node in team.nodes
     ]
     return team.model_copy(update={"nodes": nodes, "description": "", "layout": {}})

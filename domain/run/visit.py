@@ -8,7 +8,7 @@ from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import Node
+from teamrun.domain.team import AgentStep, Check, Node
 
 ROOT = ""
 """The id of the scope that is the run itself."""
@@ -130,6 +130,21 @@ class Visit(Model):
     """A person has said to hand off."""
     target: str | None = None
     """The connection that a person picked."""
+
+    @property
+    def agent_step(self) -> AgentStep:
+        """Its step, for the rules that only an agent's visit comes to."""
+        if not isinstance(self.step, AgentStep):
+            raise TypeError(f"{self.step.id} is no agent step.")
+        return self.step
+
+    @property
+    def keeps_worktree(self) -> bool:
+        return isinstance(self.step, AgentStep) and self.step.worktree is not None
+
+    @property
+    def wanted_check(self) -> Check | None:
+        return self.step.check if isinstance(self.step, AgentStep) else None
 
     @property
     def check(self) -> CheckResult | None:

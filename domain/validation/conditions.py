@@ -5,7 +5,7 @@ from itertools import product
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe, skeleton, spell
 from teamrun.domain.graph import Graph
 from teamrun.domain.routing import route, specificity, tested_flags
-from teamrun.domain.team import Edge, Node, NodeKind, Team
+from teamrun.domain.team import AgentStep, Edge, Node, StartNode, Team
 from teamrun.domain.validation.cases import BOOLEANS, Case, TooIntricateError, agree, cases_of, find_open_case
 from teamrun.domain.validation.connections import meaning
 from teamrun.domain.validation.findings import Code, Findings
@@ -17,7 +17,7 @@ def check_conditions(team: Team, found: Findings) -> None:
         _check_terms(edge, found)
     for node in graph.nodes.values():
         conditional = [edge for edge in graph.leaving(node.id) if edge.when]
-        if node.kind is NodeKind.START:
+        if isinstance(node, StartNode):
             for edge in conditional:
                 message = "no flag is set at the start, so its condition never holds. Remove `when`."
                 found.on_connection(edge, Code.START_CONDITION, message, "when")
@@ -45,7 +45,7 @@ def _check_terms(edge: Edge, found: Findings) -> None:
 
 
 def _check_flag_of_check(node: Node, edges: list[Edge], found: Findings) -> None:
-    if not node.check:
+    if not (isinstance(node, AgentStep) and node.check):
         return
     written = node.check.flag
     if written != written.strip():
@@ -88,7 +88,7 @@ def _find_tie(earlier: Edge, later: Edge, edges: list[Edge]) -> Case | None:
 def _check_coverage(node: Node, edges: list[Edge], found: Findings) -> None:
     remedy = "The run would stall there. Add a connection for that case, or one with no condition."
     # A cut-off check has a stall of its own, and needs no connection.
-    given = {CHECK_TIMED_OUT: "false"} if node.check else {}
+    given = {CHECK_TIMED_OUT: "false"} if isinstance(node, AgentStep) and node.check else {}
     try:
         case = find_open_case([case for edge in edges for case in cases_of(edge)], given)
     except TooIntricateError:

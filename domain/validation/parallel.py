@@ -1,7 +1,7 @@
 """Checks of fan-outs: two or more connections with no condition out of one step."""
 
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import Edge, Node, NodeKind, Team
+from teamrun.domain.team import AgentStep, Edge, Node, Team
 from teamrun.domain.templating import AUTO
 from teamrun.domain.validation.findings import Code, Findings
 
@@ -37,7 +37,7 @@ def _check_branches(fork: Node, ways: list[Edge], graph: Graph, found: Findings)
 
 def _fault_of_branch(branch: Node, graph: Graph, siblings: list[str]) -> str | None:
     leaving = graph.leaving(branch.id)
-    if branch.kind is not NodeKind.AGENT:
+    if not isinstance(branch, AgentStep):
         return f"is of kind {branch.kind}. Fan out only to agent steps"
     if len(leaving) != 1 or leaving[0].when:
         return "needs exactly one connection, with no condition. Route from the step where they meet"
@@ -47,9 +47,9 @@ def _fault_of_branch(branch: Node, graph: Graph, siblings: list[str]) -> str | N
 
 
 def _check_shared_tree(fork: Node, branches: list[Node], found: Findings) -> None:
-    trees: dict[str | None, list[Node]] = {}
+    trees: dict[str | None, list[AgentStep]] = {}
     for node in branches:
-        if node.kind is NodeKind.AGENT and not node.own_worktree and node.worktree != AUTO:
+        if isinstance(node, AgentStep) and not node.own_worktree and node.worktree != AUTO:
             trees.setdefault(node.worktree, []).append(node)
     for sharing in trees.values():
         writers = [node.id for node in sharing if not node.read_only]

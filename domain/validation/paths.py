@@ -1,14 +1,14 @@
 """Checks that a run can get from the start to an end."""
 
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import Node, NodeKind, Team
+from teamrun.domain.team import EndNode, JoinNode, Node, StartNode, Team
 from teamrun.domain.validation.findings import Code, Findings
 
 
 def check_paths(team: Team, found: Findings) -> None:
     graph = Graph(team)
-    starts = graph.of_kind(NodeKind.START)
-    ends = {node.id for node in graph.of_kind(NodeKind.END)}
+    starts = graph.of_kind(StartNode)
+    ends = {node.id for node in graph.of_kind(EndNode)}
     if not starts:
         found.on_team(Code.NO_START, "The team has no start. Add a step with `kind: start`.", "nodes")
     for extra in starts[1:]:
@@ -24,8 +24,8 @@ def check_paths(team: Team, found: Findings) -> None:
 
 
 def _check_join_loops(graph: Graph, found: Findings) -> None:
-    others = {node.id for node in graph.nodes.values() if node.kind is not NodeKind.JOIN}
-    for join in graph.of_kind(NodeKind.JOIN):
+    others = {node.id for node in graph.nodes.values() if not isinstance(node, JoinNode)}
+    for join in graph.of_kind(JoinNode):
         onward = graph.distances(join.id, avoiding=others).keys() - others
         if any(edge.target == join.id for step in onward for edge in graph.leaving(step)):
             message = "it is on a loop made only of joins, where a run would spin. Put an agent or wait step on it."
@@ -41,7 +41,7 @@ def _check_reach(start: Node, ends: set[str], graph: Graph, found: Findings) -> 
     may_stop = graph.leading_to([*ends, *(name for name in reached if not graph.leaving(name))])
     for node in graph.nodes.values():
         if node.id not in reached:
-            if node.kind is not NodeKind.START:
+            if not isinstance(node, StartNode):
                 found.on_step(node, Code.UNREACHABLE, "no path leads to it from the start. Connect it or remove it.")
         elif can_end and node.id not in may_stop:
             found.on_step(node, Code.ENDLESS, "a run that gets here can only loop. Add a connection towards an end.")

@@ -7,6 +7,7 @@ from typing import get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from teamrun.domain.team import NODE_TYPES, NodeKind, Team, kind_with_key
 from teamrun.domain.validation.findings import Code, Location
 from teamrun.domain.validation.suggestions import nearest, suggest
 
@@ -53,16 +54,18 @@ def explain(error: ValidationError, model: type[BaseModel]) -> list[Fault]:
 
 
 def _explain(error: ErrorDetails, model: type[BaseModel]) -> Fault:
-    location = error["loc"]
+    location, kind = error["loc"], None
+    if model is Team and location[0:1] == ("nodes",) and location[2:]:  # pydantic names the member of the union
+        location, kind = (*location[:2], *location[3:]), NodeKind(str(location[2]))
+    if error["type"] == "union_tag_invalid":
+        *first, last = (f"'{each}'" for each in NodeKind)
+        kinds = f"{', '.join(first)} or {last}"
+        return Fault((*location, "kind"), Code.BAD_VALUE, f"must be {kinds}{_show(error['input']['kind'])}.")
     if error["type"] == "missing":
         return Fault(location, Code.MISSING_KEY, "is missing. Add it.")
     if error["type"] == "extra_forbidden":
-        key, known = str(location[-1]), _keys_at(model, location[:-1])
-        if error["input"] is None and (" " in key or ":" in key):  # as in {role: Read, then write} or {role:QA}
-            remedy = "Inside { }, quote text that holds a comma, and put a space after each colon."
-            return Fault(location, Code.UNKNOWN_KEY, f"is not a known key. {remedy}")
-        meant = next(iter(nearest(key, known)), None)
-        return Fault(location, Code.UNKNOWN_KEY, f"is not a known key. {suggest(key, known)}", meant)
+        known = _keys_at(NODE_TYPES[kind], location[2:-1]) if kind else _keys_at(model, location[:-1])
+        return _unknown_key(location, error["input"], known, None if location[3:] else kind)
     if _is_member_of_union(location):
         return Fault(location[:-1], Code.BAD_VALUE, "must be true, false, a number or text of up to 600 characters.")
     if error["input"] is None:
@@ -70,6 +73,19 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> Fault:
     wording = _EXPECTED.get(error["type"])
     complaint = wording.format_map(error.get("ctx", {})) if wording else error["msg"].replace("Input should", "must")
     return Fault(location, Code.BAD_VALUE, f"{complaint}{_show(error['input'])}.")
+
+
+def _unknown_key(location: Location, value: object, known: list[str], kind: NodeKind | None) -> Fault:
+    """`kind` is that of the step whose own key it is."""
+    key = str(location[-1])
+    if kind and (fitting := kind_with_key(key)):
+        complaint = f"is for {fitting} steps, and its kind is {kind}. Remove it, or set `kind: {fitting}`."
+        return Fault(location, Code.MISPLACED_FIELD, complaint)
+    if value is None and (" " in key or ":" in key):  # as in {role: Read, then write} or {role:QA}
+        remedy = "Inside { }, quote text that holds a comma, and put a space after each colon."
+        return Fault(location, Code.UNKNOWN_KEY, f"is not a known key. {remedy}")
+    meant = next(iter(nearest(key, known)), None)
+    return Fault(location, Code.UNKNOWN_KEY, f"is not a known key. {suggest(key, known)}", meant)
 
 
 def _is_member_of_union(location: Location) -> bool:

@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from pydantic.alias_generators import to_camel
-
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT
-from teamrun.domain.team import Fallback, Mode, Node, NodeKind, Team
+from teamrun.domain.team import AgentStep, Fallback, Mode, Node, Team
 from teamrun.domain.templating import names_a_branch
 from teamrun.domain.validation.findings import Code, Findings
 from teamrun.domain.validation.suggestions import suggest
@@ -16,7 +14,6 @@ from teamrun.domain.validation.suggestions import suggest
 STEP_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 SKILL_NAME = re.compile(r"\w[\w. -]{0,63}")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_FIELDS_OF_EVERY_KIND = {"id", "kind", "role", "phase"}
 
 
 def check_team_settings(team: Team, found: Findings) -> None:
@@ -44,33 +41,12 @@ def check_steps(team: Team, found: Findings) -> None:
         # Folders and refs that differ only in case are the same on macOS.
         if (first := first_with_id.setdefault(node.id.casefold(), node)) is not node:
             found.on_step(node, Code.DUPLICATE_ID, f"an earlier step has the id '{first.id}'. Rename one.", "id")
-        _check_fields_fit_kind(node, found)
-        _check_names(node, found)
-        _check_worktree(node, found)
+        if isinstance(node, AgentStep):
+            _check_names(node, found)
+            _check_worktree(node, found)
 
 
-def _kind_for(field: str) -> NodeKind:
-    return NodeKind.WAIT if field in {"question", "approval"} else NodeKind.AGENT
-
-
-def keys_of(kind: NodeKind) -> list[str]:
-    return [
-        to_camel(field) for field in Node.model_fields if field in _FIELDS_OF_EVERY_KIND or _kind_for(field) is kind
-    ]
-
-
-def _check_fields_fit_kind(node: Node, found: Findings) -> None:
-    for field in node.model_dump(by_alias=False, exclude_defaults=True, exclude=_FIELDS_OF_EVERY_KIND):
-        fitting = _kind_for(field)
-        if node.kind is not fitting:
-            key = to_camel(field)
-            message = (
-                f"`{key}` is for {fitting} steps, and its kind is {node.kind}. Remove it, or set `kind: {fitting}`."
-            )
-            found.on_step(node, Code.MISPLACED_FIELD, message, key)
-
-
-def _check_names(node: Node, found: Findings) -> None:
+def _check_names(node: AgentStep, found: Findings) -> None:
     for name in node.env:
         if not _VARIABLE.fullmatch(name):
             message = f"{name!r} cannot name a variable. Use letters, digits and _, with no digit first."
@@ -84,7 +60,7 @@ def _check_names(node: Node, found: Findings) -> None:
         found.on_step(node, Code.BAD_VALUE, message, "check", "flag")
 
 
-def _check_worktree(node: Node, found: Findings) -> None:
+def _check_worktree(node: AgentStep, found: Findings) -> None:
     if node.worktree and node.own_worktree:
         message = "`worktree` keeps the step's work, and `ownWorktree` throws it away. Remove one."
         found.on_step(node, Code.BAD_VALUE, message, "worktree")
@@ -94,22 +70,22 @@ def _check_worktree(node: Node, found: Findings) -> None:
 
 
 def check_providers(team: Team, found: Findings, providers: Mapping[str, Capabilities], default: str | None) -> None:
-    needs_default = any(node.kind is NodeKind.AGENT and not node.provider for node in team.nodes)
+    needs_default = any(not node.provider for node in team.agent_steps)
     if default and needs_default and default not in providers:
         message = f"Your default provider, {default!r}, does not exist. {suggest(default, providers)}"
         found.on_team(Code.UNKNOWN_PROVIDER, message)
-    for node in team.nodes:
+    for node in team.agent_steps:
         if node.provider and node.provider not in providers:
             message = f"there is no provider {node.provider!r}. {suggest(node.provider, providers)}"
             found.on_step(node, Code.UNKNOWN_PROVIDER, message, "provider")
-        elif node.kind is NodeKind.AGENT and (cli := providers.get(node.provider or default or "")):
+        elif cli := providers.get(node.provider or default or ""):
             _check_capabilities(node, found, cli)
         if node.fallback:
             _check_fallback(node, node.fallback, found, providers, default)
 
 
 def _check_fallback(
-    node: Node, fallback: Fallback, found: Findings, providers: Mapping[str, Capabilities], default: str | None
+    node: AgentStep, fallback: Fallback, found: Findings, providers: Mapping[str, Capabilities], default: str | None
 ) -> None:
     if not (cli := providers.get(fallback.provider)):
         message = f"there is no provider {fallback.provider!r}. {suggest(fallback.provider, providers)}"
@@ -125,7 +101,7 @@ def _check_fallback(
         found.on_step(node, Code.READ_ONLY_UNENFORCED, message, "fallback")
 
 
-def _check_capabilities(node: Node, found: Findings, cli: Capabilities) -> None:
+def _check_capabilities(node: AgentStep, found: Findings, cli: Capabilities) -> None:
     if node.effort and not cli.efforts:
         found.on_step(node, Code.NO_EFFECT, f"{cli.title} has no reasoning effort. Remove `effort`.", "effort")
     elif node.effort and node.effort not in cli.efforts:

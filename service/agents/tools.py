@@ -114,7 +114,7 @@ class AgentTools:
         run = await self.queries.live(self.run)
         agent = run.state.agents[self.agent]
         visit = run.working_visit(agent) or run.visit(agent.briefed)
-        before = visit.before if visit and (page.since == "step" or visit.step.worktree) else run.state.baseline
+        before = visit.before if visit and (page.since == "step" or visit.keeps_worktree) else run.state.baseline
         if not before:
             return "Nothing has changed."
         now = await asyncio.to_thread(git.snapshot, Path(agent.profile.cwd))

@@ -6,7 +6,7 @@ from pathlib import Path
 from teamrun.agents.registry import providers
 from teamrun.domain.backlog.tickets import Assignee
 from teamrun.domain.errors import BadInputError, NotFoundError
-from teamrun.domain.team import Edge, Node, NodeKind, Team
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, StartNode, Team
 from teamrun.service.teams.views import open_library
 from teamrun.store.home import Home
 from teamrun.store.saved_agents import read_agent
@@ -15,14 +15,14 @@ from teamrun.store.settings import load_settings
 from teamrun.store.teams.file import Scope
 
 
-def _step(home: Home, project: Path, agent: str) -> Node:
+def _step(home: Home, project: Path, agent: str) -> AgentStep:
     items, known = SavedItems(home, project, Kind.AGENTS), providers(load_settings(home, project))
     if saved := next((read_agent(item) for item in items.items() if item.id == agent and not item.hidden), None):
         if not saved.step:
             raise BadInputError(f'The saved agent "{agent}" has errors. {saved.problem}')
         return saved.step.model_copy(update={"id": "agent", "role": saved.step.role or agent})
     if agent in known:
-        return Node(id="agent", role="Agent", provider=agent)
+        return AgentStep(id="agent", role="Agent", provider=agent)
     names = ", ".join(dict.fromkeys([*(item.id for item in items.items()), *known]))
     raise NotFoundError(f'There is no saved agent or provider "{agent}". Use one of: {names}.')
 
@@ -46,7 +46,7 @@ def team_of(home: Home, project: Path, who: Assignee, owner: str) -> str:
     except NotFoundError as error:
         what = f'the agent "{who.agent}"' if who.agent else f'the team "{who.team}"'
         raise NotFoundError(f"{owner} is assigned to {what}, which is gone. {error}") from None
-    nodes = [Node(id="start", kind=NodeKind.START), step, Node(id="end", kind=NodeKind.END)]
+    nodes: list[Node] = [StartNode(id="start", kind=NodeKind.START), step, EndNode(id="end", kind=NodeKind.END)]
     edges = [Edge(source="start", target=step.id), Edge(source=step.id, target="end")]
     team = Team(name=who.agent, nodes=nodes, edges=edges)
     return str(open_library(home, project, os.environ).keep_one_off(team).path)

@@ -7,20 +7,20 @@ from teamrun.domain.amounts import dollars
 from teamrun.domain.graph import Graph
 from teamrun.domain.run.logins import login_of
 from teamrun.domain.settings import Quota
-from teamrun.domain.team import Node, NodeKind, Team
+from teamrun.domain.team import AgentStep, StartNode, Team
 from teamrun.domain.usage import Entry, Usage, add_up
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.settings import load_settings
 
 
-def _first_steps(team: Team) -> list[Node]:
+def _first_steps(team: Team) -> list[AgentStep]:
     """The agent steps that a run can reach before any other."""
     graph = Graph(team)
-    steps = {step.id: step for step in graph.of_kind(NodeKind.AGENT)}
-    return [steps[name] for name in graph.distances(graph.of_kind(NodeKind.START)[0].id, steps) if name in steps]
+    steps = {step.id: step for step in graph.of_kind(AgentStep)}
+    return [steps[name] for name in graph.distances(graph.of_kind(StartNode)[0].id, steps) if name in steps]
 
 
-def _covered(rule: Quota, team: Team) -> list[Node]:
+def _covered(rule: Quota, team: Team) -> list[AgentStep]:
     return [step for step in _first_steps(team) if rule.covers(step.provider, step.account)]
 
 

@@ -14,7 +14,7 @@ from teamrun.domain.graph import Graph
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import Node, NodeKind, OnEnd, Team
+from teamrun.domain.team import AgentStep, OnEnd, StartNode, Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.service.usage.budget_support import check_budget
@@ -41,7 +41,7 @@ class Preflight:
         return self.plan.model_copy(update={"skills": copies_for_run(home, run, self.plan.skills)})
 
 
-def _with_provider(step: Node, launch: Launch, default: str | None, settings: Settings) -> Node:
+def _with_provider(step: AgentStep, launch: Launch, default: str | None, settings: Settings) -> AgentStep:
     provider = launch.provider or step.provider or default
     if not provider:
         hints = " or ".join(f"`{each.install_hint()}`" for each in NATIVE)
@@ -57,11 +57,11 @@ def _with_provider(step: Node, launch: Launch, default: str | None, settings: Se
 
 def _without_orders(team: Team, launch: Launch) -> list[str]:
     graph = Graph(team)
-    first = (graph.nodes[edge.target] for edge in graph.leaving(graph.of_kind(NodeKind.START)[0].id))
+    first = (graph.nodes[edge.target] for edge in graph.leaving(graph.of_kind(StartNode)[0].id))
     return [
         f"The run has no task, and step {step.id} has no instructions, so its agent is told nothing to do."
         for step in first
-        if step.kind is NodeKind.AGENT and not (launch.task.strip() or step.instructions.strip() or step.script)
+        if isinstance(step, AgentStep) and not (launch.task.strip() or step.instructions.strip() or step.script)
     ]
 
 
@@ -74,7 +74,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
             raise BadInputError(f'There is no provider "{name}". Use one of: {", ".join(known)}.')
     file = TeamLibrary(home, project, known, default).find(launch.team, Path(launch.folder))
     team = only_phase(file.require(), launch.phase) if launch.phase else file.require()
-    nodes = [_with_provider(n, launch, default, settings) if n.kind is NodeKind.AGENT else n for n in team.nodes]
+    nodes = [_with_provider(n, launch, default, settings) if isinstance(n, AgentStep) else n for n in team.nodes]
     team = team.model_copy(update={"nodes": nodes})
     steps = team.players()
     warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]

@@ -9,11 +9,10 @@ from teamrun.domain import routing, team, templating
 from teamrun.domain.model import lean_schema
 from teamrun.domain.run.flow import parallel
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import NodeKind, Team
+from teamrun.domain.team import NODE_TYPES, Team, keys_of
 from teamrun.domain.team_edits import Data
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.domain.validation.parallel import check_fan_outs
-from teamrun.domain.validation.steps import keys_of
 from teamrun.service.agents.providers import list_providers
 from teamrun.store.teams import TeamLibrary
 from teamrun.store.teams.library import TEMPLATES
@@ -28,7 +27,7 @@ def _example(library: TeamLibrary, template: Path) -> Data:
 def describe_capabilities(library: TeamLibrary, settings: Settings, env: Mapping[str, str]) -> dict[str, Any]:
     rules = (routing.matches, routing.route, routing.specificity, check_fan_outs, parallel.merge)
     return {
-        "nodeKinds": {kind: keys_of(kind) for kind in NodeKind},
+        "nodeKinds": {kind: list(keys_of(node)) for kind, node in NODE_TYPES.items()},
         "routing": [inspect.getdoc(rule) for rule in rules],
         "validation": {f"{level}s": [code for code in Code if code.severity is level] for level in Severity},
         "limits": {name.removeprefix("MAX_").lower(): n for name, n in vars(team).items() if name.startswith("MAX_")},

@@ -14,7 +14,7 @@ from teamrun.activities.environment import find_secrets, inherited_environment, 
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
 from teamrun.domain.checks import Executed, setup_check
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import Check, Node, Team
+from teamrun.domain.team import AgentStep, Check, Team
 from teamrun.host import client as host
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.messages import Execute, Release
@@ -75,10 +75,10 @@ async def try_checks(
 ) -> list[Tried]:
     """The set-up, and the checks of steps with their own checkout, run in a checkout that is then removed."""
     settings, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
-    steps = [step.model_copy(update={"account": None}) for step in team.nodes if step.check]
-    secrets = find_secrets(shell, team.nodes, settings)
+    steps = [step.model_copy(update={"account": None}) for step in team.agent_steps if step.check]
+    secrets = find_secrets(shell, team.agent_steps, settings)
 
-    async def attempt(step: Node | None, check: Check, root: Path) -> Tried:
+    async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
         env = step_environment(shell, step, settings, inherited_environment(shell, "trial", project, root))
         with tempfile.TemporaryDirectory() as scratch:
             log, run = Path(scratch, "log"), f"{name}-{uuid.uuid4().hex[:8]}"
@@ -90,7 +90,7 @@ async def try_checks(
 
     apart = settings.setup or any(step.works_apart for step in steps)
     async with _checkout(project, name) if apart else nullcontext(project) as checkout:
-        trials: list[tuple[Node | None, Check, Path]] = (
+        trials: list[tuple[AgentStep | None, Check, Path]] = (
             [(None, setup_check(settings.setup), checkout)] if settings.setup else []
         )
         trials += [(step, step.check, checkout if step.works_apart else project) for step in steps if step.check]

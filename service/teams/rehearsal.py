@@ -23,8 +23,8 @@ from teamrun.domain.model import Model
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.events import Answer, GivenFlags
 from teamrun.domain.run.visit import Question
-from teamrun.domain.team import Check, HandoffMode, Node, NodeKind, OnEnd, Outcome, Team
 from teamrun.host.cleanup import run_to_end
+from teamrun.domain.team import AgentStep, Check, HandoffMode, OnEnd, Outcome, Team, WaitStep
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.service import Service
 from teamrun.service.teams.scratch_repository import commit_as_new_repository
@@ -61,15 +61,15 @@ def _rehearsal_folder(home: Home, run: str) -> Path:
 
 
 def _refuse_unknown(team: Team, given: Given) -> None:
-    steps = [node.id for node in team.nodes if node.kind in {NodeKind.AGENT, NodeKind.WAIT}]
-    known = [*tested_flags(team.edges), *(node.check.flag for node in team.nodes if node.check)]
+    steps = [node.id for node in team.nodes if isinstance(node, AgentStep | WaitStep)]
+    known = [*tested_flags(team.edges), *(node.check.flag for node in team.agent_steps if node.check)]
     if unknown := [step for step in given if step not in steps]:
         raise BadInputError(f"There is no step {unknown[0]} to give an outcome. The steps are: {', '.join(steps)}.")
     if unknown := [name for flags in chain(*given.values()) for name in flags if name not in known]:
         raise BadInputError(f"Nothing in the team tests {unknown[0]}. It tests: {', '.join(known) or 'no flag'}.")
 
 
-def _scripted(step: Node, given: list[Flags], scratch: Path, *, run_checks: bool) -> Node:
+def _scripted(step: AgentStep, given: list[Flags], scratch: Path, *, run_checks: bool) -> AgentStep:
     script, check = [Outcome(flags=flags) for flags in given] or step.script, step.check
     said = [(outcome.flags or {}).get(check.flag) for outcome in script] if check else []
     if check and (not run_checks or any(value is not None for value in said)):
@@ -101,11 +101,11 @@ def _copy(project: Path | None, team: Team, copy: Path) -> None:
 def _answers(team: Team, given: Given) -> Given:
     """A wait step with no outcome takes the shortest way to an end, but overrules no flag that an outcome sets."""
     graph = Graph(team)
-    scripted = [outcome.flags or {} for node in team.nodes for outcome in node.script]
+    scripted = [outcome.flags or {} for node in team.agent_steps for outcome in node.script]
     decided = {name for flags in chain(scripted, *given.values()) for name in flags}
     return {
         step.id: [{name: value for name, value in way_out(graph, step).items() if name not in decided}]
-        for step in graph.of_kind(NodeKind.WAIT)
+        for step in graph.of_kind(WaitStep)
     } | given
 
 
@@ -118,7 +118,7 @@ def _prepare(scratch: Path, team: Team, project: Path | None, rehearsal: Rehears
     _copy(project, team, scratch / _COPY)
     nodes = [
         _scripted(node, given.get(node.id, []), scratch, run_checks=rehearsal.run_checks)
-        if node.kind is NodeKind.AGENT
+        if isinstance(node, AgentStep)
         else node
         for node in team.nodes
     ]

@@ -108,7 +108,7 @@ def _console_does(world, dice, console):
     if not console.ready:
         deeds.append(lambda: console.alarm("not-ready", reason=dice.choice([None, Reason.LOGIN])))
     elif console.in_turn:
-        roles = [node.title for node in world.state.team.nodes if node.provider] or ["nobody"]
+        roles = [node.title for node in world.state.team.agent_steps] or ["nobody"]
         early = {"ends_turn": dice.random() < 0.5, "failed": dice.random() < 0.1, "report": dice.choice([None, "r"])}
         deeds += [lambda: world.complete(agent, **early, **random_flags(dice))] * 8
         deeds += [lambda: console.report(ConsoleState.IDLE, attended=dice.random() < 0.2)] * 3

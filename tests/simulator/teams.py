@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from teamrun.domain.team import Edge, Node, NodeKind, Team
+from teamrun.domain.team import NODE, Edge, NodeKind, Team
 
 
 def _term(text):
@@ -26,8 +26,8 @@ def team(*paths, **options):
     nodes = []
     for name in dict.fromkeys(name for edge in connections for name in (edge.source, edge.target)):
         kind = next((kind for kind in NodeKind if name.startswith(kind)), NodeKind.AGENT)
-        provider = "claude" if kind is NodeKind.AGENT else None
-        nodes.append(Node(**{"id": name, "kind": kind, "provider": provider, **options.pop(name, {})}))
+        provider = {"provider": "claude"} if kind is NodeKind.AGENT else {}
+        nodes.append(NODE.validate_python({"id": name, "kind": kind, **provider, **options.pop(name, {})}))
     return Team(name="crew", nodes=nodes, edges=connections, **options)
 
 

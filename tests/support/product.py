@@ -75,7 +75,7 @@ class Product:
     """Use it in a `with` block, which stops every process of its home."""
 
     def __init__(self, folder, settings=None, env=None):
-        self.folder = Path(folder)
+        self.folder, self.program = Path(folder), TEAMRUN
         self.home = Home(self.folder / "teamrun")
         self.home.create()
         self.logs = self.folder / "scripted-logs"
@@ -107,7 +107,7 @@ class Product:
     def cli(self, *arguments, cwd=None, env=None, code=0, stdin=None):
         """Runs a command and returns it done. `code=None` takes any exit code."""
         done = subprocess.run(
-            [TEAMRUN, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             cwd=cwd or self.folder,
             env=self.env | (env or {}),
             input=stdin or "",

@@ -5,7 +5,7 @@ from enum import StrEnum
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Stall
-from teamrun.domain.team import Node
+from teamrun.domain.team import AgentStep
 
 
 class Profile(Model):
@@ -22,7 +22,7 @@ class Profile(Model):
     cwd: str
 
     @classmethod
-    def of(cls, step: Node, cwd: str) -> "Profile":
+    def of(cls, step: AgentStep, cwd: str) -> "Profile":
         return cls(
             provider=step.provider or "",
             account=step.account,
@@ -34,7 +34,7 @@ class Profile(Model):
             cwd=cwd,
         )
 
-    def can_continue_as(self, step: Node) -> bool:
+    def can_continue_as(self, step: AgentStep) -> bool:
         return (self.provider, self.account, self.effort) == (step.provider, step.account, step.effort)
 
 
@@ -79,7 +79,7 @@ class Verdict(Model):
 
 class Agent(Model):
     id: str
-    step: Node
+    step: AgentStep
     """The step that it plays now, played last, or is to play."""
     revision: int
     profile: Profile

@@ -9,7 +9,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Alarm, Ended, Hooked, StateChanged
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Phase, Visit
-from teamrun.domain.team import Mode, NodeKind
+from teamrun.domain.team import AgentStep, Mode
 
 TRIES_PER_LAUNCH = 4
 MAX_CRASHES = 5
@@ -85,7 +85,7 @@ def open_ahead(run: Run, visit: Visit) -> None:
     """Start the next roles' CLIs now, so that their first hand-off is as quick as any. They take no turn."""
     if run.state.team.mode is Mode.TEAM and not run.halted:
         for step in (run.graph.nodes[edge.target] for edge in run.graph.leaving(visit.step.id)):
-            if step.kind is NodeKind.AGENT and not step.works_apart and not agent_of_role(run, step.title):
+            if isinstance(step, AgentStep) and not step.works_apart and not agent_of_role(run, step.title):
                 delivery.launch(run, teammate(run, step), spare=True)
 
 

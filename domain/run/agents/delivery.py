@@ -104,14 +104,14 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
     if not (run.state.baseline and visit.before):
         return None
     siblings = (step for step in run.sharing_tree(visit) if step.id != visit.step.id)
-    quotes = visit.step.instructions != QUOTES_NO_RESULTS
+    quotes = visit.agent_step.instructions != QUOTES_NO_RESULTS
     return Assignment(
         step=visit.step.id,
         revision=visit.revision,
         cycle=visit.cycle,
         max_cycles=run.state.max_cycles,
         incoming=visit.incoming,
-        baseline=visit.before if visit.step.worktree else run.state.baseline,
+        baseline=visit.before if visit.keeps_worktree else run.state.baseline,
         before=visit.before,
         flags=expected_flags(run, visit),
         writers_beside=[run.label(step) for step in siblings if not step.read_only],

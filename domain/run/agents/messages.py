@@ -10,7 +10,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Message
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Send
-from teamrun.domain.team import Mode, Node, NodeKind
+from teamrun.domain.team import AgentStep, Mode
 
 SENDS_PER_SENDER = 30
 SENDS_PER_PAIR = 12
@@ -28,9 +28,9 @@ class Teammate(Model):
     working: bool
 
 
-def _roles(run: Run) -> dict[str, list[Node]]:
-    roles: dict[str, list[Node]] = {}
-    for step in run.graph.of_kind(NodeKind.AGENT):
+def _roles(run: Run) -> dict[str, list[AgentStep]]:
+    roles: dict[str, list[AgentStep]] = {}
+    for step in run.graph.of_kind(AgentStep):
         roles.setdefault(step.title, []).append(step)
     return roles
 
@@ -40,7 +40,7 @@ def _reachable_roles(run: Run, agent: Agent) -> set[str]:
     if team.mode is not Mode.TEAM:
         return set()
     ahead = (run.graph.nodes[edge.target] for edge in run.graph.leaving(agent.step.id))
-    pointed_to = {step.title for step in ahead if step.kind is NodeKind.AGENT}
+    pointed_to = {step.title for step in ahead if isinstance(step, AgentStep)}
     return (set(_roles(run)) if team.free_form else pointed_to | set(agent.heard_from)) - {agent.step.title}
 
 
@@ -59,10 +59,10 @@ def roster(run: Run, reader: Agent) -> list[Teammate]:
     ]
 
 
-def _addresses(run: Run, sender: Agent) -> dict[str, tuple[str, Node]]:
+def _addresses(run: Run, sender: Agent) -> dict[str, tuple[str, AgentStep]]:
     """Each way to name a teammate, with what it is then called. A step stands for its role unless that has several."""
     roles = _roles(run)
-    addresses: dict[str, tuple[str, Node]] = {}
+    addresses: dict[str, tuple[str, AgentStep]] = {}
     for role in sorted(_reachable_roles(run, sender) & roles.keys()):
         played_by = {step.id: agent for step in roles[role] if (agent := run.state.agents_by_step.get(step.id))}
         for step in roles[role]:
@@ -73,7 +73,7 @@ def _addresses(run: Run, sender: Agent) -> dict[str, tuple[str, Node]]:
     return addresses
 
 
-def _addressees(run: Run, sender: Agent, message: Message) -> dict[str, Node]:
+def _addressees(run: Run, sender: Agent, message: Message) -> dict[str, AgentStep]:
     addresses, names = _addresses(run, sender), [name.strip() for name in message.to or [""]]
     for name in names:
         if name.casefold() not in addresses:
@@ -109,7 +109,7 @@ def _refuse_over_budget(run: Run, sends: list[Send]) -> None:
         turn.sent = [*turn.sent, *map(_name, sends)][-SENDS_PER_SENDER:]
 
 
-def _recipient(run: Run, sender: Agent, name: str, step: Node) -> Agent:
+def _recipient(run: Run, sender: Agent, name: str, step: AgentStep) -> Agent:
     """Of several agents in one role: the one named, else one that awaits this reply, else the last that wrote."""
     agents = run.state.agents
     if name != step.title:

@@ -30,7 +30,7 @@ def concerned(run: Run) -> list[Agent]:
 def attend(run: Run, agent: Agent) -> None:
     if agent.wrote_late is not None and not agent.in_turn:
         late, agent.wrote_late = run.visit(agent.wrote_late), None
-        if late and late.after and not late.step.check:  # a check waits for the turn, and sees those edits itself
+        if late and late.after and not late.wanted_check:  # a check waits for the turn, and sees those edits itself
             run.do(Audit(visit=late.id, since=late.after))
     if run.halted or not agent.at_rest or agent.stall or (agent.awaits and not _leads_back(run, agent)):
         return

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from teamrun.domain.run.agents.agent import Agent, Profile
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.visit import ROOT, Visit
-from teamrun.domain.team import Mode, Node
+from teamrun.domain.team import AgentStep, Mode
 
 
 def _candidates(run: Run, visit: Visit) -> Iterator[str | None]:
-    state, step = run.state, visit.step
+    state, step = run.state, visit.agent_step
     yield state.inherited(visit.scope, lambda scope: scope.agents_by_step).get(step.id)
     if step.own_agent:
         yield from (agent.id for agent in state.agents.values() if agent.step.id == step.id)
@@ -19,7 +19,7 @@ def _candidates(run: Run, visit: Visit) -> Iterator[str | None]:
         yield state.relay
 
 
-def _add_agent(run: Run, step: Node, profile: Profile) -> Agent:
+def _add_agent(run: Run, step: AgentStep, profile: Profile) -> Agent:
     name = f"{step.id}.{run.number()}" if step.id in run.state.agents else step.id
     run.state.agents[name] = Agent(id=name, step=step, revision=run.state.revision, profile=profile)
     return run.state.agents[name]
@@ -27,7 +27,7 @@ def _add_agent(run: Run, step: Node, profile: Profile) -> Agent:
 
 def select_agent(run: Run, visit: Visit, cwd: str) -> Agent:
     """The agent that the step had before, else its role's or the relay's, else a new one."""
-    state, step, profile = run.state, visit.step, Profile.of(visit.step, cwd)
+    state, step, profile = run.state, visit.agent_step, Profile.of(visit.agent_step, cwd)
     busy = {other.agent for other in state.visits.values() if other is not visit}
     names = _candidates(run, visit)
     free = (state.agents[name] for name in names if name and name not in busy)
@@ -49,7 +49,7 @@ def agent_of_role(run: Run, role: str) -> Agent | None:
     )
 
 
-def teammate(run: Run, step: Node) -> Agent:
+def teammate(run: Run, step: AgentStep) -> Agent:
     """A role's agent, ahead of its step if need be. It has no checkout of its own yet, so it only reads."""
     profile = Profile.of(step, run.state.workspace or "")
     profile.read_only |= step.works_apart

@@ -77,7 +77,7 @@ def wait_of(run: Run, agent: Agent) -> Stall | None:
 
 def take_fallback(run: Run, visit: Visit) -> bool:
     """Have the step played by its other login, if its own is at a limit and that one is not."""
-    own, other = visit.step, visit.step.on_fallback()
+    own, other = visit.agent_step, visit.agent_step.on_fallback()
     if not (other and _limit_on(run, login_of(own))) or _limit_on(run, login_of(other)):
         return False
     visit.step = other

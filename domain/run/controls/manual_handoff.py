@@ -10,12 +10,12 @@ from teamrun.domain.run.flow import cycle_limit, no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, ways_out
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Visit
-from teamrun.domain.team import NodeKind
+from teamrun.domain.team import StartNode
 
 
 def candidates(run: Run) -> list[Visit]:
     visits = run.in_phase(Phase.BLOCKED, Phase.WORKING, Phase.COMPLETED)
-    return [visit for visit in visits if visit.step.kind is not NodeKind.START]
+    return [visit for visit in visits if not isinstance(visit.step, StartNode)]
 
 
 def hand_off(run: Run, control: Control) -> str:
@@ -29,9 +29,10 @@ def hand_off(run: Run, control: Control) -> str:
         return f"{run.label(step)} runs once more."
     refuse_misspelt(run, visit, control.flags)
     flags = (visit.outgoing.flags if visit.outgoing else {}) | control.flags
-    overruled = step.check and step.check.flag in control.flags
+    check = visit.wanted_check
+    overruled = check and check.flag in control.flags
     flags = flags | {CHECK_TIMED_OUT: False} if overruled else flags
-    decided = control.to is not None or overruled or not step.check
+    decided = control.to is not None or overruled or not check
     options = "; ".join(f"{edge.target} ({edge.condition or 'no condition'})" for edge in edges)
     if control.to and control.to not in {edge.target for edge in edges}:
         raise RefusedError(f"{run.label(step)} has no connection to {control.to}. It leads to: {options}.")

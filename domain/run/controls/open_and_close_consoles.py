@@ -6,6 +6,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls.pause import pause
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.visit import Phase
+from teamrun.domain.team import AgentStep
 
 
 def idle_checkouts(run: Run) -> list[str]:
@@ -14,7 +15,7 @@ def idle_checkouts(run: Run) -> list[str]:
     askers = filter(None, (run.visit(visit.incoming.asked_by) for visit in visits))
     awaited = (agent for agent in run.state.agents.values() if agent.queue)
     in_use = {user.step.id for user in (*visits, *askers)} | {agent.step.id for agent in awaited}
-    return [step.id for step in run.graph.nodes.values() if step.own_worktree and step.id not in in_use]
+    return [step.id for step in run.graph.of_kind(AgentStep) if step.own_worktree and step.id not in in_use]
 
 
 def close_consoles(run: Run, control: Control) -> None:

@@ -11,7 +11,7 @@ from teamrun.domain.run.flow import cycle_limit, questions
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.status import stalls
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import NodeKind
+from teamrun.domain.team import StartNode
 
 _RETRIED = {Reason.NO_PROGRESS, Reason.STEP_FAILED, Reason.READ_ONLY_BROKEN, Reason.MACHINE_FAULT}
 _ANSWERED_IN_THE_CONSOLE = {Reason.TRUST, Reason.PERMISSION_PROMPT, Reason.HALF_TYPED, Reason.QUEUED}
@@ -56,7 +56,7 @@ def _retry_visit(run: Run, visit: Visit, reason: Reason) -> None:
         visit.outgoing.risks.append(
             f"The repository changed during the read-only {run.label(visit.step)}; a person kept that."
         )
-    elif visit.step.kind is NodeKind.START and run.state.start_from and run.state.path:
+    elif isinstance(visit.step, StartNode) and run.state.start_from and run.state.path:
         rewind.put_files_back(run, visit, run.state.start_from, Stop())
     visit.stall = None
 

@@ -10,7 +10,7 @@ from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.scopes import Checkpoint, Undone
 from teamrun.domain.run.visit import Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import NodeKind
+from teamrun.domain.team import StartNode
 
 
 def rewind(run: Run, control: Control) -> None:
@@ -27,7 +27,7 @@ def rewind(run: Run, control: Control) -> None:
     for agent in agents:
         agent.queue.clear()
     # The files go back under a visit of the start node, which stalls if that fails.
-    start = transitions.open_visit(run, scope, run.graph.of_kind(NodeKind.START)[0].id, Handoff())
+    start = transitions.open_visit(run, scope, run.graph.of_kind(StartNode)[0].id, Handoff())
     state.scopes[scope].outcome, state.start_from = None, checkpoint
     put_files_back(run, start, checkpoint, stop, control.id)
 

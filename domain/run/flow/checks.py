@@ -11,7 +11,7 @@ from teamrun.domain.run.visit import Handoff, Phase, Visit
 
 
 def is_checked(run: Run, visit: Visit) -> bool:
-    check, agent = visit.step.check, run.agent(visit)
+    check, agent = visit.wanted_check, run.agent(visit)
     if visit.checked or not (check and visit.root):
         return True
     if not agent or delivery.turn_has_ended(run, agent):
@@ -24,13 +24,17 @@ def is_checked(run: Run, visit: Visit) -> bool:
 
 
 def on_checked(run: Run, visit: Visit, handoff: Handoff, result: Checked) -> None:
-    if not visit.step.check:
+    if not visit.wanted_check:
         return
     executed = result.check.executed
     visit.checked, handoff.sources[0].check = True, result.check
-    handoff.flags |= {visit.step.check.flag: executed.passed, CHECK_TIMED_OUT: executed.cut_off is not None}
+    handoff.flags |= {visit.wanted_check.flag: executed.passed, CHECK_TIMED_OUT: executed.cut_off is not None}
     visit.after = handoff.snapshot = result.snapshot
-    if executed.passed and not visit.step.worktree and (visit.step.own_worktree or visit.root == run.state.workspace):
+    if (
+        executed.passed
+        and not visit.keeps_worktree
+        and (visit.agent_step.own_worktree or visit.root == run.state.workspace)
+    ):
         run.state.passed_tree = result.check.tree
     text = f"Check of {run.label(visit.step)} {executed.outcome} in {executed.seconds:.1f} s"
     kind = "check-passed" if executed.passed else "check-failed"

@@ -11,7 +11,7 @@ from teamrun.domain.run.flow import failures, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import ROOT, Handoff, Phase, Source, StepStatus, Visit
-from teamrun.domain.team import Node, OnFailure
+from teamrun.domain.team import AgentStep, OnFailure
 
 FRESH = timedelta(seconds=20)
 """After a completion that took longer to reach its run, the next step looks at the workspace anew."""
@@ -70,7 +70,7 @@ def on_completion(run: Run, event: Completion) -> Verdict:
     visit.completed_again = bool(again)
     visit.accounted_for |= visit.completed_again
     _accept(run, visit, event)
-    verdict = _verdict(run, visit.step, event)
+    verdict = _verdict(run, visit.agent_step, event)
     if agent:
         agent.overrun = False  # the time that it has to end its turn counts from this call
         agent.last_completion = (event.report or "", verdict)
@@ -86,7 +86,7 @@ def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
 
 
 def _accept(run: Run, visit: Visit, event: Completion) -> None:
-    step = visit.step
+    step = visit.agent_step
     source = Source(
         visit=visit.id, step=step.id, role=run.label(step), summary=event.feature_summary, report=event.report
     )
@@ -112,7 +112,7 @@ def _accept(run: Run, visit: Visit, event: Completion) -> None:
         visit.stall = run.stall(Reason.STEP_FAILED, event.feature_summary)
 
 
-def _verdict(run: Run, step: Node, event: Completion) -> Verdict:
+def _verdict(run: Run, step: AgentStep, event: Completion) -> Verdict:
     edges = run.graph.leaving(step.id)
     if event.failed and step.on_failure is not OnFailure.STALL:
         message = "Recorded as failed. The run goes on without this step."

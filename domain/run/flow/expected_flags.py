@@ -4,7 +4,7 @@ from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, Flags, skeleton, 
 from teamrun.domain.routing import route, tested_flags
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import Edge, NodeKind
+from teamrun.domain.team import Edge, NodeKind, WaitStep
 
 
 def cut_off(visit: Visit, flags: Flags) -> bool:
@@ -34,7 +34,7 @@ def _edges_beyond(run: Run, edges: list[Edge], kinds: set[NodeKind]) -> list[Edg
 def _meeting_edges(run: Run, visit: Visit) -> list[Edge]:
     """The connections that will route on this step's flags at a meeting, whether or not it has siblings this time."""
     onward = run.graph.fallbacks(visit.step.id)
-    waits = [edge.target for edge in onward if run.graph.nodes[edge.target].kind is NodeKind.WAIT]
+    waits = [edge.target for edge in onward if isinstance(run.graph.nodes[edge.target], WaitStep)]
     if waits and _is_parallel(run, visit.step.id):
         return run.graph.leaving(waits[0])
     return _edges_beyond(run, onward, {NodeKind.JOIN})
@@ -46,7 +46,7 @@ def _is_parallel(run: Run, step: str) -> bool:
 
 
 def _check_flags(visit: Visit) -> set[str]:
-    return {visit.step.check.flag} if visit.step.check else set()
+    return {visit.wanted_check.flag} if visit.wanted_check else set()
 
 
 def expected_flags(run: Run, visit: Visit) -> dict[str, list[str]]:

@@ -8,21 +8,21 @@ from teamrun.domain.run.flow import transitions
 from teamrun.domain.run.flow.expected_flags import expected_flags
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, StepStatus, Visit
-from teamrun.domain.team import NodeKind, OnFailure
+from teamrun.domain.team import AgentStep, OnFailure, StartNode
 
 
 def _write_off(run: Run, visit: Visit, handoff: Handoff, status: StepStatus) -> None:
     """All that it should have reported is false, so that it never counts as a pass."""
     handoff.sources[0].status = status
     handoff.flags = dict.fromkeys(expected_flags(run, visit), False)
-    if visit.step.check:
-        handoff.flags[visit.step.check.flag] = False
+    if visit.wanted_check:
+        handoff.flags[visit.wanted_check.flag] = False
     visit.checked = True
 
 
 def go_on_without(run: Run, visit: Visit, handoff: Handoff) -> None:
     _write_off(run, visit, handoff, StepStatus.FAILED)
-    if visit.step.on_failure is OnFailure.CANCEL_SIBLINGS and (group := run.state.group_of(visit.scope)):
+    if visit.agent_step.on_failure is OnFailure.CANCEL_SIBLINGS and (group := run.state.group_of(visit.scope)):
         for scope in run.state.scopes.values():
             scope.cancelled |= scope.id.startswith(group.prefix) and scope.id != visit.scope
         for other in run.state.visits_within(group.prefix):
@@ -32,9 +32,9 @@ def go_on_without(run: Run, visit: Visit, handoff: Handoff) -> None:
 
 def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
     """One that has completed still hands off, and a rewind is seen through. Their branches go no further."""
-    if visit.phase is Phase.COMPLETED or visit.step.kind is NodeKind.START:
+    if visit.phase is Phase.COMPLETED or isinstance(visit.step, StartNode):
         return
-    if visit.phase is Phase.BLOCKED or visit.step.kind is not NodeKind.AGENT:
+    if visit.phase is Phase.BLOCKED or not isinstance(visit.step, AgentStep):
         transitions.leave(run, visit)
         transitions.arrive(run, visit.scope, visit.step.id, visit.incoming)
         return
@@ -51,7 +51,7 @@ def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
 def notice_death(run: Run, visit: Visit) -> None:
     """A CLI that a person quit, or that never got as far as its brief, still waits for a person."""
     agent = run.agent(visit)
-    if visit.step.on_failure is OnFailure.STALL or not (agent and agent.given_up and agent.stall):
+    if visit.agent_step.on_failure is OnFailure.STALL or not (agent and agent.given_up and agent.stall):
         return
     stays_down = agent.stall.reason is Reason.NOT_STARTED and agent.briefed == visit.id
     if agent.crashes >= MAX_CRASHES or stays_down:

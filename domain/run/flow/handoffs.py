@@ -8,17 +8,19 @@ from teamrun.domain.run.flow.expected_flags import cut_off, ways_out
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import ROOT, Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import HandoffMode, NodeKind
+from teamrun.domain.team import AgentStep, HandoffMode, JoinNode, WaitStep
 
 WORKSPACE_GONE = "The step's workspace no longer exists, so its changes are not known."
 
 
 def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
-    if visit.step.kind is NodeKind.AGENT and not (_verified(run, visit) and checks.is_checked(run, visit)):
+    if isinstance(visit.step, AgentStep) and not (_verified(run, visit) and checks.is_checked(run, visit)):
         return
     ahead = [visit.target] if visit.target else ways_out(run, visit, handoff.flags)
-    waits = len(ahead) == 1 and run.graph.nodes[ahead[0]].kind is NodeKind.WAIT and visit.scope == ROOT
-    manual = (run.state.handoff or visit.step.handoff) is HandoffMode.MANUAL and visit.agent and not visit.released
+    waits = len(ahead) == 1 and isinstance(run.graph.nodes[ahead[0]], WaitStep) and visit.scope == ROOT
+    manual = (
+        visit.agent and (run.state.handoff or visit.agent_step.handoff) is HandoffMode.MANUAL and not visit.released
+    )
     if not ahead and visit.check and cut_off(visit, handoff.flags):
         visit.stall = run.stall(Reason.CHECK_CUT_OFF, f"`{visit.check.command}` was {visit.check.executed.outcome}.")
     elif handoff.flags.get(NEEDS_INPUT) is True and not waits:
@@ -36,10 +38,10 @@ def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
 def _hand_off(run: Run, visit: Visit, handoff: Handoff, ahead: list[str]) -> None:
     if handoff.flags.pop(NEEDS_INPUT, None) is True:
         handoff.asked_by = visit.id
-    handoff.joins = sorted({*handoff.joins, visit.step.id}) if visit.step.kind is NodeKind.JOIN else []
+    handoff.joins = sorted({*handoff.joins, visit.step.id}) if isinstance(visit.step, JoinNode) else []
     if visit.completed_again:  # the next step then looks at the workspace, and at who else works there
         handoff.snapshot = None
-    if visit.step.kind is NodeKind.AGENT:
+    if isinstance(visit.step, AgentStep):
         step_results.keep(run, visit, handoff.sources[0])
     transitions.leave(run, visit)
     if visit.after:
@@ -53,7 +55,7 @@ def _verified(run: Run, visit: Visit) -> bool:
         return True
     if not after:
         run.await_command(visit, Measure(root=visit.root or before.root))
-    elif visit.step.read_only and after.root == before.root and after.differs_from(before):
+    elif visit.agent_step.read_only and after.root == before.root and after.differs_from(before):
         run.await_command(visit, Inspect(before=before, after=after))
     return visit.command is None
 

@@ -33,6 +33,6 @@ def retire(run: Run) -> None:
         older = sorted(scope.left.values(), key=lambda visit: visit.id)[:-VISITS_KEPT]
         named = set(_still_named(run)) if older else set()
         for visit in older:
-            if visit.id not in named and not visit.step.worktree:  # the end tells of work that is kept on a branch
+            if visit.id not in named and not visit.keeps_worktree:  # the end tells of work that is kept on a branch
                 scope.retired[visit.step.id] = no_progress.mark(scope.left.pop(visit.step.id))
     state.keep_groups_of([*state.visits.values(), *state.left])

@@ -12,7 +12,7 @@ from teamrun.domain.run.results import Claimed, Prepared
 from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.visit import ROOT, Handoff, Phase, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import Mode, NodeKind
+from teamrun.domain.team import AgentStep, EndNode, JoinNode, Mode, StartNode, WaitStep
 
 START_REQUEST = "start"
 """Its verdict comes when the run knows where it works."""
@@ -20,7 +20,7 @@ START_REQUEST = "start"
 
 def begin(run: Run) -> None:
     run.log("started", f"Run of {run.state.team.name} started")
-    transitions.arrive(run, ROOT, run.graph.of_kind(NodeKind.START)[0].id, Handoff())
+    transitions.arrive(run, ROOT, run.graph.of_kind(StartNode)[0].id, Handoff())
 
 
 def _leads_apart(run: Run, visit: Visit) -> Group | None:
@@ -36,12 +36,12 @@ def _workspace_for(run: Run, visit: Visit) -> str | None:
 
 def enter(run: Run, visit: Visit) -> None:
     step, workspace = visit.step, _workspace_for(run, visit)
-    if step.kind is NodeKind.END:
+    if isinstance(step, EndNode):
         visit.phase = Phase.ENDED
         run.log("ended", "The run has reached its end, and awaits Finish", step.id, step_results.setbacks(run))
-    elif step.kind is NodeKind.JOIN:
+    elif isinstance(step, JoinNode):
         visit.phase, visit.outgoing = Phase.COMPLETED, visit.incoming
-    elif step.kind is NodeKind.WAIT:
+    elif isinstance(step, WaitStep):
         visit.checkpoint = visit.incoming.snapshot
         visit.outgoing = visit.incoming.model_copy(deep=True)
         run.remember(visit)
@@ -61,10 +61,10 @@ def _prepare(run: Run, visit: Visit, workspace: str) -> None:
         step=step.id,
         revision=visit.revision,
         workspace=workspace,
-        own_checkout=step.own_worktree,
-        set_up=step.kind is NodeKind.START and worktree is not None,
+        own_checkout=isinstance(step, AgentStep) and step.own_worktree,
+        set_up=isinstance(step, StartNode) and worktree is not None,
         remake=_close_consoles(run) if removed else None,
-        earlier=step_results.earlier_than(run, visit) if step.worktree else [],
+        earlier=step_results.earlier_than(run, visit) if visit.keeps_worktree else [],
     )
     run.await_command(visit, prepare)
 
@@ -85,7 +85,7 @@ def on_claimed(run: Run, start: Visit | None, result: Claimed) -> None:
 
 def on_prepared(run: Run, visit: Visit, result: Prepared) -> None:
     state = run.state
-    if visit.step.kind is not NodeKind.START:
+    if not isinstance(visit.step, StartNode):
         visit.incoming.risks += result.notes
         _start(run, visit, result.checkpoint, result.before)
         return
@@ -119,6 +119,6 @@ def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> No
         delivery.send(run, agent, Purpose.COMPACT, visit)
     delivery.send(run, agent, Purpose.BRIEF, visit)
     run.remember(visit)
-    if visit.step.worktree:
+    if visit.keeps_worktree:
         run.log("workspace", f"{run.label(visit.step)} works in {before.root}, on {before.branch}", visit.step.id)
     run.log("entered", f"{run.label(visit.step)} starts (cycle {visit.cycle} of {run.state.max_cycles})", visit.step.id)

@@ -10,18 +10,18 @@ from teamrun.domain.run.events import Answer
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, unnamed, ways_out
 from teamrun.domain.run.visit import ROOT, Exchange, Handoff, Phase, Question, Visit
-from teamrun.domain.team import Edge, Node, NodeKind
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, WaitStep
 
 EXCHANGES_KEPT = 5
 _APPROVALS = {"yes": True, "y": True, "no": False, "n": False}
 
 
 def _asker(run: Run, visit: Visit) -> Visit | None:
-    return visit if visit.step.kind is NodeKind.AGENT else run.visit(visit.incoming.asked_by)
+    return visit if isinstance(visit.step, AgentStep) else run.visit(visit.incoming.asked_by)
 
 
 def _own_question(run: Run, step: Node) -> str | None:
-    if step.kind is not NodeKind.WAIT:
+    if not isinstance(step, WaitStep):
         return None
     question = step.question or f"Go on past {run.label(step)}?"
     return f"{question} Answer yes or no." if step.approval else question
@@ -45,7 +45,7 @@ def ask(run: Run, visit: Visit) -> None:
         since=run.now,
         summary="" if asker else _summary(handoff, edges),
         choices=[f"{edge.condition} (to {edge.target})" for edge in edges if edge.when],
-        approval=visit.step.approval,
+        approval=isinstance(visit.step, WaitStep) and visit.step.approval,
         returnable=asker is not None,
     )
     run.log("question", f"Question: {visit.question.text}", visit.step.id, visit.question.summary)
@@ -96,7 +96,7 @@ def on_answer(run: Run, answer: Answer) -> str:
     visit.outgoing.answered = visit is not asker
     visit.phase, visit.question, visit.released = Phase.COMPLETED, None, True
     if declined:
-        visit.target = run.graph.of_kind(NodeKind.END)[0].id
+        visit.target = run.graph.of_kind(EndNode)[0].id
         run.state.finishes_at_end = False  # Finish may merge the very work that was turned down
         run.state.unfinished_because = f"The approval at {run.label(visit.step)} was answered no."
     return "Not approved, so the run ends here." if declined else "Answered."

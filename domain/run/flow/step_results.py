@@ -7,7 +7,7 @@ from teamrun.domain.snapshot import Worktree
 
 def _kept(visit: Visit) -> Worktree | None:
     before = visit.before
-    return Worktree(path=before.root, branch=before.branch or "HEAD") if before and visit.step.worktree else None
+    return Worktree(path=before.root, branch=before.branch or "HEAD") if before and visit.keeps_worktree else None
 
 
 def keep(run: Run, visit: Visit, source: Source) -> None:

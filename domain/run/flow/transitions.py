@@ -9,7 +9,7 @@ from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import NodeKind
+from teamrun.domain.team import AgentStep, EndNode, StartNode
 
 
 def summarize(handoff: Handoff) -> str:
@@ -45,14 +45,14 @@ def open_visit(run: Run, scope: str, node: str, handoff: Handoff) -> Visit:
 def arrive(run: Run, scope: str, node: str, handoff: Handoff) -> None:
     state, step = run.state, run.graph.nodes[node]
     if group := state.group_of(scope):
-        if node == group.meeting or step.kind is NodeKind.END:
+        if node == group.meeting or isinstance(step, EndNode):
             _end_branch(run, group, scope, handoff, node)
             return
         if state.scopes[scope].cancelled:
             _end_branch(run, group, scope, parallel.cut_off_at(run, group, step, handoff), node)
             return
     visit = open_visit(run, scope, node, handoff)
-    stuck = step.kind is NodeKind.AGENT and no_progress.is_stuck(run, visit)
+    stuck = isinstance(step, AgentStep) and no_progress.is_stuck(run, visit)
     if cycle_limit.is_reached(run, visit):
         visit.phase, visit.stall = Phase.BLOCKED, run.stall(Reason.MAX_CYCLES, _in_full(handoff))
     elif stuck:
@@ -143,7 +143,7 @@ def abandon(run: Run, scope: str) -> Stop:
     for visit in visits:
         if visit.phase is Phase.WORKING and (agent := run.agent(visit)):
             delivery.interrupt(run, agent)
-        if visit.step.kind is NodeKind.START:  # a fork's start or a rewind is given up
+        if isinstance(visit.step, StartNode):  # a fork's start or a rewind is given up
             state.start_from = None
         leave(run, visit)
         stop_working(run, visit)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from teamrun.domain.team import Node
+from teamrun.domain.team import NODE_TYPES
 from teamrun.domain.validation.findings import Code
 from tests.integration.management.samples import write_roo
 from tests.support.product import chain, step
@@ -35,7 +35,7 @@ def test_other_commands_do_not_load_the_server():
 def test_the_capabilities_cover_every_key_and_rule_and_their_examples_can_be_saved(tools):
     book = tools("capabilities_get")
     keys = {key for keys in book["nodeKinds"].values() for key in keys}
-    assert keys == {field.alias for field in Node.model_fields.values()}
+    assert keys == {field.alias for node in NODE_TYPES.values() for field in node.model_fields.values()}
     assert {*book["validation"]["errors"], *book["validation"]["warnings"]} == set(Code)
     assert all(book["routing"])
     assert len(book["examples"]) == 5

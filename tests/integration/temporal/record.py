@@ -1,15 +1,17 @@
-"""`python -m tests.integration.temporal.record NAME` adds the histories of a few runs to those that must replay.
+"""`python -m tests.integration.temporal.record` records the histories that must replay.
 
-Record under a new name after a release. Never replace a released recording: it stands for users' open runs.
+They stand for users' open runs. Record them again only after raising `WORKFLOW_VERSION`, or before its first release.
 """
 
 import json
+import lzma
 import platform
-import sys
+import shutil
 import tempfile
 from base64 import b64decode, b64encode
 from pathlib import Path
 
+from teamrun.domain.run.execution import WORKFLOW_VERSION
 from tests.support.product import Product, chain, new_project, step, team, until
 from tests.support.temporal import separate_server, stock_cli
 
@@ -61,8 +63,9 @@ def _anonymous(value, host):
     return value.replace(f"@{host}", "@machine") if isinstance(value, str) else value
 
 
-def main(name):
-    HISTORIES.mkdir(exist_ok=True)
+def main():
+    shutil.rmtree(HISTORIES, ignore_errors=True)
+    HISTORIES.mkdir()
     with (
         tempfile.TemporaryDirectory() as folder,
         separate_server() as address,
@@ -71,10 +74,9 @@ def main(name):
         for story in (loop_with_a_check_and_a_question, fan_out_with_a_message, agent_killed_then_cancelled):
             run = story(product, new_project(Path(folder, story.__name__)))
             shown = stock_cli(product.env, "workflow", "show", "-w", f"teamrun-{run.id}", "-o", "json").stdout
-            events = _anonymous(json.loads(shown), platform.node())["events"]
-            lines = ",\n".join(json.dumps(event, separators=(",", ":")) for event in events)
-            (HISTORIES / f"{name}-{story.__name__}.json").write_text(f'{{"events":[\n{lines}\n]}}\n')
+            history = json.dumps(_anonymous(json.loads(shown), platform.node()), separators=(",", ":"))
+            (HISTORIES / f"{WORKFLOW_VERSION}-{story.__name__}.json.xz").write_bytes(lzma.compress(history.encode()))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

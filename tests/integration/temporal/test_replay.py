@@ -1,27 +1,32 @@
-"""A run that has waited for weeks must go on after an upgrade: recorded histories replay on today's code."""
+"""An open run must go on after a restart: the histories of this version of the workflow replay on today's code."""
 
 import asyncio
 import json
+import lzma
 
 import pytest
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 from temporalio.client import WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
-from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
+from temporalio.worker import Replayer
 from temporalio.workflow import NondeterminismError
 
+from teamrun.domain.run.execution import WORKFLOW_VERSION
 from teamrun.store.history.database import REVISION, Database, migrate
+from teamrun.workflows.sandbox import RUNNER
 from teamrun.workflows.team_run import TeamRun
 from tests.integration.temporal.record import HISTORIES
 
-RECORDED = sorted(HISTORIES.glob("*.json"))
+RECORDED = sorted(HISTORIES.glob(f"{WORKFLOW_VERSION}-*"))
+
+
+def text_of(history):
+    return lzma.decompress(history.read_bytes()).decode()
 
 
 def replay(text):
-    replayer = Replayer(
-        workflows=[TeamRun], data_converter=pydantic_data_converter, workflow_runner=UnsandboxedWorkflowRunner()
-    )
+    replayer = Replayer(workflows=[TeamRun], data_converter=pydantic_data_converter, workflow_runner=RUNNER)
     workflow = json.loads(text)["events"][0]["workflowExecutionStartedEventAttributes"]["workflowId"]
     return asyncio.run(
         replayer.replay_workflow(WorkflowHistory.from_json(workflow, text), raise_on_replay_failure=False)
@@ -30,11 +35,11 @@ def replay(text):
 
 @pytest.mark.parametrize("history", RECORDED, ids=lambda path: path.stem)
 def test_a_recorded_history_replays(history):
-    assert replay(history.read_text()).replay_failure is None
+    assert replay(text_of(history)).replay_failure is None
 
 
 def test_a_history_that_today_would_go_otherwise_is_caught():
-    changed = RECORDED[0].read_text().replace('"name":"deliver"', '"name":"measure"')
+    changed = text_of(RECORDED[0]).replace('"name":"deliver"', '"name":"measure"')
     assert isinstance(replay(changed).replay_failure, NondeterminismError)
 
 

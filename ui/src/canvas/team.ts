@@ -7,7 +7,9 @@ type SavedStep = Saved["nodes"][number];
 type SavedWire = Saved["edges"][number];
 
 export type Kind = SavedStep["kind"];
-export type Step = Pick<SavedStep, "id" | "kind"> & Partial<SavedStep>;
+type KeysOf<Of extends Kind> = Partial<Omit<Extract<SavedStep, { kind: Of }>, "kind">>;
+/** A step being edited may have only the keys that were set on it. */
+export type Step = Pick<SavedStep, "id" | "kind"> & KeysOf<"agent"> & KeysOf<"wait">;
 export type Wire = Pick<SavedWire, "from" | "to" | "when"> & Partial<SavedWire>;
 export type Team = Omit<Saved, "nodes" | "edges"> & { nodes: Step[]; edges: Wire[] };
 export type Selection = { step: string; wire?: never } | { wire: number; step?: never } | null;

@@ -83,30 +83,27 @@ function Patch({ patch, names }: { patch: string; names: string[] }) {
 
 export function Changes({ run }: { run: Run }) {
   const [search, setSearch] = useSearchParams();
-  const query = { step: search.get("step") || undefined, cycle: Number(search.get("cycle")) || undefined };
+  const query = { visit: Number(search.get("visit")) || undefined };
   // A diff costs a snapshot, so it is read again when a step ends and not at every change of the run.
   const diff = useQuery({
     queryKey: ["diff", run.id, query, run.path.length, run.moving],
     queryFn: () => body(api.GET("/api/runs/{run}/diff", { params: { path: { run: run.id }, query } })),
     gcTime: 0,
   });
-  const visits =
-    useSteps(run.id)
-      .data?.map(({ visit }) => visit)
-      .filter((visit) => visit.before) ?? [];
-  const options = new Map(visits.map(({ step, cycle }) => [`${step.id} ${cycle}`, `${titleOf(step)}, cycle ${cycle}`]));
-  function choose(value: string) {
-    const [step = "", cycle = ""] = value.split(" ");
-    setSearch({ tab: "changes", step, cycle }, { replace: true });
-  }
+  const options = (useSteps(run.id).data ?? [])
+    .filter(({ visit }) => visit.before)
+    .map(({ visit, undone }) => ({
+      value: `${visit.id}`,
+      label: `${titleOf(visit.step)}, cycle ${visit.cycle}${undone ? " (undone)" : ""}`,
+    }));
   return (
     <>
       <div className="row run-tools">
         <NativeSelect
           aria-label="Changes of"
-          data={[{ value: "", label: "The whole run" }, ...[...options].map(([value, label]) => ({ value, label }))]}
-          value={query.step ? `${query.step} ${query.cycle}` : ""}
-          onChange={(event) => choose(event.target.value)}
+          data={[{ value: "", label: "The whole run" }, ...options]}
+          value={query.visit ?? ""}
+          onChange={(event) => setSearch({ tab: "changes", visit: event.target.value }, { replace: true })}
         />
         <span className="muted grow">{diff.data && counted(diff.data.changedFiles.length, "file")}</span>
         <IconButton label="Read again" icon={RotateCw} onClick={() => diff.refetch()} />

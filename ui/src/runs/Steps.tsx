@@ -2,13 +2,13 @@
 import { Button, Title } from "@mantine/core";
 import { FileDiff, FlaskConical } from "lucide-react";
 import { Link } from "react-router";
-import { isClosed, type Run, type StepRecord, useSteps } from "../api/runs";
+import { type Run, type StepRecord, useSteps } from "../api/runs";
 import { titleOf } from "../canvas/team";
 import { Pill } from "../parts/basics";
 import { Markdown } from "../parts/Markdown";
 import { spellFlag } from "../parts/Pairs";
 import { openCheckLog, outcomeOf } from "./CheckLog";
-import { ControlButton } from "./controls";
+import { applies, ControlButton } from "./controls";
 import { currentSteps, progressOf, usageOf } from "./standing";
 
 const QUIET = { size: "compact-xs", variant: "subtle", color: "var(--muted)" };
@@ -30,7 +30,7 @@ function Points({ title, points = [] }: { title: string; points?: string[] }) {
   );
 }
 
-function Visit({ run, record: { visit, report }, latest }: { run: Run; record: StepRecord; latest: boolean }) {
+function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; record: StepRecord; latest: boolean }) {
   const { step, cycle, outgoing } = visit;
   const own = outgoing?.sources.find((source) => source.visit === visit.id);
   const check = own?.check;
@@ -44,14 +44,14 @@ function Visit({ run, record: { visit, report }, latest }: { run: Run; record: S
       <summary
         data-tone={
           progress?.tone ??
-          (own?.status === "failed" ? "bad" : outgoing && own?.status !== "cancelled" ? "good" : "muted")
+          (own?.status === "failed" ? "bad" : outgoing && !undone && own?.status !== "cancelled" ? "good" : "muted")
         }
       >
         <div className="row">
           <span className="dot" />
           <b className="clip">{titleOf(step)}</b>
           <span className={`grow clip ${progress ? "toned" : "muted"}`}>
-            {progress?.note ?? (cycle > 1 && `cycle ${cycle}`)}
+            {progress?.note ?? (undone ? "undone" : cycle > 1 && `cycle ${cycle}`)}
           </span>
           {check && <Pill tone={check.executed.exitCode === 0 ? "good" : "bad"}>Check {outcomeOf(check)}</Pill>}
         </div>
@@ -91,7 +91,7 @@ function Visit({ run, record: { visit, report }, latest }: { run: Run; record: S
               {...QUIET}
               leftSection={<FileDiff />}
               component={Link}
-              to={`?${new URLSearchParams({ tab: "changes", step: step.id, cycle: `${cycle}` })}`}
+              to={`?${new URLSearchParams({ tab: "changes", visit: `${visit.id}` })}`}
             >
               Diff
             </Button>
@@ -101,10 +101,10 @@ function Visit({ run, record: { visit, report }, latest }: { run: Run; record: S
               Check log
             </Button>
           )}
-          {visit.checkpoint && !isClosed(run) && (
+          {visit.checkpoint && !undone && applies(run, "rewind") && (
             <ControlButton {...QUIET} name="rewind" run={run} step={step.id} cycle={cycle} />
           )}
-          {visit.checkpoint && <ControlButton {...QUIET} name="fork" run={run} step={step.id} cycle={cycle} />}
+          {visit.checkpoint && !undone && <ControlButton {...QUIET} name="fork" run={run} step={step.id} cycle={cycle} />}
         </div>
       </div>
     </details>

@@ -48,14 +48,12 @@ type Control = {
   label: string;
   icon: LucideIcon;
   act: Act;
-  /** Whether the menu lists it. */
+  /** Whether the menu lists it, for one that the run's own `controls` do not speak of. */
   offered?: (run: Run) => boolean;
 };
 
-const open = (run: Run) => !isClosed(run);
+export const applies = (run: Run, control: string) => run.controls.some((each) => each === control);
 const always = () => true;
-const finishable = (run: Run) => ["awaiting-finalization", "blocked", "paused"].includes(run.status);
-const stalledAs = (reason: string) => (run: Run) => run.stalls.some((stall) => stall.reason === reason);
 
 const atOnce =
   (action: Schemas["Action"]): Act =>
@@ -103,28 +101,27 @@ const attach: Act = ({ run, step }, navigate) => {
 export const CONTROLS = {
   attach: { label: "Open console", icon: SquareTerminal, act: attach },
   "add-cycle": { label: "Add a cycle", icon: Plus, act: ({ run }) => told(addCycles(run.id, 1)) },
-  pause: { label: "Pause", icon: Pause, act: atOnce("pause"), offered: (run) => open(run) && run.status !== "paused" },
-  resume: { label: "Resume", icon: Play, act: atOnce("resume"), offered: (run) => run.stalls.length > 0 },
-  handoff: { label: "Hand off…", icon: ArrowRight, act: inForm("Hand off", HandoffForm), offered: open },
-  "add-cycles": { label: "Add cycles…", icon: Plus, act: inForm("Add cycles", AddCyclesForm), offered: open },
-  budget: { label: "Budget…", icon: Gauge, act: inForm("Budget", BudgetForm), offered: open },
-  "loop-back": { label: "Loop back…", icon: CornerUpLeft, act: inForm("Loop back", LoopBackForm), offered: open },
-  rewind: { label: "Rewind…", icon: History, act: inForm("Rewind", RewindForm), offered: open },
+  pause: { label: "Pause", icon: Pause, act: atOnce("pause") },
+  resume: { label: "Resume", icon: Play, act: atOnce("resume") },
+  handoff: { label: "Hand off…", icon: ArrowRight, act: inForm("Hand off", HandoffForm) },
+  "add-cycles": { label: "Add cycles…", icon: Plus, act: inForm("Add cycles", AddCyclesForm) },
+  budget: { label: "Budget…", icon: Gauge, act: inForm("Budget", BudgetForm) },
+  "loop-back": { label: "Loop back…", icon: CornerUpLeft, act: inForm("Loop back", LoopBackForm) },
+  rewind: { label: "Rewind…", icon: History, act: inForm("Rewind", RewindForm) },
   fork: { label: "Fork…", icon: GitFork, act: inForm("Fork", ForkForm), offered: always },
-  recheck: { label: "Check again", icon: FlaskConical, act: atOnce("recheck"), offered: stalledAs("check-cut-off") },
-  restore: { label: "Restore", icon: Undo2, act: atOnce("restore"), offered: stalledAs("read-only-broken") },
-  "apply-edit": { label: "Apply the saved team", icon: FilePen, act: atOnce("apply-edit"), offered: open },
-  "close-consoles": { label: "Close consoles", icon: MonitorX, act: atOnce("close-consoles"), offered: open },
+  recheck: { label: "Check again", icon: FlaskConical, act: atOnce("recheck") },
+  restore: { label: "Restore", icon: Undo2, act: atOnce("restore") },
+  "apply-edit": { label: "Apply the saved team", icon: FilePen, act: atOnce("apply-edit") },
+  "close-consoles": { label: "Close consoles", icon: MonitorX, act: atOnce("close-consoles") },
   pr: { label: "Pull request…", icon: GitPullRequestDraft, act: pullRequest, offered: (run) => !run.moving },
   again: { label: "Run again", icon: RotateCw, act: again, offered: always },
-  finish: { label: "Finish", icon: Check, act: finish, offered: finishable },
+  finish: { label: "Finish", icon: Check, act: finish },
   "finish-later": {
     label: "Finish at its end",
     icon: CheckCheck,
     act: ({ run }) => told(control(run.id, "finish", { onceEnded: true })),
-    offered: (run) => open(run) && !atItsEnd(run) && !run.finishesAtEnd,
   },
-  cancel: { label: "Cancel…", icon: Ban, act: cancel, offered: open },
+  cancel: { label: "Cancel…", icon: Ban, act: cancel },
   dismiss: { label: "Dismiss", icon: EyeOff, act: dismiss, offered: always },
 } satisfies Record<string, Control>;
 export type ControlName = keyof typeof CONTROLS;
@@ -158,9 +155,9 @@ function OpenedMenu({ run }: { run: Run }) {
         <IconButton autoFocus label="Controls" icon={Ellipsis} loading={controls.isPending} />
       </Menu.Target>
       <Menu.Dropdown>
-        {Object.values<Control>(CONTROLS)
-          .filter((each) => each.offered?.(run))
-          .map((each) => (
+        {Object.entries<Control>(CONTROLS)
+          .filter(([name, each]) => applies(run, name) || each.offered?.(run))
+          .map(([, each]) => (
             <Menu.Item key={each.label} py={5} leftSection={<each.icon />} onClick={() => controls.mutate(each)}>
               {each.label}
             </Menu.Item>

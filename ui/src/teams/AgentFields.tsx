@@ -57,7 +57,7 @@ function Choice({
 
 /** The fields of an agent step, on the canvas and in a saved agent. */
 export function AgentFields({ step, onChange }: StepProps) {
-  const fields = useFieldsOf("Node");
+  const fields = useFieldsOf("AgentStep");
   const providers = useProviders().data ?? [];
   const skills = useTexts("skills").data?.filter((skill) => !skill.hidden) ?? [];
   const usual = providers.find((each) => each.default);

@@ -39,10 +39,11 @@ def upgrade() -> None:
 
 def _whole(records: list[Json]) -> Json:
     """A state was stored as a whole one, and then the changes to it."""
-    state = records[0]
+    tables = {"agents", "results", "left", "pending"}
+    state = {"path": [], **{name: {} for name in tables}, **records[0]}
     for changes in records[1:]:
         parts = json.loads(changes["parts"])
-        for name in parts.keys() & {"agents", "results", "left", "pending"}:
+        for name in parts.keys() & tables:
             table = state[name] | parts[name]
             parts[name] = {key: table[key] for key in changes["keys"].get(name, table)}
         if "path" in parts:

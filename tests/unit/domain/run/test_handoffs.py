@@ -274,7 +274,7 @@ def test_a_finish_that_is_asked_for_ahead_waits_for_the_end_and_is_tried_once():
 
 
 def test_work_that_was_not_approved_is_not_finished_unasked():
-    world = World(team("start>dev>ask>end", ask={"kind": "wait", "approval": True}))
+    world = World(team("start>dev>wait>end", wait={"approval": True}))
     world.control("finish", once_ended=True)
     world.complete("dev")
     world.answer("no")

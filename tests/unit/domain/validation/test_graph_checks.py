@@ -67,8 +67,6 @@ ERRORS = [
     *((team(f"start>{i}", f"{i}>end"), [("bad-id", i)]) for i in ("../a", "a b", "-a", "a.lock", "a\n", "a" * 65)),
     (line(provider="cluade"), [("unknown-provider", "a")]),
     (line(effort="hihg"), [("unknown-effort", "a")]),
-    (line(question="Why?"), [("misplaced-field", "a")]),
-    (team("start>j", "j>end", j={"check": "make"}), [("misplaced-field", "j")]),
     (line(env={"A=B": "c"}), [("bad-value", "a")]),
     (line(skills=["../x"]), [("bad-value", "a")]),
     (line(check={"command": "make", "flag": "needsInput"}), [("bad-value", "a")]),

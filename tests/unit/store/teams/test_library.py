@@ -20,7 +20,7 @@ JUDGES = {
 
 def test_templates_are_sound_anywhere_and_their_judges_are_read_only(library):
     templates = library.list_teams()
-    assert {file.slug: [node.id for node in file.team.nodes if node.read_only] for file in templates} == JUDGES
+    assert {file.slug: [node.id for node in file.team.agent_steps if node.read_only] for file in templates} == JUDGES
     for file in templates:
         assert (file.findings, file.team.mode) == ([], "team")
         assert not any(node.provider or node.check for node in file.team.nodes)

@@ -140,3 +140,20 @@ ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{i}: &a{i} [{f'*a{i - 1}, ' * 9}]\n" f
 def test_what_is_no_team_file_is_refused_with_the_reason(read, content, words):
     with pytest.raises(BadInputError, match=words):
         read(content).require()
+
+
+@pytest.mark.parametrize(
+    ("node", "findings"),
+    [
+        ("{id: a, question: Why}", [("misplaced-field", "set `kind: wait`")]),
+        ("{id: a, kind: join, check: make}", [("misplaced-field", "set `kind: agent`")]),
+        ("{id: a, kind: wiat}", [("bad-value", "'wait'")]),
+        ("{id: a, kind: wait, qestion: Why}", [("unknown-key", "question")]),
+        ("{id: a, kind: wait, readOnly: false, check: null, skills: [], handoff: auto}", []),
+    ],
+)
+def test_a_step_takes_the_keys_of_its_kind_and_the_others_while_they_say_nothing(read, node, findings):
+    nodes = f"[{{id: start, kind: start}}, {node}, {{id: end, kind: end}}]"
+    file = read(f"name: T\nnodes: {nodes}\nedges: [{{from: start, to: a}}, {{from: a, to: end}}]\n")
+    assert [finding.code for finding in file.errors] == [code for code, _ in findings]
+    assert all(words in finding.message for finding, (_, words) in zip(file.errors, findings, strict=True))

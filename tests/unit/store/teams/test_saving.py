@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teamrun.domain.errors import BadInputError, TeamrunError
-from teamrun.domain.team import Check, Edge, Node
+from teamrun.domain.team import AgentStep, Check, Edge
 from teamrun.store.teams import OutdatedError, Scope
 from teamrun.store.teams import library as library_module
 from teamrun.store.teams.editing import rewrite
@@ -44,7 +44,7 @@ def test_a_new_key_goes_with_its_step_and_a_cleared_one_leaves_the_next_comment(
 def test_comments_move_and_go_with_their_step(edit):
     def change(team):
         del team.nodes[1]
-        team.nodes.insert(2, Node(id="docs", instructions="One.\nTwo.\n"))
+        team.nodes.insert(2, AgentStep(id="docs", instructions="One.\nTwo.\n"))
         team.edges[:4] = [Edge(source="start", target="docs"), Edge(source="docs", target="qa"), team.edges[3]]
         team.edges[2].target = "docs"
 
@@ -160,6 +160,6 @@ def test_what_is_saved_reads_back_the_same(layout, data):
         node.instructions = data.draw(st.just(node.instructions) | words)
         node.env = data.draw(st.dictionaries(st.sampled_from(["A", "on", "NULL"]), words, max_size=2))
         node.check = data.draw(st.sampled_from([node.check, None, Check(command="true"), Check(command="x", flag="y")]))
-    team.nodes = data.draw(st.permutations([*team.nodes, Node(id="new")]))[1:]
+    team.nodes = data.draw(st.permutations([*team.nodes, AgentStep(id="new")]))[1:]
     team.edges = data.draw(st.permutations([*team.edges, Edge(source="qa", target="dev", when={"a": 1})]))[1:]
     assert reader.read(path, Scope.FILE, rewrite(layout, team, path).encode()).team == team
