@@ -53,7 +53,8 @@ _UNSEARCHABLE = (
     "status, and other machines see less of them while this one is off. Have these registered as Keyword, then run "
     "`teamrun restart`: {}."
 )
-_PASSING = {RPCStatusCode.CANCELLED, RPCStatusCode.UNAVAILABLE}
+_PASSING = {RPCStatusCode.CANCELLED, RPCStatusCode.UNAVAILABLE, RPCStatusCode.RESOURCE_EXHAUSTED}
+"""The last is also the answer to a signal that meets a workflow as it continues as new."""
 
 Handle = WorkflowHandle[TeamRun, RunView | None]
 T = TypeVar("T")

@@ -75,3 +75,12 @@ def test_a_team_is_tried_rehearsed_and_run_to_its_finish(page, product, project)
     field(page, "Finish the run when it reaches an end").check()
     button(page, "Start").click()
     expect_status(page, "finished")
+
+
+def test_a_paused_run_that_cannot_be_finished_offers_no_finish(page, product, project):
+    run = product.start(chain({"id": "ask", "kind": "wait"}), project)
+    run.steer("pause")
+    page.goto(f"/runs/{run.id}")
+    button(page, "Controls").click()
+    expect(page.get_by_role("menuitem", name="Resume")).to_be_visible()
+    expect(page.get_by_role("menuitem", name="Finish", exact=True)).to_have_count(0)

@@ -32,3 +32,12 @@ def test_a_run_that_never_rests_continues_as_new_and_takes_each_step_once(produc
     run = product.start(chain(*map(step, names)), project)
     assert run.wait()["path"] == [act["step"] for act in run.acts("hear")] == names
     assert executions(run) > 0
+
+
+def test_a_run_continues_as_new_while_its_check_runs(product, project, gate):
+    run = product.start(chain(step("dev", check=gate.command)), project)
+    gate.await_entries()
+    while not executions(run):
+        run.steer("add-cycles", count=1)
+    gate.open()
+    assert (run.wait()["status"], gate.entries, len(run.timeline("check-passed"))) == ("awaiting-finalization", 1, 1)

@@ -104,7 +104,9 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
           {visit.checkpoint && !undone && applies(run, "rewind") && (
             <ControlButton {...QUIET} name="rewind" run={run} step={step.id} cycle={cycle} />
           )}
-          {visit.checkpoint && !undone && <ControlButton {...QUIET} name="fork" run={run} step={step.id} cycle={cycle} />}
+          {visit.checkpoint && !undone && (
+            <ControlButton {...QUIET} name="fork" run={run} step={step.id} cycle={cycle} />
+          )}
         </div>
       </div>
     </details>
