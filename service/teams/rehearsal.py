@@ -23,8 +23,8 @@ from teamrun.domain.model import Model
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.events import Answer, GivenFlags
 from teamrun.domain.run.visit import Question
-from teamrun.host.cleanup import run_to_end
 from teamrun.domain.team import AgentStep, Check, HandoffMode, OnEnd, Outcome, Team, WaitStep
+from teamrun.host.cleanup import run_to_end
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.service import Service
 from teamrun.service.teams.scratch_repository import commit_as_new_repository
