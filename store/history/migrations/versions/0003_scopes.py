@@ -61,13 +61,21 @@ def _parsed(part: Json | str) -> Json:
     return dict(json.loads(part)) if isinstance(part, str) else part
 
 
+def _node(node: Json) -> Json:
+    """An outline had a stand-in for instructions on every kind of node."""
+    return node if node.get("kind", "agent") == "agent" else _renamed(node, instructions=None)
+
+
 def _scope_of(branch: Json | None) -> str:
     """A branch was one step deep, so none lies within another."""
     return f"{branch['fork']}.{branch['index']}/" if branch else ""
 
 
 def _visit(visit: Json) -> Json:
-    return _renamed(visit, hold="stall", job="command", branch=None) | {"scope": _scope_of(visit["branch"])}
+    return _renamed(visit, hold="stall", job="command", branch=None) | {
+        "scope": _scope_of(visit["branch"]),
+        "step": _node(visit["step"]),
+    }
 
 
 def _boundary(visit: Json) -> int:
@@ -152,8 +160,9 @@ def _state(state: Json) -> Json:
         results = {step: each for step, each in state["results"].items() if each["visit"] < _boundary(visit)}
         state["startFrom"] = _checkpoint(visit, start["cycles"], results, []) | {"files": visit["checkpoint"]}
     state |= _tree(state)
+    team = _parsed(state["team"])
     return _renamed(state, version=None, edition=None) | {
-        "team": _parsed(state["team"]),
+        "team": team | {"nodes": list(map(_node, team["nodes"]))},
         "agents": {
             name: _renamed(each, trouble="stall") | {"step": _parsed(each["step"])}
             for name, each in state["agents"].items()
