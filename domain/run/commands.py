@@ -102,6 +102,8 @@ class Conclude(Command):
     worktree: Worktree | None
     baseline: Snapshot
     passed_tree: str | None
+    merge: bool = False
+    into: str | None = None
 
 
 class Publish(Command):

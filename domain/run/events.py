@@ -173,6 +173,9 @@ class Action(StrEnum):
     REWIND = "rewind"
 
 
+BranchName = Annotated[str, Field(min_length=1, max_length=250, pattern=r"^[^\x00-\x20]+$")]
+
+
 class ControlOptions(Request):
     step: str | None = Field(default=None, max_length=200)
     to: str | None = Field(default=None, max_length=200)
@@ -186,6 +189,10 @@ class ControlOptions(Request):
     """For Finish: refuse a run that is blocked or has no route, which a person may otherwise finish."""
     once_ended: bool = False
     """For Finish: not now, but when the run reaches an end."""
+    merge: bool = False
+    """For Finish: land the work too, as the setting `autoCommit` does."""
+    into: BranchName | None = None
+    """For Finish with `merge`: a branch other than the one that the run was cut from."""
 
 
 class Control(ControlOptions):

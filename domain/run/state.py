@@ -105,6 +105,7 @@ class State(ScopeTree):
 
     paused: Stall | None = None
     finishes_at_end: bool = False
+    merges_at_end: bool = False
     unfinished_because: str = ""
     """Why it is left to a person to finish it, until it enters another step."""
     closing: Closing | None = None

@@ -18,13 +18,13 @@ def at_end(run: Run, end: Visit) -> None:
         run.await_command(end, Publish(workspace=state.workspace))
     elif state.finishes_at_end and len(state.visits) == 1:
         state.finishes_at_end = False  # a Finish that fails waits for a person
-        _conclude(run, None)
+        _conclude(run, None, merge=state.merges_at_end)
 
 
 def finish(run: Run, control: Control) -> str | None:
     state = run.state
     if control.once_ended:
-        state.finishes_at_end = True
+        state.finishes_at_end, state.merges_at_end = True, control.merge
         if run.in_phase(Phase.ENDED) and not run.halted:
             return f"It is at its end, so it is finished now. `teamrun wait {state.run}` says how that went."
         run.log("control", "The run will be finished when it reaches an end")
@@ -33,7 +33,7 @@ def finish(run: Run, control: Control) -> str | None:
         raise RefusedError(f"The run has not reached an end: it is on {run.whereabouts()}.")
     if reason := why_not(run):
         raise RefusedError(reason)
-    _conclude(run, control.id)
+    _conclude(run, control.id, merge=control.merge, into=control.into)
     return None
 
 
@@ -50,7 +50,7 @@ def why_not(run: Run) -> str | None:
     return None
 
 
-def _conclude(run: Run, request: str | None) -> None:
+def _conclude(run: Run, request: str | None, *, merge: bool, into: str | None = None) -> None:
     state = run.state
     if state.workspace and state.baseline:
         conclude = Conclude(
@@ -58,6 +58,8 @@ def _conclude(run: Run, request: str | None) -> None:
             worktree=state.worktree,
             baseline=state.baseline,
             passed_tree=state.passed_tree,
+            merge=merge,
+            into=into,
             request=request,
         )
         state.closing, state.unfinished_because = Closing(status=Status.FINISHED, command=run.do(conclude)), ""
