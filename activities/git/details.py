@@ -32,6 +32,8 @@ class Details:
     """Blobs of the dirty files whose bytes git converted on the way into the tree."""
     ignored: list[str] = field(default_factory=list)
     """Files and folders that were there and are not in the tree."""
+    large: dict[str, Entry] = field(default_factory=dict)
+    """The large untracked files, each with the stand-in that the tree holds for it."""
 
     @property
     def inner_folders(self) -> set[str]:

@@ -14,7 +14,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from teamrun.activities.git import objects
+from teamrun.activities.git import large_files, objects
 from teamrun.activities.git.details import Position
 from teamrun.activities.git.disk import Signature, facts_of, signature
 from teamrun.activities.git.objects import Entry
@@ -47,6 +47,7 @@ class _Index(NamedTuple):
 class _Memory:
     index: _Index | None = None
     files: dict[str, _Stored] = field(default_factory=dict)
+    large: dict[str, _Stored] = field(default_factory=dict)
     conversion: object = None
     """Changes with the attributes, which decide what blob a file becomes."""
 
@@ -64,6 +65,7 @@ class Scan:
     nested: set[str] = field(default_factory=set)
     """Folders that are repositories of their own."""
     unreadable: set[str] = field(default_factory=set)
+    large: dict[str, Entry] = field(default_factory=dict)
     entries: dict[str, Entry] = field(default_factory=dict)
     """What takes the place of the index's."""
     unwritten: dict[str, Entry] = field(default_factory=dict, compare=False)
@@ -77,7 +79,7 @@ def _memory(_repository: Repository) -> _Memory:
 
 def forget(repository: Repository) -> None:
     memory = _memory(repository)
-    memory.index, memory.files = None, {}
+    memory.index, memory.files, memory.large = None, {}, {}
 
 
 def scan(repository: Repository, index: Path) -> Scan:
@@ -87,11 +89,14 @@ def scan(repository: Repository, index: Path) -> Scan:
     found = Scan(base, status.position, status.present | status.deleted | hidden, status.ignored - {WORKTREES})
     entries = dict.fromkeys(status.deleted, objects.absent(repository))
     files: dict[str, Signature] = {}
+    large: dict[str, Signature] = {}
     top = f"{repository.root}/"
     for path in (status.present | status.untracked | submodules | hidden) - (status.deleted - status.untracked):
         facts = facts_of(top + path)
         if facts is None or path.startswith(f"{WORKTREES}/"):
             entries[path] = objects.absent(repository)
+        elif path in status.untracked and _is_large(top + path, facts):
+            large[path] = signature(facts)
         elif stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode):
             if not (path in status.untracked and placeholders.may_be_one(path, facts)):
                 files[path] = signature(facts)
@@ -99,8 +104,23 @@ def scan(repository: Repository, index: Path) -> Scan:
             found.nested.add(path)
         elif path not in submodules:
             entries[path] = objects.absent(repository)
-    _take_files(repository, index, files, entries, found)
+    found.large = _stand_ins(repository, large)
+    found.dirty |= large.keys()
+    _take_files(repository, index, files, entries | found.large, found)
     return found
+
+
+def _is_large(path: str, facts: os.stat_result) -> bool:
+    return facts.st_size > large_files.LARGE_BYTES and stat.S_ISREG(facts.st_mode) and not _is_unreadable(path)
+
+
+def _stand_ins(repository: Repository, files: dict[str, Signature]) -> dict[str, Entry]:
+    memory, settled = _memory(repository), time.time_ns() - _SETTLING_NS
+    found = {path: known for path, known in memory.large.items() if known.settled and files.get(path) == known.signature}
+    for path in files.keys() - found.keys():
+        found[path] = _Stored(files[path], large_files.stand_in_for(repository, path), None, files[path][0] < settled)
+    memory.large = found
+    return {path: known.entry for path, known in found.items()}
 
 
 def _survey(repository: Repository, index: Path, base: Signature | None) -> tuple[Status, set[str], set[str]]:

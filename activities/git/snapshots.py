@@ -79,7 +79,7 @@ def _capture(repository: Repository) -> Capture:
         tree=tree,
         head=position.head,
         branch=position.branch and readable(position.branch),
-        skipped=sorted(map(readable, skipped)),
+        skipped=sorted(map(readable, skipped | details.large.keys())),
         details=store_details(repository, details),
     )
     _last(repository).append((found, Capture(taken.model_copy(), details)))
@@ -89,7 +89,7 @@ def _capture(repository: Repository) -> Capture:
 def _gather(repository: Repository, index: Path, found: Scan) -> tuple[Details, set[str]]:
     objects.set_entries(repository, index, found.unwritten)
     details = Details({"": found.position}, sorted(found.dirty), found.raw, sorted(found.ignored | found.unreadable))
-    skipped = set(found.unreadable)
+    details.large, skipped = dict(found.large), set(found.unreadable)
     grafts = {}
     for folder in sorted(found.nested):
         inner = inner_repository(repository, folder)
@@ -101,6 +101,7 @@ def _gather(repository: Repository, index: Path, found: Scan) -> tuple[Details, 
             grafts |= {joined(folder, path): entry for path, entry in entries.items()}
             details.positions |= {joined(folder, path): at for path, at in its.positions.items()}
             details.raw |= {joined(folder, path): blob for path, blob in its.raw.items()}
+            details.large |= {joined(folder, path): entry for path, entry in its.large.items()}
             details.dirty += [joined(folder, path) for path in its.dirty]
             details.ignored += [joined(folder, path) for path in its.ignored]
             skipped |= {joined(folder, path) for path in its_skipped}
