@@ -16,6 +16,14 @@ class Snapshot(Model):
     """What the tree leaves out: nested repositories with no commit, and files that cannot be read."""
     details: str | None = None
     """A blob with the rest of what a rewind needs. Compare `tree` to learn whether files changed."""
+    taken_at: float = 0
+    """Seconds since the epoch, which put parallel steps' snapshots in order. 0 in one that 0.2 took."""
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both show the same, whenever they were taken."""
+        return isinstance(other, Snapshot) and vars(self) | {"taken_at": other.taken_at} == vars(other)
+
+    __hash__ = None  # type: ignore[assignment]
 
     def differs_from(self, other: "Snapshot") -> bool:
         return (self.tree, self.head, self.branch) != (other.tree, other.head, other.branch)

@@ -1,5 +1,6 @@
 """Takes a checkout as one tree, with the files of the repositories inside it in their places."""
 
+import time
 from collections import deque
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,7 +27,8 @@ class Capture:
 @explained
 def snapshot(root: Path) -> Snapshot:
     """Changes neither index, stash, branch nor `git status`. Until it is kept, gc may collect it."""
-    return capture(locate(root)).snapshot
+    began = time.time()
+    return capture(locate(root)).snapshot.model_copy(update={"taken_at": began})
 
 
 def capture(repository: Repository) -> Capture:
