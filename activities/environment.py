@@ -85,6 +85,7 @@ def step_environment(
     if any(name.lower() in {"http_proxy", "all_proxy"} for name in env):  # the team tools are on loopback
         for name in ("NO_PROXY", "no_proxy"):
             env[name] = ",".join(filter(None, [shell.get(name) or shell.get(name.swapcase()), "127.0.0.1"]))
+    env |= git.READ_ONLY_MARK if step and step.read_only else {}
     for name, value in (_own_variables(step, settings) if step else {}).items():
         if step and (missing := [used for used in VARIABLE.findall(value) if used not in known]):
             raise BadInputError(

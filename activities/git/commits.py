@@ -1,18 +1,22 @@
-"""Commits the files that a run changed, and only those."""
+"""Commits a run's own work, and nothing else."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.index import await_index, edit_index
+from teamrun.activities.git.large_files import with_content
+from teamrun.activities.git.line_merge import merge_entries
 from teamrun.activities.git.objects import Entry
+from teamrun.activities.git.own_work import Share, share_on_head
+from teamrun.activities.git.replay import Differences
 from teamrun.activities.git.repository import Repository, explained, locate
-from teamrun.activities.git.rollback import changed_paths
 from teamrun.activities.git.snapshots import Capture, capture, recall
-from teamrun.activities.git.text import is_within, overlapping, readable, some_of
+from teamrun.activities.git.text import is_within, readable, some_of
 from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.spans import Trail
 
 
 @dataclass(frozen=True)
@@ -23,75 +27,90 @@ class Committed:
     left_dirty: list[str]
     """Changed by the run and not committed: dirty or ignored before it, or inside a submodule."""
     left_to_others: list[str] = field(default_factory=list)
-    """Changed since the baseline, but not by the run."""
+    """With changes that no step made, which stay out of the commit."""
+
+
+def described(commit: str | None, files: Mapping[str, object], share: Share) -> Committed:
+    return Committed(commit, *(sorted(map(readable, paths)) for paths in (files, share.dirty_before, share.of_others)))
 
 
 @explained
-def commit_run(
-    root: Path, baseline: Snapshot, message: str, env: Mapping[str, str], only: Collection[str] | None = None
-) -> Committed:
-    """Runs the user's hooks, as the user, under `env`. Repeated, it returns the commit that it made before.
+def require_branch(root: Path, trail: Trail) -> None:
+    """Work goes only to the branch that it was cut from."""
+    repository, start = locate(root), trail.baseline.head
+    branch = readable(repository.branch() or "") or None
+    if branch == trail.branch and (branch or not start or repository.contains("HEAD", start)):
+        return
+    way_back = trail.branch or f"--detach {(start or '')[:12]}"
+    raise GitError(
+        f"The run's work belongs on {trail.branch or 'the detached head that it began on'}, and "
+        f"{readable(str(repository.root))} is now on {branch or 'a detached head'}. Nothing was done. "
+        f"Run `git switch {way_back}` there, then try again."
+    )
 
-    `only` holds the paths that the run changed, where others have worked in the same tree.
-    """
+
+@explained
+def commit_run(root: Path, trail: Trail, message: str, env: Mapping[str, str]) -> Committed:
+    """Runs the user's hooks, as the user, under `env`. Repeated, it returns the commit that it made before."""
     repository = locate(root)
     with repository.exclusively(repository.root):
         repository.refuse_if_busy()
+        require_branch(root, trail)
         await_index(repository)
-        before, now = recall(repository, baseline), capture(repository)
+        now = capture(repository)
         if conflicted := now.details.positions[""].conflicted:
             raise GitError(f"There are unresolved conflicts in {some_of(conflicted)}. Resolve them and try again.")
-        changed = changed_paths(repository, before, now)
-        entries, others = own_entries(repository, before, now, changed, only)
-        theirs = {*before.details.dirty, *before.details.ignored, *others}
+        share = share_on_head(repository, trail, now.snapshot)
+        entries = with_content(repository, share.entries) | moved_submodules(repository, trail, now.snapshot.head)
+        baseline = trail.baseline
         commit = (
             _commit(repository, entries, message, env) if entries else _earlier_commit(repository, baseline, message)
         )
         parent = repository.resolve(f"{commit}^") if commit else None
         committed = objects.compare(repository, parent, commit)
-        if entries and (taken := {path for path in committed if is_within(path, theirs)} - entries.keys()):
+        if entries and (taken := _taken_by_hooks(recall(repository, baseline), share, entries, committed)):
             undo = ("HEAD", parent) if parent else ("-d", "HEAD")
             repository.run("update-ref", "-m", "teamrun: undo commit", *undo, str(commit))
             raise GitError(
                 f"A commit hook added your own uncommitted work ({some_of(taken)}), so the commit was undone. "
                 "Commit or stash that work, then try again."
             )
-        staged = now.details.positions[""].staged
-        # After a kill between the commit and here, the index still has the parent's entries.
-        lagging = {path for path, (old, _) in committed.items() if entries or staged.get(path, [""])[-1] == old}
-        edit_index(repository, {path: committed[path][1] for path in lagging})
-        left = (changed & set(now.details.dirty)) - committed.keys() - others
-        left = {path for path in left if is_within(path, theirs) or is_within(path, now.details.inner_folders)}
-        return Committed(commit, *(sorted(map(readable, paths)) for paths in (committed, left, others)))
+        edit_index(repository, _index_after(repository, now, share, committed, is_new=bool(entries)))
+        return described(commit, committed, share)
 
 
-def own_entries(
-    repository: Repository, before: Capture, now: Capture, changed: set[str], only: Collection[str] | None
-) -> tuple[dict[str, Entry], set[str]]:
-    """What the run may commit, and the paths that it leaves to whoever else changed them."""
-    entries = _work_of_run(repository, before, now, changed, {*before.details.dirty, *before.details.ignored})
-    others = {path for path in entries if only is not None and readable(path) not in only}
-    others -= {path for path in others & now.details.inner_folders if overlapping([readable(path)], only or ())}
-    return {path: entry for path, entry in entries.items() if path not in others}, others
+def moved_submodules(repository: Repository, trail: Trail, parent: str | None) -> dict[str, Entry]:
+    """The pointers that the run's steps moved, where the commit `parent` has others."""
+    if not (folders := recall(repository, trail.baseline).details.inner_folders) or not parent:
+        return {}
+    moved, dirty = {}, recall(repository, trail.baseline).details.dirty
+    for span in trail.spans:
+        before, after = (recall(repository, each).details.positions for each in (span.before, span.after))
+        for folder in (folders & before.keys() & after.keys()) - set(dirty):
+            if before[folder].head != after[folder].head:
+                moved[folder] = after[folder].head
+    recorded = {folder: repository.resolve(f"{parent}:{folder}") for folder in moved}
+    return {
+        folder: f"{objects.GITLINK} {head}" for folder, head in moved.items() if recorded[folder] not in {None, head}
+    }
 
 
-def _work_of_run(
-    repository: Repository, before: Capture, now: Capture, changed: set[str], theirs: set[str]
+def _taken_by_hooks(before: Capture, share: Share, entries: Mapping[str, Entry], committed: Differences) -> set[str]:
+    theirs = {*before.details.dirty, *before.details.ignored, *share.dirty_before, *share.of_others}
+    return {path for path, (_, new) in committed.items() if is_within(path, theirs) and new != entries.get(path)}
+
+
+def _index_after(
+    repository: Repository, now: Capture, share: Share, committed: Differences, *, is_new: bool
 ) -> dict[str, Entry]:
-    head, start = now.snapshot.head, before.snapshot.head
-    uncommitted = objects.compare(repository, head, now.snapshot.tree)
-    inner = now.details.inner_folders
-    paths = uncommitted.keys() & set(now.details.dirty)
-    # A file that is as in the baseline counts only if it undoes a commit made since, as after a rewind.
-    if head != start and not (head and (start is None or repository.contains(head, start))):
-        paths &= changed
-    paths = {path for path in paths if not is_within(path, theirs)}
-    files = {path for path in paths if not is_within(path, inner)}
-    entries = {path: uncommitted[path][1] for path in files - overlapping(files, set(before.details.dirty))}
-    for folder in paths & inner:
-        recorded, moved = uncommitted[folder][0], f"{objects.GITLINK} {now.details.positions[folder].head}"
-        if objects.mode_of(recorded) == objects.GITLINK and recorded != moved:
-            entries[folder] = moved
+    """The index follows the commit, and keeps what others have staged in the same files."""
+    entries, staged = {}, now.details.positions[""].staged
+    for path, (old, new) in committed.items():
+        held = staged[path][1] if path in staged else None
+        if is_new and held and path in share.of_others:
+            entries[path] = merge_entries(repository, old, held, new) or held
+        elif is_new or held == old:  # after a kill that followed the commit, the index has the parent's entries
+            entries[path] = new
     return entries
 
 

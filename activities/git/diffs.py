@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import cast
 
 from teamrun.activities.git.repository import explained, locate
+from teamrun.activities.git.stretches import moves_in, with_work_of_others
 from teamrun.activities.git.text import readable
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot
+from teamrun.domain.spans import Span
 
 _COMPARE = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
 _PATCH = ("--patch", "--no-color", "--no-ext-diff", "--no-textconv")
@@ -52,13 +54,18 @@ def diff(root: Path, before: Snapshot, after: Snapshot, limit: int | None = None
     return Diff(listed, readable(bytes(patch)) if room else None)
 
 
+@explained
 def inspect_read_only(before: Snapshot, after: Snapshot) -> ReadOnlyFindings:
-    """A file that existed in `before` counts as tracked, whether or not it was ever committed."""
-    found = changes(Path(after.root), before, after)
+    """What others committed or checked out meanwhile does not count.
+
+    A file that existed in `before` counts as tracked, whether or not it was ever committed.
+    """
+    repository, span = locate(after.root), Span(before=before, after=after, read_only=True)
+    found = changes(repository.root, with_work_of_others(repository, span), after)
     return ReadOnlyFindings(
         tracked=[change for change in found if change.status != "A"],
         untracked=[change.path for change in found if change.status == "A"],
-        head_moved=(before.head, before.branch) != (after.head, after.branch),
+        head_moved=any(move.may_be_taken_back for move in moves_in(repository, span)),
     )
 
 

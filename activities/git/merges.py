@@ -1,103 +1,177 @@
-"""Merges a run's branch into the project.
+"""Merges a run's branch into another, whether or not that is checked out.
 
 `git merge` refuses when anything is staged and writes its conflicts into the user's files. Here the
 merge is worked out among git's objects first, and files are touched only once it is known to fit.
 """
 
+import os
 import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.files import in_the_way, write_files
+from teamrun.activities.git.head_moves import MERGE
 from teamrun.activities.git.index import await_index, edit_index
-from teamrun.activities.git.objects import Entry
+from teamrun.activities.git.replay import Differences
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.saving import Saves
-from teamrun.activities.git.snapshots import capture
-from teamrun.activities.git.text import overlapping, readable, some_of, split_records
-from teamrun.domain.snapshot import Worktree
+from teamrun.activities.git.snapshots import capture, inner_repository
+from teamrun.activities.git.text import overlapping, some_of, split_records
 from teamrun.store.files import write_atomically
 
 _USAGE_ERROR = 129
+_NOBODY = {f"GIT_{who}_{part}": "teamrun" for who in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+
+
+@dataclass(frozen=True)
+class Landing:
+    run: str
+    source: str
+    """The ref that holds the work."""
+    into: str | None
+    """None: the project's detached head."""
+    cut_from: str | None = None
+    start: str | None = None
+    """The commit that the work was cut from."""
+    message: str = ""
+    """For where the work lands as one commit."""
+
+    @property
+    def name(self) -> str:
+        return self.source.removeprefix("refs/heads/")
 
 
 @explained
-def merge_worktree(project: Path, worktree: Worktree, env: Mapping[str, str]) -> str | None:
-    """Returns the project's new HEAD, or None if the branch has nothing that the project lacks."""
-    repository = locate(project)
+def land(project: Path, work: Landing, env: Mapping[str, str]) -> str | None:
+    """Returns the new tip of the branch that it lands on, or None if that has all the work already."""
+    source = locate(project)
+    is_missing = source.attempt("show-ref", "--verify", f"refs/heads/{work.into}").status
+    if work.into and is_missing and source.branch() != work.into:
+        raise _refusal(work, f"there is no branch {work.into}", "Name another with `--into`")
+    if not work.into and source.branch():
+        raise _refusal(work, "it was cut from a detached head", "Name a branch with `--into`")
+    checkout = _checkout_on(source, work) if work.into else source
+    repository = checkout or source
     with repository.exclusively(repository.root):
-        tip, head = repository.resolve(f"refs/heads/{worktree.branch}"), repository.resolve("HEAD")
+        ref = "HEAD" if checkout else f"refs/heads/{work.into}"
+        tip, head = repository.resolve(f"{work.source}^{{commit}}"), repository.resolve(ref)
         # Present from the first file written until HEAD has moved.
-        journal = repository.own_folder / f"teamrun-merge-{zlib.crc32(worktree.branch.encode())}"
-        if tip is None or (head and repository.contains(head, tip)):
+        journal = repository.own_folder / f"teamrun-merge-{zlib.crc32(work.source.encode())}"
+        if tip is None:
+            raise _refusal(work, "that branch is gone", "Bring it back")
+        if checkout:
+            checkout.refuse_if_busy()
+            await_index(checkout)
+        if (result := _result(repository, work, head, tip, env)) == head:
             journal.unlink(missing_ok=True)
             return None
-        _require_target(repository, worktree)
-        repository.refuse_if_busy()
-        await_index(repository)
-        result = tip if head is None or repository.contains(tip, head) else _merge(repository, worktree, head, tip, env)
-        differences = objects.compare(repository, head, result)
-        entries = {path: new for path, (_, new) in differences.items()}
-        doomed = in_the_way(repository, entries)
-        if journal.exists() and journal.read_text() == f"{head} {tip}":
-            # Our half-written files cannot be told from edits made since, so they are all saved.
-            Saves(Path(worktree.path).name, repository).files(doomed)
-        else:
-            _require_room(repository, worktree, differences, doomed)
-            write_atomically(journal, f"{head} {tip}")
-        write_files(repository, entries, doomed)
-        edit_index(repository, entries)
-        repository.run("update-ref", "-m", f"merge {worktree.branch}", "HEAD", result, head or "")
-        journal.unlink()
-        repository.as_user("hook", "run", "--ignore-missing", "post-merge", "--", "0", env=env)
+        if checkout:
+            _write(checkout, work, objects.compare(checkout, head, result), journal, f"{head} {tip}")
+        repository.run("update-ref", "-m", f"{MERGE} {work.source}", ref, result, head or "")
+        if checkout:
+            journal.unlink()
+            checkout.as_user("hook", "run", "--ignore-missing", "post-merge", "--", "0", env=env)
         return result
 
 
-def _require_target(repository: Repository, worktree: Worktree) -> None:
-    branch = repository.branch()
-    if worktree.target and worktree.target != readable(branch or ""):
-        raise _refusal(
-            worktree,
-            f"it is meant for {worktree.target}, and the project is on {readable(branch or 'a detached head')}",
-            f"Switch to {worktree.target}",
-        )
+@explained
+def has_landed(project: Path, work: Landing) -> bool:
+    """Whether the branch that it is meant for holds all of its commits, whoever merged them."""
+    repository = locate(project)
+    return repository.contains(f"refs/heads/{work.into}" if work.into else "HEAD", work.source)
 
 
-def _merge(repository: Repository, worktree: Worktree, head: str, tip: str, env: Mapping[str, str]) -> str:
+def _checkout_on(source: Repository, work: Landing) -> Repository | None:
+    """The worktree whose files must follow the branch, if there is one."""
+    ref = f"refs/heads/{work.into}"
+    for folder in (source.common_folder, *source.common_folder.glob("worktrees/*")):
+        if any(file.read_bytes().strip() == os.fsencode(ref) for file in folder.glob("rebase-*/head-name")):
+            raise _refusal(work, f"{work.into} is in the middle of a rebase", "Finish that")
+    if source.branch() == work.into:
+        return source
+    place = ""
+    for line in split_records(source.run("worktree", "list", "--porcelain", "-z")):
+        if line.startswith("worktree "):
+            place = line.removeprefix("worktree ")
+        elif line == f"branch {ref}":
+            return inner_repository(source, place)
+    return None
+
+
+def _result(repository: Repository, work: Landing, head: str | None, tip: str, env: Mapping[str, str]) -> str:
+    if head is None:
+        return tip
+    if repository.contains(head, tip):
+        return head
+    start = _start(repository, work, tip)
+    if start and not repository.contains(head, start):
+        # A merge would bring the commits that the work was cut from along, so only its changes are taken over.
+        stand_in = repository.run("commit-tree", "-p", start, "-m", "-", f"{head}^{{tree}}", env=_NOBODY)
+        tree = _merged_tree(repository, work, stand_in.decode().strip(), tip, env)
+        is_there = tree == repository.resolve(f"{head}^{{tree}}")
+        return head if is_there else _commit(repository, tree, [head], work.message, env)
+    if repository.contains(tip, head):
+        return tip
+    tree = _merged_tree(repository, work, head, tip, env)
+    return _commit(repository, tree, [head, tip], f"Merge branch '{work.name}'", env)
+
+
+def _start(repository: Repository, work: Landing, tip: str) -> str | None:
+    """The last commit that is not the run's: where it was cut, or what it has merged from there since."""
+    met = repository.attempt("merge-base", tip, f"refs/heads/{work.cut_from}").output.decode().strip()
+    is_later = met and met != tip and (not work.start or repository.contains(met, work.start))
+    return met if is_later else work.start
+
+
+def _merged_tree(repository: Repository, work: Landing, head: str, tip: str, env: Mapping[str, str]) -> str:
     options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
     merged = repository.as_user("merge-tree", *options, head, tip, env=env)
     if merged.status == _USAGE_ERROR:
-        raise _refusal(worktree, "that takes git 2.38 or later", "Upgrade git")
+        raise _refusal(work, "that takes git 2.38 or later", "Upgrade git")
     if not merged.output:
         raise repository.failure("merge-tree", merged.complaint)
     tree, *conflicts = split_records(merged.output)
     if merged.status:
-        raise _refusal(worktree, f"it conflicts in {some_of(set(conflicts))}", "Resolve that on the branch")
-    parts = (*repository.signing(env), "-p", head, "-p", tip, "-m", f"Merge branch '{worktree.branch}'", tree)
-    made = repository.as_user("commit-tree", *parts, env=env)
+        raise _refusal(work, f"it conflicts in {some_of(set(conflicts))}", "Resolve that on the branch")
+    return tree
+
+
+def _commit(repository: Repository, tree: str, parents: list[str], message: str, env: Mapping[str, str]) -> str:
+    options = (*repository.signing(env), *(word for parent in parents for word in ("-p", parent)))
+    made = repository.as_user("commit-tree", *options, "-m", message, tree, env=env)
     if made.status:
         raise repository.failure("commit-tree", made.complaint)
     return made.output.decode().strip()
 
 
-def _require_room(
-    repository: Repository, worktree: Worktree, differences: Mapping[str, tuple[Entry, Entry]], doomed: set[str]
-) -> None:
+def _write(checkout: Repository, work: Landing, differences: Differences, journal: Path, attempt: str) -> None:
+    entries = {path: new for path, (_, new) in differences.items()}
+    doomed = in_the_way(checkout, entries)
+    if journal.exists() and journal.read_text() == attempt:
+        # Our half-written files cannot be told from edits made since, so they are all saved.
+        Saves(work.run, checkout).files(doomed)
+    else:
+        _require_room(checkout, work, differences, doomed)
+        write_atomically(journal, attempt)
+    write_files(checkout, entries, doomed)
+    edit_index(checkout, entries)
+
+
+def _require_room(repository: Repository, work: Landing, differences: Differences, doomed: set[str]) -> None:
     details = capture(repository).details
     # Only a submodule's pointer is merged, so work inside it is not in the way.
     files = {path for path, sides in differences.items() if any(map(objects.is_blob, sides))}
     untracked = {path for path in doomed if path not in differences or not objects.is_blob(differences[path][0])}
     staged = details.positions[""].staged.keys() & differences.keys()
     if clashes := untracked | staged | overlapping(details.dirty, files):
-        raise _refusal(
-            worktree, f"it would overwrite your uncommitted work in {some_of(clashes)}", "Commit or stash that"
-        )
+        raise _refusal(work, f"it would overwrite your uncommitted work in {some_of(clashes)}", "Commit or stash that")
 
 
-def _refusal(worktree: Worktree, cause: str, remedy: str) -> GitError:
+def _refusal(work: Landing, cause: str, remedy: str) -> GitError:
     return GitError(
-        f"{worktree.branch} was not merged: {cause}. Nothing was changed. "
-        f"{remedy} and try again, or run `git merge {worktree.branch}` yourself."
+        f"{work.name} was not merged: {cause}. Nothing was changed. "
+        f"{remedy} and try again, or run `git merge {work.name}` yourself."
     )

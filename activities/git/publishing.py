@@ -1,18 +1,19 @@
 """Putting a run's work on a remote, under the run's own name, without moving any branch of the user's."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from teamrun.activities.git import objects
-from teamrun.activities.git.commits import Committed, own_entries
+from teamrun.activities.git.commits import Committed, described, moved_submodules
 from teamrun.activities.git.errors import GitError
+from teamrun.activities.git.large_files import with_content
+from teamrun.activities.git.own_work import share_on_baseline
 from teamrun.activities.git.refs import pull_request_ref
 from teamrun.activities.git.repository import Repository, explained, locate
-from teamrun.activities.git.rollback import changed_paths
-from teamrun.activities.git.snapshots import recall
-from teamrun.activities.git.text import readable
+from teamrun.activities.git.text import readable, some_of
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.spans import Trail
 
 
 def push_remote(project: Path) -> str:
@@ -33,9 +34,29 @@ def is_on_remote(project: Path, remote: str, branch: str) -> bool:
     return locate(project).resolve(f"refs/remotes/{remote}/{branch}") is not None
 
 
-def unpushed(project: Path, remote: str, commit: str | None) -> int:
-    """How many commits of that history the remote is not known to have."""
-    return int(locate(project).line("rev-list", "--count", commit, "--not", f"--remotes={remote}")) if commit else 0
+def carried_along(project: Path, remote: str, commit: str, start: str | None, base: str | None) -> int:
+    """How many commits of the branch `base` a push of `commit` would be the first to publish.
+
+    It refuses where that would publish a branch that the remote does not have, be it `base` or one merged in since.
+    """
+    repository, known = locate(project), f"--remotes={remote}"
+    new = set(repository.line("rev-list", commit, "--not", known).split())
+    earlier = set(repository.line("rev-list", start, "--not", known).split()) if start else set()
+    if earlier and not (base and is_on_remote(project, remote, base)):
+        raise GitError(
+            f"The run started from {base or 'a detached head'}, which is not on {remote}, so a pull request would "
+            f"publish {len(earlier)} commit(s) that are not the run's. Nothing was pushed. Push them, then try again."
+        )
+    on_base = set(repository.line("rev-list", "--ignore-missing", f"refs/heads/{base}", "--not", known).split())
+    private = repository.line("rev-list", "--exclude=teamrun/*", "--branches", "--not", known).split()
+    if merged_in := new.intersection(private) - earlier - on_base:
+        holders = repository.line("branch", "--format=%(refname:short)", "--contains", min(merged_in)).split()
+        raise GitError(
+            f"The run's branch holds {len(merged_in)} unpushed commit(s) of "
+            f"{some_of(name for name in holders if not name.startswith('teamrun/'))}. "
+            "Nothing was pushed. Push that branch, or take its commits out, then try again."
+        )
+    return len(new & (earlier | on_base))
 
 
 def _as_user(repository: Repository, *arguments: str, env: Mapping[str, str], index: Path | None = None) -> str:
@@ -47,42 +68,29 @@ def _as_user(repository: Repository, *arguments: str, env: Mapping[str, str], in
 
 @explained
 def commit_aside(  # noqa: PLR0913 - those of `commit_run`, and what it would take from the checkout
-    root: Path,
-    *,
-    run: str,
-    baseline: Snapshot,
-    now: Snapshot,
-    message: str,
-    env: Mapping[str, str],
-    only: Collection[str] | None,
+    root: Path, *, run: str, trail: Trail, now: Snapshot, message: str, env: Mapping[str, str]
 ) -> Committed:
-    """Commits the run's files on top of `now`'s head, under a hidden ref. HEAD, the index and the files stay.
+    """Commits the run's work on top of the commit that it started from, under a hidden ref.
 
+    So the result holds no commit that anyone made since, and HEAD, the index and the files stay.
     A later commit follows the earlier one, so that no push has to be forced.
     """
-    repository, ref = locate(root), pull_request_ref(run)
+    repository, ref, start = locate(root), pull_request_ref(run), trail.baseline.head
     with repository.exclusively(repository.root), objects.scratch_index() as index:
-        before, after = recall(repository, baseline), recall(repository, now)
-        changed = changed_paths(repository, before, after)
-        entries, others = own_entries(repository, before, after, changed, only)
-        left = (changed & set(after.details.dirty)) - entries.keys() - others
-        repository.run("read-tree", now.head or "--empty", index=index)
+        share = share_on_baseline(repository, trail, now)
+        entries = with_content(repository, share.entries) | moved_submodules(repository, trail, start)
+        if not (entries or repository.resolve(ref)):
+            return described(None, entries, share)
+        repository.run("read-tree", start or "--empty", index=index)
         objects.set_entries(repository, index, entries)
-        tree, tip = repository.line("write-tree", index=index), repository.resolve(ref)
-        parents = [tip] if tip else []
-        parents += [now.head] if now.head and not (tip and repository.contains(tip, now.head)) else []
-        if len(parents) == 1 and repository.resolve(f"{parents[0]}^{{tree}}") == tree:
-            commit = parents[0]
-        elif parents or entries:
+        tree, commit = repository.line("write-tree", index=index), repository.resolve(ref) or start
+        if not commit or repository.resolve(f"{commit}^{{tree}}") != tree:
             repository.attempt("update-index", "-q", "--refresh", index=index)
             _as_user(repository, "hook", "run", "--ignore-missing", "pre-commit", env=env, index=index)
-            options = [*(word for parent in parents for word in ("-p", parent)), *repository.signing(env)]
+            options = [*(("-p", commit) if commit else ()), *repository.signing(env)]
             commit = _as_user(repository, "commit-tree", *options, "-m", message, tree, env=env)
-        else:
-            return Committed(None, [], [])
-        if commit != baseline.head:
             repository.run("update-ref", ref, commit)
-        return Committed(commit, *(sorted(map(readable, paths)) for paths in (entries, left, others)))
+        return described(commit, entries, share)
 
 
 @explained

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.files import holds, in_the_way, write_files
+from teamrun.activities.git.large_files import without_large_files
 from teamrun.activities.git.objects import Entry
 from teamrun.activities.git.repository import Repository
 from teamrun.activities.git.saving import Saves
@@ -20,7 +21,7 @@ def changed_paths(repository: Repository, old: Capture, new: Capture) -> set[str
 def plan(repository: Repository, now: Capture, goal: Capture, disposable: Collection[str] = ()) -> dict[str, Entry]:
     """The entry to write at each path that is not as in `goal`.
 
-    It spares what `goal` left out, and repositories that have appeared since unless they are `disposable`.
+    It spares what `goal` left out, large files, and repositories that have appeared since unless they are `disposable`.
     """
     differences = objects.compare(repository, now.snapshot.tree, goal.snapshot.tree)
     entries = {path: new for path, (_, new) in differences.items()}
@@ -38,7 +39,8 @@ def plan(repository: Repository, now: Capture, goal: Capture, disposable: Collec
             return path not in dirty or not holds(repository, path, entry)
         return path in differences and objects.is_blob(differences[path][0]) and not is_within(path, spared)
 
-    return {path: entry for path, entry in entries.items() if is_needed(path, entry)}
+    needed = {path: entry for path, entry in entries.items() if is_needed(path, entry)}
+    return without_large_files(repository, needed, now.details)
 
 
 def carry_out(repository: Repository, entries: Mapping[str, Entry], goal: Capture, saves: Saves | None) -> None:

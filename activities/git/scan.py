@@ -116,7 +116,9 @@ def _is_large(path: str, facts: os.stat_result) -> bool:
 
 def _stand_ins(repository: Repository, files: dict[str, Signature]) -> dict[str, Entry]:
     memory, settled = _memory(repository), time.time_ns() - _SETTLING_NS
-    found = {path: known for path, known in memory.large.items() if known.settled and files.get(path) == known.signature}
+    found = {
+        path: known for path, known in memory.large.items() if known.settled and files.get(path) == known.signature
+    }
     for path in files.keys() - found.keys():
         found[path] = _Stored(files[path], large_files.stand_in_for(repository, path), None, files[path][0] < settled)
     memory.large = found

@@ -1,19 +1,20 @@
 import pytest
 
-from teamrun.activities.git import Committed, GitError, commit_run, rewind, snapshot
+from teamrun.activities.git import Committed, GitError, commit_run, snapshot
 from tests.support.repositories import ODD_NAMES, build, commit, git, write
 from tests.unit.activities.git.helpers import everything, hook, shell_environment
+from tests.unit.activities.git.one_step import commit_step, rewind, since, take_back, trail_of
 
 
 def test_only_the_runs_files_are_committed(any_user):
     root = any_user.root
     fingerprint, baseline = any_user.fingerprint(), snapshot(root)
-    assert commit_run(root, baseline, "Do it", shell_environment()) == Committed(None, [], [])
+    assert commit_step(root, baseline, "Do it", shell_environment()) == Committed(None, [], [])
     files = sorted(["app.txt", *(f"run/{name}" for name in ODD_NAMES)])
     write(root, dict.fromkeys(files, "by the run\n"))
-    done = commit_run(any_user.start, baseline, "Do it", shell_environment())
+    done = commit_step(any_user.start, baseline, "Do it", shell_environment())
     assert done == Committed(git(root, "rev-parse", "HEAD"), files, [])
-    assert commit_run(root, baseline, "Do it", shell_environment()) == done
+    assert commit_step(root, baseline, "Do it", shell_environment()) == done
     assert git(root, "status", "--short", "app.txt", "run") == ""
     assert any_user.fingerprint() == fingerprint
 
@@ -22,7 +23,7 @@ def test_files_dirty_or_ignored_before_the_run_stay_out_and_are_named(root):
     baseline = snapshot(root)
     write(root, {".gitignore": "", "edited.txt": "both\n", "staged-new.txt": "both\n", "tool.sh": "both\n"})
     (root / "app.txt").unlink()
-    done = commit_run(root, baseline, "Do it", shell_environment())
+    done = commit_step(root, baseline, "Do it", shell_environment())
     assert done.files == [".gitignore", "app.txt"]
     assert done.left_dirty == [".env", "edited.txt", "staged-new.txt", "tool.sh"]
     assert git(root, "show", ":staged-new.txt") == "staged and new"
@@ -33,7 +34,7 @@ def test_a_submodules_pointer_is_committed_and_its_files_are_named(tmp_path):
     baseline = snapshot(root)
     commit(root / "vendor/lib", {"committed.txt": "x\n"})
     write(root, {"vendor/lib/clean.txt": "by the run\n"})
-    done = commit_run(root, baseline, "Do it", shell_environment())
+    done = commit_step(root, baseline, "Do it", shell_environment())
     assert (done.files, done.left_dirty) == (["vendor/lib"], ["vendor/lib/clean.txt"])
 
 
@@ -42,7 +43,7 @@ def test_hooks_run_as_the_user_under_exactly_the_given_environment(root, tmp_pat
     monkeypatch.setenv("OF_THE_SERVICE", "leaked")
     hook(root, "pre-commit", f"echo $GIVEN $OF_THE_SERVICE $(git diff --cached --name-only) > '{tmp_path}/seen'")
     write(root, {"app.txt": "by the run\n"})
-    commit_run(root, baseline, "# $(not a command)", env)
+    commit_step(root, baseline, "# $(not a command)", env)
     assert (tmp_path / "seen").read_text() == "yes app.txt\n"
     assert git(root, "log", "-1", "--format=%an/%cn %s") == "From Env/Ada User # $(not a command)"
 
@@ -56,7 +57,7 @@ def test_a_hook_that_fails_or_takes_the_users_work_leaves_everything_in_place(ro
     hook(root, "pre-commit", script)
     untouched = everything(root)
     with pytest.raises(GitError, match=complaint):
-        commit_run(root, baseline, "Do it", shell_environment())
+        commit_step(root, baseline, "Do it", shell_environment())
     assert everything(root) == untouched
 
 
@@ -71,16 +72,18 @@ def test_nothing_is_committed_or_rewound_in_the_middle_of_an_operation(root, ope
     git(root, operation, "main", check=False)
     assert snapshot(root).tree != baseline.tree
     with pytest.raises(GitError, match=f"middle of a {operation}"):
-        commit_run(root, baseline, "Do it", shell_environment())
+        commit_step(root, baseline, "Do it", shell_environment())
     with pytest.raises(GitError, match=f"middle of a {operation}"):
-        rewind("run", baseline)
+        rewind(baseline)
 
 
 def test_the_undoing_of_a_rewound_commit_is_committed(root):
     baseline = snapshot(root)
     commit(root, {"app.txt": "a wrong turn\n"})
-    rewind("run", baseline)
-    assert commit_run(root, baseline, "Do it", shell_environment()).files == ["app.txt"]
+    step = since(baseline, undone=True)
+    take_back(step)
+    trail = trail_of(baseline, step, since(step.after, undone=True))
+    assert commit_run(root, trail, "Do it", shell_environment()).files == ["app.txt"]
     assert git(root, "diff", baseline.head, "HEAD") == ""
 
 
@@ -88,4 +91,4 @@ def test_a_commit_that_the_user_took_back_is_not_made_again(root):
     commit(root, {"app.txt": "the user's\n"})
     baseline = snapshot(root)
     git(root, "reset", "--quiet", "--soft", "HEAD^")
-    assert commit_run(root, baseline, "Do it", shell_environment()).commit is None
+    assert commit_step(root, baseline, "Do it", shell_environment()).commit is None

@@ -13,6 +13,7 @@ import pytest
 from teamrun.activities import git as layer
 from tests.support.repositories import build, commit, contents, git, stage, write
 from tests.unit.activities.git.helpers import shell_environment, unignored, worktrees
+from tests.unit.activities.git.one_step import as_read_only_step, merge_worktree, since, trail_of
 
 # A kill before one of these leaves what a kill before the next command leaves.
 HARMLESS = {"rev-parse", "status", "ls-files", "diff-tree", "cat-file", "update-index", "write-tree", "hash-object"}
@@ -27,18 +28,20 @@ def rewinding(root):
         refs = git(root, "for-each-ref", "--format=%(refname)", "refs/teamrun/run/saved/files-*").split()
         assert "precious" in [git(root, "cat-file", "blob", f"{ref}:edited.txt", check=False) for ref in refs]
 
-    return lambda: layer.rewind("run", checkpoint), check
+    reversal = layer.reversal_of([since(checkpoint)], layer.snapshot(root))
+    return lambda: layer.reverse("run", reversal), check
 
 
 def restoring(root):
     before = layer.snapshot(root)
-    commit(root, {"app.txt": "changed\n"})
-    after = layer.snapshot(root)
+    write(root, {"app.txt": "changed\n"})
+    as_read_only_step(root, "commit", "--message", "Not read-only", "app.txt")
+    reversal = layer.reversal_of([since(before, read_only=True)], layer.snapshot(root), heads=True)
 
     def check():
         assert layer.snapshot(root) == before
 
-    return lambda: layer.restore("run", before, after), check
+    return lambda: layer.reverse("run", reversal), check
 
 
 def cutting_and_removing(root):
@@ -72,7 +75,8 @@ def committing(root):
         assert git(root, "log", "--format=%s").split("\n") == ["Do it", "Start"]
         assert git(root, "status", "--short", "app.txt", "new.txt") == ""
 
-    return lambda: layer.commit_run(root, baseline, "Do it", shell_environment()), check
+    trail = trail_of(baseline, since(baseline))
+    return lambda: layer.commit_run(root, trail, "Do it", shell_environment()), check
 
 
 def merging(root):
@@ -80,7 +84,8 @@ def merging(root):
     made = commit(worktree.path, {"app.txt": "changed\n", "new.txt": "new\n"})
 
     def operation():
-        layer.merge_worktree(root, worktree, shell_environment())
+        if git(root, "rev-parse", "HEAD") != made:
+            merge_worktree(root, worktree, shell_environment())
         assert layer.remove_worktree(root, worktree, "run") is None
 
     def check():

@@ -14,7 +14,6 @@ from teamrun.activities.git import (
     keep,
     layout,
     own_checkout,
-    rewind,
     scan,
     snapshot,
     snapshots,
@@ -23,6 +22,7 @@ from teamrun.activities.git import (
 from teamrun.domain.errors import BadInputError
 from tests.support.repositories import ODD_NAMES, build, commit, contents, git, initialize, write
 from tests.unit.activities.git.helpers import collect_garbage, everything, hook, listed
+from tests.unit.activities.git.one_step import rewind
 
 
 def test_a_snapshot_changes_nothing_and_reports_only_later_edits(any_user):
@@ -48,7 +48,7 @@ def test_a_kept_snapshot_survives_gc(any_user):
     git(root, "add", "staged.txt")
     collect_garbage(root)
     git(root, "fsck", "--no-dangling")
-    rewind("run", kept)
+    rewind(kept)
     assert (contents(root), any_user.fingerprint()) == (files, fingerprint)
 
 
@@ -209,17 +209,15 @@ def test_sha256_repositories_work(tmp_path):
     files, before = contents(root), snapshot(root)
     write(root, {"a": "other\n", "c": "c\n"})
     (root / "b").unlink()
-    assert rewind("run", before).paths == ["a", "b", "c"]
+    assert rewind(before)[0] == ["a", "b", "c"]
     assert contents(root) == files
 
 
-def test_read_only_findings_tell_edits_from_new_files_and_a_moved_head(root):
+def test_read_only_findings_tell_edits_from_new_files(root):
     before = snapshot(root)
     write(root, {"tool.sh": "was untracked\n", "report.txt": "new\n"})
     found = inspect_read_only(before, snapshot(root))
     assert (listed(found.tracked), found.untracked, found.head_moved) == ({"tool.sh": "M"}, ["report.txt"], False)
-    git(root, "switch", "--quiet", "--create", "other")
-    assert inspect_read_only(before, snapshot(root)).head_moved
 
 
 def test_layout_and_worktree_of_know_linked_worktrees(tmp_path):
@@ -258,5 +256,5 @@ def test_a_submodule_that_was_never_fetched_or_is_deleted_does_no_harm(tmp_path)
     assert listed(changes(root, before, snapshot(root)))["vendor/lib/lib.txt"] == "D"
     (root / "vendor/lib").mkdir()
     assert contents(own_checkout("run", "qa", snapshot(root)).path).keys() == contents(root).keys() - {".env"}
-    rewind("run", before)
+    rewind(before)
     assert contents(root) == files

@@ -6,8 +6,6 @@ import pytest
 from teamrun.activities.git import (
     GitError,
     add_worktree,
-    commit_run,
-    merge_worktree,
     own_checkout,
     remove_checkouts,
     remove_worktree,
@@ -16,6 +14,7 @@ from teamrun.activities.git import (
 from teamrun.domain.errors import BadInputError
 from tests.support.repositories import build, commit, contents, git, stage, write
 from tests.unit.activities.git.helpers import everything, hook, shell_environment, unignored, worktrees
+from tests.unit.activities.git.one_step import commit_step, merge_worktree
 
 
 def test_a_run_is_cut_committed_merged_and_removed_beside_the_users_work(any_user):
@@ -30,7 +29,7 @@ def test_a_run_is_cut_committed_merged_and_removed_beside_the_users_work(any_use
     assert add_worktree(root, "run") == worktree
     assert "uncommitted work" in remove_worktree(root, worktree, "run")
 
-    assert commit_run(path, baseline, "Do it", env).files == ["app.txt", "src/new.txt"]
+    assert commit_step(path, baseline, "Do it", env).files == ["app.txt", "src/new.txt"]
     assert "not merged" in remove_worktree(root, worktree, "run")
     assert merge_worktree(any_user.start, worktree, env) == git(root, "rev-parse", "HEAD")
     assert merge_worktree(root, worktree, env) is None
@@ -69,8 +68,7 @@ def test_a_base_branch_is_where_the_work_starts_and_where_it_is_merged(root):
     worktree = add_worktree(root, "run", base="release")
     assert git(worktree.path, "rev-parse", "HEAD") == git(root, "rev-parse", "release")
     commit(worktree.path, {"fix.txt": "fix\n"})
-    with pytest.raises(GitError, match="Switch to release"):
-        merge_worktree(root, worktree, shell_environment())
+    assert merge_worktree(root, worktree, shell_environment()) == git(root, "rev-parse", "release")
     with pytest.raises(BadInputError, match="does not exist"):
         add_worktree(root, "other", base="--nonsense")
 

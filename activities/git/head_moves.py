@@ -1,0 +1,55 @@
+"""Who moved HEAD, and how, as its reflog tells."""
+
+import re
+from dataclasses import dataclass
+
+from teamrun.activities.git.details import Position
+from teamrun.activities.git.repository import Repository
+from teamrun.activities.git.text import readable
+
+_BY_STEP = "teamrun: read-only step"
+READ_ONLY_MARK = {"GIT_REFLOG_ACTION": _BY_STEP}
+"""In a read-only step's environment. Git then names the step in the reflog, and changes nothing else."""
+RESTORE = "teamrun: restore"
+MERGE = "teamrun: merge"
+
+_MOST_ENTRIES = 1000
+_ENTRY = re.compile(r"^(\w+) HEAD@\{(\d+)\} (.*)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Move:
+    old: str | None
+    new: str | None
+    reason: str
+
+    @property
+    def may_be_taken_back(self) -> bool:
+        """A read-only step or a restore made it, and so no person did."""
+        return self.reason.startswith((_BY_STEP, RESTORE))
+
+    @property
+    def brings_work_in(self) -> bool:
+        """Git changed the files to work that was done elsewhere."""
+        return self.reason.startswith(("checkout:", "pull", MERGE))
+
+
+def moves_between(owner: Repository, old: Position, new: Position, since: float, until: float) -> list[Move]:
+    """From first to last. Without a reflog, there is one move for no known reason."""
+    if (old.head, old.branch) == (new.head, new.branch):
+        return []
+    options = ("--walk-reflogs", f"--max-count={_MOST_ENTRIES}", "--date=unix", "--no-show-signature")
+    log = readable(owner.attempt("log", *options, "--format=%H %gd %gs", "HEAD", "--").output)
+    entries = [(commit, int(time), reason) for commit, time, reason in _ENTRY.findall(log)]
+    moves: list[Move] = []
+    parents = [*(commit for commit, _, _ in entries[1:]), None]
+    # The log is newest first, and its times are whole seconds: only the commits tell where a second divides.
+    for (commit, time, reason), earlier in zip(entries, parents, strict=False):
+        if not moves and (commit != new.head or time > until > 0):
+            continue
+        if time < int(since) or (moves and commit == old.head and (time == int(since) or not since)):
+            break
+        moves.insert(0, Move(earlier, commit, reason))
+    if moves and moves[0].old == old.head:
+        return moves
+    return [Move(old.head, new.head, "" if old.branch == new.branch else "checkout:")]
