@@ -8,6 +8,7 @@ from teamrun.activities.consoles import write_script
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.step_results import read_results, template_values
+from teamrun.activities.trails import work_of
 from teamrun.agents import scripted
 from teamrun.agents.registry import PROVIDERS
 from teamrun.domain import briefs, templating
@@ -26,9 +27,15 @@ CHECK_OUTPUT_BYTES = 4000
 INLINE_DIFF_BYTES = 12_000
 
 
+def _work_so_far(resources: Resources, run: str, assignment: Assignment) -> git.Diff:
+    state, now = resources.state(run).model_copy(update={"baseline": assignment.baseline}), assignment.before
+    work = work_of(resources, state, now, [source.visit for source in assignment.incoming.sources])
+    return git.diff(Path(now.root), work.before, work.after, INLINE_DIFF_BYTES)
+
+
 async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
     handoff, now, root = assignment.incoming, assignment.before, Path(assignment.before.root)
-    diff = await asyncio.to_thread(git.diff, root, assignment.baseline, now, INLINE_DIFF_BYTES)
+    diff = await asyncio.to_thread(_work_so_far, resources, run, assignment)
     reports = {
         source.report: resources.documents.find(run, Report, source.report)
         for source in handoff.sources

@@ -2,19 +2,19 @@
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
-from teamrun.activities import git
+from teamrun.activities import git, landing
 from teamrun.activities.checks import environment
 from teamrun.activities.environment import find_secrets
-from teamrun.activities.finish import changed_by_steps, commit_message, left_out
 from teamrun.activities.git import publishing
 from teamrun.activities.github import GitHub
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
+from teamrun.activities.trails import files_now, recorded_state, work_of
 from teamrun.domain.briefs import shared_tree_risk
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.landing import Landing
 from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
@@ -25,10 +25,8 @@ from teamrun.domain.run.state import State
 from teamrun.domain.run.view import view
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.run_report import RunReport, compile_report
-from teamrun.domain.snapshot import Snapshot
 
 KEPT_APART = "A kept worktree is in no pull request of teamrun's. To offer one, commit there and run `gh pr create`."
-RECORD_SECONDS = 30
 LEDGER_SECONDS = 3
 """For the last replies to reach the ledger."""
 
@@ -40,15 +38,6 @@ def visits_with_reports(resources: Resources, run: str) -> list[tuple[Visit, Rep
     return [(visit, reports.get(keys.get(visit.id, ""))) for visit in visits]
 
 
-def _files_now(resources: Resources, state: State) -> Snapshot | None:
-    """Of a closed run, as they were when it closed."""
-    if at_close := resources.documents.find(state.run, Snapshot):
-        return at_close
-    with suppress(git.WorkspaceMissingError):
-        return git.snapshot(Path(state.workspace)) if state.workspace else None
-    return None
-
-
 def _note_shared_tree(project: Path, visit: Visit) -> None:
     """Where parallel steps meet at an end, no later brief tells of it."""
     handoff, after = visit.outgoing, visit.after
@@ -57,9 +46,11 @@ def _note_shared_tree(project: Path, visit: Visit) -> None:
         handoff.risks.append(shared_tree_risk(git.changes(project, since, after)))
 
 
-def _report(resources: Resources, state: State, now: Snapshot | None) -> RunReport:
+def report_of(resources: Resources, state: State) -> RunReport:
     run, project = state.run, resources.project(state.run)
-    changes = git.changes(project, state.baseline, now) if state.baseline and now and project.is_dir() else []
+    now = files_now(resources, run, state.workspace)
+    work = work_of(resources, state, now) if state.baseline and now and project.is_dir() else None
+    changes = git.changes(project, work.before, work.after) if work else []
     seen = resources.with_records(view(Run(state, state.stopwatch.read_at or resources.runs.detail(run).created_at)))
     task = resources.inputs(run).task
     tree_changed = now is not None and state.passed_tree not in {None, now.tree}
@@ -69,30 +60,27 @@ def _report(resources: Resources, state: State, now: Snapshot | None) -> RunRepo
     return compile_report(seen, task, visits, changes, tree_changed=tree_changed)
 
 
-def report_of(resources: Resources, state: State) -> RunReport:
-    return _report(resources, state, _files_now(resources, state))
+def _commit(resources: Resources, state: State, env: Mapping[str, str]) -> tuple[str | None, list[str]]:
+    """The commit to push, and notes on what it leaves out."""
+    project, worktree = resources.project(state.run), landing.own_worktree(state)
+    if worktree and Path(worktree.path).is_dir() and resources.workspaces.open_in(worktree.path) in ([], [state.run]):
+        root = Path(worktree.path)
+        notes = landing.commit(resources, state, root, git.workspace_environment(env, project, root))
+        return git.branch_tip(project, worktree.branch), [note for note in notes if note != landing.NOTHING_TO_COMMIT]
+    if worktree and (left := resources.documents.find(state.run, Landing)) and left.waits:
+        return left.commit, []
+    aside = landing.commit_aside(resources, state, env)
+    return aside.commit, landing.left_out(aside)
 
 
-def _commit(resources: Resources, state: State, env: Mapping[str, str]) -> tuple[git.Committed, Snapshot]:
-    run, project, now = state.run, resources.project(state.run), _files_now(resources, state)
-    if not (state.baseline and now):
-        raise TeamrunError("The run has no workspace, so there is nothing to open a pull request for.")
-    root, message = Path(now.root), commit_message(resources, run)
-    if state.worktree and not state.closing and now.branch == state.worktree.branch:
-        committed = git.commit_run(root, state.baseline, message, env)
-        return git.Committed(git.snapshot(root).head, committed.files, committed.left_dirty), now
-    only = changed_by_steps(resources.runs.visits(run), now) if root == project else None
-    root = root if root.is_dir() else project
-    aside = publishing.commit_aside(
-        root, run=run, baseline=state.baseline, now=now, message=message, env=env, only=only
-    )
-    return aside, now
+def secrets_in(resources: Resources, state: State, env: Mapping[str, str]) -> list[str]:
+    return find_secrets(env, resources.plan(state.run, state.revision).team.players(), resources.settings(state.run))
 
 
 async def open_pull_request(resources: Resources, state: State, env: Mapping[str, str]) -> list[str]:
     """Returns what to tell a person."""
     run, project = state.run, resources.project(state.run)
-    hidden = find_secrets(env, resources.plan(run, state.revision).team.players(), resources.settings(run))
+    hidden = secrets_in(resources, state, env)
     try:
         async with resources.publishing.setdefault(run, asyncio.Lock()):
             opened, notes = await asyncio.to_thread(_open, resources, state, GitHub(project, env), hidden)
@@ -109,30 +97,25 @@ def _open(
     resources: Resources, state: State, github: GitHub, hidden: list[str]
 ) -> tuple[PullRequest | None, list[str]]:
     run, project, remote, branch = state.run, github.project, github.remote(), f"teamrun/{state.run}"
-    committed, now = _commit(resources, state, github.env)
-    start = state.baseline.head if state.baseline else None
-    if not committed.commit or committed.commit == start:
-        return None, ["The run changed nothing that it may commit, so no pull request is opened.", *left_out(committed)]
-    notes = left_out(committed)
-    base = state.worktree.target if state.worktree else state.baseline and state.baseline.branch
-    if carried := publishing.unpushed(project, remote, start):
+    commit, notes = _commit(resources, state, github.env)
+    start, base = state.baseline.head if state.baseline else None, landing.cut_from(state)
+    if not commit or commit == start:
+        return None, ["The run changed nothing that it may commit, so no pull request is opened.", *notes]
+    if carried := publishing.carried_along(project, remote, commit, start, base):
         notes.append(f"The branch also holds the {carried} unpushed commit(s) that the run started from.")
-    publishing.push(project, remote, committed.commit, branch, github.env)
-    title = commit_message(resources, run).partition("\n")[0]
-    body = mask(_report(resources, state, now).markdown, hidden)
+    publishing.push(project, remote, commit, branch, github.env)
+    title = landing.commit_message(resources, run).partition("\n")[0]
+    body = mask(report_of(resources, state).markdown, hidden)
     url = github.open_draft(
         branch, base if base and publishing.is_on_remote(project, remote, base) else None, title, body
     )
-    opened = PullRequest(url=url, branch=branch, commit=committed.commit)
+    opened = PullRequest(url=url, branch=branch, commit=commit)
     return opened, [f"Pushed {branch} to {remote}. Its draft pull request is {url}", *notes]
 
 
 @command_activity
 async def publish(resources: Resources, command: Publish) -> Done:
-    with suppress(TimeoutError):  # the report is made from the record, which trails the run
-        async with asyncio.timeout(RECORD_SECONDS):
-            while command.key not in (state := resources.runs.state(command.run)).pending:
-                await resources.feed.next(command.run)
+    state = await recorded_state(resources, command)
     if resources.spending(command.run).by_step:
         await asyncio.sleep(LEDGER_SECONDS)
     env = environment(resources, command.run, None, Path(command.workspace))

@@ -10,6 +10,7 @@ from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from teamrun.activities.change_feed import ChangeFeed
+from teamrun.domain.landing import Landing
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Command
@@ -32,11 +33,17 @@ RUNS_CACHED = 128
 Seen = TypeVar("Seen", bound=RunView)
 
 
-def _with_records(seen: Seen, spending: Spending | None, pull_request: PullRequest | None) -> Seen:
+def _with_records(
+    seen: Seen, spending: Spending | None, pull_request: PullRequest | None, landing: Landing | None
+) -> Seen:
     def timed(spent: Usage | None, time: Usage | None) -> Usage:
         return (spent or Usage()).model_copy(update={"seconds": time.seconds if time else 0})
 
-    records: dict[str, object] = {"pull_request": pull_request}
+    records: dict[str, object] = {"pull_request": pull_request, "landing": landing}
+    if landing and landing.waits and seen.status.closed:
+        records["controls"] = [] if pull_request else ["merge"]
+    elif landing:
+        records["kept_work"] = [note for note in seen.kept_work if note != landing.note]
     if spending:
         times = seen.usage_by_step
         records["usage"] = timed(spending.total, seen.usage)
@@ -74,7 +81,7 @@ class Resources:
         self.limits: dict[str, Limit] = {}
         """The last that any run has learnt, by login."""
         self.publishing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        """By run, for as long as somebody opens its pull request."""
+        """By run, for as long as somebody opens its pull request, merges it or undoes its restore."""
         self.checking_out: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         """By run and step, for as long as its own checkout is being made or put away."""
         self.remaking = asyncio.Lock()
@@ -110,13 +117,14 @@ class Resources:
         return self.documents.find(run, Spending) or Spending()
 
     def with_records(self, seen: Seen) -> Seen:
-        """With what is kept beside the workflow: tokens, cost and the pull request."""
+        """With what is kept beside the workflow: tokens, cost, the pull request and what is merged."""
         return self.each_with_records([seen])[0]
 
     def each_with_records(self, runs: Sequence[Seen]) -> list[Seen]:
         ids = [run.id for run in runs]
         spent, opened = self.documents.of_runs(ids, Spending), self.documents.of_runs(ids, PullRequest)
-        return [_with_records(run, spent.get(run.id), opened.get(run.id)) for run in runs]
+        left = self.documents.of_runs(ids, Landing)
+        return [_with_records(run, spent.get(run.id), opened.get(run.id), left.get(run.id)) for run in runs]
 
     def settings(self, run: str) -> Settings:
         return load_settings(self.home, self.project(run))

@@ -1,62 +1,77 @@
 """Putting files back: a rewind, and the undoing of what a read-only step wrote."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from teamrun.activities import git
+from teamrun.activities import git, reversal_plans
 from teamrun.activities.consoles import stop
 from teamrun.activities.resources import Resources
+from teamrun.activities.reversal_plans import Plan
 from teamrun.activities.runner import command_activity
-from teamrun.activities.workspace import other_run_in
+from teamrun.activities.trails import recorded_state
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.run.commands import Restore, Rewind
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.results import Done, Rewound
-from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.spans import Reversal, Span, TakenBack
 from teamrun.domain.text import shorten
 
 
-def _in_words(rewound: git.Rewound) -> str:
-    put_back = f"Put back: {shorten(listing(rewound.paths), 2000)}." if rewound.paths else "No file had changed."
-    return f"{put_back} {rewound.saved}".strip()
-
-
 @command_activity
-async def restore(_: Resources, command: Restore) -> Done:
-    return Done(notes=[_in_words(await asyncio.to_thread(git.restore, command.run, command.before, command.after))])
+async def restore(resources: Resources, command: Restore) -> Done:
+    state = await recorded_state(resources, command)
+    plan = partial(reversal_plans.for_restore, resources, state, command.before, command.after)
+    blank = TakenBack(number=int(command.key), visit=command.visit or 0, is_restore=True)
+    return Done(notes=(await _take_back(resources, command.run, command.key, blank, plan)).notes)
 
 
 @command_activity
 async def rewind(resources: Resources, command: Rewind) -> Rewound:
     await stop(resources, command.stop.model_copy(update={"run": command.run}))
-    result = Rewound(discarded=[])
-    for files in command.files:
-        result.discarded.append(await asyncio.to_thread(git.snapshot, Path(files.root)))
-        result.notes.append(_in_words(await asyncio.to_thread(git.rewind, command.run, files)))
-    for before in _kept_worktrees_before(resources, command):
-        result.notes.append(await _rewind_kept(resources, command.run, before, result.discarded))
-    return result
+    state = await recorded_state(resources, command)
+    plan = partial(reversal_plans.for_rewind, resources, state, command.files, command.undone)
+    blank = TakenBack(number=int(command.key), visit=command.visit or 0)
+    taken = await _take_back(resources, command.run, command.key, blank, plan)
+    return Rewound(discarded=[reversal.found for reversal in taken.reversals], notes=taken.notes)
 
 
-def _kept_worktrees_before(resources: Resources, command: Rewind) -> list[Snapshot]:
-    """Each as the first of the undone steps to work there found it."""
-    undone = filter(command.undone.covers, resources.runs.visits(command.run))
-    found = {
-        visit.before.root: visit.before for visit in reversed(list(undone)) if visit.keeps_worktree and visit.before
-    }
-    return [before for root, before in found.items() if root not in {files.root for files in command.files}]
+async def undo_restore(resources: Resources, run: str, last: TakenBack, request: str) -> list[str]:
+    blank = TakenBack(number=last.number, visit=last.visit, is_restore=True)
+    plan = partial(reversal_plans.for_undoing, last)
+    return (await _take_back(resources, run, f"undo {request}", blank, plan)).notes
 
 
-async def _rewind_kept(resources: Resources, run: str, before: Snapshot, discarded: list[Snapshot]) -> str:
-    root, name = Path(before.root), f"The kept worktree {before.root}"
-    if other := other_run_in(resources, run, root):
-        return f"{name} is not rewound: run {other} is at work in it."
-    try:
-        discarded.append(now := await asyncio.to_thread(git.snapshot, root))
-        if now.branch != before.branch:
-            return f"{name} is not rewound: it is no longer on the branch {before.branch}."
-        return f"{name} is rewound too. {_in_words(await asyncio.to_thread(git.rewind, run, before))}"
-    except git.WorkspaceMissingError:
-        return f"{name} is gone, and its branch stays as it is."
-    except TeamrunError as error:  # a failure would drop the notes on where the other trees' files were saved
-        return f"{name} is not rewound: {error}"
+async def _take_back(resources: Resources, run: str, key: str, blank: TakenBack, plan: Callable[[], Plan]) -> TakenBack:
+    """The plan is stored before a file is touched: a retry would take half-written files for a person's edits."""
+    if not (taken := resources.documents.find(run, TakenBack, key)):
+        planned = await asyncio.to_thread(plan)
+        taken = blank.model_copy(update={"reversals": planned.reversals, "notes": planned.notes})
+        resources.documents.put(run, taken, key)
+    if taken.is_done:
+        return taken
+    notes = []
+    for reversal in taken.reversals:
+        try:
+            notes.append(_in_words(reversal, await asyncio.to_thread(git.reverse, run, reversal)))
+        except TeamrunError as error:
+            if not taken.done:
+                raise
+            notes.append(f"{reversal.found.root} is not rewound: {error}")  # the others are, and that must be told
+        after = await asyncio.to_thread(git.snapshot, Path(reversal.found.root))
+        await asyncio.to_thread(git.keep, run, after)
+        taken.done.append(Span(before=reversal.found, after=after, read_only=taken.is_restore, undone=True))
+    taken.notes, taken.is_done = [*notes, *taken.notes, f"`teamrun undo {run}` undoes this."], True
+    resources.documents.put(run, taken, key)
+    return taken
+
+
+def _in_words(reversal: Reversal, saved: str) -> str:
+    paths = shorten(listing([change.path for change in reversal.discarded]), 2000)
+    parts = [f"Put back: {paths}." if paths else "No file had changed."]
+    if reversal.commits:
+        parts.append(f"Taken off the branch: {listing(reversal.commits)}.")
+    if reversal.large:
+        parts.append(f"Too large for a checkpoint, and so not put back: {listing(reversal.large)}.")
+    return " ".join([*parts, saved]).strip()

@@ -9,16 +9,29 @@ from teamrun.activities.consoles import stop
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.step_results import read_results, template_values
+from teamrun.activities.trails import has_uncommitted_work
 from teamrun.domain import templating
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
 from teamrun.domain.run.commands import Audit, Claim, Inspect, Measure, Prepare, Stop
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.results import Audited, Claimed, Inspected, Measured, Prepared
+from teamrun.domain.run.state import Status
 from teamrun.domain.run.visit import Phase
 from teamrun.domain.text import printable
 
 SHOWN_DIFF_BYTES = 3000
+
+
+async def _take_checkout(resources: Resources, run: str, *, share: bool) -> str:
+    """Returns why the run cannot have it, if so."""
+    project = resources.project(run)
+    for other in () if share else resources.workspaces.open_in(str(project)):
+        is_at_rest = other != run and resources.runs.detail(other).status is Status.AWAITING_FINALIZATION
+        if is_at_rest and await asyncio.to_thread(has_uncommitted_work, resources, other, project):
+            return f"Run {other} has uncommitted work in {project}. "
+    holder = resources.workspaces.claim(run, str(project), share=share)
+    return f"Run {holder} is at work in {project}. " if holder else ""
 
 
 @command_activity
@@ -27,10 +40,9 @@ async def prepare_run(resources: Resources, command: Claim) -> Claimed:
     inputs, project = resources.inputs(command.run), resources.project(command.run)
     reason = ""
     if inputs.workspace != "worktree":
-        holder = resources.workspaces.claim(command.run, str(project), share=inputs.workspace == "share")
-        if not holder:
+        reason = await _take_checkout(resources, command.run, share=inputs.workspace == "share")
+        if not reason:
             return Claimed(workspace=str(project))
-        reason = f"Run {holder} is at work in {project}. "
     base, name = resources.settings(command.run).base_branch, inputs.worktree_name or command.run
     worktree = await asyncio.to_thread(git.add_worktree, project, name, base, inputs.fork_of)
     resources.workspaces.claim(command.run, worktree.path, share=True)

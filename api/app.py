@@ -20,6 +20,7 @@ from teamrun.api.routes import (
     consoles,
     controls,
     devices,
+    landing,
     live,
     machines,
     notifications,
@@ -41,7 +42,7 @@ from teamrun.service.service import Service
 
 MAX_BODY_BYTES = 16 * 2**20
 _ROUTE_MODULES = (
-    *(runs, reports, controls, consoles, live, status, temporal, projects, teams, rehearsals, saved_items),
+    *(runs, reports, landing, controls, consoles, live, status, temporal, projects, teams, rehearsals, saved_items),
     *(devices, notifications, tickets, triggers, machines, operations),
 )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from teamrun.domain.model import Model
-from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.snapshot import Change, Snapshot
 
 
 class Span(Model):
@@ -24,6 +24,52 @@ class Trail(Model):
     branch: str | None
     """The one that the work may be committed to. None: a detached head."""
     spans: list[Span]
+
+
+class Reversal(Model):
+    """Working it out changes nothing, and carrying it out may be repeated."""
+
+    found: Snapshot
+    goal: Snapshot
+    discarded: list[Change]
+    """As the steps made them: a file that they added is deleted."""
+    commits: list[str] = []
+    """Those that leave the branch, each with its subject."""
+    large: list[str] = []
+    """Untracked files that are too large for a checkpoint, and so stay as they are."""
+
+
+class TakenBack(Model):
+    """A rewind, a restore or an undo, as it is kept for the next undo."""
+
+    number: int
+    """Its place among the run's visits and commands."""
+    visit: int
+    """The read-only visit that was restored. For a rewind, the visit that names the checkpoint from before it."""
+    is_restore: bool = False
+    reversals: list[Reversal] = []
+    notes: list[str] = []
+    done: list[Span] = []
+    """What it changed in each workspace."""
+    is_done: bool = False
+
+
+class Rest(Model):
+    """A time in which a visit waited for a person, before it went on."""
+
+    visit: int
+    since: Snapshot
+    until: Snapshot
+
+
+def without_rests(span: Span, rests: Iterable[Rest]) -> list[Span]:
+    pieces = []
+    for rest in sorted(rests, key=lambda each: each.until.taken_at):
+        if rest.until.taken_at < span.after.taken_at:
+            if rest.since.taken_at >= span.before.taken_at:  # else it went on waiting after an earlier request
+                pieces.append(span.model_copy(update={"after": rest.since}))
+            span = span.model_copy(update={"before": rest.until})
+    return [*pieces, span]
 
 
 def in_order(spans: Iterable[Span]) -> list[Span]:

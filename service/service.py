@@ -16,7 +16,9 @@ from teamrun.service.fleet.fleet import Fleet
 from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.notifying.sender import NoticeSender
 from teamrun.service.runs.controls import RunControls
+from teamrun.service.runs.going_back import GoingBack
 from teamrun.service.runs.keep_awake import keep_awake
+from teamrun.service.runs.landing import RunLanding
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import RunStarter
 from teamrun.service.teams.unwatched_rehearsals import UnwatchedRehearsals
@@ -42,6 +44,8 @@ class Service:
         self.usage = UsageTracker(self.resources, self.temporal)
         self.starter = RunStarter(self.resources, self.temporal, self.queries)
         self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
+        self.landing = RunLanding(self.resources, self.queries, self.controls)
+        self.going_back = GoingBack(self.resources, self.queries, self.controls)
         devices, notices = Devices(self.resources.database), Notices(self.resources.database)
         self.access = Access(devices)
         self.remote = Remote(home, url, self.access)

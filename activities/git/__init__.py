@@ -7,11 +7,11 @@ from teamrun.activities.git.environment import workspace_environment
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
 from teamrun.activities.git.head_moves import READ_ONLY_MARK
 from teamrun.activities.git.kept import kept_worktree
-from teamrun.activities.git.merges import Landing, has_landed, land
-from teamrun.activities.git.own_work import Work, own_work
+from teamrun.activities.git.merges import Merge, branch_tip, has_landed, land
+from teamrun.activities.git.own_work import MixedWorkError, Work, has_uncommitted_work, own_work
 from teamrun.activities.git.places import Layout, layout, worktree_of
 from teamrun.activities.git.refs import keep, runs_with_refs
-from teamrun.activities.git.reversals import Reversal, reversal_of
+from teamrun.activities.git.reversals import reversal_of
 from teamrun.activities.git.snapshots import snapshot
 from teamrun.activities.git.undo import reverse
 from teamrun.activities.git.worktrees import add_worktree, has_worktree, remove_worktree
@@ -22,17 +22,19 @@ __all__ = [
     "Committed",
     "Diff",
     "GitError",
-    "Landing",
     "Layout",
-    "Reversal",
+    "Merge",
+    "MixedWorkError",
     "Work",
     "WorkspaceMissingError",
     "add_worktree",
+    "branch_tip",
     "changes",
     "checkout_of",
     "commit_run",
     "diff",
     "has_landed",
+    "has_uncommitted_work",
     "has_worktree",
     "inspect_read_only",
     "keep",

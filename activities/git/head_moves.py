@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from teamrun.activities.git.details import Position
 from teamrun.activities.git.repository import Repository
@@ -38,6 +39,14 @@ def moves_between(owner: Repository, old: Position, new: Position, since: float,
     """From first to last. Without a reflog, there is one move for no known reason."""
     if (old.head, old.branch) == (new.head, new.branch):
         return []
+    return _moves(owner, (old.head, new.head), since, until) or [
+        Move(old.head, new.head, "" if old.branch == new.branch else "checkout:")
+    ]
+
+
+@lru_cache(maxsize=4096)  # every brief asks again about each earlier step
+def _moves(owner: Repository, heads: tuple[str | None, str | None], since: float, until: float) -> list[Move]:
+    old, new = heads
     options = ("--walk-reflogs", f"--max-count={_MOST_ENTRIES}", "--date=unix", "--no-show-signature")
     log = readable(owner.attempt("log", *options, "--format=%H %gd %gs", "HEAD", "--").output)
     entries = [(commit, int(time), reason) for commit, time, reason in _ENTRY.findall(log)]
@@ -45,11 +54,9 @@ def moves_between(owner: Repository, old: Position, new: Position, since: float,
     parents = [*(commit for commit, _, _ in entries[1:]), None]
     # The log is newest first, and its times are whole seconds: only the commits tell where a second divides.
     for (commit, time, reason), earlier in zip(entries, parents, strict=False):
-        if not moves and (commit != new.head or time > until > 0):
+        if not moves and (commit != new or time > until > 0):
             continue
-        if time < int(since) or (moves and commit == old.head and (time == int(since) or not since)):
+        if time < int(since) or (moves and commit == old and (time == int(since) or not since)):
             break
         moves.insert(0, Move(earlier, commit, reason))
-    if moves and moves[0].old == old.head:
-        return moves
-    return [Move(old.head, new.head, "" if old.branch == new.branch else "checkout:")]
+    return moves if moves and moves[0].old == old else []

@@ -27,7 +27,7 @@ _NOBODY = {f"GIT_{who}_{part}": "teamrun" for who in ("AUTHOR", "COMMITTER") for
 
 
 @dataclass(frozen=True)
-class Landing:
+class Merge:
     run: str
     source: str
     """The ref that holds the work."""
@@ -45,7 +45,7 @@ class Landing:
 
 
 @explained
-def land(project: Path, work: Landing, env: Mapping[str, str]) -> str | None:
+def land(project: Path, work: Merge, env: Mapping[str, str]) -> str | None:
     """Returns the new tip of the branch that it lands on, or None if that has all the work already."""
     source = locate(project)
     is_missing = source.attempt("show-ref", "--verify", f"refs/heads/{work.into}").status
@@ -78,13 +78,17 @@ def land(project: Path, work: Landing, env: Mapping[str, str]) -> str | None:
 
 
 @explained
-def has_landed(project: Path, work: Landing) -> bool:
-    """Whether the branch that it is meant for holds all of its commits, whoever merged them."""
-    repository = locate(project)
-    return repository.contains(f"refs/heads/{work.into}" if work.into else "HEAD", work.source)
+def branch_tip(project: Path, branch: str) -> str | None:
+    return locate(project).resolve(f"refs/heads/{branch}")
 
 
-def _checkout_on(source: Repository, work: Landing) -> Repository | None:
+@explained
+def has_landed(project: Path, commit: str, into: str | None) -> bool:
+    """Whether that branch holds the commit, whoever merged it."""
+    return locate(project).contains(f"refs/heads/{into}" if into else "HEAD", commit)
+
+
+def _checkout_on(source: Repository, work: Merge) -> Repository | None:
     """The worktree whose files must follow the branch, if there is one."""
     ref = f"refs/heads/{work.into}"
     for folder in (source.common_folder, *source.common_folder.glob("worktrees/*")):
@@ -101,7 +105,7 @@ def _checkout_on(source: Repository, work: Landing) -> Repository | None:
     return None
 
 
-def _result(repository: Repository, work: Landing, head: str | None, tip: str, env: Mapping[str, str]) -> str:
+def _result(repository: Repository, work: Merge, head: str | None, tip: str, env: Mapping[str, str]) -> str:
     if head is None:
         return tip
     if repository.contains(head, tip):
@@ -119,14 +123,14 @@ def _result(repository: Repository, work: Landing, head: str | None, tip: str, e
     return _commit(repository, tree, [head, tip], f"Merge branch '{work.name}'", env)
 
 
-def _start(repository: Repository, work: Landing, tip: str) -> str | None:
+def _start(repository: Repository, work: Merge, tip: str) -> str | None:
     """The last commit that is not the run's: where it was cut, or what it has merged from there since."""
     met = repository.attempt("merge-base", tip, f"refs/heads/{work.cut_from}").output.decode().strip()
     is_later = met and met != tip and (not work.start or repository.contains(met, work.start))
     return met if is_later else work.start
 
 
-def _merged_tree(repository: Repository, work: Landing, head: str, tip: str, env: Mapping[str, str]) -> str:
+def _merged_tree(repository: Repository, work: Merge, head: str, tip: str, env: Mapping[str, str]) -> str:
     options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
     merged = repository.as_user("merge-tree", *options, head, tip, env=env)
     if merged.status == _USAGE_ERROR:
@@ -147,7 +151,7 @@ def _commit(repository: Repository, tree: str, parents: list[str], message: str,
     return made.output.decode().strip()
 
 
-def _write(checkout: Repository, work: Landing, differences: Differences, journal: Path, attempt: str) -> None:
+def _write(checkout: Repository, work: Merge, differences: Differences, journal: Path, attempt: str) -> None:
     entries = {path: new for path, (_, new) in differences.items()}
     doomed = in_the_way(checkout, entries)
     if journal.exists() and journal.read_text() == attempt:
@@ -160,7 +164,7 @@ def _write(checkout: Repository, work: Landing, differences: Differences, journa
     edit_index(checkout, entries)
 
 
-def _require_room(repository: Repository, work: Landing, differences: Differences, doomed: set[str]) -> None:
+def _require_room(repository: Repository, work: Merge, differences: Differences, doomed: set[str]) -> None:
     details = capture(repository).details
     # Only a submodule's pointer is merged, so work inside it is not in the way.
     files = {path for path, sides in differences.items() if any(map(objects.is_blob, sides))}
@@ -170,7 +174,7 @@ def _require_room(repository: Repository, work: Landing, differences: Difference
         raise _refusal(work, f"it would overwrite your uncommitted work in {some_of(clashes)}", "Commit or stash that")
 
 
-def _refusal(work: Landing, cause: str, remedy: str) -> GitError:
+def _refusal(work: Merge, cause: str, remedy: str) -> GitError:
     return GitError(
         f"{work.name} was not merged: {cause}. Nothing was changed. "
         f"{remedy} and try again, or run `git merge {work.name}` yourself."

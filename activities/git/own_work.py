@@ -16,6 +16,10 @@ from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Span, Trail
 
 
+class MixedWorkError(GitError):
+    """The run and someone else changed the same lines."""
+
+
 @dataclass(frozen=True)
 class Work:
     """Two trees that differ by the run's work alone."""
@@ -55,6 +59,13 @@ def own_work(root: Path, trail: Trail, now: Snapshot) -> Work:
     wanted = {path: file.wanted for path, file in replay.touched.items()}
     before, after = (edited_tree(repository, baseline.tree, entries) for entries in (mixed, wanted))
     return Work(Snapshot(root=now.root, tree=before), Snapshot(root=now.root, tree=after), sorted(map(readable, mixed)))
+
+
+@explained
+def has_uncommitted_work(root: Path, trail: Trail, now: Snapshot) -> bool:
+    repository, work = locate(root), own_work(root, trail, now)
+    changed = objects.compare(repository, work.before.tree, work.after.tree)
+    return not changed.keys().isdisjoint(recall(repository, now).details.dirty)
 
 
 def share_on_baseline(repository: Repository, trail: Trail, now: Snapshot) -> Share:
@@ -109,7 +120,7 @@ def _share(repository: Repository, trail: Trail, now: Snapshot, replay: Replay, 
 
 def refuse_mixed(paths: Collection[str], remedy: str) -> None:
     if paths:
-        raise GitError(
+        raise MixedWorkError(
             f"The run's changes cannot be told apart from changes that it did not make, in {some_of(paths)}. "
             f"Nothing was done. {remedy}"
         )

@@ -54,12 +54,13 @@ class Replay:
 
     def play(self, stretch: Stretch) -> None:
         differences = objects.compare(self.repository, stretch.start.tree, stretch.end.tree)
+        stays_on_branch = stretch.start.branch == stretch.end.branch
         for path, (old, new) in differences.items():
             file = self.files.setdefault(path, File(old, old, old))
             if not file.mixed:
                 file.earlier[old] = file.wanted
             file.actual = new
-            if not (stretch.own or stretch.moves_head) and new in file.earlier:  # somebody has put it back
+            if stays_on_branch and not stretch.own and new in file.earlier:  # somebody has put it back
                 file.wanted, file.mixed, file.exact_in = file.earlier[new], False, None
         if stretch.own:
             self._take(stretch, differences)

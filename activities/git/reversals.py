@@ -16,24 +16,10 @@ from teamrun.activities.git.rollback import plan
 from teamrun.activities.git.snapshots import Capture, inner_repository, recall
 from teamrun.activities.git.stretches import edited_tree, stretches
 from teamrun.activities.git.text import joined, readable
-from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Change, Snapshot
-from teamrun.domain.spans import Span, in_order
+from teamrun.domain.spans import Reversal, Span, in_order
 
 _REMEDY = "Take the later changes out of those files and try again, or fork the run from that step instead."
-
-
-class Reversal(Model):
-    """Working it out changes nothing, and carrying it out may be repeated."""
-
-    found: Snapshot
-    goal: Snapshot
-    discarded: list[Change]
-    """As the steps made them: a file that they added is deleted."""
-    commits: list[str] = []
-    """Those that leave the branch, each with its subject."""
-    large: list[str] = []
-    """Untracked files that are too large for a checkpoint, and so stay as they are."""
 
 
 @explained

@@ -66,7 +66,8 @@ def with_work_of_others(repository: Repository, span: Span) -> Snapshot:
     before = span.before
     for move in moves_in(repository, span):
         if move.brings_work_in or (span.read_only and not move.may_be_taken_back):
-            before = before.model_copy(update={"tree": _across(repository, before, move, span.after), "head": move.new})
+            tree = _across(repository, before, move, span.after)
+            before = before.model_copy(update={"tree": tree, "head": move.new, "branch": span.after.branch})
     return before
 
 

@@ -8,11 +8,12 @@ from teamrun.activities.git.head_moves import RESTORE
 from teamrun.activities.git.index import await_index, edit_index
 from teamrun.activities.git.refs import keep
 from teamrun.activities.git.repository import Repository, explained, locate
-from teamrun.activities.git.reversals import Reversal, pairs
+from teamrun.activities.git.reversals import pairs
 from teamrun.activities.git.rollback import carry_out, changed_paths, plan
 from teamrun.activities.git.saving import Saves
 from teamrun.activities.git.snapshots import Capture, capture, recall
 from teamrun.activities.git.text import joined
+from teamrun.domain.spans import Reversal
 
 
 @explained

@@ -7,6 +7,7 @@ from teamrun.api.dependencies import RunId, TheService
 from teamrun.domain.run.events import Action, AddCycles, Answer, Control, ControlOptions
 from teamrun.domain.run.events import Request as Identified
 from teamrun.service.runs.controls import ControlResult
+from teamrun.service.runs.going_back import WayBack
 
 router = APIRouter(prefix="/api/runs/{run}", tags=["steering"])
 
@@ -37,7 +38,7 @@ async def control(
 ) -> ControlResult:
     steering = steering or ControlRequest()
     if action is Action.REWIND:
-        return await service.controls.rewind(run, steering.step or "", steering.cycle, steering.id)
+        return await service.going_back.rewind(run, WayBack("rewind", steering.step, steering.cycle), steering.id)
     if action is Action.APPLY_EDIT:
         return await service.controls.apply_edit(run, steering.id)
     return await service.controls.request(run, Control(action=action, **steering.model_dump(exclude={"cycle"})))

@@ -4,16 +4,15 @@ import asyncio
 
 from fastapi import APIRouter, Request
 
-from teamrun.activities.pull_requests import open_pull_request, report_of
+from teamrun.activities.pull_requests import report_of
 from teamrun.agents.metering import USAGE_ROUTE, logged_charges
 from teamrun.api.dependencies import RunId, TheService
-from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.errors import BadInputError
 from teamrun.domain.run.events import RaiseBudget
 from teamrun.domain.run.events import Request as Identified
 from teamrun.domain.run_report import RunReport
 from teamrun.domain.team import Budget
 from teamrun.service.runs.controls import ControlResult
-from teamrun.service.runs.start import Caller
 from teamrun.service.usage import budget_support
 from teamrun.store import environments
 
@@ -39,18 +38,6 @@ async def raise_budget(service: TheService, run: RunId, new: NewBudget) -> Contr
 async def report(service: TheService, run: RunId) -> RunReport:
     await service.usage.catch_up(run)
     return await asyncio.to_thread(report_of, service.resources, service.resources.state(run))
-
-
-@router.post("/api/runs/{run}/pr")
-async def pull_request(service: TheService, run: RunId, caller: Caller | None = None) -> ControlResult:
-    """Commits the run's files, pushes them to the run's own branch and opens a draft. Repeated, it adds to that."""
-    resources = service.resources
-    if service.queries.detail(run).moving:
-        raise TeamrunError(f"The run is still at work. Wait for it with `teamrun wait {run}`, or pause it.")
-    env = await (caller or Caller()).environment(resources.project(run))
-    await service.usage.catch_up(run)
-    notes = await open_pull_request(resources, service.resources.state(run), env)
-    return ControlResult(**dict(service.queries.detail(run)), message="\n".join(notes))
 
 
 @router.post(f"/mcp{USAGE_ROUTE}", include_in_schema=False)

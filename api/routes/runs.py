@@ -92,14 +92,18 @@ async def list_runs(  # noqa: PLR0913 - the route's parameters
 
 @router.get("/inbox")
 async def inbox(service: TheService, *, here: Here = False) -> list[RunDetail]:
-    """The runs that need a person."""
+    """The runs that need a person, and the finished ones whose work is not merged."""
+    await service.landing.notice_merges()
     theirs = [] if here else await service.fleet.inbox()
     return [*await asyncio.to_thread(service.queries.inbox), *theirs]
 
 
 @router.get("/runs/{run}")
 async def show_run(service: TheService, run: RunId) -> RunDetail:
-    return service.queries.detail(run)
+    if (detail := service.queries.detail(run)).landing and detail.landing.waits:
+        await service.landing.notice_merges(run)
+        return service.queries.detail(run)
+    return detail
 
 
 @router.get("/runs/{run}/changes")

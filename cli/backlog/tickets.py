@@ -11,7 +11,7 @@ import click
 from teamrun.cli.client import Client, Json, shell_environment
 from teamrun.cli.output import emit, json_option, say, table
 from teamrun.cli.runs.follow import Exit, exit_code
-from teamrun.cli.runs.rendering import loose_ends
+from teamrun.cli.runs.rendering import is_unmerged, loose_ends
 from teamrun.cli.runs.start import Command, following_options, see_through
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import shorten
@@ -54,6 +54,8 @@ def _standing(run: Json) -> str:
 
 def _progress(ticket: Json) -> str:
     last = ticket["lastRun"]
+    if not ticket["run"] and last and is_unmerged(last):
+        return f"{_standing(last)}, not merged: `teamrun merge {last['id']}`"
     return _standing(ticket["run"]) or (f"{_standing(last)}, work kept apart" if last and last["keptWork"] else "")
 
 
@@ -165,11 +167,12 @@ def import_tickets(file: BinaryIO, *, as_json: bool, **options: object) -> None:
 @click.option("--worktree", is_flag=True, help="In the ticket's worktree, even if it asks for none.")
 @click.option("--provider", help="Use this CLI for every step.")
 @following_options
-def start(ticket: str, *, detach: bool, finish: bool, as_json: bool, **options: object) -> None:
+def start(ticket: str, *, detach: bool, finish: bool, merge: bool, as_json: bool, **options: object) -> None:
     """Start a ticket's run, and follow it."""
     client, origin = Client(), {"triggeredBy": {"kind": "command-line"}, "env": shell_environment()}
+    options["worktree"] = options["worktree"] or merge
     started = client.post(ticket_path(ticket, "start"), given(options) | origin)
-    see_through(client, started, detach=detach, finish=finish, as_json=as_json)
+    see_through(client, started, detach=detach, finish=finish, merge=merge, as_json=as_json)
 
 
 def _follow(client: Client, *, err: bool) -> tuple[Json, Exit]:

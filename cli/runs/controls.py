@@ -2,12 +2,16 @@
 
 import click
 
-from teamrun.cli.client import Client, is_own_run, run_path
+from teamrun.cli.client import Client, is_own_run, run_path, shell_environment
 from teamrun.cli.output import emit, json_option, say
+from teamrun.cli.runs.discards import DISCARD_OPTIONS, agrees_to_discard
 from teamrun.cli.runs.rendering import needs
 from teamrun.domain.errors import BadInputError, TeamrunError
 
 _OPEN_TO_ITS_AGENTS = {"pause", "cancel"}
+_GO_BACK = {"rewind", "restore", "undo"}
+_LAND = {"merge", "pr"}
+"""These also work on a closed run, which has no environment of its own any more."""
 
 
 def _flags(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -18,6 +22,7 @@ def _flags(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dic
 
 _FLAGS = click.Option(["--flag", "flags"], multiple=True, callback=_flags, metavar="NAME=VALUE", help="Set a flag.")
 _STEP = click.Option(["--step"], help="Which step, where several could be meant.")
+_ANYWAY = click.Option(["--anyway"], is_flag=True, help="Land the work even if the run failed.")
 
 
 def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Command:
@@ -31,9 +36,11 @@ def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Com
             )
         if name == "budget" and all(total is None for total in fields.values()):
             raise BadInputError(f"Give a new total: --tokens, --cost-usd or --time. `teamrun show {run}` has the old.")
-        steered = Client().post(
-            run_path(run, name), {key: value for key, value in fields.items() if value is not False}
-        )
+        client = Client()
+        if name in _GO_BACK and not agrees_to_discard(client, run, name, fields, as_json=as_json):
+            return
+        body = {key: value for key, value in fields.items() if value is not False}
+        steered = client.post(run_path(run, name), body | ({"env": shell_environment()} if name in _LAND else {}))
 
         def render() -> None:
             say(steered["message"])
@@ -82,6 +89,7 @@ COMMANDS = [
         "Put RUN and its files back to before STEP.",
         click.Argument(["step"]),
         click.Option(["--cycle"], type=click.IntRange(1), help="Which entry into the step. Default: the last."),
+        *DISCARD_OPTIONS,
     ),
     _command("pause", "Start nothing new in RUN."),
     _command("resume", "Go on after a pause, or try again after a stall."),
@@ -89,11 +97,21 @@ COMMANDS = [
         "finish",
         "Close RUN at its end.",
         click.Option(["--once-ended"], is_flag=True, help="Not now, but when it reaches an end."),
+        click.Option(["--merge"], is_flag=True, help="Merge its work too."),
+        _ANYWAY,
     ),
+    _command(
+        "merge",
+        "Land the work of RUN on the branch that it was cut from. An open run is finished.",
+        click.Option(["--into"], metavar="BRANCH", help="Land it on this branch instead."),
+        _ANYWAY,
+    ),
+    _command("pr", "Push the work of RUN to a branch of its own, and open a draft pull request.", _ANYWAY),
     _command("cancel", "End RUN now. Its work stays as it is."),
     _command("dismiss", "Take RUN off the list, and cancel it if it is live."),
     _command("close-consoles", "Close the consoles of RUN and remove its idle own checkouts. The run stays."),
     _command("recheck", "Run a check that was cut off again.", _STEP),
-    _command("restore", "Undo what changed during a read-only step.", _STEP),
+    _command("restore", "Undo what changed during a read-only step.", _STEP, *DISCARD_OPTIONS),
+    _command("undo", "Undo the last rewind or restore of RUN.", *DISCARD_OPTIONS),
     _command("apply-edit", "Have RUN take the saved team from its next step."),
 ]

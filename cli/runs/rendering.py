@@ -63,7 +63,13 @@ def needs(run: Json) -> Iterator[str]:
     if run["status"] == "awaiting-finalization" and not (run["stalls"] or run["moving"]):
         if run["unfinishedBecause"]:
             yield run["unfinishedBecause"]
-        yield f"Look at the work with `teamrun diff {run['id']}`, then close it with `teamrun finish {run['id']}`."
+        lands = f", or land it with `teamrun merge {run['id']}`" if run["branch"] and not run["pullRequest"] else ""
+        look = f"Look at the work with `teamrun diff {run['id']}`"
+        yield f"{look}, then close it with `teamrun finish {run['id']}`{lands}."
+
+
+def is_unmerged(run: Json) -> bool:
+    return run["status"] in {"finished", "cancelled"} and "merge" in run["controls"]
 
 
 def loose_ends(run: Json) -> list[str]:
@@ -114,6 +120,8 @@ def show_runs(runs: list[Json], empty: str) -> None:
     def where(run: Json) -> str:
         if run["unreachable"]:
             return "no link"
+        if is_unmerged(run):
+            return "not merged"
         return run["stalled"]["reason"] if run["stalled"] else ", ".join(step["id"] for step in run["steps"])
 
     rows = [
@@ -122,5 +130,7 @@ def show_runs(runs: list[Json], empty: str) -> None:
     ]
     if rows:
         table(["RUN", "STARTED", "TEAM", "STATUS", "AT", "TASK"], rows)
+        if any(map(is_unmerged, runs)):
+            say("`teamrun merge RUN` lands the work of a run that is not merged.", "dim")
     else:
         say(empty)

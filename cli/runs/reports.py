@@ -2,7 +2,7 @@
 
 import click
 
-from teamrun.cli.client import Client, run_path, shell_environment
+from teamrun.cli.client import Client, run_path
 from teamrun.cli.output import emit, json_option, say
 
 
@@ -13,12 +13,3 @@ def report(run: str, *, as_json: bool) -> None:
     """Print what each step of RUN did, its checks, usage and open risks, as Markdown."""
     found = Client().get(run_path(run, "report"))
     emit(found, as_json, lambda: say(found["markdown"].rstrip()))
-
-
-@click.command()
-@click.argument("run")
-@json_option
-def pr(run: str, *, as_json: bool) -> None:
-    """Push the work of RUN to a branch of its own, and open a draft pull request."""
-    opened = Client().post(run_path(run, "pr"), {"env": shell_environment()})
-    emit(opened, as_json, lambda: say(opened["message"]))

@@ -10,7 +10,16 @@ import click
 from teamrun.cli.client import Client, Json, run_path
 from teamrun.cli.output import emit, json_option, say
 from teamrun.cli.runs.follow import POLL_SECONDS, conclude, exit_code
-from teamrun.cli.runs.rendering import local_time, needs, show_entry, show_run, show_runs, title
+from teamrun.cli.runs.rendering import (
+    is_unmerged,
+    local_time,
+    loose_ends,
+    needs,
+    show_entry,
+    show_run,
+    show_runs,
+    title,
+)
 from teamrun.cli.runs.start import see_through
 from teamrun.cli.teams.commands import open_library
 from teamrun.store.project import find_project_if_any
@@ -66,7 +75,7 @@ def log(run: str, *, follow: bool, as_json: bool) -> None:
     """Print the timeline of RUN."""
     client = Client()
     if follow:
-        see_through(client, client.get(run_path(run)), detach=False, finish=False, as_json=as_json)
+        see_through(client, client.get(run_path(run)), as_json=as_json)
     entries: list[Json] = []
     while page := client.get(run_path(run, "timeline"), after=entries[-1]["id"] if entries else 0):
         entries += page
@@ -95,6 +104,13 @@ def diff(run: str, step: str | None, cycle: int | None, *, as_json: bool) -> Non
                 say(line.removesuffix("\r"), _DIFF_STYLES.get(line[:1], ""))
         else:
             sys.stdout.write(found["patch"])
+        if found["mixed"]:
+            files = ", ".join(found["mixed"])
+            say(
+                f"A step changed lines that were not the run's, so its earlier changes are not shown: {files}",
+                "yellow",
+                err=True,
+            )
 
     emit(found, as_json, render)
 
@@ -108,7 +124,7 @@ def inbox(*, as_json: bool) -> None:
     def render() -> None:
         for run in found:
             say(f"{run['id']}  {title(run)} in {run['project']}: {run['status']}", "bold")
-            say("\n".join(needs(run)) + "\n")
+            say("\n".join(loose_ends(run) if is_unmerged(run) else needs(run)) + "\n")
         if not found:
             say("Nothing needs you.")
 

@@ -18,14 +18,18 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 def following_options(command: Command) -> Command:
     detach = click.option("--detach", is_flag=True, help="Return once the run has started.")
     finish = click.option("--finish", is_flag=True, help="Finish the run when it reaches an end.")
-    return json_option(detach(finish(command)))
+    merge = click.option("--merge", is_flag=True, help="Finish it, and merge its work.")
+    return json_option(detach(finish(merge(command))))
 
 
-def see_through(client: Client, run: Json, *, detach: bool, finish: bool, as_json: bool) -> None:
+def see_through(client: Client, run: Json, *, as_json: bool, **following: bool) -> None:
+    """`following` are the flags of `following_options`."""
+    detach, merge = following.get("detach", False), following.get("merge", False)
+    finish = merge or following.get("finish", False)
     for warning in run["warnings"]:
         say(f"Warning: {warning}", "yellow", err=True)
     if finish:
-        client.post(run_path(run["id"], "finish"), {"onceEnded": True})
+        client.post(run_path(run["id"], "finish"), {"onceEnded": True, "merge": merge})
     if detach:
         for entry in client.get(run_path(run["id"], "timeline")) if run["branch"] else ():
             if entry["kind"] == "workspace":
@@ -78,7 +82,7 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
     type=click.File(encoding="utf-8-sig", errors="replace"),
     help="Read the task from a file, or from - .",
 )
-@click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own.")
+@click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own, as --merge does.")
 @click.option("--share", is_flag=True, help="Work in the project's tree even if another run does.")
 @click.option("--provider", help="Use this CLI for every step.")
 @click.option("--on", "machine", metavar="MACHINE", help="Run it there, with that machine's CLIs and logins.")
@@ -87,8 +91,9 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
 @following_options
 def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **options: Any) -> None:  # noqa: ANN401
     """Run TEAM on TASK in this project, and follow it."""
-    if options["worktree"] and options["share"]:
-        raise BadInputError("--worktree and --share contradict each other. Give one of them.")
+    if options["share"] and (other := next((name for name in ("worktree", "merge") if options[name]), None)):
+        raise BadInputError(f"--{other} and --share contradict each other. Give one of them.")
+    options["worktree"] |= options["merge"]
     launch = {
         "team": team,
         "task": "\n\n".join(filter(None, [task, options["task_file"] and options["task_file"].read()])),
@@ -104,17 +109,17 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
     else:
         check_locally(client, launch)
         started = client.post("/api/runs", launch | {"env": shell_environment()})
-    see_through(client, started, detach=detach, finish=finish, as_json=as_json)
+    see_through(client, started, detach=detach, finish=finish, merge=options["merge"], as_json=as_json)
 
 
 @click.command()
 @click.argument("run")
 @following_options
-def again(run: str, *, detach: bool, finish: bool, as_json: bool) -> None:
+def again(run: str, **following: bool) -> None:
     """Start a new run with the same inputs as RUN, from the saved team."""
     client = Client()
     started = client.post(run_path(run, "again"), {"env": shell_environment()})
-    see_through(client, started, detach=detach, finish=finish, as_json=as_json)
+    see_through(client, started, **following)
 
 
 @click.command()

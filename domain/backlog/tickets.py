@@ -29,6 +29,8 @@ class Column(StrEnum):
     BACKLOG = "backlog"
     TODO = "todo"
     DOING = "doing"
+    REVIEW = "review"
+    """Its run is finished, and the work is not merged."""
     DONE = "done"
 
 
@@ -87,6 +89,8 @@ class BatchOrder(Assignee):
     parallel: int = Field(default=1, ge=1, le=MAX_PARALLEL)
     finish: bool = False
     """Finish each run that reaches an end."""
+    merge: bool = False
+    """Finish each, and merge its work."""
 
 
 class BatchItem(Model):
@@ -109,4 +113,4 @@ class Batch(BatchOrder):
     over: bool = False
 
     def will_finish(self, item: BatchItem) -> bool:
-        return self.finish and not item.problem
+        return (self.finish or self.merge) and not item.problem

@@ -16,6 +16,10 @@ _NOT_REWOUND = {"left", "retired", "agents_by_step"}
 
 
 def save(run: Run, visit: Visit) -> None:
+    run.effects.checkpoints[visit.id] = take(run, visit)
+
+
+def take(run: Run, visit: Visit) -> Checkpoint:
     state = run.state
     scopes = {
         name: scope.model_copy(update={table: {} for table in (*_NOT_REWOUND, "returns")})
@@ -30,7 +34,7 @@ def save(run: Run, visit: Visit) -> None:
         undone=state.undone,
     )
     checkpoint.keep_groups_of(list(state.visits.values()))
-    run.effects.checkpoints[visit.id] = checkpoint.model_copy(deep=True)
+    return checkpoint.model_copy(deep=True)
 
 
 def find(
@@ -71,7 +75,7 @@ def files_of(checkpoint: Checkpoint, within: str) -> list[Snapshot]:
 
 
 def undone_by(run: Run, checkpoint: Checkpoint, within: str) -> Undone:
-    interrupted = [visit.id for visit in checkpoint.visits_within(within)]
+    interrupted = [visit.id for visit in checkpoint.visits_within(within) if not checkpoint.before_rewind]
     return Undone(scope=within, after=checkpoint.counter, until=run.state.counter, interrupted=interrupted)
 
 

@@ -157,6 +157,8 @@ class Checkpoint(ScopeTree):
     visit: int
     files: Snapshot | None = None
     """The workspace as that visit found it, which is known only later."""
+    before_rewind: bool = False
+    """It is of the moment before a rewind, to undo that. What its visits had done by then stands."""
 
     @property
     def arrival(self) -> Visit:

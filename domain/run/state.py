@@ -104,6 +104,8 @@ class State(ScopeTree):
     """When the run is to be given a `Tick`."""
 
     paused: Stall | None = None
+    can_undo: bool = False
+    """There has been a rewind or a restore."""
     finishes_at_end: bool = False
     merges_at_end: bool = False
     unfinished_because: str = ""

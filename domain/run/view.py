@@ -1,6 +1,7 @@
 """A run as people and scripts see it. All of it is derived from the state."""
 
 from teamrun.domain.console import ConsoleState
+from teamrun.domain.landing import Landing
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.context import Run
@@ -63,12 +64,18 @@ class RunView(Model):
     usage: Usage = Usage()
     usage_by_step: dict[str, Usage] = {}
     budget: Budget | None = None
+    landing: Landing | None = None
+    """Of a closed run that left work on a branch of its own."""
     pull_request: PullRequest | None = None
-    """This, tokens and cost are on record beside the run: the workflow's own query does not know them."""
+    """This, the landing, tokens and cost are on record beside the run: the workflow's own query does not know them."""
 
     @property
     def ready_to_finish(self) -> bool:
         return self.status is Status.AWAITING_FINALIZATION and not (self.moving or self.stalls)
+
+    @property
+    def awaits_merge(self) -> bool:
+        return self.status is Status.FINISHED and bool(self.landing and self.landing.waits) and not self.pull_request
 
     @property
     def needs_person(self) -> bool:

@@ -12,6 +12,7 @@ from teamrun.activities import git
 from teamrun.activities.checks import secrets
 from teamrun.activities.delivery import render_brief, wording
 from teamrun.activities.resources import Resources
+from teamrun.activities.trails import work_of
 from teamrun.domain import briefs
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.graph import label
@@ -114,10 +115,14 @@ class AgentTools:
         run = await self.queries.live(self.run)
         agent = run.state.agents[self.agent]
         visit = run.working_visit(agent) or run.visit(agent.briefed)
-        before = visit.before if visit and (page.since == "step" or visit.keeps_worktree) else run.state.baseline
+        own_step = visit and (page.since == "step" or visit.keeps_worktree)
+        before = visit.before if visit and own_step else run.state.baseline
         if not before:
             return "Nothing has changed."
         now = await asyncio.to_thread(git.snapshot, Path(agent.profile.cwd))
+        if not own_step:
+            work = await asyncio.to_thread(work_of, self.resources, run.state, now, [visit.id] if visit else [])
+            before, now = work.before, work.after
         diff = await self.queries.between(self.run, before, now)
         if not diff.changed_files:
             return "Nothing has changed."

@@ -93,7 +93,8 @@ class Batches:
         async with self._changing:
             if not (batch := self._tickets.batch(str(project))) or batch.over:
                 raise NotFoundError("No column is being worked through in this project.")
-            batch.items, batch.finish, batch.over = [item for item in batch.items if not item.queued], False, True
+            batch.items = [item for item in batch.items if not item.queued]
+            batch.finish, batch.merge, batch.over = False, False, True
             self._save(batch)
         return self.show(project)
 
@@ -144,7 +145,8 @@ class Batches:
             item.problem = run.unfinished_because
             return
         try:
-            await self._controls.request(run.id, Control(id=f"{batch.id} {len(run.path)}", action=Action.FINISH))
+            finish = Control(id=f"{batch.id} {len(run.path)}", action=Action.FINISH, merge=batch.merge)
+            await self._controls.request(run.id, finish)
         except UnavailableError:
             raise
         except TeamrunError as error:

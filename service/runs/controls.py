@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from teamrun.activities.resources import Resources
+from teamrun.activities.trails import note_rests
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.run.events import Action, AddCycles, Answer, Control, RaiseBudget
@@ -21,6 +22,7 @@ from teamrun.workflows.team_run import TeamRun
 VERDICT_SECONDS = 600
 """A commit hook or a rewind may take long."""
 
+_LET_A_VISIT_GO_ON = {Action.RESUME, Action.RECHECK, Action.HANDOFF}
 SIGNALS: dict[type[Model], Callable[..., Any]] = {
     Answer: TeamRun.answer,
     AddCycles: TeamRun.add_cycles,
@@ -49,6 +51,8 @@ class RunControls:
         if isinstance(event, Control):
             event.step, event.to = (name and self._queries.step_named(run, name) for name in (event.step, event.to))
         if not self._queries.known_verdict(run, event.id):
+            if isinstance(event, Answer) or (isinstance(event, Control) and event.action in _LET_A_VISIT_GO_ON):
+                await note_rests(self._resources, self._resources.state(run))
             await self._signal(run, event)
         verdict = await self._queries.verdict(run, event.id, VERDICT_SECONDS)
         if not verdict:
@@ -63,10 +67,6 @@ class RunControls:
         except ClosedError:
             if await self._reconciler.reconcile(run):
                 await self._signal(run, event)
-
-    async def rewind(self, run: str, step: str, cycle: int | None, request: str) -> ControlResult:
-        checkpoint = self._queries.checkpoint(run, step, cycle)
-        return await self.request(run, Control(id=request, action=Action.REWIND, step=step, checkpoint=checkpoint))
 
     async def apply_edit(self, run: str, request: str) -> ControlResult:
         resources = self._resources

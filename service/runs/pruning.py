@@ -38,6 +38,8 @@ class Pruned(Model):
 def _refs_to_drop(resources: Resources, run: str, pruning: Pruning) -> Refs:
     """Raises why the run must stay."""
     project, name = resources.project(run), resources.inputs(run).worktree_name
+    if resources.runs.unmerged(run):
+        raise TeamrunError(f"Its work is not merged. Land it with `teamrun merge {run}`, or dismiss the run.")
     try:
         if name and has_worktree(project, name):
             raise TeamrunError(f"Its ticket's next run builds on it, as .worktrees/{name} still holds work.")

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.resources import Resources
 from teamrun.activities.step_results import read_results
+from teamrun.activities.trails import files_now, work_of, work_of_visit
 from teamrun.domain.errors import BadInputError, NotFoundError, UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.results import Results
@@ -18,7 +18,7 @@ from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import explain
-from teamrun.domain.run.state import digest, too_late
+from teamrun.domain.run.state import State, digest, too_late
 from teamrun.domain.snapshot import Change, Snapshot
 from teamrun.domain.team import AgentStep, WaitStep
 from teamrun.service.runs.blocked_handoff import with_last_handoff
@@ -44,6 +44,8 @@ class DiffView(Model):
     changed_files: list[Change]
     patch: str | None
     """None when it is over 64 MiB."""
+    mixed: list[str] = []
+    """Files where a step changed someone else's lines. They show only the run's changes from then on."""
 
 
 class RunQueries:
@@ -70,7 +72,8 @@ class RunQueries:
         return self._whole(self._resources.runs.open())
 
     def inbox(self) -> list[RunDetail]:
-        return [run for run in self.open() if run.needs_person]
+        unmerged = (run for run in self._whole(self._resources.runs.unmerged()) if run.awaits_merge)
+        return [*(run for run in self.open() if run.needs_person), *unmerged]
 
     def needing_person(self, run: str) -> RunDetail | None:
         """The run, if it does. One that is at work is told apart without the database."""
@@ -172,8 +175,14 @@ class RunQueries:
         if cycle and not step:
             raise BadInputError("A cycle belongs to a step. Name the step too.")
         step = step and self.step_named(run, step)
-        state, last = self._resources.state(run), self._resources.documents.find(run, Snapshot)
-        every_visit = await asyncio.to_thread(self._resources.runs.visits, run, step)
+        work = await asyncio.to_thread(self._work, self._resources.state(run), step, cycle, visit)
+        if not work:
+            return DiffView(changed_files=[], patch="")
+        return (await self.between(run, work.before, work.after)).model_copy(update={"mixed": work.mixed})
+
+    def _work(self, state: State, step: str | None, cycle: int | None, visit: int | None) -> git.Work | None:
+        resources, run = self._resources, state.run
+        every_visit = resources.runs.visits(run, step)
         visits = [v for v in every_visit if v.before and cycle in {None, v.cycle} and visit in {None, v.id}]
         if step or visit:
             chosen = state.last_of(visits)
@@ -182,12 +191,13 @@ class RunQueries:
                 raise NotFoundError(
                     f"{which} has not run{f' a cycle {cycle}' if cycle else ''}. Name an agent step on the path."
                 )
-            return await self.between(run, before, chosen.after or await _latest(before.root, last) or before)
+            after = chosen.after or files_now(resources, run, before.root) or before
+            return work_of_visit(resources, state, chosen, before, after)
         if not (state.baseline and state.workspace):
-            return DiffView(changed_files=[], patch="")
+            return None
         ends = (v.after or v.checkpoint for v in reversed(visits) if not v.step.works_apart)
-        after = await _latest(state.workspace, last) or next(filter(None, ends), state.baseline)
-        return await self.between(run, state.baseline, after)
+        now = files_now(resources, run, state.workspace) or next(filter(None, ends), state.baseline)
+        return work_of(resources, state, now)
 
     async def between(self, run: str, before: Snapshot, after: Snapshot) -> DiffView:
         """The last one is kept for a while, since an agent reads it page by page."""
@@ -198,12 +208,3 @@ class RunQueries:
             self._last_diff[trees] = found = DiffView(changed_files=diff.changes, patch=diff.patch)
             asyncio.get_running_loop().call_later(DIFF_KEPT_SECONDS, self._last_diff.pop, trees, None)
         return found
-
-
-async def _latest(root: str, at_close: Snapshot | None) -> Snapshot | None:
-    """None for a checkout that is gone."""
-    if at_close and at_close.root == root:
-        return at_close
-    with suppress(git.WorkspaceMissingError):
-        return await asyncio.to_thread(git.snapshot, Path(root))
-    return None

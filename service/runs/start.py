@@ -10,6 +10,7 @@ from pydantic import Field
 
 from teamrun.activities import git
 from teamrun.activities.resources import Resources
+from teamrun.activities.trails import inherit
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.launch import Inputs, Launch, Plan, TriggeredBy
 from teamrun.domain.model import Model
@@ -74,6 +75,7 @@ class RunStarter:
         changes: dict[str, object] = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
         changes |= dict.fromkeys(("ticket", "worktree_name"))
         inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.files})
+        await inherit(self._resources, run_id(caller), source, checkpoint)
         for scope in checkpoint.scopes.values():  # those workspaces stay the source's
             scope.workspace = scope.files = None
         documents = self._resources.documents

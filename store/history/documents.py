@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import TypeVar
 
-from sqlalchemy import ColumnElement, Connection, bindparam, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, insert, select
 
 from teamrun.domain.errors import NotFoundError
+from teamrun.domain.landing import Landing
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
@@ -15,6 +16,7 @@ from teamrun.domain.report import Report
 from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.spans import Rest, TakenBack, Trail
 from teamrun.domain.usage import Entry, Spending
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database, among, equal_if_given
@@ -42,6 +44,10 @@ _KINDS: dict[type[Model], str] = {
     Entry: "ledger entry",
     Spending: "spending",
     PullRequest: "pull request",
+    Landing: "landing",
+    TakenBack: "taken back",
+    Rest: "rest",
+    Trail: "inherited trail",
 }
 _columns = tables.documents.c
 _WRITE = insert(tables.documents).prefix_with("or replace")
@@ -49,6 +55,12 @@ _READ = select(_columns.body).where(*(_columns[name] == bindparam(name) for name
 _OF_RUNS = select(_columns.run, _columns.body).where(
     _columns.kind == bindparam("kind"), among(_columns.run, bindparam("runs"))
 )
+
+
+def run_has(kind: type[Model], **fields: object) -> ColumnElement[bool]:
+    """Whether a row of `runs` has such a document, with these values under these JSON names."""
+    values = (func.json_extract(_columns.body, f"$.{name}").is_(value) for name, value in fields.items())
+    return exists().where(_columns.run == tables.runs.c.id, _columns.kind == _KINDS[kind], *values)
 
 
 def write(connection: Connection, run: str, key: object, document: Model) -> None:

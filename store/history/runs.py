@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
+from teamrun.domain.backlog.tickets import Column
 from teamrun.domain.errors import BadInputError, NotFoundError
+from teamrun.domain.landing import Landing
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.run.context import Entry
@@ -20,6 +22,7 @@ from teamrun.store.history.database import Database, among, equal_if_given
 
 _runs, _states, _entries, _visits = tables.runs.c, tables.states.c, tables.entries.c, tables.visits.c
 IS_OPEN = _runs.status.in_([status for status in Status if not status.closed])
+_IS_UNMERGED = documents.run_has(Landing, mergedInto=None, deleted=False)
 
 
 class Card(Model):
@@ -63,6 +66,11 @@ def _add_entry(connection: Connection, run: str, entry: Entry) -> None:
     connection.execute(upsert(tables.entries).on_conflict_do_update(["run", "seq"], set_={"body": row["body"]}), row)
 
 
+def _move_ticket(connection: Connection, column: Column, *of_run: ColumnElement[bool]) -> None:
+    ticket = select(_runs.ticket).where(*of_run).scalar_subquery()
+    connection.execute(update(tables.tickets).where(tables.tickets.c.id == ticket).values(column=column))
+
+
 def _no_run(run: str) -> NotFoundError:
     return NotFoundError(f'There is no run "{run}". `teamrun runs --all` lists them.')
 
@@ -86,8 +94,8 @@ class Runs:
         run, news = record.state.run, record.news
         with self._transaction() as connection:
             if view.status is Status.FINISHED:
-                ticket = select(_runs.ticket).where(_runs.id == run, IS_OPEN).scalar_subquery()
-                connection.execute(update(tables.tickets).where(tables.tickets.c.id == ticket).values(column="done"))
+                _move_ticket(connection, Column.DONE, _runs.id == run, IS_OPEN, ~_IS_UNMERGED)
+                _move_ticket(connection, Column.REVIEW, _runs.id == run, IS_OPEN, _IS_UNMERGED)
             _set_state(connection, record.state, view)
             for entry in news.entries:
                 _add_entry(connection, run, entry)
@@ -136,6 +144,15 @@ class Runs:
 
     def open(self) -> list[RunDetail]:
         return self._details(IS_OPEN)
+
+    def unmerged(self, run: str | None = None) -> list[RunDetail]:
+        """The finished runs whose work waits on a branch, but for those that were dismissed."""
+        finished = (_runs.status == Status.FINISHED, _runs.dismissed.is_not(True))
+        return self._details(*finished, _IS_UNMERGED, *equal_if_given(_runs.id, run))
+
+    def mark_ticket_done(self, run: str) -> None:
+        with self._transaction() as connection:
+            _move_ticket(connection, Column.DONE, _runs.id == run)
 
     def moving(self) -> set[str]:
         """The runs in which something will happen without a person."""

@@ -1,10 +1,13 @@
 """Which run has each workspace, and the ports that go with it. A run's last record frees them."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import insert, select, update
 
 from teamrun.domain.run.state import Status
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
+from teamrun.store.history.runs import IS_OPEN
 
 _runs = tables.runs.c
 _AT_WORK = [status for status in Status if not (status.closed or status is Status.AWAITING_FINALIZATION)]
@@ -26,6 +29,18 @@ class Workspaces:
                 return str(holders[0])
             connection.execute(update(tables.runs).where(_runs.id == run).values(claimed=workspace))
         return None
+
+    def open_in(self, workspace: str) -> Sequence[str]:
+        """The open runs that have the workspace."""
+        with self._transaction() as connection:
+            return connection.scalars(select(_runs.id).where(IS_OPEN, _runs.claimed == workspace)).all()
+
+    def shared_with(self, run: str, workspace: str) -> Sequence[str]:
+        """The other runs that have had the workspace since this one began."""
+        with self._transaction() as connection:
+            began = connection.scalar(select(_runs.created).where(_runs.id == run))
+            others = select(_runs.id).where(_runs.id != run, _runs.claimed == workspace)
+            return connection.scalars(others.where(IS_OPEN).union(others.where(_runs.closed > began))).all()
 
     def ports(self, run: str, workspace: str) -> range:
         with self._transaction() as connection:

@@ -17,10 +17,12 @@ ControlName = Literal[
     "rewind",
     "recheck",
     "restore",
+    "undo",
     "apply-edit",
     "close-consoles",
     "finish",
     "finish-later",
+    "merge",
     "cancel",
 ]
 
@@ -40,9 +42,11 @@ def applicable(run: Run) -> list[ControlName]:
         "rewind": can_go_back,
         "recheck": checks.repeatable(run),
         "restore": [visit for visit in read_only.broken(run) if not visit.command],
+        "undo": can_go_back and state.can_undo,
         "apply-edit": True,
         "close-consoles": True,
         "finish": not finish.why_not(run),
+        "merge": not finish.why_not(run),
         "finish-later": not (state.finishes_at_end or run.in_phase(Phase.ENDED)),
         "cancel": True,
     }

@@ -4,7 +4,7 @@ from teamrun.domain.run import checkpoints
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Rewind, Stop
 from teamrun.domain.run.context import RefusedError, Run
-from teamrun.domain.run.controls.targets import step_named
+from teamrun.domain.run.controls.targets import step_named, why_not_back
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.scopes import Checkpoint, Undone
@@ -12,14 +12,24 @@ from teamrun.domain.run.visit import Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import StartNode
 
+_REWOUND = "A person rewound the run: all work from this step on was undone."
+_UNDONE = "A person undid a rewind: the files are again as they were before it."
+
 
 def rewind(run: Run, control: Control) -> None:
-    state, step = run.state, step_named(run, control.step)
-    if not (checkpoint := control.checkpoint):
-        raise RefusedError(f"There is no checkpoint before {run.label(step)}. Name a step that has run.")
-    run.log("control", f"A person rewinds the run to before {run.label(step)}", step.id)
+    state, checkpoint = run.state, control.checkpoint
+    if checkpoint and checkpoint.before_rewind:
+        if reason := why_not_back(run):
+            raise RefusedError(reason)
+        run.log("control", "A person undoes the rewind")
+    else:
+        step = step_named(run, control.step)
+        if not checkpoint:
+            raise RefusedError(f"There is no checkpoint before {run.label(step)}. Name a step that has run.")
+        run.log("control", f"A person rewinds the run to before {run.label(step)}", step.id)
     no_progress.forget(run)
     scope = checkpoints.scope_to_rewind(run, checkpoint)
+    way_back = _way_back(run, scope)
     going_on = {visit.agent for visit in state.visits.values() if not visit.scope.startswith(scope)}
     agents = [agent for agent in state.agents.values() if agent.id not in going_on]
     stop = delivery.close(run, agents)
@@ -29,7 +39,19 @@ def rewind(run: Run, control: Control) -> None:
     # The files go back under a visit of the start node, which stalls if that fails.
     start = transitions.open_visit(run, scope, run.graph.of_kind(StartNode)[0].id, Handoff())
     state.scopes[scope].outcome, state.start_from = None, checkpoint
+    if way_back:
+        run.effects.checkpoints[start.id] = way_back
     put_files_back(run, start, checkpoint, stop, control.id)
+
+
+def _way_back(run: Run, scope: str) -> Checkpoint | None:
+    """There is none to the middle of an earlier rewind."""
+    state = run.state
+    visit = next(iter([*state.visits_within(scope), *state.visits.values()]), None)
+    if state.start_from or not visit:
+        return None
+    files = state.workspace_owner(scope).files
+    return checkpoints.take(run, visit).model_copy(update={"files": files, "before_rewind": True})
 
 
 def put_files_back(run: Run, start: Visit, checkpoint: Checkpoint, stop: Stop, request: str | None = None) -> None:
@@ -45,6 +67,5 @@ def on_rewound(run: Run, start: Visit, undone: Undone, discarded: list[Snapshot]
         elsewhere = [each for each in state.undone if not each.scope.startswith(start.scope)]
         state.undone = [*checkpoint.undone, *(each for each in elsewhere if each not in checkpoint.undone), undone]
         transitions.leave(run, start)
-        checkpoints.resume(
-            run, checkpoint, start.scope, "A person rewound the run: all work from this step on was undone."
-        )
+        state.can_undo = True
+        checkpoints.resume(run, checkpoint, start.scope, _UNDONE if checkpoint.before_rewind else _REWOUND)

@@ -42,7 +42,7 @@ def restore(run: Run, control: Control) -> None:
 
 
 def on_restored(run: Run, visit: Visit, handoff: Handoff) -> None:
-    visit.stall = None
+    visit.stall, run.state.can_undo = None, True
     handoff.risks.append(
         f"The read-only {run.label(visit.step)} changed the repository. That was undone after its report."
     )

@@ -68,6 +68,7 @@ def test_a_second_run_gets_a_worktree_unless_it_shares(product, project):
     assert not (project / second.id).exists()
     first.steer("answer", text="yes")
     ended(first)
+    first.steer("finish")
     assert product.start(waiting, project).wait()["workspace"] == str(project)
     assert product.start(waiting, project, workspace="share").wait()["workspace"] == str(project)
     assert second.id in second.steer("cancel")["message"].partition("cancelled.")[2]

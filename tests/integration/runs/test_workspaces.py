@@ -81,7 +81,7 @@ def test_a_commit_takes_neither_the_users_nor_another_runs_files(product, projec
     write(project, {"meanwhile.txt": "the user's\n"})
     first.steer("answer", text="yes")
     ended(first)
-    second = product.start(chain(step("dev", {"run": "touch second"})), project)
+    second = product.start(chain(step("dev", {"run": "touch second"})), project, workspace="share")
     ended(second)
 
     message = first.steer("finish")["message"]

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from teamrun.activities.git import READ_ONLY_MARK, Landing, commit_run, land, reversal_of, reverse, snapshot
+from teamrun.activities.git import READ_ONLY_MARK, Merge, commit_run, land, reversal_of, reverse, snapshot
 from teamrun.domain.spans import Span, Trail
 
 
@@ -35,4 +35,4 @@ def commit_step(root, baseline, message, env):
 
 
 def merge_worktree(project, worktree, env):
-    return land(project, Landing("run", f"refs/heads/{worktree.branch}", worktree.target), env)
+    return land(project, Merge("run", f"refs/heads/{worktree.branch}", worktree.target), env)

@@ -1,6 +1,6 @@
 import pytest
 
-from teamrun.activities.git import GitError, Landing, has_landed, land
+from teamrun.activities.git import GitError, Merge, has_landed, land
 from tests.support.repositories import commit, git
 from tests.unit.activities.git.helpers import everything, shell_environment
 
@@ -18,16 +18,16 @@ def start(root):
 
 
 def landing(start, into):
-    return Landing("run", "refs/heads/teamrun/run", into, cut_from="main", start=start, message="Do it")
+    return Merge("run", "refs/heads/teamrun/run", into, cut_from="main", start=start, message="Do it")
 
 
 def test_work_lands_on_its_branch_while_another_is_checked_out(root, start):
     git(root, "switch", "--quiet", "--create", "private")
     untouched, work = everything(root), landing(start, "main")
-    assert not has_landed(root, work)
+    assert not has_landed(root, work.source, "main")
     assert land(root, work, shell_environment()) == git(root, "rev-parse", "main")
     assert (git(root, "show", "main:app.txt"), everything(root)) == ("by the run", untouched)
-    assert has_landed(root, work)
+    assert has_landed(root, work.source, "main")
 
 
 def test_another_branch_gets_the_work_without_the_commits_that_it_was_cut_from(root, start, tmp_path):

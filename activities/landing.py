@@ -1,0 +1,136 @@
+"""Committing a run's work, and merging it into a branch of the user's: at Finish, or any time later."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from teamrun.activities import git
+from teamrun.activities.git import publishing
+from teamrun.activities.git.refs import pull_request_ref
+from teamrun.activities.resources import Resources
+from teamrun.activities.trails import all_in_worktree, files_now, has_uncommitted_work, trail_of
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.landing import Landing
+from teamrun.domain.publishing import PullRequest
+from teamrun.domain.run.context import listing
+from teamrun.domain.run.state import State
+from teamrun.domain.snapshot import Worktree
+from teamrun.domain.text import printable, shorten
+
+SUBJECT_LENGTH = 72
+NOTHING_TO_COMMIT = "Nothing to commit."
+
+
+def commit_message(resources: Resources, run: str) -> str:
+    team = resources.plan(run, 0).team.name
+    subject = shorten(printable(resources.inputs(run).task).strip().partition("\n")[0] or team, SUBJECT_LENGTH)
+    return f"{subject}\n\nMade by the team {team} in teamrun run {run}."
+
+
+def own_worktree(state: State) -> Worktree | None:
+    """None also where a step has moved the run elsewhere."""
+    return state.worktree if state.worktree and state.worktree.path == state.workspace else None
+
+
+def has_pull_request(run: str, opened: PullRequest) -> str:
+    return f"It has a pull request, {opened.url}, so it is not merged here too. `teamrun merge {run} --anyway` would."
+
+
+def left_out(committed: git.Committed) -> list[str]:
+    notes = []
+    if committed.left_dirty:
+        notes.append(f"Left uncommitted, as they were dirty before the run: {listing(committed.left_dirty)}.")
+    shared = sorted({*committed.left_to_others} & {*committed.files})
+    if others := sorted({*committed.left_to_others} - {*shared}):
+        notes.append(f"Left uncommitted, as no step of this run changed them: {listing(others)}.")
+    if shared:
+        notes.append(f"Only the run's own lines were committed in {listing(shared)}.")
+    return notes
+
+
+def _in_words(committed: git.Committed, what: str = "") -> list[str]:
+    return [f"Committed {committed.commit[:12]}{what}: {listing(committed.files)}."] if committed.commit else []
+
+
+def commit(resources: Resources, state: State, root: Path, env: Mapping[str, str]) -> list[str]:
+    """Commits the run's work where it was done. Returns what to tell a person."""
+    now, message = git.snapshot(root), commit_message(resources, state.run)
+    trail = trail_of(resources, state, now)
+    if not own_worktree(state):
+        committed = git.commit_run(root, trail, message, env)
+        return (_in_words(committed) or [NOTHING_TO_COMMIT]) + left_out(committed)
+    # Nobody else's work belongs in the run's worktree, so an edit by hand mends the run's, and goes with it.
+    notes = []
+    with suppress(git.MixedWorkError):
+        committed = git.commit_run(root, trail, message, env)
+        notes = _in_words(committed)
+        if not committed.left_to_others:
+            return (notes or [NOTHING_TO_COMMIT]) + left_out(committed)
+        message = f"Edits made by hand in the worktree of teamrun run {state.run}"
+    committed = git.commit_run(root, all_in_worktree(resources, state, trail, git.snapshot(root)), message, env)
+    return notes + _in_words(committed, ", with the edits made by hand in the worktree") + left_out(committed)
+
+
+def commit_aside(resources: Resources, state: State, env: Mapping[str, str]) -> git.Committed:
+    """The run's work as one commit on the one that it started from, with no branch or file touched."""
+    run, now = state.run, files_now(resources, state.run, state.workspace)
+    if not now:
+        raise TeamrunError("The run has no workspace, so there is nothing to commit.")
+    root, trail = Path(now.root), trail_of(resources, state, now)
+    if not state.closed:
+        git.require_branch(root, trail)
+    root, message = root if root.is_dir() else resources.project(run), commit_message(resources, run)
+    return publishing.commit_aside(root, run=run, trail=trail, now=now, message=message, env=env)
+
+
+def cut_from(state: State) -> str | None:
+    return state.worktree.target if state.worktree else state.baseline.branch if state.baseline else None
+
+
+def _land(resources: Resources, state: State, source: str, into: str | None, env: Mapping[str, str]) -> str | None:
+    start, message = state.baseline.head if state.baseline else None, commit_message(resources, state.run)
+    return git.land(
+        resources.project(state.run), git.Merge(state.run, source, into, cut_from(state), start, message), env
+    )
+
+
+async def merge_branch(
+    resources: Resources, state: State, worktree: Worktree, into: str | None, env: Mapping[str, str]
+) -> list[str]:
+    branch, into, earlier = worktree.branch, into or worktree.target, resources.documents.find(state.run, Landing)
+    if not (tip := await asyncio.to_thread(git.branch_tip, resources.project(state.run), branch)):
+        if earlier and earlier.merged_into:
+            return [f"{branch} was merged into {earlier.merged_into} already."]
+        return [f"There is nothing to merge: the branch {branch} is gone, or has no commit."]
+    landed, name = await asyncio.to_thread(_land, resources, state, f"refs/heads/{branch}", into, env), into or "HEAD"
+    record = earlier or Landing(branch=branch, commit=tip, into=worktree.target)
+    resources.documents.put(state.run, record.model_copy(update={"commit": tip, "merged_into": name}))
+    return [f"Merged {branch} into {name}." if landed else f"{name} has all of the run's work."]
+
+
+def commit_in_checkout(resources: Resources, state: State, into: str | None, env: Mapping[str, str]) -> list[str]:
+    """For a run with no branch of its own. The checkout's files stay as they are."""
+    if state.workspace and into in {None, cut_from(state)}:
+        return commit(resources, state, Path(state.workspace), env)
+    committed = commit_aside(resources, state, env)
+    landed = committed.commit and _land(resources, state, pull_request_ref(state.run), into, env)
+    done = f"Committed the run's work to {into}: {listing(committed.files)}." if landed else NOTHING_TO_COMMIT
+    return [done, *left_out(committed)]
+
+
+async def put_worktree_away(resources: Resources, run: str, worktree: Worktree) -> list[str]:
+    """Removes it if nothing is lost by that. Work that is not merged goes on record, so that it stays in sight."""
+    project, root, record = resources.project(run), Path(worktree.path), resources.documents.find(run, Landing)
+    if not (kept := await asyncio.to_thread(git.remove_worktree, project, worktree, root.name)):
+        return []
+    if not (tip := await asyncio.to_thread(git.branch_tip, project, worktree.branch)):
+        return [kept]
+    has_landed = await asyncio.to_thread(git.has_landed, project, tip, worktree.target)
+    if record and record.merged_into:
+        return [kept if has_landed else f"The branch {worktree.branch} stays, as only its changes were taken over."]
+    if has_landed and not await asyncio.to_thread(has_uncommitted_work, resources, run, root):
+        return [kept]
+    note = kept if resources.documents.find(run, PullRequest) else f"{kept} `teamrun merge {run}` lands it."
+    resources.documents.put(run, Landing(branch=worktree.branch, commit=tip, into=worktree.target, note=note))
+    return [note]

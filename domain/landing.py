@@ -1,0 +1,38 @@
+"""Where a closed run's work is, and what going back would discard."""
+
+from teamrun.domain.model import Model
+from teamrun.domain.snapshot import Change
+
+
+class Landing(Model):
+    """The work that a run left on a branch of its own."""
+
+    branch: str
+    commit: str
+    """The branch's tip when it was last looked at."""
+    into: str | None
+    """The branch that it was cut from. None: a detached head."""
+    merged_into: str | None = None
+    """None for as long as it is not merged."""
+    deleted: bool = False
+    """A person has deleted the branch."""
+    note: str = ""
+    """Where the work is, and how to merge it."""
+
+    @property
+    def waits(self) -> bool:
+        return not (self.merged_into or self.deleted)
+
+
+class Discards(Model):
+    """What a rewind, a restore or an undo would take away."""
+
+    steps: list[str] = []
+    """Those whose work is undone, each with its cycle."""
+    files: list[Change] = []
+    """As the steps changed them: a file that they added is deleted."""
+    commits: list[str] = []
+    """Those that leave the branch."""
+    large: list[str] = []
+    """Untracked files that are too large for a checkpoint, and so stay as they are."""
+    notes: list[str] = []

@@ -1,0 +1,123 @@
+"""Merging a run's work and offering it as a pull request, whether the run is open or closed."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from teamrun.activities import git, landing
+from teamrun.activities.pull_requests import open_pull_request, secrets_in
+from teamrun.activities.resources import Resources
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.landing import Landing
+from teamrun.domain.masking import mask
+from teamrun.domain.run.context import Entry
+from teamrun.domain.run.events import Action, BranchName, Control
+from teamrun.domain.run.state import State, Status
+from teamrun.service.runs.controls import ControlResult, RunControls
+from teamrun.service.runs.queries import RunQueries
+from teamrun.service.runs.start import Caller
+from teamrun.store.history.runs import RunDetail
+
+
+class Offer(Caller):
+    anyway: bool = False
+    """Even if the run failed or was cancelled."""
+
+
+class MergeRequest(Offer):
+    into: BranchName | None = None
+    """Left out: the branch that the run was cut from."""
+
+
+def _refuse_failed(run: RunDetail, command: str) -> None:
+    if run.status is Status.CANCELLED:
+        what = "was cancelled" if run.status is Status.CANCELLED else "has failed"
+        raise TeamrunError(
+            f"Run {run.id} {what}, so nothing was done. Read `teamrun report {run.id}`. "
+            f"If you want its work as it is: `teamrun {command} {run.id} --anyway`."
+        )
+
+
+class RunLanding:
+    def __init__(self, resources: Resources, queries: RunQueries, controls: RunControls) -> None:
+        self._resources = resources
+        self._queries = queries
+        self._controls = controls
+
+    def _result(self, run: str, notes: list[str]) -> ControlResult:
+        return ControlResult(**dict(self._queries.detail(run)), message="\n".join(notes))
+
+    async def pull_request(self, run: str, offer: Offer) -> ControlResult:
+        detail, resources = self._queries.detail(run), self._resources
+        if detail.moving:
+            raise TeamrunError(f"The run is still at work. Wait for it with `teamrun wait {run}`, or pause it.")
+        if not offer.anyway:
+            _refuse_failed(detail, "pr")
+        env = await offer.environment(resources.project(run))
+        return self._result(run, await open_pull_request(resources, resources.state(run), env))
+
+    async def merge(self, run: str, request: MergeRequest) -> ControlResult:
+        """An open run is finished too. If the merge fails, it stays open."""
+        detail, resources = self._queries.detail(run), self._resources
+        if not request.anyway:
+            _refuse_failed(detail, "merge")
+            if detail.pull_request:
+                raise TeamrunError(landing.has_pull_request(run, detail.pull_request))
+        if not detail.status.closed:
+            finish = Control(id=request.id, action=Action.FINISH, merge=True, into=request.into)
+            finished = await self._controls.request(run, finish)
+            if not detail.pull_request:  # Finish leaves such a run unmerged
+                return finished
+        state, env = resources.state(run), await request.environment(resources.project(run))
+        try:
+            async with resources.publishing.setdefault(run, asyncio.Lock()):
+                notes = await self._merge_closed(state, request.into, env)
+        except TeamrunError as error:  # it may quote a hook's output
+            raise TeamrunError(mask(str(error), secrets_in(resources, state, env))) from None
+        entry = Entry(at=datetime.now(UTC), kind="control", text="A person merges the run", detail="\n".join(notes))
+        resources.runs.add_entry(run, entry)
+        self._announce(run)
+        return self._result(run, notes)
+
+    async def _merge_closed(self, state: State, into: str | None, env: Mapping[str, str]) -> list[str]:
+        resources, project = self._resources, self._resources.project(state.run)
+        if not (state.workspace and state.baseline):
+            return ["The run did no work, so there is nothing to merge."]
+        root, worktree = Path(state.workspace), landing.own_worktree(state)
+        if not worktree:
+            return await asyncio.to_thread(landing.commit_in_checkout, resources, state, into, env)
+        if successors := resources.workspaces.open_in(worktree.path):
+            raise TeamrunError(f"Run {successors[0]} has gone on with this work in {root}. Merge that run instead.")
+        in_worktree = git.workspace_environment(env, project, root)
+        is_there = await asyncio.to_thread(root.is_dir)
+        notes = await asyncio.to_thread(landing.commit, resources, state, root, in_worktree) if is_there else []
+        notes = [note for note in notes if note != landing.NOTHING_TO_COMMIT]
+        notes += await landing.merge_branch(resources, state, worktree, into, env)
+        return notes + await landing.put_worktree_away(resources, state.run, worktree)
+
+    async def notice_merges(self, only: str | None = None) -> None:
+        """Work that a person has merged with git, or whose branch is deleted, no longer waits."""
+        for run in await asyncio.to_thread(self._resources.runs.unmerged, only):
+            with suppress(TeamrunError):  # its project may be gone for now
+                if await self._has_settled(run.id):
+                    self._announce(run.id)
+
+    async def _has_settled(self, run: str) -> bool:
+        documents, project = self._resources.documents, self._resources.project(run)
+        work = documents.get(run, Landing)
+        tip = await asyncio.to_thread(git.branch_tip, project, work.branch)
+        if await asyncio.to_thread(git.has_landed, project, tip or work.commit, work.into):
+            documents.put(run, work.model_copy(update={"merged_into": work.into or "HEAD"}))
+        elif not tip:
+            documents.put(run, work.model_copy(update={"deleted": True}))
+        else:
+            return False
+        return True
+
+    def _announce(self, run: str) -> None:
+        if (work := self._resources.documents.find(run, Landing)) and work.merged_into:
+            self._resources.runs.mark_ticket_done(run)
+        self._resources.feed.publish(run)
+        self._resources.feed.publish("")
