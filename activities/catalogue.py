@@ -1,11 +1,22 @@
 """Every activity. Importing a module registers the ones that it holds."""
 
-from teamrun.activities import checks, consoles, delivery, finish, pull_requests, recording, undo, workspace
+from teamrun.activities import (
+    baseline_check,
+    checks,
+    consoles,
+    delivery,
+    finish,
+    pull_requests,
+    recording,
+    undo,
+    workspace,
+)
 from teamrun.activities.recording import record_activity, recover
 from teamrun.activities.runner import ACTIVITIES
 
 __all__ = [
     "ACTIVITIES",
+    "baseline_check",
     "checks",
     "consoles",
     "delivery",

@@ -46,7 +46,11 @@ def secrets(resources: Resources, run: str, revision: int | None = None) -> list
 async def _execute(resources: Resources, command: Command, check: Check, root: Path, log: Path) -> Executed:
     """A check has its step's environment; a set-up command has none of a step's."""
     revision = command.revision if isinstance(command, RunCheck) else None
-    step = resources.plan(command.run, command.revision).step(command.step) if isinstance(command, RunCheck) else None
+    step = (
+        resources.plan(command.run, command.revision).agent_step(command.step)
+        if isinstance(command, RunCheck)
+        else None
+    )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
     return await host.execute(
         Execute(run=command.run, key=command.key, check=check, env=env, secrets=hidden, cwd=str(root), log=str(log))
@@ -57,9 +61,18 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
 async def run_check(resources: Resources, command: RunCheck) -> Checked:
     root = Path(command.root)
     log = resources.home.check_logs(command.run) / f"{command.step}-{command.cycle}-{command.key}.log"
+    before = await asyncio.to_thread(git.snapshot, root)
     executed = await _execute(resources, command, command.check, root, log)
     snapshot = await asyncio.to_thread(git.snapshot, root)
-    check = CheckResult(command=command.check.command, executed=executed, tree=snapshot.tree, log=str(log))
+    written = [change.path for change in await asyncio.to_thread(git.changes, root, before, snapshot)]
+    check = CheckResult(
+        command=command.check.command,
+        advisory=command.check.advisory,
+        executed=executed,
+        tree=snapshot.tree,
+        wrote=digest(str(written)) if written else "",
+        log=str(log),
+    )
     return Checked(check=check, snapshot=snapshot)
 
 

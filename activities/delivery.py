@@ -57,6 +57,7 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         changes=diff.changes,
         patch=diff.patch,
         shared_changes=shared_changes,
+        said=resources.documents.exchanges(run),
     )
     return briefs.brief(plan, assignment, material, newcomer=newcomer)
 

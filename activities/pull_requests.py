@@ -53,11 +53,10 @@ def report_of(resources: Resources, state: State) -> RunReport:
     changes = git.changes(project, work.before, work.after) if work else []
     seen = resources.with_records(view(Run(state, state.stopwatch.read_at or resources.runs.detail(run).created_at)))
     task = resources.inputs(run).task
-    tree_changed = now is not None and state.passed_tree not in {None, now.tree}
     visits = visits_with_reports(resources, run)
     for visit in {visit.step.id: visit for visit, _ in visits}.values():
         _note_shared_tree(project, visit)
-    return compile_report(seen, task, visits, changes, tree_changed=tree_changed)
+    return compile_report(seen, task, visits, changes, state)
 
 
 def _commit(resources: Resources, state: State, env: Mapping[str, str]) -> tuple[str | None, list[str]]:

@@ -12,14 +12,18 @@ from temporalio import activity
 from teamrun.activities import git
 from teamrun.activities.resources import RESOURCES, LatestRecord, Resources
 from teamrun.activities.runner import attempt, heartbeating, refuse_superseded
-from teamrun.domain.run.context import Run
+from teamrun.domain.report import Report
+from teamrun.domain.run.context import Entry, Run
 from teamrun.domain.run.execution import Record
 from teamrun.domain.run.results import Done
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView, view
 from teamrun.domain.run.visit import Visit
+from teamrun.domain.text import shorten
 
 log = logging.getLogger(__name__)
+
+DETAILS_QUOTED = 4000
 
 
 def _keep_checkpoints(run: str, visits: Iterable[Visit]) -> None:
@@ -30,6 +34,14 @@ def _keep_checkpoints(run: str, visits: Iterable[Visit]) -> None:
                 git.keep(run, snapshot)
             except git.GitError as error:  # the objects are there, and git spares new ones for two weeks
                 log.warning("A checkpoint of run %s is not protected from git gc: %s", run, error)
+
+
+def _quote_reports(resources: Resources, run: str, entries: list[Entry]) -> None:
+    """The workflow knows a report only by its key and its summary."""
+    for entry in entries:
+        if entry.report and (report := resources.documents.find(run, Report, entry.report)):
+            parts = [entry.detail, shorten(report.details, DETAILS_QUOTED), *(f"Risk: {risk}" for risk in report.risks)]
+            entry.detail = "\n".join(filter(None, parts))
 
 
 def _for_the_log(now: RunView) -> dict[str, object]:
@@ -44,6 +56,7 @@ async def write_record(resources: Resources, record: Record) -> Done:
     if not last or _for_the_log(last.view) != _for_the_log(now):
         log.info("Run %s is %s", run, now.status, extra={"fields": _for_the_log(now)})
     try:
+        _quote_reports(resources, run, record.news.entries)
         resources.runs.record(record, now)
     finally:
         resources.feed.publish(run)

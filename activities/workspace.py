@@ -53,7 +53,7 @@ async def prepare_run(resources: Resources, command: Claim) -> Claimed:
 
 def _kept_branch(resources: Resources, command: Prepare) -> str | None:
     plan = resources.plan(command.run, command.revision)
-    step = next((step for step in plan.team.agent_steps if step.id == command.step), None)
+    step = plan.agent_step(command.step)
     if not (step and step.worktree):
         return None
     if step.worktree == templating.AUTO:

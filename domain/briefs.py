@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from teamrun.domain import templating
 from teamrun.domain.flags import describe
@@ -11,9 +12,10 @@ from teamrun.domain.results import Results
 from teamrun.domain.run.agents.agent import Purpose
 from teamrun.domain.run.commands import Assignment
 from teamrun.domain.run.context import listing
-from teamrun.domain.run.visit import Handoff, Source, StepStatus
+from teamrun.domain.run.visit import Exchange, Handoff, Source
 from teamrun.domain.snapshot import Change
 from teamrun.domain.team import AgentStep, Mode, OnFailure
+from teamrun.domain.text import fenced
 
 FILES_LISTED = 200
 NOTES_COUNTED = 100
@@ -22,6 +24,15 @@ READ_ONLY = (
     "Reading, git diff, running tests and the team tools are fine."
 )
 _LATE = "You join late: catch up as needed with team_read_notes, team_read_timeline and team_read_diff."
+_UNWATCHED = (
+    "Nobody is watching this console. Decide what you can yourself. To ask a person, complete with your question as "
+    "the summary and the flag needsInput: true; the answer comes back to you."
+)
+SAID_CHARACTERS = 40_000
+_SENT_BACK = (
+    "Your work came back because its check failed: the output is under Hand-off. Mend the cause. "
+    "Do not weaken or remove the check or its tests to get it to pass."
+)
 _THROWAWAY = "You work in a checkout of your own. Nothing written here is kept: report what you find."
 _WORDS = {
     Purpose.CARRY_ON: (
@@ -51,6 +62,8 @@ class Material:
     patch: str | None = ""
     """None when it is too large to include."""
     shared_changes: list[Change] = field(default_factory=list)
+    said: list[Exchange] = field(default_factory=list)
+    """All that people have said to the run, oldest first."""
     results: Results = field(default_factory=dict)
     values: dict[str, str] = field(default_factory=lambda: dict.fromkeys(templating.NAMES, ""))
     """What fills the placeholders in the instructions."""
@@ -108,6 +121,7 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
             f'You are {step.title} in the team "{plan.team.name}" '
             f"(step {step.id}, cycle {assignment.cycle} of {assignment.max_cycles})."
         ),
+        _SENT_BACK if _is_own_red_check(step, assignment.incoming) else "",
         _LATE if newcomer and assignment.incoming.sources else "",
         READ_ONLY if step.read_only else may_write,
         _THROWAWAY if step.own_worktree else "",
@@ -118,11 +132,16 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
         _section("Task", "" if templating.uses(step.instructions, "task") else material.task),
         _section("Your instructions", instructions),
         _section("Hand-off", handed_over(assignment.incoming, material, _in_context(plan, step, assignment))),
+        _section("What a person has said earlier in this run; it binds you too", _said(material, assignment.incoming)),
         _section("Work kept on other branches", _kept_work(material.results)),
         _section("changedFiles since the run began", _changes(material)),
         _section("When you are done", _ending(step, assignment)),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _is_own_red_check(step: AgentStep, handoff: Handoff) -> bool:
+    return any(source.step == step.id and source.check and source.check.is_red for source in handoff.sources)
 
 
 def _section(title: str, body: str) -> str:
@@ -134,16 +153,21 @@ def _bullets(items: list[str], title: str = "") -> str:
     return "\n".join([f"{title}:", *lines] if title and lines else lines)
 
 
-def _fenced(text: str, language: str = "") -> str:
-    fence = "```"
-    while fence in text:
-        fence *= 2
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
 def _siblings(writers: list[str]) -> str:
     names = ", ".join(writers)
     return f"{names} will write in this same working tree while you work. Leave their changes alone." if names else ""
+
+
+def _exchange(exchange: Exchange) -> str:
+    return f"A person was asked: {exchange.question}\nTheir answer: {exchange.answer}"
+
+
+def _said(material: Material, handoff: Handoff) -> str:
+    """What the hand-off does not hold already. Past a limit, the latest."""
+    texts = [_exchange(each) for each in material.said if each not in handoff.exchanges]
+    left_out = sum(total > SAID_CHARACTERS for total in accumulate(map(len, reversed(texts))))
+    earlier = [f"{left_out} earlier answers are in team_read_timeline."] if left_out else []
+    return "\n\n".join([*earlier, *texts[left_out:]])
 
 
 def _own_branch(branch: str | None) -> str:
@@ -167,12 +191,11 @@ def _in_context(plan: Plan, step: AgentStep, assignment: Assignment) -> set[str]
 
 def _source(source: Source, material: Material, *, in_context: bool) -> str:
     report = material.reports.get(source.report or "")
-    status = "" if source.status is StepStatus.COMPLETED else f" ({source.status})"
-    parts = [f"{source.role}{status}: {source.summary}", report.details if report and not in_context else ""]
+    parts = [f"{source.title}: {source.summary}", report.details if report and not in_context else ""]
     if check := source.check:
-        parts.append(f"Check `{check.command}`: {check.executed.outcome}.")
+        parts.append(f"{'Advisory check' if check.advisory else 'Check'} `{check.command}`: {check.executed.outcome}.")
         if output := material.check_output.get(check.log):
-            parts.append(f"The end of its output (all of it is in {check.log}):\n{_fenced(output)}")
+            parts.append(f"The end of its output (all of it is in {check.log}):\n{fenced(output)}")
     return "\n".join(filter(None, parts))
 
 
@@ -183,7 +206,7 @@ def handed_over(handoff: Handoff, material: Material, in_context: Collection[str
         risks.append(shared_tree_risk(material.shared_changes))
     parts = [
         *(_source(source, material, in_context=source.step in in_context) for source in handoff.sources),
-        *(f"A person was asked: {each.question}\nTheir answer: {each.answer}" for each in handoff.exchanges),
+        *(_exchange(each) for each in handoff.exchanges),
         _bullets([area for report in reports for area in report.touched_areas], "Touched areas"),
         _bullets(risks, "Risks"),
         _bullets([hint for report in reports for hint in report.test_hints], "Test hints"),
@@ -199,18 +222,21 @@ def _changes(material: Material) -> str:
     if material.patch is None:
         lines.append("The diff is too large to include: read it with team_read_diff.")
     elif material.patch:
-        lines.append(_fenced(material.patch, "diff"))
+        lines.append(fenced(material.patch, "diff"))
     return "\n".join(lines)
 
 
 def _ending(step: AgentStep, assignment: Assignment) -> str:
     flags = [f"{name} (connections test for: {', '.join(values)})" for name, values in assignment.flags.items()]
-    may_fail = step.on_failure is not OnFailure.STALL
+    check, may_fail = step.own_check, step.on_failure is not OnFailure.STALL
     parts = [
         "Call team_complete_step once, then end your turn. Nothing else ends the step.",
         "Put your whole result in its `details`: later phases see only what you report." if step.phase else "",
         "If you cannot do it, set `failed`: the run goes on without you." if may_fail else "",
         _bullets(flags, "Report these flags truthfully; they decide what comes next"),
-        f"`{step.check.command}` then runs, and its result counts, whatever you report." if step.check else "",
+        f"`{check.command}` then runs, and its result counts, whatever you report."
+        if check and not check.advisory
+        else "",
+        _UNWATCHED,
     ]
     return "\n".join(filter(None, parts))

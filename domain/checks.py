@@ -33,6 +33,35 @@ class CheckResult(Model):
     """The git tree that it measured."""
     log: str
     """The file that holds its whole output."""
+    advisory: bool = False
+    wrote: str = ""
+    """A digest of the paths that changed while it ran, if any did."""
+
+    @property
+    def is_red(self) -> bool:
+        """It counts against the work. A cut-off measured nothing."""
+        return not (self.executed.passed or self.executed.cut_off or self.advisory)
+
+
+class CheckRecord(Model):
+    """What a run knows of one check command."""
+
+    passed_tree: str | None = None
+    """The files that it passed on, if its last run proved that."""
+    wrote: str = ""
+    tried_on_baseline: bool = False
+
+    def take(self, result: CheckResult) -> None:
+        """A file that changed meanwhile was not measured, unless the check writes it each time, as with a report."""
+        proved = result.executed.passed and result.wrote in {"", self.wrote}
+        self.passed_tree, self.wrote = result.tree if proved else None, result.wrote
+
+
+def project_check(setting: Check | str | None, replacement: str | None = None) -> Check | None:
+    given = setting if replacement is None else replacement.strip()
+    if isinstance(given, str):
+        return Check(command=given) if given else None
+    return given
 
 
 def setup_check(command: str) -> Check:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, HandoffMode, Team
+from teamrun.domain.team import AgentStep, Check, HandoffMode, Team
 
 MAX_TASK = 1_000_000
 
@@ -32,6 +32,8 @@ class Launch(Model):
     workspace: Literal["auto", "worktree", "share"] = "auto"
     """`auto` is the project's own tree, unless another run is at work there."""
     triggered_by: TriggeredBy = TriggeredBy()
+    check: str | None = Field(default=None, max_length=10_000)
+    """Replaces the project's check. Empty: the run has none."""
     phase: str | None = Field(default=None, max_length=200)
     """Run only this phase of the team, without its approval."""
     context: str = Field(default="", max_length=MAX_TASK)
@@ -50,9 +52,14 @@ class Plan(Model):
 
     team: Team
     slug: str = ""
+    check: Check | None = None
+    """The project's."""
     conventions: str = ""
     skills: dict[str, str] = {}
     """Each skill's SKILL.md."""
+
+    def agent_step(self, step: str) -> AgentStep | None:
+        return next((node for node in self.team.agent_steps if node.id == step), None)
 
     def step(self, step: str) -> AgentStep:
         return next(node for node in self.team.agent_steps if node.id == step)

@@ -9,7 +9,7 @@ from teamrun.domain.run.stalls import Reason, StallView, moment
 from teamrun.domain.run.view import RunView
 from teamrun.domain.text import one_line, printable, shorten
 
-Kind = Literal["question", "blocked", "stalled", "ready", "limit", "test"]
+Kind = Literal["question", "blocked", "stalled", "ready", "failed", "limit", "test"]
 # Together these keep a notice within the 4 kB of a web push, in any script.
 TEAM_LENGTH = 80
 BODY_LENGTH = 600
@@ -22,6 +22,7 @@ _HEADLINES: dict[Kind, str] = {
     "blocked": "is blocked",
     "stalled": "needs you",
     "ready": "is ready to finish",
+    "failed": "has failed",
 }
 
 
@@ -47,10 +48,10 @@ def _is_news(stall: StallView, now: datetime) -> bool:
 
 
 def occasions(run: RunView, ends: list[int], task: str, now: datetime) -> dict[str, Notice]:
-    """All that the run needs a person for at this moment, by key. `ends` are its visits that are at an end."""
+    """All that a person should hear of the run at this moment, by key. `ends` are its visits that are at an end."""
 
-    def notice(kind: Kind, *lines: str) -> Notice:
-        title = f"{shorten(one_line(run.team), TEAM_LENGTH)} {_HEADLINES[kind]}"
+    def notice(kind: Kind, *lines: str, headline: str = "") -> Notice:
+        title = f"{shorten(one_line(run.team), TEAM_LENGTH)} {headline or _HEADLINES[kind]}"
         body = shorten(printable("\n".join(line[: 2 * BODY_LENGTH] for line in lines if line)), BODY_LENGTH)
         return Notice(at=now, kind=kind, run=run.id, title=title, body=body, url=f"/runs/{run.id}")
 
@@ -61,7 +62,12 @@ def occasions(run: RunView, ends: list[int], task: str, now: datetime) -> dict[s
             kind: Kind = "blocked" if stall.reason in _BLOCKS else "stalled"
             found[_stall_key(run, stall)] = notice(kind, stall.meaning, stall.remedy, about)
     if run.ready_to_finish:
-        found[f"{run.id} ready {ends}"] = notice("ready", run.unfinished_because, run.setbacks, about)
+        failed, verdict = run.outcome == "failed", f"{(run.outcome or '').capitalize()}: {run.outcome_reason}"
+        key = f"{run.id} {'failed' if failed else 'ready'} {ends}"
+        found[key] = notice("failed" if failed else "ready", verdict, run.unfinished_because, about)
+    if run.cancelled_from_outside and run.status.closed:
+        lines = ["It was ended with Temporal's own tools. Its work is kept.", *run.kept_work, about]
+        found[f"{run.id} cancelled"] = notice("stalled", *lines, headline="was cancelled from outside teamrun")
     return found
 
 

@@ -17,6 +17,8 @@ class Report(Model):
     touched_areas: Items = []
     risks: Items = []
     test_hints: Items = []
+    settled_risks: Items = []
+    """Earlier risks, quoted, that you found no longer hold."""
     flags: Flags = Field(default={}, max_length=MAX_ITEMS)
     """The flags your brief names. needsInput: true asks a person."""
     details: str = Field(default="", max_length=100_000)

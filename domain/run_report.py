@@ -5,21 +5,23 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from teamrun.domain.amounts import figures
 from teamrun.domain.checks import CheckResult
-from teamrun.domain.flags import Flags, describe
+from teamrun.domain.flags import Flags, describe, skeleton
 from teamrun.domain.graph import label
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
-from teamrun.domain.run.state import Status
+from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Exchange, Visit
 from teamrun.domain.snapshot import Change
 from teamrun.domain.team import AgentStep, Node
-from teamrun.domain.text import one_line, shorten
+from teamrun.domain.text import fenced, one_line, printable, shorten
 from teamrun.domain.usage import Usage
 
 FILES_LISTED = 100
 TASK_SHOWN = 2000
+DETAILS_SHOWN = 20_000
+"""In the Markdown. The JSON has them whole."""
 
 
 class StepAccount(Model):
@@ -29,6 +31,9 @@ class StepAccount(Model):
     provider: str | None
     summary: str | None
     """None for a step that has not completed, and for a wait step."""
+    details: str = ""
+    undone: bool = False
+    """A rewind has taken it back."""
     flags: Flags = {}
     check: CheckResult | None = None
     risks: list[str] = []
@@ -40,13 +45,15 @@ class RunReport(Model):
     team: str
     task: str
     status: Status
+    outcome: Outcome | None
+    outcome_reason: str
     steps: list[StepAccount]
     changed_files: list[Change]
     kept_work: list[str]
     usage: Usage
     usage_by_step: dict[str, Usage]
     risks: list[str]
-    """Those of each step's last cycle, and what the run itself knows to be amiss."""
+    """Those that no later step has settled, and what the run itself knows to be amiss."""
     pull_request: PullRequest | None
     markdown: str = ""
 
@@ -57,19 +64,28 @@ def _account(visit: Visit, reports: Mapping[int, Report], steps: Iterable[Node])
     account = StepAccount(step=step.id, role=label(step, steps), cycle=visit.cycle, provider=provider, summary=None)
     if handoff and visit.agent:
         account.summary, account.flags, account.check = handoff.sources[0].summary, handoff.flags, visit.check
+        account.details = report.details if report else ""
         account.risks = [*(report.risks if report else ()), *handoff.risks]
     if handoff and handoff.exchanges and handoff.exchanges != visit.incoming.exchanges:
         account.exchange = handoff.exchanges[-1]
     return account
 
 
-def _open_risks(run: RunView, steps: list[StepAccount], *, tree_changed: bool) -> list[str]:
-    last = {account.step: account for account in steps}.values()
-    risks = [f"{account.role}: {risk}" for account in last for risk in account.risks]
+def _quotes(quote: str, risk: str) -> bool:
+    return skeleton(risk) in skeleton(quote)
+
+
+def _open_risks(run: RunView, steps: list[tuple[StepAccount, list[str]]]) -> list[str]:
+    """Each step comes with the risks that it has settled."""
+    standing = [(account, settled) for account, settled in steps if not account.undone]
+    raised: dict[str, str] = {}
+    for account, settled in standing:
+        raised = {risk: role for risk, role in raised.items() if not any(_quotes(each, risk) for each in settled)}
+        raised |= dict.fromkeys(account.risks, account.role)
+    risks = [f"{role}: {risk}" for risk, role in raised.items()]
+    last = {account.step: account for account, _ in standing}.values()
     checks = {account.role: account.check.executed for account in last if account.check}
     risks += [f"The last check of {role} {check.outcome}." for role, check in checks.items() if not check.passed]
-    if tree_changed:
-        risks.append("The tree has changed since the last passing check.")
     return list(dict.fromkeys(filter(None, [run.setbacks, *risks, *(stall.meaning for stall in run.stalls)])))
 
 
@@ -80,7 +96,7 @@ def _line(text: str) -> str:
 
 
 def _step_lines(number: int, account: StepAccount) -> list[str]:
-    about = ", ".join(filter(None, [f"cycle {account.cycle}", account.provider]))
+    about = ", ".join(filter(None, [f"cycle {account.cycle}", account.provider, "undone" * account.undone]))
     summary = account.summary or ("Not completed." if account.provider else "")
     facts = [f"Flags: {describe(account.flags)}"] if account.flags else []
     if check := account.check:
@@ -88,8 +104,11 @@ def _step_lines(number: int, account: StepAccount) -> list[str]:
     if account.exchange:
         facts += [f"Asked: {account.exchange.question}", f"Answered: {account.exchange.answer}"]
     heading = f"{number}. **{_line(account.role)}** ({_line(about)}) {_line(summary)}".rstrip()
+    details = (
+        ["", *fenced(shorten(printable(account.details), DETAILS_SHOWN)).splitlines(), ""] if account.details else []
+    )
     indent = " " * len(f"{number}. ")
-    return [heading, *(f"{indent}- {_line(fact)}" for fact in facts)]
+    return [heading, *(f"{indent}- {_line(fact)}" for fact in facts), *(f"{indent}{line}" for line in details)]
 
 
 def _markdown(report: RunReport) -> str:
@@ -102,6 +121,7 @@ def _markdown(report: RunReport) -> str:
         for name, usage in rows
     ]
     sections = {
+        f"Outcome: {report.outcome}": [_line(report.outcome_reason)] if report.outcome else [],
         "Task": [_line(shorten(report.task, TASK_SHOWN)).replace("#", r"\#")] if report.task else [],
         "Open risks": [f"- {_line(risk)}" for risk in report.risks] or ["None reported."],
         "Usage": ["| Step | Tokens | Cost | Time |", "|---|--:|--:|--:|", *table],
@@ -111,7 +131,7 @@ def _markdown(report: RunReport) -> str:
         "Pull request": [report.pull_request.url] if report.pull_request else [],
     }
     parts = [f"## {title}\n\n" + "\n".join(lines) for title, lines in sections.items() if lines]
-    return "\n\n".join([f"# {_line(report.team)}, run {report.id}: {report.status}", *parts]) + "\n"
+    return "\n\n".join([f"# {_line(report.team)}, run {report.id}: {report.outcome or report.status}", *parts]) + "\n"
 
 
 def compile_report(
@@ -119,24 +139,27 @@ def compile_report(
     task: str,
     visits: Sequence[tuple[Visit, Report | None]],
     changes: list[Change],
-    *,
-    tree_changed: bool,
+    state: State,
 ) -> RunReport:
-    """`tree_changed`: the workspace is no longer what its last passing check measured."""
     reports = {visit.id: report for visit, report in visits if report}
     nodes = {visit.step.id: visit.step for visit, _ in visits}.values()
-    steps = [_account(visit, reports, nodes) for visit, _ in visits]
+    steps = [
+        _account(visit, reports, nodes).model_copy(update={"undone": state.is_undone(visit)}) for visit, _ in visits
+    ]
+    settled = [report.settled_risks if report else [] for _, report in visits]
     report = RunReport(
         id=run.id,
         team=run.team,
         task=task,
         status=run.status,
+        outcome=run.outcome,
+        outcome_reason=run.outcome_reason,
         steps=steps,
         changed_files=changes,
         kept_work=run.kept_work,
         usage=run.usage,
         usage_by_step=run.usage_by_step,
-        risks=_open_risks(run, steps, tree_changed=tree_changed),
+        risks=_open_risks(run, list(zip(steps, settled, strict=True))),
         pull_request=run.pull_request,
     )
     report.markdown = _markdown(report)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from teamrun.domain.model import Model
+from teamrun.domain.team import Check
 
 
 class Permissions(StrEnum):
@@ -135,6 +136,8 @@ class ProjectSettings(Model):
     """After a reboot, consoles reopen on their conversations."""
     base_branch: str | None = None
     """What a run's worktree is cut from. Unset: HEAD."""
+    check: Annotated[str, Field(pattern=r"\S")] | Check | None = None
+    """The project's check, such as `pytest -q`. A run has passed only if it passes on the run's final files."""
     setup: str | None = None
     """A command to run in each new worktree."""
 

@@ -122,6 +122,8 @@ class Check(Part):
     """The check is cut off after this long without output."""
     budget_seconds: float = Field(default=3600, gt=0, le=MAX_CHECK_SECONDS)
     """The check is cut off after this long in all."""
+    advisory: bool = False
+    """Its result is recorded and sets the flag, but neither sends the work back nor fails the run."""
 
     @field_validator("command")
     @classmethod
@@ -186,6 +188,11 @@ class BaseNode(Part):
         """Whether it has a checkout of its own."""
         return False
 
+    @property
+    def passes_flags(self) -> bool:
+        """Whether the flags that it is handed go on to route its connections."""
+        return self.kind in {NodeKind.JOIN, NodeKind.WAIT}
+
 
 class StartNode(BaseNode):
     """Where a run begins."""
@@ -203,6 +210,8 @@ class EndNode(BaseNode):
     """Where a run awaits Finish."""
 
     kind: Literal[NodeKind.END]
+    failed: bool = False
+    """A run that ends here has failed."""
 
 
 class WaitStep(BaseNode):
@@ -251,17 +260,18 @@ class AgentStep(BaseNode):
     """The agent gets browser tools."""
     restore_conversation: bool | None = None
     """Whether its console reopens on its conversation after a reboot. Left out: as the settings say."""
-    check: Check | None = None
-    """A command, or a command with its flag and time limits."""
+    check: Check | Literal[True] | None = None
+    """A command, a command with its flag and time limits, or true for the project's check."""
     script: list[Outcome] = Field(default=[], max_length=100)
     """For the `scripted` provider: one outcome per cycle; the last one repeats."""
 
-    @field_validator("check", mode="before", json_schema_input_type=Check | str | None)
+    @field_validator("check", mode="before", json_schema_input_type=Check | str | Literal[True] | None)
     @classmethod
     def _bare_command(cls, value: object) -> object:
-        if isinstance(value, bool | int | list):
-            raise ValueError("must be one shell command, such as `pytest -q`, or be left out")  # noqa: TRY004 - pydantic
-        return {"command": value} if isinstance(value, str) else value
+        if isinstance(value, bool | int | list) and value is not True:
+            raise ValueError("must be one shell command, such as `pytest -q`, true for the project's, or be left out")
+        written = {"command": value} if isinstance(value, str) else value
+        return Check.model_validate(written) if isinstance(written, dict) else written  # the union would err twice
 
     @field_validator("fallback", mode="before", json_schema_input_type=Fallback | str | None)
     @classmethod
@@ -272,6 +282,11 @@ class AgentStep(BaseNode):
     @classmethod
     def _empty_variables(cls, value: object) -> object:
         return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
+
+    @property
+    def own_check(self) -> Check | None:
+        """In a run, that is also the project's check where the step asks for it: see `Team.with_project_check`."""
+        return self.check if isinstance(self.check, Check) else None
 
     def on_fallback(self) -> "AgentStep | None":
         """The step as its fallback plays it, which falls back on the step's own login in turn."""
@@ -368,6 +383,8 @@ class Team(Part):
     """How often a run may enter one agent step before it blocks."""
     block_unchanged_loops: bool = True
     """Block a loop that returns with the same files and flags as last time. Turn it off for one that polls."""
+    needs_task: bool = False
+    """A run without a task is refused."""
     budget: Budget | None = None
     on_end: OnEnd = OnEnd.WAIT
     """With `pr`, a run that reaches an end pushes its work to a branch of its own and opens a draft pull request."""
@@ -383,6 +400,12 @@ class Team(Part):
     @property
     def agent_steps(self) -> list[AgentStep]:
         return [node for node in self.nodes if isinstance(node, AgentStep)]
+
+    def with_project_check(self, check: Check | None) -> "Team":
+        """The team with that check, or with none, on each step that says `check: true`."""
+        asking = {step.id for step in self.agent_steps if step.check is True}
+        nodes = [node.model_copy(update={"check": check}) if node.id in asking else node for node in self.nodes]
+        return self.model_copy(update={"nodes": nodes})
 
     def players(self) -> list[AgentStep]:
         """Each step that names a provider, and again as its fallback would play it."""

@@ -24,3 +24,11 @@ def last_of(names: list[str], count: int) -> list[str]:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """The text as a block of Markdown that nothing in it can end."""
+    fence = "```"
+    while fence in text:
+        fence *= 2
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -42,6 +42,7 @@ def details(view: RunView) -> str:
     path = last_of(view.path, PATH_SHOWN)
     lines = [
         f"**Status:** {view.status}",
+        *([f"**Outcome:** {view.outcome}. {plain(view.outcome_reason)}"] if view.outcome else []),
         f"**Path:** {plain(' → '.join(path))}",
         *(f"**Question {question.id}:** {plain(question.text)}" for question in view.questions),
         *(
@@ -66,6 +67,8 @@ def describe(command: commands.AnyCommand) -> str | None:
             return plain(f"{command.profile.provider} for {command.step}")
         case commands.RunCheck():
             return plain(f"{command.step}: {command.check.command}", 100)
+        case commands.CheckBaseline():
+            return plain(f"before the run: {command.check.check.command}", 100)
         case commands.Prepare():
             return plain(command.step)
         case _:

@@ -19,7 +19,7 @@ MAX_NESTING = 3
 """The deepest nesting of runs that agents start. A team that starts itself would otherwise never stop."""
 _SHOWN = (
     *("id", "team", "status", "moving", "workspace", "branch", "path", "question", "stalled", "triggeredBy"),
-    *("setbacks", "keptWork", "unfinishedBecause"),
+    *("outcome", "outcomeReason", "setbacks", "keptWork", "unfinishedBecause"),
 )
 
 

@@ -22,7 +22,7 @@ _RESUMING = {
     "api-error": "try again",
     "cli-error": "try again",
 }
-_OPTION = re.compile(r"(?:^|\s)--(?:flag[ =](?P<name>[^\s=]+)=(?P<value>\S+)|back\b)")
+_OPTION = re.compile(r"(?:^|\s)--(?:flag[ =](?P<name>[^\s=]+)=(?P<value>\S+)|(?P<way>back|onward)\b)")
 
 
 class Exit(IntEnum):
@@ -39,6 +39,8 @@ def at_its_end(run: Json) -> bool:
 def exit_code(run: Json) -> Exit:
     if run["moving"]:
         return Exit.TIMED_OUT
+    if run["outcome"] == "failed":
+        return Exit.FAILED
     if run["status"] == "finished" or at_its_end(run):
         return Exit.DONE
     return Exit.FAILED if run["status"] == "cancelled" else Exit.NEEDS_A_PERSON
@@ -132,7 +134,7 @@ class Follower:
             if question["choices"]:
                 hints.append(f"--flag NAME=VALUE takes a connection: {'; '.join(question['choices'])}")
             if question["returnable"]:
-                hints.append("--back returns the answer to the step that asked")
+                hints.append("the answer returns to the step that asked; --onward sends it along the route instead")
             lines = [*(f"({hint})" for hint in hints), f"Your answer to {question['step']}: "]
             return _Prompt("\n".join(lines), lambda line: self._answer(question["id"], line))
         if stall and stall["reason"] in _IN_THE_CONSOLE:
@@ -157,7 +159,7 @@ class Follower:
             "question": question,
             "text": _OPTION.sub("", line).strip() or line,
             "flags": {option["name"]: option["value"] for option in options if option["name"]},
-            "back": any(not option["name"] for option in options),
+            **{option["way"]: True for option in options if option["way"]},
         }
         if line:
             self._client.post(run_path(self.run["id"], "answer"), answer)

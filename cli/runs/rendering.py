@@ -13,6 +13,7 @@ from teamrun.domain.amounts import budget_words, figures
 from teamrun.domain.text import last_of, shorten
 
 PATH_SHOWN = 20
+_OUTCOME_STYLES = {"passed": "green bold", "unchecked": "yellow", "failed": "red bold"}
 _MARKS = {
     "entered": ("▶", "cyan bold"),
     "completed": ("✓", "green"),
@@ -25,8 +26,9 @@ _MARKS = {
     "denied": ("✗", "red"),
     "ignored": ("✗", "yellow"),
     "message": ("→", "magenta"),
-    "ended": ("■", "green bold"),
-    "finished": ("■", "green bold"),
+    "failed": ("✗", "red bold"),
+    "ended": ("■", "bold"),
+    "finished": ("■", "bold"),
     "cancelled": ("■", "red"),
 }
 
@@ -52,7 +54,7 @@ def needs(run: Json) -> Iterator[str]:
     for question in run["questions"]:
         named = f" --question {question['id']}" if several else ""
         flags = (" [--flag NAME=VALUE]" if question["choices"] else "") + (
-            " [--back]" if question["returnable"] else ""
+            " [--onward]" if question["returnable"] else ""
         )
         choices = f"Connections: {'; '.join(question['choices'])}" if question["choices"] else ""
         answer = f"Answer with `teamrun answer {run['id']} TEXT{named}{flags}`."
@@ -74,7 +76,11 @@ def is_unmerged(run: Json) -> bool:
 
 def loose_ends(run: Json) -> list[str]:
     """What a status such as "finished" does not tell."""
-    return list(filter(None, [run["setbacks"], *run["keptWork"]]))
+    return list(filter(None, ["" if run["outcome"] else run["setbacks"], *run["keptWork"]]))
+
+
+def outcome_of(run: Json) -> str:
+    return f"{run['outcome'].capitalize()}: {run['outcomeReason']}"
 
 
 def title(run: Json) -> str:
@@ -94,6 +100,8 @@ def _workspace(run: Json) -> str:
 
 def show_run(run: Json) -> None:
     say(f"Run {run['id']} of {title(run)}: {run['status']}", "bold")
+    if run["outcome"]:
+        say(outcome_of(run), _OUTCOME_STYLES[run["outcome"]])
     path = last_of(run["path"], PATH_SHOWN)
     facts = {
         "Task": run["task"],
@@ -125,11 +133,19 @@ def show_runs(runs: list[Json], empty: str) -> None:
         return run["stalled"]["reason"] if run["stalled"] else ", ".join(step["id"] for step in run["steps"])
 
     rows = [
-        [r["id"], local_time(r["createdAt"], "%b %d %H:%M"), title(r), r["status"], where(r), shorten(r["task"], 50)]
+        [
+            r["id"],
+            local_time(r["createdAt"], "%b %d %H:%M"),
+            title(r),
+            r["status"],
+            r["outcome"] or "",
+            where(r),
+            shorten(r["task"], 50),
+        ]
         for r in runs
     ]
     if rows:
-        table(["RUN", "STARTED", "TEAM", "STATUS", "AT", "TASK"], rows)
+        table(["RUN", "STARTED", "TEAM", "STATUS", "OUTCOME", "AT", "TASK"], rows)
         if any(map(is_unmerged, runs)):
             say("`teamrun merge RUN` lands the work of a run that is not merged.", "dim")
     else:

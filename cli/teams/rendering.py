@@ -95,7 +95,7 @@ def _traits(node: "Node") -> str:
         node.verify_in_browser and "browser",
         node.handoff == "manual" and "manual hand-off",
         *(f"skill {skill}" for skill in node.skills),
-        node.check and f"check `{node.check.command}`",
+        node.check and (f"check `{node.own_check.command}`" if node.own_check else "the project's check"),
     ]
     return ", ".join(str(trait) for trait in traits if trait)
 

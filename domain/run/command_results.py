@@ -5,9 +5,10 @@ from teamrun.domain.run import results as r
 from teamrun.domain.run.agents import consoles
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls import finish, rewind
-from teamrun.domain.run.flow import checks, handoffs, late_edits, preparation, read_only
+from teamrun.domain.run.flow import checks, ending, handoffs, late_edits, preparation, read_only
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
+from teamrun.domain.team import EndNode
 
 
 def on_result(run: Run, result: r.AnyResult) -> None:
@@ -41,6 +42,9 @@ def _waiting_for(run: Run, command: c.Command) -> Visit | None:
 def _on_failure(run: Run, command: c.AnyCommand, cause: str) -> None:
     if isinstance(command, c.Open | c.Deliver):
         consoles.on_failure(run, command, cause)
+    elif isinstance(command, c.CheckBaseline):  # it only informs, so the run goes on
+        _waiting_for(run, command)
+        run.log("checking", "The check could not be tried on the files from before the run", detail=cause)
     elif visit := _waiting_for(run, command):
         visit.stall = visit.stall or run.stall(Reason.MACHINE_FAULT, cause)
     elif isinstance(command, c.Stop | c.Interrupt | c.Withdraw) and not run.state.closing:
@@ -70,8 +74,12 @@ def _take_result(run: Run, visit: Visit, command: c.AnyCommand, result: r.AnyRes
             handoffs.on_measured(visit, handoff, snapshot)
         case _, r.Inspected() as inspected:
             read_only.on_inspected(run, visit, handoff, inspected)
-        case _, r.Checked() as checked:
-            checks.on_checked(run, visit, handoff, checked)
+        case c.CheckBaseline(), r.Checked(check=check):
+            checks.on_baseline_checked(run, visit, check)
+        case c.RunCheck() as asked, r.Checked() as checked:
+            on_checked = ending.on_checked if isinstance(visit.step, EndNode) else checks.on_checked
+            on_checked(run, visit, checked)
+            checks.try_baseline(run, visit, asked, checked.check)
         case c.Restore(), _:
             read_only.on_restored(run, visit, handoff)
         case c.Rewind(undone=undone), r.Rewound(discarded=discarded):

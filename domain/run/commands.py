@@ -85,6 +85,14 @@ class RunCheck(Command):
     check: Check
 
 
+class CheckBaseline(Command):
+    """Run a check again, on the files that the run began with."""
+
+    do: Literal["check-baseline"] = "check-baseline"
+    check: RunCheck
+    baseline: Snapshot
+
+
 class Rewind(Command):
     do: Literal["rewind"] = "rewind"
     files: list[Snapshot]
@@ -102,6 +110,8 @@ class Conclude(Command):
     worktree: Worktree | None
     baseline: Snapshot
     passed_tree: str | None
+    may_land: bool = True
+    """False: the work has failed, and goes no further than the run's own branch."""
     merge: bool = False
     into: str | None = None
 
@@ -177,6 +187,7 @@ AnyCommand = Annotated[
     | Inspect
     | Restore
     | RunCheck
+    | CheckBaseline
     | Stop
     | Rewind
     | Conclude

@@ -12,7 +12,7 @@ from teamrun.domain.run.commands import AnyCommand
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.state import State
-from teamrun.domain.run.visit import Phase, Visit
+from teamrun.domain.run.visit import Exchange, Phase, Visit
 from teamrun.domain.team import AgentStep, Node
 
 VERDICTS_KEPT = 50
@@ -33,6 +33,8 @@ class Entry(Model):
     step: str | None = None
     text: str
     detail: str = ""
+    report: str | None = None
+    """The key of the report that it tells of."""
 
 
 class News(Model):
@@ -43,6 +45,8 @@ class News(Model):
     visits: dict[int, Visit] = {}
     checkpoints: dict[int, Checkpoint] = {}
     """By the visit that each comes before."""
+    exchanges: dict[int, Exchange] = {}
+    """What people have said to the run, by its entry in the timeline."""
     mail: list[tuple[str, str]] = []
     """Accepted messages, each with an agent that it goes to."""
 
@@ -51,6 +55,7 @@ class News(Model):
         self.verdicts += later.verdicts
         self.visits |= later.visits
         self.checkpoints |= later.checkpoints
+        self.exchanges |= later.exchanges
         self.mail += later.mail
 
 
@@ -92,9 +97,11 @@ class Run:
         command.visit = visit.id
         visit.command = self.do(command)
 
-    def log(self, kind: str, text: str, step: str | None = None, detail: str = "") -> None:
+    def log(self, kind: str, text: str, step: str | None = None, detail: str = "", report: str | None = None) -> None:
         self.state.entries += 1
-        entry = Entry(seq=self.state.entries, at=self.now, kind=kind, step=step, text=text, detail=detail)
+        entry = Entry(
+            seq=self.state.entries, at=self.now, kind=kind, step=step, text=text, detail=detail, report=report
+        )
         self.effects.entries.append(entry)
 
     def reply(self, request: str | None, message: str, *, accepted: bool = True) -> None:
@@ -104,6 +111,11 @@ class Run:
         if verdict.id:
             self.state.verdicts = [*self.state.verdicts[1 - VERDICTS_KEPT :], verdict]
             self.effects.verdicts.append(verdict)
+
+    def hear(self, question: str, answer: str) -> Exchange:
+        """Keep what a person has said, for every later step."""
+        exchange = self.effects.exchanges[self.state.entries] = Exchange(question=question, answer=answer)
+        return exchange
 
     def remember(self, visit: Visit) -> None:
         self.effects.visits[visit.id] = visit

@@ -15,7 +15,7 @@ from teamrun.domain.run.results import AnyResult
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import Budget, Team
+from teamrun.domain.team import Budget, Check, Team
 from teamrun.domain.usage import Usage
 
 MAX_ANSWER = 20_000
@@ -117,7 +117,9 @@ class Answer(Request):
     question: str | None = None
     flags: GivenFlags = {}
     back: bool = False
-    """Return the answer to the step that asked."""
+    """Return the answer to the step that asked. An agent's question gets that unasked."""
+    onward: bool = False
+    """Send it along the route instead, as an answer with flags is."""
 
 
 class AddCycles(Request):
@@ -183,6 +185,10 @@ class ControlOptions(Request):
     agent: str | None = Field(default=None, max_length=200)
     """Whose console to open."""
     flags: GivenFlags = {}
+    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_ANSWER)] = ""
+    """For going back: the reason, which every later step is told."""
+    anyway: bool = False
+    """For Finish: let the work of a failed run land all the same."""
     confirmed: bool = False
     """For a loop back to a step that never ran."""
     only_at_end: bool = False
@@ -201,6 +207,7 @@ class Control(ControlOptions):
     team: Team | None = None
     revision: int | None = None
     checkpoint: Checkpoint | None = None
+    project_check: Check | None = None
 
 
 class Garbled(Model):

@@ -26,6 +26,7 @@ from teamrun.domain.run.flow import (
     cycle_limit,
     failures,
     handoffs,
+    late_edits,
     past_visits,
     preparation,
     questions,
@@ -197,13 +198,20 @@ def _advance(run: Run, visit: Visit) -> bool:
     return visit.phase is not phase
 
 
-def _settle(run: Run) -> None:
+def _advance_all(run: Run) -> None:
     moved = True
     while moved:
         while run.admitted:  # before any of them moves, and once all of a fan-out's branches are there
             if (arrived := run.admitted.pop()).id in run.state.visits:
                 checkpoints.save(run, arrived)
         moved = any(_advance(run, visit) for visit in list(run.state.visits.values()))
+    finish.drop_overtaken(run)
+
+
+def _settle(run: Run) -> None:
+    for agent in run.state.agents.values():
+        late_edits.look_for(run, agent)
+    _advance_all(run)
     for visit in run.state.visits.values():
         if run.halted or visit.stall or visit.question or visit.phase is Phase.ENDED:
             visit.incoming.snapshot = None

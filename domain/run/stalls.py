@@ -17,6 +17,8 @@ class Reason(StrEnum):
     MANUAL_HANDOFF = "manual-handoff"
     STEP_FAILED = "step-failed"
     CHECK_CUT_OFF = "check-cut-off"
+    FINAL_CHECK_CUT_OFF = "final-check-cut-off"
+    CHECK_FAILED = "check-failed"
     READ_ONLY_BROKEN = "read-only-broken"
     MACHINE_FAULT = "machine-fault"
     QUEUED = "queued"
@@ -89,6 +91,14 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     Reason.CHECK_CUT_OFF: (
         "The check of {who} was cut off, so it measured nothing.",
         "Run it again with `teamrun recheck {run}`, or decide with `teamrun handoff {run} --to STEP`.",
+    ),
+    Reason.FINAL_CHECK_CUT_OFF: (
+        "The check of the run's final files was cut off, so it measured nothing.",
+        f"Run it again with `teamrun recheck {{run}}`, or end the run unchecked with {_HANDOFF}.",
+    ),
+    Reason.CHECK_FAILED: (
+        "The check of {who} failed, and that step is read-only, so it cannot mend the work.",
+        "Send the work back with `teamrun loop-back {run} STEP`, or check again with `teamrun recheck {run}`.",
     ),
     Reason.READ_ONLY_BROKEN: (
         "The repository changed during {who}, which is read-only.",

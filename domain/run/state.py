@@ -4,6 +4,7 @@ import hashlib
 from datetime import datetime
 from enum import StrEnum
 
+from teamrun.domain.checks import CheckRecord
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.run.agents.agent import Agent, Verdict
@@ -13,7 +14,7 @@ from teamrun.domain.run.scopes import Checkpoint, ScopeTree
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.run.stopwatch import Stopwatch
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import AgentStep, Budget, HandoffMode, Team
+from teamrun.domain.team import AgentStep, Budget, Check, HandoffMode, Team
 from teamrun.domain.templating import uses
 from teamrun.domain.usage import Usage
 
@@ -39,8 +40,31 @@ def too_late(run: str, status: str) -> str:
     return f"The run is already {status}, so nothing was done. `teamrun again {run}` starts another like it."
 
 
+class Outcome(StrEnum):
+    PASSED = "passed"
+    UNCHECKED = "unchecked"
+    FAILED = "failed"
+
+
+class Judgement(Model):
+    outcome: Outcome
+    reason: str
+
+
+class FinishOptions(Model):
+    request: str | None = None
+    """A person's, which waits while the final files are checked again."""
+    merge: bool = False
+    into: str | None = None
+    anyway: bool = False
+
+
 class Closing(Model):
     status: Status
+    judgement: Judgement | None = None
+    """None for a run that was cancelled short of an end."""
+    from_outside: bool = False
+    """It was cancelled or terminated with Temporal's own tools."""
     command: str
     notes: list[str] = []
     kept: list[str] = []
@@ -81,8 +105,9 @@ class State(ScopeTree):
 
     worktree: Worktree | None = None
     baseline: Snapshot | None = None
-    passed_tree: str | None = None
-    """What the last passing check measured."""
+    project_check: Check | None = None
+    checks: dict[str, CheckRecord] = {}
+    """By command."""
 
     path: list[str] = []
     added_cycles: int = 0
@@ -107,12 +132,14 @@ class State(ScopeTree):
     can_undo: bool = False
     """There has been a rewind or a restore."""
     finishes_at_end: bool = False
-    merges_at_end: bool = False
+    finish_options: FinishOptions = FinishOptions()
     unfinished_because: str = ""
     """Why it is left to a person to finish it, until it enters another step."""
     closing: Closing | None = None
     announced: list[str] = []
     """The stalls that the timeline has been told of."""
+    announced_end: str = ""
+    """The end and the outcome that it was last told of."""
 
     @property
     def workspace(self) -> str | None:

@@ -5,7 +5,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason, StallView, explain
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.visit import Phase, Visit
-from teamrun.domain.team import StartNode
+from teamrun.domain.team import EndNode, StartNode
 
 
 def _hindered(run: Run, agent: Agent, seen: frozenset[str] = frozenset()) -> Agent | None:
@@ -18,7 +18,7 @@ def _hindered(run: Run, agent: Agent, seen: frozenset[str] = frozenset()) -> Age
 
 def _stall(run: Run, visit: Visit) -> StallView | None:
     if visit.stall:
-        starting = isinstance(visit.step, StartNode)
+        starting = isinstance(visit.step, StartNode | EndNode)
         return explain(visit.stall, run.state.run, visit.step.id, "The run" if starting else run.label(visit.step))
     agent = run.agent(visit)
     depends = visit.phase is Phase.WORKING or (

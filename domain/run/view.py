@@ -4,15 +4,19 @@ from teamrun.domain.console import ConsoleState
 from teamrun.domain.landing import Landing
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
+from teamrun.domain.run import outcome
+from teamrun.domain.run.commands import CheckBaseline, RunCheck
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
 from teamrun.domain.run.flow import step_results
 from teamrun.domain.run.stalls import StallView
-from teamrun.domain.run.state import State, Status
+from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.run.status import moves, stalls, status
 from teamrun.domain.run.visit import Phase, Question
 from teamrun.domain.team import Budget, Mode
 from teamrun.domain.usage import Usage
+
+FAILED_RUN = "A run that has failed does not finish by itself."
 
 
 class StepView(Model):
@@ -21,6 +25,7 @@ class StepView(Model):
     phase: Phase
     cycle: int
     agent: str | None
+    checking: bool = False
 
 
 class AgentView(Model):
@@ -38,6 +43,9 @@ class RunView(Model):
     mode: Mode
     project: str
     status: Status
+    outcome: Outcome | None = None
+    """None until it is at its end, and for a run that was cancelled before."""
+    outcome_reason: str = ""
     moving: bool
     """Something will happen without a person."""
     workspace: str | None
@@ -54,13 +62,16 @@ class RunView(Model):
     stalls: list[StallView]
     controls: list[ControlName] = []
     """Those that apply now."""
+    failed_steps: list[str] = []
+    """Those whose last visit failed, was cancelled or had a red check."""
     setbacks: str = ""
     """The steps that failed or were cancelled, and that the run went on without."""
     kept_work: list[str] = []
     """A note on each worktree or branch that holds work which was not merged."""
     finishes_at_end: bool = False
     unfinished_because: str = ""
-    """At an end: Finish failed or an approval was declined, so only a person finishes it."""
+    """At an end: Finish or the run has failed, so only a person finishes it."""
+    cancelled_from_outside: bool = False
     usage: Usage = Usage()
     usage_by_step: dict[str, Usage] = {}
     budget: Budget | None = None
@@ -81,6 +92,10 @@ class RunView(Model):
     def needs_person(self) -> bool:
         stuck = not self.moving or self.question or (self.stalled and self.stalled.needs_you)
         return bool(stuck) and not self.status.closed
+
+    @property
+    def noteworthy(self) -> bool:
+        return self.needs_person or self.cancelled_from_outside
 
 
 def workflow_id(run: str) -> str:
@@ -107,6 +122,8 @@ def view(run: Run) -> RunView:
     state = run.state
     visits = list(state.visits.values())
     questions, held = [visit.question for visit in visits if visit.question], stalls(run)
+    judgement = outcome.of_run(run)
+    failed = FAILED_RUN if judgement and judgement.outcome is Outcome.FAILED else ""
     moving = not state.paused and (not visits or any(moves(run, visit) for visit in visits))
     return RunView(
         id=state.run,
@@ -115,21 +132,35 @@ def view(run: Run) -> RunView:
         mode=state.team.mode,
         project=state.project,
         status=status(run),
+        outcome=judgement.outcome if judgement else None,
+        outcome_reason=judgement.reason if judgement else "",
+        cancelled_from_outside=bool(state.closing and state.closing.from_outside),
         moving=not state.closing.done if state.closing else moving,
         workspace=state.workspace,
         branch=state.worktree.branch if state.worktree else None,
         path=list(state.path),
         max_cycles=state.max_cycles,
-        steps=[StepView(id=v.step.id, role=v.step.title, phase=v.phase, cycle=v.cycle, agent=v.agent) for v in visits],
+        steps=[
+            StepView(
+                id=v.step.id,
+                role=v.step.title,
+                phase=v.phase,
+                cycle=v.cycle,
+                agent=v.agent,
+                checking=isinstance(state.pending.get(v.command or ""), RunCheck | CheckBaseline),
+            )
+            for v in visits
+        ],
         agents=_agents(state),
         question=next(iter(questions), None),
         questions=questions,
         stalled=next(iter(held), None),
         stalls=held,
+        failed_steps=[step for step, result in state.results.items() if result.has_failed],
         setbacks=step_results.setbacks(run),
         kept_work=step_results.kept_work(run) + (state.closing.kept if state.closing else []),
         finishes_at_end=state.finishes_at_end and not state.closing,
-        unfinished_because=state.unfinished_because if run.in_phase(Phase.ENDED) else "",
+        unfinished_because=(state.unfinished_because or failed) if run.in_phase(Phase.ENDED) else "",
         usage=_time_at_work(state.stopwatch.seconds),
         usage_by_step={step: _time_at_work(seconds) for step, seconds in state.stopwatch.by_step.items()},
         budget=state.budget,

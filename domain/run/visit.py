@@ -30,6 +30,14 @@ class ResultReference(Model):
     summary: str
     """Only where there is no report."""
     worktree: Worktree | None
+    check_passed: bool | None = None
+    """The result of its gating check, if that measured anything."""
+    on_the_runs_files: bool = True
+    """It worked in the run's workspace, or in a copy of it."""
+
+    @property
+    def has_failed(self) -> bool:
+        return self.status is not StepStatus.COMPLETED or self.check_passed is False
 
 
 class Source(Model):
@@ -42,6 +50,10 @@ class Source(Model):
     report: str | None = None
     check: CheckResult | None = None
     status: StepStatus = StepStatus.COMPLETED
+
+    @property
+    def title(self) -> str:
+        return self.role if self.status is StepStatus.COMPLETED else f"{self.role} ({self.status})"
 
 
 class Exchange(Model):
@@ -59,12 +71,18 @@ class Handoff(Model):
     """The visit whose question a wait step asks along with its own."""
     answered: bool = False
     """A person has passed it on at a wait step, so its sources cannot take it back."""
+    declined: list[str] = []
+    """The approvals that a person has answered no."""
     joins: list[str] = []
     """Those that it has come through since an agent or a person last had it."""
     shared_since: Snapshot | None = None
     """Where parallel steps began to share the working tree."""
     snapshot: Snapshot | None = None
     """The workspace as it is now. Dropped when the run stops on the way, since a person may then edit it."""
+
+    @property
+    def has_failure(self) -> bool:
+        return any(source.status is not StepStatus.COMPLETED for source in self.sources)
 
 
 class Phase(StrEnum):
@@ -92,7 +110,7 @@ class Question(Model):
     approval: bool = False
     """The answer must be yes or no."""
     returnable: bool = False
-    """The answer may go back to the step that asked."""
+    """The answer goes back to the step that asked, unless it is sent onward."""
 
 
 class Visit(Model):
@@ -128,6 +146,8 @@ class Visit(Model):
     checked: bool = False
     released: bool = False
     """A person has said to hand off."""
+    overruled: bool = False
+    """A person has given the flags that route, in place of a step that failed."""
     target: str | None = None
     """The connection that a person picked."""
 
@@ -144,7 +164,7 @@ class Visit(Model):
 
     @property
     def wanted_check(self) -> Check | None:
-        return self.step.check if isinstance(self.step, AgentStep) else None
+        return self.step.own_check if isinstance(self.step, AgentStep) else None
 
     @property
     def check(self) -> CheckResult | None:

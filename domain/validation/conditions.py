@@ -5,7 +5,7 @@ from itertools import product
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe, skeleton, spell
 from teamrun.domain.graph import Graph
 from teamrun.domain.routing import route, specificity, tested_flags
-from teamrun.domain.team import AgentStep, Edge, Node, StartNode, Team
+from teamrun.domain.team import AgentStep, Check, Edge, Node, StartNode, Team
 from teamrun.domain.validation.cases import BOOLEANS, Case, TooIntricateError, agree, cases_of, find_open_case
 from teamrun.domain.validation.connections import meaning
 from teamrun.domain.validation.findings import Code, Findings
@@ -47,7 +47,7 @@ def _check_terms(edge: Edge, found: Findings) -> None:
 def _check_flag_of_check(node: Node, edges: list[Edge], found: Findings) -> None:
     if not (isinstance(node, AgentStep) and node.check):
         return
-    written = node.check.flag
+    written = (node.own_check or Check(command=":")).flag
     if written != written.strip():
         found.on_step(node, Code.FLAG_SPACES, _spaces_round(written), "check", "flag")
     for edge in edges:

@@ -55,8 +55,8 @@ def _check_names(node: AgentStep, found: Findings) -> None:
         if not SKILL_NAME.fullmatch(skill):
             message = f"{skill!r} cannot name a skill. Give the name of its folder, not a path."
             found.on_step(node, Code.BAD_VALUE, message, "skills", position)
-    if node.check and node.check.flag in {NEEDS_INPUT, CHECK_TIMED_OUT}:
-        message = f"the flag {node.check.flag} has a meaning of its own. Give the check another flag."
+    if node.own_check and node.own_check.flag in {NEEDS_INPUT, CHECK_TIMED_OUT}:
+        message = f"the flag {node.own_check.flag} has a meaning of its own. Give the check another flag."
         found.on_step(node, Code.BAD_VALUE, message, "check", "flag")
 
 

@@ -49,7 +49,7 @@ class Notifier:
     async def _check(self, run: str) -> bool:
         """Posts the run's new notices. Returns whether it has a stall that may call for one with time alone."""
         await asyncio.sleep(0)  # a start may find thousands of parked runs
-        if not (detail := self._queries.needing_person(run)):
+        if not (detail := self._queries.noteworthy(run)):
             return False
         if Path(detail.project).is_relative_to(self._resources.home.scratch.resolve()):  # a rehearsal answers itself
             return False

@@ -77,9 +77,10 @@ class RunControls:
         plan = await asyncio.to_thread(cleared.plan_for, resources.home, run)
         revision = int(digest(plan.model_dump_json())[:12], 16)
         resources.documents.put(run, plan, revision)
-        steered = await self.request(
-            run, Control(id=request, action=Action.APPLY_EDIT, team=outline(plan.team), revision=revision)
+        edit = Control(
+            id=request, action=Action.APPLY_EDIT, team=outline(plan.team), revision=revision, project_check=plan.check
         )
+        steered = await self.request(run, edit)
         teams_in_use.remember(resources.home, run, cleared.file)  # a copy may by now hide the template that it ran
         return steered
 

@@ -9,12 +9,13 @@ from teamrun.activities.environment import inherited_environment, step_environme
 from teamrun.activities.github import GitHub
 from teamrun.agents import browser
 from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
+from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.graph import Graph
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import AgentStep, OnEnd, StartNode, Team
+from teamrun.domain.team import AgentStep, Check, OnEnd, StartNode, Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.service.usage.budget_support import check_budget
@@ -25,6 +26,11 @@ from teamrun.store.skills import copies_for_run, find_skill
 from teamrun.store.teams.conventions import read_conventions
 from teamrun.store.teams.file import Scope
 from teamrun.store.teams.library import TeamLibrary
+
+NO_CHECK = (
+    "This project has no check, so nothing measures the agents' work and the run will end unchecked. "
+    'Put `check = "your test command"` in .teamrun/settings.toml, or start with --check COMMAND.'
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,13 @@ def _without_orders(team: Team, launch: Launch) -> list[str]:
     ]
 
 
+def _project_check(team: Team, launch: Launch, settings: Settings) -> tuple[Check | None, list[str]]:
+    """With a warning if the team asks for one, and there is none."""
+    check = project_check(settings.check, launch.check)
+    missed = not check and launch.check is None and any(step.check is True for step in team.agent_steps)
+    return check, [NO_CHECK] * missed
+
+
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     project = find_project(Path(launch.folder))
     settings = load_settings(home, project)
@@ -74,10 +87,13 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
             raise BadInputError(f'There is no provider "{name}". Use one of: {", ".join(known)}.')
     file = TeamLibrary(home, project, known, default).find(launch.team, Path(launch.folder))
     team = only_phase(file.require(), launch.phase) if launch.phase else file.require()
+    if team.needs_task and not launch.task.strip():
+        raise BadInputError(f'{team.name} needs a task. Say what it is to do: teamrun run {file.slug} "your task".')
     nodes = [_with_provider(n, launch, default, settings) if isinstance(n, AgentStep) else n for n in team.nodes]
-    team = team.model_copy(update={"nodes": nodes})
+    check, warnings = _project_check(team, launch, settings)
+    team = team.model_copy(update={"nodes": nodes}).with_project_check(check)
     steps = team.players()
-    warnings = [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
+    warnings += [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
     warnings += [each.message for each in file.warnings if file.phased and each.code is Code.NO_EFFECT]
     warnings += _without_orders(team, launch)
     warnings += check_budget(team, team.budget, env)
@@ -101,7 +117,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
         project=project,
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
         file=file.path,
-        plan=Plan(team=team, slug=file.slug, conventions=read_conventions(team, project), skills=skills),
+        plan=Plan(team=team, slug=file.slug, check=check, conventions=read_conventions(team, project), skills=skills),
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),
     )

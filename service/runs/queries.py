@@ -75,12 +75,12 @@ class RunQueries:
         unmerged = (run for run in self._whole(self._resources.runs.unmerged()) if run.awaits_merge)
         return [*(run for run in self.open() if run.needs_person), *unmerged]
 
-    def needing_person(self, run: str) -> RunDetail | None:
-        """The run, if it does. One that is at work is told apart without the database."""
+    def noteworthy(self, run: str) -> RunDetail | None:
+        """The run, if a person should hear of it. One that is at work is told apart without the database."""
         latest = self._resources.latest.get(run)
-        if latest and not (latest.view.needs_person or self._reconciler.fault):
+        if latest and not (latest.view.noteworthy or self._reconciler.fault):
             return None
-        return next((detail for detail in self.details([run]).values() if detail.needs_person), None)
+        return next((detail for detail in self.details([run]).values() if detail.noteworthy), None)
 
     def _whole(self, runs: list[RunDetail]) -> list[RunDetail]:
         return self._resources.each_with_records([self._current(run) for run in runs])

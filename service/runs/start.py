@@ -80,6 +80,8 @@ class RunStarter:
             scope.workspace = scope.files = None
         documents = self._resources.documents
         documents.put_all(run_id(caller), documents.several(run, Report, checkpoint.reports))
+        said = documents.exchanges(run)  # they come before all that is said to the fork
+        documents.put_all(run_id(caller), {str(number): each for number, each in enumerate(said, -len(said))})
         return await self._start(
             inputs,
             caller,
@@ -114,6 +116,7 @@ class RunStarter:
                 team=team,
                 handoff=inputs.handoff,
                 compacting=cleared.compacting,
+                project_check=cleared.plan.check,
                 limits={login: each for login, each in resources.limits.items() if each.until > datetime.now(UTC)},
                 epoch=1,
             ).model_copy(update=beginning)

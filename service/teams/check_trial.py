@@ -12,7 +12,7 @@ from pydantic import computed_field
 from teamrun.activities import git
 from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
-from teamrun.domain.checks import Executed, setup_check
+from teamrun.domain.checks import Executed, project_check, setup_check
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team
 from teamrun.host import client as host
@@ -75,7 +75,9 @@ async def try_checks(
 ) -> list[Tried]:
     """The set-up, and the checks of steps with their own checkout, run in a checkout that is then removed."""
     settings, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
-    steps = [step.model_copy(update={"account": None}) for step in team.agent_steps if step.check]
+    of_project = project_check(settings.check)
+    resolved = team.with_project_check(of_project).agent_steps
+    steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
     secrets = find_secrets(shell, team.agent_steps, settings)
 
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
@@ -93,5 +95,7 @@ async def try_checks(
         trials: list[tuple[AgentStep | None, Check, Path]] = (
             [(None, setup_check(settings.setup), checkout)] if settings.setup else []
         )
-        trials += [(step, step.check, checkout if step.works_apart else project) for step in steps if step.check]
+        trials += [(s, s.own_check, checkout if s.works_apart else project) for s in steps if s.own_check]
+        if of_project and of_project not in [step.check for step in steps]:
+            trials.append((AgentStep(id="project"), of_project, project))
         return [await attempt(*trial) for trial in trials]

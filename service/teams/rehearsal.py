@@ -15,6 +15,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from teamrun.agents.scripted import way_out
+from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.flags import Flags, spell
 from teamrun.domain.graph import Graph
@@ -32,6 +33,7 @@ from teamrun.service.teams.unwatched_rehearsals import REHEARSAL_FOLDER
 from teamrun.store.history.runs import RunDetail
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
+from teamrun.store.settings import load_settings
 from teamrun.store.teams.conventions import read_conventions
 
 Given = dict[str, list[GivenFlags]]
@@ -62,7 +64,7 @@ def _rehearsal_folder(home: Home, run: str) -> Path:
 
 def _refuse_unknown(team: Team, given: Given) -> None:
     steps = [node.id for node in team.nodes if isinstance(node, AgentStep | WaitStep)]
-    known = [*tested_flags(team.edges), *(node.check.flag for node in team.agent_steps if node.check)]
+    known = [*tested_flags(team.edges), *(node.own_check.flag for node in team.agent_steps if node.own_check)]
     if unknown := [step for step in given if step not in steps]:
         raise BadInputError(f"There is no step {unknown[0]} to give an outcome. The steps are: {', '.join(steps)}.")
     if unknown := [name for flags in chain(*given.values()) for name in flags if name not in known]:
@@ -70,7 +72,7 @@ def _refuse_unknown(team: Team, given: Given) -> None:
 
 
 def _scripted(step: AgentStep, given: list[Flags], scratch: Path, *, run_checks: bool) -> AgentStep:
-    script, check = [Outcome(flags=flags) for flags in given] or step.script, step.check
+    script, check = [Outcome(flags=flags) for flags in given] or step.script, step.own_check
     said = [(outcome.flags or {}).get(check.flag) for outcome in script] if check else []
     if check and (not run_checks or any(value is not None for value in said)):
         # The agent leaves word of how its check is to end.
@@ -79,7 +81,7 @@ def _scripted(step: AgentStep, given: list[Flags], scratch: Path, *, run_checks:
         for outcome, value in zip(script, said, strict=True):
             leave = f"touch {word}" if value is not None and spell(value) == "false" else f"rm -f {word}"
             outcome.run = "\n".join(filter(None, [leave, outcome.run]))
-        check = Check(command=f"test ! -e {word}", flag=check.flag)
+        check = Check(command=f"test ! -e {word}", flag=check.flag, advisory=check.advisory)
     return step.model_copy(update={"script": script, "check": check, "env": step.env if run_checks else {}})
 
 
@@ -134,13 +136,15 @@ async def begin(service: Service, team: Team, project: Path | None, rehearsal: R
         team=str(scratch / _TEAM),
         folder=str(scratch / _COPY),
         task="A rehearsal",
+        check="",
         provider="scripted",
         handoff=HandoffMode.AUTO,
         triggered_by=rehearsal.triggered_by,
     )
     try:
         if not resources.runs.exists(run):
-            await asyncio.to_thread(_prepare, scratch, team, project, rehearsal)
+            check = project_check((await asyncio.to_thread(load_settings, resources.home, project)).check)
+            await asyncio.to_thread(_prepare, scratch, team.with_project_check(check), project, rehearsal)
         caller = Caller(id=rehearsal.id, env=await rehearsal.environment(project or Path.home()))
         return await service.starter.start(launch, caller)
     finally:
@@ -159,6 +163,12 @@ async def _answer(service: Service, run: RunDetail, question: Question, given: G
     await service.controls.request(run.id, Answer(id=question.id, question=question.id, text="yes", flags=flags))
 
 
+def _at_its_end(run: RunDetail) -> str:
+    return (
+        f"It reached an end, and has failed. {run.outcome_reason}" if run.outcome == "failed" else "It reached an end."
+    )
+
+
 async def go_on(service: Service, run: str) -> Rehearsed:
     """Waits a while for the run to rest, then answers its question or ends the rehearsal."""
     answers = _rehearsal_folder(service.resources.home, run) / _ANSWERS
@@ -171,7 +181,7 @@ async def go_on(service: Service, run: str) -> Rehearsed:
     now = service.queries.detail(run)
     if now.moving or now.status.closed:
         return Rehearsed(run=now, verdict=None if now.moving else f"It was {now.status}.")
-    verdict = f"It stopped ({now.stalled.reason}): {now.stalled.meaning}" if now.stalled else "It reached an end."
+    verdict = f"It stopped ({now.stalled.reason}): {now.stalled.meaning}" if now.stalled else _at_its_end(now)
     if question := now.question:
         try:
             await _answer(service, now, question, _GIVEN.validate_json(answers.read_bytes()))

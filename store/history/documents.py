@@ -15,6 +15,7 @@ from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
 from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.run.scopes import Checkpoint
+from teamrun.domain.run.visit import Exchange
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Rest, TakenBack, Trail
 from teamrun.domain.usage import Entry, Spending
@@ -39,6 +40,7 @@ _KINDS: dict[type[Model], str] = {
     AgentMessage: "letter",
     Verdict: "verdict",
     Checkpoint: "checkpoint",
+    Exchange: "exchange",
     Snapshot: "last snapshot",
     Transcript: "transcript",
     Entry: "ledger entry",
@@ -108,6 +110,11 @@ class Documents:
         if document := self.find(run, kind, key):
             return document
         raise NotFoundError(f"The database holds no {_KINDS[kind]} {key} for run {run}.")
+
+    def exchanges(self, run: str) -> list[Exchange]:
+        """What people have said to the run, oldest first."""
+        by_entry = self._by_key(Exchange, _columns.run == run)
+        return [by_entry[entry] for entry in sorted(by_entry, key=int)]
 
     def letters(self, run: str, agent: str | None = None, last: int | None = None) -> list[AgentMessage]:
         """The messages that were accepted, oldest first."""

@@ -106,8 +106,8 @@ class Runs:
                 connection.execute(
                     insert(tables.visits).prefix_with("or replace"), row | {"body": visit.model_dump_json()}
                 )
-            for number, checkpoint in news.checkpoints.items():
-                documents.write(connection, run, number, checkpoint)
+            for number, document in (*news.checkpoints.items(), *news.exchanges.items()):
+                documents.write(connection, run, number, document)
             for message, agent in news.mail:
                 row = {"run": run, "message": message, "agent": agent}
                 connection.execute(insert(tables.mail).prefix_with("or ignore"), row)

@@ -26,8 +26,8 @@ def as_written(team: Team) -> Data:
     """The team as a person would write it: no defaults, and the short forms."""
     data = team.model_dump(mode="json", exclude_defaults=True)
     for node, written in zip(team.nodes, data["nodes"], strict=True):
-        if isinstance(node, AgentStep) and node.check and node.check == Check(command=node.check.command):
-            written["check"] = node.check.command
+        if isinstance(node, AgentStep) and (check := node.own_check) and check == Check(command=check.command):
+            written["check"] = check.command
     for written in data["edges"]:
         short = {term["flag"]: term["equals"] for term in written.get("when", [])}
         if short and len(short) == len(written["when"]) and "match" not in written:

@@ -1,6 +1,7 @@
 name: Bug hunt
 description: Reproduce a bug without touching the code, fix its cause, then verify the fix.
 mode: team
+needsTask: true
 nodes:
   - {id: start, kind: start}
   - id: repro
@@ -15,6 +16,7 @@ nodes:
     question: The bug could not be reproduced. What else can you tell about how it happens?
   - id: fix
     role: Fixer
+    check: true
     instructions: |
       Turn the reproduction in the team notes into a test, and watch it fail. Then fix the cause, not the symptom,
       with the smallest change that does so. Run the project's tests before you hand over.

@@ -1,10 +1,12 @@
 name: Build then verify
 description: A developer does the task, and a read-only QA sends it back until it passes.
 mode: team
+needsTask: true
 nodes:
   - {id: start, kind: start}
   - id: dev
     role: Developer
+    check: true
     instructions: |
       Implement the task in the style of the code around it, and add or update tests for what you change.
       Run the project's tests before you hand over, and tell QA how to try the change.

@@ -1,6 +1,7 @@
 name: Feature squad
 description: A lead plans a feature, two developers build its core and its interface, and a read-only tester tries the whole.
 mode: team
+needsTask: true
 nodes:
   - {id: start, kind: start}
   - id: lead
@@ -17,6 +18,7 @@ nodes:
       If the tester sent the work back, fix the faults in the core and pass the others on in your hand-off.
   - id: frontend
     role: Frontend developer
+    check: true
     instructions: |
       Build the interface part of the plan in the team notes on top of the core, with tests, and run the project's
       tests. Fix any faults that were passed on to you. If the plan leaves you nothing to do, say so and hand over.

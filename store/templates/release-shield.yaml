@@ -1,10 +1,12 @@
 name: Release shield
 description: A developer readies the work, then read-only QA and Security review it at once. Both must approve.
 mode: team
+needsTask: true
 nodes:
   - {id: start, kind: start}
   - id: dev
     role: Developer
+    check: true
     instructions: |
       Do the task and leave the work fit to release: tests that pass, and documentation that matches.
       Tell the reviewers which changes the release holds. Do not tag, push or publish anything.
@@ -25,7 +27,7 @@ nodes:
       and risky new dependencies.
       Report approved: false if you find a weakness that can be exploited, with its place, its effect and a fix.
       Otherwise report approved: true, and list lesser concerns as risks.
-  # Where the reviewers disagree, `approved` merges to false.
+  # Where the reviewers disagree, the work goes back.
   - {id: verdict, kind: join}
   - {id: end, kind: end}
 edges:

@@ -1,6 +1,7 @@
 name: Spec build verify
 description: The task becomes a short specification, a developer builds it, and a read-only verifier holds the result to it.
 mode: team
+needsTask: true
 nodes:
   - {id: start, kind: start}
   - id: spec
@@ -12,6 +13,7 @@ nodes:
       If the task leaves open a choice that only its author can make, ask with needsInput: true.
   - id: build
     role: Developer
+    check: true
     instructions: |
       Implement the specification in the team notes, with a test for each acceptance criterion.
       Run the project's tests before you hand over, and name anything in which you departed from the specification.

@@ -12,9 +12,21 @@ from tests.simulator.teams import CHECK, READ_ONLY, team
 from tests.simulator.world import OUTCOMES, World
 
 OPTIONS = [CHECK, READ_ONLY, {"own_worktree": True}, {"handoff": "manual"}, {"provider": "codex"}, {"role": "twin"}]
+OPTIONS += [CHECK, {"check": {"command": "make lint", "advisory": True}}]
 OPTIONS += [{"restore_conversation": False}, {"model": "big"}]
 OPTIONS += [{"on_failure": "continue"}, {"on_failure": "cancel-siblings"}, {"own_agent": True}, {"worktree": "auto"}]
-FALLIBLE = [c.Claim, c.Prepare, c.Measure, c.Audit, c.Inspect, c.Restore, c.RunCheck, c.Rewind, c.Conclude]
+FALLIBLE = [
+    c.Claim,
+    c.Prepare,
+    c.Measure,
+    c.Audit,
+    c.Inspect,
+    c.Restore,
+    c.RunCheck,
+    c.CheckBaseline,
+    c.Rewind,
+    c.Conclude,
+]
 FALLIBLE += [c.Open, c.Deliver]
 BOOKKEEPING = {"stopwatch", "seen", "entries", "requests", "verdicts"}
 
@@ -49,14 +61,25 @@ def random_team(dice, *, loops=True):
         return here
 
     paths.append(f"{stretch('start', 0)}>end")
+    steps["end"] = {"failed": dice.random() < 0.1}
     switches = {name: dice.random() < 0.5 for name in ("free_form", "compact_between_steps")}
-    return team(*paths, mode=dice.choice(["relay", "team"]), max_cycles=dice.randint(1, 3), **switches, **steps)
+    return team(
+        *paths,
+        mode=dice.choice(["relay", "team"]),
+        max_cycles=dice.randint(1, 3),
+        on_end=dice.choice(["wait", "pr"]),
+        **switches,
+        **steps,
+    )
 
 
 class WatchedWorld(World):
     """Checks the run's promises at every event."""
 
     def __init__(self, *args, **options):
+        self.said_anyway = False
+        self.green = set()
+        """Each gating command, with the trees that it has passed on."""
         self.fed, self.confirmed, self.completed, self.arrivals = [], set(), set(), set()
         super().__init__(*args, **options)
 
@@ -83,7 +106,31 @@ class WatchedWorld(World):
         sent = {command.delivery.key for command in effects.commands if isinstance(command, c.Deliver)}
         assert isinstance(event, e.Began) or not sent & self.confirmed, "a confirmed text was sent again"
         self._check_state()
+        self._check_outcome(event, effects)
         return effects
+
+    def _check(self, command, outcome):
+        result = super()._check(command, outcome)
+        if outcome == "pass" and not command.check.advisory and command.root != "/baseline":
+            self.green.add((command.check.command, result.snapshot.tree))
+        return result
+
+    def _check_outcome(self, event, effects):
+        """By what the world has seen, and not by the run's own account of its checks."""
+        state, outcome = self.state, self.view.outcome
+        if outcome == "passed" and not state.closing:
+            end, wanted = self.visit("end"), state.project_check.command if state.project_check else "make test"
+            assert (wanted, end.after.tree) in self.green, "passed, though no check passed on its final files"
+        if outcome in {"passed", "unchecked"}:
+            standing = (visit for _, visit in sorted(self.record.visits.items()) if not state.is_undone(visit))
+            last = {visit.step.id: visit.outgoing.sources[0] for visit in standing if visit.agent and visit.outgoing}
+            assert all(s.status == "completed" and not (s.check and s.check.is_red) for s in last.values()), (
+                "not failed"
+            )
+        self.said_anyway = getattr(event, "anyway", False) or self.said_anyway
+        for command in effects.commands if not isinstance(event, e.Began) else ():
+            lands = isinstance(command, c.Publish) or (isinstance(command, c.Conclude) and command.may_land)
+            assert not lands or outcome in {"passed", "unchecked"} or self.said_anyway, "failed work lands"
 
     def _check_state(self):
         state, view, size = self.state, self.view, max(len(self.team.nodes), len(self.state.team.nodes))
@@ -138,6 +185,7 @@ def _person_does(world, dice):
             lambda: world.control("resume"),
             lambda: world.control("resume"),
             lambda: world.control("finish", once_ended=True),
+            lambda: world.control("finish", merge=True, anyway=dice.random() < 0.2),
             lambda: world.control("open-console", agent=dice.choice([*world.state.agents, "nobody"])),
             lambda: world.control("handoff", step=here, flags=flags),
             lambda: world.control("handoff", step=here, to=_onward(world, here) if here else step),
@@ -174,7 +222,8 @@ def _mishap(world, dice):
             lambda: world.restart(after_reset=dice.random() < 0.1),
             lambda: world.reboot(wait_for_word=dice.random() < 0.2),
             lambda: world.failures.update({dice.choice(FALLIBLE): "It broke."}),
-            lambda: world.checks.append(dice.choice(list(OUTCOMES))),
+            lambda: world.checks.extend(dice.choices(list(OUTCOMES), [1, 3, 1], k=2)),
+            lambda: world.check_writes.append(dice.choice("ab")),
             world.edit,
         ]
     )()
@@ -205,7 +254,7 @@ def _follow_remedy(world, stall):
             return world.control("handoff", step=step, to=_onward(world, step), flags={"ok": True})
         case Reason.MANUAL_HANDOFF:
             return world.control("handoff", step=step)
-        case Reason.CHECK_CUT_OFF:
+        case Reason.CHECK_CUT_OFF | Reason.FINAL_CHECK_CUT_OFF | Reason.CHECK_FAILED:
             return world.control("recheck", step=step)
         case Reason.READ_ONLY_BROKEN:
             return world.control("restore", step=step)

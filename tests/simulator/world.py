@@ -52,6 +52,9 @@ class World:
         """By kind of command: why the next one fails."""
         self.checks = []
         """Keys of OUTCOMES for the next checks. After those, they pass."""
+        self.check_writes = []
+        """What each of the next checks writes."""
+        self.baseline_check = "pass"
         self.deaf, self.stillborn = deaf, stillborn
         """The CLIs confirm no text, or exit before they are ready."""
         self.trees = defaultdict(int)
@@ -162,7 +165,9 @@ class World:
         return self.request(e.AddCycles, count=number)
 
     def apply_edit(self, team):
-        return self.control("apply-edit", team=outline(team), revision=self.state.revision + 1)
+        return self.control(
+            "apply-edit", team=outline(team), project_check=self.state.project_check, revision=self.state.revision + 1
+        )
 
     def checkpoint(self, step, cycle=None):
         with suppress(NotFoundError):
@@ -244,11 +249,18 @@ class World:
             self.trees[root] = self.trees[command.workspace]
         return r.Prepared(checkpoint=self._snapshot(command.workspace), before=self._snapshot(root))
 
+    def _check(self, command, outcome):
+        if wrote := self.check_writes.pop(0) if self.check_writes else "":
+            self.trees[command.root] = next(self._edits)
+        now, check = self._snapshot(command.root), command.check
+        fields = {"command": check.command, "advisory": check.advisory, "tree": now.tree, "wrote": wrote}
+        return r.Checked(snapshot=now, check=CheckResult(executed=OUTCOMES[outcome], log="check.log", **fields))
+
     def _outcome(self, command):
         changes, result = [Change(status="M", path="app.py")], r.Done()
         match command:
             case c.Claim():
-                result = r.Claimed(workspace=ROOT)
+                result = r.Claimed(workspace=ROOT, worktree=self.state.worktree)
             case c.Prepare():
                 result = self._prepare(command)
             case c.Measure():
@@ -263,9 +275,9 @@ class World:
             case c.Rewind():
                 result = r.Rewound(discarded=[self._put_back(files) for files in command.files])
             case c.RunCheck():
-                now, executed = self._snapshot(command.root), OUTCOMES[self.checks.pop(0) if self.checks else "pass"]
-                check = CheckResult(command=command.check.command, executed=executed, tree=now.tree, log="check.log")
-                result = r.Checked(snapshot=now, check=check)
+                result = self._check(command, self.checks.pop(0) if self.checks else "pass")
+            case c.CheckBaseline():
+                result = self._check(command.check.model_copy(update={"root": "/baseline"}), self.baseline_check)
         return result
 
     def _verdict(self, request):

@@ -2,7 +2,6 @@
 
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.agents.agent import Agent, Purpose
-from teamrun.domain.run.commands import Audit
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason
 
@@ -24,14 +23,10 @@ def concerned(run: Run) -> list[Agent]:
     """The agents that anything is owed to or by. In a large team most have nothing to do."""
     agents = run.state.agents.values()
     owing = {name for agent in agents for name in agent.awaits} | {visit.agent for visit in run.state.visits.values()}
-    return [agent for agent in agents if agent.id in owing or agent.queue or agent.stall or agent.wrote_late]
+    return [agent for agent in agents if agent.id in owing or agent.queue or agent.stall]
 
 
 def attend(run: Run, agent: Agent) -> None:
-    if agent.wrote_late is not None and not agent.in_turn:
-        late, agent.wrote_late = run.visit(agent.wrote_late), None
-        if late and late.after and not late.wanted_check:  # a check waits for the turn, and sees those edits itself
-            run.do(Audit(visit=late.id, since=late.after))
     if run.halted or not agent.at_rest or agent.stall or (agent.awaits and not _leads_back(run, agent)):
         return
     askers = [other for other in run.state.agents.values() if agent.id in other.awaits]

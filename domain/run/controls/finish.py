@@ -1,45 +1,93 @@
 """Finish and Cancel."""
 
+from teamrun.domain.run import outcome
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Conclude, Publish, Release
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import step_results, transitions
+from teamrun.domain.run.flow import ending, step_results, transitions
 from teamrun.domain.run.results import AnyResult, Failed
-from teamrun.domain.run.state import Closing, Status
+from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
 from teamrun.domain.run.status import resting_status
 from teamrun.domain.run.visit import ROOT, Phase, Visit
-from teamrun.domain.team import OnEnd
+from teamrun.domain.team import EndNode, OnEnd
+
+FAILED_WORK = "Add --anyway to merge it all the same, or finish it plainly, which keeps the work on its own branch."
 
 
 def at_end(run: Run, end: Visit) -> None:
-    state = run.state
-    if state.team.on_end is OnEnd.PR and state.workspace and not end.released:
+    state, options = run.state, run.state.finish_options
+    judgement = outcome.of_end(run, end)
+    failed = judgement.outcome is Outcome.FAILED
+    if state.team.on_end is OnEnd.PR and state.workspace and not (end.released or failed):
         run.await_command(end, Publish(workspace=state.workspace))
-    elif state.finishes_at_end and len(state.visits) == 1:
+    elif options.request and failed and not options.anyway:
+        _give_up(run, f"The files have changed, and the run has now failed, so it was not finished. {judgement.reason}")
+    elif options.request or (state.finishes_at_end and not failed):
         state.finishes_at_end = False  # a Finish that fails waits for a person
-        _conclude(run, None, merge=state.merges_at_end)
+        _conclude(run, options)
+
+
+def _give_up(run: Run, why: str) -> None:
+    run.reply(run.state.finish_options.request, why, accepted=False)
+    run.state.finish_options = FinishOptions()
+
+
+def drop_overtaken(run: Run) -> None:
+    """A Finish that waits for the final check is refused if the run stalls or leaves its end meanwhile."""
+    at_an_end = any(isinstance(visit.step, EndNode) and not visit.stall for visit in run.state.visits.values())
+    if run.state.finish_options.request and (run.halted or not at_an_end):
+        _give_up(
+            run, f"The run was not finished: its final check did not get through. See `teamrun show {run.state.run}`."
+        )
 
 
 def finish(run: Run, control: Control) -> str | None:
     state = run.state
-    if control.once_ended:
-        state.finishes_at_end, state.merges_at_end = True, control.merge
-        if run.in_phase(Phase.ENDED) and not run.halted:
-            return f"It is at its end, so it is finished now. `teamrun wait {state.run}` says how that went."
-        run.log("control", "The run will be finished when it reaches an end")
-        return "It will be finished when it reaches an end."
+    options = FinishOptions(request=control.id, merge=control.merge, into=control.into, anyway=control.anyway)
+    if control.once_ended and not state.finish_options.request:
+        return _finish_later(run, FinishOptions(merge=control.merge, into=control.into))
     if control.only_at_end and not all(visit.phase is Phase.ENDED for visit in state.visits.values()):
         raise RefusedError(f"The run has not reached an end: it is on {run.whereabouts()}.")
     if reason := why_not(run):
         raise RefusedError(reason)
-    _conclude(run, control.id, merge=control.merge, into=control.into)
+    judgement = outcome.if_finished(run)
+    if judgement.outcome is Outcome.FAILED and control.only_at_end:
+        raise RefusedError(f"The run has failed, so only a person can finish it. {judgement.reason}")
+    if judgement.outcome is Outcome.FAILED and (control.merge or control.into) and not control.anyway:
+        raise RefusedError(f"The run has failed. {judgement.reason} {FAILED_WORK}")
+    if control.id and _may_be_stale(run):
+        state.paused, state.finish_options = None, options
+        ending.look_again(run)
+    else:
+        _conclude(run, options)
     return None
+
+
+def _may_be_stale(run: Run) -> bool:
+    """Whether a pass must be proved again. In the user's checkout, what has changed since is not the run's work."""
+    judgement = outcome.of_run(run)
+    return bool(run.state.worktree and judgement and judgement.outcome is Outcome.PASSED)
+
+
+def _finish_later(run: Run, options: FinishOptions) -> str:
+    state, judgement = run.state, outcome.of_run(run)
+    state.finishes_at_end, state.finish_options = True, options
+    if judgement and judgement.outcome is Outcome.FAILED:
+        return f"It has failed, so it is not finished by itself. {judgement.reason}"
+    if _may_be_stale(run):
+        ending.look_again(run)
+    if judgement and not run.halted:
+        return f"It is at its end, so it is finished now. `teamrun wait {state.run}` says how that went."
+    run.log("control", "The run will be finished when it reaches an end")
+    return "It will be finished when it reaches an end."
 
 
 def why_not(run: Run) -> str | None:
     """Why the run cannot be finished now."""
     state = run.state
+    if state.finish_options.request:
+        return "The run is being finished: its final files are checked again first."
     if any(visit.command for visit in run.in_phase(Phase.ENDED)):
         return "The run's pull request is being opened. Try again when that is done."
     resting = {Phase.ENDED, Phase.WORKING} if state.over_budget else {Phase.ENDED}
@@ -50,23 +98,27 @@ def why_not(run: Run) -> str | None:
     return None
 
 
-def _conclude(run: Run, request: str | None, *, merge: bool, into: str | None = None) -> None:
-    state = run.state
+def _conclude(run: Run, options: FinishOptions) -> None:
+    state, judgement = run.state, outcome.if_finished(run)
+    ends = run.in_phase(Phase.ENDED) if judgement.outcome is Outcome.PASSED else []
     if state.workspace and state.baseline:
         conclude = Conclude(
             workspace=state.workspace,
             worktree=state.worktree,
             baseline=state.baseline,
-            passed_tree=state.passed_tree,
-            merge=merge,
-            into=into,
-            request=request,
+            passed_tree=next((end.after.tree for end in ends if end.after), None),
+            may_land=options.anyway or judgement.outcome is not Outcome.FAILED,
+            merge=options.merge,
+            into=options.into,
+            request=options.request,
         )
-        state.closing, state.unfinished_because = Closing(status=Status.FINISHED, command=run.do(conclude)), ""
+        state.closing = Closing(status=Status.FINISHED, judgement=judgement, command=run.do(conclude))
+        state.unfinished_because, state.finish_options = "", FinishOptions()
 
 
 def cancel(run: Run, control: Control) -> None:
-    _release(run, Status.CANCELLED, control.id, [])
+    """One without an id is from Temporal's own tools."""
+    _release(run, Status.CANCELLED, control.id, [], from_outside=not control.id)
 
 
 def on_concluded(run: Run, command: Conclude, result: AnyResult) -> None:
@@ -80,13 +132,17 @@ def on_concluded(run: Run, command: Conclude, result: AnyResult) -> None:
         _release(run, Status.FINISHED, command.request, result.notes)
 
 
-def _release(run: Run, status: Status, request: str | None, notes: list[str]) -> None:
+def _release(run: Run, status: Status, request: str | None, notes: list[str], *, from_outside: bool = False) -> None:
+    judgement = outcome.of_run(run)
     for agent in run.state.agents.values():
         delivery.mark_closed(agent)
     transitions.abandon(run, ROOT)
     notes = [*notes, *step_results.kept_work(run)]
     command = run.do(Release(workspace=run.state.workspace, worktree=run.state.worktree, request=request))
-    run.state.paused, run.state.closing = None, Closing(status=status, command=command, notes=notes)
+    run.state.paused, run.state.closing = (
+        None,
+        Closing(status=status, judgement=judgement, from_outside=from_outside, command=command, notes=notes),
+    )
 
 
 def on_released(run: Run, command: Release, result: AnyResult) -> None:

@@ -1,7 +1,7 @@
 """A person sends the run to a step, and the files stay as they are."""
 
 from teamrun.domain.run.context import RefusedError, Run
-from teamrun.domain.run.controls.targets import step_named
+from teamrun.domain.run.controls.targets import go_back, step_named
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.visit import ROOT, Handoff
@@ -18,6 +18,6 @@ def loop_back(run: Run, control: Control) -> str:
     if (stop := transitions.abandon(run, ROOT)).commands:
         run.do(stop)
     state.added_cycles += 1 + max(0, state.root.cycles.get(step.id, 0) - state.max_cycles)
-    run.log("control", f"A person sends the run to {run.label(step)}", step.id)
+    go_back(run, control, step, "sends the run to")
     transitions.arrive(run, ROOT, step.id, handoff)
     return f"The run goes to {run.label(step)}. Each step may now run {state.max_cycles} times."

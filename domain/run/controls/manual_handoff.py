@@ -2,7 +2,7 @@
 
 from teamrun.domain.flags import CHECK_TIMED_OUT, describe, without_question
 from teamrun.domain.run.agents import delivery
-from teamrun.domain.run.commands import RunCheck, Stop
+from teamrun.domain.run.commands import CheckBaseline, RunCheck, Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Control
@@ -10,17 +10,24 @@ from teamrun.domain.run.flow import cycle_limit, no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, ways_out
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Visit
-from teamrun.domain.team import StartNode
+from teamrun.domain.team import EndNode, StartNode
 
 
 def candidates(run: Run) -> list[Visit]:
     visits = run.in_phase(Phase.BLOCKED, Phase.WORKING, Phase.COMPLETED)
-    return [visit for visit in visits if not isinstance(visit.step, StartNode)]
+    unchecked_ends = [
+        visit for visit in run.in_phase(Phase.PREPARING) if isinstance(visit.step, EndNode) and visit.stall
+    ]
+    return [visit for visit in visits if not isinstance(visit.step, StartNode)] + unchecked_ends
 
 
 def hand_off(run: Run, control: Control) -> str:
     visit = pick(run, candidates(run), control.step, "hand off")
     step, edges = visit.step, run.graph.leaving(visit.step.id)
+    if isinstance(step, EndNode):
+        visit.stall, visit.checked = None, True
+        run.log("control", "A person does without the check of the final files", step.id)
+        return "The run ends without that check."
     if visit.phase is Phase.BLOCKED:
         if control.to or control.flags:
             raise RefusedError(f"{run.label(step)} is blocked before it starts. Send the run elsewhere with loop-back.")
@@ -36,7 +43,7 @@ def hand_off(run: Run, control: Control) -> str:
     options = "; ".join(f"{edge.target} ({edge.condition or 'no condition'})" for edge in edges)
     if control.to and control.to not in {edge.target for edge in edges}:
         raise RefusedError(f"{run.label(step)} has no connection to {control.to}. It leads to: {options}.")
-    if not control.to and (decided or visit.checked) and not ways_out(run, visit, flags):
+    if not control.to and (decided or visit.checked) and not ways_out(run, visit, flags, overruled=bool(control.flags)):
         raise RefusedError(
             f"Say where it goes, with --to STEP or --flag NAME=VALUE. {run.label(step)} leads to: {options}."
         )
@@ -46,7 +53,8 @@ def hand_off(run: Run, control: Control) -> str:
     visit.inspected |= visit.stall is not None and visit.stall.reason is Reason.MACHINE_FAULT
     visit.stall, visit.target, visit.released = None, control.to, True
     visit.checked |= bool(decided)
-    if decided and visit.command and isinstance(run.state.pending[visit.command], RunCheck):
+    visit.overruled |= bool(control.flags)
+    if decided and visit.command and isinstance(run.state.pending[visit.command], RunCheck | CheckBaseline):
         run.do(Stop(commands=[visit.command]))
         visit.command = None
     run.log("control", f"A person hands off {run.label(step)}", step.id, describe(control.flags))

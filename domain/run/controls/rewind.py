@@ -4,7 +4,7 @@ from teamrun.domain.run import checkpoints
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Rewind, Stop
 from teamrun.domain.run.context import RefusedError, Run
-from teamrun.domain.run.controls.targets import step_named, why_not_back
+from teamrun.domain.run.controls.targets import go_back, step_named, why_not_back
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.scopes import Checkpoint, Undone
@@ -26,7 +26,7 @@ def rewind(run: Run, control: Control) -> None:
         step = step_named(run, control.step)
         if not checkpoint:
             raise RefusedError(f"There is no checkpoint before {run.label(step)}. Name a step that has run.")
-        run.log("control", f"A person rewinds the run to before {run.label(step)}", step.id)
+        go_back(run, control, step, "rewinds the run to before")
     no_progress.forget(run)
     scope = checkpoints.scope_to_rewind(run, checkpoint)
     way_back = _way_back(run, scope)

@@ -2,6 +2,7 @@
 
 from teamrun.domain.run.commands import Rewind
 from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.events import Control
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import AgentStep, Node, WaitStep
 
@@ -34,3 +35,10 @@ def why_not_back(run: Run) -> str | None:
     if any(isinstance(command, Rewind) for command in run.state.pending.values()):
         return "The run's files are being rewound. Try again when that is done."
     return None
+
+
+def go_back(run: Run, control: Control, step: Node, deed: str) -> None:
+    """Tell the timeline that a person takes the run back, and later steps why."""
+    run.log("control", f"A person {deed} {run.label(step)}", step.id, control.text)
+    if control.text:
+        run.hear(f"Why does the run go back to {run.label(step)}?", control.text)

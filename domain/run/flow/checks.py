@@ -1,13 +1,20 @@
-"""A step's check: when it runs, what its result sets, and running it again."""
+"""A step's check: when it runs, what its result sets, trying it on the baseline, and running it again."""
 
+from teamrun.domain.checks import CheckRecord, CheckResult
 from teamrun.domain.flags import CHECK_TIMED_OUT
 from teamrun.domain.run.agents import delivery
-from teamrun.domain.run.commands import RunCheck
+from teamrun.domain.run.commands import CheckBaseline, RunCheck
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.results import Checked
-from teamrun.domain.run.visit import Handoff, Phase, Visit
+from teamrun.domain.run.visit import Phase, Visit
+from teamrun.domain.team import EndNode
+
+RED_ALREADY = (
+    "`{command}` also fails on the files as they were before the run, in a fresh checkout. "
+    "So it was red already, or it needs something that a fresh checkout lacks. That output is in {log}."
+)
 
 
 def is_checked(run: Run, visit: Visit) -> bool:
@@ -23,29 +30,63 @@ def is_checked(run: Run, visit: Visit) -> bool:
     return False
 
 
-def on_checked(run: Run, visit: Visit, handoff: Handoff, result: Checked) -> None:
-    if not visit.wanted_check:
-        return
-    executed = result.check.executed
-    visit.checked, handoff.sources[0].check = True, result.check
-    handoff.flags |= {visit.wanted_check.flag: executed.passed, CHECK_TIMED_OUT: executed.cut_off is not None}
-    visit.after = handoff.snapshot = result.snapshot
-    if (
-        executed.passed
-        and not visit.keeps_worktree
-        and (visit.agent_step.own_worktree or visit.root == run.state.workspace)
-    ):
-        run.state.passed_tree = result.check.tree
-    text = f"Check of {run.label(visit.step)} {executed.outcome} in {executed.seconds:.1f} s"
+def note(run: Run, visit: Visit, subject: str, result: CheckResult) -> None:
+    executed = result.executed
+    run.state.checks.setdefault(result.command, CheckRecord()).take(result)
+    text = f"Check of {subject} {executed.outcome} in {executed.seconds:.1f} s"
     kind = "check-passed" if executed.passed else "check-failed"
-    run.log(kind, text, visit.step.id, f"tree {result.check.tree[:12]}, log {result.check.log}")
+    run.log(kind, text, visit.step.id, f"tree {result.tree[:12]}, log {result.log}")
+
+
+def on_checked(run: Run, visit: Visit, result: Checked) -> None:
+    if (check := visit.wanted_check) and (handoff := visit.outgoing):
+        executed = result.check.executed
+        visit.checked, handoff.sources[0].check = True, result.check
+        handoff.flags |= {check.flag: executed.passed, CHECK_TIMED_OUT: executed.cut_off is not None}
+        visit.after = handoff.snapshot = result.snapshot
+        note(run, visit, run.label(visit.step), result.check)
+
+
+def _tell(run: Run, visit: Visit, text: str) -> None:
+    """Both the next agent and the person."""
+    run.log("alert", text, visit.step.id)
+    if visit.outgoing:
+        visit.outgoing.risks.append(text)
+
+
+def try_baseline(run: Run, visit: Visit, command: RunCheck, result: CheckResult) -> None:
+    """The first time that a gating check is red, it is tried on the files that the run began with."""
+    record, baseline = run.state.checks[result.command], run.state.baseline
+    if not (result.is_red and baseline) or record.tried_on_baseline:
+        return
+    record.tried_on_baseline = True
+    if result.tree == baseline.tree:
+        _tell(run, visit, f"No file has changed since the run began, so `{result.command}` was red already.")
+        return
+    run.log("checking", f"Trying the check on the files from before the run: {result.command}", visit.step.id)
+    run.await_command(visit, CheckBaseline(check=command, baseline=baseline))
+
+
+def on_baseline_checked(run: Run, visit: Visit, result: CheckResult) -> None:
+    if result.is_red:
+        _tell(run, visit, RED_ALREADY.format(command=result.command, log=result.log))
+    else:
+        run.log("checking", f"On the files from before the run, the check {result.executed.outcome}", visit.step.id)
 
 
 def repeatable(run: Run) -> list[Visit]:
-    return [visit for visit in run.in_phase(Phase.COMPLETED) if visit.stall and visit.check]
+    """Those that are stalled after their check, and an end whose final check did not pass."""
+    checked = [visit for visit in run.state.visits.values() if visit.check and not visit.command]
+    failed_at_end = (
+        visit.phase is Phase.ENDED and visit.check and not visit.check.executed.passed for visit in checked
+    )
+    return [visit for visit, failed in zip(checked, failed_at_end, strict=True) if visit.stall or failed]
 
 
 def recheck(run: Run, control: Control) -> str:
     visit = pick(run, repeatable(run), control.step, "recheck")
     visit.stall, visit.checked = None, False
+    if isinstance(visit.step, EndNode):
+        visit.phase, visit.outgoing = Phase.PREPARING, None
+        return "The check of the final files runs again."
     return f"The check of {run.label(visit.step)} runs again."

@@ -5,13 +5,14 @@ from datetime import timedelta
 from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.routing import route
 from teamrun.domain.run.agents.agent import Agent, Verdict
+from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Completion
 from teamrun.domain.run.flow import failures, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import ROOT, Handoff, Phase, Source, StepStatus, Visit
-from teamrun.domain.team import AgentStep, OnFailure
+from teamrun.domain.team import AgentStep, EndNode, OnFailure
 
 FRESH = timedelta(seconds=20)
 """After a completion that took longer to reach its run, the next step looks at the workspace anew."""
@@ -30,7 +31,9 @@ def _visit_of(run: Run, agent: Agent | None, step: str | None) -> Visit | None:
 def _dead_end(run: Run, visit: Visit) -> Visit | None:
     """The end, or the join without a route, that this visit's hand-off ran into."""
     for last in run.state.visits.values():
-        stuck = last.phase is Phase.ENDED or (not last.agent and last.stall and last.stall.reason is Reason.NO_ROUTE)
+        stuck = isinstance(last.step, EndNode) or (
+            not last.agent and last.stall and last.stall.reason is Reason.NO_ROUTE
+        )
         came_from_it = any(source.visit == visit.id for source in last.incoming.sources)
         if stuck and came_from_it and not last.incoming.answered and last.scope in {ROOT, visit.scope}:
             return last
@@ -65,6 +68,8 @@ def on_completion(run: Run, event: Completion) -> Verdict:
         raise _refuse_repeat(run, visit)
     _refuse_flags(run, visit, event)
     if dead_end:
+        if dead_end.command:  # the check of files that are no longer final
+            run.do(Stop(commands=[dead_end.command]))
         transitions.leave(run, dead_end)
         transitions.take_back(run, visit)
     visit.completed_again = bool(again)
@@ -78,8 +83,9 @@ def on_completion(run: Run, event: Completion) -> Verdict:
 
 
 def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
-    if visit.step.works_apart:
-        handoff.risks.append(f"workspaceCwd was refused: {run.label(visit.step)} works apart, and cannot move the run.")
+    if visit.step.works_apart or visit.agent_step.read_only:
+        why = "works apart" if visit.step.works_apart else "is read-only"
+        handoff.risks.append(f"workspaceCwd was refused: {run.label(visit.step)} {why}, and cannot move the run.")
     else:
         run.state.scopes[visit.scope].workspace = visit.root = workspace
         run.log("workspace", f"The work has moved to {workspace}", visit.step.id)
@@ -93,11 +99,15 @@ def _accept(run: Run, visit: Visit, event: Completion) -> None:
     handoff = transitions.complete(run, visit, source)
     visit.writing = event.writing
     handoff.flags, handoff.risks = dict(event.flags), list(event.risks)
-    if step.check:  # only the check writes its flag, even if a person cuts it short
-        handoff.flags.pop(step.check.flag, None)
+    if step.own_check:  # only the check writes its flag, even if a person cuts it short
+        handoff.flags.pop(step.own_check.flag, None)
     flags = f" ({describe(event.flags)})" if event.flags else ""
     run.log(
-        "completed", f"{run.label(step)} {'failed' if event.failed else 'completed'}{flags}", step.id, source.summary
+        "failed" if event.failed else "completed",
+        f"{run.label(step)} {'failed' if event.failed else 'completed'}{flags}",
+        step.id,
+        source.summary,
+        report=event.report,
     )
     if event.workspace and event.workspace != visit.root:
         _move(run, visit, handoff, event.workspace)

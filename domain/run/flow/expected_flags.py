@@ -1,5 +1,6 @@
 """The flags that a step is expected to report, and the refusal of those that would route by accident."""
 
+from teamrun.domain import setbacks
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, Flags, skeleton, spell
 from teamrun.domain.routing import route, tested_flags
 from teamrun.domain.run.context import RefusedError, Run
@@ -9,11 +10,25 @@ from teamrun.domain.team import Edge, NodeKind, WaitStep
 
 def cut_off(visit: Visit, flags: Flags) -> bool:
     """Its check measured nothing, and no person has given a result in its place."""
-    return visit.check is not None and flags.get(CHECK_TIMED_OUT) is True
+    return visit.check is not None and not visit.check.advisory and flags.get(CHECK_TIMED_OUT) is True
 
 
-def ways_out(run: Run, visit: Visit, flags: Flags) -> list[str]:
+def is_sent_back(run: Run, visit: Visit, flags: Flags) -> bool:
+    """Its check is red, and no connection decides what that means."""
+    check, edges = visit.wanted_check, run.graph.leaving(visit.step.id)
+    tested = tested_flags(edges + _edges_beyond(run, edges, {NodeKind.WAIT, NodeKind.JOIN}))
+    return bool(
+        check and visit.check and visit.check.is_red and check.flag not in tested and flags.get(check.flag) is not True
+    )
+
+
+def ways_out(run: Run, visit: Visit, flags: Flags, *, overruled: bool = False) -> list[str]:
     edges = run.graph.leaving(visit.step.id)
+    failed = visit.outgoing and visit.outgoing.has_failure and not isinstance(visit.step, WaitStep)
+    if failed and not (overruled or visit.overruled) and any(edge.when for edge in edges):
+        return setbacks.way_back(run.graph, visit.step.id)
+    if is_sent_back(run, visit, flags):
+        return [] if visit.agent_step.read_only else [visit.step.id]
     if cut_off(visit, flags):  # it takes neither the pass nor the fail route
         edges = [edge for edge in edges if CHECK_TIMED_OUT in tested_flags([edge])]
     return [edge.target for edge in route(edges, flags)]
@@ -52,7 +67,7 @@ def _check_flags(visit: Visit) -> set[str]:
 def expected_flags(run: Run, visit: Visit) -> dict[str, list[str]]:
     """The flags that are the agent's to report, each with the values that connections test."""
     edges = run.graph.leaving(visit.step.id) + _meeting_edges(run, visit)
-    checks = (step.check for steps in run.parallel_steps(visit.scope).values() for step in steps)
+    checks = (step.own_check for steps in run.parallel_steps(visit.scope).values() for step in steps)
     not_the_agents = {CHECK_TIMED_OUT, NEEDS_INPUT, *_check_flags(visit), *(check.flag for check in checks if check)}
     return {
         flag: sorted({spell(term.equals) for edge in edges for term in edge.when if term.flag == flag})

@@ -5,23 +5,18 @@ from teamrun.domain.run.agents.consoles import MAX_CRASHES
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow import transitions
-from teamrun.domain.run.flow.expected_flags import expected_flags
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, StepStatus, Visit
 from teamrun.domain.team import AgentStep, OnFailure, StartNode
 
 
-def _write_off(run: Run, visit: Visit, handoff: Handoff, status: StepStatus) -> None:
-    """All that it should have reported is false, so that it never counts as a pass."""
-    handoff.sources[0].status = status
-    handoff.flags = dict.fromkeys(expected_flags(run, visit), False)
-    if visit.wanted_check:
-        handoff.flags[visit.wanted_check.flag] = False
-    visit.checked = True
+def _write_off(visit: Visit, handoff: Handoff, status: StepStatus) -> None:
+    """Failure is a status, which routes by itself: see `ways_out`. Whatever flags the agent gave count for nothing."""
+    handoff.sources[0].status, handoff.flags, visit.checked = status, {}, True
 
 
 def go_on_without(run: Run, visit: Visit, handoff: Handoff) -> None:
-    _write_off(run, visit, handoff, StepStatus.FAILED)
+    _write_off(visit, handoff, StepStatus.FAILED)
     if visit.agent_step.on_failure is OnFailure.CANCEL_SIBLINGS and (group := run.state.group_of(visit.scope)):
         for scope in run.state.scopes.values():
             scope.cancelled |= scope.id.startswith(group.prefix) and scope.id != visit.scope
@@ -43,9 +38,10 @@ def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
     if visit.command:
         run.do(Stop(commands=[visit.command]))
     reason = f"Cancelled, as {run.label(failed.step)} failed."
-    _write_off(run, visit, transitions.complete_unreported(run, visit, reason), StepStatus.CANCELLED)
+    _write_off(visit, transitions.complete_unreported(run, visit, reason), StepStatus.CANCELLED)
     visit.command, visit.question, visit.released = None, None, True
-    run.log("completed", f"{run.label(visit.step)} was cancelled", visit.step.id, reason)
+    visit.target = next((edge.target for edge in run.graph.leaving(visit.step.id)), None)  # its branch ends there
+    run.log("failed", f"{run.label(visit.step)} was cancelled", visit.step.id, reason)
 
 
 def notice_death(run: Run, visit: Visit) -> None:
@@ -56,8 +52,6 @@ def notice_death(run: Run, visit: Visit) -> None:
     stays_down = agent.stall.reason is Reason.NOT_STARTED and agent.briefed == visit.id
     if agent.crashes >= MAX_CRASHES or stays_down:
         reason = "Its CLI died, and could not be kept running."
-        run.log(
-            "completed", f"{run.label(visit.step)} failed", visit.step.id, f"{reason}\n{agent.stall.detail}".strip()
-        )
+        run.log("failed", f"{run.label(visit.step)} failed", visit.step.id, f"{reason}\n{agent.stall.detail}".strip())
         agent.given_up, agent.stall, agent.crashes, agent.failed_starts = False, None, 0, 0
         go_on_without(run, visit, transitions.complete_unreported(run, visit, reason))

@@ -4,8 +4,8 @@ from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.run.commands import Inspect, Measure
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow import checks, questions, step_results, transitions
-from teamrun.domain.run.flow.expected_flags import cut_off, ways_out
-from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.flow.expected_flags import cut_off, is_sent_back, ways_out
+from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.visit import ROOT, Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, HandoffMode, JoinNode, WaitStep
@@ -26,13 +26,24 @@ def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
     elif handoff.flags.get(NEEDS_INPUT) is True and not waits:
         questions.ask(run, visit)
     elif not ahead:
-        visit.stall = run.stall(Reason.NO_ROUTE, f"The flags are: {describe(handoff.flags) or 'none'}.")
+        visit.stall = _dead_end(run, visit, handoff)
     elif visit.step.id in handoff.joins and not visit.released:
         visit.stall = run.stall(Reason.NO_ROUTE, "The flags lead round a circle of joins, where nothing changes them.")
     elif manual:
         visit.stall = run.stall(Reason.MANUAL_HANDOFF, transitions.summarize(handoff))
     else:
         _hand_off(run, visit, handoff, ahead)
+
+
+def _dead_end(run: Run, visit: Visit, handoff: Handoff) -> Stall:
+    if visit.check and is_sent_back(run, visit, handoff.flags):
+        return run.stall(
+            Reason.CHECK_FAILED,
+            "\n".join([f"`{visit.check.command}` failed. Its log is {visit.check.log}.", *handoff.risks]),
+        )
+    if handoff.has_failure and not visit.overruled:
+        return run.stall(Reason.NO_ROUTE, f"No connection sends failed work back.\n{transitions.summarize(handoff)}")
+    return run.stall(Reason.NO_ROUTE, f"The flags are: {describe(handoff.flags) or 'none'}.")
 
 
 def _hand_off(run: Run, visit: Visit, handoff: Handoff, ahead: list[str]) -> None:

@@ -1,10 +1,23 @@
 """Edits that an agent makes after it has completed its step."""
 
 from teamrun.domain.run.agents import delivery
-from teamrun.domain.run.agents.agent import Purpose
+from teamrun.domain.run.agents.agent import Agent, Purpose
+from teamrun.domain.run.commands import Audit
 from teamrun.domain.run.context import Run, listing
+from teamrun.domain.run.flow import ending
 from teamrun.domain.run.results import Audited
 from teamrun.domain.run.visit import Phase, Visit
+
+
+def look_for(run: Run, agent: Agent) -> None:
+    """Once a turn is over in which the agent may have written after completing."""
+    if agent.wrote_late is None or agent.in_turn or run.state.closing:
+        return
+    late, agent.wrote_late = run.visit(agent.wrote_late), None
+    if late and late.after and not (late.wanted_check and not late.checked):  # a check yet to run sees them itself
+        run.do(Audit(visit=late.id, since=late.after))
+    if agent.profile.cwd == run.state.workspace:
+        ending.look_again(run)
 
 
 def on_audited(run: Run, late: Visit, result: Audited) -> None:

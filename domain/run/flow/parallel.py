@@ -1,7 +1,10 @@
 """Parallel branches: fanning out, and what they hand on together. That never depends on which came first."""
 
+from collections.abc import Callable
+from functools import partial
+
+from teamrun.domain import setbacks
 from teamrun.domain.flags import Flags, FlagValue, spell
-from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.scopes import Group, Scope
 from teamrun.domain.run.visit import Handoff, Source, StepStatus
@@ -15,12 +18,11 @@ def fan_out(run: Run, scope: str, origin: str, heads: list[str]) -> Group:
     return group
 
 
-def cut_off_at(run: Run, group: Group, step: Node, handoff: Handoff) -> Handoff:
-    """The outcome of a cancelled branch. All that its meeting tests is false, so that it never counts as a pass."""
+def cut_off_at(run: Run, step: Node, handoff: Handoff) -> Handoff:
+    """The outcome of a cancelled branch."""
     summary = "Cancelled before it began, as a parallel step failed."
     source = Source(visit=0, step=step.id, role=run.label(step), summary=summary, status=StepStatus.CANCELLED)
-    flags = dict.fromkeys(tested_flags(run.graph.leaving(group.meeting or "")), False)
-    return handoff.model_copy(update={"sources": [*handoff.sources, source], "flags": handoff.flags | flags})
+    return handoff.model_copy(update={"sources": [*handoff.sources, source]})
 
 
 def meet(run: Run, group: Group) -> Handoff:
@@ -29,7 +31,11 @@ def meet(run: Run, group: Group) -> Handoff:
     branches = [state.scopes[name] for name in group.branches]
     moved = [state.scopes[name] for name, head in group.branches.items() if not run.graph.nodes[head].works_apart]
     places = list(dict.fromkeys(branch.workspace for branch in moved if branch.workspace))
-    handoff = merge([branch.outcome for branch in branches if branch.outcome])
+    decides = setbacks.deciding_node(run.graph, group.meeting) if group.meeting else ""
+    sends_back = partial(setbacks.sends_back, run.graph, decides)
+    handoff = merge([branch.outcome for branch in branches if branch.outcome], sends_back)
+    if handoff.has_failure:  # its siblings' word must not stand for a step that gave none
+        handoff.flags = {}
     if places:
         parent = state.scopes[group.parent]
         parent.workspace, parent.files = places[0], None
@@ -38,8 +44,11 @@ def meet(run: Run, group: Group) -> Handoff:
     return handoff
 
 
-def merge(parts: list[Handoff]) -> Handoff:
-    """Where parallel steps meet, their flags are merged: booleans that conflict give false, others are dropped."""
+def merge(parts: list[Handoff], sends_back: Callable[[str, FlagValue], bool]) -> Handoff:
+    """Where parallel steps meet, their flags are merged.
+
+    Where they disagree, the value that sends the work back wins. Failing that, booleans give false and others drop out.
+    """
     reported: dict[str, dict[str, FlagValue]] = {}
     for part in parts:
         for name, value in part.flags.items():
@@ -47,17 +56,20 @@ def merge(parts: list[Handoff]) -> Handoff:
     flags: Flags = {}
     conflicts: list[str] = []
     for name, values in reported.items():
-        if len(values) == 1:
-            flags[name] = next(iter(values.values()))
-        elif all(isinstance(value, bool) for value in values.values()):
-            flags[name] = False
-        else:
-            conflicts.append(f'Parallel steps disagree on the flag "{name}" ({", ".join(values)}), so it was dropped.')
+        given = [value for _, value in sorted(values.items())]
+        if given[1:]:
+            booleans = all(isinstance(value, bool) for value in given)
+            given = [value for value in given if sends_back(name, value)] or [False] * booleans
+            result = f"{spell(given[0])} counts" if given else "it was dropped"
+            conflicts.append(f'Parallel steps disagree on the flag "{name}" ({", ".join(values)}), so {result}.')
+        if given:
+            flags[name] = given[0]
     return Handoff(
         sources=list({(source.visit, source.step): source for part in parts for source in part.sources}.values()),
         flags=flags,
         risks=list(dict.fromkeys([*(risk for part in parts for risk in part.risks), *conflicts])),
         exchanges=list({(e.question, e.answer): e for part in parts for e in part.exchanges}.values()),
+        declined=[each for part in parts for each in part.declined],
         answered=any(part.answered for part in parts),
         joins=sorted({join for part in parts for join in part.joins}),
         shared_since=next((part.shared_since for part in parts if part.shared_since), None),

@@ -6,7 +6,7 @@ from teamrun.domain.run.agents.agent import Purpose
 from teamrun.domain.run.agents.selection import select_agent
 from teamrun.domain.run.commands import Claim, Prepare, Stop
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import questions, step_results, transitions
+from teamrun.domain.run.flow import ending, questions, step_results, transitions
 from teamrun.domain.run.flow.handoffs import WORKSPACE_GONE
 from teamrun.domain.run.results import Claimed, Prepared
 from teamrun.domain.run.scopes import Group
@@ -37,8 +37,7 @@ def _workspace_for(run: Run, visit: Visit) -> str | None:
 def enter(run: Run, visit: Visit) -> None:
     step, workspace = visit.step, _workspace_for(run, visit)
     if isinstance(step, EndNode):
-        visit.phase = Phase.ENDED
-        run.log("ended", "The run has reached its end, and awaits Finish", step.id, step_results.setbacks(run))
+        ending.reach(run, visit)
     elif isinstance(step, JoinNode):
         visit.phase, visit.outgoing = Phase.COMPLETED, visit.incoming
     elif isinstance(step, WaitStep):

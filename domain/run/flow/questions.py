@@ -9,7 +9,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Answer
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, unnamed, ways_out
-from teamrun.domain.run.visit import ROOT, Exchange, Handoff, Phase, Question, Visit
+from teamrun.domain.run.visit import ROOT, Handoff, Phase, Question, Visit
 from teamrun.domain.team import AgentStep, Edge, EndNode, Node, WaitStep
 
 EXCHANGES_KEPT = 5
@@ -78,27 +78,31 @@ def on_answer(run: Run, answer: Answer) -> str:
     refuse_misspelt(run, visit, answer.flags)
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     flags = without_question(handoff.flags | answer.flags)
+    back = answer.back or (asker is not None and not (answer.onward or answer.flags))
     routes = ways_out(run, visit, flags) and not (visit is asker and visit.scope != ROOT and unnamed(run, visit, flags))
-    declined = question.approval and not answer.back and _declines(answer)
-    if answer.back and not asker:
+    declined = question.approval and not back and _declines(answer)
+    if answer.back and answer.onward:
+        raise RefusedError("An answer goes either back or onward. Give one of the two.")
+    if back and not asker:
         raise RefusedError("No step asked this question, so the answer cannot go back to one.")
-    if not (routes or declined or answer.back or visit is asker):
-        raise RefusedError(f"The answer must set flags that take a connection: {'; '.join(question.choices)}.")
+    if not (routes or declined or back):
+        wanted = "; ".join(question.choices) or " or ".join(unnamed(run, visit, flags))
+        raise RefusedError(f"The answer must set flags that take a connection: {wanted}.")
     no_progress.forget(run)
     run.log("answered", f"Answer: {answer.text}", visit.step.id, describe(answer.flags))
-    if asker and (answer.back or not (routes or declined)):
+    exchange = run.hear(question.text, answer.text)
+    if asker and back:
         if visit is not asker:
             transitions.leave(run, visit)
         reopen(run, asker, f"A person answered your question:\n\n{answer.text}")
         return f"The answer went back to {run.label(asker.step)}."
-    exchanges = [*handoff.exchanges, Exchange(question=question.text, answer=answer.text)][-EXCHANGES_KEPT:]
+    exchanges = [*handoff.exchanges, exchange][-EXCHANGES_KEPT:]
     visit.outgoing = handoff.model_copy(update={"flags": flags, "exchanges": exchanges, "asked_by": None})
     visit.outgoing.answered = visit is not asker
     visit.phase, visit.question, visit.released = Phase.COMPLETED, None, True
     if declined:
         visit.target = run.graph.of_kind(EndNode)[0].id
-        run.state.finishes_at_end = False  # Finish may merge the very work that was turned down
-        run.state.unfinished_because = f"The approval at {run.label(visit.step)} was answered no."
+        visit.outgoing.declined = [f"the approval at {run.label(visit.step)} was answered no"]
     return "Not approved, so the run ends here." if declined else "Answered."
 
 

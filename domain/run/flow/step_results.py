@@ -11,6 +11,8 @@ def _kept(visit: Visit) -> Worktree | None:
 
 
 def keep(run: Run, visit: Visit, source: Source) -> None:
+    check, in_a_copy = source.check, visit.agent_step.own_worktree
+    measured = check and not (check.advisory or check.executed.cut_off)
     run.state.scopes[visit.scope].results[visit.step.id] = ResultReference(
         visit=visit.id,
         step=visit.step.id,
@@ -18,6 +20,8 @@ def keep(run: Run, visit: Visit, source: Source) -> None:
         report=source.report,
         summary="" if source.report else source.summary,
         worktree=_kept(visit),
+        check_passed=check.executed.passed if check and measured else None,
+        on_the_runs_files=in_a_copy or visit.root == run.state.workspace,
     )
 
 

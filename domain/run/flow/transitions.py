@@ -4,7 +4,7 @@ from teamrun.domain.flags import describe, without_question
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import cycle_limit, no_progress, parallel
+from teamrun.domain.run.flow import cycle_limit, no_progress, parallel, step_results
 from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
@@ -13,7 +13,7 @@ from teamrun.domain.team import AgentStep, EndNode, StartNode
 
 
 def summarize(handoff: Handoff) -> str:
-    return "\n".join(f"{source.role}: {source.summary}" for source in handoff.sources)
+    return "\n".join(f"{source.title}: {source.summary}" for source in handoff.sources)
 
 
 def _in_full(handoff: Handoff) -> str:
@@ -26,7 +26,9 @@ def redirected(handoff: Handoff, note: str) -> Handoff:
     """The hand-off for a step that a person sends the run to. The question and the files that it knew are past."""
     risks = list(dict.fromkeys([*handoff.risks, note]))
     flags = without_question(handoff.flags)
-    return handoff.model_copy(update={"risks": risks, "flags": flags, "snapshot": None, "asked_by": None})
+    return handoff.model_copy(
+        update={"risks": risks, "flags": flags, "snapshot": None, "asked_by": None, "declined": []}
+    )
 
 
 def open_visit(run: Run, scope: str, node: str, handoff: Handoff) -> Visit:
@@ -49,7 +51,7 @@ def arrive(run: Run, scope: str, node: str, handoff: Handoff) -> None:
             _end_branch(run, group, scope, handoff, node)
             return
         if state.scopes[scope].cancelled:
-            _end_branch(run, group, scope, parallel.cut_off_at(run, group, step, handoff), node)
+            _end_branch(run, group, scope, parallel.cut_off_at(run, step, handoff), node)
             return
     visit = open_visit(run, scope, node, handoff)
     stuck = isinstance(step, AgentStep) and no_progress.is_stuck(run, visit)
@@ -96,7 +98,7 @@ def complete(run: Run, visit: Visit, source: Source) -> Handoff:
     visit.outgoing = Handoff(sources=[source], shared_since=visit.checkpoint if run.sharing_tree(visit) else None)
     visit.phase = Phase.COMPLETED
     visit.stall = visit.after = visit.target = None
-    visit.inspected = visit.checked = visit.released = False
+    visit.inspected = visit.checked = visit.released = visit.overruled = False
     stop_working(run, visit)
     run.remember(visit)
     return visit.outgoing
@@ -145,6 +147,8 @@ def abandon(run: Run, scope: str) -> Stop:
             delivery.interrupt(run, agent)
         if isinstance(visit.step, StartNode):  # a fork's start or a rewind is given up
             state.start_from = None
+        if visit.agent and visit.outgoing:  # it has completed, perhaps with a red check
+            step_results.keep(run, visit, visit.outgoing.sources[0])
         leave(run, visit)
         stop_working(run, visit)
     for group in [each for each in state.groups.values() if each.parent == scope]:

@@ -9,7 +9,7 @@ type SavedWire = Saved["edges"][number];
 export type Kind = SavedStep["kind"];
 type KeysOf<Of extends Kind> = Partial<Omit<Extract<SavedStep, { kind: Of }>, "kind">>;
 /** A step being edited may have only the keys that were set on it. */
-export type Step = Pick<SavedStep, "id" | "kind"> & KeysOf<"agent"> & KeysOf<"wait">;
+export type Step = Pick<SavedStep, "id" | "kind"> & KeysOf<"agent"> & KeysOf<"wait"> & KeysOf<"end">;
 export type Wire = Pick<SavedWire, "from" | "to" | "when"> & Partial<SavedWire>;
 export type Team = Omit<Saved, "nodes" | "edges"> & { nodes: Step[]; edges: Wire[] };
 export type Selection = { step: string; wire?: never } | { wire: number; step?: never } | null;
@@ -38,3 +38,5 @@ export function wireKeys(wires: Wire[]) {
 
 export const flagsOf = (wires: Wire[]) =>
   [...new Set(wires.flatMap((wire) => wire.when.map((term) => term.flag)))].filter(Boolean);
+
+export const ownCheck = (step: Step) => (step.check === true ? undefined : step.check);

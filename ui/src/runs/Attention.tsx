@@ -1,7 +1,7 @@
 // What a run needs of a person, with the means to give it.
 import { Checkbox, Group, Radio } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
-import { CircleCheck, CirclePause, GitBranch, type LucideIcon, MessageCircleQuestion, Unplug } from "lucide-react";
+import { CircleCheck, CircleDashed, CircleX, CirclePause, GitBranch, type LucideIcon, MessageCircleQuestion, Unplug } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, body } from "../api/client";
 import { isClosed, of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
@@ -13,7 +13,7 @@ import { Form } from "../parts/Form";
 import { Markdown } from "../parts/Markdown";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
 import { CONTROLS, ControlButton, type ControlName } from "./controls";
-import { atItsEnd } from "./standing";
+import { atItsEnd, OUTCOMES } from "./standing";
 import { told } from "./steeringForms";
 
 /** With the options that follow it in words, as in "and --tokens or --time". */
@@ -51,10 +51,11 @@ function Answering({ run, question }: { run: Run; question: Question }) {
     getInitialValueInEffect: false,
   });
   const [flags, setFlags] = useState<Pair[]>([]);
-  const [back, setBack] = useState(false);
+  const [onward, setOnward] = useState(false);
+  const back = question.returnable && !onward;
   const leaving = useTeamOfRun(run.id).data?.edges.filter((wire) => wire.from === question.step) ?? [];
   const role = run.steps.find((step) => step.id === question.step)?.role;
-  const answer = { text, question: question.id, flags: toFlags(flags), back };
+  const answer = { text, question: question.id, flags: back ? {} : toFlags(flags), back, onward };
   return (
     <Call tone="warn" icon={MessageCircleQuestion} title={`Question · ${role ?? question.step}`} since={question.since}>
       {question.summary && question.summary !== question.text && (
@@ -81,7 +82,7 @@ function Answering({ run, question }: { run: Run; question: Question }) {
         ) : (
           <Composer label="Your answer" rows={2} value={text} onChange={setText} />
         )}
-        <Pairs
+        {!back && <Pairs
           noun="flag"
           fresh="true"
           names={flagsOf(leaving)}
@@ -90,12 +91,12 @@ function Answering({ run, question }: { run: Run; question: Question }) {
           description={
             question.choices.length ? `Flags that take a connection: ${question.choices.join("; ")}` : undefined
           }
-        />
+        />}
         {question.returnable && (
           <Checkbox
-            label="Return the answer to the step that asked"
-            checked={back}
-            onChange={(event) => setBack(event.target.checked)}
+            label="Send it on to the next step, and not back to the one that asked"
+            checked={onward}
+            onChange={(event) => setOnward(event.target.checked)}
           />
         )}
       </Form>
@@ -139,11 +140,29 @@ function Stalled({ run, stall }: { run: Run; stall: Stall }) {
 
 /** What a status such as "Finished" does not tell. */
 function LooseEnds({ run }: { run: Run }) {
-  return [run.setbacks, ...run.keptWork].filter(Boolean).map((note) => (
+  return [run.outcome ? "" : run.setbacks, ...run.keptWork].filter(Boolean).map((note) => (
     <p key={note} className="text toned" data-tone="warn">
       {note}
     </p>
   ));
+}
+
+const ENDINGS = {
+  passed: ["The run has passed.", CircleCheck],
+  unchecked: ["The run has reached its end, unchecked.", CircleDashed],
+  failed: ["The run has failed.", CircleX],
+} as const;
+
+function Ending({ run, children }: { run: Run; children?: ReactNode }) {
+  const outcome = run.outcome ?? "unchecked";
+  const [title, icon] = ENDINGS[outcome];
+  const tone = run.unfinishedBecause && outcome !== "failed" ? "warn" : OUTCOMES[outcome][1];
+  return (
+    <Call tone={tone} icon={icon} title={title}>
+      <p className="text">{run.outcomeReason}</p>
+      {children}
+    </Call>
+  );
 }
 
 export function Attention({ run }: { run: Run }) {
@@ -160,13 +179,14 @@ export function Attention({ run }: { run: Run }) {
       {run.stalls.map((stall) => (
         <Stalled key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />
       ))}
-      {isClosed(run) && (run.setbacks || run.keptWork.length > 0) && (
+      {isClosed(run) && run.outcome && <Ending run={run} />}
+      {isClosed(run) && ((run.setbacks && !run.outcome) || run.keptWork.length > 0) && (
         <Call tone="muted" icon={GitBranch} title="Left for you">
           <LooseEnds run={run} />
         </Call>
       )}
       {atItsEnd(run) && (
-        <Call tone={run.unfinishedBecause ? "warn" : "good"} icon={CircleCheck} title="The run has reached its end.">
+        <Ending run={run}>
           {run.unfinishedBecause && <p className="text">{run.unfinishedBecause}</p>}
           <LooseEnds run={run} />
           {run.agents.some((agent) => agent.console !== "closed") && (
@@ -177,7 +197,7 @@ export function Attention({ run }: { run: Run }) {
             <ControlButton name="pr" run={run} />
             <ControlButton name="loop-back" run={run} />
           </div>
-        </Call>
+        </Ending>
       )}
     </>
   );

@@ -34,6 +34,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
   const { step, cycle, outgoing } = visit;
   const own = outgoing?.sources.find((source) => source.visit === visit.id);
   const check = own?.check;
+  const red = check && !check.advisory && check.executed.exitCode !== 0;
   const current = visit.phase !== "left" && currentSteps(run).some((each) => each.id === step.id);
   const progress = current ? progressOf(run, step.id) : undefined;
   const answer = outgoing?.exchanges.at(-1);
@@ -44,7 +45,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
       <summary
         data-tone={
           progress?.tone ??
-          (own?.status === "failed" ? "bad" : outgoing && !undone && own?.status !== "cancelled" ? "good" : "muted")
+          (!undone && (own?.status === "failed" || red) ? "bad" : outgoing && !undone && own?.status !== "cancelled" ? "good" : "muted")
         }
       >
         <div className="row">

@@ -8,13 +8,24 @@ const STATUSES: Record<Run["status"], [string, Tone]> = {
   waiting: ["Waiting", "warn"],
   blocked: ["Blocked", "bad"],
   paused: ["Paused", "warn"],
-  "awaiting-finalization": ["Ready to finish", "good"],
-  finished: ["Finished", "good"],
+  "awaiting-finalization": ["Ready to finish", "muted"],
+  finished: ["Finished", "muted"],
   cancelled: ["Cancelled", "muted"],
 };
 
+/** Only work that has passed a check is green. */
+export const OUTCOMES: Record<NonNullable<Run["outcome"]>, [string, Tone]> = {
+  passed: ["Passed", "good"],
+  unchecked: ["Unchecked", "muted"],
+  failed: ["Failed", "bad"],
+};
+
 function standingOf(run: Run): [string, Tone] {
-  return run.stalled && run.status === "awaiting-finalization" ? ["Stalled", "warn"] : STATUSES[run.status];
+  const [status, tone] = STATUSES[run.status];
+  if (run.stalled && run.status === "awaiting-finalization") return ["Stalled", "warn"];
+  if (!run.outcome) return [status, tone];
+  const [outcome, color] = OUTCOMES[run.outcome];
+  return [run.status === "awaiting-finalization" ? outcome : `${status} · ${outcome.toLowerCase()}`, color];
 }
 
 export function Status({ run }: { run: Run }) {
@@ -38,12 +49,17 @@ export function progressOf(run: Run, id: string): { tone: Tone; note: string; ac
   const cycle = Math.max(cycles, now?.cycle ?? 0) > 1 ? ` · cycle ${now?.cycle || cycles}` : "";
   if (!now) {
     if (run.status === "cancelled" && run.path.at(-1) === id) return { tone: "muted", note: "Stopped", active: false };
+    if (run.failedSteps.includes(id)) return { tone: "bad", note: `Failed${cycle}`, active: false };
     return cycles ? { tone: "good", note: `Done${cycle}`, active: false } : undefined;
   }
   const stall = run.stalls.find((each) => each.step === id);
   if (stall) return { tone: now.phase === "blocked" ? "bad" : "warn", note: words(stall.reason), active: true };
   if (now.phase === "asking") return { tone: "warn", note: "Asks you", active: true };
-  if (now.phase === "ended") return { tone: "good", note: "Reached", active: false };
+  if (now.phase === "ended") {
+    const [note, tone] = OUTCOMES[run.outcome ?? "unchecked"];
+    return { tone, note, active: false };
+  }
+  if (now.checking) return { tone: "accent", note: `Checking${cycle}`, active: true };
   return {
     tone: "accent",
     note: `${now.phase === "completed" ? "Handing off" : words(now.phase)}${cycle}`,

@@ -1,6 +1,6 @@
-import { NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
+import { Checkbox, NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
 import { useProviders, useTexts } from "../api/project";
-import type { Step } from "../canvas/team";
+import { ownCheck, type Step } from "../canvas/team";
 import { Composer } from "../parts/Composer";
 import { SchemaFields } from "../parts/SchemaFields";
 import { useFieldsOf } from "../parts/schema";
@@ -67,6 +67,7 @@ export function AgentFields({ step, onChange }: StepProps) {
     (value: Step[Name]) =>
       onChange({ ...step, [name]: value }, name);
   const plain = (names: string[] = []) => names.map((name) => ({ value: name, label: name }));
+  const own = ownCheck(step);
   const shared = { fields, values: step, onChange };
 
   return (
@@ -116,20 +117,27 @@ export function AgentFields({ step, onChange }: StepProps) {
         onChange={set("skills")}
       />
       <SchemaFields {...shared} only={SWITCHES} />
+      <Checkbox
+        label="Use the project's check"
+        description="The check in the project's settings, or the one given at the start."
+        checked={step.check === true}
+        onChange={({ target }) => set("check")(target.checked || null)}
+      />
       <TextInput
         label="Check command"
+        disabled={step.check === true}
         placeholder="pytest -q"
         description="Its exit status, not the agent's word, sets a flag."
-        value={step.check?.command ?? ""}
+        value={own?.command ?? ""}
         onChange={({ target }) =>
-          set("check")(target.value ? ({ ...step.check, command: target.value } as Step["check"]) : null)
+          set("check")(target.value ? ({ ...own, command: target.value } as Step["check"]) : null)
         }
       />
-      {step.check && (
+      {own && (
         <SchemaFields
           fields={fields?.check?.properties}
           except={["command"]}
-          values={step.check}
+          values={own}
           onChange={set("check")}
         />
       )}

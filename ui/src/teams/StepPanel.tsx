@@ -76,6 +76,14 @@ export function StepPanel({ step, team, onChange, onRename, onConnect }: Props) 
           onChange={(event) => onChange({ ...step, approval: event.target.checked }, "approval")}
         />
       )}
+      {step.kind === "end" && (
+        <Checkbox
+          label="Failed"
+          description="A run that ends here has failed."
+          checked={step.failed ?? false}
+          onChange={(event) => onChange({ ...step, failed: event.target.checked }, "failed")}
+        />
+      )}
       {step.kind === "join" && <p className="text muted">Parallel steps meet here, and their flags are merged.</p>}
       <IdField step={step} team={team} onRename={onRename} />
       <NativeSelect

@@ -18,7 +18,8 @@ export function WirePanel({
   onChange: (wire: Wire, field: string) => void;
 }) {
   const pairs = wire.when.map(({ flag, equals }): Pair => [flag, spellFlag(equals)]);
-  const checkFlag = team.nodes.find((step) => step.id === wire.from)?.check?.flag;
+  const check = team.nodes.find((step) => step.id === wire.from)?.check;
+  const checkFlag = check === true ? "checkPassed" : check?.flag;
   const names = new Set([
     ...flagsOf(team.edges.filter((other) => other !== wire)),
     ...(checkFlag ? [checkFlag, "checkTimedOut"] : []),

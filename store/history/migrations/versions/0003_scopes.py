@@ -31,8 +31,15 @@ def upgrade() -> None:
         checkpoints, undone = _checkpoints(visits, state)
         for visit in map(_visit, visits):
             execute("update visits set body = ? where run = ? and id = ?", (json.dumps(visit), run, visit["id"]))
+        said = (each for visit in visits if visit["outgoing"] for each in visit["outgoing"]["exchanges"])
+        for number, exchange in enumerate(reversed(dict.fromkeys(map(json.dumps, said))), 1):
+            execute("insert into documents values (?, 'exchange', ?, ?)", (run, str(-number), exchange))
         for key, checkpoint in checkpoints.items():
             execute("insert into documents values (?, 'checkpoint', ?, ?)", (run, str(key), json.dumps(checkpoint)))
+        last = {visit["id"]: visit for visit in visits if visit["outgoing"]}
+        state["results"] = {
+            step: _result(last[r["visit"]]) if r["visit"] in last else r for step, r in state["results"].items()
+        }
         execute("insert into states values (?, ?)", (run, json.dumps(_state(state) | {"undone": undone})))
     op.drop_table("state_changes")
 
@@ -112,9 +119,12 @@ def _result(visit: Json) -> Json:
     kept = (
         {"path": before["root"], "branch": before["branch"] or "HEAD"} if before and visit["step"]["worktree"] else None
     )
+    check = source["check"] and source["check"]["executed"]
     summary = "" if source["report"] else source["summary"]
     return {name: source[name] for name in ("visit", "step", "status", "report")} | {
         "summary": summary,
+        "checkPassed": check["exitCode"] == 0 if check and not check["cutOff"] else None,
+        "onTheRunsFiles": not kept,
         "worktree": kept,
     }
 
@@ -159,9 +169,12 @@ def _state(state: Json) -> Json:
         visit = start["visit"]
         results = {step: each for step, each in state["results"].items() if each["visit"] < _boundary(visit)}
         state["startFrom"] = _checkpoint(visit, start["cycles"], results, []) | {"files": visit["checkpoint"]}
+    if state.get("unfinishedBecause", "").startswith("The approval"):
+        for visit in state["visits"].values():
+            visit["incoming"]["declined"] = ["an approval was answered no"]
     state |= _tree(state)
     team = _parsed(state["team"])
-    return _renamed(state, version=None, edition=None) | {
+    return _renamed(state, version=None, edition=None, passedTree=None) | {
         "team": team | {"nodes": list(map(_node, team["nodes"]))},
         "agents": {
             name: _renamed(each, trouble="stall") | {"step": _parsed(each["step"])}

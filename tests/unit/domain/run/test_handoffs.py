@@ -101,12 +101,12 @@ def test_a_wait_passes_on_the_answer_and_the_flags():
 
 
 @pytest.mark.parametrize("path", ["start>dev>qa", "start>dev>wait>qa"])
-@pytest.mark.parametrize(("back", "step"), [(False, "qa"), (True, "dev")])
-def test_a_step_that_needs_input_pauses_once_and_may_get_the_answer_back(path, back, step):
+@pytest.mark.parametrize(("onward", "step"), [(True, "qa"), (False, "dev")])
+def test_a_step_that_needs_input_pauses_once_and_gets_the_answer_back(path, onward, step):
     world = World(team(path, max_cycles=1))
     world.complete("dev", needsInput=True)
     assert world.view.question.text.startswith("The work of dev.")
-    world.answer(back=back)
+    world.answer(onward=onward)
     assert (world.at, world.view.status, world.state.root.cycles["dev"]) == ([step], "running", 1)
 
 
@@ -268,7 +268,7 @@ def test_a_finish_that_is_asked_for_ahead_waits_for_the_end_and_is_tried_once():
     world.complete("qa")
     assert (world.view.ready_to_finish, world.logged("alert")[0].detail) == (True, "The hook said no.")
     (notice,) = occasions(world.view, [], "", datetime.now(UTC)).values()
-    assert notice.body.startswith("Finish failed. The hook said no.")
+    assert "Finish failed. The hook said no." in notice.body
     assert "finished now" in world.control("finish", once_ended=True).message
     assert (world.view.status, world.view.unfinished_because) == ("finished", "")
 
@@ -278,9 +278,9 @@ def test_work_that_was_not_approved_is_not_finished_unasked():
     world.control("finish", once_ended=True)
     world.complete("dev")
     world.answer("no")
-    assert (world.view.ready_to_finish, world.view.finishes_at_end) == (True, False)
-    assert "answered no" in world.view.unfinished_because
+    assert (world.view.ready_to_finish, world.view.outcome) == (True, "failed")
+    assert "answered no" in world.view.outcome_reason
     world.control("loop-back", step="dev")
     world.complete("dev")
     world.answer("yes")
-    assert (world.view.ready_to_finish, world.view.unfinished_because) == (True, "")
+    assert world.view.status == "finished"

@@ -7,12 +7,15 @@ from random import Random
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
+from teamrun.domain.snapshot import Worktree
+from teamrun.domain.team import Check
 from tests.simulator.chaos import WatchedWorld, bring_to_an_end, random_team, stir
 from tests.simulator.teams import LINE, team
-from tests.simulator.world import World
+from tests.simulator.world import ROOT, World
 
 EXAMPLES = int(os.environ.get("TEAMRUN_EXAMPLES", "200"))
 SEEDED = settings(max_examples=EXAMPLES)
+WORKTREE = Worktree(path=ROOT, branch="teamrun/r1")
 seeds = st.integers(0, 2**32)
 teams = st.randoms(use_true_random=False).map(random_team)
 # Each seed makes a few happenings, so a failure shrinks to the few that matter. The nesting makes the lists long.
@@ -21,8 +24,8 @@ happenings = st.lists(st.lists(st.lists(st.binary(min_size=3, max_size=3)))).map
 )
 
 
-def stirred(crew, seeds):
-    world = WatchedWorld(crew, eager=False, compacting=["claude"])
+def stirred(crew, seeds, **state):
+    world = WatchedWorld(crew, eager=False, compacting=["claude"], **state)
     for seed in seeds:
         dice = Random(seed)
         for _ in range(3):
@@ -31,12 +34,13 @@ def stirred(crew, seeds):
 
 
 @SEEDED
-@given(teams, happenings)
-def test_a_run_keeps_its_promises_and_its_remedies_bring_it_to_an_end(crew, happenings):
-    world = stirred(crew, happenings)
+@given(teams, happenings, st.sampled_from([None, Check(command="make all")]), st.sampled_from([None, WORKTREE]))
+def test_a_run_keeps_its_promises_and_its_remedies_bring_it_to_an_end(crew, happenings, check, worktree):
+    world = stirred(crew, happenings, project_check=check, worktree=worktree)
     bring_to_an_end(world, Random(0))
-    world.control("finish")
-    assert world.view.status.closed
+    while not world.view.status.closed:  # a worktree is checked again, which may stall or fail
+        world.control("finish")
+        bring_to_an_end(world, Random(0))
     assert (world.host.consoles, world.state.pending) == ({}, {})
 
 

@@ -152,7 +152,7 @@ def test_a_cut_off_takes_the_connection_that_tests_it(pause):
     world.checks = ["cut"]
     world.complete("dev", needsInput=pause == "question")
     if pause:
-        world.answer() if pause == "question" else world.control("handoff")
+        world.answer(onward=True) if pause == "question" else world.control("handoff")
     assert world.at == ["slow"]
 
 
@@ -166,7 +166,10 @@ def test_branches_have_their_own_agents_and_merge_alike_in_any_order(order):
         world.complete(step, **flags[step])
     merged = world.assignment("lead").incoming
     assert ([source.role for source in merged.sources], merged.flags) == (["a", "b", "c"], {"ok": False, "n": 1})
-    assert merged.risks == ['Parallel steps disagree on the flag "size" (s, l), so it was dropped.']
+    assert merged.risks == [
+        'Parallel steps disagree on the flag "ok" (true, false), so false counts.',
+        'Parallel steps disagree on the flag "size" (s, l), so it was dropped.',
+    ]
 
 
 @pytest.fixture

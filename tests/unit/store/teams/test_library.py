@@ -23,7 +23,7 @@ def test_templates_are_sound_anywhere_and_their_judges_are_read_only(library):
     assert {file.slug: [node.id for node in file.team.agent_steps if node.read_only] for file in templates} == JUDGES
     for file in templates:
         assert (file.findings, file.team.mode) == ([], "team")
-        assert not any(node.provider or node.check for node in file.team.nodes)
+        assert not any(step.provider or step.own_check for step in file.team.agent_steps)
 
 
 @pytest.mark.parametrize("reference", ["ship", "SHIP", "ship IT", "ship.yaml", ".teamrun/teams/ship.yaml"])

@@ -1,0 +1,65 @@
+"""A run's outcome: whether the work that it ends on has passed, is unchecked, or has failed."""
+
+from teamrun.domain.run.context import Run, listing
+from teamrun.domain.run.state import Judgement, Outcome
+from teamrun.domain.run.visit import Phase, ResultReference, StepStatus, Visit
+from teamrun.domain.team import AgentStep, Check, EndNode
+
+
+def _failure(run: Run, result: ResultReference) -> str:
+    step = run.graph.nodes.get(result.step)
+    who = run.label(step) if step else result.step
+    if result.status is not StepStatus.COMPLETED:
+        return f"{who} {'failed' if result.status is StepStatus.FAILED else 'was cancelled'}"
+    return f"the last check of {who} failed"
+
+
+def failures(run: Run, end: Visit) -> list[str]:
+    found = [
+        *(_failure(run, result) for result in run.state.results.values() if result.has_failed),
+        *end.incoming.declined,
+    ]
+    if isinstance(end.step, EndNode) and end.step.failed:
+        found.append(f"it reached {run.label(end.step)}, an end that is marked as failed")
+    if end.check and not (end.check.executed.passed or end.check.executed.cut_off):
+        found.append(f"`{end.check.command}` fails on its final files")
+    return found
+
+
+def final_check(run: Run) -> tuple[Check, AgentStep | None] | None:
+    """The check that the final files must pass: the project's, or else the last gating one, with its step."""
+    if run.state.project_check:
+        return run.state.project_check, None
+    results = sorted(run.state.results.values(), key=lambda result: -result.visit)
+    steps = (run.graph.nodes.get(result.step) for result in results if result.on_the_runs_files)
+    gated = ((step.own_check, step) for step in steps if isinstance(step, AgentStep))
+    return next(((check, step) for check, step in gated if check and not check.advisory), None)
+
+
+def has_passed(run: Run, end: Visit, check: Check) -> bool:
+    record = run.state.checks.get(check.command)
+    return bool(end.after and record and record.passed_tree == end.after.tree)
+
+
+def of_end(run: Run, end: Visit) -> Judgement:
+    if failed := failures(run, end):
+        text = listing(failed)
+        return Judgement(outcome=Outcome.FAILED, reason=f"{text[0].upper()}{text[1:]}.")
+    if not (final := final_check(run)):
+        return Judgement(outcome=Outcome.UNCHECKED, reason="No check has measured its work.")
+    if has_passed(run, end, final[0]):
+        return Judgement(outcome=Outcome.PASSED, reason=f"`{final[0].command}` passed on its final files.")
+    why = " They changed each time that it ran." if end.check and end.check.executed.passed else ""
+    return Judgement(outcome=Outcome.UNCHECKED, reason=f"`{final[0].command}` has not measured its final files.{why}")
+
+
+def of_run(run: Run) -> Judgement | None:
+    """None until it is at its end."""
+    if run.state.closing:
+        return run.state.closing.judgement
+    return next((of_end(run, end) for end in run.in_phase(Phase.ENDED)), None)
+
+
+def if_finished(run: Run) -> Judgement:
+    short = Judgement(outcome=Outcome.FAILED, reason=f"It was finished short of an end, at {run.whereabouts()}.")
+    return of_run(run) or short
