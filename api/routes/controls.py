@@ -38,7 +38,8 @@ async def control(
 ) -> ControlResult:
     steering = steering or ControlRequest()
     if action is Action.REWIND:
-        return await service.going_back.rewind(run, WayBack("rewind", steering.step, steering.cycle), steering.id)
+        way = WayBack("rewind", steering.step, steering.cycle, steering.text)
+        return await service.going_back.rewind(run, way, steering.id)
     if action is Action.APPLY_EDIT:
         return await service.controls.apply_edit(run, steering.id)
     return await service.controls.request(run, Control(action=action, **steering.model_dump(exclude={"cycle"})))

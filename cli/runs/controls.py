@@ -59,7 +59,8 @@ COMMANDS = [
         click.Argument(["text"]),
         _FLAGS,
         click.Option(["--question"], help="The question's id. Refused if it is no longer open."),
-        click.Option(["--back"], is_flag=True, help="Return the answer to the step that asked."),
+        click.Option(["--onward"], is_flag=True, help="Send the answer to an agent's question on to the next step."),
+        click.Option(["--back"], is_flag=True, help="Return it to the step that asked, even with a --flag."),
     ),
     _command(
         "add-cycles", "Let every step of RUN run COUNT more times.", click.Argument(["count"], type=click.IntRange(1))
@@ -80,8 +81,9 @@ COMMANDS = [
     ),
     _command(
         "loop-back",
-        "Send RUN to STEP, with one more cycle.",
+        "Send RUN to STEP, with one more cycle. Every later step is told TEXT.",
         click.Argument(["step"]),
+        click.Argument(["text"], default=""),
         click.Option(["--yes", "confirmed"], is_flag=True, help="Even if the step has never run."),
     ),
     _command(
@@ -89,6 +91,7 @@ COMMANDS = [
         "Put RUN and its files back to before STEP.",
         click.Argument(["step"]),
         click.Option(["--cycle"], type=click.IntRange(1), help="Which entry into the step. Default: the last."),
+        click.Option(["--reason", "text"], default="", help="Why. Every later step is told."),
         *DISCARD_OPTIONS,
     ),
     _command("pause", "Start nothing new in RUN."),
@@ -110,7 +113,7 @@ COMMANDS = [
     _command("cancel", "End RUN now. Its work stays as it is."),
     _command("dismiss", "Take RUN off the list, and cancel it if it is live."),
     _command("close-consoles", "Close the consoles of RUN and remove its idle own checkouts. The run stays."),
-    _command("recheck", "Run a check that was cut off again.", _STEP),
+    _command("recheck", "Run a check again that was cut off, or that failed with nobody to mend it.", _STEP),
     _command("restore", "Undo what changed during a read-only step.", _STEP, *DISCARD_OPTIONS),
     _command("undo", "Undo the last rewind or restore of RUN.", *DISCARD_OPTIONS),
     _command("apply-edit", "Have RUN take the saved team from its next step."),

@@ -30,7 +30,7 @@ def agrees_to_discard(client: Client, run: str, action: str, fields: dict[str, A
     yes, dry_run = fields.pop("yes"), fields.pop("dry_run")
     if not dry_run and (yes or not has_terminal()):
         return True
-    discards = client.get(run_path(run, "discards"), action=action, **fields)
+    discards = client.get(run_path(run, "discards"), action=action, step=fields.get("step"), cycle=fields.get("cycle"))
     if dry_run:
         emit(discards, as_json, lambda: say(_in_words(discards)))
         return False

@@ -65,9 +65,16 @@ def needs(run: Json) -> Iterator[str]:
     if run["status"] == "awaiting-finalization" and not (run["stalls"] or run["moving"]):
         if run["unfinishedBecause"]:
             yield run["unfinishedBecause"]
-        lands = f", or land it with `teamrun merge {run['id']}`" if run["branch"] and not run["pullRequest"] else ""
-        look = f"Look at the work with `teamrun diff {run['id']}`"
-        yield f"{look}, then close it with `teamrun finish {run['id']}`{lands}."
+        yield _ways_to_close(run)
+
+
+def _ways_to_close(run: Json) -> str:
+    name, failed = run["id"], run["outcome"] == "failed"
+    ways = [f'send it back with `teamrun loop-back {name} STEP "what to mend"`'] * failed
+    ways.append(f"close it with `teamrun finish {name}`")
+    if run["branch"] and not run["pullRequest"]:
+        ways.append(f"land it with `teamrun merge {name}{' --anyway' * failed}`")
+    return f"Look at the work with `teamrun diff {name}`, then {', or '.join(ways)}."
 
 
 def is_unmerged(run: Json) -> bool:

@@ -42,7 +42,7 @@ def see_through(client: Client, run: Json, *, as_json: bool, **following: bool) 
     except KeyboardInterrupt:
         say(f"\nDetached. `teamrun log {run['id']} --follow` follows it again.", err=True)
         conclude(follower.run, Exit.DONE, as_json=as_json)
-    if finish and at_its_end(run):
+    if finish and at_its_end(run) and run["outcome"] != "failed":
         raise TeamrunError(f"Run {run['id']} has reached its end, and waits for you. {run['unfinishedBecause']}")
     conclude(run, exit_code(run), as_json=as_json)
 
@@ -85,6 +85,7 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
 @click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own, as --merge does.")
 @click.option("--share", is_flag=True, help="Work in the project's tree even if another run does.")
 @click.option("--provider", help="Use this CLI for every step.")
+@click.option("--check", metavar="COMMAND", help="Use this as the project's check.")
 @click.option("--on", "machine", metavar="MACHINE", help="Run it there, with that machine's CLIs and logins.")
 @click.option("--folder", help="The project, if not this one. With --on: its path there, from the home folder.")
 @click.option("--manual/--auto", default=None, help="Whether every hand-off waits for you, whatever the team says.")
@@ -99,6 +100,7 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
         "task": "\n\n".join(filter(None, [task, options["task_file"] and options["task_file"].read()])),
         "folder": _folder(options["folder"], options["machine"]),
         "provider": options["provider"],
+        "check": options["check"],
         "handoff": {True: "manual", False: "auto", None: None}[options["manual"]],
         "workspace": next((name for name in ("worktree", "share") if options[name]), "auto"),
         "triggeredBy": {"kind": "command-line"},

@@ -27,6 +27,7 @@ class WayBack:
     action: Literal["rewind", "restore", "undo"]
     step: str | None = None
     cycle: int | None = None
+    reason: str = ""
 
 
 class GoingBack:
@@ -44,7 +45,7 @@ class GoingBack:
         if not self._queries.known_verdict(run, request):
             await self.discards(run, way)
         checkpoint = self._checkpoint(run, way)
-        control = Control(id=request, action=Action.REWIND, step=way.step, checkpoint=checkpoint)
+        control = Control(id=request, action=Action.REWIND, step=way.step, text=way.reason, checkpoint=checkpoint)
         return await self._controls.request(run, control)
 
     async def undo(self, run: str, request: str) -> ControlResult:
