@@ -86,8 +86,9 @@ def loose_ends(run: Json) -> list[str]:
     return list(filter(None, ["" if run["outcome"] else run["setbacks"], *run["keptWork"]]))
 
 
-def outcome_of(run: Json) -> str:
-    return f"{run['outcome'].capitalize()}: {run['outcomeReason']}"
+def show_outcome(run: Json) -> None:
+    if outcome := run["outcome"]:
+        say(f"{outcome.capitalize()}: {run['outcomeReason']}", _OUTCOME_STYLES[outcome])
 
 
 def title(run: Json) -> str:
@@ -107,8 +108,7 @@ def _workspace(run: Json) -> str:
 
 def show_run(run: Json) -> None:
     say(f"Run {run['id']} of {title(run)}: {run['status']}", "bold")
-    if run["outcome"]:
-        say(outcome_of(run), _OUTCOME_STYLES[run["outcome"]])
+    show_outcome(run)
     path = last_of(run["path"], PATH_SHOWN)
     facts = {
         "Task": run["task"],

@@ -16,6 +16,7 @@ from teamrun.cli.runs.rendering import (
     loose_ends,
     needs,
     show_entry,
+    show_outcome,
     show_run,
     show_runs,
     title,
@@ -124,6 +125,7 @@ def inbox(*, as_json: bool) -> None:
     def render() -> None:
         for run in found:
             say(f"{run['id']}  {title(run)} in {run['project']}: {run['status']}", "bold")
+            show_outcome(run)
             say("\n".join(loose_ends(run) if is_unmerged(run) else needs(run)) + "\n")
         if not found:
             say("Nothing needs you.")

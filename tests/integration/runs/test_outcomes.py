@@ -51,7 +51,7 @@ def test_every_surface_shows_the_outcome(product, project, options, outcome, cod
     assert run["outcome"] == outcome
     for command in (["show", run["id"]], ["runs"], ["inbox"], ["report", run["id"]], ["log", run["id"]]):
         assert outcome in product.cli(*command, cwd=project).stdout.lower(), command
-    notices = until(lambda: [each for each in product.get("/api/notifications")["items"] if each["run"] == run["id"]])
+    notices = until(lambda: [each for each in product.get("/api/notifications") if each["run"] == run["id"]])
     assert outcome in notices[0]["body"].lower()
 
 
