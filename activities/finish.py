@@ -34,6 +34,9 @@ async def conclude(resources: Resources, command: Conclude) -> Done:
 async def _conclude(resources: Resources, state: State, command: Conclude) -> list[str]:
     run, workspace, notes = command.run, Path(command.workspace), []
     lands = command.merge or resources.settings(run).auto_commit
+    if lands and not command.may_land:
+        lands = False
+        notes.append(f"The run has failed, so its work is not landed. `teamrun merge {run} --anyway` would land it.")
     if lands and (opened := resources.documents.find(run, PullRequest)):
         lands = False
         notes.append(landing.has_pull_request(run, opened))

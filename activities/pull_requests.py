@@ -21,7 +21,7 @@ from teamrun.domain.report import Report
 from teamrun.domain.run.commands import Publish
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.results import Done
-from teamrun.domain.run.state import State
+from teamrun.domain.run.state import Outcome, State
 from teamrun.domain.run.view import view
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.run_report import RunReport, compile_report
@@ -104,7 +104,10 @@ def _open(
         notes.append(f"The branch also holds the {carried} unpushed commit(s) that the run started from.")
     publishing.push(project, remote, commit, branch, github.env)
     title = landing.commit_message(resources, run).partition("\n")[0]
-    body = mask(report_of(resources, state).markdown, hidden)
+    report = report_of(resources, state)
+    if report.outcome is not Outcome.PASSED:
+        title = f"[{report.outcome or 'unfinished'}] {title}"
+    body = mask(report.markdown, hidden)
     url = github.open_draft(
         branch, base if base and publishing.is_on_remote(project, remote, base) else None, title, body
     )

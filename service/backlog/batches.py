@@ -145,7 +145,8 @@ class Batches:
             item.problem = run.unfinished_because
             return
         try:
-            finish = Control(id=f"{batch.id} {len(run.path)}", action=Action.FINISH, merge=batch.merge)
+            request = f"{batch.id} {len(run.path)}"
+            finish = Control(id=request, action=Action.FINISH, only_at_end=True, merge=batch.merge)
             await self._controls.request(run.id, finish)
         except UnavailableError:
             raise

@@ -12,9 +12,9 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Landing
 from teamrun.domain.masking import mask
-from teamrun.domain.run.context import Entry
+from teamrun.domain.run.context import Entry, listing
 from teamrun.domain.run.events import Action, BranchName, Control
-from teamrun.domain.run.state import State, Status
+from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.service.runs.controls import ControlResult, RunControls
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller
@@ -31,12 +31,22 @@ class MergeRequest(Offer):
     """Left out: the branch that the run was cut from."""
 
 
-def _refuse_failed(run: RunDetail, command: str) -> None:
+def _fault(run: RunDetail) -> str | None:
+    """What speaks against the work, also of a run that has not reached an end."""
+    if run.outcome is Outcome.FAILED:
+        return f"has failed. {run.outcome_reason}"
     if run.status is Status.CANCELLED:
-        what = "was cancelled" if run.status is Status.CANCELLED else "has failed"
+        return "was cancelled."
+    if run.failed_steps and not run.outcome:
+        return f"has a failed step or a red check: {listing(run.failed_steps)}."
+    return None
+
+
+def _refuse_failed(run: RunDetail, command: str) -> None:
+    if fault := _fault(run):
         raise TeamrunError(
-            f"Run {run.id} {what}, so nothing was done. Read `teamrun report {run.id}`. "
-            f"If you want its work as it is: `teamrun {command} {run.id} --anyway`."
+            f"Run {run.id} {fault} Nothing was done. If you want its work as it is: "
+            f"`teamrun {command} {run.id} --anyway`."
         )
 
 
@@ -66,7 +76,7 @@ class RunLanding:
             if detail.pull_request:
                 raise TeamrunError(landing.has_pull_request(run, detail.pull_request))
         if not detail.status.closed:
-            finish = Control(id=request.id, action=Action.FINISH, merge=True, into=request.into)
+            finish = Control(id=request.id, action=Action.FINISH, merge=True, into=request.into, anyway=request.anyway)
             finished = await self._controls.request(run, finish)
             if not detail.pull_request:  # Finish leaves such a run unmerged
                 return finished

@@ -14,7 +14,7 @@ from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.run.context import Entry
 from teamrun.domain.run.execution import WORKFLOW_VERSION, Record
-from teamrun.domain.run.state import State, Status
+from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Visit
 from teamrun.store.history import documents, projects, tables
@@ -23,6 +23,7 @@ from teamrun.store.history.database import Database, among, equal_if_given
 _runs, _states, _entries, _visits = tables.runs.c, tables.states.c, tables.entries.c, tables.visits.c
 IS_OPEN = _runs.status.in_([status for status in Status if not status.closed])
 _IS_UNMERGED = documents.run_has(Landing, mergedInto=None, deleted=False)
+_IS_MERGED = documents.run_has(Landing) & ~documents.run_has(Landing, mergedInto=None)
 
 
 class Card(Model):
@@ -94,8 +95,9 @@ class Runs:
         run, news = record.state.run, record.news
         with self._transaction() as connection:
             if view.status is Status.FINISHED:
-                _move_ticket(connection, Column.DONE, _runs.id == run, IS_OPEN, ~_IS_UNMERGED)
-                _move_ticket(connection, Column.REVIEW, _runs.id == run, IS_OPEN, _IS_UNMERGED)
+                is_done = _IS_MERGED if view.outcome is Outcome.FAILED else ~_IS_UNMERGED
+                _move_ticket(connection, Column.DONE, _runs.id == run, IS_OPEN, is_done)
+                _move_ticket(connection, Column.REVIEW, _runs.id == run, IS_OPEN, ~is_done)
             _set_state(connection, record.state, view)
             for entry in news.entries:
                 _add_entry(connection, run, entry)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.hub import Hub
-from tests.support.product import chain, step, until
+from tests.support.product import Run, chain, step, until
 from tests.support.repositories import commit, git, write
 from tests.support.runs import ended, once_there_is, save_team
 
@@ -89,6 +89,19 @@ def test_tickets_are_in_review_until_their_work_is_merged(product, project):
     product.cli("tickets", "run", "--merge", cwd=project)
     assert [column_of(ticket) for ticket in tickets] == ["done"] * 3
     assert len(files(project)) == 4
+
+
+def test_a_failed_run_is_not_landed_by_a_batch_or_by_auto_commit_and_its_ticket_is_not_done(product, project, hub):
+    product.configure({"autoCommit": True})
+    fails = step("dev", {"run": "touch feature.txt", "report": {"failed": True}}, onFailure="continue")
+    save_team(project, chain(fails))
+    ticket = product.json("tickets", "add", "Fails", "--team", "ours", "--column", "todo", cwd=project)["id"]
+    run = Run(product, product.json("tickets", "run", "--merge", cwd=project, code=1)["items"][0]["run"])
+    assert run.get()["status"] == "awaiting-finalization"
+    assert "--anyway" in run.steer("finish")["message"]
+    assert ("feature.txt" in files(project), product.get(f"/api/tickets/{ticket}")["column"]) == (False, "review")
+    run.steer("pr", anyway=True, env=product.env | hub.env)
+    assert "[failed] Fails" in hub.created()[0][0]
 
 
 def test_a_cancelled_runs_work_lands_only_anyway(product, project, hub):

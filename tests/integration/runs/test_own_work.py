@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.product import chain, step, until
 from tests.support.repositories import commit, git, write
-from tests.support.runs import ANSWER, briefed, changed, ended, once_there_is, stall
+from tests.support.runs import ANSWER, Shell, briefed, changed, ended, once_there_is, stall
 
 
 def adding(line, name="dev", **fields):
@@ -66,6 +66,18 @@ def test_an_undo_takes_back_what_the_run_did_after_the_rewind_and_can_be_undone_
         assert f"+{wanted}\n" in run.get("diff")["patch"]
     run.steer("finish", merge=True)
     assert git(project, "show", "HEAD:app.txt").split() == ["one", "try-2"]
+
+
+def test_on_a_terminal_a_rewind_lists_what_it_discards_and_asks(product, project):
+    run = product.start(chain(adding("run")), project)
+    ended(run)
+    run.steer("pause")
+    for answer, code, left in (("n", 1, ["one", "run"]), ("y", 0, ["one"])):
+        with Shell(product, "rewind", run.id, "dev") as shell:
+            shell.expect("M app.txt")
+            shell.expect("Rewind?")
+            shell.type(f"{answer}\r")
+            assert (shell.exit_code(), lines(project)) == (code, left)
 
 
 def test_a_rewind_that_cannot_keep_a_later_edit_is_refused_and_leaves_the_run_as_it_was(product, project):
