@@ -4,11 +4,11 @@ from tests.campaigns.faults.campaign import Campaign
 
 def test_a_slice_of_the_campaign(tmp_path):
     faults = ["agent", "service", "agent", "temporal", "freeze", "host", "agent", "everything"]
-    assert Campaign(tmp_path, seed=1, runs=2, rewinds=1).run(faults)["violations"] == []
+    assert Campaign(tmp_path, seed=1, runs=2, rewinds=2).run(faults)["violations"] == []
 
 
 def test_the_real_clis_are_resumed_on_their_conversations(tmp_path):
-    assert Campaign(tmp_path, seed=1, real=True, runs=1, rewinds=1).run(["agent", "agent", "host"])["violations"] == []
+    assert Campaign(tmp_path, seed=1, real=True, runs=1, rewinds=2).run(["agent", "agent", "host"])["violations"] == []
 
 
 def test_the_audit_sees_each_text_that_is_lost_or_repeated():

@@ -104,7 +104,7 @@ def resting(gate):
             chain(step("dev", {"run": once_there_is(gate)}), budget={"time": 2}),
             ("blocked", "budget"),
             ["dev"],
-            ("budget", {"budget": {"time": 9000}}),
+            ("budget", {"time": 9000}),
         ),
         Story(
             "no route",

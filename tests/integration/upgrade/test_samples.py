@@ -16,7 +16,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Answer
 from teamrun.domain.run.execution import Record
 from teamrun.domain.run.view import view
-from teamrun.domain.team import NODE
+from teamrun.domain.team import NODE_TYPES, keys_of
 from teamrun.service.service import Service
 from teamrun.service.temporal import embedded
 from teamrun.store.home import Home
@@ -61,7 +61,8 @@ def like(old, new):
 def as_today(visit):
     """Two fields have new names, a branch is a scope, and a step has only the keys of its kind."""
     kept = {{"hold": "stall", "job": "command"}.get(key, key): value for key, value in visit.items() if key != "branch"}
-    return kept | {"step": NODE.validate_python(visit["step"]).model_dump(mode="json")}
+    keys = keys_of(NODE_TYPES[visit["step"]["kind"]])
+    return kept | {"step": {key: value for key, value in visit["step"].items() if key in keys}}
 
 
 async def nothing_of_a_run_is_lost(home, run):
