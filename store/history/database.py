@@ -10,32 +10,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import (
-    BindParameter,
-    Column,
-    ColumnElement,
-    Connection,
-    MetaData,
-    String,
-    Table,
-    create_engine,
-    event,
-    func,
-    insert,
-    inspect,
-    select,
-)
+from alembic import command, config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import BindParameter, ColumnElement, Connection, create_engine, event, func, select
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import DatabaseError, IntegrityError
-from sqlalchemy.schema import CreateIndex, CreateTable
 
 from teamrun.domain.errors import UnavailableError
-from teamrun.store.history import tables
 
-REVISION = "0003"
-"""The newest migration. Knowing it spares each start the import of Alembic."""
 _MIGRATIONS = Path(__file__).parent / "migrations"
-_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def among(column: ColumnElement[Any], values: Iterable[str | int] | BindParameter[Any]) -> ColumnElement[bool]:
@@ -54,19 +38,7 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("pragma journal_mode = wal")
 
 
-def _create(connection: Connection) -> None:
-    """Without Alembic, which the service would hold in memory for good: 11 MB."""
-    for table in (_VERSION, *tables.metadata.sorted_tables):
-        connection.execute(CreateTable(table))
-        # In a fixed order, by which SQLite picks among indexes that serve a query equally well.
-        for index in sorted(table.indexes, key=lambda index: str(index.name)):
-            connection.execute(CreateIndex(index))
-    connection.execute(insert(_VERSION).values(version_num=REVISION))
-
-
 def migrate(connection: Connection, revision: str) -> None:
-    from alembic import command, config
-
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     command.upgrade(settings, revision)
@@ -79,7 +51,10 @@ class Database:
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("begin"))
         with self.transaction() as connection:
-            self._prepare(connection)
+            found = MigrationContext.configure(connection).get_current_revision()
+            if found and found > max(ScriptDirectory(_MIGRATIONS).get_heads()):
+                raise UnavailableError(f"{path} was written by a newer teamrun. Upgrade teamrun to open it.")
+            migrate(connection, "head")
 
     def close(self) -> None:
         self._engine.dispose()
@@ -97,11 +72,3 @@ class Database:
                 "Stop teamrun and put back a copy of the file" if damaged else "Check the disk, and free space on it"
             )
             raise UnavailableError(f"The database {self._path} fails: {error.orig}. {remedy}.") from None
-
-    def _prepare(self, connection: Connection) -> None:
-        if not inspect(connection).has_table(_VERSION.name):
-            _create(connection)
-        elif (found := connection.execute(select(_VERSION)).scalar_one()) > REVISION:
-            raise UnavailableError(f"{self._path} was written by a newer teamrun. Upgrade teamrun to open it.")
-        elif found != REVISION:
-            migrate(connection, REVISION)

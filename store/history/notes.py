@@ -2,21 +2,13 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, bindparam, func, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from teamrun.domain.briefs import NOTES_COUNTED
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
 
 _notes, _readers = tables.notes.c, tables.readers.c
-# Built once, because every brief asks it.
-_READ_TO = select(_readers.read_to).where(_readers.run == bindparam("run"), _readers.agent == bindparam("agent"))
-_OF_OTHERS = select(_notes.start).where(
-    _notes.run == bindparam("run"),
-    _notes.author != bindparam("agent"),
-    _notes.start >= func.coalesce(_READ_TO.scalar_subquery(), 0),
-)
-_UNREAD = select(func.count()).select_from(_OF_OTHERS.limit(NOTES_COUNTED).subquery())
 
 
 def _length(connection: Connection, run: str) -> int:
@@ -37,7 +29,7 @@ class Notes:
         self.append(run, author, f"## {role}, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC\n{text}\n\n")
 
     def texts_by(self, run: str, author: str, role: str) -> list[str]:
-        """What an agent has posted in that role, without headings and repeats."""
+        """The texts that an agent has posted in that role, without headings and repeats."""
         query = select(_notes.body).where(_notes.run == run, _notes.author == author).order_by(_notes.start)
         with self._transaction() as connection:
             notes = connection.scalars(query).all()
@@ -60,5 +52,8 @@ class Notes:
             connection.execute(insert(tables.readers).prefix_with("or replace"), row)
 
     def unread(self, run: str, agent: str) -> int:
+        read_to = select(_readers.read_to).where(_readers.run == run, _readers.agent == agent).scalar_subquery()
+        new = select(_notes.start).where(_notes.run == run, _notes.start >= func.coalesce(read_to, 0))
+        of_others = new.where(_notes.author != agent).limit(NOTES_COUNTED)
         with self._transaction() as connection:
-            return connection.scalar(_UNREAD, {"run": run, "agent": agent}) or 0
+            return len(connection.execute(of_others).all())

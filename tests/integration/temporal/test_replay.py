@@ -5,15 +5,17 @@ import json
 import lzma
 
 import pytest
+from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
 from temporalio.client import WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 from temporalio.workflow import NondeterminismError
 
+from teamrun.domain.errors import UnavailableError
 from teamrun.domain.run.execution import WORKFLOW_VERSION
-from teamrun.store.history.database import REVISION, Database, migrate
+from teamrun.store.history import tables
+from teamrun.store.history.database import Database
 from teamrun.workflows.sandbox import RUNNER
 from teamrun.workflows.team_run import TeamRun
 from tests.integration.temporal.record import HISTORIES
@@ -43,14 +45,13 @@ def test_a_history_that_today_would_go_otherwise_is_caught():
     assert isinstance(replay(changed).replay_failure, NondeterminismError)
 
 
-def test_the_migrations_make_the_schema_that_a_new_database_has(tmp_path):
-    def schema(connection):
-        assert MigrationContext.configure(connection).get_current_revision() == REVISION
-        rows = connection.exec_driver_sql(
-            "select tbl_name, sql from sqlite_master where tbl_name != 'alembic_version' order by name"
-        )
-        return [(table, "".join((sql or "").split())) for table, sql in rows]
+def test_the_migrations_make_the_tables_that_the_code_describes(tmp_path):
+    with Database(tmp_path / "history.db").transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
-    with create_engine("sqlite://").begin() as migrated, Database(tmp_path / "history.db").transaction() as new:
-        migrate(migrated, "head")
-        assert schema(migrated) == schema(new)
+
+def test_a_database_of_a_newer_version_is_refused(tmp_path):
+    with Database(tmp_path / "history.db").transaction() as connection:
+        connection.exec_driver_sql("update alembic_version set version_num = '9999'")
+    with pytest.raises(UnavailableError, match="newer teamrun"):
+        Database(tmp_path / "history.db")

@@ -5,7 +5,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from sqlalchemy import create_engine
 
 from teamrun.domain.backlog.tickets import Column, TicketDraft
 from teamrun.domain.backlog.triggers import Firing, Outcome
@@ -14,7 +13,7 @@ from teamrun.domain.notices import Notice
 from teamrun.domain.run.context import Entry
 from teamrun.domain.run.state import Status
 from teamrun.domain.usage import Spending
-from teamrun.store.history.database import Database, migrate
+from teamrun.store.history.database import Database
 from teamrun.store.history.documents import AgentMessage, Documents
 from teamrun.store.history.maintenance import Maintenance
 from teamrun.store.history.notes import Notes
@@ -95,14 +94,9 @@ def _history(path, count):
     return history
 
 
-@pytest.fixture(scope="module", params=["new", "migrated"])
-def histories(request, tmp_path_factory):
-    """Their indexes were made in different orders, by which SQLite picks among equals."""
-    paths = {count: tmp_path_factory.mktemp("history") / "history.db" for count in (150, 1500)}
-    for path in paths.values() if request.param == "migrated" else ():
-        with create_engine(f"sqlite:///{path}").begin() as connection:
-            migrate(connection, "head")
-    return [_history(path, count) for count, path in paths.items()]
+@pytest.fixture(scope="module")
+def histories(tmp_path_factory):
+    return [_history(tmp_path_factory.mktemp("history") / "history.db", count) for count in (150, 1500)]
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
