@@ -4,10 +4,8 @@ import asyncio
 import math
 import os
 from collections.abc import Callable
-from contextlib import suppress
 
 CHUNK_BYTES = 2**16
-LARGE_PIECE_BYTES = 2**10
 DRAIN_CHUNKS = 64
 """The most that is read at the end: more than a terminal buffers, yet a limit for a child that never stops."""
 PACE_SECONDS = 0.01
@@ -46,7 +44,7 @@ class Pty:
 
     def _read(self) -> bool:
         try:
-            data = self._gather()
+            data = os.read(self._descriptor, CHUNK_BYTES)
         except BlockingIOError:
             return False
         except OSError:  # how Linux says that the other end is closed
@@ -57,14 +55,6 @@ class Pty:
         else:
             self._loop.remove_reader(self._descriptor)
         return bool(data)
-
-    def _gather(self) -> bytes:
-        """A terminal gives a few kilobytes at a time, and a flood costs less in larger pieces."""
-        data = piece = os.read(self._descriptor, CHUNK_BYTES)
-        with suppress(OSError):  # the next read meets it again
-            while len(piece) >= LARGE_PIECE_BYTES and len(data) < CHUNK_BYTES:
-                data += (piece := os.read(self._descriptor, CHUNK_BYTES))
-        return data
 
     def _pace(self, size: int) -> None:
         now = self._loop.time()

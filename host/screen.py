@@ -15,8 +15,6 @@ RECORDING_BYTES = 32 * 2**20
 """A recording is rolled over once at this size, so it holds the last 32 to 64 MiB."""
 BACKLOG_BYTES = 4 * SCROLLBACK_BYTES
 FRAME_SECONDS = 0.25
-AT_ONCE_BYTES = 2**15
-"""What a frame has beyond this waits for the frame's end, so that no viewer draws the start of a flood in vain."""
 FRAME_BYTES = 2**18
 """More output than this in one frame is a flood, of which viewers get only glimpses. The recording has it all."""
 GLIMPSE_BYTES = 2**13
@@ -35,7 +33,6 @@ class Screen:
         self._viewers: dict[asyncio.StreamWriter, Size] = {}
         self._frame: asyncio.TimerHandle | None = None
         self._in_frame = 0
-        self._held = bytearray()
         self._flooded = False
 
     @property
@@ -57,24 +54,15 @@ class Screen:
             self._frame = self._frame or asyncio.get_running_loop().call_later(FRAME_SECONDS, self._end_frame)
             self._in_frame += len(data)
             self._flooded |= self._in_frame > FRAME_BYTES
-            if self._flooded:
-                self._held.clear()
-            elif self._in_frame > AT_ONCE_BYTES:
-                self._held += data
-            else:
+            if not self._flooded:
                 self._send(data)
 
     def _end_frame(self) -> None:
-        self._send_held()
         if self._flooded and self._in_frame:
             self._send(SKIPPED + read_tail(self._recording, GLIMPSE_BYTES))
         self._flooded &= self._in_frame > GLIMPSE_BYTES
         self._in_frame = 0
         self._frame = asyncio.get_running_loop().call_later(GLIMPSE_SECONDS, self._end_frame) if self._flooded else None
-
-    def _send_held(self) -> None:
-        self._send(bytes(self._held))
-        self._held.clear()
 
     def _send(self, data: bytes) -> None:
         for viewer in self._viewers:
@@ -85,7 +73,6 @@ class Screen:
 
     def watch(self, viewer: asyncio.StreamWriter, size: Size) -> None:
         if viewer not in self._viewers:
-            self._send_held()  # the newcomer finds it in the recording
             viewer.write(read_tail(self._recording, SCROLLBACK_BYTES))
         self._viewers[viewer] = size
         self._resized(self.size)
@@ -95,7 +82,6 @@ class Screen:
         self._resized(self.size)
 
     def close(self) -> None:
-        self._send_held()
         for viewer in self._viewers:
             viewer.close()
 

@@ -1,7 +1,7 @@
 import asyncio
 import socket
 
-from teamrun.host.screen import AT_ONCE_BYTES, FRAME_BYTES, GLIMPSE_BYTES, SKIPPED, Screen
+from teamrun.host.screen import FRAME_BYTES, GLIMPSE_BYTES, SKIPPED, Screen
 
 END = b"the end"
 
@@ -35,7 +35,7 @@ def test_a_viewer_gets_the_start_and_the_end_of_a_flood_and_the_recording_all_of
     [seen] = watched(tmp_path / "recording", flood)
     assert seen.startswith(flood[0])
     assert SKIPPED in seen
-    assert len(seen) <= AT_ONCE_BYTES + len(SKIPPED) + GLIMPSE_BYTES
+    assert len(seen) <= FRAME_BYTES + len(SKIPPED) + GLIMPSE_BYTES
     assert (tmp_path / "recording").read_bytes() == b"".join(flood) + END
 
 
