@@ -2,16 +2,13 @@
 
 import hashlib
 import os
-import shutil
 import tempfile
-import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from teamrun.activities.git.repository import Repository
 from teamrun.activities.git.text import join_records, quoted, split_records
-from teamrun.store.files import write_atomically
 
 Entry = str
 """What a tree or an index holds at a path: `MODE ID`."""
@@ -53,27 +50,14 @@ def id_of_file(repository: Repository, path: str) -> str:
 def freshen(repository: Repository, name: str) -> bool:
     """All that git does to store a loose object again. False if it is not there."""
     try:
-        os.utime(_loose(repository, name))
+        os.utime(repository.common_folder / "objects" / name[:2] / name[2:])
     except OSError:
         return False
     return True
 
 
-def _loose(repository: Repository, name: str) -> Path:
-    return repository.common_folder / "objects" / name[:2] / name[2:]
-
-
 def store_bytes(repository: Repository, content: bytes) -> str:
-    """As a loose object, and without git, whose start would be paid on every hand-off."""
-    whole = b"blob %d\0%b" % (len(content), content)
-    blob = hashlib.new(repository.hash_name, whole).hexdigest()
-    if not freshen(repository, blob):
-        path = _loose(repository, blob)
-        with suppress(FileExistsError):
-            path.parent.mkdir()
-            shutil.copymode(path.parent.parent, path.parent)  # a shared repository's folders are open to its group
-        write_atomically(path, zlib.compress(whole), mode=0o444)
-    return blob
+    return repository.run("hash-object", "-w", "--stdin", feed=content, env=DURABLY).decode().strip()
 
 
 def store_files(repository: Repository, paths: Collection[str]) -> dict[str, str]:

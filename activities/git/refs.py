@@ -45,8 +45,6 @@ def keep(run: str, snapshot: Snapshot) -> None:
     """Protects from gc everything that a diff, a rewind or a fork of this snapshot needs."""
     repository = locate(snapshot.root)
     ours = {snapshot.tree, snapshot.head, snapshot.details}
-    if all(_is_loose(repository, f"{namespace(run)}/kept/{target}") for target in ours if target):
-        return
     details = read_details(repository, snapshot)
     # The checkout itself goes last: its refs stand for the whole snapshot being kept.
     for folder, position in reversed(details.positions.items()):
@@ -58,21 +56,14 @@ def keep(run: str, snapshot: Snapshot) -> None:
 
 
 def write_refs(repository: Repository, run: str, targets: Mapping[str, str], *, durably: bool = False) -> None:
-    """Each name is made from its target, so a ref that exists is already right."""
+    """Each name is made from its target, so writing a ref again changes nothing."""
     refs = {f"{namespace(run)}/{name}": target for name, target in targets.items()}
-    refs = {ref: target for ref, target in refs.items() if not _is_loose(repository, ref)}
-    if not refs:
-        return
     with repository.locked("refs"):
         for ref in refs:
             # Only we write these refs and we hold the lock, so this one was left by a kill.
             (repository.common_folder / f"{ref}.lock").unlink(missing_ok=True)
         commands = join_records((f"update {ref} {target}" for ref, target in refs.items()), "\n")
         repository.run("update-ref", "--stdin", feed=commands, env=objects.DURABLY if durably else None)
-
-
-def _is_loose(repository: Repository, ref: str) -> bool:
-    return (repository.common_folder / ref).is_file()
 
 
 def _bundle(repository: Repository, blobs: set[str]) -> str | None:
