@@ -26,40 +26,30 @@ class ChangeFeed:
     """Wakes whoever waits for a run to change."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, set[asyncio.Future[None]]] = {}
-        self._followers: set[Follower] = set()
+        self._followers: dict[Follower, str | None] = {}
+        """Each follower with the one run that it waits for, or None for any."""
 
     @property
     def followed(self) -> bool:
         return bool(self._followers)
 
     @contextmanager
-    def following(self) -> Generator[Follower]:
-        self._followers.add(follower := Follower())
+    def following(self, run: str | None = None) -> Generator[Follower]:
+        self._followers[follower := Follower()] = run
         try:
             yield follower
         finally:
-            self._followers.discard(follower)
+            del self._followers[follower]
 
     def publish(self, run: str) -> None:
-        for follower in self._followers:
-            follower.tell(run)
-        for waiter in self._waiting.pop(run, set()) | self._waiting.pop("", set()):
-            if not waiter.done():
-                waiter.set_result(None)
+        for follower, awaited in self._followers.items():
+            if awaited in {None, run}:
+                follower.tell(run)
 
     def publish_all(self) -> None:
-        for run in ["", *self._waiting]:
-            self.publish(run)
+        for follower in self._followers:
+            follower.tell("")
 
-    async def next(self, run: str = "") -> None:
-        """Of that run, or of any."""
-        waiter = asyncio.get_running_loop().create_future()
-        waiters = self._waiting.setdefault(run, set())
-        waiters.add(waiter)
-        try:
-            await waiter
-        finally:
-            waiters.discard(waiter)
-            if not waiters and self._waiting.get(run) is waiters:
-                del self._waiting[run]
+    async def next(self, run: str) -> None:
+        with self.following(run) as follower:
+            await follower.woken.wait()

@@ -1,7 +1,6 @@
 """Following a project whose folder was moved or renamed. It is known by the hidden refs of its last runs."""
 
 import asyncio
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,29 +11,20 @@ from teamrun.store.history.projects import Projects
 
 RUNS_TRIED = 10
 """A run that ended before its first step left no ref."""
-AGAIN_SECONDS = 60
-"""A copy becomes a move when the original is deleted, which the copy does not show."""
 
 
 def _former_folders(projects: Projects, folder: Path) -> list[str]:
     gone = [each.path for each in projects.listing() if each.missing and each.path != str(folder)]
     owners = {run: project for project in gone for run in projects.last_runs(project, RUNS_TRIED)}
-    with suppress(TeamrunError, OSError):  # the caller may name anything as a folder
+    with suppress(TeamrunError, OSError, ValueError):  # the caller may name anything as a folder
         return sorted({owners[run] for run in git.runs_with_refs(folder, owners)}) if owners else []
     return []
 
 
 async def follow_move(resources: Resources, folder: Path) -> None:
     """Gives the project at `folder` the runs, tickets and triggers that it had elsewhere."""
-    try:
-        stamp = ((await asyncio.to_thread(folder.stat)).st_ctime_ns, time.monotonic() // AGAIN_SECONDS)
-    except (OSError, ValueError):
-        return
-    if resources.looked_at.get(folder) == stamp:  # the search visits every project's folder, and a move changes ctime
-        return
     projects = Projects(resources.database)
     for former in await asyncio.to_thread(_former_folders, projects, folder):
         projects.move(former, str(folder))
         resources.inputs.cache_clear()
         resources.feed.publish("")
-    resources.looked_at[folder] = stamp

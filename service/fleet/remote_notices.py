@@ -22,12 +22,10 @@ class RemoteNotices:
     def __init__(self, notifier: Notifier) -> None:
         self._notifier = notifier
         self._seen: set[str] = set()
-        self._notified: set[str] = set()
 
     def check(self, peers: Iterable[Peer]) -> None:
-        """Notifies of the needs that have lasted since the previous check."""
+        """Notifies of the needs that have lasted since the previous check. The notifier takes each key once."""
         needs = {key: notice for peer in peers if peer.connected for key, notice in _needs(peer).items()}
-        lasting = needs.keys() & self._seen
-        for key in lasting - self._notified:
+        for key in needs.keys() & self._seen:
             self._notifier.tell(key, needs[key], urls=False)
-        self._seen, self._notified = set(needs), lasting
+        self._seen = set(needs)

@@ -47,7 +47,6 @@ TASK_TIMEOUT = timedelta(seconds=5)
 RUNS_IN_MEMORY = 200
 """Any other is replayed from its history when it next moves."""
 VERSION_MEMO = "workflowVersion"
-_UNSTUCK_KEPT = 10 * RUNS_IN_MEMORY
 _UNSEARCHABLE = (
     "Temporal refuses teamrun's search attributes ({}). Runs work, but Temporal's tools cannot filter them by team or "
     "status, and other machines see less of them while this one is off. Have these registered as Keyword, then run "
@@ -81,8 +80,8 @@ class TemporalConnection:
         """Why runs cannot be searched in Temporal, if they cannot."""
         self.problem = "it is starting"
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
-        self._unstuck: dict[str, None] = {}
-        """The runs whose tasks wait for no earlier worker, by when they were last called."""
+        self._unstuck: set[str] = set()
+        """The runs whose tasks wait for no earlier worker."""
 
     @property
     def address(self) -> str:
@@ -178,16 +177,10 @@ class TemporalConnection:
                 execution = WorkflowExecution(workflow_id=workflow_id(run))
                 reset = ResetStickyTaskQueueRequest(namespace=client.namespace, execution=execution)
                 await client.workflow_service.reset_sticky_task_queue(reset, retry=True)
-            self._note_unstuck(run)
+                self._unstuck.add(run)
             return await request(client.get_workflow_handle_for(TeamRun.run, workflow_id(run)))
 
         return await self.call(call, patience)
-
-    def _note_unstuck(self, run: str) -> None:
-        """One that is forgotten has long left the worker's memory too, so freeing it again costs only the call."""
-        self._unstuck[run] = self._unstuck.pop(run, None)
-        if len(self._unstuck) > _UNSTUCK_KEPT:
-            del self._unstuck[next(iter(self._unstuck))]
 
     async def start(self, execution: Execution) -> None:
         await self.call(lambda client: self.start_on(client, execution))
@@ -205,7 +198,7 @@ class TemporalConnection:
                 static_summary=visibility.summary(state),
                 memo={VERSION_MEMO: WORKFLOW_VERSION},
             )
-            self._note_unstuck(state.run)
+            self._unstuck.add(state.run)
 
     async def fail_over(self, run: str) -> None:
         """Have the activities that died with an earlier service retried now, not after their heartbeat timeout."""

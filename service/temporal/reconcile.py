@@ -32,8 +32,6 @@ log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 3
 """One look for the whole machine. A parked run costs nothing."""
-RESTING_SWEEP_SECONDS = 30
-"""While no run moves or changes, the pauses grow by half each time, up to this."""
 VISIBILITY_LAG = timedelta(minutes=1)
 FAILED_SWEEPS_TOLERATED = 2
 ROLL_CALL = timedelta(seconds=30)
@@ -53,21 +51,13 @@ class Reconciler:
         self._temporal_pid: int | None = None
         """The process id of the embedded server at the last roll call."""
         self._failures = 0
-        self._moving: set[str] = set()
         self.fault: Stall | None = None
         """What keeps every run on this machine from moving."""
 
     async def run(self) -> None:
-        rest = 0.0
-        with self._resources.feed.following() as follower:
-            while True:
-                self._show(await self._try_sweep())
-                await asyncio.sleep(SWEEP_SECONDS)
-                busy = follower.take() or self._moving or self._failures or self.fault
-                rest = 0 if busy else min(rest * 1.5 + SWEEP_SECONDS / 2, RESTING_SWEEP_SECONDS - SWEEP_SECONDS)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(follower.woken.wait(), rest)
-                    await asyncio.sleep(SWEEP_SECONDS)  # the run that has woken goes first
+        while True:
+            self._show(await self._try_sweep())
+            await asyncio.sleep(SWEEP_SECONDS)
 
     async def _try_sweep(self) -> str | None:
         """What keeps runs from moving, if anything."""
@@ -118,23 +108,23 @@ class Reconciler:
 
     async def _sweep(self, status: messages.Status) -> None:
         began, runs = datetime.now(UTC), self._resources.runs
-        self._moving = runs.moving()
+        moving = runs.moving()  # read at every sweep, so that a history which cannot be read is shown
         if self._swept:
             await self._follow_closings(self._swept - VISIBILITY_LAG, began + timedelta(days=1))
         else:
-            await self._take_over()
+            await self._take_over(moving)
         if not self._called or status.pids["temporal"] != self._temporal_pid:
             await self._call_roll({*(run.id for run in runs.open()), *status.runs} - check_trial.under_way)
         elif began - self._called > ROLL_CALL:
-            await self._call_roll(self._moving)
+            await self._call_roll(moving)
         self._swept, self._temporal_pid = began, status.pids["temporal"]
 
-    async def _take_over(self) -> None:
+    async def _take_over(self, moving: set[str]) -> None:
         """From the service before. Runs at work are loaded, ready for their next hand-off; parked ones are left."""
         await self._temporal.call(lambda client: client.service_client.check_health(), patience=SWEEP_SECONDS * 2)
         # Only a shortcut: Temporal gets there by itself.
-        await asyncio.gather(*map(self._temporal.fail_over, self._moving), return_exceptions=True)
-        for run in self._moving:
+        await asyncio.gather(*map(self._temporal.fail_over, moving), return_exceptions=True)
+        for run in moving:
             await self.reconcile(run)
 
     async def _follow_closings(self, since: datetime, until: datetime) -> None:

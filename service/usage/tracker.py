@@ -64,13 +64,11 @@ class UsageTracker:
         self._resources = resources
         self._temporal = temporal
         self._ledgers: dict[str, _Ledger] = {}
-        self._woken = asyncio.Event()
 
     def _open(self, run: str) -> _Ledger:
         if run not in self._ledgers:
             self._ledgers[run] = _Ledger(self._resources, run)
         self._ledgers[run].polls_left = LAST_POLLS
-        self._woken.set()
         return self._ledgers[run]
 
     def notice(self, event: Event) -> None:
@@ -101,15 +99,12 @@ class UsageTracker:
             if any(agent.provider in METERS and agent.console is not ConsoleState.CLOSED for agent in detail.agents):
                 self._open(detail.id)
         while True:
-            await self._woken.wait()
             await asyncio.sleep(POLL_SECONDS)
             for run, ledger in list(self._ledgers.items()):
                 try:
                     await self._poll(run, ledger)
                 except TeamrunError as error:
                     log.warning("The usage of run %s could not be brought up to date: %s", run, error)
-            if not self._ledgers:
-                self._woken.clear()
 
     async def catch_up(self, run: str) -> None:
         await self._add_up(run, self._open(run), self._resources.state(run))

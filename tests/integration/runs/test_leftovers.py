@@ -10,11 +10,8 @@ from temporalio.api.common.v1 import Payload
 from temporalio.converter import WorkflowSerializationContext
 
 from teamrun.activities.git.objects import scratch_index
-from teamrun.activities.resources import Resources
-from teamrun.service import moved_projects
 from teamrun.service.temporal import sealing
 from teamrun.store import temporary
-from teamrun.store.history.projects import Projects
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 
@@ -54,12 +51,3 @@ def test_a_signal_from_outside_opens_for_no_other_run_after_its_owner_is_forgott
     sealing.forget_owners(home, lambda _: True)
     assert not opens_for("second")
     assert not list((home.private / "signal-owners").iterdir())
-
-
-def test_listings_of_one_folder_search_the_projects_once(home, tmp_path, monkeypatch):
-    searches, resources = [], Resources(home, "")
-    monkeypatch.setattr(Projects, "listing", lambda _: searches.append(1) or [])
-    monkeypatch.setattr(moved_projects, "AGAIN_SECONDS", float("inf"))
-    for _ in range(3):
-        asyncio.run(moved_projects.follow_move(resources, tmp_path))
-    assert searches == [1]

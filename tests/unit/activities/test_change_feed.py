@@ -12,9 +12,8 @@ def test_a_run_that_nobody_waits_for_any_more_is_forgotten():
         await asyncio.sleep(0)
         waits["given up"].cancel()
         await asyncio.wait([waits["given up"]])
-        with news.following() as follower:
-            news.publish_all()
-            await waits["awaited"]
-            return follower.take()
+        news.publish_all()
+        await waits["awaited"]
+        return news.followed
 
-    assert asyncio.run(changed_after_a_wait()) == {"", "awaited"}
+    assert not asyncio.run(changed_after_a_wait())
