@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from teamrun.cli.output import emit, json_option, say, table
+from teamrun.store.home import Home
+from teamrun.store.project import find_project_if_any
 
 if TYPE_CHECKING:
     from teamrun.store.saved_items import Place, SavedItems
@@ -14,8 +16,6 @@ _STARTER = "---\nname: {name}\ndescription: Say here when an agent should use it
 
 
 def _skills() -> "SavedItems":
-    from teamrun.store.home import Home
-    from teamrun.store.project import find_project_if_any
     from teamrun.store.saved_items import Kind, SavedItems
 
     return SavedItems(Home.from_environment(), find_project_if_any(Path.cwd()), Kind.SKILLS)
@@ -23,7 +23,6 @@ def _skills() -> "SavedItems":
 
 def _refuse_an_agent(name: str, scope: "Place | None") -> None:
     from teamrun.service.teams.agent_edits import called_from_a_run, refuse_if_loaded
-    from teamrun.store.home import Home
 
     home = Home.from_environment()
     if called_from_a_run(home) and (skill := _skills().paths(scope).get(name)):

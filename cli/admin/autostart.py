@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import plistlib
 import shlex
 import subprocess
 import sys
@@ -62,8 +63,6 @@ def _systemd(name: str, env: dict[str, str]) -> _Entry:
 
 def _launchd(name: str, env: dict[str, str]) -> _Entry:
     """The entry for launchd, which loads whatever is in its folder at login."""
-    import plistlib
-
     agent = {
         "Label": name,
         "ProgramArguments": _SERVE,

@@ -14,6 +14,7 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.host import control
 from teamrun.store.environments import EXPORTS_MARKER
 from teamrun.store.keys import Keys
+from teamrun.store.project import find_project_if_any
 
 _NOT_RUNNING = {
     "url": None,
@@ -109,8 +110,6 @@ def serve(*, as_json: bool) -> None:
 @json_option
 def ui(*, no_browser: bool, as_json: bool) -> None:
     """Open the page in the browser, logged in."""
-    from teamrun.store.project import find_project_if_any
-
     project = find_project_if_any(Path.cwd())
     link = Client().post("/api/login-links", {"project": project and str(project)})
     emit(link, as_json, lambda: say(f"This link logs one browser in, within two minutes:\n{link['url']}"))

@@ -11,6 +11,8 @@ from teamrun.cli.client import Client, run_path
 from teamrun.cli.output import emit, json_option, say
 from teamrun.cli.teams import rendering
 from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.store.home import Home
+from teamrun.store.project import find_project, find_project_if_any
 
 if TYPE_CHECKING:
     from teamrun.service.teams.agent_edits import AgentEdits
@@ -40,7 +42,6 @@ def teams(context: click.Context, *, recent: bool, as_json: bool) -> None:
 def list_teams(*, recent: bool, as_json: bool) -> None:
     """List the project's teams, your global ones and the templates."""
     from teamrun.service.teams.views import TeamListing, listing
-    from teamrun.store.project import find_project_if_any
 
     if recent:
         found = TeamListing.model_validate(Client().get("/api/teams", project=find_project_if_any(Path.cwd())))
@@ -74,7 +75,6 @@ def check(team: str, *, run_checks: bool, as_json: bool) -> None:
     trials: list[dict[str, Any]] | None = None
     if run_checks and not file.errors:
         from teamrun.cli.teams.check_trial import try_here
-        from teamrun.store.project import find_project
 
         trials = try_here(file.require(), find_project(Path.cwd()))
     most = most_steps(file.team) if file.team and not file.errors else None
@@ -108,7 +108,6 @@ def rehearse(team: str, outcomes: tuple[str, ...], *, run_checks: bool, as_json:
     """Run TEAM with scripted agents in a throwaway copy of the project. No model is called."""
     from teamrun.cli.runs.follow import exit_code
     from teamrun.cli.teams import rehearsal
-    from teamrun.store.project import find_project_if_any
 
     found = open_library().find(team, Path.cwd()).require()
     given = rehearsal.read_outcomes(outcomes)
@@ -201,8 +200,6 @@ def schema(*, as_json: bool) -> None:
 
 def open_library() -> "TeamLibrary":
     from teamrun.service.teams import views
-    from teamrun.store.home import Home
-    from teamrun.store.project import find_project_if_any
 
     return views.open_library(Home.from_environment(), find_project_if_any(Path.cwd()), os.environ)
 
@@ -210,7 +207,6 @@ def open_library() -> "TeamLibrary":
 def _edits_of_an_agent(library: "TeamLibrary") -> "AgentEdits | None":
     """An agent's shell is held to the rules of its tools."""
     from teamrun.service.teams.agent_edits import AgentEdits, called_from_a_run
-    from teamrun.store.home import Home
 
     home = Home.from_environment()
     return AgentEdits(home, library) if called_from_a_run(home) else None

@@ -5,41 +5,29 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from temporalio import activity
-from temporalio.client import (
-    Client,
-    Schedule,
-    ScheduleActionStartWorkflow,
-    ScheduleAlreadyRunningError,
-    ScheduleCalendarSpec,
-    ScheduleOverlapPolicy,
-    SchedulePolicy,
-    ScheduleRange,
-    ScheduleSpec,
-    ScheduleState,
-    ScheduleUpdate,
-)
+from temporalio import client as sdk
 from temporalio.worker import Worker
 
 from teamrun.domain.backlog import cron
 from teamrun.domain.backlog.triggers import Trigger
 from teamrun.service.temporal.connection import ClosedError, TemporalConnection
-from teamrun.workflows.trigger import PATIENCE, RING, TriggerWorkflow
+from teamrun.workflows.trigger import PATIENCE, TICK_ACTIVITY, TriggerWorkflow
 
 _PREFIX = "teamrun-trigger-"
 
 
-def _ranges(values: Iterable[int]) -> list[ScheduleRange]:
-    return [ScheduleRange(value) for value in sorted(set(values))]
+def _ranges(values: Iterable[int]) -> list[sdk.ScheduleRange]:
+    return [sdk.ScheduleRange(value) for value in sorted(set(values))]
 
 
-def spec(trigger: Trigger) -> ScheduleSpec:
+def spec(trigger: Trigger) -> sdk.ScheduleSpec:
     """A Schedule that covers the cron line, which Temporal reads otherwise than cron does. Extra ticks do no harm."""
     line = cron.parse(trigger.cron or "", trigger.timezone or "", datetime.now(UTC))
     any_day, any_weekday = _ranges(range(1, 32)), _ranges(range(7))
     days = any_day if min(line.days) < 0 else _ranges(line.days)  # such as the month's last
     weekdays = _ranges((day if isinstance(day, int) else day[0]) % 7 for day in line.weekdays)
     calendars = [
-        ScheduleCalendarSpec(
+        sdk.ScheduleCalendarSpec(
             second=_ranges(line.seconds),
             minute=_ranges(line.minutes),
             hour=_ranges(line.hours),
@@ -49,7 +37,7 @@ def spec(trigger: Trigger) -> ScheduleSpec:
         )
         for of_month, of_week in ([(days, weekdays)] if line.day_and else [(days, any_weekday), (any_day, weekdays)])
     ]
-    return ScheduleSpec(calendars=calendars, time_zone_name=trigger.timezone)
+    return sdk.ScheduleSpec(calendars=calendars, time_zone_name=trigger.timezone)
 
 
 class Schedules:
@@ -59,20 +47,20 @@ class Schedules:
 
     async def put(self, trigger: Trigger) -> None:
         name = _PREFIX + trigger.id
-        schedule = Schedule(
-            action=ScheduleActionStartWorkflow(
+        schedule = sdk.Schedule(
+            action=sdk.ScheduleActionStartWorkflow(
                 TriggerWorkflow.run, id=name, task_queue=self._queue, execution_timeout=PATIENCE
             ),
             spec=spec(trigger),
-            policy=SchedulePolicy(overlap=ScheduleOverlapPolicy.SKIP, catchup_window=timedelta(minutes=1)),
-            state=ScheduleState(note=trigger.name, paused=trigger.paused),
+            policy=sdk.SchedulePolicy(overlap=sdk.ScheduleOverlapPolicy.SKIP, catchup_window=timedelta(minutes=1)),
+            state=sdk.ScheduleState(note=trigger.name, paused=trigger.paused),
         )
 
-        async def call(client: Client) -> None:
+        async def call(client: sdk.Client) -> None:
             try:
                 await client.create_schedule(name, schedule)
-            except ScheduleAlreadyRunningError:
-                await client.get_schedule_handle(name).update(lambda _: ScheduleUpdate(schedule))
+            except sdk.ScheduleAlreadyRunningError:
+                await client.get_schedule_handle(name).update(lambda _: sdk.ScheduleUpdate(schedule))
 
         await self._temporal.call(call)
 
@@ -94,11 +82,11 @@ class Schedules:
     async def worker(self, on_tick: Callable[[str], Awaitable[str]]) -> Worker:
         """`on_tick` is given a trigger's id, and says what came of it."""
 
-        @activity.defn(name=RING)
+        @activity.defn(name=TICK_ACTIVITY)
         async def tick() -> str:
             return await on_tick((activity.info().workflow_id or "").removeprefix(_PREFIX).partition("-")[0])
 
-        async def make(client: Client) -> Worker:
+        async def make(client: sdk.Client) -> Worker:
             return Worker(
                 client,
                 task_queue=self._queue,

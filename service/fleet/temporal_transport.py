@@ -17,13 +17,7 @@ from temporalio.api.common.v1 import Payload, Payloads, WorkflowExecution
 from temporalio.api.enums.v1 import QueryResultType
 from temporalio.api.query.v1 import WorkflowQuery
 from temporalio.api.taskqueue.v1 import TaskQueue
-from temporalio.api.workflowservice.v1 import (
-    PollWorkflowTaskQueueRequest,
-    PollWorkflowTaskQueueResponse,
-    QueryWorkflowRequest,
-    RespondQueryTaskCompletedRequest,
-    RespondWorkflowTaskCompletedRequest,
-)
+from temporalio.api.workflowservice import v1 as rpc
 from temporalio.client import Client
 from temporalio.service import RPCError
 
@@ -90,7 +84,7 @@ class TemporalTransport:
         raise LinkDownError("two services answer in its name")
 
     async def _query(self, sealed: bytes, patience: float) -> bytes:
-        request = QueryWorkflowRequest(
+        request = rpc.QueryWorkflowRequest(
             namespace=self._client.namespace,
             execution=WorkflowExecution(workflow_id=self._queue),
             query=WorkflowQuery(query_type="exchange", query_args=_payloads(sealed)),
@@ -120,7 +114,7 @@ class TemporalEndpoint:
 
     async def _poll(self, tasks: asyncio.TaskGroup) -> None:
         client = self._client
-        request = PollWorkflowTaskQueueRequest(
+        request = rpc.PollWorkflowTaskQueueRequest(
             namespace=client.namespace, task_queue=TaskQueue(name=self._queue), identity=client.identity
         )
         while True:
@@ -132,11 +126,11 @@ class TemporalEndpoint:
                 if task.task_token:
                     tasks.create_task(self._respond(task))
 
-    async def _respond(self, task: PollWorkflowTaskQueueResponse) -> None:
+    async def _respond(self, task: rpc.PollWorkflowTaskQueueResponse) -> None:
         service, namespace = self._client.workflow_service, self._client.namespace
         with suppress(RPCError):  # the caller has given up
             if task.HasField("query"):
-                answer = RespondQueryTaskCompletedRequest(
+                answer = rpc.RespondQueryTaskCompletedRequest(
                     namespace=namespace,
                     task_token=task.task_token,
                     completed_type=QueryResultType.QUERY_RESULT_TYPE_ANSWERED,
@@ -145,7 +139,7 @@ class TemporalEndpoint:
                 await service.respond_query_task_completed(answer)
             else:  # the workflow only exists; Temporal sends the queries that waited for this task after it
                 await service.respond_workflow_task_completed(
-                    RespondWorkflowTaskCompletedRequest(namespace=namespace, task_token=task.task_token)
+                    rpc.RespondWorkflowTaskCompletedRequest(namespace=namespace, task_token=task.task_token)
                 )
 
     async def take(self, sealed: bytes) -> bytes:
