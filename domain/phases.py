@@ -11,7 +11,7 @@ def phases_of(team: Team) -> list[str]:
 
 
 def only_phase(team: Team, phase: str) -> Team:
-    """That phase's steps between the start and an end. What comes before it, an approval too, is left out."""
+    """The team cut down to one phase, between the start and an end. Earlier steps, approvals too, are left out."""
     if phase not in phases_of(team):
         raise NotFoundError(f'{team.name} has no phase "{phase}". Its phases are: {", ".join(phases_of(team))}.')
     graph = Graph(team)

@@ -18,7 +18,7 @@ class StepResult(Model):
     risks: list[str] = []
     branch: str | None = None
     worktree: str | None = None
-    """Where its work is kept, committed or not."""
+    """Where the step's work is kept, committed or not."""
 
 
 Results = dict[str, list[StepResult]]

@@ -45,7 +45,7 @@ class TeamEdit(Model):
     edges: list[Data] | None = Field(default=None, max_length=MAX_CONNECTIONS)
     """Replaces all connections."""
     remove_nodes: list[str] = Field(default=[], max_length=MAX_STEPS)
-    """Their connections go with them."""
+    """The steps to remove. Their connections go with them."""
     remove_edges: list[str | EdgeName] = Field(default=[], max_length=MAX_CONNECTIONS)
     """Ids, or pairs. A pair removes every connection between its two steps."""
     add_nodes: list[Data] = Field(default=[], max_length=MAX_STEPS)

@@ -27,7 +27,7 @@ class Charge(Model):
     tokens: int
     cost_usd: float | None = None
     prompt: str = ""
-    """Where a CLI gives two accounts of a reply, the same in both. Only the priced account is of every reply."""
+    """A key that is the same in both of a CLI's accounts of a reply. Only the priced account is of every reply."""
     partial: bool = False
     """Whether the CLI leaves other replies out."""
 

@@ -41,7 +41,7 @@ def count_time(run: Run, *, lost: bool) -> None:
 
 
 def on_slept(run: Run, event: Slept) -> None:
-    """If that time has meanwhile blocked the run on its budget, it now goes on by itself."""
+    """A run that the machine's sleep has blocked on its time budget now goes on by itself."""
     watch = run.state.stopwatch
     if (quiet := watch.quiet) and quiet.until > event.since:
         watch.add(-min(event.seconds, quiet.seconds), quiet.steps)

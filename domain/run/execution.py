@@ -36,7 +36,7 @@ class Record(Model):
     state: State
     news: News = News()
     number: int = 0
-    """It counts an execution's records, so that one which comes late is known."""
+    """The record's place among its execution's records, so that one which comes late is known."""
 
 
 _FROM_HOST: TypeAdapter[list[events.FromHost]] = TypeAdapter(list[events.FromHost])

@@ -13,7 +13,7 @@ class Result(Model):
     key: str = ""
     """The command's."""
     notes: list[str] = []
-    """For the timeline, and for whoever asked."""
+    """Remarks for the timeline, and for whoever asked."""
 
 
 class Done(Result):
@@ -41,7 +41,7 @@ class Prepared(Result):
 class Measured(Result):
     type: Literal["measured"] = "measured"
     snapshot: Snapshot | None
-    """None if the workspace is gone."""
+    """The workspace as it is now, or None if it is gone."""
 
 
 class Audited(Result):

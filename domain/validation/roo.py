@@ -1,4 +1,4 @@
-"""From the plain data of a Roo file to a team and its findings, each placed in that file."""
+"""Turns the plain data of a Roo file into a team and its findings, each placed in that file."""
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy

@@ -40,7 +40,7 @@ class Devices:
         self._transaction = database.transaction
 
     def add(self, name: str, kind: DeviceKind) -> str:
-        """Returns its credential."""
+        """Adds a device, and returns its credential."""
         now = datetime.now(UTC)
         device = Device(id=secrets.token_hex(4), name=name, kind=kind, created_at=now, last_seen=now)
         credential = f"{device.id}.{secrets.token_urlsafe()}"
@@ -62,7 +62,7 @@ class Devices:
             connection.execute(update(tables.devices).where(_devices.id == device.id).values(body=body))
 
     def listing(self) -> list[Device]:
-        """Last seen first."""
+        """The devices, last seen first."""
         with self._transaction() as connection:
             found = [Device.model_validate_json(body) for body in connection.scalars(select(_devices.body))]
         return sorted((each for each in found if not each.expired), key=lambda each: each.last_seen, reverse=True)
@@ -88,7 +88,7 @@ class Devices:
             connection.execute(holder.values(subscription=None))
 
     def subscriptions(self) -> dict[str, str]:
-        """For web push, by device."""
+        """The web push subscriptions, by device."""
         query = select(_devices.id, _devices.body, _devices.subscription).where(_devices.subscription.is_not(None))
         with self._transaction() as connection:
             rows = connection.execute(query).all()

@@ -23,7 +23,7 @@ class Maintenance:
         return dict.fromkeys(Status, 0) | {Status(status): count for status, count in rows}
 
     def closed_before(self, moment: datetime) -> dict[str, list[str]]:
-        """By project. Newest first, so a fork comes before its source."""
+        """The closed runs by project. The newest is first, so a fork comes before its source."""
         query = select(_runs.created, _runs.project, _runs.id).where(_runs.closed < moment.isoformat())
         found: dict[str, list[str]] = {}
         with self._transaction() as connection:

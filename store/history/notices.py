@@ -20,9 +20,9 @@ class NumberedNotice(Notice):
 class FeedItem(NumberedNotice):
     read: bool
     delivered: int
-    """How many receivers took it."""
+    """How many receivers took the notice."""
     failures: list[str]
-    """Why the others have not."""
+    """Why the other receivers have not."""
 
 
 def _numbered(number: int, body: str) -> NumberedNotice:
@@ -47,7 +47,7 @@ class Notices:
         return number
 
     def feed(self, limit: int, up_to: int = 2**62) -> list[FeedItem]:
-        """Newest first."""
+        """The notices, newest first."""
         query = select(tables.notices).where(_notices.id <= up_to).order_by(_notices.id.desc()).limit(limit)
         with self._transaction() as connection:
             rows = connection.execute(query).all()
@@ -75,7 +75,7 @@ class Notices:
             return {row[0]: row[1] for row in connection.execute(owed.group_by(_deliveries.receiver))}
 
     def take(self, receiver: str, now: float) -> NumberedNotice | None:
-        """The oldest that is due. The try is counted before it is made, so that even crashes cannot make it endless."""
+        """The oldest notice that is due. A try is counted before it is made, so crashes cannot make tries endless."""
         query = (
             select(_notices.id, _notices.body, _deliveries.tries)
             .join(tables.deliveries, _deliveries.notice == _notices.id)

@@ -18,7 +18,7 @@ class Project(Model):
     name: str
     last_used: datetime
     missing: bool
-    """Its folder is gone."""
+    """Whether the project's folder is gone."""
 
 
 def _mark(connection: Connection, project: str, at: datetime, *, forgotten: bool = False) -> None:
@@ -41,7 +41,7 @@ class Projects:
         self._transaction = database.transaction
 
     def listing(self) -> list[Project]:
-        """Last used first."""
+        """The projects, last used first."""
         query = select(_projects.path, _projects.at).where(~_projects.forgotten).order_by(_projects.at.desc())
         with self._transaction() as connection:
             return [_described(path, at) for path, at in connection.execute(query)]
@@ -52,7 +52,7 @@ class Projects:
         return _described(str(project), now)
 
     def forget(self, project: str) -> None:
-        """Its files and its runs stay."""
+        """Takes a project off the list. Its files and its runs stay."""
         with self._transaction() as connection:
             _mark(connection, project, datetime.now(UTC), forgotten=True)
 
@@ -70,7 +70,7 @@ class Projects:
             return connection.scalars(query).all()
 
     def move(self, old: str, new: str) -> None:
-        """Its runs, tickets, batch and triggers follow it. A run's workspace stays as it was recorded."""
+        """Moves a project with its runs, tickets, batch and triggers. A run's workspace stays as it was recorded."""
         documents, triggers = tables.documents.c, tables.triggers.c
         inputs = (documents.kind == "inputs", documents.run.in_(select(_runs.id).where(_runs.project == old)))
         with self._transaction() as connection:

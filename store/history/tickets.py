@@ -40,7 +40,7 @@ class Tickets:
         self._transaction = database.transaction
 
     def add(self, project: str, drafts: Sequence[tuple[str, TicketDraft]]) -> tuple[list[int], int]:
-        """All or none. Returns their ids and how many are new: a key that the project has seen adds nothing."""
+        """Adds all tickets or none. Returns their ids and how many are new: a key seen before adds nothing."""
         by_key = {digest(key): draft for key, draft in drafts}
         here = _tickets.project == project
         with self._transaction() as connection:
@@ -63,11 +63,11 @@ class Tickets:
         return self._where(among(_tickets.id, ids))
 
     def listing(self, project: str, column: Column | None, offset: int = 0, limit: int | None = None) -> list[Ticket]:
-        """Oldest first."""
+        """The tickets, oldest first."""
         return self._where(*_in(project, column), offset=offset, limit=limit)
 
     def free(self, project: str, column: Column) -> Sequence[int]:
-        """Those with no live run, oldest first."""
+        """The tickets with no live run, oldest first."""
         query = select(_tickets.id).where(*_in(project, column), ~_LIVE).order_by(_tickets.id)
         with self._transaction() as connection:
             return connection.scalars(query).all()
@@ -96,14 +96,14 @@ class Tickets:
             connection.execute(delete(tables.tickets).where(_tickets.id == int(ticket.id)))
 
     def last_runs(self, tickets: Iterable[Ticket]) -> dict[str, str]:
-        """By ticket."""
+        """The id of each ticket's last run."""
         last = select(_runs.id).where(_runs.ticket == cast(_tickets.id, Text)).order_by(_runs.created.desc()).limit(1)
         query = select(_tickets.id, last.scalar_subquery()).where(among(_tickets.id, (int(t.id) for t in tickets)))
         with self._transaction() as connection:
             return {str(ticket): run for ticket, run in connection.execute(query) if run}
 
     def batch(self, project: str) -> Batch | None:
-        """The project's last."""
+        """The project's last batch."""
         with self._transaction() as connection:
             body = connection.scalar(select(_batches.body).where(_batches.project == project))
         return Batch.model_validate_json(body) if body else None

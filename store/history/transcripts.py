@@ -9,4 +9,4 @@ class Transcript(Model):
     path: str
     subagents: list[str] = []
     read_to: dict[str, int] = {}
-    """By file: its own, and those of its subagents."""
+    """The offset reached in each file: the transcript's own, and those of its subagents."""

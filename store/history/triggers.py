@@ -54,7 +54,7 @@ class Triggers:
             return [Firing.model_validate_json(body) for body in connection.scalars(query.limit(limit))]
 
     def earlier(self, firing: Firing) -> Firing | None:
-        """One that has settled the same key or delivery."""
+        """An earlier firing that has settled the same key or delivery."""
         same = (_firings.key == firing.key, _firings.delivery == (firing.delivery or ""))
         final = _firings.outcome.in_([outcome for outcome in Outcome if outcome.final])
         # One query for each, and in no order: else SQLite walks through all of the trigger's firings by age.

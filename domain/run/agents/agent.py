@@ -54,17 +54,17 @@ class Delivery(Model):
     key: str
     purpose: Purpose
     visit: int | None = None
-    """It is withdrawn if this visit stops working first."""
+    """The text is withdrawn if this visit stops working first."""
     text: str = ""
     """A message's id in the store; otherwise a few words for the text."""
 
 
 class Turn(Model):
-    """From one text to the next. A carry-on begins none."""
+    """An agent's work from one text to the next. A carry-on begins none."""
 
     began_by: Delivery
     cut_short: bool = False
-    """Its CLI died, perhaps before it had saved that text."""
+    """Whether the CLI died, perhaps before it had saved that text."""
     sent: list[str] = []
     """The last messages that the agent sent. It sends one again when the answer to its call is lost."""
 
@@ -90,7 +90,7 @@ class Agent(Model):
     """This launch has been free at least once."""
     conversation: str | None = None
     blank: bool = True
-    """Its conversation is new, or cannot be restored: the next text must say everything."""
+    """Whether the conversation is new, or cannot be restored: the next text must say everything."""
     queue: list[Delivery] = []
     sent: bool = False
     """The host has the first text of the queue."""
@@ -110,7 +110,7 @@ class Agent(Model):
     crashes: int = 0
     attended: bool = False
     winding_down: bool = False
-    """Its step is over, and the run needs nothing more of the turn under way."""
+    """Whether the agent's step is over, and the run needs nothing more of the turn under way."""
     overrun: bool = False
     wrote_late: int | None = None
     """The visit after whose completion it used a tool that can write."""
@@ -125,6 +125,6 @@ class Agent(Model):
 
     @property
     def at_rest(self) -> bool:
-        """It will do nothing more unless it is told to."""
+        """Whether the agent will do nothing more unless it is told to."""
         quiet = self.console in {ConsoleState.IDLE, ConsoleState.CLOSED} or not self.ready
         return quiet and not self.queue

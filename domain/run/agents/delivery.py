@@ -72,7 +72,7 @@ def mark_closed(agent: Agent) -> None:
 
 
 def cut_short(run: Run, agent: Agent) -> None:
-    """Its console is gone. If that ended a turn that the run still needs, the turn is restarted."""
+    """The agent's console is gone. If that ended a turn that the run still needs, the turn is restarted."""
     unfinished = (agent.in_turn or agent.console is ConsoleState.BACKGROUND) and not agent.winding_down
     mark_closed(agent)
     if unfinished:
@@ -93,7 +93,7 @@ def interrupt(run: Run, agent: Agent) -> None:
 
 
 def turn_has_ended(run: Run, agent: Agent) -> bool:
-    """For what must wait for the end of a turn. One that runs on after its completion is interrupted."""
+    """Whether the agent's turn is over. A turn that runs on after its completion is interrupted."""
     if agent.in_turn and agent.overrun and agent.winding_down:
         run.log("interrupted", f"{run.label(agent.step)} ran on after completing, and was interrupted", agent.step.id)
         interrupt(run, agent)

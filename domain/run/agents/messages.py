@@ -110,7 +110,7 @@ def _refuse_over_budget(run: Run, sends: list[Send]) -> None:
 
 
 def _recipient(run: Run, sender: Agent, name: str, step: AgentStep) -> Agent:
-    """Of several agents in one role: the one named, else one that awaits this reply, else the last that wrote."""
+    """A message's recipient within a role: the agent named, else one awaiting this reply, else the last to write."""
     agents = run.state.agents
     if name != step.title:
         return agents[run.state.agents_by_step[step.id]]

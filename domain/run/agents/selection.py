@@ -42,7 +42,7 @@ def select_agent(run: Run, visit: Visit, cwd: str) -> Agent:
 
 
 def agent_of_role(run: Run, role: str) -> Agent | None:
-    """One that has lost its step to a fallback comes last."""
+    """The role's agent. One that has lost its step to a fallback comes last."""
     agents = [agent for agent in run.state.agents.values() if agent.step.title == role]
     return min(
         agents, key=lambda agent: run.state.agents_by_step.get(agent.step.id, agent.id) != agent.id, default=None

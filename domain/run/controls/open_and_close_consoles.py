@@ -10,7 +10,7 @@ from teamrun.domain.team import AgentStep
 
 
 def idle_checkouts(run: Run) -> list[str]:
-    """Not that of a step which is under way, whose question is open, or whose agent has a text to hear."""
+    """The checkouts of the steps that are not under way, and have no open question and no text to hear."""
     visits = run.state.visits.values()
     askers = filter(None, (run.visit(visit.incoming.asked_by) for visit in visits))
     awaited = (agent for agent in run.state.agents.values() if agent.queue)
@@ -28,7 +28,7 @@ def close_consoles(run: Run, control: Control) -> None:
 
 
 def open_console(run: Run, control: Control) -> str:
-    """For a person to type into. It starts no turn."""
+    """Opens a console for a person to type into. That starts no turn."""
     if not (agent := run.state.agents.get(control.agent or "")):
         raise RefusedError(f"Name the agent whose console to open: {', '.join(run.state.agents)}.")
     if agent.console is ConsoleState.CLOSED:
