@@ -5,7 +5,7 @@ from functools import partial
 
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
-from teamrun.service.access.login import Access
+from teamrun.service.access.login import IDLE_LIMIT, Access
 from teamrun.service.access.remote import Remote
 from teamrun.service.agents.host_events import HostEventForwarder
 from teamrun.service.backlog.batches import Batches
@@ -42,7 +42,7 @@ class Service:
         self.usage = UsageTracker(self.resources, self.temporal)
         self.starter = RunStarter(self.resources, self.temporal, self.queries)
         self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
-        devices, notices = Devices(self.resources.database), Notices(self.resources.database)
+        devices, notices = Devices(self.resources.database, IDLE_LIMIT), Notices(self.resources.database)
         self.access = Access(devices)
         self.remote = Remote(home, url, self.access)
         self._sender = NoticeSender(self.resources, notices, devices, self.remote)

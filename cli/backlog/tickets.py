@@ -17,7 +17,6 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import shorten
 
 COLUMNS = click.Choice(["backlog", "todo", "doing", "done"], case_sensitive=False)
-MAX_IMPORT_BYTES = 16 * 2**20
 POLL_SECONDS = 0.5
 
 
@@ -152,6 +151,8 @@ def delete(ticket: str, *, as_json: bool) -> None:
 @json_option
 def import_tickets(file: BinaryIO, *, as_json: bool, **options: object) -> None:
     """Add the tickets of a JSON file (or - ). Those imported before are left alone."""
+    from teamrun.domain.backlog.importing import MAX_IMPORT_BYTES
+
     if len(content := file.read(MAX_IMPORT_BYTES + 1)) > MAX_IMPORT_BYTES:
         raise BadInputError(f"The file is over the limit of {MAX_IMPORT_BYTES:,} bytes. Import it in parts.")
     added = Client().upload(here("/api/tickets/import", **options), content)

@@ -12,6 +12,7 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import explain_errors
 from teamrun.domain.text import printable, shorten
 
+MAX_IMPORT_BYTES = 16 * 2**20
 _LISTS = ("tickets", "issues", "cards", "tasks", "items", "backlog", "nodes", "data", "results", "value")
 _TITLES = ("title", "summary", "name", "subject")
 _DESCRIPTIONS = ("description", "body", "desc", "details", "notes")

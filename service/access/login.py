@@ -12,6 +12,8 @@ from teamrun.domain.errors import UnavailableError
 from teamrun.store.history.devices import Device, DeviceKind, Devices
 
 CODE_SECONDS: dict[DeviceKind, int] = {"browser": 120, "phone": 300}
+IDLE_LIMIT = timedelta(days=90)
+"""A login ends once it has been unused for this long."""
 SEEN_EVERY = timedelta(minutes=10)
 # A browser also names those that it descends from, so the first match counts.
 _SYSTEMS = {name: name for name in ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")}

@@ -14,7 +14,6 @@ from teamrun.store.history.database import Database
 from teamrun.store.keys import same
 
 DeviceKind = Literal["browser", "phone"]
-IDLE_LIMIT = timedelta(days=90)
 _devices = tables.devices.c
 
 
@@ -26,18 +25,19 @@ class Device(Model):
     created_at: datetime
     last_seen: datetime
 
-    @property
-    def expired(self) -> bool:
-        return datetime.now(UTC) - self.last_seen > IDLE_LIMIT
-
 
 def _digest(credential: str) -> str:
     return hashlib.sha256(credential.encode(errors="replace")).hexdigest()
 
 
 class Devices:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, idle_limit: timedelta) -> None:
         self._transaction = database.transaction
+        self._idle_limit = idle_limit
+
+    def _unless_expired(self, body: str) -> Device | None:
+        device = Device.model_validate_json(body)
+        return None if datetime.now(UTC) - device.last_seen > self._idle_limit else device
 
     def add(self, name: str, kind: DeviceKind) -> str:
         """Adds a device, and returns its credential."""
@@ -53,8 +53,7 @@ class Devices:
         query = select(_devices.digest, _devices.body).where(_devices.id == credential.partition(".")[0])
         with self._transaction() as connection:
             row = connection.execute(query).first()
-        device = Device.model_validate_json(row.body) if row and same(_digest(credential), row.digest) else None
-        return None if not device or device.expired else device
+        return self._unless_expired(row.body) if row and same(_digest(credential), row.digest) else None
 
     def touch(self, device: Device) -> None:
         body = device.model_copy(update={"last_seen": datetime.now(UTC)}).model_dump_json()
@@ -64,8 +63,8 @@ class Devices:
     def listing(self) -> list[Device]:
         """The devices, last seen first."""
         with self._transaction() as connection:
-            found = [Device.model_validate_json(body) for body in connection.scalars(select(_devices.body))]
-        return sorted((each for each in found if not each.expired), key=lambda each: each.last_seen, reverse=True)
+            found = [self._unless_expired(body) for body in connection.scalars(select(_devices.body))]
+        return sorted(filter(None, found), key=lambda each: each.last_seen, reverse=True)
 
     def remove(self, device: str) -> Device:
         with self._transaction() as connection:
@@ -92,4 +91,4 @@ class Devices:
         query = select(_devices.id, _devices.body, _devices.subscription).where(_devices.subscription.is_not(None))
         with self._transaction() as connection:
             rows = connection.execute(query).all()
-        return {row.id: row.subscription for row in rows if not Device.model_validate_json(row.body).expired}
+        return {row.id: row.subscription for row in rows if self._unless_expired(row.body)}

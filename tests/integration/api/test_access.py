@@ -89,7 +89,7 @@ def test_a_link_from_another_site_opens_the_page_but_not_the_api(product):
 
 
 def test_a_code_expires(tmp_path, monkeypatch):
-    logins = login.Access(Devices(Database(tmp_path / "history.db")))
+    logins = login.Access(Devices(Database(tmp_path / "history.db"), login.IDLE_LIMIT))
     fresh = logins.issue("phone")
     monkeypatch.setitem(login.CODE_SECONDS, "phone", 0)
     assert logins.redeem(logins.issue("phone"), "", "", outside=True) is None
