@@ -79,8 +79,6 @@ class Resources:
         """By run and step, for as long as its own checkout is being made or put away."""
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
-        self.looked_at: dict[Path, tuple[int, float]] = {}
-        """The folders that were searched for a move: as of which change, and when."""
         self.executions: dict[str, tuple[int, str | None]] = {}
         self.commands: dict[str, dict[str, tuple[Command, asyncio.Task[Result]]]] = {}
         """Those begun, by run and key, until the run's record shows that it has their results."""

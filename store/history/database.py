@@ -13,7 +13,7 @@ from typing import Any
 from alembic import command, config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import BindParameter, ColumnElement, Connection, create_engine, event, func, select
+from sqlalchemy import ColumnElement, Connection, create_engine, event, func, select
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
@@ -22,10 +22,9 @@ from teamrun.domain.errors import UnavailableError
 _MIGRATIONS = Path(__file__).parent / "migrations"
 
 
-def among(column: ColumnElement[Any], values: Iterable[str | int] | BindParameter[Any]) -> ColumnElement[bool]:
+def among(column: ColumnElement[Any], values: Iterable[str | int]) -> ColumnElement[bool]:
     """Like `in_`, for any number of values: they are one parameter, a list in JSON."""
-    listed = values if isinstance(values, BindParameter) else json.dumps(list(values))
-    return column.in_(select(func.json_each(listed).table_valued("value")))
+    return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value")))
 
 
 def equal_if_given(column: ColumnElement[Any], value: str | None) -> list[ColumnElement[bool]]:

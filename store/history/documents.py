@@ -1,11 +1,10 @@
 """Whole values that belong to a run and are looked up by key: inputs, plans, reports, messages, verdicts."""
 
-import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import TypeVar
 
-from sqlalchemy import ColumnElement, Connection, bindparam, insert, select
+from sqlalchemy import ColumnElement, Connection, insert, select
 
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Inputs, Plan
@@ -45,10 +44,6 @@ _KINDS: dict[type[Model], str] = {
 }
 _columns = tables.documents.c
 _WRITE = insert(tables.documents).prefix_with("or replace")
-_READ = select(_columns.body).where(*(_columns[name] == bindparam(name) for name in ("run", "kind", "key")))
-_OF_RUNS = select(_columns.run, _columns.body).where(
-    _columns.kind == bindparam("kind"), among(_columns.run, bindparam("runs"))
-)
 
 
 def write(connection: Connection, run: str, key: object, document: Model) -> None:
@@ -73,14 +68,14 @@ class Documents:
         return list(self._by_key(kind, _columns.run == run).values())
 
     def several(self, run: str, kind: type[Document], keys: Iterable[str]) -> dict[str, Document]:
-        """By key."""
+        """The documents by key."""
         return self._by_key(kind, _columns.run == run, among(_columns.key, keys))
 
     def of_runs(self, runs: Iterable[str], kind: type[Document]) -> dict[str, Document]:
-        """By run, for a kind that a run has one of."""
+        """The documents by run, for a kind that a run has one of."""
+        query = select(_columns.run, _columns.body).where(_columns.kind == _KINDS[kind], among(_columns.run, runs))
         with self._transaction() as connection:
-            rows = connection.execute(_OF_RUNS, {"runs": json.dumps(list(runs)), "kind": _KINDS[kind]})
-            return {run: kind.model_validate_json(body) for run, body in rows}
+            return {run: kind.model_validate_json(body) for run, body in connection.execute(query)}
 
     def _by_key(self, kind: type[Document], *conditions: ColumnElement[bool]) -> dict[str, Document]:
         query = select(_columns.key, _columns.body).where(_columns.kind == _KINDS[kind], *conditions)
@@ -88,9 +83,7 @@ class Documents:
             return {key: kind.model_validate_json(body) for key, body in connection.execute(query)}
 
     def find(self, run: str, kind: type[Document], key: object = "") -> Document | None:
-        with self._transaction() as connection:
-            body = connection.scalar(_READ, {"run": run, "kind": _KINDS[kind], "key": str(key)})
-        return kind.model_validate_json(body) if body else None
+        return self._by_key(kind, _columns.run == run, _columns.key == str(key)).get(str(key))
 
     def get(self, run: str, kind: type[Document], key: object = "") -> Document:
         if document := self.find(run, kind, key):
