@@ -9,7 +9,7 @@ from pydantic import Field
 from teamrun.api.dependencies import Count, InFolder, OfProject, TheService
 from teamrun.api.middleware.guard import visitor_of
 from teamrun.domain.backlog.importing import read_tickets
-from teamrun.domain.backlog.tickets import BatchOrder, Column, Reference, TicketChange, TicketDraft
+from teamrun.domain.backlog.tickets import BatchOptions, Column, Reference, TicketChange, TicketDraft
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
@@ -45,7 +45,7 @@ class StartTicket(TicketStart, Caller):
     pass
 
 
-class StartBatch(BatchOrder, Caller):
+class StartBatch(BatchOptions, Caller):
     pass
 
 
@@ -96,8 +96,8 @@ def show_batch(service: TheService, project: OfProject) -> BatchView | None:
 @router.post("/batch")
 async def start_batch(service: TheService, folder: InFolder, start: StartBatch) -> BatchView | None:
     """Works through the tickets now in a column, each in a worktree."""
-    order = BatchOrder(**start.model_dump(include=set(BatchOrder.model_fields)))
-    return await service.batches.begin(folder, order, start)
+    options = BatchOptions(**start.model_dump(include=set(BatchOptions.model_fields)))
+    return await service.batches.begin(folder, options, start)
 
 
 @router.delete("/batch")

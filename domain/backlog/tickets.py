@@ -80,7 +80,7 @@ class Ticket(TicketDraft):
         return f"{self.title}\n\n{self.description}".strip()
 
 
-class BatchOrder(Assignee):
+class BatchOptions(Assignee):
     """`team` or `agent` takes the tickets that have none."""
 
     column: Column = Column.TODO
@@ -100,7 +100,7 @@ class BatchItem(Model):
         return not (self.run or self.problem)
 
 
-class Batch(BatchOrder):
+class Batch(BatchOptions):
     """The tickets that a column held at one moment, each to be started once."""
 
     id: str

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from teamrun.activities.resources import Resources
-from teamrun.domain.backlog.tickets import Batch, BatchItem, BatchOrder, Column
+from teamrun.domain.backlog.tickets import Batch, BatchItem, BatchOptions, Column
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError, UnavailableError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.run.events import Action, Control
@@ -68,19 +68,19 @@ class Batches:
         started = self._resources.runs.details(item.run for item in batch.items if item.run)
         return BatchView(**dict(batch), moving=moving, runs={run.id: run for run in started})
 
-    async def begin(self, folder: Path, order: BatchOrder, caller: Caller) -> BatchView | None:
+    async def begin(self, folder: Path, options: BatchOptions, caller: Caller) -> BatchView | None:
         """Starts a batch. It takes the place of the project's last batch, whose live runs count as its own."""
         project, home = await asyncio.to_thread(find_project, folder), self._resources.home
-        order = order.model_copy(update=await asyncio.to_thread(assignees.checked, home, project, order, folder))
+        options = options.model_copy(update=await asyncio.to_thread(assignees.checked, home, project, options, folder))
         env = await caller.environment(project)
         async with self._changing:
             last = self._tickets.batch(str(project))
             if not last or last.id != digest(caller.id):
                 items = [BatchItem(ticket=item.ticket, run=item.run) for item, _ in (self._live(last) if last else [])]
-                items += [BatchItem(ticket=str(ticket)) for ticket in self._tickets.free(str(project), order.column)]
-                if order.column is Column.DONE or not items:
-                    raise BadInputError(f"There is nothing to work on in {order.column}. See `teamrun tickets`.")
-                batch = Batch(**dict(order), id=digest(caller.id), project=str(project), items=items)
+                items += [BatchItem(ticket=str(ticket)) for ticket in self._tickets.free(str(project), options.column)]
+                if options.column is Column.DONE or not items:
+                    raise BadInputError(f"There is nothing to work on in {options.column}. See `teamrun tickets`.")
+                batch = Batch(**dict(options), id=digest(caller.id), project=str(project), items=items)
                 environments.keep(home, _environment_name(batch), env)
                 self._save(batch)
                 if last:
