@@ -22,8 +22,6 @@ from teamrun.domain.settings import Settings
 
 NATIVE: tuple[Provider, ...] = (Claude(), Codex())
 VERIFIED: tuple[Provider, ...] = (*NATIVE, OPENCODE, COPILOT, GEMINI, GROK, VIBE, KIMI, QWEN, AIDER)
-TURN_ENDS_ON_REQUEST = {Claude.name}
-"""A tool's result can end their turn, with no further model request."""
 
 
 class _Providers(dict[str, Provider]):

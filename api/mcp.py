@@ -20,13 +20,12 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
 from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.team import Mode
-from teamrun.service.agents.tools import AgentTools
+from teamrun.service.agents.tools import NEED_TEAMMATES, AgentTools
 from teamrun.service.service import Service
 
 log = logging.getLogger(__name__)
 
 TOOLS = [name for name in vars(AgentTools) if name.startswith("team_")]
-NEED_TEAMMATES = {"team_roster", "team_read_inbox", "team_send", "team_ask"}
 ANSWER_SECONDS = 80
 END_YOUR_TURN = "End your turn."
 Context = ServerRequestContext[Any, Any]

@@ -39,6 +39,8 @@ from teamrun.service.agents.tool_arguments import (
 from teamrun.service.runs.queries import RunQueries
 from teamrun.store.history.documents import AgentMessage
 
+NEED_TEAMMATES = {"team_roster", "team_read_inbox", "team_send", "team_ask"}
+"""The tools that are offered in team mode only."""
 VERDICT_SECONDS = 20
 LETTERS_READ = 200
 
