@@ -30,7 +30,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         *(show.runs, show.show, show.wait, show.log, show.diff),
         *(show.attach, show.inbox, show.notes, show.messages, reports.report),
     ],
-    "ControlOptions": [*controls.COMMANDS, reports.pr],
+    "Steer": [*controls.COMMANDS, reports.pr],
     "Agents": [doctor, mcp, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
     "Operations": [machines, autostart, backups.backup, backups.prune],
