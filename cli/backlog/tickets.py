@@ -11,7 +11,7 @@ import click
 from teamrun.cli.client import Client, Json, shell_environment
 from teamrun.cli.output import emit, json_option, say, table
 from teamrun.cli.runs.follow import Exit, exit_code
-from teamrun.cli.runs.rendering import is_unmerged, loose_ends
+from teamrun.cli.runs.rendering import is_unmerged, loose_ends, show_outcome
 from teamrun.cli.runs.start import Command, following_options, see_through
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import shorten
@@ -48,7 +48,8 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def _standing(run: Json) -> str:
     if not run:
         return ""
-    return f"{run['id']} {run['status']}" + (f" ({run['stalled']['reason']})" if run["stalled"] else "")
+    detail = run["stalled"]["reason"] if run["stalled"] else run["outcome"]
+    return f"{run['id']} {run['status']}" + (f" ({detail})" if detail else "")
 
 
 def _progress(ticket: Json) -> str:
@@ -71,6 +72,7 @@ def _show(ticket: Json) -> None:
     say(f"In {ticket['column']}, assigned to {who}{', with a worktree' if ticket['worktree'] else ''}.")
     if run := ticket["run"] or ticket["lastRun"]:
         say(f"Run {_standing(run)}, in {run['workspace'] or run['project']}.")
+        show_outcome(run)
         for note in loose_ends(run):
             say(note, "yellow")
     if ticket["description"]:

@@ -10,7 +10,7 @@ def _failure(run: Run, result: ResultReference) -> str:
     step = run.graph.nodes.get(result.step)
     who = run.label(step) if step else result.step
     if result.status is not StepStatus.COMPLETED:
-        return f"{who} {'failed' if result.status is StepStatus.FAILED else 'was cancelled'}"
+        return f"step {who} {'failed' if result.status is StepStatus.FAILED else 'was cancelled'}"
     return f"the last check of {who} failed"
 
 

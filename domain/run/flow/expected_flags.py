@@ -1,6 +1,6 @@
 """The flags that a step is expected to report, and the refusal of those that would route by accident."""
 
-from teamrun.domain import setbacks
+from teamrun.domain import rejections
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, Flags, skeleton, spell
 from teamrun.domain.routing import route, tested_flags
 from teamrun.domain.run.context import RefusedError, Run
@@ -26,7 +26,7 @@ def ways_out(run: Run, visit: Visit, flags: Flags, *, overruled: bool = False) -
     edges = run.graph.leaving(visit.step.id)
     failed = visit.outgoing and visit.outgoing.has_failure and not isinstance(visit.step, WaitStep)
     if failed and not (overruled or visit.overruled) and any(edge.when for edge in edges):
-        return setbacks.way_back(run.graph, visit.step.id)
+        return rejections.rejection_targets(run.graph, visit.step.id)
     if is_sent_back(run, visit, flags):
         return [] if visit.agent_step.read_only else [visit.step.id]
     if cut_off(visit, flags):  # it takes neither the pass nor the fail route

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from teamrun.domain import setbacks
+from teamrun.domain import rejections
 from teamrun.domain.flags import Flags, FlagValue, spell
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.scopes import Group, Scope
@@ -31,8 +31,8 @@ def meet(run: Run, group: Group) -> Handoff:
     branches = [state.scopes[name] for name in group.branches]
     moved = [state.scopes[name] for name, head in group.branches.items() if not run.graph.nodes[head].works_apart]
     places = list(dict.fromkeys(branch.workspace for branch in moved if branch.workspace))
-    decides = setbacks.deciding_node(run.graph, group.meeting) if group.meeting else ""
-    sends_back = partial(setbacks.sends_back, run.graph, decides)
+    decides = rejections.deciding_node(run.graph, group.meeting) if group.meeting else ""
+    sends_back = partial(rejections.sends_back, run.graph, decides)
     handoff = merge([branch.outcome for branch in branches if branch.outcome], sends_back)
     if handoff.has_failure:  # its siblings' word must not stand for a step that gave none
         handoff.flags = {}

@@ -60,7 +60,7 @@ def test_work_kept_apart_and_a_failed_step_are_told_wherever_the_run_is_summed_u
     report = run.get("report")
     assert (report["risks"], report["keptWork"]) == (["Not done: qa (failed)."], [kept])
     assert run.steer("finish")["message"] == f"Run {run.id} is finished. {kept}"
-    assert f"Not done: qa (failed).\n{kept}" in product.cli("tickets", "show", ticket, cwd=project).stdout
+    assert f"Failed: Step qa failed.\n{kept}" in product.cli("tickets", "show", ticket, cwd=project).stdout
 
 
 def test_a_rewind_undoes_in_kept_worktrees_what_it_undoes_in_the_run(product, project):

@@ -85,7 +85,7 @@ def test_a_failure_is_a_result_and_the_others_go_on(switches):
     world.complete("x-b")
     assert told(world, "y-a") == {"x-a": "failed", "x-b": "completed"}
     world.complete("y-a")
-    assert (world.view.outcome, world.view.outcome_reason) == ("failed", "A (x-a) failed.")
+    assert (world.view.outcome, world.view.outcome_reason) == ("failed", "Step a (x-a) failed.")
 
 
 def test_a_failed_step_that_a_person_hands_off_is_still_reported_as_failed():
@@ -120,7 +120,7 @@ def test_a_cli_that_keeps_dying_fails_its_step_but_one_that_never_starts_calls_a
         assert world.at == ["x-a", "x-b"]
         world.console("x-a").end(exit_code=1)
         world.settle()
-    assert world.view.outcome_reason == "A failed, b was cancelled."
+    assert world.view.outcome_reason == "Step a failed, step b was cancelled."
     assert World(phased(phase("x", "a")), stillborn=True).stall == "not-started"
 
 

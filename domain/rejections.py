@@ -1,4 +1,4 @@
-"""Telling the connections that send work back from those of a pass, by the graph alone.
+"""Rejections are the connections that send work back. The graph alone tells them from those of a pass.
 
 A flag's name says nothing: `approved: false` and `bugsFound: true` are the same verdict.
 """
@@ -8,7 +8,7 @@ from teamrun.domain.graph import Graph
 from teamrun.domain.team import Edge, EndNode, JoinNode, StartNode
 
 
-def setbacks(graph: Graph, node: str) -> list[Edge]:
+def rejections(graph: Graph, node: str) -> list[Edge]:
     """The connections out of a node that lead back to it; failing those, to a failed end; failing those, on a detour.
 
     A detour comes to an end only by way of where the node's other connections lead.
@@ -31,9 +31,9 @@ def setbacks(graph: Graph, node: str) -> list[Edge]:
     return next(filter(None, ([edge for edge in edges if test(edge)] for test in tests)), [])
 
 
-def way_back(graph: Graph, node: str) -> list[str]:
+def rejection_targets(graph: Graph, node: str) -> list[str]:
     """Where work goes that has failed: one node, the heads of a fan-out, or nowhere."""
-    edges = setbacks(graph, node)
+    edges = rejections(graph, node)
     fallbacks = graph.fallbacks(node)
     if fallbacks and all(edge in edges for edge in fallbacks):
         return [edge.target for edge in fallbacks]
@@ -53,8 +53,8 @@ def deciding_node(graph: Graph, meeting: str) -> str:
 
 
 def sends_back(graph: Graph, node: str, flag: str, value: FlagValue) -> bool:
-    """Whether a flag's value takes a setback: one tests it, or the fallback is one and no pass tests it."""
-    back = setbacks(graph, node)
+    """Whether a flag's value takes a rejection: one tests it, or the fallback is one and no pass tests it."""
+    back = rejections(graph, node)
     tests = [(edge, term) for edge in graph.leaving(node) for term in edge.when if term.flag == flag]
     taken = [edge for edge, term in tests if spell(term.equals) == spell(value)] or graph.fallbacks(node)
     return bool(tests and taken) and all(edge in back for edge in taken)
