@@ -4,6 +4,7 @@ import json
 import statistics
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from teamrun.activities.git import diff, keep, own_checkout, snapshot
@@ -62,11 +63,11 @@ def _hand_off(root):
 
 
 def _checkouts(root):
-    making, refreshing = [], []
+    making, refreshing, cut = [], [], partial(own_checkout, folder=str(root.parent / "worktrees"))
     for run in ("a", "b", "c"):
-        making.append(_seconds(own_checkout, run, "qa", snapshot(root)))
+        making.append(_seconds(cut, run, "qa", snapshot(root)))
         _edit(root, range(0, FILES, FILES // 100), f"cycle {run}")
-        refreshing.append(_seconds(own_checkout, run, "qa", snapshot(root)))
+        refreshing.append(_seconds(cut, run, "qa", snapshot(root)))
     make, refresh = statistics.median(making), statistics.median(refreshing)
     return {"Making an own checkout (s)": make, "Refreshing it (s)": refresh, "Refreshing over making": refresh / make}
 

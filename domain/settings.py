@@ -150,6 +150,8 @@ class Settings(ProjectSettings):
     sandbox: Sandbox = Sandbox()
     accounts: dict[str, Account] = {}
     providers: dict[ProviderName, CustomProvider] = {}
+    worktree_folder: Place | None = None
+    """Where new worktrees go, outside every project. Unset: ~/.local/share/teamrun-worktrees."""
     max_agents: int = Field(default=12, ge=1)
     """Agents alive at once on this machine."""
     resume_at_launch: bool = True

@@ -13,7 +13,7 @@ class Snapshot(Model):
     branch: str | None = None
     """None on a detached head."""
     skipped: list[str] = []
-    """What the tree leaves out: nested repositories with no commit, and files that cannot be read."""
+    """What the tree leaves out: nested repositories with no commit, unreadable files, and large untracked ones."""
     details: str | None = None
     """A blob with the rest of what a rewind needs. Compare `tree` to learn whether files changed."""
     taken_at: float = 0

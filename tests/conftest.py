@@ -10,6 +10,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def _worktrees_apart(monkeypatch, tmp_path):
+    """Those that a test makes in its own process stay out of the developer's home."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
 @pytest.fixture(scope="session")
 def shared_product(tmp_path_factory):
     with Product(tmp_path_factory.mktemp("shared")) as product:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.activities.git.errors import GitError
-from teamrun.activities.git.filling import fill, save_work
+from teamrun.activities.git.filling import fill, save_for_removal, save_work
 from teamrun.activities.git.refs import checked_run, keep
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.saving import Saves
-from teamrun.activities.git.sites import Site, sites_of_steps, unsavable
+from teamrun.activities.git.sites import Site, sites_of_steps
 from teamrun.activities.git.snapshots import capture, recall
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.snapshot import Snapshot
@@ -26,8 +26,8 @@ class Checkout:
     """How to get back the work that a refresh discarded."""
 
 
-def _site(source: Repository, run: str, step: str) -> Site:
-    return Site(source, f"{checked_run(run)}.{folder_name(step)}")
+def _site(source: Repository, run: str, step: str, folder: str | None = None, former: Path | None = None) -> Site:
+    return Site(source, f"{checked_run(run)}.{folder_name(step)}", folder, former)
 
 
 @explained
@@ -39,9 +39,12 @@ def checkout_of(repository: Path, run: str, step: str) -> Path | None:
 
 
 @explained
-def own_checkout(run: str, step: str, snapshot: Snapshot) -> Checkout:
+def own_checkout(
+    run: str, step: str, snapshot: Snapshot, *, folder: str | None = None, former: Path | None = None
+) -> Checkout:
+    """`folder` is the setting `worktreeFolder`. One that was put away comes back to its `former` place."""
     source = locate(snapshot.root)
-    site = _site(source, run, step)
+    site = _site(source, run, step, folder, former)
     keep(run, snapshot)
     goal = recall(source, snapshot)
     with source.exclusively(site.path):
@@ -55,7 +58,7 @@ def own_checkout(run: str, step: str, snapshot: Snapshot) -> Checkout:
             return Checkout(site.path, fresh=False, saved=str(saves))
         site.build(record, snapshot.head)
         fill(site, record, goal, None)
-        site.bring_included_files()
+        site.bring_included_files(record)
         record.ready = True
         site.write(record)
         return Checkout(site.path, fresh=True)
@@ -84,7 +87,7 @@ def _remove(site: Site, run: str) -> str | None:
     if record.ready and site.path.exists():
         saves = Saves(run, locate(site.path))
         now = capture(saves.checkout)
-        if reason := unsavable(record, now):
+        if reason := save_for_removal(record, now, saves):
             return f"Left {site.label}: {reason}."
         save_work(record, now, saves)
         note = f"Removed {site.label}, which held work. {saves}" if saves.notes else None

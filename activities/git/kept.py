@@ -11,10 +11,10 @@ from teamrun.activities.git.worktrees import build_on_branch
 
 
 @explained
-def kept_worktree(workspace: Path, branch: str) -> Checkout:
+def kept_worktree(workspace: Path, branch: str, *, folder: str | None = None) -> Checkout:
     """A new branch is cut from the workspace's HEAD. One that exists is taken as it is, with its worktree of ours."""
     source = locate(workspace)
-    site = Site(source, f"branch.{folder_name(branch)}")
+    site = Site(source, f"branch.{folder_name(branch)}", folder)
     with source.exclusively(site.path):
         record = site.claim()
         if record.ready:

@@ -17,6 +17,8 @@ from teamrun.activities.git.text import readable
 from teamrun.domain.errors import BadInputError
 
 WORKTREES = ".worktrees"
+"""How the name of a folder of our worktrees ends. It is the whole name of the one that 0.2 made in the project."""
+ORIGIN_FILE = "teamrun-origin"
 
 # Each would point git at another repository, or part of one, than the checkout it runs in.
 REDIRECTING_VARIABLES = frozenset(
@@ -64,9 +66,25 @@ class Repository:
         if self.own_folder != self.common_folder:
             if self.common_folder.name == ".git":
                 return self.common_folder.parent
-            if self.root.parent.name == WORKTREES:
-                return self.root.parent.parent
+            return self._recorded_origin() or self.root
         return self.root
+
+    @property
+    def origin(self) -> Path | None:
+        """The user's checkout that teamrun cut this worktree from. None for a checkout of the user's."""
+        recorded = self._recorded_origin()
+        return recorded if recorded is None or (recorded / ".git").exists() else self.main_checkout
+
+    @property
+    def users_checkouts(self) -> list[Path]:
+        """They are two where the project is itself a linked worktree."""
+        return list(dict.fromkeys([self.origin or self.root, self.main_checkout]))
+
+    def _recorded_origin(self) -> Path | None:
+        if (file := self.own_folder / ORIGIN_FILE).exists():
+            return Path(os.fsdecode(file.read_bytes()))
+        is_ours = (self.state_folder / "sites" / f"{self.root.name}.json").exists()
+        return self.root.parent.parent if is_ours and self.root.parent.name == WORKTREES else None
 
     @property
     def state_folder(self) -> Path:
@@ -176,8 +194,10 @@ def locate(folder: Path | str) -> Repository:
         found = _remembered(folder, link.read_bytes() if link.is_file() else None)
         if found.own_folder.is_dir():
             return found
+    elif folder.parent.name.endswith(WORKTREES):
+        raise WorkspaceMissingError(readable(str(folder)))
     found = _discover(folder)
-    if WORKTREES in folder.parts[len(found.root.parts) :]:
+    if any(name.endswith(WORKTREES) for name in folder.parts[len(found.root.parts) :]):
         raise WorkspaceMissingError(readable(str(folder)))
     return found
 

@@ -1,4 +1,4 @@
-"""The life of a folder under .worktrees/: claimed, built, held, demolished.
+"""The life of one worktree's folder: claimed, built, held, demolished.
 
 A record in the git folder proves that a site is ours. It is written before the site is built and
 deleted after the site is gone, so that any half-done state can be recognized and finished.
@@ -6,25 +6,27 @@ deleted after the site is gone, so that any half-done state can be recognized an
 
 import json
 import os
-import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from teamrun.activities.git import objects
-from teamrun.activities.git.disk import facts_of, remove_tree
+from teamrun.activities.git import folders, objects
+from teamrun.activities.git.bringing import bring_included_files
+from teamrun.activities.git.dependencies import is_in_dependencies
+from teamrun.activities.git.disk import facts_of, remove_tree, signature
 from teamrun.activities.git.errors import GitError
-from teamrun.activities.git.repository import WORKTREES, Repository, locate
-from teamrun.activities.git.snapshots import Capture, inner_repository
-from teamrun.activities.git.text import is_within, join_records, readable, some_of, split_records
+from teamrun.activities.git.guards import check_out_guarded
+from teamrun.activities.git.repository import ORIGIN_FILE, WORKTREES, Repository, locate
+from teamrun.activities.git.snapshots import inner_repository
+from teamrun.activities.git.text import joined, readable, split_records
+from teamrun.domain.errors import TeamrunError
 from teamrun.store.files import write_atomically
-from teamrun.store.text import decode, read_bytes
 
-_INCLUDE_FILE = ".worktreeinclude"
 _STAND_IN = "tree {tree}\nauthor teamrun <> 0 +0000\ncommitter teamrun <> 0 +0000\n\nNo commit yet\n"
 
 
@@ -38,16 +40,26 @@ class Record:
     target: str | None = None
     inner: dict[str, str] = field(default_factory=dict)
     """For each folder that we made a worktree of a submodule, that submodule's git folder."""
+    path: str | None = None
+    """None for one that 0.2 made, in the project's .worktrees."""
+    brought: dict[str, list[int]] = field(default_factory=dict)
+    """The ignored files that it was given, each with its signature then."""
 
 
 @dataclass(frozen=True)
 class Site:
     source: Repository
     name: str
+    folder: str | None = None
+    """The setting `worktreeFolder`. A site that has a record stays where it is."""
+    former: Path | None = None
+    """Where it has to come back to, as a console still works there."""
 
-    @property
+    @cached_property
     def path(self) -> Path:
-        return (self.source.main_checkout / WORKTREES).resolve() / self.name
+        if record := self.read():
+            return Path(record.path) if record.path else (self.source.main_checkout / WORKTREES).resolve() / self.name
+        return self.former or folders.worktrees_of(self.source, self.folder) / self.name
 
     @property
     def label(self) -> str:
@@ -58,7 +70,14 @@ class Site:
         return self.source.state_folder / "sites" / f"{self.name}.json"
 
     def read(self) -> Record | None:
-        return Record(**json.loads(self._record_file.read_bytes())) if self._record_file.exists() else None
+        try:
+            record = Record(**json.loads(self._record_file.read_bytes()))
+        except FileNotFoundError:
+            return None
+        with suppress(TeamrunError):  # a copy of a project has the records of the original's worktrees
+            if record.ready and record.path and locate(record.path).common_folder != self.source.common_folder:
+                return None
+        return record
 
     def write(self, record: Record) -> None:
         write_atomically(self._record_file, json.dumps(asdict(record)))
@@ -68,15 +87,14 @@ class Site:
 
     def claim(self) -> Record:
         """The site's record. Unless that is `ready`, the ground is clear for building."""
-        self.path.parent.mkdir(exist_ok=True)
-        with (self.path.parent / ".gitignore").open("ab") as ignore_file:
-            if ignore_file.tell() == 0:
-                ignore_file.write(b"*\n")
         record = self.read()
+        if record is None and not self.former:
+            folders.require_outside(self.source, self.path.parent)
+        folders.prepare(self.path.parent)
         if record is None:
             if os.path.lexists(self.path):
                 raise GitError(f"{self.label} exists, and teamrun did not make it. Move it away and try again.")
-            return Record()
+            return Record(path=str(self.path))
         if not (record.ready and self.path.exists()):
             if record.ready and (reason := self.hold(record)):
                 raise GitError(f"{self.label} cannot be made again: {reason}. Mend that and try again.")
@@ -86,7 +104,7 @@ class Site:
     def build(self, record: Record, commit: str | None) -> Repository:
         """A worktree detached at `commit`."""
         self.write(record)
-        return self._add(self.source, self.path, commit or stand_in_commit(self.source))
+        return self._add(record, self.source, "", commit or stand_in_commit(self.source))
 
     def attach(self, record: Record, folder: str, commit: str) -> Repository | None:
         """Fills a submodule's folder with a worktree of the source's copy, which takes no network."""
@@ -96,22 +114,14 @@ class Site:
             return None
         record.inner[folder] = str(origin.common_folder)
         self.write(record)
-        return self._add(origin, place, commit)
+        return self._add(record, origin, folder, commit)
 
     def detach(self, record: Record, folder: str) -> None:
         (self.path / folder / ".git").unlink(missing_ok=True)
         self._unregister(Path(record.inner.pop(folder)), self.path / folder)
 
-    def bring_included_files(self) -> None:
-        """Copies the ignored files that .worktreeinclude names."""
-        for origin in (self.source, locate(self.source.main_checkout)):
-            if (origin.root / _INCLUDE_FILE).is_file():
-                for path in _included_files(origin):
-                    copy = self.path / path
-                    if not os.path.lexists(copy) and copy.resolve() == copy:
-                        copy.parent.mkdir(parents=True, exist_ok=True)
-                        shutil.copy2(origin.root / path, copy, follow_symlinks=False)
-                return
+    def bring_included_files(self, record: Record) -> None:
+        self._note_brought(record, bring_included_files(self.source, self.path))
 
     def hold(self, record: Record) -> str | None:
         """Why the site must not be removed, whatever its files are."""
@@ -138,9 +148,16 @@ class Site:
         for common_folder in {self.source.common_folder, *map(Path, record.inner.values())}:
             self._unregister(common_folder, self.path)
         remove_tree(rubble)
-        record.ready, record.inner = False, {}
+        remove_tree(folders.annex_of(self.path))
+        record.ready, record.inner, record.brought = False, {}, {}
 
-    def _add(self, origin: Repository, place: Path, commit: str) -> Repository:
+    def _note_brought(self, record: Record, paths: Iterable[str]) -> None:
+        for path in paths:
+            if not is_in_dependencies(self.path, path):
+                record.brought[path] = list(signature((self.path / path).lstat()))
+
+    def _add(self, record: Record, origin: Repository, folder: str, commit: str) -> Repository:
+        place = self.path / folder
         # Git trips over another worktree that is half registered, so registering is done one at a time.
         with self.source.locked("worktrees"):
             origin.run("worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", str(place), commit)
@@ -149,7 +166,8 @@ class Site:
             raise GitError(
                 readable(f"core.worktree sends every worktree of {origin.root} there. Move it to config.worktree.")
             )
-        made.run("read-tree", "--reset", "-u", "HEAD")
+        (made.own_folder / ORIGIN_FILE).write_bytes(bytes(origin.origin or origin.root))
+        self._note_brought(record, (joined(folder, path) for path in check_out_guarded(made)))
         _settle(made)
         return made
 
@@ -165,12 +183,6 @@ class Site:
 
 def sites_of_steps(source: Repository, run: str) -> list[Site]:
     return [Site(source, file.stem) for file in sorted((source.state_folder / "sites").glob(f"{run}.*.json"))]
-
-
-def unsavable(record: Record, now: Capture) -> str | None:
-    """Why saving the files would not save everything."""
-    strangers = (now.details.inner_folders - record.inner.keys()) | set(now.snapshot.skipped)
-    return f"it holds repositories or files that cannot be saved ({some_of(strangers)})" if strangers else None
 
 
 def stand_in_commit(repository: Repository) -> str:
@@ -202,15 +214,3 @@ def _registrations(common_folder: Path, top: Path) -> Iterator[tuple[Path, Path]
         checkout = (pointer.parent / link).resolve().parent
         if checkout.is_relative_to(top):
             yield pointer.parent, checkout
-
-
-def _included_files(origin: Repository) -> list[str]:
-    file = origin.root / _INCLUDE_FILE
-    patterns = join_records(decode(file, read_bytes(file)).splitlines(), "\n")
-    matching = ("ls-files", "-z", "--others", "--ignored", "--exclude-from=/dev/stdin")
-    listed = split_records(origin.run(*matching, feed=patterns))
-    named = [f"./{path}" for path in listed if not path.endswith("/") and not is_within(path, {WORKTREES})]
-    outcome = origin.attempt("check-ignore", "-z", "--stdin", feed=join_records(named))
-    if outcome.status > 1:
-        raise origin.failure("check-ignore", outcome.complaint)
-    return split_records(outcome.output)

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from teamrun.activities.git import objects
-from teamrun.activities.git.filling import fill, given_to
+from teamrun.activities.git.errors import GitError
+from teamrun.activities.git.filling import fill, given_to, save_for_removal
 from teamrun.activities.git.refs import checked_run, keep
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.rollback import changed_paths
-from teamrun.activities.git.sites import Record, Site, unsavable
-from teamrun.activities.git.snapshots import capture, recall
+from teamrun.activities.git.saving import Saves
+from teamrun.activities.git.sites import Record, Site
+from teamrun.activities.git.snapshots import Capture, capture, recall
 from teamrun.activities.git.text import joined, readable, some_of
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.snapshot import Snapshot, Worktree
@@ -17,14 +19,16 @@ _BRANCHES = "teamrun/"
 
 
 @explained
-def add_worktree(project: Path, run: str, base: str | None = None, snapshot: Snapshot | None = None) -> Worktree:
+def add_worktree(
+    project: Path, run: str, base: str | None = None, snapshot: Snapshot | None = None, *, folder: str | None = None
+) -> Worktree:
     """Cut from HEAD, from `base`, or as a fork from `snapshot`: its head plus its uncommitted work.
 
     A second call returns the same worktree untouched; if that was deleted, its branch is checked out again,
-    and if the branch was deleted too, as after a merge, it is cut afresh.
+    and if the branch was deleted too, as after a merge, it is cut afresh. `folder` is the setting `worktreeFolder`.
     """
     source = locate(project)
-    site, branch = Site(source, checked_run(run)), _BRANCHES + run
+    site, branch = Site(source, checked_run(run), folder), _BRANCHES + run
     with source.exclusively(site.path):
         record = site.claim()
         if not record.ready:
@@ -42,7 +46,7 @@ def has_worktree(project: Path, name: str) -> bool:
 
 @explained
 def remove_worktree(project: Path, worktree: Worktree, run: str) -> str | None:
-    """Removes the worktree and its branch if that discards nothing; else returns a note on where the work is."""
+    """Removes the worktree and its branch if that discards nothing. Returns a note on work that stays or is saved."""
     source = locate(project)
     site = Site(source, checked_run(run))
     with source.exclusively(site.path):
@@ -52,21 +56,44 @@ def remove_worktree(project: Path, worktree: Worktree, run: str) -> str | None:
             return (
                 f"Left {worktree.path} and branch {worktree.branch}: this run did not make them." if is_there else None
             )
-        exists = record.ready and site.path.exists()
-        if reason := site.hold(record) or (_work_in(site, record, run, tip) if exists else None):
-            return f"Left {site.label} on branch {worktree.branch}: {reason}."
+        left = f"Left {site.label} on branch {worktree.branch}"
+        if reason := site.hold(record):
+            return f"{left}: {reason}."
+        now = capture(locate(site.path)) if record.ready and site.path.exists() else None
+        if now and (reason := _work_in(site, record, now, tip)):
+            return f"{left}: {reason}."
         if tip and not _is_safe(source, record, tip):
-            if not exists:
+            if not now:
                 site.demolish(record)
-            place = f", checked out in {site.label}" if exists else ""
+            place = f", checked out in {site.label}" if now else ""
             return f"The work is on branch {worktree.branch}{place}. It is not merged."
+        reason, saved = _save(site, record, run, now) if now else (None, "")
+        if reason:
+            return f"{left}: {reason}."
         site.demolish(record)
-        if tip:
-            with source.locked("worktrees"):
-                outcome = source.attempt("branch", "--delete", "--force", worktree.branch)
-            if outcome.status:
-                return f"Left branch {worktree.branch}: {outcome.complaint}"
-        site.forget()
+        return " ".join(filter(None, [saved, _forget(site, worktree.branch if tip else None)])) or None
+
+
+def _save(site: Site, record: Record, run: str, now: Capture) -> tuple[str | None, str]:
+    """Why the site must stay, and a note on what was saved of it."""
+    saves = Saves(run, locate(site.path))
+    if record.inner:
+        # Commits made in a submodule are on no branch of it.
+        keep(run, now.snapshot)
+    try:
+        reason = save_for_removal(record, now, saves)
+    except (GitError, OSError) as error:
+        reason = f"its ignored files could not be saved ({readable(str(error))})"
+    return reason, f"Removed {site.label}. {saves}" if saves.notes else ""
+
+
+def _forget(site: Site, branch: str | None) -> str | None:
+    if branch:
+        with site.source.locked("worktrees"):
+            outcome = site.source.attempt("branch", "--delete", "--force", branch)
+        if outcome.status:
+            return f"Left branch {branch}: {outcome.complaint}"
+    site.forget()
     return None
 
 
@@ -99,7 +126,7 @@ def build_on_branch(site: Site, record: Record, branch: str, fork: tuple[str, Sn
     else:
         record.given = None
         _attach_submodules(site, record, made, "")
-    site.bring_included_files()
+    site.bring_included_files(record)
     if commit and not tip:
         # The branch is new and this site's alone, so a lock on it was left by a kill.
         (source.common_folder / f"{ref}.lock").unlink(missing_ok=True)
@@ -117,11 +144,8 @@ def _attach_submodules(site: Site, record: Record, checkout: Repository, folder:
                 _attach_submodules(site, record, inner, inner_folder)
 
 
-def _work_in(site: Site, record: Record, run: str, tip: str | None) -> str | None:
+def _work_in(site: Site, record: Record, now: Capture, tip: str | None) -> str | None:
     checkout = locate(site.path)
-    now = capture(checkout)
-    if reason := unsavable(record, now):
-        return reason
     positions = now.details.positions.values()
     as_given = (
         record.given
@@ -133,9 +157,6 @@ def _work_in(site: Site, record: Record, run: str, tip: str | None) -> str | Non
     head = now.snapshot.head
     if head and head != tip and not _is_safe(site.source, record, head):
         return f"its HEAD, {head[:12]}, has commits that are not merged"
-    if record.inner:
-        # Commits made in a submodule are on no branch of it.
-        keep(run, now.snapshot)
     return None
 
 

@@ -7,7 +7,7 @@ import os
 
 from teamrun.agents import browser
 from tests.integration.fleet import programs
-from tests.support import other_clis, real_clis, system
+from tests.support import other_clis, package_managers, real_clis, system
 from tests.support.product import temporal_binary
 
 if __name__ == "__main__":
@@ -15,5 +15,6 @@ if __name__ == "__main__":
     temporal_binary()
     real_clis.install()
     programs.install()
+    package_managers.install()
     other_clis.install({*other_clis.USUAL_CLIS, *other_clis.chosen(os.environ.get("CLIS", ""))})
     browser.install_server(os.environ | {"PATH": f"{real_clis.BIN}{os.pathsep}{os.environ['PATH']}"})

@@ -62,7 +62,7 @@ def contents(root):
     found = {}
     for parent, folders, files in os.walk(root):
         links = [name for name in folders if Path(parent, name).is_symlink()]
-        folders[:] = [name for name in folders if name not in {".git", ".worktrees"}]
+        folders[:] = [name for name in folders if name != ".git"]
         for path in (Path(parent, name) for name in (*files, *links) if name != ".git"):
             found[str(path.relative_to(root))] = _describe(path)
     return found

@@ -8,7 +8,13 @@ import sys
 from tests.page.browser import find_chromium
 
 SSHD = "/usr/sbin/sshd"
-_PROGRAMS = {"git-lfs": "git-lfs", "openssh-server": SSHD, "openssh-client": "ssh", "procps": "ps"}
+_PROGRAMS = {
+    "git-crypt": "git-crypt",
+    "git-lfs": "git-lfs",
+    "openssh-server": SSHD,
+    "openssh-client": "ssh",
+    "procps": "ps",
+}
 
 
 def _missing(programs):

@@ -14,7 +14,7 @@ def test_a_checkout_is_made_refreshed_and_removed_without_a_trace(any_user):
     untouched, registered = everything(root), worktrees(root)
     made = own_checkout("run", "qa", snapshot(any_user.start))
     assert made.fresh
-    assert made.path == layout(root).repository / ".worktrees/run.qa"
+    assert not made.path.is_relative_to(layout(root).repository)
     assert contents(made.path) == unignored(root)
     assert everything(root) == untouched
 
@@ -25,7 +25,8 @@ def test_a_checkout_is_made_refreshed_and_removed_without_a_trace(any_user):
     assert contents(made.path) == unignored(root) | {"build/cache": (b"stays\n", False)}
     assert saved_file(root, refreshed.saved, "stray.txt") == "stray"
 
-    assert remove_checkouts(root, "run") == []
+    [note] = remove_checkouts(root, "run")
+    assert saved_file(root, note, "build/cache") == "stays"
     assert remove_checkouts(root, "run") == []
     assert not made.path.exists()
     assert (everything(root), worktrees(root)) == (untouched, registered)
@@ -114,14 +115,14 @@ def test_removal_leaves_what_is_locked_in_use_unsavable_or_anothers(root):
     taken = snapshot(root)
     locked, busy, nested, free = (own_checkout("run", step, taken).path for step in ("a", "b", "c", "d"))
     other = own_checkout("run-a", "b", taken).path
-    git(root, "worktree", "add", "--quiet", "--detach", ".worktrees/run.mine")
+    git(root, "worktree", "add", "--quiet", "--detach", mine := other.with_name("run.mine"))
     git(root, "worktree", "lock", locked)
     commit(initialize(nested / "cloned"), {"file": "x"})
     with subprocess.Popen(["cat"], cwd=busy / "docs", stdin=subprocess.PIPE) as process:
         notes = remove_checkouts(root, "run")
     reasons = ("git worktree lock", f"process {process.pid}", "cloned")
     assert all(reason in note for reason, note in zip(reasons, notes, strict=True))
-    assert set(worktrees(root)) == {root, locked, busy, nested, other, root / ".worktrees/run.mine"}
+    assert set(worktrees(root)) == {root, locked, busy, nested, other, mine}
     assert not free.exists()
 
 
@@ -137,17 +138,18 @@ def test_a_failed_save_stops_a_removal(root):
 def test_a_deleted_checkout_is_made_again_and_a_strangers_folder_is_refused(root):
     taken = snapshot(root)
     shutil.rmtree(own_checkout("run", "qa", taken).path)
-    assert own_checkout("run", "qa", taken).fresh
-    write(root, {".worktrees/run.dev/mine.txt": "mine\n"})
+    again = own_checkout("run", "qa", taken)
+    assert again.fresh
+    write(strangers := again.path.with_name("run.dev"), {"mine.txt": "mine\n"})
     with pytest.raises(GitError, match="did not make it"):
         own_checkout("run", "dev", taken)
-    assert contents(root / ".worktrees/run.dev").keys() == {"mine.txt"}
+    assert contents(strangers).keys() == {"mine.txt"}
 
 
 def test_any_step_name_gets_a_folder_of_its_own(root):
     paths = {own_checkout("run", step, snapshot(root)).path for step in ("../QA", "../qa", "-- -qa")}
     assert len(paths) == 3
-    assert {path.parent for path in paths} == {root / ".worktrees"}
+    assert len({path.parent for path in paths}) == 1
 
 
 def test_an_lfs_file_that_was_never_fetched_stays_a_pointer(tmp_path):

@@ -57,7 +57,7 @@ def test_submodule_and_lfs_content_is_there_and_in_the_checkouts_cut_from_it(tmp
     root = build(kind, tmp_path).root
     worktree = add_worktree(root, "run")
     checkout = own_checkout("run", "qa", snapshot(Path(worktree.path))).path
-    assert checkout.parent == root / ".worktrees"
+    assert checkout.parent == Path(worktree.path).parent
     assert contents(checkout)[file] == contents(worktree.path)[file] == contents(root)[file]
     assert (remove_worktree(root, worktree, "run"), remove_checkouts(root, "run")) == (None, [])
 
