@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +15,7 @@ from teamrun.activities.git.dependencies import is_in_dependencies
 from teamrun.activities.git.folders import annex_of
 from teamrun.activities.git.repository import REDIRECTING_VARIABLES, WORKTREES, locate
 from teamrun.activities.git.routes import linked_packages
+from teamrun.activities.git.text import is_within
 from teamrun.domain.errors import TeamrunError
 from teamrun.store.files import write_atomically
 
@@ -128,27 +129,27 @@ def _own_cargo_folders(env: Mapping[str, str], workspace: Path) -> dict[str, str
 def _own_commands(env: Mapping[str, str], checkouts: _Checkouts) -> dict[str, str]:
     """A command on PATH may be a link into the checkout, as after `npm link`. The worktree's own goes before it."""
     folder, own = annex_of(checkouts.workspace) / "bin", {}
-    for command in _linked_commands(env.get("PATH", "")):
-        if top := next(filter(command[1].is_relative_to, checkouts.others), None):
-            path = str(command[1].relative_to(top))
-            if not is_in_dependencies(top, path) and not command[1].is_relative_to(checkouts.workspace):
-                own[command[0]] = checkouts.workspace / path
-    for name, program in own.items():
+    for entry in reversed(env.get("PATH", "").split(os.pathsep)):
+        if entry.startswith("/") and os.path.isdir(entry):  # noqa: PTH112 - it takes a name that is too long
+            own |= _commands_linked_into(checkouts.others, entry, Path(entry).stat().st_mtime_ns)
+    for name, path in own.items():
+        script = f'#!/bin/sh\nexec {shlex.quote(str(checkouts.workspace / path))} "$@"\n'
         # Not a link: the shell would pass over one whose target a step has deleted.
-        write_atomically(folder / name, os.fsencode(f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n'), mode=0o755)
+        write_atomically(folder / name, os.fsencode(script), mode=0o755)
     return {"PATH": f"{folder}{os.pathsep}{env['PATH']}"} if own else {}
 
 
-def _linked_commands(path: str) -> Iterator[tuple[str, Path]]:
-    for folder in reversed(path.split(os.pathsep)):
-        with suppress(OSError):
-            yield from _links_in(folder, Path(folder).stat().st_mtime_ns) if folder.startswith("/") else ()
-
-
-@lru_cache(maxsize=128)
-def _links_in(folder: str, _changed: int) -> list[tuple[str, Path]]:
-    with os.scandir(folder) as entries:
-        return [(entry.name, Path(os.path.realpath(entry))) for entry in entries if entry.is_symlink()]
+@lru_cache(maxsize=256)
+def _commands_linked_into(checkouts: tuple[Path, ...], folder: str, _changed: int) -> dict[str, str]:
+    """Each with its path in the checkout. A tool that is merely installed there is not the project's code."""
+    found = {}
+    for command in filter(Path.is_symlink, Path(folder).glob("*")):
+        target = Path(os.path.realpath(command))
+        if top := next(filter(target.is_relative_to, checkouts), None):
+            path = str(target.relative_to(top))
+            if not is_in_dependencies(top, path) and not is_within(path, {WORKTREES}):
+                found[command.name] = path
+    return found
 
 
 def _own_imports(env: Mapping[str, str], checkouts: _Checkouts) -> dict[str, str]:
