@@ -5,7 +5,7 @@ import shutil
 from teamrun.activities.git import large_files, objects
 from teamrun.activities.git.details import Position
 from teamrun.activities.git.disk import remove_tree
-from teamrun.activities.git.files import in_the_way, write_files
+from teamrun.activities.git.files import holds, in_the_way, write_files
 from teamrun.activities.git.ignored_work import ignored_work
 from teamrun.activities.git.repository import Repository, locate
 from teamrun.activities.git.rollback import carry_out, changed_paths, plan
@@ -25,8 +25,8 @@ def fill(site: Site, record: Record, goal: Capture, saves: Saves | None) -> None
     now = capture(checkout)
     if saves is not None:
         save_work(record, now, saves)
-    if saves is not None and _clear_large_files(record, now, goal, saves):
-        now = capture(checkout)
+        if _clear_large_files(record, now, goal, saves):
+            now = capture(checkout)
     entries = large_files.without_large_files(checkout, plan(checkout, now, goal, disposable=record.inner), now.details)
     # Work is saved by now, except for ignored files that lie in the way.
     meets_ignored = saves is not None and overlapping(now.details.ignored, entries)
@@ -67,8 +67,14 @@ def _copy_large_files(checkout: Repository, now: Capture, goal: Capture, saves: 
 
 
 def _own_large_files(checkout: Repository, record: Record, now: Capture) -> set[str]:
-    given = given_to(checkout, record).details.large if record.given else {}
-    return {path for path, _ in now.details.large.items() - given.items()}
+    """Those that a step made or changed."""
+    if not (record.given and now.details.large):
+        return set(now.details.large)
+    tree = objects.compare(checkout, None, given_to(checkout, record).snapshot.tree)
+    given = {path: entry for path, (_, entry) in tree.items()}
+    # A file that was staged where it came from was given whole, and is untracked here.
+    differing = (path for path, _ in now.details.large.items() - given.items())
+    return {path for path in differing if not holds(checkout, path, given.get(path, ""))}
 
 
 def save_for_removal(record: Record, now: Capture, saves: Saves) -> str | None:

@@ -75,7 +75,7 @@ class Ticket(TicketDraft):
     project: str
     created_at: datetime
     worktree_name: str
-    """Under `.worktrees/`, once a run has needed it."""
+    """Of the folder and the branch, once a run has needed them."""
 
     @property
     def task(self) -> str:

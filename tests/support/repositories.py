@@ -57,6 +57,13 @@ def add_submodule(root, origin, folder):
     git(root, "commit", "--quiet", "--message", "Add a submodule", "--", ".gitmodules", folder)
 
 
+def worktree_named(root, name):
+    """The folder of the repository's worktree of that name, or None."""
+    lines = git(root, "worktree", "list", "--porcelain").split("\n")
+    folders = (Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree "))
+    return next((folder for folder in folders if folder.name == name), None)
+
+
 def contents(root):
     """Every file of a checkout, ignored ones too, with its bytes."""
     found = {}

@@ -1,7 +1,7 @@
 """Parallel steps, questions, and who plays which step."""
 
 from tests.support.product import chain, step, team, until
-from tests.support.repositories import git, write
+from tests.support.repositories import git, worktree_named, write
 from tests.support.runs import ANSWER, changed, ended, once_there_is, stall
 
 FAN = [("start", "a"), ("start", "b"), ("a", "last"), ("b", "last"), ("last", "end")]
@@ -56,7 +56,7 @@ def test_own_checkouts_see_the_work_and_keep_theirs_out(product, project):
 
     assert run.wait()["question"]["step"] == "a"
     assert len(run.timeline("check-passed")) == 2
-    assert (project / ".worktrees" / f"{run.id}.a" / "a").exists()
+    assert (worktree_named(project, f"{run.id}.a") / "a").exists()
     run.steer("answer", text="Take the left one")
     ended(run)
     assert "Take the left one" in run.briefs("last")[0]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tests.support.product import Run, chain, step, team, until
-from tests.support.repositories import contents, git, write
+from tests.support.repositories import contents, git, worktree_named, write
 from tests.support.runs import ANSWER, BUSY, briefed, changed, complete, ended, once_there_is, save_team, stall
 
 
@@ -63,7 +63,7 @@ def test_a_second_run_gets_a_worktree_unless_it_shares(product, project):
     first.wait()
     second = product.start(waiting, project)
 
-    assert second.wait()["workspace"] == str(project / ".worktrees" / second.id)
+    assert second.wait()["workspace"] == str(worktree_named(project, second.id))
     assert f"Run {first.id} is at work" in second.timeline("workspace")[0]["text"]
     assert not (project / second.id).exists()
     first.steer("answer", text="yes")
@@ -72,7 +72,7 @@ def test_a_second_run_gets_a_worktree_unless_it_shares(product, project):
     assert product.start(waiting, project).wait()["workspace"] == str(project)
     assert product.start(waiting, project, workspace="share").wait()["workspace"] == str(project)
     assert second.id in second.steer("cancel")["message"].partition("cancelled.")[2]
-    assert (project / ".worktrees" / second.id / second.id).exists()
+    assert (worktree_named(project, second.id) / second.id).exists()
 
 
 def test_a_run_that_is_sent_back_into_a_taken_tree_says_so(product, project):

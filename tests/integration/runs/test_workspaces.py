@@ -12,7 +12,7 @@ from teamrun.activities.own_checkouts import put_away
 from teamrun.activities.resources import Resources
 from teamrun.domain.run.commands import Stop
 from tests.support.product import chain, step
-from tests.support.repositories import KINDS, build, commit, contents, git, write
+from tests.support.repositories import KINDS, build, commit, contents, git, worktree_named, write
 from tests.support.runs import ANSWER, BUSY, briefed, ended, project_settings, stall
 
 AUTO_COMMIT = "autoCommit = true\n"
@@ -115,7 +115,9 @@ def test_an_own_checkout_is_measured_on_its_own_code(product, project):
         env={"PATH": ".venv/bin:${PATH}"},
     )
     run = product.start(
-        chain(own, step("main", check="python -B -c 'import code_; assert code_.ok'")), project, env=active
+        chain(own, step("main", check={"command": "python -B -c 'import code_; assert code_.ok'", "advisory": True})),
+        project,
+        env=active,
     )
 
     assert "The set-up command" in stall(run)["detail"]
@@ -133,7 +135,7 @@ def test_an_idle_own_checkout_goes_with_the_consoles_and_comes_back_as_it_was(pr
     idle = step("idle", {"run": "echo found > notes.txt; rm app.txt"}, ownWorktree=True)
     run = product.start(chain(idle, step("busy", BUSY, ownWorktree=True), mode="team"), project)
     briefed(run, "busy")
-    checkout, in_use = (project / ".worktrees" / f"{run.id}.{name}" for name in ("idle", "busy"))
+    checkout, in_use = (worktree_named(project, f"{run.id}.{name}") for name in ("idle", "busy"))
     files = contents(checkout)
 
     said = run.steer("close-consoles")["message"]
@@ -168,7 +170,7 @@ def test_a_step_may_remove_its_worktree_and_a_locked_checkout_stays(product, pro
     message = run.steer("finish")["message"]
     assert "is gone" in message
     assert "lock" in message.partition(".locker")[2]
-    assert (project / ".worktrees" / f"{run.id}.locker" / "app.txt").exists()
+    assert (worktree_named(project, f"{run.id}.locker") / "app.txt").exists()
 
 
 def test_a_step_that_merges_and_removes_its_worktree_hands_over_to_the_next(product, project):
@@ -185,9 +187,10 @@ def test_a_step_that_merges_and_removes_its_worktree_hands_over_to_the_next(prod
     assert run.steer("finish")["status"] == "finished"
 
 
-def test_a_checkout_that_cannot_be_made_stops_the_run(product, project):
-    write(project, {".worktrees": "a file in the way\n"})
+def test_a_checkout_that_cannot_be_made_stops_the_run(product, project, tmp_path):
+    write(tmp_path, {"trees": "a file in the way\n"})
+    product.configure({"worktreeFolder": f"{tmp_path}/trees"})
     run = product.start(chain(step("dev", {"run": "touch wrote"}, ownWorktree=True)), project)
 
-    assert ".worktrees" in stall(run)["detail"]
+    assert f"{tmp_path}/trees" in stall(run)["detail"]
     assert not run.acts()

@@ -18,7 +18,7 @@ from teamrun.activities.git import (
 )
 from teamrun.activities.git.objects import compare
 from teamrun.activities.git.repository import locate
-from tests.support.repositories import build, commit, git, initialize, write
+from tests.support.repositories import build, commit, git, initialize, stage, write
 from tests.unit.activities.git.helpers import collect_garbage, listed, saved_file, saved_ref
 
 LARGE = "large " * 1000
@@ -113,6 +113,14 @@ def test_an_own_checkout_follows_a_large_file_and_nothing_stores_it(root):
         assert snapshot(path).tree == taken.tree
         assert content is None or (path / "data/set.db").read_text() == content
     assert (remove_checkouts(root, "run"), is_stored(root, "data/set.db")) == ([], False)
+
+
+def test_a_staged_large_file_is_no_work_of_an_own_checkout(root):
+    stage(root, {"data.db": LARGE})
+    for _ in range(2):
+        made = own_checkout("run", "qa", snapshot(root))
+        assert ((made.path / "data.db").read_text(), made.saved) == (LARGE, "")
+    assert remove_checkouts(root, "run") == []
 
 
 def test_a_refresh_keeps_a_steps_large_file_or_saves_it_if_it_is_in_the_way(root):
