@@ -11,7 +11,7 @@ from pathlib import Path
 from teamrun.activities.git.disk import facts_of
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.repository import WORKTREES, Repository, locate
-from teamrun.activities.git.text import is_within, join_records, readable, split_records
+from teamrun.activities.git.text import is_within, join_records, readable, some_of, split_records
 from teamrun.store.text import decode, read_bytes
 
 _INCLUDE_FILE = ".worktreeinclude"
@@ -60,6 +60,16 @@ class Bringer:
         except OSError as error:
             raise GitError(readable(f"{original} cannot be brought into the worktree: {error}. Mend that.")) from error
 
+    def require_committed(self, paths: Iterable[str], what: str) -> None:
+        """An untracked file cannot be brought, as it would pass for a step's work."""
+        lacking = [f":(literal){path}" for path in paths if not os.path.lexists(self.worktree / path)]
+        listing = ("ls-files", "-z", "--others", "--exclude-standard", "--", *lacking)
+        if lacking and (untracked := split_records(self.origin.run(*listing))):
+            raise GitError(
+                f"{what} that a worktree would lack, as they are neither committed nor ignored: {some_of(untracked)}. "
+                "Commit or ignore them, then try again."
+            )
+
     @property
     def _checkouts(self) -> list[Path]:
         """Innermost first."""
@@ -76,8 +86,11 @@ class Bringer:
         if top := next(filter(target.is_relative_to, self._checkouts), None):
             path = str(target.relative_to(top))
             target = Path(os.path.relpath(self.worktree / path, copy.parent))
-            if not os.path.lexists(self.worktree / path) and ignored_among(self.origin, [path]):
-                self.bring(path)
+            if not os.path.lexists(self.worktree / path):
+                if ignored_among(self.origin, [path]):
+                    self.bring(path)
+                else:
+                    self.require_committed([path], f"The link {readable(str(original))} leads to files")
         copy.symlink_to(target)
 
     def _copy(self, original: Path, copy: Path, facts: os.stat_result) -> None:

@@ -58,7 +58,7 @@ def own_checkout(
             return Checkout(site.path, fresh=False, saved=str(saves))
         site.build(record, snapshot.head)
         fill(site, record, goal, None)
-        site.bring_included_files(record)
+        site.bring_ignored_files(record)
         record.ready = True
         site.write(record)
         return Checkout(site.path, fresh=True)

@@ -15,7 +15,7 @@ from teamrun.activities.git.bringing import Bringer, ignored_among
 from teamrun.activities.git.dependencies import is_in_dependencies
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.repository import Repository, locate
-from teamrun.activities.git.text import readable, some_of, split_records
+from teamrun.activities.git.text import readable, split_records
 
 Config = dict[str, str]
 
@@ -34,7 +34,7 @@ _LOCAL_FILES = (
 """What tools read at a checkout's top, and people often keep out of git."""
 
 
-def check_out_guarded(made: Repository) -> list[str]:
+def check_out_filtered(made: Repository) -> list[str]:
     """Writes the files of a worktree that has none yet. Returns the paths of the ignored ones that it brought."""
     origin = locate(made.origin or made.main_checkout)
     config, bringer = _config(origin), Bringer(origin, made.root)
@@ -51,18 +51,19 @@ def check_out_guarded(made: Repository) -> list[str]:
         )
     if outcome.status:
         raise made.failure("read-tree", outcome.complaint)
-    _bring_hooks(bringer, config)
     return bringer.brought
 
 
-def bring_guards(worktree: Repository) -> None:
-    """Whatever has gone missing since, or is new in the checkout. A checkout of the user's is left alone."""
-    if worktree.origin:
-        origin = locate(worktree.origin)
-        config, bringer = _config(origin), Bringer(origin, worktree.root)
-        _link_filter_state(origin, worktree, config)
-        _bring_named_files(bringer, config)
-        _bring_hooks(bringer, config)
+def bring_guards(worktree: Repository) -> list[str]:
+    """Hooks, and all else that it lacks by now. Returns the paths that it brought: none, in a user's own checkout."""
+    if not worktree.origin:
+        return []
+    origin = locate(worktree.origin)
+    config, bringer = _config(origin), Bringer(origin, worktree.root)
+    _link_filter_state(origin, worktree, config)
+    _bring_named_files(bringer, config)
+    _bring_hooks(bringer, config)
+    return bringer.brought
 
 
 def _settings(repository: Repository) -> Iterator[tuple[str, str, str, str]]:
@@ -124,7 +125,7 @@ def _bring_named_files(bringer: Bringer, config: Config) -> None:
     for path, key in named.items():
         if _is_out_of_reach(path) or is_in_dependencies(origin.root, path):
             raise _needs_full_path(origin, key, path)
-    _require_committed(bringer, list(named), "Git's settings name files")
+    bringer.require_committed(list(named), "Git's settings name files")
     local = [name for name in _LOCAL_FILES if _is_plainly_there(origin.root, name)]
     for path in sorted(ignored_among(origin, [*named, *local])):
         bringer.bring(path)
@@ -143,7 +144,7 @@ def _bring_hooks(bringer: Bringer, config: Config) -> None:
         # husky's ignored hooks call helpers beside them, and the project's scripts one folder up.
         beside = origin.run("ls-files", "-z", "--others", "--", f":(literal){folder}")
         hooks += [*split_records(beside), *_hooks_in(origin.root, os.path.dirname(folder))]  # noqa: PTH120
-    _require_committed(bringer, hooks, "There are git hooks")
+    bringer.require_committed(hooks, "There are git hooks")
     for path in sorted(ignored_among(origin, hooks)):
         bringer.bring(path)
 
@@ -174,14 +175,3 @@ def _needs_full_path(origin: Repository, key: str, path: str) -> GitError:
             f"Write it there as {os.path.normpath(origin.root / path)}, then try again."
         )
     )
-
-
-def _require_committed(bringer: Bringer, paths: list[str], what: str) -> None:
-    """An untracked file would pass for a step's work in the worktree."""
-    lacking = [f":(literal){path}" for path in paths if not os.path.lexists(bringer.worktree / path)]
-    listing = ("ls-files", "-z", "--others", "--exclude-standard", "--", *lacking)
-    if lacking and (untracked := split_records(bringer.origin.run(*listing))):
-        raise GitError(
-            f"{what} that a worktree would lack, as they are neither committed nor ignored: {some_of(untracked)}. "
-            "Commit or ignore them, then try again."
-        )

@@ -20,7 +20,7 @@ from teamrun.activities.git.bringing import bring_included_files
 from teamrun.activities.git.dependencies import is_in_dependencies
 from teamrun.activities.git.disk import facts_of, remove_tree, signature
 from teamrun.activities.git.errors import GitError
-from teamrun.activities.git.guards import check_out_guarded
+from teamrun.activities.git.guards import bring_guards, check_out_filtered
 from teamrun.activities.git.repository import ORIGIN_FILE, WORKTREES, Repository, locate
 from teamrun.activities.git.snapshots import inner_repository
 from teamrun.activities.git.text import joined, readable, split_records
@@ -120,7 +120,9 @@ class Site:
         (self.path / folder / ".git").unlink(missing_ok=True)
         self._unregister(Path(record.inner.pop(folder)), self.path / folder)
 
-    def bring_included_files(self, record: Record) -> None:
+    def bring_ignored_files(self, record: Record) -> None:
+        for folder in ("", *record.inner):
+            self._note_brought(record, (joined(folder, path) for path in bring_guards(locate(self.path / folder))))
         self._note_brought(record, bring_included_files(self.source, self.path))
 
     def hold(self, record: Record) -> str | None:
@@ -167,7 +169,7 @@ class Site:
                 readable(f"core.worktree sends every worktree of {origin.root} there. Move it to config.worktree.")
             )
         (made.own_folder / ORIGIN_FILE).write_bytes(bytes(origin.origin or origin.root))
-        self._note_brought(record, (joined(folder, path) for path in check_out_guarded(made)))
+        self._note_brought(record, (joined(folder, path) for path in check_out_filtered(made)))
         _settle(made)
         return made
 

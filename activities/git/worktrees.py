@@ -126,7 +126,7 @@ def build_on_branch(site: Site, record: Record, branch: str, fork: tuple[str, Sn
     else:
         record.given = None
         _attach_submodules(site, record, made, "")
-    site.bring_included_files(record)
+    site.bring_ignored_files(record)
     if commit and not tip:
         # The branch is new and this site's alone, so a lock on it was left by a kill.
         (source.common_folder / f"{ref}.lock").unlink(missing_ok=True)

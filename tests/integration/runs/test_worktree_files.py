@@ -76,7 +76,7 @@ def test_a_large_file_that_each_step_appends_to_is_named_and_neither_stored_nor_
 
     ended(run)
     assert changed(run) == ["M data.db"]
-    assert run.story().count("data.db") and "no copy" in run.story()
+    assert re.search(r"no copy.*data\.db", run.story())
     run.steer("pause")
     assert "data.db" in run.steer("rewind", step="a")["message"]
     assert (project / "data.db").read_bytes() == data + b"abc"

@@ -46,6 +46,12 @@ def test_ignored_hooks_guard_every_worktree_and_come_back(tmp_path, kind):
     assert remove_worktree(root, worktree, "run") is None
 
 
+def test_an_own_checkout_has_an_uncommitted_hook_as_it_has_all_uncommitted_work(root):
+    script(root, "hooks/pre-commit", "exit 1")
+    git(root, "config", "core.hooksPath", "hooks")
+    assert not can_commit(own_checkout("run", "qa", snapshot(root)).path)
+
+
 def test_hooks_behind_an_ignored_link_guard_a_worktree(root, tmp_path):
     script(tmp_path, "shared/pre-commit", "exit 1")
     (root / "hooks").symlink_to("../shared")
@@ -156,6 +162,14 @@ def test_included_links_give_what_they_gave_and_nothing_included_leads_back(root
     assert (path / ".env").read_text() == f"PYTHONPATH={path}/src\nOTHER={root}-2\n"
     assert remove_worktree(root, worktree, "run") is None
     assert contents(tmp_path / "vault").keys() == {"key"}
+
+
+def test_an_included_link_to_an_untracked_file_is_named(root):
+    write(root, {".worktreeinclude": ".env\n", "dev.env": "A=1\n"})
+    (root / ".env").unlink()
+    (root / ".env").symlink_to("dev.env")
+    with pytest.raises(GitError, match=r"neither committed nor ignored: dev\.env"):
+        cut(root)
 
 
 def test_an_included_repository_is_copied(root, tmp_path):
