@@ -8,6 +8,7 @@ from pathlib import Path
 
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.filling import fill, save_for_removal, save_work
+from teamrun.activities.git.guards import bring_guards
 from teamrun.activities.git.refs import checked_run, keep
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.saving import Saves
@@ -54,6 +55,7 @@ def own_checkout(
                 raise GitError(f"{site.label} is no longer a git worktree. Move it away and try again.")
             saves = Saves(run, locate(site.path))
             fill(site, record, goal, saves)
+            bring_guards(saves.checkout)
             site.write(record)
             return Checkout(site.path, fresh=False, saved=str(saves))
         site.build(record, snapshot.head)

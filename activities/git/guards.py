@@ -14,7 +14,7 @@ from pathlib import Path
 from teamrun.activities.git.bringing import Bringer, ignored_among
 from teamrun.activities.git.dependencies import is_in_dependencies
 from teamrun.activities.git.errors import GitError
-from teamrun.activities.git.repository import Repository, locate
+from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.text import readable, split_records
 
 Config = dict[str, str]
@@ -64,6 +64,12 @@ def bring_guards(worktree: Repository) -> list[str]:
     _bring_named_files(bringer, config)
     _bring_hooks(bringer, config)
     return bringer.brought
+
+
+@explained
+def renew_guards(workspace: Path) -> None:
+    """A step may have cleaned them away, and the user may have installed new ones."""
+    bring_guards(locate(workspace))
 
 
 def _settings(repository: Repository) -> Iterator[tuple[str, str, str, str]]:

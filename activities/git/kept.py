@@ -4,6 +4,7 @@ from pathlib import Path
 
 from teamrun.activities.git.checkouts import Checkout, folder_name
 from teamrun.activities.git.errors import GitError
+from teamrun.activities.git.guards import renew_guards
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.sites import Site
 from teamrun.activities.git.text import readable, split_records
@@ -20,6 +21,7 @@ def kept_worktree(workspace: Path, branch: str, *, folder: str | None = None) ->
         if record.ready:
             if not (site.path / ".git").exists() or locate(site.path).branch() != branch:
                 raise GitError(f"{site.label} is no longer on the branch {branch}. Switch it back, or remove it.")
+            renew_guards(site.path)
             return Checkout(site.path, fresh=False)
         if holder := _checked_out_in(source, branch):
             raise GitError(
