@@ -5,6 +5,7 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
+from teamrun.activities.git.routes import require_no_way_back
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.domain.checks import CheckResult, Executed, setup_check
@@ -60,6 +61,7 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
 @command_activity
 async def run_check(resources: Resources, command: RunCheck) -> Checked:
     root = Path(command.root)
+    await asyncio.to_thread(require_no_way_back, root)
     log = resources.home.check_logs(command.run) / f"{command.step}-{command.cycle}-{command.key}.log"
     before = await asyncio.to_thread(git.snapshot, root)
     executed = await _execute(resources, command, command.check, root, log)

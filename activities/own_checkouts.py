@@ -33,7 +33,8 @@ def _lock(resources: Resources, run: str, step: str) -> asyncio.Lock:
 
 async def refresh(resources: Resources, command: Prepare, checkpoint: Snapshot) -> Snapshot:
     async with _lock(resources, command.run, command.step):
-        checkout = await asyncio.to_thread(git.own_checkout, command.run, command.step, checkpoint)
+        folder = resources.settings(command.run).worktree_folder
+        checkout = await asyncio.to_thread(git.own_checkout, command.run, command.step, checkpoint, folder=folder)
         _mark(resources, command.run, checkout.path).unlink(missing_ok=True)
         await set_up(resources, command, checkout.path, fresh=checkout.fresh)
         return await asyncio.to_thread(git.snapshot, checkout.path)
@@ -45,8 +46,10 @@ def _put_away(resources: Resources, run: str, step: str) -> list[str]:
         return []
     files = git.snapshot(checkout)
     git.keep(run, files)
-    # The checkout is made again from the project, which shares its objects.
-    away = _PutAway(step=step, files=files.model_copy(update={"root": str(project)}))
+    # The checkout is made again from the run's workspace, which shares its objects and has its large files.
+    workspace = resources.state(run).workspace
+    source = workspace if workspace and Path(workspace).is_dir() else str(project)
+    away = _PutAway(step=step, files=files.model_copy(update={"root": source}))
     write_atomically(_mark(resources, run, checkout), away.model_dump_json())
     notes = git.remove_checkouts(project, run, step)
     if not checkout.exists():
@@ -84,6 +87,6 @@ async def bring_back(resources: Resources, command: Open) -> None:
             return
         away = _PutAway.model_validate_json(mark.read_bytes())
         if gone := not await asyncio.to_thread(git.checkout_of, Path(away.files.root), command.run, away.step):
-            await asyncio.to_thread(git.own_checkout, command.run, away.step, away.files)
+            await asyncio.to_thread(git.own_checkout, command.run, away.step, away.files, former=checkout)
         await set_up(resources, command, checkout, fresh=gone)
         mark.unlink(missing_ok=True)

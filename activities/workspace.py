@@ -6,6 +6,7 @@ from pathlib import Path
 from teamrun.activities import git, own_checkouts
 from teamrun.activities.checks import secrets, set_up
 from teamrun.activities.consoles import stop
+from teamrun.activities.git.guards import renew_guards
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.step_results import read_results, template_values
@@ -18,6 +19,7 @@ from teamrun.domain.run.context import listing
 from teamrun.domain.run.results import Audited, Claimed, Inspected, Measured, Prepared
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.visit import Phase
+from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.text import printable
 
 SHOWN_DIFF_BYTES = 3000
@@ -43,12 +45,23 @@ async def prepare_run(resources: Resources, command: Claim) -> Claimed:
         reason = await _take_checkout(resources, command.run, share=inputs.workspace == "share")
         if not reason:
             return Claimed(workspace=str(project))
-    base, name = resources.settings(command.run).base_branch, inputs.worktree_name or command.run
-    worktree = await asyncio.to_thread(git.add_worktree, project, name, base, inputs.fork_of)
+    worktree = await _add_worktree(resources, command.run, inputs.worktree_name or command.run, inputs.fork_of)
     resources.workspaces.claim(command.run, worktree.path, share=True)
     whose = f"works in the worktree of ticket {inputs.ticket}" if inputs.ticket else "has a worktree of its own"
     note = f"{reason}This run {whose}, {worktree.path}, on the branch {worktree.branch}."
+    if inputs.fork_of and (lacking := await asyncio.to_thread(_lacking_in, worktree, inputs.fork_of)):
+        note += f" It lacks these, of which the checkpoint has no copy: {listing(lacking)}."
     return Claimed(workspace=worktree.path, worktree=worktree, notes=[note])
+
+
+def _lacking_in(worktree: Worktree, checkpoint: Snapshot) -> list[str]:
+    return [path for path in (*checkpoint.large, *checkpoint.skipped) if not Path(worktree.path, path).exists()]
+
+
+async def _add_worktree(resources: Resources, run: str, name: str, fork_of: Snapshot | None = None) -> Worktree:
+    project, settings = resources.project(run), resources.settings(run)
+    base, folder = settings.base_branch, settings.worktree_folder
+    return await asyncio.to_thread(git.add_worktree, project, name, base, fork_of, folder=folder)
 
 
 def _kept_branch(resources: Resources, command: Prepare) -> str | None:
@@ -73,13 +86,11 @@ def other_run_in(resources: Resources, run: str, place: Path) -> str | None:
 
 
 async def _remake(resources: Resources, command: Prepare, consoles: Stop) -> list[str]:
-    project, root = resources.project(command.run), Path(command.workspace)
+    root = Path(command.workspace)
     await stop(resources, consoles)
     async with resources.remaking:
         gone = not await asyncio.to_thread(root.exists)
-        made = await asyncio.to_thread(
-            git.add_worktree, project, root.name, resources.settings(command.run).base_branch
-        )
+        made = await _add_worktree(resources, command.run, root.name)
         await set_up(resources, command, root, fresh=gone)
     return [f"The run's worktree was made again, on {made.branch}. It holds only work that was committed."]
 
@@ -90,11 +101,17 @@ async def prepare_step(resources: Resources, command: Prepare) -> Prepared:
     notes = await _remake(resources, command, command.remake) if command.remake else []
     if command.set_up:
         await set_up(resources, command, workspace, fresh=False)
+    await asyncio.to_thread(renew_guards, workspace)
     checkpoint = await asyncio.to_thread(git.snapshot, workspace)
     if checkpoint.skipped:
         notes.append(f"Git cannot take in these, so their changes are not seen: {listing(checkpoint.skipped)}")
+    if checkpoint.large:
+        notes.append(
+            f"Checkpoints keep no copy of these large files, so a rewind spares them: {listing(checkpoint.large)}"
+        )
     if branch := _kept_branch(resources, command):
-        checkout = await asyncio.to_thread(git.kept_worktree, workspace, branch)
+        folder = resources.settings(command.run).worktree_folder
+        checkout = await asyncio.to_thread(git.kept_worktree, workspace, branch, folder=folder)
         if other := other_run_in(resources, command.run, checkout.path):
             raise TeamrunError(
                 f"Run {other} is at work in {checkout.path}, on the same branch. Let it finish its step."

@@ -13,7 +13,9 @@ class Snapshot(Model):
     branch: str | None = None
     """None on a detached head."""
     skipped: list[str] = []
-    """What the tree leaves out: nested repositories with no commit, unreadable files, and large untracked ones."""
+    """What the tree leaves out: nested repositories with no commit, and files that cannot be read."""
+    large: list[str] = []
+    """Untracked files of which the tree holds only the size and a digest."""
     details: str | None = None
     """A blob with the rest of what a rewind needs. Compare `tree` to learn whether files changed."""
     taken_at: float = 0

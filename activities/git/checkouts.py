@@ -80,6 +80,17 @@ def remove_checkouts(repository: Path, run: str, step: str | None = None) -> lis
     return [note for note in notes if note]
 
 
+@explained
+def discard_checkouts(repository: Path, name: str) -> None:
+    """For those that no step has worked in, so nothing in them is saved."""
+    source = locate(repository)
+    for site in sites_of_steps(source, checked_run(name)):
+        with source.exclusively(site.path):
+            if record := site.read():
+                site.demolish(record)
+                site.forget()
+
+
 def _remove(site: Site, run: str) -> str | None:
     record, note = site.read(), None
     if record is None:

@@ -128,7 +128,8 @@ def _own_cargo_folders(env: Mapping[str, str], workspace: Path) -> dict[str, str
 
 def _own_commands(env: Mapping[str, str], checkouts: _Checkouts) -> dict[str, str]:
     """A command on PATH may be a link into the checkout, as after `npm link`. The worktree's own goes before it."""
-    folder, own = annex_of(checkouts.workspace) / "bin", {}
+    folder = annex_of(checkouts.workspace) / "bin"
+    own: dict[str, str] = {}
     for entry in reversed(env.get("PATH", "").split(os.pathsep)):
         if entry.startswith("/") and os.path.isdir(entry):  # noqa: PTH112 - it takes a name that is too long
             own |= _commands_linked_into(checkouts.others, entry, Path(entry).stat().st_mtime_ns)

@@ -12,7 +12,7 @@ from teamrun.activities.git.rollback import carry_out, changed_paths, plan
 from teamrun.activities.git.saving import Saves
 from teamrun.activities.git.sites import Record, Site, stand_in_commit
 from teamrun.activities.git.snapshots import Capture, capture, inner_repository, recall
-from teamrun.activities.git.text import overlapping, readable, some_of
+from teamrun.activities.git.text import overlapping, some_of
 from teamrun.domain.snapshot import Snapshot
 
 
@@ -79,10 +79,9 @@ def _own_large_files(checkout: Repository, record: Record, now: Capture) -> set[
 
 def save_for_removal(record: Record, now: Capture, saves: Saves) -> str | None:
     """Saves the ignored files that steps made. Returns why not, if the site holds something that cannot be saved."""
-    left_out = set(now.snapshot.skipped) - set(map(readable, now.details.large))
     strangers = (now.details.inner_folders - record.inner.keys()) | _own_large_files(saves.checkout, record, now)
-    if strangers or left_out:
-        return f"it holds repositories or files that cannot be saved ({some_of(strangers | left_out)})"
+    if unsavable := strangers | set(now.snapshot.skipped):
+        return f"it holds repositories or files that cannot be saved ({some_of(unsavable)})"
     ignored = ignored_work(saves.checkout, now, record.brought)
     if ignored.paths and not ignored.obstacle:
         saves.notes.append(f"Ignored files: {some_of(ignored.paths)}.")

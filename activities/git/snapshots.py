@@ -81,7 +81,8 @@ def _capture(repository: Repository) -> Capture:
         tree=tree,
         head=position.head,
         branch=position.branch and readable(position.branch),
-        skipped=sorted(map(readable, skipped | details.large.keys())),
+        skipped=sorted(map(readable, skipped)),
+        large=sorted(map(readable, details.large)),
         details=store_details(repository, details),
     )
     _last(repository).append((found, Capture(taken.model_copy(), details)))

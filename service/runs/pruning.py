@@ -42,7 +42,7 @@ def _refs_to_drop(resources: Resources, run: str, pruning: Pruning) -> Refs:
         raise TeamrunError(f"Its work is not merged. Land it with `teamrun merge {run}`, or dismiss the run.")
     try:
         if name and has_worktree(project, name):
-            raise TeamrunError(f"Its ticket's next run builds on it, as .worktrees/{name} still holds work.")
+            raise TeamrunError(f"Its ticket's next run builds on it, as the worktree {name} still holds work.")
         refs = hidden_refs(project, run, resources.documents.find(run, Snapshot))
     except WorkspaceMissingError:
         return {}

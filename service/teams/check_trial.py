@@ -11,6 +11,7 @@ from pydantic import computed_field
 
 from teamrun.activities import git
 from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
+from teamrun.activities.git.checkouts import discard_checkouts
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
 from teamrun.domain.checks import Executed, project_check, setup_check
 from teamrun.domain.snapshot import Snapshot
@@ -51,14 +52,14 @@ async def on_the_host(request: Execute) -> Executed:
 
 
 def _discard(project: Path, name: str, files: Snapshot) -> None:
-    git.remove_checkouts(project, name)
+    discard_checkouts(project, name)
     drop_refs([hidden_refs(project, name, files)])  # they belong to no run, so no prune would find them
 
 
 @asynccontextmanager
-async def _checkout(project: Path, name: str) -> AsyncIterator[Path]:
+async def _checkout(project: Path, name: str, folder: str | None) -> AsyncIterator[Path]:
     files = await asyncio.to_thread(git.snapshot, project)
-    making = asyncio.create_task(asyncio.to_thread(git.own_checkout, name, "checks", files))
+    making = asyncio.create_task(asyncio.to_thread(git.own_checkout, name, "checks", files, folder=folder))
 
     async def discard() -> None:
         await asyncio.wait([making])  # git goes on after a cancel
@@ -91,7 +92,7 @@ async def try_checks(
         return Tried(**dict(done), step=step.id if step else "set-up", command=check.command, tail=tail)
 
     apart = settings.setup or any(step.works_apart for step in steps)
-    async with _checkout(project, name) if apart else nullcontext(project) as checkout:
+    async with _checkout(project, name, settings.worktree_folder) if apart else nullcontext(project) as checkout:
         trials: list[tuple[AgentStep | None, Check, Path]] = (
             [(None, setup_check(settings.setup), checkout)] if settings.setup else []
         )

@@ -51,6 +51,6 @@ def of_checks(log):
 def of_remains(run, project, descendants):
     for process in ({each: str(each) for each in run.processes()} | descendants.orphans_in(project)).values():
         yield "orphan process", process
-    checkouts = [path for path in (project / ".worktrees").glob("*") if path.is_dir() and not path.name.startswith(".")]
+    checkouts = run.product.folder.glob(f".local/share/teamrun-worktrees/*/{run.id}*")
     for left in [*git(project, "worktree", "list").splitlines()[1:], *checkouts]:
         yield "orphan worktree", str(left)

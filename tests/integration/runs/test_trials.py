@@ -8,6 +8,7 @@ from teamrun.service.teams.check_trial import try_checks
 from teamrun.store.home import Home
 from tests.support.product import chain, step, until
 from tests.support.repositories import commit, git, write
+from tests.support.runs import save_team
 
 
 def test_a_trial_that_is_given_up_leaves_neither_checkout_nor_ref(project, tmp_path):
@@ -27,3 +28,9 @@ def test_a_trial_that_is_given_up_leaves_neither_checkout_nor_ref(project, tmp_p
     asyncio.run(give_up())
     assert len(git(project, "worktree", "list").splitlines()) == 1
     assert git(project, "for-each-ref", "refs/teamrun") == ""
+
+
+def test_what_a_trials_commands_build_does_not_keep_its_checkout(product, project):
+    save_team(project, chain(step("dev", check="git init built", ownWorktree=True)))
+    product.cli("teams", "check", "ours", "--run", cwd=project)
+    assert len(git(project, "worktree", "list").splitlines()) == 1

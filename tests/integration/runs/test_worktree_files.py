@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import package_managers
 from tests.support.product import chain, step
-from tests.support.repositories import commit, git, write
+from tests.support.repositories import commit, git, worktree_named, write
 from tests.support.runs import changed, ended, project_settings, stall
 
 MEGABYTE = 1_000_000
@@ -109,3 +109,8 @@ def test_worktrees_go_to_the_users_folder_and_an_open_runs_stay_when_it_changes(
     run.steer("open-console", agent="own")
     run.until(lambda now: now["agents"][0]["console"] == "idle")
     assert len(list(workspace.parent.glob("*/app.txt"))) == 3
+
+    run.steer("close-consoles")
+    run.steer("loop-back", step="own")
+    assert ended(run)["path"] == ["own", "kept"] * 2
+    assert worktree_named(project, f"{run.id}.own").is_relative_to(tmp_path / "second")

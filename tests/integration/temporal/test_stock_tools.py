@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.support.product import TEAMRUN, Product, chain, step, team, until
+from tests.support.repositories import worktree_named
 from tests.support.temporal import separate_server, stock_cli
 
 ASK = {"id": "ask", "kind": "wait", "question": "Ship it?"}
@@ -164,7 +165,7 @@ def test_ending_the_workflow_leaves_no_orphan_and_loses_no_work(product, project
 
     run.until(lambda now: now["status"] == "cancelled")
     assert not run.processes()
-    assert not list(project.glob(".worktrees/*.qa"))
+    assert not worktree_named(project, f"{run.id}.qa")
     assert (project / "work.txt").read_text() == "work\n"
 
 

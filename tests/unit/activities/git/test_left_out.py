@@ -86,7 +86,7 @@ def test_a_large_file_is_named_and_not_stored_and_any_change_to_it_is_seen(tmp_p
     root = build(kind, tmp_path).root
     write(root, {name: LARGE})
     first, facts = snapshot(root), (root / name).stat()
-    assert first.skipped == [name]
+    assert first.large == [name]
     (root / name).touch()
     assert snapshot(root).tree == first.tree
     assert not is_stored(root, name)
