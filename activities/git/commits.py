@@ -6,6 +6,7 @@ from pathlib import Path
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.errors import GitError
+from teamrun.activities.git.guards import bring_guards
 from teamrun.activities.git.index import await_index, edit_index
 from teamrun.activities.git.large_files import with_content
 from teamrun.activities.git.line_merge import merge_entries
@@ -57,6 +58,7 @@ def commit_run(root: Path, trail: Trail, message: str, env: Mapping[str, str]) -
         repository.refuse_if_busy()
         require_branch(root, trail)
         await_index(repository)
+        bring_guards(repository)
         now = capture(repository)
         if conflicted := now.details.positions[""].conflicted:
             raise GitError(f"There are unresolved conflicts in {some_of(conflicted)}. Resolve them and try again.")

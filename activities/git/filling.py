@@ -27,7 +27,7 @@ def fill(site: Site, record: Record, goal: Capture, saves: Saves | None) -> None
         save_work(record, now, saves)
         if _clear_large_files(record, now, goal, saves):
             now = capture(checkout)
-    entries = large_files.without_large_files(checkout, plan(checkout, now, goal, disposable=record.inner), now.details)
+    entries = plan(checkout, now, goal, disposable=record.inner)
     # Work is saved by now, except for ignored files that lie in the way.
     meets_ignored = saves is not None and overlapping(now.details.ignored, entries)
     carry_out(checkout, entries, goal, saves if meets_ignored else None)

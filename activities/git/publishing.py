@@ -6,6 +6,7 @@ from pathlib import Path
 from teamrun.activities.git import objects
 from teamrun.activities.git.commits import Committed, described, moved_submodules
 from teamrun.activities.git.errors import GitError
+from teamrun.activities.git.guards import bring_guards
 from teamrun.activities.git.large_files import with_content
 from teamrun.activities.git.own_work import share_on_baseline
 from teamrun.activities.git.refs import pull_request_ref
@@ -86,6 +87,7 @@ def commit_aside(  # noqa: PLR0913 - those of `commit_run`, and what it would ta
         tree, commit = repository.line("write-tree", index=index), repository.resolve(ref) or start
         if not commit or repository.resolve(f"{commit}^{{tree}}") != tree:
             repository.attempt("update-index", "-q", "--refresh", index=index)
+            bring_guards(repository)
             _as_user(repository, "hook", "run", "--ignore-missing", "pre-commit", env=env, index=index)
             options = [*(("-p", commit) if commit else ()), *repository.signing(env)]
             commit = _as_user(repository, "commit-tree", *options, "-m", message, tree, env=env)

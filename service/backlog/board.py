@@ -118,7 +118,7 @@ class Board:
         self._resources.feed.publish("")
         project, name = Path(found.project), found.worktree_name
         kept = await asyncio.to_thread(lambda: project.is_dir() and git.has_worktree(project, name))
-        note = f"Its work stays in .worktrees/{name}, on the branch teamrun/{name}." if kept else ""
+        note = f"Its work stays in the worktree {name}, on the branch teamrun/{name}." if kept else ""
         return Deleted(**dict(found), note=note)
 
     async def start(self, ticket: str, start: TicketStart, caller: Caller) -> RunDetail:

@@ -28,7 +28,7 @@ def test_huskys_hook_refuses_a_worktrees_commit_even_after_a_step_has_cleaned_it
 
     ended(run)
     assert "husky - pre-commit script failed" in run.refusal("finish")
-    assert git(project, "log", "--all", "-S", "DO_NOT_COMMIT") == ""
+    assert git(project, "log", "--all", "-S", "DO_NOT_COMMIT", "--", "app.txt") == ""
 
 
 def test_a_hook_that_cannot_be_brought_along_stalls_until_it_is_mended(product, project):

@@ -11,12 +11,18 @@ from pathlib import Path
 import pytest
 
 from teamrun.activities import git as layer
+from teamrun.activities.git.folders import worktrees_of
+from teamrun.activities.git.repository import locate
 from tests.support.repositories import build, commit, contents, git, stage, write
 from tests.unit.activities.git.helpers import shell_environment, unignored, worktrees
 from tests.unit.activities.git.one_step import as_read_only_step, merge_worktree, since, trail_of
 
 # A kill before one of these leaves what a kill before the next command leaves.
 HARMLESS = {"rev-parse", "status", "ls-files", "diff-tree", "cat-file", "update-index", "write-tree", "hash-object"}
+
+
+def folder_of_worktrees(root):
+    return worktrees_of(locate(root), None)
 
 
 def rewinding(root):
@@ -52,7 +58,7 @@ def cutting_and_removing(root):
         assert layer.remove_checkouts(root, "run") == []
 
     def check():
-        assert (worktrees(root), contents(root / ".worktrees").keys()) == ([root], {".gitignore"})
+        assert (worktrees(root), contents(folder_of_worktrees(root)).keys()) == ([root], {".gitignore"})
 
     return operation, check
 
@@ -61,8 +67,8 @@ def forking(root):
     taken = layer.snapshot(root)
 
     def check():
-        assert contents(root / ".worktrees/run") == unignored(root)
-        assert git(root / ".worktrees/run", "branch", "--show-current") == "teamrun/run"
+        assert contents(folder_of_worktrees(root) / "run") == unignored(root)
+        assert git(folder_of_worktrees(root) / "run", "branch", "--show-current") == "teamrun/run"
 
     return lambda: layer.add_worktree(root, "run", snapshot=taken), check
 
@@ -118,7 +124,9 @@ def test_a_retry_after_a_kill_converges(scenario, tmp_path):
     user = build("plain", tmp_path)
     fingerprint = user.fingerprint()
     operation, check = scenario(user.root)
-    original = shutil.copytree(user.root, tmp_path / "original", symlinks=True)
+    folder_of_worktrees(user.root).mkdir(parents=True, exist_ok=True)
+    folders = (user.root, folder_of_worktrees(user.root))
+    originals = {each: shutil.copytree(each, tmp_path / "original" / each.name, symlinks=True) for each in folders}
     for moment in count():
         was_killed = is_killed(operation, moment)
         operation()
@@ -127,6 +135,7 @@ def test_a_retry_after_a_kill_converges(scenario, tmp_path):
         assert not list(Path(user.root, ".git").rglob("*.lock"))
         if not was_killed:
             break
-        shutil.rmtree(user.root)
-        subprocess.run(["cp", "-Rp", original, user.root], check=True)
+        for folder, original in originals.items():
+            shutil.rmtree(folder)
+            subprocess.run(["cp", "-Rp", original, folder], check=True)
     assert moment > 1
