@@ -4,6 +4,7 @@ import asyncio
 
 from teamrun.activities import git
 from teamrun.activities.checks import run_check, set_up
+from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.domain.run.commands import CheckBaseline
@@ -14,12 +15,13 @@ from teamrun.domain.run.results import Checked
 async def check_baseline(resources: Resources, command: CheckBaseline) -> Checked:
     run, project, name = command.run, resources.project(command.run), f"baseline-{command.key}"
     files = command.baseline.model_copy(update={"root": str(project)})  # a run's worktree may be gone
+    folder = resources.settings(run).worktree_folder
     try:
-        checkout = await asyncio.to_thread(git.own_checkout, run, name, files)
+        checkout = await asyncio.to_thread(git.own_checkout, run, name, files, folder=folder)
         await set_up(
             resources, command.model_copy(update={"key": f"{command.key}-set-up"}), checkout.path, fresh=checkout.fresh
         )
         where = {"run": run, "key": command.key, "root": str(checkout.path)}
         return await run_check(resources, command.check.model_copy(update=where))
     finally:
-        await asyncio.to_thread(git.remove_checkouts, project, run, name)
+        await asyncio.to_thread(discard_checkout, project, run, name)

@@ -81,14 +81,13 @@ def remove_checkouts(repository: Path, run: str, step: str | None = None) -> lis
 
 
 @explained
-def discard_checkouts(repository: Path, name: str) -> None:
-    """For those that no step has worked in, so nothing in them is saved."""
-    source = locate(repository)
-    for site in sites_of_steps(source, checked_run(name)):
-        with source.exclusively(site.path):
-            if record := site.read():
-                site.demolish(record)
-                site.forget()
+def discard_checkout(repository: Path, run: str, step: str) -> None:
+    """For one that only a check has worked in, so nothing in it is saved."""
+    site = _site(locate(repository), run, step)
+    with site.source.exclusively(site.path):
+        if record := site.read():
+            site.demolish(record)
+            site.forget()
 
 
 def _remove(site: Site, run: str) -> str | None:

@@ -11,7 +11,7 @@ from pydantic import computed_field
 
 from teamrun.activities import git
 from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
-from teamrun.activities.git.checkouts import discard_checkouts
+from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
 from teamrun.domain.checks import Executed, project_check, setup_check
 from teamrun.domain.snapshot import Snapshot
@@ -52,7 +52,7 @@ async def on_the_host(request: Execute) -> Executed:
 
 
 def _discard(project: Path, name: str, files: Snapshot) -> None:
-    discard_checkouts(project, name)
+    discard_checkout(project, name, "checks")
     drop_refs([hidden_refs(project, name, files)])  # they belong to no run, so no prune would find them
 
 
