@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.activities.git.errors import GitError
-from teamrun.activities.git.filling import fill, save_work
+from teamrun.activities.git.filling import fill, save_for_removal, save_work
+from teamrun.activities.git.guards import bring_guards
 from teamrun.activities.git.refs import checked_run, keep
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.saving import Saves
-from teamrun.activities.git.sites import Site, sites_of_steps, unsavable
+from teamrun.activities.git.sites import Site, sites_of_steps
 from teamrun.activities.git.snapshots import capture, recall
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.snapshot import Snapshot
@@ -26,8 +27,8 @@ class Checkout:
     """How to get back the work that a refresh discarded."""
 
 
-def _site(source: Repository, run: str, step: str) -> Site:
-    return Site(source, f"{checked_run(run)}.{folder_name(step)}")
+def _site(source: Repository, run: str, step: str, folder: str | None = None, former: Path | None = None) -> Site:
+    return Site(source, f"{checked_run(run)}.{folder_name(step)}", folder, former)
 
 
 @explained
@@ -39,9 +40,12 @@ def checkout_of(repository: Path, run: str, step: str) -> Path | None:
 
 
 @explained
-def own_checkout(run: str, step: str, snapshot: Snapshot) -> Checkout:
+def own_checkout(
+    run: str, step: str, snapshot: Snapshot, *, folder: str | None = None, former: Path | None = None
+) -> Checkout:
+    """`folder` is the setting `worktreeFolder`. One that was put away comes back to its `former` place."""
     source = locate(snapshot.root)
-    site = _site(source, run, step)
+    site = _site(source, run, step, folder, former)
     keep(run, snapshot)
     goal = recall(source, snapshot)
     with source.exclusively(site.path):
@@ -51,11 +55,12 @@ def own_checkout(run: str, step: str, snapshot: Snapshot) -> Checkout:
                 raise GitError(f"{site.label} is no longer a git worktree. Move it away and try again.")
             saves = Saves(run, locate(site.path))
             fill(site, record, goal, saves)
+            bring_guards(saves.checkout)
             site.write(record)
             return Checkout(site.path, fresh=False, saved=str(saves))
         site.build(record, snapshot.head)
         fill(site, record, goal, None)
-        site.bring_included_files()
+        site.bring_ignored_files(record)
         record.ready = True
         site.write(record)
         return Checkout(site.path, fresh=True)
@@ -75,6 +80,16 @@ def remove_checkouts(repository: Path, run: str, step: str | None = None) -> lis
     return [note for note in notes if note]
 
 
+@explained
+def discard_checkout(repository: Path, run: str, step: str) -> None:
+    """For one that only a check has worked in, so nothing in it is saved."""
+    site = _site(locate(repository), run, step)
+    with site.source.exclusively(site.path):
+        if record := site.read():
+            site.demolish(record)
+            site.forget()
+
+
 def _remove(site: Site, run: str) -> str | None:
     record, note = site.read(), None
     if record is None:
@@ -84,7 +99,7 @@ def _remove(site: Site, run: str) -> str | None:
     if record.ready and site.path.exists():
         saves = Saves(run, locate(site.path))
         now = capture(saves.checkout)
-        if reason := unsavable(record, now):
+        if reason := save_for_removal(record, now, saves):
             return f"Left {site.label}: {reason}."
         save_work(record, now, saves)
         note = f"Removed {site.label}, which held work. {saves}" if saves.notes else None

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from teamrun.activities.git.checkouts import Checkout, folder_name
 from teamrun.activities.git.errors import GitError
+from teamrun.activities.git.guards import renew_guards
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.sites import Site
 from teamrun.activities.git.text import readable, split_records
@@ -11,15 +12,16 @@ from teamrun.activities.git.worktrees import build_on_branch
 
 
 @explained
-def kept_worktree(workspace: Path, branch: str) -> Checkout:
+def kept_worktree(workspace: Path, branch: str, *, folder: str | None = None) -> Checkout:
     """A new branch is cut from the workspace's HEAD. One that exists is taken as it is, with its worktree of ours."""
     source = locate(workspace)
-    site = Site(source, f"branch.{folder_name(branch)}")
+    site = Site(source, f"branch.{folder_name(branch)}", folder)
     with source.exclusively(site.path):
         record = site.claim()
         if record.ready:
             if not (site.path / ".git").exists() or locate(site.path).branch() != branch:
                 raise GitError(f"{site.label} is no longer on the branch {branch}. Switch it back, or remove it.")
+            renew_guards(site.path)
             return Checkout(site.path, fresh=False)
         if holder := _checked_out_in(source, branch):
             raise GitError(

@@ -57,12 +57,19 @@ def add_submodule(root, origin, folder):
     git(root, "commit", "--quiet", "--message", "Add a submodule", "--", ".gitmodules", folder)
 
 
+def worktree_named(root, name):
+    """The folder of the repository's worktree of that name, or None."""
+    lines = git(root, "worktree", "list", "--porcelain").split("\n")
+    folders = (Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree "))
+    return next((folder for folder in folders if folder.name == name), None)
+
+
 def contents(root):
     """Every file of a checkout, ignored ones too, with its bytes."""
     found = {}
     for parent, folders, files in os.walk(root):
         links = [name for name in folders if Path(parent, name).is_symlink()]
-        folders[:] = [name for name in folders if name not in {".git", ".worktrees"}]
+        folders[:] = [name for name in folders if name != ".git"]
         for path in (Path(parent, name) for name in (*files, *links) if name != ".git"):
             found[str(path.relative_to(root))] = _describe(path)
     return found
