@@ -7,6 +7,7 @@ import pwd
 import shlex
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,29 +18,38 @@ PATIENCE_SECONDS = 20
 FRESH_SECONDS = 30
 """A login shell may take seconds, so its answer is used again for this long."""
 FOLDERS_KEPT = 64
-_MARK = "teamrun-environment:"
+_BEFORE_A_PROMPT = {
+    "bash": 'for teamrun_hook in "${PROMPT_COMMAND[@]}"; do eval "$teamrun_hook"; done',
+    "zsh": "for teamrun_hook in precmd $precmd_functions; do $teamrun_hook; done",
+    "fish": "emit fish_prompt",
+}
+"""What each shell runs before it shows a prompt. That is when direnv and its like export a folder's variables."""
+_REPORT = "import json, os, sys; open(sys.argv[1], 'w').write(json.dumps(dict(os.environ)))"
 
 
 def _ask_shell(folder: Path) -> dict[str, str]:
+    """The answer comes in a file, because a job that the profile leaves in the background would hold a pipe open."""
     shell = os.environ.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell
-    program = f"import json, os; print('\\n{_MARK}' + json.dumps(dict(os.environ)))"
-    command = [shell, "-l", "-i", "-c", shlex.join([sys.executable, "-I", "-c", program])]
-    try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=PATIENCE_SECONDS,
-            start_new_session=True,
-            check=False,
-        )
-        env: dict[str, str] = json.loads(done.stdout.rpartition(_MARK.encode())[2].partition(b"\n")[0])
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        raise UnavailableError(
-            f"Your login shell, {shell}, did not report its environment within {PATIENCE_SECONDS} s. "
-            "Mend its start-up files, or start the run with `teamrun run`."
-        ) from None
+    with tempfile.NamedTemporaryFile() as answer:
+        report = shlex.join([sys.executable, "-I", "-c", _REPORT, answer.name])
+        script = "; ".join(filter(None, [_BEFORE_A_PROMPT.get(Path(shell).name), report]))
+        try:
+            subprocess.run(
+                [shell, "-l", "-i", "-c", script],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                timeout=PATIENCE_SECONDS,
+                start_new_session=True,
+                check=False,
+            )
+            env: dict[str, str] = json.load(answer)
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            raise UnavailableError(
+                f"Your login shell, {shell}, did not report its environment within {PATIENCE_SECONDS} s. "
+                "Mend its start-up files, or start the run with `teamrun run`."
+            ) from None
     return env
 
 
