@@ -17,6 +17,8 @@ from teamrun.domain.validation.findings import Code, Finding, name_connection, n
 from teamrun.domain.validation.schema import Fault, explain
 
 _STAND_INS: dict[str, dict[str, str]] = {"nodes": {"id": "?"}, "edges": {"from": "?", "to": "?"}}
+_CHOICE_KEYS = {"mode", "onEnd", "kind", "handoff", "onFailure", "match"}
+"""Keys that take one of a few words, in any letter case."""
 _ROUTING_KEYS = {"id", "kind", "from", "to", "when", "match"}
 _INDEPENDENT_OF_ROUTING = {
     Code.BAD_ID,
@@ -47,11 +49,19 @@ def check_document(
 
 def read_team(data: dict[str, Any]) -> tuple[Team | None, list[Fault]]:
     """Only the keys of the file format are taken, not their Python names. `$schema` is for editors."""
-    data = {key: value for key, value in data.items() if key != "$schema"}
+    data = _with_choices_in_lower_case({key: value for key, value in data.items() if key != "$schema"})
+    for key in ("nodes", "edges"):
+        if isinstance(parts := data.get(key), list):
+            data[key] = [_with_choices_in_lower_case(part) if isinstance(part, dict) else part for part in parts]
     try:
         return Team.model_validate(data, by_alias=True, by_name=False), []
     except ValidationError as error:
         return None, explain(error, Team)
+
+
+def _with_choices_in_lower_case(part: dict[str, Any]) -> dict[str, Any]:
+    lowered = {key: value.lower() for key, value in part.items() if key in _CHOICE_KEYS and isinstance(value, str)}
+    return part | lowered
 
 
 def _to_finding(fault: Fault, data: dict[str, Any]) -> Finding:

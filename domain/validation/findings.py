@@ -52,6 +52,8 @@ class Code(StrEnum):
     READ_ONLY_UNENFORCED = "read-only-unenforced"
     NO_EFFECT = "no-effect"
     NO_CONVENTIONS = "no-conventions"
+    NO_SKILL = "no-skill"
+    UNKNOWN_PLACEHOLDER = "unknown-placeholder"
 
     @property
     def severity(self) -> Severity:
@@ -70,6 +72,8 @@ _WARNINGS = {
     Code.READ_ONLY_UNENFORCED,
     Code.NO_EFFECT,
     Code.NO_CONVENTIONS,
+    Code.NO_SKILL,
+    Code.UNKNOWN_PLACEHOLDER,
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT
 from teamrun.domain.team import AgentStep, Fallback, Mode, Node, Team
-from teamrun.domain.templating import names_a_branch
+from teamrun.domain.templating import NAMES, names_a_branch, unknown_names
 from teamrun.domain.validation.findings import Code, Findings
 from teamrun.domain.validation.suggestions import suggest
 
@@ -44,6 +44,7 @@ def check_steps(team: Team, found: Findings) -> None:
         if isinstance(node, AgentStep):
             _check_names(node, found)
             _check_worktree(node, found)
+            _check_placeholders(node, found)
 
 
 def _check_names(node: AgentStep, found: Findings) -> None:
@@ -58,6 +59,14 @@ def _check_names(node: AgentStep, found: Findings) -> None:
     if node.own_check and node.own_check.flag in {NEEDS_INPUT, CHECK_TIMED_OUT}:
         message = f"the flag {node.own_check.flag} has a meaning of its own. Give the check another flag."
         found.on_step(node, Code.BAD_VALUE, message, "check", "flag")
+
+
+def _check_placeholders(node: AgentStep, found: Findings) -> None:
+    for key, text in {"instructions": node.instructions, "worktree": node.worktree or ""}.items():
+        if names := unknown_names(text):
+            unknown, known = (", ".join(f"{{{{{name}}}}}" for name in each) for each in (names[:5], NAMES))
+            message = f"nothing fills {unknown}, so it stays as written. The placeholders are {known}."
+            found.on_step(node, Code.UNKNOWN_PLACEHOLDER, message, key)
 
 
 def _check_worktree(node: AgentStep, found: Findings) -> None:
@@ -90,8 +99,8 @@ def _check_fallback(
     if not (cli := providers.get(fallback.provider)):
         message = f"there is no provider {fallback.provider!r}. {suggest(fallback.provider, providers)}"
         found.on_step(node, Code.UNKNOWN_PROVIDER, message, "fallback")
-    elif (fallback.provider, fallback.account) == (node.provider or default, node.account):
-        message = "its fallback has the same login, and so the same limit. Name another provider or account."
+    elif (fallback.provider, fallback.account, fallback.model) == (node.provider or default, node.account, node.model):
+        message = "its fallback has the same login and model, and so the same limits. Name another of either."
         found.on_step(node, Code.NO_EFFECT, message, "fallback")
     elif fallback.effort and fallback.effort not in cli.efforts:
         message = f"{cli.title} has no effort {fallback.effort!r}. {suggest(fallback.effort, cli.efforts)}"

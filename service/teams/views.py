@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from teamrun.agents.registry import capabilities, default_provider
@@ -10,6 +11,7 @@ from teamrun.domain.team import MAX_CONNECTIONS, MAX_STEPS, Team
 from teamrun.domain.validation.findings import Finding
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
+from teamrun.store.skills import find_skill
 from teamrun.store.teams import Scope, TeamFile, TeamLibrary
 from teamrun.store.teams.library import MAX_TEAMS
 
@@ -65,7 +67,8 @@ class TeamDocument(TeamSummary, Judgement):
 
 def open_library(home: Home, project: Path | None, env: Mapping[str, str]) -> TeamLibrary:
     settings = load_settings(home, project)
-    return TeamLibrary(home, project, capabilities(settings, env), default_provider(settings, env))
+    skills = partial(find_skill, home, project) if project else None
+    return TeamLibrary(home, project, capabilities(settings, env), default_provider(settings, env), skills)
 
 
 def summary(file: TeamFile) -> TeamSummary:

@@ -17,6 +17,7 @@ from teamrun.domain.validation.roo import check_phased, is_phased
 from teamrun.store.edits import revision_of
 from teamrun.store.teams.conventions import check_conventions
 from teamrun.store.teams.parsing import Document, ParseError, parse
+from teamrun.store.teams.skills import FindSkill, check_skills
 from teamrun.store.text import UnreadableError, decode, read_bytes
 
 FILES_REMEMBERED = 1000
@@ -90,6 +91,7 @@ class TeamReader:
     providers: Mapping[str, Capabilities]
     default_provider: str | None
     project: Path | None = None
+    find_skill: FindSkill | None = None
 
     def read(self, path: Path, scope: Scope, content: bytes | None = None) -> TeamFile:
         """Never raises for what is in the file. `content` stands in for it, to try a save before it is made."""
@@ -108,7 +110,7 @@ class TeamReader:
                 phased, team, unplaced = check_phased(document.data, path, self.providers, self.default_provider)
             else:
                 team, unplaced = check_document(document.data, self.providers, self.default_provider)
-            unplaced += check_conventions(team, self.project, unplaced)
+            unplaced += check_conventions(team, self.project, unplaced) + check_skills(team, self.find_skill)
             placed = [finding.model_copy(update={"line": document.line_of(finding.location)}) for finding in unplaced]
             findings = sorted(document.findings + placed, key=lambda finding: finding.line or 0)
             if isinstance(written := document.data.get("name"), str | int | float):

@@ -18,6 +18,7 @@ from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.teams.conventions import check_conventions
 from teamrun.store.teams.editing import is_json, rewrite
 from teamrun.store.teams.file import Scope, TeamFile, TeamReader, may_be_named
+from teamrun.store.teams.skills import FindSkill, check_skills
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -33,10 +34,15 @@ def slug_of(name: str) -> str:
 
 class TeamLibrary:
     def __init__(
-        self, home: Home, project: Path | None, providers: Mapping[str, Capabilities], default_provider: str | None
+        self,
+        home: Home,
+        project: Path | None,
+        providers: Mapping[str, Capabilities],
+        default_provider: str | None,
+        find_skill: FindSkill | None = None,
     ) -> None:
         self._home = home
-        self._reader = TeamReader(providers, default_provider, project)
+        self._reader = TeamReader(providers, default_provider, project, find_skill)
         self._deleted_templates = home.root / "deleted-templates"
         # In order of precedence.
         self._folders = (
@@ -49,14 +55,18 @@ class TeamLibrary:
         return [self._reader.read(path, scope) for scope in self._folders for path in self._paths(scope)]
 
     def find(self, reference: str, cwd: Path, scope: Scope | None = None) -> TeamFile:
-        """By path, file stem or name. The project's team beats its Roo file, then a global team, then a template."""
+        """A team by path, file stem or name.
+
+        The nearest package's team wins, then the project's, its Roo file, a global team and a template.
+        """
         if "/" in reference or reference.lower().endswith(SUFFIXES):
             path = cwd / (Path.home() / reference[2:] if reference.startswith("~/") else reference)
             if _exists(path):
                 return self._reader.read(path, self.scope_of(path))
         scopes = [known for known in self._folders if scope in {None, known}]
-        for candidate in scopes:
-            if found := self._find_in(candidate, reference):
+        places = [(Scope.FILE, folder) for folder in self._package_folders(cwd) if not scope]
+        for candidate, folder in [*places, *((known, self._folders[known]) for known in scopes)]:
+            if found := self._find_in(candidate, reference, folder):
                 return found
         raise NotFoundError(self._explain_absence(reference, cwd, scopes))
 
@@ -69,7 +79,8 @@ class TeamLibrary:
     def check(self, draft: dict[str, Any]) -> tuple[Team | None, list[Finding]]:
         """Takes the data of a team file, however faulty."""
         team, findings = check_document(draft, self._reader.providers, self._reader.default_provider)
-        return team, findings + check_conventions(team, self._reader.project, findings)
+        findings += check_conventions(team, self._reader.project, findings)
+        return team, findings + check_skills(team, self._reader.find_skill)
 
     def accept(self, draft: dict[str, Any]) -> Team:
         team, findings = self.check(draft)
@@ -132,10 +143,16 @@ class TeamLibrary:
                 (self._deleted_templates / path.stem).unlink()
         return [self._reader.read(path, Scope.TEMPLATE) for path in hidden]
 
-    def _paths(self, scope: Scope) -> list[Path]:
+    def _package_folders(self, cwd: Path) -> list[Path]:
+        """The folders of teams between `cwd` and the project's top, as in a monorepo's packages. Nearest first."""
+        project, start = self._reader.project, cwd.resolve()
+        inside = (folder for folder in (start, *start.parents) if project and project.resolve() in folder.parents)
+        return [folder / PROJECT_FOLDER / "teams" for folder in inside]
+
+    def _paths(self, scope: Scope, folder: Path | None = None) -> list[Path]:
         return [
             path
-            for path in sorted(self._folders[scope].glob("[!.]*"))
+            for path in sorted((folder or self._folders[scope]).glob("[!.]*"))
             if path.suffix.lower() in ((".json",) if scope is Scope.ROO else SUFFIXES)
             and not path.name.endswith(".schema.json")
             and not (scope is Scope.TEMPLATE and self._is_deleted(path.stem))
@@ -148,14 +165,15 @@ class TeamLibrary:
         folder = path.parent.resolve()
         return next((scope for scope, known in self._folders.items() if known.resolve() == folder), Scope.FILE)
 
-    def _by_slug(self, scope: Scope, slug: str) -> list[TeamFile]:
-        paths = [path for path in self._paths(scope) if slug.casefold() in {path.stem.casefold(), path.name.casefold()}]
-        return [self._reader.read(path, scope) for path in paths]
+    def _by_slug(self, scope: Scope, slug: str, folder: Path | None = None) -> list[TeamFile]:
+        paths = self._paths(scope, folder)
+        named = (path for path in paths if slug.casefold() in {path.stem.casefold(), path.name.casefold()})
+        return [self._reader.read(path, scope) for path in named]
 
-    def _find_in(self, scope: Scope, reference: str) -> TeamFile | None:
-        files = (self._reader.read(path, scope) for path in self._paths(scope) if may_be_named(path, reference))
+    def _find_in(self, scope: Scope, reference: str, folder: Path) -> TeamFile | None:
+        files = (self._reader.read(path, scope) for path in self._paths(scope, folder) if may_be_named(path, reference))
         named = (file for file in files if file.name.casefold() == reference.casefold())
-        return _only(self._by_slug(scope, reference) or list(named), reference)
+        return _only(self._by_slug(scope, reference, folder) or list(named), reference)
 
     def _explain_absence(self, reference: str, cwd: Path, scopes: list[Scope]) -> str:
         if "/" in reference:
