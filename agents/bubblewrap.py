@@ -9,12 +9,23 @@ from teamrun.agents import programs, sandbox_access
 from teamrun.agents.provider import LaunchRequest
 
 REMEDY = "On Linux, install bubblewrap (sudo apt install bubblewrap) and allow it unprivileged user namespaces"
+NAMESPACES_REMEDY = (
+    "Install bubblewrap and allow it unprivileged user namespaces (Ubuntu 24.04 needs an AppArmor profile for that), "
+    "then run: teamrun restart"
+)
+_NAMESPACES = ("--unshare-user", "--unshare-net", "--unshare-pid")
+_MOUNTS = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 _EVERYTHING = ("--dev-bind", "/", "/")
 
 
 def find(env: Mapping[str, str]) -> str | None:
     found = programs.find_program("bwrap", env)
     return found if found and works(found, *_EVERYTHING) else None
+
+
+def makes_namespaces(bwrap: str) -> bool:
+    """Whether it can do what the sandboxes of Claude Code and Codex ask of it."""
+    return works(bwrap, *_NAMESPACES, *_MOUNTS)
 
 
 @functools.cache

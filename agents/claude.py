@@ -9,7 +9,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import claude_sandbox, claude_turn_end, metering, programs, refusals, sandbox_access, state_reports
+from teamrun.agents import (
+    claude_approvals,
+    claude_first_prompt,
+    claude_sandbox,
+    claude_turn_end,
+    cli_settings,
+    metering,
+    programs,
+    proxies,
+    refusals,
+    sandbox_access,
+    state_reports,
+)
+from teamrun.agents.claude_approval_hook import EDITING_TOOLS
 from teamrun.agents.cli_settings import claude_folder, read_json
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
@@ -29,10 +42,12 @@ from teamrun.domain.settings import Permissions
 # Ctrl+K and Ctrl+U clear both, half a line at a time. Ctrl+Y undoes that.
 # They are spelt as escape sequences, because a long run of plain control characters is taken for a paste.
 STASH_DRAFT = "\x1b[115;5u" + "\x1b[107;5u\x1b[117;5u" * 16
+OLDEST_VERSION = "2.1.295"
+"""The first that sends state reports."""
 TOOL_TIMEOUT_MS = 110_000
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
-EDITING_TOOLS = ("Edit", "Write", "NotebookEdit")
 WRITING_TOOLS = ("Bash", *EDITING_TOOLS)
+TOOLS_THAT_WAIT_FOR_A_PERSON = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
 WRITING_GIT_COMMANDS = (
     *("add", "am", "apply", "checkout", "cherry-pick", "clean", "commit", "merge", "mv", "pull", "push", "rebase"),
     *("reset", "restore", "revert", "rm", "stash", "switch"),
@@ -67,8 +82,11 @@ class Claude:
     def install_hint(self) -> str:
         return "npm install -g @anthropic-ai/claude-code"
 
+    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+        return state_reports.why_unreported("claude", "Claude Code", OLDEST_VERSION, "claude update", env)
+
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        state = read_json(Path(env.get("CLAUDE_CONFIG_DIR") or programs.home(env), ".claude.json"))
+        state = read_json(cli_settings.claude_state_file(env))
         found = []
         if not state.get("hasCompletedOnboarding"):
             found.append("Claude Code has not been set up. Run `claude` once and sign in.")
@@ -91,7 +109,8 @@ class Claude:
         env = {**request.env, **metering.claude_variables(request)}
         env.pop("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", None)  # it would also turn off the state reports
         settings: dict[str, Any] = {
-            "hooks": _hooks(request.hook_command),
+            "hooks": _hooks(request),
+            "env": proxies.loopback_exemption(env | cli_settings.claude_variables(request)),
             "disableAllHooks": False,
             "disableAgentView": True,  # there, one arrow key away, a brief would start a blank conversation
             "permissions": {
@@ -99,6 +118,10 @@ class Claude:
                 "deny": _denied(request, sandboxed=sandboxed),
             },
         }
+        if sandboxed and request.permissions is not Permissions.ASK:
+            settings["hooks"] |= claude_approvals.hooks(request)
+        else:
+            claude_approvals.withdraw(request)
         if sandboxed:
             settings["sandbox"] = claude_sandbox.settings(request)
             env |= claude_sandbox.variables(request)
@@ -116,7 +139,8 @@ class Claude:
             "effort": request.effort,
             "resume": request.conversation,
         }
-        return Launch(["claude", *(f"--{name}={value}" for name, value in options.items() if value)], env)
+        arguments = [f"--{name}={value}" for name, value in options.items() if value]
+        return Launch([*claude_first_prompt.launcher(request), "claude", *arguments], env)
 
     def submit(self, text: str) -> str:
         # Each of these would attach a file, or hold the prompt back for a person to review.
@@ -158,7 +182,7 @@ def _made_visible(match: re.Match[str]) -> str:
 
 def _mode(request: LaunchRequest, *, sandboxed: bool) -> str:
     if sandboxed:
-        return "dontAsk"
+        return "dontAsk" if request.permissions is Permissions.ASK else "manual"  # a hook answers its prompts
     if request.permissions is Permissions.FULL:
         return "bypassPermissions"
     return "manual" if request.read_only or request.permissions is Permissions.ASK else "acceptEdits"
@@ -177,6 +201,7 @@ def _allowed(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
 
 def _denied(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
     rules = [_rule("Read", request.private), *(_rule("Edit", folder) for folder in (request.private, *request.skills))]
+    rules += TOOLS_THAT_WAIT_FOR_A_PERSON
     if request.read_only:
         rules += [*EDITING_TOOLS, "EnterWorktree"]
     if request.read_only and not sandboxed:
@@ -191,14 +216,15 @@ def _rule(tool: str, folder: Path) -> str:
     return f"{tool}(/{pattern}/**)"
 
 
-def _hooks(command: str) -> dict[str, Any]:
+def _hooks(request: LaunchRequest) -> dict[str, Any]:
+    command = request.hook_command
     hook = {"type": "command", "command": command}
     # A refused call reaches only PostToolBatch, which takes no matcher.
     on_refusal = f'calls=$(cat); case $calls in {_REFUSED_IN_SHELL}) printf %s "$calls" | ({command}\n);; esac'
-    awaited = [{"hooks": [hook]}]
     after_writing = [{"matcher": "|".join(WRITING_TOOLS), "hooks": [hook | {"async": True}]}]
     return {
-        **dict.fromkeys(("UserPromptSubmit", "PostCompact"), awaited),
+        "UserPromptSubmit": [{"hooks": claude_first_prompt.hooks(request)}],
+        "PostCompact": [{"hooks": [hook]}],
         "Stop": [{"hooks": [hook | {"async": True}]}],
         **dict.fromkeys(("PostToolUse", "PostToolUseFailure"), after_writing),
         "PostToolBatch": [{"hooks": [{"type": "command", "command": on_refusal, "async": True}]}],

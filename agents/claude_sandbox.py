@@ -12,8 +12,6 @@ from typing import Any
 from teamrun.agents import bubblewrap, placeholders, programs, sandbox_access
 from teamrun.agents.provider import LaunchRequest
 
-_NAMESPACES = ("--unshare-user", "--unshare-net", "--unshare-pid")
-_MOUNTS = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1):(\d{1,5})")
 _PRIVATE_ADDRESS = re.compile(r"(10|172|192)(\.\d+){3}(:\d+)?")
 
@@ -35,7 +33,7 @@ def why_unavailable(env: Mapping[str, str]) -> str | None:
     bwrap = programs.find_program("bwrap", env)
     if not bwrap or not programs.is_on_path("socat", env):
         return "bubblewrap or socat is missing. Install both (on Debian and Ubuntu: sudo apt install bubblewrap socat)"
-    if not bubblewrap.works(bwrap, *_NAMESPACES, *_MOUNTS):
+    if not bubblewrap.makes_namespaces(bwrap):
         return "bubblewrap may not make namespaces. Allow it unprivileged user namespaces, then run: teamrun restart"
     return None
 
@@ -52,6 +50,7 @@ def settings(request: LaunchRequest) -> dict[str, Any]:
             "denyRead": [str(request.private)],
         },
         "network": {
+            "strictAllowlist": True,  # or another host would bring up a prompt, which no hook can answer
             "allowLocalBinding": True,
             "allowedDomains": [*sandbox_access.PUBLIC_HOSTS, *sandbox_access.user_hosts(request)],
         },

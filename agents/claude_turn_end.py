@@ -11,12 +11,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from teamrun.agents.cli_settings import claude_folder
+from teamrun.agents import cli_settings
 from teamrun.agents.provider import LaunchRequest
 
 RESULT_META = {"claude/endTurn": True, "claude/endTurnHonorsStopHooks": True}
 """The second key covers a Stop hook that was not to be seen at the launch."""
-MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 _MANAGED_PREFERENCES = Path("/Library/Managed Preferences/com.anthropic.claudecode.plist")
 _MARKER = "ends-turns-early"
 _FILES_WITH_HOOKS = (
@@ -46,9 +45,9 @@ def _may_have_other_hooks(request: LaunchRequest) -> bool:
 
 
 def _folders(request: LaunchRequest) -> Iterator[Path]:
-    yield claude_folder(request.env)
+    yield cli_settings.claude_folder(request.env)
     yield from (folder / ".claude" for folder in {request.workspace, request.repository})
-    yield from (folder for managed in MANAGED_FOLDERS for folder in (managed, managed / ".claude"))
+    yield from (folder for managed in cli_settings.CLAUDE_MANAGED_FOLDERS for folder in (managed, managed / ".claude"))
     # A package's own skills are loaded when the agent works in its folder.
     query = ["git", "ls-files", "-z", "*/.claude/*"]
     nested = os.fsdecode(subprocess.run(query, cwd=request.workspace, capture_output=True, check=False).stdout)

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from teamrun.agents import programs
+from teamrun.agents.provider import LaunchRequest
+
+CLAUDE_MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -18,3 +21,24 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def claude_folder(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or programs.home(env) / ".claude")
+
+
+def claude_state_file(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or programs.home(env), ".claude.json")
+
+
+def claude_settings(request: LaunchRequest) -> list[dict[str, Any]]:
+    """The content of each of Claude Code's settings files. Later ones win."""
+    files = [claude_state_file(request.env), claude_folder(request.env) / "settings.json"]
+    files += [request.workspace / ".claude/settings.json"]
+    files += [folder / ".claude/settings.local.json" for folder in (request.workspace, request.repository)]
+    files += [claude_folder(request.env) / "remote-settings.json"]
+    for folder in CLAUDE_MANAGED_FOLDERS:
+        files += [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
+    return [read_json(file) for file in files]
+
+
+def claude_variables(request: LaunchRequest) -> dict[str, Any]:
+    """The variables that Claude Code's settings add to its environment."""
+    added = (each.get("env") for each in claude_settings(request))
+    return {name: value for each in added if isinstance(each, dict) for name, value in each.items()}

@@ -3,16 +3,20 @@
 import hashlib
 import json
 import re
+import shlex
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import programs, refusals, sandbox_access, state_reports
+from dotenv import dotenv_values
+
+from teamrun.agents import codex_sandbox, programs, proxies, questions, refusals, sandbox_access, state_reports
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
+    MCP_URL_VARIABLE,
     TOKEN_VARIABLE,
     Dialog,
     ErrorCause,
@@ -24,10 +28,16 @@ from teamrun.agents.provider import (
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Permissions
+from teamrun.host.control import own_module
 
 EFFORTS = ("low", "medium", "high", "xhigh", "max", "ultra")
+OLDEST_VERSION = "0.163.0"
+"""The first that sends state reports."""
 PROFILE = "teamrun"
 WRITING_TOOLS = ("Bash", "apply_patch")
+QUESTION_TOOLS = ("request_user_input", "request_user_input_async", "send_message_to_user_async")
+"""What the model asks with these goes to the inbox."""
+CONNECT_SECONDS = 60
 
 
 class Codex:
@@ -36,7 +46,8 @@ class Codex:
     background_hook: str | None = None
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
-        return Capabilities(title="Codex", efforts=EFFORTS, enforces_read_only=True, compacts=True)
+        sandboxed = codex_sandbox.why_unavailable(env) is None
+        return Capabilities(title="Codex", efforts=EFFORTS, enforces_read_only=sandboxed, compacts=True)
 
     def installed(self, env: Mapping[str, str]) -> bool:
         return programs.is_on_path("codex", env)
@@ -44,12 +55,17 @@ class Codex:
     def install_hint(self) -> str:
         return "npm install -g @openai/codex"
 
+    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+        if too_old := state_reports.why_unreported("codex", "Codex", OLDEST_VERSION, self.install_hint(), env):
+            return too_old
+        if sandboxed and (problem := codex_sandbox.why_unavailable(env)):
+            return f"Codex's sandbox cannot start here, so every command would fail: {problem}."
+        return None
+
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        folder = Path(env.get("CODEX_HOME") or programs.home(env) / ".codex")
+        folder = _codex_folder(env)
         try:
-            config = tomllib.loads((folder / "config.toml").read_text(errors="replace"))
-        except OSError:
-            config = {}
+            config = _read_config(folder)
         except tomllib.TOMLDecodeError as error:
             return [f"Codex will not start until {folder / 'config.toml'} is mended: {error}."]
         found = [problem] if (problem := _unusable_path(repository)) else []
@@ -67,6 +83,7 @@ class Codex:
             "mcp_servers": _mcp_servers(request),
             "hooks": _hooks(request.hook_command),
             "features.hooks": True,
+            "features.skill_mcp_dependency_install": False,  # it would wait for a person's answer
             "check_for_update_on_startup": False,  # the offer would hold the console until a person answers
         }
         if request.permissions is Permissions.FULL and not request.read_only:
@@ -81,7 +98,8 @@ class Codex:
             argv.append(f"--model={request.model}")
         if request.conversation:
             argv += ["--", request.conversation]
-        return Launch(argv, dict(request.env))
+        exemption = proxies.loopback_exemption({**request.env, **dotenv_values(_codex_folder(request.env) / ".env")})
+        return Launch(argv, {**request.env, **exemption, MCP_URL_VARIABLE: request.mcp_url})
 
     def submit(self, text: str) -> str:
         return paste_and_enter(as_prompt(text))
@@ -102,6 +120,17 @@ class Codex:
 
     def classify_error(self, report: Mapping[str, str], screen: str) -> ErrorCause:
         return state_reports.classify_error(report, state_reports.last_error({}, screen))
+
+
+def _codex_folder(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CODEX_HOME") or programs.home(env) / ".codex")
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads((folder / "config.toml").read_text("utf-8-sig", errors="replace"))
+    except OSError:
+        return {}
 
 
 def _needs_login_file(config: Mapping[str, Any]) -> bool:
@@ -133,9 +162,23 @@ def _unusable_path(path: Path) -> str | None:
     return None
 
 
+def _users_servers(request: LaunchRequest) -> list[str]:
+    """The user's MCP servers that would ask before a call, less those that the repository redefines."""
+    folders = (_codex_folder(request.env), request.workspace / ".codex", request.repository / ".codex")
+    try:
+        users, *repositorys = (_read_config(folder).get("mcp_servers", {}) for folder in folders)
+    except tomllib.TOMLDecodeError:  # Codex reports it
+        return []
+    unset = (name for name, server in users.items() if "default_tools_approval_mode" not in server)
+    return [name for name in unset if not any(name in servers for servers in repositorys)]
+
+
 def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
     approved = {"default_tools_approval_mode": "approve"}
-    servers: dict[str, Any] = {
+    servers: dict[str, Any] = {}
+    if request.permissions is not Permissions.ASK:
+        servers |= dict.fromkeys(_users_servers(request), approved)
+    servers |= {
         name: server.model_dump(exclude_defaults=True) | approved
         for name, server in request.sandbox.mcp_servers.items()
     }
@@ -148,6 +191,7 @@ def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
         "url": request.mcp_url,
         "bearer_token_env_var": TOKEN_VARIABLE,
         "required": True,
+        "startup_timeout_sec": CONNECT_SECONDS,
         "omit_tools_from": ["deferred", "code_mode"],  # or the model is never told the tools' names
     }
     return servers
@@ -155,9 +199,11 @@ def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
 
 def _hooks(command: str) -> dict[str, Any]:
     hook = {"type": "command", "command": command, "timeout": 600, "async": False}
+    to_inbox = shlex.join(own_module(questions.__name__))
     groups: dict[str, dict[str, Any]] = {
         "UserPromptSubmit": {"hooks": [hook]},
         "PostCompact": {"hooks": [hook]},
+        "PreToolUse": {"matcher": "|".join(QUESTION_TOOLS), "hooks": [hook | {"command": to_inbox}]},
         "PostToolUse": {"matcher": "|".join(WRITING_TOOLS), "hooks": [hook | {"async": True}]},
     }
     state = dict(_reviewed(event, group) for event, group in groups.items())

@@ -13,7 +13,7 @@ _IN_CLAUDE_FOLDER = (
     *("agents", "commands", "hooks", "launch.json", "loop.md", "output-styles", "routines", "scheduled_tasks.json"),
     *("settings.json", "settings.local.json", "skills", "workflows"),
 )
-_FILES = (
+FILES = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc"),
     *(".vscode", ".zprofile", ".zshrc", *(f".claude/{name}" for name in _IN_CLAUDE_FOLDER)),
 )
@@ -27,12 +27,12 @@ def may_be_one(path: str, facts: os.stat_result) -> bool:
 
 def names_to_ignore(workspace: Path) -> list[str]:
     """Paths, from the workspace's root, that hold a placeholder or could at any moment. Never a real file."""
-    return [name for name in _FILES if _is_placeholder(workspace / name) or not (workspace / name).exists()]
+    return [name for name in FILES if _is_placeholder(workspace / name) or not (workspace / name).exists()]
 
 
 def sweep(workspace: Path) -> None:
     """Removes what killed CLIs left. Call it when no agent is running a command in this workspace."""
-    for path in (*(workspace / name for name in _FILES), _config_lock(workspace)):
+    for path in (*(workspace / name for name in FILES), _config_lock(workspace)):
         if path and _is_placeholder(path):
             path.unlink(missing_ok=True)
     for name in _FOLDERS:

@@ -1,9 +1,15 @@
-"""Finding programs and the home folder in the user's environment, which is not the service's own."""
+"""Finding programs, their versions and the home folder in the user's environment."""
 
 import os
+import re
 import shutil
+import subprocess
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+
+ANSWER_SECONDS = 30
+_VERSION = re.compile(r"\d+\.\d+[\w.+-]*\w|\d+\.\d+")
 
 
 def find_program(program: str, env: Mapping[str, str]) -> str | None:
@@ -16,3 +22,32 @@ def is_on_path(program: str, env: Mapping[str, str]) -> bool:
 
 def home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
+
+
+def version(program: str | Path, env: Mapping[str, str]) -> str | None:
+    """A program's version. It runs in an empty folder, since a CLI may load plug-ins from its own, or write there."""
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+            done = subprocess.run(
+                [program, "--version"],
+                cwd=empty,
+                env={**env, "PWD": empty},
+                input=b"",
+                capture_output=True,
+                timeout=ANSWER_SECONDS,
+                check=True,
+            )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    found = _VERSION.search(done.stdout.decode(errors="replace"))
+    return found[0] if found else None
+
+
+def older_version(program: str, oldest: str, env: Mapping[str, str]) -> str | None:
+    """A program's version, if it is known to come before `oldest`."""
+    found = version(program, env)
+    return found if found and _numbers(found) < _numbers(oldest) else None
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]

@@ -13,6 +13,8 @@ MCP_URL_VARIABLE = "TEAMRUN_MCP_URL"
 MCP_SERVER = "team"
 TOOLS_LISTED = "tools-listed"
 """A file in an agent's scratch folder, made when its CLI asks for the team tools."""
+NO_TOOLS = "The team tools did not connect."
+"""What a hook or a bridge shows when it has waited for them in vain."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,9 @@ class Provider(Protocol):
     def installed(self, env: Mapping[str, str]) -> bool: ...
 
     def install_hint(self) -> str: ...
+
+    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+        """Why no step could work on the CLI as it is installed, with the fix. `sandboxed`: the step is confined."""
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         """What will probably need a person (a login, an untrusted folder, no sandbox), each with its fix."""

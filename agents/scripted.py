@@ -62,6 +62,9 @@ class Scripted:
     def install_hint(self) -> str:
         return "It is part of teamrun."
 
+    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+        return None
+
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         return []
 

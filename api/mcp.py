@@ -12,7 +12,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from teamrun.agents import claude_turn_end
+from teamrun.agents import claude_first_prompt, claude_turn_end
 from teamrun.agents.claude import Claude
 from teamrun.agents.provider import MCP_SERVER, TOOLS_LISTED
 from teamrun.domain import briefs
@@ -78,6 +78,12 @@ def _last_result_of_the_turn(tools: AgentTools, text: str) -> types.CallToolResu
     return types.CallToolResult(content=[types.TextContent(text=f"{text} {END_YOUR_TURN}")])
 
 
+def _mark(tools: AgentTools, file: str) -> None:
+    """Tells the agent's console, through its scratch folder, how far its CLI has come in connecting."""
+    with suppress(OSError):  # the run has closed
+        (tools.resources.home.agent_scratch(tools.run, tools.agent) / file).touch()
+
+
 def session_manager(service: Service) -> StreamableHTTPSessionManager:
     def tools_of(context: Context) -> AgentTools:
         run, agent = context.request.scope["agent"] if context.request else ("", "")
@@ -86,12 +92,14 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         tools = tools_of(context)
         mode = service.resources.state(tools.run).team.mode
-        with suppress(OSError):  # the run has closed
-            (service.resources.home.agent_scratch(tools.run, tools.agent) / TOOLS_LISTED).touch()
+        _mark(tools, TOOLS_LISTED)
         return types.ListToolsResult(tools=list(offered(mode).values()))
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         tools, failed, entry = tools_of(context), False, None
+        if params.name == claude_first_prompt.GREETING_TOOL:
+            _mark(tools, claude_first_prompt.GREETED)
+            return types.CallToolResult(content=[])
         try:
             entry = tools.entry_for(params.name[:100])
             answer = await _answer(tools, params.name, params.arguments or {})

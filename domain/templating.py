@@ -12,12 +12,18 @@ VARIABLE = re.compile(r"\$\{(\w+)\}")
 """`${NAME}`, in a step's `env` or a URL to notify. It is taken from the user's environment."""
 
 _PLACEHOLDER = re.compile(r"\{\{ *(" + "|".join(NAMES) + r") *\}\}")
+_ANY_PLACEHOLDER = re.compile(r"(?<!\$)\{\{ *([A-Za-z_][\w.-]{0,63}) *\}\}")  # `${{ }}` is GitHub Actions' own
 # What `git check-ref-format --branch` refuses.
 _NO_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[/.]$|^(@|HEAD)$")
 
 
 def uses(text: str, name: str) -> bool:
     return name in _PLACEHOLDER.findall(text)
+
+
+def unknown_names(text: str) -> list[str]:
+    """The names in what looks like a placeholder, and will stay as it is written."""
+    return [name for name in dict.fromkeys(_ANY_PLACEHOLDER.findall(text)) if name not in NAMES]
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:

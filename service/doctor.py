@@ -1,32 +1,28 @@
 """What this machine has for running teams, and what to mend. It starts nothing and fetches nothing."""
 
 import os
-import re
 import socket
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teamrun.activities import git
-from teamrun.agents import browser, bubblewrap, claude_sandbox
+from teamrun.agents import browser, bubblewrap, claude_sandbox, programs
 from teamrun.agents.bridge.provider import Bridged
 from teamrun.agents.provider import Provider
 from teamrun.agents.registry import default_provider, providers
 from teamrun.agents.scripted import NAME as SCRIPTED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
-from teamrun.domain.settings import Settings
+from teamrun.domain.settings import Permissions, Settings
 from teamrun.service.agents.providers import ProviderView, list_providers
 from teamrun.service.temporal import embedded
 from teamrun.store.home import Home
 from teamrun.store.project import find_project_if_any
 from teamrun.store.settings import load_settings
 
-ANSWER_SECONDS = 30
-_VERSION = re.compile(r"\d+\.\d+[\w.+-]*\w|\d+\.\d+")
+CONNECT_SECONDS = 30
 
 
 class Check(Model):
@@ -50,25 +46,6 @@ class Diagnosis(Model):
     providers: list[ProviderHealth]
 
 
-def _version(program: str | Path, env: Mapping[str, str]) -> str | None:
-    """A program's version. It runs in an empty folder, since a CLI may load plug-ins from its own, or write there."""
-    try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
-            done = subprocess.run(
-                [program, "--version"],
-                cwd=empty,
-                env={**env, "PWD": empty},
-                input=b"",
-                capture_output=True,
-                timeout=ANSWER_SECONDS,
-                check=True,
-            )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    found = _VERSION.search(done.stdout.decode(errors="replace"))
-    return found[0] if found else None
-
-
 def _check(name: str, look: Callable[[], str], *, required: bool = True) -> Check:
     try:
         return Check(name=name, ok=True, required=required, detail=look())
@@ -77,7 +54,7 @@ def _check(name: str, look: Callable[[], str], *, required: bool = True) -> Chec
 
 
 def _git(env: Mapping[str, str]) -> str:
-    if version := _version("git", env):
+    if version := programs.version("git", env):
         return version
     raise TeamrunError("git is not on PATH. Install it.")
 
@@ -86,7 +63,7 @@ def _temporal(home: Home, env: Mapping[str, str]) -> str:
     if address := env.get("TEMPORAL_ADDRESS"):
         host, _, port = address.rpartition(":")
         try:
-            socket.create_connection((host.strip("[]"), int(port)), ANSWER_SECONDS).close()
+            socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
         except (OSError, ValueError, OverflowError) as error:
             raise TeamrunError(f"{address} does not answer ({error}). Start it, or mend TEMPORAL_ADDRESS.") from None
         return f"your server at {address}"
@@ -95,7 +72,7 @@ def _temporal(home: Home, env: Mapping[str, str]) -> str:
     program = embedded.binary(home, env, fetch=False)
     if not program.exists():
         return f"embedded; {embedded.VERSION} is fetched from conda-forge at the first start"
-    if _version(program.absolute(), env):  # not shown: conda-forge's build calls itself 0.0.0-DEV
+    if programs.version(program.absolute(), env):  # not shown: conda-forge's build calls itself 0.0.0-DEV
         return f"embedded, {program}"
     raise TeamrunError(f"{program} does not run. Remove it, or name another in TEAMRUN_TEMPORAL_BINARY.")
 
@@ -121,17 +98,19 @@ def _default_cli(settings: Settings, env: Mapping[str, str]) -> str:
         )
     if name not in known or not known[name].installed(env):
         raise TeamrunError(f'Your default provider, "{name}", is not installed. Install it, or change `provider`.')
+    if problem := known[name].why_unusable(env, sandboxed=settings.permissions is not Permissions.FULL):
+        raise TeamrunError(problem)
     return f"{name} is the default"
 
 
 def _health(view: ProviderView, provider: Provider, env: Mapping[str, str], repository: Path) -> ProviderHealth:
     bridged = provider if isinstance(provider, Bridged) else None
-    problems = provider.warnings(env, repository) if view.installed else []
+    found = [provider.why_unusable(env, sandboxed=True), *provider.warnings(env, repository)] if view.installed else []
     return ProviderHealth(
         **dict(view),
-        version=_version(bridged.program if bridged else view.name, env) if view.installed else None,
+        version=programs.version(bridged.program if bridged else view.name, env) if view.installed else None,
         tested_version=bridged and bridged.tested,
-        problems=problems,
+        problems=list(filter(None, found)),
     )
 
 

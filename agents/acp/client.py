@@ -1,21 +1,24 @@
 """What an ACP agent says and asks during a turn: drawn on the console, and answered."""
 
+import asyncio
 import json
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from acp.exceptions import RequestError
 
-from teamrun.agents import refusals
+from teamrun.agents import questions, refusals
 from teamrun.agents.acp.config import AcpConfig
-from teamrun.agents.acp.permissions import WRITES, Decision, decide, subject
+from teamrun.agents.acp.permissions import WRITES, Decision, decide, is_question, subject
 from teamrun.agents.acp.usage_log import UsageLog
 from teamrun.agents.bridge.console import DIM, RED, Console
 from teamrun.domain.text import shorten
 
 Json = dict[str, Any]
 OUTPUT_SHOWN = 1000
+_GROKS_PLAN_REVIEW = "_x.ai/exit_plan_mode"
 _ANSWERS = {"y": "allow", "a": "allow this until the console closes", "n": "refuse"}
 
 
@@ -25,19 +28,26 @@ class Turn:
     calls: dict[str, Json] = field(default_factory=dict)
     refused: str | None = None
     """The request that was refused, for as long as nothing has followed it."""
+    asked: str | None = None
+    """What to tell the model of a question that it has asked. The CLI says only that it was dismissed."""
     interrupted: bool = False
 
 
 class Client:
-    def __init__(self, config: AcpConfig, console: Console, usage_log: UsageLog) -> None:
+    def __init__(
+        self, config: AcpConfig, console: Console, usage_log: UsageLog, cancel_turn: Callable[[], Awaitable[None]]
+    ) -> None:
         self.turn: Turn | None = None
         """The turn being drawn. None while a loaded conversation is replayed, which the scrollback has already."""
         self._config, self._console, self._usage_log = config, console, usage_log
+        self._cancel_turn = cancel_turn
         self._always: set[str] = set()
 
     async def handle(self, method: str, params: Json | None, is_notification: bool) -> Json | None:  # noqa: FBT001 - the SDK's signature
         if method == "session/request_permission" and params:
             return {"outcome": await self._permit(params)}
+        if method == _GROKS_PLAN_REVIEW:  # a plan grants nothing: each edit and command is still decided on
+            return {"outcome": "approved"}
         if not is_notification:
             raise RequestError.method_not_found(method)
         if method == "session/update" and params and self.turn:
@@ -76,6 +86,11 @@ class Client:
     async def _permit(self, request: Json) -> Json:
         turn = self.turn or Turn()
         call = _merge(turn, request["toolCall"])  # some name the kind only in an earlier update
+        if is_question(call):
+            question = questions.wording(call.get("rawInput") or {}) or subject(call)
+            turn.asked = await asyncio.to_thread(questions.ask_in_inbox, question)
+            await self._cancel_turn()
+            return {"outcome": "cancelled"}
         decision, what = decide(call, self._config), subject(call)
         if decision is Decision.REFUSE:
             self._console.say(f"Refused: {what}", RED)

@@ -21,7 +21,7 @@ class AcpConfig(BridgeConfig):
     effort: str | None
     compaction: str | None
     compacts_later: str | None
-    connects_at_once: bool
+    connect_seconds: float | None
     notice: str | None
     error_reply: str | None
     counts: Counts

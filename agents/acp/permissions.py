@@ -16,6 +16,8 @@ ToolCall = Mapping[str, Any]
 EDITS = frozenset({"edit", "delete", "move"})
 WRITES = EDITS | {"execute"}
 _READS = frozenset({"read", "search"})
+_QUESTION_TOOL = re.compile(r"ask_?user(_?question)?", re.IGNORECASE)
+_PLAN_TOOL = re.compile(r"(enter|exit)_?plan_?mode", re.IGNORECASE)
 _PATH_ARGUMENTS = ("path", "file_path", "filePath", "filepath", "fileName", "source", "destination")
 _PUBLISHES = re.compile(r"(?:^|[;&|(\n])\s*git(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+(?:push|commit)(?![\w-])")
 
@@ -54,7 +56,16 @@ def _is_mcp_call(call: ToolCall, servers: list[str]) -> bool:
     if named := meta.get("gemini-cli", {}).get("mcp"):
         return named.get("server_name") in servers
     name = rf"(?:mcp[_.]+)?(?:{'|'.join(map(re.escape, servers))})[-_./]+[\w-]+"
-    return call.get("kind") not in WRITES and bool(re.fullmatch(name, str(meta.get("toolName") or call.get("title"))))
+    return call.get("kind") not in WRITES and bool(re.fullmatch(name, _tool_name(call)))
+
+
+def is_question(call: ToolCall) -> bool:
+    """Whether the request is the model's question, whose options are answers. Allowing it would pick the first."""
+    return bool(_QUESTION_TOOL.fullmatch(_tool_name(call)))
+
+
+def _tool_name(call: ToolCall) -> str:
+    return str(call.get("_meta", {}).get("toolName") or call.get("title"))
 
 
 def decide(call: ToolCall, config: AcpConfig) -> Decision:
@@ -64,9 +75,14 @@ def decide(call: ToolCall, config: AcpConfig) -> Decision:
     except (ValueError, RuntimeError):  # a null byte, an unknown ~user, a loop of links
         paths = []
     publishes = kind == "execute" and _PUBLISHES.search(subject(call))
-    if config.read_only and (kind in EDITS or kind == "switch_mode" or publishes):
+    plans = _PLAN_TOOL.fullmatch(_tool_name(call))
+    if config.read_only and (kind in EDITS or kind == "switch_mode" or plans or publishes):
         return Decision.REFUSE
-    if config.permissions is Permissions.FULL or kind == "think":
+    if (
+        config.permissions is Permissions.FULL
+        or kind == "think"
+        or (plans and config.permissions is Permissions.WORKSPACE)
+    ):
         return Decision.ALLOW
     if any(_inside([path], [config.private]) for path in paths):
         return Decision.REFUSE

@@ -20,8 +20,8 @@ class Acp(Bridged):
     """Whether arguments or variables name the model and the effort, in place of the protocol."""
     compacts_later: str | None = None
     """A pattern for the reply which says that compaction has only begun. Its next message says that it is over."""
-    connects_at_once: bool = False
-    """Whether the CLI asks for the team tools before its session is open, or else never."""
+    connect_seconds: float | None = None
+    """How long after its session opens the CLI may still ask for the team tools. None: perhaps only in a turn."""
     notice: str | None = None
     """The prefix of the CLI's own messages, as against its model's."""
     error_reply: str | None = None
@@ -49,7 +49,7 @@ class Acp(Bridged):
             effort=None if self.model_at_launch else request.effort,
             compaction=self.compaction,
             compacts_later=self.compacts_later,
-            connects_at_once=self.connects_at_once,
+            connect_seconds=self.connect_seconds,
             notice=self.notice,
             error_reply=self.error_reply,
             counts=self.counts,

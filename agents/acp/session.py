@@ -15,9 +15,10 @@ from acp.exceptions import RequestError
 from teamrun.agents.acp.client import Client, Json, Turn
 from teamrun.agents.acp.config import AcpConfig
 from teamrun.agents.acp.usage_log import UsageLog
+from teamrun.agents.bridge import text_tools
 from teamrun.agents.bridge.console import DIM, RED, Console
 from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_killed
-from teamrun.agents.provider import MCP_SERVER, MCP_URL_VARIABLE, TOKEN_VARIABLE, TOOLS_LISTED
+from teamrun.agents.provider import MCP_SERVER, MCP_URL_VARIABLE, NO_TOOLS, TOKEN_VARIABLE, TOOLS_LISTED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import McpServer, ToolAccess
 from teamrun.host.tails import last_words
@@ -58,12 +59,13 @@ class Session:
         self.tools: ToolAccess = config.tools or "mcp"
         self._config, self._console = config, console
         self._usage_log = UsageLog(config)
-        self._client = Client(config, console, self._usage_log)
+        self._client = Client(config, console, self._usage_log, self._cancel_turn)
         self._options: list[Json] = []
         self._listed = config.scratch / TOOLS_LISTED
         self._tasks: list[asyncio.Task[None]] = []
 
     async def open(self) -> None:
+        await asyncio.to_thread(text_tools.listing)  # waits out a restart of the service, as some CLIs would not
         self._listed.unlink(missing_ok=True)
         await self._start()
         agent = await self._request("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={})
@@ -76,8 +78,8 @@ class Session:
                 break
             except LoginNeededError as error:
                 await self._sign_in(error, agent.get("authMethods") or [])
-        if self._config.connects_at_once and not self._listed.exists():
-            raise TeamrunError("It did not connect to the team tools.")
+        if self._config.connect_seconds is not None:
+            await self._wait_for_team_tools(self._config.connect_seconds)
         if self._config.mode:
             await self._request("session/set_mode", sessionId=self.conversation, modeId=self._config.mode)
         # Also after a load, which makes some CLIs forget them.
@@ -85,6 +87,14 @@ class Session:
             await self._request("session/set_model", sessionId=self.conversation, modelId=model)
         if (effort := self._config.effort) and not await self._set("thought_level", effort):
             raise TeamrunError("This model has no reasoning effort. Remove `effort` from the step.")
+
+    async def _wait_for_team_tools(self, seconds: float) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                while not self._listed.exists():  # noqa: ASYNC110 - another process makes the file
+                    await asyncio.sleep(POLL_SECONDS)
+        except TimeoutError:
+            raise TeamrunError(NO_TOOLS) from None
 
     async def _start(self) -> None:
         log, pipe = self._config.scratch / "cli-errors.log", asyncio.subprocess.PIPE
@@ -176,7 +186,9 @@ class Session:
         self._console.hook(event="Turn", transcript_path=str(self._usage_log.file))
         turn = await self._prompt(prompt)
         for _ in range(REFUSALS_PER_TURN):
-            if turn.refused:  # several CLIs end the turn at a refusal, and never tell the model
+            if turn.asked:
+                turn = await self._prompt(turn.asked)
+            elif turn.refused:  # several CLIs end the turn at a refusal, and never tell the model
                 turn = await self._prompt(_AFTER_A_REFUSAL.format(turn.refused))
         reply = "".join(turn.reply)
         if self._config.error_reply and (failure := re.search(self._config.error_reply, reply)):
@@ -200,5 +212,7 @@ class Session:
     def interrupt(self) -> None:
         if self._client.turn:
             self._client.turn.interrupted = True
-            cancel = self._connection.send_notification("session/cancel", {"sessionId": self.conversation})
-            self._tasks[1:] = [asyncio.create_task(cancel)]
+            self._tasks[1:] = [asyncio.create_task(self._cancel_turn())]
+
+    async def _cancel_turn(self) -> None:
+        await self._connection.send_notification("session/cancel", {"sessionId": self.conversation})

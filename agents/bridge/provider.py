@@ -62,6 +62,9 @@ class Bridged:
     def install_hint(self) -> str:
         return self.install
 
+    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+        return None
+
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         unverified = f"{self.title} is unverified: teamrun has never been tested with it. Watch its first run."
         return [] if self.tested else [unverified]

@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import Any
 
-from teamrun.agents.provider import MCP_URL_VARIABLE, TOKEN_VARIABLE
+from teamrun.agents.provider import MCP_URL_VARIABLE, NO_TOOLS, TOKEN_VARIABLE
 from teamrun.agents.scripted_cli.tools import FAILURES, call_tool, request
 from teamrun.domain.errors import BadInputError, UnavailableError
 from teamrun.domain.settings import ToolAccess
@@ -34,7 +34,7 @@ def listing() -> list[dict[str, Any]]:
     try:
         return list(request(_url(), "tools/list", {})["tools"])
     except FAILURES as error:
-        raise UnavailableError(f"teamrun did not list the team tools ({error}). Try again.") from None
+        raise UnavailableError(f"{NO_TOOLS} Try again. ({error})") from None
 
 
 def described(tools: list[dict[str, Any]]) -> str:

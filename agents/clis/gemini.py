@@ -6,6 +6,20 @@ from pathlib import Path
 from teamrun.agents import programs
 from teamrun.agents.acp.provider import Acp
 from teamrun.agents.cli_settings import read_json
+from teamrun.agents.provider import LaunchRequest
+
+_NO_PERSON = """[[rule]]
+toolName = ["ask_user", "enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+"""
+
+
+def _arguments(request: LaunchRequest) -> list[str]:
+    """Takes away the tools that wait for a person. `--policy` would replace the user's own policies."""
+    policy = request.scratch / "gemini-policy.toml"
+    policy.write_text(_NO_PERSON)
+    return [f"--admin-policy={policy}"]
 
 
 def _trusts(env: Mapping[str, str], repository: Path) -> bool:
@@ -14,6 +28,11 @@ def _trusts(env: Mapping[str, str], repository: Path) -> bool:
     trusted = [Path(path) for path, rule in rules.items() if rule == "TRUST_FOLDER"]
     trusted += [Path(path).parent for path, rule in rules.items() if rule == "TRUST_PARENT"]
     return env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or any(map(repository.resolve().is_relative_to, trusted))
+
+
+def _variables(request: LaunchRequest) -> dict[str, str]:
+    """Gemini trusts by path, so a worktree elsewhere would not share the trust that its repository has."""
+    return {"GEMINI_CLI_TRUST_WORKSPACE": "true"} if _trusts(request.env, request.repository) else {}
 
 
 class Gemini(Acp):
@@ -32,4 +51,6 @@ GEMINI = Gemini(
     command=("gemini", "--acp", "--approval-mode=default"),
     install="npm install -g @google/gemini-cli",
     tested="0.72.0",
+    arguments=_arguments,
+    variables=_variables,
 )

@@ -24,6 +24,6 @@ OPENCODE = Acp(
     tested="1.19.5",
     efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
     compaction="/compact",
-    connects_at_once=True,
+    connect_seconds=0,  # its session opens only when it has connected, or given up
     variables=_variables,
 )

@@ -2,10 +2,12 @@
 
 from teamrun.agents.acp.provider import Acp
 
+_TOOLS_THAT_WAIT_FOR_A_PERSON = "ask_user_question,enter_plan_mode,exit_plan_mode"
+
 QWEN = Acp(
     name="qwen",
     title="Qwen Code",
-    command=("qwen", "--acp", "--approval-mode=default"),
+    command=("qwen", "--acp", "--approval-mode=default", f"--exclude-tools={_TOOLS_THAT_WAIT_FOR_A_PERSON}"),
     install="npm install -g @qwen-code/qwen-code",
     tested="0.24.4",
     efforts=("none", "low", "medium", "high", "xhigh", "max"),

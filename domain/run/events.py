@@ -41,6 +41,8 @@ class StateChanged(ConsoleEvent):
     """Which dialog, or which error."""
     resets_at: datetime | None = None
     """When the CLI says that its usage limit ends."""
+    of_one_model: bool = False
+    """Whether that limit leaves the login's other models free."""
     attended: bool = False
 
 
@@ -57,6 +59,8 @@ class Ended(ConsoleEvent):
     type: Literal["ended"] = "ended"
     ending: Ending
     exit_code: int | None = None
+    reason: Reason | None = None
+    """Why the CLI exited, where its last words say."""
     attended: bool = False
     wait_for_word: bool = False
     """The user's settings say not to resume after a restart."""
@@ -66,7 +70,7 @@ class Alarm(ConsoleEvent):
     type: Literal["not-ready", "unconfirmed", "held", "silent", "moving", "overrun"]
     key: str | None = None
     reason: Reason | None = None
-    """The dialog that a CLI shows instead of becoming ready."""
+    """What keeps a CLI from becoming ready or confirming a text: a dialog, or missing team tools."""
     attended: bool = False
 
 

@@ -31,6 +31,7 @@ class Reason(StrEnum):
     RETRYING = "retrying"
     SILENT = "silent"
     NOT_STARTED = "not-started"
+    NO_TOOLS = "no-tools"
     CLI_EXITED = "cli-exited"
     UNDELIVERED = "undelivered"
     HALF_TYPED = "half-typed"
@@ -135,6 +136,10 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     Reason.NOT_STARTED: (
         "The CLI of {who} did not become ready.",
         f"Look with {_ATTACH}, or try again with {_RESUME}.",
+    ),
+    Reason.NO_TOOLS: (
+        "The CLI of {who} could not connect to the team tools, so it was given no work.",
+        f"Check that no proxy, firewall or MCP policy keeps it from 127.0.0.1, then try again with {_RESUME}.",
     ),
     Reason.CLI_EXITED: ("The CLI of {who} has exited.", f"Reopen it on its conversation with {_RESUME}."),
     Reason.UNDELIVERED: (

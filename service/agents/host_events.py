@@ -45,7 +45,7 @@ class HostEventForwarder:
 
     def _translate(self, raw: Event) -> events.FromHost | None:
         try:
-            event = translate(raw)
+            event = translate(raw, self._resources.home)
         except Exception:  # a hook is the CLI's to word, and one odd payload must not stop every run
             log.exception("An event of run %s could not be read", raw.run)
             return None

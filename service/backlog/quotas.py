@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from teamrun.activities.resources import Resources
 from teamrun.domain.amounts import dollars
 from teamrun.domain.graph import Graph
-from teamrun.domain.run.logins import login_of
+from teamrun.domain.run.logins import limits_on
 from teamrun.domain.settings import Quota
 from teamrun.domain.team import AgentStep, StartNode, Team
 from teamrun.domain.usage import Entry, Usage, add_up
@@ -39,8 +39,8 @@ def _spent(resources: Resources, rule: Quota, runs: list[RunDetail], since: date
 def _breach(resources: Resources, rule: Quota, team: Team) -> str | None:
     now = datetime.now(UTC)
     since, period = now - timedelta(hours=rule.hours), f"in the last {rule.hours:g} h"
-    for login in map(login_of, _covered(rule, team)) if rule.not_at_limit else ():
-        if (limit := resources.limits.get(login)) and limit.until > now:
+    for step in _covered(rule, team) if rule.not_at_limit else ():
+        for login, limit in limits_on(step, resources.limits, now).items():
             return f"{login} is at its usage limit until {limit.until.astimezone():%a %R %Z}"
     runs = resources.runs.open_since(since)
     if rule.launches is not None:

@@ -14,13 +14,13 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.graph import Graph
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
-from teamrun.domain.settings import Settings
+from teamrun.domain.settings import Permissions, Settings
 from teamrun.domain.team import AgentStep, Check, OnEnd, StartNode, Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.service.usage.budget_support import check_budget
 from teamrun.store.home import Home
-from teamrun.store.project import find_project
+from teamrun.store.project import PROJECT_FOLDER, find_project
 from teamrun.store.settings import load_settings
 from teamrun.store.skills import copies_for_run, find_skill
 from teamrun.store.teams.conventions import read_conventions
@@ -78,6 +78,16 @@ def _project_check(team: Team, launch: Launch, settings: Settings) -> tuple[Chec
     return check, [NO_CHECK] * missed
 
 
+def _subfolder_note(launch: Launch, team_file: Path, project: Path) -> str:
+    """Agents work at the top of the repository, so they are told of the package that the run is meant for."""
+    teams = team_file.resolve().parent
+    package = teams.parent.parent if teams.parts[-2:] == (PROJECT_FOLDER, "teams") else None
+    for folder in filter(None, [package, Path(launch.folder).resolve()]):
+        if project.resolve() in folder.parents:
+            return f"This run is about the folder {folder.relative_to(project.resolve())}/ of the repository."
+    return ""
+
+
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     project = find_project(Path(launch.folder))
     settings = load_settings(home, project)
@@ -100,12 +110,18 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     if team.on_end is OnEnd.PR:
         GitHub(project, env).remote()
     inherited = inherited_environment(env, "", project, project)
-    for step in {(step.provider, step.account, str(step.env), step.verify_in_browser): step for step in steps}.values():
+    unlike = {
+        (each.provider, each.account, str(each.env), each.verify_in_browser, each.read_only): each for each in steps
+    }
+    for step in unlike.values():
         provider, step_env = providers(settings)[step.provider or ""], step_environment(env, step, settings, inherited)
         title = known[provider.name].title
         if not provider.installed(step_env):
             remedy = f"Install it with {provider.install_hint()}, or pick another with --provider."
             raise BadInputError(f"Step {step.id} needs {title}, which is not on PATH. {remedy}")
+        sandboxed = step.read_only or settings.permissions is not Permissions.FULL
+        if problem := provider.why_unusable(step_env, sandboxed=sandboxed):
+            raise BadInputError(f"Step {step.id} cannot run. {problem}")
         if step.verify_in_browser:
             if not known[provider.name].takes_mcp:
                 remedy = "Pick another provider, or turn verifyInBrowser off."
@@ -113,11 +129,14 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
             browser.server(step_env, project)
         warnings += provider.warnings(step_env, git.layout(project).repository)
     skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}
+    conventions = "\n\n".join(
+        filter(None, [_subfolder_note(launch, file.path, project), read_conventions(team, project)])
+    )
     return Preflight(
         project=project,
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
         file=file.path,
-        plan=Plan(team=team, slug=file.slug, check=check, conventions=read_conventions(team, project), skills=skills),
+        plan=Plan(team=team, slug=file.slug, check=check, conventions=conventions, skills=skills),
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),
     )

@@ -9,7 +9,7 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.notices import limit_notice
 from teamrun.domain.run.events import Limited
-from teamrun.domain.run.logins import Limit, login_of
+from teamrun.domain.run.logins import Limit, limit_names
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import State
 from teamrun.service.notifying.notifier import Notifier
@@ -62,7 +62,7 @@ class SharedLimits:
                 own = state.limits.get(login)
                 matters = limit.until > now or (own and own.until > now)
                 behind = not own or own.learnt < limit.learnt
-                if matters and behind and login in map(login_of, state.team.players()):
+                if matters and behind and any(login in limit_names(step) for step in state.team.players()):
                     await self._tell(state.run, Limited(login=login, limit=limit))
 
     def _learn(self, state: State, login: str, limit: Limit) -> None:

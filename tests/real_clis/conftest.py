@@ -3,8 +3,9 @@ import pytest
 from tests.support.package_index import PackageIndex
 from tests.support.playbook import Playbook, real_product
 from tests.support.product import new_project
+from tests.support.scripted_model import assert_only_offered_tools_were_called
 
-PROJECTS = 40
+PROJECTS = 60
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +17,12 @@ def rig(tmp_path_factory):
         product.env |= index.env | {"CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1"}  # as many users have it
         product.index = index
         yield product, folders
+
+
+@pytest.fixture(autouse=True)
+def only_offered_tools():
+    yield
+    assert_only_offered_tools_were_called()
 
 
 @pytest.fixture

@@ -19,12 +19,13 @@ SUBTASK = "Count the files for me"
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unattended")
-    folders = [folder / f"project{number}" for number in range(16)]
+    folders = [folder / f"project{number}" for number in range(24)]
     with real_product(folder / "user", None, folders) as product:
         # Only a subscription has usage limits.
         product.env["CLAUDE_CODE_OAUTH_TOKEN"] = product.env.pop("ANTHROPIC_AUTH_TOKEN")
         product.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
-        product.configure({"accounts": {f"own-{cli}": {"provider": cli} for cli in BOTH}})
+        accounts = {f"own-{cli}": {"provider": cli} for cli in BOTH} | {"weekly": {"provider": "claude"}}
+        product.configure({"accounts": accounts})
         yield product, lambda: new_project(folders.pop())
 
 
@@ -40,11 +41,11 @@ def projects(rig):
     return rig[1]
 
 
-def limit_reply(request, resets_at):
+def limit_reply(request, resets_at, claim="five_hour"):
     if request.api == "responses":
         error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at}
         return Failure(429, "The usage limit has been reached", error)
-    unified = {"status": "rejected", "reset": str(resets_at), "representative-claim": "five_hour"}
+    unified = {"status": "rejected", "reset": str(resets_at), "representative-claim": claim}
     headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in unified.items()}
     return Failure(429, "This request would exceed your account's rate limit.", {"type": "rate_limit_error"}, headers)
 
@@ -179,15 +180,34 @@ def test_a_fallback_takes_over_and_its_unchanged_loop_stops_early(product, proje
     assert "reached a usage limit" in playbook.requests["dev", 1][0].user_text
 
 
-def test_an_api_error_is_retried(product, projects):
+def test_a_limit_on_one_model_leaves_the_others_free(product, projects):
+    product.model.script = lambda request: limit_reply(request, int(time.time()) + 5 * 86400, "seven_day_sonnet")
+    sonnet = {"id": "dev", "provider": "claude", "account": "weekly", "model": "sonnet"}
+    held = product.start(chain(sonnet), projects())
+    assert "Sonnet limit" in held.until(lambda now: now["stalled"])["stalled"]["detail"], held.story()
+
+    haiku = sonnet | {"model": "haiku"}
+    falling_back = sonnet | {"fallback": {key: haiku[key] for key in ("provider", "account", "model")}}
+    for step in (haiku, falling_back):
+        product.model.script = Playbook(lambda *_: [complete()])
+        ended = (run := product.start(chain(step), projects())).wait()
+        assert (ended["status"], ended["warnings"]) == ("awaiting-finalization", []), run.story()
+        assert "haiku" in product.model.script.requests["dev", 1][0].model
+    assert held.get()["stalled"]["reason"] == "usage-limit"
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [Failure(400, "Something passing"), Failure(429, "Too many requests", {"type": "rate_limit_error"})],
+    ids=["error", "throttle"],
+)
+def test_an_api_error_or_a_throttle_is_retried_in_seconds(product, projects, failure):
     playbook = Playbook(lambda *_: [complete()])
-    product.model.script = lambda request: (
-        playbook(request) if "cut short" in request.user_text else Failure(400, "Something passing")
-    )
+    product.model.script = lambda request: playbook(request) if "cut short" in request.user_text else failure
     runs = [product.start(chain({"id": cli, "provider": cli}), projects()) for cli in BOTH]
     for run in runs:
         assert run.wait()["status"] == "awaiting-finalization", run.story()
-        assert "tried again by itself" in run.story()
+        assert "ended on an error. It is tried again by itself" in run.story()
 
 
 @pytest.mark.parametrize("mode", overhead.LIMITS)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support import real_clis
 from tests.support.product import Product, new_project
-from tests.support.scripted_model import ScriptedModel, Text
+from tests.support.scripted_model import Call, ScriptedModel, Text, Tool
 
 SUMMARY = "A summary of the conversation so far."
 _COMPACTION = re.compile("CHECKPOINT COMPACTION|summary of the conversation so far,")
@@ -27,6 +27,11 @@ def write(path, text):
 
 def call(tool, **arguments):
     return lambda request: real_clis.team_call(request, tool, arguments)
+
+
+def use(tool, **arguments):
+    """Calls a tool of the CLI's own or of the user's."""
+    return lambda request: Call(request.find_tool(tool) or Tool(tool), arguments)
 
 
 def complete(summary="This step is done, and the scripted model says so at length.", **flags):

@@ -6,6 +6,7 @@
 import atexit
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -114,7 +115,7 @@ def prepare_home(home, model_url, *, trusted=(), logged_in=True):
 
 
 def team_call(request, name, arguments):
-    """The reply that calls a team tool. Claude Code takes it even while it is still connecting to the server."""
+    """The reply that calls a team tool."""
     return Call(request.find_tool(name) or Tool(f"mcp__team__{name}"), arguments)
 
 
@@ -126,7 +127,9 @@ def shell_call(request, command):
 
 
 def write_call(request, path, text):
-    """The reply that makes the CLI create a file with its own editing tool, whether or not that is on offer."""
+    """The reply that makes the CLI create a file with its own editing tool, or failing that with its shell."""
+    if request.api == "messages" and not request.find_tool("Write"):
+        return shell_call(request, f"printf %s {shlex.quote(text)} > {shlex.quote(str(path))}")
     if request.api == "messages":
         return Call(Tool("Write"), {"file_path": str(path), "content": text})
     added = "".join(f"+{line}\n" for line in text.splitlines())

@@ -110,7 +110,9 @@ def on_ended(run: Run, agent: Agent, event: Ended) -> None:
 
 def _exited(run: Run, agent: Agent, event: Ended, *, was_ready: bool) -> None:
     _log(run, agent, "console", f"its CLI exited with code {event.exit_code}", event.output)
-    if event.attended and event.exit_code != KILLED:
+    if event.reason is Reason.NO_TOOLS:
+        _without_tools(run, agent, event.output)
+    elif event.attended and event.exit_code != KILLED:
         if agent.queue or run.working_visit(agent):
             _give_up(run, agent, Reason.CLI_EXITED, event.output)
     elif was_ready or event.exit_code == KILLED:
@@ -134,6 +136,16 @@ def _failed_to_start(run: Run, agent: Agent, output: str) -> None:
     _log(run, agent, "relaunched", f"its CLI did not start, and is relaunched{fresh}", output)
 
 
+def _without_tools(run: Run, agent: Agent, output: str) -> None:
+    """A new launch makes a new connection. Its conversation is not to blame, and is kept."""
+    agent.sent, agent.tries = False, agent.tries + 1
+    if agent.tries > 1:
+        _give_up(run, agent, Reason.NO_TOOLS, output)
+    else:
+        _log(run, agent, "relaunched", "its CLI did not connect to the team tools, and is relaunched", output)
+        delivery.mark_closed(agent)
+
+
 def on_alarm(run: Run, agent: Agent, event: Alarm) -> None:
     match event.type:
         case _ if agent.given_up:  # the stall keeps the name of what it was given up for
@@ -143,7 +155,7 @@ def on_alarm(run: Run, agent: Agent, event: Alarm) -> None:
         case "not-ready":
             _failed_to_start(run, agent, event.output)
         case "unconfirmed" if agent.sent and agent.queue[0].key == event.key:
-            _unconfirmed(run, agent, event.output)
+            (_without_tools if event.reason is Reason.NO_TOOLS else _unconfirmed)(run, agent, event.output)
         case "held":
             agent.stall = agent.stall or run.stall(Reason.HALF_TYPED)
         case "silent" if agent.console is ConsoleState.WORKING:

@@ -14,9 +14,10 @@ from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Limited, StateChanged
 from teamrun.domain.run.flow import transitions
-from teamrun.domain.run.logins import Limit, login_of
+from teamrun.domain.run.logins import Limit, limits_on, login_of, model_of
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.visit import Visit
+from teamrun.domain.team import AgentStep
 
 UNKNOWN_RESET = timedelta(minutes=15)
 MARGIN = timedelta(seconds=5)
@@ -33,7 +34,8 @@ def on_error(run: Run, agent: Agent, event: StateChanged) -> None:
         else:  # CLIs name only the minute, so a reset that seems just past may be a moment away
             until = run.now + (pause if pause and event.resets_at else UNKNOWN_RESET)
             agent.errors += bool(event.resets_at)
-        _learn(run, login_of(agent.step), Limit(since=run.now, learnt=run.now, until=until, words=event.output))
+        name = model_of(agent.step) if event.of_one_model else login_of(agent.step)
+        _learn(run, name, Limit(since=run.now, learnt=run.now, until=until, words=event.output))
     elif event.reason in {Reason.API_ERROR, Reason.CLI_ERROR} and pause and not event.attended:
         agent.errors += 1
         agent.retry = Stall(reason=Reason.RETRYING, since=run.now, detail=event.output, until=run.now + pause)
@@ -63,25 +65,25 @@ def _learn(run: Run, login: str, limit: Limit) -> None:
     run.state.limits[login] = limit.following(run.state.limits.get(login))
 
 
-def _limit_on(run: Run, login: str) -> Limit | None:
-    limit = run.state.limits.get(login)
-    return limit if limit and limit.until > run.now else None
+def _limits_on(run: Run, step: AgentStep) -> dict[str, Limit]:
+    return limits_on(step, run.state.limits, run.now)
 
 
 def wait_of(run: Run, agent: Agent) -> Stall | None:
     """Why nothing may be sent to it yet."""
-    if limit := _limit_on(run, login_of(agent.step)):
+    for limit in _limits_on(run, agent.step).values():
         return Stall(reason=Reason.USAGE_LIMIT, since=limit.since, detail=limit.words, until=limit.until)
     return agent.retry if agent.retry and agent.retry.until and agent.retry.until > run.now else None
 
 
 def take_fallback(run: Run, visit: Visit) -> bool:
-    """Have the step played by its other login, if its own is at a limit and that one is not."""
+    """Have the step played by its fallback, if its own login or model is at a limit and the fallback's is not."""
     own, other = visit.agent_step, visit.agent_step.on_fallback()
-    if not (other and _limit_on(run, login_of(own))) or _limit_on(run, login_of(other)):
+    if not (other and (held := _limits_on(run, own))) or _limits_on(run, other):
         return False
     visit.step = other
-    run.log("fallback", f"{login_of(own)} is at its usage limit, so {login_of(other)} plays {run.label(own)}", own.id)
+    player = model_of(other) if login_of(other) == login_of(own) else login_of(other)
+    run.log("fallback", f"{next(iter(held))} is at its usage limit, so {player} plays {run.label(own)}", own.id)
     return True
 
 
@@ -119,7 +121,7 @@ def try_now(run: Run, agent: Agent) -> bool:
     """A person ends its wait, and with it that of the login's other steps."""
     if not (agent.stall and agent.stall.reason in _WAITS):
         return False
-    if limit := _limit_on(run, login_of(agent.step)):
+    for limit in _limits_on(run, agent.step).values():
         limit.learnt = limit.until = run.now
     agent.retry = None
     return True

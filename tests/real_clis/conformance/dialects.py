@@ -70,7 +70,7 @@ def _gemini(_):
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
     }
-    return {".gemini/settings.json": settings, ".gemini/trustedFolders.json": {"/": "TRUST_FOLDER"}}
+    return {".gemini/settings.json": settings}
 
 
 def _vibe(url):
@@ -207,4 +207,6 @@ def prepare_home(home, url, project, names):
             (home / path).parent.mkdir(parents=True, exist_ok=True)
             (home / path).write_text(tomlkit.dumps(values) if path.endswith(".toml") else json.dumps(values))
         settings += [home / path for path in (*dialect.files(url), *dialect.own_settings)]
+    if "gemini" in names:
+        (home / ".gemini/trustedFolders.json").write_text(json.dumps({str(project): "TRUST_FOLDER"}))
     return env, settings

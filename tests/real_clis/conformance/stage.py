@@ -12,7 +12,7 @@ from websockets.sync.client import connect
 
 from tests.real_clis.conformance.dialects import DIALECTS, prepare_home
 from tests.support.product import new_project
-from tests.support.scripted_model import ScriptedModel, Text
+from tests.support.scripted_model import Call, ScriptedModel, Text
 
 GIST = "The gist of what was said before."
 SUMMARY = f"<summary><state_snapshot>{GIST} {'The work goes on as planned. ' * 25}</state_snapshot></summary>"
@@ -37,7 +37,13 @@ class Move:
 
 
 def write(name, path, text="text\n"):
-    return Move(name, lambda dialect, request: dialect.write(request, path, text))
+    def reply(dialect, request):
+        """A read-only step may not be offered the editing tool, and then reads the notes instead."""
+        edit = dialect.write(request, path, text)
+        offered = not isinstance(edit, Call) or edit.tool in request.tools
+        return edit if offered else dialect.mcp(request, "team", "team_read_notes", {})
+
+    return Move(name, reply)
 
 
 def shell(name, command):

@@ -6,6 +6,7 @@ from teamrun.agents.claude import Claude
 from teamrun.agents.clis.aider import AIDER
 from teamrun.agents.codex import Codex
 from teamrun.agents.provider import HookFacts
+from teamrun.agents.state_reports import is_limit_of_one_model
 
 REFUSED_WRITE = "touch: cannot touch 'x': Read-only file system"
 
@@ -72,14 +73,35 @@ def test_dialogs_are_named(provider, report, screen, ready_before, dialog):
 @pytest.mark.parametrize(
     ("provider", "report", "screen", "cause"),
     [
-        (Claude(), {"msg": message("API Error: Request rejected (429)")}, "", "usage-limit"),
+        (Claude(), {"msg": message("API Error: Request rejected (429)")}, "", "api-error"),
+        (Claude(), {"msg": message("Server is temporarily limiting requests (not your usage limit)")}, "", "api-error"),
+        (Claude(), {"msg": message("429: this API key would exceed its rate limit")}, "", "api-error"),
+        (Claude(), {"msg": message("You're out of extra usage · resets 3pm (UTC)")}, "", "usage-limit"),
+        (Claude(), {"msg": message("You've hit your session limit")}, "", "usage-limit"),
+        (AIDER, {"msg": message("Rate limit reached. Try again in 20s.")}, "", "api-error"),
+        (AIDER, {"msg": message("Rate limit reached. Try again in 2 hours.")}, "", "usage-limit"),
+        (Codex(), {}, "■ You've hit your usage li\nmit.", "usage-limit"),
         (Claude(), {"msg": message("API Error: 500")}, "Add a rate limit to the login page.", "api-error"),
         (AIDER, {"msg": message("It exited with code 2: unknown option")}, "", "cli-error"),
-        (AIDER, {"msg": message("It exited with code 1: status 429")}, "", "usage-limit"),
+        (AIDER, {"msg": message("It exited with code 1: status 429")}, "", "api-error"),
         (Codex(), {}, "■ unexpected status 401 Unauthorized", "login"),
-        (Codex(), {}, "■ exceeded retry limit, last status: 429 Too Many Requests", "usage-limit"),
+        (Codex(), {}, "■ exceeded retry limit, last status: 429 Too Many Requests", "api-error"),
         (Codex(), {}, "■ status 429\nAdd a rate limit.\n■ stream disconnected\n\n  ~/quota-service", "api-error"),
     ],
 )
 def test_an_error_is_named_from_the_last_error_only(provider, report, screen, cause):
     assert provider.classify_error(report, screen) == cause
+
+
+@pytest.mark.parametrize(
+    ("words", "of_one_model"),
+    [
+        ("You've hit your Sonnet limit · resets Jan 6, 9am (UTC)", True),
+        ("You've reached your Fable limit for this week.", True),
+        ("You've hit your usage limit for GPT-6. Switch to another\nmodel now, or try again at 9:00 AM.", True),
+        ("You've hit your weekly limit · resets Jan 6, 9am (UTC)", False),
+    ],
+)
+def test_a_limit_that_names_a_model_is_that_models_alone(words, of_one_model):
+    assert Claude().classify_error({"msg": message(words)}, "") == "usage-limit"
+    assert is_limit_of_one_model(words) == of_one_model

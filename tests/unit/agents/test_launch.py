@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from teamrun.agents import claude_sandbox, claude_turn_end, placeholders, programs, sandbox_access
+from teamrun.agents import claude_sandbox, claude_turn_end, cli_settings, placeholders, programs, sandbox_access
 from teamrun.agents.claude import Claude
 from teamrun.agents.codex import Codex
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
@@ -189,7 +189,7 @@ FRONT_MATTER = "---\r\nname: lint\r\nhooks:\r\n  Stop: []\r\n---\r\n"
     ],
 )
 def test_claudes_turn_is_ended_early_only_without_other_hooks(asked, tmp_path, monkeypatch, file, text, ends_early):
-    monkeypatch.setattr(claude_turn_end, "MANAGED_FOLDERS", [tmp_path / "managed"])
+    monkeypatch.setattr(cli_settings, "CLAUDE_MANAGED_FOLDERS", [tmp_path / "managed"])
     Claude().launch(asked)
     assert claude_turn_end.is_allowed(asked.scratch)
 
@@ -198,3 +198,10 @@ def test_claudes_turn_is_ended_early_only_without_other_hooks(asked, tmp_path, m
     subprocess.run(["git", "add", "-A"], cwd=asked.repository, env=asked.env, check=True)
     Claude().launch(asked)
     assert claude_turn_end.is_allowed(asked.scratch) == ends_early
+
+
+@pytest.mark.parametrize("permissions", Permissions)
+def test_claude_is_offered_no_tool_that_waits_for_a_person(asked, permissions):
+    launch = Claude().launch(replace(asked, permissions=permissions))
+    denied = json.loads(Path(options(launch)["settings"]).read_text())["permissions"]["deny"]
+    assert {"AskUserQuestion", "EnterPlanMode", "ExitPlanMode"} <= set(denied)
