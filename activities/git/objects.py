@@ -47,15 +47,6 @@ def id_of_file(repository: Repository, path: str) -> str:
     return digest.hexdigest()
 
 
-def freshen(repository: Repository, name: str) -> bool:
-    """All that git does to store a loose object again. False if it is not there."""
-    try:
-        os.utime(repository.common_folder / "objects" / name[:2] / name[2:])
-    except OSError:
-        return False
-    return True
-
-
 def store_bytes(repository: Repository, content: bytes) -> str:
     return repository.run("hash-object", "-w", "--stdin", feed=content, env=DURABLY).decode().strip()
 
@@ -119,21 +110,6 @@ def read_entries(repository: Repository, index: Path, wanted: Collection[str] = 
     )
     tab = len(absent(repository)) + 2
     return {record[tab + 1 :]: record[: tab - 2] for record in records}
-
-
-def verbatim_entries(repository: Repository, index: Path, files: Collection[str]) -> dict[str, Entry]:
-    """The entries of those of a few regular files that the index holds byte for byte, found without starting git.
-
-    An entry ends with its mode, two owners, the size, the id, the path's length and the path.
-    """
-    content, found = index.read_bytes() if _as_arguments(files) else b"", {}
-    for path in files if content else ():
-        with suppress(OSError):
-            blob, name = id_of_file(repository, path), os.fsencode(path)
-            at = content.find(bytes.fromhex(blob) + len(name).to_bytes(2) + name + b"\0")
-            if at > 0 and (mode := f"{int.from_bytes(content[at - 16 : at - 12]):o}") in {FILE, EXECUTABLE}:
-                found[path] = f"{mode} {blob}"
-    return found
 
 
 def _as_arguments(paths: Collection[str]) -> list[str]:

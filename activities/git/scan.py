@@ -1,14 +1,13 @@
 """Finds how the files of one repository differ from its index, with a scratch copy of that.
 
-The user's index is only ever read. Two things are remembered between scans, purely for speed:
-our refreshed copy of that index, and the blobs of dirty files that have not been touched since.
+The user's index is only ever read. So that a scan need not read every file again, our refreshed copy of that index is
+remembered, and so are the blobs of dirty files that have not been touched since.
 """
 
 import os
 import re
 import stat
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -25,7 +24,6 @@ from teamrun.agents import placeholders
 
 # In `ls-files -v --stage`: a tag other than H (assume-unchanged, skip-worktree), or a submodule.
 _UNUSUAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 160000)(.) (\d+) [^\t]+\t([^\0]+)")
-# A file this young could change again without its times changing.
 _SETTLING_NS = 1_000_000_000
 
 
@@ -33,7 +31,6 @@ class _Stored(NamedTuple):
     signature: Signature
     entry: Entry
     raw: str | None
-    settled: bool = False
 
 
 class _Index(NamedTuple):
@@ -54,10 +51,6 @@ class _Memory:
 
 @dataclass
 class Scan:
-    """Two that are equal, and have nothing nested, are of the same tree."""
-
-    base: Signature | None
-    """Of the user's index."""
     position: Position
     dirty: set[str]
     ignored: set[str]
@@ -66,10 +59,6 @@ class Scan:
     """Folders that are repositories of their own."""
     unreadable: set[str] = field(default_factory=set)
     large: dict[str, Entry] = field(default_factory=dict)
-    entries: dict[str, Entry] = field(default_factory=dict)
-    """What takes the place of the index's."""
-    unwritten: dict[str, Entry] = field(default_factory=dict, compare=False)
-    """Those that the scratch index still lacks."""
 
 
 @lru_cache(maxsize=32)
@@ -83,10 +72,8 @@ def forget(repository: Repository) -> None:
 
 
 def scan(repository: Repository, index: Path) -> Scan:
-    facts = facts_of(repository.own_folder / "index")
-    base = facts and signature(facts)
-    status, submodules, hidden = _survey(repository, index, base)
-    found = Scan(base, status.position, status.present | status.deleted | hidden, status.ignored - {WORKTREES})
+    status, submodules, hidden = _survey(repository, index)
+    found = Scan(status.position, status.present | status.deleted | hidden, status.ignored - {WORKTREES})
     entries = dict.fromkeys(status.deleted, objects.absent(repository))
     files: dict[str, Signature] = {}
     large: dict[str, Signature] = {}
@@ -114,22 +101,29 @@ def _is_large(path: str, facts: os.stat_result) -> bool:
     return facts.st_size > large_files.LARGE_BYTES and stat.S_ISREG(facts.st_mode) and not _is_unreadable(path)
 
 
+def _untouched(remembered: dict[str, _Stored], files: dict[str, Signature]) -> dict[str, _Stored]:
+    return {path: known for path, known in remembered.items() if files.get(path) == known.signature}
+
+
+def _settled(stored: dict[str, _Stored], read_at: int) -> dict[str, _Stored]:
+    """A younger file could change again without its times changing, so it is not remembered."""
+    return {path: known for path, known in stored.items() if known.signature[0] < read_at - _SETTLING_NS}
+
+
 def _stand_ins(repository: Repository, files: dict[str, Signature]) -> dict[str, Entry]:
-    memory, settled = _memory(repository), time.time_ns() - _SETTLING_NS
-    found = {
-        path: known for path, known in memory.large.items() if known.settled and files.get(path) == known.signature
-    }
+    memory, began = _memory(repository), time.time_ns()
+    found = _untouched(memory.large, files)
     for path in files.keys() - found.keys():
-        found[path] = _Stored(files[path], large_files.stand_in_for(repository, path), None, files[path][0] < settled)
-    memory.large = found
+        found[path] = _Stored(files[path], large_files.stand_in_for(repository, path), None)
+    memory.large = _settled(found, began)
     return {path: known.entry for path, known in found.items()}
 
 
-def _survey(repository: Repository, index: Path, base: Signature | None) -> tuple[Status, set[str], set[str]]:
+def _survey(repository: Repository, index: Path) -> tuple[Status, set[str], set[str]]:
     memory = _memory(repository)
-    known = memory.index
-    if base is None:
+    if not (facts := facts_of(repository.own_folder / "index")):
         return read_status(repository, index), set(), set()
+    known, base = memory.index, signature(facts)
     if known and known.signature == base:
         objects.write_dated(index, *known.copy)
         submodules, hidden = known.submodules, known.hidden
@@ -161,41 +155,22 @@ def _reveal(repository: Repository, index: Path) -> tuple[set[str], set[str]]:
 def _take_files(
     repository: Repository, index: Path, files: dict[str, Signature], entries: dict[str, Entry], found: Scan
 ) -> None:
-    memory, settled = _memory(repository), time.time_ns() - _SETTLING_NS
+    memory, began = _memory(repository), time.time_ns()
     attributes = {path: files.get(path) for path in (*files, *entries) if path.endswith(".gitattributes")}
     conversion = (found.position.head, attributes)
-    remembered = memory.files if memory.conversion == conversion else {}
-    untouched = ((path, known) for path, known in remembered.items() if files.get(path) == known.signature)
-    stored = {path: known for path, known in untouched if known.settled or _reads_the_same(repository, path, known)}
+    stored = _untouched(memory.files if memory.conversion == conversion else {}, files)
     new = files.keys() - stored.keys()
     found.unreadable = {path for path in new if _is_unreadable(f"{repository.root}/{path}")}
     fresh = {path: files[path] for path in sorted(new - found.unreadable)}
     entries = {path: entry for path, entry in entries.items() if path not in fresh}
-    entries |= {path: known.entry for path, known in stored.items()}
-    if fresh:
-        objects.set_entries(repository, index, entries, fresh)
-        stored |= _read_back(repository, index, fresh)
-    else:
-        found.unwritten = entries
-    taken = {path: stored[path].entry if path in stored else objects.absent(repository) for path in fresh}
-    found.entries = entries | taken
-    memory.files = {path: known._replace(settled=known.signature[0] < settled) for path, known in stored.items()}
-    memory.conversion = conversion
+    objects.set_entries(repository, index, entries | {path: known.entry for path, known in stored.items()}, fresh)
+    stored |= _read_back(repository, index, fresh) if fresh else {}
+    memory.files, memory.conversion = _settled(stored, began), conversion
     found.dirty |= stored.keys()
     found.raw = {path: known.raw for path, known in stored.items() if known.raw}
 
 
-def _reads_the_same(repository: Repository, path: str, known: _Stored) -> bool:
-    with suppress(OSError):
-        blob = known.raw or objects.id_of(known.entry)
-        return stat.S_ISREG(known.signature[-1]) and objects.id_of_file(repository, path) == blob
-    return False
-
-
 def _read_back(repository: Repository, index: Path, files: dict[str, Signature]) -> dict[str, _Stored]:
-    regular = [path for path, facts in files.items() if stat.S_ISREG(facts[-1])]
-    if len(verbatim := objects.verbatim_entries(repository, index, regular)) == len(files):
-        return {path: _Stored(files[path], entry, None) for path, entry in verbatim.items()}
     listed = objects.read_entries(repository, index, files)
     entries = {path: listed[path] for path in files if path in listed}
     raw = objects.store_files(repository, [path for path in entries if _was_converted(repository, path, entries[path])])

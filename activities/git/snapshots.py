@@ -1,16 +1,14 @@
 """Takes a checkout as one tree, with the files of the repositories inside it in their places."""
 
 import time
-from collections import deque
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.details import Details, read_details, store_details
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.repository import Repository, explained, locate
-from teamrun.activities.git.scan import Scan, forget, scan
+from teamrun.activities.git.scan import forget, scan
 from teamrun.activities.git.text import joined, readable
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.snapshot import Snapshot
@@ -57,23 +55,9 @@ def inner_repository(outer: Repository, folder: str) -> Repository | None:
     return inner if inner.root == top else None
 
 
-@lru_cache(maxsize=32)
-def _last(_repository: Repository) -> deque[tuple[Scan, Capture]]:
-    """A step that only reads leaves all as it was, and one git command shows that."""
-    return deque(maxlen=1)
-
-
-def _is_stored(repository: Repository, taken: Snapshot) -> bool:
-    return all(objects.freshen(repository, name) for name in (taken.tree, taken.details) if name)
-
-
 def _capture(repository: Repository) -> Capture:
     with objects.scratch_index() as index:
-        found = scan(repository, index)
-        for earlier, known in list(_last(repository)):
-            if earlier == found and not found.nested and _is_stored(repository, known.snapshot):
-                return Capture(known.snapshot.model_copy(), known.details)
-        details, skipped = _gather(repository, index, found)
+        details, skipped = _gather(repository, index)
         tree = repository.line("write-tree", index=index)
     position = details.positions[""]
     taken = Snapshot(
@@ -85,12 +69,11 @@ def _capture(repository: Repository) -> Capture:
         large=sorted(map(readable, details.large)),
         details=store_details(repository, details),
     )
-    _last(repository).append((found, Capture(taken.model_copy(), details)))
     return Capture(taken, details)
 
 
-def _gather(repository: Repository, index: Path, found: Scan) -> tuple[Details, set[str]]:
-    objects.set_entries(repository, index, found.unwritten)
+def _gather(repository: Repository, index: Path) -> tuple[Details, set[str]]:
+    found = scan(repository, index)
     details = Details({"": found.position}, sorted(found.dirty), found.raw, sorted(found.ignored | found.unreadable))
     details.large, skipped = dict(found.large), set(found.unreadable)
     grafts = {}
@@ -119,7 +102,7 @@ def _gather_inner(outer: Repository, inner: Repository) -> tuple[dict[str, objec
     if inner.hash_name != outer.hash_name or not inner.resolve("HEAD"):
         return None
     with objects.scratch_index() as index:
-        details, skipped = _gather(inner, index, scan(inner, index))
+        details, skipped = _gather(inner, index)
         entries = objects.read_entries(inner, index)
     blobs = {objects.id_of(entry) for entry in entries.values() if objects.is_blob(entry)}
     try:
