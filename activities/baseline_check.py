@@ -1,6 +1,7 @@
 """Trying a check on the files that a run began with, in a checkout that is then removed."""
 
 import asyncio
+import sys
 
 from teamrun.activities import git
 from teamrun.activities.checks import run_check, set_up
@@ -18,10 +19,11 @@ async def check_baseline(resources: Resources, command: CheckBaseline) -> Checke
     folder = resources.settings(run).worktree_folder
     try:
         checkout = await asyncio.to_thread(git.own_checkout, run, name, files, folder=folder)
-        await set_up(
-            resources, command.model_copy(update={"key": f"{command.key}-set-up"}), checkout.path, fresh=checkout.fresh
-        )
+        setting_up = command.model_copy(update={"key": f"{command.key}-set-up"})
+        await set_up(resources, setting_up, checkout.path, fresh=checkout.fresh)
         where = {"run": run, "key": command.key, "root": str(checkout.path)}
         return await run_check(resources, command.check.model_copy(update=where))
     finally:
-        await asyncio.to_thread(discard_checkout, project, run, name)
+        # The check outlives a restart of the service, which cancels this. What is left goes when the run closes.
+        if not isinstance(sys.exception(), asyncio.CancelledError):
+            await asyncio.to_thread(discard_checkout, project, run, name)
