@@ -16,8 +16,8 @@ from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import AgentStep, Check
 from teamrun.host import client as host
+from teamrun.host.log_files import last_words
 from teamrun.host.messages import Execute
-from teamrun.host.tails import last_words
 from teamrun.store import environments
 
 

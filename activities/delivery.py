@@ -19,8 +19,8 @@ from teamrun.domain.run.agents.delivery import receipt as receipt_of
 from teamrun.domain.run.commands import Assignment, Deliver
 from teamrun.domain.run.results import Done
 from teamrun.host import client as host
+from teamrun.host.log_files import last_words
 from teamrun.host.messages import Write
-from teamrun.host.tails import last_words
 from teamrun.store.history.documents import AgentMessage
 
 CHECK_OUTPUT_BYTES = 4000

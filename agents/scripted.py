@@ -10,7 +10,7 @@ from teamrun.agents.provider import Dialog, ErrorCause, HookFacts, Keystrokes, L
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import Flags
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, Outcome, Team
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, ScriptedOutcome, Team
 from teamrun.domain.text import printable
 from teamrun.host.control import own_module
 
@@ -42,7 +42,7 @@ def script(team: Team) -> dict[str, list[dict[str, Any]]]:
     return {
         step.id: [
             outcome.model_dump() | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
-            for outcome in step.script or [Outcome()]
+            for outcome in step.script or [ScriptedOutcome()]
         ]
         for step in graph.of_kind(AgentStep)
     }

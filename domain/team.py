@@ -138,7 +138,7 @@ class ToolCall(Part):
     arguments: dict[str, JsonValue] = {}
 
 
-class Outcome(Part):
+class ScriptedOutcome(Part):
     """What the `scripted` provider does in one cycle of a step, in the order of these fields."""
 
     seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
@@ -262,7 +262,7 @@ class AgentStep(BaseNode):
     """Whether its console reopens on its conversation after a reboot. Left out: as the settings say."""
     check: Check | Literal[True] | None = None
     """A command, a command with its flag and time limits, or true for the project's check."""
-    script: list[Outcome] = Field(default=[], max_length=100)
+    script: list[ScriptedOutcome] = Field(default=[], max_length=100)
     """For the `scripted` provider: one outcome per cycle; the last one repeats."""
 
     @field_validator("check", mode="before", json_schema_input_type=Check | str | Literal[True] | None)

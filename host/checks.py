@@ -14,10 +14,10 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.host import descriptors
 from teamrun.host.clock import Countdown
 from teamrun.host.journal import Journal, RecordKind
+from teamrun.host.log_files import append_masked
 from teamrun.host.messages import Execute
 from teamrun.host.processes import Processes, Spawned
 from teamrun.host.pty import Pty
-from teamrun.host.tails import append_masked
 
 ABANDONED = "The command is no longer wanted."
 """The error for a check that was abandoned. The journal stores these very words as its result."""

@@ -8,8 +8,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from teamrun.host.log_files import last_words
 from teamrun.host.processes import NO_RUN, Child, Processes, Spawned
-from teamrun.host.tails import last_words
 
 LOG_BYTES = 8 * 2**20
 MAX_BACKOFF_SECONDS = 10

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from teamrun.domain.console import COLUMNS, ROWS
-from teamrun.host.tails import append_masked, read_tail
+from teamrun.host.log_files import append_masked, read_tail
 
 log = logging.getLogger(__name__)
 

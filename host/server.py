@@ -17,10 +17,10 @@ from teamrun.host.checks import Checks
 from teamrun.host.consoles import Consoles
 from teamrun.host.control import SOCKET, own_module
 from teamrun.host.daemons import Daemon
+from teamrun.host.disk import disk_is_full
 from teamrun.host.journal import Journal, RecordKind
 from teamrun.host.listener import LOOPBACK
 from teamrun.host.processes import Processes
-from teamrun.host.room import disk_is_full
 from teamrun.store.home import Home
 
 log = logging.getLogger(__name__)

@@ -21,7 +21,7 @@ from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_kill
 from teamrun.agents.provider import MCP_SERVER, MCP_URL_VARIABLE, NO_TOOLS, TOKEN_VARIABLE, TOOLS_LISTED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import McpServer, ToolAccess
-from teamrun.host.tails import last_words
+from teamrun.host.log_files import last_words
 
 PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000

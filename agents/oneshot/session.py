@@ -16,7 +16,7 @@ from teamrun.agents.oneshot.provider import OneShotConfig
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.settings import Permissions, ToolAccess
 from teamrun.domain.text import printable
-from teamrun.host.tails import last_words
+from teamrun.host.log_files import last_words
 from teamrun.store.files import write_atomically
 
 RECALLED_BYTES = 60_000

@@ -15,9 +15,9 @@ from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.view import RunView
 from teamrun.host import client as host
 from teamrun.host.control import NoAnswerError
+from teamrun.host.log_files import read_tail
 from teamrun.host.messages import Attach, ViewerInput
 from teamrun.host.screen import SCROLLBACK_BYTES
-from teamrun.host.tails import read_tail
 from teamrun.service.service import Service
 
 router = APIRouter()

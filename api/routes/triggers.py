@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
 from teamrun.api.dependencies import InFolder, TheService
-from teamrun.domain.backlog.triggers import Firing, Outcome, TriggerDraft
+from teamrun.domain.backlog.triggers import Firing, FiringOutcome, TriggerDraft
 from teamrun.domain.backlog.webhooks import MAX_BODY_BYTES, SIGNATURE_HEADERS
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
@@ -17,16 +17,16 @@ from teamrun.service.runs.start import Caller
 router = APIRouter(prefix="/api", tags=["triggers"])
 BODY_SECONDS = 10
 _STATUS = {
-    Outcome.PENDING: HTTPStatus.ACCEPTED,
-    Outcome.THROTTLED: HTTPStatus.TOO_MANY_REQUESTS,
-    **dict.fromkeys((Outcome.SKIPPED, Outcome.BLOCKED, Outcome.FAILED), HTTPStatus.CONFLICT),
+    FiringOutcome.PENDING: HTTPStatus.ACCEPTED,
+    FiringOutcome.THROTTLED: HTTPStatus.TOO_MANY_REQUESTS,
+    **dict.fromkeys((FiringOutcome.SKIPPED, FiringOutcome.BLOCKED, FiringOutcome.FAILED), HTTPStatus.CONFLICT),
 }
 
 
 class Receipt(Model):
     """All that a webhook's sender is told. The reasons, which name files, are in the trigger's history."""
 
-    outcome: Outcome
+    outcome: FiringOutcome
     run: str | None
 
 

@@ -52,7 +52,7 @@ class Trigger(TriggerDraft):
     """The secret is derived from this and the home's key, and is stored nowhere."""
 
 
-class Outcome(StrEnum):
+class FiringOutcome(StrEnum):
     PENDING = "pending"
     STARTED = "started"
     IGNORED = "ignored"
@@ -67,7 +67,7 @@ class Outcome(StrEnum):
     @property
     def final(self) -> bool:
         """Whether the outcome is final. After any other, the same delivery may be tried again."""
-        return self in {Outcome.PENDING, Outcome.STARTED, Outcome.IGNORED}
+        return self in {FiringOutcome.PENDING, FiringOutcome.STARTED, FiringOutcome.IGNORED}
 
 
 class Firing(Model):
@@ -77,6 +77,6 @@ class Firing(Model):
     delivery: str | None = None
     """The sender's id for it."""
     at: datetime
-    outcome: Outcome = Outcome.PENDING
+    outcome: FiringOutcome = FiringOutcome.PENDING
     detail: str = ""
     run: str | None = None

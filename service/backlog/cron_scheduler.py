@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from teamrun.domain.backlog.cron import next_time
-from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
+from teamrun.domain.backlog.triggers import Firing, FiringOutcome, Trigger
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.service.backlog.launcher import HeldBackError, Launcher
 from teamrun.service.backlog.schedules import Schedules
@@ -38,7 +38,9 @@ class CronScheduler:
             return "Nothing is due."
         firing, launch = Firing(trigger=trigger.id, key=trigger.next_at.isoformat(), at=now), None
         if not trigger.catch_up and (next_after(trigger, now - ON_TIME) or now) > now:
-            missed = HeldBackError(Outcome.SKIPPED, "Its time passed while teamrun was not running.", notify=False)
+            missed = HeldBackError(
+                FiringOutcome.SKIPPED, "Its time passed while teamrun was not running.", notify=False
+            )
             firing = self._launcher.hold_back(trigger, firing, missed)
         else:
             launch = self._launcher.fire(firing, trigger.task)

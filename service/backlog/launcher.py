@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from teamrun.activities.resources import Resources
-from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
+from teamrun.domain.backlog.triggers import Firing, FiringOutcome, Trigger
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.launch import Launch, Plan, TriggeredBy
 from teamrun.domain.notices import BODY_LENGTH, Notice
@@ -24,7 +24,7 @@ PATIENCE = timedelta(minutes=10)
 
 
 class HeldBackError(TeamrunError):
-    def __init__(self, outcome: Outcome, reason: str, *, notify: bool = True) -> None:
+    def __init__(self, outcome: FiringOutcome, reason: str, *, notify: bool = True) -> None:
         super().__init__(reason)
         self.outcome = outcome
         self.notify = notify
@@ -68,10 +68,10 @@ class Launcher:
             if isinstance(error, UnavailableError) and datetime.now(UTC) - firing.at < PATIENCE:
                 log.warning("The trigger %s will be tried again: %s", trigger.name, error)
                 return firing
-            held = HeldBackError(Outcome.FAILED, str(error))
+            held = HeldBackError(FiringOutcome.FAILED, str(error))
         if held and not self._resources.runs.exists(run_id(caller)):
             return self.hold_back(trigger, firing, held)
-        return self._settle(firing.model_copy(update={"outcome": Outcome.STARTED, "run": run_id(caller)}))
+        return self._settle(firing.model_copy(update={"outcome": FiringOutcome.STARTED, "run": run_id(caller)}))
 
     async def _start(self, trigger: Trigger, task: str, caller: Caller) -> None:
         home, project = self._resources.home, Path(trigger.project)
@@ -90,21 +90,21 @@ class Launcher:
 
     def _admit(self, trigger: Trigger, plan: Plan) -> None:
         if not self.store.find(trigger.id):
-            raise HeldBackError(Outcome.SKIPPED, "The trigger was deleted.", notify=False)
+            raise HeldBackError(FiringOutcome.SKIPPED, "The trigger was deleted.", notify=False)
         own = [run for run in self._resources.runs.open() if run.triggered_by.trigger == trigger.id]
         if trigger.cron and (last := next((r for r in own if r.status is not Status.AWAITING_FINALIZATION), None)):
             reason = f"Its run {last.id} is still going." if last.moving else f"Its run {last.id} waits for you."
-            raise HeldBackError(Outcome.SKIPPED, reason, notify=not last.moving)
+            raise HeldBackError(FiringOutcome.SKIPPED, reason, notify=not last.moving)
         if len(own) >= trigger.max_open:
             reason = f"{len(own)} of its runs are open, which is its limit. Finish or cancel some, or raise maxOpen."
-            raise HeldBackError(Outcome.SKIPPED, reason)
+            raise HeldBackError(FiringOutcome.SKIPPED, reason)
         if objection := quotas.objection(self._resources, plan.team):
-            raise HeldBackError(Outcome.BLOCKED, objection)
+            raise HeldBackError(FiringOutcome.BLOCKED, objection)
 
     def hold_back(self, trigger: Trigger, firing: Firing, why: HeldBackError) -> Firing:
         """A person hears of each kind of refusal once a day, and again after the trigger has started a run."""
         if why.notify:
-            last = next((each.run for each in self.store.latest(trigger.id, 1, Outcome.STARTED)), None)
+            last = next((each.run for each in self.store.latest(trigger.id, 1, FiringOutcome.STARTED)), None)
             self.notify(trigger, f"{why.outcome} {last}", "started nothing", str(why))
         return self._settle(firing.model_copy(update={"outcome": why.outcome, "detail": str(why)}))
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from teamrun.activities.resources import Resources
 from teamrun.domain.backlog import webhooks
-from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
+from teamrun.domain.backlog.triggers import Firing, FiringOutcome, Trigger
 from teamrun.service.backlog.launcher import HeldBackError, Launcher, caller_of
 from teamrun.service.runs.start import run_id
 from teamrun.store.files import write_atomically
@@ -43,17 +43,17 @@ class Webhooks:
 
     def _turn_away(self, trigger: Trigger, delivery: webhooks.Delivery, firing: Firing) -> Firing | None:
         if earlier := self._store.earlier(firing):
-            return earlier.model_copy(update={"outcome": Outcome.DUPLICATE})
+            return earlier.model_copy(update={"outcome": FiringOutcome.DUPLICATE})
         if not delivery.is_one_of(trigger.events):  # on record, or it could come again as another event
-            self._store.record(firing := firing.model_copy(update={"outcome": Outcome.IGNORED}))
+            self._store.record(firing := firing.model_copy(update={"outcome": FiringOutcome.IGNORED}))
             return firing
         if trigger.paused:
-            why = HeldBackError(Outcome.SKIPPED, "The trigger is paused.", notify=False)
+            why = HeldBackError(FiringOutcome.SKIPPED, "The trigger is paused.", notify=False)
         elif self._store.taken_since(trigger.id, firing.at - timedelta(minutes=1)) >= trigger.per_minute:
             reason = (
                 f"More than {trigger.per_minute} deliveries came in a minute. Send the rest again, or raise perMinute."
             )
-            why = HeldBackError(Outcome.THROTTLED, reason)
+            why = HeldBackError(FiringOutcome.THROTTLED, reason)
         else:
             return None
         # However many of these come, they make one line of history.

@@ -18,8 +18,8 @@ from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team
 from teamrun.host import client as host
 from teamrun.host.cleanup import run_to_end
+from teamrun.host.log_files import last_words
 from teamrun.host.messages import Execute, Release
-from teamrun.host.tails import last_words
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
 

@@ -24,7 +24,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.events import Answer, GivenFlags
 from teamrun.domain.run.visit import Question
-from teamrun.domain.team import AgentStep, Check, HandoffMode, OnEnd, Outcome, Team, WaitStep
+from teamrun.domain.team import AgentStep, Check, HandoffMode, OnEnd, ScriptedOutcome, Team, WaitStep
 from teamrun.host.cleanup import run_to_end
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.service import Service
@@ -72,7 +72,7 @@ def _refuse_unknown(team: Team, given: Given) -> None:
 
 
 def _scripted(step: AgentStep, given: list[Flags], scratch: Path, *, run_checks: bool) -> AgentStep:
-    script, check = [Outcome(flags=flags) for flags in given] or step.script, step.own_check
+    script, check = [ScriptedOutcome(flags=flags) for flags in given] or step.script, step.own_check
     said = [(outcome.flags or {}).get(check.flag) for outcome in script] if check else []
     if check and (not run_checks or any(value is not None for value in said)):
         # The agent leaves word of how its check is to end.

@@ -23,7 +23,7 @@ from teamrun.domain.run.state import State
 from teamrun.domain.run.view import workflow_id
 from teamrun.host import client as host
 from teamrun.host import messages
-from teamrun.host.room import disk_is_full
+from teamrun.host.disk import disk_is_full
 from teamrun.service.teams import check_trial
 from teamrun.service.temporal.connection import ClosedError, TemporalConnection
 from teamrun.workflows.team_run import TeamRun

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import delete, func, insert, select
 
-from teamrun.domain.backlog.triggers import Firing, Outcome, Trigger
+from teamrun.domain.backlog.triggers import Firing, FiringOutcome, Trigger
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database
 
@@ -47,8 +47,8 @@ class Triggers:
         with self._transaction() as connection:
             connection.execute(delete(tables.firings).where(*old))
 
-    def latest(self, trigger: str, limit: int, *outcomes: Outcome) -> list[Firing]:
-        wanted = _firings.outcome.in_(outcomes or list(Outcome))
+    def latest(self, trigger: str, limit: int, *outcomes: FiringOutcome) -> list[Firing]:
+        wanted = _firings.outcome.in_(outcomes or list(FiringOutcome))
         query = select(_firings.body).where(_firings.trigger == trigger, wanted).order_by(_firings.at.desc())
         with self._transaction() as connection:
             return [Firing.model_validate_json(body) for body in connection.scalars(query.limit(limit))]
@@ -56,7 +56,7 @@ class Triggers:
     def earlier(self, firing: Firing) -> Firing | None:
         """An earlier firing that has settled the same key or delivery."""
         same = (_firings.key == firing.key, _firings.delivery == (firing.delivery or ""))
-        final = _firings.outcome.in_([outcome for outcome in Outcome if outcome.final])
+        final = _firings.outcome.in_([outcome for outcome in FiringOutcome if outcome.final])
         # One query for each, and in no order: else SQLite walks through all of the trigger's firings by age.
         queries = (select(_firings.body).where(_firings.trigger == firing.trigger, each, final) for each in same)
         with self._transaction() as connection:
@@ -64,7 +64,7 @@ class Triggers:
         return Firing.model_validate_json(body) if body else None
 
     def taken_since(self, trigger: str, since: datetime) -> int:
-        turned_away = [Outcome.IGNORED, Outcome.THROTTLED]
+        turned_away = [FiringOutcome.IGNORED, FiringOutcome.THROTTLED]
         query = select(func.count()).where(_firings.trigger == trigger, _firings.at > since.timestamp())
         with self._transaction() as connection:
             return connection.execute(query.where(_firings.outcome.not_in(turned_away))).scalar_one()

@@ -6,7 +6,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from teamrun.host.tails import append_masked
+from teamrun.host.log_files import append_masked
 from tests.support.product import of_the_living, step, team, temporal_binary, until
 from tests.support.runs import SUMMARY, call, calling, complete, ended, project_settings, stall
 

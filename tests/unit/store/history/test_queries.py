@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from teamrun.domain.backlog.tickets import Column, TicketDraft
-from teamrun.domain.backlog.triggers import Firing, Outcome
+from teamrun.domain.backlog.triggers import Firing, FiringOutcome
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.notices import Notice
 from teamrun.domain.run.context import Entry
@@ -27,7 +27,7 @@ from tests.simulator.teams import LINE, team
 from tests.simulator.world import ROOT, World
 
 NOW = datetime.now(UTC)
-FIRING = Firing(trigger="hook", key="new", delivery="new", at=NOW, outcome=Outcome.PENDING)
+FIRING = Firing(trigger="hook", key="new", delivery="new", at=NOW, outcome=FiringOutcome.PENDING)
 QUESTIONS = {
     "a project's runs": lambda h: h.runs.listing(ROOT, None, 5, dismissed=False),
     "all runs": lambda h: h.runs.listing(None, None, 5, dismissed=True),
