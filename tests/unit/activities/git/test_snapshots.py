@@ -16,7 +16,6 @@ from teamrun.activities.git import (
     own_checkout,
     scan,
     snapshot,
-    snapshots,
     worktree_of,
 )
 from teamrun.domain.errors import BadInputError
@@ -139,6 +138,7 @@ def test_an_edit_that_keeps_size_and_time_is_seen_in_a_remembered_file(root, mon
 
 
 def test_what_is_remembered_never_changes_a_snapshot(root, monkeypatch):
+    monkeypatch.setattr(scan, "_SETTLING_NS", 0)
     dice = random.Random(7)
     moves = [
         lambda name: write(root, {name: dice.choice(["one\r\n", "two\r\n"])}),
@@ -156,8 +156,7 @@ def test_what_is_remembered_never_changes_a_snapshot(root, monkeypatch):
         taken = snapshot(root)
         git(root, "ls-tree", "-r", "--long", taken.tree)
         with monkeypatch.context() as blank:
-            for module, memory in (scan, "_memory"), (snapshots, "_last"):
-                blank.setattr(module, memory, getattr(module, memory).__wrapped__)
+            blank.setattr(scan, "_memory", lambda _: scan._Memory())  # noqa: SLF001
             assert snapshot(root) == taken
 
 
