@@ -110,6 +110,7 @@ def reopen(run: Run, visit: Visit, word: str) -> None:
     """Give a completed step back to its agent, at no cost in cycles."""
     transitions.take_back(run, visit)
     visit.phase, visit.nudges = Phase.WORKING, 0
-    visit.outgoing = visit.question = visit.stall = None
+    visit.outgoing = visit.question = visit.stall = visit.after = None
     visit.accounted_for = True  # a person has had the tree meanwhile
+    run.remember(visit)
     delivery.send(run, select_agent(run, visit, visit.root or ""), Purpose.REOPEN, visit, word)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.product import chain, step, until
 from tests.support.repositories import commit, git, write
-from tests.support.runs import ANSWER, Shell, briefed, changed, ended, once_there_is, stall
+from tests.support.runs import ANSWER, BUSY, Shell, briefed, changed, complete, ended, once_there_is, stall
 
 
 def adding(line, name="dev", **fields):
@@ -119,6 +119,21 @@ def test_a_fix_by_hand_during_a_stall_is_not_the_steps(product, project):
     run.steer("resume")
     run.wait()
     assert changed(run) == changed(run, step="dev") == ["M app.txt"]
+
+
+def test_a_step_that_went_on_after_a_question_is_rewound_whole(product, project):
+    run = product.start(chain(step("dev", BUSY)), project)
+    briefed(run, "dev")
+    agent = run.get()["agents"][0]["id"]
+    append(project, "asked")
+    complete(run, agent, flags={"needsInput": True})
+    run.until(lambda found: found["question"])
+    append(project, "mine")
+    run.steer("answer", text="Go on", back=True)
+    append(project, "answered")
+    run.steer("pause")
+    run.steer("rewind", step="dev")
+    assert lines(project) == ["one", "mine"]
 
 
 def test_a_fork_commits_its_sources_work_and_none_of_the_persons(product, project):
