@@ -11,7 +11,7 @@ from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError, Un
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.state import digest
+from teamrun.domain.run.state import Outcome, digest
 from teamrun.service.backlog import assignees
 from teamrun.service.backlog.board import Board, TicketStart
 from teamrun.service.runs.controls import RunControls
@@ -142,7 +142,8 @@ class Batches:
 
     async def _finish(self, batch: Batch, item: BatchItem, run: RunDetail) -> None:
         if run.unfinished_because:
-            item.problem = run.unfinished_because
+            failure = run.outcome_reason if run.outcome is Outcome.FAILED else ""
+            item.problem = f"{run.unfinished_because} {failure}".strip()
             return
         try:
             request = f"{batch.id} {len(run.path)}"

@@ -88,7 +88,10 @@ def test_what_cannot_work_is_refused_before_the_run_starts(product, project, hub
 
 
 def test_a_report_tells_each_step_and_calls_unknown_usage_unknown(product, project):
-    run = product.start(chain(step("dev", WRITES, check="false"), {"id": "ship", "kind": "wait"}), project)
+    run = product.start(
+        chain(step("dev", WRITES, check={"command": "false", "advisory": True}), {"id": "ship", "kind": "wait"}),
+        project,
+    )
     run.wait()
     run.steer("answer", text="Ship it anyway")
     run.wait()
