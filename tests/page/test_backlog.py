@@ -26,7 +26,7 @@ def test_a_phone_assigns_a_ticket_sees_it_done_and_connects_a_webhook(browser, p
         expect(field(page, "Hand-off")).to_have_value("manual")
         field(page, "Hand-off").select_option("auto")
         button(dialog(page), "Start").click()
-        expect(page.get_by_role("region", name="Doing")).to_contain_text("Ready to finish")
+        expect(page.get_by_role("region", name="Doing")).to_contain_text("Unchecked")
         [run] = runs_in(product, project)
         assert run["triggeredBy"]["kind"] == "board"
         Run(product, run["id"]).steer("finish")

@@ -24,6 +24,10 @@ export function useFiles<T>(key: unknown[], read: (project?: string) => Promise<
 }
 
 export const useTeams = () => useFiles(["teams"], (project) => body(api.GET("/api/teams", within(project))));
+export const useTeam = (path?: { scope: Schemas["Scope"]; team: string }) =>
+  useFiles(["teams", path?.scope, path?.team], async (project) =>
+    path ? body(api.GET("/api/teams/{scope}/{team}", { params: { path, query: { project } } })) : null,
+  );
 export const useSettings = () => useFiles(["settings"], (project) => body(api.GET("/api/settings", within(project))));
 export const useProviders = () =>
   useFiles(["settings", "providers"], (project) => body(api.GET("/api/providers", within(project))));

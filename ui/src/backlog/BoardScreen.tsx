@@ -8,6 +8,7 @@ import { api, body } from "../api/client";
 import { useProject } from "../api/project";
 import { Empty, IconButton, Loaded, Pill, Screen } from "../parts/basics";
 import { openDialog } from "../parts/dialogs";
+import { ControlButton } from "../runs/controls";
 import { Status } from "../runs/standing";
 import { FirstProject } from "../shell/ProjectMenu";
 import { COLUMNS, type Column, inProject, ofTicket, type Ticket, useBatch, useTickets } from "./backlog";
@@ -29,7 +30,7 @@ function Card({ ticket, note }: { ticket: Ticket; note?: { problem: string | nul
       <UnstyledButton className="text" onClick={() => openTicket(ticket.project, ticket)}>
         <span className="muted">#{ticket.id}</span> <b>{ticket.title}</b>
       </UnstyledButton>
-      <div className="row">
+      <div className="row wrap">
         {(ticket.worktree || run?.branch) && <GitBranch className="muted" role="img" aria-label="Has a worktree" />}
         <span className="muted clip grow">{ticket.team ?? ticket.agent ?? "Unassigned"}</span>
         {note && !note.problem && !ticket.run && <Pill>Queued</Pill>}
@@ -42,10 +43,13 @@ function Card({ ticket, note }: { ticket: Ticket; note?: { problem: string | nul
           <IconButton label={`Start ticket ${ticket.id}`} icon={Play} onClick={start} />
         )}
       </div>
-      {ticket.lastRun?.keptWork[0] && (
-        <Link className="plain toned" data-tone="warn" to={`/runs/${ticket.lastRun.id}`}>
-          Its run left work unmerged
-        </Link>
+      {!ticket.run && run?.keptWork[0] && (
+        <div className="row wrap">
+          <Link className="plain toned grow" data-tone="warn" to={`/runs/${run.id}`}>
+            Its run left work unmerged
+          </Link>
+          <ControlButton name="merge" run={run} size="compact-xs" />
+        </div>
       )}
       {ticket.run?.question && <p className="muted clip">{ticket.run.question.text}</p>}
       {note?.problem && ticket.column !== "done" && (

@@ -5,7 +5,13 @@ export type Ticket = Sent<Schemas["TicketView"]>;
 export type Trigger = Sent<Schemas["TriggerView"]>;
 export type Column = Schemas["Column"];
 
-export const COLUMNS: Record<Column, string> = { backlog: "Backlog", todo: "To do", doing: "Doing", done: "Done" };
+export const COLUMNS: Record<Column, string> = {
+  backlog: "Backlog",
+  todo: "To do",
+  doing: "Doing",
+  review: "Review",
+  done: "Done",
+};
 export const COLUMN_CHOICES = Object.entries(COLUMNS).map(([value, label]) => ({ value, label }));
 
 export const inProject = (project: string) => ({ params: { query: { project } } });

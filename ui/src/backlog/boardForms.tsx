@@ -6,6 +6,7 @@ import { api, body, type Schemas, tell } from "../api/client";
 import { Form } from "../parts/Form";
 import { counted } from "../parts/format";
 import { useOnPhone } from "../parts/phone";
+import { type AtEnd, AtEndField } from "../runs/landingForms";
 import { HANDOFFS } from "../runs/NewRun";
 import { AssigneeField, NOBODY } from "./AssigneeField";
 import { COLUMN_CHOICES, type Column, inProject, ofTicket, type Ticket } from "./backlog";
@@ -43,11 +44,13 @@ export function StartForm({ ticket, onDone }: { ticket: Ticket; onDone: () => vo
 }
 
 export function BatchForm({ project, onDone }: InProject) {
-  const [order, change] = useSetState({ ...NOBODY, column: "todo" as Column, parallel: 3, finish: false });
+  const [order, change] = useSetState({ ...NOBODY, column: "todo" as Column, parallel: 3 });
+  const [atEnd, setAtEnd] = useState<AtEnd>("wait");
+  const batch = { ...order, finish: atEnd !== "wait", merge: atEnd === "merge" };
   return (
     <Form
       verb="Start"
-      send={() => body(api.POST("/api/tickets/batch", { ...inProject(project), body: order }))}
+      send={() => body(api.POST("/api/tickets/batch", { ...inProject(project), body: batch }))}
       onDone={onDone}
     >
       <p className="text muted">Each ticket gets a worktree. A run that needs you frees its place.</p>
@@ -67,11 +70,7 @@ export function BatchForm({ project, onDone }: InProject) {
         />
       </SimpleGrid>
       <AssigneeField label="For unassigned tickets" none="Leave them" value={order} onChange={change} />
-      <Checkbox
-        label="Finish each run that reaches its end"
-        checked={order.finish}
-        onChange={({ target }) => change({ finish: target.checked })}
-      />
+      <AtEndField value={atEnd} onChange={setAtEnd} />
     </Form>
   );
 }

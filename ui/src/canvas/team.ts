@@ -15,7 +15,7 @@ export type Team = Omit<Saved, "nodes" | "edges"> & { nodes: Step[]; edges: Wire
 export type Selection = { step: string; wire?: never } | { wire: number; step?: never } | null;
 
 const TITLES: Partial<Record<Kind, string>> = { start: "Start", end: "End", join: "Join", wait: "Wait for me" };
-export const titleOf = (step: Step) => step.role ?? TITLES[step.kind] ?? step.id;
+export const titleOf = (step: Step) => step.role ?? (step.failed ? "Failed" : TITLES[step.kind]) ?? step.id;
 
 export const conditionOf = (wire: Wire) =>
   wire.when.map(({ flag, equals }) => `${flag}: ${spellFlag(equals)}`).join(wire.match === "any" ? " or " : " and ");
@@ -38,5 +38,3 @@ export function wireKeys(wires: Wire[]) {
 
 export const flagsOf = (wires: Wire[]) =>
   [...new Set(wires.flatMap((wire) => wire.when.map((term) => term.flag)))].filter(Boolean);
-
-export const ownCheck = (step: Step) => (step.check === true ? undefined : step.check);

@@ -14,6 +14,7 @@ type Props = {
   placeholder?: string;
   rows?: number;
   focused?: boolean;
+  error?: string;
 };
 
 function Editor({
@@ -23,6 +24,7 @@ function Editor({
   placeholder,
   rows = 4,
   focused,
+  error,
   onEnlarge,
 }: Props & { onEnlarge?: () => void }) {
   const id = useId();
@@ -73,6 +75,7 @@ function Editor({
           ref={field}
           value={value}
           placeholder={placeholder}
+          error={error}
           data-autofocus={focused || undefined}
           {...(onEnlarge
             ? { autosize: true, minRows: rows, maxRows: 14 }

@@ -26,6 +26,7 @@ const LABELS: Record<string, string> = {
   readOnly: "Read-only",
   ownWorktree: "Own checkout",
   freeForm: "Free-form conversation",
+  needsTask: "Needs a task",
   maxCycles: "Max cycles per step",
   conventions: "Conventions file",
   mcpServers: "MCP servers",

@@ -92,3 +92,20 @@ export function Problem({ error }: { error: Error | null }) {
     )
   );
 }
+
+export function Points({ title, points = [] }: { title: string; points?: string[] }) {
+  return (
+    points.length > 0 && (
+      <div>
+        <span className="muted">{title}</span>
+        <ul className="points">
+          {points.map((point, index) => (
+            <li className="text" key={index}>
+              {point}
+            </li>
+          ))}
+        </ul>
+      </div>
+    )
+  );
+}

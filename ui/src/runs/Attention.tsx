@@ -1,48 +1,22 @@
 // What a run needs of a person, with the means to give it.
 import { Checkbox, Group, Radio } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
-import { CircleCheck, CircleDashed, CircleX, CirclePause, GitBranch, type LucideIcon, MessageCircleQuestion, Unplug } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { CirclePause, MessageCircleQuestion, Unplug } from "lucide-react";
+import { useState } from "react";
 import { api, body } from "../api/client";
-import { isClosed, of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
+import { of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
 import { flagsOf } from "../canvas/team";
-import { Ago } from "../parts/Ago";
-import type { Tone } from "../parts/basics";
 import { Composer } from "../parts/Composer";
 import { Form } from "../parts/Form";
 import { Markdown } from "../parts/Markdown";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
+import { Call } from "./Call";
 import { CONTROLS, ControlButton, type ControlName } from "./controls";
-import { atItsEnd, OUTCOMES } from "./standing";
+import { Ending } from "./Ending";
 import { told } from "./steeringForms";
 
 /** With the options that follow it in words, as in "and --tokens or --time". */
 const COMMAND = /`teamrun ([a-z-]+)[^`]*`(?: and(?:,? (?:or )?--[a-z-]+)+)?/g;
-
-function Call({
-  tone,
-  icon: Icon,
-  title,
-  since,
-  children,
-}: {
-  tone: Tone;
-  icon: LucideIcon;
-  title: string;
-  since?: string;
-  children: ReactNode;
-}) {
-  return (
-    <div className="call" data-tone={tone}>
-      <div className="call-title">
-        <Icon className="toned" />
-        <b className="grow text">{title}</b>
-        {since && <Ago when={since} />}
-      </div>
-      {children}
-    </div>
-  );
-}
 
 function Answering({ run, question }: { run: Run; question: Question }) {
   const [text, setText, forget] = useSessionStorage({
@@ -82,16 +56,18 @@ function Answering({ run, question }: { run: Run; question: Question }) {
         ) : (
           <Composer label="Your answer" rows={2} value={text} onChange={setText} />
         )}
-        {!back && <Pairs
-          noun="flag"
-          fresh="true"
-          names={flagsOf(leaving)}
-          pairs={flags}
-          onChange={setFlags}
-          description={
-            question.choices.length ? `Flags that take a connection: ${question.choices.join("; ")}` : undefined
-          }
-        />}
+        {!back && (
+          <Pairs
+            noun="flag"
+            fresh="true"
+            names={flagsOf(leaving)}
+            pairs={flags}
+            onChange={setFlags}
+            description={
+              question.choices.length ? `Flags that take a connection: ${question.choices.join("; ")}` : undefined
+            }
+          />
+        )}
         {question.returnable && (
           <Checkbox
             label="Send it on to the next step, and not back to the one that asked"
@@ -138,33 +114,6 @@ function Stalled({ run, stall }: { run: Run; stall: Stall }) {
   );
 }
 
-/** What a status such as "Finished" does not tell. */
-function LooseEnds({ run }: { run: Run }) {
-  return [run.outcome ? "" : run.setbacks, ...run.keptWork].filter(Boolean).map((note) => (
-    <p key={note} className="text toned" data-tone="warn">
-      {note}
-    </p>
-  ));
-}
-
-const ENDINGS = {
-  passed: ["The run has passed.", CircleCheck],
-  unchecked: ["The run has reached its end, unchecked.", CircleDashed],
-  failed: ["The run has failed.", CircleX],
-} as const;
-
-function Ending({ run, children }: { run: Run; children?: ReactNode }) {
-  const outcome = run.outcome ?? "unchecked";
-  const [title, icon] = ENDINGS[outcome];
-  const tone = run.unfinishedBecause && outcome !== "failed" ? "warn" : OUTCOMES[outcome][1];
-  return (
-    <Call tone={tone} icon={icon} title={title}>
-      <p className="text">{run.outcomeReason}</p>
-      {children}
-    </Call>
-  );
-}
-
 export function Attention({ run }: { run: Run }) {
   return (
     <>
@@ -179,26 +128,7 @@ export function Attention({ run }: { run: Run }) {
       {run.stalls.map((stall) => (
         <Stalled key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />
       ))}
-      {isClosed(run) && run.outcome && <Ending run={run} />}
-      {isClosed(run) && ((run.setbacks && !run.outcome) || run.keptWork.length > 0) && (
-        <Call tone="muted" icon={GitBranch} title="Left for you">
-          <LooseEnds run={run} />
-        </Call>
-      )}
-      {atItsEnd(run) && (
-        <Ending run={run}>
-          {run.unfinishedBecause && <p className="text">{run.unfinishedBecause}</p>}
-          <LooseEnds run={run} />
-          {run.agents.some((agent) => agent.console !== "closed") && (
-            <p className="text muted">Its agents stay alive until you finish it.</p>
-          )}
-          <div className="row wrap">
-            <ControlButton name="finish" run={run} variant="filled" />
-            <ControlButton name="pr" run={run} />
-            <ControlButton name="loop-back" run={run} />
-          </div>
-        </Ending>
-      )}
+      <Ending run={run} />
     </>
   );
 }

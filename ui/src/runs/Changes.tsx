@@ -84,13 +84,14 @@ function Patch({ patch, names }: { patch: string; names: string[] }) {
 export function Changes({ run }: { run: Run }) {
   const [search, setSearch] = useSearchParams();
   const query = { visit: Number(search.get("visit")) || undefined };
+  const records = useSteps(run.id).data;
   // A diff costs a snapshot, so it is read again when a step ends and not at every change of the run.
   const diff = useQuery({
-    queryKey: ["diff", run.id, query, run.path.length, run.moving],
+    queryKey: ["diff", run.id, query, run.path.length, run.moving, run.stalls.length, records?.length],
     queryFn: () => body(api.GET("/api/runs/{run}/diff", { params: { path: { run: run.id }, query } })),
     gcTime: 0,
   });
-  const options = (useSteps(run.id).data ?? [])
+  const options = (records ?? [])
     .filter(({ visit }) => visit.before)
     .map(({ visit, undone }) => ({
       value: `${visit.id}`,
@@ -108,6 +109,12 @@ export function Changes({ run }: { run: Run }) {
         <span className="muted grow">{diff.data && counted(diff.data.changedFiles.length, "file")}</span>
         <IconButton label="Read again" icon={RotateCw} onClick={() => diff.refetch()} />
       </div>
+      {diff.data && diff.data.mixed.length > 0 && (
+        <p className="text toned diff-note" data-tone="warn">
+          A step changed the same lines as someone else, so only the run's changes from then on are shown in:{" "}
+          {diff.data.mixed.join(", ")}
+        </p>
+      )}
       <Loaded query={diff}>
         {({ patch, changedFiles }) => {
           if (patch === null)

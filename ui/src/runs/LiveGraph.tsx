@@ -5,7 +5,7 @@ import { type Run, useSteps, useTeamOfRun } from "../api/runs";
 import { Canvas, type Marks } from "../canvas/Canvas";
 import { autoLayout } from "../canvas/layout";
 import type { Selection } from "../canvas/team";
-import { progressOf } from "./standing";
+import { doneTone, OUTCOMES, progressOf } from "./standing";
 
 const NARROW_WIDTH = 420;
 
@@ -15,14 +15,19 @@ export function LiveGraph({ run, narrow }: { run: Run; narrow?: boolean }) {
     () => (kept && narrow ? { ...kept, layout: Object.fromEntries(autoLayout(kept, NARROW_WIDTH)) } : kept),
     [kept, narrow],
   );
-  const visits = useSteps(run.id).data?.map(({ visit }) => visit) ?? [];
+  const visits =
+    useSteps(run.id)
+      .data?.filter(({ undone }) => !undone)
+      .map(({ visit }) => visit) ?? [];
   const [, setSearch] = useSearchParams();
   if (!team) return null;
 
   const marks: Marks = { steps: new Map(), wires: new Map() };
+  const end = visits.findLast(({ step }) => step.kind === "end")?.step.id;
   for (const { id, kind } of team.nodes) {
-    const passed = kind === "start" ? run.path.length > 0 : visits.some((visit) => visit.step.id === id);
-    const mark = progressOf(run, id) ?? (passed ? { tone: "good" as const } : undefined);
+    const visited = kind === "start" ? run.path.length > 0 : visits.some((visit) => visit.step.id === id);
+    const tone = kind !== "end" ? visited && doneTone(run) : id === end && run.outcome && OUTCOMES[run.outcome][1];
+    const mark = progressOf(run, id) ?? (tone ? { tone } : undefined);
     if (mark) marks.steps.set(id, mark);
   }
   function showConsole(selection: Selection) {

@@ -1,10 +1,10 @@
-import { Checkbox, NativeSelect, SimpleGrid } from "@mantine/core";
+import { NativeSelect, SimpleGrid, TextInput } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, complain, type Schemas, tell } from "../api/client";
-import { useProject, useProviders, useTeams, within } from "../api/project";
+import { useProject, useProviders, useTeam, useTeams, within } from "../api/project";
 import { control } from "../api/runs";
 import type { Team } from "../canvas/team";
 import { Problem } from "../parts/basics";
@@ -14,6 +14,7 @@ import { Form } from "../parts/Form";
 import { baseName } from "../parts/format";
 import { useOnPhone } from "../parts/phone";
 import { FirstProject } from "../shell/ProjectMenu";
+import { type AtEnd, AtEndField } from "./landingForms";
 
 /** A saved team to offer first, or one that runs without being saved. */
 type Origin = { path?: string; draft?: Team };
@@ -53,12 +54,18 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
     path,
     ticket: "",
     provider: "",
+    check: "",
     workspace: "auto",
     handoff: onPhone ? "manual" : "",
   });
-  const [finish, setFinish] = useState(false);
+  const [atEnd, setAtEnd] = useState<AtEnd>("wait");
+  const [tried, setTried] = useState(false);
+  const merge = atEnd === "merge";
+  const workspace = merge ? "worktree" : chosen.workspace;
   const teams = (listing.data?.teams ?? []).toSorted((a, b) => (b.lastUsed ?? "").localeCompare(a.lastUsed ?? ""));
   const team = teams.find((each) => each.path === chosen.path) ?? teams.find((each) => !each.errors);
+  const saved = useTeam(team && { scope: team.scope, team: team.id }).data?.team;
+  const lacksTask = (draft ?? saved)?.needsTask && !chosen.ticket && !task.trim();
   const tickets =
     useQuery({
       queryKey: ["tickets", "to start", project],
@@ -69,14 +76,17 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
   if (!project) return <FirstProject />;
 
   const start = async () => {
+    setTried(true);
+    if (lacksTask) return;
     const oneOff = draft && (await body(api.POST("/api/teams/one-off", { ...within(project), body: { team: draft } })));
     const launch: Start = {
       team: oneOff?.path ?? (team?.hidden ? team.path : team?.id) ?? "",
       folder: project,
       task,
+      check: chosen.check.trim() || null,
       provider: chosen.provider || null,
       handoff: (chosen.handoff || null) as Start["handoff"],
-      workspace: chosen.workspace as Start["workspace"],
+      workspace: workspace as Start["workspace"],
     };
     const assignment = {
       team: launch.team,
@@ -88,10 +98,11 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
       ? body(api.POST("/api/tickets/{ticket}/start", { params: { path: { ticket: chosen.ticket } }, body: assignment }))
       : body(api.POST("/api/runs", { body: launch })));
     if (!chosen.ticket) setTask("");
-    if (finish) await control(run.id, "finish", { onceEnded: true }).catch(complain);
+    if (atEnd !== "wait") await control(run.id, "finish", { onceEnded: true, merge }).catch(complain);
     // Going to the run would cost the unsaved edits that it is trying out.
     if (draft) tell(<Started run={run.id} />, false);
     else navigate(`/runs/${run.id}`);
+    onDone();
   };
   const choice = (name: keyof typeof chosen) => ({
     value: chosen[name],
@@ -102,7 +113,6 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
     <Form
       verb="Start"
       send={start}
-      onDone={onDone}
       disabled={!draft && !team}
       beside={<span className="muted grow clip">In {baseName(project)}</span>}
     >
@@ -113,6 +123,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
           rows={5}
           focused
           value={task}
+          error={tried && lacksTask ? "This team needs a task. Say what it should do." : undefined}
           onChange={setTask}
         />
       )}
@@ -146,14 +157,20 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
           ]}
           {...choice("provider")}
         />
-        <NativeSelect label="Workspace" data={WORKSPACES} {...choice("workspace")} />
+        <NativeSelect label="Workspace" data={WORKSPACES} {...choice("workspace")} value={workspace} disabled={merge} />
         <NativeSelect label="Hand-off" data={HANDOFFS} {...choice("handoff")} />
       </SimpleGrid>
-      <Checkbox
-        label="Finish the run when it reaches an end"
-        checked={finish}
-        onChange={(event) => setFinish(event.target.checked)}
-      />
+      <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
+        <AtEndField value={atEnd} onChange={setAtEnd} />
+        {!chosen.ticket && (
+          <TextInput
+            label="Check"
+            description="Replaces the project's check for this run."
+            placeholder="pytest -q"
+            {...choice("check")}
+          />
+        )}
+      </SimpleGrid>
     </Form>
   );
 }

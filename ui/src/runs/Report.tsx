@@ -6,7 +6,7 @@ import { Markdown } from "../parts/Markdown";
 
 export function Report({ run }: { run: Run }) {
   const report = useQuery({
-    queryKey: ["report", run.id, run.status, run.path.length, run.stalls.length],
+    queryKey: ["report", run.id, run.status, run.outcomeReason, run.keptWork, run.path.length, run.stalls.length],
     placeholderData: keepPreviousData,
     queryFn: () => body(api.GET("/api/runs/{run}/report", of(run.id))),
   });

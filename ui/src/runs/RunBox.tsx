@@ -9,8 +9,8 @@ import { Ago } from "../parts/Ago";
 import { Pill } from "../parts/basics";
 import { baseName, counted } from "../parts/format";
 import { Attention } from "./Attention";
-import { ControlMenu } from "./controls";
-import { currentSteps, onlyListed, progressOf, Status } from "./standing";
+import { ControlButton, ControlMenu } from "./controls";
+import { currentSteps, onlyListed, progressOf, Status, unmergedNote } from "./standing";
 
 function StepLine({ run, id }: { run: Run; id: string }) {
   const progress = progressOf(run, id);
@@ -33,10 +33,10 @@ function StepLine({ run, id }: { run: Run; id: string }) {
   );
 }
 
-function useFold(run: Run) {
+function useFold(run: Run, needsYou: boolean) {
   const key = `folded ${run.id}`;
   const [stored, setStored] = useState(() => localStorage.getItem(key));
-  const folded = stored ? stored === "true" : isClosed(run);
+  const folded = stored ? stored === "true" : isClosed(run) && !needsYou;
   function toggle() {
     localStorage.setItem(key, String(!folded));
     setStored(String(!folded));
@@ -75,7 +75,7 @@ function Heading({ run, needsYou }: { run: Run; needsYou?: boolean }) {
 }
 
 export const RunBox = memo(({ run, needsYou }: { run: Run; needsYou: boolean }) => {
-  const [folded, toggle] = useFold(run);
+  const [folded, toggle] = useFold(run, needsYou);
   const steps = new Set([
     ...run.path,
     ...currentSteps(run)
@@ -101,6 +101,14 @@ export const RunBox = memo(({ run, needsYou }: { run: Run; needsYou: boolean }) 
               <Link className="plain toned" to={`/runs/${run.id}`}>
                 {reason}
               </Link>
+            </li>
+          )}
+          {run.outcome && (
+            <li className="row">
+              <span className="text grow muted">
+                {run.outcomeReason} {unmergedNote(run)}
+              </span>
+              {run.branch && <ControlButton name="merge" run={run} size="compact-xs" />}
             </li>
           )}
         </ul>

@@ -79,6 +79,7 @@ export function RunsScreen() {
       />
     </>
   );
+  const needsYou = (run: Run) => inbox.some(({ id }) => id === run.id);
   const group = (title: string, runs: Run[]) =>
     runs.length > 0 && (
       <>
@@ -87,13 +88,14 @@ export function RunsScreen() {
         </Title>
         <ul className="box list">
           {runs.map((run) => (
-            <RunBox key={run.id} run={run} needsYou={inbox.some(({ id }) => id === run.id)} />
+            <RunBox key={run.id} run={run} needsYou={needsYou(run)} />
           ))}
         </ul>
       </>
     );
   // A run that has waited for weeks must not sink below the page's end.
-  const older = (runs: Run[]) => (project || team ? [] : inbox.filter((run) => !runs.some(({ id }) => id === run.id)));
+  const withOlder = (runs: Run[]) =>
+    project || team ? runs : [...runs, ...inbox.filter((run) => !runs.some(({ id }) => id === run.id))];
 
   return (
     <Screen title="Runs" tools={tools}>
@@ -101,8 +103,18 @@ export function RunsScreen() {
         {(runs) =>
           runs.length ? (
             <>
-              {group("Live", [...runs.filter((run) => !isClosed(run)), ...older(runs)])}
-              {group("History", runs.filter(isClosed))}
+              {group(
+                "Live",
+                withOlder(runs).filter((run) => !isClosed(run)),
+              )}
+              {group(
+                "To merge",
+                withOlder(runs).filter((run) => isClosed(run) && needsYou(run)),
+              )}
+              {group(
+                "History",
+                runs.filter((run) => isClosed(run) && !needsYou(run)),
+              )}
               {runs.length >= limit && (
                 <Button variant="default" loading={query.isPlaceholderData} onClick={() => setLimit(limit * 2)}>
                   Show older runs

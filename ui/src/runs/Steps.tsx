@@ -4,62 +4,47 @@ import { FileDiff, FlaskConical } from "lucide-react";
 import { Link } from "react-router";
 import { type Run, type StepRecord, useSteps } from "../api/runs";
 import { titleOf } from "../canvas/team";
-import { Pill } from "../parts/basics";
+import { Pill, Points } from "../parts/basics";
 import { Markdown } from "../parts/Markdown";
 import { spellFlag } from "../parts/Pairs";
 import { openCheckLog, outcomeOf } from "./CheckLog";
-import { applies, ControlButton } from "./controls";
-import { currentSteps, progressOf, usageOf } from "./standing";
+import { ControlButton } from "./controls";
+import { currentSteps, doneTone, progressOf, usageOf } from "./standing";
 
 const QUIET = { size: "compact-xs", variant: "subtle", color: "var(--muted)" };
-
-function Points({ title, points = [] }: { title: string; points?: string[] }) {
-  return (
-    points.length > 0 && (
-      <div>
-        <span className="muted">{title}</span>
-        <ul className="points">
-          {points.map((point, index) => (
-            <li className="text" key={index}>
-              {point}
-            </li>
-          ))}
-        </ul>
-      </div>
-    )
-  );
-}
 
 function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; record: StepRecord; latest: boolean }) {
   const { step, cycle, outgoing } = visit;
   const own = outgoing?.sources.find((source) => source.visit === visit.id);
   const check = own?.check;
   const red = check && !check.advisory && check.executed.exitCode !== 0;
-  const current = visit.phase !== "left" && currentSteps(run).some((each) => each.id === step.id);
+  const failed = own?.status === "failed" || red;
+  const done = outgoing && own?.status !== "cancelled";
+  const tone = undone ? "muted" : failed ? "bad" : done ? doneTone(run) : "muted";
+  const current = !undone && visit.phase !== "left" && currentSteps(run).some((each) => each.id === step.id);
   const progress = current ? progressOf(run, step.id) : undefined;
   const answer = outgoing?.exchanges.at(-1);
   const usage = run.usageByStep[step.id];
   const gist = own?.summary ?? answer?.answer;
   return (
-    <details className="visit" open={latest}>
-      <summary
-        data-tone={
-          progress?.tone ??
-          (!undone && (own?.status === "failed" || red) ? "bad" : outgoing && !undone && own?.status !== "cancelled" ? "good" : "muted")
-        }
-      >
+    <details className="visit" open={latest} data-undone={undone || undefined}>
+      <summary data-tone={progress?.tone ?? tone}>
         <div className="row">
           <span className="dot" />
-          <b className="clip">{titleOf(step)}</b>
+          <b className="clip">{step.kind === "end" ? "Final files" : titleOf(step)}</b>
           <span className={`grow clip ${progress ? "toned" : "muted"}`}>
             {progress?.note ?? (undone ? "undone" : cycle > 1 && `cycle ${cycle}`)}
           </span>
-          {check && <Pill tone={check.executed.exitCode === 0 ? "good" : "bad"}>Check {outcomeOf(check)}</Pill>}
+          {check && (
+            <Pill tone={undone ? "muted" : check.executed.exitCode === 0 ? "good" : "bad"}>
+              {check.advisory ? "Advisory check" : "Check"} {outcomeOf(check)}
+            </Pill>
+          )}
         </div>
         {gist && <div className="muted clip visit-gist">{gist}</div>}
       </summary>
       <div className="visit-body">
-        {own && <Markdown>{own.summary}</Markdown>}
+        {own?.summary && <Markdown>{own.summary}</Markdown>}
         {answer && (step.kind === "wait" || own) && (
           <p className="text">
             <span className="muted">{answer.question}</span>
@@ -102,7 +87,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
               Check log
             </Button>
           )}
-          {visit.checkpoint && !undone && applies(run, "rewind") && (
+          {visit.checkpoint && !undone && (
             <ControlButton {...QUIET} name="rewind" run={run} step={step.id} cycle={cycle} />
           )}
           {visit.checkpoint && !undone && (
@@ -114,15 +99,24 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
   );
 }
 
+const hasFinalCheck = ({ id, outgoing }: StepRecord["visit"]) => outgoing?.sources.some(({ visit }) => visit === id);
+
 export function Steps({ run }: { run: Run }) {
   const records =
-    useSteps(run.id).data?.filter(
-      ({ visit }) => visit.phase !== "blocked" && ["agent", "wait"].includes(visit.step.kind),
+    useSteps(run.id).data?.filter(({ visit }) =>
+      visit.step.kind === "end"
+        ? hasFinalCheck(visit)
+        : visit.phase !== "blocked" && ["agent", "wait"].includes(visit.step.kind),
     ) ?? [];
-  const latest = records.findLast(({ report }) => report);
+  const latest = records.findLast(({ report, undone }) => report && !undone);
   return (
     <section className="run-section" aria-label="Steps">
-      <Title order={2}>Steps</Title>
+      <div className="row">
+        <Title order={2} className="grow">
+          Steps
+        </Title>
+        <ControlButton {...QUIET} name="undo" run={run} />
+      </div>
       {records.map((record) => (
         <Visit key={record.visit.id} run={run} record={record} latest={record === latest && !run.question} />
       ))}

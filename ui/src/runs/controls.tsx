@@ -13,6 +13,7 @@ import {
   FlaskConical,
   Gauge,
   GitFork,
+  GitMerge,
   GitPullRequestDraft,
   History,
   type LucideIcon,
@@ -20,27 +21,20 @@ import {
   Pause,
   Play,
   Plus,
+  RotateCcw,
   RotateCw,
   SquareTerminal,
   Undo2,
 } from "lucide-react";
-import { type ComponentType, useState } from "react";
+import { type ComponentType, type ReactNode, useState } from "react";
 import { type NavigateFunction, useNavigate } from "react-router";
 import { api, body, cache, type Schemas } from "../api/client";
 import { addCycles, control, isClosed, of, type Run } from "../api/runs";
 import { IconButton } from "../parts/basics";
 import { confirm, openDialog } from "../parts/dialogs";
-import { atItsEnd } from "./standing";
-import {
-  AddCyclesForm,
-  BudgetForm,
-  ForkForm,
-  type FormProps,
-  HandoffForm,
-  LoopBackForm,
-  RewindForm,
-  told,
-} from "./steeringForms";
+import { ForkForm, LoopBackForm, RestoreForm, RewindForm, UndoForm } from "./goingBackForms";
+import { MergeForm, PullRequestForm } from "./landingForms";
+import { AddCyclesForm, BudgetForm, type FormProps, HandoffForm, told } from "./steeringForms";
 
 type Target = Omit<FormProps, "onDone">;
 type Act = (target: Target, navigate: NavigateFunction) => unknown;
@@ -48,11 +42,13 @@ type Control = {
   label: string;
   icon: LucideIcon;
   act: Act;
-  /** Whether the menu lists it, for one that the run's own `controls` do not speak of. */
+  /** For one that the run's own `controls` do not speak of. */
   offered?: (run: Run) => boolean;
+  /** It is a button in a stall's remedy, and not in the menu. */
+  unlisted?: true;
 };
 
-export const applies = (run: Run, control: string) => run.controls.some((each) => each === control);
+const applies = (run: Run, control: string) => run.controls.some((each) => each === control);
 const always = () => true;
 
 const atOnce =
@@ -66,9 +62,14 @@ const inForm =
 
 const finish: Act = ({ run }) => {
   const send = () => told(control(run.id, "finish"));
-  return atItsEnd(run)
+  return run.outcome
     ? send()
-    : confirm("Finish this run?", "It has not come to its end as planned. Its consoles close.", "Finish", send);
+    : confirm(
+        "Finish this run?",
+        "It has not reached an end, so it counts as failed. Its consoles close.",
+        "Finish",
+        send,
+      );
 };
 const cancel: Act = ({ run }) =>
   confirm("Cancel this run?", "Its agents and checks end now. Its work stays as it is.", "Cancel the run", () =>
@@ -86,21 +87,20 @@ const dismiss: Act = ({ run }, navigate) => {
 };
 const again: Act = async ({ run }, navigate) =>
   navigate(`/runs/${(await body(api.POST("/api/runs/{run}/again", { ...of(run.id), body: {} }))).id}`);
-const pullRequest: Act = ({ run }) =>
-  confirm(
-    "Open a draft pull request?",
-    "This commits the run's files and pushes them to a branch of its own. Nothing is merged.",
-    "Push and open",
-    () => told(body(api.POST("/api/runs/{run}/pr", { ...of(run.id), body: {} }))),
-  );
 const attach: Act = ({ run, step }, navigate) => {
   const agent = run.agents.find((each) => step && each.steps.includes(step))?.id ?? "";
   navigate(`/runs/${run.id}?${new URLSearchParams({ tab: "consoles", agent })}`);
 };
 
 export const CONTROLS = {
-  attach: { label: "Open console", icon: SquareTerminal, act: attach },
-  "add-cycle": { label: "Add a cycle", icon: Plus, act: ({ run }) => told(addCycles(run.id, 1)) },
+  attach: { label: "Open console", icon: SquareTerminal, act: attach, offered: always, unlisted: true },
+  "add-cycle": {
+    label: "Add a cycle",
+    icon: Plus,
+    act: ({ run }) => told(addCycles(run.id, 1)),
+    offered: (run) => applies(run, "add-cycles"),
+    unlisted: true,
+  },
   pause: { label: "Pause", icon: Pause, act: atOnce("pause") },
   resume: { label: "Resume", icon: Play, act: atOnce("resume") },
   handoff: { label: "Hand off…", icon: ArrowRight, act: inForm("Hand off", HandoffForm) },
@@ -110,12 +110,19 @@ export const CONTROLS = {
   rewind: { label: "Rewind…", icon: History, act: inForm("Rewind", RewindForm) },
   fork: { label: "Fork…", icon: GitFork, act: inForm("Fork", ForkForm), offered: always },
   recheck: { label: "Check again", icon: FlaskConical, act: atOnce("recheck") },
-  restore: { label: "Restore", icon: Undo2, act: atOnce("restore") },
+  restore: { label: "Restore…", icon: RotateCcw, act: inForm("Restore", RestoreForm) },
+  undo: { label: "Undo going back…", icon: Undo2, act: inForm("Undo going back", UndoForm) },
   "apply-edit": { label: "Apply the saved team", icon: FilePen, act: atOnce("apply-edit") },
   "close-consoles": { label: "Close consoles", icon: MonitorX, act: atOnce("close-consoles") },
-  pr: { label: "Pull request…", icon: GitPullRequestDraft, act: pullRequest, offered: (run) => !run.moving },
+  pr: {
+    label: "Pull request…",
+    icon: GitPullRequestDraft,
+    act: inForm("Open a draft pull request", PullRequestForm),
+    offered: (run) => !run.moving,
+  },
   again: { label: "Run again", icon: RotateCw, act: again, offered: always },
   finish: { label: "Finish", icon: Check, act: finish },
+  merge: { label: "Merge…", icon: GitMerge, act: inForm("Land the run's work", MergeForm) },
   "finish-later": {
     label: "Finish at its end",
     icon: CheckCheck,
@@ -126,14 +133,21 @@ export const CONTROLS = {
 } satisfies Record<string, Control>;
 export type ControlName = keyof typeof CONTROLS;
 
+export const isOffered = (run: Run, name: ControlName) =>
+  (CONTROLS[name] as Control).offered?.(run) ?? applies(run, name);
+
 function useControls(target: Target) {
   const navigate = useNavigate();
   return useMutation({ mutationFn: async (chosen: Control) => chosen.act(target, navigate) });
 }
 
-export function ControlButton({ name, run, step, cycle, ...look }: { name: ControlName } & Target & ButtonProps) {
+type ControlButtonProps = { name: ControlName; children?: ReactNode } & Target & ButtonProps;
+
+/** Nothing, where the control does not apply. */
+export function ControlButton({ name, run, step, cycle, children, ...look }: ControlButtonProps) {
   const controls = useControls({ run, step, cycle });
   const { label, icon: Icon } = CONTROLS[name];
+  if (!isOffered(run, name)) return null;
   return (
     <Button
       variant="default"
@@ -142,7 +156,7 @@ export function ControlButton({ name, run, step, cycle, ...look }: { name: Contr
       onClick={() => controls.mutate(CONTROLS[name])}
       {...look}
     >
-      {label}
+      {children ?? label}
     </Button>
   );
 }
@@ -156,7 +170,7 @@ function OpenedMenu({ run }: { run: Run }) {
       </Menu.Target>
       <Menu.Dropdown>
         {Object.entries<Control>(CONTROLS)
-          .filter(([name, each]) => applies(run, name) || each.offered?.(run))
+          .filter(([name, each]) => !each.unlisted && isOffered(run, name as ControlName))
           .map(([, each]) => (
             <Menu.Item key={each.label} py={5} leftSection={<each.icon />} onClick={() => controls.mutate(each)}>
               {each.label}

@@ -12,8 +12,7 @@ import { Markdown } from "../parts/Markdown";
 const ENTRIES_AT_ONCE = 300;
 const TONES: Record<string, Tone> = {
   entered: "accent",
-  completed: "good",
-  ended: "good",
+  failed: "bad",
   question: "warn",
   stalled: "warn",
   alert: "bad",

@@ -22,10 +22,11 @@ export const OUTCOMES: Record<NonNullable<Run["outcome"]>, [string, Tone]> = {
 
 function standingOf(run: Run): [string, Tone] {
   const [status, tone] = STATUSES[run.status];
-  if (run.stalled && run.status === "awaiting-finalization") return ["Stalled", "warn"];
+  const atAnEnd = run.status === "awaiting-finalization";
+  if (atAnEnd && run.stalled) return run.outcome === "failed" ? ["Stalled · failed", "bad"] : ["Stalled", "warn"];
   if (!run.outcome) return [status, tone];
   const [outcome, color] = OUTCOMES[run.outcome];
-  return [run.status === "awaiting-finalization" ? outcome : `${status} · ${outcome.toLowerCase()}`, color];
+  return [atAnEnd ? outcome : `${status} · ${outcome.toLowerCase()}`, color];
 }
 
 export function Status({ run }: { run: Run }) {
@@ -33,7 +34,9 @@ export function Status({ run }: { run: Run }) {
   return (
     <Pill tone={tone}>
       <span className="dot" />
-      <span data-status={run.status}>{label}</span>
+      <span data-status={run.status} title={run.outcomeReason || undefined}>
+        {label}
+      </span>
     </Pill>
   );
 }
@@ -43,17 +46,28 @@ export const atItsEnd = (run: Run) => run.status === "awaiting-finalization" && 
 export const onlyListed = (run: Run) => run.maxCycles === 0;
 export const currentSteps = (run: Run) => (isClosed(run) ? [] : run.steps);
 
+export const unmergedNote = ({ landing }: Run) =>
+  landing && !landing.mergedInto && !landing.deleted
+    ? `Its work is on the branch ${landing.branch}, and is not merged.`
+    : "";
+
+/** That a step is done says nothing of its work, until the run has passed. */
+export const doneTone = (run: Run): Tone => (run.outcome === "passed" ? "good" : "muted");
+
 export function progressOf(run: Run, id: string): { tone: Tone; note: string; active: boolean } | undefined {
   const cycles = run.path.filter((each) => each === id).length;
   const now = currentSteps(run).find((step) => step.id === id);
   const cycle = Math.max(cycles, now?.cycle ?? 0) > 1 ? ` · cycle ${now?.cycle || cycles}` : "";
+  const failed = run.failedSteps.includes(id);
   if (!now) {
-    if (run.status === "cancelled" && run.path.at(-1) === id) return { tone: "muted", note: "Stopped", active: false };
-    if (run.failedSteps.includes(id)) return { tone: "bad", note: `Failed${cycle}`, active: false };
-    return cycles ? { tone: "good", note: `Done${cycle}`, active: false } : undefined;
+    if (failed) return { tone: "bad", note: `Failed${cycle}`, active: false };
+    if (run.status === "cancelled" && !run.outcome && run.path.at(-1) === id)
+      return { tone: "muted", note: "Stopped", active: false };
+    return cycles ? { tone: doneTone(run), note: `Done${cycle}`, active: false } : undefined;
   }
   const stall = run.stalls.find((each) => each.step === id);
-  if (stall) return { tone: now.phase === "blocked" ? "bad" : "warn", note: words(stall.reason), active: true };
+  if (stall)
+    return { tone: failed || now.phase === "blocked" ? "bad" : "warn", note: words(stall.reason), active: true };
   if (now.phase === "asking") return { tone: "warn", note: "Asks you", active: true };
   if (now.phase === "ended") {
     const [note, tone] = OUTCOMES[run.outcome ?? "unchecked"];

@@ -1,11 +1,10 @@
 // The controls that need more than a click.
-import { Checkbox, NativeSelect, NumberInput, TextInput } from "@mantine/core";
+import { NativeSelect, NumberInput, TextInput } from "@mantine/core";
 import { useSetState } from "@mantine/hooks";
 import { useState } from "react";
-import { useNavigate } from "react-router";
 import { api, body, tell } from "../api/client";
-import { addCycles, control, of, type Run, useSteps, useTeamOfRun } from "../api/runs";
-import { conditionOf, flagsOf, titleOf } from "../canvas/team";
+import { addCycles, control, of, type Run, useTeamOfRun } from "../api/runs";
+import { conditionOf, flagsOf } from "../canvas/team";
 import { Form } from "../parts/Form";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
 import { budgetOf, usageOf } from "./standing";
@@ -106,87 +105,6 @@ export function HandoffForm({ run, step: given, onDone }: FormProps) {
           <Pairs label="Flags" noun="flag" fresh="true" names={flagsOf(leaving)} pairs={flags} onChange={setFlags} />
         </>
       )}
-    </Form>
-  );
-}
-
-export function LoopBackForm({ run, step: given, onDone }: FormProps) {
-  const steps = useTeamOfRun(run.id).data?.nodes.filter(({ kind }) => kind === "agent" || kind === "wait") ?? [];
-  const [step = "", setStep] = useState(given ?? run.path[0]);
-  const [confirmed, setConfirmed] = useState(false);
-  return (
-    <Form
-      verb="Send the run there"
-      send={() => told(control(run.id, "loop-back", { step, confirmed }))}
-      onDone={onDone}
-    >
-      <NativeSelect
-        label="Step"
-        description="The files stay as they are, and every step gets one more cycle."
-        data={steps.map((each) => ({ value: each.id, label: titleOf(each) }))}
-        value={step}
-        onChange={(event) => setStep(event.target.value)}
-      />
-      {!run.path.includes(step) && (
-        <Checkbox
-          label="It has never run. Go there all the same."
-          checked={confirmed}
-          onChange={(event) => setConfirmed(event.target.checked)}
-        />
-      )}
-    </Form>
-  );
-}
-
-function useCheckpoint({ run, step, cycle }: FormProps, description: string) {
-  const visits =
-    useSteps(run.id)
-      .data?.map(({ visit }) => visit)
-      .filter((visit) => visit.checkpoint) ?? [];
-  const options = new Map(visits.map((visit) => [`${visit.step.id} ${visit.cycle}`, visit]));
-  const [picked, pick] = useState(`${step} ${cycle}`);
-  const value = options.has(picked) ? picked : ([...options.keys()].at(-1) ?? "");
-  const visit = options.get(value);
-  const data = [...options].map(([key, each]) => ({ value: key, label: `${titleOf(each.step)}, cycle ${each.cycle}` }));
-  return {
-    point: { step: visit?.step.id ?? "", cycle: visit?.cycle },
-    field: (
-      <NativeSelect
-        label="To before"
-        description={description}
-        data={data}
-        value={value}
-        onChange={(event) => pick(event.target.value)}
-      />
-    ),
-  };
-}
-
-export function RewindForm(props: FormProps) {
-  const { point, field } = useCheckpoint(props, "The run and its files go back. What that discards is saved first.");
-  return (
-    <Form
-      verb="Rewind"
-      send={() => told(control(props.run.id, "rewind", point))}
-      onDone={props.onDone}
-      disabled={!point.step}
-    >
-      {field}
-    </Form>
-  );
-}
-
-export function ForkForm(props: FormProps) {
-  const navigate = useNavigate();
-  const { point, field } = useCheckpoint(
-    props,
-    "A new run starts from there, in a worktree of its own. This one is left as it is.",
-  );
-  const fork = async () =>
-    navigate(`/runs/${(await body(api.POST("/api/runs/{run}/fork", { ...of(props.run.id), body: point }))).id}`);
-  return (
-    <Form verb="Fork" send={fork} onDone={props.onDone} disabled={!point.step}>
-      {field}
     </Form>
   );
 }

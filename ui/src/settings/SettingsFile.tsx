@@ -8,6 +8,7 @@ import { LeaveGuard } from "../parts/LeaveGuard";
 import { SchemaFields } from "../parts/SchemaFields";
 import { type Schema, useFieldsOf } from "../parts/schema";
 import { same, type Values } from "../parts/values";
+import { CheckFields } from "../teams/CheckFields";
 
 const isTable = (value: unknown): value is Values =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -22,6 +23,10 @@ function mergePatch(before: Values, after: Values): Values {
     }),
   );
 }
+
+/** A check that has no options is written as its bare command. */
+const asTable = (check: unknown) => (typeof check === "string" ? { command: check } : (check as Values | undefined));
+const asWritten = (check: Values | null) => (check && Object.keys(check).length > 1 ? check : check?.command);
 
 const inheriting = (fields: Record<string, Schema>, from: Values) =>
   Object.fromEntries(
@@ -54,6 +59,8 @@ export function SettingsFile({ scope }: { scope: Place }) {
               Add one from the menu at the top.
             </Empty>
           );
+        const values = draft?.after ?? file.written;
+        const change = (after: Values) => setDraft({ before: draft?.before ?? file.written, after });
         return (
           <div className="box padded settings">
             <Form
@@ -67,11 +74,18 @@ export function SettingsFile({ scope }: { scope: Place }) {
                   {file.problem}
                 </p>
               )}
+              <CheckFields
+                description="A run has passed only if this passes on its final files."
+                placeholder={String(asTable(user.written.check)?.command ?? "pytest -q")}
+                check={asTable(values.check)}
+                onChange={(check) => change({ ...values, check: asWritten(check) })}
+              />
               <SchemaFields
+                except={["check"]}
                 fields={scope === "global" ? fields : inheriting(fields, user.written)}
                 only={scope === "project" ? projectKeys : undefined}
-                values={draft?.after ?? file.written}
-                onChange={(after) => setDraft({ before: draft?.before ?? file.written, after })}
+                values={values}
+                onChange={change}
               />
             </Form>
             <LeaveGuard unsaved={unsaved} />

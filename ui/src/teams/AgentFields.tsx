@@ -1,9 +1,10 @@
 import { Checkbox, NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
 import { useProviders, useTexts } from "../api/project";
-import { ownCheck, type Step } from "../canvas/team";
+import type { Step } from "../canvas/team";
 import { Composer } from "../parts/Composer";
 import { SchemaFields } from "../parts/SchemaFields";
 import { useFieldsOf } from "../parts/schema";
+import { CheckFields } from "./CheckFields";
 
 export type StepProps = { step: Step; onChange: (step: Step, field: string) => void };
 
@@ -67,7 +68,6 @@ export function AgentFields({ step, onChange }: StepProps) {
     (value: Step[Name]) =>
       onChange({ ...step, [name]: value }, name);
   const plain = (names: string[] = []) => names.map((name) => ({ value: name, label: name }));
-  const own = ownCheck(step);
   const shared = { fields, values: step, onChange };
 
   return (
@@ -123,22 +123,12 @@ export function AgentFields({ step, onChange }: StepProps) {
         checked={step.check === true}
         onChange={({ target }) => set("check")(target.checked || null)}
       />
-      <TextInput
-        label="Check command"
-        disabled={step.check === true}
-        placeholder="pytest -q"
-        description="Its exit status, not the agent's word, sets a flag."
-        value={own?.command ?? ""}
-        onChange={({ target }) =>
-          set("check")(target.value ? ({ ...own, command: target.value } as Step["check"]) : null)
-        }
-      />
-      {own && (
-        <SchemaFields
-          fields={fields?.check?.properties}
-          except={["command"]}
-          values={own}
-          onChange={set("check")}
+      {step.check !== true && (
+        <CheckFields
+          placeholder="pytest -q"
+          description="Its exit status, not the agent's word, sets a flag."
+          check={step.check}
+          onChange={(check) => set("check")(check as Step["check"])}
         />
       )}
       <SchemaFields {...shared} only={["handoff", "env"]} />

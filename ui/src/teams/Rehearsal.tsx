@@ -66,7 +66,7 @@ function Progress({ team, rehearsed: { run, verdict } }: { team: Team; rehearsed
     <div className="box padded" role="status">
       <p className="text">{(verdict ? run : live).path.map((step) => titles.get(step)).join(" → ") || "Starting…"}</p>
       {verdict && (
-        <p className="text toned" data-tone={atItsEnd(run) ? "good" : "warn"}>
+        <p className="text toned" data-tone={run.outcome === "failed" ? "bad" : atItsEnd(run) ? "muted" : "warn"}>
           {verdict}
         </p>
       )}

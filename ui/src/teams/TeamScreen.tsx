@@ -5,8 +5,8 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { Copy, Drama, Ellipsis, FileCode, FlaskConical, History, Play } from "lucide-react";
 import { useState } from "react";
 import { Link, useParams } from "react-router";
-import { api, body, Refusal, type Schemas } from "../api/client";
-import { type TeamDocument, useFiles, useProject } from "../api/project";
+import { Refusal, type Schemas } from "../api/client";
+import { type TeamDocument, useProject, useTeam } from "../api/project";
 import type { Team } from "../canvas/team";
 import { IconButton, Loaded, Pill, Screen } from "../parts/basics";
 import { counted, words } from "../parts/format";
@@ -117,10 +117,7 @@ function Opened({ file, gone }: { file: TeamDocument; gone: boolean }) {
 
 export default function TeamScreen() {
   const path = useParams() as { scope: Schemas["Scope"]; team: string };
-  const project = useProject();
-  const query = useFiles(["teams", path.scope, path.team], () =>
-    body(api.GET("/api/teams/{scope}/{team}", { params: { path, query: { project } } })),
-  );
+  const query = useTeam(path);
   const gone = query.error instanceof Refusal && query.error.status === 404;
-  return <Loaded query={query}>{(file) => <Opened key={file.path} file={file} gone={gone} />}</Loaded>;
+  return <Loaded query={query}>{(file) => file && <Opened key={file.path} file={file} gone={gone} />}</Loaded>;
 }

@@ -1,0 +1,60 @@
+// How a run came out, where its work is, and the ways to land it.
+import { CircleCheck, CircleDashed, CircleX, GitBranch } from "lucide-react";
+import { isClosed, type Run } from "../api/runs";
+import { Call } from "./Call";
+import { ControlButton } from "./controls";
+import { OUTCOMES, unmergedNote } from "./standing";
+
+const ENDINGS = {
+  passed: ["The run has passed.", CircleCheck],
+  unchecked: ["The run has reached its end, unchecked.", CircleDashed],
+  failed: ["The run has failed.", CircleX],
+} as const;
+
+function Choices({ run }: { run: Run }) {
+  const failed = run.outcome === "failed";
+  return (
+    <>
+      {run.agents.some((agent) => agent.console !== "closed") && (
+        <p className="text muted">Its agents stay alive until you finish it.</p>
+      )}
+      <div className="row wrap">
+        <ControlButton name="finish" run={run} variant={failed ? "default" : "filled"} />
+        <ControlButton name="merge" run={run}>
+          {run.branch ? "Finish and merge…" : "Finish and commit…"}
+        </ControlButton>
+        <ControlButton name="pr" run={run} />
+        <ControlButton name="loop-back" run={run} variant={failed ? "filled" : "default"} />
+        <ControlButton name="recheck" run={run} />
+      </div>
+    </>
+  );
+}
+
+export function Ending({ run }: { run: Run }) {
+  const { outcome, landing } = run;
+  const unmerged = unmergedNote(run);
+  const kept = run.keptWork.filter((note) => note !== landing?.note);
+  const looseEnds = [outcome ? run.unfinishedBecause : run.setbacks, unmerged, ...kept].filter(Boolean);
+  if (!outcome && !(isClosed(run) && looseEnds.length)) return null;
+  const [title, icon] = outcome ? ENDINGS[outcome] : (["Left for you", GitBranch] as const);
+  const tone = run.unfinishedBecause && outcome !== "failed" ? "warn" : OUTCOMES[outcome ?? "unchecked"][1];
+  return (
+    <Call tone={tone} icon={icon} title={title}>
+      {outcome && <p className="text">{run.outcomeReason}</p>}
+      {looseEnds.map((note) => (
+        <p key={note} className="text toned" data-tone="warn">
+          {note}
+        </p>
+      ))}
+      {landing?.mergedInto && <p className="text muted">Its work is merged into {landing.mergedInto}.</p>}
+      {!isClosed(run) && <Choices run={run} />}
+      {unmerged && (
+        <div className="row wrap">
+          <ControlButton name="merge" run={run} variant={outcome && outcome !== "failed" ? "filled" : "default"} />
+          <ControlButton name="pr" run={run} />
+        </div>
+      )}
+    </Call>
+  );
+}

@@ -1,0 +1,90 @@
+// Getting a run's work to a branch or a pull request.
+import { NativeSelect, TextInput } from "@mantine/core";
+import { useState } from "react";
+import { api, body } from "../api/client";
+import { isClosed, of, type Run } from "../api/runs";
+import { Form } from "../parts/Form";
+import { type FormProps, told } from "./steeringForms";
+
+/** What speaks against its work. The service takes such work only with `anyway`. */
+function faultOf(run: Run) {
+  if (run.outcome === "failed") return `The run has failed. ${run.outcomeReason}`;
+  if (run.status === "cancelled") return "The run was cancelled, so its work may be half done.";
+  if (!run.outcome && run.failedSteps.length) return `A step or its check has failed: ${run.failedSteps.join(", ")}.`;
+}
+
+function Objection({ text }: { text?: string }) {
+  return (
+    text && (
+      <p className="text toned" data-tone="bad">
+        {text}
+      </p>
+    )
+  );
+}
+
+export function MergeForm({ run, onDone }: FormProps) {
+  const [into, setInto] = useState("");
+  const short = !run.outcome && !isClosed(run) && "The run has not reached an end, so it counts as failed.";
+  const objection = faultOf(run) || short || (run.pullRequest ? "The run has a pull request already." : undefined);
+  const request = { into: into.trim() || null, anyway: Boolean(objection) };
+  const verb = run.branch ? "Merge" : "Commit";
+  return (
+    <Form
+      verb={objection ? `${verb} anyway` : verb}
+      destructive={request.anyway}
+      send={() => told(body(api.POST("/api/runs/{run}/merge", { ...of(run.id), body: request })))}
+      onDone={onDone}
+    >
+      <Objection text={objection} />
+      {!objection && <p className="text">{run.outcomeReason}</p>}
+      <p className="text">
+        {!isClosed(run) && "The run is finished first. "}
+        {run.branch
+          ? `Its work on ${run.branch} is merged as it is. No check runs on the result.`
+          : "It worked in your checkout, so its changes are committed to your branch."}
+      </p>
+      {run.branch && (
+        <TextInput
+          label="Into another branch"
+          description={`Left empty: ${run.landing?.into ?? "the branch that the run was cut from"}.`}
+          value={into}
+          onChange={({ target }) => setInto(target.value)}
+        />
+      )}
+    </Form>
+  );
+}
+
+export function PullRequestForm({ run, onDone }: FormProps) {
+  const fault = faultOf(run);
+  return (
+    <Form
+      verb={fault ? "Push and open anyway" : "Push and open"}
+      destructive={Boolean(fault)}
+      send={() => told(body(api.POST("/api/runs/{run}/pr", { ...of(run.id), body: { anyway: Boolean(fault) } })))}
+      onDone={onDone}
+    >
+      <Objection text={fault} />
+      <p className="text">This commits the run's work and pushes it to a branch of its own. Nothing is merged.</p>
+    </Form>
+  );
+}
+
+export type AtEnd = "wait" | "finish" | "merge";
+
+export function AtEndField({ value, onChange }: { value: AtEnd; onChange: (value: AtEnd) => void }) {
+  return (
+    <NativeSelect
+      label="At the end"
+      description="A run that has failed always waits for you."
+      data={[
+        { value: "wait", label: "Wait for me" },
+        { value: "finish", label: "Finish" },
+        { value: "merge", label: "Finish and merge" },
+      ]}
+      value={value}
+      onChange={({ target }) => onChange(target.value as AtEnd)}
+    />
+  );
+}
