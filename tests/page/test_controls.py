@@ -46,7 +46,7 @@ def test_a_run_is_given_a_budget_approved_and_dismissed(page, product, project):
 def test_a_team_is_tried_rehearsed_and_run_to_its_finish(page, product, project):
     check = "test -e slow && exec sleep 600; echo no luck; false"
     edges = [("start", "dev"), ("dev", "dev", {"again": True}), ("dev", "end")]
-    save_team(project, team([step("dev", check=check)], edges))
+    save_team(project, team([step("dev", check={"command": check, "advisory": True})], edges))
     page.goto("/teams/project/ours")
 
     menu(page, "More", "Try the checks")
