@@ -13,7 +13,7 @@ from tests.support.runs import ANSWER, project_settings, save_team
 WRITES = {"run": "echo two >> app.txt; touch new.txt"}
 
 
-def test_a_failed_run_is_never_green_and_is_merged_only_anyway(page, product, project):
+def test_a_failed_run_is_never_green_and_is_merged_only_anyway(page, project):
     save_team(project, chain(step("dev", WRITES), needsTask=True))
     git(project, "branch", "other")
     go(page, "Teams")
@@ -29,8 +29,8 @@ def test_a_failed_run_is_never_green_and_is_merged_only_anyway(page, product, pr
     button(page, "Finish").click()
     expect_status(page, "finished")
     expect(card(page, "end").locator(".card")).to_have_attribute("data-tone", "bad")
-    final = page.locator(".visit", has_text="Final files")
-    expect(final).to_contain_text("Check failed")
+    tab(page, "Timeline")
+    assert "no six" in page.request.get(page.get_by_role("link", name="Open its log").get_attribute("href")).text()
     expect(page.locator('[data-tone="good"]')).to_have_count(0)
 
     for section in ("Runs", "Inbox"):

@@ -26,8 +26,8 @@ export const useRun = (run: string) =>
   useQuery({ queryKey: ["run", run], queryFn: () => body(api.GET("/api/runs/{run}", of(run))) });
 
 /** Something of a run that is read again whenever the run changes. */
-export function useDetail<T>(run: string, key: unknown[], read: () => Promise<T>) {
-  return useQuery({ queryKey: ["detail", run, ...key], queryFn: read });
+export function useDetail<T>(run: string, key: unknown[], read: () => Promise<T>, enabled = true) {
+  return useQuery({ queryKey: ["detail", run, ...key], queryFn: read, enabled });
 }
 
 export const useSteps = (run: string) =>
@@ -36,8 +36,8 @@ export const useSteps = (run: string) =>
 export const useTeamOfRun = (run: string) =>
   useDetail(run, ["team"], () => body(api.GET("/api/runs/{run}/team", of(run))));
 
-export function useTimeline(run: string) {
-  return useDetail(run, ["timeline"], async () => {
+export function useTimeline(run: string, enabled = true) {
+  async function readOn() {
     const entries = [...(cache.getQueryData<Entry[]>(["detail", run, "timeline"]) ?? [])];
     for (;;) {
       const query = { after: entries.at(-1)?.id ?? 0 };
@@ -45,7 +45,8 @@ export function useTimeline(run: string) {
       entries.push(...page);
       if (page.length < ENTRIES_PER_PAGE) return entries;
     }
-  });
+  }
+  return useDetail(run, ["timeline"], readOn, enabled);
 }
 
 export const control = (run: string, action: Schemas["Action"], fields: Schemas["ControlRequest"] = {}) =>

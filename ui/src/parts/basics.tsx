@@ -109,3 +109,7 @@ export function Points({ title, points = [] }: { title: string; points?: string[
     )
   );
 }
+
+/** A sentence of the service's, which puts commands in backticks. Nothing else in it is markup. */
+export const Sentence = ({ text }: { text: string }) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));

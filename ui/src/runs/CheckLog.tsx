@@ -12,6 +12,8 @@ const TAIL_BYTES = 256 * 1024;
 export const outcomeOf = ({ executed: { cutOff, exitCode } }: Check) =>
   cutOff ? `cut off (${cutOff})` : exitCode === 0 ? "passed" : "failed";
 
+export const logAddress = (run: string, name: string) => `/api/runs/${run}/checks/${encodeURIComponent(name)}`;
+
 function CheckLog({ run, check }: { run: string; check: Check }) {
   const name = baseName(check.log);
   const log = useQuery({
@@ -42,7 +44,7 @@ function CheckLog({ run, check }: { run: string; check: Check }) {
           {exitCode !== null && `Exit status ${exitCode} · `}
           {duration(seconds)} · on the tree <code>{check.tree.slice(0, 12)}</code> · at most its last 256 KB are shown
         </span>
-        <Anchor c="var(--accent)" href={`/api/runs/${run}/checks/${encodeURIComponent(name)}`} download={name}>
+        <Anchor c="var(--accent)" href={logAddress(run, name)} download={name}>
           Download the whole log
         </Anchor>
       </div>

@@ -14,7 +14,7 @@ const TONES: Partial<Record<Agent["console"], Tone>> = {
   working: "accent",
   background: "accent",
   starting: "accent",
-  idle: "good",
+  idle: "muted",
   blocked: "warn",
   queued: "warn",
   error: "bad",

@@ -1,6 +1,7 @@
 // How a run came out, where its work is, and the ways to land it.
 import { CircleCheck, CircleDashed, CircleX, GitBranch } from "lucide-react";
 import { isClosed, type Run } from "../api/runs";
+import { Sentence } from "../parts/basics";
 import { Call } from "./Call";
 import { ControlButton } from "./controls";
 import { OUTCOMES, unmergedNote } from "./standing";
@@ -41,10 +42,14 @@ export function Ending({ run }: { run: Run }) {
   const tone = run.unfinishedBecause && outcome !== "failed" ? "warn" : OUTCOMES[outcome ?? "unchecked"][1];
   return (
     <Call tone={tone} icon={icon} title={title}>
-      {outcome && <p className="text">{run.outcomeReason}</p>}
+      {outcome && (
+        <p className="text">
+          <Sentence text={run.outcomeReason} />
+        </p>
+      )}
       {looseEnds.map((note) => (
         <p key={note} className="text toned" data-tone="warn">
-          {note}
+          <Sentence text={note} />
         </p>
       ))}
       {landing?.mergedInto && <p className="text muted">Its work is merged into {landing.mergedInto}.</p>}

@@ -24,7 +24,7 @@ export function Facts({ run }: { run: Run }) {
     Team: onlyListed(run) ? run.team : `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
     Usage: usageOf(run.usage),
     Budget: run.budget && budgetOf(run.budget),
-    "At its end": run.finishesAtEnd && "It finishes itself",
+    "At its end": run.finishesAtEnd && run.outcome !== "failed" && "It finishes itself",
     "Pull request": run.pullRequest?.url && (
       <Anchor {...LINK} target="_blank" rel="noreferrer" href={run.pullRequest.url}>
         {run.pullRequest.url}

@@ -1,7 +1,7 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { useMemo } from "react";
 import { useSearchParams } from "react-router";
-import { type Run, useSteps, useTeamOfRun } from "../api/runs";
+import { isClosed, type Run, useSteps, useTeamOfRun, useTimeline } from "../api/runs";
 import { Canvas, type Marks } from "../canvas/Canvas";
 import { autoLayout } from "../canvas/layout";
 import type { Selection } from "../canvas/team";
@@ -19,11 +19,14 @@ export function LiveGraph({ run, narrow }: { run: Run; narrow?: boolean }) {
     useSteps(run.id)
       .data?.filter(({ undone }) => !undone)
       .map(({ visit }) => visit) ?? [];
+  // Only the timeline says at which end a closed run stood.
+  const timeline = useTimeline(run.id, isClosed(run)).data;
   const [, setSearch] = useSearchParams();
   if (!team) return null;
 
   const marks: Marks = { steps: new Map(), wires: new Map() };
-  const end = visits.findLast(({ step }) => step.kind === "end")?.step.id;
+  const ends = team.nodes.filter(({ kind }) => kind === "end").map(({ id }) => id);
+  const end = timeline?.findLast(({ step }) => ends.includes(step ?? ""))?.step;
   for (const { id, kind } of team.nodes) {
     const visited = kind === "start" ? run.path.length > 0 : visits.some((visit) => visit.step.id === id);
     const tone = kind !== "end" ? visited && doneTone(run) : id === end && run.outcome && OUTCOMES[run.outcome][1];

@@ -6,7 +6,7 @@ import { memo, useState } from "react";
 import { Link } from "react-router";
 import { isClosed, type Run } from "../api/runs";
 import { Ago } from "../parts/Ago";
-import { Pill } from "../parts/basics";
+import { Pill, Sentence } from "../parts/basics";
 import { baseName, counted } from "../parts/format";
 import { Attention } from "./Attention";
 import { ControlButton, ControlMenu } from "./controls";
@@ -106,7 +106,7 @@ export const RunBox = memo(({ run, needsYou }: { run: Run; needsYou: boolean }) 
           {run.outcome && (
             <li className="row">
               <span className="text grow muted">
-                {run.outcomeReason} {unmergedNote(run)}
+                <Sentence text={run.outcomeReason} /> {unmergedNote(run)}
               </span>
               {run.branch && <ControlButton name="merge" run={run} size="compact-xs" />}
             </li>

@@ -31,7 +31,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
       <summary data-tone={progress?.tone ?? tone}>
         <div className="row">
           <span className="dot" />
-          <b className="clip">{step.kind === "end" ? "Final files" : titleOf(step)}</b>
+          <b className="clip">{titleOf(step)}</b>
           <span className={`grow clip ${progress ? "toned" : "muted"}`}>
             {progress?.note ?? (undone ? "undone" : cycle > 1 && `cycle ${cycle}`)}
           </span>
@@ -44,7 +44,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
         {gist && <div className="muted clip visit-gist">{gist}</div>}
       </summary>
       <div className="visit-body">
-        {own?.summary && <Markdown>{own.summary}</Markdown>}
+        {own && <Markdown>{own.summary}</Markdown>}
         {answer && (step.kind === "wait" || own) && (
           <p className="text">
             <span className="muted">{answer.question}</span>
@@ -99,14 +99,10 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
   );
 }
 
-const hasFinalCheck = ({ id, outgoing }: StepRecord["visit"]) => outgoing?.sources.some(({ visit }) => visit === id);
-
 export function Steps({ run }: { run: Run }) {
   const records =
-    useSteps(run.id).data?.filter(({ visit }) =>
-      visit.step.kind === "end"
-        ? hasFinalCheck(visit)
-        : visit.phase !== "blocked" && ["agent", "wait"].includes(visit.step.kind),
+    useSteps(run.id).data?.filter(
+      ({ visit }) => visit.phase !== "blocked" && ["agent", "wait"].includes(visit.step.kind),
     ) ?? [];
   const latest = records.findLast(({ report, undone }) => report && !undone);
   return (

@@ -31,7 +31,7 @@ function Discarding({ run, way, children, ...form }: FormProps & { way: Way } & 
       {found && (
         <Stack gap="xs" className="box padded" role="region" aria-label="What is discarded">
           <Points title="Steps that are undone" points={found.steps} />
-          <Points title="Files that lose changes" points={more ? [...files, `and ${more} more`] : files} />
+          <Points title="Files that go back" points={more ? [...files, `and ${more} more`] : files} />
           <Points title="Commits that leave the branch" points={found.commits} />
           <Points title="Too large for a checkpoint, so left as they are" points={found.large} />
           <Points title="Also" points={found.notes} />

@@ -3,6 +3,7 @@ import { NativeSelect, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { api, body } from "../api/client";
 import { isClosed, of, type Run } from "../api/runs";
+import { Sentence } from "../parts/basics";
 import { Form } from "../parts/Form";
 import { type FormProps, told } from "./steeringForms";
 
@@ -17,7 +18,7 @@ function Objection({ text }: { text?: string }) {
   return (
     text && (
       <p className="text toned" data-tone="bad">
-        {text}
+        <Sentence text={text} />
       </p>
     )
   );
@@ -37,7 +38,11 @@ export function MergeForm({ run, onDone }: FormProps) {
       onDone={onDone}
     >
       <Objection text={objection} />
-      {!objection && <p className="text">{run.outcomeReason}</p>}
+      {!objection && (
+        <p className="text">
+          <Sentence text={run.outcomeReason} />
+        </p>
+      )}
       <p className="text">
         {!isClosed(run) && "The run is finished first. "}
         {run.branch

@@ -1,18 +1,22 @@
 // What a run has written down: its timeline, its notes and its messages.
-import { Button, Checkbox } from "@mantine/core";
+import { Anchor, Button, Checkbox } from "@mantine/core";
 import Anser from "anser";
 import { MessagesSquare, NotebookPen } from "lucide-react";
 import { useState } from "react";
 import { api, body } from "../api/client";
 import { of, type Run, useDetail, useTimeline } from "../api/runs";
 import { Empty, Loaded, Pill, type Tone } from "../parts/basics";
-import { clock } from "../parts/format";
+import { baseName, clock } from "../parts/format";
 import { Markdown } from "../parts/Markdown";
+
+import { logAddress } from "./CheckLog";
 
 const ENTRIES_AT_ONCE = 300;
 const TONES: Record<string, Tone> = {
   entered: "accent",
   failed: "bad",
+  "check-passed": "good",
+  "check-failed": "bad",
   question: "warn",
   stalled: "warn",
   alert: "bad",
@@ -41,6 +45,11 @@ export function Timeline({ run }: { run: Run }) {
                 <div className="grow">
                   <p className="text">{text}</p>
                   <p className="text muted">{Anser.ansiToText(detail)}</p>
+                  {kind.startsWith("check-") && (
+                    <Anchor c="var(--accent)" fz="sm" href={logAddress(run.id, baseName(detail))} target="_blank">
+                      Open its log
+                    </Anchor>
+                  )}
                 </div>
               </li>
             ))}
