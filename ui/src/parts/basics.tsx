@@ -92,3 +92,24 @@ export function Problem({ error }: { error: Error | null }) {
     )
   );
 }
+
+export function Points({ title, points = [] }: { title: string; points?: string[] }) {
+  return (
+    points.length > 0 && (
+      <div>
+        <span className="muted">{title}</span>
+        <ul className="points">
+          {points.map((point, index) => (
+            <li className="text" key={index}>
+              {point}
+            </li>
+          ))}
+        </ul>
+      </div>
+    )
+  );
+}
+
+/** A sentence of the service's, which puts commands in backticks. Nothing else in it is markup. */
+export const Sentence = ({ text }: { text: string }) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
