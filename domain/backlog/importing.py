@@ -21,7 +21,8 @@ _IDENTITIES = ("htmlurl", "weburl", "url", "key", "id", "number")
 _COLUMNS = {
     **dict.fromkeys(("backlog", "icebox", "later", "triage"), Column.BACKLOG),
     **dict.fromkeys(("todo", "open", "opened", "reopened", "new", "ready", "selectedfordevelopment"), Column.TODO),
-    **dict.fromkeys(("doing", "inprogress", "started", "inreview", "review"), Column.DOING),
+    **dict.fromkeys(("doing", "inprogress", "started"), Column.DOING),
+    **dict.fromkeys(("review", "inreview"), Column.REVIEW),
     **dict.fromkeys(("done", "closed", "complete", "completed", "resolved", "merged"), Column.DONE),
 }
 _SPACE = re.compile(r"\s*")

@@ -105,7 +105,7 @@ def test_a_writing_step_builds_unattended(product, project, play, provider):
 
 def test_the_template_runs_from_the_command_line_on_the_first_cli_found(product, project, play):
     play(lambda step, cycle: [complete()] if step == "dev" else [complete(qaPassed=cycle == 2)])
-    done = product.cli("run", "build-then-verify", "add a --verbose flag", cwd=project)
+    done = product.cli("run", "build-then-verify", "add a --verbose flag", "--check", "true", cwd=project)
     assert "dev → qa → dev → qa" in done.stdout
     assert "QA completed (qaPassed=false)" in done.stdout
     assert "Developer (claude" in done.stdout

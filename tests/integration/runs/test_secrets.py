@@ -59,6 +59,7 @@ def test_secrets_are_given_and_never_recorded(own_product, project, tmp_path):
     work = f'echo "$TOKEN $LOGIN $WHERE" | tee {seen}; echo "$TOKEN" > leaked.txt; env'
     env = {"TOKEN": "${VAULT}", "WHERE": "${PWD}:${TEAMRUN_PORT_FIRST}"}
     check = 'env; printf "key %.7s" "$TOKEN"; sleep 0.1; echo "${TOKEN#???????} $LOGIN in $WHERE"; exit 1'
+    check = {"command": check, "advisory": True}
     dev = step("dev", {"run": work, "calls": [calling("team_read_diff")]}, env=env, account="work", check=check)
     qa = step("qa", {"run": 'echo "$VAULT" >> app.txt', "complete": False, "seconds": 0}, readOnly=True)
     definition = team([dev, qa], [("start", "dev"), ("dev", "qa"), ("qa", "end")], mode="team")

@@ -20,3 +20,12 @@ def unpack(sample, home, folder):
     else:
         with tarfile.open(sample) as archive:
             archive.extractall(home.root, filter="tar")
+
+
+def like(old, new):
+    """`new`, less the fields that were added since `old` was written."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: like(old[key], value) for key, value in new.items() if key in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(like, old, new))
+    return new

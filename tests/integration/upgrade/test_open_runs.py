@@ -11,6 +11,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from teamrun.service.temporal.sealing import Sealer
 from tests.integration.upgrade.open_runs import at_work, stories
 from tests.integration.upgrade.release import RELEASES, Install
+from tests.integration.upgrade.samples import like
 from tests.support.product import Product, new_project
 from tests.support.runs import ended
 from tests.support.temporal import separate_server, stock_cli
@@ -42,7 +43,7 @@ def begin_all(product, folder):
 
 def end_all(begun, timelines, folder):
     for name, (story, run) in begun.items():
-        assert run.timeline()[: len(timelines[name])] == timelines[name]
+        assert like(timelines[name], run.timeline()[: len(timelines[name])]) == timelines[name]
         assert name == ANSWERED_MEANWHILE or shown(run) == story.shown, name
     (folder / "gate").touch()
     for name, (story, run) in begun.items():

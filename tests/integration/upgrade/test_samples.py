@@ -20,7 +20,7 @@ from teamrun.domain.team import NODE_TYPES, keys_of
 from teamrun.service.service import Service
 from teamrun.service.temporal import embedded
 from teamrun.store.home import Home
-from tests.integration.upgrade.samples import EVERY_SAMPLE, unpack
+from tests.integration.upgrade.samples import EVERY_SAMPLE, like, unpack
 
 URL = "http://127.0.0.1:1"
 
@@ -47,15 +47,6 @@ class Upgraded:
             response = await client.get(f"/api/{path}", params=query)
         assert response.is_success, response.text
         return response.json()
-
-
-def like(old, new):
-    """`new`, less the fields that were added since `old` was written."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: like(old[key], value) for key, value in new.items() if key in old}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(like, old, new))
-    return new
 
 
 def as_today(visit):
