@@ -82,6 +82,7 @@ class Codex:
         config: dict[str, Any] = {
             "mcp_servers": _mcp_servers(request),
             "hooks": _hooks(request.hook_command),
+            "allow_login_shell": False,  # /etc/profile may reset PATH, and drop the user's virtualenv from it
             "features.hooks": True,
             "features.skill_mcp_dependency_install": False,  # it would wait for a person's answer
             "check_for_update_on_startup": False,  # the offer would hold the console until a person answers

@@ -103,6 +103,18 @@ def test_a_writing_step_builds_unattended(product, project, play, provider):
     assert [file.read_text() for file in skill.parent.iterdir()] == ["Tidy up.\n"]
 
 
+@pytest.mark.parametrize("provider", ["claude", "codex"])
+def test_an_agents_shell_finds_what_is_on_the_users_path(product, project, play, provider):
+    commit(project, {"tools/greet": "#!/bin/sh\necho found-$((1+1))\n"})
+    (project / "tools/greet").chmod(0o755)
+    playbook = play(lambda *_: [shell("greet"), complete()])
+    path = {"PATH": f"{project / 'tools'}:{product.env['PATH']}"}
+    run = product.start(chain({"id": "dev", "provider": provider}), project, env=path)
+
+    assert run.wait()["status"] == "awaiting-finalization", run.story()
+    assert "found-2" in playbook.result("dev", 1, 0)
+
+
 def test_the_template_runs_from_the_command_line_on_the_first_cli_found(product, project, play):
     play(lambda step, cycle: [complete()] if step == "dev" else [complete(qaPassed=cycle == 2)])
     done = product.cli("run", "build-then-verify", "add a --verbose flag", "--check", "true", cwd=project)
