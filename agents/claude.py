@@ -53,6 +53,8 @@ WRITING_GIT_COMMANDS = (
     *("reset", "restore", "revert", "rm", "stash", "switch"),
 )
 LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_")
+MENTIONS_ESCAPED = "(Where a word above begins with \\@, the backslash was added on the way. The original has none.)"
+"""Or a reviewer takes a decorator in the diff for a syntax error."""
 
 _REFUSED = re.compile(
     r"Permission to use .*has been denied|(?:<tool_use_error>).*(?:is disabled|denied by your)", re.DOTALL
@@ -145,8 +147,8 @@ class Claude:
     def submit(self, text: str) -> str:
         # Each of these would attach a file, or hold the prompt back for a person to review.
         text = _NOT_ASCII.sub(_made_visible, _VARIATION_SELECTORS.sub("", as_prompt(text)))
-        text = _IMAGE_PATH.sub(r"\g<0> (file)", _FILE_MENTION.sub(r"\\@", text))
-        return paste_and_enter(text)
+        text, mentions = _FILE_MENTION.subn(r"\\@", _IMAGE_PATH.sub(r"\g<0> (file)", text))
+        return paste_and_enter(f"{text}\n\n{MENTIONS_ESCAPED}" if mentions else text)
 
     def compact(self) -> Keystrokes | None:
         return Keystrokes(paste_and_enter("/compact"), receipt="PostCompact")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teamrun.agents.claude import Claude
+from teamrun.agents.claude import MENTIONS_ESCAPED, Claude
 from teamrun.agents.codex import Codex
 from teamrun.agents.paste import ENTER, PASTE_END, PASTE_START, as_prompt
 
@@ -42,11 +42,11 @@ def test_a_prompt_changes_only_where_it_must(text, prompt):
 @pytest.mark.parametrize(
     ("text", "body"),
     [
-        ("Read @.env\n@src now.", "Read \\@.env\n\\@src now."),
+        ("Read @.env\n@src now.", f"Read \\@.env\n\\@src now.\n\n{MENTIONS_ESCAPED}"),
         ("Mail a@b.org @@ -1 +1 @@ x.", "Mail a@b.org @@ -1 +1 @@ x."),
         ("See\n/work/shot.PNG\nand logo.png here.", "See\n/work/shot.PNG (file)\nand logo.png here."),
         ("Hidden \u200b@.env.", "Hidden <U+200B>@.env."),
-        ("Hidden \ufe0f@.env.", "Hidden \\@.env."),
+        ("Hidden \ufe0f@.env.", f"Hidden \\@.env.\n\n{MENTIONS_ESCAPED}"),
         ("Größe 日本語.", "Größe 日本語."),
     ],
 )
