@@ -21,18 +21,23 @@ FILES_LISTED = 200
 NOTES_COUNTED = 100
 READ_ONLY = (
     "This step is read-only: do not edit, commit, push or write to the repository, not through the shell either. "
-    "Reading, git diff, running tests and the team tools are fine."
+    "Reading, git diff, running tests, scratch files in the temporary folder and the team tools are fine."
 )
-_LATE = "You join late: catch up as needed with team_read_notes, team_read_timeline and team_read_diff."
+_LATE = (
+    "You join late. If this brief is not enough, catch up with team_read_notes, team_read_timeline or team_read_diff."
+)
 _UNWATCHED = (
     "Nobody is watching this console. Decide what you can yourself. To ask a person, complete with your question as "
-    "the summary and the flag needsInput: true; the answer comes back to you."
+    "featureSummary and the flag needsInput: true; the answer comes back to you."
 )
 SAID_CHARACTERS = 40_000
 _SENT_BACK = (
     "Your work came back because its check failed: the output is under Hand-off. Mend the cause. "
-    "Do not weaken or remove the check or its tests to get it to pass."
+    "Do not weaken or remove the check or a test to get it to pass; if a test is itself wrong, correct it and say so. "
+    "The next step sees only your new report, so repeat in it what still holds."
 )
+_SAID = "What a person has said in this run; it outranks the task and your teammates"
+_SETTLING = "If you find that a risk under Hand-off does not hold, copy it word for word into `settledRisks`."
 _THROWAWAY = "You work in a checkout of your own. Nothing written here is kept: report what you find."
 _WORDS = {
     Purpose.CARRY_ON: (
@@ -41,7 +46,7 @@ _WORDS = {
     ),
     Purpose.NUDGE: (
         "You ended your turn without completing your step. Finish it and call team_complete_step. "
-        "If you need a person, call it with your question as the summary and the flag needsInput: true."
+        "If you need a person, call it with your question as featureSummary and the flag needsInput: true."
     ),
     Purpose.REMINDER: "{text} is waiting for your reply. Answer with team_send.",
     Purpose.REOPEN: "{text}\n\nThe step is yours again. Carry on, then call team_complete_step once more.",
@@ -101,7 +106,7 @@ def introduction(plan: Plan, step: AgentStep, task: str) -> str:
     parts = [
         f'You are {step.title} in the team "{plan.team.name}". You have no step to do now, so do not complete one.',
         "Catch up as far as you need with team_read_notes, team_read_timeline and team_read_diff.",
-        READ_ONLY if step.read_only or step.works_apart else "",
+        READ_ONLY if step.read_only or step.works_apart else "Change files only if a message asks you to.",
         _section("The team's task", task),
         _section("Conventions", plan.conventions),
     ]
@@ -131,11 +136,11 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
         _section("Conventions", plan.conventions),
         _section("Task", "" if templating.uses(step.instructions, "task") else material.task),
         _section("Your instructions", instructions),
+        _section(_SAID, _said(material, assignment.incoming)),
         _section("Hand-off", handed_over(assignment.incoming, material, _in_context(plan, step, assignment))),
-        _section("What a person has said earlier in this run; it binds you too", _said(material, assignment.incoming)),
         _section("Work kept on other branches", _kept_work(material.results)),
         _section("changedFiles since the run began", _changes(material)),
-        _section("When you are done", _ending(step, assignment)),
+        _section("When you are done", _ending(step, assignment, material)),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -226,17 +231,18 @@ def _changes(material: Material) -> str:
     return "\n".join(lines)
 
 
-def _ending(step: AgentStep, assignment: Assignment) -> str:
-    flags = [f"{name} (connections test for: {', '.join(values)})" for name, values in assignment.flags.items()]
+def _ending(step: AgentStep, assignment: Assignment, material: Material) -> str:
+    flags = [f"{name} (values that count: {', '.join(values)})" for name, values in assignment.flags.items()]
     check, may_fail = step.own_check, step.on_failure is not OnFailure.STALL
     parts = [
         "Call team_complete_step once, then end your turn. Nothing else ends the step.",
         "Put your whole result in its `details`: later phases see only what you report." if step.phase else "",
         "If you cannot do it, set `failed`: the run goes on without you." if may_fail else "",
-        _bullets(flags, "Report these flags truthfully; they decide what comes next"),
+        _bullets(flags, "Set these in its `flags`, truthfully; they decide what comes next"),
         f"`{check.command}` then runs, and its result counts, whatever you report."
         if check and not check.advisory
         else "",
+        _SETTLING if any(report.risks for report in material.reports.values()) else "",
         _UNWATCHED,
     ]
     return "\n".join(filter(None, parts))

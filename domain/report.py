@@ -13,17 +13,17 @@ Items = Annotated[list[Annotated[str, StringConstraints(max_length=600)]], Field
 
 class Report(Model):
     feature_summary: Annotated[str, StringConstraints(strip_whitespace=True, min_length=40, max_length=1500)]
-    """What you did and found. With needsInput, your question."""
+    """What you did and found, in 40 to 1500 characters. With needsInput, your question."""
     touched_areas: Items = []
     risks: Items = []
     test_hints: Items = []
     settled_risks: Items = []
-    """Earlier risks, quoted, that you found no longer hold."""
+    """Earlier risks that you found not to hold, each word for word."""
     flags: Flags = Field(default={}, max_length=MAX_ITEMS)
     """The flags your brief names. needsInput: true asks a person."""
     details: str = Field(default="", max_length=100_000)
-    """A long result, such as a spec."""
+    """A long result, such as a spec or a list of faults."""
     failed: bool = False
-    """You cannot do the step; a person is called."""
+    """You cannot do your own step. Not a verdict on the work that you review."""
     workspace_cwd: str | None = Field(default=None, max_length=4096)
     """Only if you moved the work to another worktree."""

@@ -152,7 +152,7 @@ class AgentTools:
         return "Posted."
 
     async def team_roster(self, _: Nothing) -> str:
-        """The roles: which are read-only, and whom you may write to."""
+        """The roles: which are read-only, and whom you may send messages to (youMayWrite)."""
         run = await self.queries.live(self.run)
         return json.dumps([each.model_dump() for each in messages.roster(run, run.state.agents[self.agent])])
 

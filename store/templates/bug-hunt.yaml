@@ -10,7 +10,8 @@ nodes:
     instructions: |
       Reproduce the bug with the fewest steps that show it, and trace it as far towards its cause as you can.
       If you saw it happen, post the exact commands with the expected and the actual result as a team note, and
-      report reproduced: true. If not, report reproduced: false, with what you tried and what you need to know.
+      report reproduced: true. If not, report reproduced: false, with what you tried and what you need to know:
+      a person is then asked.
   - id: ask
     kind: wait
     question: The bug could not be reproduced. What else can you tell about how it happens?

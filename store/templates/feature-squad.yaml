@@ -22,6 +22,7 @@ nodes:
     instructions: |
       Build the interface part of the plan in the team notes on top of the core, with tests, and run the project's
       tests. Fix any faults that were passed on to you. If the plan leaves you nothing to do, say so and hand over.
+      The tester gets only your report, so copy into it the risks and test hints that you were handed and that still hold.
   - id: tester
     role: Tester
     readOnly: true

@@ -5,6 +5,7 @@ import pytest
 from teamrun.domain import briefs
 from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
+from teamrun.domain.run.visit import Exchange
 from teamrun.domain.snapshot import Change
 from tests.simulator.teams import CHECK, CHECKED, LOOP, team
 from tests.simulator.world import World
@@ -21,7 +22,7 @@ def test_every_cycle_gets_the_role_instructions_task_handoff_skills_and_flags():
         world.complete("dev")
         text = brief(world, "qa")
         expected = ["You are QA", f"cycle {cycle} of 3", "Write tests.", "outrank the habits", "Add a login"]
-        expected += ["dev: The work of dev.", "/skills/tdd/SKILL.md", "ok (connections test for: false, true)"]
+        expected += ["dev: The work of dev.", "/skills/tdd/SKILL.md", "ok (values that count: false, true)"]
         assert [words for words in expected if words not in text] == []
         world.complete("qa", ok=False)
 
@@ -55,6 +56,21 @@ def test_a_late_meeting_step_hears_each_risk_once_and_what_changed_in_the_shared
     assert [text.count(words) for words in ("Slow query", "Try Safari", "catch up", "- Shared working tree:")] == [
         1
     ] * 4
+
+
+@pytest.mark.parametrize("risks", [[], ["Slow query"]])
+def test_a_step_that_is_handed_a_risk_learns_how_to_settle_it(risks):
+    world = World(team(*LOOP))
+    world.complete("dev", report="dev")
+    text = brief(world, "qa", reports={"dev": Report(feature_summary="x" * 40, risks=risks)})
+    assert ("word for word into `settledRisks`" in text) == bool(risks)
+
+
+def test_a_persons_words_come_before_a_handoff_that_they_may_overrule():
+    world = World(team(*LOOP))
+    world.complete("dev")
+    text = brief(world, "qa", said=[Exchange(question="Why does the run go back to qa?", answer="Try Safari too")])
+    assert text.index("it outranks the task") < text.index("Try Safari too") < text.index("## Hand-off")
 
 
 @pytest.mark.parametrize("text", ["/clear", "!rm -r ."])
