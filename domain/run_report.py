@@ -121,7 +121,7 @@ def _markdown(report: RunReport) -> str:
         for name, usage in rows
     ]
     sections = {
-        f"Outcome: {report.outcome}": [_line(report.outcome_reason)] if report.outcome else [],
+        f"Outcome: {report.outcome}": [_line(report.outcome_reason.replace("`", '"'))] if report.outcome else [],
         "Task": [_line(shorten(report.task, TASK_SHOWN)).replace("#", r"\#")] if report.task else [],
         "Open risks": [f"- {_line(risk)}" for risk in report.risks] or ["None reported."],
         "Usage": ["| Step | Tokens | Cost | Time |", "|---|--:|--:|--:|", *table],
