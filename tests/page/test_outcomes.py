@@ -8,7 +8,7 @@ from tests.integration.backlog import helpers
 from tests.page.browser import button, card, dialog, expect_status, field, go, menu, tab
 from tests.support.product import chain, step
 from tests.support.repositories import git
-from tests.support.runs import ANSWER, project_settings, save_team
+from tests.support.runs import ANSWER, briefed, project_settings, save_team
 
 WRITES = {"run": "echo two >> app.txt; touch new.txt"}
 
@@ -125,3 +125,21 @@ def test_a_save_keeps_the_options_of_checks_and_outcomes(page, product, project)
     nodes = {node["id"]: node for node in saved["nodes"]}
     assert (saved["needsTask"], nodes["dev"]["check"], nodes["end"]["failed"]) == (True, True, True)
     assert (nodes["qa"]["check"]["command"], nodes["qa"]["check"]["advisory"]) == ("make lint", True)
+
+
+def test_a_run_is_restored_and_sent_back_passes_and_names_its_mixed_files(page, product, project):
+    dev = step("dev", {"run": "echo two > app.txt"}, {"run": "echo three > app.txt"})
+    qa = step("qa", {"run": "echo sneaked >> app.txt"}, {"run": "true"}, readOnly=True)
+    run = product.start(chain(dev, qa), project, check="true")
+    page.goto(f"/runs/{run.id}")
+    button(page, "Restore…").click()
+    expect(page.get_by_role("region", name="What is discarded")).to_contain_text("app.txt")
+    button(dialog(page), "Restore").click()
+    expect(card(page, "end").locator(".card")).to_have_attribute("data-tone", "good")
+    (project / "app.txt").write_text("mine\n")
+    button(page, "Loop back…").click()
+    field(page, "Reason").fill("Count on.")
+    button(page, "Send the run there").click()
+    assert "Count on." in briefed(run, "qa", 2)
+    tab(page, "Changes")
+    expect(page.get_by_text("the same lines as someone else")).to_contain_text("app.txt")

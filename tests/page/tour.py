@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from teamrun.cli.demo import SAMPLE
 from tests.integration.backlog.helpers import add_ticket, add_trigger, ok, save_team, start_ticket
 from tests.integration.backlog.test_webhooks import deliver, issue
-from tests.page.browser import PHONE, button, card, chromium, dialog, go, navigate, tab, use_project, visit
+from tests.page.browser import PHONE, button, card, chromium, dialog, go, menu, navigate, tab, use_project, visit
 from tests.support import repositories
 from tests.support.product import Product, chain, step, team
 
@@ -26,8 +26,9 @@ SETTINGS = {
     "Agent CLIs": "Claude Code",
     "Devices": "This device",
     "Machines": "open run",
-    "Maintenance": "the logs are in",
+    "Upkeep": "the logs are in",
 }
+FAILING = {"check": "test -s bye.sh", "workspace": "worktree"}
 LOOKS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": PHONE}
 
 
@@ -63,12 +64,20 @@ def furnish(product, folder):
         {"tool": "team_post_note", "arguments": {"text": "The plan:\n\n- parse `--quiet`\n- test it"}},
         {"tool": "team_send", "arguments": {"to": ["qa"], "text": "Look at the empty name first."}},
     ]
-    dev = step("dev", {"calls": calls}, role="Developer", worktree="auto")
+    dev = step(
+        "dev",
+        {"calls": calls, "report": {"details": "It prints nothing but errors."}},
+        role="Developer",
+        worktree="auto",
+    )
     talk = chain(dev, step("qa", role="QA"), mode="team", name="Pair")
     pair = save_team(project, talk, "pair")
     done = start_ticket(product, add_ticket(product, project, "Add a --quiet flag", team=pair))
     done.wait()
     done.steer("finish")
+    failed = product.start(chain(step("dev", {"run": "touch bye.sh"})), project, "Say goodbye", **FAILING)
+    failed.wait()
+    failed.steer("finish")
     asking = product.start("demo", project, "Add a --verbose flag")
     held = start_ticket(product, add_ticket(product, project, "Greet in French", team=pair), handoff="manual")
     add_ticket(product, project, "Read the name from a file", worktree=True)
@@ -98,10 +107,18 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     yield "new-run"
     page.keyboard.press("Escape")
     go(page, "Inbox")
-    shows("Ship it?")
+    expect(page.get_by_role("article").filter(has_text="Ship it?")).to_be_visible()
     yield "inbox"
+    button(page, "Merge…").click()
+    shows("Merge anyway")
+    yield "merge"
+    page.keyboard.press("Escape")
     navigate(page, f"/runs/{asking.id}")
     shows("Check failed")
+    menu(page, "Controls", "Rewind")
+    shows("Steps that are undone")
+    yield "rewind"
+    page.keyboard.press("Escape")
     if on_phone:
         yield "overview"
         tab(page, "Graph")
@@ -116,7 +133,7 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
         yield name.lower()
     navigate(page, f"/runs/{done.id}")
     expect(page.get_by_role("heading", level=1)).to_contain_text("--quiet")
-    for name, text in (("Notes", "The plan"), ("Messages", "empty name"), ("Report", "--quiet")):
+    for name, text in (("Notes", "The plan"), ("Messages", "empty name"), ("Report", "nothing but errors")):
         tab(page, name)
         expect(page.get_by_role("tabpanel")).to_contain_text(text)
         yield name.lower()

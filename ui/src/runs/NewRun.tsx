@@ -160,7 +160,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
         <NativeSelect label="Workspace" data={WORKSPACES} {...choice("workspace")} value={workspace} disabled={merge} />
         <NativeSelect label="Hand-off" data={HANDOFFS} {...choice("handoff")} />
       </SimpleGrid>
-      <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
+      <SimpleGrid cols={2} spacing="xs">
         <AtEndField value={atEnd} onChange={setAtEnd} />
         {!chosen.ticket && (
           <TextInput

@@ -17,10 +17,10 @@ const FATES: Record<string, string> = { A: " (is deleted)", D: " (comes back)" }
 
 /** It can be sent only once what it discards is on show. */
 function Discarding({ run, way, children, ...form }: FormProps & { way: Way } & ComponentProps<typeof Form>) {
-  const { data, error } = useDetail(run.id, ["discards", way], () =>
+  const { data, error, isFetchedAfterMount } = useDetail(run.id, ["discards", way], () =>
     body(api.GET("/api/runs/{run}/discards", { params: { path: { run: run.id }, query: way } })),
   );
-  const found = error ? undefined : data;
+  const found = isFetchedAfterMount && !error ? data : undefined;
   const files = found?.files.slice(0, FILES_LISTED).map(({ status, path }) => path + (FATES[status] ?? "")) ?? [];
   const more = (found?.files.length ?? 0) - files.length;
   return (
