@@ -28,12 +28,19 @@ def failures(run: Run, end: Visit) -> list[str]:
 
 def final_check(run: Run) -> tuple[Check, AgentStep | None] | None:
     """The check that the final files must pass: the project's, or else the last gating one, with its step."""
-    if run.state.project_check:
-        return run.state.project_check, None
-    results = sorted(run.state.results.values(), key=lambda result: -result.visit)
-    steps = (run.graph.nodes.get(result.step) for result in results if result.on_the_runs_files)
-    gated = ((step.own_check, step) for step in steps if isinstance(step, AgentStep))
-    return next(((check, step) for check, step in gated if check and not check.advisory), None)
+    if (check := run.state.project_check) and not check.advisory:
+        return check, None
+    for result in sorted(run.state.results.values(), key=lambda result: -result.visit):
+        step = run.graph.nodes.get(result.step)
+        if (
+            result.on_the_runs_files
+            and isinstance(step, AgentStep)
+            and (check := step.own_check)
+            and not check.advisory
+        ):
+            # One that was cut off or overruled has had its say: the graph or a person chose to go on without it.
+            return None if result.check_passed is None else (check, step)
+    return None
 
 
 def has_passed(run: Run, end: Visit, check: Check) -> bool:

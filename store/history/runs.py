@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, false, func, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from teamrun.domain.backlog.tickets import Column
@@ -96,6 +96,8 @@ class Runs:
         with self._transaction() as connection:
             if view.status is Status.FINISHED:
                 is_done = _IS_MERGED if view.outcome is Outcome.FAILED else ~_IS_UNMERGED
+                if any(result.worktree for result in record.state.results.values()):  # only a person merges those
+                    is_done = false()
                 _move_ticket(connection, Column.DONE, _runs.id == run, IS_OPEN, is_done)
                 _move_ticket(connection, Column.REVIEW, _runs.id == run, IS_OPEN, ~is_done)
             _set_state(connection, record.state, view)

@@ -1,5 +1,7 @@
 """Which result each step has left. The state holds only the keys of reports; their words are in the store."""
 
+from shlex import quote
+
 from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.visit import ResultReference, Source, StepStatus, Visit
 from teamrun.domain.snapshot import Worktree
@@ -39,7 +41,8 @@ def setbacks(run: Run) -> str:
 
 def kept_work(run: Run) -> list[str]:
     notes = (
-        f"The work of {run.label(visit.step)} is kept in {kept.path}, on the branch {kept.branch}. It is not merged."
+        f"The work of {run.label(visit.step)} is kept in {kept.path}, on the branch {kept.branch}. It is not merged: "
+        f"commit it there, then run `git merge {quote(kept.branch)}`."
         for visit in run.state.left
         if (kept := _kept(visit))
     )

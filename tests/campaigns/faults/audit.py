@@ -21,7 +21,7 @@ def of_texts(heard):
         if len(texts) != 1:
             yield (_REPEATED if texts else _LOST)[kind], f"{agent} heard {words!r} {len(texts)} times"
         for part in handed if texts else ():
-            if (count := texts[0].count(part)) != 1:
+            if (count := texts[0].replace(f"was asked: {part}", "").count(part)) != 1:  # qa asks by its summary
                 what = "answer" if part.startswith("Answer") else "completion"
                 yield f"{'repeated' if count else 'lost'} {what}", f"{words!r} holds {part!r} {count} times"
     replies = sum(story.REPLY in text for text in heard["dev"])

@@ -56,7 +56,7 @@ def test_work_kept_apart_and_a_failed_step_are_told_wherever_the_run_is_summed_u
     team = save_team(project, chain(dev, step("qa", {"report": {"failed": True}}, onFailure="continue")))
     run = start_ticket(product, ticket := add_ticket(product, project, team=team))
     [kept] = run.wait()["keptWork"]
-    assert kept.endswith("on the branch work/cart. It is not merged.")
+    assert kept.endswith("on the branch work/cart. It is not merged: commit it there, then run `git merge work/cart`.")
     report = run.get("report")
     assert (report["risks"], report["keptWork"]) == (["Not done: qa (failed)."], [kept])
     assert run.steer("finish")["message"] == f"Run {run.id} is finished. {kept}"

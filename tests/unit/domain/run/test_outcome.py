@@ -59,6 +59,18 @@ def test_an_advisory_check_is_only_recorded(result):
     assert (world.view.outcome, world.asked(CheckBaseline)) == ("unchecked", [])
 
 
+def test_an_advisory_check_of_the_project_fails_no_run():
+    world = World(team("start>dev>end"), project_check=Check(command="false", advisory=True))
+    work(world, "dev", "fail")
+    assert world.view.outcome == "unchecked"
+
+
+def test_a_check_that_the_graph_went_on_without_does_not_run_again_at_the_end():
+    world = World(team("start>dev>end if checkTimedOut", dev=CHECK))
+    work(world, "dev", "cut")
+    assert (world.view.outcome, len(checks_run(world))) == ("unchecked", 1)
+
+
 @pytest.mark.parametrize("baseline", ["pass", "fail", "broken"])
 def test_only_the_first_red_is_tried_on_the_baseline(baseline):
     world = World(team(*LINE, dev=CHECK))
