@@ -5,13 +5,14 @@ import json
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import descriptors, marks
-from teamrun.host.control import LOCK
+from teamrun.host.control import LOCK, ask
 from teamrun.host.journal import Journal
 from teamrun.host.listener import listen
 from teamrun.host.logs import NoRepeats, log_to_stderr
@@ -20,6 +21,7 @@ from teamrun.host.server import Server
 from teamrun.store.home import Home
 
 PREDECESSOR_SECONDS = 15
+LOCK_ATTEMPT_SECONDS = 0.1
 
 
 def greet(answer: dict[str, str]) -> None:
@@ -43,6 +45,21 @@ async def serve(home: Home) -> None:
     os._exit(0)  # unwinding would report the consoles as closed on purpose
 
 
+def take_home(home: Home, lock: FileLock) -> bool:
+    """False if another host has it and answers.
+
+    Two may start at once: the first ends the service that started it, which lets a waiting command start the second.
+    """
+    deadline = time.monotonic() + PREDECESSOR_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(Timeout):
+            lock.acquire(timeout=LOCK_ATTEMPT_SECONDS)
+            return True
+        if ask(home, "status"):
+            return False
+    raise TeamrunError(f"Another teamrun holds {home.root} and does not answer. Its logs are in {home.logs}.")
+
+
 def main() -> None:
     marks.shed()
     if os.fork():
@@ -54,10 +71,11 @@ def main() -> None:
     descriptors.raise_limit()
     home = Home.from_environment()
     try:
-        with FileLock(home.private / LOCK, timeout=PREDECESSOR_SECONDS):
+        lock = FileLock(home.private / LOCK)  # held until the process ends
+        if take_home(home, lock):
             asyncio.run(serve(home))
-    except Timeout:
-        greet({"error": f"Another teamrun holds {home.root} and does not answer. Its logs are in {home.logs}."})
+        else:
+            greet({})
     except TeamrunError as error:
         greet({"error": str(error)})
     except OSError as error:  # on a full disk the log could not say so

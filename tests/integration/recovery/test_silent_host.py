@@ -1,7 +1,7 @@
 import psutil
 
 from teamrun.host import control
-from tests.support.product import chain, new_project, step, until
+from tests.support.product import chain, new_project, of_the_living, step, until
 
 
 def ends(run):
@@ -41,6 +41,23 @@ def test_stop_ends_a_host_that_does_not_answer(product, monkeypatch):
     monkeypatch.setattr(control.os, "environ", product.env)
     assert control.stop(product.home)
     assert product.processes() == []
+
+
+def test_a_command_uses_the_host_that_the_service_is_starting(product, project):
+    """A check that ignores SIGTERM keeps the next host from answering for long enough."""
+    product.start(chain(step("dev", check="trap '' TERM; touch ready; sleep 600")), project)
+    until((project / "ready").exists)
+
+    def hosts():
+        return sum(words[-1:] == ["teamrun.host"] for words in of_the_living(product.processes(), "cmdline"))
+
+    killed = psutil.Process(product.pid("host"))
+    killed.kill()
+    until(lambda: killed not in product.processes() and hosts(), "the service to start a host")
+    control.start(product.home, product.env)
+    assert product.pid("host") != killed.pid
+    until(lambda: hosts() == 1, "the second host to leave")
+    assert product.json("runs", "--all")
 
 
 def test_cancelling_a_run_as_its_check_ends_leaves_nothing_behind(product, project):
