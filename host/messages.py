@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, field_serializer
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
@@ -99,6 +99,11 @@ class Execute(Model):
     """Values that are masked in the log."""
     cwd: str
     log: str
+
+    @field_serializer("check")
+    def _what_the_host_uses(self, check: Check) -> dict[str, object]:
+        """The host of an earlier release refuses a field that it does not know."""
+        return check.model_dump(include={"command", "silence_seconds", "budget_seconds"})
 
 
 class Release(Model):
