@@ -112,6 +112,8 @@ def test_pruning_takes_old_history_and_spares_open_runs_and_saved_work(product, 
     fork.steer("rewind", step="dev")
     fork.wait()
     fork.steer("finish")
+    assert "not merged" in prune(savedWork=True)["kept"][fork.id]
+    fork.steer("dismiss")
     kept = prune()["kept"]
     assert "saved work" in kept[fork.id]
     assert fork.id in kept[forked.id]

@@ -3,6 +3,7 @@ import pytest
 from tests.support.product import chain
 
 IDLE = r"printf '\033]7501;state=idle\033\\'"
+VERSION = '[ "$1" = --version ] && exec echo 99.0.0'
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def start(product, project, tmp_path):
     def start(script, **clocks):
         program = tmp_path / "bin" / "claude"
         program.parent.mkdir()
-        program.write_text(f"#!/bin/sh\necho >> {tmp_path}/launches\n{script}\n")
+        program.write_text(f"#!/bin/sh\n{VERSION}\necho >> {tmp_path}/launches\n{script}\n")
         program.chmod(0o755)
         product.configure({"clocks": {"start": 600} | clocks})
         env = {"PATH": f"{program.parent}:/usr/bin:/bin"}
