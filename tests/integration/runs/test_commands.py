@@ -152,7 +152,8 @@ def test_following_a_run_at_rest_waits_for_no_change(product, project, monkeypat
 
 
 def test_the_demo_runs_with_and_without_a_terminal(product):
-    assert product.json("demo")["path"] == ["dev", "dev", "qa", "dev", "qa", "ship"]
+    run = product.json("demo")
+    assert (run["path"], run["warnings"]) == (["dev", "dev", "qa", "dev", "qa", "ship"], [])
     with Shell(product, "demo") as shell:
         shell.expect("Your answer to ship: ")
         shell.type("yes\r")
