@@ -1,7 +1,7 @@
 """What a rewind, a restore or an undo would do. The same plan is shown to a person and carried out."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities import git
@@ -10,6 +10,7 @@ from teamrun.activities.trails import spans_of_visits
 from teamrun.activities.workspace import other_run_in
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Discards
+from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.scopes import Undone
 from teamrun.domain.run.state import State
 from teamrun.domain.snapshot import Change, Snapshot
@@ -20,10 +21,12 @@ from teamrun.domain.spans import Reversal, Span, TakenBack, shared_with
 class Plan:
     reversals: list[Reversal] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    """Those that a rewind undoes, each with its cycle."""
 
-    def discards(self, workspace: str | None, steps: Iterable[str] = ()) -> Discards:
+    def discards(self, workspace: str | None) -> Discards:
         """A file outside the run's workspace has its whole path."""
-        found = Discards(steps=list(steps), notes=self.notes)
+        found = Discards(steps=self.steps, notes=self.notes)
         for reversal in self.reversals:
             folder = "" if reversal.found.root == workspace else f"{reversal.found.root}/"
             found.files += [Change(status=each.status, path=folder + each.path) for each in reversal.discarded]
@@ -35,7 +38,13 @@ class Plan:
 def for_rewind(resources: Resources, state: State, files: list[Snapshot], undone: Undone) -> Plan:
     """`files` are the workspaces as they were at the checkpoint."""
     plan = Plan([_back_to(resources, state, then, undone) for then in files])
-    visits = [visit for visit in resources.runs.visits(state.run) if visit.keeps_worktree and visit.before]
+    run, every_visit, rewound = Run(state, datetime.now(UTC)), resources.runs.visits(state.run), []
+    plan.steps = [
+        f"{run.label(visit.step)} (cycle {visit.cycle})"
+        for visit in every_visit
+        if visit.cycle and undone.covers(visit) and not state.is_undone(visit)
+    ]
+    visits = [visit for visit in every_visit if visit.keeps_worktree and visit.before]
     reversed_since = {span.before.root for each in _since(resources, state, undone) for span in each.done}
     kept = {
         visit.before.root: visit.before
@@ -50,11 +59,13 @@ def for_rewind(resources: Resources, state: State, files: list[Snapshot], undone
                 plan.notes.append(f"The kept worktree {root} is not rewound: it is no longer on the branch {branch}.")
             else:
                 plan.reversals.append(_back_to(resources, state, kept[root], undone))
-                plan.notes.append(f"The kept worktree {root} is rewound too.")
+                rewound.append(branch or root)
         except git.WorkspaceMissingError:
             plan.notes.append(f"The kept worktree {root} is gone, and its branch stays as it is.")
         except TeamrunError as error:
             plan.notes.append(f"The kept worktree {root} is not rewound: {error}")
+    if rewound:
+        plan.notes.insert(0, f"Kept worktrees that are rewound too: {listing(rewound)}.")
     return plan
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from teamrun.activities import git, reversal_plans
 from teamrun.activities.consoles import stop
+from teamrun.activities.git.refs import namespace
 from teamrun.activities.resources import Resources
 from teamrun.activities.reversal_plans import Plan
 from teamrun.activities.runner import command_activity
@@ -48,30 +49,36 @@ async def _take_back(resources: Resources, run: str, key: str, blank: TakenBack,
     if not (taken := resources.documents.find(run, TakenBack, key)):
         planned = await asyncio.to_thread(plan)
         taken = blank.model_copy(update={"reversals": planned.reversals, "notes": planned.notes})
+        taken.steps = planned.steps
         resources.documents.put(run, taken, key)
     if taken.is_done:
         return taken
-    notes = []
+    carried_out, failures, has_saved = [], [], False
     for reversal in taken.reversals:
         try:
-            notes.append(_in_words(reversal, await asyncio.to_thread(git.reverse, run, reversal)))
+            has_saved |= bool(await asyncio.to_thread(git.reverse, run, reversal))
+            carried_out.append(reversal)
         except TeamrunError as error:
             if not taken.done:
                 raise
-            notes.append(f"{reversal.found.root} is not rewound: {error}")  # the others are, and that must be told
+            failures.append(f"{reversal.found.root} is not rewound: {error}")  # the others are, and that must be told
         after = await asyncio.to_thread(git.snapshot, Path(reversal.found.root))
         await asyncio.to_thread(git.keep, run, after)
         taken.done.append(Span(before=reversal.found, after=after, read_only=taken.is_restore, undone=True))
-    taken.notes, taken.is_done = [*notes, *taken.notes, f"`teamrun undo {run}` undoes this."], True
+    steps = [f"Undone: {listing(taken.steps)}."] if taken.steps else []
+    saved = f"What was discarded is saved under {namespace(run)}/saved. " if has_saved else ""
+    summary, way_back = " ".join([*steps, *_in_words(carried_out)]), f"{saved}`teamrun undo {run}` undoes this."
+    taken.notes, taken.is_done = [summary, *failures, *taken.notes, way_back], True
     resources.documents.put(run, taken, key)
     return taken
 
 
-def _in_words(reversal: Reversal, saved: str) -> str:
-    paths = shorten(listing([change.path for change in reversal.discarded]), 2000)
-    parts = [f"Put back: {paths}." if paths else "No file had changed."]
-    if reversal.commits:
-        parts.append(f"Taken off the branch: {listing(reversal.commits)}.")
-    if reversal.large:
-        parts.append(f"Too large for a checkpoint, and so not put back: {listing(reversal.large)}.")
-    return " ".join([*parts, saved]).strip()
+def _in_words(reversals: list[Reversal]) -> list[str]:
+    """A file that parallel steps changed, each in its own checkout, is named once."""
+    paths = sorted({change.path for each in reversals for change in each.discarded})
+    parts = [f"Put back: {shorten(listing(paths), 2000)}." if paths else "No file had changed."]
+    if commits := [commit for each in reversals for commit in each.commits]:
+        parts.append(f"Taken off the branch: {listing(commits)}.")
+    if large := sorted({path for each in reversals for path in each.large}):
+        parts.append(f"Too large for a checkpoint, and so not put back: {listing(large)}.")
+    return parts

@@ -48,6 +48,8 @@ class TakenBack(Model):
     """The read-only visit that was restored. For a rewind, the visit that names the checkpoint from before it."""
     is_restore: bool = False
     reversals: list[Reversal] = []
+    steps: list[str] = []
+    """Those that it undoes, in words."""
     notes: list[str] = []
     done: list[Span] = []
     """What it changed in each workspace."""

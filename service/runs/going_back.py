@@ -85,8 +85,7 @@ class GoingBack:
         scope = checkpoints.scope_to_rewind(now, checkpoint)
         undone = checkpoints.undone_by(now, checkpoint, scope)
         plan = reversal_plans.for_rewind(resources, state, checkpoints.files_of(checkpoint, scope), undone)
-        visits = (visit for visit in resources.runs.visits(run) if undone.covers(visit) and not state.is_undone(visit))
-        return plan.discards(state.workspace, (f"{now.label(visit.step)} (cycle {visit.cycle})" for visit in visits))
+        return plan.discards(state.workspace)
 
     def _of_restore(self, run: Run, step: str | None) -> Discards:
         try:

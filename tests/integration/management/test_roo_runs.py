@@ -82,7 +82,8 @@ def test_a_rewind_undoes_in_kept_worktrees_what_it_undoes_in_the_run(product, pr
     assert f"{last} is not rewound: it is no longer on the branch y." in message
     assert f"{merging} is not rewound: {merging} is in the middle of a merge" in message
     saved = git(project, "for-each-ref", "--format=%(refname)", f"refs/teamrun/{run.id}/saved")
-    assert saved in message
+    assert message.startswith("Undone: b (cycle 1), c (cycle 1), d (cycle 1). Put back: work.txt. ")
+    assert message.count(saved.rpartition("/")[0]) == 1
     assert git(project, "cat-file", "blob", f"{saved}:work.txt") == "a\nb"
 
 
