@@ -14,7 +14,7 @@ from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Exchange, Visit
 from teamrun.domain.snapshot import Change
-from teamrun.domain.team import AgentStep, Node
+from teamrun.domain.team import AgentStep, EndNode, Node
 from teamrun.domain.text import fenced, one_line, printable, shorten
 from teamrun.domain.usage import Usage
 
@@ -28,9 +28,10 @@ class StepAccount(Model):
     step: str
     role: str
     cycle: int
+    """0 for the check of the final files."""
     provider: str | None
     summary: str | None
-    """None for a step that has not completed, and for a wait step."""
+    """None for a step that has not completed, a wait step and the check of the final files."""
     details: str = ""
     undone: bool = False
     """A rewind has taken it back."""
@@ -60,6 +61,8 @@ class RunReport(Model):
 
 def _account(visit: Visit, reports: Mapping[int, Report], steps: Iterable[Node]) -> StepAccount:
     step, handoff, report = visit.step, visit.outgoing, reports.get(visit.id)
+    if isinstance(step, EndNode):
+        return StepAccount(step=step.id, role="Final check", cycle=0, provider=None, summary=None, check=visit.check)
     provider = step.provider if isinstance(step, AgentStep) else None
     account = StepAccount(step=step.id, role=label(step, steps), cycle=visit.cycle, provider=provider, summary=None)
     if handoff and visit.agent:
@@ -83,7 +86,7 @@ def _open_risks(run: RunView, steps: list[tuple[StepAccount, list[str]]]) -> lis
         raised = {risk: role for risk, role in raised.items() if not any(_quotes(each, risk) for each in settled)}
         raised |= dict.fromkeys(account.risks, account.role)
     risks = [f"{role}: {risk}" for risk, role in raised.items()]
-    last = {account.step: account for account, _ in standing}.values()
+    last = {account.step: account for account, _ in standing if account.cycle}.values()
     checks = {account.role: account.check.executed for account in last if account.check}
     risks += [f"The last check of {role} {check.outcome}." for role, check in checks.items() if not check.passed]
     return list(dict.fromkeys(filter(None, [run.setbacks, *risks, *(stall.meaning for stall in run.stalls)])))
@@ -96,7 +99,8 @@ def _line(text: str) -> str:
 
 
 def _step_lines(number: int, account: StepAccount) -> list[str]:
-    about = ", ".join(filter(None, [f"cycle {account.cycle}", account.provider, "undone" * account.undone]))
+    when = f"cycle {account.cycle}" if account.cycle else "at the end"
+    about = ", ".join(filter(None, [when, account.provider, "undone" * account.undone]))
     summary = account.summary or ("Not completed." if account.provider else "")
     facts = [f"Flags: {describe(account.flags)}"] if account.flags else []
     if check := account.check:

@@ -126,7 +126,7 @@ def timeline(service: TheService, run: RunId, after: Count = 0) -> list[Numbered
 
 @router.get("/runs/{run}/steps")
 def steps(service: TheService, run: RunId) -> list[StepRecord]:
-    """Each entry into a step, with what it was handed and what it reported."""
+    """Each entry into a step, with what it was handed and what it reported, and each end's final check."""
     state, visits = service.resources.state(run), visits_with_reports(service.resources, run)
     return [StepRecord(visit=visit, report=report, undone=state.is_undone(visit)) for visit, report in visits]
 

@@ -8,9 +8,9 @@ from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import CheckBaseline, RunCheck
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
-from teamrun.domain.run.flow import step_results
+from teamrun.domain.run.flow import checks, step_results
 from teamrun.domain.run.stalls import StallView
-from teamrun.domain.run.state import Outcome, State, Status
+from teamrun.domain.run.state import Judgement, Outcome, State, Status
 from teamrun.domain.run.status import moves, stalls, status
 from teamrun.domain.run.visit import Phase, Question
 from teamrun.domain.team import Budget, Mode
@@ -118,6 +118,15 @@ def _time_at_work(seconds: float) -> Usage:
     return Usage(seconds=round(seconds, 1))
 
 
+def _reason(run: Run, judgement: Judgement) -> str:
+    """With the remedy, where a check is all that the run lacks."""
+    reason, final = judgement.reason, outcome.final_check(run)
+    record = run.state.checks.get(final[0].command) if final else None
+    if final and record and record.passed_unproved and judgement.outcome is Outcome.UNCHECKED:
+        reason = f"`{final[0].command}` passed under teamrun 0.2, which did not prove that for the final files."
+    return f"{reason} `teamrun recheck {run.state.run}` runs it on them." if checks.is_unmeasured(run) else reason
+
+
 def view(run: Run) -> RunView:
     state = run.state
     visits = list(state.visits.values())
@@ -133,7 +142,7 @@ def view(run: Run) -> RunView:
         project=state.project,
         status=status(run),
         outcome=judgement.outcome if judgement else None,
-        outcome_reason=judgement.reason if judgement else "",
+        outcome_reason=_reason(run, judgement) if judgement else "",
         cancelled_from_outside=bool(state.closing and state.closing.from_outside),
         moving=not state.closing.done if state.closing else moving,
         workspace=state.workspace,

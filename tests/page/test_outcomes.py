@@ -2,10 +2,12 @@
 
 import tomllib
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.integration.backlog import helpers
 from tests.page.browser import button, card, dialog, expect_status, field, go, menu, tab
+from tests.support.hub import URL, Hub
 from tests.support.product import chain, step
 from tests.support.repositories import git
 from tests.support.runs import ANSWER, briefed, project_settings, save_team
@@ -45,6 +47,53 @@ def test_a_failed_run_is_never_green_and_is_merged_only_anyway(page, project):
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
     assert "two" in git(project, "show", "other:app.txt")
     assert (project / "app.txt").read_text() == "one\n"
+
+
+@pytest.fixture
+def hub(product, project, tmp_path):
+    """The page's requests have the login shell's environment. That is kept a while, so this comes before `page`."""
+    hub, profiles = Hub(tmp_path / "hub", project), [product.folder / name for name in (".profile", ".zprofile")]
+    for profile in profiles:
+        profile.write_text(f"PATH={hub.env['PATH']}")
+    yield hub
+    for profile in profiles:
+        profile.unlink()
+
+
+def test_an_answer_goes_onward_and_the_work_to_a_pull_request_and_a_branch(hub, page, product, project):
+    asks = WRITES | {"flags": {"needsInput": True}}
+    run = product.start(chain(step("dev", asks), step("qa")), project, check="echo all well", workspace="worktree")
+    page.goto(f"/runs/{run.id}")
+    field(page, "Your answer").fill("Let QA decide.")
+    page.get_by_label("Send it on to the next step").check()
+    button(page, "Answer").click()
+    assert "Let QA decide." in briefed(run, "qa")
+    assert run.heard("A person answered") == []
+
+    final = page.locator(".visit", has_text="Final check")
+    button(final, "Check log").click()
+    expect(dialog(page).get_by_text("all well", exact=True)).to_be_visible()
+    page.keyboard.press("Escape")
+    assert "**Final check** (at the end)" in run.get("report")["markdown"]
+
+    button(page, "Pull request…").click()
+    button(dialog(page), "Push and open").click()
+    expect(page.get_by_role("main").locator(f'a[href="{URL}"]')).to_be_visible()
+    assert hub.files(run) == ["app.txt", "new.txt"]
+
+    button(page, "Finish and merge…").click()
+    expect(dialog(page)).to_contain_text("has a pull request already")
+    button(dialog(page), "Merge anyway").click()
+    expect(page.get_by_text("Its work is merged into main.")).to_be_visible()
+    expect_status(page, "finished")
+    assert (project / "app.txt").read_text() == "one\ntwo\n"
+
+    run = product.start(chain(step("dev", WRITES)), project, workspace="worktree")
+    page.goto(f"/runs/{run.id}")
+    button(page, "Finish and merge…").click()
+    button(dialog(page), "Merge").click()
+    expect(page.get_by_text("Its work is merged into main.")).to_be_visible()
+    assert (project / "app.txt").read_text() == "one\ntwo\ntwo\n"
 
 
 def test_a_ticket_waits_in_review_until_it_is_merged_from_its_card(page, product, project):

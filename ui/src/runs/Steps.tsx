@@ -27,11 +27,11 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
   const usage = run.usageByStep[step.id];
   const gist = own?.summary ?? answer?.answer;
   return (
-    <details className="visit" open={latest} data-undone={undone || undefined}>
+    <details className="visit" open={latest || (step.kind === "end" && !undone)} data-undone={undone || undefined}>
       <summary data-tone={progress?.tone ?? tone}>
         <div className="row">
           <span className="dot" />
-          <b className="clip">{titleOf(step)}</b>
+          <b className="clip">{step.kind === "end" ? "Final check" : titleOf(step)}</b>
           <span className={`grow clip ${progress ? "toned" : "muted"}`}>
             {progress?.note ?? (undone ? "undone" : cycle > 1 && `cycle ${cycle}`)}
           </span>
@@ -45,6 +45,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
       </summary>
       <div className="visit-body">
         {own && <Markdown>{own.summary}</Markdown>}
+        {step.kind === "end" && <code className="text">{check?.command}</code>}
         {answer && (step.kind === "wait" || own) && (
           <p className="text">
             <span className="muted">{answer.question}</span>
@@ -102,7 +103,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
 export function Steps({ run }: { run: Run }) {
   const records =
     useSteps(run.id).data?.filter(
-      ({ visit }) => visit.phase !== "blocked" && ["agent", "wait"].includes(visit.step.kind),
+      ({ visit }) => visit.phase !== "blocked" && ["agent", "wait", "end"].includes(visit.step.kind),
     ) ?? [];
   const latest = records.findLast(({ report, undone }) => report && !undone);
   return (
