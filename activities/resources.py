@@ -1,6 +1,7 @@
 """What the activities of one machine share."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -33,6 +34,12 @@ RUNS_CACHED = 128
 Seen = TypeVar("Seen", bound=RunView)
 
 
+def _is_past(note: str, landing: Landing, workspace: str | None) -> bool:
+    """Whether a note tells of work that no longer waits. For a run that 0.2 closed, the landing has no note."""
+    names_it = re.search(rf"on branch {re.escape(landing.branch)}[:,.] ", note)
+    return note == landing.note or bool(names_it and workspace and not Path(workspace).exists())
+
+
 def _with_records(
     seen: Seen, spending: Spending | None, pull_request: PullRequest | None, landing: Landing | None
 ) -> Seen:
@@ -43,7 +50,7 @@ def _with_records(
     if landing and landing.waits and seen.status.closed:
         records["controls"] = [] if pull_request else ["merge"]
     elif landing:
-        records["kept_work"] = [note for note in seen.kept_work if note != landing.note]
+        records["kept_work"] = [note for note in seen.kept_work if not _is_past(note, landing, seen.workspace)]
     if spending:
         times = seen.usage_by_step
         records["usage"] = timed(spending.total, seen.usage)

@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+from pathlib import Path
 
 import psutil
 import pytest
@@ -9,11 +10,11 @@ from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 
 from teamrun.service.temporal.sealing import Sealer
-from tests.integration.upgrade.open_runs import at_work, stories
+from tests.integration.upgrade.open_runs import EDITS, at_work, stories
 from tests.integration.upgrade.release import RELEASES, Install
 from tests.integration.upgrade.samples import like
-from tests.support.product import Product, new_project
-from tests.support.runs import ended
+from tests.support.product import Product, chain, new_project, step
+from tests.support.runs import ANSWER, ended
 from tests.support.temporal import separate_server, stock_cli
 
 pytestmark = pytest.mark.timeout(600)
@@ -69,6 +70,42 @@ def go_back(looped, fanned_out, rewound, folder):
     assert ended(fanned_out)["path"] == ["dev", "left", "right", "left", "right"]
 
 
+def bring_to_ends(product, folder):
+    """The release went on past a red check, and its Finish left a worktree's work uncommitted."""
+    green, red = chain(step("dev", EDITS, check="true")), chain(step("dev", EDITS, check="test -e mended"))
+    teams = {"green": green, "red": red, "finished green": green, "finished red": red}
+    teams["declined"] = chain(step("dev", EDITS), ANSWER | {"approval": True})
+    runs = {name: product.start(each, new_project(folder / name), workspace="worktree") for name, each in teams.items()}
+    runs["declined"].wait()
+    runs["declined"].steer("answer", text="no")
+    for name, run in runs.items():
+        ended(run)
+        if name not in {"green", "red"}:
+            run.steer("finish")
+    return runs
+
+
+def judge_ends(runs):
+    outcomes = {name: run.get()["outcome"] for name, run in runs.items()}
+    assert outcomes == {name: "unchecked" if "green" in name else "failed" for name in runs}
+    for name in ("green", "finished green"):
+        assert "`true` passed under teamrun 0.2" in runs[name].get()["outcomeReason"]
+    assert f"teamrun recheck {runs['green'].id}" in runs["green"].get()["outcomeReason"]
+    runs["red"].steer("recheck")
+    assert ended(runs["red"])["outcome"] == "failed"
+    Path(runs["red"].get()["workspace"], "mended").touch()
+    for name in ("green", "red"):
+        runs[name].steer("recheck")
+        assert ended(runs[name])["outcome"] == "passed"
+        assert runs[name].get("report")["steps"][-1]["check"]["executed"]["exitCode"] == 0
+
+    closed = runs["finished red"]
+    assert "The last check of dev failed" in closed.refusal("merge", env=closed.product.env)
+    assert "uncommitted work" in closed.get()["keptWork"][0]
+    merged = closed.steer("merge", anyway=True, env=closed.product.env)
+    assert (merged["keptWork"], merged["outcome"], closed.get("report")["outcome"]) == ([], "failed", "failed")
+
+
 def test_after_a_stop(install, tmp_path):
     with separate_server() as address, Product(tmp_path / "user", env={"TEMPORAL_ADDRESS": address}) as product:
         product.program = install.program
@@ -104,6 +141,7 @@ def test_by_a_restart_with_agents_at_work(install, tmp_path):
     with Product(tmp_path / "user", {"maxAgents": 40}) as product:
         product.program = install.program
         begun, timelines = begin_all(product, tmp_path)
+        at_ends = bring_to_ends(product, tmp_path)
         address, host = product.json("status")["temporal"]["address"], product.pid("host")
         psutil.Process(product.pid("service")).suspend()
         asyncio.run(answer_sealed(product, address, begun[ANSWERED_MEANWHILE][1]))
@@ -111,4 +149,5 @@ def test_by_a_restart_with_agents_at_work(install, tmp_path):
         product.cli("restart")
         assert product.pid("host") == host
         end_all(begun, timelines, tmp_path)
+        judge_ends(at_ends)
         assert [run.heard("cut short") for story in at_work(tmp_path) for run in [begun[story.name][1]]] == [[]] * 3

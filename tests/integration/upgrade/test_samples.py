@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -60,6 +61,7 @@ async def nothing_of_a_run_is_lost(home, run):
     entries, visits = ([json.loads(body) for of, body in rows if of == run] for rows in (home.entries, home.visits))
     detail, derived = home.details[run], view(Run(home.resources.state(run), datetime.now(UTC))).model_dump(mode="json")
     shown = await home.get(f"runs/{run}")
+    derived["keptWork"] = [re.sub(r": commit it there.*", ".", note) for note in derived["keptWork"]]  # a new remedy
     if detail["status"] == "blocked":  # it is shown with its whole hand-off
         shown |= {key: detail[key] for key in ("stalled", "stalls")}
     for old, new in [

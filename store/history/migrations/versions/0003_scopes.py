@@ -1,4 +1,4 @@
-"""A run's state becomes a tree of scopes and is stored whole, and each visit gets a saved checkpoint."""
+"""A run's state becomes a tree of scopes and is stored whole, each visit gets a checkpoint, and each end an outcome."""
 
 import json
 from typing import Any
@@ -40,6 +40,9 @@ def upgrade() -> None:
         state["results"] = {
             step: _result(last[r["visit"]]) if r["visit"] in last else r for step, r in state["results"].items()
         }
+        state["checks"] = _checks(state, last)
+        if state["closing"]:
+            _judge(state, visits)
         execute("insert into states values (?, ?)", (run, json.dumps(_state(state) | {"undone": undone})))
     op.drop_table("state_changes")
 
@@ -147,6 +150,47 @@ def _checkpoints(visits: list[Json], state: Json) -> tuple[dict[int, Json], list
         if visit["agent"] and visit["outgoing"]:
             results = results | {step: _result(visit)}
     return checkpoints, undone
+
+
+def _checks(state: Json, completed: dict[int, Json]) -> Json:
+    """Those that passed. 0.2 looked at the files only after a check, so its passes do not count as proof."""
+    passed = (each["visit"] for each in state["results"].values() if each.get("checkPassed"))
+    commands = (completed[visit]["outgoing"]["sources"][0]["check"]["command"] for visit in passed)
+    return {command: {"passedUnproved": True} for command in commands}
+
+
+def _judge(state: Json, visits: list[Json]) -> None:
+    """A closed run is not looked at again, so its outcome goes into its state and into its stored view."""
+    execute, run = op.get_bind().exec_driver_sql, state["run"]
+    kinds = execute("select json_extract(body, '$.kind') from entries where run = ? order by id", (run,)).scalars()
+    has_ended = [kind for kind in kinds if kind in {"entered", "ended"}][-1:] == ["ended"]
+    roles = {visit["step"]["id"]: visit["step"].get("role") or visit["step"]["id"] for visit in visits}
+    failed = {
+        step: f"The last check of {roles.get(step, step)} failed."
+        if result["status"] == "completed"
+        else f"Step {roles.get(step, step)} {'failed' if result['status'] == 'failed' else 'was cancelled'}."
+        for step, result in state["results"].items()
+        if result["status"] != "completed" or result.get("checkPassed") is False
+    }
+    faults = list(failed.values())
+    if visits and _was_declined(visits[-1]):
+        faults.append("An approval was answered no.")
+    if not has_ended:
+        faults.append("It was finished short of an end.")
+    shown: Json = {"failedSteps": list(failed)}
+    if has_ended or state["closing"]["status"] == "finished":
+        outcome, reason = "failed" if faults else "unchecked", " ".join(faults) or "No check has measured its work."
+        state["closing"]["judgement"] = {"outcome": outcome, "reason": reason}
+        if state["checks"] and not faults:
+            command = list(state["checks"])[-1]
+            reason = f"`{command}` passed under teamrun 0.2, which did not prove that for the final files."
+        shown |= {"outcome": outcome, "outcomeReason": reason}
+    execute("update runs set view = json_patch(view, ?) where id = ?", (json.dumps(shown), run))
+
+
+def _was_declined(visit: Json) -> bool:
+    exchanges = visit["outgoing"]["exchanges"] if visit["outgoing"] else []
+    return bool(visit["step"].get("approval") and visit["target"] and exchanges != visit["incoming"]["exchanges"])
 
 
 def _tree(state: Json) -> Json:
