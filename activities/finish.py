@@ -15,7 +15,7 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Conclude, Release
-from teamrun.domain.run.results import Done
+from teamrun.domain.run.results import Concluded, Done
 from teamrun.domain.run.state import State
 from teamrun.host import client as host
 from teamrun.host import messages
@@ -23,16 +23,16 @@ from teamrun.store import environments
 
 
 @command_activity
-async def conclude(resources: Resources, command: Conclude) -> Done:
+async def conclude(resources: Resources, command: Conclude) -> Concluded:
     state = await recorded_state(resources, command)
     try:
-        return Done(notes=await _conclude(resources, state, command))
+        return await _conclude(resources, state, command)
     except git.GitError as error:  # it may quote a hook's output
         raise git.GitError(mask(str(error), secrets(resources, command.run))) from None
 
 
-async def _conclude(resources: Resources, state: State, command: Conclude) -> list[str]:
-    run, workspace, notes = command.run, Path(command.workspace), []
+async def _conclude(resources: Resources, state: State, command: Conclude) -> Concluded:
+    run, notes = command.run, []
     lands = command.merge or resources.settings(run).auto_commit
     if lands and not command.may_land:
         lands = False
@@ -40,20 +40,29 @@ async def _conclude(resources: Resources, state: State, command: Conclude) -> li
     if lands and (opened := resources.documents.find(run, PullRequest)):
         lands = False
         notes.append(landing.has_pull_request(run, opened))
-    if not (now := await asyncio.to_thread(files_now, resources, run, command.workspace)):
-        notes.append(f"The workspace {workspace} is gone.")
-    else:
-        if command.passed_tree not in {None, now.tree}:
-            notes.append("The tree has changed since the last passing check.")
-        env = environment(resources, run, None, workspace)
-        if landing.own_worktree(state):
-            notes += await asyncio.to_thread(landing.commit, resources, state, workspace, env)
-        elif lands:
-            notes += await asyncio.to_thread(landing.commit_in_checkout, resources, state, command.into, env)
-    if lands and command.worktree:
+    made = await asyncio.to_thread(_commit, resources, state, command, lands=lands)
+    notes += made.notes
+    if lands and command.worktree and not made.needs_recheck:
         env = environment(resources, run, None, resources.project(run))
         notes += await landing.merge_branch(resources, state, command.worktree, command.into, env)
-    return notes
+    return made.model_copy(update={"notes": notes})
+
+
+def _commit(resources: Resources, state: State, command: Conclude, *, lands: bool) -> Concluded:
+    workspace = Path(command.workspace)
+    if not (now := files_now(resources, command.run, command.workspace)):
+        return Concluded(notes=[f"The workspace {workspace} is gone."])
+    env = environment(resources, command.run, None, workspace)
+    if not landing.own_worktree(state):
+        made = landing.commit_in_checkout(resources, state, command.into, env) if lands else Concluded()
+        if command.passed_tree not in {None, now.tree}:
+            made.notes.insert(0, "The tree has changed since the last passing check.")
+        return made
+    made = landing.commit(resources, state, workspace, env)
+    if landing.has_changed_since_check(resources, state):
+        # A hook that changes the files at every commit would otherwise be checked for ever.
+        made.doubt, made.needs_recheck = made.doubt or landing.CHANGED_SINCE_CHECK, not command.rechecked
+    return made
 
 
 async def _tidy(resources: Resources, command: Release) -> list[str]:
@@ -61,7 +70,9 @@ async def _tidy(resources: Resources, command: Release) -> list[str]:
     if not project.is_dir():
         return []
     notes = await asyncio.to_thread(git.remove_checkouts, project, run)
-    return notes + (await landing.put_worktree_away(resources, run, worktree) if worktree else [])
+    if worktree:
+        notes += await landing.put_worktree_away(resources, run, worktree, is_faulty=command.is_faulty)
+    return notes
 
 
 async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) -> None:

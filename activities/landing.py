@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities import git
@@ -13,13 +14,17 @@ from teamrun.activities.trails import all_in_worktree, files_now, has_uncommitte
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Landing
 from teamrun.domain.publishing import PullRequest
-from teamrun.domain.run.context import listing
+from teamrun.domain.run import outcome
+from teamrun.domain.run.context import Run, listing
+from teamrun.domain.run.results import Concluded
 from teamrun.domain.run.state import State
 from teamrun.domain.snapshot import Worktree
+from teamrun.domain.spans import Trail
 from teamrun.domain.text import printable, shorten
 
 SUBJECT_LENGTH = 72
 NOTHING_TO_COMMIT = "Nothing to commit."
+CHANGED_SINCE_CHECK = "Its files were changed after the check had passed"
 
 
 def commit_message(resources: Resources, run: str) -> str:
@@ -49,27 +54,72 @@ def left_out(committed: git.Committed) -> list[str]:
     return notes
 
 
+def doubt_about(*commits: git.Committed) -> str:
+    """How the commits differ from the files that a check has measured."""
+    if left := sorted({path for each in commits for path in each.left_dirty}):
+        return f"The commit leaves out the run's changes to {listing(left)}"
+    rewritten = sorted({path for each in commits for path in each.rewritten})
+    return f"A commit hook changed {listing(rewritten)}" if rewritten else ""
+
+
+def has_changed_since_check(resources: Resources, state: State) -> bool:
+    """Whether the run's own worktree or branch now holds other work than the check passed."""
+    worktree, judgement = own_worktree(state), outcome.of_run(Run(state, datetime.now(UTC)))
+    if not (worktree and judgement and judgement.tree):
+        return False
+    if Path(worktree.path).is_dir():
+        return git.snapshot(Path(worktree.path)).tree != judgement.tree
+    left, tip = (
+        resources.documents.find(state.run, Landing),
+        git.branch_tip(resources.project(state.run), worktree.branch),
+    )
+    return bool(left and tip and tip != left.commit)
+
+
 def _in_words(committed: git.Committed, what: str = "") -> list[str]:
     return [f"Committed {committed.commit[:12]}{what}: {listing(committed.files)}."] if committed.commit else []
 
 
-def commit(resources: Resources, state: State, root: Path, env: Mapping[str, str]) -> list[str]:
-    """Commits the run's work where it was done. Returns what to tell a person."""
+def commit(resources: Resources, state: State, root: Path, env: Mapping[str, str]) -> Concluded:
+    """Commits the run's work where it was done."""
+    if worktree := own_worktree(state):
+        git.return_to_branch(root, worktree.branch)
     now, message = git.snapshot(root), commit_message(resources, state.run)
     trail = trail_of(resources, state, now)
-    if not own_worktree(state):
-        committed = git.commit_run(root, trail, message, env)
-        return (_in_words(committed) or [NOTHING_TO_COMMIT]) + left_out(committed)
+    if not worktree:
+        return _concluded(git.commit_run(root, trail, message, env))
     # Nobody else's work belongs in the run's worktree, so an edit by hand mends the run's, and goes with it.
-    notes = []
+    own = []
     with suppress(git.MixedWorkError):
-        committed = git.commit_run(root, trail, message, env)
-        notes = _in_words(committed)
-        if not committed.left_to_others:
-            return (notes or [NOTHING_TO_COMMIT]) + left_out(committed)
+        own = [git.commit_run(root, trail, message, env)]
+        if not set(own[0].left_to_others) - _large_and_undone(trail):
+            return _concluded(own[0])
         message = f"Edits made by hand in the worktree of teamrun run {state.run}"
-    committed = git.commit_run(root, all_in_worktree(resources, state, trail, git.snapshot(root)), message, env)
-    return notes + _in_words(committed, ", with the edits made by hand in the worktree") + left_out(committed)
+    whole = all_in_worktree(resources, state, trail, git.snapshot(root))
+    rest = git.commit_run(root, whole, message, env, without=_large_and_undone(trail))
+    notes = [note for each in own for note in _in_words(each)]
+    notes += _in_words(rest, ", with the edits made by hand in the worktree") + left_out(rest)
+    return Concluded(notes=notes, doubt=doubt_about(*own, rest))
+
+
+def _concluded(committed: git.Committed) -> Concluded:
+    notes = (_in_words(committed) or [NOTHING_TO_COMMIT]) + left_out(committed)
+    return Concluded(notes=notes, doubt=doubt_about(committed))
+
+
+def _large_and_undone(trail: Trail) -> set[str]:
+    """A rewind leaves large files on the disk, and they are no more a person's edits than the run's work."""
+    return {path for span in trail.spans if span.undone for path in span.after.large if path not in span.before.large}
+
+
+def commit_the_rest(resources: Resources, state: State, worktree: Worktree, env: Mapping[str, str]) -> Concluded:
+    """In the run's worktree, where Finish may have committed all of it. `env` is the user's, in the project."""
+    project, root = resources.project(state.run), Path(worktree.path)
+    if not root.is_dir():
+        return Concluded()
+    tip = git.branch_tip(project, worktree.branch)
+    made = commit(resources, state, root, git.workspace_environment(env, project, root))
+    return made if git.branch_tip(project, worktree.branch) != tip else Concluded(doubt=made.doubt)
 
 
 def commit_aside(resources: Resources, state: State, env: Mapping[str, str]) -> git.Committed:
@@ -106,20 +156,22 @@ async def merge_branch(
     landed, name = await asyncio.to_thread(_land, resources, state, f"refs/heads/{branch}", into, env), into or "HEAD"
     record = earlier or Landing(branch=branch, commit=tip, into=worktree.target)
     resources.documents.put(state.run, record.model_copy(update={"commit": tip, "merged_into": name}))
-    return [f"Merged {branch} into {name}." if landed else f"{name} has all of the run's work."]
+    return [f"Merged {branch} into {name}." if landed else f"Nothing to merge: {name} has all that is on {branch}."]
 
 
-def commit_in_checkout(resources: Resources, state: State, into: str | None, env: Mapping[str, str]) -> list[str]:
+def commit_in_checkout(resources: Resources, state: State, into: str | None, env: Mapping[str, str]) -> Concluded:
     """For a run with no branch of its own. The checkout's files stay as they are."""
     if state.workspace and into in {None, cut_from(state)}:
         return commit(resources, state, Path(state.workspace), env)
     committed = commit_aside(resources, state, env)
     landed = committed.commit and _land(resources, state, pull_request_ref(state.run), into, env)
     done = f"Committed the run's work to {into}: {listing(committed.files)}." if landed else NOTHING_TO_COMMIT
-    return [done, *left_out(committed)]
+    return Concluded(notes=[done, *left_out(committed)], doubt=doubt_about(committed))
 
 
-async def put_worktree_away(resources: Resources, run: str, worktree: Worktree) -> list[str]:
+async def put_worktree_away(
+    resources: Resources, run: str, worktree: Worktree, *, is_faulty: bool = False
+) -> list[str]:
     """Removes it if nothing is lost by that. Work that is not merged goes on record, so that it stays in sight."""
     project, root, record = resources.project(run), Path(worktree.path), resources.documents.find(run, Landing)
     if not (kept := await asyncio.to_thread(git.remove_worktree, project, worktree, root.name)):
@@ -131,6 +183,7 @@ async def put_worktree_away(resources: Resources, run: str, worktree: Worktree) 
         return [kept if has_landed else f"The branch {worktree.branch} stays, as only its changes were taken over."]
     if has_landed and not await asyncio.to_thread(has_uncommitted_work, resources, run, root):
         return [kept]
-    note = kept if resources.documents.find(run, PullRequest) else f"{kept} `teamrun merge {run}` lands it."
+    offer = f"`teamrun merge {run}{' --anyway' if is_faulty else ''}` lands it."
+    note = kept if resources.documents.find(run, PullRequest) else f"{kept} {offer}"
     resources.documents.put(run, Landing(branch=worktree.branch, commit=tip, into=worktree.target, note=note))
     return [note]

@@ -18,9 +18,10 @@ from teamrun.domain.landing import Landing
 from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
+from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import Publish
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.results import Done
+from teamrun.domain.run.results import Concluded, Done
 from teamrun.domain.run.state import Outcome, State
 from teamrun.domain.run.view import view
 from teamrun.domain.run.visit import Visit
@@ -46,12 +47,16 @@ def _note_shared_tree(project: Path, visit: Visit) -> None:
         handoff.risks.append(shared_tree_risk(git.changes(project, since, after)))
 
 
-def report_of(resources: Resources, state: State) -> RunReport:
+def report_of(resources: Resources, state: State, doubt: str = "") -> RunReport:
+    """`doubt` says how the work that the report goes with differs from what the check measured."""
     run, project = state.run, resources.project(state.run)
     now = files_now(resources, run, state.workspace)
     work = work_of(resources, state, now) if state.baseline and now and project.is_dir() else None
     changes = git.changes(project, work.before, work.after) if work else []
-    seen = resources.with_records(view(Run(state, state.stopwatch.read_at or resources.runs.detail(run).created_at)))
+    as_it_stands = Run(state, state.stopwatch.read_at or resources.runs.detail(run).created_at)
+    seen = resources.with_records(view(as_it_stands))
+    if judgement := outcome.of_run(as_it_stands):
+        seen = seen.judged(judgement.unless(doubt))
     task = resources.inputs(run).task
     visits = visits_with_reports(resources, run)
     for visit in {visit.step.id: visit for visit, _ in visits}.values():
@@ -59,17 +64,18 @@ def report_of(resources: Resources, state: State) -> RunReport:
     return compile_report(seen, task, visits, changes, state)
 
 
-def _commit(resources: Resources, state: State, env: Mapping[str, str]) -> tuple[str | None, list[str]]:
-    """The commit to push, and notes on what it leaves out."""
+def _commit(resources: Resources, state: State, env: Mapping[str, str]) -> tuple[str | None, Concluded]:
+    """The commit to push, and what there is to say of it."""
     project, worktree = resources.project(state.run), landing.own_worktree(state)
     if worktree and Path(worktree.path).is_dir() and resources.workspaces.open_in(worktree.path) in ([], [state.run]):
-        root = Path(worktree.path)
-        notes = landing.commit(resources, state, root, git.workspace_environment(env, project, root))
-        return git.branch_tip(project, worktree.branch), [note for note in notes if note != landing.NOTHING_TO_COMMIT]
+        has_changed = landing.has_changed_since_check(resources, state)
+        made = landing.commit_the_rest(resources, state, worktree, env)
+        made.doubt = landing.CHANGED_SINCE_CHECK if has_changed else made.doubt
+        return git.branch_tip(project, worktree.branch), made
     if worktree and (left := resources.documents.find(state.run, Landing)) and left.waits:
-        return left.commit, []
+        return left.commit, Concluded()
     aside = landing.commit_aside(resources, state, env)
-    return aside.commit, landing.left_out(aside)
+    return aside.commit, Concluded(notes=landing.left_out(aside), doubt=landing.doubt_about(aside))
 
 
 def secrets_in(resources: Resources, state: State, env: Mapping[str, str]) -> list[str]:
@@ -96,7 +102,8 @@ def _open(
     resources: Resources, state: State, github: GitHub, hidden: list[str]
 ) -> tuple[PullRequest | None, list[str]]:
     run, project, remote, branch = state.run, github.project, github.remote(), f"teamrun/{state.run}"
-    commit, notes = _commit(resources, state, github.env)
+    commit, made = _commit(resources, state, github.env)
+    notes = made.notes
     start, base = state.baseline.head if state.baseline else None, landing.cut_from(state)
     if not commit or commit == start:
         return None, ["The run changed nothing that it may commit, so no pull request is opened.", *notes]
@@ -104,7 +111,7 @@ def _open(
         notes.append(f"The branch also holds the {carried} unpushed commit(s) that the run started from.")
     publishing.push(project, remote, commit, branch, github.env)
     title = landing.commit_message(resources, run).partition("\n")[0]
-    report = report_of(resources, state)
+    report = report_of(resources, state, made.doubt)
     if report.outcome is not Outcome.PASSED:
         title = f"[{report.outcome or 'unfinished'}] {title}"
     body = mask(report.markdown, hidden)

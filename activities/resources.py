@@ -44,6 +44,7 @@ def _with_records(
         records["controls"] = [] if pull_request else ["merge"]
     elif landing:
         records["kept_work"] = [note for note in seen.kept_work if note != landing.note]
+        records["landing"] = landing.model_copy(update={"note": ""})
     if spending:
         times = seen.usage_by_step
         records["usage"] = timed(spending.total, seen.usage)

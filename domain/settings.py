@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from teamrun.domain.model import Model
 from teamrun.domain.team import Check
@@ -140,6 +140,16 @@ class ProjectSettings(Model):
     """The project's check, such as `pytest -q`. A run has passed only if it passes on the run's final files."""
     setup: str | None = None
     """A command to run in each new worktree."""
+
+    @field_validator("check", mode="before")
+    @classmethod
+    def _one_complaint(cls, value: object) -> object:
+        """The union would complain once for each of its members."""
+        if isinstance(value, dict):
+            return Check.model_validate(value)
+        if value is None or isinstance(value, Check) or (isinstance(value, str) and value.strip()):
+            return value
+        raise ValueError('must be one shell command in quotes, such as "pytest -q", or be left out')
 
 
 class Settings(ProjectSettings):

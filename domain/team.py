@@ -132,6 +132,11 @@ class Check(Part):
             raise ValueError("is blank, and would always pass")
         return command
 
+    @property
+    def argv(self) -> list[str]:
+        """A command of several lines stops at the first that fails, or only its last line would count."""
+        return ["/bin/sh", "-ec" if "\n" in self.command.strip() else "-c", self.command]
+
 
 class ToolCall(Part):
     tool: Label

@@ -40,7 +40,7 @@ async def execute(request: Execute, processes: Processes) -> Executed:
 
     def spawn(env: dict[str, str]) -> Spawned:
         process = subprocess.Popen(
-            ["/bin/sh", "-c", request.check.command],
+            request.check.argv,
             cwd=request.cwd,
             env=env,
             stdin=subprocess.DEVNULL,

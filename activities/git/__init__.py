@@ -1,7 +1,8 @@
 """Everything teamrun does with git. Each function may be repeated, killed, or run beside the others."""
 
+from teamrun.activities.git.branches import require_branch, return_to_branch
 from teamrun.activities.git.checkouts import Checkout, checkout_of, own_checkout, remove_checkouts
-from teamrun.activities.git.commits import Committed, commit_run, require_branch
+from teamrun.activities.git.commits import Committed, commit_run
 from teamrun.activities.git.diffs import Diff, changes, diff, inspect_read_only
 from teamrun.activities.git.environment import workspace_environment
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
@@ -46,6 +47,7 @@ __all__ = [
     "remove_checkouts",
     "remove_worktree",
     "require_branch",
+    "return_to_branch",
     "reversal_of",
     "reverse",
     "runs_with_refs",

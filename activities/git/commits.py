@@ -1,10 +1,11 @@
 """Commits a run's own work, and nothing else."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from teamrun.activities.git import objects
+from teamrun.activities.git.branches import require_branch
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.guards import bring_guards
 from teamrun.activities.git.index import await_index, edit_index
@@ -29,6 +30,8 @@ class Committed:
     """Changed by the run and not committed: dirty or ignored before it, or inside a submodule."""
     left_to_others: list[str] = field(default_factory=list)
     """With changes that no step made, which stay out of the commit."""
+    rewritten: list[str] = field(default_factory=list)
+    """Committed otherwise than the run left them, as a hook has changed them."""
 
 
 def described(commit: str | None, files: Mapping[str, object], share: Share) -> Committed:
@@ -36,22 +39,9 @@ def described(commit: str | None, files: Mapping[str, object], share: Share) -> 
 
 
 @explained
-def require_branch(root: Path, trail: Trail) -> None:
-    """Work goes only to the branch that it was cut from."""
-    repository, start = locate(root), trail.baseline.head
-    branch = readable(repository.branch() or "") or None
-    if branch == trail.branch and (branch or not start or repository.contains("HEAD", start)):
-        return
-    way_back = trail.branch or f"--detach {(start or '')[:12]}"
-    raise GitError(
-        f"The run's work belongs on {trail.branch or 'the detached head that it began on'}, and "
-        f"{readable(str(repository.root))} is now on {branch or 'a detached head'}. Nothing was done. "
-        f"Run `git switch {way_back}` there, then try again."
-    )
-
-
-@explained
-def commit_run(root: Path, trail: Trail, message: str, env: Mapping[str, str]) -> Committed:
+def commit_run(
+    root: Path, trail: Trail, message: str, env: Mapping[str, str], *, without: Collection[str] = ()
+) -> Committed:
     """Runs the user's hooks, as the user, under `env`. Repeated, it returns the commit that it made before."""
     repository = locate(root)
     with repository.exclusively(repository.root):
@@ -63,7 +53,8 @@ def commit_run(root: Path, trail: Trail, message: str, env: Mapping[str, str]) -
         if conflicted := now.details.positions[""].conflicted:
             raise GitError(f"There are unresolved conflicts in {some_of(conflicted)}. Resolve them and try again.")
         share = share_on_head(repository, trail, now.snapshot)
-        entries = with_content(repository, share.entries) | moved_submodules(repository, trail, now.snapshot.head)
+        wanted = {path: entry for path, entry in share.entries.items() if readable(path) not in without}
+        entries = with_content(repository, wanted) | moved_submodules(repository, trail, now.snapshot.head)
         baseline = trail.baseline
         commit = (
             _commit(repository, entries, message, env) if entries else _earlier_commit(repository, baseline, message)
@@ -78,7 +69,8 @@ def commit_run(root: Path, trail: Trail, message: str, env: Mapping[str, str]) -
                 "Commit or stash that work, then try again."
             )
         edit_index(repository, _index_after(repository, now, share, committed, is_new=bool(entries)))
-        return described(commit, committed, share)
+        rewritten = (path for path, (_, new) in committed.items() if entries and new != entries.get(path))
+        return replace(described(commit, committed, share), rewritten=sorted(map(readable, rewritten)))
 
 
 def moved_submodules(repository: Repository, trail: Trail, parent: str | None) -> dict[str, Entry]:

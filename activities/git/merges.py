@@ -51,6 +51,8 @@ def land(project: Path, work: Merge, env: Mapping[str, str]) -> str | None:
     is_missing = source.attempt("show-ref", "--verify", f"refs/heads/{work.into}").status
     if work.into and is_missing and source.branch() != work.into:
         raise _refusal(work, f"there is no branch {work.into}", "Name another with `--into`")
+    if work.into == work.name:
+        raise _refusal(work, "it cannot be merged into itself", "Name another branch with `--into`")
     if not work.into and source.branch():
         raise _refusal(work, "it was cut from a detached head", "Name a branch with `--into`")
     checkout = _checkout_on(source, work) if work.into else source
@@ -170,7 +172,12 @@ def _require_room(repository: Repository, work: Merge, differences: Differences,
     files = {path for path, sides in differences.items() if any(map(objects.is_blob, sides))}
     untracked = {path for path in doomed if path not in differences or not objects.is_blob(differences[path][0])}
     staged = details.positions[""].staged.keys() & differences.keys()
-    if clashes := untracked | staged | overlapping(details.dirty, files):
+    if untracked:  # stashing leaves an ignored file where it is, and `git merge` would overwrite it
+        raise GitError(
+            f"{work.name} was not merged: it would overwrite your uncommitted work in {some_of(untracked)}. "
+            "Nothing was changed. Move that out of the way and try again."
+        )
+    if clashes := staged | overlapping(details.dirty, files):
         raise _refusal(work, f"it would overwrite your uncommitted work in {some_of(clashes)}", "Commit or stash that")
 
 

@@ -39,7 +39,7 @@ def at_its_end(run: Json) -> bool:
 def exit_code(run: Json) -> Exit:
     if run["moving"]:
         return Exit.TIMED_OUT
-    if run["outcome"] == "failed":
+    if run["outcome"] == "failed" or run["unfinishedBecause"]:
         return Exit.FAILED
     if run["status"] == "finished" or at_its_end(run):
         return Exit.DONE

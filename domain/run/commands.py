@@ -114,6 +114,8 @@ class Conclude(Command):
     """False: the work has failed, and goes no further than the run's own branch."""
     merge: bool = False
     into: str | None = None
+    anyway: bool = False
+    rechecked: bool = False
 
 
 class Publish(Command):
@@ -127,6 +129,8 @@ class Release(Command):
     do: Literal["release"] = "release"
     workspace: str | None
     worktree: Worktree | None
+    is_faulty: bool = False
+    """The run has failed or was cancelled."""
 
 
 class ConsoleCommand(Command):

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.flags import Flags
@@ -179,7 +179,13 @@ class Action(StrEnum):
     REWIND = "rewind"
 
 
-BranchName = Annotated[str, Field(min_length=1, max_length=250, pattern=r"^[^\x00-\x20]+$")]
+def _one_word(name: str) -> str:
+    if " " in name or not name.isprintable():
+        raise ValueError("is no branch name, which has no spaces or control characters")
+    return name
+
+
+BranchName = Annotated[str, Field(min_length=1, max_length=250), AfterValidator(_one_word)]
 
 
 class ControlOptions(Request):

@@ -3,6 +3,7 @@
 from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.state import Judgement, Outcome
 from teamrun.domain.run.visit import Phase, ResultReference, StepStatus, Visit
+from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, EndNode
 
 
@@ -48,14 +49,23 @@ def has_passed(run: Run, end: Visit, check: Check) -> bool:
     return bool(end.after and record and record.passed_tree == end.after.tree)
 
 
+def _is_all_kept_apart(run: Run, files: Snapshot) -> bool:
+    state = run.state
+    untouched = state.baseline is not None and files.tree == state.baseline.tree
+    return untouched and any(result.worktree for result in state.results.values())
+
+
 def of_end(run: Run, end: Visit) -> Judgement:
     if failed := failures(run, end):
         text = listing(failed)
         return Judgement(outcome=Outcome.FAILED, reason=f"{text[0].upper()}{text[1:]}.")
     if not (final := final_check(run)):
-        return Judgement(outcome=Outcome.UNCHECKED, reason="No check has measured its work.")
-    if has_passed(run, end, final[0]):
-        return Judgement(outcome=Outcome.PASSED, reason=f"`{final[0].command}` passed on its final files.")
+        return Judgement(outcome=Outcome.UNCHECKED, reason="No gating check has measured its work.")
+    if end.after and has_passed(run, end, final[0]):
+        if _is_all_kept_apart(run, end.after):
+            return Judgement(outcome=Outcome.UNCHECKED, reason="Its work is in kept worktrees, not in its final files.")
+        reason = f"`{final[0].command}` passed on its final files."
+        return Judgement(outcome=Outcome.PASSED, reason=reason, tree=end.after.tree)
     why = " They changed each time that it ran." if end.check and end.check.executed.passed else ""
     return Judgement(outcome=Outcome.UNCHECKED, reason=f"`{final[0].command}` has not measured its final files.{why}")
 

@@ -68,5 +68,13 @@ class Rewound(Result):
     """Each workspace as it was just before."""
 
 
-AnyResult = Done | Failed | Claimed | Prepared | Measured | Audited | Inspected | Checked | Rewound
+class Concluded(Result):
+    type: Literal["concluded"] = "concluded"
+    doubt: str = ""
+    """How what was committed differs from what the check measured."""
+    needs_recheck: bool = False
+    """The files changed as they were committed, so nothing was merged yet."""
+
+
+AnyResult = Done | Failed | Claimed | Prepared | Measured | Audited | Inspected | Checked | Rewound | Concluded
 RESULT: TypeAdapter[AnyResult] = TypeAdapter(Annotated[AnyResult, Field(discriminator="type")])

@@ -49,6 +49,14 @@ class Outcome(StrEnum):
 class Judgement(Model):
     outcome: Outcome
     reason: str
+    tree: str | None = None
+    """The files that passed."""
+
+    def unless(self, doubt: str) -> "Judgement":
+        """A pass does not hold for work that differs from what the check measured. `doubt` says how it differs."""
+        if doubt and self.outcome is Outcome.PASSED:
+            return Judgement(outcome=Outcome.UNCHECKED, reason=f"{doubt}, so no check has measured what was committed.")
+        return self
 
 
 class FinishOptions(Model):
@@ -57,6 +65,8 @@ class FinishOptions(Model):
     merge: bool = False
     into: str | None = None
     anyway: bool = False
+    rechecked: bool = False
+    """A commit hook changed the files, and they have been checked again."""
 
 
 class Closing(Model):

@@ -1,5 +1,7 @@
 """A run as people and scripts see it. All of it is derived from the state."""
 
+from typing import Self
+
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.landing import Landing
 from teamrun.domain.model import Model
@@ -10,7 +12,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
 from teamrun.domain.run.flow import step_results
 from teamrun.domain.run.stalls import StallView
-from teamrun.domain.run.state import Outcome, State, Status
+from teamrun.domain.run.state import Judgement, Outcome, State, Status
 from teamrun.domain.run.status import moves, stalls, status
 from teamrun.domain.run.visit import Phase, Question
 from teamrun.domain.team import Budget, Mode
@@ -96,6 +98,9 @@ class RunView(Model):
     @property
     def noteworthy(self) -> bool:
         return self.needs_person or self.cancelled_from_outside
+
+    def judged(self, judgement: Judgement) -> Self:
+        return self.model_copy(update={"outcome": judgement.outcome, "outcome_reason": judgement.reason})
 
 
 def workflow_id(run: str) -> str:

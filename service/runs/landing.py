@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from teamrun.activities import git, landing
 from teamrun.activities.pull_requests import open_pull_request, secrets_in
@@ -23,7 +22,7 @@ from teamrun.store.history.runs import RunDetail
 
 class Offer(Caller):
     anyway: bool = False
-    """Even if the run failed or was cancelled."""
+    """Even if the run failed or was cancelled, or its work was changed after its check."""
 
 
 class MergeRequest(Offer):
@@ -83,7 +82,7 @@ class RunLanding:
         state, env = resources.state(run), await request.environment(resources.project(run))
         try:
             async with resources.publishing.setdefault(run, asyncio.Lock()):
-                notes = await self._merge_closed(state, request.into, env)
+                notes = await self._merge_closed(state, request, env)
         except TeamrunError as error:  # it may quote a hook's output
             raise TeamrunError(mask(str(error), secrets_in(resources, state, env))) from None
         entry = Entry(at=datetime.now(UTC), kind="control", text="A person merges the run", detail="\n".join(notes))
@@ -91,21 +90,28 @@ class RunLanding:
         self._announce(run)
         return self._result(run, notes)
 
-    async def _merge_closed(self, state: State, into: str | None, env: Mapping[str, str]) -> list[str]:
-        resources, project = self._resources, self._resources.project(state.run)
+    async def _merge_closed(self, state: State, request: MergeRequest, env: Mapping[str, str]) -> list[str]:
+        resources, run = self._resources, state.run
         if not (state.workspace and state.baseline):
             return ["The run did no work, so there is nothing to merge."]
-        root, worktree = Path(state.workspace), landing.own_worktree(state)
-        if not worktree:
-            return await asyncio.to_thread(landing.commit_in_checkout, resources, state, into, env)
+        if not (worktree := landing.own_worktree(state)):
+            made = await asyncio.to_thread(landing.commit_in_checkout, resources, state, request.into, env)
+            resources.runs.cast_doubt(run, made.doubt)
+            return made.notes
         if successors := resources.workspaces.open_in(worktree.path):
-            raise TeamrunError(f"Run {successors[0]} has gone on with this work in {root}. Merge that run instead.")
-        in_worktree = git.workspace_environment(env, project, root)
-        is_there = await asyncio.to_thread(root.is_dir)
-        notes = await asyncio.to_thread(landing.commit, resources, state, root, in_worktree) if is_there else []
-        notes = [note for note in notes if note != landing.NOTHING_TO_COMMIT]
-        notes += await landing.merge_branch(resources, state, worktree, into, env)
-        return notes + await landing.put_worktree_away(resources, state.run, worktree)
+            raise TeamrunError(
+                f"Run {successors[0]} has gone on with this work in {worktree.path}. Merge that run instead."
+            )
+        if await asyncio.to_thread(landing.has_changed_since_check, resources, state):
+            if not request.anyway:
+                raise TeamrunError(
+                    f"The work of run {run} was changed after its check had passed. Nothing was done. Check "
+                    f"{worktree.branch} yourself, then merge it as unchecked: `teamrun merge {run} --anyway`."
+                )
+            resources.runs.cast_doubt(run, landing.CHANGED_SINCE_CHECK)
+        made = await asyncio.to_thread(landing.commit_the_rest, resources, state, worktree, env)
+        merged = await landing.merge_branch(resources, state, worktree, request.into, env)
+        return [*made.notes, *merged, *await landing.put_worktree_away(resources, run, worktree)]
 
     async def notice_merges(self, only: str | None = None) -> None:
         """Work that a person has merged with git, or whose branch is deleted, no longer waits."""

@@ -198,6 +198,15 @@ class Runs:
             _set_state(connection, state, view)
             connection.execute(update(tables.runs).where(_runs.id == state.run).values(epoch=_runs.epoch + epochs))
 
+    def cast_doubt(self, run: str, doubt: str) -> None:
+        """On the pass of a closed run, which no workflow records any more."""
+        state = self.state(run)
+        if doubt and state.closing and state.closing.judgement:
+            state.closing.judgement = state.closing.judgement.unless(doubt)
+            with self._transaction() as connection:
+                view = RunView.model_validate_json(connection.scalar(select(_runs.view).where(_runs.id == run)) or "")
+                _set_state(connection, state, view.judged(state.closing.judgement))
+
     def execution(self, run: str) -> tuple[int, str | None] | None:
         """The epoch and the Temporal run id of the execution that may act for the run."""
         with self._transaction() as connection:

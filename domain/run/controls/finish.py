@@ -6,7 +6,7 @@ from teamrun.domain.run.commands import Conclude, Publish, Release
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import ending, step_results, transitions
-from teamrun.domain.run.results import AnyResult, Failed
+from teamrun.domain.run.results import AnyResult, Concluded, Failed
 from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
 from teamrun.domain.run.status import resting_status
 from teamrun.domain.run.visit import ROOT, Phase, Visit
@@ -55,7 +55,8 @@ def finish(run: Run, control: Control) -> str | None:
     if judgement.outcome is Outcome.FAILED and control.only_at_end:
         raise RefusedError(f"The run has failed, so only a person can finish it. {judgement.reason}")
     if judgement.outcome is Outcome.FAILED and (control.merge or control.into) and not control.anyway:
-        raise RefusedError(f"The run has failed. {judgement.reason} {FAILED_WORK}")
+        fault = f"has failed. {judgement.reason}" if outcome.of_run(run) else f"is still on {run.whereabouts()}."
+        raise RefusedError(f"The run {fault} {FAILED_WORK}")
     if control.id and _may_be_stale(run):
         state.paused, state.finish_options = None, options
         ending.look_again(run)
@@ -100,17 +101,14 @@ def why_not(run: Run) -> str | None:
 
 def _conclude(run: Run, options: FinishOptions) -> None:
     state, judgement = run.state, outcome.if_finished(run)
-    ends = run.in_phase(Phase.ENDED) if judgement.outcome is Outcome.PASSED else []
     if state.workspace and state.baseline:
         conclude = Conclude(
             workspace=state.workspace,
             worktree=state.worktree,
             baseline=state.baseline,
-            passed_tree=next((end.after.tree for end in ends if end.after), None),
+            passed_tree=judgement.tree,
             may_land=options.anyway or judgement.outcome is not Outcome.FAILED,
-            merge=options.merge,
-            into=options.into,
-            request=options.request,
+            **dict(options),
         )
         state.closing = Closing(status=Status.FINISHED, judgement=judgement, command=run.do(conclude))
         state.unfinished_because, state.finish_options = "", FinishOptions()
@@ -128,8 +126,20 @@ def on_concluded(run: Run, command: Conclude, result: AnyResult) -> None:
         run.state.closing, run.state.unfinished_because = None, f"Finish failed. {result.cause}"
         run.log("alert", "Finish failed, and left everything in place", detail=result.cause)
         run.reply(command.request, result.cause, accepted=False)
+    elif isinstance(result, Concluded) and result.needs_recheck:
+        _check_again_first(run, command)
     else:
+        if isinstance(result, Concluded) and (judgement := run.state.closing.judgement):
+            run.state.closing.judgement = judgement.unless(result.doubt)
         _release(run, Status.FINISHED, command.request, result.notes)
+
+
+def _check_again_first(run: Run, command: Conclude) -> None:
+    state, asked = run.state, command.model_dump(include=set(FinishOptions.model_fields), by_alias=False)
+    state.closing, state.paused, state.finishes_at_end = None, None, not command.request
+    state.finish_options = FinishOptions(**asked | {"rechecked": True})
+    run.log("alert", "The files changed as they were committed, so they are checked again")
+    ending.look_again(run)
 
 
 def _release(run: Run, status: Status, request: str | None, notes: list[str], *, from_outside: bool = False) -> None:
@@ -138,7 +148,10 @@ def _release(run: Run, status: Status, request: str | None, notes: list[str], *,
         delivery.mark_closed(agent)
     transitions.abandon(run, ROOT)
     notes = [*notes, *step_results.kept_work(run)]
-    command = run.do(Release(workspace=run.state.workspace, worktree=run.state.worktree, request=request))
+    is_faulty = status is Status.CANCELLED or bool(judgement and judgement.outcome is Outcome.FAILED)
+    command = run.do(
+        Release(workspace=run.state.workspace, worktree=run.state.worktree, is_faulty=is_faulty, request=request)
+    )
     run.state.paused, run.state.closing = (
         None,
         Closing(status=status, judgement=judgement, from_outside=from_outside, command=command, notes=notes),

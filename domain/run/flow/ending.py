@@ -29,7 +29,7 @@ def reach(run: Run, end: Visit) -> None:
     if (
         news := f"{end.id} {judgement.reason}"
     ) != run.state.announced_end:  # another look that finds the same is no news
-        run.state.announced_end = news
+        run.state.announced_end, run.state.unfinished_because = news, ""
         run.log(
             "ended" if judgement.outcome is not Outcome.FAILED else "failed",
             f"The run has reached its end: {judgement.outcome}",

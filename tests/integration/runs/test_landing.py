@@ -107,7 +107,7 @@ def test_a_failed_run_is_not_landed_by_a_batch_or_by_auto_commit_and_its_ticket_
 def test_a_cancelled_runs_work_lands_only_anyway(product, project, hub):
     run = product.start(chain(ADDS), project, workspace="worktree")
     ended(run)
-    assert f"teamrun merge {run.id}" in run.steer("cancel")["message"]
+    assert f"teamrun merge {run.id} --anyway" in run.steer("cancel")["message"]
     assert all("--anyway" in run.refusal(action, env=product.env | hub.env) for action in ("merge", "pr"))
     product.cli("merge", run.id, "--anyway")
     assert "feature.txt" in files(project)
