@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from teamrun.activities import git, landing
+from teamrun.activities import committing, git, landing
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.consoles import sweep_placeholders
 from teamrun.activities.resources import Resources
@@ -53,15 +53,15 @@ def _commit(resources: Resources, state: State, command: Conclude, *, lands: boo
     if not (now := files_now(resources, command.run, command.workspace)):
         return Concluded(notes=[f"The workspace {workspace} is gone."])
     env = environment(resources, command.run, None, workspace)
-    if not landing.own_worktree(state):
+    if not committing.own_worktree(state):
         made = landing.commit_in_checkout(resources, state, command.into, env) if lands else Concluded()
         if command.passed_tree not in {None, now.tree}:
             made.notes.insert(0, "The tree has changed since the last passing check.")
         return made
-    made = landing.commit(resources, state, workspace, env)
-    if landing.has_changed_since_check(resources, state):
+    made = committing.commit(resources, state, workspace, env)
+    if committing.has_changed_since_check(resources, state):
         # A hook that changes the files at every commit would otherwise be checked for ever.
-        made.doubt, made.needs_recheck = made.doubt or landing.CHANGED_SINCE_CHECK, not command.rechecked
+        made.doubt, made.needs_recheck = made.doubt or committing.CHANGED_SINCE_CHECK, not command.rechecked
     return made
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 
-from teamrun.activities import git, landing
+from teamrun.activities import committing, git, landing
 from teamrun.activities.checks import environment
 from teamrun.activities.environment import find_secrets
 from teamrun.activities.git import publishing
@@ -66,16 +66,16 @@ def report_of(resources: Resources, state: State, doubt: str = "") -> RunReport:
 
 def _commit(resources: Resources, state: State, env: Mapping[str, str]) -> tuple[str | None, Concluded]:
     """The commit to push, and what there is to say of it."""
-    project, worktree = resources.project(state.run), landing.own_worktree(state)
+    project, worktree = resources.project(state.run), committing.own_worktree(state)
     if worktree and Path(worktree.path).is_dir() and resources.workspaces.open_in(worktree.path) in ([], [state.run]):
-        has_changed = landing.has_changed_since_check(resources, state)
-        made = landing.commit_the_rest(resources, state, worktree, env)
-        made.doubt = landing.CHANGED_SINCE_CHECK if has_changed else made.doubt
+        has_changed = committing.has_changed_since_check(resources, state)
+        made = committing.commit_the_rest(resources, state, worktree, env)
+        made.doubt = committing.CHANGED_SINCE_CHECK if has_changed else made.doubt
         return git.branch_tip(project, worktree.branch), made
     if worktree and (left := resources.documents.find(state.run, Landing)) and left.waits:
         return left.commit, Concluded()
-    aside = landing.commit_aside(resources, state, env)
-    return aside.commit, Concluded(notes=landing.left_out(aside), doubt=landing.doubt_about(aside))
+    aside = committing.commit_aside(resources, state, env)
+    return aside.commit, Concluded(notes=committing.left_out(aside), doubt=committing.doubt_about(aside))
 
 
 def secrets_in(resources: Resources, state: State, env: Mapping[str, str]) -> list[str]:
@@ -110,7 +110,7 @@ def _open(
     if carried := publishing.carried_along(project, remote, commit, start, base):
         notes.append(f"The branch also holds the {carried} unpushed commit(s) that the run started from.")
     publishing.push(project, remote, commit, branch, github.env)
-    title = landing.commit_message(resources, run).partition("\n")[0]
+    title = committing.commit_message(resources, run).partition("\n")[0]
     report = report_of(resources, state, made.doubt)
     if report.outcome is not Outcome.PASSED:
         title = f"[{report.outcome or 'unfinished'}] {title}"

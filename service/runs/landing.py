@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from teamrun.activities import git, landing
+from teamrun.activities import committing, git, landing
 from teamrun.activities.pull_requests import open_pull_request, secrets_in
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
@@ -94,7 +94,7 @@ class RunLanding:
         resources, run = self._resources, state.run
         if not (state.workspace and state.baseline):
             return ["The run did no work, so there is nothing to merge."]
-        if not (worktree := landing.own_worktree(state)):
+        if not (worktree := committing.own_worktree(state)):
             made = await asyncio.to_thread(landing.commit_in_checkout, resources, state, request.into, env)
             resources.runs.cast_doubt(run, made.doubt)
             return made.notes
@@ -102,14 +102,14 @@ class RunLanding:
             raise TeamrunError(
                 f"Run {successors[0]} has gone on with this work in {worktree.path}. Merge that run instead."
             )
-        if await asyncio.to_thread(landing.has_changed_since_check, resources, state):
+        if await asyncio.to_thread(committing.has_changed_since_check, resources, state):
             if not request.anyway:
                 raise TeamrunError(
                     f"The work of run {run} was changed after its check had passed. Nothing was done. Check "
                     f"{worktree.branch} yourself, then merge it as unchecked: `teamrun merge {run} --anyway`."
                 )
-            resources.runs.cast_doubt(run, landing.CHANGED_SINCE_CHECK)
-        made = await asyncio.to_thread(landing.commit_the_rest, resources, state, worktree, env)
+            resources.runs.cast_doubt(run, committing.CHANGED_SINCE_CHECK)
+        made = await asyncio.to_thread(committing.commit_the_rest, resources, state, worktree, env)
         merged = await landing.merge_branch(resources, state, worktree, request.into, env)
         return [*made.notes, *merged, *await landing.put_worktree_away(resources, run, worktree)]
 
