@@ -9,7 +9,6 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.results import Checked
-from teamrun.domain.run.state import Outcome
 from teamrun.domain.run.visit import Phase, Visit
 from teamrun.domain.team import AgentStep, Check, EndNode
 
@@ -91,9 +90,11 @@ def _left_red(run: Run) -> dict[str, Check]:
 
 
 def is_unmeasured(run: Run) -> bool:
-    """It rests at its end, unchecked, though it has a check."""
-    judgement = None if run.state.closing else outcome.of_run(run)
-    return bool(judgement and judgement.outcome is Outcome.UNCHECKED and outcome.final_check(run))
+    """It rests at its end, unchecked for want of a pass of the check that it has."""
+    ends = [] if run.state.closing else run.in_phase(Phase.ENDED)
+    if not (ends and (final := outcome.final_check(run))):
+        return False
+    return not (outcome.failures(run, ends[0]) or outcome.has_passed(run, ends[0], final[0]))
 
 
 def _can_repeat(run: Run, visit: Visit) -> bool:
