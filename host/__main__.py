@@ -76,6 +76,7 @@ def main() -> None:
             asyncio.run(serve(home))
         else:
             greet({})
+            os._exit(0)  # Python's own way out is slow enough to outlast a `stop` that follows
     except TeamrunError as error:
         greet({"error": str(error)})
     except OSError as error:  # on a full disk the log could not say so
