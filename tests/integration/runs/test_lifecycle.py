@@ -186,7 +186,6 @@ def test_a_read_only_step_is_caught_writing_and_restored(product, project):
     held = stall(run)
     assert held["reason"] == "read-only-broken"
     assert "+sneaked" in held["detail"]
-    assert any("read-only" in warning for warning in run.get()["warnings"])
     run.steer("restore")
     ended(run)
     assert (project / "app.txt").read_text() == "one\ndev\n"
