@@ -6,11 +6,12 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
-from tests.real_clis.conformance.stage import call, complete, said, staged, summary_of, together, write
+from tests.real_clis.conformance.stage import Move, call, complete, said, staged, summary_of, together, write
 from tests.support.loopback import LoopbackServer
 from tests.support.other_clis import USUAL_CLIS
 from tests.support.product import PATIENCE, chain, team
 from tests.support.repositories import git
+from tests.support.scripted_model import Call, Tool
 
 PAGE = "<title>Shop</title><h1></h1><script>document.querySelector('h1').textContent = 6 * 7 + ' widgets'</script>"
 DIAMOND = [("start", "plan"), ("plan", "left"), ("plan", "right"), ("left", "check"), ("right", "check")]
@@ -59,7 +60,9 @@ def test_one_run_goes_through_four_clis_and_the_last_opens_a_page(theatre, tmp_p
 def test_claude_code_opens_a_page(theatre, tmp_path, page):
     with staged(theatre, tmp_path, ["claude"]) as stage:
         step = {"id": "check", "provider": "claude", "verifyInBrowser": True}
-        ended = stage.play(chain(step), {"check": [*look_at(page), complete("check")]})
+        search = {"query": "select:mcp__browser__browser_navigate,mcp__browser__browser_snapshot", "max_results": 2}
+        load = Move("load", lambda *_: Call(Tool("ToolSearch"), search))  # it waits for a server that is connecting
+        ended = stage.play(chain(step), {"check": [load, *look_at(page), complete("check")]})
 
         assert ended["status"] == "awaiting-finalization", stage.run.story()
         assert "42 widgets" in said(stage.seen["check completes"])
