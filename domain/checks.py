@@ -50,14 +50,11 @@ class CheckRecord(Model):
     """The files that it passed on, if its last run proved that."""
     wrote: str = ""
     tried_on_baseline: bool = False
-    passed_unproved: bool = False
-    """It last passed under 0.2, which took no note of files that changed meanwhile."""
 
     def take(self, result: CheckResult) -> None:
         """A file that changed meanwhile was not measured, unless the check writes it each time, as with a report."""
         proved = result.executed.passed and result.wrote in {"", self.wrote}
         self.passed_tree, self.wrote = result.tree if proved else None, result.wrote
-        self.passed_unproved = False
 
 
 def project_check(setting: Check | str | None, replacement: str | None = None) -> Check | None:

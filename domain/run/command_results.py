@@ -77,11 +77,8 @@ def _take_result(run: Run, visit: Visit, command: c.AnyCommand, result: r.AnyRes
         case c.CheckBaseline(), r.Checked(check=check):
             checks.on_baseline_checked(run, visit, check)
         case c.RunCheck() as asked, r.Checked() as checked:
-            if isinstance(visit.step, EndNode):
-                ending.on_checked(run, visit, checked)
-                checks.on_end_checked(run, visit, asked, checked.check)
-            else:
-                checks.on_checked(run, visit, checked)
+            on_checked = ending.on_checked if isinstance(visit.step, EndNode) else checks.on_checked
+            on_checked(run, visit, checked)
             checks.try_baseline(run, visit, asked, checked.check)
         case c.Restore(), _:
             read_only.on_restored(run, visit, handoff)

@@ -125,11 +125,8 @@ def _time_at_work(seconds: float) -> Usage:
 
 def _reason(run: Run, judgement: Judgement) -> str:
     """With the remedy, where a check is all that the run lacks."""
-    reason, final = judgement.reason, outcome.final_check(run)
-    record = run.state.checks.get(final[0].command) if final else None
-    if final and record and record.passed_unproved and judgement.outcome is Outcome.UNCHECKED:
-        reason = f"`{final[0].command}` passed under teamrun 0.2, which did not prove that for the final files."
-    return f"{reason} `teamrun recheck {run.state.run}` runs it on them." if checks.is_unmeasured(run) else reason
+    remedy = f" `teamrun recheck {run.state.run}` runs it on them." if checks.is_unmeasured(run) else ""
+    return judgement.reason + remedy
 
 
 def view(run: Run) -> RunView:

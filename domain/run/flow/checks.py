@@ -10,7 +10,7 @@ from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.results import Checked
 from teamrun.domain.run.visit import Phase, Visit
-from teamrun.domain.team import AgentStep, Check, EndNode
+from teamrun.domain.team import EndNode
 
 RED_ALREADY = (
     "`{command}` also fails on the files as they were before the run, in a fresh checkout. "
@@ -75,20 +75,6 @@ def on_baseline_checked(run: Run, visit: Visit, result: CheckResult) -> None:
         run.log("checking", f"On the files from before the run, the check {result.executed.outcome}", visit.step.id)
 
 
-def on_end_checked(run: Run, end: Visit, command: RunCheck, result: CheckResult) -> None:
-    """The check is listed among the steps. If it is one that a step had left red, a pass takes that back."""
-    run.remember(end.model_copy(deep=True, update={"phase": Phase.LEFT, "stall": None}))
-    if result.executed.passed and command.step in _left_red(run):
-        run.state.results[command.step].check_passed = True
-
-
-def _left_red(run: Run) -> dict[str, Check]:
-    """The checks that failed at their steps' last visits, on the run's own files. By step."""
-    red = (each for each in run.state.results.values() if each.check_passed is False and each.on_the_runs_files)
-    steps = (run.graph.nodes.get(result.step) for result in red)
-    return {step.id: step.own_check for step in steps if isinstance(step, AgentStep) and step.own_check}
-
-
 def is_unmeasured(run: Run) -> bool:
     """It rests at its end, unchecked for want of a pass of the check that it has."""
     ends = [] if run.state.closing else run.in_phase(Phase.ENDED)
@@ -100,24 +86,18 @@ def is_unmeasured(run: Run) -> bool:
 def _can_repeat(run: Run, visit: Visit) -> bool:
     if visit.phase is not Phase.ENDED:
         return bool(visit.stall and visit.check)
-    return bool((visit.check and not visit.check.executed.passed) or _left_red(run) or is_unmeasured(run))
+    return bool((visit.check and not visit.check.executed.passed) or is_unmeasured(run))
 
 
 def repeatable(run: Run) -> list[Visit]:
-    """Those that are stalled after their check, and an end where a check is red or has not measured the files."""
+    """Those that are stalled after their check, and an end whose final check is red or has not measured the files."""
     return [visit for visit in run.state.visits.values() if not visit.command and _can_repeat(run, visit)]
 
 
 def recheck(run: Run, control: Control) -> str:
-    red = _left_red(run) if any(isinstance(each.step, EndNode) for each in run.state.visits.values()) else {}
-    visit = pick(run, repeatable(run), None if control.step in red else control.step, "recheck")
+    visit = pick(run, repeatable(run), control.step, "recheck")
     visit.stall, visit.checked = None, False
-    if not isinstance(visit.step, EndNode):
-        return f"The check of {run.label(visit.step)} runs again."
-    visit.phase, visit.outgoing, visit.after, visit.inspected = Phase.PREPARING, None, None, False
-    if not (red and (root := run.state.workspace)):
+    if isinstance(visit.step, EndNode):
+        visit.phase, visit.outgoing, visit.after, visit.inspected = Phase.PREPARING, None, None, False
         return "The check of the final files runs again."
-    step = control.step if control.step and control.step in red else next(iter(red))
-    run.log("checking", f"Checking the final files: {red[step].command}", visit.step.id)
-    run.await_command(visit, RunCheck(step=step, revision=run.state.revision, cycle=0, root=root, check=red[step]))
-    return f"The check of {run.label(run.graph.nodes[step])} runs again, on the final files."
+    return f"The check of {run.label(visit.step)} runs again."

@@ -45,6 +45,7 @@ def on_checked(run: Run, end: Visit, result: Checked) -> None:
     end.outgoing, end.after = Handoff(sources=[source]), result.snapshot
     end.checked = again or not executed.passed
     checks.note(run, end, "the final files", result.check)
+    run.remember(end.model_copy(deep=True, update={"phase": Phase.LEFT}))  # so that it is listed after the steps
     if executed.cut_off:
         end.stall = run.stall(Reason.FINAL_CHECK_CUT_OFF, f"`{result.check.command}` was {executed.outcome}.")
 

@@ -40,7 +40,6 @@ def upgrade() -> None:
         state["results"] = {
             step: _result(last[r["visit"]]) if r["visit"] in last else r for step, r in state["results"].items()
         }
-        state["checks"] = _checks(state, last)
         if state["closing"]:
             _judge(state, visits)
         execute("insert into states values (?, ?)", (run, json.dumps(_state(state) | {"undone": undone})))
@@ -152,13 +151,6 @@ def _checkpoints(visits: list[Json], state: Json) -> tuple[dict[int, Json], list
     return checkpoints, undone
 
 
-def _checks(state: Json, completed: dict[int, Json]) -> Json:
-    """Those that passed. 0.2 looked at the files only after a check, so its passes do not count as proof."""
-    passed = (each["visit"] for each in state["results"].values() if each.get("checkPassed"))
-    commands = (completed[visit]["outgoing"]["sources"][0]["check"]["command"] for visit in passed)
-    return {command: {"passedUnproved": True} for command in commands}
-
-
 def _judge(state: Json, visits: list[Json]) -> None:
     """A closed run is not looked at again, so its outcome goes into its state and into its stored view."""
     execute, run = op.get_bind().exec_driver_sql, state["run"]
@@ -179,11 +171,9 @@ def _judge(state: Json, visits: list[Json]) -> None:
         faults.append("It was finished short of an end.")
     shown: Json = {"failedSteps": list(failed)}
     if has_ended or state["closing"]["status"] == "finished":
-        outcome, reason = "failed" if faults else "unchecked", " ".join(faults) or "No check has measured its work."
+        unproved = "It ended under teamrun 0.2, which did not check a run's final files."
+        outcome, reason = "failed" if faults else "unchecked", " ".join(faults) or unproved
         state["closing"]["judgement"] = {"outcome": outcome, "reason": reason}
-        if state["checks"] and not faults:
-            command = list(state["checks"])[-1]
-            reason = f"`{command}` passed under teamrun 0.2, which did not prove that for the final files."
         shown |= {"outcome": outcome, "outcomeReason": reason}
     execute("update runs set view = json_patch(view, ?) where id = ?", (json.dumps(shown), run))
 

@@ -220,14 +220,3 @@ def test_a_read_only_step_cannot_hide_an_edit_by_moving_the_run():
     world.edit()
     world.complete("qa", workspace="/elsewhere")
     assert (world.stall, world.view.workspace) == ("read-only-broken", ROOT)
-
-
-def test_a_check_that_a_step_left_red_is_run_again_on_the_final_files():
-    world = World(team("start>dev>end if !checkPassed", dev=CHECK))
-    work(world, "dev", "fail")
-    for result, outcome in [("fail", "failed"), ("pass", "passed")]:
-        world.checks = [result]
-        assert "recheck" in world.view.controls
-        world.control("recheck", step="dev")
-        assert world.view.outcome == outcome
-    assert ("recheck" in world.view.controls, len(checks_run(world))) == (False, 3)
