@@ -59,6 +59,8 @@ def finish(run: Run, control: Control) -> str | None:
         raise RefusedError(f"The run {fault} {FAILED_WORK}")
     if control.id and _may_be_stale(run):
         state.paused, state.finish_options = None, options
+        for end in run.in_phase(Phase.ENDED):  # a pull request that could not be opened is given up
+            end.stall, end.released = None, True
         ending.look_again(run)
     else:
         _conclude(run, options)

@@ -220,3 +220,11 @@ def test_a_read_only_step_cannot_hide_an_edit_by_moving_the_run():
     world.edit()
     world.complete("qa", workspace="/elsewhere")
     assert (world.stall, world.view.workspace) == ("read-only-broken", ROOT)
+
+
+def test_a_run_that_passed_can_be_finished_though_its_pull_request_failed():
+    world = World(team("start>dev>end", on_end="pr"), worktree=Worktree(path=ROOT, branch="ours"), **PROJECTS)
+    world.failures[Publish] = "gh is logged out."
+    work(world, "dev")
+    assert (world.stall, world.control("finish").accepted) == ("machine-fault", True)
+    assert (world.view.status, world.view.outcome, len(world.asked(Publish))) == ("finished", "passed", 1)
