@@ -1,22 +1,20 @@
 """The environment of an agent, a check or a set-up command."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from teamrun.activities import git
+from teamrun.activities.index_logins import index_logins
 from teamrun.domain.errors import BadInputError
+from teamrun.domain.secrets import SHORTEST_SECRET, holds_secret, in_masking_order, passwords_in, secrets_of
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import AgentStep
 from teamrun.domain.templating import VARIABLE
 
-SHORTEST_SECRET = 8
-SHORTEST_BY_NAME = 16
-"""Of a variable that only its name marks as secret. A shorter one is often a common word, such as `postgres`."""
 TRIAL_PORTS = range(20_980, 21_000)
 """For commands tried outside a run. They lie below those that runs are given."""
-_SECRET_NAME = re.compile(r"(TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|WEBHOOK)S?(_|$)|KEY$|_PAT$", re.IGNORECASE)
+_UNSIGNED = "'commit.gpgsign=false' 'tag.gpgsign=false' 'tag.forcesignannotated=false'"
 _NOT_INHERITED = frozenset(
     {
         # These tell a CLI that it runs inside another agent.
@@ -58,17 +56,42 @@ def inherited_environment(
 def find_secrets(shell: Mapping[str, str], steps: Iterable[AgentStep], settings: Settings) -> list[str]:
     """Longest first, a line at a time. Paths are no secrets.
 
-    They are what steps and notification URLs take from the shell, accounts' values, and variables named like secrets.
+    They are what steps and notification URLs take from the shell, accounts' values, variables named like secrets, and
+    the passwords in URLs.
     """
-    values = [value for name, value in shell.items() if len(value) >= SHORTEST_BY_NAME and _SECRET_NAME.search(name)]
+    values = [secret for name, value in shell.items() for secret in secrets_of(name, value)]
     values += [*settings.notify, *(shell.get(name, "") for url in settings.notify for name in VARIABLE.findall(url))]
     for step in steps:
         account = settings.accounts.get(step.account or "")
         given = list(account.env.values()) if account else []
         used = [name for value in (*given, *step.env.values()) for name in VARIABLE.findall(value)]
         values += [*given, *(shell.get(name, "") for name in used)]
-    lines = {line.strip() for value in values if not _is_path(value) for line in value.splitlines()}
-    return sorted((line for line in lines if len(line) >= SHORTEST_SECRET), key=len, reverse=True)
+        values += [password for value in (*given, *step.env.values()) for password in passwords_in(value)]
+    return in_masking_order(value for value in values if not _is_path(value))
+
+
+def withheld_variables(
+    shell: Mapping[str, str], settings: Settings, project: Path, needed: Collection[str], commit: str | None = "HEAD"
+) -> list[str]:
+    """The names of those that hold secrets, and that a confined command does not get.
+
+    `needed` are those that the user has allowed, and that a CLI's own login takes. `commit` is the run's first.
+    """
+    own = [*settings.notify, *(value for account in settings.accounts.values() for value in account.env.values())]
+    used = {name for text in own for name in VARIABLE.findall(text) if len(shell.get(name, "")) >= SHORTEST_SECRET}
+    names = {
+        name for name, value in shell.items() if (name in used or holds_secret(name, value)) and not _is_path(value)
+    }
+    names = names.difference(needed, _NOT_INHERITED)
+    return sorted(names and names - index_logins(shell, project, commit))
+
+
+def confined_environment(env: Mapping[str, str], withheld: Collection[str], step: AgentStep | None) -> dict[str, str]:
+    """What a step's `env` sets stays. Commits are unsigned, as no key is in reach; teamrun signs those that land."""
+    kept = {name: value for name, value in env.items() if name not in withheld or (step and name in step.env)}
+    if any(name.startswith(("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")) for name in env.keys() - kept.keys()):
+        kept.pop("GIT_CONFIG_COUNT", None)  # git refuses a list with a gap
+    return kept | {"GIT_CONFIG_PARAMETERS": f"{kept.get('GIT_CONFIG_PARAMETERS', '')} {_UNSIGNED}".strip()}
 
 
 def _is_path(value: str) -> bool:
