@@ -5,7 +5,7 @@ They take gigabytes, so each version is installed once, in the user's cache, for
 
 import platformdirs
 
-from teamrun.service.temporal import conda
+from teamrun.host import conda
 from tests.support import packages
 
 NPM = {

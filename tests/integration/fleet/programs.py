@@ -1,6 +1,6 @@
 """The programs that these tests need beside teamrun: Docker Compose and socat, from conda-forge."""
 
-from teamrun.service.temporal import conda
+from teamrun.host import conda
 from tests.support import real_clis
 
 COMPOSE = real_clis.CLIS.parent / "compose" / "bin" / "docker-compose"

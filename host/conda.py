@@ -11,7 +11,7 @@ from teamrun.host.control import own_module
 
 
 def install(specs: list[str], prefix: Path, *, show_progress: bool = False) -> None:
-    command = [*own_module("teamrun.service.temporal.conda"), str(prefix), *specs]
+    command = [*own_module("teamrun.host.conda"), str(prefix), *specs]
     errors = None if show_progress else subprocess.DEVNULL  # where its progress bar goes
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=errors, text=True, errors="replace", check=False)
     if done.returncode:

@@ -1,0 +1,56 @@
+"""Where programs keep logins and keys."""
+
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+_IN_HOME = (
+    # Keys and key rings
+    *(".ssh", ".gnupg", ".password-store", ".pki", ".1password", ".vault-token", ".age"),
+    # Clouds, clusters and containers
+    *(".aws", ".azure", ".kube", ".oci", ".boto", ".s3cfg", ".gsutil", ".fly", ".docker", ".colima", ".lima"),
+    *(".orbstack", ".rd", ".terraform.d/credentials.tfrc.json", ".terraformrc", ".pulumi/credentials.json"),
+    *(".databrickscfg", ".wrangler", ".netlify", ".cloudflared"),
+    # Forges, databases and publishing
+    *(".netrc", ".git-credentials", ".git-credential-cache", ".gcm", ".pgpass", ".my.cnf", ".mylogin.cnf"),
+    *(".pypirc", ".gem/credentials", ".cargo/credentials", ".cargo/credentials.toml"),
+    # Agents' CLIs
+    *(".claude", ".claude.json", ".codex", ".gemini", ".qwen", ".copilot", ".grok", ".kimi", ".kimi-code", ".vibe"),
+    *(".aider", ".aider.conf.yml", ".cursor", ".factory", ".augment", ".cline", ".continue", ".kiro", ".pi", ".env"),
+    # Browsers, mail, and shells' histories
+    *(".mozilla", ".thunderbird", ".var/app", "snap/firefox", "snap/chromium"),
+    *(".bash_history", ".zsh_history", ".python_history", ".psql_history", ".mysql_history"),
+    # macOS. The key chain's files are encrypted, and TLS needs them.
+    *("Library/Cookies", "Library/Safari", "Library/Mail", "Library/Messages", "Library/Group Containers"),
+)
+_IN_CONFIG = (
+    *("gh", "hub", "glab-cli", "tea", "git/credentials", "github-copilot", "gcloud", "doctl", "hcloud", "rclone"),
+    *("op", "1Password", "Bitwarden", "Bitwarden CLI", "sops", "age", "containers/auth.json", "configstore"),
+    *("netlify", ".wrangler", "temporalio", "anthropic", "opencode", "goose", "amp", "Code", "Cursor", "Slack"),
+    *("google-chrome", "Google/Chrome", "chromium", "Chromium", "BraveSoftware", "microsoft-edge", "Microsoft Edge"),
+    *("vivaldi", "opera", "mozilla", "Firefox", "Arc"),
+)
+_IN_DATA = ("keyrings", "kwalletd", "python_keyring", "opencode", "amp", "kilo", "com.vercel.cli", "fish/fish_history")
+_IN_CACHE = ("huggingface/token", "huggingface/stored_tokens", "git/credential")
+_NAMED_BY = (
+    *("GNUPGHOME", "PASSWORD_STORE_DIR", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "KUBECONFIG"),
+    *("GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR", "DOCKER_CONFIG", "GH_CONFIG_DIR"),
+    *("GLAB_CONFIG_DIR", "NETRC", "PGPASSFILE", "SOPS_AGE_KEY_FILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XAUTHORITY"),
+    *("SSH_AUTH_SOCK", "TEMPORAL_CONFIG_FILE", "TEMPORAL_TLS_CLIENT_KEY_PATH"),
+)
+
+
+def named_credentials(env: Mapping[str, str]) -> list[str]:
+    return [path for name in _NAMED_BY for path in env.get(name, "").split(":") if path.startswith("/")]
+
+
+def credentials(home: str, env: Mapping[str, str]) -> list[str]:
+    """Both the usual place and the one that a variable names, since either may be in use."""
+    places = (
+        (_IN_HOME, [""]),
+        (_IN_CONFIG, [".config", "Library/Application Support", env.get("XDG_CONFIG_HOME") or ".config"]),
+        (_IN_DATA, [".local/share", env.get("XDG_DATA_HOME") or ".local/share"]),
+        (_IN_CACHE, [".cache", env.get("XDG_CACHE_HOME") or ".cache"]),
+        (("credentials", "credentials.toml"), [env.get("CARGO_HOME") or ".cargo"]),
+    )
+    usual = [str(PurePosixPath(home, base, name)) for names, bases in places for base in bases for name in names]
+    return list(dict.fromkeys([*usual, *named_credentials(env)]))

@@ -1,0 +1,78 @@
+"""The file system as the runtime finds it on Linux: private temporary folders, no socket of the machine's, and layers.
+
+The runtime cannot show a part of what it hides with writable parts inside that. And it can only forbid Unix sockets
+altogether, which stops Chromium, tsx and Python's multiprocessing.
+"""
+
+import os
+import stat
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+TEMPORARY = ("/tmp", "/var/tmp")  # noqa: S108 - each sandbox gets its own
+RUNNERS_TEMPORARY = "/tmp/.sandbox"  # noqa: S108
+_RUNTIME_FOLDER = "/run"
+_FOLDER_VARIABLES = ("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR")
+
+
+def within(path: str, folders: Iterable[str]) -> bool:
+    return any(path == folder or path.startswith(folder.rstrip("/") + "/") for folder in folders)
+
+
+def _is_socket(path: str) -> bool:
+    with suppress(OSError, ValueError):
+        return stat.S_ISSOCK(Path(path).stat().st_mode)
+    return False
+
+
+def _sockets(env: Mapping[str, str]) -> set[str]:
+    """A read-only mount does not keep a program from connecting to one."""
+    rows = (os.fsdecode(line).split(None, 7) for line in Path("/proc/net/unix").read_bytes().splitlines())
+    named = {row[7] for row in rows if row[7:]} | {value.removeprefix("unix://") for value in env.values()}
+    return {os.path.realpath(path) for path in named if path.startswith("/") and _is_socket(path)}
+
+
+def _in_use(needed: Iterable[str], env: Mapping[str, str], private: Sequence[str]) -> set[str]:
+    """What the command is pointed at in the folders that are replaced. Of /tmp, the whole entry that holds it."""
+    named = [entry for name, value in env.items() if name not in _FOLDER_VARIABLES for entry in value.split(os.pathsep)]
+    found = set()
+    for path in (*needed, *named):
+        folder = next((each for each in private if path.startswith(each + "/")), None)
+        if folder and os.path.exists(path) and not _is_socket(path):  # noqa: PTH110 - it takes a name that is too long
+            parts = Path(os.path.normpath(path)).parts
+            found.add(str(Path(*parts[: len(Path(folder).parts) + 1])) if folder != _RUNTIME_FOLDER else path)
+    return {path for path in found if path not in private and within(path, private)}
+
+
+def mounts(policy: Mapping[str, list[str]], needed: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    """bubblewrap's options. `needed` are paths that must stay in sight, unless the policy hides them."""
+    private = [folder for folder in (*TEMPORARY, _RUNTIME_FOLDER) if os.path.realpath(folder) == folder]
+    private = [folder for folder in private if Path(folder).is_dir()]
+    hidden = [path for path in policy["unreadable"] if os.path.isdir(path)]  # noqa: PTH112 - it takes any error
+    opened = [*policy["writable"], *policy["sockets"]]
+    resolver = str(Path("/etc/resolv.conf").resolve().parent)
+    in_use = _in_use([*needed, resolver, *opened, *policy["readable"], *policy["layered"]], env, private)
+
+    plan: dict[str, list[str]] = {path: ["--ro-bind", path, path] for path in in_use if not within(path, hidden)}
+    plan |= {path: ["--tmpfs", path] for path in private}
+    for path in policy["readable"]:
+        if within(path, hidden):
+            plan[path] = ["--ro-bind-try", path, path]
+    plan |= {path: ["--bind-try", path, path] for path in opened if within(path, [*private, *hidden])}
+    plan |= {path: ["--overlay-src", path, "--tmp-overlay", path] for path in policy["layered"]}
+
+    def in_sight(path: str) -> bool:
+        above = max((each for each in plan if each != path and within(path, [each])), key=len, default=None)
+        return above is None or plan[above][0] != "--tmpfs"
+
+    sealed = []
+    for path in sorted(hidden, key=len):
+        if in_sight(path):
+            plan[path] = ["--tmpfs", path]
+            sealed += ["--remount-ro", path]
+    for path in _sockets(env):
+        if not within(path, [*policy["sockets"], *policy["layered"]]) and in_sight(path):
+            plan[path] = ["--ro-bind", os.devnull, path]
+    ordered = [word for path in sorted(plan, key=len) for word in plan[path]]
+    return ["--dev-bind", "/", "/", *ordered, *sealed, "--dir", RUNNERS_TEMPORARY]
