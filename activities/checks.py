@@ -8,6 +8,7 @@ from teamrun.activities.environment import find_secrets, inherited_environment, 
 from teamrun.activities.git.routes import require_no_way_back
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
+from teamrun.activities.sandbox.runs import policy_for
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.run.commands import Command, RunCheck
@@ -53,9 +54,9 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         else None
     )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
-    return await host.execute(
-        Execute(run=command.run, key=command.key, check=check, env=env, secrets=hidden, cwd=str(root), log=str(log))
-    )
+    policy = await asyncio.to_thread(policy_for, resources, command.run, root)
+    where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
+    return await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
 
 
 @command_activity

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from teamrun.domain.model import Model
+from teamrun.domain.sandbox import Refusal
 from teamrun.domain.team import Check
 
 CutOff = Literal["no output", "over budget"]
@@ -14,6 +15,8 @@ class Executed(Model):
     cut_off: CutOff | None = None
     seconds: float
     longest_silence_seconds: float
+    refusals: list[Refusal] = []
+    """What its sandbox kept it from."""
 
     @property
     def passed(self) -> bool:

@@ -33,6 +33,8 @@ class McpServer(Model):
 class Sandbox(Model):
     """What agents may reach beyond the defaults."""
 
+    enabled: bool = True
+    """When off, agents and checks run unconfined."""
     hosts: list[str] = []
     folders: list[str] = []
     mcp_servers: dict[str, McpServer] = {}

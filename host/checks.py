@@ -5,26 +5,32 @@ import os
 import subprocess
 import termios
 import tty
+import uuid
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from teamrun.domain.checks import CutOff, Executed
 from teamrun.domain.console import COLUMNS, ROWS
-from teamrun.domain.errors import TeamrunError
+from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.domain.sandbox.refusals import Refusal, mask_refusal
 from teamrun.host import descriptors
 from teamrun.host.clock import Countdown
 from teamrun.host.journal import Journal, RecordKind
-from teamrun.host.log_files import append_masked
+from teamrun.host.log_files import append_masked, last_words
 from teamrun.host.messages import Execute
 from teamrun.host.processes import Processes, Spawned
 from teamrun.host.pty import Pty
+from teamrun.host.sandbox import runtime
+from teamrun.host.sandbox.availability import explain
+from teamrun.host.sandbox.launch import Sandbox
 
 ABANDONED = "The command is no longer wanted."
 """The error for a check that was abandoned. The journal stores these very words as its result."""
+OUTPUT_SEARCHED = 2**18
 UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
 
 
-async def execute(request: Execute, processes: Processes) -> Executed:
+async def execute(request: Execute, processes: Processes, sandboxes: Path) -> Executed:
     """Run one check. Its output goes to a terminal, so nothing buffers, but no controlling one, so nothing prompts."""
     cut_off: asyncio.Future[CutOff] = asyncio.get_running_loop().create_future()
 
@@ -40,7 +46,7 @@ async def execute(request: Execute, processes: Processes) -> Executed:
 
     def spawn(env: dict[str, str]) -> Spawned:
         process = subprocess.Popen(
-            ["/bin/sh", "-c", request.check.command],
+            argv,
             cwd=request.cwd,
             env=env,
             stdin=subprocess.DEVNULL,
@@ -66,26 +72,43 @@ async def execute(request: Execute, processes: Processes) -> Executed:
         cleanups.callback(os.close, theirs)
         tty.setraw(theirs)
         termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
-        cleanups.callback(Pty(ours, received).detach)
-        child = processes.start(request.run, request.env | UNATTENDED, spawn)
+        cleanups.callback((terminal := Pty(ours, received)).detach)
+        argv, env, sandbox = ["/bin/sh", "-c", request.check.command], request.env | UNATTENDED, None
+        if request.sandbox:
+            sandbox = cleanups.enter_context(Sandbox(request.sandbox, sandboxes / uuid.uuid4().hex))
+            argv, env = sandbox.command(argv, env)
+        child = processes.start(request.run, env, spawn)
         cleanups.push_async_callback(processes.end, child)
         for clock in (silence, budget):
             clock.restart()
             cleanups.callback(clock.stop)
         await asyncio.wait([child.exited, cut_off], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
         ended = child.exited.done()
+        refusals = []
+        if sandbox:
+            terminal.drain()
+            refusals = _refusals(sandbox, request, ended=ended)
         return Executed(
             exit_code=child.exited.result() if ended else None,
             cut_off=None if ended else cut_off.result(),
             seconds=round(budget.elapsed, 2),
             longest_silence_seconds=round(max(longest_silence, silence.elapsed), 2),
+            refusals=refusals,
         )
+
+
+def _refusals(sandbox: Sandbox, request: Execute, *, ended: bool) -> list[Refusal]:
+    output = last_words(Path(request.log), OUTPUT_SEARCHED)
+    if ended and not sandbox.started:  # that is no verdict on the check
+        raise UnavailableError(explain(output, runtime.folder()))
+    return [mask_refusal(refusal, request.secrets) for refusal in sandbox.refusals]
 
 
 class Checks:
     """The checks under way. Asking again under the same key joins the one that runs, or gets its result."""
 
-    def __init__(self, journal: Journal, processes: Processes) -> None:
+    def __init__(self, journal: Journal, processes: Processes, sandboxes: Path) -> None:
+        self._sandboxes = sandboxes
         self._journal = journal
         self._processes = processes
         self._running: dict[tuple[str, str], asyncio.Task[Executed]] = {}
@@ -119,6 +142,6 @@ class Checks:
             self._journal.drop(RecordKind.RESULT, self._journal.all(RecordKind.RESULT, run))
 
     async def _execute(self, request: Execute) -> Executed:
-        result = await execute(request, self._processes)
+        result = await execute(request, self._processes, self._sandboxes)
         self._journal.put(RecordKind.RESULT, f"{request.run}/{request.key}", request.run, result.model_dump_json())
         return result

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
 from teamrun.domain.checks import Executed
+from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.host import messages as m
 from teamrun.host.clock import awake_timeout
 from teamrun.host.control import SOCKET, NoAnswerError, read_answer
@@ -19,6 +20,7 @@ ANSWER_SECONDS = 30
 STATUS_SECONDS = 10
 ENDING_SECONDS = 300
 """The time for ending processes. Giving up early would leave agents at work."""
+OLD_HOST = "The host process is from before the upgrade, and has no sandbox. Run `teamrun stop`, then resume the run."
 
 Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -78,6 +80,10 @@ async def call(request: m.Call) -> dict[str, Any]:
             if seconds > _longest_work(request):
                 raise
             seconds *= 2  # the host keeps each connection until the work ends, so there must be few
+        except TeamrunError as error:
+            if isinstance(request, m.Open | m.Execute) and request.sandbox and "extra_forbidden" in str(error):
+                raise UnavailableError(OLD_HOST) from None
+            raise
 
 
 async def status() -> m.Status:

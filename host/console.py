@@ -14,6 +14,7 @@ from ptyprocess import PtyProcess
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.masking import mask
+from teamrun.domain.sandbox.refusals import mask_refusal
 from teamrun.host import descriptors
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.clock import Countdown
@@ -23,6 +24,7 @@ from teamrun.host.journal import Journal, RecordKind
 from teamrun.host.messages import HOOKS_VARIABLE, Kind, Open, Write
 from teamrun.host.processes import Child, Processes, Spawned
 from teamrun.host.pty import Pty
+from teamrun.host.sandbox.attended import AttendedSandbox
 from teamrun.host.screen import Screen, Size
 from teamrun.host.terminal import Scanner, masked_report
 from teamrun.host.writes import ConsoleRecord, Writes
@@ -51,6 +53,7 @@ class ConsoleContext:
     journal: Journal
     processes: Processes
     hooks: Path
+    sandboxes: Path
     changed: Callable[[], None]
     """Called when a console may have given up its slot, or become free to."""
 
@@ -64,7 +67,8 @@ class Console:
         self._screen = screen
         self._writes = writes
         self._record = ConsoleRecord(
-            spec=spec.model_copy(update={"env": {}, "secrets": []}), hooks=str(context.hooks / uuid.uuid4().hex)
+            spec=spec.model_copy(update={"env": {}, "secrets": [], "sandbox": None}),
+            hooks=str(context.hooks / uuid.uuid4().hex),
         )
         self._scanner = Scanner()
         self._draft = Draft()
@@ -75,6 +79,7 @@ class Console:
         self._process: PtyProcess | None = None
         self._pty: Pty | None = None
         self._hooks: HookFolder | None = None
+        self._sandbox: AttendedSandbox | None = None
         self._start_clock = Countdown(spec.clocks.start, self._not_ready)
         self._receipt_clock = Countdown(spec.clocks.receipt, self._unconfirmed)
         self._held_clock = Countdown(spec.clocks.receipt, lambda: self.emit(Kind.HELD))
@@ -136,7 +141,9 @@ class Console:
             self._process.close()
         if self._hooks:
             self._hooks.close()
-        self._pty = self._process = self._hooks = None
+        if self._sandbox:
+            self._sandbox.close()
+        self._pty = self._process = self._hooks = self._sandbox = None
         for clock in vars(self).values():
             if isinstance(clock, Countdown):
                 clock.stop()
@@ -191,8 +198,16 @@ class Console:
         if self._process:
             self._process.setwinsize(*size)
 
+    def allow(self, hosts: list[str], ports: list[int]) -> None:
+        if policy := self.spec.sandbox:
+            policy.hosts, policy.ports = sorted({*policy.hosts, *hosts}), sorted({*policy.ports, *ports})
+            if self._sandbox:
+                self._sandbox.allow(policy.hosts, policy.ports)
+
     def before_post(self) -> None:
         """An agent's call comes after the hooks that ran before it, and starts the clock on the rest of its turn."""
+        if self._sandbox:
+            self._sandbox.drain()
         if self._hooks:
             self._hooks.drain()
             self._moved()
@@ -207,14 +222,21 @@ class Console:
 
     def _start(self) -> Child:
         self._hooks = HookFolder(Path(self._record.hooks), self.spec.secrets, self._hooked)
-        env = {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
-        child = self._context.processes.start(self.spec.run, env, self._spawn)
+        argv, env = self.spec.argv, {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
+        if policy := self.spec.sandbox:
+            self._sandbox = AttendedSandbox(
+                policy.model_copy(update={"writable": [*policy.writable, os.path.realpath(self._record.hooks)]}),
+                self._context.sandboxes / uuid.uuid4().hex,
+                lambda refusal: self.emit(Kind.REFUSED, refusal=mask_refusal(refusal, self.spec.secrets)),
+            )
+            argv, env = self._sandbox.command(argv, env)
+        child = self._context.processes.start(self.spec.run, env, lambda marked: self._spawn(argv, marked))
         self._start_clock.restart()
         return child
 
-    def _spawn(self, env: dict[str, str]) -> Spawned:
+    def _spawn(self, command: list[str], env: dict[str, str]) -> Spawned:
         # Through `env`, because ptyprocess would look the program up on the host's own PATH.
-        argv = ["/usr/bin/env", *self.spec.argv]
+        argv = ["/usr/bin/env", *command]
 
         def enter() -> None:
             os.chdir(self.spec.cwd)  # given a `cwd` that is gone, ptyprocess would leave its fork on as a second host

@@ -55,7 +55,7 @@ class Consoles:
     def __init__(self, home: Home, journal: Journal, processes: Processes) -> None:
         self._home = home
         self._journal = journal
-        self._context = ConsoleContext(journal, processes, home.private / "hooks", self._admit)
+        self._context = ConsoleContext(journal, processes, home.private / "hooks", home.sandboxes, self._admit)
         self._terminals: dict[str, dict[str, AgentTerminal]] = {}
         self._queue: dict[Console, bool] = {}
         """The consoles that wait for a slot, in order, each with whether its wait has been reported."""

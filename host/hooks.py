@@ -14,24 +14,38 @@ from teamrun.store.files import write_atomically
 
 Received = Callable[[dict[str, Any], str], None]
 """Takes a hook's payload, parsed with its secrets masked, and as raw text, which must not be kept."""
-_SECRETS = "secrets"
-"""The file of secrets, one a line, with which the next host masks the hooks that this one leaves."""
+LONGEST_HOOK = 64 * 2**20
+
+
+def _secrets_of(folder: Path) -> Path:
+    """One a line, for the next host to mask the hooks that this one leaves. A sandbox can read the folder itself."""
+    return folder.with_name(f"{folder.name}.secrets")
+
+
+def _read(file: Path) -> str:
+    """An agent can put anything there, such as a link to a key, or a FIFO that would hold up the host."""
+    with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:
+        return (opened.read(LONGEST_HOOK) or b"").decode(errors="replace")
 
 
 def _take(files: Iterable[Path], secrets: Sequence[str], received: Received) -> None:
     for file in files:
-        with suppress(FileNotFoundError, json.JSONDecodeError):  # the hook was killed in mid-write
-            text = file.read_text(errors="replace")
-            if isinstance(payload := json.loads(text), dict):
-                received(mask(payload, secrets), text)
-        file.unlink(missing_ok=True)
+        payload = None
+        with suppress(OSError, json.JSONDecodeError, RecursionError):  # the hook may have been killed in mid-write
+            payload = json.loads(text := _read(file))
+        if isinstance(payload, dict):
+            received(mask(payload, secrets), text)
+        with suppress(OSError):
+            file.unlink()
 
 
 def sweep(folder: Path, received: Received) -> None:
     """Take the hooks that were written but never announced, and remove the folder."""
-    secrets = (folder / _SECRETS).read_text().splitlines() if (folder / _SECRETS).exists() else []
-    _take(sorted(folder.glob("[0-9]*"), key=lambda file: file.stat().st_mtime_ns), secrets, received)
+    kept = [file for file in (_secrets_of(folder), folder / "secrets") if file.is_file()]  # a 0.2 host's lies inside
+    secrets = [line for file in kept[:1] for line in file.read_text(errors="replace").splitlines()]
+    _take(sorted(folder.glob("[0-9]*"), key=lambda file: file.lstat().st_mtime_ns), secrets, received)
     shutil.rmtree(folder, ignore_errors=True)
+    _secrets_of(folder).unlink(missing_ok=True)
 
 
 class HookFolder:
@@ -41,7 +55,7 @@ class HookFolder:
         self._received = received
         path.mkdir(parents=True)
         if secrets:
-            write_atomically(path / _SECRETS, "\n".join(secrets))
+            write_atomically(_secrets_of(path), "\n".join(secrets))
         os.mkfifo(path / "bell")
         self._bell = os.open(path / "bell", os.O_RDWR | os.O_NONBLOCK)
         asyncio.get_running_loop().add_reader(self._bell, self.drain)

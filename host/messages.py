@@ -7,6 +7,7 @@ from pydantic import Field, TypeAdapter
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
+from teamrun.domain.sandbox import Policy, Refusal
 from teamrun.domain.settings import Clocks
 from teamrun.domain.team import Check
 
@@ -14,6 +15,9 @@ MAX_MESSAGE_BYTES = 64 * 2**20
 HOOKS_VARIABLE = "TEAMRUN_HOOKS"
 # The payload is on disk before the hook returns; the line in the FIFO only wakes the host.
 HOOK_COMMAND = f'cat > "${HOOKS_VARIABLE}/$$" && echo $$ > "${HOOKS_VARIABLE}/bell"'
+
+Confinement = Annotated[Policy | None, Field(exclude_if=lambda policy: policy is None)]
+"""A 0.2 host refuses a request with this field, and so never runs unconfined what is meant to be confined."""
 
 
 class AgentAddress(Model):
@@ -45,6 +49,15 @@ class Open(LaunchAddress):
     """How many consoles may be alive on this machine."""
     spare: bool
     """Nothing waits for the console: it opens only into a free slot."""
+    sandbox: Confinement = None
+
+
+class Allow(LaunchAddress):
+    """Add hosts and ports to a console's policy while it runs."""
+
+    op: Literal["allow"] = "allow"
+    hosts: list[str]
+    ports: list[int]
 
 
 class Write(LaunchAddress):
@@ -99,6 +112,7 @@ class Execute(Model):
     """Values that are masked in the log."""
     cwd: str
     log: str
+    sandbox: Confinement = None
 
 
 class Release(Model):
@@ -149,7 +163,7 @@ class Manage(Model):
     op: Literal["status", "serving", "await-serving", "restart", "stop"]
 
 
-ConsoleCall = Open | Write | Withdraw | Interrupt | Close | Post
+ConsoleCall = Open | Allow | Write | Withdraw | Interrupt | Close | Post
 Call = ConsoleCall | Execute | Abandon | Release | Acknowledge | Supervise | UsePython | Manage
 """The requests that get one answer."""
 Request = Call | Attach | Follow
@@ -177,6 +191,7 @@ class Kind(StrEnum):
     SILENT = "silent"
     MOVING = "moving"
     OVERRUN = "overrun"
+    REFUSED = "refused"
 
 
 class Event(LaunchAddress):
@@ -195,3 +210,4 @@ class Event(LaunchAddress):
     exit_code: int | None = None
     output: str = ""
     """The console's last output, where it may explain the event."""
+    refusal: Refusal | None = None

@@ -31,12 +31,15 @@ class Pty:
             self._unsent += data
             self._send()
 
+    def drain(self) -> None:
+        for _ in range(DRAIN_CHUNKS):
+            if not self._read():
+                break
+
     def detach(self) -> None:
         """Take what is left to read, then let go. The descriptor stays its owner's to close."""
         try:
-            for _ in range(DRAIN_CHUNKS):
-                if not self._read():
-                    break
+            self.drain()
         finally:  # left with the loop, the descriptor's number would never be read for its next owner
             self._attached = False
             self._loop.remove_reader(self._descriptor)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+import shutil
 import socket
 from collections.abc import Coroutine
 from contextlib import aclosing
@@ -38,7 +39,8 @@ class Server:
         self._processes = processes
         self._listener = listener  # held, so that it stays open
         self._url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        self._checks = Checks(journal, processes)
+        shutil.rmtree(home.sandboxes, ignore_errors=True)
+        self._checks = Checks(journal, processes, home.sandboxes)
         self._consoles = Consoles(home, journal, processes)
         self._consoles.report_lost()
         argv = [*own_module("teamrun.api"), str(listener.fileno())]
@@ -110,6 +112,9 @@ class Server:
             case m.Interrupt():
                 if console := self._consoles.find(request):
                     console.interrupt()
+            case m.Allow():
+                if console := self._consoles.find(request):
+                    console.allow(request.hosts, request.ports)
             case m.Close():
                 await self._consoles.close(request)
             case m.Execute():

@@ -58,6 +58,11 @@ class Home:
         return self.private / "temporary"
 
     @property
+    def sandboxes(self) -> Path:
+        """A folder for each sandbox that the host has started."""
+        return self.private / "sandboxes"
+
+    @property
     def scratch(self) -> Path:
         return self.root / "scratch"
 

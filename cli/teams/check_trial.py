@@ -17,7 +17,7 @@ from teamrun.store.home import Home
 
 def try_here(team: Team, project: Path) -> list[Json]:
     async def attempt(scratch: str) -> list[Tried]:
-        run_it = partial(execute, processes=Processes(Journal(Path(scratch, "trial.db"))))
+        run_it = partial(execute, processes=Processes(Journal(Path(scratch, "trial.db"))), sandboxes=Path(scratch))
         return await try_checks(Home.from_environment(), team, project, os.environ, run_it)
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def reserved(folder: Path) -> Iterator[None]:
-    """An empty folder, which git does not see. The last sandbox to leave removes it: that would lift the others' mounts."""
+    """An empty folder, which git does not see. Its removal lifts every mount on it, so the last to leave does that."""
     descriptor = _hold(folder)
     try:
         yield

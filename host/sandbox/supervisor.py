@@ -16,14 +16,13 @@ import sys
 import tempfile
 import termios
 import time
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from teamrun.host.sandbox import config, reservations, view
 from teamrun.host.sandbox.loopback import Loopback
-from teamrun.host.sandbox.protocol import NOT_STARTED, ORDERS, REPORTS, SPEC
+from teamrun.host.sandbox.protocol import NOT_STARTED, ORDERS, REPORTS, SPEC, Lines
 
 LOOK_SECONDS = 0.25
 """Nothing announces a new server inside, so that is looked for this often."""
@@ -46,24 +45,6 @@ def _give_up_terminal() -> bool:
                 signal.signal(signal.SIGHUP, before)
             return True
     return False
-
-
-class Lines:
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._held = b""
-        self.ended = False
-
-    def fileno(self) -> int:
-        return self._descriptor
-
-    def read(self) -> Iterator[Any]:
-        data = b""
-        with suppress(ConnectionError):
-            data = os.read(self._descriptor, 2**16)
-        self.ended = not data
-        *lines, self._held = (self._held + data).split(b"\n")
-        return map(json.loads, lines)
 
 
 class Supervisor:
@@ -163,8 +144,8 @@ class Supervisor:
     def _serve(self) -> None:
         runner, loopback, looked = Lines(self._runner.fileno()), self._loopback, time.monotonic()
         sources: list[Any] = [runner, *filter(None, [self._orders]), *(loopback.watchers if loopback else ())]
-        while ready := select.select(sources, [], [], 0 if runner.ended else LOOK_SECONDS)[0] or not runner.ended:
-            for source in ready if isinstance(ready, list) else ():
+        while (ready := select.select(sources, [], [], 0 if runner.ended else LOOK_SECONDS)[0]) or not runner.ended:
+            for source in ready:
                 if source is runner:
                     for asked in runner.read():
                         self._refuse_host(asked["host"], asked["port"])

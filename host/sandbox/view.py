@@ -46,7 +46,7 @@ def _in_use(needed: Iterable[str], env: Mapping[str, str], private: Sequence[str
 
 
 def mounts(policy: Mapping[str, list[str]], needed: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    """bubblewrap's options. `needed` are paths that must stay in sight, unless the policy hides them."""
+    """Bubblewrap's options. `needed` are paths that must stay in sight, unless the policy hides them."""
     private = [folder for folder in (*TEMPORARY, _RUNTIME_FOLDER) if os.path.realpath(folder) == folder]
     private = [folder for folder in private if Path(folder).is_dir()]
     hidden = [path for path in policy["unreadable"] if os.path.isdir(path)]  # noqa: PTH112 - it takes any error

@@ -13,6 +13,8 @@ from teamrun.activities import git
 from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
 from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
+from teamrun.activities.sandbox.grants import grants_in
+from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team
@@ -83,10 +85,15 @@ async def try_checks(
 
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
         env = step_environment(shell, step, settings, inherited_environment(shell, "trial", project, root))
+        policy = None
+        if is_wanted(settings):
+            policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))
         with tempfile.TemporaryDirectory() as scratch:
             log, run = Path(scratch, "log"), f"{name}-{uuid.uuid4().hex[:8]}"
             done = await execute(
-                Execute(run=run, key="", check=check, env=env, secrets=secrets, cwd=str(root), log=str(log))
+                Execute(
+                    run=run, key="", check=check, env=env, secrets=secrets, cwd=str(root), log=str(log), sandbox=policy
+                )
             )
             tail = last_words(log, TAIL_BYTES)
         return Tried(**dict(done), step=step.id if step else "set-up", command=check.command, tail=tail)

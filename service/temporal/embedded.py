@@ -14,8 +14,8 @@ from filelock import FileLock
 
 from teamrun.domain.errors import BadInputError, UnavailableError
 from teamrun.domain.run.search_attributes import SEARCH_ATTRIBUTE_NAMES
-from teamrun.host.listener import LOOPBACK, reserve_port
 from teamrun.host import conda
+from teamrun.host.listener import LOOPBACK, reserve_port
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings

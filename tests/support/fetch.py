@@ -6,6 +6,7 @@ The variable CLIS names further agent CLIs, or is `all`.
 import os
 
 from teamrun.agents import browser
+from teamrun.host.sandbox import runtime
 from tests.integration.fleet import programs
 from tests.support import other_clis, package_managers, real_clis, system
 from tests.support.product import temporal_binary
@@ -13,6 +14,7 @@ from tests.support.product import temporal_binary
 if __name__ == "__main__":
     system.install()
     temporal_binary()
+    runtime.fetch(show_progress=True)
     real_clis.install()
     programs.install()
     package_managers.install()

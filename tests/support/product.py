@@ -14,6 +14,7 @@ import psutil
 import tomlkit
 
 from teamrun.host import control
+from teamrun.host.sandbox import runtime
 from teamrun.service.temporal import embedded
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
@@ -72,9 +73,13 @@ def new_project(folder):
 
 
 class Product:
-    """Use it in a `with` block, which stops every process of its home."""
+    """Use it in a `with` block, which stops every process of its home.
 
-    def __init__(self, folder, settings=None, env=None):
+    Its user has chosen to go without the sandbox, unless `sandbox` is true.
+    """
+
+    def __init__(self, folder, settings=None, env=None, *, sandbox=False):
+        self.sandbox = sandbox
         self.folder, self.program = Path(folder), TEAMRUN
         self.home = Home(self.folder / "teamrun")
         self.home.create()
@@ -86,6 +91,7 @@ class Product:
             "LANG": "C.UTF-8",
             "TEAMRUN_HOME": str(self.home.root),
             "TEAMRUN_TEMPORAL_BINARY": str(temporal_binary()),
+            runtime.FOLDER_VARIABLE: str(runtime.folder()),
             "TEAMRUN_SCRIPTED_LOGS": str(self.logs),
             **(env or {}),
         }
@@ -102,6 +108,8 @@ class Product:
             assert "Traceback" not in (text := log.read_text() if log.exists() else ""), text[-6000:]
 
     def configure(self, settings):
+        if not self.sandbox:
+            settings = settings | {"sandbox": {"enabled": False} | settings.get("sandbox", {})}
         write_atomically(self.home.settings, tomlkit.dumps(settings))
 
     def cli(self, *arguments, cwd=None, env=None, code=0, stdin=None):

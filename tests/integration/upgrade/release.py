@@ -6,8 +6,14 @@ import venv
 from pathlib import Path
 
 from tests.integration.packaging.install import CHECKOUT
+from tests.support.product import Product
 
 RELEASES = {"0.2": "c618262"}
+
+
+def of_the_release(folder, settings=None, env=None):
+    """0.2 knows one way to go without a sandbox, and its host has none."""
+    return Product(folder, {"permissions": "full"} | (settings or {}), env, sandbox=True)
 
 
 class Install:

@@ -10,9 +10,9 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 
 from teamrun.service.temporal.sealing import Sealer
 from tests.integration.upgrade.open_runs import at_work, stories
-from tests.integration.upgrade.release import RELEASES, Install
+from tests.integration.upgrade.release import RELEASES, Install, of_the_release
 from tests.integration.upgrade.samples import like
-from tests.support.product import Product, new_project
+from tests.support.product import new_project
 from tests.support.runs import ended
 from tests.support.temporal import separate_server, stock_cli
 
@@ -70,7 +70,7 @@ def go_back(looped, fanned_out, rewound, folder):
 
 
 def test_after_a_stop(install, tmp_path):
-    with separate_server() as address, Product(tmp_path / "user", env={"TEMPORAL_ADDRESS": address}) as product:
+    with separate_server() as address, of_the_release(tmp_path / "user", env={"TEMPORAL_ADDRESS": address}) as product:
         product.program = install.program
         begun, timelines = begin_all(product, tmp_path)
         begun["consoles closed"][1].steer("add-cycles", count=1)
@@ -101,7 +101,7 @@ async def answer_sealed(product, address, run):
 
 
 def test_by_a_restart_with_agents_at_work(install, tmp_path):
-    with Product(tmp_path / "user", {"maxAgents": 40}) as product:
+    with of_the_release(tmp_path / "user", {"maxAgents": 40}) as product:
         product.program = install.program
         begun, timelines = begin_all(product, tmp_path)
         address, host = product.json("status")["temporal"]["address"], product.pid("host")

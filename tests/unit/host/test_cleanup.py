@@ -21,14 +21,16 @@ SCRIPT = "sh leftover & until [ -s pid ]; do sleep 0.05; done"
 
 def a_check(folder, journal):
     where = {"env": {"PATH": os.defpath}, "cwd": str(folder), "log": str(folder / "log")}
-    return execute(Execute(run="run", key="1", check=Check(command=SCRIPT), **where), processes.Processes(journal))
+    return execute(
+        Execute(run="run", key="1", check=Check(command=SCRIPT), **where), processes.Processes(journal), folder
+    )
 
 
 def a_console(folder, journal):
     fields = {"label": "scripted", "stash_keys": "", "background_hook": None, "limit": 1, "spare": False}
     where = {"argv": ["/bin/sh", "-c", SCRIPT], "env": {"PATH": os.defpath}, "cwd": str(folder)}
     spec = Open(run="run", agent="dev", generation=1, clocks=Clocks(), **fields, **where)
-    context = ConsoleContext(journal, processes.Processes(journal), folder / "hooks", lambda: None)
+    context = ConsoleContext(journal, processes.Processes(journal), folder / "hooks", folder, lambda: None)
     return Console(spec, context, Screen(folder / "recording", lambda _: None), Writes()).live()
 
 

@@ -1,0 +1,1 @@
+"""The policy for a command, from what is found on this machine."""

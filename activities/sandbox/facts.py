@@ -1,0 +1,80 @@
+"""What the policy must know of this machine and of a checkout."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import platformdirs
+
+import teamrun
+from teamrun.activities.git.folders import annex_of
+from teamrun.activities.git.repository import Repository, locate
+from teamrun.activities.sandbox import caches
+from teamrun.domain.sandbox.credentials import credentials
+from teamrun.domain.sandbox.rules import Checkout, Facts
+from teamrun.host.sandbox import runtime
+from teamrun.store.home import Home
+
+
+def real(path: Path | str) -> str:
+    return os.path.realpath(path)
+
+
+def _existing(paths: Iterable[Path | str]) -> list[str]:
+    return list(dict.fromkeys(real(path) for path in paths if os.path.exists(path)))  # noqa: PTH110 - it takes any error
+
+
+def _programs() -> list[str]:
+    """An install for development is a folder of links."""
+    package = Path(teamrun.__file__).parent
+    parts = [part for part in package.iterdir() if part.is_symlink()]
+    fetched = [platformdirs.user_cache_path("teamrun"), runtime.folder()]
+    return _existing([sys.prefix, sys.base_prefix, package, *parts, *fetched])
+
+
+def _branch_folder(repository: Repository) -> str | None:
+    """Git writes a ref by renaming a file beside it, so the least that can be opened is the ref's folder."""
+    if (repository.common_folder / "reftable").is_dir():
+        return "reftable"
+    if not (branch := repository.branch()) or (repository.origin and not branch.startswith("teamrun/")):
+        return None
+    folder = str(Path("refs/heads", branch).parent)
+    for each in (folder, f"logs/{folder}"):
+        (repository.common_folder / each).mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _checkout(repository: Repository, *, home: str) -> Checkout:
+    root, own, common = repository.root, repository.own_folder, repository.common_folder
+    if own == common:
+        return Checkout(str(root), str(own), str(common))
+    annex = annex_of(root) if repository.origin else None
+    if annex:
+        annex.mkdir(exist_ok=True)
+    # A home folder that is a checkout also holds the user's programs and settings.
+    others = [each for each in repository.users_checkouts if each != root and not Path(home).is_relative_to(each)]
+    return Checkout(
+        str(root),
+        str(own),
+        str(common),
+        branches=_branch_folder(repository),
+        annex=str(annex) if annex else None,
+        others=list(map(str, others)),
+    )
+
+
+def gather(home: Home, shell: Mapping[str, str], workspace: Path) -> Facts:
+    repository, user = locate(workspace), real(shell.get("HOME") or Path.home())
+    folder = caches.prepare(repository.main_checkout, shell)
+    # A variable may name a folder that holds far more than a login.
+    secret = [path for path in _existing(credentials(user, shell)) if not Path(user).is_relative_to(path)]
+    return Facts(
+        checkout=_checkout(repository, home=user),
+        teamrun_home=real(home.root),
+        programs=_programs(),
+        caches=str(folder),
+        credentials=secret,
+        variables=caches.variables(folder, shell),
+        can_layer=sys.platform == "linux",
+    )
