@@ -10,6 +10,7 @@ from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from teamrun.activities.change_feed import ChangeFeed
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.landing import Landing
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.publishing import PullRequest
@@ -124,8 +125,20 @@ class Resources:
         left = self.documents.of_runs(ids, Landing)
         return [_with_records(run, spent.get(run.id), opened.get(run.id), left.get(run.id)) for run in runs]
 
+    def _todays_settings(self, run: str) -> KeptSettings:
+        inputs = self.inputs(run)
+        return KeptSettings.of(load_settings(self.home, Path(inputs.folder)), inputs.folder, inputs)
+
+    def kept_settings(self, run: str) -> KeptSettings:
+        """A run that 0.2 started keeps those that it first finds."""
+        if not (kept := self.documents.find(run, KeptSettings)):
+            self.documents.put(run, kept := self._todays_settings(run))
+        return kept
+
     def settings(self, run: str) -> Settings:
-        return load_settings(self.home, self.project(run))
+        """Those in force for the run. What is done for a closed one, such as a late merge, follows today's."""
+        kept = self._todays_settings(run) if self.state(run).closed else self.kept_settings(run)
+        return kept.over(load_settings(self.home, None))
 
 
 RESOURCES: ContextVar[Resources] = ContextVar("resources")

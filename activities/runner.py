@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_type_hints
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
+from teamrun.activities.refusals import with_refusals
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.run.commands import Command
@@ -77,7 +78,7 @@ def command_activity(work: Work[Given, Outcome]) -> Work[Given, Outcome]:
         begun = resources.commands.setdefault(command.run, {})
         earlier, task = begun.get(command.key, (None, None))
         if not task or earlier != command or (task.done() and (task.cancelled() or task.exception())):
-            task = asyncio.create_task(attempt(work(resources, command)))
+            task = asyncio.create_task(with_refusals(attempt(work(resources, command))))
             begun[command.key] = (command, task)
         return await heartbeating(task)
 

@@ -17,6 +17,7 @@ from teamrun.api.middleware.guard import Guard
 from teamrun.api.middleware.machine_routing import MachineRouter
 from teamrun.api.page import Page
 from teamrun.api.routes import (
+    allowances,
     consoles,
     controls,
     devices,
@@ -42,8 +43,8 @@ from teamrun.service.service import Service
 
 MAX_BODY_BYTES = 16 * 2**20
 _ROUTE_MODULES = (
-    *(runs, reports, landing, controls, consoles, live, status, temporal, projects, teams, rehearsals, saved_items),
-    *(devices, notifications, tickets, triggers, machines, operations),
+    *(runs, reports, landing, allowances, controls, consoles, live, status, temporal, projects, teams, rehearsals),
+    *(saved_items, devices, notifications, tickets, triggers, machines, operations),
 )
 
 

@@ -18,6 +18,7 @@ from teamrun.cli.demo import demo
 from teamrun.cli.mcp import mcp
 from teamrun.cli.output import emit, say
 from teamrun.cli.runs import controls, reports, show, start
+from teamrun.cli.runs.allow import allow
 from teamrun.cli.skills import skills
 from teamrun.cli.teams.commands import teams
 from teamrun.cli.tool import tool
@@ -30,7 +31,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         *(show.runs, show.show, show.wait, show.log, show.diff),
         *(show.attach, show.inbox, show.notes, show.messages, reports.report),
     ],
-    "Steer": controls.COMMANDS,
+    "Steer": [*controls.COMMANDS, allow],
     "Agents": [doctor, mcp, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
     "Operations": [machines, autostart, backups.backup, backups.prune],

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from teamrun.domain.allowances import Names
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, HandoffMode, Team
@@ -34,6 +35,8 @@ class Launch(Model):
     triggered_by: TriggeredBy = TriggeredBy()
     check: str | None = Field(default=None, max_length=10_000)
     """Replaces the project's check. Empty: the run has none."""
+    allow: Names = []
+    """What this run may use beyond the project's allowances, such as port:5432."""
     phase: str | None = Field(default=None, max_length=200)
     """Run only this phase of the team, without its approval."""
     context: str = Field(default="", max_length=MAX_TASK)

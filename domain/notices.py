@@ -9,10 +9,11 @@ from teamrun.domain.run.stalls import Reason, StallView, moment
 from teamrun.domain.run.view import RunView
 from teamrun.domain.text import one_line, printable, shorten
 
-Kind = Literal["question", "blocked", "stalled", "ready", "failed", "limit", "test"]
+Kind = Literal["question", "blocked", "stalled", "ready", "failed", "refused", "limit", "test"]
 # Together these keep a notice within the 4 kB of a web push, in any script.
 TEAM_LENGTH = 80
 BODY_LENGTH = 600
+REFUSALS_NAMED = 3
 PERSON_PRESENT = timedelta(minutes=2)
 """How long someone who has typed into a console is taken to be still there."""
 OF_A_PERSON = {Reason.WITH_PERSON, Reason.HALF_TYPED}
@@ -23,6 +24,7 @@ _HEADLINES: dict[Kind, str] = {
     "stalled": "needs you",
     "ready": "is ready to finish",
     "failed": "has failed",
+    "refused": "was refused something",
 }
 
 
@@ -60,7 +62,11 @@ def occasions(run: RunView, ends: list[int], task: str, now: datetime) -> dict[s
     for stall in run.stalls:
         if _is_news(stall, now):
             kind: Kind = "blocked" if stall.reason in _BLOCKS else "stalled"
-            found[_stall_key(run, stall)] = notice(kind, stall.meaning, stall.remedy, about)
+            refused = [refusal.text for refusal in run.refusals if stall.step in refusal.holds][:REFUSALS_NAMED]
+            found[_stall_key(run, stall)] = notice(kind, stall.meaning, *refused, stall.remedy, about)
+    if offers := [refusal.text for refusal in run.refusals if not refusal.holds]:  # once a run: many are harmless
+        lines = [*offers[:REFUSALS_NAMED], "The run was not stopped for it. You can allow it in the inbox.", about]
+        found[f"{run.id} refused"] = notice("refused", *lines)
     if run.ready_to_finish:
         failed, verdict = run.outcome == "failed", f"{(run.outcome or '').capitalize()}: {run.outcome_reason}"
         key = f"{run.id} {'failed' if failed else 'ready'} {ends}"

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from teamrun.domain.allowances import Allowances
 from teamrun.domain.model import Model
 from teamrun.domain.team import Check
 
@@ -34,7 +35,14 @@ class Sandbox(Model):
     """What agents may reach beyond the defaults."""
 
     hosts: list[str] = []
+    ports: list[Annotated[int, Field(ge=1, le=65535)]] = []
+    """Of servers on this machine's loopback."""
+    sockets: list[str] = []
     folders: list[str] = []
+    variables: list[str] = []
+    """Secrets of your shell that commands may have."""
+    unconfined_checks: bool = False
+    """Checks run outside the sandbox."""
     mcp_servers: dict[str, McpServer] = {}
 
 
@@ -148,6 +156,8 @@ class Settings(ProjectSettings):
     permissions: Permissions = Permissions.WORKSPACE
     """workspace: unattended inside the workspace. ask: the CLI's prompts wait for you. full: no prompts, no sandbox."""
     sandbox: Sandbox = Sandbox()
+    projects: dict[Place, Allowances] = {}
+    """Your answers to what the sandbox refused, by the project's folder."""
     accounts: dict[str, Account] = {}
     providers: dict[ProviderName, CustomProvider] = {}
     worktree_folder: Place | None = None

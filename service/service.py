@@ -15,6 +15,7 @@ from teamrun.service.backlog.triggers import TriggerService
 from teamrun.service.fleet.fleet import Fleet
 from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.notifying.sender import NoticeSender
+from teamrun.service.runs.allowing import Allowing
 from teamrun.service.runs.controls import RunControls
 from teamrun.service.runs.going_back import GoingBack
 from teamrun.service.runs.keep_awake import keep_awake
@@ -44,6 +45,7 @@ class Service:
         self.usage = UsageTracker(self.resources, self.temporal)
         self.starter = RunStarter(self.resources, self.temporal, self.queries)
         self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
+        self.allowing = Allowing(self.resources, self.queries, self.controls)
         self.landing = RunLanding(self.resources, self.queries, self.controls)
         self.going_back = GoingBack(self.resources, self.queries, self.controls)
         devices, notices = Devices(self.resources.database, IDLE_LIMIT), Notices(self.resources.database)

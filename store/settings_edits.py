@@ -8,6 +8,7 @@ import tomlkit
 from pydantic import JsonValue
 from tomlkit.exceptions import TOMLKitError
 
+from teamrun.domain.allowances import AllowanceChange, Allowances
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import Model
 from teamrun.domain.settings import ProjectSettings, Settings
@@ -70,12 +71,25 @@ def change_settings(home: Home, project: Path | None, scope: Place, changes: Map
     if not path:
         raise BadInputError("There is no project here for these settings. Name one, or change your own.")
     with edits.changing(home):
-        try:
-            document = tomlkit.parse(decode(path, read_bytes(path)) if path.exists() else "")
-            _merge(document, changes)
-        except (TOMLKitError, RecursionError) as error:
-            raise BadInputError(f"{path} cannot be changed: {error}. Make the edit in the file itself.") from None
-        text = document.as_string()
-        check_settings(text, path, Settings if scope == "global" else ProjectSettings, home)
-        edits.replace(path, edits.encode("settings file", text), 0o600 if scope == "global" else 0o644)
+        _patch(home, path, scope, changes)
     return view_settings(home, project)
+
+
+def _patch(home: Home, path: Path, scope: Place, changes: Mapping[str, JsonValue]) -> None:
+    try:
+        document = tomlkit.parse(decode(path, read_bytes(path)) if path.exists() else "")
+        _merge(document, changes)
+    except (TOMLKitError, RecursionError) as error:
+        raise BadInputError(f"{path} cannot be changed: {error}. Make the edit in the file itself.") from None
+    text = document.as_string()
+    check_settings(text, path, Settings if scope == "global" else ProjectSettings, home)
+    edits.replace(path, edits.encode("settings file", text), 0o600 if scope == "global" else 0o644)
+
+
+def change_allowances(home: Home, project: Path, change: AllowanceChange) -> Allowances:
+    """They go in the user's own file, where no repository can set them."""
+    with edits.changing(home):
+        allowances = load_settings(home, None).projects.get(str(project), Allowances()).changed(change)
+        keys: dict[str, JsonValue] = {key: value or None for key, value in allowances.model_dump().items()}
+        _patch(home, home.settings, "global", {"projects": {str(project): keys if any(keys.values()) else None}})
+    return allowances

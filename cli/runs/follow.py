@@ -11,7 +11,7 @@ import click
 
 from teamrun.cli.client import Client, Json, is_own_run, run_path
 from teamrun.cli.output import emit, paint, say
-from teamrun.cli.runs.rendering import show_entry, show_run
+from teamrun.cli.runs.rendering import refusal_words, show_entry, show_run
 from teamrun.domain.errors import TeamrunError
 
 POLL_SECONDS = 50
@@ -22,6 +22,11 @@ _RESUMING = {
     "api-error": "try again",
     "cli-error": "try again",
 }
+_FOR_A_CHECK = (
+    "[a]llow for this project and check again, allow for this [r]un, "
+    "run this project's checks [u]nconfined, or count it as [f]ailed: "
+)
+_CLEAR_LINE = "\r\x1b[2K"
 _OPTION = re.compile(r"(?:^|\s)--(?:flag[ =](?P<name>[^\s=]+)=(?P<value>\S+)|(?P<way>back|onward)\b)")
 
 
@@ -65,6 +70,8 @@ def _drop_typed_lines() -> None:
 class _Prompt:
     text: str
     take: Callable[[str], object]
+    fleeting: bool = False
+    """The run goes on meanwhile, so it is one line that makes way for the timeline."""
 
 
 class Follower:
@@ -107,7 +114,7 @@ class Follower:
             if prompt and not shown and still_asks and still_asks.text == prompt.text:
                 continue
             if prompt:
-                click.echo(err=True)
+                click.echo(_CLEAR_LINE if prompt.fleeting else "\n", nl=False, err=True)
             for entry in shown:
                 self._show(entry)
             return entries
@@ -137,6 +144,28 @@ class Follower:
                 hints.append("the answer returns to the step that asked; --onward sends it along the route instead")
             lines = [*(f"({hint})" for hint in hints), f"Your answer to {question['step']}: "]
             return _Prompt("\n".join(lines), lambda line: self._answer(question["id"], line))
+        return self._for_a_stall(run, stall) or self._for_refusals(stall)
+
+    def _for_refusals(self, stall: Json) -> _Prompt | None:
+        """Those that hold a check are answered together, and the others one by one."""
+        held = [each for each in self.run["refusals"] if stall and stall["step"] in each["holds"]]
+        if not (asked := held or self.run["refusals"][:1]):
+            return None
+        names = [each["name"] for each in asked]
+        answers: dict[str, dict[str, object]] = {"a": {"allow": names}, "r": {"allow": names, "scope": "run"}}
+        answers |= {"u": {"unconfinedChecks": True}, "f": {"ignore": names}} if held else {"d": {"ignore": names}}
+
+        def take(line: str) -> None:
+            if line.lower() not in answers:
+                raise TeamrunError(f"Type one of the letters {', '.join(answers)}.")
+            self._client.post(run_path(self.run["id"], "allow"), answers[line.lower()])
+
+        if held:
+            return _Prompt("\n".join([*map(refusal_words, held), _FOR_A_CHECK]), take)
+        text = f"{asked[0]['warning']}\nAllow {names[0]}? [a]lways here, this [r]un, [d]ismiss: ".lstrip()
+        return _Prompt(text, take, fleeting=not asked[0]["warning"])
+
+    def _for_a_stall(self, run: str, stall: Json) -> _Prompt | None:
         if stall and stall["reason"] in _IN_THE_CONSOLE:
             from teamrun.cli.runs.attach import attach_to
 

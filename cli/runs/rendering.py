@@ -1,6 +1,7 @@
 """Runs and their timelines, as a person reads them."""
 
 import os
+import shlex
 import textwrap
 from collections.abc import Iterator
 from datetime import datetime
@@ -61,11 +62,24 @@ def needs(run: Json) -> Iterator[str]:
         yield "\n".join(filter(None, [f"Question: {question['text']}", question["summary"], choices, answer]))
     for stall in run["stalls"]:
         heading = f"{'Stalled' if stall['needsYou'] else 'Waiting'} ({stall['reason']}): {stall['meaning']}"
-        yield "\n".join(filter(None, [heading, stall["detail"], stall["remedy"]]))
+        held = [each for each in run["refusals"] if stall["step"] in each["holds"]]
+        remedy = stall["remedy"].replace("WHAT", shlex.join(each["name"] for each in held)) if held else stall["remedy"]
+        yield "\n".join(filter(None, [heading, stall["detail"], *map(refusal_words, held), remedy]))
+    if offers := [each for each in run["refusals"] if not each["holds"]]:
+        lines = [
+            f"{refusal_words(each)}\n  teamrun allow --run {run['id']} {shlex.quote(each['name'])}" for each in offers
+        ]
+        yield "\n".join(
+            [*lines, "That holds for the project. Add --once for this run only, or --ignore to dismiss it."]
+        )
     if run["status"] == "awaiting-finalization" and not (run["stalls"] or run["moving"]):
         if run["unfinishedBecause"]:
             yield run["unfinishedBecause"]
         yield _ways_to_close(run)
+
+
+def refusal_words(refusal: Json) -> str:
+    return f"{refusal['text']} {refusal['warning']}".strip()
 
 
 def _ways_to_close(run: Json) -> str:

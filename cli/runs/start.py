@@ -9,6 +9,7 @@ import click
 
 from teamrun.cli.client import Client, Json, run_path, shell_environment
 from teamrun.cli.output import json_option, say
+from teamrun.cli.runs.allow import names_of, require_a_person, warn_of
 from teamrun.cli.runs.follow import Exit, Follower, at_its_end, conclude, exit_code
 from teamrun.domain.errors import BadInputError, TeamrunError
 
@@ -86,6 +87,9 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
 @click.option("--share", is_flag=True, help="Work in the project's tree even if another run does.")
 @click.option("--provider", help="Use this CLI for every step.")
 @click.option("--check", metavar="COMMAND", help="Use this as the project's check.")
+@click.option(
+    "--allow", metavar="WHAT", multiple=True, help="Let this run use a host, port, socket, folder or variable."
+)
 @click.option("--on", "machine", metavar="MACHINE", help="Run it there, with that machine's CLIs and logins.")
 @click.option("--folder", help="The project, if not this one. With --on: its path there, from the home folder.")
 @click.option("--manual/--auto", default=None, help="Whether every hand-off waits for you, whatever the team says.")
@@ -105,6 +109,10 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
         "workspace": next((name for name in ("worktree", "share") if options[name]), "auto"),
         "triggeredBy": {"kind": "command-line"},
     }
+    if options["allow"]:
+        require_a_person("--allow")
+        launch["allow"] = list(options["allow"]) if options["machine"] else names_of(options["allow"])
+        warn_of(launch["allow"])
     client = Client()
     if options["machine"]:  # this shell's environment means nothing there, and its secrets stay here
         started = client.post(f"/api/runs?{urlencode({'machine': options['machine']}, errors='replace')}", launch)

@@ -5,7 +5,7 @@ from teamrun.domain.run import results as r
 from teamrun.domain.run.agents import consoles
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls import finish, rewind
-from teamrun.domain.run.flow import checks, ending, handoffs, late_edits, preparation, read_only
+from teamrun.domain.run.flow import checks, ending, handoffs, late_edits, preparation, read_only, refusals
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import EndNode
@@ -13,6 +13,8 @@ from teamrun.domain.team import EndNode
 
 def on_result(run: Run, result: r.AnyResult) -> None:
     command = run.state.pending.pop(result.key, None)
+    if command and result.refused:
+        refusals.on_result(run, command, result.refused)
     match command:
         case None:
             pass
@@ -79,7 +81,7 @@ def _take_result(run: Run, visit: Visit, command: c.AnyCommand, result: r.AnyRes
         case c.RunCheck() as asked, r.Checked() as checked:
             on_checked = ending.on_checked if isinstance(visit.step, EndNode) else checks.on_checked
             on_checked(run, visit, checked)
-            checks.try_baseline(run, visit, asked, checked.check)
+            refusals.judge_check(run, visit, asked, checked.check, checked.refused)
         case c.Restore(), _:
             read_only.on_restored(run, visit, handoff)
         case c.Rewind(undone=undone), r.Rewound(discarded=discarded):

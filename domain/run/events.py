@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from teamrun.domain.allowances import MAX_OFFERS, Allowances, Name
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
@@ -53,6 +54,11 @@ class Hooked(ConsoleEvent):
     conversation: str | None = None
     may_have_written: bool = False
     denied: str | None = None
+
+
+class Refused(ConsoleEvent):
+    type: Literal["refused"] = "refused"
+    names: list[Name] = Field(max_length=MAX_OFFERS)
 
 
 class Ended(ConsoleEvent):
@@ -177,6 +183,7 @@ class Action(StrEnum):
     RESTORE = "restore"
     APPLY_EDIT = "apply-edit"
     REWIND = "rewind"
+    ALLOW = "allow"
 
 
 BranchName = Annotated[str, Field(min_length=1, max_length=250, pattern=r"^[^\x00-\x20]+$")]
@@ -212,6 +219,10 @@ class Control(ControlOptions):
     revision: int | None = None
     checkpoint: Checkpoint | None = None
     project_check: Check | None = None
+    changed_settings: list[str] = []
+    """The keys that an edit brings along."""
+    allowances: Allowances | None = None
+    """All the answers that now hold for the run."""
 
 
 class Garbled(Model):
@@ -236,6 +247,6 @@ class Began(Model):
 
 Asked = Completion | Answer | AddCycles | RaiseBudget | Control
 Metered = Spent | Limited | Slept
-HostEvent = StateChanged | Hooked | Ended | Alarm | Completion | Message | Unheard
+HostEvent = StateChanged | Hooked | Refused | Ended | Alarm | Completion | Message | Unheard
 FromHost = Annotated[HostEvent, Field(discriminator="type")]
 Event = HostEvent | Asked | Metered | AnyResult | Tick | Garbled | Recording | Began

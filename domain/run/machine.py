@@ -7,10 +7,11 @@ from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.flags import describe
 from teamrun.domain.run import budget, checkpoints, command_results
 from teamrun.domain.run import events as e
-from teamrun.domain.run.agents import consoles, delivery, messages, reminders, usage_limits
+from teamrun.domain.run.agents import access, consoles, delivery, messages, reminders, usage_limits
 from teamrun.domain.run.agents.agent import Purpose, Verdict
 from teamrun.domain.run.context import Effects, RefusedError, Run
 from teamrun.domain.run.controls import (
+    allow,
     finish,
     loop_back,
     manual_handoff,
@@ -53,6 +54,7 @@ _CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
     e.Action.OPEN_CONSOLE: open_and_close_consoles.open_console,
     e.Action.RECHECK: checks.recheck,
     e.Action.RESTORE: read_only.restore,
+    e.Action.ALLOW: allow.allow,
     e.Action.FINISH: finish.finish,
     e.Action.CANCEL: finish.cancel,
 }
@@ -126,10 +128,12 @@ def _began(run: Run, event: e.Began) -> None:
         run.state.paused = run.stall(Reason.RESET)
 
 
-def _console_event(run: Run, event: e.StateChanged | e.Hooked | e.Ended | e.Alarm) -> None:
+def _console_event(run: Run, event: e.StateChanged | e.Hooked | e.Refused | e.Ended | e.Alarm) -> None:
     agent = run.state.agents.get(event.agent)
     if agent and isinstance(event, e.Hooked):  # a receipt counts even from a launch that has been replaced
         consoles.on_hook(run, agent, event)
+    elif agent and isinstance(event, e.Refused):
+        access.on_refused(run, agent, event)
     elif agent and event.generation == agent.generation and agent.console is not ConsoleState.CLOSED:
         if isinstance(event, e.StateChanged):
             consoles.on_state(run, agent, event)

@@ -14,6 +14,8 @@ class Result(Model):
     """The command's."""
     notes: list[str] = []
     """Remarks for the timeline, and for whoever asked."""
+    refused: list[str] = []
+    """What the sandbox refused the programs that it ran."""
 
 
 class Done(Result):

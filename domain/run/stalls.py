@@ -19,6 +19,7 @@ class Reason(StrEnum):
     CHECK_CUT_OFF = "check-cut-off"
     FINAL_CHECK_CUT_OFF = "final-check-cut-off"
     CHECK_FAILED = "check-failed"
+    CHECK_REFUSED = "check-refused"
     READ_ONLY_BROKEN = "read-only-broken"
     MACHINE_FAULT = "machine-fault"
     QUEUED = "queued"
@@ -100,6 +101,13 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     Reason.CHECK_FAILED: (
         "The check of {who} failed, and that step is read-only, so it cannot mend the work.",
         "Send the work back with `teamrun loop-back {run} STEP`, or check again with `teamrun recheck {run}`.",
+    ),
+    Reason.CHECK_REFUSED: (
+        "{who} has a check that failed, and the sandbox refused that check something. No cycle is spent yet.",
+        (
+            "Allow it and check again with `teamrun allow --run {run} WHAT`, or add --ignore to count the check as "
+            "failed. `teamrun allow --run {run} --unconfined-checks` runs this project's checks outside the sandbox."
+        ),
     ),
     Reason.READ_ONLY_BROKEN: (
         "The repository changed during {who}, which is read-only.",

@@ -4,12 +4,14 @@ import hashlib
 from datetime import datetime
 from enum import StrEnum
 
+from teamrun.domain.allowances import Allowances
 from teamrun.domain.checks import CheckRecord
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.run.agents.agent import Agent, Verdict
-from teamrun.domain.run.commands import AnyCommand
+from teamrun.domain.run.commands import AnyCommand, RunCheck
 from teamrun.domain.run.logins import Limit
+from teamrun.domain.run.offers import Offer
 from teamrun.domain.run.scopes import Checkpoint, ScopeTree
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.run.stopwatch import Stopwatch
@@ -108,6 +110,11 @@ class State(ScopeTree):
     project_check: Check | None = None
     checks: dict[str, CheckRecord] = {}
     """By command."""
+    allowances: Allowances = Allowances()
+    """For deciding what to ask. What a sandbox lets through comes from the run's kept settings."""
+    offers: dict[str, Offer] = {}
+    held_checks: dict[int, RunCheck] = {}
+    """By visit: the red checks that wait for an answer to their refusals."""
 
     path: list[str] = []
     added_cycles: int = 0

@@ -8,7 +8,8 @@ from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import CheckBaseline, RunCheck
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
-from teamrun.domain.run.flow import step_results
+from teamrun.domain.run.flow import refusals, step_results
+from teamrun.domain.run.offers import RefusalView
 from teamrun.domain.run.stalls import StallView
 from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.run.status import moves, stalls, status
@@ -60,6 +61,8 @@ class RunView(Model):
     questions: list[Question]
     stalled: StallView | None
     stalls: list[StallView]
+    refusals: list[RefusalView] = []
+    """What the sandbox has refused, and a person may allow."""
     controls: list[ControlName] = []
     """Those that apply now."""
     failed_steps: list[str] = []
@@ -90,7 +93,7 @@ class RunView(Model):
 
     @property
     def needs_person(self) -> bool:
-        stuck = not self.moving or self.question or (self.stalled and self.stalled.needs_you)
+        stuck = not self.moving or self.question or self.refusals or (self.stalled and self.stalled.needs_you)
         return bool(stuck) and not self.status.closed
 
     @property
@@ -156,6 +159,7 @@ def view(run: Run) -> RunView:
         questions=questions,
         stalled=next(iter(held), None),
         stalls=held,
+        refusals=refusals.views(run),
         failed_steps=[step for step, result in state.results.items() if result.has_failed],
         setbacks=step_results.setbacks(run),
         kept_work=step_results.kept_work(run) + (state.closing.kept if state.closing else []),

@@ -144,6 +144,10 @@ class Visit(Model):
     """The run was at rest before its last completion, and another run may have taken the tree."""
     inspected: bool = False
     checked: bool = False
+    refused: list[str] = []
+    """What the sandbox refused its last check."""
+    check_outdated: bool = False
+    """More has been allowed since the check under way began."""
     released: bool = False
     """A person has said to hand off."""
     overruled: bool = False

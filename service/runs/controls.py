@@ -10,6 +10,7 @@ from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.run.events import Action, AddCycles, Answer, Control, RaiseBudget
 from teamrun.domain.run.state import digest, outline, too_late
+from teamrun.domain.settings import Settings
 from teamrun.service.runs import preflight
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller
@@ -22,7 +23,7 @@ from teamrun.workflows.team_run import TeamRun
 VERDICT_SECONDS = 600
 """A commit hook or a rewind may take long."""
 
-_LET_A_VISIT_GO_ON = {Action.RESUME, Action.RECHECK, Action.HANDOFF}
+_LET_A_VISIT_GO_ON = {Action.RESUME, Action.RECHECK, Action.HANDOFF, Action.ALLOW}
 SIGNALS: dict[type[Model], Callable[..., Any]] = {
     Answer: TeamRun.answer,
     AddCycles: TeamRun.add_cycles,
@@ -80,9 +81,21 @@ class RunControls:
         edit = Control(
             id=request, action=Action.APPLY_EDIT, team=outline(plan.team), revision=revision, project_check=plan.check
         )
-        steered = await self.request(run, edit)
+        earlier = resources.kept_settings(run)
+        edit.changed_settings = earlier.differences(cleared.settings)
+        self._keep_settings(run, cleared.settings.settings)  # first, since the edit may start a step at once
+        try:
+            steered = await self.request(run, edit)
+        except UnavailableError:  # the edit is recorded
+            raise
+        except TeamrunError:
+            self._keep_settings(run, earlier.settings)
+            raise
         teams_in_use.remember(resources.home, run, cleared.file)  # a copy may by now hide the template that it ran
         return steered
+
+    def _keep_settings(self, run: str, settings: Settings) -> None:
+        self._resources.documents.put(run, self._resources.kept_settings(run).model_copy(update={"settings": settings}))
 
     async def dismiss(self, run: str, request: str) -> ControlResult:
         notes = ""

@@ -12,6 +12,7 @@ from teamrun.agents.registry import NATIVE, capabilities, default_provider, prov
 from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.graph import Graph
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Permissions, Settings
@@ -40,6 +41,7 @@ class Preflight:
     """How to find the same team again from anywhere in the project."""
     file: Path
     plan: Plan
+    settings: KeptSettings
     compacting: list[str]
     warnings: list[str]
 
@@ -90,7 +92,9 @@ def _subfolder_note(launch: Launch, team_file: Path, project: Path) -> str:
 
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     project = find_project(Path(launch.folder))
-    settings = load_settings(home, project)
+    loaded = load_settings(home, project)
+    kept = KeptSettings.of(loaded, str(project), launch)
+    settings = kept.over(loaded)
     known, default = capabilities(settings, env), default_provider(settings, env)
     for name in filter(None, [launch.provider, default]):
         if name not in known:
@@ -137,6 +141,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
         file=file.path,
         plan=Plan(team=team, slug=file.slug, check=check, conventions=conventions, skills=skills),
+        settings=kept,
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),
     )

@@ -117,6 +117,7 @@ class RunStarter:
                 handoff=inputs.handoff,
                 compacting=cleared.compacting,
                 project_check=cleared.plan.check,
+                allowances=cleared.settings.allowances,
                 limits={login: each for login, each in resources.limits.items() if each.until > datetime.now(UTC)},
                 epoch=1,
             ).model_copy(update=beginning)
@@ -144,6 +145,7 @@ class RunStarter:
         environments.keep(resources.home, state.run, env)
         teams_in_use.remember(resources.home, state.run, cleared.file)
         resources.documents.put(state.run, inputs)
+        resources.documents.put(state.run, cleared.settings)
         resources.documents.put(state.run, plan, state.revision)
         task = shorten(one_line(inputs.task[: TASK_SHOWN * 5]), TASK_SHOWN)
         warnings = [*cleared.warnings, *self._temporal.warnings]

@@ -7,6 +7,7 @@ from typing import TypeVar
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
 from teamrun.domain.errors import NotFoundError
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.landing import Landing
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.model import Model
@@ -35,6 +36,7 @@ Document = TypeVar("Document", bound=Model)
 _KINDS: dict[type[Model], str] = {
     Inputs: "inputs",
     Plan: "plan",
+    KeptSettings: "settings",
     Report: "report",
     AgentMessage: "letter",
     Verdict: "verdict",

@@ -15,6 +15,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
 
+from teamrun.domain.allowances import AllowanceChange
 from teamrun.domain.checks import CheckResult, Executed
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.errors import NotFoundError
@@ -52,6 +53,8 @@ class World:
         """By kind of command: why the next one fails."""
         self.checks = []
         """Keys of OUTCOMES for the next checks. After those, they pass."""
+        self.refusals = {}
+        """By kind of command: what the sandbox refuses the next one."""
         self.check_writes = []
         """What each of the next checks writes."""
         self.baseline_check = "pass"
@@ -123,6 +126,10 @@ class World:
         self.console(step).report(ConsoleState(state), reason, attended=attended)
         self.settle()
 
+    def refuse(self, step, *names):
+        self.console(step).emit(e.Refused, names=names)
+        self.settle()
+
     def end_turn(self, step):
         self.report(step, "idle")
 
@@ -160,6 +167,10 @@ class World:
 
     def answer(self, text="yes", **fields):
         return self.request(e.Answer, text=text, **fields)
+
+    def allow(self, *names, **change):
+        change = AllowanceChange(allow=names, **change)
+        return self.control("allow", allowances=self.state.allowances.changed(change))
 
     def add_cycles(self, number):
         return self.request(e.AddCycles, count=number)
@@ -225,13 +236,14 @@ class World:
 
     def carry_out(self, command):
         self.todo.remove(command)
+        fields = {"key": command.key, "refused": self.refusals.pop(type(command), [])}
         if failure := self.failures.pop(type(command), None):
             if isinstance(command, c.Rewind):  # it closes the consoles first
                 self.host.carry_out(command)
-            self.results.append(r.Failed(key=command.key, cause=failure))
+            self.results.append(r.Failed(cause=failure, **fields))
         else:
             self.host.carry_out(command)
-            self.results.append(self._outcome(command).model_copy(update={"key": command.key}))
+            self.results.append(self._outcome(command).model_copy(update=fields))
 
     def _snapshot(self, root):
         return Snapshot(root=root, tree=f"tree{self.trees[root]}")

@@ -84,6 +84,8 @@ class Agent(Model):
     revision: int
     profile: Profile
     launched: Profile | None = None
+    outdated: bool = False
+    """What the sandbox lets through has changed since its launch."""
     generation: int = 0
     console: ConsoleState = ConsoleState.CLOSED
     ready: bool = False

@@ -50,7 +50,7 @@ def withdraw(run: Run, agent: Agent, visit: Visit) -> None:
 def launch(run: Run, agent: Agent, *, spare: bool = False) -> None:
     mark_closed(agent)
     agent.generation += 1
-    agent.console, agent.launched = ConsoleState.STARTING, agent.profile
+    agent.console, agent.launched, agent.outdated = ConsoleState.STARTING, agent.profile, False
     run.do(
         Open(
             agent=agent.id,
@@ -125,7 +125,7 @@ def dispatch(run: Run, agent: Agent) -> None:
     delivery = agent.queue[0]
     if delivery.purpose in {Purpose.BRIEF, Purpose.COMPACT}:
         turn_has_ended(run, agent)
-    if agent.console is ConsoleState.CLOSED or agent.launched != agent.profile:
+    if agent.console is ConsoleState.CLOSED or agent.launched != agent.profile or (agent.outdated and not agent.sent):
         if not turn_has_ended(run, agent):
             return
         launch(run, agent)

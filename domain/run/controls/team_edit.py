@@ -1,6 +1,8 @@
 """Applying an edit of the team to a live run."""
 
 from teamrun.domain.graph import Graph
+from teamrun.domain.kept_settings import CONFINING
+from teamrun.domain.run.agents import access
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress
@@ -33,6 +35,9 @@ def apply_edit(run: Run, control: Control) -> str:
             visit.target = None
         if visit.stall and visit.stall.reason is Reason.NO_ROUTE:
             visit.stall = None
-    run.log("control", "The edited team applies from the next step")
+    if set(control.changed_settings) & set(CONFINING):
+        access.outdate_consoles(run)
+    settings = f"So do the changed settings: {', '.join(control.changed_settings)}." * bool(control.changed_settings)
+    run.log("control", "The edited team applies from the next step", detail=settings)
     admit_blocked(run)
-    return "The edited team applies from the next step."
+    return f"The edited team applies from the next step. {settings}".strip()

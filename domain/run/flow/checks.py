@@ -84,7 +84,10 @@ def repeatable(run: Run) -> list[Visit]:
 
 
 def recheck(run: Run, control: Control) -> str:
-    visit = pick(run, repeatable(run), control.step, "recheck")
+    return repeat(run, pick(run, repeatable(run), control.step, "recheck"))
+
+
+def repeat(run: Run, visit: Visit) -> str:
     visit.stall, visit.checked = None, False
     if isinstance(visit.step, EndNode):
         visit.phase, visit.outgoing = Phase.PREPARING, None

@@ -33,6 +33,7 @@ const LABELS: Record<string, string> = {
   costUsd: "Cost in US dollars",
   time: "Time in seconds",
   setup: "Set-up command",
+  projects: "Sandbox answers by project",
   temporalUi: "Temporal UI",
 };
 const describe = (schema: Schema) => schema.description?.replaceAll("`", "");
@@ -203,6 +204,11 @@ function Field(props: FieldProps) {
     return (
       <TagsInput {...common} splitChars={[]} allowDuplicates value={(value as string[]) ?? []} onChange={onChange} />
     );
+  }
+  if (schema.items?.type === "integer") {
+    const numbers = (tags: string[]) => tags.map(Number).filter(Number.isInteger);
+    const tags = ((value as number[]) ?? []).map(String);
+    return <TagsInput {...common} value={tags} onChange={(next) => onChange(numbers(next))} />;
   }
   if (schema.properties) {
     const emptied = (next: Values) => Object.values(next).every((each) => each == null);

@@ -13,6 +13,7 @@ import { type Pair, Pairs, toFlags } from "../parts/Pairs";
 import { Call } from "./Call";
 import { CONTROLS, ControlButton, type ControlName } from "./controls";
 import { Ending } from "./Ending";
+import { HeldCheck, Offers } from "./Refusals";
 import { told } from "./steeringForms";
 
 /** With the options that follow it in words, as in "and --tokens or --time". */
@@ -125,10 +126,12 @@ export function Attention({ run }: { run: Run }) {
       {run.questions.map((question) => (
         <Answering key={question.id} run={run} question={question} />
       ))}
-      {run.stalls.map((stall) => (
-        <Stalled key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />
-      ))}
+      {run.stalls.map((stall) => {
+        const Shown = stall.reason === "check-refused" ? HeldCheck : Stalled;
+        return <Shown key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />;
+      })}
       <Ending run={run} />
+      <Offers run={run} />
     </>
   );
 }

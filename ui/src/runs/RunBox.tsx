@@ -82,7 +82,7 @@ export const RunBox = memo(({ run, needsYou }: { run: Run; needsYou: boolean }) 
       .filter((step) => step.phase !== "ended")
       .map((step) => step.id),
   ]);
-  const reason = run.question?.text ?? run.stalled?.meaning;
+  const reason = run.question?.text ?? run.stalled?.meaning ?? run.refusals[0]?.text;
   return (
     <li>
       <div className="row">

@@ -1,0 +1,43 @@
+"""How hosts, ports, sockets, folders and variables are named, by people and by a stranger's code."""
+
+import pytest
+
+from teamrun.domain.allowances import MAX_OFFERS, askable, canonical, warning
+
+
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [
+        ("Example.com", "host:example.com"),
+        ("*.example.com", "host:*.example.com"),
+        ("db.test:5432", "host:db.test:5432"),
+        ("5432", "port:5432"),
+        ("localhost:05432", "port:5432"),
+        ("//srv/x/../data/", "folder:/srv/data"),
+        ("/run/db.sock", "socket:/run/db.sock"),
+        ("socket:/tmp/.s.PGSQL.5432", "socket:/tmp/.s.PGSQL.5432"),
+        ("NPM_TOKEN", "variable:NPM_TOKEN"),
+        ("variable:http_token", "variable:http_token"),
+    ],
+)
+def test_each_thing_has_one_name(given, name):
+    assert canonical(given) == canonical(name) == name
+
+
+@pytest.mark.parametrize(
+    "given", ["", "*", "*.com", "0", "70000", "port:x", "folder:data", "/a/*", "a b", "https://a.test"]
+)
+def test_anything_else_is_refused_with_the_forms(given):
+    with pytest.raises(ValueError, match="Give a host"):
+        canonical(given)
+
+
+def test_a_refusal_is_asked_about_only_if_it_is_one_short_printable_thing():
+    odd = [("host", "*.a.test"), ("folder", "/a\x1b[2J"), ("folder", "/a\nb"), ("folder", "/\u202ea"), ("x", "y")]
+    assert askable([*odd, ("folder", "/" + "a" * 999), ("port", "80"), ("port", "80")]) == ["port:80"]
+    assert len(askable(("port", str(number)) for number in range(1, 999))) == MAX_OFFERS
+
+
+def test_what_opens_the_whole_sandbox_says_so():
+    assert all(map(warning, ["socket:/var/run/docker.sock", "socket:/run/podman/podman.sock", "folder:/home/me"]))
+    assert not any(map(warning, ["socket:/run/db.sock", "folder:/home/me/data", "port:5432"]))
