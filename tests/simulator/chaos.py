@@ -28,6 +28,7 @@ FALLIBLE = [
     c.Conclude,
 ]
 FALLIBLE += [c.Open, c.Deliver]
+REFUSABLE = ["port:5432", "host:example.test", "folder:/srv"]
 BOOKKEEPING = {"stopwatch", "seen", "entries", "requests", "verdicts"}
 
 
@@ -166,6 +167,7 @@ def _console_does(world, dice, console):
             lambda: console.report(ConsoleState.ERROR, dice.choice([Reason.API_ERROR, Reason.USAGE_LIMIT])),
             lambda: console.alarm(dice.choice(["silent", "moving", "overrun"])),
             lambda: world.edit(agent),
+            lambda: world.refuse(agent, dice.choice(REFUSABLE)),
         ]
     else:
         deeds.append(lambda: console.report(ConsoleState.WORKING, attended=True))
@@ -193,6 +195,9 @@ def _person_does(world, dice):
             lambda: world.answer(flags=flags, back=dice.random() < 0.3),
             lambda: world.answer(flags=flags),
             lambda: world.add_cycles(1),
+            lambda: world.allow(
+                dice.choice(REFUSABLE), **{dice.choice(["ignore", "remove"]): dice.sample(REFUSABLE, 1)}
+            ),
             lambda: _tries_a_control(world, dice),
             lambda: world.rewind(step),
             lambda: _edit_team(world, dice),
@@ -224,6 +229,7 @@ def _mishap(world, dice):
             lambda: world.failures.update({dice.choice(FALLIBLE): "It broke."}),
             lambda: world.checks.extend(dice.choices(list(OUTCOMES), [1, 3, 1], k=2)),
             lambda: world.check_writes.append(dice.choice("ab")),
+            lambda: world.refusals.update({dice.choice([c.RunCheck, c.Prepare]): dice.sample(REFUSABLE, 2)}),
             world.edit,
         ]
     )()
@@ -256,9 +262,9 @@ def _follow_remedy(world, stall):
             return world.control("handoff", step=step)
         case Reason.CHECK_CUT_OFF | Reason.FINAL_CHECK_CUT_OFF | Reason.CHECK_FAILED:
             return world.control("recheck", step=step)
-        case Reason.READ_ONLY_BROKEN:
-            return world.control("restore", step=step)
-    return world.control("resume")
+        case Reason.CHECK_REFUSED:
+            return world.allow(ignore=[refusal.name for refusal in world.view.refusals])
+    return world.control("restore", step=step) if stall.reason is Reason.READ_ONLY_BROKEN else world.control("resume")
 
 
 def _agents_work(world, dice):

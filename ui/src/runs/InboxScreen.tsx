@@ -13,7 +13,8 @@ export function InboxScreen() {
             runs.map((run) => <InboxBox key={run.id} run={run} />)
           ) : (
             <Empty icon={Inbox} title="Nothing needs you">
-              Questions, prompts, stalls, refusals, runs at their end and unmerged work come here, from all your projects.
+              Questions, prompts, stalls, refusals, runs at their end and unmerged work come here, from all your
+              projects.
             </Empty>
           )
         }
