@@ -41,15 +41,16 @@ def own_module(name: str) -> list[str]:
 
 
 @contextlib.contextmanager
-def _inside(folder: Path) -> Iterator[None]:
+def inside(folder: Path) -> Iterator[None]:
     """The way back is a descriptor, since the folder that a command started in may have been deleted."""
-    back = os.open(os.curdir, getattr(os, "O_PATH", os.O_RDONLY))
-    try:
-        os.chdir(folder)
-        yield
-    finally:
-        os.fchdir(back)
-        os.close(back)
+    with _CHANGING_FOLDER:
+        back = os.open(os.curdir, getattr(os, "O_PATH", os.O_RDONLY))
+        try:
+            os.chdir(folder)
+            yield
+        finally:
+            os.fchdir(back)
+            os.close(back)
 
 
 def ask(home: Home, operation: str, **fields: str) -> dict[str, Any] | None:
@@ -57,7 +58,7 @@ def ask(home: Home, operation: str, **fields: str) -> dict[str, Any] | None:
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(STATUS_SECONDS if operation == "status" else ANSWER_SECONDS)
         try:
-            with _CHANGING_FOLDER, _inside(home.private):
+            with inside(home.private):
                 connection.connect(SOCKET)
             connection.sendall(json.dumps({"op": operation, **fields}).encode() + b"\n")
             line = connection.makefile("rb").readline()

@@ -38,7 +38,8 @@ def policy_of(  # noqa: PLR0913 - the last two are named
 
     grants = grants.model_copy(update={"folders": whole(grants.folders), "sockets": whole(grants.sockets)})
     additions = additions or Additions()
-    paths = {name: whole(getattr(additions, name)) for name in ("writable", "unwritable", "readable", "unreadable")}
+    kinds = ("writable", "unwritable", "readable", "unreadable", "forbidden", "private")
+    paths = {name: whole(getattr(additions, name)) for name in kinds}
     try:
         facts = gather(home, shell, workspace)
     except OSError as error:

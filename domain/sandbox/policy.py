@@ -18,6 +18,8 @@ class Policy(Model):
     """Even inside what is unreadable, as is all that is writable."""
     layered: list[str] = []
     """Folders whose changes only the sandbox sees, and which end with it."""
+    private: list[str] = []
+    """Writable folders that the sandbox finds empty, and whose content ends with it. Linux only."""
     hosts: list[str] = []
     """Each is a name, `*.name` or an address, with or without `:port`."""
     ports: list[int] = []
@@ -45,6 +47,8 @@ class Additions(Model):
     unwritable: list[str] = []
     readable: list[str] = []
     unreadable: list[str] = []
+    forbidden: list[str] = []
+    private: list[str] = []
     hosts: list[str] = []
     ports: list[int] = []
     variables: dict[str, str] = {}

@@ -115,7 +115,8 @@ def make_policy(facts: Facts, grants: Grants, additions: Additions, *, read_only
         writable=writable,
         unwritable=_once(workspace.unwritable, programs, facts.git_settings, additions.unwritable),
         reserved=workspace.reserved,
-        forbidden=workspace.forbidden,
+        forbidden=[*workspace.forbidden, *additions.forbidden],
+        private=additions.private,
         unreadable=_once(
             [facts.teamrun_home], others, (path for path in facts.credentials if path not in own), additions.unreadable
         ),

@@ -61,6 +61,7 @@ def mounts(policy: Mapping[str, list[str]], needed: Sequence[str], env: Mapping[
             plan[path] = ["--ro-bind-try", path, path]
     plan |= {path: ["--bind-try", path, path] for path in opened if within(path, [*private, *hidden])}
     plan |= {path: ["--overlay-src", path, "--tmp-overlay", path] for path in policy["layered"]}
+    plan |= {path: ["--tmpfs", path] for path in policy["private"]}
 
     def in_sight(path: str) -> bool:
         above = max((each for each in plan if each != path and within(path, [each])), key=len, default=None)
