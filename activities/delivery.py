@@ -7,6 +7,7 @@ from teamrun.activities import git
 from teamrun.activities.consoles import write_script
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
+from teamrun.activities.sandbox import layers
 from teamrun.activities.step_results import read_results, template_values
 from teamrun.activities.trails import work_of
 from teamrun.agents import scripted
@@ -93,6 +94,8 @@ async def deliver(resources: Resources, command: Deliver) -> Done:
     else:
         receipt = receipt_of(command.run, command.delivery)
         keys = provider.submit(briefs.envelope(await _parts(resources, command), receipt))
+    if resources.plan(command.run, command.revision).step(command.step).read_only:
+        await layers.refresh(command.run, command.agent, brief=key if command.assignment else None)
     await host.call(
         Write(
             run=command.run,

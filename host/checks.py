@@ -22,6 +22,7 @@ from teamrun.host.processes import Processes, Spawned
 from teamrun.host.pty import Pty
 from teamrun.host.sandbox import runtime
 from teamrun.host.sandbox.availability import explain
+from teamrun.host.sandbox.complaints import refusals_in
 from teamrun.host.sandbox.launch import Sandbox
 
 ABANDONED = "The command is no longer wanted."
@@ -101,7 +102,8 @@ def _refusals(sandbox: Sandbox, request: Execute, *, ended: bool) -> list[Refusa
     output = last_words(Path(request.log), OUTPUT_SEARCHED)
     if ended and not sandbox.started:  # that is no verdict on the check
         raise UnavailableError(explain(output, runtime.folder()))
-    return [mask_refusal(refusal, request.secrets) for refusal in sandbox.refusals]
+    found = [*sandbox.refusals, *refusals_in(output, sandbox.policy)]
+    return [mask_refusal(refusal, request.secrets) for refusal in found]
 
 
 class Checks:

@@ -5,7 +5,7 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,14 @@ _REPORTED = {
 }
 
 
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
 @dataclass(frozen=True)
 class ConsoleContext:
     journal: Journal
@@ -79,7 +87,7 @@ class Console:
         self._process: PtyProcess | None = None
         self._pty: Pty | None = None
         self._hooks: HookFolder | None = None
-        self._sandbox: AttendedSandbox | None = None
+        self.sandbox: AttendedSandbox | None = None
         self._start_clock = Countdown(spec.clocks.start, self._not_ready)
         self._receipt_clock = Countdown(spec.clocks.receipt, self._unconfirmed)
         self._held_clock = Countdown(spec.clocks.receipt, lambda: self.emit(Kind.HELD))
@@ -141,9 +149,9 @@ class Console:
             self._process.close()
         if self._hooks:
             self._hooks.close()
-        if self._sandbox:
-            self._sandbox.close()
-        self._pty = self._process = self._hooks = self._sandbox = None
+        if self.sandbox:
+            self.sandbox.close()
+        self._pty = self._process = self._hooks = self.sandbox = None
         for clock in vars(self).values():
             if isinstance(clock, Countdown):
                 clock.stop()
@@ -201,13 +209,13 @@ class Console:
     def allow(self, hosts: list[str], ports: list[int]) -> None:
         if policy := self.spec.sandbox:
             policy.hosts, policy.ports = sorted({*policy.hosts, *hosts}), sorted({*policy.ports, *ports})
-            if self._sandbox:
-                self._sandbox.allow(policy.hosts, policy.ports)
+            if self.sandbox:
+                self.sandbox.allow(policy.hosts, policy.ports)
 
     def before_post(self) -> None:
         """An agent's call comes after the hooks that ran before it, and starts the clock on the rest of its turn."""
-        if self._sandbox:
-            self._sandbox.drain()
+        if self.sandbox:
+            self.sandbox.drain()
         if self._hooks:
             self._hooks.drain()
             self._moved()
@@ -224,12 +232,12 @@ class Console:
         self._hooks = HookFolder(Path(self._record.hooks), self.spec.secrets, self._hooked)
         argv, env = self.spec.argv, {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
         if policy := self.spec.sandbox:
-            self._sandbox = AttendedSandbox(
+            self.sandbox = AttendedSandbox(
                 policy.model_copy(update={"writable": [*policy.writable, os.path.realpath(self._record.hooks)]}),
                 self._context.sandboxes / uuid.uuid4().hex,
                 lambda refusal: self.emit(Kind.REFUSED, refusal=mask_refusal(refusal, self.spec.secrets)),
             )
-            argv, env = self._sandbox.command(argv, env)
+            argv, env = self.sandbox.command(argv, env)
         child = self._context.processes.start(self.spec.run, env, lambda marked: self._spawn(argv, marked))
         self._start_clock.restart()
         return child
@@ -298,6 +306,8 @@ class Console:
             self._awaited = None
             self._receipt_clock.stop()
         self.emit(Kind.HOOK, payload=payload, key=key, state=self.state)
+        if self.sandbox and not key:  # a hook may quote a command's output
+            self.sandbox.read_complaints("\n".join(_texts(payload)))
         if key:
             self._writes.confirm(key)
             self._save()

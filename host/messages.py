@@ -60,6 +60,21 @@ class Allow(LaunchAddress):
     ports: list[int]
 
 
+class RefreshLayer(AgentAddress):
+    """Show a read-only console the real files as they are now. The answer is `Changed`."""
+
+    op: Literal["refresh-layer"] = "refresh-layer"
+    empty_for: str | None = None
+    """Also forget all that it wrote, once for this key."""
+    dropped: list[str] = []
+    """Also forget what it wrote to these paths."""
+
+
+class Changed(Model):
+    paths: list[str] = []
+    """The real files and folders that a console still sees otherwise."""
+
+
 class Write(LaunchAddress):
     op: Literal["write"] = "write"
     key: str
@@ -163,7 +178,7 @@ class Manage(Model):
     op: Literal["status", "serving", "await-serving", "restart", "stop"]
 
 
-ConsoleCall = Open | Allow | Write | Withdraw | Interrupt | Close | Post
+ConsoleCall = Open | Allow | RefreshLayer | Write | Withdraw | Interrupt | Close | Post
 Call = ConsoleCall | Execute | Abandon | Release | Acknowledge | Supervise | UsePython | Manage
 """The requests that get one answer."""
 Request = Call | Attach | Follow

@@ -115,6 +115,10 @@ class Server:
             case m.Allow():
                 if console := self._consoles.find(request):
                     console.allow(request.hosts, request.ports)
+            case m.RefreshLayer():
+                console = self._consoles.terminal(request).console
+                if console and console.sandbox:
+                    return m.Changed(paths=await console.sandbox.refresh_layers(request.empty_for, request.dropped))
             case m.Close():
                 await self._consoles.close(request)
             case m.Execute():

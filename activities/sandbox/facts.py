@@ -10,7 +10,10 @@ import platformdirs
 import teamrun
 from teamrun.activities.git.folders import annex_of
 from teamrun.activities.git.repository import Repository, locate
-from teamrun.activities.sandbox import caches
+from teamrun.activities.sandbox.caches import Caches
+from teamrun.activities.sandbox.git_settings import GitSettings
+from teamrun.activities.sandbox.indexes import index_hosts
+from teamrun.activities.sandbox.logins import Logins
 from teamrun.domain.sandbox.credentials import credentials
 from teamrun.domain.sandbox.rules import Checkout, Facts
 from teamrun.host.sandbox import runtime
@@ -33,11 +36,11 @@ def _programs() -> list[str]:
     return _existing([sys.prefix, sys.base_prefix, package, *parts, *fetched])
 
 
-def _branch_folder(repository: Repository) -> str | None:
+def _branch_folder(repository: Repository, branch: str | None) -> str | None:
     """Git writes a ref by renaming a file beside it, so the least that can be opened is the ref's folder."""
     if (repository.common_folder / "reftable").is_dir():
         return "reftable"
-    if not (branch := repository.branch()) or (repository.origin and not branch.startswith("teamrun/")):
+    if not branch or (repository.origin and not branch.startswith("teamrun/")):
         return None
     folder = str(Path("refs/heads", branch).parent)
     for each in (folder, f"logs/{folder}"):
@@ -45,7 +48,7 @@ def _branch_folder(repository: Repository) -> str | None:
     return folder
 
 
-def _checkout(repository: Repository, *, home: str) -> Checkout:
+def _checkout(repository: Repository, *, home: Path) -> Checkout:
     root, own, common = repository.root, repository.own_folder, repository.common_folder
     if own == common:
         return Checkout(str(root), str(own), str(common))
@@ -53,28 +56,38 @@ def _checkout(repository: Repository, *, home: str) -> Checkout:
     if annex:
         annex.mkdir(exist_ok=True)
     # A home folder that is a checkout also holds the user's programs and settings.
-    others = [each for each in repository.users_checkouts if each != root and not Path(home).is_relative_to(each)]
+    others = [each for each in repository.users_checkouts if each != root and not home.is_relative_to(each)]
     return Checkout(
         str(root),
         str(own),
         str(common),
-        branches=_branch_folder(repository),
+        branches=_branch_folder(repository, branch := repository.branch()),
         annex=str(annex) if annex else None,
         others=list(map(str, others)),
+        is_copy=bool(repository.origin) and not branch,
     )
 
 
-def gather(home: Home, shell: Mapping[str, str], workspace: Path) -> Facts:
-    repository, user = locate(workspace), real(shell.get("HOME") or Path.home())
-    folder = caches.prepare(repository.main_checkout, shell)
+def gather(home: Home, shell: Mapping[str, str], workspace: Path, granted: Iterable[str]) -> Facts:
+    repository, user = locate(workspace), Path(real(shell.get("HOME") or Path.home()))
+    checkout, git = _checkout(repository, home=user), GitSettings.of(repository, user)
+    caches = Caches(repository.main_checkout, shell)
+    caches.prepare()
     # A variable may name a folder that holds far more than a login.
-    secret = [path for path in _existing(credentials(user, shell)) if not Path(user).is_relative_to(path)]
+    keys = _existing([*credentials(str(user), shell), *git.signing_keys])
+    secret = [path for path in keys if not user.is_relative_to(path)]
+    written = _existing([checkout.root, *checkout.others, caches.folder.parent, *granted])
+    hidden = [path for path in written if not user.is_relative_to(path)]
+    indexes = index_hosts(home, shell, hidden, maven=(repository.root / "pom.xml").exists())
+    variables = caches.variables(repository.root, is_users=not repository.origin)
     return Facts(
-        checkout=_checkout(repository, home=user),
+        checkout=checkout,
         teamrun_home=real(home.root),
         programs=_programs(),
-        caches=str(folder),
+        caches=list(map(str, caches.writable)),
         credentials=secret,
-        variables=caches.variables(folder, shell),
+        git_settings=git.files,
+        hosts=[*indexes, *git.remotes],
+        variables=variables | Logins(shell).lend(caches, indexes),
         can_layer=sys.platform == "linux",
     )

@@ -41,7 +41,7 @@ def policy_of(  # noqa: PLR0913 - the last two are named
     kinds = ("writable", "unwritable", "readable", "unreadable", "forbidden", "private")
     paths = {name: whole(getattr(additions, name)) for name in kinds}
     try:
-        facts = gather(home, shell, workspace)
+        facts = gather(home, shell, workspace, grants.folders)
     except OSError as error:
         raise UnavailableError(f"The sandbox cannot be prepared: {error}. Check space and permissions.") from None
     for folder in grants.folders:

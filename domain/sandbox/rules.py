@@ -28,8 +28,8 @@ class Checkout:
     """Build folders that lie beside a worktree."""
     others: Sequence[str] = ()
     """The user's checkouts, if this is none of them."""
-    brought: Sequence[str] = ()
-    """What it uses in them."""
+    is_copy: bool = False
+    """It was made for one step, and is thrown away."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Facts:
     teamrun_home: str
     programs: Sequence[str]
     """teamrun's own, which run unconfined."""
-    caches: str
+    caches: Sequence[str]
     """The project's package caches."""
     credentials: Sequence[str]
     git_settings: Sequence[str] = ()
@@ -48,7 +48,7 @@ class Facts:
     hosts: Sequence[str] = ()
     """Package indexes, the hosts of their files, and the repository's remotes."""
     variables: dict[str, str] = field(default_factory=dict)
-    """These lead package managers to the caches."""
+    """These lead package managers to the caches, and to their logins."""
     can_layer: bool = True
 
 
@@ -88,6 +88,8 @@ def _workspace_rules(facts: Facts, *, read_only: bool) -> Policy:
         gits = _once([checkout.common_git, checkout.own_git])
         if facts.can_layer:
             return Policy(layered=files, readable=gits, unwritable=[*gits, f"{checkout.root}/.git"])
+        if checkout.is_copy:
+            return Policy(writable=files, readable=gits, unwritable=[*gits, f"{checkout.root}/.git"])
         return Policy(readable=[*files, *gits], unwritable=[*files, *gits])
     git = _git_rules(checkout)
     return Policy(
@@ -108,7 +110,7 @@ def make_policy(facts: Facts, grants: Grants, additions: Additions, *, read_only
     # No grant opens teamrun's home, nor a read-only step's files.
     closed = [facts.teamrun_home, *([checkout.root] if read_only else [])]
     granted = [folder for folder in grants.folders if not _within(folder, closed)]
-    writable = _once(workspace.writable, [facts.caches], additions.writable, granted)
+    writable = _once(workspace.writable, facts.caches, additions.writable, granted)
     programs = [path for path in facts.programs if not _within(path, [checkout.root])]
     others = [other for other in checkout.others if other not in granted]
     return Policy(
@@ -120,7 +122,7 @@ def make_policy(facts: Facts, grants: Grants, additions: Additions, *, read_only
         unreadable=_once(
             [facts.teamrun_home], others, (path for path in facts.credentials if path not in own), additions.unreadable
         ),
-        readable=_once(workspace.readable, checkout.brought, programs, additions.readable),
+        readable=_once(workspace.readable, programs, additions.readable),
         layered=workspace.layered,
         hosts=[host for host in hosts if host not in local],
         ports=_once(local.values(), additions.ports, grants.ports),

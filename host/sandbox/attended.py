@@ -7,8 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from teamrun.domain.sandbox import Policy, Refusal
+from teamrun.host.sandbox.complaints import refusals_in
 from teamrun.host.sandbox.launch import Sandbox
+from teamrun.host.sandbox.layers import Layers
 from teamrun.host.sandbox.protocol import ORDERS, REPORTS, Lines
 
 
@@ -22,6 +26,9 @@ class AttendedSandbox(Sandbox):
         super().__init__(policy, folder)
         self._refused = refused
         self._lines = Lines(_fifo(folder / REPORTS))
+        self._command: int | None = None
+        self._emptied_for: str | None = None
+        self._told: set[Refusal] = set()
         self._orders = _fifo(folder / ORDERS)
         asyncio.get_running_loop().add_reader(self._lines, self.drain)
 
@@ -29,7 +36,34 @@ class AttendedSandbox(Sandbox):
         with suppress(BlockingIOError):
             for report in self._lines.read():
                 if "refused" in report:
-                    self._refused(Refusal(**report["refused"]))
+                    self._tell(Refusal(**report["refused"]))
+                else:
+                    self._command = report["started"]["pid"]
+
+    def read_complaints(self, output: str) -> None:
+        for refusal in refusals_in(output, self.policy):
+            self._tell(refusal)
+
+    def _tell(self, refusal: Refusal) -> None:
+        if refusal not in self._told:
+            self._told.add(refusal)
+            self._refused(refusal)
+
+    async def refresh_layers(self, empty_for: str | None, dropped: list[str]) -> list[str]:
+        """Returns what is still changed in them."""
+        self.drain()
+        if empty_for and empty_for != self._emptied_for:
+            self._emptied_for, dropped = empty_for, self.policy.layered
+        if not (self.policy.layered and self._command):
+            return []
+        layers = Layers(self.policy.layered, self.folder.resolve(), self._command)
+        try:
+            await asyncio.to_thread(layers.refresh, dropped)
+            return await asyncio.to_thread(layers.changes)
+        except (psutil.Error, OSError):
+            if psutil.pid_exists(self._command):
+                raise
+            return []
 
     def allow(self, hosts: list[str], ports: list[int]) -> None:
         os.write(self._orders, json.dumps({"hosts": hosts, "ports": ports}).encode() + b"\n")

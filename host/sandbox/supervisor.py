@@ -21,11 +21,12 @@ from pathlib import Path
 from typing import Any
 
 from teamrun.host.sandbox import config, reservations, view
+from teamrun.host.sandbox.guard import Guard
 from teamrun.host.sandbox.loopback import Loopback
 from teamrun.host.sandbox.protocol import NOT_STARTED, ORDERS, REPORTS, SPEC, Lines
 
-LOOK_SECONDS = 0.25
-"""Nothing announces a new server inside, so that is looked for this often."""
+LOOK_SECONDS = 0.5
+"""Nothing announces a new server inside, or a lifted mount, so they are looked for this often."""
 MOST_REFUSALS = 50
 _HERE = Path(__file__).parent
 _LIBRARY = "node_modules/@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js"
@@ -52,12 +53,14 @@ class Supervisor:
         spec = json.loads((folder / SPEC).read_bytes())
         self._policy: dict[str, Any] = spec["policy"]
         self._runtime = Path(spec["runtime"])
+        self._folder = folder.resolve()
         self._argv = argv
         self._cleanups = cleanups
         self._reports = os.open(folder / REPORTS, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NONBLOCK, 0o600)
         self._orders = Lines(os.open(folder / ORDERS, os.O_RDWR)) if (folder / ORDERS).exists() else None
         self._refused: set[tuple[str, str]] = set()
         self._loopback: Loopback | None = None
+        self._guard: Guard | None = None
         self._command: int | None = None
         self._temporary = view.TEMPORARY[0]
         if not _LINUX:  # the user's own has too long a path for sockets
@@ -76,7 +79,7 @@ class Supervisor:
             if not (pid := self._await_entry(entry)):
                 return NOT_STARTED
             if _LINUX:
-                self._loopback = Loopback(pid)
+                self._loopback, self._guard = Loopback(pid), Guard(pid, self._policy)
                 self._cleanups.callback(self._loopback.close)
                 self._loopback.allow(self._policy["ports"])
             order = {"argv": self._argv, "cwd": str(Path.cwd()), "env": self._environment(), "terminal": terminal}
@@ -117,12 +120,7 @@ class Supervisor:
         env |= {"PATH": f"{programs}:/usr/bin:/bin:/usr/sbin", "HOME": str(self._runtime / "empty")}
         if _LINUX:
             entry.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-            policy = self._policy | {"readable": [*self._policy["readable"], str(self._runtime), sys.base_prefix]}
-            mounts = view.mounts(policy, [str(Path.cwd()), *self._argv], self._environment())
-            # bubblewrap would end at a signal that is meant for the command.
-            argv = ["/bin/sh", "-c", "trap '' TERM INT HUP; exec \"$@\"", "sandbox", str(programs / "bwrap"), *(
-                "--unshare-user", *mounts, "--", *argv
-            )]  # fmt: skip
+            argv = self._in_view(argv, str(programs / "bwrap"))
             env["TMPDIR"] = view.RUNNERS_TEMPORARY
         with runners_end, entrys_end:
             runner = subprocess.Popen(argv, env=env, cwd=self._runtime / "empty", pass_fds=descriptors)
@@ -132,6 +130,15 @@ class Supervisor:
         command = shlex.join([python, "-I", "-S", "-c", (_HERE / "entry.py").read_text()])
         self._tell({"config": config.runtime_config(self._policy, programs, self._temporary), "command": command})
         return runner, entry
+
+    def _in_view(self, argv: list[str], bwrap: str) -> list[str]:
+        policy = self._policy | {"readable": [*self._policy["readable"], str(self._runtime), sys.base_prefix]}
+        mounts = view.mounts(policy, self._folder, [str(Path.cwd()), *self._argv], self._environment())
+        argv = [bwrap, "--unshare-user", *mounts, "--", *argv]
+        if policy["layered"]:
+            argv = [bwrap, "--unshare-user", *view.layer_storage(policy, self._folder), "--", *argv]
+        # bubblewrap would end at a signal that is meant for the command.
+        return ["/bin/sh", "-c", "trap '' TERM INT HUP; exec \"$@\"", "sandbox", *argv]
 
     @staticmethod
     def _await_entry(entry: socket.socket) -> int | None:
@@ -162,6 +169,8 @@ class Supervisor:
 
     def _look(self) -> None:
         reservations.remove(self._policy["forbidden"])
+        if self._guard:
+            self._guard.mend()
         if self._loopback and self._policy["serves"]:
             self._loopback.publish()
 

@@ -20,17 +20,17 @@ def within(path: str, folders: Iterable[str]) -> bool:
     return any(path == folder or path.startswith(folder.rstrip("/") + "/") for folder in folders)
 
 
-def _is_socket(path: str) -> bool:
+def is_socket(path: str) -> bool:
     with suppress(OSError, ValueError):
         return stat.S_ISSOCK(Path(path).stat().st_mode)
     return False
 
 
-def _sockets(env: Mapping[str, str]) -> set[str]:
+def sockets(env: Mapping[str, str]) -> set[str]:
     """A read-only mount does not keep a program from connecting to one."""
     rows = (os.fsdecode(line).split(None, 7) for line in Path("/proc/net/unix").read_bytes().splitlines())
     named = {row[7] for row in rows if row[7:]} | {value.removeprefix("unix://") for value in env.values()}
-    return {os.path.realpath(path) for path in named if path.startswith("/") and _is_socket(path)}
+    return {os.path.realpath(path) for path in named if path.startswith("/") and is_socket(path)}
 
 
 def _in_use(needed: Iterable[str], env: Mapping[str, str], private: Sequence[str]) -> set[str]:
@@ -39,16 +39,27 @@ def _in_use(needed: Iterable[str], env: Mapping[str, str], private: Sequence[str
     found = set()
     for path in (*needed, *named):
         folder = next((each for each in private if path.startswith(each + "/")), None)
-        if folder and os.path.exists(path) and not _is_socket(path):  # noqa: PTH110 - it takes a name that is too long
+        if folder and os.path.exists(path) and not is_socket(path):  # noqa: PTH110 - it takes a name that is too long
             parts = Path(os.path.normpath(path)).parts
             found.add(str(Path(*parts[: len(Path(folder).parts) + 1])) if folder != _RUNTIME_FOLDER else path)
     return {path for path in found if path not in private and within(path, private)}
 
 
-def mounts(policy: Mapping[str, list[str]], needed: Sequence[str], env: Mapping[str, str]) -> list[str]:
+def upper_of(folder: Path, number: int) -> str:
+    return f"{folder}/layers/{number}"
+
+
+def layer_storage(policy: Mapping[str, list[str]], folder: Path) -> list[str]:
+    """Options for a bubblewrap around the view's. In memory, since not every file system can hold a layer."""
+    uppers = [upper_of(folder, number) for number in range(len(policy["layered"]))]
+    made = [word for upper in uppers for word in ("--dir", upper, "--dir", f"{upper}.work")]
+    return ["--dev-bind", "/", "/", "--tmpfs", str(Path(uppers[0]).parent), *made]
+
+
+def mounts(policy: Mapping[str, list[str]], folder: Path, needed: Sequence[str], env: Mapping[str, str]) -> list[str]:
     """Bubblewrap's options. `needed` are paths that must stay in sight, unless the policy hides them."""
-    private = [folder for folder in (*TEMPORARY, _RUNTIME_FOLDER) if os.path.realpath(folder) == folder]
-    private = [folder for folder in private if Path(folder).is_dir()]
+    private = [path for path in (*TEMPORARY, _RUNTIME_FOLDER) if os.path.realpath(path) == path]
+    private = [path for path in private if Path(path).is_dir()]
     hidden = [path for path in policy["unreadable"] if os.path.isdir(path)]  # noqa: PTH112 - it takes any error
     opened = [*policy["writable"], *policy["sockets"]]
     resolver = str(Path("/etc/resolv.conf").resolve().parent)
@@ -60,7 +71,9 @@ def mounts(policy: Mapping[str, list[str]], needed: Sequence[str], env: Mapping[
         if within(path, hidden):
             plan[path] = ["--ro-bind-try", path, path]
     plan |= {path: ["--bind-try", path, path] for path in opened if within(path, [*private, *hidden])}
-    plan |= {path: ["--overlay-src", path, "--tmp-overlay", path] for path in policy["layered"]}
+    for number, path in enumerate(policy["layered"]):
+        upper = upper_of(folder, number)
+        plan[path] = ["--overlay-src", path, "--overlay", upper, f"{upper}.work", path]
     plan |= {path: ["--tmpfs", path] for path in policy["private"]}
 
     def in_sight(path: str) -> bool:
@@ -72,7 +85,7 @@ def mounts(policy: Mapping[str, list[str]], needed: Sequence[str], env: Mapping[
         if in_sight(path):
             plan[path] = ["--tmpfs", path]
             sealed += ["--remount-ro", path]
-    for path in _sockets(env):
+    for path in sockets(env):
         if not within(path, [*policy["sockets"], *policy["layered"]]) and in_sight(path):
             plan[path] = ["--ro-bind", os.devnull, path]
     ordered = [word for path in sorted(plan, key=len) for word in plan[path]]

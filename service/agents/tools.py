@@ -12,6 +12,7 @@ from teamrun.activities import git
 from teamrun.activities.checks import secrets
 from teamrun.activities.delivery import render_brief, wording
 from teamrun.activities.resources import Resources
+from teamrun.activities.sandbox import layers
 from teamrun.activities.trails import work_of
 from teamrun.domain import briefs
 from teamrun.domain.errors import BadInputError, TeamrunError
@@ -64,6 +65,8 @@ class AgentTools:
 
     async def team_complete_step(self, report: Report) -> Verdict:
         """End your step and hand off. Call it once, when the work is done."""
+        if not report.failed and (agent := self.resources.state(self.run).agents.get(self.agent)):
+            await layers.require_unchanged(self.run, agent)
         words = self._masked(report.model_dump(by_alias=False))
         moved_to, report = report.workspace_cwd, report.model_copy(update=words)
         key = digest(report.model_dump_json())

@@ -1,0 +1,52 @@
+"""Changes the mounts of a running sandbox, in a process of its own, since there is no way back from a namespace."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterable
+
+from teamrun.host.sandbox.namespaces import checked, enter, libc
+
+_READ_ONLY, _NO_SET_ID, _NO_DEVICES, _NO_PROGRAMS, _AGAIN, _BIND = 1, 2, 4, 8, 32, 4096
+_SAFE = _NO_SET_ID | _NO_DEVICES
+
+
+def change(pid: int, changes: Iterable[tuple[str, str]]) -> None:
+    """Each is `refresh`, `protect` or `hide`, with a path."""
+    words = [word for each in changes for word in each]
+    command = [sys.executable, "-I", "-m", "teamrun.host.sandbox.mounts", str(pid), *words]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode:
+        raise OSError(f"The sandbox's mounts cannot be changed: {done.stderr.decode(errors='replace').strip()}")
+
+
+def _mount(source: bytes | None, target: bytes, flags: int, kind: bytes | None = None) -> None:
+    checked(libc.mount(source, target, kind, flags, None))
+
+
+def _apply(action: str, path: bytes) -> None:
+    if action == "refresh":  # an overlay remembers the files below it, until it is mounted again
+        _mount(None, path, _AGAIN | _SAFE)
+    elif action == "hide" and os.path.isdir(path):  # noqa: PTH112 - bytes
+        _mount(b"tmpfs", path, _READ_ONLY | _SAFE, b"tmpfs")
+    else:
+        _mount(os.devnull.encode() if action == "hide" else path, path, _BIND)
+        _mount(None, path, _AGAIN | _BIND | _READ_ONLY | _SAFE | (os.statvfs(path).f_flag & _NO_PROGRAMS))
+
+
+def main(pid: str, *words: str) -> str | None:
+    failure = None
+    try:
+        enter(int(pid), "mnt")
+    except OSError as error:
+        return str(error)
+    for action, path in zip(words[::2], words[1::2], strict=True):
+        try:
+            _apply(action, os.fsencode(path))
+        except OSError as error:
+            failure = f"{path}: {error}"
+    return failure
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
