@@ -72,7 +72,10 @@ class PackageIndex(LoopbackServer):
             "/simple/": ("text/html", f'<!DOCTYPE html><a href="{PACKAGE}/">{PACKAGE}</a>'.encode()),
             f"/simple/{PACKAGE}/": ("text/html", link.encode()),
             f"/{WHEEL}": ("application/octet-stream", _wheel()),
-            "/npm/-/v1/search": ("application/json", json.dumps({"objects": [{"package": {"name": PACKAGE}}]}).encode()),
+            "/npm/-/v1/search": (
+                "application/json",
+                json.dumps({"objects": [{"package": {"name": PACKAGE}}]}).encode(),
+            ),
         }
         self._publish({"name": PACKAGE, "version": "1.0.0"}, _tarball())
 
