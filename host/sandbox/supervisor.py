@@ -86,7 +86,7 @@ class Supervisor:
             shells = ["PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE", "TMPDIR", "HOME", "PATH"]
             self._report({"started": {"pid": pid}})
             self._command = pid
-            entry.sendall(json.dumps(order | {"runners": shells}).encode() + b"\n")
+            entry.sendall(json.dumps(order | {"runners": shells, "sockets": self._policy["sockets"]}).encode() + b"\n")
         self._serve()
         self._command = None
         code = runner.wait()
