@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from teamrun.activities import git
+from teamrun.activities import git, ref_watch
 from teamrun.activities.consoles import write_script
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
@@ -75,7 +75,12 @@ async def _parts(resources: Resources, command: Deliver) -> list[str]:
     run, delivery = command.run, command.delivery
     parts = []
     if command.assignment:
-        parts.append(await render_brief(resources, run, command.assignment, newcomer=command.blank))
+        root = Path(command.assignment.before.root)
+        watching = asyncio.to_thread(ref_watch.begin, resources, run, command.assignment.step, root)
+        brief, _ = await asyncio.gather(
+            render_brief(resources, run, command.assignment, newcomer=command.blank), watching
+        )
+        parts.append(brief)
     elif command.blank:
         plan = resources.plan(run, command.revision)
         parts.append(briefs.introduction(plan, plan.step(command.step), resources.inputs(run).task))

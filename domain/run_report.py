@@ -134,13 +134,16 @@ def _markdown(report: RunReport) -> str:
     return "\n\n".join([f"# {_line(report.team)}, run {report.id}: {report.outcome or report.status}", *parts]) + "\n"
 
 
-def compile_report(
+def compile_report(  # noqa: PLR0913
     run: RunView,
     task: str,
     visits: Sequence[tuple[Visit, Report | None]],
     changes: list[Change],
     state: State,
+    *,
+    risks: Sequence[str] = (),
 ) -> RunReport:
+    """`risks` are those that no step can settle."""
     reports = {visit.id: report for visit, report in visits if report}
     nodes = {visit.step.id: visit.step for visit, _ in visits}.values()
     steps = [
@@ -159,7 +162,7 @@ def compile_report(
         kept_work=run.kept_work,
         usage=run.usage,
         usage_by_step=run.usage_by_step,
-        risks=_open_risks(run, list(zip(steps, settled, strict=True))),
+        risks=[*risks, *_open_risks(run, list(zip(steps, settled, strict=True)))],
         pull_request=run.pull_request,
     )
     report.markdown = _markdown(report)

@@ -7,13 +7,13 @@ import asyncio
 import os
 import shlex
 import shutil
-import subprocess
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from teamrun.activities.git.repository import locate
 from teamrun.agents.scripted import way_out
 from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError, TeamrunError
@@ -88,8 +88,7 @@ def _scripted(step: AgentStep, given: list[Flags], scratch: Path, *, run_checks:
 def _copy(project: Path | None, team: Team, copy: Path) -> None:
     copy.mkdir(parents=True)
     if project:
-        listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-        listed = subprocess.run(listing, cwd=project, capture_output=True, check=True).stdout
+        listed = locate(project).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         for name in {*os.fsdecode(listed).split("\0"), team.conventions or ""}:
             if (project / name).is_file():  # a link is copied as its file, so nothing is written through it
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
