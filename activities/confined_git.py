@@ -4,6 +4,7 @@ What steps leave in a project outlasts their run and the service, so each projec
 """
 
 import os
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
@@ -26,6 +27,8 @@ from teamrun.store import environments
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
+
+_noting = threading.Lock()
 
 
 class _Record(Model):
@@ -70,37 +73,57 @@ def _environment(
     )
 
 
+def may_move_to(resources: Resources, run: str, checkout: Path) -> bool:
+    """Its later steps may write there, so a confined run moves only within what it has been given."""
+    state, sandbox = resources.state(run), resources.settings(run).sandbox
+    worktrees = (state.worktree, *(result.worktree for result in state.results.values()))
+    own = {state.workspace, state.baseline and state.baseline.root, *(each.path for each in worktrees if each)}
+    allowed = (Path(folder).expanduser().resolve() for folder in sandbox.folders)
+    return not is_confined(resources, run) or str(checkout) in own or any(map(checkout.is_relative_to, allowed))
+
+
 def note_run(resources: Resources, run: str, workspace: Path | None = None) -> None:
     """Before any of its steps works in `workspace`."""
-    project, settings = resources.project(run), resources.settings(run)
-    file = _file(resources.home, project)
-    earlier = _Record.model_validate_json(file.read_bytes()) if file.exists() else _Record(project=str(project))
-    if is_confined(resources, run):
-        source = locate(project)
-        checkouts = list(
-            dict.fromkeys([str(project), *earlier.checkouts, str(worktrees_of(source, settings.worktree_folder))])
-        )
-        if workspace and not any(map(workspace.is_relative_to, checkouts)):
-            checkouts.append(str(workspace))
-        # Only a person's start says anew which repository is the project's.
-        is_new = not (earlier.git_folder and resources.state(run).baseline)
-        git_folder = str(source.common_folder) if is_new else earlier.git_folder
-        record = _Record(
-            project=str(project), run=run, git_folder=git_folder, checkouts=checkouts, grants=grants_in(settings)
-        )
-    elif earlier.run in resources.latest:
-        return
-    else:
-        record = _Record(project=str(project))
-    if record != earlier or not file.exists():
-        write_atomically(file, record.model_dump_json())
-    _declare(resources.home, record)
+    project = resources.project(run)
+    with _noting:
+        file, record = _file(resources.home, project), _Record(project=str(project))
+        earlier = _Record.model_validate_json(file.read_bytes()) if file.exists() else record
+        if is_confined(resources, run):
+            record = _with_run(resources, run, earlier, workspace)
+        elif earlier.run and any(is_confined(resources, other) for other in _open_runs(resources, project)):
+            return
+        if record != earlier or not file.exists():
+            write_atomically(file, record.model_dump_json())
+        _declare(resources.home, record)
+
+
+def _open_runs(resources: Resources, project: Path) -> list[str]:
+    return [run.id for run in resources.runs.open() if resources.project(run.id) == project]
+
+
+def _with_run(resources: Resources, run: str, earlier: _Record, workspace: Path | None) -> _Record:
+    source, settings = locate(earlier.project), resources.settings(run)
+    checkouts = {earlier.project, *earlier.checkouts, str(worktrees_of(source, settings.worktree_folder))}
+    checkouts |= {str(workspace)} if workspace and not any(map(workspace.is_relative_to, checkouts)) else set()
+    # Only a person's start says anew which repository is the project's.
+    is_settled = earlier.git_folder and resources.state(run).baseline
+    return _Record(
+        project=earlier.project,
+        run=run,
+        git_folder=earlier.git_folder if is_settled else str(source.common_folder),
+        checkouts=sorted(checkouts),
+        grants=grants_in(settings),
+    )
 
 
 def recall_projects(resources: Resources) -> None:
     """When the service starts, before it runs git. A run that 0.2 started has no record yet."""
     for file in _folder(resources.home).glob("*.json"):
-        _declare(resources.home, _Record.model_validate_json(file.read_bytes()))
+        record = _Record.model_validate_json(file.read_bytes())
+        if Path(record.project).is_dir() or _open_runs(resources, Path(record.project)):
+            _declare(resources.home, record)
+        else:
+            file.unlink()
     for run in resources.runs.open():
         with suppress(TeamrunError):  # the run stalls on that by itself
             if not _file(resources.home, resources.project(run.id)).exists() and is_confined(resources, run.id):
@@ -132,10 +155,9 @@ def _confine_driver(
     home: Home, record: _Record, command: Sequence[str], root: Path, _: Additions
 ) -> Iterator[exposure.Confined]:
     """Under the policy of the checkout that holds `root`, which may be a repository of a step's making."""
-    tops = (
-        each for each in (root, *root.parents) if each.parent.name.endswith(WORKTREES) or str(each) in record.checkouts
-    )
-    policy, env = _for_drivers(home, record.model_dump_json(), next(tops, root))
+    top = min(filter(root.is_relative_to, map(Path, record.checkouts)), default=root)
+    checkout = top / root.relative_to(top).parts[0] if top.name.endswith(WORKTREES) else top
+    policy, env = _for_drivers(home, record.model_dump_json(), checkout)
     with confined(home, policy) as sandbox:
         yield exposure.Confined(*sandbox.command(command, env))
 

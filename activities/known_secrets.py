@@ -1,4 +1,4 @@
-"""The secrets of a run: those of its shell and settings, of the project's `.env` files, and those found in its work."""
+"""The secrets of a run: those of its shell and settings, of its project, and those found in its work."""
 
 import io
 import stat
@@ -13,10 +13,12 @@ from teamrun.activities.environment import find_secrets
 from teamrun.activities.git import leaks
 from teamrun.activities.git.bringing import local_env_files
 from teamrun.activities.git.disk import Signature, signature
+from teamrun.activities.git.repository import locate
+from teamrun.activities.git.text import readable
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
-from teamrun.domain.secrets import Leak, in_masking_order
+from teamrun.domain.secrets import Leak, in_masking_order, passwords_in
 from teamrun.domain.settings import Settings
 from teamrun.domain.snapshot import Snapshot
 from teamrun.store import environments
@@ -27,7 +29,7 @@ _LONGEST_ENV_FILE = 1_000_000
 def with_earlier_secrets(resources: Resources, run: str, found: list[str]) -> list[str]:
     """For an open run. One that has been taken out of a `.env` file or the settings since is still a secret."""
     earlier = environments.load_secrets(resources.home, run)
-    secrets = in_masking_order([*found, *earlier, *_of_env_files(resources.project(run), run)])
+    secrets = in_masking_order([*found, *earlier, *of_project(resources.project(run), run)])
     if secrets != earlier:
         environments.keep_secrets(resources.home, run, secrets)
     return secrets
@@ -38,7 +40,7 @@ def secrets_for_landing(resources: Resources, run: str, found: list[str]) -> lis
     project, known = resources.project(run), environments.load_secrets(resources.home, run)
     with suppress(TeamrunError):  # what follows says that the project is gone
         known += leaks.leaked_secrets(project, resources.documents.every(run, Leak))
-    return in_masking_order([*found, *known, *_of_env_files(project, run)])
+    return in_masking_order([*found, *known, *of_project(project, run)])
 
 
 @contextmanager
@@ -62,10 +64,13 @@ def note_leaks(resources: Resources, run: str, last: Snapshot | None, branch_tip
         resources.documents.put_all(run, {f"{leak.object} {leak.offset} {leak.length}": leak for leak in found})
 
 
-def _of_env_files(project: Path, run: str) -> list[str]:
+def of_project(project: Path, run: str) -> list[str]:
+    """In its `.env` files and its remotes' URLs. Git is asked for those once a run."""
     secrets: list[str] = []
     with suppress(TeamrunError):
-        for file in _env_files(project, run):
+        files, remotes = _sources(project, run)
+        secrets += passwords_in(remotes)
+        for file in files:
             with suppress(OSError):
                 facts = file.stat()
                 if stat.S_ISREG(facts.st_mode) and facts.st_size <= _LONGEST_ENV_FILE:  # a vault may serve a FIFO
@@ -74,8 +79,8 @@ def _of_env_files(project: Path, run: str) -> list[str]:
 
 
 @lru_cache(maxsize=128)
-def _env_files(project: Path, _run: str) -> set[Path]:
-    return set(local_env_files(project))
+def _sources(project: Path, _run: str) -> tuple[list[Path], str]:
+    return local_env_files(project), readable(locate(project).run("remote", "--verbose"))
 
 
 @lru_cache(maxsize=256)

@@ -66,6 +66,7 @@ def guarded(repository: Folders, arguments: Sequence[str], env: Mapping[str, str
         "GIT_DIR": str(repository.own_folder),
         "GIT_COMMON_DIR": str(repository.common_folder),
         "GIT_WORK_TREE": str(repository.root),
+        "PYTHONSAFEPATH": "1",  # a helper such as `python -m keyring` would import from the tree
     }
     if arguments[0] == "config":
         yield env

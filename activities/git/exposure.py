@@ -71,7 +71,7 @@ def without_exposed(env: Mapping[str, str]) -> dict[str, str]:
     if not places:
         return dict(env)
     kept = {name: _safe_part(places, name, value) for name, value in env.items()}
-    return {name: value for name, value in kept.items() if value is not None} | {"PYTHONSAFEPATH": "1"}
+    return {name: value for name, value in kept.items() if value is not None}
 
 
 @lru_cache(maxsize=2048)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import time
 from contextlib import suppress
@@ -58,7 +59,7 @@ def moves_since(root: Path, run: str, then: Refs) -> list[str]:
     git, lost = f"git -C {shlex.quote(readable(str(repository.main_checkout)))}", {}
     for ref, old in then.targets.items():
         new = now.targets.get(ref)
-        if new != old and not (new and ref == then.branch) and not _is_accounted_for(repository, ref, new, then):
+        if new != old and not _is_accounted_for(repository, ref, new, then):
             kind = "branch" if ref.startswith(_HEADS) else "tag"
             what = f"the {kind} {ref.split('/', 2)[2]} was {f'moved to {new[:12]}' if new else 'deleted'}"
             lost[what] = old, f"{git} update-ref {shlex.quote(ref)} {old}"
@@ -94,26 +95,25 @@ def _read(repository: Repository, only: str, held: str | None = None) -> tuple[R
 
 
 def _is_accounted_for(repository: Repository, ref: str, new: str | None, then: Refs) -> bool:
-    """Whether teamrun moved it, or work in another checkout did: the user's there, or another run's."""
+    """Whether teamrun moved it, or it was worked on: as the step's own branch, or by anyone in another checkout."""
     with suppress(FileNotFoundError):
         noted = _own_move(repository, ref)
         if noted.read_text() == (new or "") and noted.stat().st_mtime >= int(then.taken_at):
             return True
-    workspace = locate(then.root).own_folder if Path(then.root, ".git").exists() else None
-    for folder in {repository.common_folder, *repository.common_folder.glob("worktrees/*")} - {workspace}:
-        with suppress(OSError):
-            entries = [line.split(b"\t")[0].split(b" ") for line in (folder / "logs/HEAD").read_bytes().splitlines()]
-            recent = {
-                entry[1]
-                for entry in entries
-                if entry[2:] and entry[-2].isdigit() and int(entry[-2]) >= int(then.taken_at)
-            }
-            if new and new.encode() in recent and _was_on(folder, ref):
-                return True
-    return False
+    workspace = locate(then.root) if Path(then.root, ".git").exists() else None
+    if new and ref == then.branch and (not workspace or f"{_HEADS}{readable(workspace.branch() or '')}" == ref):
+        return True
+    folders = {repository.common_folder, *repository.common_folder.glob("worktrees/*")}
+    folders -= {workspace.own_folder} if workspace and ref != then.branch else set()
+    return bool(new) and any(_has_moved_there(folder, ref, new, then.taken_at) for folder in folders)
 
 
-def _was_on(git_folder: Path, ref: str) -> bool:
-    name = os.fsencode(ref.removeprefix(_HEADS))
-    is_now = (git_folder / "HEAD").read_bytes().strip() == b"ref: " + os.fsencode(ref)
-    return is_now or b"checkout: moving from %b to " % name in (git_folder / "logs/HEAD").read_bytes()
+def _has_moved_there(git_folder: Path, ref: str, new: str | None, since: float) -> bool:
+    """Whether that checkout has had the branch, and its HEAD has lately been at `new`."""
+    try:
+        head, log = (readable((git_folder / name).read_bytes()) for name in ("HEAD", "logs/HEAD"))
+    except OSError:
+        return False
+    has_had_it = head.strip() == f"ref: {ref}" or f"checkout: moving from {ref.removeprefix(_HEADS)} to " in log
+    times = re.findall(rf"^\w+ {new} [^\t\n]*> (\d+) ", log, re.MULTILINE)
+    return has_had_it and any(int(each) >= int(since) for each in times)

@@ -15,7 +15,7 @@ from teamrun.activities.git.repository import Repository, explained, locate
 class Signed:
     count: int = 0
     left: int = 0
-    """Unsigned commits of the run's that cannot be replaced without rewriting someone else's."""
+    """Unsigned commits of the run's that stay, as someone else's commit, a branch or a tag builds on them."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,16 @@ def sign_commits(
     if not (repository.signing(env) and (tip := repository.resolve(ref))):
         return Signed()
     with repository.exclusively(repository.root):
-        others = ("--exclude=teamrun/*", f"--exclude={branch or 'teamrun/*'}", "--branches", "--tags", "--remotes")
-        listing = ("rev-list", "--reverse", "--topo-order", tip, "--not", *filter(None, [start]), *others, "--")
-        commits = {name: _read(repository, name) for name in repository.line(*listing).split()}
-        ours = commits.keys() if only is None else _made_within(repository, only)
+        listing = ("rev-list", "--reverse", "--topo-order", tip, "--not", *filter(None, [start]), "--remotes")
+        commits = {name: _read(repository, name) for name in repository.line(*listing, "--").split()}
+        others = ("--exclude=teamrun/*", f"--exclude={branch or 'teamrun/*'}", "--branches", "--tags", "--")
+        free = set(repository.line(*listing, *others).split())
+        ours = free if only is None else _made_within(repository, only)
         unsigned = {name for name in commits if name in ours and not commits[name].is_signed}
         changing = set(unsigned)
         for name, commit in commits.items():
             changing |= {name} if changing.intersection(commit.values(b"parent")) else set()
-        if not unsigned or (only is not None and changing != unsigned):
+        if not unsigned or (only is not None and not changing <= unsigned & free):
             return Signed(left=len(unsigned))
         repository.refuse_if_busy()
         signed: dict[str, str] = {}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from teamrun.activities import git, ref_watch
 from teamrun.activities.checks import secrets
-from teamrun.activities.confined_git import note_run
+from teamrun.activities.confined_git import may_move_to, note_run
 from teamrun.activities.delivery import render_brief, wording
 from teamrun.activities.resources import Resources
 from teamrun.activities.sandbox import layers
@@ -223,12 +223,16 @@ class AgentTools:
         if moved_to:
             project = self.resources.project(self.run)
             try:
-                folder = await asyncio.to_thread(git.worktree_of, project, (folder or project) / moved_to)
-                completion.workspace = str(folder)
-                await asyncio.to_thread(note_run, self.resources, self.run, folder)
+                wanted = await asyncio.to_thread(git.worktree_of, project, (folder or project) / moved_to)
             except (BadInputError, git.WorkspaceMissingError):
-                named = shorten(self._masked(printable(moved_to)), 300)
-                completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
+                why = "is not a worktree of this repository"
+            else:
+                if wanted == folder or may_move_to(self.resources, self.run, wanted):
+                    await asyncio.to_thread(note_run, self.resources, self.run, wanted)
+                    completion.workspace = str(wanted)
+                    return wanted
+                why = "is outside the run's sandbox, which a person can widen with `teamrun allow`"
+            completion.risks.append(f"workspaceCwd was refused: {shorten(self._masked(printable(moved_to)), 300)} {why}.")
         return folder
 
     async def _post(self, call: events.Completion | events.Message | events.Unheard) -> None:
