@@ -39,16 +39,11 @@ def environment(resources: Resources, run: str, step: AgentStep | None, workspac
     return step_environment(shell, step, resources.settings(run), inherited)
 
 
-def environment_in_sandbox(
-    resources: Resources, run: str, step: AgentStep | None, workspace: Path, login: Collection[str] = ()
-) -> dict[str, str]:
-    """Without the secrets that it does not need. `login` are the variables that a console's CLI logs in with."""
+def withheld_in(resources: Resources, run: str, login: Collection[str] = ()) -> list[str]:
+    """The variables that the run's confined commands lack. `login` are those that a console's CLI logs in with."""
     settings, baseline = resources.settings(run), resources.state(run).baseline
-    account = settings.accounts.get(step.account or "") if step else None
-    needed = {*settings.sandbox.variables, *login, *(account.env if account else ())}
-    shell, commit = environments.load(resources.home, run), baseline.head if baseline else "HEAD"
-    withheld = withheld_variables(shell, settings, resources.project(run), needed, commit)
-    return confined_environment(environment(resources, run, step, workspace), withheld, step)
+    shell, needed = environments.load(resources.home, run), {*settings.sandbox.variables, *login}
+    return withheld_variables(shell, settings, resources.project(run), needed, baseline.head if baseline else "HEAD")
 
 
 def secrets(resources: Resources, run: str, revision: int | None = None) -> list[str]:
@@ -77,7 +72,8 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     policy = await asyncio.to_thread(policy_for, resources, command.run, root)
     if policy:  # an account's login is for its CLI alone
         step = step.model_copy(update={"account": None}) if step else None
-        env = await asyncio.to_thread(environment_in_sandbox, resources, command.run, step, root)
+        withheld = await asyncio.to_thread(withheld_in, resources, command.run)
+        env = confined_environment(environment(resources, command.run, step, root), withheld, step)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
     return await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
 

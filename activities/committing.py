@@ -102,7 +102,7 @@ def sign(resources: Resources, state: State, committer: git.Committer) -> list[s
         return []
     if signed.left:
         remedy = f"`git rebase --force-rebase --rebase-merges {(baseline.head or '--root')[:12]}` signs them all."
-        return [f"{signed.left} commit(s) of the run stay unsigned, as other commits, branches or tags build on them. {remedy}"]
+        return [f"{signed.left} commit(s) of the run stay unsigned, as other commits or refs build on them. {remedy}"]
     return [f"Signed {signed.count} commit(s) that the run's agents made."] if signed.count else []
 
 

@@ -29,7 +29,7 @@ _LONGEST_ENV_FILE = 1_000_000
 def with_earlier_secrets(resources: Resources, run: str, found: list[str]) -> list[str]:
     """For an open run. One that has been taken out of a `.env` file or the settings since is still a secret."""
     earlier = environments.load_secrets(resources.home, run)
-    secrets = in_masking_order([*found, *earlier, *of_project(resources.project(run), run)])
+    secrets = in_masking_order([*found, *earlier, *of_project_files(resources.project(run), run)])
     if secrets != earlier:
         environments.keep_secrets(resources.home, run, secrets)
     return secrets
@@ -40,7 +40,7 @@ def secrets_for_landing(resources: Resources, run: str, found: list[str]) -> lis
     project, known = resources.project(run), environments.load_secrets(resources.home, run)
     with suppress(TeamrunError):  # what follows says that the project is gone
         known += leaks.leaked_secrets(project, resources.documents.every(run, Leak))
-    return in_masking_order([*found, *known, *of_project(project, run)])
+    return in_masking_order([*found, *known, *of_project_files(project, run)])
 
 
 @contextmanager
@@ -64,7 +64,7 @@ def note_leaks(resources: Resources, run: str, last: Snapshot | None, branch_tip
         resources.documents.put_all(run, {f"{leak.object} {leak.offset} {leak.length}": leak for leak in found})
 
 
-def of_project(project: Path, run: str) -> list[str]:
+def of_project_files(project: Path, run: str) -> list[str]:
     """In its `.env` files and its remotes' URLs. Git is asked for those once a run."""
     secrets: list[str] = []
     with suppress(TeamrunError):

@@ -13,11 +13,6 @@ import tomlkit
 from teamrun.activities.sandbox.caches import Caches
 from teamrun.store.files import write_atomically
 
-_LOGIN_VARIABLE = re.compile(
-    r"(PIP|UV)_(DEFAULT_|EXTRA_)?INDEX(_URL)?|UV_INDEX_\w+_(USERNAME|PASSWORD)|POETRY_HTTP_BASIC_\w+|GOPROXY"
-    r"|CARGO_REGISTRIES_\w+_TOKEN|(NPM|PNPM)_CONFIG_(.*REGISTRY|(//.*:)?_\w+)|YARN_NPM_AUTH_(TOKEN|IDENT)",
-    re.IGNORECASE,
-)
 _REFERENCE = re.compile(r"\$\{(?:env\.)?(\w+)[^}]*\}")
 
 
@@ -56,13 +51,7 @@ class Logins:
 
     def lend(self, caches: Caches, hosts: Collection[str]) -> dict[str, str]:
         """Copies what a sandbox may know of .netrc and of cargo's logins. Returns the variables that it needs."""
-        files = (self.npmrc, self._home / ".yarnrc.yml", self._home / ".m2/settings.xml")
-        named = {name for file in files for name in _REFERENCE.findall(_text(file))}
-        variables = {
-            name: value
-            for name, value in self._shell.items()
-            if _LOGIN_VARIABLE.fullmatch(name) or (name in named and name not in {"HOME", "PATH", "PWD"})
-        }
+        variables = {}
         names = sorted({urlsplit(f"//{host}").hostname or "" for host in hosts})
         entries = [(name, *login) for name in names if (login := self.of_host(name))]
         lines = [f"machine {name} login {_quoted(user)} password {_quoted(word)}\n" for name, user, word in entries]

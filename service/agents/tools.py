@@ -232,7 +232,9 @@ class AgentTools:
                     completion.workspace = str(wanted)
                     return wanted
                 why = "is outside the run's sandbox, which a person can widen with `teamrun allow`"
-            completion.risks.append(f"workspaceCwd was refused: {shorten(self._masked(printable(moved_to)), 300)} {why}.")
+            completion.risks.append(
+                f"workspaceCwd was refused: {shorten(self._masked(printable(moved_to)), 300)} {why}."
+            )
         return folder
 
     async def _post(self, call: events.Completion | events.Message | events.Unheard) -> None:

@@ -10,12 +10,20 @@ from pathlib import Path
 from pydantic import computed_field
 
 from teamrun.activities import git
-from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
+from teamrun.activities.environment import (
+    confined_environment,
+    find_secrets,
+    inherited_environment,
+    step_environment,
+    withheld_variables,
+)
 from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
+from teamrun.activities.known_secrets import of_project_files
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
+from teamrun.domain.secrets import in_masking_order
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team
 from teamrun.host import client as host
@@ -81,13 +89,16 @@ async def try_checks(
     of_project = project_check(settings.check)
     resolved = team.with_project_check(of_project).agent_steps
     steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
-    secrets = find_secrets(shell, team.agent_steps, settings)
+    of_its_own = await asyncio.to_thread(of_project_files, project, name)
+    secrets = in_masking_order([*find_secrets(shell, team.agent_steps, settings), *of_its_own])
 
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
         env = step_environment(shell, step, settings, inherited_environment(shell, "trial", project, root))
         policy = None
         if is_wanted(settings):
             policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))
+            withheld = await asyncio.to_thread(withheld_variables, shell, settings, project, settings.sandbox.variables)
+            env = confined_environment(env, withheld, step)
         with tempfile.TemporaryDirectory() as scratch:
             log, run = Path(scratch, "log"), f"{name}-{uuid.uuid4().hex[:8]}"
             done = await execute(

@@ -116,6 +116,7 @@ def test_secrets_are_withheld_masked_and_do_not_land(confined, project, tmp_path
     work += " && cp .env debug.log && cp old.txt copy.txt"
     check = 'cat .env old.txt; echo "[$MY_API_TOKEN$DATABASE_URL] $GIVEN"'
     dev = step("dev", {"run": work}, check=check, env={"GIVEN": "${MY_API_TOKEN}"})
+    dev["script"][0]["report"] = {"workspaceCwd": str(project)}
     run = confined.start(chain(dev, onEnd="pr"), project, env=hub.env | SECRETS, workspace="worktree")
     stalled = run.wait()
     assert "adds a secret to debug.log. Nothing was committed" in stalled["stalled"]["detail"]
@@ -130,6 +131,7 @@ def test_secrets_are_withheld_masked_and_do_not_land(confined, project, tmp_path
 
     run = confined.start(chain(dev), project, env=SECRETS, workspace="worktree")
     workspace = Path(ended(run)["workspace"])
+    assert "outside the run's sandbox" in run.get("report")["risks"][0]
     assert "debug.log" in run.refusal("finish")
     (workspace / "debug.log").unlink()
     run.steer("finish")

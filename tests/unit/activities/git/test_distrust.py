@@ -171,6 +171,19 @@ def test_what_must_run_with_the_users_keys_comes_from_outside_the_tree(root, tmp
     assert contents(outside) == {}
 
 
+def test_confined_hooks_may_change_the_commit_also_through_a_link_into_the_checkout(root, outside, expose):
+    path = Path(add_worktree(root, "run").path)
+    script(root, "tools/format", f"echo tidy > app.txt && git add app.txt; touch {outside}/hook; true")
+    hook(root, "commit-msg", 'sed -i "s/Do it/Done by $GIT_AUTHOR_NAME/" "$1"').with_name("pre-commit").symlink_to(
+        "../../tools/format"
+    )
+    user, baseline = expose(root), snapshot(path)
+    write(path, {"app.txt": "untidy\n"})
+    assert commit_since(baseline, user).rewritten == ["app.txt"]
+    assert git(path, "show", "--format=%s", "--no-patch", "HEAD", "HEAD:app.txt") == "Done by Ada User\ntidy"
+    assert contents(outside) == {}
+
+
 def test_links_and_a_rewritten_git_file_lead_nowhere(root, outside, expose):
     user, path = expose(root), Path(add_worktree(root, "run").path)
     baseline, own = snapshot(path), locate(path).own_folder
