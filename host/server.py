@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import os
-import shutil
 import socket
 from collections.abc import Coroutine
 from contextlib import aclosing
@@ -22,6 +21,7 @@ from teamrun.host.disk import disk_is_full
 from teamrun.host.journal import Journal, RecordKind
 from teamrun.host.listener import LOOPBACK
 from teamrun.host.processes import Processes
+from teamrun.host.sandbox.launch import clear_away
 from teamrun.store.home import Home
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class Server:
         self._processes = processes
         self._listener = listener  # held, so that it stays open
         self._url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        shutil.rmtree(home.sandboxes, ignore_errors=True)
+        self._clear_sandboxes()
         self._checks = Checks(journal, processes, home.sandboxes)
         self._consoles = Consoles(home, journal, processes)
         self._consoles.report_lost()
@@ -50,6 +50,10 @@ class Server:
     def start(self) -> None:
         (self._home.private / SOCKET).unlink(missing_ok=True)
         self._spawn(self._accept(socket.create_server(SOCKET, family=socket.AF_UNIX, backlog=1024)))
+
+    def _clear_sandboxes(self) -> None:
+        for folder in self._home.sandboxes.glob("*"):
+            clear_away(folder)
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
         self._tasks.add(task := asyncio.create_task(work))
@@ -91,6 +95,7 @@ class Server:
         (self._home.private / SOCKET).unlink(missing_ok=True)
         try:
             await self._processes.stop()
+            self._clear_sandboxes()
         finally:
             self.stopped.set()
 

@@ -4,15 +4,23 @@ import json
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from teamrun.domain.sandbox import Policy, Refusal
-from teamrun.host.sandbox import runtime
+from teamrun.host.sandbox import reservations, runtime
 from teamrun.host.sandbox.protocol import REPORTS, SPEC
 
 # These would load code into the supervisor, which runs unconfined.
 _LOADER_PREFIXES = ("LD_", "DYLD_", "GCONV_PATH", "OPENSSL_")
+
+
+def clear_away(folder: Path) -> None:
+    """A sandbox's folder, and whatever its supervisor was killed too soon to remove."""
+    with suppress(OSError, ValueError):
+        reservations.clear(json.loads((folder / SPEC).read_bytes())["policy"])
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 class Sandbox:
@@ -31,7 +39,7 @@ class Sandbox:
         self.close()
 
     def close(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        clear_away(self.folder)
 
     def command(self, argv: Sequence[str], env: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         """What to start in place of `argv` and `env`, as often as wanted. Arguments and variables may be added.

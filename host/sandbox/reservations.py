@@ -2,26 +2,13 @@
 
 import fcntl
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 
-@contextmanager
-def reserved(folder: Path) -> Iterator[None]:
-    """An empty folder, which git does not see. Its removal lifts every mount on it, so the last to leave does that."""
-    descriptor = _hold(folder)
-    try:
-        yield
-    finally:
-        if descriptor is not None:
-            with suppress(OSError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                folder.rmdir()
-            os.close(descriptor)
-
-
-def _hold(folder: Path) -> int | None:
+def hold(folder: Path) -> int | None:
+    """Makes an empty folder, which git does not see. It stays for as long as the descriptor is open."""
     while True:
         try:
             with suppress(FileExistsError):
@@ -44,3 +31,16 @@ def remove(forbidden: Iterable[str]) -> None:
     for path in forbidden:
         with suppress(OSError):
             Path(path).unlink()
+
+
+def clear(policy: Mapping[str, list[str]]) -> None:
+    """After a sandbox. A folder's removal lifts every mount on it, so one that another sandbox holds stays."""
+    remove(policy["forbidden"])
+    for folder in policy["reserved"]:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                Path(folder).rmdir()
+            finally:
+                os.close(descriptor)

@@ -71,9 +71,10 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._pass_on)
         terminal = _give_up_terminal()
+        self._cleanups.callback(reservations.clear, self._policy)
         for folder in self._policy["reserved"]:
-            self._cleanups.enter_context(reservations.reserved(Path(folder)))
-        self._cleanups.callback(reservations.remove, self._policy["forbidden"])
+            if (held := reservations.hold(Path(folder))) is not None:
+                self._cleanups.callback(os.close, held)
         runner, entry = self._start()
         with entry:
             if not (pid := self._await_entry(entry)):

@@ -1,6 +1,7 @@
 """Counting what went wrong in a run, from what its agents heard and did. A violation is a kind and its evidence."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from pathlib import Path
 
 from tests.campaigns.faults import story
 from tests.support.repositories import git
@@ -8,8 +9,9 @@ from tests.support.repositories import git
 KINDS = [
     *("lost completion", "repeated completion", "step entered again", "lost answer", "repeated answer"),
     *("lost message", "repeated message", "repeated check", "conversation lost", "orphan process"),
-    *("orphan worktree", "needed help", "hang", "unexplained refusal", "wrong way after rewind"),
+    *("orphan worktree", "placeholder", "needed help", "hang", "unexplained refusal", "wrong way after rewind"),
 ]
+OUTLIVES_ITS_HOST_SECONDS = 5
 _REPEATED = {"brief": "step entered again", "message": "repeated message", "answer": "repeated answer"}
 _LOST = {"brief": "lost completion", "message": "lost message", "answer": "lost answer"}
 
@@ -42,10 +44,23 @@ def of_acts(acts):
             yield "step entered again", f"{name} did the work of cycle {cycle} {count} times"
 
 
-def of_checks(log):
-    for line, count in Counter(log.read_text().splitlines()).items():
-        if count > 1:
-            yield "repeated check", f"host and cycle {line}: {count} times"
+def of_checks(log, hosts_killed):
+    """A host runs a check once. Each line has the time and the cycle; a dead host's check may still write its own."""
+    times = defaultdict(list)
+    for line in log.read_text().splitlines():
+        times[line.split()[1]].append(int(line.split()[0]))
+    for cycle, runs in times.items():
+        deaths = sum(runs[0] - OUTLIVES_ITS_HOST_SECONDS <= at <= runs[-1] + 1 for at in hosts_killed)
+        if len(runs) > 1 + deaths:
+            yield "repeated check", f"cycle {cycle}: {len(runs)} times under {1 + deaths} hosts"
+
+
+def of_placeholders(project):
+    """The empty folders by which a sandbox protects what does not exist, and any file that git would show."""
+    empty = [project / ".teamrun", *(project / ".git" / name for name in ("hooks", "info", "modules", "commondir"))]
+    files = [project / name for name in git(project, "ls-files", "--others").splitlines()]
+    for path in [*filter(Path.exists, empty), *(file for file in files if file.name.startswith("."))]:
+        yield "placeholder", str(path)
 
 
 def of_remains(run, project, descendants):
@@ -54,3 +69,4 @@ def of_remains(run, project, descendants):
     checkouts = run.product.folder.glob(f".local/share/teamrun-worktrees/*/{run.id}*")
     for left in [*git(project, "worktree", "list").splitlines()[1:], *checkouts]:
         yield "orphan worktree", str(left)
+    yield from of_placeholders(project)

@@ -66,3 +66,14 @@ def consoles(product):
                 run, agent, _ = token.split("~")
                 found[run, bytes.fromhex(agent).decode()] = process
     return found
+
+
+def layers_of(console):
+    """The console's own process and, in a sandbox, each one between that and the CLI."""
+    for process in console.children(recursive=True):
+        with suppress(psutil.Error):
+            if "teamrun.host.sandbox.supervisor" in console.cmdline() and "TEAMRUN_HOOKS" in process.environ():
+                parents = process.parents()
+                if process.cmdline() != console.cmdline():
+                    return [process, *parents[: parents.index(console) + 1]]
+    return [console]

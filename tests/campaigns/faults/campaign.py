@@ -32,7 +32,7 @@ def deal(seed, count):
 
 
 class Campaign:
-    def __init__(self, folder, seed, *, real=False, runs=3, rewinds=2):
+    def __init__(self, folder, seed, *, real=False, runs=3, rewinds=2, sandbox=True):
         """Beside the `runs`, one at a time is cancelled, or rewound up to `rewinds` times."""
         self.rewinds, self._seed, self._disturbers = rewinds, seed, []
         self._folder, self._chance, self._runs = folder, random.Random(seed), runs
@@ -41,6 +41,8 @@ class Campaign:
         self.product = self.http = None
         self.descendants = Descendants()
         self.last_fault = 0
+        self._sandbox, self.check_logs, self.hosts_killed = sandbox, folder / "checks", []
+        self.check_logs.mkdir()
 
     def project(self, number):
         return self._folder / f"project-{number}"
@@ -63,7 +65,8 @@ class Campaign:
             if self.model:
                 url, trusted = stack.enter_context(ScriptedModel(self.model)).url, map(self.project, range(MAX_RUNS))
                 env = real_clis.prepare_home(self._folder / "home", url, trusted=trusted)
-            self.product = product = Product(self._folder / "user", {"maxAgents": 4 * self._runs + 2}, env)
+            settings = {"maxAgents": 4 * self._runs + 2, "sandbox": {"folders": [str(self.check_logs)]}}
+            self.product = product = Product(self._folder / "user", settings, env, sandbox=self._sandbox)
             stack.callback(product.cli, "stop")
             self.http = product.http
             pool = ThreadPoolExecutor(self._runs + 1)
@@ -78,6 +81,7 @@ class Campaign:
             violations = [violation for player in players for violation in player.result()]
             daemons = {blows.pid(product, name) for name in ("host", "service", "temporal")}
             left = [words for process, words in self.descendants.alive().items() if process.pid not in daemons]
+            violations += [("placeholder", str(folder)) for folder in product.home.sandboxes.glob("*")]
             return violations + [("orphan process", words) for words in left]
 
     def _keep_playing(self):
@@ -114,6 +118,7 @@ class Campaign:
         if self.model:
             until(self._targets, "a real CLI to be running")
         time.sleep(pause)
+        self.hosts_killed += [time.time()] * (kind in {"host", "everything"})
         if kind == "agent":
             until(lambda: self._kill_agent(luck), "an agent to kill")
         elif kind == "everything":
@@ -128,6 +133,8 @@ class Campaign:
     def _kill_agent(self, luck):
         targets = [process for process, busy in self._targets() for _ in range(8 if busy else 1)]
         with suppress(psutil.NoSuchProcess, IndexError):
-            targets[int(luck * len(targets))].kill()
+            console = targets[int(luck * len(targets))]
+            # In a sandbox: the CLI, or one of the programs around it.
+            random.Random(luck).choice(blows.layers_of(console)).kill()
             return True
         return False

@@ -27,7 +27,7 @@ class Person:
     def __init__(self, campaign, number):
         self._campaign, self._product = campaign, campaign.product
         self._task, self._project = f"campaign run {number}", campaign.project(number)
-        self._checks = self._project.with_suffix(".checks")
+        self._checks = campaign.check_logs / f"{number}.checks"
         self.view = None
         self._run = None
 

@@ -23,7 +23,7 @@ class Player(Person):
             time.sleep(0.2)
         self._ask("POST", "/finish")
         violations = [*audit.of_texts(self._heard()), *audit.of_acts(acts := self._run.acts())]
-        violations += audit.of_checks(self._checks)
+        violations += audit.of_checks(self._checks, self._campaign.hosts_killed)
         violations += audit.of_remains(self._run, self._project, self._campaign.descendants)
         if self.view["path"] != story.PATH:
             violations.append(("step entered again", f"the path was {self.view['path']}"))

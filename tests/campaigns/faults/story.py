@@ -55,8 +55,7 @@ TEXTS = [
 
 def definition(check_log, providers):
     """A loop through a check, a wait, a fan-out with an own checkout, a question, and a loop back."""
-    # A host runs a check once. Its id and the number of files built name one run of it.
-    check = f'echo "$PPID $(ls built-* | wc -l)" >> {check_log}; {STRAY}; sleep 0.3; test -f built-2'
+    check = f'echo "$(date +%s) $(ls built-* | wc -l)" >> {check_log}; {STRAY}; sleep 0.3; test -f built-2'
     fields = {"dev": {"check": check}, "right": {"ownWorktree": True}, "qa": {"readOnly": True}}
     nodes = [
         {"id": name, "provider": providers[name], **fields.get(name, {})}
