@@ -71,6 +71,8 @@ def _checkout(repository: Repository, *, home: Path) -> Checkout:
 def gather(home: Home, shell: Mapping[str, str], workspace: Path, granted: Iterable[str]) -> Facts:
     repository, user = locate(workspace), Path(real(shell.get("HOME") or Path.home()))
     checkout, git = _checkout(repository, home=user), GitSettings.of(repository, user)
+    if git.per_worktree and not (settings := repository.own_folder / "config.worktree").exists():
+        settings.touch()  # only what exists can be protected
     caches = Caches(repository.main_checkout, shell)
     caches.prepare()
     # A variable may name a folder that holds far more than a login.

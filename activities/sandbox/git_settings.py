@@ -28,6 +28,8 @@ class GitSettings:
     """Where they were read from, which may be inside the checkout."""
     remotes: list[str] = field(default_factory=list)
     signing_keys: list[str] = field(default_factory=list)
+    per_worktree: bool = False
+    """Git also obeys a file in the checkout's own git folder."""
 
     @classmethod
     def of(cls, repository: Repository, user: Path) -> Self:
@@ -39,6 +41,8 @@ class GitSettings:
                 found.files.append(os.path.realpath(repository.root / origin.removeprefix("file:")))
             if remote := _REMOTE.fullmatch(key):
                 rewrites.update({value: remote["base"]}) if remote["base"] else urls.append(value)
+            elif key == "extensions.worktreeconfig":
+                found.per_worktree = True
             elif key == "user.signingkey" and value.startswith(("/", "~/")):
                 found.signing_keys.append(str(user / value.removeprefix("~/").removesuffix(".pub")))
         urls += [

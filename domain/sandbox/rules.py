@@ -78,6 +78,8 @@ def _git_rules(checkout: Checkout) -> Policy:
             f"{common}/objects/info",
             *(f"{own}/{name}" for name in ("commondir", "gitdir", "config.worktree", "teamrun-origin", "modules")),
         ],
+        # Packing refs removes their folder once it is empty, and with it its mount. Git passes over this name.
+        reserved=[f"{common}/{name}/keep.lock" for name in refs[:1] if name.startswith("refs/")],
     )
 
 
