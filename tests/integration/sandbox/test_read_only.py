@@ -27,7 +27,7 @@ BUILDS = [
     "npm install --silent",
     "NODE_V8_COVERAGE=coverage node --test",
     *(["RUSTFLAGS='-C instrument-coverage' cargo test --lib", "ls *.profraw"] if CARGO else []),
-    "ls coverage/lib.app.cover coverage/*.json",
+    "ls coverage/*app.cover coverage/*.json",
     "! git commit --allow-empty --message Mine",
     "echo built",
 ]
