@@ -13,6 +13,7 @@ from teamrun.activities import (
 )
 from teamrun.activities.recording import record_activity, recover
 from teamrun.activities.runner import ACTIVITIES
+from teamrun.activities.sandbox import widening
 
 __all__ = [
     "ACTIVITIES",
@@ -26,5 +27,6 @@ __all__ = [
     "recording",
     "recover",
     "undo",
+    "widening",
     "workspace",
 ]

@@ -2,23 +2,17 @@
 
 from collections.abc import Awaitable, Iterable
 from contextvars import ContextVar
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from teamrun.domain.allowances import askable
 from teamrun.domain.run.results import Result
+from teamrun.domain.sandbox import Refusal
 
 Outcome = TypeVar("Outcome", bound=Result)
 _REPORTED: ContextVar[list[tuple[str, str]]] = ContextVar("refusals")
 
 
-class _Refusal(Protocol):
-    @property
-    def kind(self) -> str: ...
-    @property
-    def what(self) -> str: ...
-
-
-def report(refusals: Iterable[_Refusal]) -> None:
+def report(refusals: Iterable[Refusal]) -> None:
     """Outside an activity there is no run to offer them to."""
     _REPORTED.get([]).extend((refusal.kind, refusal.what) for refusal in refusals)
 

@@ -19,7 +19,10 @@ from teamrun.store.keys import Keys
 Json = Any
 TRIES = 6
 ANSWER_SECONDS = 660
-_ERRORS = {kind.http_status: kind for kind in (errors.BadInputError, errors.NotFoundError, errors.UnavailableError)}
+_ERRORS = {
+    kind.http_status: kind
+    for kind in (errors.BadInputError, errors.NotFoundError, errors.NoSandboxError, errors.UnavailableError)
+}
 
 
 class _Answer(dict[str, Json]):

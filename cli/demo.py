@@ -36,7 +36,8 @@ def demo(*, as_json: bool) -> None:
         err=as_json,
     )
     launch = {"team": "./team.yaml", "task": "add a --verbose flag", "folder": str(project), "env": shell_environment()}
-    run = client.post("/api/runs", launch | {"triggeredBy": {"kind": "command-line"}})
+    # Only the sample's own scripts run, so the demo need not wait for a sandbox, nor fail where there is none.
+    run = client.post("/api/runs", launch | {"noSandbox": True, "triggeredBy": {"kind": "command-line"}})
     follower = Follower(client, run, as_json=as_json)
     try:
         if follower.follow()["question"]:

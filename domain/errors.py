@@ -23,3 +23,13 @@ class UnavailableError(TeamrunError):
     """Something that teamrun depends on is not working."""
 
     http_status = 503
+
+
+class NoSandboxError(TeamrunError):
+    """None can be made here. A person may choose to go without: see `Caller.accept_no_sandbox`."""
+
+    http_status = 428
+    WITHOUT = (
+        "To go without a sandbox, add --no-sandbox to `teamrun run`, "
+        "or put `enabled = false` under [sandbox] in your settings."
+    )

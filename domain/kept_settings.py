@@ -18,9 +18,12 @@ class KeptSettings(Model):
     """The project's at the start, with each answer since."""
 
     @classmethod
-    def of(cls, settings: Settings, project: str, launch: Launch) -> Self:
-        allowances = settings.projects.get(project, Allowances()).changed(AllowanceChange(allow=launch.allow))
-        return cls(settings=Settings(**{key: getattr(settings, key) for key in _KEPT}), allowances=allowances)
+    def of(cls, settings: Settings, project: str, launch: Launch | None = None) -> Self:
+        kept = Settings(**{key: getattr(settings, key) for key in _KEPT})
+        if launch and launch.no_sandbox:
+            kept.sandbox = kept.sandbox.model_copy(update={"enabled": False})
+        given = AllowanceChange(allow=launch.allow if launch else [])
+        return cls(settings=kept, allowances=settings.projects.get(project, Allowances()).changed(given))
 
     def differences(self, other: Self) -> list[str]:
         """The keys, as a settings file spells them."""

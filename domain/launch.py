@@ -37,6 +37,8 @@ class Launch(Model):
     """Replaces the project's check. Empty: the run has none."""
     allow: Names = []
     """What this run may use beyond the project's allowances, such as port:5432."""
+    no_sandbox: bool = False
+    """Run agents and checks unconfined."""
     phase: str | None = Field(default=None, max_length=200)
     """Run only this phase of the team, without its approval."""
     context: str = Field(default="", max_length=MAX_TASK)

@@ -5,4 +5,5 @@ from teamrun.domain.settings import Settings
 
 
 def grants_in(settings: Settings) -> Grants:
-    return Grants(hosts=settings.sandbox.hosts, folders=settings.sandbox.folders)
+    sandbox = settings.sandbox
+    return Grants(hosts=sandbox.hosts, ports=sandbox.ports, sockets=sandbox.sockets, folders=sandbox.folders)

@@ -1,14 +1,27 @@
-"""Routes that answer what the sandbox refused."""
+"""Routes about the sandbox, and answers to what it refused."""
 
 from fastapi import APIRouter
 
+from teamrun.activities.sandbox.policies import is_wanted
 from teamrun.api.dependencies import OfProject, RunId, TheService
 from teamrun.domain.allowances import AllowanceChange, Allowances
+from teamrun.domain.model import Model
+from teamrun.host.sandbox import runtime
 from teamrun.service.runs.allowing import RunAllowanceChange
 from teamrun.service.runs.controls import ControlResult
 from teamrun.store.settings import load_settings
 
 router = APIRouter(prefix="/api", tags=["sandbox"])
+
+
+class SandboxStatus(Model):
+    to_fetch: bool
+    """The next start fetches it, which can take minutes."""
+
+
+@router.get("/sandbox")
+def sandbox_status(service: TheService) -> SandboxStatus:
+    return SandboxStatus(to_fetch=not runtime.is_fetched() and is_wanted(load_settings(service.resources.home, None)))
 
 
 @router.get("/allowances")

@@ -12,6 +12,7 @@ from teamrun.cli.client import Client, Json, shell_environment
 from teamrun.cli.output import emit, json_option, say, table
 from teamrun.cli.runs.follow import Exit, exit_code
 from teamrun.cli.runs.rendering import is_unmerged, loose_ends, show_outcome
+from teamrun.cli.runs.sandboxing import post_start
 from teamrun.cli.runs.start import Command, following_options, see_through
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import shorten
@@ -174,7 +175,7 @@ def start(ticket: str, *, detach: bool, finish: bool, merge: bool, as_json: bool
     """Start a ticket's run, and follow it."""
     client, origin = Client(), {"triggeredBy": {"kind": "command-line"}, "env": shell_environment()}
     options["worktree"] = options["worktree"] or merge
-    started = client.post(ticket_path(ticket, "start"), given(options) | origin)
+    started = post_start(client, ticket_path(ticket, "start"), given(options) | origin)
     see_through(client, started, detach=detach, finish=finish, merge=merge, as_json=as_json)
 
 
@@ -209,7 +210,7 @@ def run(context: click.Context, /, *, detach: bool, as_json: bool, **options: ob
     --team or --agent takes those that have none. A run that needs you frees its place.
     """
     client, code = Client(), Exit.DONE
-    batch = client.post(here("/api/tickets/batch"), given(options) | {"env": shell_environment()})
+    batch = post_start(client, here("/api/tickets/batch"), given(options) | {"env": shell_environment()})
     say(f"Working through {len(batch['items'])} tickets. `teamrun tickets stop` starts no more.", "dim", err=as_json)
     try:
         batch, code = (batch, code) if detach else _follow(client, err=as_json)

@@ -11,6 +11,7 @@ from teamrun.cli.client import Client, Json, run_path, shell_environment
 from teamrun.cli.output import json_option, say
 from teamrun.cli.runs.allow import names_of, require_a_person, warn_of
 from teamrun.cli.runs.follow import Exit, Follower, at_its_end, conclude, exit_code
+from teamrun.cli.runs.sandboxing import post_start
 from teamrun.domain.errors import BadInputError, TeamrunError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -90,6 +91,7 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
 @click.option(
     "--allow", metavar="WHAT", multiple=True, help="Let this run use a host, port, socket, folder or variable."
 )
+@click.option("--no-sandbox", is_flag=True, help="Run agents and checks unconfined.")
 @click.option("--on", "machine", metavar="MACHINE", help="Run it there, with that machine's CLIs and logins.")
 @click.option("--folder", help="The project, if not this one. With --on: its path there, from the home folder.")
 @click.option("--manual/--auto", default=None, help="Whether every hand-off waits for you, whatever the team says.")
@@ -113,12 +115,16 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
         require_a_person("--allow")
         launch["allow"] = list(options["allow"]) if options["machine"] else names_of(options["allow"])
         warn_of(launch["allow"])
+    if options["no_sandbox"]:
+        require_a_person("--no-sandbox")
+        launch["noSandbox"] = True
     client = Client()
     if options["machine"]:  # this shell's environment means nothing there, and its secrets stay here
-        started = client.post(f"/api/runs?{urlencode({'machine': options['machine']}, errors='replace')}", launch)
+        there = f"/api/runs?{urlencode({'machine': options['machine']}, errors='replace')}"
+        started = post_start(client, there, launch, here=False)
     else:
         check_locally(client, launch)
-        started = client.post("/api/runs", launch | {"env": shell_environment()})
+        started = post_start(client, "/api/runs", launch | {"env": shell_environment()})
     see_through(client, started, detach=detach, finish=finish, merge=options["merge"], as_json=as_json)
 
 
@@ -128,7 +134,7 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
 def again(run: str, **following: bool) -> None:
     """Start a new run with the same inputs as RUN, from the saved team."""
     client = Client()
-    started = client.post(run_path(run, "again"), {"env": shell_environment()})
+    started = post_start(client, run_path(run, "again"), {"env": shell_environment()})
     see_through(client, started, **following)
 
 
@@ -140,5 +146,5 @@ def again(run: str, **following: bool) -> None:
 def fork(run: str, step: str, cycle: int | None, **following: bool) -> None:
     """Start a new run from before STEP of RUN, in a worktree of its own."""
     client = Client()
-    started = client.post(run_path(run, "fork"), {"step": step, "cycle": cycle, "env": shell_environment()})
+    started = post_start(client, run_path(run, "fork"), {"step": step, "cycle": cycle, "env": shell_environment()})
     see_through(client, started, **following)

@@ -2,7 +2,7 @@
 
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import results as r
-from teamrun.domain.run.agents import consoles
+from teamrun.domain.run.agents import access, consoles
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls import finish, rewind
 from teamrun.domain.run.flow import checks, ending, handoffs, late_edits, preparation, read_only, refusals
@@ -22,6 +22,8 @@ def on_result(run: Run, result: r.AnyResult) -> None:
             finish.on_concluded(run, command, result)
         case c.Release():
             finish.on_released(run, command, result)
+        case c.Widen():
+            access.on_widened(run, command, failed=isinstance(result, r.Failed))
         case c.Open() if run.state.closing and not run.state.visits:  # it may have reached the host after the release
             run.do(c.Stop(consoles={command.agent: command.generation}))
         case _ if isinstance(result, r.Failed):

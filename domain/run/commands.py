@@ -179,6 +179,15 @@ class Interrupt(ConsoleCommand):
     do: Literal["interrupt"] = "interrupt"
 
 
+class Widen(ConsoleCommand):
+    """Let a running console reach the hosts and ports that are now allowed."""
+
+    do: Literal["widen"] = "widen"
+    cwd: str
+    wanted: list[str]
+    """What its agent was refused, and is then told of."""
+
+
 AnyCommand = Annotated[
     Claim
     | Prepare
@@ -196,6 +205,7 @@ AnyCommand = Annotated[
     | Open
     | Deliver
     | Withdraw
-    | Interrupt,
+    | Interrupt
+    | Widen,
     Field(discriminator="do"),
 ]

@@ -8,6 +8,7 @@ from teamrun.agents import claude_approvals, state_reports
 from teamrun.agents.claude import Claude
 from teamrun.agents.limit_resets import reset_time
 from teamrun.agents.registry import PROVIDERS
+from teamrun.domain.allowances import askable
 from teamrun.domain.console import COLUMNS, ROWS, ConsoleState, Ending
 from teamrun.domain.run import events
 from teamrun.domain.run.stalls import Reason
@@ -56,6 +57,9 @@ def translate(event: Event, home: Home) -> events.FromHost:
     if event.kind is Kind.POSTED:
         # The host's journal outlives an upgrade, so a call in it may have fields that have since been dropped.
         return _FROM_HOST.validate_python(event.payload | {"seq": event.seq}, extra="ignore")
+    if event.refusal:
+        names = askable([(event.refusal.kind, event.refusal.what)])
+        return events.Refused(seq=event.seq, agent=event.agent, generation=event.generation, names=names)
     screen = "" if event.ending is Ending.EVICTED else render(event.output)  # nobody asks why that one ended
     fields = {
         "seq": event.seq,

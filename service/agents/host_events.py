@@ -9,7 +9,7 @@ from teamrun.domain.console import Ending
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.run import events
 from teamrun.host import client as host
-from teamrun.host.messages import Acknowledge, Event, Kind
+from teamrun.host.messages import Acknowledge, Event
 from teamrun.service.agents.event_translation import translate
 from teamrun.service.temporal.connection import ClosedError, TemporalConnection
 from teamrun.service.temporal.reconcile import Reconciler
@@ -44,8 +44,6 @@ class HostEventForwarder:
                     self._backlogs[raw.run].append(event)
 
     def _translate(self, raw: Event) -> events.FromHost | None:
-        if raw.kind is Kind.REFUSED:
-            return None
         try:
             event = translate(raw, self._resources.home)
         except Exception:  # a hook is the CLI's to word, and one odd payload must not stop every run

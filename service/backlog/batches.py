@@ -15,6 +15,7 @@ from teamrun.domain.run.state import Outcome, digest
 from teamrun.service.backlog import assignees
 from teamrun.service.backlog.board import Board, TicketStart
 from teamrun.service.runs.controls import RunControls
+from teamrun.service.runs.sandboxing import require_sandbox
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.temporal.reconcile import Reconciler
 from teamrun.store import environments
@@ -73,6 +74,7 @@ class Batches:
         project, home = await asyncio.to_thread(find_project, folder), self._resources.home
         options = options.model_copy(update=await asyncio.to_thread(assignees.checked, home, project, options, folder))
         env = await caller.environment(project)
+        await asyncio.to_thread(require_sandbox, home, or_go_without=caller.accept_no_sandbox)
         async with self._changing:
             last = self._tickets.batch(str(project))
             if not last or last.id != digest(caller.id):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from teamrun.activities.resources import Resources
 from teamrun.domain.backlog.triggers import Firing, FiringOutcome, Trigger
-from teamrun.domain.errors import TeamrunError, UnavailableError
+from teamrun.domain.errors import NoSandboxError, TeamrunError, UnavailableError
 from teamrun.domain.launch import Launch, Plan, TriggeredBy
 from teamrun.domain.notices import BODY_LENGTH, Notice
 from teamrun.domain.run.state import Status
@@ -64,6 +64,8 @@ class Launcher:
             await self._start(trigger, task, caller)
         except HeldBackError as error:
             held = error
+        except NoSandboxError as error:
+            held = HeldBackError(FiringOutcome.FAILED, f"{error} Or start one run by hand, which offers to go without.")
         except (TeamrunError, OSError) as error:
             if isinstance(error, UnavailableError) and datetime.now(UTC) - firing.at < PATIENCE:
                 log.warning("The trigger %s will be tried again: %s", trigger.name, error)

@@ -24,6 +24,7 @@ from teamrun.domain.text import one_line, shorten
 from teamrun.service.login_shell import login_environment
 from teamrun.service.runs import preflight
 from teamrun.service.runs.queries import RunQueries
+from teamrun.service.runs.sandboxing import require_sandbox
 from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.store import environments, teams_in_use
 from teamrun.store.history.runs import Card, RunDetail
@@ -50,6 +51,8 @@ class Caller(Model):
     """Sending a request again under its id does nothing twice."""
     env: dict[str, str] | None = None
     """The caller's environment, for the agents. Left out: that of the user's login shell."""
+    accept_no_sandbox: bool = False
+    """If no sandbox can be made, turn it off in the user's settings. Otherwise such a start is refused with 428."""
 
     async def environment(self, folder: Path) -> dict[str, str]:
         return environments.without_exports(await login_environment(folder) if self.env is None else self.env)
@@ -99,6 +102,10 @@ class RunStarter:
         await self._earlier_run(inputs, run)  # so that a refusal need not wait for the rest
         env = await caller.environment(await asyncio.to_thread(find_project, Path(inputs.folder)))
         cleared = await asyncio.to_thread(preflight.clear, resources.home, inputs, env)
+        if not (resources.runs.exists(run) or inputs.no_sandbox):
+            await asyncio.to_thread(require_sandbox, resources.home, or_go_without=caller.accept_no_sandbox)
+            if caller.accept_no_sandbox:  # the settings may have changed
+                cleared = await asyncio.to_thread(preflight.clear, resources.home, inputs, env)
         await self._temporal.call(lambda client: client.service_client.check_health())
         earlier = await self._earlier_run(inputs, run)
         if not resources.runs.exists(run):  # nothing is awaited from here to the row, so no two starts both pass

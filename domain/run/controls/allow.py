@@ -21,7 +21,7 @@ def allow(run: Run, control: Control) -> str:
         run.log("control", line.removesuffix("."))
     if granted:
         run.hear("May the run use what the sandbox refused?", f"Yes: {refusals.listed(granted)}.")
-    if new.allowed != old.allowed:
+    if set(old.allowed) - set(new.allowed):
         access.outdate_consoles(run)
     if granted or unconfined:
         no_progress.forget(run)
@@ -61,10 +61,10 @@ def _count_as_red(run: Run) -> list[str]:
 def _close_offers(run: Run, granted: list[str]) -> list[str]:
     state, effects = run.state, []
     allowed = [state.offers[name] for name in granted if name in state.offers]
-    for agent in state.agents.values():
-        if names := [offer.name for offer in allowed if agent.id in offer.agents]:
-            access.tell_allowed(run, agent, names)
-            effects.append(f"{run.label(agent.step)} is told.")
+    for agent in state.agents.values() if granted else ():
+        wanted = [offer.name for offer in allowed if agent.id in offer.agents]
+        access.let_through(run, agent, granted, wanted)
+        effects += [f"{run.label(agent.step)} is told."] * bool(wanted)
     for visit in state.visits.values():
         if visit.stall and visit.stall.reason is Reason.MACHINE_FAULT and any(visit.id in o.visits for o in allowed):
             visit.stall = None

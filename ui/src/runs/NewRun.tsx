@@ -15,6 +15,7 @@ import { baseName } from "../parts/format";
 import { useOnPhone } from "../parts/phone";
 import { FirstProject } from "../shell/ProjectMenu";
 import { type AtEnd, AtEndField } from "./landingForms";
+import { FirstFetch } from "./noSandbox";
 
 /** A saved team to offer first, or one that runs without being saved. */
 type Origin = { path?: string; draft?: Team };
@@ -171,6 +172,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
           />
         )}
       </SimpleGrid>
+      <FirstFetch />
     </Form>
   );
 }

@@ -4,15 +4,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from teamrun.domain.allowances import MAX_OFFERS, Allowances
+from teamrun.domain.allowances import MAX_OFFERS, Allowances, in_words
 from teamrun.domain.notices import occasions
-from teamrun.domain.run.commands import CheckBaseline, Conclude, Open, Prepare, RunCheck
+from teamrun.domain.run.commands import CheckBaseline, Conclude, Open, Prepare, RunCheck, Widen
 from teamrun.domain.snapshot import Worktree
 from teamrun.domain.team import Check
 from tests.simulator.teams import CHECK, LINE, team
 from tests.simulator.world import ROOT, World, refused
 
-DATABASE, TELEMETRY = "port:5432", "host:telemetry.test"
+DATABASE, TELEMETRY, FOLDER = "port:5432", "host:telemetry.test", "folder:/srv/data"
 ADVISORY = {"check": {"command": "make lint", "advisory": True}}
 
 
@@ -107,39 +107,51 @@ def test_a_check_that_began_before_the_answer_runs_again():
     assert (world.view.path, len(world.asked(RunCheck))) == (["dev", "qa"], 2)
 
 
-def test_a_refused_agent_works_on_and_is_reopened_on_its_conversation_when_allowed():
+@pytest.mark.parametrize(
+    ("name", "failure", "launches"), [(DATABASE, None, 1), (DATABASE, "The host is busy.", 2), (FOLDER, None, 2)]
+)
+def test_a_refused_agent_works_on_and_is_told_in_its_conversation_when_allowed(name, failure, launches):
     world = World(team(*LINE, mode="team"))
-    world.refuse("dev", DATABASE, TELEMETRY)
-    world.refuse("dev", DATABASE)
+    world.refuse("dev", name, TELEMETRY)
+    world.refuse("dev", name)
     assert (world.view.status, world.view.moving, len(world.logged("denied"))) == ("running", True, 2)
     assert [notice.kind for notice in occasions(world.view, [], "", datetime.now(UTC)).values()] == ["refused"]
     world.allow(ignore=[TELEMETRY])
-    assert len(opened(world, "dev")) == 1
+    assert world.heard("dev") == ["brief"]
 
-    world.allow(DATABASE)
-    assert opened(world, "dev")[1].conversation == world.state.agents["dev"].conversation is not None
+    world.failures[Widen] = failure
+    world.allow(name)
+    assert [bool(each.conversation) for each in opened(world, "dev")] == [False, True][:launches]
     assert (world.heard("dev"), offered(world), world.view.path) == (["brief", "notice"], [], ["dev"])
-    assert "port 5432" in world.host.heard[-1].delivery.text
-    world.refuse("dev", DATABASE)
-    assert (len(opened(world, "dev")), len(opened(world, "qa"))) == (2, 1)
+    assert in_words(name) in world.host.heard[-1].delivery.text
+    world.refuse("dev", name)
+    assert (len(opened(world, "dev")), len(opened(world, "qa"))) == (launches, 1)
     world.complete("dev")
-    assert (len(opened(world, "qa")), world.heard("qa")) == (2, ["brief"])
+    assert (len(opened(world, "qa")), world.heard("qa")) == (2 if name == FOLDER else 1, ["brief"])
 
 
 def test_an_agent_at_work_is_reopened_only_once_it_meets_what_was_allowed_meanwhile():
     world = World(team(*LINE))
-    world.allow(DATABASE)
+    world.allow(FOLDER)
     assert len(opened(world, "dev")) == 1
-    world.refuse("dev", DATABASE)
+    world.refuse("dev", FOLDER)
     assert (len(opened(world, "dev")), world.heard("dev"), offered(world)) == (2, ["brief", "notice"], [])
 
 
-def test_an_agent_that_gave_up_after_a_refusal_gets_its_step_back():
+def test_what_is_taken_back_is_gone_before_the_next_brief():
+    world = World(team(*LINE), allowances=Allowances(allowed=[DATABASE]))
+    world.allow(remove=[DATABASE])
+    world.complete("dev")
+    assert len(opened(world, "qa")) == 2
+
+
+@pytest.mark.parametrize(("name", "launches"), [(DATABASE, 1), (FOLDER, 2)])
+def test_an_agent_that_gave_up_after_a_refusal_gets_its_step_back(name, launches):
     world = World(team(*LINE))
-    world.refuse("dev", DATABASE)
+    world.refuse("dev", name)
     world.complete("dev", failed=True)
-    world.allow(DATABASE)
-    assert (world.stall, world.heard("dev"), len(opened(world, "dev"))) == (None, ["brief", "reopen"], 2)
+    world.allow(name)
+    assert (world.stall, world.heard("dev"), len(opened(world, "dev"))) == (None, ["brief", "reopen"], launches)
 
 
 def test_a_set_up_that_failed_on_a_refusal_runs_again():
