@@ -1,5 +1,6 @@
 """Teams and their checks, as a person reads them."""
 
+import shlex
 from typing import TYPE_CHECKING, Any
 
 from teamrun.cli.output import say, table
@@ -53,6 +54,8 @@ def show_trials(trials: list[dict[str, Any]]) -> None:
     if not trials:
         say("There is no set-up or check command to try.")
         return
+    from teamrun.domain.allowances import askable
+
     rows = [
         [t["step"], t["outcome"], f"{t['seconds']:.1f} s", f"{t['longestSilenceSeconds']:.1f} s", t["command"]]
         for t in trials
@@ -62,6 +65,11 @@ def show_trials(trials: list[dict[str, Any]]) -> None:
         if trial["outcome"] != "passed" and trial["tail"]:
             say(f"\nLast output of {trial['step']}:", "bold")
             say(trial["tail"].rstrip())
+        if names := askable((each["kind"], each["what"]) for each in trial["refusals"]):
+            say(
+                f"The sandbox refused {trial['step']} something. To allow it: teamrun allow {shlex.join(names)}",
+                "yellow",
+            )
 
 
 def _last_use(team: "ListedTeam") -> str:

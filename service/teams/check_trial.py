@@ -16,6 +16,7 @@ from teamrun.activities.git.pruning import drop_refs, hidden_refs
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team
 from teamrun.host import client as host
@@ -77,7 +78,8 @@ async def try_checks(
     home: Home, team: Team, project: Path, shell: Mapping[str, str], execute: Callable[[Execute], Awaitable[Executed]]
 ) -> list[Tried]:
     """The set-up, and the checks of steps with their own checkout, run in a checkout that is then removed."""
-    settings, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
+    loaded, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
+    settings = KeptSettings.of(loaded, str(project)).over(loaded)
     of_project = project_check(settings.check)
     resolved = team.with_project_check(of_project).agent_steps
     steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
@@ -86,7 +88,7 @@ async def try_checks(
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
         env = step_environment(shell, step, settings, inherited_environment(shell, "trial", project, root))
         policy = None
-        if is_wanted(settings):
+        if is_wanted(settings) and not (step and settings.sandbox.unconfined_checks):
             policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))
         with tempfile.TemporaryDirectory() as scratch:
             log, run = Path(scratch, "log"), f"{name}-{uuid.uuid4().hex[:8]}"

@@ -14,18 +14,22 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from teamrun.activities.sandbox.policies import is_wanted
 from teamrun.agents.scripted import way_out
 from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.flags import Flags, spell
 from teamrun.domain.graph import Graph
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.launch import Launch, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.events import Answer, GivenFlags
 from teamrun.domain.run.visit import Question
+from teamrun.domain.settings import Settings
 from teamrun.domain.team import AgentStep, Check, HandoffMode, OnEnd, ScriptedOutcome, Team, WaitStep
 from teamrun.host.cleanup import run_to_end
+from teamrun.host.sandbox.availability import why_unavailable
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.service import Service
 from teamrun.service.teams.scratch_repository import commit_as_new_repository
@@ -71,12 +75,12 @@ def _refuse_unknown(team: Team, given: Given) -> None:
         raise BadInputError(f"Nothing in the team tests {unknown[0]}. It tests: {', '.join(known) or 'no flag'}.")
 
 
-def _scripted(step: AgentStep, given: list[Flags], scratch: Path, *, run_checks: bool) -> AgentStep:
+def _scripted(step: AgentStep, given: list[Flags], words: str, *, run_checks: bool) -> AgentStep:
     script, check = [ScriptedOutcome(flags=flags) for flags in given] or step.script, step.own_check
     said = [(outcome.flags or {}).get(check.flag) for outcome in script] if check else []
     if check and (not run_checks or any(value is not None for value in said)):
         # The agent leaves word of how its check is to end.
-        word = shlex.quote(str(scratch / f"{step.id}-fails"))
+        word = words + shlex.quote(f"{step.id}-fails")
         script = [outcome.model_copy() for outcome in script]
         for outcome, value in zip(script, said, strict=True):
             leave = f"touch {word}" if value is not None and spell(value) == "false" else f"rm -f {word}"
@@ -111,15 +115,23 @@ def _answers(team: Team, given: Given) -> Given:
     } | given
 
 
-def _prepare(scratch: Path, team: Team, project: Path | None, rehearsal: Rehearsal) -> None:
+def _is_confined(settings: Settings, team: Team, rehearsal: Rehearsal) -> bool:
+    """Only the project's own code needs a sandbox, and a rehearsal runs even where none can be made."""
+    scripts = any(outcome.run for step in team.agent_steps for outcome in step.script)
+    return (scripts or rehearsal.run_checks) and is_wanted(settings) and not why_unavailable()
+
+
+def _prepare(scratch: Path, team: Team, project: Path | None, rehearsal: Rehearsal, *, confined: bool) -> None:
     given = rehearsal.outcomes
+    # The package cache is the one folder outside the workspace that a confined agent shares with its check.
+    words = '"$XDG_CACHE_HOME"/' if confined else shlex.quote(f"{scratch}/")
     _refuse_unknown(team, given)
     if project:
         read_conventions(team, project)  # so that a refusal names the project, not its copy
     shutil.rmtree(scratch, ignore_errors=True)  # of a try that a restart cut short
     _copy(project, team, scratch / _COPY)
     nodes = [
-        _scripted(node, given.get(node.id, []), scratch, run_checks=rehearsal.run_checks)
+        _scripted(node, given.get(node.id, []), words, run_checks=rehearsal.run_checks)
         if isinstance(node, AgentStep)
         else node
         for node in team.nodes
@@ -143,8 +155,11 @@ async def begin(service: Service, team: Team, project: Path | None, rehearsal: R
     )
     try:
         if not resources.runs.exists(run):
-            check = project_check((await asyncio.to_thread(load_settings, resources.home, project)).check)
-            await asyncio.to_thread(_prepare, scratch, team.with_project_check(check), project, rehearsal)
+            settings = await asyncio.to_thread(load_settings, resources.home, project)
+            team = team.with_project_check(project_check(settings.check))
+            confined = await asyncio.to_thread(_is_confined, settings, team, rehearsal)
+            launch.no_sandbox, launch.allow = not confined, KeptSettings.of(settings, str(project)).allowances.allowed
+            await asyncio.to_thread(_prepare, scratch, team, project, rehearsal, confined=confined)
         caller = Caller(id=rehearsal.id, env=await rehearsal.environment(project or Path.home()))
         return await service.starter.start(launch, caller)
     finally:

@@ -7,9 +7,12 @@ import { Notifications } from "@mantine/notifications";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { RouterProvider } from "react-router/dom";
-import { cache } from "./api/client";
+import { api, cache } from "./api/client";
+import { askingAboutTheSandbox } from "./runs/noSandbox";
 import { router } from "./shell/router";
 import { theme, variables } from "./shell/theme";
+
+api.use(askingAboutTheSandbox);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <MantineProvider theme={theme} cssVariablesResolver={variables} defaultColorScheme="auto">
