@@ -4,6 +4,9 @@ import socket
 import sys
 import tomllib
 
+from playwright.sync_api import expect
+
+from tests.page.browser import button, chromium, go, visit
 from tests.support.product import Product, chain, new_project, step
 from tests.support.runs import BUSY, Shell, ended, project_settings, save_team, stall
 
@@ -38,7 +41,12 @@ def test_refusals_are_answered_once(tmp_path):
         assert f"teamrun allow --run {run.id} {needed}" in product.cli("inbox").stdout
         inside = {"TEAMRUN_RUN": run.id}
         assert "for a person" in product.cli("allow", "--run", run.id, needed, env=inside, code=1).stderr
-        product.cli("allow", "--run", run.id, needed)
+        with chromium() as browser, visit(browser, product) as page:
+            go(page, "Inbox")
+            expect(page.get_by_role("main")).to_contain_text(f"port {port_of(database)} on this machine")
+            expect(page.get_by_role("main")).not_to_contain_text("--")
+            button(page, "Allow and check again").click()
+            expect(button(page, "Finish")).to_be_visible()
         assert (ended(run)["outcome"], run.get()["path"]) == ("passed", ["dev"])
         run.steer("cancel")
 

@@ -1,9 +1,13 @@
 """Where no sandbox can be made, nothing runs unconfined unless a person says so."""
 
 import json
+import re
 import subprocess
 import tomllib
 
+from playwright.sync_api import expect
+
+from tests.page.browser import button, chromium, dialog, menu, visit
 from tests.support.product import TEAMRUN, Product, chain, step
 from tests.support.runs import Shell, save_team
 
@@ -41,5 +45,18 @@ def test_a_start_asks_once_and_the_demo_and_rehearsals_run(tmp_path, project):
             terminal.expect("[y/N]")
             terminal.type("y\r")
             assert terminal.exit_code() == 0
+        first = product.json("runs", cwd=project)[0]["id"]
         assert tomllib.loads(product.home.settings.read_text()) == {"sandbox": {"enabled": False}}
         assert product.http.post(f"/api/triggers/{trigger['id']}/fire").json()["outcome"] == "started"
+
+        product.dismiss_all()
+        product.configure({})
+        with chromium() as browser, visit(browser, product) as page:
+            page.goto(f"/runs/{first}")
+            for answer in ("Do not start", "Go on without a sandbox"):
+                assert product.home.settings.read_text() == ""
+                menu(page, "Controls", "Run again")
+                expect(dialog(page)).to_contain_text(REMEDY)
+                button(page, answer).click()
+            expect(page).not_to_have_url(re.compile(first))
+        assert len(product.json("runs", cwd=project)) == 1
