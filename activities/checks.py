@@ -6,6 +6,7 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
 from teamrun.activities.git.routes import require_no_way_back
+from teamrun.activities.refusals import missed_variables, report
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
@@ -54,9 +55,14 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         else None
     )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
-    policy = await asyncio.to_thread(policy_for, resources, command.run, root)
+    unconfined = isinstance(command, RunCheck) and resources.settings(command.run).sandbox.unconfined_checks
+    policy = None if unconfined else await asyncio.to_thread(policy_for, resources, command.run, root)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
-    return await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
+    executed = await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
+    report(executed.refusals)
+    if policy and not executed.passed:
+        report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))
+    return executed
 
 
 @command_activity

@@ -112,7 +112,7 @@ export const CONTROLS = {
   recheck: { label: "Check again", icon: FlaskConical, act: atOnce("recheck") },
   restore: { label: "Restore…", icon: RotateCcw, act: inForm("Restore", RestoreForm) },
   undo: { label: "Undo going back…", icon: Undo2, act: inForm("Undo going back", UndoForm) },
-  "apply-edit": { label: "Apply the saved team", icon: FilePen, act: atOnce("apply-edit") },
+  "apply-edit": { label: "Apply the saved team and settings", icon: FilePen, act: atOnce("apply-edit") },
   "close-consoles": { label: "Close consoles", icon: MonitorX, act: atOnce("close-consoles") },
   pr: {
     label: "Pull request…",
