@@ -5,34 +5,34 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from teamrun.activities import git, landing
+from teamrun.activities import committing, git, landing, ref_watch
 from teamrun.activities.checks import environment, secrets
+from teamrun.activities.confined_git import committer_for
 from teamrun.activities.consoles import sweep_placeholders
+from teamrun.activities.known_secrets import note_leaks, told_safely
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.trails import files_now, recorded_state
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Conclude, Release
-from teamrun.domain.run.results import Done
+from teamrun.domain.run.results import Concluded, Done
 from teamrun.domain.run.state import State
+from teamrun.domain.snapshot import Snapshot
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.store import environments
 
 
 @command_activity
-async def conclude(resources: Resources, command: Conclude) -> Done:
+async def conclude(resources: Resources, command: Conclude) -> Concluded:
     state = await recorded_state(resources, command)
-    try:
-        return Done(notes=await _conclude(resources, state, command))
-    except git.GitError as error:  # it may quote a hook's output
-        raise git.GitError(mask(str(error), secrets(resources, command.run))) from None
+    with told_safely(secrets(resources, command.run), f"{'merge' if command.merge else 'finish'} {command.run}"):
+        return await _conclude(resources, state, command)
 
 
-async def _conclude(resources: Resources, state: State, command: Conclude) -> list[str]:
-    run, workspace, notes = command.run, Path(command.workspace), []
+async def _conclude(resources: Resources, state: State, command: Conclude) -> Concluded:
+    run, notes = command.run, []
     lands = command.merge or resources.settings(run).auto_commit
     if lands and not command.may_land:
         lands = False
@@ -40,20 +40,35 @@ async def _conclude(resources: Resources, state: State, command: Conclude) -> li
     if lands and (opened := resources.documents.find(run, PullRequest)):
         lands = False
         notes.append(landing.has_pull_request(run, opened))
-    if not (now := await asyncio.to_thread(files_now, resources, run, command.workspace)):
-        notes.append(f"The workspace {workspace} is gone.")
-    else:
+    made = await asyncio.to_thread(_commit, resources, state, command, lands=lands)
+    notes += made.notes
+    if lands and command.worktree and not made.needs_recheck:
+        committer = await asyncio.to_thread(_committer, resources, command, resources.project(run))
+        notes += await landing.merge_branch(resources, state, command.worktree, command.into, committer)
+    return made.model_copy(update={"notes": [*notes, *ref_watch.risks(resources, run)]})
+
+
+def _committer(resources: Resources, command: Conclude, checkout: Path) -> git.Committer:
+    env = environment(resources, command.run, None, checkout)
+    return committer_for(resources, command.run, env, [] if command.anyway else secrets(resources, command.run))
+
+
+def _commit(resources: Resources, state: State, command: Conclude, *, lands: bool) -> Concluded:
+    workspace = Path(command.workspace)
+    if not (now := files_now(resources, command.run, command.workspace)):
+        return Concluded(notes=[f"The workspace {workspace} is gone."])
+    committer = _committer(resources, command, workspace)
+    if not committing.own_worktree(state):
+        made = landing.commit_in_checkout(resources, state, command.into, committer) if lands else Concluded()
+        made.notes[:0] = [] if lands else committing.sign(resources, state, committer)
         if command.passed_tree not in {None, now.tree}:
-            notes.append("The tree has changed since the last passing check.")
-        env = environment(resources, run, None, workspace)
-        if landing.own_worktree(state):
-            notes += await asyncio.to_thread(landing.commit, resources, state, workspace, env)
-        elif lands:
-            notes += await asyncio.to_thread(landing.commit_in_checkout, resources, state, command.into, env)
-    if lands and command.worktree:
-        env = environment(resources, run, None, resources.project(run))
-        notes += await landing.merge_branch(resources, state, command.worktree, command.into, env)
-    return notes
+            made.notes.insert(0, "The tree has changed since the last passing check.")
+        return made
+    made = committing.commit(resources, state, workspace, committer)
+    if committing.has_changed_since_check(resources, state):
+        # A hook that changes the files at every commit would otherwise be checked for ever.
+        made.doubt, made.needs_recheck = made.doubt or committing.CHANGED_SINCE_CHECK, not command.rechecked
+    return made
 
 
 async def _tidy(resources: Resources, command: Release) -> list[str]:
@@ -61,7 +76,9 @@ async def _tidy(resources: Resources, command: Release) -> list[str]:
     if not project.is_dir():
         return []
     notes = await asyncio.to_thread(git.remove_checkouts, project, run)
-    return notes + (await landing.put_worktree_away(resources, run, worktree) if worktree else [])
+    if worktree:
+        notes += await landing.put_worktree_away(resources, run, worktree, is_faulty=command.is_faulty)
+    return notes
 
 
 async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) -> None:
@@ -72,12 +89,23 @@ async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) ->
         resources.documents.put(run, snapshot)
 
 
+def _take_stock(resources: Resources, command: Release) -> None:
+    """While the run's secrets are still known. A project that is gone must not keep the run open."""
+    run, worktree = command.run, command.worktree
+    with suppress(TeamrunError):
+        tip = git.branch_tip(resources.project(run), worktree.branch) if worktree else None
+        note_leaks(resources, run, resources.documents.find(run, Snapshot), tip)
+    with suppress(TeamrunError):
+        ref_watch.end_all(resources, run)
+
+
 @command_activity
 async def release(resources: Resources, command: Release) -> Done:
     await host.call(messages.Release(run=command.run))
-    environments.forget(resources.home, command.run)
     shutil.rmtree(resources.home.run_scratch(command.run), ignore_errors=True)
     await sweep_placeholders(resources, command.run, command.workspace)
     if command.workspace:
         await _keep_last_snapshot(resources, command.run, command.workspace)
+    await asyncio.to_thread(_take_stock, resources, command)
+    environments.forget(resources.home, command.run)
     return Done(notes=await _tidy(resources, command))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.activities.git import publishing
+from teamrun.activities.git.exposure import without_exposed
+from teamrun.activities.git.repository import locate
 from teamrun.agents.programs import is_on_path
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.text import printable, shorten
@@ -23,7 +25,7 @@ class GitHub:
 
     def remote(self) -> str:
         """The remote to push to. Raises if a pull request cannot be opened from here."""
-        if not is_on_path("gh", self.env):
+        if not is_on_path("gh", without_exposed(self.env)):
             raise BadInputError(
                 "A pull request needs GitHub's `gh`, which is not on PATH. Install it and run `gh auth login`."
             )
@@ -38,17 +40,18 @@ class GitHub:
 
     def _gh(self, verb: str, *options: str, feed: str = "") -> str:
         try:
-            done = subprocess.run(
-                ["gh", "pr", verb, *options],
-                cwd=self.project,
-                env={**self.env, "GH_PROMPT_DISABLED": "1", "NO_COLOR": "1", "CLICOLOR_FORCE": "0"},
-                input=feed,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=GH_SECONDS,
-                check=False,
-            )
+            with locate(self.project).user_environment(["gh"], self.env) as env:  # gh calls git
+                done = subprocess.run(
+                    ["gh", "pr", verb, *options],
+                    cwd=self.project,
+                    env=env | {"GH_PROMPT_DISABLED": "1", "NO_COLOR": "1", "CLICOLOR_FORCE": "0"},
+                    input=feed,
+                    capture_output=True,
+                    encoding="utf-8",
+                    errors="replace",
+                    timeout=GH_SECONDS,
+                    check=False,
+                )
         except subprocess.TimeoutExpired:
             raise TeamrunError(f"`gh pr {verb}` gave no answer in {GH_SECONDS} s. Try again.") from None
         if done.returncode:

@@ -4,23 +4,25 @@ import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 
-from teamrun.activities import git, landing
+from teamrun.activities import committing, git, landing, ref_watch
 from teamrun.activities.checks import environment
+from teamrun.activities.confined_git import committer_for
 from teamrun.activities.environment import find_secrets
 from teamrun.activities.git import publishing
 from teamrun.activities.github import GitHub
+from teamrun.activities.known_secrets import secrets_for_landing, told_safely
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.trails import files_now, recorded_state, work_of
 from teamrun.domain.briefs import shared_tree_risk
-from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Landing
 from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
+from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import Publish
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.results import Done
+from teamrun.domain.run.results import Concluded, Done
 from teamrun.domain.run.state import Outcome, State
 from teamrun.domain.run.view import view
 from teamrun.domain.run.visit import Visit
@@ -46,45 +48,54 @@ def _note_shared_tree(project: Path, visit: Visit) -> None:
         handoff.risks.append(shared_tree_risk(git.changes(project, since, after)))
 
 
-def report_of(resources: Resources, state: State) -> RunReport:
+def report_of(resources: Resources, state: State, doubt: str = "", *, public: bool = False) -> RunReport:
+    """A `public` one does not name the user's other branches and stash entries."""
+    """`doubt` says how the work that the report goes with differs from what the check measured."""
     run, project = state.run, resources.project(state.run)
     now = files_now(resources, run, state.workspace)
     work = work_of(resources, state, now) if state.baseline and now and project.is_dir() else None
     changes = git.changes(project, work.before, work.after) if work else []
-    seen = resources.with_records(view(Run(state, state.stopwatch.read_at or resources.runs.detail(run).created_at)))
+    as_it_stands = Run(state, state.stopwatch.read_at or resources.runs.detail(run).created_at)
+    seen = resources.with_records(view(as_it_stands))
+    if judgement := outcome.of_run(as_it_stands):
+        seen = seen.judged(judgement.unless(doubt))
     task = resources.inputs(run).task
     visits = visits_with_reports(resources, run)
     for visit in {visit.step.id: visit for visit, _ in visits}.values():
         _note_shared_tree(project, visit)
-    return compile_report(seen, task, visits, changes, state)
+    return compile_report(seen, task, visits, changes, state, risks=[] if public else ref_watch.risks(resources, run))
 
 
-def _commit(resources: Resources, state: State, env: Mapping[str, str]) -> tuple[str | None, list[str]]:
-    """The commit to push, and notes on what it leaves out."""
-    project, worktree = resources.project(state.run), landing.own_worktree(state)
+def _commit(resources: Resources, state: State, committer: git.Committer) -> tuple[str | None, Concluded]:
+    """The commit to push, and what there is to say of it."""
+    project, worktree = resources.project(state.run), committing.own_worktree(state)
     if worktree and Path(worktree.path).is_dir() and resources.workspaces.open_in(worktree.path) in ([], [state.run]):
-        root = Path(worktree.path)
-        notes = landing.commit(resources, state, root, git.workspace_environment(env, project, root))
-        return git.branch_tip(project, worktree.branch), [note for note in notes if note != landing.NOTHING_TO_COMMIT]
+        has_changed = committing.has_changed_since_check(resources, state)
+        made = committing.commit_the_rest(resources, state, worktree, committer)
+        made.doubt = committing.CHANGED_SINCE_CHECK if has_changed else made.doubt
+        return git.branch_tip(project, worktree.branch), made
     if worktree and (left := resources.documents.find(state.run, Landing)) and left.waits:
-        return left.commit, []
-    aside = landing.commit_aside(resources, state, env)
-    return aside.commit, landing.left_out(aside)
+        notes = committing.sign(resources, state, committer)
+        return resources.documents.get(state.run, Landing).commit, Concluded(notes=notes)
+    aside = committing.commit_aside(resources, state, committer)
+    return aside.commit, Concluded(notes=committing.left_out(aside), doubt=committing.doubt_about(aside))
 
 
 def secrets_in(resources: Resources, state: State, env: Mapping[str, str]) -> list[str]:
-    return find_secrets(env, resources.plan(state.run, state.revision).team.players(), resources.settings(state.run))
+    steps = resources.plan(state.run, state.revision).team.players()
+    return secrets_for_landing(resources, state.run, find_secrets(env, steps, resources.settings(state.run)))
 
 
-async def open_pull_request(resources: Resources, state: State, env: Mapping[str, str]) -> list[str]:
+async def open_pull_request(
+    resources: Resources, state: State, env: Mapping[str, str], *, anyway: bool = False
+) -> list[str]:
     """Returns what to tell a person."""
-    run, project = state.run, resources.project(state.run)
-    hidden = secrets_in(resources, state, env)
-    try:
+    run = state.run
+    hidden = await asyncio.to_thread(secrets_in, resources, state, env)
+    committer = await asyncio.to_thread(committer_for, resources, run, env, [] if anyway else hidden)
+    with told_safely(hidden, f"pr {run}"):
         async with resources.publishing.setdefault(run, asyncio.Lock()):
-            opened, notes = await asyncio.to_thread(_open, resources, state, GitHub(project, env), hidden)
-    except TeamrunError as error:  # it may quote a hook's output
-        raise TeamrunError(mask(str(error), hidden)) from None
+            opened, notes = await asyncio.to_thread(_open, resources, state, committer, hidden)
     if opened:
         resources.documents.put(run, opened)
         resources.feed.publish(run)
@@ -93,18 +104,20 @@ async def open_pull_request(resources: Resources, state: State, env: Mapping[str
 
 
 def _open(
-    resources: Resources, state: State, github: GitHub, hidden: list[str]
+    resources: Resources, state: State, committer: git.Committer, hidden: list[str]
 ) -> tuple[PullRequest | None, list[str]]:
+    github = GitHub(resources.project(state.run), committer.env)
     run, project, remote, branch = state.run, github.project, github.remote(), f"teamrun/{state.run}"
-    commit, notes = _commit(resources, state, github.env)
+    commit, made = _commit(resources, state, committer)
+    notes = made.notes
     start, base = state.baseline.head if state.baseline else None, landing.cut_from(state)
     if not commit or commit == start:
         return None, ["The run changed nothing that it may commit, so no pull request is opened.", *notes]
     if carried := publishing.carried_along(project, remote, commit, start, base):
         notes.append(f"The branch also holds the {carried} unpushed commit(s) that the run started from.")
-    publishing.push(project, remote, commit, branch, github.env)
-    title = landing.commit_message(resources, run).partition("\n")[0]
-    report = report_of(resources, state)
+    publishing.push(project, remote, publishing.Push(commit, branch, start), committer)
+    title = committing.commit_message(resources, run).partition("\n")[0]
+    report = report_of(resources, state, made.doubt, public=True)
     if report.outcome is not Outcome.PASSED:
         title = f"[{report.outcome or 'unfinished'}] {title}"
     body = mask(report.markdown, hidden)

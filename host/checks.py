@@ -74,7 +74,7 @@ async def execute(request: Execute, processes: Processes, sandboxes: Path) -> Ex
         tty.setraw(theirs)
         termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
         cleanups.callback((terminal := Pty(ours, received)).detach)
-        argv, env, sandbox = ["/bin/sh", "-c", request.check.command], request.env | UNATTENDED, None
+        argv, env, sandbox = request.check.argv, request.env | UNATTENDED, None
         if request.sandbox:
             sandbox = cleanups.enter_context(Sandbox(request.sandbox, sandboxes / uuid.uuid4().hex))
             argv, env = sandbox.command(argv, env)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from teamrun.activities.environment import withheld_variables
 from teamrun.activities.sandbox.policies import is_wanted
-from teamrun.domain.errors import NoSandboxError
+from teamrun.domain.errors import NoSandboxError, TeamrunError
 from teamrun.domain.run.context import listing
 from teamrun.domain.settings import Settings
+from teamrun.host.sandbox import runtime
 from teamrun.host.sandbox.availability import why_unavailable
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
@@ -22,6 +23,19 @@ def require_sandbox(home: Home, *, or_go_without: bool) -> None:
         if not or_go_without:
             raise NoSandboxError(problem)
         change_settings(home, None, "global", {"sandbox": {"enabled": False}})
+
+
+def describe_sandbox(settings: Settings, env: Mapping[str, str]) -> str:
+    """For `doctor`, which fetches nothing. It raises what is to be mended."""
+    if not settings.sandbox.enabled:
+        raise TeamrunError(f"{UNCONFINED} Take `enabled = false` out of [sandbox] in your settings to turn it on.")
+    if not is_wanted(settings):
+        raise TeamrunError('With permissions = "full", only read-only steps are confined.')
+    if not runtime.is_fetched(env):
+        return f"untried; {runtime.VERSION} is fetched at the first start"
+    if problem := why_unavailable(env):
+        raise TeamrunError(problem)
+    return "works, but your settings let checks run outside it" if settings.sandbox.unconfined_checks else "works"
 
 
 def start_notes(settings: Settings, shell: Mapping[str, str], project: Path, needed: set[str]) -> list[str]:

@@ -26,7 +26,7 @@ def test_a_secret_is_masked_however_the_writes_split_it(tmp_path):
 
 def files_of(product):
     """All but what an open run and its consoles keep, which is where the secrets are meant to be."""
-    meant = ("private/environments/*", "private/hooks/*/secrets")
+    meant = ("private/environments/*", "private/hooks/*.secrets")
     return {path: content for path, content in product.files().items() if not any(map(path.match, meant))}
 
 

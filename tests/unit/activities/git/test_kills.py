@@ -14,7 +14,7 @@ from teamrun.activities import git as layer
 from teamrun.activities.git.folders import worktrees_of
 from teamrun.activities.git.repository import locate
 from tests.support.repositories import build, commit, contents, git, stage, write
-from tests.unit.activities.git.helpers import shell_environment, unignored, worktrees
+from tests.unit.activities.git.helpers import committer, shell_environment, unignored, worktrees
 from tests.unit.activities.git.one_step import as_read_only_step, merge_worktree, since, trail_of
 
 # A kill before one of these leaves what a kill before the next command leaves.
@@ -82,7 +82,7 @@ def committing(root):
         assert git(root, "status", "--short", "app.txt", "new.txt") == ""
 
     trail = trail_of(baseline, since(baseline))
-    return lambda: layer.commit_run(root, trail, "Do it", shell_environment()), check
+    return lambda: layer.commit_run(root, trail, "Do it", committer()), check
 
 
 def merging(root):
