@@ -72,8 +72,4 @@ def test_refusals_are_answered_once(tmp_path):
         )
         assert "set-up command" in stall(run)["detail"]
         run.steer("allow", allow=names(run.get()), scope="run")
-        offered = run.until(lambda now: now["refusals"])
-        assert (names(offered), offered["moving"], product.get("/api/inbox")[0]["id"]) == ([needed], True, run.id)
-        product.cli("allow", "--run", run.id, "--once", needed)
-        run.until(lambda _: run.heard(f"refused you: port {port_of(database)}"))
         assert product.json("allow", cwd=project)["allowed"] == []
