@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
+from teamrun.domain.model import Model
+
 SHORTEST_SECRET = 8
 SHORTEST_BY_NAME = 16
 """Of a value that only its name marks as secret. A shorter one is often a common word, such as `postgres`."""
@@ -40,3 +42,12 @@ def in_masking_order(values: Iterable[str]) -> list[str]:
     """Longest first, a line at a time."""
     lines = {line.strip() for value in values for line in value.splitlines()}
     return sorted((line for line in lines if len(line) >= SHORTEST_SECRET), key=lambda line: (-len(line), line))
+
+
+class Leak(Model):
+    """Where a secret lies in the project's git objects. Only the place is recorded, never the secret."""
+
+    place: str
+    object: str
+    offset: int
+    length: int

@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from teamrun.activities.confined_git import recall_projects
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
 from teamrun.service.access.login import IDLE_LIMIT, Access
@@ -38,6 +39,7 @@ from teamrun.store.settings import load_settings
 class Service:
     def __init__(self, home: Home, url: str) -> None:
         self.resources = Resources(home, url)
+        recall_projects(self.resources)
         self.projects = Projects(self.resources.database)
         self.temporal = TemporalConnection(home, load_settings(home, None))
         self.reconciler = Reconciler(self.resources, self.temporal)

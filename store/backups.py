@@ -6,6 +6,7 @@ secrets, only the file's name is saved. The hooks of open consoles are not maske
 """
 
 import fcntl
+import io
 import os
 import sqlite3
 import tarfile
@@ -17,6 +18,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.domain.errors import BadInputError, TeamrunError, UnavailableError
+from teamrun.domain.masking import mask
 from teamrun.domain.model import Model
 from teamrun.store import environments
 from teamrun.store.home import Home
@@ -75,7 +77,14 @@ def _add(archive: tarfile.TarFile, home: Home, path: Path) -> None:
             archive.addfile(tarfile.TarInfo(name))
         elif path.is_file():
             with path.open("rb") as file:  # sized once open, in case it is replaced meanwhile
-                archive.addfile(archive.gettarinfo(arcname=name, fileobj=file), file)
+                entry, secrets = archive.gettarinfo(arcname=name, fileobj=file), _secrets_for(home, path)
+                archive.addfile(entry, io.BytesIO(mask(file.read(entry.size), secrets)) if secrets else file)
+
+
+def _secrets_for(home: Home, path: Path) -> list[str]:
+    """What a CLI writes into a run's scratch folder has not been masked."""
+    is_scratch = path.is_relative_to(home.scratch)
+    return environments.load_secrets(home, path.relative_to(home.scratch).parts[0]) if is_scratch else []
 
 
 def create(home: Home, target: Path | None) -> Backup:

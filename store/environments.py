@@ -1,7 +1,8 @@
-"""The environment of the shell that started a run, kept until the run closes."""
+"""The environment of the shell that started a run, and the run's secrets, kept until the run closes."""
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from teamrun.store.files import write_atomically
@@ -29,5 +30,17 @@ def load(home: Home, run: str) -> dict[str, str]:
     return env
 
 
+def keep_secrets(home: Home, run: str, secrets: list[str]) -> None:
+    write_atomically(_file(home, run).with_suffix(".secrets"), json.dumps(secrets))
+
+
+def load_secrets(home: Home, run: str) -> list[str]:
+    """None are known of a closed run. A restore leaves the file empty."""
+    with suppress(FileNotFoundError):
+        return list(json.loads(_file(home, run).with_suffix(".secrets").read_bytes() or "[]"))
+    return []
+
+
 def forget(home: Home, run: str) -> None:
+    _file(home, run).with_suffix(".secrets").unlink(missing_ok=True)
     _file(home, run).unlink(missing_ok=True)

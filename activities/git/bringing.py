@@ -15,6 +15,7 @@ from teamrun.activities.git.text import is_within, join_records, readable, some_
 from teamrun.store.text import decode, read_bytes
 
 _INCLUDE_FILE = ".worktreeinclude"
+_ENV_FILE = re.compile(r"(\.env|(^|/)\.env\.[^/]+)$(?<!example)(?<!sample)(?<!template)")
 _LONGEST_TEXT = 1_000_000
 # Not the tail of a longer path or of a URL, unless it follows an option such as -I, or a scheme such as file://.
 _PATH_START = r"(?:(?<![\w./~-])|(?<=-[A-Za-z])|(?<=://)|(?<=:///))"
@@ -112,6 +113,14 @@ def bring_included_files(source: Repository, worktree: Path) -> list[str]:
                 bringer.bring(path)
             return bringer.brought
     return []
+
+
+def local_env_files(project: Path) -> list[Path]:
+    """The `.env` files that git does not track, and that a step may find in its workspace."""
+    origin = locate(project)
+    paths = set(split_records(origin.run("ls-files", "-z", "--others", "--directory")))
+    paths |= _included_files(origin) if (origin.root / _INCLUDE_FILE).is_file() else set()
+    return [origin.root / path for path in sorted(paths) if _ENV_FILE.search(path)]
 
 
 def _included_files(origin: Repository) -> set[str]:

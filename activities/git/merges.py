@@ -11,10 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamrun.activities.git import objects
+from teamrun.activities.git.committer import Committer, make_commit
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.files import in_the_way, write_files
 from teamrun.activities.git.head_moves import MERGE
+from teamrun.activities.git.hooks import Hooks
 from teamrun.activities.git.index import await_index, edit_index
+from teamrun.activities.git.leaks import refuse_leaks
+from teamrun.activities.git.ref_moves import move_as_teamrun
 from teamrun.activities.git.replay import Differences
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.saving import Saves
@@ -45,12 +49,14 @@ class Merge:
 
 
 @explained
-def land(project: Path, work: Merge, env: Mapping[str, str]) -> str | None:
+def land(project: Path, work: Merge, committer: Committer) -> str | None:
     """Returns the new tip of the branch that it lands on, or None if that has all the work already."""
     source = locate(project)
     is_missing = source.attempt("show-ref", "--verify", f"refs/heads/{work.into}").status
     if work.into and is_missing and source.branch() != work.into:
         raise _refusal(work, f"there is no branch {work.into}", "Name another with `--into`")
+    if work.into == work.name:
+        raise _refusal(work, "it cannot be merged into itself", "Name another branch with `--into`")
     if not work.into and source.branch():
         raise _refusal(work, "it was cut from a detached head", "Name a branch with `--into`")
     checkout = _checkout_on(source, work) if work.into else source
@@ -65,15 +71,16 @@ def land(project: Path, work: Merge, env: Mapping[str, str]) -> str | None:
         if checkout:
             checkout.refuse_if_busy()
             await_index(checkout)
-        if (result := _result(repository, work, head, tip, env)) == head:
+        if (result := _result(repository, work, head, tip, committer.env)) == head:
             journal.unlink(missing_ok=True)
             return None
+        refuse_leaks(repository, committer.secrets, result, work.start, [head] if head else [])
         if checkout:
             _write(checkout, work, objects.compare(checkout, head, result), journal, f"{head} {tip}")
-        repository.run("update-ref", "-m", f"{MERGE} {work.source}", ref, result, head or "")
+        move_as_teamrun(repository, f"{MERGE} {work.source}", ref, result, head)
         if checkout:
             journal.unlink()
-            checkout.as_user("hook", "run", "--ignore-missing", "post-merge", "--", "0", env=env)
+            Hooks(checkout, committer.env, committer.confine).run("post-merge", "0")
         return result
 
 
@@ -116,11 +123,11 @@ def _result(repository: Repository, work: Merge, head: str | None, tip: str, env
         stand_in = repository.run("commit-tree", "-p", start, "-m", "-", f"{head}^{{tree}}", env=_NOBODY)
         tree = _merged_tree(repository, work, stand_in.decode().strip(), tip, env)
         is_there = tree == repository.resolve(f"{head}^{{tree}}")
-        return head if is_there else _commit(repository, tree, [head], work.message, env)
+        return head if is_there else make_commit(repository, tree, [head], os.fsencode(work.message), env)
     if repository.contains(tip, head):
         return tip
     tree = _merged_tree(repository, work, head, tip, env)
-    return _commit(repository, tree, [head, tip], f"Merge branch '{work.name}'", env)
+    return make_commit(repository, tree, [head, tip], os.fsencode(f"Merge branch '{work.name}'"), env)
 
 
 def _start(repository: Repository, work: Merge, tip: str) -> str | None:
@@ -143,14 +150,6 @@ def _merged_tree(repository: Repository, work: Merge, head: str, tip: str, env: 
     return tree
 
 
-def _commit(repository: Repository, tree: str, parents: list[str], message: str, env: Mapping[str, str]) -> str:
-    options = (*repository.signing(env), *(word for parent in parents for word in ("-p", parent)))
-    made = repository.as_user("commit-tree", *options, "-m", message, tree, env=env)
-    if made.status:
-        raise repository.failure("commit-tree", made.complaint)
-    return made.output.decode().strip()
-
-
 def _write(checkout: Repository, work: Merge, differences: Differences, journal: Path, attempt: str) -> None:
     entries = {path: new for path, (_, new) in differences.items()}
     doomed = in_the_way(checkout, entries)
@@ -170,7 +169,12 @@ def _require_room(repository: Repository, work: Merge, differences: Differences,
     files = {path for path, sides in differences.items() if any(map(objects.is_blob, sides))}
     untracked = {path for path in doomed if path not in differences or not objects.is_blob(differences[path][0])}
     staged = details.positions[""].staged.keys() & differences.keys()
-    if clashes := untracked | staged | overlapping(details.dirty, files):
+    if untracked:  # stashing leaves an ignored file where it is, and `git merge` would overwrite it
+        raise GitError(
+            f"{work.name} was not merged: it would overwrite your uncommitted work in {some_of(untracked)}. "
+            "Nothing was changed. Move that out of the way and try again."
+        )
+    if clashes := staged | overlapping(details.dirty, files):
         raise _refusal(work, f"it would overwrite your uncommitted work in {some_of(clashes)}", "Commit or stash that")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from teamrun.activities.git import objects
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.filling import fill, given_to, save_for_removal
+from teamrun.activities.git.ref_moves import note_own_move
 from teamrun.activities.git.refs import checked_run, keep
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.rollback import changed_paths
@@ -89,6 +90,7 @@ def _save(site: Site, record: Record, run: str, now: Capture) -> tuple[str | Non
 
 def _forget(site: Site, branch: str | None) -> str | None:
     if branch:
+        note_own_move(site.source, f"refs/heads/{branch}", None)
         with site.source.locked("worktrees"):
             outcome = site.source.attempt("branch", "--delete", "--force", branch)
         if outcome.status:

@@ -114,6 +114,8 @@ class Conclude(Command):
     """False: the work has failed, and goes no further than the run's own branch."""
     merge: bool = False
     into: str | None = None
+    anyway: bool = False
+    rechecked: bool = False
 
 
 class Publish(Command):
@@ -127,6 +129,8 @@ class Release(Command):
     do: Literal["release"] = "release"
     workspace: str | None
     worktree: Worktree | None
+    is_faulty: bool = False
+    """The run has failed or was cancelled."""
 
 
 class ConsoleCommand(Command):
@@ -179,6 +183,15 @@ class Interrupt(ConsoleCommand):
     do: Literal["interrupt"] = "interrupt"
 
 
+class Widen(ConsoleCommand):
+    """Let a running console reach the hosts and ports that are now allowed."""
+
+    do: Literal["widen"] = "widen"
+    cwd: str
+    wanted: list[str]
+    """What its agent was refused, and is then told of."""
+
+
 AnyCommand = Annotated[
     Claim
     | Prepare
@@ -196,6 +209,7 @@ AnyCommand = Annotated[
     | Open
     | Deliver
     | Withdraw
-    | Interrupt,
+    | Interrupt
+    | Widen,
     Field(discriminator="do"),
 ]

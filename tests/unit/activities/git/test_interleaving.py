@@ -9,11 +9,11 @@ from itertools import count
 import pytest
 
 from teamrun.activities.git import GitError, commit_run, own_work, require_branch, reversal_of, reverse, snapshot
-from teamrun.activities.git.publishing import carried_along, commit_aside, push
+from teamrun.activities.git.publishing import Push, carried_along, commit_aside, push
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Span
 from tests.support.repositories import commit, contents, git, initialize, write
-from tests.unit.activities.git.helpers import everything, shell_environment
+from tests.unit.activities.git.helpers import committer, everything
 from tests.unit.activities.git.one_step import since, trail_of
 
 SEEDS = int(os.environ.get("INTERLEAVINGS", "4"))
@@ -143,7 +143,7 @@ class Story:
 
     def finish(self, run):
         files, before = contents(self.root), self.lines_of("HEAD")
-        commit_run(self.root, run.trail, f"By {run.name}", shell_environment())
+        commit_run(self.root, run.trail, f"By {run.name}", committer())
         assert git(self.root, "branch", "--show-current") == "main"
         assert self.lines_of("HEAD") - before <= run.lines()
         assert (before - self.lines_of("HEAD")).isdisjoint(self.on_disk()) or self.is_only_moved(before)
@@ -160,12 +160,12 @@ class Story:
         require_branch(self.root, run.trail)
         untouched, start = everything(self.root), run.baseline.head
         made = commit_aside(
-            self.root, run=run.name, trail=run.trail, now=snapshot(self.root), message="Work", env=shell_environment()
+            self.root, run=run.name, trail=run.trail, now=snapshot(self.root), message="Work", committer=committer()
         )
         assert everything(self.root) == untouched
         if made.commit:
             carried_along(self.root, "origin", made.commit, start, run.baseline.branch)
-            push(self.root, "origin", made.commit, f"teamrun/{run.name}", shell_environment())
+            push(self.root, "origin", Push(made.commit, f"teamrun/{run.name}", None), committer())
             assert self.lines_of(f"teamrun/{run.name}", root=self.remote) - self.lines_of(start) <= run.lines()
             assert set(git(self.root, "log", "--format=%s", f"{start}..{made.commit}").split("\n")) == {"Work"}
 
