@@ -22,6 +22,11 @@ def _host(url: str) -> str | None:
     return name
 
 
+def _rewritten(url: str, rewrites: dict[str, str]) -> str:
+    short = max(filter(url.startswith, rewrites), key=len, default="")
+    return rewrites.get(short, "") + url.removeprefix(short)
+
+
 @dataclass
 class GitSettings:
     files: list[str] = field(default_factory=list)
@@ -45,8 +50,5 @@ class GitSettings:
                 found.per_worktree = True
             elif key == "user.signingkey" and value.startswith(("/", "~/")):
                 found.signing_keys.append(str(user / value.removeprefix("~/").removesuffix(".pub")))
-        urls += [
-            base + url.removeprefix(short) for url in urls for short, base in rewrites.items() if url.startswith(short)
-        ]
-        found.remotes = list(filter(None, map(_host, urls)))
+        found.remotes = list(filter(None, (_host(_rewritten(url, rewrites)) for url in urls)))
         return found

@@ -11,7 +11,7 @@ from teamrun.host.sandbox.view import is_socket, within
 MOST = 10
 _LONGEST_LINE = 2000
 _NOT_WRITTEN = re.compile(r"read-only file ?system|EROFS|operation not permitted|EPERM", re.IGNORECASE)
-_NOT_CONNECTED = re.compile(r"connect|dial", re.IGNORECASE)
+_NOT_CONNECTED = re.compile(r"connect|\bdial\b", re.IGNORECASE)
 _OF_A_FOLDER = re.compile(r"mkdir|directory|folder", re.IGNORECASE)
 _PATH = re.compile(r"""(?<=['"`\u2018])/[^'"`\u2019]+(?=['"`\u2019])|(?:(?<=unix://)|(?<![\w./:~-]))/[^\s'"`:;,()]+""")
 _SYSTEM = ("/proc", "/sys", "/dev")
@@ -38,11 +38,12 @@ def _may_be_offered(folder: str, policy: Policy) -> bool:
 def refusals_in(output: str, policy: Policy) -> list[Refusal]:
     found = []
     for line in (whole[:_LONGEST_LINE] for whole in output.splitlines()):
-        if _NOT_CONNECTED.search(line):
+        words = _PATH.sub("", line)
+        if _NOT_CONNECTED.search(words):
             sockets = [path for path in _paths(line) if is_socket(path) and not within(path, policy.sockets)]
             found += [Refusal(kind="socket", what=path) for path in sockets if not within(path, policy.unreadable)]
-        elif _NOT_WRITTEN.search(line):
+        elif _NOT_WRITTEN.search(words):
             for path in list(_paths(line))[-1:]:  # a line often begins with the program's own
-                folder = str(_folder_for(Path(path), is_folder=bool(_OF_A_FOLDER.search(line))))
+                folder = str(_folder_for(Path(path), is_folder=bool(_OF_A_FOLDER.search(words))))
                 found += [Refusal(kind="folder", what=folder)] * _may_be_offered(folder, policy)
     return list(dict.fromkeys(found))[:MOST]

@@ -4,15 +4,18 @@ Programs skip a proxy for loopback, and many, such as psql, know no proxy at all
 """
 
 import ctypes
+import re
 import socket
 import struct
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from teamrun.host.sandbox.namespaces import Network
 
+LOOK_ANYWAY_SECONDS = 10
 _ADDRESSES = ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"))
 _PROXY_PORTS = {1080, 3128}
 """The runtime's own, inside."""
@@ -37,6 +40,15 @@ def listening(pid: int | str) -> set[int]:
             rows = map(str.split, Path(f"/proc/{pid}/net/{table}").read_text().splitlines())
             ports |= {int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == _LISTENING}
     return ports
+
+
+def _socket_counts(pid: int) -> list[str]:
+    """Unlike the list of ports, which takes milliseconds, these cost nothing to read."""
+    counts = []
+    for table in ("sockstat", "sockstat6"):
+        with suppress(OSError):
+            counts += re.findall(r"TCP6?: inuse (\d+)", Path(f"/proc/{pid}/net/{table}").read_text())
+    return counts
 
 
 def _copy(source: socket.socket, target: socket.socket) -> None:
@@ -107,6 +119,8 @@ class Loopback:
         self._network = Network(pid)
         self._allowed: dict[int, list[socket.socket]] = {}
         self._published: dict[int, list[socket.socket]] = {}
+        self._counts: list[str] = []
+        self._looked = 0.0
         self.watchers: dict[socket.socket, int] = {}
         """Each is readable after a connection was refused inside. With it, where a packet's TCP header starts."""
         self._watch(socket.AF_INET, _IPV4_HEADER)
@@ -126,6 +140,10 @@ class Loopback:
 
     def publish(self) -> None:
         """Let the machine reach the servers inside, on ports that it does not serve itself."""
+        counts = _socket_counts(self._pid)
+        if counts == self._counts and time.monotonic() - self._looked < LOOK_ANYWAY_SECONDS:
+            return
+        self._counts, self._looked = counts, time.monotonic()
         served = {port for port in listening(self._pid) if port >= _FIRST_UNPRIVILEGED}
         served -= _PROXY_PORTS | self._allowed.keys()
         _withdraw(self._published, served)

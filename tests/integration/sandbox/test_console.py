@@ -14,9 +14,11 @@ from teamrun.host.consoles import Consoles
 from teamrun.host.journal import Journal
 from teamrun.host.messages import Close, Kind, Open
 from teamrun.host.processes import Processes
+from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from tests.support.loopback import LoopbackServer
 from tests.support.package_index import PackageIndex
+from tests.support.repositories import write
 
 PATIENCE = 30
 WHO = {"run": "run", "agent": "agent"}
@@ -92,7 +94,9 @@ def sleeping():
 
 async def scenario(folder, server: LoopbackServer):
     (work := folder / "work").mkdir()
-    shell = Shell(folder, Policy(writable=[str(work)], unreadable=[str(folder / "home")], serves=True))
+    write(folder, {"work/config": "", "key": ""})
+    paths = {"unwritable": [str(work / "config")], "unreadable": [str(folder / "home"), str(folder / "key")]}
+    shell = Shell(folder, Policy(writable=[str(work)], reserved=[str(work / ".held")], serves=True, **paths))
     await shell.open(1)
 
     await shell.run("trap 'echo size-$(stty size)' WINCH; echo trap-$((1+1))", "trap-2")
@@ -115,6 +119,10 @@ async def scenario(folder, server: LoopbackServer):
     shell.console.allow([], [server.server_port])
     await shell.run(f"until {connect}; do sleep 0.05; done; echo second-$?", "second-0")
 
+    for file in (work / "config", folder / "key"):  # as an editor saves
+        write_atomically(file, "new")
+    await shell.run("while [ -w config ] || [ -s ../key ]; do sleep 0.05; done; mkdir .held/a; echo held-$?", "held-1")
+
     port = free_port()
     shell.console.type(f"echo served > page; $PYTHON -m http.server --bind 127.0.0.1 {port} &\r")
     await shell.until(lambda: fetched(f"http://127.0.0.1:{port}/page") == b"served\n")
@@ -123,7 +131,8 @@ async def scenario(folder, server: LoopbackServer):
     assert (await shell.event(Kind.ENDED)).exit_code == 7
 
     await shell.open(2)
-    shell.console.type("setsid sleep 600 & exec sh -c 'trap \"echo bye > last-words; exit\" TERM; sleep 600 & wait'\r")
+    lasting = 'trap "echo bye > last-words; exit" TERM; while :; do sleep 600 & wait; done'
+    shell.console.type(f"setsid sleep 600 & exec sh -c '{lasting}'\r")
     await shell.until(lambda: len(sleeping()) == 2)
     started = psutil.Process().children(recursive=True)
     await shell.consoles.close(Close(**WHO, generation=2))
@@ -137,4 +146,5 @@ def test_it_is_resized_interrupted_widened_and_ended(tmp_path):
     alive = [each for each in set(started) - before if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
     assert not alive
     assert (tmp_path / "work/last-words").read_text() == "bye\n"
+    assert not (tmp_path / "work/.held").exists()
     assert not list(home.sandboxes.iterdir())

@@ -12,7 +12,7 @@ from teamrun.service.temporal.sealing import Sealer
 from tests.integration.upgrade.open_runs import at_work, stories
 from tests.integration.upgrade.release import RELEASES, Install, of_the_release
 from tests.integration.upgrade.samples import like
-from tests.support.product import new_project
+from tests.support.product import chain, new_project, step
 from tests.support.runs import ended
 from tests.support.temporal import separate_server, stock_cli
 
@@ -112,3 +112,9 @@ def test_by_a_restart_with_agents_at_work(install, tmp_path):
         assert product.pid("host") == host
         end_all(begun, timelines, tmp_path)
         assert [run.heard("cut short") for story in at_work(tmp_path) for run in [begun[story.name][1]]] == [[]] * 3
+
+        product.configure({})  # the sandbox, which the old host knows nothing of
+        project = new_project(tmp_path / "confined")
+        stalled = product.start(chain(step("dev", {"run": "touch ran"}, check="touch checked")), project).wait()
+        assert "teamrun stop" in str(stalled["stalled"])
+        assert not (project / "checked").exists()
