@@ -67,6 +67,8 @@ def in_words(name: str) -> str:
 
 
 def warning(name: str) -> str:
+    if name.startswith("variable:"):
+        return "Code that agents write can then read this secret."
     return AS_UNCONFINED if _OPENS_EVERYTHING.fullmatch(name) else ""
 
 

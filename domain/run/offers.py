@@ -24,7 +24,7 @@ class RefusalView(Model):
     """As `teamrun allow` takes it."""
     text: str
     warning: str
-    """Empty, unless allowing it opens the whole sandbox."""
+    """Empty, unless allowing it opens the whole sandbox or hands out a secret."""
     step: str | None
     since: datetime
     holds: list[str]

@@ -103,7 +103,7 @@ _WORDING: dict[Reason, tuple[str, str]] = {
         "Send the work back with `teamrun loop-back {run} STEP`, or check again with `teamrun recheck {run}`.",
     ),
     Reason.CHECK_REFUSED: (
-        "{who} has a check that failed, and the sandbox refused that check something. No cycle is spent yet.",
+        "{who}'s check failed, perhaps because of the sandbox. No cycle is spent yet.",
         (
             "Allow it and check again with `teamrun allow --run {run} WHAT`, or add --ignore to count the check as "
             "failed. `teamrun allow --run {run} --unconfined-checks` runs this project's checks outside the sandbox."

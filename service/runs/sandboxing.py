@@ -15,6 +15,7 @@ from teamrun.store.settings import load_settings
 from teamrun.store.settings_edits import change_settings
 
 UNCONFINED = "The sandbox is off, so agents and checks can do all that you can."
+_WITHHELD = "These variables look like secrets, so agents and checks get them only if you allow it: {names}."
 
 
 def require_sandbox(home: Home, *, or_go_without: bool) -> None:
@@ -42,8 +43,5 @@ def start_notes(settings: Settings, shell: Mapping[str, str], project: Path, nee
     """`needed` are the variables that the team's steps and CLIs are given."""
     if not is_wanted(settings):
         return [] if settings.sandbox.enabled else [UNCONFINED]
-    if withheld := withheld_variables(shell, settings, project, {*needed, *settings.sandbox.variables}):
-        return [
-            f"Agents and checks do not get these variables: {listing(withheld)}. `teamrun allow NAME` passes one on."
-        ]
-    return []
+    withheld = withheld_variables(shell, settings, project, {*needed, *settings.sandbox.variables})
+    return [_WITHHELD.format(names=listing(withheld))] * bool(withheld)

@@ -22,7 +22,7 @@ def unanswered(run: Run, names: list[str]) -> list[str]:
 
 
 def _sentence(by: str, name: str) -> str:
-    return f"The sandbox refused {by} {in_words(name)}"
+    return f"The sandbox kept {by} from {in_words(name)}"
 
 
 def offer(run: Run, names: list[str], by: str, step: str | None) -> list[Offer]:
@@ -71,7 +71,7 @@ def judge_check(run: Run, visit: Visit, command: RunCheck, result: CheckResult, 
 
 def count_check(run: Run, visit: Visit, command: RunCheck, result: CheckResult) -> None:
     if result.is_red and visit.refused and visit.outgoing:
-        visit.outgoing.risks.append(f"The sandbox refused {_check_of(run, visit)} {listed(visit.refused)}.")
+        visit.outgoing.risks.append(f"The sandbox kept {_check_of(run, visit)} from {listed(visit.refused)}.")
     checks.try_baseline(run, visit, command, result)
 
 

@@ -38,6 +38,7 @@ def test_a_refusal_is_asked_about_only_if_it_is_one_short_printable_thing():
     assert len(askable(("port", str(number)) for number in range(1, 999))) == MAX_OFFERS
 
 
-def test_what_opens_the_whole_sandbox_says_so():
+def test_what_opens_the_whole_sandbox_or_hands_out_a_secret_says_so():
+    assert "secret" in warning("variable:NPM_TOKEN")
     assert all(map(warning, ["socket:/var/run/docker.sock", "socket:/run/podman/podman.sock", "folder:/home/me"]))
     assert not any(map(warning, ["socket:/run/db.sock", "folder:/home/me/data", "port:5432"]))

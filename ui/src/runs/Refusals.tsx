@@ -1,11 +1,12 @@
 // What the sandbox has refused a run, with one button for each answer.
-import { Button, type ButtonProps } from "@mantine/core";
+import { Anchor, Button, type ButtonProps } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { ShieldAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { api, body, type Schemas } from "../api/client";
 import { of, type Run, type Stall } from "../api/runs";
 import { Call } from "./Call";
+import { logAddress } from "./CheckLog";
 import { told } from "./steeringForms";
 
 type Refusal = Run["refusals"][number];
@@ -53,6 +54,7 @@ function OneByOne({ run, refusals }: { run: Run; refusals: Refusal[] }) {
 export function HeldCheck({ run, stall }: { run: Run; stall: Stall }) {
   const held = run.refusals.filter((refusal) => refusal.holds.includes(stall.step ?? ""));
   const names = held.map((refusal) => refusal.name);
+  const log = /([^/]+\.log)\.$/.exec(stall.detail)?.[1];
   const [only] = held.length === 1 ? held : [];
   return (
     <Call tone="warn" icon={ShieldAlert} title={stall.meaning} since={stall.since}>
@@ -73,7 +75,16 @@ export function HeldCheck({ run, stall }: { run: Run; stall: Stall }) {
           Run checks without the sandbox
         </Answer>
       </div>
-      <p className="muted">Your answer is remembered for this project, unless it is for this run.</p>
+      <div className="row wrap">
+        <span className="muted grow refused">
+          The answer is remembered for this project, unless it is for this run.
+        </span>
+        {log && (
+          <Anchor c="var(--accent)" href={logAddress(run.id, log)} target="_blank">
+            Open the check’s log
+          </Anchor>
+        )}
+      </div>
     </Call>
   );
 }
@@ -82,7 +93,7 @@ export function Offers({ run }: { run: Run }) {
   const offers = run.refusals.filter((refusal) => !refusal.holds.length);
   if (!offers.length) return null;
   return (
-    <Call tone="muted" icon={ShieldAlert} title="Refused, without stopping the run" since={offers[0]?.since}>
+    <Call tone="muted" icon={ShieldAlert} title="Refused by the sandbox" since={offers[0]?.since}>
       <OneByOne run={run} refusals={offers} />
     </Call>
   );

@@ -65,6 +65,6 @@ export const askingAboutTheSandbox: Middleware = {
 export function FirstFetch() {
   const sandbox = useQuery({ queryKey: ["sandbox"], queryFn: () => body(api.GET("/api/sandbox")) }).data;
   return sandbox?.toFetch ? (
-    <p className="muted">The first start fetches the sandbox, which can take minutes.</p>
+    <p className="text muted">The first start fetches the sandbox, which can take minutes.</p>
   ) : null;
 }

@@ -77,7 +77,7 @@ def test_a_harmless_refusal_asks_once_and_a_new_one_asks_again():
     world.allow(ignore=[TELEMETRY])
     checked(world, "fail", TELEMETRY)
     assert (world.stall, world.visit("dev").cycle) == (None, 3)
-    assert "refused the check of dev the host telemetry.test" in world.assignment("dev").incoming.risks[0]
+    assert "kept the check of dev from the host telemetry.test" in world.assignment("dev").incoming.risks[0]
     checked(world, "fail", TELEMETRY, DATABASE)
     assert (world.stall, offered(world)) == ("check-refused", [DATABASE])
 
