@@ -14,6 +14,7 @@ from teamrun.activities.environment import (
 )
 from teamrun.activities.git.routes import require_no_way_back
 from teamrun.activities.known_secrets import with_earlier_secrets
+from teamrun.activities.refusals import missed_variables, report
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
@@ -69,13 +70,18 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         else None
     )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
-    policy = await asyncio.to_thread(policy_for, resources, command.run, root)
+    unconfined = isinstance(command, RunCheck) and resources.settings(command.run).sandbox.unconfined_checks
+    policy = None if unconfined else await asyncio.to_thread(policy_for, resources, command.run, root)
     if policy:  # an account's login is for its CLI alone
         step = step.model_copy(update={"account": None}) if step else None
         withheld = await asyncio.to_thread(withheld_in, resources, command.run)
         env = confined_environment(environment(resources, command.run, step, root), withheld, step)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
-    return await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
+    executed = await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
+    report(executed.refusals)
+    if policy and not executed.passed:
+        report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))
+    return executed
 
 
 @command_activity

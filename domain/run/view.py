@@ -10,7 +10,7 @@ from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import CheckBaseline, RunCheck
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
-from teamrun.domain.run.flow import refusals, step_results
+from teamrun.domain.run.flow import checks, refusals, step_results
 from teamrun.domain.run.offers import RefusalView
 from teamrun.domain.run.stalls import StallView
 from teamrun.domain.run.state import Judgement, Outcome, State, Status
@@ -126,6 +126,12 @@ def _time_at_work(seconds: float) -> Usage:
     return Usage(seconds=round(seconds, 1))
 
 
+def _reason(run: Run, judgement: Judgement) -> str:
+    """With the remedy, where a check is all that the run lacks."""
+    remedy = f" `teamrun recheck {run.state.run}` runs it on them." if checks.is_unmeasured(run) else ""
+    return judgement.reason + remedy
+
+
 def view(run: Run) -> RunView:
     state = run.state
     visits = list(state.visits.values())
@@ -141,7 +147,7 @@ def view(run: Run) -> RunView:
         project=state.project,
         status=status(run),
         outcome=judgement.outcome if judgement else None,
-        outcome_reason=judgement.reason if judgement else "",
+        outcome_reason=_reason(run, judgement) if judgement else "",
         cancelled_from_outside=bool(state.closing and state.closing.from_outside),
         moving=not state.closing.done if state.closing else moving,
         workspace=state.workspace,

@@ -2,6 +2,7 @@
 
 from teamrun.domain.checks import CheckRecord, CheckResult
 from teamrun.domain.flags import CHECK_TIMED_OUT
+from teamrun.domain.run import outcome
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import CheckBaseline, RunCheck
 from teamrun.domain.run.context import Run
@@ -74,13 +75,23 @@ def on_baseline_checked(run: Run, visit: Visit, result: CheckResult) -> None:
         run.log("checking", f"On the files from before the run, the check {result.executed.outcome}", visit.step.id)
 
 
+def is_unmeasured(run: Run) -> bool:
+    """It rests at its end, unchecked for want of a pass of the check that it has."""
+    ends = [] if run.state.closing else run.in_phase(Phase.ENDED)
+    if not (ends and (final := outcome.final_check(run))):
+        return False
+    return not (outcome.failures(run, ends[0]) or outcome.has_passed(run, ends[0], final[0]))
+
+
+def _can_repeat(run: Run, visit: Visit) -> bool:
+    if visit.phase is not Phase.ENDED:
+        return bool(visit.stall and visit.check)
+    return bool((visit.check and not visit.check.executed.passed) or is_unmeasured(run))
+
+
 def repeatable(run: Run) -> list[Visit]:
-    """Those that are stalled after their check, and an end whose final check did not pass."""
-    checked = [visit for visit in run.state.visits.values() if visit.check and not visit.command]
-    failed_at_end = (
-        visit.phase is Phase.ENDED and visit.check and not visit.check.executed.passed for visit in checked
-    )
-    return [visit for visit, failed in zip(checked, failed_at_end, strict=True) if visit.stall or failed]
+    """Those that are stalled after their check, and an end whose final check is red or has not measured the files."""
+    return [visit for visit in run.state.visits.values() if not visit.command and _can_repeat(run, visit)]
 
 
 def recheck(run: Run, control: Control) -> str:
@@ -90,6 +101,6 @@ def recheck(run: Run, control: Control) -> str:
 def repeat(run: Run, visit: Visit) -> str:
     visit.stall, visit.checked = None, False
     if isinstance(visit.step, EndNode):
-        visit.phase, visit.outgoing = Phase.PREPARING, None
+        visit.phase, visit.outgoing, visit.after, visit.inspected = Phase.PREPARING, None, None, False
         return "The check of the final files runs again."
     return f"The check of {run.label(visit.step)} runs again."
