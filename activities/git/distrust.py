@@ -88,6 +88,8 @@ def guarded(repository: Folders, arguments: Sequence[str], env: Mapping[str, str
             env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
             env["GIT_COMMON_DIR"] = str(_stand_in(stack, repository.common_folder, found.settings))
             added = [*(each[:2] for each in kept), *added]
+        if arguments[0] in _CONVERTING:  # Git LFS would fetch a missing object from wherever .lfsconfig says
+            added.append(("lfs.url", f"file://{os.devnull}"))
         added += _confined_drivers(stack, repository, exposure, arguments[0], kept)
         words = (f"{_quoted(key)}={_quoted(value)}" for key, value in added)
         yield env | {"GIT_CONFIG_PARAMETERS": " ".join([env.get("GIT_CONFIG_PARAMETERS", ""), *words]).strip()}
@@ -148,23 +150,23 @@ def _confined_drivers(
         if known and not (known["folder"] and exposure.could_write(Path(known["folder"], "git-crypt"))):
             continue
         is_used = command == "merge-tree" if kind == "merge" else command in _CONVERTING
-        replaced[key] = _confined(stack, repository, exposure, value, _PLACEHOLDERS[kind]) if is_used else "false"
+        replaced[key] = _confined(stack, repository, exposure, key, value) if is_used else "false"
         if kind == "filter":  # git would pass over one that the sandbox makes fail, and store the file as it is
             replaced[f"{name}.required"] = "true"
             replaced |= {way: "cat" for way in (f"{name}.clean", f"{name}.smudge") if not drivers.get(way)}
     return list(replaced.items())
 
 
-def _confined(stack: ExitStack, repository: Folders, exposure: Exposure, command: str, letters: str) -> str:
+def _confined(stack: ExitStack, repository: Folders, exposure: Exposure, key: str, command: str) -> str:
     """What git puts for a placeholder travels as a variable, so that the confined command is the same for each file."""
-    placeholder = re.compile(rf"%%|('?)%([{letters}])\1")
+    placeholder = re.compile(rf"%%|('?)%([{_PLACEHOLDERS[key.partition('.')[0]]}])\1")
     used = {found[2] for found in placeholder.finditer(command) if found[2]}
     inner = placeholder.sub(lambda found: f'"$TEAMRUN_GIT_{found[2]}"' if found[2] else "%", command)
     confined = stack.enter_context(exposure.confine(["/bin/sh", "-c", inner], repository.root, Additions()))
     exports = (
         f"export {name}={shlex.quote(value)}" for name, value in confined.env.items() if re.fullmatch(r"(?a)\w+", name)
     )
-    script = _scratch(stack) / "driver"
+    script = _scratch(stack) / re.sub(r"(?a)[^\w.-]", "-", key)[:100]  # git's complaints name it
     script.write_bytes(os.fsencode("\n".join([*exports, f"exec {shlex.join(confined.argv)}\n"])))
     given = " ".join(f"TEAMRUN_GIT_{letter}=%{letter}" for letter in sorted(used))
     return f"/usr/bin/env -i {given} /bin/sh {shlex.quote(str(script)).replace('%', '%%')}"

@@ -22,6 +22,8 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Trail
 
+_LFS_SETTINGS = ".lfsconfig"
+
 
 @dataclass(frozen=True)
 class Push:
@@ -115,9 +117,22 @@ def push(project: Path, remote: str, work: Push, committer: Committer) -> None:
 
     require(_before_push(Hooks(repository, env, committer.confine), remote, work))
     if committer.confine and any((repository.common_folder / "lfs/objects").glob("*")):
+        _require_lfs_settings_of(repository, work.start)
         require(repository.as_user("lfs", "push", remote, work.commit, env=env))
     options = ("--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{work.commit}:refs/heads/{work.branch}")
     require(repository.as_user("push", *options, env=env))
+
+
+def _require_lfs_settings_of(repository: Repository, start: str | None) -> None:
+    """They say where Git LFS uploads to. It takes them from the file, else from the index, else from HEAD."""
+    file = repository.root / _LFS_SETTINGS
+    on_disk = repository.line("hash-object", "--no-filters", _LFS_SETTINGS) if file.is_file() else None
+    now = on_disk or repository.resolve(f":{_LFS_SETTINGS}") or repository.resolve(f"HEAD:{_LFS_SETTINGS}")
+    if now and now != (start and repository.resolve(f"{start}:{_LFS_SETTINGS}")):
+        raise GitError(
+            f"{readable(str(file))} is not as it was committed when the run started, so an agent may have chosen where "
+            "Git LFS uploads to. Nothing was pushed. Put it back and try again, or push by hand."
+        )
 
 
 def _before_push(hooks: Hooks, remote: str, work: Push) -> Outcome:

@@ -1,6 +1,7 @@
 """Nothing that a confined step can write makes teamrun's own git calls run anything outside the sandbox."""
 
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -149,8 +150,17 @@ def test_git_crypt_and_lfs_work_and_lfs_objects_are_pushed(tmp_path, expose, inc
     write(path, {"docs/a.secret": "teal\n", "new.big": b"\0run" * 500})
     made = commit_since(baseline, user).commit
     assert git(root, "cat-file", "blob", f"{made}:docs/a.secret").startswith("\0GITCRYPT")
+    write(root, {".lfsconfig": f"[lfs]\nurl = file://{tmp_path}/remote.git\n"})
+    with pytest.raises(GitError, match="where Git LFS uploads to"):
+        push(root, "origin", Push(made, "teamrun/run", baseline.head), user)
+    (root / ".lfsconfig").rename(path / ".lfsconfig")
     push(root, "origin", Push(made, "teamrun/run", baseline.head), user)
     assert (b"\0run" * 500, False) in contents(tmp_path / "remote.git/lfs/objects").values()
+
+    commit(path, {".lfsconfig": (path / ".lfsconfig").read_text()})
+    taken = snapshot(path)
+    shutil.rmtree(root / ".git/lfs/objects")
+    assert (own_checkout("run", "qa", taken).path / "new.big").read_text().startswith("version ")
 
 
 def test_what_must_run_with_the_users_keys_comes_from_outside_the_tree(root, tmp_path, outside, expose, monkeypatch):
