@@ -16,7 +16,7 @@ from teamrun.activities.git.leaks import refuse_leaks
 from teamrun.activities.git.own_work import share_on_baseline
 from teamrun.activities.git.processes import Outcome
 from teamrun.activities.git.refs import pull_request_ref
-from teamrun.activities.git.repository import explained, locate
+from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.text import readable, some_of
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.snapshot import Snapshot
