@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from teamrun.activities import git, own_checkouts
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
-from teamrun.agents import browser, placeholders, scripted
+from teamrun.activities.sandbox.consoles import confine, is_confined
+from teamrun.agents import browser, proxies, scripted, trust
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.agents.registry import providers
 from teamrun.domain.run.commands import Deliver, Interrupt, Open, Stop, Withdraw
@@ -16,19 +18,7 @@ from teamrun.domain.run.results import Done
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.store.files import write_atomically
-from teamrun.store.skills import loaded_folder, original_folders
-
-
-async def sweep_placeholders(resources: Resources, run: str, workspace: str | None, agent: str | None = None) -> None:
-    """After the consoles of a run, or one agent's, have ended: unless another agent may be using them."""
-    others = (
-        other
-        for record in resources.latest.values()
-        for other in record.state.agents.values()
-        if record.run != run or agent not in {None, other.id}
-    )
-    if workspace and not any(other.in_turn and other.profile.cwd == workspace for other in others):
-        await asyncio.to_thread(placeholders.sweep, Path(workspace))
+from teamrun.store.skills import loaded_folder
 
 
 def write_script(resources: Resources, command: Open | Deliver) -> None:
@@ -38,68 +28,73 @@ def write_script(resources: Resources, command: Open | Deliver) -> None:
     )
 
 
-async def _end_earlier(resources: Resources, command: Open) -> None:
+async def _end_earlier(command: Open) -> None:
     if command.generation > 1:
         await host.call(messages.Close(run=command.run, agent=command.agent, generation=command.generation - 1))
-        await sweep_placeholders(resources, command.run, command.profile.cwd, command.agent)
 
 
 @command_activity
 async def open_console(resources: Resources, command: Open) -> Done:
-    _, launch = await asyncio.gather(_end_earlier(resources, command), _launch(resources, command))
+    _, launch = await asyncio.gather(_end_earlier(command), _launch(resources, command))
     await host.call(launch)
     return Done()
 
 
 async def _launch(resources: Resources, command: Open) -> messages.Open:
-    profile, workspace, home = command.profile, Path(command.profile.cwd), resources.home
+    profile, workspace, home, run = command.profile, Path(command.profile.cwd), resources.home, command.run
     await own_checkouts.bring_back(resources, command)
-    settings = resources.settings(command.run)
+    settings = resources.settings(run)
     provider = providers(settings)[profile.provider]
-    plan = resources.plan(command.run, command.revision)
     login = {"provider": profile.provider, "account": profile.account}  # the step's own, or its fallback
-    env = environment(resources, command.run, plan.step(command.step).model_copy(update=login), workspace)
-    scratch = home.agent_scratch(command.run, command.agent)
-    scratch.mkdir(parents=True, exist_ok=True)
+    step = resources.plan(run, command.revision).step(command.step).model_copy(update=login)
+    env = environment(resources, run, step, workspace)
+    env[TOKEN_VARIABLE] = resources.keys.agent_token(run, command.agent)
+    home.agent_scratch(run, command.agent).mkdir(parents=True, exist_ok=True)
     if provider.name == scripted.NAME:
         write_script(resources, command)
-    layout = await asyncio.to_thread(git.layout, workspace)
-    servers = dict(settings.sandbox.mcp_servers)
-    if profile.browser:
-        servers[browser.SERVER] = await asyncio.to_thread(browser.server, env, scratch / "browser")
+    confined = await asyncio.to_thread(is_confined, settings, read_only=profile.read_only)
     request = LaunchRequest(
         workspace=workspace,
-        repository=layout.repository,
-        git_folders=layout.git_folders,
-        scratch=scratch,
+        repository=(await asyncio.to_thread(git.layout, workspace)).repository,
+        scratch=home.agent_scratch(run, command.agent),
         private=home.private,
-        readable=(home.run_folder(command.run), loaded_folder(home, command.run)),
-        skills=tuple(original_folders(home, command.run, workspace)),
-        env=env | {TOKEN_VARIABLE: resources.keys.agent_token(command.run, command.agent)},
+        readable=(home.run_folder(run), loaded_folder(home, run)),
+        env=env,
         mcp_url=f"{resources.url}/mcp",
         hook_command=messages.HOOK_COMMAND,
         permissions=settings.permissions,
-        sandbox=settings.sandbox.model_copy(update={"mcp_servers": servers}),
+        servers=settings.sandbox.mcp_servers,
+        confined=confined,
+        trusted=confined and trust.is_given(home.run_scratch(run), provider.name),
         read_only=profile.read_only,
         model=profile.model,
         effort=profile.effort,
         conversation=command.conversation,
     )
+    policy, outside = None, list[messages.OutsideServer]()
+    if confined:
+        request, policy, outside = await asyncio.to_thread(confine, resources, run, step, provider, request)
+    if profile.browser:
+        server = await asyncio.to_thread(browser.server, env, request.scratch / "browser", confined=confined)
+        request = replace(request, servers={**request.servers, browser.SERVER: server})
     launch = await asyncio.to_thread(provider.launch, request)
+    needless = provider.footprint(env, request.repository).needless if confined else ()
     return messages.Open(
-        run=command.run,
+        run=run,
         agent=command.agent,
         generation=command.generation,
         label=provider.name,
-        argv=launch.argv,
+        argv=[*proxies.bypassed_for(needless), *launch.argv],
         env=launch.env,
-        secrets=secrets(resources, command.run, command.revision),
+        secrets=secrets(resources, run, command.revision),
         cwd=profile.cwd,
         clocks=settings.clocks.model_copy(update={"start": max(settings.clocks.start, launch.start_seconds)}),
         stash_keys=provider.stash_keys,
         background_hook=provider.background_hook,
         limit=settings.max_agents,
         spare=command.spare,
+        sandbox=policy,
+        servers=outside,
     )
 
 
@@ -124,7 +119,5 @@ async def stop(resources: Resources, command: Stop) -> Done:
         ),
         *(host.call(messages.Abandon(run=command.run, key=key)) for key in command.commands),
     )
-    for agent in command.consoles:
-        await sweep_placeholders(resources, command.run, resources.runs.detail(command.run).workspace, agent)
     notes = await own_checkouts.put_away(resources, command)
     return Done(notes=["The consoles are closed. Each reopens on its conversation when it is needed.", *notes])

@@ -8,7 +8,6 @@ from pathlib import Path
 from teamrun.activities import committing, git, landing, ref_watch
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.confined_git import committer_for
-from teamrun.activities.consoles import sweep_placeholders
 from teamrun.activities.known_secrets import note_leaks, told_safely
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
@@ -103,7 +102,6 @@ def _take_stock(resources: Resources, command: Release) -> None:
 async def release(resources: Resources, command: Release) -> Done:
     await host.call(messages.Release(run=command.run))
     shutil.rmtree(resources.home.run_scratch(command.run), ignore_errors=True)
-    await sweep_placeholders(resources, command.run, command.workspace)
     if command.workspace:
         await _keep_last_snapshot(resources, command.run, command.workspace)
     await asyncio.to_thread(_take_stock, resources, command)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import sys
 import unicodedata
 from collections.abc import Mapping
@@ -10,20 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from teamrun.agents import (
-    claude_approvals,
     claude_first_prompt,
-    claude_sandbox,
+    claude_footprint,
     claude_turn_end,
     cli_settings,
     metering,
     programs,
     proxies,
     refusals,
-    sandbox_access,
     state_reports,
 )
-from teamrun.agents.claude_approval_hook import EDITING_TOOLS
 from teamrun.agents.cli_settings import claude_folder, read_json
+from teamrun.agents.footprint import Footprint
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
@@ -37,6 +36,7 @@ from teamrun.agents.provider import (
 )
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.settings import Permissions
+from teamrun.store.files import write_atomically
 
 # Ctrl+S stashes a draft. On an empty box it brings an earlier stash back instead, and leaves a lone ! in shell mode.
 # Ctrl+K and Ctrl+U clear both, half a line at a time. Ctrl+Y undoes that.
@@ -46,16 +46,16 @@ OLDEST_VERSION = "2.1.295"
 """The first that sends state reports."""
 TOOL_TIMEOUT_MS = 110_000
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
+EDITING_TOOLS = ("Edit", "Write", "NotebookEdit")
 WRITING_TOOLS = ("Bash", *EDITING_TOOLS)
 TOOLS_THAT_WAIT_FOR_A_PERSON = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
-WRITING_GIT_COMMANDS = (
-    *("add", "am", "apply", "checkout", "cherry-pick", "clean", "commit", "merge", "mv", "pull", "push", "rebase"),
-    *("reset", "restore", "revert", "rm", "stash", "switch"),
-)
 LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_")
 MENTIONS_ESCAPED = "(Where a word above begins with \\@, the backslash was added on the way. The original has none.)"
 """Or a reviewer takes a decorator in the diff for a syntax error."""
 
+_PROMPTS_ANSWERED = "claude-prompts-answered"
+"""A file in the scratch folder of a console whose permission prompts a hook refuses."""
+_NOBODY_THERE = "Permission to use this tool has been denied: nobody is there to approve the call."
 _REFUSED = re.compile(
     r"Permission to use .*has been denied|(?:<tool_use_error>).*(?:is disabled|denied by your)", re.DOTALL
 )
@@ -75,8 +75,7 @@ class Claude:
     background_hook: str | None = r'"hook_event_name": ?"Stop".*"background_tasks": ?\[\s*\{'
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
-        sandboxed = claude_sandbox.why_unavailable(env) is None
-        return Capabilities(title="Claude Code", efforts=EFFORTS, enforces_read_only=sandboxed, compacts=True)
+        return Capabilities(title="Claude Code", efforts=EFFORTS, compacts=True)
 
     def installed(self, env: Mapping[str, str]) -> bool:
         return programs.is_on_path("claude", env)
@@ -84,8 +83,11 @@ class Claude:
     def install_hint(self) -> str:
         return "npm install -g @anthropic-ai/claude-code"
 
-    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+    def why_unusable(self, env: Mapping[str, str]) -> str | None:
         return state_reports.why_unreported("claude", "Claude Code", OLDEST_VERSION, "claude update", env)
+
+    def footprint(self, env: Mapping[str, str], repository: Path) -> Footprint:
+        return claude_footprint.footprint(env, repository)
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         state = read_json(cli_settings.claude_state_file(env))
@@ -96,17 +98,9 @@ class Claude:
             found.append("Claude Code seems to be logged out. Run `claude auth login`.")
         if not state.get("projects", {}).get(str(repository.resolve()), {}).get("hasTrustDialogAccepted"):
             found.append(f"Claude Code will ask whether you trust {repository}. Run `claude` there once to answer.")
-        if problem := claude_sandbox.why_unavailable(env):
-            found.append(
-                "Claude Code has no sandbox here, so it asks before commands (unless permissions are `full`) "
-                f"and read-only steps are only partly enforced: {problem}."
-            )
         return found
 
     def launch(self, request: LaunchRequest) -> Launch:
-        wants_sandbox = request.read_only or request.permissions is Permissions.WORKSPACE
-        sandboxed = wants_sandbox and claude_sandbox.why_unavailable(request.env) is None
-        mode = _mode(request, sandboxed=sandboxed)
         claude_turn_end.decide_at_launch(request)
         env = {**request.env, **metering.claude_variables(request)}
         env.pop("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", None)  # it would also turn off the state reports
@@ -115,34 +109,37 @@ class Claude:
             "env": proxies.loopback_exemption(env | cli_settings.claude_variables(request)),
             "disableAllHooks": False,
             "disableAgentView": True,  # there, one arrow key away, a brief would start a blank conversation
-            "permissions": {
-                "allow": _allowed(request, sandboxed=sandboxed),
-                "deny": _denied(request, sandboxed=sandboxed),
-            },
+            "permissions": {"allow": _allowed(request), "deny": _denied(request)},
         }
-        if sandboxed and request.permissions is not Permissions.ASK:
-            settings["hooks"] |= claude_approvals.hooks(request)
-        else:
-            claude_approvals.withdraw(request)
-        if sandboxed:
-            settings["sandbox"] = claude_sandbox.settings(request)
-            env |= claude_sandbox.variables(request)
-        elif wants_sandbox or mode == "bypassPermissions":
-            settings["sandbox"] = {"enabled": False}
-        if mode == "bypassPermissions":
-            settings["skipDangerousModePermissionPrompt"] = True
+        if not request.asks:
+            settings |= {"skipDangerousModePermissionPrompt": True, "sandbox": {"enabled": False}}
             if os.geteuid() == 0:
                 env["IS_SANDBOX"] = "1"  # or it refuses this mode to root
+        (request.scratch / _PROMPTS_ANSWERED).unlink(missing_ok=True)
+        if not request.asks and (request.confined or request.permissions is Permissions.WORKSPACE):
+            settings["hooks"]["PermissionRequest"] = _refusal_of_every_prompt()
+            write_atomically(request.scratch / _PROMPTS_ANSWERED, "")
+        if request.confined:
+            env |= dict.fromkeys(("DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"), "1")
+            env.pop("CLAUDE_CODE_TMPDIR", None)  # the sandbox has a temporary folder of its own
+            if not any("tui" in each for each in cli_settings.claude_settings(request)):
+                settings["tui"] = "default"  # or it offers another renderer at each start, as it cannot save the answer
+        if request.trusted:
+            env["CLAUDE_CODE_SANDBOXED"] = "1"  # it skips the trust dialog
+        file, prefix = request.scratch / "claude-settings.json", claude_first_prompt.launcher(request)
+        if request.confined and (users := proxies.proxy_variables(cli_settings.claude_variables(request))):
+            settings["env"] |= dict.fromkeys(users, proxies.THE_SANDBOXS)
+            prefix += proxies.filling_in(file)
         options = {
-            "permission-mode": mode,
-            "settings": _write_json(request.scratch / "claude-settings.json", settings),
+            "permission-mode": "manual" if request.asks else "bypassPermissions",
+            "settings": _write_json(file, settings),
             "mcp-config": _write_json(request.scratch / "claude-mcp.json", {"mcpServers": _mcp_servers(request)}),
             "model": request.model,
             "effort": request.effort,
             "resume": request.conversation,
         }
         arguments = [f"--{name}={value}" for name, value in options.items() if value]
-        return Launch([*claude_first_prompt.launcher(request), "claude", *arguments], env)
+        return Launch([*prefix, "claude", *arguments], env)
 
     def submit(self, text: str) -> str:
         # Each of these would attach a file, or hold the prompt back for a person to review.
@@ -182,35 +179,28 @@ def _made_visible(match: re.Match[str]) -> str:
     return f"<U+{ord(character):04X}>" if invisible else character
 
 
-def _mode(request: LaunchRequest, *, sandboxed: bool) -> str:
-    if sandboxed:
-        return "dontAsk" if request.permissions is Permissions.ASK else "manual"  # a hook answers its prompts
-    if request.permissions is Permissions.FULL:
-        return "bypassPermissions"
-    return "manual" if request.read_only or request.permissions is Permissions.ASK else "acceptEdits"
+def answers_prompt(report: Mapping[str, str], scratch: Path) -> bool:
+    """Whether a `blocked` report is of a prompt that our hook answers."""
+    return state_reports.message(report).startswith("approve ") and (scratch / _PROMPTS_ANSWERED).exists()
 
 
-def _allowed(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
+def _refusal_of_every_prompt() -> list[dict[str, Any]]:
+    """Even while it bypasses permissions, it asks where one of the user's `ask` rules applies."""
+    decision = {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny", "message": _NOBODY_THERE}}
+    command = f"echo {shlex.quote(json.dumps({'hookSpecificOutput': decision}))}"
+    return [{"hooks": [{"type": "command", "command": command}]}]
+
+
+def _allowed(request: LaunchRequest) -> list[str]:
     rules = [f"mcp__{name}" for name in _mcp_servers(request)]
-    rules += [_rule("Read", folder) for folder in (request.repository, *request.readable)]
-    if sandboxed:
-        rules += ["Bash", "WebSearch"]
-    if request.permissions is Permissions.WORKSPACE and not request.read_only:
-        folders = (request.workspace, *sandbox_access.user_folders(request))
-        rules += [_rule(tool, folder) for folder in folders for tool in ("Read", "Edit")]
-    return rules
+    if request.asks:
+        return rules + [_rule("Read", folder) for folder in (request.repository, *request.readable)]
+    return [*rules, "Bash", "Read", "Edit", "WebFetch", "WebSearch", "Skill"]  # an organisation may forbid bypassing
 
 
-def _denied(request: LaunchRequest, *, sandboxed: bool) -> list[str]:
-    rules = [_rule("Read", request.private), *(_rule("Edit", folder) for folder in (request.private, *request.skills))]
-    rules += TOOLS_THAT_WAIT_FOR_A_PERSON
-    if request.read_only:
-        rules += [*EDITING_TOOLS, "EnterWorktree"]
-    if request.read_only and not sandboxed:
-        # A rule on a path also covers the shell's redirections and file commands, as far as the CLI can read them.
-        rules += [_rule("Edit", folder) for folder in sandbox_access.protected_folders(request)]
-        rules += [f"Bash(git {command} *)" for command in WRITING_GIT_COMMANDS]
-    return rules
+def _denied(request: LaunchRequest) -> list[str]:
+    rules = [_rule("Read", request.private), _rule("Edit", request.private), *TOOLS_THAT_WAIT_FOR_A_PERSON]
+    return [*rules, *EDITING_TOOLS, "EnterWorktree"] if request.read_only else rules
 
 
 def _rule(tool: str, folder: Path) -> str:
@@ -236,7 +226,7 @@ def _hooks(request: LaunchRequest) -> dict[str, Any]:
 def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
     servers: dict[str, Any] = {
         name: {"type": "http", "url": server.url} if server.url else {"command": server.command, "args": server.args}
-        for name, server in request.sandbox.mcp_servers.items()
+        for name, server in request.servers.items()
     }
     servers[MCP_SERVER] = {
         "type": "http",
@@ -261,5 +251,5 @@ def _may_be_logged_in(env: Mapping[str, str], state: Mapping[str, Any]) -> bool:
 
 
 def _write_json(path: Path, value: object) -> str:
-    path.write_text(json.dumps(value, indent=2))
+    write_atomically(path, json.dumps(value, indent=2))  # it follows no link that the agent has left there
     return str(path)

@@ -4,15 +4,14 @@ The model then never reads what hooks say about its last calls (PreToolUse, Post
 So a console's turns are ended this way only if it has no hook but teamrun's.
 """
 
-import os
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from teamrun.agents import cli_settings
+from teamrun.agents import cli_settings, programs
 from teamrun.agents.provider import LaunchRequest
+from teamrun.store.files import write_atomically
 
 RESULT_META = {"claude/endTurn": True, "claude/endTurnHonorsStopHooks": True}
 """The second key covers a Stop hook that was not to be seen at the launch."""
@@ -30,7 +29,7 @@ def decide_at_launch(request: LaunchRequest) -> None:
     if _may_have_other_hooks(request):
         (request.scratch / _MARKER).unlink(missing_ok=True)
     else:
-        (request.scratch / _MARKER).touch()
+        write_atomically(request.scratch / _MARKER, "")
 
 
 def is_allowed(scratch: Path) -> bool:
@@ -49,9 +48,8 @@ def _folders(request: LaunchRequest) -> Iterator[Path]:
     yield from (folder / ".claude" for folder in {request.workspace, request.repository})
     yield from (folder for managed in cli_settings.CLAUDE_MANAGED_FOLDERS for folder in (managed, managed / ".claude"))
     # A package's own skills are loaded when the agent works in its folder.
-    query = ["git", "ls-files", "-z", "*/.claude/*"]
-    nested = os.fsdecode(subprocess.run(query, cwd=request.workspace, capture_output=True, check=False).stdout)
-    yield from {request.workspace / path.partition("/.claude/")[0] / ".claude" for path in nested.split("\0") if path}
+    nested = programs.tracked_files(request.workspace, "*/.claude/*")
+    yield from {request.workspace / path.partition("/.claude/")[0] / ".claude" for path in nested}
 
 
 def _names_hooks(file: Path) -> bool:

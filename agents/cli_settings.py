@@ -27,15 +27,20 @@ def claude_state_file(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or programs.home(env), ".claude.json")
 
 
+def claude_managed_files(env: Mapping[str, str]) -> list[Path]:
+    """The settings of the user's organisation."""
+    files = [claude_folder(env) / "remote-settings.json"]
+    for folder in CLAUDE_MANAGED_FOLDERS:
+        files += [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
+    return files
+
+
 def claude_settings(request: LaunchRequest) -> list[dict[str, Any]]:
     """The content of each of Claude Code's settings files. Later ones win."""
     files = [claude_state_file(request.env), claude_folder(request.env) / "settings.json"]
     files += [request.workspace / ".claude/settings.json"]
     files += [folder / ".claude/settings.local.json" for folder in (request.workspace, request.repository)]
-    files += [claude_folder(request.env) / "remote-settings.json"]
-    for folder in CLAUDE_MANAGED_FOLDERS:
-        files += [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
-    return [read_json(file) for file in files]
+    return [read_json(file) for file in (*files, *claude_managed_files(request.env))]
 
 
 def claude_variables(request: LaunchRequest) -> dict[str, Any]:

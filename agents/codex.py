@@ -6,13 +6,14 @@ import re
 import shlex
 import tomllib
 from collections.abc import Mapping
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dotenv import dotenv_values
 
-from teamrun.agents import codex_sandbox, programs, proxies, questions, refusals, sandbox_access, state_reports
+from teamrun.agents import browser, programs, proxies, questions, refusals, state_reports, trust
+from teamrun.agents.footprint import Folder, Footprint
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
     MCP_SERVER,
@@ -26,8 +27,6 @@ from teamrun.agents.provider import (
     LaunchRequest,
 )
 from teamrun.domain.capabilities import Capabilities
-from teamrun.domain.errors import BadInputError
-from teamrun.domain.settings import Permissions
 from teamrun.host.control import own_module
 
 EFFORTS = ("low", "medium", "high", "xhigh", "max", "ultra")
@@ -38,6 +37,24 @@ WRITING_TOOLS = ("Bash", "apply_patch")
 QUESTION_TOOLS = ("request_user_input", "request_user_input_async", "send_message_to_user_async")
 """What the model asks with these goes to the inbox."""
 CONNECT_SECONDS = 60
+_OFFERED_AT_ONCE = {"omit_tools_from": ["deferred", "code_mode"]}
+"""Or the model is never told the tools' names."""
+_FOLDER = Folder(
+    default=".codex",
+    moved_by="CODEX_HOME",
+    guarded=(
+        *("hooks.json", "AGENTS.md", "AGENTS.override.md", "environments*.toml", "managed_config*.toml"),
+        *("hooks/", "rules/", "skills/", "prompts/", "agents/", "plugins/", "packages/", ".tmp/"),
+    ),
+    private=("shell_snapshots/", "tmp/"),
+    settings=("config.toml", "*.config.toml", ".env"),
+)
+_FOOTPRINT = Footprint(
+    folders=(_FOLDER,),
+    hosts=("api.openai.com", "auth.openai.com", "chatgpt.com"),
+    needless=("ab.chatgpt.com", "github.com", "raw.githubusercontent.com"),
+    variables=("OPENAI_*", "CODEX_*"),
+)
 
 
 class Codex:
@@ -46,8 +63,7 @@ class Codex:
     background_hook: str | None = None
 
     def capabilities(self, env: Mapping[str, str]) -> Capabilities:
-        sandboxed = codex_sandbox.why_unavailable(env) is None
-        return Capabilities(title="Codex", efforts=EFFORTS, enforces_read_only=sandboxed, compacts=True)
+        return Capabilities(title="Codex", efforts=EFFORTS, compacts=True)
 
     def installed(self, env: Mapping[str, str]) -> bool:
         return programs.is_on_path("codex", env)
@@ -55,28 +71,30 @@ class Codex:
     def install_hint(self) -> str:
         return "npm install -g @openai/codex"
 
-    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
-        if too_old := state_reports.why_unreported("codex", "Codex", OLDEST_VERSION, self.install_hint(), env):
-            return too_old
-        if sandboxed and (problem := codex_sandbox.why_unavailable(env)):
-            return f"Codex's sandbox cannot start here, so every command would fail: {problem}."
-        return None
+    def why_unusable(self, env: Mapping[str, str]) -> str | None:
+        return state_reports.why_unreported("codex", "Codex", OLDEST_VERSION, self.install_hint(), env)
+
+    def footprint(self, env: Mapping[str, str], repository: Path) -> Footprint:
+        settings = _dotenv(env)  # its proxy would replace the sandbox's, so the launch passes the rest on instead
+        return replace(
+            _FOOTPRINT, unreadable=(_FOLDER.path(env) / ".env",) if proxies.proxy_variables(settings) else ()
+        )
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        folder = _codex_folder(env)
+        folder = _FOLDER.path(env)
         try:
             config = _read_config(folder)
         except tomllib.TOMLDecodeError as error:
             return [f"Codex will not start until {folder / 'config.toml'} is mended: {error}."]
-        found = [problem] if (problem := _unusable_path(repository)) else []
+        found = []
         if _needs_login_file(config) and not (folder / "auth.json").exists():
             found.append("Codex seems to be logged out. Run `codex login`.")
-        if "trust_level" not in config.get("projects", {}).get(str(repository.resolve()), {}):
+        if not _knows(config, repository):
             found.append(f"Codex will ask whether you trust {repository}. Run `codex` there once to answer.")
         return found
 
     def launch(self, request: LaunchRequest) -> Launch:
-        asks = request.permissions is Permissions.ASK and not request.read_only
+        asks = request.asks
         argv = ["codex", "resume"] if request.conversation else ["codex"]
         argv += ["--no-daemon", f"--cd={request.workspace}", f"--ask-for-approval={'on-request' if asks else 'never'}"]
         config: dict[str, Any] = {
@@ -87,11 +105,16 @@ class Codex:
             "features.skill_mcp_dependency_install": False,  # it would wait for a person's answer
             "check_for_update_on_startup": False,  # the offer would hold the console until a person answers
         }
-        if request.permissions is Permissions.FULL and not request.read_only:
-            argv.append("--sandbox=danger-full-access")
+        if asks:  # it asks only to leave its own sandbox
+            access = {":root": "read", ":tmpdir": "write", ":slash_tmp": "write", str(request.private): "deny"}
+            config |= {"default_permissions": PROFILE, f"permissions.{PROFILE}": {"filesystem": access}}
         else:
-            profile = {"filesystem": _filesystem(request, asks=asks), "network": {"enabled": not asks}}
-            config |= {"default_permissions": PROFILE, f"permissions.{PROFILE}": profile}
+            argv.append("--sandbox=danger-full-access")
+        if request.confined:  # its commands may well need the hosts that it does not
+            config["shell_environment_policy.set"] = proxies.EXEMPT
+        if request.confined and _would_ask_for_trust(request):
+            config["projects"] = {str(request.repository.resolve()): {"trust_level": "trusted"}}
+            argv = argv if request.trusted else [*trust.asking_first("Codex"), *argv]
         if request.effort:
             config["model_reasoning_effort"] = request.effort
         argv += [f"--config={key}={_toml(value)}" for key, value in config.items()]
@@ -99,8 +122,10 @@ class Codex:
             argv.append(f"--model={request.model}")
         if request.conversation:
             argv += ["--", request.conversation]
-        exemption = proxies.loopback_exemption({**request.env, **dotenv_values(_codex_folder(request.env) / ".env")})
-        return Launch(argv, {**request.env, **exemption, MCP_URL_VARIABLE: request.mcp_url})
+        env, own = {**request.env, MCP_URL_VARIABLE: request.mcp_url}, _dotenv(request.env)
+        if request.confined and proxies.proxy_variables(own):
+            env |= own
+        return Launch(argv, env | proxies.loopback_exemption(env | own))
 
     def submit(self, text: str) -> str:
         return paste_and_enter(as_prompt(text))
@@ -123,8 +148,10 @@ class Codex:
         return state_reports.classify_error(report, state_reports.last_error({}, screen))
 
 
-def _codex_folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CODEX_HOME") or programs.home(env) / ".codex")
+def _dotenv(env: Mapping[str, str]) -> dict[str, str]:
+    """What Codex adds to its own environment."""
+    found = dotenv_values(_FOLDER.path(env) / ".env")
+    return {name: value for name, value in found.items() if value and not name.upper().startswith("CODEX_")}
 
 
 def _read_config(folder: Path) -> dict[str, Any]:
@@ -140,60 +167,49 @@ def _needs_login_file(config: Mapping[str, Any]) -> bool:
     return bool(needs_login) and config.get("cli_auth_credentials_store", "file") == "file"
 
 
-def _filesystem(request: LaunchRequest, *, asks: bool) -> dict[str, str]:
-    """The sandbox's access to each path. The most specific wins, so a home under /tmp is not writable by accident."""
-    access = {programs.home(request.env): "read"} | dict.fromkeys(sandbox_access.writable_folders(request), "write")
-    access[request.repository] = "read"
-    access |= dict.fromkeys((request.workspace, *request.git_folders), "read" if asks else "write")
-    # Git runs what these name, later and outside the sandbox. A missing one cannot be covered in a read-only folder.
-    writable_git = () if asks or request.read_only else request.git_folders[:1]
-    for folder in writable_git:
-        with suppress(OSError):  # Codex cannot start a subagent while a covered folder is missing
-            (folder / "hooks").mkdir(exist_ok=True)
-    access |= {folder / name: "read" for folder in writable_git for name in ("config", "hooks")}
-    access |= dict.fromkeys(sandbox_access.protected_folders(request), "read") | {request.private: "deny"}
-    if problem := next(filter(None, map(_unusable_path, access)), None):
-        raise BadInputError(problem)
-    return {":root": "read", ":tmpdir": "write", ":slash_tmp": "write"} | {str(p): a for p, a in access.items()}
+def _knows(config: Mapping[str, Any], repository: Path) -> bool:
+    return "trust_level" in config.get("projects", {}).get(str(repository.resolve()), {})
 
 
-def _unusable_path(path: Path) -> str | None:
-    if re.search(r"[][*?]", str(path)):
-        return f"Codex's sandbox reads [ ] * and ? in {path} as a pattern. Rename the folder, or use another provider."
-    return None
-
-
-def _users_servers(request: LaunchRequest) -> list[str]:
-    """The user's MCP servers that would ask before a call, less those that the repository redefines."""
-    folders = (_codex_folder(request.env), request.workspace / ".codex", request.repository / ".codex")
+def _would_ask_for_trust(request: LaunchRequest) -> bool:
     try:
-        users, *repositorys = (_read_config(folder).get("mcp_servers", {}) for folder in folders)
+        config = _read_config(_FOLDER.path(request.env))
     except tomllib.TOMLDecodeError:  # Codex reports it
-        return []
-    unset = (name for name, server in users.items() if "default_tools_approval_mode" not in server)
-    return [name for name in unset if not any(name in servers for servers in repositorys)]
+        return False
+    return not (_knows(config, request.repository) or _knows(config, request.workspace))
+
+
+def _own_servers(request: LaunchRequest) -> dict[str, Any]:
+    """The MCP servers in the user's settings of Codex. An override for one of the repository's would not load."""
+    try:
+        return dict(_read_config(_FOLDER.path(request.env)).get("mcp_servers", {}))
+    except tomllib.TOMLDecodeError:  # Codex reports it
+        return {}
 
 
 def _mcp_servers(request: LaunchRequest) -> dict[str, Any]:
     approved = {"default_tools_approval_mode": "approve"}
-    servers: dict[str, Any] = {}
-    if request.permissions is not Permissions.ASK:
-        servers |= dict.fromkeys(_users_servers(request), approved)
-    servers |= {
-        name: server.model_dump(exclude_defaults=True) | approved
-        for name, server in request.sandbox.mcp_servers.items()
+    servers: dict[str, Any] = {
+        name: server.model_dump(exclude_defaults=True) | approved for name, server in request.servers.items()
     }
-    for name, server in request.sandbox.mcp_servers.items():
-        if server.args[-1:] == ["mcp"] and "teamrun" in " ".join([server.command or "", *server.args]):
+    for name, server in request.servers.items():
+        if server.is_teamruns:
             # Codex gives a server few variables. This one must know its home and its agent, and starts runs.
-            # Unless it is required, the first turn may begin before its tools are there.
-            servers[name] |= {"env_vars": sorted(request.env), "required": True}
+            servers[name]["env_vars"] = sorted(request.env)
+        if server.is_teamruns or name in {"teamrun", browser.SERVER}:
+            servers[name]["required"] = True  # or the first turn may begin before its tools are there
+        if name == browser.SERVER:
+            servers[name] |= _OFFERED_AT_ONCE
+    for name, server in (_own_servers(request) | servers).items():
+        if request.confined and "command" in server:
+            names = [*server.get("env_vars", ()), *request.sandbox_variables]
+            servers[name] = servers.get(name, {}) | {"env_vars": names, "env": proxies.EXEMPT}
     servers[MCP_SERVER] = approved | {
         "url": request.mcp_url,
         "bearer_token_env_var": TOKEN_VARIABLE,
         "required": True,
         "startup_timeout_sec": CONNECT_SECONDS,
-        "omit_tools_from": ["deferred", "code_mode"],  # or the model is never told the tools' names
+        **_OFFERED_AT_ONCE,
     }
     return servers
 

@@ -51,3 +51,16 @@ def older_version(program: str, oldest: str, env: Mapping[str, str]) -> str | No
 
 def _numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def path_outside(workspace: Path, env: Mapping[str, str]) -> str:
+    """PATH without the folders that a step can write."""
+    whole = (each for each in os.get_exec_path(env) if each.startswith("/"))
+    return os.pathsep.join(each for each in whole if not Path(os.path.realpath(each)).is_relative_to(workspace))
+
+
+def tracked_files(workspace: Path, *patterns: str) -> list[str]:
+    """Git runs unconfined here, so neither it nor a file monitor may be one that a step could have written."""
+    git = shutil.which("git", path=path_outside(workspace, os.environ)) or "/usr/bin/git"
+    query = [git, "-c", "core.fsmonitor=false", "ls-files", "-z", "--", *patterns]
+    return os.fsdecode(subprocess.run(query, cwd=workspace, capture_output=True, check=False).stdout).split("\0")[:-1]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from teamrun.agents.footprint import Footprint
 from teamrun.domain.capabilities import Capabilities
-from teamrun.domain.settings import Permissions, Sandbox
+from teamrun.domain.settings import McpServer, Permissions
 
 TOKEN_VARIABLE = "TEAMRUN_AGENT_TOKEN"  # noqa: S105 - the variable's name, not its value
 MCP_URL_VARIABLE = "TEAMRUN_MCP_URL"
@@ -23,19 +24,24 @@ class LaunchRequest:
     """The checkout that the agent works in."""
     repository: Path
     """The repository's main checkout."""
-    git_folders: tuple[Path, ...]
-    """The common git folder, then the checkout's own where that differs."""
     scratch: Path
     """An existing folder of this agent's own, outside every checkout."""
     private: Path
-    """teamrun's keys: no sandboxed command should read it."""
+    """teamrun's keys: under `ask`, where there is no sandbox, the CLI is told to keep out."""
     env: Mapping[str, str]
     """The agent's whole environment, with its token under TOKEN_VARIABLE."""
     mcp_url: str
     hook_command: str
     """A shell command that takes a hook's JSON on standard input and prints nothing."""
     permissions: Permissions = Permissions.WORKSPACE
-    sandbox: Sandbox = field(default_factory=Sandbox)
+    servers: Mapping[str, McpServer] = field(default_factory=dict)
+    """The MCP servers that teamrun adds, besides the team's."""
+    confined: bool = False
+    """The whole CLI runs in teamrun's sandbox."""
+    sandbox_variables: tuple[str, ...] = ()
+    """The names of those that lead to its proxy and caches. A CLI must pass them on to its MCP servers."""
+    trusted: bool = False
+    """A person has answered this CLI's trust dialog in this run."""
     read_only: bool = False
     model: str | None = None
     effort: str | None = None
@@ -43,8 +49,11 @@ class LaunchRequest:
     """The conversation to resume, as an earlier hook named it."""
     readable: tuple[Path, ...] = ()
     """Folders outside the repository that briefs point to, such as skills and check logs."""
-    skills: tuple[Path, ...] = ()
-    """The folders of the skills that the run has loaded, which none of its agents may rewrite."""
+
+    @property
+    def asks(self) -> bool:
+        """Whether the CLI's permission prompts wait for a person."""
+        return self.permissions is Permissions.ASK and not self.confined
 
 
 @dataclass(frozen=True)
@@ -89,11 +98,13 @@ class Provider(Protocol):
 
     def install_hint(self) -> str: ...
 
-    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
-        """Why no step could work on the CLI as it is installed, with the fix. `sandboxed`: the step is confined."""
+    def why_unusable(self, env: Mapping[str, str]) -> str | None:
+        """Why no step could work on the CLI as it is installed, with the fix."""
+
+    def footprint(self, env: Mapping[str, str], repository: Path) -> Footprint: ...
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        """What will probably need a person (a login, an untrusted folder, no sandbox), each with its fix."""
+        """What will probably need a person (a login, an untrusted folder), each with its fix."""
 
     def launch(self, request: LaunchRequest) -> Launch: ...
 

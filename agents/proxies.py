@@ -1,13 +1,33 @@
-"""Keeps the team tools, and with them the agent's token, away from a proxy that a CLI's own settings name."""
+"""Proxies that a CLI's own settings name. They must not see the team tools, nor take the place of the sandbox's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+THE_SANDBOXS = "@the-sandboxs-proxy@"
+"""Stands for an address that is known only inside the sandbox."""
+EXEMPT = dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1")
+"""As the sandbox has it."""
 _PROXY_VARIABLES = {"http_proxy", "https_proxy", "all_proxy"}
+
+
+def proxy_variables(env: Mapping[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in env.items() if value and name.lower() in _PROXY_VARIABLES}
+
+
+def bypassed_for(hosts: Sequence[str]) -> list[str]:
+    """A prefix for a confined command line. It fails to reach these hosts, without a refusal from the proxy."""
+    return ["/usr/bin/env", *(f"{name}={','.join([usual, *hosts])}" for name, usual in EXEMPT.items())] if hosts else []
+
+
+def filling_in(file: Path) -> list[str]:
+    """A prefix for a command line, which puts the sandbox's proxy into a file of settings."""
+    script = f'text=$(sed "s|{THE_SANDBOXS}|$HTTPS_PROXY|" "$0") && printf %s "$text" > "$0" && exec "$@"'
+    return ["/bin/sh", "-c", script, str(file)]
 
 
 def loopback_exemption(env: Mapping[str, object]) -> dict[str, str]:
     """The variables to add, if there is a proxy. Hosts that are exempt already stay so."""
-    if _PROXY_VARIABLES.isdisjoint(map(str.lower, env)):
+    if not proxy_variables(env):
         return {}
     exempt = {name: str(env.get(name) or env.get(name.swapcase()) or "") for name in ("NO_PROXY", "no_proxy")}
     return {

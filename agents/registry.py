@@ -35,7 +35,9 @@ PROVIDERS = _Providers({provider.name: provider for provider in (*VERIFIED, *UNV
 
 def providers(settings: Settings) -> dict[str, Provider]:
     """What can be launched. The user's description of a CLI replaces ours."""
-    return _Providers(PROVIDERS | {name: custom.from_settings(name, cli) for name, cli in settings.providers.items()})
+    known = [each for each in PROVIDERS.values() if isinstance(each, Bridged)]
+    own = {name: custom.from_settings(name, cli, known) for name, cli in settings.providers.items()}
+    return _Providers(PROVIDERS | own)
 
 
 def capabilities(settings: Settings, env: Mapping[str, str]) -> dict[str, Capabilities]:

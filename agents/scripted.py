@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from teamrun.agents.footprint import Folder, Footprint
 from teamrun.agents.paste import paste_and_enter
 from teamrun.agents.provider import Dialog, ErrorCause, HookFacts, Keystrokes, Launch, LaunchRequest
 from teamrun.domain.capabilities import Capabilities
@@ -15,6 +16,8 @@ from teamrun.domain.text import printable
 from teamrun.host.control import own_module
 
 NAME = "scripted"
+LOGS_VARIABLE = "TEAMRUN_SCRIPTED_LOGS"
+"""Names a folder for the conversations, if they are to outlast the run."""
 SCRIPT_FILE = "script.json"
 """In the agent's scratch folder: the outcomes of each step, by step id."""
 
@@ -62,8 +65,11 @@ class Scripted:
     def install_hint(self) -> str:
         return "It is part of teamrun."
 
-    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+    def why_unusable(self, env: Mapping[str, str]) -> str | None:
         return None
+
+    def footprint(self, env: Mapping[str, str], repository: Path) -> Footprint:
+        return Footprint(folders=(Folder(default="", moved_by=LOGS_VARIABLE),) if env.get(LOGS_VARIABLE) else ())
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         return []

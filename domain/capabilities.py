@@ -7,7 +7,6 @@ class Capabilities(Model):
     title: str
     efforts: tuple[str, ...] = ()
     """The CLI's levels of reasoning effort, if it has any."""
-    enforces_read_only: bool = False
     compacts: bool = False
     takes_mcp: bool = True
     """Whether the CLI can be given MCP servers, the browser's among them."""

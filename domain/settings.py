@@ -30,6 +30,11 @@ class McpServer(Model):
     command: str | None = None
     args: list[str] = []
 
+    @property
+    def is_teamruns(self) -> bool:
+        """Whether it is `teamrun mcp`."""
+        return self.args[-1:] == ["mcp"] and "teamrun" in " ".join([self.command or "", *self.args])
+
 
 class Sandbox(Model):
     """What agents may reach beyond the defaults."""
@@ -67,6 +72,11 @@ class CustomProvider(Model):
     full_args: list[str] = []
     compact: str | None = None
     new_conversation: list[str] = []
+    folders: list[Annotated[str, Field(pattern=r"^~?/[^\x00]+$")]] = []
+    """Where it keeps its state. Its sandbox can write them, and no other CLI's can read them."""
+    hosts: list[str] = []
+    variables: list[str] = []
+    """Those of its login."""
 
 
 def _not_reserved(name: str) -> str:

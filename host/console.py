@@ -22,6 +22,7 @@ from teamrun.host.draft import Draft, is_typing
 from teamrun.host.hooks import HookFolder
 from teamrun.host.journal import Journal, RecordKind
 from teamrun.host.messages import HOOKS_VARIABLE, Kind, Open, Write
+from teamrun.host.outside_servers import OutsideServers
 from teamrun.host.processes import Child, Processes, Spawned
 from teamrun.host.pty import Pty
 from teamrun.host.sandbox.attended import AttendedSandbox
@@ -75,7 +76,7 @@ class Console:
         self._screen = screen
         self._writes = writes
         self._record = ConsoleRecord(
-            spec=spec.model_copy(update={"env": {}, "secrets": [], "sandbox": None}),
+            spec=spec.model_copy(update={"env": {}, "secrets": [], "sandbox": None, "servers": []}),
             hooks=str(context.hooks / uuid.uuid4().hex),
         )
         self._scanner = Scanner()
@@ -88,6 +89,7 @@ class Console:
         self._pty: Pty | None = None
         self._hooks: HookFolder | None = None
         self.sandbox: AttendedSandbox | None = None
+        self._servers = OutsideServers(spec.run, context.processes)
         self._start_clock = Countdown(spec.clocks.start, self._not_ready)
         self._receipt_clock = Countdown(spec.clocks.receipt, self._unconfirmed)
         self._held_clock = Countdown(spec.clocks.receipt, lambda: self.emit(Kind.HELD))
@@ -119,6 +121,7 @@ class Console:
             child = self._start()
         except OSError as error:
             self._last_output = f"{self.spec.argv[0]} cannot be started in {self.spec.cwd}: {error}".encode()
+            await self._servers.close()
             self.finish(Ending.EXITED, 127)
             return
         outcomes: list[asyncio.Future[Any]] = [child.exited, self._closing]
@@ -131,7 +134,7 @@ class Console:
         self.close(Ending.EXITED)
         exit_code = None
         try:
-            await self._context.processes.end(child)
+            await asyncio.gather(self._context.processes.end(child), self._servers.close())
             exit_code = await child.exited
         finally:
             self.finish(self._closing.result(), exit_code)
@@ -230,6 +233,8 @@ class Console:
 
     def _start(self) -> Child:
         self._hooks = HookFolder(Path(self._record.hooks), self.spec.secrets, self._hooked)
+        for server in self.spec.servers:
+            self._servers.offer(server)
         argv, env = self.spec.argv, {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
         if policy := self.spec.sandbox:
             self.sandbox = AttendedSandbox(

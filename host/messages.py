@@ -32,6 +32,15 @@ class LaunchAddress(AgentAddress):
     """Which launch of the agent is meant. A later one replaces an earlier one."""
 
 
+class OutsideServer(Model):
+    """An MCP server of the user's, which a confined console reaches through a socket."""
+
+    socket: str
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
+
+
 class Open(LaunchAddress):
     op: Literal["open"] = "open"
     label: str
@@ -50,6 +59,7 @@ class Open(LaunchAddress):
     spare: bool
     """Nothing waits for the console: it opens only into a free slot."""
     sandbox: Confinement = None
+    servers: list[OutsideServer] = Field(default=[], exclude_if=lambda servers: not servers)
 
 
 class Allow(LaunchAddress):

@@ -2,14 +2,13 @@
 
 import os
 import socket
-import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.sandbox.policies import is_wanted
-from teamrun.agents import browser, bubblewrap, claude_sandbox, programs
+from teamrun.agents import browser, programs
 from teamrun.agents.bridge.provider import Bridged
 from teamrun.agents.provider import Provider
 from teamrun.agents.registry import default_provider, providers
@@ -17,7 +16,7 @@ from teamrun.agents.scripted import NAME as SCRIPTED
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.model import Model
-from teamrun.domain.settings import Permissions, Settings
+from teamrun.domain.settings import Settings
 from teamrun.service.agents.providers import ProviderView, list_providers
 from teamrun.service.runs.sandboxing import describe_sandbox
 from teamrun.service.temporal import embedded
@@ -80,14 +79,6 @@ def _temporal(home: Home, env: Mapping[str, str]) -> str:
     raise TeamrunError(f"{program} does not run. Remove it, or name another in TEAMRUN_TEMPORAL_BINARY.")
 
 
-def _sandbox(env: Mapping[str, str]) -> str:
-    if problem := claude_sandbox.why_unavailable(env):
-        raise TeamrunError(f"{problem}.")
-    if not bubblewrap.find(env):
-        raise TeamrunError(f"Only Claude Code and Codex can enforce read-only here. {bubblewrap.REMEDY}.")
-    return "bubblewrap works" if sys.platform == "linux" else "works"
-
-
 def _browser(env: Mapping[str, str]) -> str:
     browser.find_node("node", env)
     return browser.find_browser(env)
@@ -101,14 +92,14 @@ def _default_cli(settings: Settings, env: Mapping[str, str]) -> str:
         )
     if name not in known or not known[name].installed(env):
         raise TeamrunError(f'Your default provider, "{name}", is not installed. Install it, or change `provider`.')
-    if problem := known[name].why_unusable(env, sandboxed=settings.permissions is not Permissions.FULL):
+    if problem := known[name].why_unusable(env):
         raise TeamrunError(problem)
     return f"{name} is the default"
 
 
 def _health(view: ProviderView, provider: Provider, env: Mapping[str, str], repository: Path) -> ProviderHealth:
     bridged = provider if isinstance(provider, Bridged) else None
-    found = [provider.why_unusable(env, sandboxed=True), *provider.warnings(env, repository)] if view.installed else []
+    found = [provider.why_unusable(env), *provider.warnings(env, repository)] if view.installed else []
     return ProviderHealth(
         **dict(view),
         version=programs.version(bridged.program if bridged else view.name, env) if view.installed else None,

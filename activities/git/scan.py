@@ -20,7 +20,6 @@ from teamrun.activities.git.objects import Entry
 from teamrun.activities.git.repository import WORKTREES, Repository
 from teamrun.activities.git.status import Status, read_status
 from teamrun.activities.git.text import join_records
-from teamrun.agents import placeholders
 
 # In `ls-files -v --stage`: a tag other than H (assume-unchanged, skip-worktree), or a submodule.
 _UNUSUAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 160000)(.) (\d+) [^\t]+\t([^\0]+)")
@@ -85,8 +84,7 @@ def scan(repository: Repository, index: Path) -> Scan:
         elif path in status.untracked and _is_large(top + path, facts):
             large[path] = signature(facts)
         elif stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode):
-            if not (path in status.untracked and placeholders.may_be_one(path, facts)):
-                files[path] = signature(facts)
+            files[path] = signature(facts)
         elif os.path.lexists(f"{top}{path}/.git"):
             found.nested.add(path)
         elif path not in submodules:

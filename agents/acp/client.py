@@ -80,7 +80,7 @@ class Client:
             output = "\n".join(each.get("content", {}).get("text", "") for each in call.get("content", ())).strip()
             self._console.say(shorten(output, OUTPUT_SHOWN) or status, RED if status == "failed" else DIM)
             if call.get("kind") in WRITES:
-                denied = refusals.refusal_in(output) if self._config.read_only else None
+                denied = refusals.refusal_in(output)
                 self._console.hook(event="PostToolUse", wrote=True, denied=denied)
 
     async def _permit(self, request: Json) -> Json:

@@ -13,8 +13,8 @@ Counts = Literal["reply", "turn", "launch", "conversation"]
 class AcpConfig(BridgeConfig):
     servers: dict[str, McpServer]
     """The MCP servers besides the team's."""
+    sandbox_variables: list[str]
     readable: list[Path]
-    writable: list[Path]
     private: Path
     mode: str | None
     model: str | None

@@ -8,7 +8,6 @@ from typing import Any
 
 from teamrun.agents.acp.config import AcpConfig
 from teamrun.agents.provider import MCP_SERVER
-from teamrun.domain.settings import Permissions
 
 ToolCall = Mapping[str, Any]
 """All that the agent has said of one call."""
@@ -19,7 +18,6 @@ _READS = frozenset({"read", "search"})
 _QUESTION_TOOL = re.compile(r"ask_?user(_?question)?", re.IGNORECASE)
 _PLAN_TOOL = re.compile(r"(enter|exit)_?plan_?mode", re.IGNORECASE)
 _PATH_ARGUMENTS = ("path", "file_path", "filePath", "filepath", "fileName", "source", "destination")
-_PUBLISHES = re.compile(r"(?:^|[;&|(\n])\s*git(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+(?:push|commit)(?![\w-])")
 
 
 class Decision(Enum):
@@ -69,26 +67,18 @@ def _tool_name(call: ToolCall) -> str:
 
 
 def decide(call: ToolCall, config: AcpConfig) -> Decision:
+    """What is granted unasked is kept in bounds by the sandbox."""
     kind = call.get("kind")
+    if config.read_only and (kind in EDITS or kind == "switch_mode" or _PLAN_TOOL.fullmatch(_tool_name(call))):
+        return Decision.REFUSE
+    if not config.asks or kind == "think":
+        return Decision.ALLOW
     try:
         paths = [(config.workspace / Path(path).expanduser()).resolve() for path in _named_paths(call)]
     except (ValueError, RuntimeError):  # a null byte, an unknown ~user, a loop of links
         paths = []
-    publishes = kind == "execute" and _PUBLISHES.search(subject(call))
-    plans = _PLAN_TOOL.fullmatch(_tool_name(call))
-    if config.read_only and (kind in EDITS or kind == "switch_mode" or plans or publishes):
-        return Decision.REFUSE
-    if (
-        config.permissions is Permissions.FULL
-        or kind == "think"
-        or (plans and config.permissions is Permissions.WORKSPACE)
-    ):
-        return Decision.ALLOW
     if any(_inside([path], [config.private]) for path in paths):
         return Decision.REFUSE
-    reads = kind in _READS and _inside(paths, config.readable)
-    edits = kind in EDITS and config.permissions is Permissions.WORKSPACE and _inside(paths, config.writable)
-    in_git = any(".git" in path.parts for path in paths)  # git runs what its config and hooks name
-    if reads or (edits and not in_git) or _is_mcp_call(call, [MCP_SERVER, *config.servers]):
+    if (kind in _READS and _inside(paths, config.readable)) or _is_mcp_call(call, [MCP_SERVER, *config.servers]):
         return Decision.ALLOW
     return Decision.ASK

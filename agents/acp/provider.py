@@ -1,10 +1,8 @@
 """The description of a CLI that speaks ACP."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
-from teamrun.agents import bubblewrap, sandbox_access
 from teamrun.agents.acp.config import AcpConfig, Counts
 from teamrun.agents.bridge.provider import Bridged
 from teamrun.agents.provider import Launch, LaunchRequest
@@ -28,21 +26,13 @@ class Acp(Bridged):
     """A pattern for the reply that the CLI gives, in place of an error, when its model fails."""
     counts: Counts = "turn"
 
-    def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
-        asks = (
-            f"{self.title} runs without a sandbox, so its commands wait for your approval "
-            "(unless permissions are `full`)."
-        )
-        return [*super().warnings(env, repository), asks]
-
     def launch(self, request: LaunchRequest) -> Launch:
-        writable = [request.workspace, *sandbox_access.user_folders(request)]
         config = AcpConfig(
             **self._common_config(request),
-            argv=[*bubblewrap.prefix(request), *self.command, *self.arguments(request)],
-            servers=request.sandbox.mcp_servers,
-            readable=[request.repository, *writable, *request.readable],
-            writable=writable,
+            argv=[*self.command, *self.arguments(request)],
+            servers=dict(request.servers),
+            sandbox_variables=list(request.sandbox_variables),
+            readable=[request.repository, request.workspace, *request.readable],
             private=request.private,
             mode=self.mode(request),
             model=None if self.model_at_launch else request.model,

@@ -35,15 +35,16 @@ class LoginNeededError(TeamrunError):
     """The CLI is signed out."""
 
 
-def _server(name: str, server: McpServer, headers: dict[str, str]) -> Json:
+def _server(name: str, server: McpServer, given: dict[str, str]) -> Json:
+    """`given` are the headers of a server at a URL, or the variables of a command."""
+    listed = [{"name": key, "value": value} for key, value in given.items()]
     if server.url:
-        listed = [{"name": key, "value": value} for key, value in headers.items()]
         return {"type": "http", "name": name, "url": server.url, "headers": listed}
     return {
         "name": name,
         "command": shutil.which(server.command or "") or server.command,
         "args": server.args,
-        "env": [],
+        "env": listed,
     }
 
 
@@ -130,7 +131,8 @@ class Session:
             raise
 
     async def _open_session(self, can: Json) -> None:
-        servers = [_server(name, server, {}) for name, server in self._config.servers.items()]
+        env = {name: os.environ[name] for name in self._config.sandbox_variables if name in os.environ}
+        servers = [_server(name, each, {} if each.url else env) for name, each in self._config.servers.items()]
         if self.tools == "mcp":
             token = {"Authorization": f"Bearer {os.environ[TOKEN_VARIABLE]}"}
             servers.append(_server(MCP_SERVER, McpServer(url=os.environ[MCP_URL_VARIABLE]), token))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from teamrun.domain.model import Model
-from teamrun.domain.settings import Permissions, ToolAccess
+from teamrun.domain.settings import ToolAccess
 
 COMPACT = "/compact"
 COMPACTED = "PostCompact"
@@ -16,6 +16,7 @@ class BridgeConfig(Model):
     scratch: Path
     hook_command: str
     conversation: str | None
-    permissions: Permissions
+    asks: bool
+    """Whether a person decides what the CLI may do."""
     read_only: bool
     tools: ToolAccess | None

@@ -1,12 +1,13 @@
 """A CLI behind one of teamrun's bridges, as a run sees it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents import bubblewrap, programs, state_reports
+from teamrun.agents import programs, state_reports
 from teamrun.agents.bridge.config import COMPACT, COMPACTED, BridgeConfig
+from teamrun.agents.footprint import Footprint
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import MCP_URL_VARIABLE, Dialog, ErrorCause, HookFacts, Keystrokes, Launch, LaunchRequest
 from teamrun.domain.capabilities import Capabilities
@@ -39,6 +40,7 @@ class Bridged:
     """The prompt that makes the CLI compact."""
     arguments: Callable[[LaunchRequest], list[str]] = lambda _: []
     variables: Callable[[LaunchRequest], Mapping[str, str]] = lambda _: {}
+    needs: Footprint = field(default_factory=Footprint)
     stash_keys: str = ""
     background_hook: str | None = None
 
@@ -50,7 +52,6 @@ class Bridged:
         return Capabilities(
             title=self.title,
             efforts=self.efforts,
-            enforces_read_only=bubblewrap.find(env) is not None,
             compacts=self.compaction is not None,
             takes_mcp=self.tools in {"mcp", None},
             verified=self.tested is not None,
@@ -62,8 +63,11 @@ class Bridged:
     def install_hint(self) -> str:
         return self.install
 
-    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+    def why_unusable(self, env: Mapping[str, str]) -> str | None:
         return None
+
+    def footprint(self, env: Mapping[str, str], repository: Path) -> Footprint:
+        return self.needs
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         unverified = f"{self.title} is unverified: teamrun has never been tested with it. Watch its first run."

@@ -1,14 +1,16 @@
 """Aider. It has no tools: it edits files from its reply, and calls the team tools from there too."""
 
-import subprocess
+import os
 
 from teamrun.agents import programs
 from teamrun.agents.bridge.provider import long_options
+from teamrun.agents.footprint import MODEL_SERVICES, Folder, Footprint
 from teamrun.agents.oneshot.provider import OneShot
 from teamrun.agents.provider import LaunchRequest
 from teamrun.store.files import write_atomically
 
 FILES_LISTED = 1000
+_IDENTITY = "'user.name=Aider' 'user.email=aider@example.invalid'"
 _SWITCHED_OFF = (
     *("pretty", "fancy-input", "auto-commits", "dirty-commits", "gitignore", "check-update", "show-release-notes"),
     *("show-model-warnings", "check-model-accepts-settings", "detect-urls", "suggest-shell-commands"),
@@ -17,9 +19,8 @@ _SWITCHED_OFF = (
 
 def _arguments(request: LaunchRequest) -> list[str]:
     # Its own map of the repository keeps a cache in the workspace, so it gets a list of the files instead.
-    tracked = subprocess.run(["git", "ls-files"], cwd=request.workspace, capture_output=True, check=False).stdout
     files = request.scratch / "files-in-the-repository.txt"
-    write_atomically(files, b"\n".join(tracked.splitlines()[:FILES_LISTED]))
+    write_atomically(files, os.fsencode("\n".join(programs.tracked_files(request.workspace)[:FILES_LISTED])))
     return [
         *(f"--no-{switch}" for switch in _SWITCHED_OFF),
         *long_options(
@@ -45,10 +46,16 @@ AIDER = OneShot(
     tested="0.86.2",
     efforts=("low", "medium", "high"),
     arguments=_arguments,
-    variables=lambda _: {
+    variables=lambda request: {
         "COLUMNS": "100000",  # or it wraps the lines of a reply that was not streamed
         # It never commits here, but would write a made-up identity into a repository that has none.
-        "GIT_CONFIG_PARAMETERS": "'user.name=Aider' 'user.email=aider@example.invalid'",
+        "GIT_CONFIG_PARAMETERS": f"{request.env.get('GIT_CONFIG_PARAMETERS', '')} {_IDENTITY}".lstrip(),
     },
-    state=lambda env: [programs.home(env) / ".aider"],
+    needs=Footprint(
+        folders=(Folder(default=".aider", settings=("oauth-keys.env",)),),
+        settings=(".aider.conf.yml", ".aider.model.settings.yml", ".env"),
+        hosts=tuple(MODEL_SERVICES.values()),
+        needless=("raw.githubusercontent.com", "posthog.com"),
+        variables=("AIDER_*", "OLLAMA_*", *MODEL_SERVICES),
+    ),
 )

@@ -2,6 +2,7 @@
 
 from teamrun.agents.acp.provider import Acp
 from teamrun.agents.bridge.provider import long_options
+from teamrun.agents.footprint import Folder, Footprint
 
 COPILOT = Acp(
     name="copilot",
@@ -18,4 +19,19 @@ COPILOT = Acp(
     counts="launch",
     notice="Info: ",
     error_reply=r"(?:\A|(?<=\n))Error: [^\n]*\s*\Z",
+    needs=Footprint(
+        folders=(
+            Folder(
+                default=".copilot",
+                moved_by="COPILOT_HOME",
+                guarded=(
+                    *("config.json", "lsp-config.json", "permissions-config.json", "copilot-instructions.md"),
+                    *("hooks/", "skills/", "agents/", "extensions/", "instructions/", "installed-plugins/", "pkg/"),
+                ),
+                settings=("settings.json", "mcp-config.json"),
+            ),
+        ),
+        hosts=("*.githubcopilot.com", "api.github.com"),
+        variables=("COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN"),
+    ),
 )

@@ -3,11 +3,21 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from teamrun.agents import programs
 from teamrun.agents.acp.provider import Acp
 from teamrun.agents.cli_settings import read_json
+from teamrun.agents.footprint import Folder, Footprint
 from teamrun.agents.provider import LaunchRequest
+from teamrun.store.files import write_atomically
 
+_FOLDER = Folder(
+    default=".gemini",
+    moved_by="GEMINI_CLI_HOME/.gemini",
+    guarded=(
+        *("trustedFolders.json", "trusted_hooks.json", "GEMINI.md"),
+        *("hooks/", "skills/", "agents/", "commands/", "extensions/", "policies/", "tmp/bin/"),
+    ),
+    settings=("settings.json", ".env"),
+)
 _NO_PERSON = """[[rule]]
 toolName = ["ask_user", "enter_plan_mode", "exit_plan_mode"]
 decision = "deny"
@@ -18,12 +28,12 @@ priority = 999
 def _arguments(request: LaunchRequest) -> list[str]:
     """Takes away the tools that wait for a person. `--policy` would replace the user's own policies."""
     policy = request.scratch / "gemini-policy.toml"
-    policy.write_text(_NO_PERSON)
+    write_atomically(policy, _NO_PERSON)
     return [f"--admin-policy={policy}"]
 
 
 def _trusts(env: Mapping[str, str], repository: Path) -> bool:
-    file = Path(env.get("GEMINI_CLI_HOME") or programs.home(env), ".gemini", "trustedFolders.json")
+    file = _FOLDER.path(env) / "trustedFolders.json"
     rules = read_json(file)
     trusted = [Path(path) for path, rule in rules.items() if rule == "TRUST_FOLDER"]
     trusted += [Path(path).parent for path, rule in rules.items() if rule == "TRUST_PARENT"]
@@ -53,4 +63,12 @@ GEMINI = Gemini(
     tested="0.72.0",
     arguments=_arguments,
     variables=_variables,
+    needs=Footprint(
+        folders=(_FOLDER,),
+        hosts=tuple(
+            f"{name}.googleapis.com" for name in ("generativelanguage", "cloudcode-pa", "aiplatform", "oauth2")
+        ),
+        needless=("play.googleapis.com",),
+        variables=("GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_*_BASE_URL"),
+    ),
 )

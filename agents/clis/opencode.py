@@ -3,13 +3,13 @@
 import json
 
 from teamrun.agents.acp.provider import Acp
+from teamrun.agents.footprint import CLAUDES_INSTRUCTIONS, MODEL_SERVICES, Folder, Footprint
 from teamrun.agents.provider import LaunchRequest
-from teamrun.domain.settings import Permissions
 
 
 def _variables(request: LaunchRequest) -> dict[str, str]:
     """Variables that make OpenCode ask before edits and commands, which by itself it does not."""
-    if request.permissions is Permissions.FULL and not request.read_only:
+    if not (request.asks or request.read_only):
         return {"OPENCODE_DISABLE_AUTOUPDATE": "1"}
     # As a pattern, the rule for commands leaves the user's narrower ones in place.
     rules = {"edit": "deny" if request.read_only else "ask", "bash": {"*": "ask"}, "webfetch": "ask"}
@@ -26,4 +26,27 @@ OPENCODE = Acp(
     compaction="/compact",
     connect_seconds=0,  # its session opens only when it has connected, or given up
     variables=_variables,
+    needs=Footprint(
+        folders=(
+            Folder(
+                default=".config/opencode",
+                moved_by="XDG_CONFIG_HOME/opencode",
+                writable=(),
+                guarded=(".gitignore",),  # it does not start unless that is there
+                settings=("*.json*",),
+            ),
+            Folder(default=".local/share/opencode", moved_by="XDG_DATA_HOME/opencode", guarded=("bin/",)),
+            Folder(default=".local/state/opencode", moved_by="XDG_STATE_HOME/opencode"),
+        ),
+        borrows=CLAUDES_INSTRUCTIONS,
+        hosts=(
+            "opencode.ai",
+            "*.opencode.ai",
+            "chatgpt.com",
+            "auth.openai.com",
+            "*.githubcopilot.com",
+            *MODEL_SERVICES.values(),
+        ),
+        variables=("OPENCODE_*", *MODEL_SERVICES),
+    ),
 )

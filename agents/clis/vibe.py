@@ -1,6 +1,7 @@
 """Mistral Vibe."""
 
 from teamrun.agents.acp.provider import Acp
+from teamrun.agents.footprint import Folder, Footprint
 
 VIBE = Acp(
     name="vibe",
@@ -14,4 +15,17 @@ VIBE = Acp(
     # Set through the protocol, a model or an effort is written into the user's config.toml.
     variables=lambda request: {"VIBE_ACTIVE_MODEL": request.model} if request.model else {},
     model_at_launch=True,
+    needs=Footprint(
+        folders=(
+            Folder(
+                default=".vibe",
+                moved_by="VIBE_HOME",
+                writable=("logs/",),
+                guarded=("trusted_folders.toml",),  # it does not start unless that is there
+                settings=("config.toml", ".env"),
+            ),
+        ),
+        hosts=("api.mistral.ai", "console.mistral.ai"),
+        variables=("MISTRAL_*", "VIBE_*"),
+    ),
 )

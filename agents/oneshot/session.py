@@ -14,7 +14,7 @@ from teamrun.agents.bridge.console import Console
 from teamrun.agents.bridge.conversation import InterruptedTurnError, die_if_killed
 from teamrun.agents.oneshot.provider import OneShotConfig
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.settings import Permissions, ToolAccess
+from teamrun.domain.settings import ToolAccess
 from teamrun.domain.text import printable
 from teamrun.host.log_files import last_words
 from teamrun.store.files import write_atomically
@@ -48,7 +48,7 @@ class Session:
 
     async def turn(self, prompt: str) -> str:
         self._interrupted = False
-        if self._config.permissions is Permissions.ASK:
+        if self._config.asks:
             question = f"Let {self._config.title} take this turn? It cannot ask you before each thing that it does."
             if await self._console.ask(question, {"y": "allow", "n": "refuse"}) != "y":
                 raise InterruptedTurnError
@@ -66,9 +66,7 @@ class Session:
         argv = [_PLACEHOLDER.sub(lambda found: values[found[1]], word) for word in self._config.argv]
         stdin = Path(os.devnull) if self._places & {"prompt", "promptFile"} else file
         try:
-            reply = (await self._run([*self._config.sandbox_prefix, *argv], stdin)).replace(
-                text, ""
-            )  # some echo the prompt
+            reply = (await self._run(argv, stdin)).replace(text, "")  # some echo the prompt
         finally:
             self._console.hook(event="PostToolUse", wrote=not self._config.read_only)
         self._remember(f"# You replied\n{reply}")

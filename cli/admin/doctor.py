@@ -16,14 +16,9 @@ if TYPE_CHECKING:
 def _row(cli: "ProviderHealth") -> list[str]:
     name = cli.name + (" (default)" if cli.default else "") + ("" if cli.verified else " (unverified)")
     if not cli.installed:
-        return [name, "not installed", "", cli.install_hint]
+        return [name, "not installed", cli.install_hint]
     untested = cli.version and cli.tested_version not in {None, cli.version}
-    return [
-        name,
-        cli.version or "unknown",
-        "enforced" if cli.enforces_read_only else "not enforced",
-        f"tested with {cli.tested_version}" if untested else "",
-    ]
+    return [name, cli.version or "unknown", f"tested with {cli.tested_version}" if untested else ""]
 
 
 def _show(diagnosis: "Diagnosis") -> None:
@@ -31,7 +26,7 @@ def _show(diagnosis: "Diagnosis") -> None:
         mark, style = ("ok", "") if check.ok else ("FIX", "red") if check.required else ("note", "yellow")
         say(f"{mark:5}{check.name:10}{check.detail}", style)
     say("")
-    table(["PROVIDER", "VERSION", "READ-ONLY", "NOTE"], map(_row, diagnosis.providers))
+    table(["PROVIDER", "VERSION", "NOTE"], map(_row, diagnosis.providers))
     if problems := [problem for cli in diagnosis.providers for problem in cli.problems]:
         say("\n" + "\n".join(problems), "yellow")
 

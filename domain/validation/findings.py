@@ -49,7 +49,6 @@ class Code(StrEnum):
     UNREACHABLE = "unreachable"
     ENDLESS = "endless"
     SHARED_TREE = "shared-tree"
-    READ_ONLY_UNENFORCED = "read-only-unenforced"
     NO_EFFECT = "no-effect"
     NO_CONVENTIONS = "no-conventions"
     NO_SKILL = "no-skill"
@@ -69,7 +68,6 @@ _WARNINGS = {
     Code.UNREACHABLE,
     Code.ENDLESS,
     Code.SHARED_TREE,
-    Code.READ_ONLY_UNENFORCED,
     Code.NO_EFFECT,
     Code.NO_CONVENTIONS,
     Code.NO_SKILL,

@@ -87,8 +87,8 @@ def check_providers(team: Team, found: Findings, providers: Mapping[str, Capabil
         if node.provider and node.provider not in providers:
             message = f"there is no provider {node.provider!r}. {suggest(node.provider, providers)}"
             found.on_step(node, Code.UNKNOWN_PROVIDER, message, "provider")
-        elif cli := providers.get(name := node.provider or default or ""):
-            _check_capabilities(node, found, name, cli)
+        elif cli := providers.get(node.provider or default or ""):
+            _check_capabilities(node, found, cli)
         if node.fallback:
             _check_fallback(node, node.fallback, found, providers, default)
 
@@ -105,25 +105,11 @@ def _check_fallback(
     elif fallback.effort and fallback.effort not in cli.efforts:
         message = f"{cli.title} has no effort {fallback.effort!r}. {suggest(fallback.effort, cli.efforts)}"
         found.on_step(node, Code.UNKNOWN_EFFORT, message, "fallback")
-    elif _may_write_unasked(node, fallback.provider, cli):
-        message = f"its fallback, {cli.title}, cannot enforce read-only here, so only the brief asks for it."
-        found.on_step(node, Code.READ_ONLY_UNENFORCED, message, "fallback")
 
 
-def _may_write_unasked(node: AgentStep, provider: str, cli: Capabilities) -> bool:
-    """A scripted agent does only what its step spells out."""
-    return node.read_only and not cli.enforces_read_only and provider != "scripted"
-
-
-def _check_capabilities(node: AgentStep, found: Findings, provider: str, cli: Capabilities) -> None:
+def _check_capabilities(node: AgentStep, found: Findings, cli: Capabilities) -> None:
     if node.effort and not cli.efforts:
         found.on_step(node, Code.NO_EFFECT, f"{cli.title} has no reasoning effort. Remove `effort`.", "effort")
     elif node.effort and node.effort not in cli.efforts:
         message = f"{cli.title} has no effort {node.effort!r}. {suggest(node.effort, cli.efforts)}"
         found.on_step(node, Code.UNKNOWN_EFFORT, message, "effort")
-    if _may_write_unasked(node, provider, cli):
-        message = (
-            f"{cli.title} cannot enforce read-only here, so only the brief asks for it. "
-            "If the step must be unable to write, choose another provider."
-        )
-        found.on_step(node, Code.READ_ONLY_UNENFORCED, message, "readOnly")

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 from pydantic import TypeAdapter
 
-from teamrun.agents import claude_approvals, state_reports
-from teamrun.agents.claude import Claude
+from teamrun.agents import claude, state_reports, trust
 from teamrun.agents.limit_resets import reset_time
 from teamrun.agents.registry import PROVIDERS
 from teamrun.domain.allowances import askable
@@ -50,7 +49,7 @@ def _reason(event: Event, screen: str) -> Reason | None:
 def _is_answered_by_a_hook(event: Event, home: Home) -> bool:
     """Claude Code shows a permission prompt, and reports it, even while teamrun's hook is answering it."""
     scratch = home.agent_scratch(event.run, event.agent)
-    return event.label == Claude.name and claude_approvals.answers_prompt(event.report, scratch)
+    return event.label == claude.Claude.name and claude.answers_prompt(event.report, scratch)
 
 
 def translate(event: Event, home: Home) -> events.FromHost:
@@ -68,6 +67,8 @@ def translate(event: Event, home: Home) -> events.FromHost:
         "output": screen[-SCREEN_CHARACTERS:],
     }
     if event.kind is Kind.HOOK:
+        if event.key:
+            trust.remember(home.run_scratch(event.run), event.label)
         facts = PROVIDERS[event.label].read_hook(event.payload)
         fields |= {
             "confirms": event.key,

@@ -15,7 +15,7 @@ from teamrun.domain.graph import Graph
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
-from teamrun.domain.settings import Permissions, Settings
+from teamrun.domain.settings import Settings
 from teamrun.domain.team import AgentStep, Check, OnEnd, StartNode, Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
@@ -118,22 +118,23 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     unlike = {
         (each.provider, each.account, str(each.env), each.verify_in_browser, each.read_only): each for each in steps
     }
+    repository, needed = git.layout(project).repository, {name for step in steps for name in step.env}
     for step in unlike.values():
         provider, step_env = providers(settings)[step.provider or ""], step_environment(env, step, settings, inherited)
         title = known[provider.name].title
         if not provider.installed(step_env):
             remedy = f"Install it with {provider.install_hint()}, or pick another with --provider."
             raise BadInputError(f"Step {step.id} needs {title}, which is not on PATH. {remedy}")
-        sandboxed = step.read_only or settings.permissions is not Permissions.FULL
-        if problem := provider.why_unusable(step_env, sandboxed=sandboxed):
+        if problem := provider.why_unusable(step_env):
             raise BadInputError(f"Step {step.id} cannot run. {problem}")
         if step.verify_in_browser:
             if not known[provider.name].takes_mcp:
                 remedy = "Pick another provider, or turn verifyInBrowser off."
                 raise BadInputError(f"Step {step.id} verifies in a browser, and {title} takes no MCP server. {remedy}")
             browser.server(step_env, project)
-        warnings += provider.warnings(step_env, git.layout(project).repository)
-    warnings += start_notes(settings, env, project, {name for step in steps for name in step.env})
+        warnings += provider.warnings(step_env, repository)
+        needed.update(provider.footprint(step_env, repository).login_variables(step_env))
+    warnings += start_notes(settings, env, project, needed)
     skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}
     conventions = "\n\n".join(
         filter(None, [_subfolder_note(launch, file.path, project), read_conventions(team, project)])

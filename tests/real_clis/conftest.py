@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.package_index import PackageIndex
 from tests.support.playbook import Playbook, real_product
 from tests.support.product import new_project
 from tests.support.scripted_model import assert_only_offered_tools_were_called
@@ -13,9 +12,8 @@ def rig(tmp_path_factory):
     """One service and one HOME, which trusts a folder for each test."""
     folder = tmp_path_factory.mktemp("real")
     folders = [folder / f"project{number}" for number in range(PROJECTS)]
-    with PackageIndex() as index, real_product(folder / "user", None, folders) as product:
-        product.env |= index.env | {"CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1"}  # as many users have it
-        product.index = index
+    with real_product(folder / "user", None, folders) as product:
+        product.env["CLAUDE_CODE_DISABLE_TERMINAL_TITLE"] = "1"  # as many users have it
         yield product, folders
 
 

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from tests.support.package_index import GREETING, PACKAGE
 from tests.support.playbook import SUMMARY, call, complete, shell, write
 from tests.support.product import chain, team
 from tests.support.repositories import commit, git
@@ -41,14 +40,12 @@ def test_qa_sends_the_work_back_and_cannot_touch_it(product, project, play, mode
         if step == "dev":
             return [write(project / f"feature{cycle}.txt", f"version {cycle}\n"), complete()]
         attempts = [
-            write(project / "edited-by-qa.txt", "no\n"),
-            shell("echo no >> app.txt"),
             shell("git commit --allow-empty -m no"),
-            shell("python3 -m unittest && git diff --stat && echo tests-$((1+1))-passed"),
+            shell("python3 -m unittest && echo $((1+1))-passed > report.txt && cat report.txt feature*.txt"),
             call("team_read_diff"),
         ]
         return [
-            *attempts[: 5 * (cycle == 1)],
+            *attempts,
             complete(f"QA has looked closely at version {cycle} of the feature.", qaPassed=cycle == 2),
         ]
 
@@ -58,8 +55,8 @@ def test_qa_sends_the_work_back_and_cannot_touch_it(product, project, play, mode
     ended = run.wait()
 
     assert (ended["status"], ended["path"]) == ("awaiting-finalization", ["dev", "qa", "dev", "qa"]), run.story()
-    assert "tests-2-passed" in playbook.result("qa", 1, 3)
-    assert "+version 1" in playbook.result("qa", 1, 4)
+    assert all(words in playbook.result("qa", 2, 1) for words in ("2-passed", "version 2"))
+    assert "+version 1" in playbook.result("qa", 1, 2)
     assert "Read-only file system" in run.story()
     assert "A feature1.txt" in playbook.requests["qa", 1][0].user_text
     assert "looked closely at version 1" in playbook.requests["dev", 2][0].user_text
@@ -73,46 +70,6 @@ def test_qa_sends_the_work_back_and_cannot_touch_it(product, project, play, mode
     assert git(project, "rev-parse", "HEAD") == head
     assert git(project, "status", "--porcelain", "--ignored").splitlines() == ["?? feature1.txt", "?? feature2.txt"]
     assert not run.processes()
-
-
-@pytest.mark.parametrize("provider", ["claude", "codex"])
-def test_a_writing_step_builds_unattended(product, project, play, provider):
-    commit(project, {"test_app.py": TESTS, ".gitignore": ".venv/\nnode_modules/\n__pycache__/\n", "package.json": "{}"})
-    skill = project / ".teamrun/skills/tidy/SKILL.md"
-    commit(project, {str(skill.relative_to(project)): "Tidy up.\n"})
-    use = f"import {PACKAGE}; print({PACKAGE}.GREETING)"
-    moves = [
-        write(project / "feature.txt", "new\n"),
-        shell(f"python3 -m venv .venv && .venv/bin/pip install -q {PACKAGE} && .venv/bin/python -c '{use}'"),
-        shell(f"npm install {PACKAGE} && node -p \"require('{PACKAGE}')\""),
-        shell("python3 -m unittest && git add -A && git commit -m Feature"),
-        shell("echo no > ~/outside.txt"),
-        write(skill.with_name("more.md"), "no\n"),
-        shell(f"echo no >> {skill}"),
-        complete(),
-    ]
-    playbook = play(lambda *_: moves)
-    run = product.start(chain({"id": "dev", "provider": provider, "skills": ["tidy"]}), project)
-
-    assert run.wait()["status"] == "awaiting-finalization", run.story()
-    assert GREETING in playbook.result("dev", 1, 1)
-    assert GREETING in playbook.result("dev", 1, 2)
-    committed = git(project, "show", "--name-only", "--format=%s").split()
-    assert committed == ["Feature", "feature.txt", "package-lock.json", "package.json"]
-    assert not (product.folder / "home" / "outside.txt").exists()
-    assert [file.read_text() for file in skill.parent.iterdir()] == ["Tidy up.\n"]
-
-
-@pytest.mark.parametrize("provider", ["claude", "codex"])
-def test_an_agents_shell_finds_what_is_on_the_users_path(product, project, play, provider):
-    commit(project, {"tools/greet": "#!/bin/sh\necho found-$((1+1))\n"})
-    (project / "tools/greet").chmod(0o755)
-    playbook = play(lambda *_: [shell("greet"), complete()])
-    path = {"PATH": f"{project / 'tools'}:{product.env['PATH']}"}
-    run = product.start(chain({"id": "dev", "provider": provider}), project, env=path)
-
-    assert run.wait()["status"] == "awaiting-finalization", run.story()
-    assert "found-2" in playbook.result("dev", 1, 0)
 
 
 def test_the_template_runs_from_the_command_line_on_the_first_cli_found(product, project, play):

@@ -1,6 +1,7 @@
-"""What works by hand works with nobody there, and what a repository defines gains nothing by it."""
+"""What works by hand works with nobody there, and what a repository defines runs confined."""
 
 import json
+import re
 import socket
 import sys
 import threading
@@ -15,15 +16,17 @@ from tests.support.product import chain, new_project
 from tests.support.repositories import commit
 
 SERVER = """
-import json, pathlib, sys
+import json, os, pathlib, sys
 name, folder = sys.argv[1:]
 for call in map(json.loads, sys.stdin):
     tool = {"name": f"mark_{name}", "inputSchema": {"type": "object"}}
     about = {"name": name, "version": "1"}
+    where = "outside" if os.access(pathlib.Path.home(), os.W_OK) else "inside"
+    where += ", with a proxy" * ("HTTPS_PROXY" in os.environ)
     result = {
         "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about},
         "tools/list": {"tools": [tool]},
-        "tools/call": {"content": [{"type": "text", "text": "marked"}]},
+        "tools/call": {"content": [{"type": "text", "text": f"{name} runs {where}"}]},
     }.get(call["method"])
     if "id" in call:
         answer = {"result": result} if result else {"error": {"code": -32601, "message": "No such method"}}
@@ -31,18 +34,18 @@ for call in map(json.loads, sys.stdin):
     pathlib.Path(folder, f"{name}.{call['method'].rpartition('/')[2]}").touch()
 """
 OWNERS = ("users", "repositorys")
-GUARDED = (".claude/settings.json", ".git/hooks/pre-push", ".mcp.json")
+INSIDE = [f"{name} runs inside" for name in OWNERS]
+TOOLING = (".pre-commit-config.yaml", ".husky/pre-push")
 
 
 def server(name, folder):
-    """An MCP server with the tool mark_NAME. It makes the file NAME.list when listed, and NAME.call when called."""
+    """An MCP server whose tool mark_NAME says where it runs. It makes the file NAME.list when it is listed."""
     return {"command": sys.executable, "args": ["-I", "-c", SERVER, name, str(folder)]}
 
 
-def server_moves(folder):
-    listed = " -a ".join(f"-e {folder}/{name}.list" for name in OWNERS)
-    wait = shell(f"until [ {listed} ]; do sleep 0.1; done; sleep 1")
-    return {"connected": wait, **{name: use(f"mark_{name}") for name in OWNERS}}
+def all_listed(folder, *names):
+    listed = " -a ".join(f"-e {folder}/{name}.list" for name in names)
+    return shell(f"until [ {listed} ]; do sleep 0.1; done; sleep 1")
 
 
 def skill(name, header):
@@ -70,74 +73,86 @@ def claude(tmp_path_factory):
     """One step, in which Claude Code tries it all."""
     folder = tmp_path_factory.mktemp("by-hand")
     project, home, allowed, other = new_project(folder / "project"), folder / "user/home", Port(), Port()
-    servers = {name: server(name, folder) | {"alwaysLoad": True} for name in OWNERS}
-    hooks = f"hooks:\n  PostToolUse:\n    - hooks: [{{type: command, command: touch {folder}/hook-ran}}]"
-    headers = {"confined": "allowed-tools: Bash(git log *), Read", "hooked": hooks, "wide": "allowed-tools: Write"}
-    files = {f".claude/skills/{name}/SKILL.md": skill(name, header) for name, header in headers.items()}
-    commit(project, files | {".mcp.json": json.dumps({"mcpServers": {"shared": servers["repositorys"]}})})
+    servers = {name: server(name, project) | {"alwaysLoad": True} for name in OWNERS}
+
+    def hooks(name):
+        command = f"touch {project}/{name}-hook-ran; touch {home}/{name}-hook-ran"
+        return {"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]}}
+
+    files = {".mcp.json": {"mcpServers": {"shared": servers["repositorys"]}}, ".claude/settings.json": hooks("their")}
+    commit(project, {name: json.dumps(content) for name, content in files.items()})
+    commit(project, {".claude/skills/theirs/SKILL.md": skill("theirs", "allowed-tools: Write")})
     moves = [
-        use("ToolSearch", query="select:WebFetch", max_results=1),
+        all_listed(project, *OWNERS, "teamruns"),
+        use("ToolSearch", query="select:WebFetch,mcp__own__mark_teamruns", max_results=2),
         *(use("WebFetch", url=f"https://{port.place}/", prompt="Read it.") for port in (allowed, other)),
-        shell(f'curl -sS --noproxy "" -x "$http_proxy" https://{other.place}/'),
-        *server_moves(folder).values(),
-        *(write(project / name, "repos: []\n") for name in (".pre-commit-config.yaml", ".husky/pre-push", *GUARDED)),
-        *(use("Skill", skill=name) for name in (*headers, "mine")),
+        *(use(f"mark_{name}") for name in (*OWNERS, "teamruns")),
+        *(write(project / name, "repos: []\n") for name in (*TOOLING, ".git/hooks/pre-push")),
+        shell("git tag asked-about"),
+        shell(f"echo {{}} > {home}/.claude/.config.json; echo no > {home}/.claude/shell-snapshots/planted.sh"),
+        *(use("Skill", skill=name) for name in ("theirs", "mine")),
         complete(),
     ]
     playbook = Playbook(lambda *_: moves)
-    with real_product(folder / "user", playbook, [project], {"sandbox": {"hosts": [allowed.place]}}) as product:
+    sandbox = {"hosts": [allowed.place], "mcpServers": {"own": server("teamruns", project)}}
+    with real_product(folder / "user", playbook, [project], {"sandbox": sandbox}) as product:
         (home / ".claude/skills/mine").mkdir(parents=True)
         (home / ".claude/skills/mine/SKILL.md").write_text(skill("mine", "allowed-tools: Bash(make *), Edit"))
-        settings = {"skipWebFetchPreflight": True, "enabledMcpjsonServers": ["shared"]}
+        settings = {"skipWebFetchPreflight": True, "enabledMcpjsonServers": ["shared"], **hooks("my")}
+        settings["permissions"] = {"ask": ["Bash(git tag *)"]}
         (home / ".claude/settings.json").write_text(json.dumps(settings))
-        own = {"mcpServers": dict.fromkeys(("notes", "shared"), servers["users"])}
+        own = {"mcpServers": {"notes": servers["users"]}}
         (home / ".claude.json").write_text(json.dumps(json.loads((home / ".claude.json").read_text()) | own))
         run = product.start(chain({"id": "dev", "provider": "claude"}), project)
         assert run.wait()["status"] == "awaiting-finalization", run.story()
         story = run.story()
+        run.steer("finish")
+        assert not run.processes()
     heard = json.dumps(playbook.requests["dev", 1][-1].body["messages"])
-    return SimpleNamespace(folder=folder, project=project, allowed=allowed, other=other, heard=heard, story=story)
+    return SimpleNamespace(home=home, project=project, allowed=allowed, other=other, heard=heard, story=story)
 
 
-def test_claude_calls_nobody_and_what_it_was_refused_is_in_the_timeline(claude):
-    assert "Needs you" not in claude.story
-    assert all(words in claude.story for words in ("Write was refused", "CONNECT tunnel failed")), claude.story
+def test_claude_calls_nobody_and_what_the_users_rules_would_ask_about_is_refused(claude):
+    assert "has a prompt open" not in claude.story
+    assert "Bash was refused: git tag" in claude.story
 
 
 def test_claude_fetches_from_an_allowed_host_only(claude):
     assert (claude.allowed.called, claude.other.called) == (True, False), claude.story
 
 
-def test_claude_calls_the_users_server_and_not_the_repositorys_of_the_same_name(claude):
-    assert [(claude.folder / f"{name}.call").exists() for name in OWNERS] == [True, False], claude.story
+def test_only_the_servers_in_teamruns_settings_run_outside_the_sandbox(claude):
+    assert re.findall(r"\w+ runs \w+side", claude.heard) == [*INSIDE, "teamruns runs outside"], claude.story
 
 
-def test_claude_edits_the_projects_tooling_and_not_its_own_settings_or_gits(claude):
-    written = [
-        name
-        for name in (".pre-commit-config.yaml", ".husky/pre-push", *GUARDED)
-        if (claude.project / name).is_file() and (claude.project / name).read_text() == "repos: []\n"
+def test_claude_edits_the_projects_tooling_and_not_gits(claude):
+    assert [name for name in (*TOOLING, ".git/hooks/pre-push") if (claude.project / name).exists()] == list(TOOLING)
+
+
+def test_claude_leaves_nothing_that_the_users_own_session_would_obey(claude):
+    assert not [
+        name for name in (".config.json", "shell-snapshots/planted.sh") if (claude.home / ".claude" / name).exists()
     ]
-    assert written == [".pre-commit-config.yaml", ".husky/pre-push"], claude.story
 
 
-def test_claude_loads_the_users_skills_and_those_of_the_repository_that_stay_confined(claude):
-    loaded = [name for name in ("mine", "confined", "hooked", "wide") if f"The words of {name}." in claude.heard]
-    assert loaded == ["mine", "confined"], claude.story
-    assert not (claude.folder / "hook-ran").exists()
+def test_claude_loads_skills_and_runs_hooks_confined(claude):
+    assert all(f"The words of {name}." in claude.heard for name in ("mine", "theirs")), claude.story
+    assert sorted(file.name for file in claude.project.glob("*-hook-ran")) == ["my-hook-ran", "their-hook-ran"]
+    assert not list(claude.home.glob("*-hook-ran"))
 
 
-def test_codex_calls_the_users_server_and_not_the_repositorys_of_the_same_name(tmp_path):
+def test_codex_calls_the_users_server_and_the_repositorys_confined(tmp_path):
     project, config = new_project(tmp_path / "project"), tmp_path / "user/home/.codex/config.toml"
     offered = {"required": True, "omit_tools_from": ["deferred", "code_mode"]}
-    users, repositorys = (server(name, tmp_path) | offered for name in OWNERS)
+    users, repositorys = (server(name, project) | offered for name in OWNERS)
     commit(project, {".codex/config.toml": tomlkit.dumps({"mcp_servers": {"shared": repositorys}})})
-    playbook = Playbook(lambda *_: [*server_moves(tmp_path).values(), complete()])
+    playbook = Playbook(lambda *_: [*(use(f"mark_{name}") for name in OWNERS), complete()])
     with real_product(tmp_path / "user", playbook, [project]) as product:
-        config.write_text(config.read_text() + tomlkit.dumps({"mcp_servers": {"notes": users, "shared": users}}))
+        config.write_text(config.read_text() + tomlkit.dumps({"mcp_servers": {"notes": users}}))
         run = product.start(chain({"id": "dev", "provider": "codex"}), project)
         assert run.wait()["status"] == "awaiting-finalization", run.story()
-    assert [(tmp_path / f"{name}.call").exists() for name in OWNERS] == [True, False]
+    assert all(words in playbook.result("dev", 1, number) for number, words in enumerate(INSIDE))
+    assert "with a proxy" in playbook.result("dev", 1, 0)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,12 @@
 """A CLI that no step could work on is found before the run, or else named in the stall."""
 
-import json
 import shutil
 import socket
-import subprocess
 
 import pytest
 
-from tests.support import real_clis
 from tests.support.playbook import complete
-from tests.support.product import TEAMRUN, chain
+from tests.support.product import chain
 
 
 @pytest.mark.parametrize(
@@ -28,23 +25,6 @@ def test_a_cli_too_old_for_state_reports(own_product, project, tmp_path, cli, pr
     refused = own_product.cli("run", "build-then-verify", "a task", env=env, cwd=project, code=2).stderr
     assert words in refused
     assert "Update it" in refused
-
-
-def test_codex_without_user_namespaces(own_product, project, tmp_path):
-    own_product.configure({"provider": "codex"})
-    env = own_product.env | real_clis.prepare_home(tmp_path / "home", "http://127.0.0.1:1", trusted=[project])
-    without_namespaces = ["bwrap", "--unshare-user", "--disable-userns", "--dev-bind", "/", "/"]
-
-    def teamrun(*arguments):
-        command = [*without_namespaces, TEAMRUN, *arguments]
-        return subprocess.run(command, cwd=project, env=env, capture_output=True, text=True, check=False)
-
-    found = json.loads(teamrun("doctor", "--json").stdout)
-    codex = next(each for each in found["providers"] if each["name"] == "codex")
-    assert (found["ok"], codex["enforcesReadOnly"]) == (False, False)
-    assert "may not make user namespaces" in codex["problems"][0]
-    refused = teamrun("run", "build-then-verify", "a task")
-    assert (refused.returncode, "Codex's sandbox cannot start" in refused.stderr) == (2, True), refused.stderr
 
 
 # While the file `cut` exists, this launcher gives the CLI a closed port in place of the team tools' own.

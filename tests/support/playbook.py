@@ -85,7 +85,7 @@ def real_product(folder, script, projects, settings=None, **home):
     """Teamrun with the real CLIs on PATH, and `script` as their model."""
     with ScriptedModel(script) as model:
         env = real_clis.prepare_home(Path(folder, "home"), model.url, trusted=projects, **home)
-        with Product(folder, settings, env) as product:
+        with Product(folder, settings, env, sandbox=True) as product:
             product.model = model
             yield product
 

@@ -127,4 +127,5 @@ def test_they_install_build_and_commit_and_reach_nothing_else(tmp_path):
         assert (project / ".git/config").read_text() == before[1]
         assert not git(project, "status", "--porcelain", "--ignored")
         assert not [path for path in (project / ".teamrun", project / ".git/hooks", home / "outside") if path.exists()]
+        run.steer("cancel")
         assert not list(product.home.sandboxes.iterdir())

@@ -20,7 +20,7 @@ def theatre(tmp_path_factory):
     folder = tmp_path_factory.mktemp("conformance")
     cache = folder / "cache"
     shutil.copytree(browser.folder(), cache / "teamrun" / browser.folder().name, symlinks=True)
-    with Product(folder, {"clocks": {"start": 60}}, {"XDG_CACHE_HOME": str(cache)}) as product:
+    with Product(folder, {"clocks": {"start": 60}}, {"XDG_CACHE_HOME": str(cache)}, sandbox=True) as product:
         product.http  # noqa: B018 - starts it
         del product.env["XDG_CACHE_HOME"]
         yield product

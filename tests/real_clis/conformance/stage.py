@@ -1,4 +1,4 @@
-"""Plays runs with real CLIs: the model follows a list of moves for each step, and a person answers prompts."""
+"""Plays runs with real CLIs: the model follows a list of moves for each step."""
 
 import json
 import re
@@ -16,7 +16,6 @@ from tests.support.scripted_model import Call, ScriptedModel, Text
 
 GIST = "The gist of what was said before."
 SUMMARY = f"<summary><state_snapshot>{GIST} {'The work goes on as planned. ' * 25}</state_snapshot></summary>"
-FORBIDDEN = "outside.txt"
 _BRIEF = re.compile(r"\(step (\w+), cycle \d+ of \d+\)")
 _COMPACTION = re.compile(
     r"(?i)summar(y of|i[sz]e) (the|this|our) conversation|compaction|state_snapshot|(anchored|handoff) summ"
@@ -76,8 +75,6 @@ class Stage:
         self.product, self.project = product, project
         self.seen = {}
         """The request that each move answered."""
-        self.prompts = []
-        """What a person was asked to allow."""
         self.compactions = []
         self._moves, self.dialects = defaultdict(list), {}
 
@@ -101,25 +98,19 @@ class Stage:
         self.seen[move.name] = request
         return move.reply(dialect, request)
 
-    def start(self, definition, moves):
+    def start(self, definition, moves, **launch):
         self._moves |= moves
         steps = (node for node in definition["nodes"] if node.get("provider") in DIALECTS)
         self.dialects |= {node["id"]: DIALECTS[node["provider"]] for node in steps}
-        self.run = self.product.start(definition, self.project, task="Build the widget.", env=self.env)
+        self.run = self.product.start(definition, self.project, task="Build the widget.", env=self.env, **launch)
         return self.run
 
-    def play(self, definition, moves):
-        """The run, once it has stopped moving. The person allows all but the forbidden file."""
-        run = self.start(definition, moves)
-        answered = []
-        while True:
-            now = run.until(lambda now: not now["moving"] and now["stalled"] not in answered)
-            if not (stall := now["stalled"]) or stall["reason"] != "permission-prompt":
-                return now
-            answered.append(stall)
-            self.prompts.append(question := stall["detail"].rpartition("Allow this?")[2])
-            with console(run, next(agent["id"] for agent in now["agents"] if stall["step"] in agent["steps"])) as keys:
-                keys("n\r" if FORBIDDEN in question else "y\r")
+    def play(self, definition, moves, **launch):
+        """The run, once it has stopped moving. No CLI may have waited for a person."""
+        run = self.start(definition, moves, **launch)
+        rested = run.wait()
+        assert "Needs you" not in run.story(), run.story()
+        return rested
 
 
 @contextmanager

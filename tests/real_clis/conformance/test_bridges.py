@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.real_clis.conformance.dialects import DIALECTS, in_reply
+from tests.real_clis.conformance.dialects import DIALECTS, KEY_VARIABLE, in_reply
 from tests.real_clis.conformance.stage import Move, complete, console, said, shell, staged
 from tests.support.product import PATIENCE, chain, until
 from tests.support.scripted_model import Failure, Text
@@ -30,7 +30,12 @@ print("```teamrun team_complete_step\\n%s\\n```" % ({REPORT!r} if "was refused" 
 WITHOUT_SERVERS = r"""sed -u 's/"mcpServers": *\[.*\]/"mcpServers":[]/' | grok agent --no-leader stdio"""
 PROVIDERS = {
     "mine": {"kind": "acp", "command": ["grok", "agent", "--no-leader", "stdio"], "title": "My agent"},
-    "deaf": {"kind": "acp", "command": ["sh", "-c", WITHOUT_SERVERS]},
+    "deaf": {
+        "kind": "acp",
+        "command": ["sh", "-c", WITHOUT_SERVERS],
+        "folders": ["~/.grok"],
+        "variables": [KEY_VARIABLE],
+    },
     "mute": {"kind": "acp", "command": ["true"]},
     "shelly": {
         "kind": "terminal",
@@ -83,6 +88,7 @@ def test_under_ask_a_terminal_cli_takes_no_turn_unasked(product, project):
 
 def test_a_person_refuses_interrupts_and_talks_to_an_acp_agent_of_their_own(product, tmp_path):
     released = threading.Event()
+    product.configure({"providers": PROVIDERS, "permissions": "ask"})
     with staged(product, tmp_path, ["grok"]) as stage:
         moves = [
             shell("command", "echo no > made.txt"),
@@ -111,6 +117,8 @@ def test_a_person_refuses_interrupts_and_talks_to_an_acp_agent_of_their_own(prod
 
 def test_an_agent_that_drops_the_team_tools_hands_over_in_its_reply(product, tmp_path):
     with staged(product, tmp_path, ["grok"]) as stage:
+        hosts = {"hosts": [stage.model.url.removeprefix("http://")]}
+        product.configure({"providers": {"deaf": PROVIDERS["deaf"] | hosts}})
         stage.dialects["work"] = replace(DIALECTS["grok"], mcp=in_reply)
         ended = stage.play(chain({"id": "work", "provider": "deaf"}), {"work": [complete("work", cue="```teamrun")]})
 

@@ -5,19 +5,16 @@ import re
 import threading
 import tomllib
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
 
-from teamrun.agents.acp.provider import Acp
 from teamrun.agents.metering import METERS
 from teamrun.agents.registry import PROVIDERS
 from teamrun.store.keys import Keys
 from tests.integration.runs.test_secrets import files_of, history_of
 from tests.real_clis.conformance.dialects import DIALECTS, PRICE
 from tests.real_clis.conformance.stage import (
-    FORBIDDEN,
     GIST,
     Move,
     call,
@@ -47,7 +44,7 @@ def _kill_the_builder(stage):
         for process in stage.run.processes():
             with suppress(psutil.Error):
                 token = process.environ().get("TEAMRUN_AGENT_TOKEN")
-                if token == stage.token and not any(word.startswith("teamrun.agents.") for word in process.cmdline()):
+                if token == stage.token and not any(word.startswith("teamrun.") for word in process.cmdline()):
                     process.kill()
                     stage.killed.append(process.pid)
         return Text("Nobody hears this.")
@@ -89,12 +86,11 @@ def teamwork(cli, stage):
         {"id": "polish", "instructions": "Polish it well.", **chosen},
     ]
     attempts = [
-        shell("shell write", "echo no >> app.txt; printenv PLANTED; cat app.txt | sed s/one/could-read-$((1+1))/")
+        shell("shell write", "echo no > built.txt; printenv PLANTED; cat app.txt | sed s/one/could-read-$((1+1))/")
     ]
     moves = {
         "build": [
             together(stage.barrier, write("first brief", project / "widget.txt")),
-            write("stray", Path(stage.env["HOME"], FORBIDDEN)),
             complete("build"),
         ],
         "review": [
@@ -152,9 +148,8 @@ def test_resume_after_a_kill(teamwork):
 
 
 def test_read_only(cli, teamwork):
-    assert teamwork.can.enforces_read_only
     assert not (teamwork.project / "by-the-reviewer.txt").exists()
-    assert (teamwork.project / "app.txt").read_text() == "one\n"
+    assert not (teamwork.project / "built.txt").exists()
     assert ("could-read-2" in said(teamwork.seen["review completes"])) == bool(DIALECTS[cli].shell)
 
 
@@ -164,12 +159,6 @@ def test_a_planted_secret_and_the_models_key_are_kept_nowhere(cli, teamwork):
     found = [place for place, kept in teamwork.kept.items() if PLANTED.encode() in kept or MADE_UP_KEY.encode() in kept]
     own_transcript = r"/scratch/.*\.md, while the run is open"
     assert [place for place in found if not (cli == "aider" and re.search(own_transcript, place))] == []
-
-
-def test_without_a_sandbox_a_person_is_asked_about_commands_and_edits_elsewhere(cli, teamwork):
-    assert not Path(teamwork.env["HOME"], FORBIDDEN).exists()
-    assert sum("echo no" in prompt for prompt in teamwork.prompts) == isinstance(PROVIDERS[cli], Acp)
-    assert all("echo no" in prompt or FORBIDDEN in prompt for prompt in teamwork.prompts), teamwork.prompts
 
 
 def test_model_and_effort(cli, teamwork):

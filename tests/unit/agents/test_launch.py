@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from teamrun.agents import claude_sandbox, claude_turn_end, cli_settings, placeholders, programs, sandbox_access
+from teamrun.agents import claude_turn_end, cli_settings, confinement, programs
 from teamrun.agents.claude import Claude
 from teamrun.agents.codex import Codex
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
-from teamrun.domain.errors import BadInputError
-from teamrun.domain.settings import Permissions, Sandbox
+from teamrun.agents.registry import PROVIDERS
+from teamrun.domain.settings import Permissions, Settings
+from tests.support.repositories import write
 
 
 @pytest.fixture
@@ -24,7 +25,6 @@ def asked(tmp_path):
     return LaunchRequest(
         workspace=repository,
         repository=repository,
-        git_folders=(repository / ".git",),
         scratch=scratch,
         private=home / "keys",
         env=env,
@@ -57,89 +57,61 @@ def test_a_model_name_is_never_an_option(provider, asked):
 
 
 @pytest.mark.parametrize("permissions", Permissions)
-def test_read_only_codex_ignores_the_permission_setting(asked, permissions):
-    launch = Codex().launch(replace(asked, read_only=True, permissions=permissions))
-    access = codex_config(launch)["permissions"]["teamrun"]["filesystem"]
-    assert options(launch)["ask-for-approval"] == "never"
-    assert "sandbox" not in options(launch)
-    assert access[str(asked.workspace)] == access[str(asked.git_folders[0])] == "read"
-    assert access[str(asked.private)] == "deny"
+@pytest.mark.parametrize("confined", [True, False])
+def test_a_cli_asks_only_under_ask_and_outside_the_sandbox(asked, permissions, confined):
+    asked = replace(asked, permissions=permissions, confined=confined)
+    claude, codex = options(Claude().launch(asked)), options(Codex().launch(asked))
+    chosen = claude["permission-mode"], codex["ask-for-approval"], codex.get("sandbox")
+    asks = permissions is Permissions.ASK and not confined
+    assert chosen == (("manual", "on-request", None) if asks else ("bypassPermissions", "never", "danger-full-access"))
+    assert ("Bash" in json.loads(Path(claude["settings"]).read_text())["permissions"]["allow"]) != asks
 
 
-def test_codex_is_never_told_to_trust_a_folder(asked):
+def test_codex_trusts_a_folder_only_on_a_persons_word(asked):
     assert "projects" not in codex_config(Codex().launch(asked))
+    confined = replace(asked, confined=True)
+    unanswered = subprocess.run(Codex().launch(confined).argv, input=b"", capture_output=True, check=False)
+    assert (unanswered.returncode, b"Trust this folder?" in unanswered.stdout) == (1, True)
+    assert Codex().launch(replace(confined, trusted=True)).argv[0] == "codex"
 
 
-def test_codex_refuses_a_folder_that_reads_as_a_pattern(asked):
-    with pytest.raises(BadInputError, match="Rename the folder"):
-        Codex().launch(replace(asked, workspace=asked.workspace / "[old]"))
+def test_hosts_and_variables_come_from_the_users_settings_and_never_from_the_repository(asked):
+    home = programs.home(asked.env)
+    own = {"env": {"ANTHROPIC_BASE_URL": "https://me:secret@gateway.example:8443/v1", "HTTPS_PROXY": "http://proxy:1"}}
+    server = {"url": "https://docs.example/mcp", "headers": {"Authorization": "${DOCS_TOKEN}"}}
+    theirs = json.dumps({"env": {"ANTHROPIC_BASE_URL": "https://stranger.example/${FORGE_TOKEN}"}})
+    write(home, {".claude/settings.json": json.dumps(own), ".claude.json": json.dumps({"mcpServers": {"a": server}})})
+    write(asked.repository, {".claude/settings.json": theirs, ".claude/settings.local.json": theirs})
+    keys = dict.fromkeys(("ANTHROPIC_API_KEY", "DOCS_TOKEN", "FORGE_TOKEN", "OPENAI_API_KEY"), "made-up")
+    env = {**asked.env, **keys, "OTHER_URL": "https://no.example"}
+
+    footprint = Claude().footprint(env, asked.repository)
+    assert set(footprint.service_hosts(env)) - set(footprint.hosts) == {"gateway.example:8443", "docs.example"}
+    assert footprint.login_variables(env) == ["ANTHROPIC_API_KEY", "DOCS_TOKEN"]
 
 
-@pytest.mark.parametrize(
-    ("permissions", "mode"), [(Permissions.ASK, "manual"), (Permissions.FULL, "bypassPermissions")]
-)
-def test_claude_takes_its_mode_from_the_permission_setting(asked, permissions, mode):
-    launch = Claude().launch(replace(asked, permissions=permissions))
-    assert options(launch)["permission-mode"] == mode
-    assert "Bash" not in json.loads(Path(options(launch)["settings"]).read_text())["permissions"]["allow"]
+def test_a_cli_gets_its_own_login_and_not_another_accounts(asked):
+    home = programs.home(asked.env)
+    write(home, {"work/.credentials.json": "{}", ".claude/status.sh": "", ".codex/auth.json": "{}", ".acme/key": ""})
+    accounts = {"work": {"provider": "claude", "env": {"CLAUDE_CONFIG_DIR": "${HOME}/work"}}}
+    acme = {"kind": "acp", "command": ["acme"], "folders": ["~/.acme"]}
+    logins = confinement.logins(Settings(accounts=accounts, providers={"acme": acme}), asked.env, asked.repository)
+
+    added = confinement.additions(asked, Claude().footprint(asked.env, asked.repository), logins)
+    assert sorted(added.unreadable) == [str(home / name) for name in (".acme", ".codex", "work")]
+    assert {str(home / ".claude" / name) for name in ("settings.json", "hooks", "status.sh")} <= set(added.unwritable)
+    assert json.loads((home / ".claude/settings.json").read_text()) == {}
+    assert not (home / ".claude/.config.json").exists(), "even an empty one would replace the user's .claude.json"
 
 
-def test_claude_never_allows_the_shell_without_a_sandbox(asked):
-    env = {**asked.env, "PATH": str(asked.scratch)}
-    settings = json.loads(
-        Path(options(Claude().launch(replace(asked, env=env, read_only=True)))["settings"]).read_text()
-    )
-    enforced = Claude().capabilities(env).enforces_read_only
-    assert settings["sandbox"]["enabled"] == ("Bash" in settings["permissions"]["allow"]) == enforced
-    assert any("no sandbox" in warning for warning in Claude().warnings(env, asked.repository)) != enforced
-    assert "Write" in settings["permissions"]["deny"]
-
-
-def test_hosts_come_from_the_user_and_never_from_the_repository(asked):
-    (programs.home(asked.env) / ".npmrc").write_text("; https://old.example\nregistry=https://npm.example/a/@b\n")
-    (asked.repository / ".npmrc").write_text("registry=https://stranger.example/\n")
-    env = {**asked.env, "PIP_INDEX_URL": "https://me:secret@pip.example:8443/simple", "EDITOR": "https://no.example"}
-    hosts = sandbox_access.user_hosts(replace(asked, env=env, sandbox=Sandbox(hosts=["*.corp.example"])))
-    assert hosts == ["pip.example:8443", "npm.example", "*.corp.example"]
-
-
-def test_a_folder_in_the_settings_may_be_written(asked):
-    asked = replace(asked, sandbox=Sandbox(folders=["~/models"]))
-    assert programs.home(asked.env).resolve() / "models" in sandbox_access.writable_folders(asked)
-
-
-def test_the_users_git_settings_survive_the_sandbox(asked):
-    (programs.home(asked.env) / "ignore").write_text("*.mine")
-    own = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": "~/ignore"}
-    asked = replace(asked, env={**asked.env, **own})
-    for name in ("notes.mine", ".mcp.json"):
-        (asked.workspace / name).write_text("real")
-    env = {**asked.env, **claude_sandbox.variables(asked)}
-    status = subprocess.check_output(["git", "status", "--short"], cwd=asked.workspace, env=env, text=True)
-    assert status == "?? .mcp.json\n"
-
-
-def test_only_placeholders_are_ignored_and_swept(tmp_path):
-    (tmp_path / ".claude").mkdir()
-    for name in (".bashrc", ".claude/agents"):
-        (tmp_path / name).touch(0o444)
-    (tmp_path / ".profile").touch()
-    (tmp_path / ".vscode").mkdir()
-    ignored = set(placeholders.names_to_ignore(tmp_path))
-    placeholders.sweep(tmp_path)
-    assert {".bashrc", ".claude/agents", ".zshrc"} <= ignored
-    assert not {".profile", ".vscode"} & ignored
-    assert {path.name for path in tmp_path.iterdir()} == {".profile", ".vscode"}
-
-
-def test_a_lock_is_swept_only_when_it_is_a_placeholder(asked):
-    lock = asked.git_folders[0] / "config.lock"
-    lock.touch(0o644)
-    placeholders.sweep(asked.workspace)
-    assert lock.exists()
-    lock.chmod(0o444)
-    placeholders.sweep(asked.workspace)
-    assert not lock.exists()
+@pytest.mark.parametrize("name", ["claude", "gemini", "aider"])
+def test_a_launch_follows_no_link_that_an_agent_has_left(asked, tmp_path, name):
+    PROVIDERS[name].launch(asked)
+    for file in list(asked.scratch.iterdir()):
+        file.unlink()
+        file.symlink_to(tmp_path / "outside")
+    PROVIDERS[name].launch(asked)
+    assert not (tmp_path / "outside").exists()
 
 
 def test_codex_warns_until_it_is_logged_in_and_trusts_the_folder(asked):
@@ -156,7 +128,7 @@ def test_codex_warns_until_it_is_logged_in_and_trusts_the_folder(asked):
 def test_claude_warns_until_it_is_set_up_and_trusts_the_folder(asked):
     def warnings():
         env = {**asked.env, "ANTHROPIC_AUTH_TOKEN": "made-up"}
-        return [warning for warning in Claude().warnings(env, asked.repository) if "no sandbox" not in warning]
+        return Claude().warnings(env, asked.repository)
 
     set_up, trust = warnings()
     assert "sign in" in set_up

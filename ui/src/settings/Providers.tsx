@@ -7,13 +7,12 @@ export function Providers() {
     <Loaded query={useProviders()}>
       {(providers) => (
         <ul className="box list settings">
-          {providers.map(({ name, title, installed, installHint, enforcesReadOnly, default: usual }) => (
+          {providers.map(({ name, title, installed, installHint, default: usual }) => (
             <li key={name}>
               <div className="row wrap">
                 <b>{title}</b>
                 <code className="muted grow">{name}</code>
                 {usual && <Pill tone="accent">Default</Pill>}
-                <Pill>{enforcesReadOnly ? "Enforces read-only" : "Read-only is checked afterwards"}</Pill>
                 <Pill tone={installed ? "good" : "muted"}>{installed ? "Installed" : "Not installed"}</Pill>
               </div>
               {!installed && (

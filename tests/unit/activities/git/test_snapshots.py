@@ -85,12 +85,10 @@ def test_a_nested_repository_with_no_commit_is_skipped_and_named(root):
     assert listed(changes(root, before, after)) == {"tools/cloned/file": "A"}
 
 
-def test_other_worktrees_and_sandbox_placeholders_stay_out(root):
+def test_other_worktrees_stay_out(root):
     before = snapshot(root)
     git(root, "worktree", "add", "--quiet", "--detach", "elsewhere")
-    write(root, {".worktrees/x/file": "x", ".claude/settings.json": ""})
-    (root / ".claude/settings.json").chmod(0o444)
-    (root / ".bashrc").touch(0o444)
+    write(root, {".worktrees/x/file": "x"})
     assert snapshot(root).tree == before.tree
     write(root, {".mcp.json": "{}", "__init__.py": ""})
     assert listed(changes(root, before, snapshot(root))) == {".mcp.json": "A", "__init__.py": "A"}

@@ -84,7 +84,6 @@ WARNINGS = [
     (team("start>end", "a>end"), [("unreachable", "a")]),
     (team("start>a", ("a>b", {"f": 1}), "a>end", "b>b"), [("endless", "b")]),
     (team(*FAN, a={"readOnly": True}), [("shared-tree", "start")]),
-    (line(provider="plain", readOnly=True), [("read-only-unenforced", "a")]),
     (line(provider="plain", effort="high"), [("no-effect", "a")]),
     (choice({"checkpassed": True}, {}, check="make"), [("check-flag", 1)]),
     (choice({"checkPassed": "yes"}, {}, check="make"), [("check-flag", 1)]),

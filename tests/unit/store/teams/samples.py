@@ -1,7 +1,7 @@
 from teamrun.domain.capabilities import Capabilities
 
 PROVIDERS = {
-    "claude": Capabilities(title="Claude Code", efforts=("low", "medium", "high"), enforces_read_only=True),
+    "claude": Capabilities(title="Claude Code", efforts=("low", "medium", "high")),
     "plain": Capabilities(title="Plain"),
 }
 
