@@ -20,8 +20,8 @@ from teamrun.domain.text import fenced
 FILES_LISTED = 200
 NOTES_COUNTED = 100
 READ_ONLY = (
-    "This step is read-only: do not edit, commit, push or write to the repository, not through the shell either. "
-    "Reading, git diff, running tests, scratch files in the temporary folder and the team tools are fine."
+    "This step is read-only: do not edit the repository's files, commit or push, not through the shell either. "
+    "Reading, git diff, installing, building, running tests, temporary files and the team tools are fine."
 )
 _LATE = (
     "You join late. If this brief is not enough, catch up with team_read_notes, team_read_timeline or team_read_diff."
