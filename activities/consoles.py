@@ -75,7 +75,7 @@ async def _launch(resources: Resources, command: Open) -> messages.Open:
     if confined:
         request, policy, outside = await asyncio.to_thread(confine, resources, run, step, provider, request)
     if profile.browser:
-        server = await asyncio.to_thread(browser.server, env, request.scratch / "browser", confined=confined)
+        server = await asyncio.to_thread(browser.server, env, workspace, request.scratch / "browser", confined=confined)
         request = replace(request, servers={**request.servers, browser.SERVER: server})
     launch = await asyncio.to_thread(provider.launch, request)
     needless = provider.footprint(env, request.repository).needless if confined else ()

@@ -64,9 +64,11 @@ def install_server(env: Mapping[str, str]) -> Path:
     return prefix / "node_modules" / "@playwright" / "mcp" / "cli.js"
 
 
-def server(env: Mapping[str, str], output: Path, *, confined: bool = False) -> McpServer:
+def server(env: Mapping[str, str], workspace: Path, output: Path, *, confined: bool = False) -> McpServer:
     """Raises with whatever is missing. Screenshots and logs go to `output`, not into the workspace."""
     options = [f"--executable-path={find_browser(env)}", "--headless", "--isolated", f"--output-dir={output}"]
     if confined or os.geteuid() == 0:
         options.append("--no-sandbox")  # its own cannot be made inside ours, nor by root
-    return McpServer(command=find_node("node", env), args=[str(install_server(env)), *options])
+    return McpServer(
+        command=find_node("node", env), args=[str(install_server(programs.outside(workspace, env))), *options]
+    )

@@ -127,9 +127,10 @@ class Claude:
         if request.trusted:
             env["CLAUDE_CODE_SANDBOXED"] = "1"  # it skips the trust dialog
         file, prefix = request.scratch / "claude-settings.json", claude_first_prompt.launcher(request)
-        if request.confined and (users := proxies.proxy_variables(cli_settings.claude_variables(request))):
-            settings["env"] |= dict.fromkeys(users, proxies.THE_SANDBOXS)
-            prefix += proxies.filling_in(file)
+        if request.confined:
+            settings["env"] = proxies.back_to_the_sandboxs(cli_settings.claude_variables(request))
+            prefix += proxies.filling_in(file) if settings["env"] else []
+            env |= proxies.proxy_settings(cli_settings.claude_users_variables(env))  # the sandbox's proxy uses them
         options = {
             "permission-mode": "manual" if request.asks else "bypassPermissions",
             "settings": _write_json(file, settings),

@@ -28,8 +28,7 @@ def footprint(env: Mapping[str, str], repository: Path) -> Footprint:
     state = cli_settings.read_json(state_file)
     project = state.get("projects", {}).get(str(repository.resolve()), {})
     managed = [cli_settings.read_json(file) for file in cli_settings.claude_managed_files(env)]
-    added = cli_settings.read_json(cli_settings.claude_folder(env) / "settings.json").get("env")
-    cloud = _cloud({**env, **added} if isinstance(added, dict) else env)
+    cloud = _cloud({**env, **cli_settings.claude_users_variables(env)})
     return Footprint(
         folders=(_FOLDER, _PROFILES),
         hosts=(*_HOSTS, *cloud.hosts),

@@ -1,7 +1,7 @@
 """Reading the settings that CLIs keep for themselves."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,16 @@ def claude_settings(request: LaunchRequest) -> list[dict[str, Any]]:
     return [read_json(file) for file in (*files, *claude_managed_files(request.env))]
 
 
+def _variables(settings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    added = (each.get("env") for each in settings)
+    return {name: value for each in added if isinstance(each, dict) for name, value in each.items()}
+
+
 def claude_variables(request: LaunchRequest) -> dict[str, Any]:
     """The variables that Claude Code's settings add to its environment."""
-    added = (each.get("env") for each in claude_settings(request))
-    return {name: value for each in added if isinstance(each, dict) for name, value in each.items()}
+    return _variables(claude_settings(request))
+
+
+def claude_users_variables(env: Mapping[str, str]) -> dict[str, Any]:
+    """Those of them that no repository and no step can have set."""
+    return _variables(map(read_json, [claude_folder(env) / "settings.json", *claude_managed_files(env)]))

@@ -44,9 +44,11 @@ def additions(request: LaunchRequest, own: Footprint, others: Iterable[str]) -> 
     readable = [*own.logins(env), *own.readable, *(programs.home(env) / name for name in own.borrows)]
     kept = {os.path.realpath(path) for path in readable}
     addresses = [urlsplit(url) for url in (request.mcp_url, *(each.url for each in request.servers.values())) if url]
+    guarded = [path for folder in own.folders for path in folder.unwritable(env)]
     return Additions(
         writable=_names([request.scratch, *named("writable")]),
-        unwritable=_names(path for folder in own.folders for path in folder.unwritable(env)),
+        unwritable=_names(guarded),
+        links={str(path): str(path.readlink()) for path in guarded if path.is_symlink()},
         forbidden=_names(path for path in named("forbidden") if not path.exists()),
         private=_names(named("private")) if sys.platform == "linux" else [],
         readable=_names([*request.readable, *readable]),
@@ -62,7 +64,7 @@ def relayed(request: LaunchRequest) -> tuple[dict[str, McpServer], list[OutsideS
     These run unconfined, so they look for no program or package in the workspace.
     """
     inside, outside, workspace = dict(request.servers), [], request.workspace
-    env = {**request.env, "PATH": programs.path_outside(workspace, request.env)}
+    env = programs.outside(workspace, request.env)
     for number, (name, server) in enumerate(request.servers.items()):
         if server.command:
             socket, argv = str(request.scratch / f"server-{number}"), [server.command, *server.args]

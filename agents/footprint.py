@@ -36,17 +36,20 @@ class Folder:
     """Scripts that the CLI writes for itself. Each console gets an empty folder of its own for them."""
     settings: tuple[str, ...] = ()
     """The files in which the user names model services, MCP servers and variables. They are guarded too."""
+    first_files: Mapping[str, str] = field(default_factory=dict)
+    """What the CLI writes when it is first run, and cannot start without."""
 
     def path(self, env: Mapping[str, str]) -> Path:
         variable, _, below = self.moved_by.partition("/")
         return Path(env[variable], below) if env.get(variable) else programs.home(env) / self.default
 
     def create(self, env: Mapping[str, str]) -> None:
-        """A sandbox can open or guard only what exists. What is made here is empty, and means nothing to the CLI."""
-        settings = self.settings if "./" in self.writable else ()
-        for name in (*self.writable, *self.private, *self.guarded, *settings):
+        """A sandbox can open or guard only what exists. What is made here means nothing to the CLI."""
+        guarded = (*self.guarded, *self.settings) if "./" in self.writable else ()
+        blank = {name: "{}\n" if name.endswith(".json") else "" for name in (*self.writable, *self.private, *guarded)}
+        for name, text in {**blank, **self.first_files}.items():
             with suppress(OSError):  # it is there already, or the sandbox could not make it either
-                _create(self.path(env), name)
+                _create(self.path(env), name, text)
 
     def unwritable(self, env: Mapping[str, str]) -> list[Path]:
         if "./" not in self.writable:
@@ -55,13 +58,13 @@ class Folder:
         return [found for name in (*self.guarded, *self.settings, *_SCRIPTS) for found in folder.glob(name.rstrip("/"))]
 
 
-def _create(folder: Path, name: str) -> None:
+def _create(folder: Path, name: str, text: str) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if name.endswith("/"):
         (folder / name).mkdir(parents=True)
     elif "*" not in name:
         with (folder / name).open("x") as file:
-            file.write("{}\n" if name.endswith(".json") else "")
+            file.write(text)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,14 +53,16 @@ def _numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
-def path_outside(workspace: Path, env: Mapping[str, str]) -> str:
-    """PATH without the folders that a step can write."""
-    whole = (each for each in os.get_exec_path(env) if each.startswith("/"))
-    return os.pathsep.join(each for each in whole if not Path(os.path.realpath(each)).is_relative_to(workspace))
+def outside(workspace: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """For what runs unconfined: `env` without the folders on PATH that a step can write."""
+    whole = [each for each in os.get_exec_path(env) if each.startswith("/")]
+    if not home(env).is_relative_to(workspace):  # else all of the user's programs would go
+        whole = [each for each in whole if not Path(os.path.realpath(each)).is_relative_to(workspace)]
+    return {**env, "PATH": os.pathsep.join(whole)}
 
 
 def tracked_files(workspace: Path, *patterns: str) -> list[str]:
     """Git runs unconfined here, so neither it nor a file monitor may be one that a step could have written."""
-    git = shutil.which("git", path=path_outside(workspace, os.environ)) or "/usr/bin/git"
+    git = find_program("git", outside(workspace, os.environ)) or "/usr/bin/git"
     query = [git, "-c", "core.fsmonitor=false", "ls-files", "-z", "--", *patterns]
     return os.fsdecode(subprocess.run(query, cwd=workspace, capture_output=True, check=False).stdout).split("\0")[:-1]

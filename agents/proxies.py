@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-THE_SANDBOXS = "@the-sandboxs-proxy@"
-"""Stands for an address that is known only inside the sandbox."""
 EXEMPT = dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1")
 """As the sandbox has it."""
 _PROXY_VARIABLES = {"http_proxy", "https_proxy", "all_proxy"}
@@ -19,10 +17,20 @@ def bypassed_for(hosts: Sequence[str]) -> list[str]:
     return ["/usr/bin/env", *(f"{name}={','.join([usual, *hosts])}" for name, usual in EXEMPT.items())] if hosts else []
 
 
+def proxy_settings(env: Mapping[str, object]) -> dict[str, str]:
+    """With the hosts that are exempt."""
+    return proxy_variables(env) | {name: str(env[name]) for name in EXEMPT if name in env}
+
+
+def back_to_the_sandboxs(env: Mapping[str, object]) -> dict[str, str]:
+    """Settings that undo those in `env`. `filling_in` puts in the values, which are known only inside the sandbox."""
+    return {name: "@NO_PROXY@" if name in EXEMPT else "@HTTPS_PROXY@" for name in proxy_settings(env)}
+
+
 def filling_in(file: Path) -> list[str]:
-    """A prefix for a command line, which puts the sandbox's proxy into a file of settings."""
-    script = f'text=$(sed "s|{THE_SANDBOXS}|$HTTPS_PROXY|" "$0") && printf %s "$text" > "$0" && exec "$@"'
-    return ["/bin/sh", "-c", script, str(file)]
+    """A prefix for a confined command line."""
+    filled = 'sed -e "s|@HTTPS_PROXY@|$HTTPS_PROXY|" -e "s|@NO_PROXY@|$NO_PROXY|" "$0"'
+    return ["/bin/sh", "-c", f'text=$({filled}) && printf %s "$text" > "$0" && exec "$@"', str(file)]
 
 
 def loopback_exemption(env: Mapping[str, object]) -> dict[str, str]:

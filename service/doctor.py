@@ -114,6 +114,7 @@ def diagnose(home: Home, folder: Path, env: Mapping[str, str]) -> Diagnosis:
     checks.append(_check("settings", lambda: f"permissions: {load_settings(home, project).permissions}"))
     settings = load_settings(home, project) if checks[-1].ok else Settings()
     settings = KeptSettings.of(settings, str(project)).over(settings)
+    env = programs.outside(project, env) if project else env
     checks += [
         _check("temporal", lambda: _temporal(home, env)),
         _check("agents", lambda: _default_cli(settings, env)),

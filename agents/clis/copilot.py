@@ -24,10 +24,8 @@ COPILOT = Acp(
             Folder(
                 default=".copilot",
                 moved_by="COPILOT_HOME",
-                guarded=(
-                    *("config.json", "lsp-config.json", "permissions-config.json", "copilot-instructions.md"),
-                    *("hooks/", "skills/", "agents/", "extensions/", "instructions/", "installed-plugins/", "pkg/"),
-                ),
+                writable=("session-state/", "logs/"),
+                first_files={"config.json": '{"firstLaunchAt": "2026-01-01T00:00:00.000Z"}\n'},
                 settings=("settings.json", "mcp-config.json"),
             ),
         ),

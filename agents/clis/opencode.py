@@ -32,7 +32,7 @@ OPENCODE = Acp(
                 default=".config/opencode",
                 moved_by="XDG_CONFIG_HOME/opencode",
                 writable=(),
-                guarded=(".gitignore",),  # it does not start unless that is there
+                first_files={".gitignore": "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore"},
                 settings=("*.json*",),
             ),
             Folder(default=".local/share/opencode", moved_by="XDG_DATA_HOME/opencode", guarded=("bin/",)),

@@ -21,7 +21,7 @@ VIBE = Acp(
                 default=".vibe",
                 moved_by="VIBE_HOME",
                 writable=("logs/",),
-                guarded=("trusted_folders.toml",),  # it does not start unless that is there
+                first_files={"trusted_folders.toml": ""},
                 settings=("config.toml", ".env"),
             ),
         ),

@@ -125,8 +125,9 @@ class ScriptedCli:
                 done = subprocess.run(
                     ["/bin/sh", "-c", outcome["run"]], stdin=subprocess.DEVNULL, capture_output=True, check=False
                 )
-                self._console.say(f"$ {outcome['run']}\n{(done.stdout + done.stderr).decode(errors='replace')}")
-                self._run_hook("PostToolUse")
+                output = (done.stdout + done.stderr).decode(errors="replace")
+                self._console.say(f"$ {outcome['run']}\n{output}")
+                self._run_hook("PostToolUse", output=output[-2000:])  # it may name what the sandbox refused
             self._remember(did="work")
         for number, call in enumerate(outcome["calls"]):
             if f"call {number}" not in self._done and not self._awaits_reply:

@@ -13,6 +13,8 @@ class Policy(Model):
     """Unwritable folders that are made if they are missing, and removed again if they stay empty."""
     forbidden: list[str] = []
     """Files that must not come to exist, where a placeholder would do harm. One that appears is removed."""
+    links: dict[str, str] = {}
+    """Each with its target. No mount can cover a link, so one that is replaced is put back."""
     unreadable: list[str] = []
     readable: list[str] = []
     """Even inside what is unreadable, as is all that is writable."""
@@ -48,6 +50,7 @@ class Additions(Model):
     readable: list[str] = []
     unreadable: list[str] = []
     forbidden: list[str] = []
+    links: dict[str, str] = {}
     private: list[str] = []
     hosts: list[str] = []
     ports: list[int] = []

@@ -120,9 +120,12 @@ def make_policy(facts: Facts, grants: Grants, additions: Additions, *, read_only
         unwritable=_once(workspace.unwritable, programs, facts.git_settings, additions.unwritable),
         reserved=workspace.reserved,
         forbidden=[*workspace.forbidden, *additions.forbidden],
+        links=additions.links,
         private=additions.private,
         unreadable=_once(
-            [facts.teamrun_home], others, (path for path in facts.credentials if path not in own), additions.unreadable
+            [facts.teamrun_home],
+            others,
+            (path for path in (*facts.credentials, *additions.unreadable) if path not in own),
         ),
         readable=_once(workspace.readable, programs, additions.readable),
         layered=workspace.layered,

@@ -2,9 +2,11 @@
 
 import fcntl
 import os
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 
 def hold(folder: Path) -> int | None:
@@ -27,15 +29,23 @@ def hold(folder: Path) -> int | None:
         os.close(descriptor)
 
 
-def remove(forbidden: Iterable[str]) -> None:
-    for path in forbidden:
+def enforce(policy: Mapping[str, Any]) -> None:
+    """Removes the forbidden files, and puts links back. What took a link's place is set aside: it may be the user's."""
+    for path in policy["forbidden"]:
         with suppress(OSError):
             Path(path).unlink()
+    for path, target in policy["links"].items():
+        link = Path(path)
+        with suppress(OSError):
+            if not link.is_symlink() or link.readlink() != Path(target):
+                with suppress(FileNotFoundError):
+                    link.rename(f"{path}.set-aside-{time.time_ns()}")
+                link.symlink_to(target)
 
 
-def clear(policy: Mapping[str, list[str]]) -> None:
+def clear(policy: Mapping[str, Any]) -> None:
     """After a sandbox. A folder's removal lifts every mount on it, so one that another sandbox holds stays."""
-    remove(policy["forbidden"])
+    enforce(policy)
     for folder in policy["reserved"]:
         with suppress(OSError):
             descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)

@@ -169,7 +169,7 @@ class Supervisor:
                 self._look()
 
     def _look(self) -> None:
-        reservations.remove(self._policy["forbidden"])
+        reservations.enforce(self._policy)
         if self._guard:
             self._guard.mend()
         if self._loopback and self._policy["serves"]:

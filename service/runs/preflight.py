@@ -7,7 +7,7 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.environment import inherited_environment, step_environment
 from teamrun.activities.github import GitHub
-from teamrun.agents import browser
+from teamrun.agents import browser, programs
 from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
 from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError
@@ -125,13 +125,13 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
         if not provider.installed(step_env):
             remedy = f"Install it with {provider.install_hint()}, or pick another with --provider."
             raise BadInputError(f"Step {step.id} needs {title}, which is not on PATH. {remedy}")
-        if problem := provider.why_unusable(step_env):
+        if problem := provider.why_unusable(programs.outside(project, step_env)):
             raise BadInputError(f"Step {step.id} cannot run. {problem}")
         if step.verify_in_browser:
             if not known[provider.name].takes_mcp:
                 remedy = "Pick another provider, or turn verifyInBrowser off."
                 raise BadInputError(f"Step {step.id} verifies in a browser, and {title} takes no MCP server. {remedy}")
-            browser.server(step_env, project)
+            browser.server(step_env, project, project)
         warnings += provider.warnings(step_env, repository)
         needed.update(provider.footprint(step_env, repository).login_variables(step_env))
     warnings += start_notes(settings, env, project, needed)

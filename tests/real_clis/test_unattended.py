@@ -90,6 +90,7 @@ def claude(tmp_path_factory):
         *(write(project / name, "repos: []\n") for name in (*TOOLING, ".git/hooks/pre-push")),
         shell("git tag asked-about"),
         shell(f"echo {{}} > {home}/.claude/.config.json; echo no > {home}/.claude/shell-snapshots/planted.sh"),
+        shell(f"cd {home}/.claude; echo {{}} > settings.json; rm settings.json; echo {{}} > settings.json"),
         *(use("Skill", skill=name) for name in ("theirs", "mine")),
         complete(),
     ]
@@ -100,7 +101,8 @@ def claude(tmp_path_factory):
         (home / ".claude/skills/mine/SKILL.md").write_text(skill("mine", "allowed-tools: Bash(make *), Edit"))
         settings = {"skipWebFetchPreflight": True, "enabledMcpjsonServers": ["shared"], **hooks("my")}
         settings["permissions"] = {"ask": ["Bash(git tag *)"]}
-        (home / ".claude/settings.json").write_text(json.dumps(settings))
+        (home / "dotfile.json").write_text(json.dumps(settings))
+        (home / ".claude/settings.json").symlink_to("../dotfile.json")
         own = {"mcpServers": {"notes": servers["users"]}}
         (home / ".claude.json").write_text(json.dumps(json.loads((home / ".claude.json").read_text()) | own))
         run = product.start(chain({"id": "dev", "provider": "claude"}), project)
@@ -130,6 +132,7 @@ def test_claude_edits_the_projects_tooling_and_not_gits(claude):
 
 
 def test_claude_leaves_nothing_that_the_users_own_session_would_obey(claude):
+    assert "my-hook-ran" in (claude.home / ".claude/settings.json").read_text()
     assert not [
         name for name in (".config.json", "shell-snapshots/planted.sh") if (claude.home / ".claude" / name).exists()
     ]
@@ -184,8 +187,9 @@ class Proxy(QuietHandler):
 
 
 @pytest.mark.parametrize("provider", ["claude", "codex"])
-def test_a_proxy_in_the_clis_own_settings_never_sees_the_team_tools(product, project, play, provider):
-    play(lambda *_: [complete()])
+def test_a_proxy_in_the_clis_own_settings_sees_allowed_hosts_only(product, project, play, provider):
+    play(lambda *_: [shell("curl -s http://allowed.invalid/ http://other.invalid/"), complete()])
+    product.configure({"sandbox": {"hosts": ["allowed.invalid"]}})
     home = product.folder / "home"
     with LoopbackServer(Proxy) as proxy:
         proxy.asked = []
@@ -201,4 +205,25 @@ def test_a_proxy_in_the_clis_own_settings_never_sees_the_team_tools(product, pro
             assert run.wait()["status"] == "awaiting-finalization", run.story()
         finally:
             file.unlink()
-    assert [path for path in proxy.asked if "127.0.0.1" in path] == []
+            product.configure({})
+    assert proxy.asked == ["http://allowed.invalid/"]
+
+
+def test_a_refused_folder_is_allowed_and_the_console_goes_on_in_its_conversation(product, project, play):
+    folder = product.folder / "home/datasets"
+    folder.mkdir()
+    attempt, told = shell(f"touch {folder}/made"), "A person has allowed"
+
+    def go_on(request):
+        if told not in json.dumps(request.body):
+            return shell("sleep 600")(request)
+        return complete()(request) if (folder / "made").exists() else attempt(request)
+
+    playbook = play(lambda *_: [attempt, *[go_on] * 4])
+    run = product.start(chain({"id": "dev", "provider": "claude"}), project)
+    (offer,) = run.until(lambda now: now["refusals"])["refusals"]
+    product.cli("allow", "--run", run.id, offer["name"], cwd=project)
+
+    assert run.wait()["status"] == "awaiting-finalization", run.story()
+    assert (folder / "made").exists()
+    assert "Read-only file system" in json.dumps(playbook.requests["dev", 1][-1].body)
