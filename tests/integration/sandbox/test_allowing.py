@@ -7,7 +7,7 @@ import tomllib
 from playwright.sync_api import expect
 
 from tests.page.browser import button, chromium, go, visit
-from tests.support.product import Product, chain, new_project, step
+from tests.support.product import Product, chain, new_project, step, until
 from tests.support.runs import BUSY, Shell, ended, project_settings, save_team, stall
 
 
@@ -65,11 +65,25 @@ def test_refusals_are_answered_once(tmp_path):
         assert not (project / ".teamrun/settings.toml").exists()
 
         # Set-up and a console, for one run only.
-        project_settings(project, f"setup = '''{dial(other)} '''")
+        project_settings(project, f"setup = '''{dial(other)}; true ${{DEPLOY_TOKEN?}} '''")
         product.cli("allow", "--remove", port_of(database), cwd=project)
-        run = product.start(
-            chain(step("dev", BUSY | {"run": f"{dial(database)} || true"})), project, workspace="worktree"
-        )
+        dials = chain(step("dev", BUSY | {"run": f"{dial(database)} || true"}))
+        run = product.start(dials, project, env={"DEPLOY_TOKEN": "made-up"}, workspace="worktree")
         assert "set-up command" in stall(run)["detail"]
+        assert "DEPLOY_TOKEN" in run.get()["warnings"][0]
+        assert names(run.get()) == [f"port:{port_of(other)}", "variable:DEPLOY_TOKEN"]
         run.steer("allow", allow=names(run.get()), scope="run")
+        offered = run.until(lambda now: now["refusals"])
+        assert (names(offered), offered["moving"], product.get("/api/inbox")[0]["id"]) == ([needed], True, run.id)
+        product.cli("allow", "--run", run.id, "--once", needed)
+        until(lambda: run.heard(f"refused you: port {port_of(database)}"), "the agent to be told")
         assert product.json("allow", cwd=project)["allowed"] == []
+
+        # Turning the sandbox off does not reach an open run, and an answer does.
+        run = product.start(needs_it, project)
+        stall(run)
+        product.configure({"permissions": "full", "sandbox": {"enabled": False}})
+        run.steer("recheck")
+        assert stall(run)["reason"] == "check-refused"
+        run.steer("allow", unconfinedChecks=True)
+        assert ended(run)["outcome"] == "passed"
