@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.page.browser import button, chromium, go, visit
 from tests.support.product import Product, chain, new_project, step, until
-from tests.support.runs import BUSY, Shell, ended, project_settings, save_team, stall
+from tests.support.runs import Shell, ended, project_settings, save_team, stall
 
 
 def dial(server):
@@ -67,7 +67,7 @@ def test_refusals_are_answered_once(tmp_path):
         # Set-up and a console, for one run only.
         project_settings(project, f"setup = '''{dial(other)}; true ${{DEPLOY_TOKEN?}} '''")
         product.cli("allow", "--remove", port_of(database), cwd=project)
-        dials = chain(step("dev", BUSY | {"run": f"{dial(database)} || true"}))
+        dials = chain(step("dev", {"run": f"until {dial(database)}; do sleep 0.5; done", "complete": False}))
         run = product.start(dials, project, env={"DEPLOY_TOKEN": "made-up"}, workspace="worktree")
         assert "set-up command" in stall(run)["detail"]
         assert "DEPLOY_TOKEN" in run.get()["warnings"][0]
@@ -77,6 +77,7 @@ def test_refusals_are_answered_once(tmp_path):
         assert (names(offered), offered["moving"], product.get("/api/inbox")[0]["id"]) == ([needed], True, run.id)
         product.cli("allow", "--run", run.id, "--once", needed)
         until(lambda: run.heard(f"refused you: port {port_of(database)}"), "the agent to be told")
+        assert not run.timeline("console"), "its console was reopened"
         assert product.json("allow", cwd=project)["allowed"] == []
 
         # Turning the sandbox off does not reach an open run, and an answer does.
