@@ -23,6 +23,15 @@ def names(run):
     return [refusal["name"] for refusal in run["refusals"]]
 
 
+def allow_in_the_inbox(product, port):
+    with chromium() as browser, visit(browser, product) as page:
+        go(page, "Inbox")
+        expect(page.get_by_role("main")).to_contain_text(f"port {port} on this machine")
+        expect(page.get_by_role("main")).not_to_contain_text("--")
+        button(page, "Allow and check again").click()
+        expect(button(page, "Finish")).to_be_visible()
+
+
 def test_refusals_are_answered_once(tmp_path):
     project = new_project(tmp_path / "project")
     listen = socket.create_server
@@ -41,12 +50,7 @@ def test_refusals_are_answered_once(tmp_path):
         assert f"teamrun allow --run {run.id} {needed}" in product.cli("inbox").stdout
         inside = {"TEAMRUN_RUN": run.id}
         assert "for a person" in product.cli("allow", "--run", run.id, needed, env=inside, code=1).stderr
-        with chromium() as browser, visit(browser, product) as page:
-            go(page, "Inbox")
-            expect(page.get_by_role("main")).to_contain_text(f"port {port_of(database)} on this machine")
-            expect(page.get_by_role("main")).not_to_contain_text("--")
-            button(page, "Allow and check again").click()
-            expect(button(page, "Finish")).to_be_visible()
+        allow_in_the_inbox(product, port_of(database))
         assert (ended(run)["outcome"], run.get()["path"]) == ("passed", ["dev"])
         run.steer("cancel")
 
