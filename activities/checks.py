@@ -1,7 +1,6 @@
 """Running a check or a set-up command through the host."""
 
 import asyncio
-from collections.abc import Collection
 from pathlib import Path
 
 from teamrun.activities import git, ref_watch
@@ -40,13 +39,6 @@ def environment(resources: Resources, run: str, step: AgentStep | None, workspac
     return step_environment(shell, step, resources.settings(run), inherited)
 
 
-def withheld_in(resources: Resources, run: str, login: Collection[str] = ()) -> list[str]:
-    """The variables that the run's confined commands lack. `login` are those that a console's CLI logs in with."""
-    settings, baseline = resources.settings(run), resources.state(run).baseline
-    shell, needed = environments.load(resources.home, run), {*settings.sandbox.variables, *login}
-    return withheld_variables(shell, settings, resources.project(run), needed, baseline.head if baseline else "HEAD")
-
-
 def secrets(resources: Resources, run: str, revision: int | None = None) -> list[str]:
     """Those of every step, since all of a run's processes inherit the one shell's variables."""
     if revision is None:
@@ -74,7 +66,7 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     policy = None if unconfined else await asyncio.to_thread(policy_for, resources, command.run, root)
     if policy:  # an account's login is for its CLI alone
         step = step.model_copy(update={"account": None}) if step else None
-        withheld = await asyncio.to_thread(withheld_in, resources, command.run)
+        withheld = withheld_variables(environments.load(resources.home, command.run), resources.settings(command.run))
         env = confined_environment(environment(resources, command.run, step, root), withheld, step)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
     executed = await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
@@ -90,9 +82,9 @@ async def run_check(resources: Resources, command: RunCheck) -> Checked:
     await asyncio.to_thread(require_no_way_back, root)
     log = resources.home.check_logs(command.run) / f"{command.step}-{command.cycle}-{command.key}.log"
     before = await asyncio.to_thread(git.snapshot, root)
-    await asyncio.to_thread(ref_watch.begin, resources, command.run, who := f"the check of {command.step}", root)
+    await ref_watch.begin(resources, command.run, who := f"the check of {command.step}", root)
     executed = await _execute(resources, command, command.check, root, log)
-    await asyncio.to_thread(ref_watch.end, resources, command.run, who)
+    await ref_watch.end(resources, command.run, who)
     snapshot = await asyncio.to_thread(git.snapshot, root)
     written = [change.path for change in await asyncio.to_thread(git.changes, root, before, snapshot)]
     check = CheckResult(

@@ -67,7 +67,7 @@ def has_changed_since_check(resources: Resources, state: State) -> bool:
         resources.documents.find(state.run, Landing),
         git.branch_tip(resources.project(state.run), worktree.branch),
     )
-    return bool(left and tip and tip != left.commit)
+    return bool(left and tip and not git.has_same_files(resources.project(state.run), tip, left.commit))
 
 
 def _in_words(committed: git.Committed, what: str = "") -> list[str]:
@@ -90,10 +90,7 @@ def sign(resources: Resources, state: State, committer: git.Committer) -> list[s
         return []
     root = Path(state.workspace) if Path(state.workspace).is_dir() else project
     if worktree:
-        before = git.branch_tip(project, worktree.branch)
         signed = sign_commits(root, worktree.branch, baseline.head, committer.env)
-        if (left := resources.documents.find(state.run, Landing)) and left.commit == before and signed.count:
-            resources.documents.put(state.run, left.model_copy(update={"commit": git.branch_tip(project, left.branch)}))
     elif now := files_now(resources, state.run, state.workspace):
         trail = trail_of(resources, state, now)
         moves = [(span.before.head, span.after.head) for span in trail.spans if span.after.head]

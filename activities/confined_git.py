@@ -19,6 +19,7 @@ from teamrun.activities.resources import Resources
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import confined, is_wanted, policy_of
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.model import Model
 from teamrun.domain.run.state import digest
 from teamrun.domain.sandbox import Additions, Grants, Policy
@@ -42,7 +43,8 @@ class _Record(Model):
 
 def is_confined(resources: Resources, run: str) -> bool:
     """A closed run is, if it was and today's settings still want a sandbox."""
-    return is_wanted(resources.kept_settings(run).settings) and is_wanted(resources.settings(run))
+    kept = resources.documents.find(run, KeptSettings)
+    return (not kept or is_wanted(kept.settings)) and is_wanted(resources.settings(run))
 
 
 def committer_for(resources: Resources, run: str, env: Mapping[str, str], secrets: Sequence[str]) -> git.Committer:
@@ -50,12 +52,12 @@ def committer_for(resources: Resources, run: str, env: Mapping[str, str], secret
     if not is_confined(resources, run):
         return git.Committer(env, secrets=secrets)
     note_run(resources, run)
-    project, settings, baseline = resources.project(run), resources.settings(run), resources.state(run).baseline
+    project, settings = resources.project(run), resources.settings(run)
 
     @contextmanager
     def confine(command: Sequence[str], checkout: Path, additions: Additions) -> Iterator[exposure.Confined]:
         policy = policy_of(resources.home, env, checkout, grants_in(settings), additions=additions)
-        given = _environment(env, settings, project, checkout, baseline.head if baseline else None)
+        given = _environment(env, settings, project, checkout)
         with confined(resources.home, policy) as sandbox:
             yield exposure.Confined(*sandbox.command(command, given), refusals=lambda: sandbox.refusals)
             refusals.report(sandbox.refusals)
@@ -63,14 +65,10 @@ def committer_for(resources: Resources, run: str, env: Mapping[str, str], secret
     return git.Committer(env, confine, secrets)
 
 
-def _environment(
-    shell: Mapping[str, str], settings: Settings, project: Path, checkout: Path, commit: str | None
-) -> dict[str, str]:
+def _environment(shell: Mapping[str, str], settings: Settings, project: Path, checkout: Path) -> dict[str, str]:
     is_turned = shell.get("TEAMRUN_WORKTREE") == str(checkout)
     env = shell if is_turned else git.workspace_environment(shell, project, checkout)
-    return confined_environment(
-        env, withheld_variables(env, settings, project, settings.sandbox.variables, commit), None
-    )
+    return confined_environment(env, withheld_variables(env, settings), None)
 
 
 def may_move_to(resources: Resources, run: str, checkout: Path) -> bool:
@@ -126,7 +124,7 @@ def recall_projects(resources: Resources) -> None:
             file.unlink()
     for run in resources.runs.open():
         with suppress(TeamrunError):  # the run stalls on that by itself
-            if not _file(resources.home, resources.project(run.id)).exists() and is_confined(resources, run.id):
+            if is_confined(resources, run.id) and not _file(resources.home, resources.project(run.id)).exists():
                 note_run(resources, run.id)
 
 
@@ -167,5 +165,5 @@ def _for_drivers(home: Home, stored: str, checkout: Path) -> tuple[Policy, dict[
     record, shell = _Record.model_validate_json(stored), dict(os.environ)
     with suppress(FileNotFoundError):  # the run has closed
         shell = environments.load(home, record.run or "")
-    env = _environment(shell, load_settings(home, None), Path(record.project), checkout, None)
+    env = _environment(shell, load_settings(home, None), Path(record.project), checkout)
     return policy_of(home, shell, checkout, record.grants), env

@@ -76,7 +76,7 @@ async def _parts(resources: Resources, command: Deliver) -> list[str]:
     parts = []
     if command.assignment:
         root = Path(command.assignment.before.root)
-        watching = asyncio.to_thread(ref_watch.begin, resources, run, command.assignment.step, root)
+        watching = ref_watch.begin(resources, run, command.assignment.step, root)
         brief, _ = await asyncio.gather(
             render_brief(resources, run, command.assignment, newcomer=command.blank), watching
         )

@@ -70,20 +70,14 @@ def find_secrets(shell: Mapping[str, str], steps: Iterable[AgentStep], settings:
     return in_masking_order(value for value in values if not _is_path(value))
 
 
-def withheld_variables(
-    shell: Mapping[str, str], settings: Settings, project: Path, needed: Collection[str], commit: str | None = "HEAD"
-) -> list[str]:
-    """The names of those that hold secrets, and that a confined command does not get.
-
-    `needed` are those that the user has allowed, and that a CLI's own login takes. `commit` is the run's first.
-    """
+def withheld_variables(shell: Mapping[str, str], settings: Settings, login: Collection[str] = ()) -> list[str]:
+    """The names of those that hold secrets, and that a confined command does not get. `login` are a CLI's own."""
     own = [*settings.notify, *(value for account in settings.accounts.values() for value in account.env.values())]
     used = {name for text in own for name in VARIABLE.findall(text) if len(shell.get(name, "")) >= SHORTEST_SECRET}
     names = {
         name for name, value in shell.items() if (name in used or holds_secret(name, value)) and not _is_path(value)
     }
-    names = names.difference(needed, _NOT_INHERITED)
-    return sorted(names and names - index_logins(shell, project, commit))
+    return sorted(names.difference(login, settings.sandbox.variables, index_logins(shell), _NOT_INHERITED))
 
 
 def confined_environment(env: Mapping[str, str], withheld: Collection[str], step: AgentStep | None) -> dict[str, str]:

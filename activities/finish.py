@@ -88,14 +88,14 @@ async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) ->
         resources.documents.put(run, snapshot)
 
 
-def _take_stock(resources: Resources, command: Release) -> None:
+async def _take_stock(resources: Resources, command: Release) -> None:
     """While the run's secrets are still known. A project that is gone must not keep the run open."""
     run, worktree = command.run, command.worktree
     with suppress(TeamrunError):
-        tip = git.branch_tip(resources.project(run), worktree.branch) if worktree else None
-        note_leaks(resources, run, resources.documents.find(run, Snapshot), tip)
+        tip = await asyncio.to_thread(git.branch_tip, resources.project(run), worktree.branch) if worktree else None
+        await note_leaks(resources, run, resources.documents.find(run, Snapshot), tip)
     with suppress(TeamrunError):
-        ref_watch.end_all(resources, run)
+        await ref_watch.end_all(resources, run)
 
 
 @command_activity
@@ -104,6 +104,6 @@ async def release(resources: Resources, command: Release) -> Done:
     shutil.rmtree(resources.home.run_scratch(command.run), ignore_errors=True)
     if command.workspace:
         await _keep_last_snapshot(resources, command.run, command.workspace)
-    await asyncio.to_thread(_take_stock, resources, command)
+    await _take_stock(resources, command)
     environments.forget(resources.home, command.run)
     return Done(notes=await _tidy(resources, command))

@@ -3,11 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
-
-from teamrun.activities.git.repository import locate
-from teamrun.domain.errors import TeamrunError
 
 # Logins that only publish, such as TWINE_PASSWORD and CARGO_REGISTRY_TOKEN, are not among them.
 _READ_BY_NAME = re.compile(
@@ -18,24 +14,14 @@ _READ_BY_NAME = re.compile(
 )
 _REFERENCE = re.compile(r"\$\{?(?:env\.)?([A-Za-z_]\w*)")
 _USERS_FILES = (".npmrc", ".yarnrc.yml", ".bunfig.toml", ".m2/settings.xml")
-_PROJECTS_FILES = (".npmrc", ".yarnrc.yml", "bunfig.toml", "requirements.txt", "Pipfile")
 
 
-def index_logins(shell: Mapping[str, str], project: Path, commit: str | None = "HEAD") -> set[str]:
-    """The project's files are read from `commit`, so that a step cannot ask for a variable by editing one."""
+def index_logins(shell: Mapping[str, str]) -> set[str]:
+    """A project's files are not read, since a repository never widens what agents get."""
     home = Path(shell.get("HOME", "/"))
     named = (Path(value) for name, value in shell.items() if name.upper() == "NPM_CONFIG_USERCONFIG")
     texts = []
     for file in (*named, *(home / name for name in _USERS_FILES)):
         with suppress(OSError):
             texts.append(file.read_text(errors="replace"))
-    with suppress(TeamrunError):
-        if commit := locate(project).resolve(commit) if commit == "HEAD" else commit:
-            texts.append(_committed(project, commit))
     return {*filter(_READ_BY_NAME.fullmatch, shell), *_REFERENCE.findall("\n".join(texts))}
-
-
-@lru_cache(maxsize=64)
-def _committed(project: Path, commit: str) -> str:
-    names = "".join(f"{commit}:{name}\n" for name in _PROJECTS_FILES)
-    return locate(project).run("cat-file", "--batch", feed=names.encode()).decode(errors="replace")

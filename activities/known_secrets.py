@@ -1,5 +1,6 @@
 """The secrets of a run: those of its shell and settings, of its project, and those found in its work."""
 
+import asyncio
 import io
 import stat
 from collections.abc import Iterator, Sequence
@@ -55,12 +56,12 @@ def told_safely(secrets: Sequence[str], command: str) -> Iterator[None]:
         raise TeamrunError(mask(str(error), secrets) + waiver) from None
 
 
-def note_leaks(resources: Resources, run: str, last: Snapshot | None, branch_tip: str | None) -> None:
+async def note_leaks(resources: Resources, run: str, last: Snapshot | None, branch_tip: str | None) -> None:
     """As a run closes. Its checkpoints keep the objects, from which a later merge or push learns the secrets again."""
     baseline, secrets = resources.state(run).baseline, environments.load_secrets(resources.home, run)
     works = [each for each in (last and last.tree, last and last.head, branch_tip) if each]
     if baseline and works:
-        found = leaks.find_leaks(resources.project(run), secrets, works, baseline.head)
+        found = await asyncio.to_thread(leaks.find_leaks, resources.project(run), secrets, works, baseline.head)
         resources.documents.put_all(run, {f"{leak.object} {leak.offset} {leak.length}": leak for leak in found})
 
 

@@ -75,8 +75,11 @@ def _commit(resources: Resources, state: State, committer: git.Committer) -> tup
         made.doubt = committing.CHANGED_SINCE_CHECK if has_changed else made.doubt
         return git.branch_tip(project, worktree.branch), made
     if worktree and (left := resources.documents.find(state.run, Landing)) and left.waits:
+        tip = git.branch_tip(project, worktree.branch)
+        if not tip or resources.workspaces.open_in(worktree.path) or not git.has_same_files(project, tip, left.commit):
+            return left.commit, Concluded()  # the branch has gone on without this run
         notes = committing.sign(resources, state, committer)
-        return resources.documents.get(state.run, Landing).commit, Concluded(notes=notes)
+        return git.branch_tip(project, worktree.branch), Concluded(notes=notes)
     aside = committing.commit_aside(resources, state, committer)
     return aside.commit, Concluded(notes=committing.left_out(aside), doubt=committing.doubt_about(aside))
 

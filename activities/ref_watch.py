@@ -1,5 +1,6 @@
 """Reports what became of the user's branches, tags and stash while a step or a check was at work."""
 
+import asyncio
 import logging
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -18,21 +19,23 @@ from teamrun.domain.text import printable
 log = logging.getLogger(__name__)
 
 
-def begin(resources: Resources, run: str, who: str, root: Path) -> None:
+async def begin(resources: Resources, run: str, who: str, root: Path) -> None:
     """From a worktree, a confined step can reach only the branches of other runs."""
-    end(resources, run, who)
+    await end(resources, run, who)
     with suppress(git.WorkspaceMissingError):
-        is_walled_in = len(git.layout(root).git_folders) > 1 and is_confined(resources, run)
-        refs = ref_moves.watch_refs(root, run, "refs/heads/teamrun/" if is_walled_in else "refs/")
+        is_walled_in = len((await asyncio.to_thread(git.layout, root)).git_folders) > 1 and is_confined(resources, run)
+        refs = await asyncio.to_thread(
+            ref_moves.watch_refs, root, run, "refs/heads/teamrun/" if is_walled_in else "refs/"
+        )
         resources.documents.put(run, refs.model_copy(update={"who": who}), who)
 
 
-def end(resources: Resources, run: str, who: str) -> None:
+async def end(resources: Resources, run: str, who: str) -> None:
     then = resources.documents.find(run, Refs, who)
     if not (then and then.is_open):
         return
     try:
-        moves = ref_moves.moves_since(resources.project(run), run, then)
+        moves = await asyncio.to_thread(ref_moves.moves_since, resources.project(run), run, then)
     except TeamrunError as error:  # the run names a broken repository itself, and the comparison is tried again
         log.warning("The refs of run %s cannot be compared: %s", run, error)
         return
@@ -45,10 +48,10 @@ def end(resources: Resources, run: str, who: str) -> None:
     resources.documents.put(run, Refs(root=then.root, is_open=False), who)
 
 
-def end_all(resources: Resources, run: str) -> None:
+async def end_all(resources: Resources, run: str) -> None:
     for then in resources.documents.every(run, Refs):
-        end(resources, run, then.who)
-    ref_moves.stop_watching(resources.project(run), run)
+        await end(resources, run, then.who)
+    await asyncio.to_thread(ref_moves.stop_watching, resources.project(run), run)
 
 
 def risks(resources: Resources, run: str) -> list[str]:

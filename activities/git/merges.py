@@ -95,6 +95,12 @@ def has_landed(project: Path, commit: str, into: str | None) -> bool:
     return locate(project).contains(f"refs/heads/{into}" if into else "HEAD", commit)
 
 
+@explained
+def has_same_files(project: Path, one: str, other: str) -> bool:
+    """A commit and its signed replacement have."""
+    return one == other or len({locate(project).resolve(f"{commit}^{{tree}}") for commit in (one, other)}) == 1
+
+
 def _checkout_on(source: Repository, work: Merge) -> Repository | None:
     """The worktree whose files must follow the branch, if there is one."""
     ref = f"refs/heads/{work.into}"

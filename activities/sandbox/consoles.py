@@ -36,11 +36,8 @@ def confine(
     home, settings = resources.home, resources.settings(run)
     shell, own = environments.load(home, run), provider.footprint(request.env, request.repository)
     account = settings.accounts.get(step.account or "")
-    needed = [*settings.sandbox.variables, *own.login_variables(request.env), *(account.env if account else ())]
-    baseline = resources.state(run).baseline
-    withheld = withheld_variables(
-        shell, settings, resources.project(run), needed, baseline.head if baseline else "HEAD"
-    )
+    login = [*own.login_variables(request.env), *(account.env if account else ())]
+    withheld = withheld_variables(shell, settings, login)
 
     for folder in request.readable:  # a sandbox can open only what exists
         folder.mkdir(parents=True, exist_ok=True)

@@ -82,7 +82,7 @@ class AgentTools:
         )
         folder = await self._workspace(completion, moved_to)
         self.resources.documents.put(self.run, report, key)
-        watching = asyncio.create_task(asyncio.to_thread(ref_watch.end, self.resources, self.run, self._step()))
+        watching = asyncio.create_task(ref_watch.end(self.resources, self.run, self._step()))
         with suppress(TeamrunError):  # the run then asks for a snapshot itself, and names what is wrong
             completion.snapshot = await asyncio.to_thread(git.snapshot, folder) if folder else None
             completion.measured_at = datetime.now(UTC)

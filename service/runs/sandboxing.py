@@ -1,7 +1,6 @@
 """Whether a run can have its sandbox, and what its start says about that."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from teamrun.activities.environment import withheld_variables
 from teamrun.activities.sandbox.policies import is_wanted
@@ -39,9 +38,9 @@ def describe_sandbox(settings: Settings, env: Mapping[str, str]) -> str:
     return "works, but your settings let checks run outside it" if settings.sandbox.unconfined_checks else "works"
 
 
-def start_notes(settings: Settings, shell: Mapping[str, str], project: Path, needed: set[str]) -> list[str]:
+def start_notes(settings: Settings, shell: Mapping[str, str], needed: set[str]) -> list[str]:
     """`needed` are the variables that the team's steps and CLIs are given."""
     if not is_wanted(settings):
         return [] if settings.sandbox.enabled else [UNCONFINED]
-    withheld = withheld_variables(shell, settings, project, {*needed, *settings.sandbox.variables})
+    withheld = withheld_variables(shell, settings, needed)
     return [_WITHHELD.format(names=listing(withheld))] * bool(withheld)

@@ -99,8 +99,7 @@ async def try_checks(
         policy = None
         if is_wanted(settings) and not (step and settings.sandbox.unconfined_checks):
             policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))
-            withheld = await asyncio.to_thread(withheld_variables, shell, settings, project, settings.sandbox.variables)
-            env = confined_environment(env, withheld, step)
+            env = confined_environment(env, withheld_variables(shell, settings), step)
         with tempfile.TemporaryDirectory() as scratch:
             log, run = Path(scratch, "log"), f"{name}-{uuid.uuid4().hex[:8]}"
             done = await execute(

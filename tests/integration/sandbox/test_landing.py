@@ -10,7 +10,7 @@ import pytest
 from tests.support.hub import Hub
 from tests.support.product import Product, chain, step, until
 from tests.support.repositories import commit, contents, git, write
-from tests.support.runs import ended
+from tests.support.runs import changed, ended
 
 TOKEN, PASSWORD, IN_A_FILE = "made-up-secret-0123456789abcdef", "madeupdbpass99", "made-up-value-of-a-dotenv"
 SECRETS = {"MY_API_TOKEN": TOKEN, "DATABASE_URL": f"postgres://app:{PASSWORD}@db.invalid/x"}
@@ -54,11 +54,16 @@ def test_a_steps_hooks_run_confined_and_what_lands_is_signed(confined, project, 
     record = f'echo "$(basename $0)$MY_API_TOKEN" >> "$(git rev-parse --git-dir)/ran"; touch {outside}/escaped; true'
     write(tmp_path, {"hook": f"#!/bin/sh\n{record}\n"})
     work = [
-        "touch one && git add one && git commit --no-gpg-sign -qm 'By the agent' --author 'Agent <a@example.com>'",
+        "touch one && git add one && git commit -qm 'By the agent' --author 'Agent <a@example.com>'",
+        "git init -q fixture && git -C fixture -c user.name=A -c user.email=a@b commit -q --allow-empty -m x",
+        f"git -C fixture config filter.f.clean 'touch {outside}/filter; cat'",
+        "echo '* filter=f' > fixture/.gitattributes",
         f"mkdir .husky && for name in {' '.join(HOOKS)}; do install {tmp_path}/hook .husky/$name; done",
     ]
     run = confined.start(chain(step("dev", {"run": " && ".join(work)})), project, "Add", env=env, workspace="worktree")
     own_folder = Path(git(ended(run)["workspace"], "rev-parse", "--absolute-git-dir"))
+    confined.cli("restart")
+    assert "A fixture/.gitattributes" in changed(run)
     write(project, {".husky/pre-push": '#!/bin/sh\nread local rest && echo "not $1 $rest" && exit 1\n'})
     (project / ".husky/pre-push").chmod(0o755)
     assert re.search(rf"not origin \w+ refs/heads/teamrun/{run.id} 0+", run.refusal("pr", env=confined.env | env))
@@ -88,7 +93,7 @@ def test_in_the_checkout_commits_are_signed_and_moved_refs_can_be_put_back(confi
     refs = ("for-each-ref", "refs/heads/precious", "refs/heads/release", "refs/tags", "refs/stash")
     before = git(project, *refs), git(project, "stash", "list")
     work = [
-        "git commit --no-gpg-sign -q --allow-empty -m 'By the agent' && git update-ref refs/heads/release HEAD",
+        "git commit -q --allow-empty -m 'By the agent' && git update-ref refs/heads/release HEAD",
         "rm .git/refs/heads/precious .git/refs/stash .git/logs/refs/stash .git/logs/refs/heads/precious",
         "git reflog expire --expire=now --all; git prune; echo new > new.txt",
     ]

@@ -6,7 +6,7 @@ from teamrun.activities.environment import confined_environment, find_secrets, w
 from teamrun.domain.masking import mask
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import AgentStep
-from tests.support.repositories import commit, initialize, write
+from tests.support.repositories import initialize, write
 
 
 def test_passwords_in_urls_are_masked_and_common_words_are_not():
@@ -27,15 +27,13 @@ def test_passwords_in_urls_are_masked_and_common_words_are_not():
 
 def test_secrets_are_withheld_unless_something_needs_them(tmp_path):
     project = initialize(tmp_path / "project")
-    start = commit(project, {".npmrc": "//index.invalid/:_authToken=${TEAM_TOKEN}\n"})
-    commit(project, {".npmrc": "//step.invalid/:_authToken=${GITHUB_TOKEN}\n"})
     write(tmp_path, {".npmrc": "//own.invalid/:_authToken=${NPM_TOKEN}\n"})
     held = ["DATABASE_URL", "GITHUB_TOKEN", "GIT_CONFIG_VALUE_0", "PAGER_PATH", "PGPASSWORD", "STEP_KEY"]
-    given = ["NPM_TOKEN", "TEAM_TOKEN", "PIP_INDEX_URL", "UV_INDEX_WORK_PASSWORD", "CLI_KEY"]
+    given = ["NPM_TOKEN", "PIP_INDEX_URL", "UV_INDEX_WORK_PASSWORD", "CLI_KEY"]
     shell = dict.fromkeys([*held, *given], "https://me:made-up-1@x.invalid") | {"PGPASSWORD": "abc"}
     shell |= {"PAGER_PATH": "made-up-path", "HOME": str(tmp_path), "MAX_TOKENS": "4096", "SSL_KEY": str(project)}
     shell |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "remote.x.url", "GIT_CONFIG_PARAMETERS": "'a.b=c'"}
-    withheld = withheld_variables(shell, Settings(notify=["json://${PAGER_PATH}"]), project, ["CLI_KEY"], start)
+    withheld = withheld_variables(shell, Settings(notify=["json://${PAGER_PATH}"]), ["CLI_KEY"])
     assert withheld == held
 
     env = confined_environment(shell, withheld, AgentStep(id="dev", env={"STEP_KEY": "${STEP_KEY}"}))
