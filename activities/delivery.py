@@ -88,6 +88,11 @@ async def _parts(resources: Resources, command: Deliver) -> list[str]:
     return [*parts, wording(resources, run, delivery), notes]
 
 
+async def _refresh_layer(resources: Resources, command: Deliver) -> None:
+    if resources.plan(command.run, command.revision).step(command.step).read_only:
+        await layers.refresh(command.run, command.agent, brief=command.delivery.key if command.assignment else None)
+
+
 @command_activity
 async def deliver(resources: Resources, command: Deliver) -> Done:
     provider, key = PROVIDERS[command.provider], command.delivery.key
@@ -98,9 +103,8 @@ async def deliver(resources: Resources, command: Deliver) -> Done:
         keys, receipt = compaction.keys, compaction.receipt
     else:
         receipt = receipt_of(command.run, command.delivery)
-        keys = provider.submit(briefs.envelope(await _parts(resources, command), receipt))
-    if resources.plan(command.run, command.revision).step(command.step).read_only:
-        await layers.refresh(command.run, command.agent, brief=key if command.assignment else None)
+        _, parts = await asyncio.gather(_refresh_layer(resources, command), _parts(resources, command))
+        keys = provider.submit(briefs.envelope(parts, receipt))
     await host.call(
         Write(
             run=command.run,

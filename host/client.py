@@ -65,7 +65,7 @@ async def read(reader: asyncio.StreamReader, seconds: float = ANSWER_SECONDS) ->
 def _longest_work(request: m.Call) -> float:
     if isinstance(request, m.Execute):
         return request.check.budget_seconds + ANSWER_SECONDS
-    if isinstance(request, m.RefreshLayer | m.Close | m.Abandon | m.Release):
+    if isinstance(request, m.RefreshLayer | m.ReadLayer | m.Close | m.Abandon | m.Release):
         return ENDING_SECONDS
     return math.inf if isinstance(request, m.Write) else 0  # a write waits while the disk is full, which is shown
 
@@ -94,7 +94,7 @@ async def execute(request: m.Execute) -> Executed:
     return Executed.model_validate(await call(request))
 
 
-async def layer(request: m.RefreshLayer) -> list[str]:
+async def layer(request: m.RefreshLayer | m.ReadLayer) -> list[str]:
     try:
         return m.Changed.model_validate(await call(request)).paths
     except TeamrunError as error:

@@ -71,7 +71,7 @@ class Allow(LaunchAddress):
 
 
 class RefreshLayer(AgentAddress):
-    """Show a read-only console the real files as they are now. The answer is `Changed`."""
+    """Show a read-only console the real files as they are now."""
 
     op: Literal["refresh-layer"] = "refresh-layer"
     empty_for: str | None = None
@@ -80,9 +80,13 @@ class RefreshLayer(AgentAddress):
     """Also forget what it wrote to these paths."""
 
 
+class ReadLayer(AgentAddress):
+    op: Literal["read-layer"] = "read-layer"
+
+
 class Changed(Model):
     paths: list[str] = []
-    """The real files and folders that a console still sees otherwise."""
+    """The real files and folders that a console has changed in its layer."""
 
 
 class Write(LaunchAddress):
@@ -193,7 +197,7 @@ class Manage(Model):
     op: Literal["status", "serving", "await-serving", "restart", "stop"]
 
 
-ConsoleCall = Open | Allow | RefreshLayer | Write | Withdraw | Interrupt | Close | Post
+ConsoleCall = Open | Allow | RefreshLayer | ReadLayer | Write | Withdraw | Interrupt | Close | Post
 Call = ConsoleCall | Execute | Abandon | Release | Acknowledge | Supervise | UsePython | Manage
 """The requests that get one answer."""
 Request = Call | Attach | Follow

@@ -120,10 +120,8 @@ class Server:
             case m.Allow():
                 if console := self._consoles.find(request):
                     console.allow(request.hosts, request.ports)
-            case m.RefreshLayer():
-                console = self._consoles.terminal(request).console
-                if console and console.sandbox:
-                    return m.Changed(paths=await console.sandbox.refresh_layers(request.empty_for, request.dropped))
+            case m.RefreshLayer() | m.ReadLayer():
+                return await self._layer(request)
             case m.Close():
                 await self._consoles.close(request)
             case m.Execute():
@@ -145,6 +143,14 @@ class Server:
             case _:
                 assert_never(request)
         return None
+
+    async def _layer(self, request: m.RefreshLayer | m.ReadLayer) -> m.Changed:
+        console = self._consoles.terminal(request).console
+        if console and console.sandbox:
+            if isinstance(request, m.ReadLayer):
+                return m.Changed(paths=await console.sandbox.layer_changes())
+            await console.sandbox.refresh_layers(request.empty_for, request.dropped)
+        return m.Changed()
 
     async def _manage(self, request: m.Manage) -> m.Status:
         if request.op == "stop":

@@ -8,7 +8,7 @@ from teamrun.activities.git.text import folders_above, some_of, split_records
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.run.agents.agent import Agent
 from teamrun.host import client as host
-from teamrun.host.messages import RefreshLayer
+from teamrun.host.messages import ReadLayer, RefreshLayer
 
 
 async def refresh(run: str, agent: str, *, brief: str | None) -> None:
@@ -25,7 +25,7 @@ def _of_the_work(workspace: Path, changed: list[str]) -> list[str]:
 
 async def require_unchanged(run: str, agent: Agent) -> None:
     """A verdict on files that the step has changed is no verdict on the run's work."""
-    if not agent.profile.read_only or not (changed := await host.layer(RefreshLayer(run=run, agent=agent.id))):
+    if not agent.profile.read_only or not (changed := await host.layer(ReadLayer(run=run, agent=agent.id))):
         return
     workspace = Path(agent.profile.cwd)
     if paths := await asyncio.to_thread(_of_the_work, workspace, changed):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
@@ -14,6 +15,8 @@ from teamrun.host.sandbox.complaints import refusals_in
 from teamrun.host.sandbox.launch import Sandbox
 from teamrun.host.sandbox.layers import Layers
 from teamrun.host.sandbox.protocol import ORDERS, REPORTS, Lines
+
+Result = TypeVar("Result")
 
 
 def _fifo(path: Path) -> int:
@@ -49,21 +52,25 @@ class AttendedSandbox(Sandbox):
             self._told.add(refusal)
             self._refused(refusal)
 
-    async def refresh_layers(self, empty_for: str | None, dropped: list[str]) -> list[str]:
-        """Returns what is still changed in them."""
-        self.drain()
+    async def refresh_layers(self, empty_for: str | None, dropped: list[str]) -> None:
         if empty_for and empty_for != self._emptied_for:
             self._emptied_for, dropped = empty_for, self.policy.layered
+        await self._on_layers(lambda layers: layers.refresh(dropped))
+
+    async def layer_changes(self) -> list[str]:
+        return await self._on_layers(Layers.changes) or []
+
+    async def _on_layers(self, work: Callable[[Layers], Result]) -> Result | None:
+        """None if it has none, or if its command has not begun or has ended."""
+        self.drain()
         if not (self.policy.layered and self._command):
-            return []
-        layers = Layers(self.policy.layered, self.folder.resolve(), self._command)
+            return None
         try:
-            await asyncio.to_thread(layers.refresh, dropped)
-            return await asyncio.to_thread(layers.changes)
+            return await asyncio.to_thread(work, Layers(self.policy.layered, self.folder.resolve(), self._command))
         except (psutil.Error, OSError):
             if psutil.pid_exists(self._command):
                 raise
-            return []
+            return None
 
     def allow(self, hosts: list[str], ports: list[int]) -> None:
         os.write(self._orders, json.dumps({"hosts": hosts, "ports": ports}).encode() + b"\n")
