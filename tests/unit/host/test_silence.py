@@ -26,7 +26,7 @@ def test_any_output_ends_a_checks_silence_and_none_waits_in_a_buffer(tmp_path):
 
     async def run_all():
         processes = Processes(Journal(tmp_path / "journal.db"))
-        return await asyncio.gather(*(execute(request(*each), processes) for each in PRINTING.items()))
+        return await asyncio.gather(*(execute(request(*each), processes, tmp_path) for each in PRINTING.items()))
 
     for result in asyncio.run(run_all()):
         assert result.exit_code == 0
