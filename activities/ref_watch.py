@@ -14,6 +14,7 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.ref_moves import RefRisk, Refs
 from teamrun.domain.run.context import Entry
 from teamrun.domain.run.state import digest
+from teamrun.domain.settings import Permissions
 from teamrun.domain.text import printable
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,9 @@ async def begin(resources: Resources, run: str, who: str, root: Path) -> None:
     """From a worktree, a confined step can reach only the branches of other runs."""
     await end(resources, run, who)
     with suppress(git.WorkspaceMissingError):
-        is_walled_in = len((await asyncio.to_thread(git.layout, root)).git_folders) > 1 and is_confined(resources, run)
+        is_linked = len((await asyncio.to_thread(git.layout, root)).git_folders) > 1
+        is_unattended = resources.settings(run).permissions is Permissions.WORKSPACE  # under `ask` a CLI is unconfined
+        is_walled_in = is_linked and is_unattended and is_confined(resources, run)
         refs = await asyncio.to_thread(
             ref_moves.watch_refs, root, run, "refs/heads/teamrun/" if is_walled_in else "refs/"
         )

@@ -183,19 +183,26 @@ def _refuse_exposed_programs(
         commands = [each[:2] for each in settings if each.key in remote or _TRANSPORT.fullmatch(each.key)]
         commands += [(name, env[name]) for name in _TRANSPORT_VARIABLES if name in env]
     for name, command in commands:
-        words = [command]
-        with suppress(ValueError):
-            words += shlex.split(command.removeprefix("!"))
-        for word in filter(None, words):
-            named = env.get("HOME", "") + word[1:] if word.startswith("~/") else word.removeprefix("file://")
-            path = Path(os.path.normpath(repository.root / named))
-            if os.path.lexists(path) and exposure.could_write(path):
+        for path in _paths_in(repository.root, command, env.get("HOME", ""), is_url=name.endswith("url")):
+            if exposure.could_write(path):
                 raise GitError(
                     readable(
                         f"Git's setting {name} names {path}, which an agent could have changed, and it would run "
                         "with your keys and logins. Nothing was done. Move it out of the project, then try again."
                     )
                 )
+
+
+def _paths_in(root: Path, command: str, home: str, *, is_url: bool) -> Iterator[Path]:
+    """A bare word, as in `gh auth`, is one only if it is an argument and a file has its name."""
+    words = [command]
+    with suppress(ValueError):
+        words = words if is_url else shlex.split(command.removeprefix("!"))
+    for word in filter(None, (command, *words)):
+        named = home + word[1:] if word.startswith("~/") else word.removeprefix("file://")
+        path = os.path.normpath(root / named)
+        if os.path.lexists(path) if is_url or "/" in word else word in words[1:] and os.path.isfile(path):  # noqa: PTH113
+            yield Path(path)
 
 
 def _refuse_linked_logs(repository: Folders, arguments: Sequence[str]) -> None:

@@ -169,6 +169,8 @@ def test_what_must_run_with_the_users_keys_comes_from_outside_the_tree(root, tmp
     monkeypatch.setenv("PATH", f"{root}/build/bin:build/bin:{os.environ['PATH']}")
     user, baseline = expose(root), snapshot(root)
     work = Push(baseline.head, "teamrun/run", baseline.head)
+    git(root, "config", "credential.helper", "!docs notes")
+    push(root, "origin", work, user)
     git(root, "config", "credential.helper", "!sh tool.sh")
     git(root, "config", "commit.gpgSign", "true")
     git(root, "config", "gpg.program", str(root / "tool.sh"))
