@@ -10,7 +10,6 @@ from teamrun.cli.client import Client, Json
 from teamrun.cli.output import say
 from teamrun.cli.runs.follow import has_terminal
 from teamrun.domain.errors import NoSandboxError, TeamrunError, UnavailableError
-from teamrun.host.sandbox import runtime
 
 _QUESTION = (
     "Go on without a sandbox? Agents and checks can then do all that you can. A yes is remembered, also for triggers"
@@ -19,6 +18,8 @@ _QUESTION = (
 
 def _fetch(client: Client) -> None:
     """The service would fetch it too, but unseen. It also reports a failure."""
+    from teamrun.host.sandbox import runtime
+
     if not runtime.is_fetched():
         from teamrun.activities.sandbox.policies import is_wanted
         from teamrun.store.settings import load_settings
