@@ -10,6 +10,7 @@ from teamrun.activities.consoles import stop
 from teamrun.activities.git.guards import renew_guards
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
+from teamrun.activities.sandbox.consoles import is_confined
 from teamrun.activities.step_results import read_results, template_values
 from teamrun.activities.trails import has_uncommitted_work
 from teamrun.domain import templating
@@ -156,4 +157,5 @@ async def verify_read_only(resources: Resources, command: Inspect) -> Inspected:
     findings.tracked, findings.untracked = findings.tracked[:100], findings.untracked[:100]
     diff = await asyncio.to_thread(git.diff, Path(command.after.root), command.before, command.after, SHOWN_DIFF_BYTES)
     patch = mask(diff.patch or f"`teamrun diff {command.run} STEP` shows the diff.", secrets(resources, command.run))
-    return Inspected(findings=findings, patch=printable(patch))
+    enforced = await asyncio.to_thread(is_confined, resources.settings(command.run), read_only=True)
+    return Inspected(findings=findings, patch=printable(patch), enforced=enforced)

@@ -106,7 +106,7 @@ class Codex:
             "check_for_update_on_startup": False,  # the offer would hold the console until a person answers
         }
         if asks:  # it asks only to leave its own sandbox
-            access = {":root": "read", ":tmpdir": "write", ":slash_tmp": "write", str(request.private): "deny"}
+            access = {":root": "read", ":tmpdir": "write", str(request.private): "deny"}
             config |= {"default_permissions": PROFILE, f"permissions.{PROFILE}": {"filesystem": access}}
         else:
             argv.append("--sandbox=danger-full-access")

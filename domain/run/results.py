@@ -56,6 +56,8 @@ class Inspected(Result):
     type: Literal["inspected"] = "inspected"
     findings: ReadOnlyFindings
     patch: str
+    enforced: bool = False
+    """The step ran in the sandbox, from which it cannot change the run's files."""
 
 
 class Checked(Result):

@@ -11,15 +11,18 @@ from teamrun.domain.run.visit import Handoff, Phase, Visit
 
 def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Inspected) -> None:
     visit.inspected, findings = True, result.findings
-    if findings.untracked:
+    enforced = result.enforced and not visit.step.works_apart  # where there is no layer, it may write to its own copy
+    if findings.untracked and not enforced:
         handoff.risks.append(
             f"New untracked files after the read-only {run.label(visit.step)}: {listing(findings.untracked)}"
         )
     changed = [f"{change.status} {change.path}" for change in findings.tracked]
+    if enforced:
+        changed += [f"A {path}" for path in findings.untracked]
     if findings.head_moved:
         changed.append("HEAD")
     writers_beside = any(not step.read_only for step in run.sharing_tree(visit))
-    if changed and (visit.accounted_for or writers_beside):
+    if changed and (enforced or visit.accounted_for or writers_beside):
         handoff.risks.append(
             f"Changed by others while the read-only {run.label(visit.step)} worked: {listing(changed)}"
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.support import real_clis
 from tests.support.package_index import GREETING, PACKAGE, PackageIndex
-from tests.support.product import TEAMRUN, Product, new_project, step, team
+from tests.support.product import TEAMRUN, Product, chain, new_project, step, team, until
 from tests.support.repositories import commit
 
 CARGO = os.environ.get("CARGO")
@@ -76,3 +76,16 @@ def test_it_builds_in_a_layer_that_follows_the_work_and_never_reaches_it(tmp_pat
         assert all(words in output for words in (f"python sees {state}", GREETING, "built\n")), output
         assert "user 0\n" not in output
     assert contents(project) == expected
+
+
+def test_what_changes_meanwhile_is_not_put_down_to_it(tmp_path):
+    project = new_project(tmp_path / "project")
+    with Product(tmp_path / "user", sandbox=True) as product:
+        wait = {"run": 'until [ -e "$TEAMRUN_SCRIPTED_LOGS/go" ]; do sleep 0.1; done'}
+        run = product.start(chain(step("qa", wait, readOnly=True)), project)
+        until(lambda: run.briefs("qa"))
+        (project / "app.txt").write_text("the person's\n")
+        (product.logs / "go").touch()
+
+        assert run.wait()["status"] == "awaiting-finalization", run.story()
+        assert "Changed by others while the read-only qa worked: M app.txt" in str(run.get("report"))
