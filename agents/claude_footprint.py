@@ -11,12 +11,13 @@ _FOLDER = Folder(
     default=".claude",
     moved_by="CLAUDE_CONFIG_DIR",
     guarded=(
-        *("remote-settings.json", "CLAUDE.md", "hooks/", "skills/", "agents/", "commands/", "plugins/", "rules/"),
+        *("remote-settings.json", "CLAUDE.md", "hooks/", "skills/", "agents/", "commands/", "rules/"),
         *("output-styles/", "workflows/", "local/", "backups/", "daemon/", "jobs/"),
+        *("plugins/cache/", "plugins/marketplaces/", "plugins/[!d]*"),
         *("settings.*.json", ".claude*.json", ".config*.json", "daemon*.json", "keybindings*.json"),
     ),
     forbidden=(".config.json",),  # it would replace .claude.json, even if empty
-    private=("shell-snapshots/", "session-env/"),
+    private=("shell-snapshots/", "session-env/", "plugins/data/"),
     settings=("settings.json",),
 )
 _PROFILES = Folder(default=".config/anthropic", moved_by="XDG_CONFIG_HOME/anthropic", writable=())
