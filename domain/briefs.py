@@ -19,10 +19,7 @@ from teamrun.domain.text import fenced
 
 FILES_LISTED = 200
 NOTES_COUNTED = 100
-READ_ONLY = (
-    "This step is read-only: do not edit the repository's files, commit or push, not through the shell either. "
-    "Reading, git diff, installing, building, running tests, temporary files and the team tools are fine."
-)
+READ_ONLY = "This step is read-only: do not edit, commit or push, even from the shell. You may build and test."
 _LATE = (
     "You join late. If this brief is not enough, catch up with team_read_notes, team_read_timeline or team_read_diff."
 )

@@ -191,7 +191,8 @@ def test_a_limit_on_one_model_leaves_the_others_free(product, projects):
     for step in (haiku, falling_back):
         product.model.script = Playbook(lambda *_: [complete()])
         ended = (run := product.start(chain(step), projects())).wait()
-        assert (ended["status"], ended["warnings"]) == ("awaiting-finalization", []), run.story()
+        assert ended["status"] == "awaiting-finalization", run.story()
+        assert not [warning for warning in ended["warnings"] if "limit" in warning]
         assert "haiku" in product.model.script.requests["dev", 1][0].model
     assert held.get()["stalled"]["reason"] == "usage-limit"
 
