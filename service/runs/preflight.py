@@ -134,7 +134,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
             browser.server(step_env, project, project)
         warnings += provider.warnings(step_env, repository)
         needed.update(provider.footprint(step_env, repository).login_variables(step_env))
-    warnings += start_notes(settings, env, needed)
+    warnings += [] if launch.no_sandbox else start_notes(settings, env, needed)
     skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}
     conventions = "\n\n".join(
         filter(None, [_subfolder_note(launch, file.path, project), read_conventions(team, project)])

@@ -36,7 +36,7 @@ def test_a_start_asks_once_and_the_demo_and_rehearsals_run(tmp_path, project):
         refusal = product.cli("run", "ours", cwd=project, code=1).stderr
         assert (REMEDY in refusal, "--no-sandbox" in refusal, product.json("runs", cwd=project)) == (True, True, [])
         product.cli("run", "ours", "--no-sandbox", cwd=project, env={"TEAMRUN_RUN": "another"}, code=1)
-        assert "The sandbox is off" in product.cli("run", "ours", "--no-sandbox", "--finish", cwd=project).stderr
+        product.cli("run", "ours", "--no-sandbox", "--finish", cwd=project)
         trigger = product.json("triggers", "add", "nightly", "--team", "ours", "--cron", "0 3 1 1 *", cwd=project)
         assert REMEDY in product.http.post(f"/api/triggers/{trigger['id']}/fire").json()["detail"]
 
@@ -44,6 +44,7 @@ def test_a_start_asks_once_and_the_demo_and_rehearsals_run(tmp_path, project):
             terminal.expect(REMEDY)
             terminal.expect("[y/N]")
             terminal.type("y\r")
+            terminal.expect("The sandbox is off")
             assert terminal.exit_code() == 0
         first = product.json("runs", cwd=project)[0]["id"]
         assert tomllib.loads(product.home.settings.read_text()) == {"sandbox": {"enabled": False}}
