@@ -3,11 +3,20 @@
 import asyncio
 from pathlib import Path
 
-from teamrun.activities import git
-from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
+from teamrun.activities import git, ref_watch
+from teamrun.activities.environment import (
+    confined_environment,
+    find_secrets,
+    inherited_environment,
+    step_environment,
+    withheld_variables,
+)
 from teamrun.activities.git.routes import require_no_way_back
+from teamrun.activities.known_secrets import with_earlier_secrets
+from teamrun.activities.refusals import missed_variables, report
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
+from teamrun.activities.sandbox.runs import policy_for
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.run.commands import Command, RunCheck
@@ -41,7 +50,7 @@ def secrets(resources: Resources, run: str, revision: int | None = None) -> list
         if any(step.account for step in steps):
             raise
         settings = Settings()
-    return find_secrets(environments.load(resources.home, run), steps, settings)
+    return with_earlier_secrets(resources, run, find_secrets(environments.load(resources.home, run), steps, settings))
 
 
 async def _execute(resources: Resources, command: Command, check: Check, root: Path, log: Path) -> Executed:
@@ -53,9 +62,18 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         else None
     )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
-    return await host.execute(
-        Execute(run=command.run, key=command.key, check=check, env=env, secrets=hidden, cwd=str(root), log=str(log))
-    )
+    unconfined = isinstance(command, RunCheck) and resources.settings(command.run).sandbox.unconfined_checks
+    policy = None if unconfined else await asyncio.to_thread(policy_for, resources, command.run, root)
+    if policy:  # an account's login is for its CLI alone
+        step = step.model_copy(update={"account": None}) if step else None
+        withheld = withheld_variables(environments.load(resources.home, command.run), resources.settings(command.run))
+        env = confined_environment(environment(resources, command.run, step, root), withheld, step)
+    where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
+    executed = await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
+    report(executed.refusals)
+    if policy and not executed.passed:
+        report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))
+    return executed
 
 
 @command_activity
@@ -64,7 +82,9 @@ async def run_check(resources: Resources, command: RunCheck) -> Checked:
     await asyncio.to_thread(require_no_way_back, root)
     log = resources.home.check_logs(command.run) / f"{command.step}-{command.cycle}-{command.key}.log"
     before = await asyncio.to_thread(git.snapshot, root)
+    await ref_watch.begin(resources, command.run, who := f"the check of {command.step}", root)
     executed = await _execute(resources, command, command.check, root, log)
+    await ref_watch.end(resources, command.run, who)
     snapshot = await asyncio.to_thread(git.snapshot, root)
     written = [change.path for change in await asyncio.to_thread(git.changes, root, before, snapshot)]
     check = CheckResult(

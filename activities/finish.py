@@ -5,18 +5,19 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from teamrun.activities import committing, git, landing
+from teamrun.activities import committing, git, landing, ref_watch
 from teamrun.activities.checks import environment, secrets
-from teamrun.activities.consoles import sweep_placeholders
+from teamrun.activities.confined_git import committer_for
+from teamrun.activities.known_secrets import note_leaks, told_safely
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.trails import files_now, recorded_state
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Conclude, Release
 from teamrun.domain.run.results import Concluded, Done
 from teamrun.domain.run.state import State
+from teamrun.domain.snapshot import Snapshot
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.store import environments
@@ -25,10 +26,8 @@ from teamrun.store import environments
 @command_activity
 async def conclude(resources: Resources, command: Conclude) -> Concluded:
     state = await recorded_state(resources, command)
-    try:
+    with told_safely(secrets(resources, command.run), f"{'merge' if command.merge else 'finish'} {command.run}"):
         return await _conclude(resources, state, command)
-    except git.GitError as error:  # it may quote a hook's output
-        raise git.GitError(mask(str(error), secrets(resources, command.run))) from None
 
 
 async def _conclude(resources: Resources, state: State, command: Conclude) -> Concluded:
@@ -43,22 +42,28 @@ async def _conclude(resources: Resources, state: State, command: Conclude) -> Co
     made = await asyncio.to_thread(_commit, resources, state, command, lands=lands)
     notes += made.notes
     if lands and command.worktree and not made.needs_recheck:
-        env = environment(resources, run, None, resources.project(run))
-        notes += await landing.merge_branch(resources, state, command.worktree, command.into, env)
-    return made.model_copy(update={"notes": notes})
+        committer = await asyncio.to_thread(_committer, resources, command, resources.project(run))
+        notes += await landing.merge_branch(resources, state, command.worktree, command.into, committer)
+    return made.model_copy(update={"notes": [*notes, *ref_watch.risks(resources, run)]})
+
+
+def _committer(resources: Resources, command: Conclude, checkout: Path) -> git.Committer:
+    env = environment(resources, command.run, None, checkout)
+    return committer_for(resources, command.run, env, [] if command.anyway else secrets(resources, command.run))
 
 
 def _commit(resources: Resources, state: State, command: Conclude, *, lands: bool) -> Concluded:
     workspace = Path(command.workspace)
     if not (now := files_now(resources, command.run, command.workspace)):
         return Concluded(notes=[f"The workspace {workspace} is gone."])
-    env = environment(resources, command.run, None, workspace)
+    committer = _committer(resources, command, workspace)
     if not committing.own_worktree(state):
-        made = landing.commit_in_checkout(resources, state, command.into, env) if lands else Concluded()
+        made = landing.commit_in_checkout(resources, state, command.into, committer) if lands else Concluded()
+        made.notes[:0] = [] if lands else committing.sign(resources, state, committer)
         if command.passed_tree not in {None, now.tree}:
             made.notes.insert(0, "The tree has changed since the last passing check.")
         return made
-    made = committing.commit(resources, state, workspace, env)
+    made = committing.commit(resources, state, workspace, committer)
     if committing.has_changed_since_check(resources, state):
         # A hook that changes the files at every commit would otherwise be checked for ever.
         made.doubt, made.needs_recheck = made.doubt or committing.CHANGED_SINCE_CHECK, not command.rechecked
@@ -83,12 +88,22 @@ async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) ->
         resources.documents.put(run, snapshot)
 
 
+async def _take_stock(resources: Resources, command: Release) -> None:
+    """While the run's secrets are still known. A project that is gone must not keep the run open."""
+    run, worktree = command.run, command.worktree
+    with suppress(TeamrunError):
+        tip = await asyncio.to_thread(git.branch_tip, resources.project(run), worktree.branch) if worktree else None
+        await note_leaks(resources, run, resources.documents.find(run, Snapshot), tip)
+    with suppress(TeamrunError):
+        await ref_watch.end_all(resources, run)
+
+
 @command_activity
 async def release(resources: Resources, command: Release) -> Done:
     await host.call(messages.Release(run=command.run))
-    environments.forget(resources.home, command.run)
     shutil.rmtree(resources.home.run_scratch(command.run), ignore_errors=True)
-    await sweep_placeholders(resources, command.run, command.workspace)
     if command.workspace:
         await _keep_last_snapshot(resources, command.run, command.workspace)
+    await _take_stock(resources, command)
+    environments.forget(resources.home, command.run)
     return Done(notes=await _tidy(resources, command))

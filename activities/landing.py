@@ -1,11 +1,19 @@
 """Merging a run's work into a branch of the user's: at Finish, or any time later."""
 
 import asyncio
-from collections.abc import Mapping
 from pathlib import Path
 
 from teamrun.activities import git
-from teamrun.activities.committing import NOTHING_TO_COMMIT, commit, commit_aside, commit_message, doubt_about, left_out
+from teamrun.activities.committing import (
+    NOTHING_TO_COMMIT,
+    commit,
+    commit_aside,
+    commit_message,
+    doubt_about,
+    left_out,
+    own_worktree,
+    sign,
+)
 from teamrun.activities.git.refs import pull_request_ref
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import has_uncommitted_work
@@ -25,33 +33,40 @@ def cut_from(state: State) -> str | None:
     return state.worktree.target if state.worktree else state.baseline.branch if state.baseline else None
 
 
-def _land(resources: Resources, state: State, source: str, into: str | None, env: Mapping[str, str]) -> str | None:
+def _land(resources: Resources, state: State, source: str, into: str | None, committer: git.Committer) -> str | None:
     start, message = state.baseline.head if state.baseline else None, commit_message(resources, state.run)
     return git.land(
-        resources.project(state.run), git.Merge(state.run, source, into, cut_from(state), start, message), env
+        resources.project(state.run), git.Merge(state.run, source, into, cut_from(state), start, message), committer
     )
 
 
 async def merge_branch(
-    resources: Resources, state: State, worktree: Worktree, into: str | None, env: Mapping[str, str]
+    resources: Resources, state: State, worktree: Worktree, into: str | None, committer: git.Committer
 ) -> list[str]:
     branch, into, earlier = worktree.branch, into or worktree.target, resources.documents.find(state.run, Landing)
+    signed = await asyncio.to_thread(sign, resources, state, committer) if own_worktree(state) else []
     if not (tip := await asyncio.to_thread(git.branch_tip, resources.project(state.run), branch)):
         if earlier and earlier.merged_into:
             return [f"{branch} was merged into {earlier.merged_into} already."]
         return [f"There is nothing to merge: the branch {branch} is gone, or has no commit."]
-    landed, name = await asyncio.to_thread(_land, resources, state, f"refs/heads/{branch}", into, env), into or "HEAD"
+    landed, name = (
+        await asyncio.to_thread(_land, resources, state, f"refs/heads/{branch}", into, committer),
+        into or "HEAD",
+    )
     record = earlier or Landing(branch=branch, commit=tip, into=worktree.target)
     resources.documents.put(state.run, record.model_copy(update={"commit": tip, "merged_into": name}))
-    return [f"Merged {branch} into {name}." if landed else f"Nothing to merge: {name} has all that is on {branch}."]
+    return [
+        *signed,
+        f"Merged {branch} into {name}." if landed else f"Nothing to merge: {name} has all that is on {branch}.",
+    ]
 
 
-def commit_in_checkout(resources: Resources, state: State, into: str | None, env: Mapping[str, str]) -> Concluded:
+def commit_in_checkout(resources: Resources, state: State, into: str | None, committer: git.Committer) -> Concluded:
     """For a run with no branch of its own. The checkout's files stay as they are."""
     if state.workspace and into in {None, cut_from(state)}:
-        return commit(resources, state, Path(state.workspace), env)
-    committed = commit_aside(resources, state, env)
-    landed = committed.commit and _land(resources, state, pull_request_ref(state.run), into, env)
+        return commit(resources, state, Path(state.workspace), committer)
+    committed = commit_aside(resources, state, committer)
+    landed = committed.commit and _land(resources, state, pull_request_ref(state.run), into, committer)
     done = f"Committed the run's work to {into}: {listing(committed.files)}." if landed else NOTHING_TO_COMMIT
     return Concluded(notes=[done, *left_out(committed)], doubt=doubt_about(committed))
 

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from teamrun.activities import git, own_checkouts
 from teamrun.activities.checks import secrets, set_up
+from teamrun.activities.confined_git import note_run
 from teamrun.activities.consoles import stop
 from teamrun.activities.git.guards import renew_guards
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
+from teamrun.activities.sandbox.consoles import is_confined
 from teamrun.activities.step_results import read_results, template_values
 from teamrun.activities.trails import has_uncommitted_work
 from teamrun.domain import templating
@@ -40,6 +42,8 @@ async def _take_checkout(resources: Resources, run: str, *, share: bool) -> str:
 async def prepare_run(resources: Resources, command: Claim) -> Claimed:
     """Every start comes through here, so two runs never take one working tree unasked."""
     inputs, project = resources.inputs(command.run), resources.project(command.run)
+    await asyncio.to_thread(note_run, resources, command.run)
+    await asyncio.to_thread(secrets, resources, command.run)  # finding the .env files may take a while
     reason = ""
     if inputs.workspace != "worktree":
         reason = await _take_checkout(resources, command.run, share=inputs.workspace == "share")
@@ -98,6 +102,7 @@ async def _remake(resources: Resources, command: Prepare, consoles: Stop) -> lis
 @command_activity
 async def prepare_step(resources: Resources, command: Prepare) -> Prepared:
     workspace = Path(command.workspace)
+    await asyncio.to_thread(note_run, resources, command.run, workspace)
     notes = await _remake(resources, command, command.remake) if command.remake else []
     if command.set_up:
         await set_up(resources, command, workspace, fresh=False)
@@ -152,4 +157,5 @@ async def verify_read_only(resources: Resources, command: Inspect) -> Inspected:
     findings.tracked, findings.untracked = findings.tracked[:100], findings.untracked[:100]
     diff = await asyncio.to_thread(git.diff, Path(command.after.root), command.before, command.after, SHOWN_DIFF_BYTES)
     patch = mask(diff.patch or f"`teamrun diff {command.run} STEP` shows the diff.", secrets(resources, command.run))
-    return Inspected(findings=findings, patch=printable(patch))
+    enforced = await asyncio.to_thread(is_confined, resources.settings(command.run), read_only=True)
+    return Inspected(findings=findings, patch=printable(patch), enforced=enforced)

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
 from teamrun.domain.checks import Executed
+from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.host import messages as m
 from teamrun.host.clock import awake_timeout
 from teamrun.host.control import SOCKET, NoAnswerError, read_answer
@@ -19,6 +20,7 @@ ANSWER_SECONDS = 30
 STATUS_SECONDS = 10
 ENDING_SECONDS = 300
 """The time for ending processes. Giving up early would leave agents at work."""
+OLD_HOST = "The host process is from before the upgrade, and has no sandbox. Run `teamrun stop`, then resume the run."
 
 Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -63,7 +65,7 @@ async def read(reader: asyncio.StreamReader, seconds: float = ANSWER_SECONDS) ->
 def _longest_work(request: m.Call) -> float:
     if isinstance(request, m.Execute):
         return request.check.budget_seconds + ANSWER_SECONDS
-    if isinstance(request, m.Close | m.Abandon | m.Release):
+    if isinstance(request, m.RefreshLayer | m.ReadLayer | m.Close | m.Abandon | m.Release):
         return ENDING_SECONDS
     return math.inf if isinstance(request, m.Write) else 0  # a write waits while the disk is full, which is shown
 
@@ -78,6 +80,10 @@ async def call(request: m.Call) -> dict[str, Any]:
             if seconds > _longest_work(request):
                 raise
             seconds *= 2  # the host keeps each connection until the work ends, so there must be few
+        except TeamrunError as error:
+            if isinstance(request, m.Open | m.Execute) and request.sandbox and "extra_forbidden" in str(error):
+                raise UnavailableError(OLD_HOST) from None
+            raise
 
 
 async def status() -> m.Status:
@@ -86,6 +92,15 @@ async def status() -> m.Status:
 
 async def execute(request: m.Execute) -> Executed:
     return Executed.model_validate(await call(request))
+
+
+async def layer(request: m.RefreshLayer | m.ReadLayer) -> list[str]:
+    try:
+        return m.Changed.model_validate(await call(request)).paths
+    except TeamrunError as error:
+        if "union_tag_invalid" in str(error):  # a 0.2 host, whose consoles have no layer
+            return []
+        raise
 
 
 async def events() -> AsyncIterator[m.Event]:

@@ -5,7 +5,7 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from ptyprocess import PtyProcess
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.masking import mask
+from teamrun.domain.sandbox.refusals import mask_refusal
 from teamrun.host import descriptors
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.clock import Countdown
@@ -21,8 +22,10 @@ from teamrun.host.draft import Draft, is_typing
 from teamrun.host.hooks import HookFolder
 from teamrun.host.journal import Journal, RecordKind
 from teamrun.host.messages import HOOKS_VARIABLE, Kind, Open, Write
+from teamrun.host.outside_servers import OutsideServers
 from teamrun.host.processes import Child, Processes, Spawned
 from teamrun.host.pty import Pty
+from teamrun.host.sandbox.attended import AttendedSandbox
 from teamrun.host.screen import Screen, Size
 from teamrun.host.terminal import Scanner, masked_report
 from teamrun.host.writes import ConsoleRecord, Writes
@@ -46,11 +49,20 @@ _REPORTED = {
 }
 
 
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
 @dataclass(frozen=True)
 class ConsoleContext:
     journal: Journal
     processes: Processes
     hooks: Path
+    sandboxes: Path
     changed: Callable[[], None]
     """Called when a console may have given up its slot, or become free to."""
 
@@ -64,7 +76,8 @@ class Console:
         self._screen = screen
         self._writes = writes
         self._record = ConsoleRecord(
-            spec=spec.model_copy(update={"env": {}, "secrets": []}), hooks=str(context.hooks / uuid.uuid4().hex)
+            spec=spec.model_copy(update={"env": {}, "secrets": [], "sandbox": None, "servers": []}),
+            hooks=str(context.hooks / uuid.uuid4().hex),
         )
         self._scanner = Scanner()
         self._draft = Draft()
@@ -75,6 +88,8 @@ class Console:
         self._process: PtyProcess | None = None
         self._pty: Pty | None = None
         self._hooks: HookFolder | None = None
+        self.sandbox: AttendedSandbox | None = None
+        self._servers = OutsideServers(spec.run, context.processes)
         self._start_clock = Countdown(spec.clocks.start, self._not_ready)
         self._receipt_clock = Countdown(spec.clocks.receipt, self._unconfirmed)
         self._held_clock = Countdown(spec.clocks.receipt, lambda: self.emit(Kind.HELD))
@@ -106,6 +121,7 @@ class Console:
             child = self._start()
         except OSError as error:
             self._last_output = f"{self.spec.argv[0]} cannot be started in {self.spec.cwd}: {error}".encode()
+            await self._servers.close()
             self.finish(Ending.EXITED, 127)
             return
         outcomes: list[asyncio.Future[Any]] = [child.exited, self._closing]
@@ -118,7 +134,7 @@ class Console:
         self.close(Ending.EXITED)
         exit_code = None
         try:
-            await self._context.processes.end(child)
+            await asyncio.gather(self._context.processes.end(child), self._servers.close())
             exit_code = await child.exited
         finally:
             self.finish(self._closing.result(), exit_code)
@@ -136,7 +152,9 @@ class Console:
             self._process.close()
         if self._hooks:
             self._hooks.close()
-        self._pty = self._process = self._hooks = None
+        if self.sandbox:
+            self.sandbox.close()
+        self._pty = self._process = self._hooks = self.sandbox = None
         for clock in vars(self).values():
             if isinstance(clock, Countdown):
                 clock.stop()
@@ -191,8 +209,16 @@ class Console:
         if self._process:
             self._process.setwinsize(*size)
 
+    def allow(self, hosts: list[str], ports: list[int]) -> None:
+        if policy := self.spec.sandbox:
+            policy.hosts, policy.ports = sorted({*policy.hosts, *hosts}), sorted({*policy.ports, *ports})
+            if self.sandbox:
+                self.sandbox.allow(policy.hosts, policy.ports)
+
     def before_post(self) -> None:
         """An agent's call comes after the hooks that ran before it, and starts the clock on the rest of its turn."""
+        if self.sandbox:
+            self.sandbox.drain()
         if self._hooks:
             self._hooks.drain()
             self._moved()
@@ -207,14 +233,23 @@ class Console:
 
     def _start(self) -> Child:
         self._hooks = HookFolder(Path(self._record.hooks), self.spec.secrets, self._hooked)
-        env = {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
-        child = self._context.processes.start(self.spec.run, env, self._spawn)
+        for server in self.spec.servers:
+            self._servers.offer(server)
+        argv, env = self.spec.argv, {**self.spec.env, HOOKS_VARIABLE: self._record.hooks}
+        if policy := self.spec.sandbox:
+            self.sandbox = AttendedSandbox(
+                policy.model_copy(update={"writable": [*policy.writable, os.path.realpath(self._record.hooks)]}),
+                self._context.sandboxes / uuid.uuid4().hex,
+                lambda refusal: self.emit(Kind.REFUSED, refusal=mask_refusal(refusal, self.spec.secrets)),
+            )
+            argv, env = self.sandbox.command(argv, env)
+        child = self._context.processes.start(self.spec.run, env, lambda marked: self._spawn(argv, marked))
         self._start_clock.restart()
         return child
 
-    def _spawn(self, env: dict[str, str]) -> Spawned:
+    def _spawn(self, command: list[str], env: dict[str, str]) -> Spawned:
         # Through `env`, because ptyprocess would look the program up on the host's own PATH.
-        argv = ["/usr/bin/env", *self.spec.argv]
+        argv = ["/usr/bin/env", *command]
 
         def enter() -> None:
             os.chdir(self.spec.cwd)  # given a `cwd` that is gone, ptyprocess would leave its fork on as a second host
@@ -276,6 +311,8 @@ class Console:
             self._awaited = None
             self._receipt_clock.stop()
         self.emit(Kind.HOOK, payload=payload, key=key, state=self.state)
+        if self.sandbox and not key:  # a hook may quote a command's output
+            self.sandbox.read_complaints("\n".join(_texts(payload)))
         if key:
             self._writes.confirm(key)
             self._save()

@@ -7,6 +7,7 @@ from pydantic import Field, TypeAdapter, field_serializer
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
+from teamrun.domain.sandbox import Policy, Refusal
 from teamrun.domain.settings import Clocks
 from teamrun.domain.team import Check
 
@@ -14,6 +15,9 @@ MAX_MESSAGE_BYTES = 64 * 2**20
 HOOKS_VARIABLE = "TEAMRUN_HOOKS"
 # The payload is on disk before the hook returns; the line in the FIFO only wakes the host.
 HOOK_COMMAND = f'cat > "${HOOKS_VARIABLE}/$$" && echo $$ > "${HOOKS_VARIABLE}/bell"'
+
+Confinement = Annotated[Policy | None, Field(exclude_if=lambda policy: policy is None)]
+"""A 0.2 host refuses a request with this field, and so never runs unconfined what is meant to be confined."""
 
 
 class AgentAddress(Model):
@@ -26,6 +30,15 @@ class AgentAddress(Model):
 class LaunchAddress(AgentAddress):
     generation: int
     """Which launch of the agent is meant. A later one replaces an earlier one."""
+
+
+class OutsideServer(Model):
+    """An MCP server of the user's, which a confined console reaches through a socket."""
+
+    socket: str
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
 
 
 class Open(LaunchAddress):
@@ -45,6 +58,35 @@ class Open(LaunchAddress):
     """How many consoles may be alive on this machine."""
     spare: bool
     """Nothing waits for the console: it opens only into a free slot."""
+    sandbox: Confinement = None
+    servers: list[OutsideServer] = Field(default=[], exclude_if=lambda servers: not servers)
+
+
+class Allow(LaunchAddress):
+    """Add hosts and ports to a console's policy while it runs."""
+
+    op: Literal["allow"] = "allow"
+    hosts: list[str]
+    ports: list[int]
+
+
+class RefreshLayer(AgentAddress):
+    """Show a read-only console the real files as they are now."""
+
+    op: Literal["refresh-layer"] = "refresh-layer"
+    empty_for: str | None = None
+    """Also forget all that it wrote, once for this key."""
+    dropped: list[str] = []
+    """Also forget what it wrote to these paths."""
+
+
+class ReadLayer(AgentAddress):
+    op: Literal["read-layer"] = "read-layer"
+
+
+class Changed(Model):
+    paths: list[str] = []
+    """The real files and folders that a console has changed in its layer."""
 
 
 class Write(LaunchAddress):
@@ -99,6 +141,7 @@ class Execute(Model):
     """Values that are masked in the log."""
     cwd: str
     log: str
+    sandbox: Confinement = None
 
     @field_serializer("check")
     def _what_the_host_uses(self, check: Check) -> dict[str, object]:
@@ -154,7 +197,7 @@ class Manage(Model):
     op: Literal["status", "serving", "await-serving", "restart", "stop"]
 
 
-ConsoleCall = Open | Write | Withdraw | Interrupt | Close | Post
+ConsoleCall = Open | Allow | RefreshLayer | ReadLayer | Write | Withdraw | Interrupt | Close | Post
 Call = ConsoleCall | Execute | Abandon | Release | Acknowledge | Supervise | UsePython | Manage
 """The requests that get one answer."""
 Request = Call | Attach | Follow
@@ -182,6 +225,7 @@ class Kind(StrEnum):
     SILENT = "silent"
     MOVING = "moving"
     OVERRUN = "overrun"
+    REFUSED = "refused"
 
 
 class Event(LaunchAddress):
@@ -200,3 +244,4 @@ class Event(LaunchAddress):
     exit_code: int | None = None
     output: str = ""
     """The console's last output, where it may explain the event."""
+    refusal: Refusal | None = None

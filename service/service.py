@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from teamrun.activities.confined_git import recall_projects
 from teamrun.activities.resources import RESOURCES, Resources
 from teamrun.host import control
 from teamrun.service.access.login import IDLE_LIMIT, Access
@@ -15,6 +16,7 @@ from teamrun.service.backlog.triggers import TriggerService
 from teamrun.service.fleet.fleet import Fleet
 from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.notifying.sender import NoticeSender
+from teamrun.service.runs.allowing import Allowing
 from teamrun.service.runs.controls import RunControls
 from teamrun.service.runs.going_back import GoingBack
 from teamrun.service.runs.keep_awake import keep_awake
@@ -37,6 +39,7 @@ from teamrun.store.settings import load_settings
 class Service:
     def __init__(self, home: Home, url: str) -> None:
         self.resources = Resources(home, url)
+        recall_projects(self.resources)
         self.projects = Projects(self.resources.database)
         self.temporal = TemporalConnection(home, load_settings(home, None))
         self.reconciler = Reconciler(self.resources, self.temporal)
@@ -44,6 +47,7 @@ class Service:
         self.usage = UsageTracker(self.resources, self.temporal)
         self.starter = RunStarter(self.resources, self.temporal, self.queries)
         self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
+        self.allowing = Allowing(self.resources, self.queries, self.controls)
         self.landing = RunLanding(self.resources, self.queries, self.controls)
         self.going_back = GoingBack(self.resources, self.queries, self.controls)
         devices, notices = Devices(self.resources.database, IDLE_LIMIT), Notices(self.resources.database)

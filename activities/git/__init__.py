@@ -3,12 +3,13 @@
 from teamrun.activities.git.branches import require_branch, return_to_branch
 from teamrun.activities.git.checkouts import Checkout, checkout_of, own_checkout, remove_checkouts
 from teamrun.activities.git.commits import Committed, commit_run
+from teamrun.activities.git.committer import Committer
 from teamrun.activities.git.diffs import Diff, changes, diff, inspect_read_only
 from teamrun.activities.git.environment import workspace_environment
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
 from teamrun.activities.git.head_moves import READ_ONLY_MARK
 from teamrun.activities.git.kept import kept_worktree
-from teamrun.activities.git.merges import Merge, branch_tip, has_landed, land
+from teamrun.activities.git.merges import Merge, branch_tip, has_landed, has_same_files, land
 from teamrun.activities.git.own_work import MixedWorkError, Work, has_uncommitted_work, own_work
 from teamrun.activities.git.places import Layout, layout, worktree_of
 from teamrun.activities.git.refs import keep, runs_with_refs
@@ -21,6 +22,7 @@ __all__ = [
     "READ_ONLY_MARK",
     "Checkout",
     "Committed",
+    "Committer",
     "Diff",
     "GitError",
     "Layout",
@@ -35,6 +37,7 @@ __all__ = [
     "commit_run",
     "diff",
     "has_landed",
+    "has_same_files",
     "has_uncommitted_work",
     "has_worktree",
     "inspect_read_only",

@@ -1,15 +1,19 @@
 """Commits a run's own work, and nothing else."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.branches import require_branch
+from teamrun.activities.git.committer import Committer, approved_message, commit_hooks, make_commit, require_consent
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.guards import bring_guards
+from teamrun.activities.git.hooks import Hooks
 from teamrun.activities.git.index import await_index, edit_index
 from teamrun.activities.git.large_files import with_content
+from teamrun.activities.git.leaks import refuse_leaks
 from teamrun.activities.git.line_merge import merge_entries
 from teamrun.activities.git.objects import Entry
 from teamrun.activities.git.own_work import Share, share_on_head
@@ -40,9 +44,9 @@ def described(commit: str | None, files: Mapping[str, object], share: Share) -> 
 
 @explained
 def commit_run(
-    root: Path, trail: Trail, message: str, env: Mapping[str, str], *, without: Collection[str] = ()
+    root: Path, trail: Trail, message: str, committer: Committer, *, without: Collection[str] = ()
 ) -> Committed:
-    """Runs the user's hooks, as the user, under `env`. Repeated, it returns the commit that it made before."""
+    """With the user's hooks, identity and signing. Repeated, it returns the commit that it made before."""
     repository = locate(root)
     with repository.exclusively(repository.root):
         repository.refuse_if_busy()
@@ -56,19 +60,14 @@ def commit_run(
         wanted = {path: entry for path, entry in share.entries.items() if readable(path) not in without}
         entries = with_content(repository, wanted) | moved_submodules(repository, trail, now.snapshot.head)
         baseline = trail.baseline
-        commit = (
-            _commit(repository, entries, message, env) if entries else _earlier_commit(repository, baseline, message)
-        )
-        parent = repository.resolve(f"{commit}^") if commit else None
-        committed = objects.compare(repository, parent, commit)
-        if entries and (taken := _taken_by_hooks(recall(repository, baseline), share, entries, committed)):
-            undo = ("HEAD", parent) if parent else ("-d", "HEAD")
-            repository.run("update-ref", "-m", "teamrun: undo commit", *undo, str(commit))
-            raise GitError(
-                f"A commit hook added your own uncommitted work ({some_of(taken)}), so the commit was undone. "
-                "Commit or stash that work, then try again."
-            )
+        if entries:
+            commit = _commit(repository, recall(repository, baseline), share, entries, message, committer)
+        else:
+            commit = _earlier_commit(repository, baseline, message)
+        committed = objects.compare(repository, repository.resolve(f"{commit}^") if commit else None, commit)
         edit_index(repository, _index_after(repository, now, share, committed, is_new=bool(entries)))
+        if entries and commit:
+            Hooks(repository, committer.env, committer.confine).run("post-commit")
         rewritten = (path for path, (_, new) in committed.items() if entries and new != entries.get(path))
         return replace(described(commit, committed, share), rewritten=sorted(map(readable, rewritten)))
 
@@ -108,21 +107,35 @@ def _index_after(
     return entries
 
 
-def _commit(repository: Repository, entries: Mapping[str, Entry], message: str, env: Mapping[str, str]) -> str | None:
+def _commit(  # noqa: PLR0913, PLR0917
+    repository: Repository,
+    baseline: Capture,
+    share: Share,
+    entries: Mapping[str, Entry],
+    message: str,
+    committer: Committer,
+) -> str | None:
     """As `git commit --only` does it: the hooks see an index of HEAD plus these entries."""
     with objects.scratch_index(repository) as index:
         head = repository.resolve("HEAD")
         repository.run("read-tree", *(("--reset", head) if head else ("--empty",)), index=index)
         objects.set_entries(repository, index, entries)
-        message_file = index.with_name("message")
-        message_file.write_text(message, encoding="utf-8", errors="backslashreplace")
-        outcome = repository.as_user("commit", "--cleanup=whitespace", f"--file={message_file}", env=env, index=index)
-    if outcome.status:
+        hooks = commit_hooks(repository, index, committer)
+        require_consent(hooks, "pre-commit")
+        approved = approved_message(hooks, message)
+        tree = repository.line("write-tree", index=index)
+    if not (differences := objects.compare(repository, head, tree)):
+        return None
+    if taken := _taken_by_hooks(baseline, share, entries, differences):
         raise GitError(
-            f"Git or one of its hooks refused the commit, and the files are left in place:\n"
-            f"{outcome.complaint or readable(outcome.output).strip()}\nMend that and try again, or commit by hand."
+            f"A commit hook added your own uncommitted work ({some_of(taken)}), so nothing was committed. "
+            "Commit or stash that work, then try again."
         )
-    return repository.resolve("HEAD")
+    refuse_leaks(repository, committer.secrets, tree, baseline.snapshot.head, [f"{head}^{{tree}}"] if head else [])
+    commit = make_commit(repository, tree, [head] if head else [], approved, committer.env)
+    subject = os.fsdecode(approved).partition("\n")[0]
+    repository.run("update-ref", "-m", f"commit: {subject}", "HEAD", commit, head or "")
+    return commit
 
 
 def _earlier_commit(repository: Repository, baseline: Snapshot, message: str) -> str | None:

@@ -14,6 +14,8 @@ class Result(Model):
     """The command's."""
     notes: list[str] = []
     """Remarks for the timeline, and for whoever asked."""
+    refused: list[str] = []
+    """What the sandbox refused the programs that it ran."""
 
 
 class Done(Result):
@@ -54,6 +56,8 @@ class Inspected(Result):
     type: Literal["inspected"] = "inspected"
     findings: ReadOnlyFindings
     patch: str
+    enforced: bool = False
+    """The step ran in the sandbox, from which it cannot change the run's files."""
 
 
 class Checked(Result):

@@ -7,17 +7,19 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.environment import inherited_environment, step_environment
 from teamrun.activities.github import GitHub
-from teamrun.agents import browser
+from teamrun.agents import browser, programs
 from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
 from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.graph import Graph
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
-from teamrun.domain.settings import Permissions, Settings
+from teamrun.domain.settings import Settings
 from teamrun.domain.team import AgentStep, Check, OnEnd, StartNode, Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
+from teamrun.service.runs.sandboxing import start_notes
 from teamrun.service.usage.budget_support import check_budget
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER, find_project
@@ -40,6 +42,7 @@ class Preflight:
     """How to find the same team again from anywhere in the project."""
     file: Path
     plan: Plan
+    settings: KeptSettings
     compacting: list[str]
     warnings: list[str]
 
@@ -90,7 +93,9 @@ def _subfolder_note(launch: Launch, team_file: Path, project: Path) -> str:
 
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     project = find_project(Path(launch.folder))
-    settings = load_settings(home, project)
+    loaded = load_settings(home, project)
+    kept = KeptSettings.of(loaded, str(project), launch)
+    settings = kept.over(loaded)
     known, default = capabilities(settings, env), default_provider(settings, env)
     for name in filter(None, [launch.provider, default]):
         if name not in known:
@@ -113,21 +118,23 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     unlike = {
         (each.provider, each.account, str(each.env), each.verify_in_browser, each.read_only): each for each in steps
     }
+    repository, needed = git.layout(project).repository, {name for step in steps for name in step.env}
     for step in unlike.values():
         provider, step_env = providers(settings)[step.provider or ""], step_environment(env, step, settings, inherited)
         title = known[provider.name].title
         if not provider.installed(step_env):
             remedy = f"Install it with {provider.install_hint()}, or pick another with --provider."
             raise BadInputError(f"Step {step.id} needs {title}, which is not on PATH. {remedy}")
-        sandboxed = step.read_only or settings.permissions is not Permissions.FULL
-        if problem := provider.why_unusable(step_env, sandboxed=sandboxed):
+        if problem := provider.why_unusable(programs.outside(project, step_env)):
             raise BadInputError(f"Step {step.id} cannot run. {problem}")
         if step.verify_in_browser:
             if not known[provider.name].takes_mcp:
                 remedy = "Pick another provider, or turn verifyInBrowser off."
                 raise BadInputError(f"Step {step.id} verifies in a browser, and {title} takes no MCP server. {remedy}")
-            browser.server(step_env, project)
-        warnings += provider.warnings(step_env, git.layout(project).repository)
+            browser.server(step_env, project, project)
+        warnings += provider.warnings(step_env, repository)
+        needed.update(provider.footprint(step_env, repository).login_variables(step_env))
+    warnings += [] if launch.no_sandbox else start_notes(settings, env, needed)
     skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}
     conventions = "\n\n".join(
         filter(None, [_subfolder_note(launch, file.path, project), read_conventions(team, project)])
@@ -137,6 +144,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
         file=file.path,
         plan=Plan(team=team, slug=file.slug, check=check, conventions=conventions, skills=skills),
+        settings=kept,
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),
     )

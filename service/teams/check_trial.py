@@ -10,10 +10,21 @@ from pathlib import Path
 from pydantic import computed_field
 
 from teamrun.activities import git
-from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
+from teamrun.activities.environment import (
+    confined_environment,
+    find_secrets,
+    inherited_environment,
+    step_environment,
+    withheld_variables,
+)
 from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
+from teamrun.activities.known_secrets import of_project_files
+from teamrun.activities.sandbox.grants import grants_in
+from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
+from teamrun.domain.kept_settings import KeptSettings
+from teamrun.domain.secrets import in_masking_order
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team
 from teamrun.host import client as host
@@ -75,18 +86,26 @@ async def try_checks(
     home: Home, team: Team, project: Path, shell: Mapping[str, str], execute: Callable[[Execute], Awaitable[Executed]]
 ) -> list[Tried]:
     """The set-up, and the checks of steps with their own checkout, run in a checkout that is then removed."""
-    settings, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
+    loaded, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
+    settings = KeptSettings.of(loaded, str(project)).over(loaded)
     of_project = project_check(settings.check)
     resolved = team.with_project_check(of_project).agent_steps
     steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
-    secrets = find_secrets(shell, team.agent_steps, settings)
+    of_its_own = await asyncio.to_thread(of_project_files, project, name)
+    secrets = in_masking_order([*find_secrets(shell, team.agent_steps, settings), *of_its_own])
 
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
         env = step_environment(shell, step, settings, inherited_environment(shell, "trial", project, root))
+        policy = None
+        if is_wanted(settings) and not (step and settings.sandbox.unconfined_checks):
+            policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))
+            env = confined_environment(env, withheld_variables(shell, settings), step)
         with tempfile.TemporaryDirectory() as scratch:
             log, run = Path(scratch, "log"), f"{name}-{uuid.uuid4().hex[:8]}"
             done = await execute(
-                Execute(run=run, key="", check=check, env=env, secrets=secrets, cwd=str(root), log=str(log))
+                Execute(
+                    run=run, key="", check=check, env=env, secrets=secrets, cwd=str(root), log=str(log), sandbox=policy
+                )
             )
             tail = last_words(log, TAIL_BYTES)
         return Tried(**dict(done), step=step.id if step else "set-up", command=check.command, tail=tail)

@@ -10,9 +10,9 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 
 from teamrun.service.temporal.sealing import Sealer
 from tests.integration.upgrade.open_runs import EDITS, at_work, stories
-from tests.integration.upgrade.release import RELEASES, Install
+from tests.integration.upgrade.release import RELEASES, Install, of_the_release
 from tests.integration.upgrade.samples import like
-from tests.support.product import Product, chain, new_project, step
+from tests.support.product import chain, new_project, step
 from tests.support.runs import ANSWER, ended
 from tests.support.temporal import separate_server, stock_cli
 
@@ -101,7 +101,7 @@ def judge_ends(runs):
 
 
 def test_after_a_stop(install, tmp_path):
-    with separate_server() as address, Product(tmp_path / "user", env={"TEMPORAL_ADDRESS": address}) as product:
+    with separate_server() as address, of_the_release(tmp_path / "user", env={"TEMPORAL_ADDRESS": address}) as product:
         product.program = install.program
         begun, timelines = begin_all(product, tmp_path)
         begun["consoles closed"][1].steer("add-cycles", count=1)
@@ -132,7 +132,7 @@ async def answer_sealed(product, address, run):
 
 
 def test_by_a_restart_with_agents_at_work(install, tmp_path):
-    with Product(tmp_path / "user", {"maxAgents": 40}) as product:
+    with of_the_release(tmp_path / "user", {"maxAgents": 40}) as product:
         product.program = install.program
         begun, timelines = begin_all(product, tmp_path)
         at_ends = bring_to_ends(product, tmp_path)
@@ -145,3 +145,9 @@ def test_by_a_restart_with_agents_at_work(install, tmp_path):
         end_all(begun, timelines, tmp_path)
         judge_ends(at_ends)
         assert [run.heard("cut short") for story in at_work(tmp_path) for run in [begun[story.name][1]]] == [[]] * 3
+
+        product.configure({})  # the sandbox, which the old host knows nothing of
+        project = new_project(tmp_path / "confined")
+        stalled = product.start(chain(step("dev", {"run": "touch ran"}, check="touch checked")), project).wait()
+        assert "teamrun stop" in str(stalled["stalled"])
+        assert not (project / "checked").exists()

@@ -20,11 +20,11 @@ def held_at_its_launch(stage, program, go):
     """Puts a launcher ahead on PATH that says when it is run, and starts the CLI once `go` exists."""
     real, launcher = shutil.which(program, path=stage.env["PATH"]), stage.project.parent / "bin" / program
     launcher.parent.mkdir()
-    hold = f'[ "$TEAMRUN_AGENT_TOKEN" ] && touch {launcher}.run && until [ -e {go} ]; do sleep 0.1; done'
+    hold = f'[ "$TEAMRUN_AGENT_TOKEN" ] && touch launched && until [ -e {go} ]; do sleep 0.1; done'
     launcher.write_text(f'#!/bin/sh\n{hold}\nexec {real} "$@"\n')
     launcher.chmod(0o755)
     stage.env["PATH"] = f"{launcher.parent}:{stage.env['PATH']}"
-    return launcher.with_name(f"{program}.run")
+    return stage.project / "launched"
 
 
 def test_the_first_brief_waits_for_slow_team_tools(theatre, tmp_path):

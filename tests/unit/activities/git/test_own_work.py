@@ -6,7 +6,7 @@ from teamrun.activities.git import GitError, commit_run, diff, inspect_read_only
 from teamrun.activities.git.publishing import carried_along, commit_aside
 from teamrun.domain.spans import Span, shared_with
 from tests.support.repositories import build, commit, contents, git, initialize, stage, write
-from tests.unit.activities.git.helpers import everything, shell_environment
+from tests.unit.activities.git.helpers import committer, everything
 from tests.unit.activities.git.one_step import as_read_only_step, since, take_back, trail_of
 
 FIRST = "app.txt as committed\n"
@@ -35,12 +35,12 @@ def added_lines(root, *spans):
 
 
 def finish(root, *spans):
-    return commit_run(root, trail_of(spans[0].before, *spans), "Do it", shell_environment())
+    return commit_run(root, trail_of(spans[0].before, *spans), "Do it", committer())
 
 
 def aside(root, *spans):
     trail = trail_of(spans[0].before, *spans)
-    return commit_aside(root, run="run", trail=trail, now=snapshot(root), message="Do it", env=shell_environment())
+    return commit_aside(root, run="run", trail=trail, now=snapshot(root), message="Do it", committer=committer())
 
 
 @pytest.fixture
