@@ -11,23 +11,27 @@ from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.inputs import variables
 from teamrun.domain.run.commands import Command, RunCheck
 from teamrun.domain.run.results import Checked
 from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import AgentStep, Check
+from teamrun.domain.team import Check, WorkStep
+from teamrun.domain.text import printable
 from teamrun.host import client as host
-from teamrun.host.log_files import last_words
+from teamrun.host.log_files import last_words, read_tail
 from teamrun.host.messages import Execute
 from teamrun.store import environments
 
+MAX_LIST_BYTES = 200_000
 
-def environment(resources: Resources, run: str, step: AgentStep | None, workspace: Path) -> dict[str, str]:
+
+def environment(resources: Resources, run: str, step: WorkStep | None, workspace: Path) -> dict[str, str]:
     if not workspace.is_dir():
         raise git.WorkspaceMissingError(workspace)
     project, ports = resources.project(run), resources.workspaces.ports(run, str(workspace))
     shell = environments.load(resources.home, run)
-    inherited = inherited_environment(shell, run, project, workspace, ports)
+    inherited = inherited_environment(shell, run, project, workspace, ports) | variables(resources.state(run).inputs)
     return step_environment(shell, step, resources.settings(run), inherited)
 
 
@@ -35,7 +39,8 @@ def secrets(resources: Resources, run: str, revision: int | None = None) -> list
     """Those of every step, since all of a run's processes inherit the one shell's variables."""
     if revision is None:
         revision = resources.state(run).revision
-    steps = resources.plan(run, revision).team.players()
+    team = resources.plan(run, revision).team
+    steps: list[WorkStep] = [*team.players(), *team.work_steps]
     try:
         settings = resources.settings(run)
     except BadInputError:  # a half-edited file must not refuse a completion, unless it holds a step's secrets
@@ -49,14 +54,29 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     """A check has its step's environment; a set-up command has none of a step's."""
     revision = command.revision if isinstance(command, RunCheck) else None
     step = (
-        resources.plan(command.run, command.revision).agent_step(command.step)
-        if isinstance(command, RunCheck)
-        else None
+        resources.plan(command.run, command.revision).work_step(command.step) if isinstance(command, RunCheck) else None
     )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
     policy = await asyncio.to_thread(policy_for, resources, command.run, root)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
-    return await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
+    request = Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy)
+    if isinstance(command, RunCheck):
+        request.env["TEAMRUN_CYCLE"] = str(command.cycle)
+        request.output = str(_output_beside(log)) if command.lists else None
+    return await host.execute(request)
+
+
+def _output_beside(log: Path) -> Path:
+    return log.with_suffix(".out")
+
+
+def _lines(command: RunCheck, log: Path) -> list[str]:
+    if len(output := read_tail(_output_beside(log), MAX_LIST_BYTES + 1)) > MAX_LIST_BYTES:
+        raise TeamrunError(
+            f"`{command.check.command}` printed over {MAX_LIST_BYTES:,} bytes, too much for a list of items. "
+            f"Have it print one short line for each item, and the rest to standard error. Its log is {log}."
+        )
+    return list(filter(None, (line.strip() for line in printable(output.decode(errors="replace")).split("\n"))))
 
 
 @command_activity
@@ -76,7 +96,9 @@ async def run_check(resources: Resources, command: RunCheck) -> Checked:
         wrote=digest(str(written)) if written else "",
         log=str(log),
     )
-    return Checked(check=check, snapshot=snapshot)
+    return Checked(
+        check=check, snapshot=snapshot, lines=_lines(command, log) if command.lists and executed.passed else []
+    )
 
 
 async def set_up(resources: Resources, command: Command, root: Path, *, fresh: bool) -> None:

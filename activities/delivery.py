@@ -41,7 +41,9 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         for source in handoff.sources
         if source.report
     }
-    failed = [source.check.log for source in handoff.sources if source.check and not source.check.executed.passed]
+    logs = [
+        each.check.log for each in handoff.sources if each.check and (each.is_command or not each.check.executed.passed)
+    ]
     plan = resources.plan(run, assignment.revision)
     step = plan.step(assignment.step)
     quoted = templating.uses(step.instructions, "context")  # else a brief only tells of work on other branches
@@ -53,7 +55,7 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         values=template_values(resources, run, plan, step, results),
         task=resources.inputs(run).task,
         reports={key: report for key, report in reports.items() if report},
-        check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in failed},
+        check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in logs},
         changes=diff.changes,
         patch=diff.patch,
         shared_changes=shared_changes,

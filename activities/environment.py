@@ -7,9 +7,10 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.index_logins import index_logins
 from teamrun.domain.errors import BadInputError
+from teamrun.domain.inputs import VARIABLE_PREFIX
 from teamrun.domain.secrets import SHORTEST_SECRET, holds_secret, in_masking_order, passwords_in, secrets_of
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import AgentStep
+from teamrun.domain.team import WorkStep
 from teamrun.domain.templating import VARIABLE
 
 TRIAL_PORTS = range(20_980, 21_000)
@@ -29,7 +30,7 @@ _NOT_INHERITED = frozenset(
 )
 
 
-def _own_variables(step: AgentStep, settings: Settings) -> dict[str, str]:
+def _own_variables(step: WorkStep, settings: Settings) -> dict[str, str]:
     account = settings.accounts.get(step.account or "")
     if step.account and (not account or account.provider != step.provider):
         raise BadInputError(
@@ -50,10 +51,11 @@ def inherited_environment(
     }
     if workspace != project:
         own["PORT"] = str(ports[0])
+    shell = {name: value for name, value in shell.items() if not name.startswith(VARIABLE_PREFIX)}  # another run's
     return git.workspace_environment(shell, project, workspace) | own
 
 
-def find_secrets(shell: Mapping[str, str], steps: Iterable[AgentStep], settings: Settings) -> list[str]:
+def find_secrets(shell: Mapping[str, str], steps: Iterable[WorkStep], settings: Settings) -> list[str]:
     """Longest first, a line at a time. Paths are no secrets.
 
     They are what steps and notification URLs take from the shell, accounts' values, variables named like secrets, and
@@ -86,7 +88,7 @@ def withheld_variables(
     return sorted(names and names - index_logins(shell, project, commit))
 
 
-def confined_environment(env: Mapping[str, str], withheld: Collection[str], step: AgentStep | None) -> dict[str, str]:
+def confined_environment(env: Mapping[str, str], withheld: Collection[str], step: WorkStep | None) -> dict[str, str]:
     """What a step's `env` sets stays. Commits are unsigned, as no key is in reach; teamrun signs those that land."""
     kept = {name: value for name, value in env.items() if name not in withheld or (step and name in step.env)}
     if any(name.startswith(("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")) for name in env.keys() - kept.keys()):
@@ -100,7 +102,7 @@ def _is_path(value: str) -> bool:
 
 
 def step_environment(
-    shell: Mapping[str, str], step: AgentStep | None, settings: Settings, inherited: Mapping[str, str]
+    shell: Mapping[str, str], step: WorkStep | None, settings: Settings, inherited: Mapping[str, str]
 ) -> dict[str, str]:
     """`${NAME}` is looked up in `inherited` first, so that `${PATH}` does not lead back into the main checkout."""
     known = {**shell, **inherited}

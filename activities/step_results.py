@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from teamrun.activities.resources import Resources
+from teamrun.domain.inputs import placeholders
 from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
 from teamrun.domain.results import Results, as_json, by_phase
@@ -19,4 +20,6 @@ def template_values(resources: Resources, run: str, plan: Plan, step: AgentStep,
     inputs = resources.inputs(run)
     earlier = {phase: each for phase, each in results.items() if phase != step.phase_name}
     context = inputs.context or as_json(earlier)
-    return {"task": inputs.task, "context": context, "phase": step.phase_name, "team": plan.slug}
+    return {"task": inputs.task, "context": context, "phase": step.phase_name, "team": plan.slug} | placeholders(
+        plan.inputs
+    )

@@ -62,7 +62,7 @@ class Material:
     task: str
     reports: dict[str, Report] = field(default_factory=dict)
     check_output: dict[str, str] = field(default_factory=dict)
-    """The end of each failed check's log, by its file."""
+    """The end of the log of each command step and failed check, by its file."""
     changes: list[Change] = field(default_factory=list)
     patch: str | None = ""
     """None when it is too large to include."""
@@ -198,7 +198,8 @@ def _source(source: Source, material: Material, *, in_context: bool) -> str:
     report = material.reports.get(source.report or "")
     parts = [f"{source.title}: {source.summary}", report.details if report and not in_context else ""]
     if check := source.check:
-        parts.append(f"{'Advisory check' if check.advisory else 'Check'} `{check.command}`: {check.executed.outcome}.")
+        kind = "Advisory check" if check.advisory else "Check"
+        parts.append("" if source.is_command else f"{kind} `{check.command}`: {check.executed.outcome}.")
         if output := material.check_output.get(check.log):
             parts.append(f"The end of its output (all of it is in {check.log}):\n{fenced(output)}")
     return "\n".join(filter(None, parts))

@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from teamrun.domain.allowances import Names
+from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Check, HandoffMode, Team
+from teamrun.domain.team import AgentStep, Check, HandoffMode, Team, WorkStep
 
 MAX_TASK = 1_000_000
 
@@ -27,6 +28,8 @@ class Launch(Model):
     folder: str = Field(min_length=1, max_length=4096)
     """Anywhere inside the project."""
     task: str = Field(default="", max_length=MAX_TASK)
+    inputs: GivenInputs = {}
+    """Values for the inputs that the team declares."""
     provider: str | None = None
     """The provider for every step, whatever the team names."""
     handoff: HandoffMode | None = None
@@ -57,9 +60,14 @@ class Plan(Model):
     slug: str = ""
     check: Check | None = None
     """The project's."""
+    inputs: dict[str, str] = {}
+    """The value of each of the team's inputs."""
     conventions: str = ""
     skills: dict[str, str] = {}
     """Each skill's SKILL.md."""
+
+    def work_step(self, step: str) -> WorkStep | None:
+        return next((node for node in self.team.work_steps if node.id == step), None)
 
     def agent_step(self, step: str) -> AgentStep | None:
         return next((node for node in self.team.agent_steps if node.id == step), None)

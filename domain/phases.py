@@ -2,12 +2,12 @@
 
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import AgentStep, Edge, EndNode, StartNode, Team
+from teamrun.domain.team import Edge, EndNode, StartNode, Team
 from teamrun.domain.validation.connections import meaning
 
 
 def phases_of(team: Team) -> list[str]:
-    return list(dict.fromkeys(node.phase_name for node in team.nodes if isinstance(node, AgentStep)))
+    return list(dict.fromkeys(node.phase_name for node in team.work_steps))
 
 
 def only_phase(team: Team, phase: str) -> Team:

@@ -14,7 +14,7 @@ from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Exchange, Visit
 from teamrun.domain.snapshot import Change
-from teamrun.domain.team import AgentStep, Node
+from teamrun.domain.team import AgentStep, Node, WorkStep
 from teamrun.domain.text import fenced, one_line, printable, shorten
 from teamrun.domain.usage import Usage
 
@@ -62,10 +62,12 @@ def _account(visit: Visit, reports: Mapping[int, Report], steps: Iterable[Node])
     step, handoff, report = visit.step, visit.outgoing, reports.get(visit.id)
     provider = step.provider if isinstance(step, AgentStep) else None
     account = StepAccount(step=step.id, role=label(step, steps), cycle=visit.cycle, provider=provider, summary=None)
-    if handoff and visit.agent:
+    if handoff and isinstance(step, WorkStep):
         account.summary, account.flags, account.check = handoff.sources[0].summary, handoff.flags, visit.check
         account.details = report.details if report else ""
         account.risks = [*(report.risks if report else ()), *handoff.risks]
+        if not visit.agent:
+            account.risks = [risk for risk in account.risks if risk not in visit.incoming.risks]
     if handoff and handoff.exchanges and handoff.exchanges != visit.incoming.exchanges:
         account.exchange = handoff.exchanges[-1]
     return account

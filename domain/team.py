@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 from functools import cache
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -21,10 +21,12 @@ from pydantic_core import PydanticUseDefault
 from teamrun.domain.flags import FlagName, Flags, FlagValue, spell
 from teamrun.domain.model import Model
 
+DEFAULT_FLAG = "checkPassed"
 MAX_STEPS = 250
 MAX_CONNECTIONS = 1000
 MAX_WAYS_OUT = 30
 MAX_TERMS = 20
+MAX_INPUTS = 50
 MAX_CHECK_SECONDS = 7 * 24 * 3600
 
 
@@ -45,6 +47,7 @@ Prose = Annotated[str, Field(max_length=100_000), BeforeValidator(_as_text)]
 class NodeKind(StrEnum):
     START = "start"
     AGENT = "agent"
+    COMMAND = "command"
     WAIT = "wait"
     JOIN = "join"
     END = "end"
@@ -116,7 +119,7 @@ class Check(Part):
 
     command: Line
     """Run by the shell in the step's workspace once the agent has completed."""
-    flag: FlagName = "checkPassed"
+    flag: FlagName = DEFAULT_FLAG
     """Set to true on exit 0, else to false."""
     silence_seconds: float = Field(default=120, gt=0, le=MAX_CHECK_SECONDS)
     """The check is cut off after this long without output."""
@@ -136,6 +139,33 @@ class Check(Part):
     def argv(self) -> list[str]:
         """A command of several lines stops at the first that fails, or only its last line would count."""
         return ["/bin/sh", "-ec" if "\n" in self.command.strip() else "-c", self.command]
+
+
+def _as_check(value: object) -> object:
+    if isinstance(value, bool | int | list) and value is not True:
+        raise ValueError("must be one shell command, such as `pytest -q`, true for the project's, or be left out")
+    written = {"command": value} if isinstance(value, str) else value
+    return Check.model_validate(written) if isinstance(written, dict) else written  # the union would err twice
+
+
+def _with_empty_variables(value: object) -> object:
+    return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
+
+
+Variables = Annotated[
+    dict[Label, Line],
+    Field(max_length=100),
+    BeforeValidator(_with_empty_variables, json_schema_input_type=dict[str, str | float | bool | None]),
+]
+
+
+class Input(Part):
+    """A value that each run is given."""
+
+    description: Line = ""
+    """Shown to whoever must give it."""
+    default: Line | None = None
+    """Left out: a run must be given the input."""
 
 
 class ToolCall(Part):
@@ -247,7 +277,7 @@ class AgentStep(BaseNode):
     """Given on every cycle. They outrank the habits of the role."""
     skills: list[Label] = Field(default=[], max_length=50)
     """Names of skill folders that the agent loads first."""
-    env: dict[Label, Line] = Field(default={}, max_length=100)
+    env: Variables = {}
     """Variables for the agent and its check. `${NAME}` is taken from the user's environment."""
     handoff: HandoffMode = HandoffMode.AUTO
     """With `manual`, a completion waits for a person."""
@@ -273,20 +303,12 @@ class AgentStep(BaseNode):
     @field_validator("check", mode="before", json_schema_input_type=Check | str | Literal[True] | None)
     @classmethod
     def _bare_command(cls, value: object) -> object:
-        if isinstance(value, bool | int | list) and value is not True:
-            raise ValueError("must be one shell command, such as `pytest -q`, true for the project's, or be left out")
-        written = {"command": value} if isinstance(value, str) else value
-        return Check.model_validate(written) if isinstance(written, dict) else written  # the union would err twice
+        return _as_check(value)
 
     @field_validator("fallback", mode="before", json_schema_input_type=Fallback | str | None)
     @classmethod
     def _bare_provider(cls, value: object) -> object:
         return {"provider": value} if isinstance(value, str) else value
-
-    @field_validator("env", mode="before", json_schema_input_type=dict[str, str | float | bool | None])
-    @classmethod
-    def _empty_variables(cls, value: object) -> object:
-        return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
 
     @property
     def own_check(self) -> Check | None:
@@ -307,9 +329,50 @@ class AgentStep(BaseNode):
         return self.own_worktree or self.worktree is not None
 
 
+class CommandStep(BaseNode):
+    """A command that runs with no agent, under the rules of a check."""
+
+    kind: Literal[NodeKind.COMMAND]
+    run: Check | Literal[True]
+    """A command, a command with its flag and time limits, or true for the project's check."""
+    env: Variables = {}
+    """Variables for the command. `${NAME}` is taken from the user's environment."""
+
+    provider: ClassVar[None] = None
+    account: ClassVar[None] = None
+    read_only: ClassVar[bool] = False
+    own_worktree: ClassVar[bool] = False
+
+    @field_validator("run", mode="before", json_schema_input_type=Check | str | Literal[True])
+    @classmethod
+    def _bare_command(cls, value: object) -> object:
+        if not isinstance(value, str | dict | Check) and value is not True:
+            raise ValueError("must be one shell command, such as `make docs`, or true for the project's check")
+        return _as_check(value)
+
+    @property
+    def check(self) -> Check | Literal[True]:
+        return self.run
+
+    @property
+    def own_check(self) -> Check | None:
+        """None where it asks for the project's check, until a run has put that in its place."""
+        return self.run if isinstance(self.run, Check) else None
+
+
+WorkStep = AgentStep | CommandStep
+"""A step that works on files, and may have a check."""
+
+
+def check_key(step: WorkStep) -> str:
+    """The key that holds its check in a file."""
+    return "run" if isinstance(step, CommandStep) else "check"
+
+
 NODE_TYPES: dict[NodeKind, type[BaseNode]] = {
     NodeKind.START: StartNode,
     NodeKind.AGENT: AgentStep,
+    NodeKind.COMMAND: CommandStep,
     NodeKind.WAIT: WaitStep,
     NodeKind.JOIN: JoinNode,
     NodeKind.END: EndNode,
@@ -339,6 +402,7 @@ def _kind_of(node: object) -> object:
 Node = Annotated[
     Annotated[StartNode, Tag(NodeKind.START)]
     | Annotated[AgentStep, Tag(NodeKind.AGENT)]
+    | Annotated[CommandStep, Tag(NodeKind.COMMAND)]
     | Annotated[WaitStep, Tag(NodeKind.WAIT)]
     | Annotated[JoinNode, Tag(NodeKind.JOIN)]
     | Annotated[EndNode, Tag(NodeKind.END)],
@@ -385,11 +449,13 @@ class Team(Part):
     free_form: bool = False
     """In team mode, anyone may write to anyone."""
     max_cycles: int = Field(default=3, ge=1, le=1000)
-    """How often a run may enter one agent step before it blocks."""
+    """How often a run may enter one agent or command step before it blocks."""
     block_unchanged_loops: bool = True
     """Block a loop that returns with the same files and flags as last time. Turn it off for one that polls."""
     needs_task: bool = False
     """A run without a task is refused."""
+    inputs: dict[Label, Input] = Field(default={}, max_length=MAX_INPUTS)
+    """Values that each run is given. They fill `{{inputs.NAME}}` in text, and commands get TEAMRUN_INPUT_NAME."""
     budget: Budget | None = None
     on_end: OnEnd = OnEnd.WAIT
     """With `pr`, a run that reaches an end pushes its work to a branch of its own and opens a draft pull request."""
@@ -402,14 +468,24 @@ class Team(Part):
     layout: dict[str, JsonValue] = {}
     """Positions on the canvas. They never affect routing."""
 
+    @field_validator("inputs", mode="before", json_schema_input_type=dict[str, Input | None])
+    @classmethod
+    def _bare_names(cls, value: object) -> object:
+        return {k: {} if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
+
+    @property
+    def work_steps(self) -> list[WorkStep]:
+        return [node for node in self.nodes if isinstance(node, WorkStep)]
+
     @property
     def agent_steps(self) -> list[AgentStep]:
         return [node for node in self.nodes if isinstance(node, AgentStep)]
 
     def with_project_check(self, check: Check | None) -> "Team":
-        """The team with that check, or with none, on each step that says `check: true`."""
-        asking = {step.id for step in self.agent_steps if step.check is True}
-        nodes = [node.model_copy(update={"check": check}) if node.id in asking else node for node in self.nodes]
+        """The team with that check, or with none, on each step that says `check: true` or `run: true`."""
+        given = {"check": check, "run": check or True}
+        asking = {step.id: {check_key(step): given[check_key(step)]} for step in self.work_steps if step.check is True}
+        nodes = [node.model_copy(update=asking[node.id]) if node.id in asking else node for node in self.nodes]
         return self.model_copy(update={"nodes": nodes})
 
     def players(self) -> list[AgentStep]:

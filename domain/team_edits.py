@@ -6,9 +6,9 @@ from pydantic import ConfigDict, Field
 
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.model import Model
+from teamrun.domain.suggestions import suggest
 from teamrun.domain.team import MAX_CONNECTIONS, MAX_STEPS
 from teamrun.domain.text import shorten
-from teamrun.domain.validation.suggestions import suggest
 
 Data = dict[str, Any]
 PREVIEW_LENGTH = 120

@@ -1,9 +1,10 @@
-"""`{{task}}`, `{{context}}`, `{{phase}}` and `{{team}}`, in a step's instructions and in its worktree's branch."""
+"""`{{task}}`, `{{context}}`, `{{phase}}`, `{{team}}` and `{{inputs.NAME}}`, in a step's texts."""
 
 import re
 from collections.abc import Mapping
 
 NAMES = ("task", "context", "phase", "team")
+INPUT_PREFIX = "inputs."
 AUTO = "auto"
 """The value of a step's worktree that stands for a branch named after the run and the step."""
 LONGEST_IN_A_BRANCH = 40
@@ -11,7 +12,8 @@ LONGEST_IN_A_BRANCH = 40
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 """`${NAME}`, in a step's `env` or a URL to notify. It is taken from the user's environment."""
 
-_PLACEHOLDER = re.compile(r"\{\{ *(" + "|".join(NAMES) + r") *\}\}")
+_KNOWN = re.compile("|".join([*NAMES, r"inputs\.[\w-]{1,56}"]))
+_PLACEHOLDER = re.compile(r"(?!(?<=\$)\{\{ *inputs)\{\{ *(" + _KNOWN.pattern + r") *\}\}")
 _ANY_PLACEHOLDER = re.compile(r"(?<!\$)\{\{ *([A-Za-z_][\w.-]{0,63}) *\}\}")  # `${{ }}` is GitHub Actions' own
 # What `git check-ref-format --branch` refuses.
 _NO_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[/.]$|^(@|HEAD)$")
@@ -23,12 +25,17 @@ def uses(text: str, name: str) -> bool:
 
 def unknown_names(text: str) -> list[str]:
     """The names in what looks like a placeholder, and will stay as it is written."""
-    return [name for name in dict.fromkeys(_ANY_PLACEHOLDER.findall(text)) if name not in NAMES]
+    return [name for name in dict.fromkeys(_ANY_PLACEHOLDER.findall(text)) if not _KNOWN.fullmatch(name)]
+
+
+def input_names(text: str) -> list[str]:
+    names = dict.fromkeys(_PLACEHOLDER.findall(text))
+    return [name.removeprefix(INPUT_PREFIX) for name in names if name.startswith(INPUT_PREFIX)]
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
     """Fills placeholders in one pass, so a placeholder inside a value stays as it is."""
-    return _PLACEHOLDER.sub(lambda found: values[found[1]], text)
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
 
 def fill_branch(template: str, values: Mapping[str, str]) -> str:
@@ -39,4 +46,4 @@ def fill_branch(template: str, values: Mapping[str, str]) -> str:
 
 
 def names_a_branch(template: str) -> bool:
-    return not _NO_BRANCH.search(fill_branch(template, dict.fromkeys(NAMES, "")))
+    return not _NO_BRANCH.search(fill_branch(template, dict.fromkeys(_PLACEHOLDER.findall(template), "")))

@@ -5,10 +5,14 @@ from teamrun.domain.team import AgentStep, Team
 
 
 def most_steps(team: Team) -> int:
-    """Agent steps entered: each one on a loop for all its cycles, and each other one once."""
+    """Agent steps entered: all the cycles of each one that is on a loop or has a check, and each other one once."""
     graph = Graph(team)
 
     def on_a_loop(step: str) -> bool:
         return any(step in graph.distances(edge.target) for edge in graph.leaving(step))
 
-    return sum(team.max_cycles if on_a_loop(step.id) else 1 for step in graph.of_kind(AgentStep))
+    def repeats(step: AgentStep) -> bool:
+        gated = step.check and not (step.read_only or (step.own_check and step.own_check.advisory))
+        return bool(gated) or on_a_loop(step.id)
+
+    return sum(team.max_cycles if repeats(step) else 1 for step in graph.of_kind(AgentStep))

@@ -6,6 +6,7 @@ import subprocess
 import termios
 import tty
 import uuid
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
@@ -50,7 +51,7 @@ async def execute(request: Execute, processes: Processes, sandboxes: Path) -> Ex
             cwd=request.cwd,
             env=env,
             stdin=subprocess.DEVNULL,
-            stdout=theirs,
+            stdout=stdout,
             stderr=theirs,
             start_new_session=True,
             preexec_fn=descriptors.restore_limit,  # noqa: PLW1509 - it takes no lock
@@ -73,6 +74,7 @@ async def execute(request: Execute, processes: Processes, sandboxes: Path) -> Ex
         tty.setraw(theirs)
         termios.tcsetwinsize(theirs, (ROWS, COLUMNS))
         cleanups.callback((terminal := Pty(ours, received)).detach)
+        stdout = _pipe_to(request, received, cleanups) if request.output else theirs
         argv, env, sandbox = request.check.argv, request.env | UNATTENDED, None
         if request.sandbox:
             sandbox = cleanups.enter_context(Sandbox(request.sandbox, sandboxes / uuid.uuid4().hex))
@@ -95,6 +97,31 @@ async def execute(request: Execute, processes: Processes, sandboxes: Path) -> Ex
             longest_silence_seconds=round(max(longest_silence, silence.elapsed), 2),
             refusals=refusals,
         )
+
+
+def _pipe_to(request: Execute, received: Callable[[bytes], None], cleanups: AsyncExitStack) -> int:
+    """On a terminal, programs such as `ls` would print their lines in columns and colours."""
+    file = cleanups.enter_context(open(str(request.output), "a+b", 0))  # noqa: PTH123, SIM115
+    file.truncate(0)
+    ours, theirs = os.pipe()
+    cleanups.callback(os.close, ours)
+    cleanups.callback(os.close, theirs)
+    lost: list[OSError] = []
+
+    def keep(data: bytes) -> None:
+        received(data)
+        try:
+            append_masked(file, data, request.secrets)
+        except OSError as error:
+            lost.append(error)
+
+    def require_whole() -> None:
+        if lost:  # a list that is cut short would pass for a shorter one
+            raise TeamrunError(f"The command's output could not be kept: {lost[0]}")
+
+    cleanups.callback(require_whole)
+    cleanups.callback(Pty(ours, keep).detach)
+    return theirs
 
 
 def _refusals(sandbox: Sandbox, request: Execute, *, ended: bool) -> list[Refusal]:

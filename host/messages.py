@@ -112,6 +112,8 @@ class Execute(Model):
     """Values that are masked in the log."""
     cwd: str
     log: str
+    output: Annotated[str | None, Field(exclude_if=lambda output: output is None)] = None
+    """A file that gets the standard output alone, which then is a pipe. The log has it too."""
     sandbox: Confinement = None
 
 

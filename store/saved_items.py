@@ -9,8 +9,8 @@ from typing import Literal
 
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.domain.model import Model
+from teamrun.domain.suggestions import suggest
 from teamrun.domain.text import shorten
-from teamrun.domain.validation.suggestions import suggest
 from teamrun.store import edits
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER

@@ -12,7 +12,7 @@ from teamrun.cli.client import Client, Json, shell_environment
 from teamrun.cli.output import emit, json_option, say, table
 from teamrun.cli.runs.follow import Exit, exit_code
 from teamrun.cli.runs.rendering import is_unmerged, loose_ends, show_outcome
-from teamrun.cli.runs.start import Command, following_options, see_through
+from teamrun.cli.runs.start import Command, following_options, input_option, see_through
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import shorten
 
@@ -75,6 +75,8 @@ def _show(ticket: Json) -> None:
         show_outcome(run)
         for note in loose_ends(run):
             say(note, "yellow")
+    for name, value in ticket["inputs"].items():
+        say(f"Input {name}: {value}")
     if ticket["description"]:
         say(f"\n{ticket['description']}")
 
@@ -102,6 +104,7 @@ def _ticket_options(command: Command) -> Command:
         json_option,
         click.option("--worktree/--no-worktree", default=None, help="Work in a worktree of the ticket's own."),
         click.option("--column", type=COLUMNS),
+        input_option,
         assignee_options,
         click.option("--description", "-d"),
     ]
@@ -169,6 +172,7 @@ def import_tickets(file: BinaryIO, *, as_json: bool, **options: object) -> None:
 @assignee_options
 @click.option("--worktree", is_flag=True, help="In the ticket's worktree, even if it asks for none.")
 @click.option("--provider", help="Use this CLI for every step.")
+@input_option
 @following_options
 def start(ticket: str, *, detach: bool, finish: bool, merge: bool, as_json: bool, **options: object) -> None:
     """Start a ticket's run, and follow it."""

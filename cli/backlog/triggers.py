@@ -9,11 +9,11 @@ import click
 from teamrun.cli.backlog.tickets import assignee_options, given, here
 from teamrun.cli.client import Client, Json
 from teamrun.cli.output import emit, json_option, say, table
-from teamrun.cli.runs.start import Command
+from teamrun.cli.runs.start import Command, input_option
 from teamrun.domain.errors import NotFoundError, TeamrunError
 
 _EDITABLE = (
-    *("name", "task", "team", "agent", "cron", "timezone", "catchUp"),
+    *("name", "task", "inputs", "team", "agent", "cron", "timezone", "catchUp"),
     *("webhook", "events", "worktree", "perMinute", "maxOpen"),
 )
 
@@ -46,6 +46,7 @@ def _show(trigger: Json) -> None:
         "Next": _next(trigger),
         "Starts": f"{trigger['team'] or trigger['agent']}, in {where}",
         "Task": trigger["task"],
+        "Inputs": ", ".join(f"{name}={value}" for name, value in trigger["inputs"].items()),
         "URL": trigger["url"],
         "Secret": trigger.get("secret") and f"{trigger['secret']}  (shown this once)",
         "Refused": trigger["lastRefused"] and f"a wrong signature, last at {_local(trigger['lastRefused'])}",
@@ -94,6 +95,7 @@ def _trigger_options(command: Command) -> Command:
         click.option("--timezone", help="As Europe/Paris. Default: this machine's."),
         click.option("--cron", help='As "0 3 * * mon-fri".'),
         click.option("--task", help="What its runs are asked to do."),
+        input_option,
         assignee_options,
     ]:
         command = option(command)

@@ -49,7 +49,7 @@ def backlog_get(call: Call, named: NamedTicket) -> Json:
     """One ticket whole, with its live run: who started that, and why it is stalled if it is."""
     ticket = call.client.get(ticket_path(named.ticket))
     runs = {key: ticket[key] and shown(ticket[key]) for key in ("run", "lastRun")}
-    return _listed(ticket) | {"description": ticket["description"]} | runs
+    return _listed(ticket) | {key: ticket[key] for key in ("description", "inputs")} | runs
 
 
 def backlog_start_next(call: Call, wanted: StartNext) -> Json:

@@ -11,6 +11,7 @@ from teamrun.cli.client import Json, run_path
 from teamrun.cli.management import runs
 from teamrun.cli.management.call import Call
 from teamrun.cli.runs.follow import at_its_end
+from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import MAX_TASK
 from teamrun.domain.model import Model
 from teamrun.domain.run.state import Status, digest
@@ -21,6 +22,8 @@ class RunPhase(Model):
     phase_name: Annotated[str, Field(alias="phase_name", min_length=1, max_length=200)]
     task: str = Field(max_length=MAX_TASK)
     """The task, the same for every phase."""
+    inputs: GivenInputs = {}
+    """Values for the inputs that the team declares."""
     context: JsonValue = None
     """The earlier phases' results: the `context` that the last call returned. null at first."""
     provider: str | None = None
@@ -54,6 +57,7 @@ def run_team_phase(call: Call, wanted: RunPhase) -> Json:
         "team": wanted.team_slug,
         "phase": wanted.phase_name,
         "task": wanted.task,
+        "inputs": wanted.inputs,
         "context": earlier if isinstance(earlier, str) else json.dumps(earlier, ensure_ascii=False),
         "provider": wanted.provider,
         # An orchestrator's own run is at work in this tree, and its phases must see one another's files.

@@ -11,6 +11,7 @@ from teamrun.cli.management.call import Call
 from teamrun.cli.runs.follow import at_its_end
 from teamrun.cli.runs.start import check_locally
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import MAX_TASK
 from teamrun.domain.model import Model
 
@@ -27,6 +28,8 @@ class StartRun(Model):
     team: str = Field(max_length=4096)
     """The team's id or name."""
     task: str = Field(default="", max_length=MAX_TASK)
+    inputs: GivenInputs = {}
+    """Values for the inputs that the team declares."""
     provider: str | None = None
     """Use this CLI for every step."""
     workspace: Literal["auto", "worktree", "share"] = "auto"

@@ -126,6 +126,7 @@ def show_run(run: Json) -> None:
     path = last_of(run["path"], PATH_SHOWN)
     facts = {
         "Task": run["task"],
+        "Inputs": ", ".join(f"{name}={shorten(value, 80)}" for name, value in run["inputs"].items()),
         "Path": " → ".join(path),
         "Workspace": _workspace(run),
         "Agents": ", ".join(f"{a['role']} ({a['provider']}, {a['console']})" for a in run["agents"]),

@@ -16,6 +16,26 @@ from teamrun.domain.errors import BadInputError, TeamrunError
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
+def _read_inputs(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:
+    inputs: dict[str, str] = {}
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not (name and equals):
+            raise BadInputError(f"--input takes NAME=VALUE, not {name + equals + value!r}.")
+        if inputs.setdefault(name, value) != value:
+            raise BadInputError(f"--input gives {name} twice. Give it once.")
+    return inputs or None
+
+
+input_option = click.option(
+    "--input",
+    "inputs",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_read_inputs,
+    help="Give one of the team's inputs.",
+)
+
+
 def following_options(command: Command) -> Command:
     detach = click.option("--detach", is_flag=True, help="Return once the run has started.")
     finish = click.option("--finish", is_flag=True, help="Finish the run when it reaches an end.")
@@ -83,6 +103,7 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
     type=click.File(encoding="utf-8-sig", errors="replace"),
     help="Read the task from a file, or from - .",
 )
+@input_option
 @click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own, as --merge does.")
 @click.option("--share", is_flag=True, help="Work in the project's tree even if another run does.")
 @click.option("--provider", help="Use this CLI for every step.")
@@ -103,6 +124,7 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
         "team": team,
         "task": "\n\n".join(filter(None, [task, options["task_file"] and options["task_file"].read()])),
         "folder": _folder(options["folder"], options["machine"]),
+        "inputs": options["inputs"] or {},
         "provider": options["provider"],
         "check": options["check"],
         "handoff": {True: "manual", False: "auto", None: None}[options["manual"]],

@@ -9,6 +9,7 @@ import click
 
 from teamrun.cli.client import Client, run_path
 from teamrun.cli.output import emit, json_option, say
+from teamrun.cli.runs.start import input_option
 from teamrun.cli.teams import rendering
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.store.home import Home
@@ -102,16 +103,19 @@ def check(team: str, *, run_checks: bool, as_json: bool) -> None:
     metavar="STEP:FLAG=VALUE,...",
     help="What a step reports. Repeat it for each cycle; the last one holds from then on.",
 )
-@click.option("--run", "run_checks", is_flag=True, help="Really run the checks that no outcome decides, in the copy.")
+@click.option("--run", "run_checks", is_flag=True, help="Really run the checks and commands that no outcome decides.")
+@input_option
 @json_option
-def rehearse(team: str, outcomes: tuple[str, ...], *, run_checks: bool, as_json: bool) -> None:
+def rehearse(
+    team: str, outcomes: tuple[str, ...], inputs: dict[str, str] | None, *, run_checks: bool, as_json: bool
+) -> None:
     """Run TEAM with scripted agents in a throwaway copy of the project. No model is called."""
     from teamrun.cli.runs.follow import exit_code
     from teamrun.cli.teams import rehearsal
 
     found = open_library().find(team, Path.cwd()).require()
-    given = rehearsal.read_outcomes(outcomes)
-    ended = rehearsal.rehearse(found, find_project_if_any(Path.cwd()), given, run_checks=run_checks, as_json=as_json)
+    options = {"outcomes": rehearsal.read_outcomes(outcomes), "inputs": inputs or {}, "runChecks": run_checks}
+    ended = rehearsal.rehearse(found, find_project_if_any(Path.cwd()), options, as_json=as_json)
     emit(ended["run"], as_json, lambda: rehearsal.say_result(ended))
     click.get_current_context().exit(exit_code(ended["run"]))
 

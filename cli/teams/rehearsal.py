@@ -24,10 +24,10 @@ def read_outcomes(options: tuple[str, ...]) -> Outcomes:
     return given
 
 
-def rehearse(team: Team, project: Path | None, outcomes: Outcomes, *, run_checks: bool, as_json: bool) -> Json:
+def rehearse(team: Team, project: Path | None, options: Json, *, as_json: bool) -> Json:
     """The rehearsal's verdict, with the run as it stood when it came to rest."""
     client, query = Client(), urlencode({"project": project} if project else {}, errors="replace")
-    wanted = {"team": as_written(team), "outcomes": outcomes, "runChecks": run_checks}
+    wanted = {"team": as_written(team)} | options
     origin = {"env": shell_environment(), "triggeredBy": {"kind": "command-line"}}
     run = client.post(f"/api/rehearsals?{query}", wanted | origin)
     follower = Follower(client, run, as_json=as_json, asks=False)

@@ -28,6 +28,12 @@ def show_team(file: "TeamFile", team: "Team") -> None:
 
     say(f"{team.name} ({file.scope}, {team.mode} mode, at most {team.max_cycles} cycles per step)", "bold")
     say("\n".join(filter(None, [team.description, str(file.path)])) + "\n")
+    if team.inputs:
+        rows = [
+            [name, "(required)" if i.default is None else i.default, i.description] for name, i in team.inputs.items()
+        ]
+        table(["INPUT", "DEFAULT", "ABOUT"], rows)
+        say("")
     table(["STEP", "KIND", "ROLE", "WITH"], [[n.id, n.kind, n.role or "", _traits(n)] for n in team.nodes])
     say("")
     table(["FROM", "TO", "WHEN"], [[edge.source, edge.target, edge.condition] for edge in team.edges])
@@ -77,9 +83,13 @@ def _about(team: "ListedTeam") -> str:
 
 
 def _traits(node: "Node") -> str:
-    from teamrun.domain.team import AgentStep, WaitStep
+    from teamrun.domain.team import AgentStep, CommandStep, WaitStep
 
     phase = node.phase and f"phase {node.phase}"
+    if isinstance(node, CommandStep):
+        return ", ".join(
+            filter(None, [f"`{node.own_check.command}`" if node.own_check else "the project's check", phase])
+        )
     if not isinstance(node, AgentStep):
         return ", ".join(filter(None, [phase, "yes or no" if isinstance(node, WaitStep) and node.approval else None]))
     traits = [

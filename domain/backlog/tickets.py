@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.model import Model
 from teamrun.domain.text import one_line
 
@@ -56,6 +57,8 @@ class Assignee(Model):
 class TicketDraft(Assignee):
     title: Title
     description: Description = ""
+    inputs: GivenInputs = {}
+    """Values for the inputs of its team."""
     column: Column = Column.TODO
     worktree: bool = False
     """Whether the ticket's runs share a worktree of its own, which keeps their work from one run to the next."""
@@ -66,6 +69,8 @@ class TicketChange(Assignee):
 
     title: Title | None = None
     description: Description | None = None
+    inputs: GivenInputs | None = None
+    """Replaces them all."""
     column: Column | None = None
     worktree: bool | None = None
 

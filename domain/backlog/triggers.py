@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from teamrun.domain.backlog.tickets import Assignee, Description
+from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.model import Model
 
 MAX_TRIGGERS = 200
@@ -17,6 +18,8 @@ Scheme = Literal["github", "standard"]
 class TriggerDraft(Assignee):
     name: str = Field(pattern=r"^\w[\w .-]{0,63}$")
     task: Description = ""
+    inputs: GivenInputs = {}
+    """Values for the inputs of its team."""
     cron: str | None = Field(default=None, max_length=200)
     timezone: str | None = Field(default=None, max_length=100)
     """The time zone of `cron`. Left out: this machine's."""

@@ -9,7 +9,7 @@ from teamrun.domain.run.scopes import Checkpoint, Group, Scope, Undone
 from teamrun.domain.run.state import State
 from teamrun.domain.run.visit import ROOT, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep
+from teamrun.domain.team import WorkStep
 
 _NOT_REWOUND = {"left", "retired", "agents_by_step"}
 """Agents keep their conversations, and may yet be charged with edits."""
@@ -90,7 +90,7 @@ def resume(run: Run, checkpoint: Checkpoint, within: str, note: str) -> None:
     for visit in checkpoint.visits.values():
         if visit.cycle:
             checkpoint.scopes[visit.scope].cycles[visit.step.id] = visit.cycle - 1
-        if visit.cycle and isinstance(visit.step, AgentStep):  # a person may have granted it past the ceiling
+        if visit.cycle and isinstance(visit.step, WorkStep):  # a person may have granted it past the ceiling
             state.added_cycles += max(0, visit.cycle - state.max_cycles)
     intact = _is_intact(run, checkpoint)
     if not intact:

@@ -83,6 +83,8 @@ class RunCheck(Command):
     cycle: int
     root: str
     check: Check
+    lists: bool = False
+    """The lines of its standard output are wanted."""
 
 
 class CheckBaseline(Command):

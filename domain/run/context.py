@@ -13,7 +13,7 @@ from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.state import State
 from teamrun.domain.run.visit import Exchange, Phase, Visit
-from teamrun.domain.team import AgentStep, Node
+from teamrun.domain.team import CommandStep, Node, WorkStep
 
 VERDICTS_KEPT = 50
 NAMES_LISTED = 20
@@ -137,16 +137,32 @@ class Run:
     def agent(self, visit: Visit) -> Agent | None:
         return self.state.agents.get(visit.agent or "")
 
-    def parallel_steps(self, scope: str) -> dict[str, list[AgentStep]]:
-        """The agent steps of the scope and of its sibling branches, by each one's head."""
+    def awaited_agent(self, visit: Visit) -> Agent | None:
+        """The one whose turn must end before the visit's check: its own, or one that handed work to a command step."""
+        if not isinstance(visit.step, CommandStep):
+            return self.agent(visit)
+        handed_on = {source.visit for source in visit.incoming.sources}
+        agents = self.state.agents.values()
+        return next((each for each in agents if each.briefed in handed_on and each.in_turn and each.winding_down), None)
+
+    def is_project_check(self, command: str) -> bool:
+        return self.state.project_check is not None and self.state.project_check.command == command
+
+    def lists_items(self, step: Node) -> bool:
+        return any(getattr(node, "each", None) == step.id for node in self.graph.nodes.values())
+
+    def parallel_steps(self, scope: str) -> dict[str, list[WorkStep]]:
+        """The agent and command steps of the scope and of its sibling branches, by each one's head."""
         if not (group := self.state.group_of(scope)):
             return {}
         bounds = {group.origin, group.meeting or ""}
         walks = {head: self.graph.distances(head, avoiding=bounds) for head in group.heads}
-        steps = {step.id: step for step in self.graph.of_kind(AgentStep) if step.id not in bounds}
+        steps = {
+            step.id: step for step in self.graph.nodes.values() if isinstance(step, WorkStep) and step.id not in bounds
+        }
         return {head: [steps[node] for node in walk if node in steps] for head, walk in walks.items()}
 
-    def sharing_tree(self, visit: Visit) -> list[AgentStep]:
+    def sharing_tree(self, visit: Visit) -> list[WorkStep]:
         """The parallel steps, its own among them, that may work in this visit's workspace while it does."""
         sharing = takewhile(lambda scope: not scope.workspace, self.state.lineage(visit.scope))
         branches = (branch for scope in sharing for branch in self.parallel_steps(scope.id).items())

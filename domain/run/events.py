@@ -225,6 +225,7 @@ class Control(ControlOptions):
     revision: int | None = None
     checkpoint: Checkpoint | None = None
     project_check: Check | None = None
+    inputs: dict[str, str] = {}
     changed_settings: list[str] = []
     """The keys that an edit brings along."""
     allowances: Allowances | None = None

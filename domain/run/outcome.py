@@ -4,7 +4,7 @@ from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.state import Judgement, Outcome
 from teamrun.domain.run.visit import Phase, ResultReference, StepStatus, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Check, EndNode
+from teamrun.domain.team import Check, CommandStep, EndNode, WorkStep
 
 
 def _failure(run: Run, result: ResultReference) -> str:
@@ -12,7 +12,7 @@ def _failure(run: Run, result: ResultReference) -> str:
     who = run.label(step) if step else result.step
     if result.status is not StepStatus.COMPLETED:
         return f"step {who} {'failed' if result.status is StepStatus.FAILED else 'was cancelled'}"
-    return f"the last check of {who} failed"
+    return f"the {'command' if isinstance(step, CommandStep) else 'last check'} of {who} failed"
 
 
 def failures(run: Run, end: Visit) -> list[str]:
@@ -27,7 +27,7 @@ def failures(run: Run, end: Visit) -> list[str]:
     return found
 
 
-def final_check(run: Run) -> tuple[Check, AgentStep | None] | None:
+def final_check(run: Run) -> tuple[Check, WorkStep | None] | None:
     """The check that the final files must pass: the project's, or else the last gating one, with its step."""
     if (check := run.state.project_check) and not check.advisory:
         return check, None
@@ -35,7 +35,8 @@ def final_check(run: Run) -> tuple[Check, AgentStep | None] | None:
         step = run.graph.nodes.get(result.step)
         if (
             result.on_the_runs_files
-            and isinstance(step, AgentStep)
+            and isinstance(step, WorkStep)
+            and not (isinstance(step, CommandStep) and run.lists_items(step))  # a list measures no work
             and (check := step.own_check)
             and not check.advisory
         ):

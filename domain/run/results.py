@@ -62,6 +62,8 @@ class Checked(Result):
     type: Literal["checked"] = "checked"
     check: CheckResult
     snapshot: Snapshot
+    lines: list[str] = []
+    """Of its standard output, if it lists items and has passed."""
 
 
 class Rewound(Result):

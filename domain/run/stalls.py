@@ -19,6 +19,7 @@ class Reason(StrEnum):
     CHECK_CUT_OFF = "check-cut-off"
     FINAL_CHECK_CUT_OFF = "final-check-cut-off"
     CHECK_FAILED = "check-failed"
+    COMMAND_FAILED = "command-failed"
     CHECK_REFUSED = "check-refused"
     READ_ONLY_BROKEN = "read-only-broken"
     MACHINE_FAULT = "machine-fault"
@@ -101,6 +102,13 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     Reason.CHECK_FAILED: (
         "The check of {who} failed, and that step is read-only, so it cannot mend the work.",
         "Send the work back with `teamrun loop-back {run} STEP`, or check again with `teamrun recheck {run}`.",
+    ),
+    Reason.COMMAND_FAILED: (
+        "The command of {who} failed, and no connection tests its flag.",
+        (
+            f"Run it again with {_RESUME}, send the work back with `teamrun loop-back {{run}} STEP`, "
+            "or go on with `teamrun handoff {run} --to STEP`."
+        ),
     ),
     Reason.CHECK_REFUSED: (
         "{who} has a check that failed, and the sandbox refused that check something. No cycle is spent yet.",

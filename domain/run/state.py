@@ -16,7 +16,7 @@ from teamrun.domain.run.scopes import Checkpoint, ScopeTree
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.run.stopwatch import Stopwatch
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import AgentStep, Budget, Check, HandoffMode, Team
+from teamrun.domain.team import AgentStep, Budget, Check, CommandStep, HandoffMode, Team
 from teamrun.domain.templating import uses
 from teamrun.domain.usage import Usage
 
@@ -97,6 +97,7 @@ class State(ScopeTree):
     team: Team
     """An outline: see `outline`."""
     revision: int = 0
+    inputs: dict[str, str] = {}
     handoff: HandoffMode | None = None
     """Overrides every step's."""
     compacting: list[str] = []
@@ -197,7 +198,9 @@ def outline(team: Team) -> Team:
             }
         )
         if isinstance(node, AgentStep)
+        else node.model_copy(update={"env": {}})
+        if isinstance(node, CommandStep)
         else node
         for node in team.nodes
     ]
-    return team.model_copy(update={"nodes": nodes, "description": "", "layout": {}})
+    return team.model_copy(update={"nodes": nodes, "description": "", "inputs": {}, "layout": {}})

@@ -5,7 +5,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason, StallView, explain
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.visit import Phase, Visit
-from teamrun.domain.team import EndNode, StartNode
+from teamrun.domain.team import CommandStep, EndNode, StartNode
 
 
 def _hindered(run: Run, agent: Agent, seen: frozenset[str] = frozenset()) -> Agent | None:
@@ -20,7 +20,7 @@ def _stall(run: Run, visit: Visit) -> StallView | None:
     if visit.stall:
         starting = isinstance(visit.step, StartNode | EndNode)
         return explain(visit.stall, run.state.run, visit.step.id, "The run" if starting else run.label(visit.step))
-    agent = run.agent(visit)
+    agent = run.awaited_agent(visit)
     depends = visit.phase is Phase.WORKING or (
         visit.phase is Phase.COMPLETED and not visit.command and agent and agent.in_turn
     )
@@ -38,6 +38,8 @@ def stalls(run: Run) -> list[StallView]:
 
 def at_work(run: Run, visit: Visit) -> bool:
     """Whether its time counts."""
+    if isinstance(visit.step, CommandStep):
+        return bool(visit.command)
     if not (agent := run.agent(visit)) or _stall(run, visit):
         return False
     return bool(visit.command) or (moves(run, visit) and (agent.in_turn or not run.halted))

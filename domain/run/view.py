@@ -45,6 +45,7 @@ class RunView(Model):
     team: str
     mode: Mode
     project: str
+    inputs: dict[str, str] = {}
     status: Status
     outcome: Outcome | None = None
     """None until it is at its end, and for a run that was cancelled before."""
@@ -139,6 +140,7 @@ def view(run: Run) -> RunView:
         team=state.team.name,
         mode=state.team.mode,
         project=state.project,
+        inputs=state.inputs,
         status=status(run),
         outcome=judgement.outcome if judgement else None,
         outcome_reason=judgement.reason if judgement else "",

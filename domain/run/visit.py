@@ -8,7 +8,7 @@ from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import AgentStep, Check, Node
+from teamrun.domain.team import AgentStep, Check, Node, WorkStep
 
 ROOT = ""
 """The id of the scope that is the run itself."""
@@ -50,6 +50,7 @@ class Source(Model):
     report: str | None = None
     check: CheckResult | None = None
     status: StepStatus = StepStatus.COMPLETED
+    is_command: bool = False
 
     @property
     def title(self) -> str:
@@ -168,7 +169,7 @@ class Visit(Model):
 
     @property
     def wanted_check(self) -> Check | None:
-        return self.step.own_check if isinstance(self.step, AgentStep) else None
+        return self.step.own_check if isinstance(self.step, WorkStep) else None
 
     @property
     def check(self) -> CheckResult | None:

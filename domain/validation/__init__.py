@@ -10,6 +10,7 @@ from teamrun.domain.validation.findings import Finding, Findings, Severity
 from teamrun.domain.validation.limits import check_size
 from teamrun.domain.validation.parallel import check_fan_outs
 from teamrun.domain.validation.paths import check_paths
+from teamrun.domain.validation.placeholders import check_inputs, check_placeholders
 from teamrun.domain.validation.steps import check_providers, check_steps, check_team_settings
 
 __all__ = ["Finding", "Severity", "check_team"]
@@ -22,6 +23,8 @@ def check_team(team: Team, providers: Mapping[str, Capabilities], default_provid
         return found.all
     check_team_settings(team, found)
     check_steps(team, found)
+    check_inputs(team, found)
+    check_placeholders(team, found)
     check_providers(team, found, providers, default_provider)
     check_connections(team, found)
     check_conditions(team, found)

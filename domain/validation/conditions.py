@@ -5,7 +5,7 @@ from itertools import product
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe, skeleton, spell
 from teamrun.domain.graph import Graph
 from teamrun.domain.routing import route, specificity, tested_flags
-from teamrun.domain.team import AgentStep, Check, Edge, Node, StartNode, Team
+from teamrun.domain.team import Check, CommandStep, Edge, Node, StartNode, Team, WorkStep, check_key
 from teamrun.domain.validation.cases import BOOLEANS, Case, TooIntricateError, agree, cases_of, find_open_case
 from teamrun.domain.validation.connections import meaning
 from teamrun.domain.validation.findings import Code, Findings
@@ -45,11 +45,11 @@ def _check_terms(edge: Edge, found: Findings) -> None:
 
 
 def _check_flag_of_check(node: Node, edges: list[Edge], found: Findings) -> None:
-    if not (isinstance(node, AgentStep) and node.check):
+    if not (isinstance(node, WorkStep) and node.check):
         return
     written = (node.own_check or Check(command=":")).flag
     if written != written.strip():
-        found.on_step(node, Code.FLAG_SPACES, _spaces_round(written), "check", "flag")
+        found.on_step(node, Code.FLAG_SPACES, _spaces_round(written), check_key(node), "flag")
     for edge in edges:
         for term in edge.when:
             if term.flag == written and spell(term.equals) not in BOOLEANS:
@@ -57,6 +57,9 @@ def _check_flag_of_check(node: Node, edges: list[Edge], found: Findings) -> None
                 found.on_connection(edge, Code.CHECK_FLAG, message, "when")
             elif term.flag.strip() != written.strip() and skeleton(term.flag) == skeleton(written):
                 message = f"the check sets {written}, not {term.flag}. Use one spelling."
+                found.on_connection(edge, Code.CHECK_FLAG, message, "when")
+            elif isinstance(node, CommandStep) and term.flag not in {written, CHECK_TIMED_OUT}:
+                message = f"a command step sets only {written}, so {term.flag} is never set here. Test {written}."
                 found.on_connection(edge, Code.CHECK_FLAG, message, "when")
 
 
@@ -88,7 +91,7 @@ def _find_tie(earlier: Edge, later: Edge, edges: list[Edge]) -> Case | None:
 def _check_coverage(node: Node, edges: list[Edge], found: Findings) -> None:
     remedy = "The run would stall there. Add a connection for that case, or one with no condition."
     # A cut-off check has a stall of its own, and needs no connection.
-    given = {CHECK_TIMED_OUT: "false"} if isinstance(node, AgentStep) and node.check else {}
+    given = {CHECK_TIMED_OUT: "false"} if isinstance(node, WorkStep) and node.check else {}
     try:
         case = find_open_case([case for edge in edges for case in cases_of(edge)], given)
     except TooIntricateError:

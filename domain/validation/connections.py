@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from teamrun.domain.flags import spell
 from teamrun.domain.graph import Graph
+from teamrun.domain.suggestions import suggest
 from teamrun.domain.team import Edge, NodeKind, Team
 from teamrun.domain.validation.findings import Code, Findings
-from teamrun.domain.validation.suggestions import suggest
 
 
 def check_connections(team: Team, found: Findings) -> None:

@@ -27,6 +27,7 @@ class Code(StrEnum):
     MISPLACED_FIELD = "misplaced-field"
     UNKNOWN_PROVIDER = "unknown-provider"
     UNKNOWN_EFFORT = "unknown-effort"
+    UNKNOWN_INPUT = "unknown-input"
     NO_START = "no-start"
     SEVERAL_STARTS = "several-starts"
     NO_END = "no-end"

@@ -1,62 +1,115 @@
-"""Checks of fan-outs: two or more connections with no condition out of one step."""
+"""Checks of fan-outs: two or more connections with no condition out of one step.
+
+Each leads into a branch. No two branches share a step, and the only way out of any is to the step where all meet.
+"""
+
+from collections import defaultdict
+from itertools import combinations
 
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import AgentStep, Edge, Node, Team
+from teamrun.domain.team import AgentStep, CommandStep, EndNode, JoinNode, Node, StartNode, Team, WaitStep
 from teamrun.domain.templating import AUTO
 from teamrun.domain.validation.findings import Code, Findings
 
+NAMES_SHOWN = 10
+
 
 def check_fan_outs(team: Team, found: Findings) -> None:
-    """Several connections with no condition run at once. Each leads to one agent step, and those to one node."""
     graph = Graph(team)
     for fork in graph.nodes.values():
-        # Repeated connections and unknown steps have findings of their own.
-        ways = {edge.target: edge for edge in graph.fallbacks(fork.id) if edge.target in graph.nodes}
-        if len(ways) > 1:
-            _check_branches(fork, list(ways.values()), graph, found)
-            _check_shared_tree(fork, [graph.nodes[branch] for branch in ways], found)
+        if graph.heads(fork.id) and _check_shape(fork, graph, found):
+            _check_shared_tree(fork, graph, found)
+            _check_throwaway_branches(fork, graph, found)
 
 
-def _check_branches(fork: Node, ways: list[Edge], graph: Graph, found: Findings) -> None:
-    branches = [way.target for way in ways]
-    leads_to: dict[str, str] = {}
-    for way in ways:
-        if fault := _fault_of_branch(graph.nodes[way.target], graph, branches):
-            message = (
-                f"{', '.join(branches)} run at once, as their connections have no condition, but {way.target} {fault}, "
-                "or add `when` to choose between them."
-            )
-            found.on_connection(way, Code.INVALID_FAN_OUT, message)
-        else:
-            leads_to[way.target] = graph.leaving(way.target)[0].target
-    if len(set(leads_to.values())) > 1:
-        parting = ", ".join(f"{branch} -> {target}" for branch, target in leads_to.items())
-        message = f"its parallel steps do not meet ({parting}). Lead them all to one step, such as a join."
+def _check_shape(fork: Node, graph: Graph, found: Findings) -> bool:
+    meeting, branches = graph.meeting_node(fork.id), graph.branches(fork.id)
+    at_once = f"{', '.join(branches)} run at once, as their connections from {fork.id} have no condition"
+    if not meeting:
+        message = f"{at_once}, but never meet. Lead them all to one step, such as a join, or add `when` to choose one."
         found.on_step(fork, Code.INVALID_FAN_OUT, message)
+    elif meeting in branches:
+        way = next(edge for edge in graph.fallbacks(fork.id) if edge.target == meeting)
+        message = f"{at_once}, but the others lead to {meeting}. Remove this connection, or add `when` to choose one."
+        found.on_connection(way, Code.INVALID_FAN_OUT, message)
+    else:
+        return not (_has_other_way_out(fork, graph, found, at_once) or _shares_a_step(fork, graph, found, at_once))
+    return False
 
 
-def _fault_of_branch(branch: Node, graph: Graph, siblings: list[str]) -> str | None:
-    leaving = graph.leaving(branch.id)
-    if not isinstance(branch, AgentStep):
-        return f"is of kind {branch.kind}. Fan out only to agent steps"
-    if len(leaving) != 1 or leaving[0].when:
-        return "needs exactly one connection, with no condition. Route from the step where they meet"
-    if leaving[0].target in siblings:
-        return "leads to one of them. Let them meet on another step"
-    return None
+def _has_other_way_out(fork: Node, graph: Graph, found: Findings, at_once: str) -> bool:
+    meeting = graph.meeting_node(fork.id) or ""
+    can_meet = graph.leading_to([meeting], avoiding={fork.id})
+    bounds = {fork.id, *(end.id for end in graph.of_kind(EndNode))} - {meeting}
+    escapes = graph.leading_to(bounds, avoiding={meeting})
+    for head, branch in graph.branches(fork.id).items():
+        for edge in (edge for step in branch if step in can_meet for edge in graph.leaving(step)):
+            if edge.target in escapes and edge.target not in can_meet:
+                message = (
+                    f"{at_once}, and meet at {meeting}. This is a second way out of the branch of {head}. "
+                    f"Lead it to {meeting}, and route from there on the flag."
+                )
+                found.on_connection(edge, Code.INVALID_FAN_OUT, message)
+                return True
+    return False
 
 
-def _check_shared_tree(fork: Node, branches: list[Node], found: Findings) -> None:
-    trees: dict[str | None, list[AgentStep]] = {}
-    for node in branches:
-        if isinstance(node, AgentStep) and not node.own_worktree and node.worktree != AUTO:
-            trees.setdefault(node.worktree, []).append(node)
-    for sharing in trees.values():
-        writers = [node.id for node in sharing if not node.read_only]
-        if len(sharing) > 1 and writers:
-            who = "each" if len(writers) == len(sharing) else ", ".join(writers)
+def _shares_a_step(fork: Node, graph: Graph, found: Findings, at_once: str) -> bool:
+    for (one, its), (other, theirs) in combinations(graph.branches(fork.id).items(), 2):
+        if shared := next(filter(set(theirs).__contains__, its), None):
             message = (
-                f"its parallel steps {', '.join(node.id for node in sharing)} share the working tree while "
-                f"{who} may write. Make them read-only, give each a worktree, or run them in turn."
+                f"{at_once}, and meet at {graph.meeting_node(fork.id)}. Before that, both {one} and {other} lead to "
+                f"{shared}, which would run twice. Give each its own step, or fan out to those two from a join."
+            )
+            found.on_step(fork, Code.INVALID_FAN_OUT, message)
+            return True
+    return False
+
+
+def _places(graph: Graph, branch: list[str]) -> dict[str, str | None]:
+    """Where each step of a branch works: None is the tree that the branch was handed."""
+
+    def own(step: Node) -> str:
+        named = isinstance(step, AgentStep) and step.worktree not in {None, AUTO} and step.worktree
+        return named or f"of {step.id}"
+
+    places: dict[str, str | None] = dict.fromkeys(branch)
+    inner = (each for node in branch for each in graph.branches(node).values())
+    for steps in (branch, *inner):  # the outer ones first
+        if steps and (head := graph.nodes[steps[0]]).works_apart:
+            places |= dict.fromkeys(steps, own(head))
+    return places | {node: own(graph.nodes[node]) for node in branch if graph.nodes[node].works_apart}
+
+
+def _check_shared_tree(fork: Node, graph: Graph, found: Findings) -> None:
+    """A command counts as no writer: most only build or test, and none can be made read-only."""
+    trees: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for head, branch in graph.branches(fork.id).items():
+        for step, place in _places(graph, branch).items():
+            if not isinstance(graph.nodes[step], StartNode | JoinNode | WaitStep | EndNode):
+                trees[place][step] = head
+    for sharing in trees.values():
+        writers = [step for step in sharing if _writes(graph.nodes[step])]
+        if writers and len(set(sharing.values())) > 1:
+            who = "each" if len(writers) == len(sharing) else ", ".join(writers[:NAMES_SHOWN])
+            message = (
+                f"its parallel steps {', '.join(list(sharing)[:NAMES_SHOWN])} share the working tree while "
+                f"{who} may write. Make them read-only, give each branch a worktree, or run them in turn."
             )
             found.on_step(fork, Code.SHARED_TREE, message)
+
+
+def _writes(step: Node) -> bool:
+    return not (step.read_only if isinstance(step, AgentStep) else isinstance(step, CommandStep))
+
+
+def _check_throwaway_branches(fork: Node, graph: Graph, found: Findings) -> None:
+    for head, branch in graph.branches(fork.id).items():
+        if isinstance(first := graph.nodes[head], AgentStep) and first.own_worktree:
+            for step in (graph.nodes[node] for node in branch):
+                if isinstance(step, AgentStep) and not (step.read_only or step.works_apart):
+                    message = (
+                        f"its branch works in the throwaway checkout of {head}, so nothing that it writes is kept. "
+                        f"Make it read-only, or give {head} `worktree` in place of `ownWorktree`."
+                    )
+                    found.on_step(step, Code.NO_EFFECT, message)

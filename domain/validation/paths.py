@@ -28,7 +28,9 @@ def _check_join_loops(graph: Graph, found: Findings) -> None:
     for join in graph.of_kind(JoinNode):
         onward = graph.distances(join.id, avoiding=others).keys() - others
         if any(edge.target == join.id for step in onward for edge in graph.leaving(step)):
-            message = "it is on a loop made only of joins, where a run would spin. Put an agent or wait step on it."
+            message = (
+                "it is on a loop made only of joins, where a run would spin. Put an agent, command or wait step on it."
+            )
             found.on_step(join, Code.JOIN_LOOP, message)
 
 

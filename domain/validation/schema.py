@@ -7,9 +7,9 @@ from typing import get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from teamrun.domain.suggestions import nearest, suggest
 from teamrun.domain.team import NODE_TYPES, NodeKind, Team, kind_with_key
 from teamrun.domain.validation.findings import Code, Location
-from teamrun.domain.validation.suggestions import nearest, suggest
 
 _EXPECTED = {
     "string_type": "must be text; put it in quotes",

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT
-from teamrun.domain.team import AgentStep, Fallback, Mode, Node, Team
-from teamrun.domain.templating import NAMES, names_a_branch, unknown_names
+from teamrun.domain.suggestions import suggest
+from teamrun.domain.team import AgentStep, Fallback, Mode, Node, Team, WorkStep, check_key
+from teamrun.domain.templating import names_a_branch
 from teamrun.domain.validation.findings import Code, Findings
-from teamrun.domain.validation.suggestions import suggest
 
 STEP_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 SKILL_NAME = re.compile(r"\w[\w. -]{0,63}")
@@ -41,32 +41,24 @@ def check_steps(team: Team, found: Findings) -> None:
         # Folders and refs that differ only in case are the same on macOS.
         if (first := first_with_id.setdefault(node.id.casefold(), node)) is not node:
             found.on_step(node, Code.DUPLICATE_ID, f"an earlier step has the id '{first.id}'. Rename one.", "id")
-        if isinstance(node, AgentStep):
+        if isinstance(node, WorkStep):
             _check_names(node, found)
+        if isinstance(node, AgentStep):
             _check_worktree(node, found)
-            _check_placeholders(node, found)
 
 
-def _check_names(node: AgentStep, found: Findings) -> None:
+def _check_names(node: WorkStep, found: Findings) -> None:
     for name in node.env:
         if not _VARIABLE.fullmatch(name):
             message = f"{name!r} cannot name a variable. Use letters, digits and _, with no digit first."
             found.on_step(node, Code.BAD_VALUE, message, "env", name)
-    for position, skill in enumerate(node.skills):
+    for position, skill in enumerate(node.skills if isinstance(node, AgentStep) else []):
         if not SKILL_NAME.fullmatch(skill):
             message = f"{skill!r} cannot name a skill. Give the name of its folder, not a path."
             found.on_step(node, Code.BAD_VALUE, message, "skills", position)
     if node.own_check and node.own_check.flag in {NEEDS_INPUT, CHECK_TIMED_OUT}:
         message = f"the flag {node.own_check.flag} has a meaning of its own. Give the check another flag."
-        found.on_step(node, Code.BAD_VALUE, message, "check", "flag")
-
-
-def _check_placeholders(node: AgentStep, found: Findings) -> None:
-    for key, text in {"instructions": node.instructions, "worktree": node.worktree or ""}.items():
-        if names := unknown_names(text):
-            unknown, known = (", ".join(f"{{{{{name}}}}}" for name in each) for each in (names[:5], NAMES))
-            message = f"nothing fills {unknown}, so it stays as written. The placeholders are {known}."
-            found.on_step(node, Code.UNKNOWN_PLACEHOLDER, message, key)
+        found.on_step(node, Code.BAD_VALUE, message, check_key(node), "flag")
 
 
 def _check_worktree(node: AgentStep, found: Findings) -> None:

@@ -1,11 +1,13 @@
 """From who is to do the work to a team that can be started. A single agent is a team of one."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from teamrun.agents.registry import providers
 from teamrun.domain.backlog.tickets import Assignee
 from teamrun.domain.errors import BadInputError, NotFoundError
+from teamrun.domain.inputs import resolve
 from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, StartNode, Team
 from teamrun.service.teams.views import open_library
 from teamrun.store.home import Home
@@ -35,6 +37,14 @@ def checked(home: Home, project: Path, who: Assignee, folder: Path) -> dict[str,
     if who.agent:
         _step(home, project, who.agent)
     return {"team": None, "agent": who.agent}
+
+
+def require_inputs(home: Home, project: Path, who: Assignee, given: Mapping[str, str]) -> None:
+    """For work that starts with nobody there to mend it. A team with errors is refused at its start."""
+    if who.agent and given:
+        raise BadInputError("A single agent has no inputs. Name a team that declares them, or leave them out.")
+    if who.team and (team := open_library(home, project, os.environ).find(who.team, project).team):
+        resolve(team, given)
 
 
 def team_of(home: Home, project: Path, who: Assignee, owner: str) -> str:

@@ -9,6 +9,7 @@ from teamrun.activities import git
 from teamrun.activities.resources import Resources
 from teamrun.domain.backlog.tickets import Assignee, Column, Ticket, TicketChange, TicketDraft
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import Inputs, Plan, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.team import HandoffMode
@@ -46,6 +47,8 @@ class TicketStart(Assignee):
 
     worktree: bool = False
     """Use a worktree even if the ticket asks for none."""
+    inputs: GivenInputs = {}
+    """For this run, over the ticket's own."""
     provider: str | None = None
     handoff: HandoffMode | None = None
     triggered_by: TriggeredBy = TriggeredBy()
@@ -131,6 +134,7 @@ class Board:
             team=await asyncio.to_thread(assignees.team_of, home, project, who, f"Ticket {found.id}"),
             folder=found.project,
             task=found.task,
+            inputs=found.inputs | start.inputs,
             provider=start.provider,
             handoff=start.handoff,
             workspace="worktree" if found.worktree or start.worktree else "auto",

@@ -83,6 +83,7 @@ class Launcher:
             team=await asyncio.to_thread(assignees.team_of, home, project, trigger, f"The trigger {trigger.name}"),
             folder=trigger.project,
             task=task,
+            inputs=trigger.inputs,
             workspace="worktree" if trigger.worktree else "auto",
             triggered_by=TriggeredBy(kind="trigger", trigger=trigger.id),
         )

@@ -81,6 +81,8 @@ class TriggerService:
 
     async def _checked(self, draft: TriggerDraft, project: Path, folder: Path) -> TriggerDraft:
         changes = await asyncio.to_thread(assignees.checked, self._resources.home, project, draft, folder)
+        assigned = draft.model_copy(update=changes)
+        await asyncio.to_thread(assignees.require_inputs, self._resources.home, project, assigned, draft.inputs)
         if draft.cron:
             changes["timezone"] = timezone = draft.timezone or _local_zone()
             next_time(draft.cron, timezone, datetime.now(UTC))

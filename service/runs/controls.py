@@ -81,6 +81,7 @@ class RunControls:
         edit = Control(
             id=request, action=Action.APPLY_EDIT, team=outline(plan.team), revision=revision, project_check=plan.check
         )
+        edit.inputs = plan.inputs
         earlier = resources.kept_settings(run)
         edit.changed_settings = earlier.differences(cleared.settings)
         self._keep_settings(run, cleared.settings.settings)  # first, since the edit may start a step at once

@@ -12,11 +12,12 @@ from teamrun.agents.registry import NATIVE, capabilities, default_provider, prov
 from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.graph import Graph
+from teamrun.domain.inputs import resolve, variables
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Permissions, Settings
-from teamrun.domain.team import AgentStep, Check, OnEnd, StartNode, Team
+from teamrun.domain.team import AgentStep, Check, CommandStep, OnEnd, StartNode, Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.service.usage.budget_support import check_budget
@@ -76,7 +77,7 @@ def _without_orders(team: Team, launch: Launch) -> list[str]:
 def _project_check(team: Team, launch: Launch, settings: Settings) -> tuple[Check | None, list[str]]:
     """With a warning if the team asks for one, and there is none."""
     check = project_check(settings.check, launch.check)
-    missed = not check and launch.check is None and any(step.check is True for step in team.agent_steps)
+    missed = not check and launch.check is None and any(step.check is True for step in team.work_steps)
     return check, [NO_CHECK] * missed
 
 
@@ -88,6 +89,11 @@ def _subfolder_note(launch: Launch, team_file: Path, project: Path) -> str:
         if project.resolve() in folder.parents:
             return f"This run is about the folder {folder.relative_to(project.resolve())}/ of the repository."
     return ""
+
+
+def _require_variables(team: Team, env: Mapping[str, str], settings: Settings, inherited: Mapping[str, str]) -> None:
+    for command in Graph(team).of_kind(CommandStep):
+        step_environment(env, command, settings, inherited)
 
 
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
@@ -103,6 +109,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     team = only_phase(file.require(), launch.phase) if launch.phase else file.require()
     if team.needs_task and not launch.task.strip():
         raise BadInputError(f'{team.name} needs a task. Say what it is to do: teamrun run {file.slug} "your task".')
+    inputs = resolve(team, launch.inputs)
     nodes = [_with_provider(n, launch, default, settings) if isinstance(n, AgentStep) else n for n in team.nodes]
     check, warnings = _project_check(team, launch, settings)
     team = team.model_copy(update={"nodes": nodes}).with_project_check(check)
@@ -113,7 +120,8 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     warnings += check_budget(team, team.budget, env)
     if team.on_end is OnEnd.PR:
         GitHub(project, env).remote()
-    inherited = inherited_environment(env, "", project, project)
+    inherited = inherited_environment(env, "", project, project) | variables(inputs)
+    _require_variables(team, env, settings, inherited)
     unlike = {
         (each.provider, each.account, str(each.env), each.verify_in_browser, each.read_only): each for each in steps
     }
@@ -140,7 +148,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
         project=project,
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
         file=file.path,
-        plan=Plan(team=team, slug=file.slug, check=check, conventions=conventions, skills=skills),
+        plan=Plan(team=team, slug=file.slug, check=check, inputs=inputs, conventions=conventions, skills=skills),
         settings=kept,
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),

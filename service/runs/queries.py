@@ -20,7 +20,7 @@ from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import explain
 from teamrun.domain.run.state import State, digest, too_late
 from teamrun.domain.snapshot import Change, Snapshot
-from teamrun.domain.team import AgentStep, WaitStep
+from teamrun.domain.team import WaitStep, WorkStep
 from teamrun.service.runs.blocked_handoff import with_last_handoff
 from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.service.temporal.reconcile import Reconciler
@@ -126,7 +126,7 @@ class RunQueries:
         if len(found) > 1:
             raise BadInputError(f'Several steps have the role "{name}". Name one of them: {", ".join(found)}.')
         if not found:
-            known = ", ".join(step.id for step in steps if isinstance(step, AgentStep | WaitStep))
+            known = ", ".join(step.id for step in steps if isinstance(step, WorkStep | WaitStep))
             raise NotFoundError(f'The team has no step "{name}". Its steps are: {known}.')
         return found[0]
 

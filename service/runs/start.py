@@ -114,6 +114,7 @@ class RunStarter:
                 project=str(cleared.project),
                 machine=self._temporal.machine,
                 team=team,
+                inputs=cleared.plan.inputs,
                 handoff=inputs.handoff,
                 compacting=cleared.compacting,
                 project_check=cleared.plan.check,

@@ -16,6 +16,7 @@ from teamrun.activities.git.pruning import drop_refs, hidden_refs
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
+from teamrun.domain.inputs import variables
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team
 from teamrun.host import client as host
@@ -81,10 +82,12 @@ async def try_checks(
     of_project = project_check(settings.check)
     resolved = team.with_project_check(of_project).agent_steps
     steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
+    defaults = {name: each.default or "" for name, each in team.inputs.items()}
     secrets = find_secrets(shell, team.agent_steps, settings)
 
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
-        env = step_environment(shell, step, settings, inherited_environment(shell, "trial", project, root))
+        inherited = inherited_environment(shell, "trial", project, root) | variables(defaults)
+        env = step_environment(shell, step, settings, inherited)
         policy = None
         if is_wanted(settings):
             policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))

@@ -19,12 +19,24 @@ from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.flags import Flags, spell
 from teamrun.domain.graph import Graph
+from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import Launch, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.events import Answer, GivenFlags
 from teamrun.domain.run.visit import Question
-from teamrun.domain.team import AgentStep, Check, HandoffMode, OnEnd, ScriptedOutcome, Team, WaitStep
+from teamrun.domain.team import (
+    AgentStep,
+    Check,
+    CommandStep,
+    HandoffMode,
+    Node,
+    OnEnd,
+    ScriptedOutcome,
+    Team,
+    WaitStep,
+    WorkStep,
+)
 from teamrun.host.cleanup import run_to_end
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.service import Service
@@ -47,8 +59,10 @@ _COPY, _TEAM, _ANSWERS = "rehearsal", "team.json", "answers.json"
 class Rehearsal(Caller):
     outcomes: Given = {}
     """What each step reports, or answers, in one cycle after another. The last holds from then on."""
+    inputs: GivenInputs = {}
+    """One that is left out, and has no default, is given its own name."""
     run_checks: bool = False
-    """Really run the checks that no outcome decides, in the copy."""
+    """Really run the checks and command steps that no outcome decides, in the copy."""
     triggered_by: TriggeredBy = TriggeredBy()
 
 
@@ -63,8 +77,8 @@ def _rehearsal_folder(home: Home, run: str) -> Path:
 
 
 def _refuse_unknown(team: Team, given: Given) -> None:
-    steps = [node.id for node in team.nodes if isinstance(node, AgentStep | WaitStep)]
-    known = [*tested_flags(team.edges), *(node.own_check.flag for node in team.agent_steps if node.own_check)]
+    steps = [node.id for node in team.nodes if isinstance(node, WorkStep | WaitStep)]
+    known = [*tested_flags(team.edges), *(node.own_check.flag for node in team.work_steps if node.own_check)]
     if unknown := [step for step in given if step not in steps]:
         raise BadInputError(f"There is no step {unknown[0]} to give an outcome. The steps are: {', '.join(steps)}.")
     if unknown := [name for flags in chain(*given.values()) for name in flags if name not in known]:
@@ -83,6 +97,23 @@ def _scripted(step: AgentStep, given: list[Flags], scratch: Path, *, run_checks:
             outcome.run = "\n".join(filter(None, [leave, outcome.run]))
         check = Check(command=f"test ! -e {word}", flag=check.flag, advisory=check.advisory)
     return step.model_copy(update={"script": script, "check": check, "env": step.env if run_checks else {}})
+
+
+def _pretended(step: CommandStep, given: list[Flags], *, run_checks: bool) -> CommandStep:
+    """A stand-in that prints two lines, for a step that takes them as items, and exits as each cycle's outcome says."""
+    if not (check := step.own_check or (given and Check(command=":"))) or (run_checks and not given):
+        return step
+    codes = [int(spell(flags.get(check.flag, True)) == "false") for flags in given] or [0]
+    cases = "".join(f"{cycle}) exit {code};; " for cycle, code in enumerate(codes[:-1], 1))
+    command = f"echo first; echo second; case $TEAMRUN_CYCLE in {cases}*) exit {codes[-1]};; esac"
+    return step.model_copy(update={"run": check.model_copy(update={"command": command}), "env": {}})
+
+
+def _played(node: Node, scratch: Path, rehearsal: Rehearsal) -> Node:
+    given, run_checks = rehearsal.outcomes.get(node.id, []), rehearsal.run_checks
+    if isinstance(node, CommandStep):
+        return _pretended(node, given, run_checks=run_checks)
+    return _scripted(node, given, scratch, run_checks=run_checks) if isinstance(node, AgentStep) else node
 
 
 def _copy(project: Path | None, team: Team, copy: Path) -> None:
@@ -118,12 +149,7 @@ def _prepare(scratch: Path, team: Team, project: Path | None, rehearsal: Rehears
         read_conventions(team, project)  # so that a refusal names the project, not its copy
     shutil.rmtree(scratch, ignore_errors=True)  # of a try that a restart cut short
     _copy(project, team, scratch / _COPY)
-    nodes = [
-        _scripted(node, given.get(node.id, []), scratch, run_checks=rehearsal.run_checks)
-        if isinstance(node, AgentStep)
-        else node
-        for node in team.nodes
-    ]
+    nodes = [_played(node, scratch, rehearsal) for node in team.nodes]
     harmless = {"nodes": nodes, "budget": None, "on_end": OnEnd.WAIT, "block_unchanged_loops": False}
     (scratch / _TEAM).write_text(team.model_copy(update=harmless).model_dump_json(exclude_defaults=True))
     (scratch / _ANSWERS).write_bytes(_GIVEN.dump_json(_answers(team, given)))
@@ -136,6 +162,7 @@ async def begin(service: Service, team: Team, project: Path | None, rehearsal: R
         team=str(scratch / _TEAM),
         folder=str(scratch / _COPY),
         task="A rehearsal",
+        inputs={name: name for name, each in team.inputs.items() if each.default is None} | rehearsal.inputs,
         check="",
         provider="scripted",
         handoff=HandoffMode.AUTO,

@@ -7,10 +7,10 @@ from typing import Any
 
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.domain.suggestions import suggest
 from teamrun.domain.team import Team
 from teamrun.domain.validation.document import check_document
 from teamrun.domain.validation.findings import Finding, Severity
-from teamrun.domain.validation.suggestions import suggest
 from teamrun.store import edits
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home

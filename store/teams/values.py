@@ -10,7 +10,7 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
-from teamrun.domain.team import AgentStep, Check, Team
+from teamrun.domain.team import Check, Team, WorkStep, check_key
 from teamrun.store.teams.parsing import read_unquoted
 
 Data = dict[str, Any]
@@ -26,8 +26,8 @@ def as_written(team: Team) -> Data:
     """The team as a person would write it: no defaults, and the short forms."""
     data = team.model_dump(mode="json", exclude_defaults=True)
     for node, written in zip(team.nodes, data["nodes"], strict=True):
-        if isinstance(node, AgentStep) and (check := node.own_check) and check == Check(command=check.command):
-            written["check"] = check.command
+        if isinstance(node, WorkStep) and (check := node.own_check) and check == Check(command=check.command):
+            written[check_key(node)] = check.command
     for written in data["edges"]:
         short = {term["flag"]: term["equals"] for term in written.get("when", [])}
         if short and len(short) == len(written["when"]) and "match" not in written:

@@ -8,7 +8,7 @@ from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason
-from tests.simulator.teams import CHECK, READ_ONLY, team
+from tests.simulator.teams import CHECK, COMMAND, READ_ONLY, team
 from tests.simulator.world import OUTCOMES, World
 
 OPTIONS = [CHECK, READ_ONLY, {"own_worktree": True}, {"handoff": "manual"}, {"provider": "codex"}, {"role": "twin"}]
@@ -40,6 +40,7 @@ def random_team(dice, *, loops=True):
         name = f"{kind}{next(numbers)}"
         chosen = dice.sample(OPTIONS, dice.randint(0, 2)) if kind == "s" else []
         steps[name] = {key: value for option in chosen for key, value in option.items()}
+        steps[name] |= COMMAND if kind == "command" else {}
         return name
 
     def stretch(here, depth):
@@ -48,13 +49,13 @@ def random_team(dice, *, loops=True):
             if here != "start" or depth:
                 earlier.append(here)
             if depth < 2 and dice.random() < 0.3 / (1 + depth):
-                heads = [node("s") for _ in range(dice.randint(2, 3))]
+                heads = [node(dice.choice(["s"] * 6 + ["command", "wait"])) for _ in range(dice.randint(2, 3))]
                 paths.extend(f"{here}>{head}" for head in heads)
                 tails = [stretch(head, depth + 1) if dice.random() < 0.3 else head for head in heads]
                 here = node(dice.choice(["join", "join", "s", "wait"]))
                 paths.extend(f"{tail}>{here}" for tail in tails)
                 continue
-            following = node(dice.choice(["s", "s", "s", "wait", "join"]))
+            following = node(dice.choice(["s", "s", "s", "s", "command", "wait", "join"]))
             paths.append(f"{here}>{following}" + " if ok" * (bool(earlier) and dice.random() < 0.3))
             if loops and earlier and dice.random() < 0.5:
                 paths.append(f"{here}>{dice.choice(earlier)} if {dice.choice(['!ok', '!checkPassed and !ok'])}")
@@ -124,7 +125,7 @@ class WatchedWorld(World):
             assert (wanted, end.after.tree) in self.green, "passed, though no check passed on its final files"
         if outcome in {"passed", "unchecked"}:
             standing = (visit for _, visit in sorted(self.record.visits.items()) if not state.is_undone(visit))
-            last = {visit.step.id: visit.outgoing.sources[0] for visit in standing if visit.agent and visit.outgoing}
+            last = {visit.step.id: visit.outgoing.sources[0] for visit in standing if visit.before and visit.outgoing}
             assert all(s.status == "completed" and not (s.check and s.check.is_red) for s in last.values()), (
                 "not failed"
             )
@@ -260,7 +261,7 @@ def _follow_remedy(world, stall):
             return world.control("handoff", step=step, to=_onward(world, step), flags={"ok": True})
         case Reason.MANUAL_HANDOFF:
             return world.control("handoff", step=step)
-        case Reason.CHECK_CUT_OFF | Reason.FINAL_CHECK_CUT_OFF | Reason.CHECK_FAILED:
+        case Reason.CHECK_CUT_OFF | Reason.FINAL_CHECK_CUT_OFF | Reason.CHECK_FAILED | Reason.COMMAND_FAILED:
             return world.control("recheck", step=step)
         case Reason.CHECK_REFUSED:
             return world.allow(ignore=[refusal.name for refusal in world.view.refusals])

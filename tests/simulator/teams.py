@@ -36,4 +36,5 @@ LOOP = ("start>dev>qa", "qa>end if ok", "qa>dev if !ok")
 CHECKED = ("start>dev", "dev>end if checkPassed", "dev>fix if !checkPassed", "fix>end")
 REVIEWS = ("start>dev", "dev>a>join", "dev>b>join", "join>end if ok", "join>dev if !ok")
 CHECK = {"check": "make test"}
+COMMAND = {"run": "make test"}
 READ_ONLY = {"read_only": True}

@@ -3,7 +3,7 @@
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls.targets import go_back, step_named
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import no_progress, transitions
+from teamrun.domain.run.flow import no_progress, parallel, transitions
 from teamrun.domain.run.visit import ROOT, Handoff
 
 
@@ -11,13 +11,15 @@ def loop_back(run: Run, control: Control) -> str:
     state, step = run.state, step_named(run, control.step)
     if step.id not in state.path and not control.confirmed:
         raise RefusedError(f"{run.label(step)} has never run. Confirm with --yes to send the run there all the same.")
-    last = next(reversed(state.visits.values()), None)
+    scope = state.scopes[parallel.open_branch_with(run, step.id) or ROOT]  # a branch's siblings go on
+    last = next(reversed(state.visits_within(scope.id)), None)
     note = f"A person sent the run here from {run.whereabouts()}."
-    handoff = transitions.redirected((last.outgoing or last.incoming) if last else Handoff(), note)
+    handoff = transitions.redirected((last.outgoing or last.incoming) if last else scope.outcome or Handoff(), note)
     no_progress.forget(run)
-    if (stop := transitions.abandon(run, ROOT)).commands:
+    if (stop := transitions.abandon(run, scope.id)).commands:
         run.do(stop)
-    state.added_cycles += 1 + max(0, state.root.cycles.get(step.id, 0) - state.max_cycles)
+    state.added_cycles += 1 + max(0, state.cycles(scope.id).get(step.id, 0) - state.max_cycles)
     go_back(run, control, step, "sends the run to")
-    transitions.arrive(run, ROOT, step.id, handoff)
+    scope.outcome, scope.cancelled = None, False
+    transitions.arrive(run, scope.id, step.id, handoff)
     return f"The run goes to {run.label(step)}. Each step may now run {state.max_cycles} times."

@@ -7,13 +7,19 @@ from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls import rewind
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import cycle_limit, questions
+from teamrun.domain.run.flow import checks, cycle_limit, questions
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.status import stalls
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import StartNode
 
-_RETRIED = {Reason.NO_PROGRESS, Reason.STEP_FAILED, Reason.READ_ONLY_BROKEN, Reason.MACHINE_FAULT}
+_RETRIED = {
+    Reason.NO_PROGRESS,
+    Reason.STEP_FAILED,
+    Reason.COMMAND_FAILED,
+    Reason.READ_ONLY_BROKEN,
+    Reason.MACHINE_FAULT,
+}
 _ANSWERED_IN_THE_CONSOLE = {Reason.TRUST, Reason.PERMISSION_PROMPT, Reason.HALF_TYPED, Reason.QUEUED}
 
 
@@ -52,6 +58,8 @@ def _retry_visit(run: Run, visit: Visit, reason: Reason) -> None:
         cycle_limit.admit(run, visit)
     elif reason is Reason.STEP_FAILED:
         questions.reopen(run, visit, "A person has seen that you could not do the step, and asks you to try again.")
+    elif reason is Reason.COMMAND_FAILED:
+        checks.repeat(run, visit)
     elif reason is Reason.READ_ONLY_BROKEN and visit.outgoing:
         visit.outgoing.risks.append(
             f"The repository changed during the read-only {run.label(visit.step)}; a person kept that."

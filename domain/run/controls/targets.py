@@ -4,7 +4,7 @@ from teamrun.domain.run.commands import Rewind
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import AgentStep, Node, WaitStep
+from teamrun.domain.team import Node, WaitStep, WorkStep
 
 
 def pick(run: Run, visits: list[Visit], step: str | None, action: str) -> Visit:
@@ -20,7 +20,7 @@ def pick(run: Run, visits: list[Visit], step: str | None, action: str) -> Visit:
 
 
 def step_named(run: Run, name: str | None) -> Node:
-    steps = {step.id: step for step in run.graph.nodes.values() if isinstance(step, AgentStep | WaitStep)}
+    steps = {step.id: step for step in run.graph.nodes.values() if isinstance(step, WorkStep | WaitStep)}
     if name not in steps:
         raise RefusedError(f'The team has no step "{name}". Its steps are: {", ".join(steps)}.')
     if reason := why_not_back(run):

@@ -27,7 +27,7 @@ def apply_edit(run: Run, control: Control) -> str:
             raise RefusedError("The edit changes connections while parallel steps run. Apply it when they have met.")
         state.root.left = {name: left for name, left in state.root.left.items() if left.scope == ROOT and name in kinds}
     state.team, state.revision = team, control.revision
-    state.project_check = control.project_check
+    state.project_check, state.inputs = control.project_check, control.inputs
     run.graph = Graph(team)
     no_progress.forget(run)
     for visit in state.visits.values():

@@ -7,9 +7,10 @@ from teamrun.domain.run.commands import CheckBaseline, RunCheck
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Control
+from teamrun.domain.run.flow import command_steps
 from teamrun.domain.run.results import Checked
 from teamrun.domain.run.visit import Phase, Visit
-from teamrun.domain.team import EndNode
+from teamrun.domain.team import CommandStep, EndNode
 
 RED_ALREADY = (
     "`{command}` also fails on the files as they were before the run, in a fresh checkout. "
@@ -18,22 +19,23 @@ RED_ALREADY = (
 
 
 def is_checked(run: Run, visit: Visit) -> bool:
-    check, agent = visit.wanted_check, run.agent(visit)
+    check, agent = visit.wanted_check, run.awaited_agent(visit)
     if visit.checked or not (check and visit.root):
         return True
     if not agent or delivery.turn_has_ended(run, agent):
-        run.log("checking", f"Checking {run.label(visit.step)}: {check.command}", visit.step.id)
-        step = visit.step.id
-        run.await_command(
-            visit, RunCheck(step=step, revision=visit.revision, cycle=visit.cycle, root=visit.root, check=check)
-        )
+        step, is_command = visit.step, isinstance(visit.step, CommandStep)
+        run.log("checking", f"{'Running' if is_command else 'Checking'} {run.label(step)}: {check.command}", step.id)
+        command = RunCheck(step=step.id, revision=visit.revision, cycle=visit.cycle, root=visit.root, check=check)
+        command.lists = is_command and run.lists_items(step)
+        run.await_command(visit, command)
     return False
 
 
 def note(run: Run, visit: Visit, subject: str, result: CheckResult) -> None:
     executed = result.executed
     run.state.checks.setdefault(result.command, CheckRecord()).take(result)
-    text = f"Check of {subject} {executed.outcome} in {executed.seconds:.1f} s"
+    what = subject if isinstance(visit.step, CommandStep) else f"Check of {subject}"
+    text = f"{what} {executed.outcome} in {executed.seconds:.1f} s"
     kind = "check-passed" if executed.passed else "check-failed"
     run.log(kind, text, visit.step.id, f"tree {result.tree[:12]}, log {result.log}")
 
@@ -45,6 +47,8 @@ def on_checked(run: Run, visit: Visit, result: Checked) -> None:
         handoff.flags |= {check.flag: executed.passed, CHECK_TIMED_OUT: executed.cut_off is not None}
         visit.after = handoff.snapshot = result.snapshot
         note(run, visit, run.label(visit.step), result.check)
+        if isinstance(visit.step, CommandStep):
+            command_steps.on_ran(run, visit, result)
 
 
 def _tell(run: Run, visit: Visit, text: str) -> None:
@@ -59,6 +63,8 @@ def try_baseline(run: Run, visit: Visit, command: RunCheck, result: CheckResult)
     record, baseline = run.state.checks[result.command], run.state.baseline
     if not (result.is_red and baseline) or record.tried_on_baseline:
         return
+    if isinstance(visit.step, CommandStep) and not run.is_project_check(result.command):
+        return  # it may publish or deploy, which must never be done with the old files
     record.tried_on_baseline = True
     if result.tree == baseline.tree:
         _tell(run, visit, f"No file has changed since the run began, so `{result.command}` was red already.")
@@ -92,4 +98,4 @@ def repeat(run: Run, visit: Visit) -> str:
     if isinstance(visit.step, EndNode):
         visit.phase, visit.outgoing = Phase.PREPARING, None
         return "The check of the final files runs again."
-    return f"The check of {run.label(visit.step)} runs again."
+    return f"The {'command' if isinstance(visit.step, CommandStep) else 'check'} of {run.label(visit.step)} runs again."

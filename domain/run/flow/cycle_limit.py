@@ -1,9 +1,9 @@
-"""The limit on how often a scope may enter an agent step, and raising it."""
+"""The limit on how often a scope may enter an agent or command step, and raising it."""
 
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import AddCycles
 from teamrun.domain.run.visit import Phase, Visit
-from teamrun.domain.team import AgentStep, WaitStep
+from teamrun.domain.team import WaitStep, WorkStep
 
 
 def _used(run: Run, visit: Visit) -> int:
@@ -11,7 +11,7 @@ def _used(run: Run, visit: Visit) -> int:
 
 
 def is_reached(run: Run, visit: Visit) -> bool:
-    return isinstance(visit.step, AgentStep) and _used(run, visit) >= run.state.max_cycles
+    return isinstance(visit.step, WorkStep) and _used(run, visit) >= run.state.max_cycles
 
 
 def admit(run: Run, visit: Visit) -> None:
@@ -20,7 +20,7 @@ def admit(run: Run, visit: Visit) -> None:
     if visit.phase is Phase.BLOCKED:
         visit.step, visit.revision = run.graph.nodes[visit.step.id], state.revision
     visit.phase, visit.stall = Phase.PREPARING, None
-    if isinstance(visit.step, AgentStep | WaitStep):
+    if isinstance(visit.step, WorkStep | WaitStep):
         visit.cycle = state.scopes[visit.scope].cycles[visit.step.id] = _used(run, visit) + 1
         state.path.append(visit.step.id)
         state.sends.clear()

@@ -1,11 +1,13 @@
 """The flags that a step is expected to report, and the refusal of those that would route by accident."""
 
+from collections.abc import Collection
+
 from teamrun.domain import rejections
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, Flags, skeleton, spell
 from teamrun.domain.routing import route, tested_flags
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import Edge, NodeKind, WaitStep
+from teamrun.domain.team import AgentStep, Edge, NodeKind, WaitStep
 
 
 def cut_off(visit: Visit, flags: Flags) -> bool:
@@ -28,36 +30,39 @@ def ways_out(run: Run, visit: Visit, flags: Flags, *, overruled: bool = False) -
     if failed and not (overruled or visit.overruled) and any(edge.when for edge in edges):
         return rejections.rejection_targets(run.graph, visit.step.id)
     if is_sent_back(run, visit, flags):
-        return [] if visit.agent_step.read_only else [visit.step.id]
+        return [visit.step.id] if isinstance(visit.step, AgentStep) and not visit.step.read_only else []
     if cut_off(visit, flags):  # it takes neither the pass nor the fail route
         edges = [edge for edge in edges if CHECK_TIMED_OUT in tested_flags([edge])]
     return [edge.target for edge in route(edges, flags)]
 
 
-def _edges_beyond(run: Run, edges: list[Edge], kinds: set[NodeKind]) -> list[Edge]:
-    """The connections that follow these, by way of nodes that pass flags through."""
+def _edges_beyond(run: Run, edges: list[Edge], kinds: set[NodeKind], nodes: Collection[str] = ()) -> list[Edge]:
+    """The connections that follow these, by way of nodes that pass flags through: those of the kinds, and `nodes`."""
     beyond: list[Edge] = []
     ahead, seen = list(edges), set()
     while ahead:
-        if (node := ahead.pop().target) not in seen and run.graph.nodes[node].kind in kinds:
+        if (node := ahead.pop().target) not in seen and (run.graph.nodes[node].kind in kinds or node in nodes):
             seen.add(node)
             ahead += run.graph.leaving(node)
             beyond += run.graph.leaving(node)
     return beyond
 
 
-def _meeting_edges(run: Run, visit: Visit) -> list[Edge]:
-    """The connections that will route on this step's flags at a meeting, whether or not it has siblings this time."""
-    onward = run.graph.fallbacks(visit.step.id)
-    waits = [edge.target for edge in onward if isinstance(run.graph.nodes[edge.target], WaitStep)]
-    if waits and _is_parallel(run, visit.step.id):
-        return run.graph.leaving(waits[0])
-    return _edges_beyond(run, onward, {NodeKind.JOIN})
+def _meeting_edges(run: Run, visit: Visit, onward: list[Edge]) -> list[Edge]:
+    """The connections that will route on this step's flags at a meeting, whether or not it has siblings this time.
 
-
-def _is_parallel(run: Run, step: str) -> bool:
-    """After any other step, the flags that a wait step tests are the person's to set."""
-    return any(fan[1:] and step in {edge.target for edge in fan} for fan in map(run.graph.fallbacks, run.graph.nodes))
+    The flags that a wait step tests are the person's to set, unless branches meet there.
+    """
+    graph = run.graph
+    passed_on = any(graph.nodes[edge.target].passes_flags for edge in onward)
+    if not (forks := graph.forks_around(visit.step.id) if passed_on else []):
+        return _edges_beyond(run, [edge for edge in onward if not edge.when], {NodeKind.JOIN})
+    within = {node for fork in forks for branch in graph.branches(fork).values() for node in branch}
+    plain = {node for node in within if not tested_flags(graph.leaving(node))}
+    passing = plain | {graph.meeting_node(fork) for fork in forks}
+    return _edges_beyond(
+        run, onward, {NodeKind.JOIN}, [wait.id for wait in graph.of_kind(WaitStep) if wait.id in passing]
+    )
 
 
 def _check_flags(visit: Visit) -> set[str]:
@@ -66,7 +71,8 @@ def _check_flags(visit: Visit) -> set[str]:
 
 def expected_flags(run: Run, visit: Visit) -> dict[str, list[str]]:
     """The flags that are the agent's to report, each with the values that connections test."""
-    edges = run.graph.leaving(visit.step.id) + _meeting_edges(run, visit)
+    leaving = run.graph.leaving(visit.step.id)
+    edges = leaving + _meeting_edges(run, visit, leaving)
     checks = (step.own_check for steps in run.parallel_steps(visit.scope).values() for step in steps)
     not_the_agents = {CHECK_TIMED_OUT, NEEDS_INPUT, *_check_flags(visit), *(check.flag for check in checks if check)}
     return {
@@ -90,9 +96,12 @@ def unnamed(run: Run, visit: Visit, flags: Flags) -> list[str]:
 
     Silence may take a fallback, but never counts at a meeting, where a sibling's word would stand for it.
     """
-    expected = expected_flags(run, visit)
-    must_name = not run.graph.fallbacks(visit.step.id) or _meeting_edges(run, visit)
-    return list(expected) if must_name and not expected.keys() & flags.keys() else []
+    expected, leaving = expected_flags(run, visit), run.graph.leaving(visit.step.id)
+    if not (run.graph.fallbacks(visit.step.id) or expected.keys() & flags.keys()):
+        return list(expected)
+    taken = route(leaving, flags | dict.fromkeys(_check_flags(visit), True))
+    at_meeting = [flag for flag in tested_flags(_meeting_edges(run, visit, taken)) if flag in expected]
+    return [] if flags.keys() & at_meeting else at_meeting
 
 
 def refuse_unnamed(run: Run, visit: Visit, flags: Flags) -> None:

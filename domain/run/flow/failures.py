@@ -7,7 +7,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow import transitions
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, StepStatus, Visit
-from teamrun.domain.team import AgentStep, OnFailure, StartNode
+from teamrun.domain.team import CommandStep, OnFailure, StartNode, WorkStep
 
 
 def _write_off(visit: Visit, handoff: Handoff, status: StepStatus) -> None:
@@ -27,9 +27,10 @@ def go_on_without(run: Run, visit: Visit, handoff: Handoff) -> None:
 
 def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
     """One that has completed still hands off, and a rewind is seen through. Their branches go no further."""
-    if visit.phase is Phase.COMPLETED or isinstance(visit.step, StartNode):
+    is_running = isinstance(visit.step, CommandStep) and not visit.checked
+    if (visit.phase is Phase.COMPLETED and not is_running) or isinstance(visit.step, StartNode):
         return
-    if visit.phase is Phase.BLOCKED or not isinstance(visit.step, AgentStep):
+    if visit.phase is Phase.BLOCKED or not isinstance(visit.step, WorkStep):
         transitions.leave(run, visit)
         transitions.arrive(run, visit.scope, visit.step.id, visit.incoming)
         return
@@ -40,6 +41,7 @@ def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
     reason = f"Cancelled, as {run.label(failed.step)} failed."
     _write_off(visit, transitions.complete_unreported(run, visit, reason), StepStatus.CANCELLED)
     visit.command, visit.question, visit.released = None, None, True
+    visit.inspected = is_running
     visit.target = next((edge.target for edge in run.graph.leaving(visit.step.id)), None)  # its branch ends there
     run.log("failed", f"{run.label(visit.step)} was cancelled", visit.step.id, reason)
 

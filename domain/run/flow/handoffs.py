@@ -8,13 +8,13 @@ from teamrun.domain.run.flow.expected_flags import cut_off, is_sent_back, ways_o
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.visit import ROOT, Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, HandoffMode, JoinNode, WaitStep
+from teamrun.domain.team import CommandStep, HandoffMode, JoinNode, WaitStep, WorkStep
 
 WORKSPACE_GONE = "The step's workspace no longer exists, so its changes are not known."
 
 
 def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
-    if isinstance(visit.step, AgentStep) and not (_verified(run, visit) and checks.is_checked(run, visit)):
+    if isinstance(visit.step, WorkStep) and not (_verified(run, visit) and checks.is_checked(run, visit)):
         return
     ahead = [visit.target] if visit.target else ways_out(run, visit, handoff.flags)
     waits = len(ahead) == 1 and isinstance(run.graph.nodes[ahead[0]], WaitStep) and visit.scope == ROOT
@@ -38,7 +38,7 @@ def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
 def _dead_end(run: Run, visit: Visit, handoff: Handoff) -> Stall:
     if visit.check and is_sent_back(run, visit, handoff.flags):
         return run.stall(
-            Reason.CHECK_FAILED,
+            Reason.COMMAND_FAILED if isinstance(visit.step, CommandStep) else Reason.CHECK_FAILED,
             "\n".join([f"`{visit.check.command}` failed. Its log is {visit.check.log}.", *handoff.risks]),
         )
     if handoff.has_failure and not visit.overruled:
@@ -52,7 +52,7 @@ def _hand_off(run: Run, visit: Visit, handoff: Handoff, ahead: list[str]) -> Non
     handoff.joins = sorted({*handoff.joins, visit.step.id}) if isinstance(visit.step, JoinNode) else []
     if visit.completed_again:  # the next step then looks at the workspace, and at who else works there
         handoff.snapshot = None
-    if isinstance(visit.step, AgentStep):
+    if isinstance(visit.step, WorkStep):
         step_results.keep(run, visit, handoff.sources[0])
     transitions.leave(run, visit)
     if visit.after:

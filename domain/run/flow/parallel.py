@@ -18,6 +18,19 @@ def fan_out(run: Run, scope: str, origin: str, heads: list[str]) -> Group:
     return group
 
 
+def open_branch_with(run: Run, step: str) -> str | None:
+    """The innermost branch that holds the step, of the fan-outs that have yet to meet."""
+    state = run.state
+    scopes = (
+        scope
+        for group in state.groups.values()
+        if state.visits_within(group.prefix)
+        for scope, head in group.branches.items()
+        if step in run.graph.branches(group.origin).get(head, ())
+    )
+    return max(scopes, key=len, default=None)
+
+
 def cut_off_at(run: Run, step: Node, handoff: Handoff) -> Handoff:
     """The outcome of a cancelled branch."""
     summary = "Cancelled before it began, as a parallel step failed."

@@ -6,13 +6,13 @@ from teamrun.domain.run.agents.agent import Purpose
 from teamrun.domain.run.agents.selection import select_agent
 from teamrun.domain.run.commands import Claim, Prepare, Stop
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import ending, questions, step_results, transitions
+from teamrun.domain.run.flow import command_steps, ending, questions, step_results, transitions
 from teamrun.domain.run.flow.handoffs import WORKSPACE_GONE
 from teamrun.domain.run.results import Claimed, Prepared
 from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.visit import ROOT, Handoff, Phase, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, EndNode, JoinNode, Mode, StartNode, WaitStep
+from teamrun.domain.team import AgentStep, CommandStep, EndNode, JoinNode, Mode, StartNode, WaitStep
 
 START_REQUEST = "start"
 """Its verdict comes when the run knows where it works."""
@@ -104,6 +104,9 @@ def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> No
         run.state.scopes[visit.scope].workspace = before.root
     for files in (checkpoint, before):
         transitions.note_files(run, files)
+    if isinstance(visit.step, CommandStep):
+        command_steps.start(run, visit)
+        return
     usage_limits.take_fallback(run, visit)
     agent, team = select_agent(run, visit, before.root), run.state.team
     agent.given_up &= agent.launched == agent.profile

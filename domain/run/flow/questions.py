@@ -1,6 +1,7 @@
 """Parking a visit on a question, and taking the answer."""
 
 from teamrun.domain.flags import describe, without_question
+from teamrun.domain.inputs import placeholders
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.agents.agent import Purpose
@@ -11,6 +12,7 @@ from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, unnamed, ways_out
 from teamrun.domain.run.visit import ROOT, Handoff, Phase, Question, Visit
 from teamrun.domain.team import AgentStep, Edge, EndNode, Node, WaitStep
+from teamrun.domain.templating import fill
 
 EXCHANGES_KEPT = 5
 _APPROVALS = {"yes": True, "y": True, "no": False, "n": False}
@@ -23,7 +25,7 @@ def _asker(run: Run, visit: Visit) -> Visit | None:
 def _own_question(run: Run, step: Node) -> str | None:
     if not isinstance(step, WaitStep):
         return None
-    question = step.question or f"Go on past {run.label(step)}?"
+    question = fill(step.question or "", placeholders(run.state.inputs)) or f"Go on past {run.label(step)}?"
     return f"{question} Answer yes or no." if step.approval else question
 
 
@@ -103,7 +105,8 @@ def on_answer(run: Run, answer: Answer) -> str:
     if declined:
         visit.target = run.graph.of_kind(EndNode)[0].id
         visit.outgoing.declined = [f"the approval at {run.label(visit.step)} was answered no"]
-    return "Not approved, so the run ends here." if declined else "Answered."
+    when = "once its parallel steps are over" if run.state.group_of(visit.scope) else "here"
+    return f"Not approved, so the run ends {when}." if declined else "Answered."
 
 
 def reopen(run: Run, visit: Visit, word: str) -> None:

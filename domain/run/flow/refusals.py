@@ -8,7 +8,7 @@ from teamrun.domain.run.flow import checks
 from teamrun.domain.run.offers import Offer, RefusalView
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import AgentStep
+from teamrun.domain.team import AgentStep, CommandStep
 
 VISITS_KEPT = 20
 
@@ -37,6 +37,8 @@ def offer(run: Run, names: list[str], by: str, step: str | None) -> list[Offer]:
 
 
 def _check_of(run: Run, visit: Visit) -> str:
+    if isinstance(visit.step, CommandStep):
+        return f"the command of {run.label(visit.step)}"
     return f"the check of {run.label(visit.step)}" if isinstance(visit.step, AgentStep) else "the final check"
 
 

@@ -13,7 +13,7 @@ def _kept(visit: Visit) -> Worktree | None:
 
 
 def keep(run: Run, visit: Visit, source: Source) -> None:
-    check, in_a_copy = source.check, visit.agent_step.own_worktree
+    check, in_a_copy = source.check, visit.step.works_apart and not visit.keeps_worktree
     measured = check and not (check.advisory or check.executed.cut_off)
     run.state.scopes[visit.scope].results[visit.step.id] = ResultReference(
         visit=visit.id,

@@ -9,7 +9,7 @@ from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, EndNode, StartNode
+from teamrun.domain.team import CommandStep, EndNode, StartNode, WorkStep
 
 
 def summarize(handoff: Handoff) -> str:
@@ -17,7 +17,11 @@ def summarize(handoff: Handoff) -> str:
 
 
 def _in_full(handoff: Handoff) -> str:
-    checks = [f"`{each.check.command}` {each.check.executed.outcome}." for each in handoff.sources if each.check]
+    checks = [
+        f"`{each.check.command}` {each.check.executed.outcome}."
+        for each in handoff.sources
+        if each.check and not each.is_command
+    ]
     flags = f"Flags: {describe(handoff.flags)}" if handoff.flags else ""
     return "\n".join(filter(None, [summarize(handoff), *checks, flags]))
 
@@ -54,7 +58,7 @@ def arrive(run: Run, scope: str, node: str, handoff: Handoff) -> None:
             _end_branch(run, group, scope, parallel.cut_off_at(run, step, handoff), node)
             return
     visit = open_visit(run, scope, node, handoff)
-    stuck = isinstance(step, AgentStep) and no_progress.is_stuck(run, visit)
+    stuck = isinstance(step, WorkStep) and no_progress.is_stuck(run, visit)
     if cycle_limit.is_reached(run, visit):
         visit.phase, visit.stall = Phase.BLOCKED, run.stall(Reason.MAX_CYCLES, _in_full(handoff))
     elif stuck:
@@ -67,7 +71,9 @@ def _end_branch(run: Run, group: Group, scope: str, outcome: Handoff, node: str)
     run.state.scopes[scope].outcome = outcome
     if all(run.state.scopes[branch].outcome for branch in group.branches):
         run.log("joined", "The parallel steps have all completed", group.meeting)
-        arrive(run, group.parent, group.meeting or node, parallel.meet(run, group))
+        met = parallel.meet(run, group)
+        onward = run.graph.of_kind(EndNode)[0].id if met.declined else group.meeting or node
+        arrive(run, group.parent, onward, met)
 
 
 def go(run: Run, scope: str, origin: str, targets: list[str], handoff: Handoff) -> None:
@@ -123,7 +129,7 @@ def note_files(run: Run, files: Snapshot) -> None:
 def leave(run: Run, visit: Visit) -> None:
     del run.state.visits[visit.id]
     visit.phase, visit.stall, visit.question, visit.command = Phase.LEFT, None, None, None
-    if visit.agent:
+    if visit.agent or (isinstance(visit.step, CommandStep) and visit.before):
         run.state.scopes[visit.scope].left[visit.step.id] = visit
     if visit.cycle:
         run.remember(visit)
@@ -147,7 +153,7 @@ def abandon(run: Run, scope: str) -> Stop:
             delivery.interrupt(run, agent)
         if isinstance(visit.step, StartNode):  # a fork's start or a rewind is given up
             state.start_from = None
-        if visit.agent and visit.outgoing:  # it has completed, perhaps with a red check
+        if isinstance(visit.step, WorkStep) and visit.outgoing:  # it has completed, perhaps with a red check
             step_results.keep(run, visit, visit.outgoing.sources[0])
         leave(run, visit)
         stop_working(run, visit)

@@ -136,6 +136,47 @@ def test_a_failure_cancels_its_sibling_branch_whole(state):
     assert "cancelled" in [source.status for source in world.assignment("fix").incoming.sources]
 
 
+def test_a_way_back_from_after_the_meeting_does_not_move_the_meeting():
+    world = World(team("start>a1>a2>a3>a4>join", "start>b>join", "join>a1 if !ok", "join>end"))
+    world.complete("b", ok=True)
+    assert world.at == ["a1"]
+    for step in ("a1", "a2", "a3", "a4", "a1", "a2", "a3"):
+        world.complete(step, ok=False, writing=str(len(world.state.path)))
+    world.complete("a4", ok=True)
+    assert (world.at, world.state.path.count("b")) == (["end"], 1)
+
+
+def test_the_last_step_of_a_branch_must_name_what_the_meeting_tests():
+    paths = ("start>a>qa", "qa>a if !ok", "qa>wait1 if ok", "wait1>join", "start>b>wait2", "wait2>join if go")
+    world = World(team(*paths, "join>end if approved", "join>fix>end"))
+    assert world.assignment("b").flags == {}
+    world.complete("a")
+    assert world.assignment("qa").flags.keys() == {"ok", "approved"}
+    assert refused(world.complete("qa", ok=True, ends_turn=False), "Set approved")
+    assert world.complete("qa", ok=False).accepted
+
+
+def test_an_approval_that_is_declined_in_a_branch_ends_the_run_failed():
+    world = World(team("start>a>wait>b>ship>end", "start>c>ship", wait={"approval": True}))
+    world.complete("a")
+    assert "once its parallel steps are over" in world.answer("no").message
+    world.complete("c")
+    assert (world.at, world.view.outcome, world.state.path) == (["end"], "failed", ["a", "c", "wait"])
+
+
+@pytest.mark.parametrize("done", [["a1"], ["a1", "a2"]])
+def test_a_loop_back_into_a_branch_leaves_its_sibling_at_work(done):
+    world = branches()
+    for step in done:
+        world.complete(step, ok=True)
+    sibling = world.visit("b1")
+    world.control("loop-back", step="a1")
+    assert (world.at, world.visit("b1"), world.visit("a1").cycle) == (["a1", "b1"], sibling, 2)
+    for step in ("b1", "b2", "a1", "a2"):
+        assert world.complete(step, ok=True).accepted
+    assert world.at == ["end"]
+
+
 def test_branches_that_have_met_leave_only_their_outcomes():
     world = branches()
     for step in ("a1", "a2", "b1", "b2"):

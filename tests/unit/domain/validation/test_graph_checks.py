@@ -9,7 +9,7 @@ from teamrun.domain.team import MAX_STEPS, MAX_WAYS_OUT, Team
 from teamrun.domain.validation import check_team
 from tests.unit.store.teams.samples import PROVIDERS
 
-KINDS = {"start": "start", "end": "end", "j": "join", "k": "join", "w": "wait"}
+KINDS = {"start": "start", "end": "end", "j": "join", "k": "join", "w": "wait", "x": "command"}
 
 
 def team(*edges, without=(), extra=(), settings=None, **steps):
@@ -44,12 +44,14 @@ def terms(*pairs):
 
 READERS = {"a": {"readOnly": True}, "b": {"readOnly": True}}
 FAN = ("start>a", "start>b", "a>j", "b>j", "j>end")
+LONG = ("start>a", "start>b", "a>c", ("c>a", {"f": False}), "c>j", "b>j", "j>end")
+AREA = {"inputs": {"area": {"default": "src"}}}
 
 ERRORS = [
     (team("a>end"), [("no-start", None)]),
     (team("start>a", "a>a"), [("no-end", None)]),
     (team("start>a", "a>end", "s>a", s={"kind": "start"}), [("several-starts", "s")]),
-    (team("start>a", ("a>x", {"f": 1}), "a>end", without=["x"]), [("unknown-step", 1)]),
+    (team("start>a", ("a>y", {"f": 1}), "a>end", without=["y"]), [("unknown-step", 1)]),
     (team("start>a", "a>end", "a>end"), [("duplicate-connection", 2)]),
     (choice({"f": 1, "g": 2}, {"g": "2", "f": 1}, {}), [("same-condition", 2)]),
     (choice({"f": True}, ({"f": "true"}, "any"), {}), [("same-condition", 2)]),
@@ -58,10 +60,18 @@ ERRORS = [
     (team("start>a", "a>end", "end>a"), [("out-of-end", 2)]),
     (team("start>a", ("a>b", {"f": 1}), "a>end"), [("no-way-out", "b")]),
     (team("start>j", "j>k", ("k>j", {"f": 1}), "k>end"), [("join-loop", "j"), ("join-loop", "k")]),
-    (team("start>a", "start>w", "a>end", "w>end"), [("invalid-fan-out", 1)]),
-    (team("start>a", "start>b", "a>j", "b>k", "j>end", "k>end", **READERS), [("invalid-fan-out", "start")]),
-    (team(*FAN, ("a>end", {"f": 1}), **READERS), [("invalid-fan-out", 0)]),
-    (team("start>a", "start>b", "a>b", "b>end", **READERS), [("invalid-fan-out", 0)]),
+    (team("start>a", "start>b", "a>end", "b>e", e={"kind": "end"}), [("invalid-fan-out", "start")]),
+    (team(*FAN, ("a>e", {"f": 1}), e={"kind": "end"}), [("invalid-fan-out", 5)]),
+    (team(*FAN, ("a>end", {"f": 1})), [("invalid-fan-out", "start")]),
+    (team("start>c", "c>a", "c>b", ("a>c", {"f": 1}), *FAN[2:]), [("invalid-fan-out", 3)]),
+    (team("start>d", "d>c", "c>a", "c>b", ("a>d", {"f": 1}), *FAN[2:]), [("invalid-fan-out", 4)]),
+    (team(*FAN, "start>c", "c>end"), [("invalid-fan-out", "start")]),
+    (team("start>a", "start>b", "a>b", "b>end", **READERS), [("invalid-fan-out", 1)]),
+    (line(instructions="In {{inputs.area}}."), [("unknown-input", "a")]),
+    (team("start>w", "w>end", w={"question": "{{ inputs.area }}?"}), [("unknown-input", "w")]),
+    (team("start>end", settings={"inputs": {"a b": None}}), [("bad-id", None)]),
+    (team("start>end", settings={"inputs": {"a-b": None, "A_B": None}}), [("duplicate-id", None)]),
+    (team("start>x", "x>end", x={"run": "make", "env": {"A=B": "c"}}), [("bad-value", "x")]),
     (team("start>a", "a>A", "A>end"), [("duplicate-id", "A")]),
     (team("start>a", "a>end", extra=[{"id": "a"}]), [("duplicate-id", "a")]),
     *((team(f"start>{i}", f"{i}>end"), [("bad-id", i)]) for i in ("../a", "a b", "-a", "a.lock", "a\n", "a" * 65)),
@@ -84,6 +94,11 @@ WARNINGS = [
     (team("start>end", "a>end"), [("unreachable", "a")]),
     (team("start>a", ("a>b", {"f": 1}), "a>end", "b>b"), [("endless", "b")]),
     (team(*FAN, a={"readOnly": True}), [("shared-tree", "start")]),
+    (team(*LONG, a={"readOnly": True}, b={"readOnly": True}), [("shared-tree", "start")]),
+    (team(*LONG, a={"worktree": "same"}, b={"worktree": "same"}), [("shared-tree", "start")]),
+    (team(*LONG, a={"ownWorktree": True}), [("no-effect", "c")]),
+    (team("start>x", "x>end", x={"run": "make {{inputs.area}}"}, settings=AREA), [("unknown-placeholder", "x")]),
+    (team("start>x", ("x>a", {"ok": True}), "x>end", "a>end", x={"run": "make"}), [("check-flag", 1)]),
     (line(provider="plain", readOnly=True), [("read-only-unenforced", "a")]),
     (line(provider="plain", effort="high"), [("no-effect", "a")]),
     (choice({"checkpassed": True}, {}, check="make"), [("check-flag", 1)]),
@@ -94,6 +109,11 @@ WARNINGS = [
 SOUND = [
     team("start>end"),
     team(*FAN, **READERS),
+    team(*LONG, a={"worktree": "auto"}),
+    team(*LONG, ("j>a", {"g": False}), b={"ownWorktree": True}),
+    team("start>a", "start>w", "a>end", "w>end"),
+    team("start>x", "start>k", "k>a", "k>b", "x>j", *FAN[2:], x={"run": True}, **READERS),
+    team("start>a", "a>end", a={"instructions": "{{inputs.area}}, not ${{ inputs.ref }}"}, settings=AREA),
     team(*FAN, a={"ownWorktree": True}),
     team("start>c", ("c>end", {"f": True}), "c>a", "c>b", "a>c", "b>c", **READERS),
     team("start>w", ("w>w", {"again": True}), "w>end"),

@@ -88,7 +88,7 @@ def test_faults_of_every_kind_come_at_once_with_their_lines(read):
         ("when: {qaPassed: false}", "when: qaPassed", 28, "Connection qa -> dev: `when` must give flags"),
         ("when: {qaPassed: false}", "when: {qaPassed: [1]}", 28, "must be true, false, a number or text"),
         ("when: {qaPassed: false}", "when: {qaPassed: }", 28, "must be true, false, a number or text"),
-        ("kind: wait", "kind: pause", 20, "Step 'ship': `kind` must be 'start', 'agent', 'wait'"),
+        ("kind: wait", "kind: pause", 20, "Step 'ship': `kind` must be 'start', 'agent', 'command'"),
         ("{from: ship, to: end}", "{from: ship}", 30, "`to` is missing"),
         ("{from: ship, to: end}", "ship -> end", 30, "must be keys with values"),
         ("readOnly", "read_only", 19, "Did you mean 'readOnly'?"),
