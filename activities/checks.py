@@ -79,19 +79,31 @@ async def run_check(resources: Resources, command: RunCheck) -> Checked:
     return Checked(check=check, snapshot=snapshot)
 
 
+class SetUpError(TeamrunError):
+    def __init__(self, command: str, executed: Executed, root: Path, log: Path) -> None:
+        super().__init__(
+            f"The set-up command `{command}` {executed.outcome} in {root} (log: {log}).\n{last_words(log, 1500)}"
+        )
+        self.command, self.executed, self.log = command, executed, log
+
+
+def set_up_mark(resources: Resources, run: str, root: Path) -> Path:
+    """It exists once the set-up command has succeeded there."""
+    return resources.home.run_scratch(run) / f"set-up-{digest(str(root))}"
+
+
 async def set_up(resources: Resources, command: Command, root: Path, *, fresh: bool) -> None:
     """Run the project's set-up command in a worktree, until it has once succeeded there."""
-    done = resources.home.run_scratch(command.run) / f"set-up-{digest(str(root))}"
+    done = set_up_mark(resources, command.run, root)
     setup = resources.settings(command.run).setup
     if fresh:
         done.unlink(missing_ok=True)
     if not setup or done.exists():
         return
     log = resources.home.check_logs(command.run) / f"setup-{command.key}.log"
-    executed = await _execute(resources, command, setup_check(setup), root, log)
+    async with resources.setting_up:
+        executed = await _execute(resources, command, setup_check(setup), root, log)
     if not executed.passed:
-        raise TeamrunError(
-            f"The set-up command `{setup}` {executed.outcome} in {root} (log: {log}).\n{last_words(log, 1500)}"
-        )
+        raise SetUpError(setup, executed, root, log)
     done.parent.mkdir(parents=True, exist_ok=True)
     done.touch()

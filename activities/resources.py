@@ -1,6 +1,7 @@
 """What the activities of one machine share."""
 
 import asyncio
+import os
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ from teamrun.store.keys import Keys
 from teamrun.store.settings import load_settings
 
 RUNS_CACHED = 128
+SET_UPS_AT_ONCE = max(2, (os.cpu_count() or 1) // 2)
 Seen = TypeVar("Seen", bound=RunView)
 
 
@@ -88,6 +90,7 @@ class Resources:
         """By run and step, for as long as its own checkout is being made or put away."""
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
+        self.setting_up = asyncio.Semaphore(SET_UPS_AT_ONCE)
         self.executions: dict[str, tuple[int, str | None]] = {}
         self.commands: dict[str, dict[str, tuple[Command, asyncio.Task[Result]]]] = {}
         """Those begun, by run and key, until the run's record shows that it has their results."""

@@ -11,8 +11,11 @@ from pathlib import Path
 import pytest
 
 from teamrun.activities import git as layer
+from teamrun.activities.git import items
+from teamrun.activities.git.applying import apply
 from teamrun.activities.git.folders import worktrees_of
 from teamrun.activities.git.repository import locate
+from teamrun.activities.git.tree_merges import combine
 from tests.support.repositories import build, commit, contents, git, stage, write
 from tests.unit.activities.git.helpers import shell_environment, unignored, worktrees
 from tests.unit.activities.git.one_step import as_read_only_step, merge_worktree, since, trail_of
@@ -101,6 +104,21 @@ def merging(root):
     return operation, check
 
 
+def landing_items(root):
+    place = items.cut_item("run", "item", base := layer.snapshot(root)).path
+    write(place, {"app.txt": "changed\n", "new.txt": "new\n"})
+    combined = combine("run", root, {"item": items.save_candidate("run", place, base.tree)})
+
+    def operation():
+        span = apply("run", combined, root / ".git" / "journal")
+        assert (span.before, span.after.tree) == (base, combined.files.tree)
+
+    def check():
+        assert unignored(root) == contents(place)
+
+    return operation, check
+
+
 def is_killed(operation, moment):
     """A moment is just before a rename, or a git command that changes something."""
     if (child := os.fork()) == 0:
@@ -119,7 +137,9 @@ def is_killed(operation, moment):
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
 
 
-@pytest.mark.parametrize("scenario", [rewinding, restoring, cutting_and_removing, forking, committing, merging])
+@pytest.mark.parametrize(
+    "scenario", [rewinding, restoring, cutting_and_removing, forking, committing, merging, landing_items]
+)
 def test_a_retry_after_a_kill_converges(scenario, tmp_path):
     user = build("plain", tmp_path)
     fingerprint = user.fingerprint()
