@@ -1,9 +1,10 @@
 """A team: the graph that a user draws, as it stands in a team file."""
 
 import re
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -26,6 +27,9 @@ MAX_CONNECTIONS = 1000
 MAX_WAYS_OUT = 30
 MAX_TERMS = 20
 MAX_CHECK_SECONDS = 7 * 24 * 3600
+MAX_LISTED = 1000
+MAX_PARALLEL = 32
+MAX_ADDRESS = 500
 
 
 def _as_text(value: object) -> object:
@@ -38,6 +42,7 @@ def _as_text(value: object) -> object:
 
 
 Label = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
+Address = Annotated[str, Field(min_length=1, max_length=MAX_ADDRESS), BeforeValidator(_as_text)]
 Line = Annotated[str, Field(max_length=10_000), BeforeValidator(_as_text)]
 Prose = Annotated[str, Field(max_length=100_000), BeforeValidator(_as_text)]
 
@@ -46,6 +51,7 @@ class NodeKind(StrEnum):
     START = "start"
     AGENT = "agent"
     WAIT = "wait"
+    TEAM = "team"
     JOIN = "join"
     END = "end"
 
@@ -138,6 +144,13 @@ class Check(Part):
         return ["/bin/sh", "-ec" if "\n" in self.command.strip() else "-c", self.command]
 
 
+def _read_check(value: object) -> object:
+    if isinstance(value, bool | int | list) and value is not True:
+        raise ValueError("must be one shell command, such as `pytest -q`, true for the project's, or be left out")
+    written = {"command": value} if isinstance(value, str) else value
+    return Check.model_validate(written) if isinstance(written, dict) else written  # the union would err twice
+
+
 class ToolCall(Part):
     tool: Label
     arguments: dict[str, JsonValue] = {}
@@ -163,7 +176,7 @@ class ScriptedOutcome(Part):
 
 
 class BaseNode(Part):
-    id: Label
+    id: Address
     """Up to 64 letters, digits, `-` and `_`. Connections, commands, folders and git refs name the step by it."""
     kind: NodeKind
     role: Label | None = None
@@ -181,12 +194,17 @@ class BaseNode(Part):
         return {key: value for key, value in data.items() if key not in foreign or value not in (None, foreign[key])}
 
     @property
+    def name(self) -> str:
+        """Its id in its team's file. In a run, the id of a called team's step is an address: `build/ITEM/dev`."""
+        return self.id.rpartition("/")[2]
+
+    @property
     def title(self) -> str:
-        return self.role or self.id
+        return self.role or self.name
 
     @property
     def phase_name(self) -> str:
-        return self.phase or self.id
+        return self.phase or self.name
 
     @property
     def works_apart(self) -> bool:
@@ -273,10 +291,7 @@ class AgentStep(BaseNode):
     @field_validator("check", mode="before", json_schema_input_type=Check | str | Literal[True] | None)
     @classmethod
     def _bare_command(cls, value: object) -> object:
-        if isinstance(value, bool | int | list) and value is not True:
-            raise ValueError("must be one shell command, such as `pytest -q`, true for the project's, or be left out")
-        written = {"command": value} if isinstance(value, str) else value
-        return Check.model_validate(written) if isinstance(written, dict) else written  # the union would err twice
+        return _read_check(value)
 
     @field_validator("fallback", mode="before", json_schema_input_type=Fallback | str | None)
     @classmethod
@@ -293,6 +308,13 @@ class AgentStep(BaseNode):
         """In a run, that is also the project's check where the step asks for it: see `Team.with_project_check`."""
         return self.check if isinstance(self.check, Check) else None
 
+    def played_by(self, provider: str | None, model: str | None) -> "AgentStep":
+        """As an item asks for it. A model, an effort or a login means nothing to another CLI."""
+        changes: dict[str, str | None] = {}
+        if provider and provider != self.provider:
+            changes = {"provider": provider, **dict.fromkeys(("account", "model", "effort"))}
+        return self.model_copy(update=changes | ({"model": model} if model else {}))
+
     def on_fallback(self) -> "AgentStep | None":
         """The step as its fallback plays it, which falls back on the step's own login in turn."""
         if not self.fallback:
@@ -307,10 +329,105 @@ class AgentStep(BaseNode):
         return self.own_worktree or self.worktree is not None
 
 
+class Judge(AgentStep):
+    """The read-only step that picks the best of the items that passed."""
+
+    id: Label = "judge"
+    role: Label | None = "Judge"
+    read_only: Literal[True] = True
+
+
+class Item(Part):
+    """A piece of work for one copy of a team."""
+
+    id: Label | None = None
+    """Up to 40 letters, digits, `-` and `_`. Left out: made from its task."""
+    task: Prose = ""
+    """All that its agents must know. They see the whole task too, but not the other items."""
+    after: list[Label] = Field(default=[], max_length=MAX_LISTED)
+    """The ids of items that must be merged before it starts."""
+    inputs: dict[Label, Line] = Field(default={}, max_length=100)
+    provider: Label | None = None
+    model: Label | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_task(cls, value: object) -> object:
+        return {"task": value} if isinstance(value, str | int | float) else value
+
+
+class Keep(StrEnum):
+    ALL = "all"
+    BEST = "best"
+    FIRST = "first"
+    NONE = "none"
+
+
+class TeamStep(BaseNode):
+    """A step that another team plays: once, or once for each item."""
+
+    kind: Literal[NodeKind.TEAM]
+    team: "Label | CalledTeam"
+    """A team's name, or a team written in place."""
+    inputs: dict[Label, Line] = Field(default={}, max_length=100)
+    """Values for that team's inputs."""
+    each: Label | list[Item] | None = None
+    """The step that reports the items, or a list of them. Left out: one copy, in the run's own workspace."""
+    parallel: int = Field(default=4, ge=1, le=MAX_PARALLEL)
+    """How many items work at a time."""
+    keep: Keep = Keep.ALL
+    """Whose work is merged: `all`, the `best` by a judge's choice, the `first` to pass, or `none`."""
+    judge: Judge | None = None
+    """For `keep: best`: the keys of an agent step."""
+    check: Check | Literal[True] | None = True
+    """What each merged result must pass. Left out, or true: the project's check."""
+    review: bool = False
+    """A person sees the list, and may edit it, before any item starts."""
+    on_failure: Literal[OnFailure.STALL, OnFailure.CONTINUE] = OnFailure.STALL
+    """When an item fails: `stall` it for a person, or `continue` without it, to a failed outcome."""
+
+    @field_validator("team", mode="before")
+    @classmethod
+    def _team_in_place(cls, value: object) -> object:
+        return CalledTeam.model_validate(value) if isinstance(value, dict) else value  # the union would err twice
+
+    @field_validator("each", mode="before", json_schema_input_type=str | list[Item | str] | None)
+    @classmethod
+    def _written_items(cls, value: object) -> object:
+        return _ITEMS.validate_python(value) if isinstance(value, list) else value
+
+    @field_validator("check", mode="before", json_schema_input_type=Check | str | Literal[True] | None)
+    @classmethod
+    def _bare_command(cls, value: object) -> object:
+        return _read_check(value)
+
+    @property
+    def called(self) -> "Team":
+        """In a run, a named team has been put in its place."""
+        if isinstance(self.team, str):
+            raise TypeError(f"The team {self.team} of step {self.id} has not been looked up.")
+        return self.team
+
+    @property
+    def splits(self) -> bool:
+        return self.each is not None
+
+    @property
+    def is_race(self) -> bool:
+        return self.keep in {Keep.BEST, Keep.FIRST}
+
+    @property
+    def merge_check(self) -> Check | None:
+        merges = self.splits and self.keep is not Keep.NONE
+        return self.check if merges and isinstance(self.check, Check) else None
+
+
+_ITEMS = TypeAdapter(list[Item])
 NODE_TYPES: dict[NodeKind, type[BaseNode]] = {
     NodeKind.START: StartNode,
     NodeKind.AGENT: AgentStep,
     NodeKind.WAIT: WaitStep,
+    NodeKind.TEAM: TeamStep,
     NodeKind.JOIN: JoinNode,
     NodeKind.END: EndNode,
 }
@@ -323,7 +440,7 @@ def keys_of(node: type[BaseNode]) -> dict[str, object]:
 
 @cache
 def _foreign_keys(node: type[BaseNode]) -> dict[str, object]:
-    every = (pair for other in NODE_TYPES.values() for pair in keys_of(other).items())
+    every = (pair for other in reversed(NODE_TYPES.values()) for pair in keys_of(other).items())
     return {key: default for key, default in every if key not in keys_of(node)}
 
 
@@ -340,11 +457,11 @@ Node = Annotated[
     Annotated[StartNode, Tag(NodeKind.START)]
     | Annotated[AgentStep, Tag(NodeKind.AGENT)]
     | Annotated[WaitStep, Tag(NodeKind.WAIT)]
+    | Annotated[TeamStep, Tag(NodeKind.TEAM)]
     | Annotated[JoinNode, Tag(NodeKind.JOIN)]
     | Annotated[EndNode, Tag(NodeKind.END)],
     Discriminator(_kind_of),
 ]
-NODE: TypeAdapter[Node] = TypeAdapter(Node)
 
 
 class Term(Part):
@@ -408,10 +525,49 @@ class Team(Part):
 
     def with_project_check(self, check: Check | None) -> "Team":
         """The team with that check, or with none, on each step that says `check: true`."""
-        asking = {step.id for step in self.agent_steps if step.check is True}
-        nodes = [node.model_copy(update={"check": check}) if node.id in asking else node for node in self.nodes]
-        return self.model_copy(update={"nodes": nodes})
+
+        def checked(node: Node) -> Node:
+            asks = isinstance(node, AgentStep | TeamStep) and node.check is True
+            return node.model_copy(update={"check": check}) if asks else node
+
+        return self.mapped(checked)
+
+    def every_node(self) -> Iterator[Node]:
+        """Also the judges, and the nodes of the teams that are written in its steps."""
+        for node in self.nodes:
+            yield node
+            if isinstance(node, TeamStep):
+                yield from [node.judge] if node.judge else []
+                yield from node.team.every_node() if isinstance(node.team, Team) else []
+
+    def mapped(self, change: Callable[[Node], Node]) -> Self:
+        """The team with a change made to each of `every_node`."""
+
+        def within(node: Node) -> Node:
+            if not isinstance(node, TeamStep):
+                return node
+            team = node.team.mapped(change) if isinstance(node.team, Team) else node.team
+            return node.model_copy(update={"team": team, "judge": node.judge and change(node.judge)})
+
+        return self.model_copy(update={"nodes": [change(within(node)) for node in self.nodes]})
 
     def players(self) -> list[AgentStep]:
-        """Each step that names a provider, and again as its fallback would play it."""
-        return [each for step in self.agent_steps for each in (step, step.on_fallback()) if each and each.provider]
+        """Each step that names a provider, and again as a written item or its fallback would have it played."""
+        steps = [node for node in self.every_node() if isinstance(node, AgentStep)]
+        for call in self.every_node():
+            if isinstance(call, TeamStep) and isinstance(call.each, list) and isinstance(call.team, Team):
+                casts = dict.fromkeys((item.provider, item.model) for item in call.each if item.provider or item.model)
+                steps += [step.played_by(*cast) for cast in casts for step in call.team.players()]
+        return [each for step in steps for each in (step, step.on_fallback()) if each and each.provider]
+
+
+class CalledTeam(Team):
+    """A team within a step of another. The run's budget and `onEnd` hold in place of its own."""
+
+    name: Label = "Team"
+
+
+TeamStep.model_rebuild()
+Team.model_rebuild()
+CalledTeam.model_rebuild()
+NODE: TypeAdapter[Node] = TypeAdapter(Node)
