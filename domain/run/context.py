@@ -13,7 +13,7 @@ from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.state import State
 from teamrun.domain.run.visit import Exchange, Phase, Visit
-from teamrun.domain.team import CommandStep, Node, WorkStep
+from teamrun.domain.team import CommandStep, Node, TeamStep, WorkStep
 
 VERDICTS_KEPT = 50
 NAMES_LISTED = 20
@@ -149,7 +149,7 @@ class Run:
         return self.state.project_check is not None and self.state.project_check.command == command
 
     def lists_items(self, step: Node) -> bool:
-        return any(getattr(node, "each", None) == step.id for node in self.graph.nodes.values())
+        return any(node.each == step.id for node in self.graph.of_kind(TeamStep))
 
     def parallel_steps(self, scope: str) -> dict[str, list[WorkStep]]:
         """The agent and command steps of the scope and of its sibling branches, by each one's head."""

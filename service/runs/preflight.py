@@ -92,8 +92,9 @@ def _subfolder_note(launch: Launch, team_file: Path, project: Path) -> str:
 
 
 def _require_variables(team: Team, env: Mapping[str, str], settings: Settings, inherited: Mapping[str, str]) -> None:
-    for command in Graph(team).of_kind(CommandStep):
-        step_environment(env, command, settings, inherited)
+    for command in team.every_node():
+        if isinstance(command, CommandStep):
+            step_environment(env, command, settings, inherited)
 
 
 def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
