@@ -92,7 +92,7 @@ class WatchedWorld(World):
         before = state.model_dump(exclude=BOOKKEEPING) if isinstance(event, e.Request) else None
         self.completed -= {v.id for v in state.visits.values() if v.phase == "working"}
         may_repeat = any(
-            v.phase == "ended" or (v.stall and v.stall.reason in {Reason.NO_ROUTE, Reason.STEP_FAILED})
+            v.step.kind == "end" or (v.stall and v.stall.reason in {Reason.NO_ROUTE, Reason.STEP_FAILED})
             for v in state.visits.values()
         )
         effects = super().feed(event)
