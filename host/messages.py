@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, field_serializer
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
@@ -58,6 +58,21 @@ class Allow(LaunchAddress):
     op: Literal["allow"] = "allow"
     hosts: list[str]
     ports: list[int]
+
+
+class RefreshLayer(AgentAddress):
+    """Show a read-only console the real files as they are now. The answer is `Changed`."""
+
+    op: Literal["refresh-layer"] = "refresh-layer"
+    empty_for: str | None = None
+    """Also forget all that it wrote, once for this key."""
+    dropped: list[str] = []
+    """Also forget what it wrote to these paths."""
+
+
+class Changed(Model):
+    paths: list[str] = []
+    """The real files and folders that a console still sees otherwise."""
 
 
 class Write(LaunchAddress):
@@ -116,6 +131,11 @@ class Execute(Model):
     """A file that gets the standard output alone, which then is a pipe. The log has it too."""
     sandbox: Confinement = None
 
+    @field_serializer("check")
+    def _what_the_host_uses(self, check: Check) -> dict[str, object]:
+        """The host of an earlier release refuses a field that it does not know."""
+        return check.model_dump(include={"command", "silence_seconds", "budget_seconds"})
+
 
 class Release(Model):
     """End a run's processes. It may start none again."""
@@ -165,7 +185,7 @@ class Manage(Model):
     op: Literal["status", "serving", "await-serving", "restart", "stop"]
 
 
-ConsoleCall = Open | Allow | Write | Withdraw | Interrupt | Close | Post
+ConsoleCall = Open | Allow | RefreshLayer | Write | Withdraw | Interrupt | Close | Post
 Call = ConsoleCall | Execute | Abandon | Release | Acknowledge | Supervise | UsePython | Manage
 """The requests that get one answer."""
 Request = Call | Attach | Follow

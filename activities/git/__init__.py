@@ -3,6 +3,7 @@
 from teamrun.activities.git.branches import require_branch, return_to_branch
 from teamrun.activities.git.checkouts import Checkout, checkout_of, own_checkout, remove_checkouts
 from teamrun.activities.git.commits import Committed, commit_run
+from teamrun.activities.git.committer import Committer
 from teamrun.activities.git.diffs import Diff, changes, diff, inspect_read_only
 from teamrun.activities.git.environment import workspace_environment
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
@@ -21,6 +22,7 @@ __all__ = [
     "READ_ONLY_MARK",
     "Checkout",
     "Committed",
+    "Committer",
     "Diff",
     "GitError",
     "Layout",

@@ -1,20 +1,35 @@
 """Putting a run's work on a remote, under the run's own name, without moving any branch of the user's."""
 
-from collections.abc import Mapping
+import os
+import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from teamrun.activities.git import objects
 from teamrun.activities.git.commits import Committed, described, moved_submodules
+from teamrun.activities.git.committer import Committer, commit_hooks, make_commit, require_consent
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.guards import bring_guards
+from teamrun.activities.git.hooks import Hooks
 from teamrun.activities.git.large_files import with_content
+from teamrun.activities.git.leaks import refuse_leaks
 from teamrun.activities.git.own_work import share_on_baseline
+from teamrun.activities.git.processes import Outcome
 from teamrun.activities.git.refs import pull_request_ref
-from teamrun.activities.git.repository import Repository, explained, locate
+from teamrun.activities.git.repository import explained, locate
 from teamrun.activities.git.text import readable, some_of
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Trail
+
+
+@dataclass(frozen=True)
+class Push:
+    commit: str
+    branch: str
+    """Its name on the remote."""
+    start: str | None
+    """The commit that the run started from."""
 
 
 def push_remote(project: Path) -> str:
@@ -60,16 +75,9 @@ def carried_along(project: Path, remote: str, commit: str, start: str | None, ba
     return len(new & (earlier | on_base))
 
 
-def _as_user(repository: Repository, *arguments: str, env: Mapping[str, str], index: Path | None = None) -> str:
-    outcome = repository.as_user(*arguments, env=env, index=index)
-    if outcome.status:
-        raise repository.failure(arguments[0], outcome.complaint or readable(outcome.output).strip())
-    return readable(outcome.output).strip()
-
-
 @explained
 def commit_aside(  # noqa: PLR0913 - those of `commit_run`, and what it would take from the checkout
-    root: Path, *, run: str, trail: Trail, now: Snapshot, message: str, env: Mapping[str, str]
+    root: Path, *, run: str, trail: Trail, now: Snapshot, message: str, committer: Committer
 ) -> Committed:
     """Commits the run's work on top of the commit that it started from, under a hidden ref.
 
@@ -86,19 +94,39 @@ def commit_aside(  # noqa: PLR0913 - those of `commit_run`, and what it would ta
         objects.set_entries(repository, index, entries)
         tree, commit = repository.line("write-tree", index=index), repository.resolve(ref) or start
         if not commit or repository.resolve(f"{commit}^{{tree}}") != tree:
-            repository.attempt("update-index", "-q", "--refresh", index=index)
             bring_guards(repository)
-            _as_user(repository, "hook", "run", "--ignore-missing", "pre-commit", env=env, index=index)
-            options = [*(("-p", commit) if commit else ()), *repository.signing(env)]
-            commit = _as_user(repository, "commit-tree", *options, "-m", message, tree, env=env)
+            require_consent(commit_hooks(repository, index, committer), "pre-commit")
+            refuse_leaks(repository, committer.secrets, tree, start)
+            commit = make_commit(repository, tree, [commit] if commit else [], os.fsencode(message), committer.env)
             repository.run("update-ref", ref, commit)
         return described(commit, entries, share)
 
 
 @explained
-def push(project: Path, remote: str, commit: str, branch: str, env: Mapping[str, str]) -> None:
+def push(project: Path, remote: str, work: Push, committer: Committer) -> None:
     """Never forced, and of nothing else, whatever the user's configuration adds to a push."""
-    options = ("--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{commit}:refs/heads/{branch}")
-    outcome = locate(project).as_user("push", *options, env={**env, "GIT_TERMINAL_PROMPT": "0"})
-    if outcome.status:
-        raise GitError(f"The push of {branch} to {remote} failed:\n{outcome.complaint}\nMend that and try again.")
+    repository, env = locate(project), {**committer.env, "GIT_TERMINAL_PROMPT": "0"}
+    refuse_leaks(repository, committer.secrets, work.commit, work.start, [f"--remotes={remote}"])
+
+    def require(outcome: Outcome) -> None:
+        if outcome.status:
+            complaint = outcome.complaint or readable(outcome.output).strip()
+            raise GitError(f"The push of {work.branch} to {remote} failed:\n{complaint}\nMend that and try again.")
+
+    require(_before_push(Hooks(repository, env, committer.confine), remote, work))
+    if committer.confine and any((repository.common_folder / "lfs/objects").glob("*")):
+        require(repository.as_user("lfs", "push", remote, work.commit, env=env))
+    options = ("--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{work.commit}:refs/heads/{work.branch}")
+    require(repository.as_user("push", *options, env=env))
+
+
+def _before_push(hooks: Hooks, remote: str, work: Push) -> Outcome:
+    """In a sandbox, Git LFS's part of the hook has no login to upload with, so it is left to the caller."""
+    repository = hooks.repository
+    url = readable(repository.as_user("remote", "get-url", "--push", "--", remote, env=hooks.env).output).strip()
+    pushed = repository.resolve(f"refs/remotes/{remote}/{work.branch}") or "0" * len(work.commit)
+    with tempfile.TemporaryDirectory(prefix="teamrun-push-") as folder:
+        feed = Path(folder, "refs")
+        feed.write_text(f"{work.commit} {work.commit} refs/heads/{work.branch} {pushed}\n")
+        variables = {"GIT_LFS_SKIP_PUSH": "1"} if hooks.confine else {}
+        return replace(hooks, variables=variables, writable=[feed.parent]).run("pre-push", remote, url, feed=feed)

@@ -4,15 +4,17 @@ import fcntl
 import functools
 import os
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import Popen
 from typing import ParamSpec, TypeVar
 
+from teamrun.activities.git.distrust import guarded, require_genuine
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
-from teamrun.activities.git.processes import Outcome, held_lock, outcome_of, plumbing, run_with_hooks
+from teamrun.activities.git.exposure import without_exposed
+from teamrun.activities.git.processes import Outcome, held_lock, outcome_of, plumbing, plumbing_environment, run_as_user
 from teamrun.activities.git.text import readable
 from teamrun.domain.errors import BadInputError
 
@@ -105,24 +107,29 @@ class Repository:
     def attempt(
         self, *arguments: str, feed: bytes = b"", index: Path | None = None, env: Mapping[str, str] | None = None
     ) -> Outcome:
-        variables = {**self._pinned(index), **(env or {})}
-        with plumbing(self.root, arguments, variables, feed) as process:
+        with self._plumbing(arguments, {**self._pinned(index), **(env or {})}, feed) as process:
             return outcome_of(process)
 
     @contextmanager
     def stream(self, *arguments: str, feed: bytes = b"") -> Iterator[Popen[bytes]]:
         """A command that only reads; it is ended if the caller stops listening."""
-        with plumbing(self.root, arguments, self._pinned(None), feed) as process:
+        with self._plumbing(arguments, self._pinned(None), feed) as process:
             try:
                 yield process
             finally:
                 process.kill()
 
-    def as_user(self, *arguments: str, env: Mapping[str, str], index: Path | None = None) -> Outcome:
-        """With the user's hooks, identity and signing, under exactly `env`."""
+    def as_user(self, *arguments: str, env: Mapping[str, str], feed: bytes = b"") -> Outcome:
+        """With the user's identity, signing and logins, under `env`. No hook runs."""
+        require_genuine(self)
+        with self.user_environment(arguments, env) as variables:
+            return run_as_user(self.root, arguments, variables, feed)
+
+    def user_environment(
+        self, arguments: Sequence[str], env: Mapping[str, str]
+    ) -> AbstractContextManager[dict[str, str]]:
         variables = {name: value for name, value in env.items() if name not in REDIRECTING_VARIABLES}
-        variables |= {"GIT_INDEX_FILE": str(index)} if index else {}
-        return run_with_hooks(self.root, arguments, variables)
+        return guarded(self, arguments, without_exposed(variables))
 
     def signing(self, env: Mapping[str, str]) -> list[str]:
         """The option that makes `commit-tree` sign, if the user's commits are signed."""
@@ -178,6 +185,14 @@ class Repository:
                 f"Finish it or run `git {name} --abort`, then try again."
             )
 
+    @contextmanager
+    def _plumbing(self, arguments: Sequence[str], variables: Mapping[str, str], feed: bytes) -> Iterator[Popen[bytes]]:
+        with (
+            guarded(self, arguments, plumbing_environment(variables)) as env,
+            plumbing(self.root, arguments, env, feed) as process,
+        ):
+            yield process
+
     def _pinned(self, index: Path | None) -> dict[str, str]:
         # Without the ceiling, a worktree that lost its .git would pass for the checkout above it.
         variables = {"GIT_CEILING_DIRECTORIES": str(self.root.parent)}
@@ -193,6 +208,8 @@ def locate(folder: Path | str) -> Repository:
     if link.exists():
         found = _remembered(folder, link.read_bytes() if link.is_file() else None)
         if found.own_folder.is_dir():
+            if folder.parent.name.endswith(WORKTREES):
+                require_genuine(found)
             return found
     elif folder.parent.name.endswith(WORKTREES):
         raise WorkspaceMissingError(readable(str(folder)))
@@ -209,7 +226,7 @@ def _remembered(root: Path, _link: bytes | None) -> Repository:
 
 def _discover(folder: Path) -> Repository:
     def ask(question: str) -> str:
-        with plumbing(folder, ["rev-parse", question], {}, b"") as process:
+        with plumbing(folder, ["rev-parse", question], plumbing_environment({}), b"") as process:
             outcome = outcome_of(process)
         if outcome.status:
             raise BadInputError(

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from teamrun.activities import git
+from teamrun.activities import git, ref_watch
 from teamrun.activities.checks import secrets
+from teamrun.activities.confined_git import note_run
 from teamrun.activities.delivery import render_brief, wording
 from teamrun.activities.resources import Resources
+from teamrun.activities.sandbox import layers
 from teamrun.activities.trails import work_of
 from teamrun.domain import briefs
 from teamrun.domain.errors import BadInputError, TeamrunError
@@ -64,6 +66,8 @@ class AgentTools:
 
     async def team_complete_step(self, report: Report) -> Verdict:
         """End your step and hand off. Call it once, when the work is done."""
+        if not report.failed and (agent := self.resources.state(self.run).agents.get(self.agent)):
+            await layers.require_unchanged(self.run, agent)
         words = self._masked(report.model_dump(by_alias=False))
         moved_to, report = report.workspace_cwd, report.model_copy(update=words)
         key = digest(report.model_dump_json())
@@ -78,9 +82,11 @@ class AgentTools:
         )
         folder = await self._workspace(completion, moved_to)
         self.resources.documents.put(self.run, report, key)
+        watching = asyncio.create_task(asyncio.to_thread(ref_watch.end, self.resources, self.run, self._step()))
         with suppress(TeamrunError):  # the run then asks for a snapshot itself, and names what is wrong
             completion.snapshot = await asyncio.to_thread(git.snapshot, folder) if folder else None
             completion.measured_at = datetime.now(UTC)
+        await watching
         await self._post(completion)
         verdict = await self._verdict(completion)
         if completion.risks:  # the agent must get to read them
@@ -202,6 +208,10 @@ class AgentTools:
     def _masked(self, words: Value) -> Value:
         return mask(words, secrets(self.resources, self.run))
 
+    def _step(self) -> str:
+        agent = self.resources.state(self.run).agents.get(self.agent)
+        return agent.step.id if agent else ""
+
     def _role(self) -> str:
         agent = self.resources.state(self.run).agents.get(self.agent)
         return agent.step.title if agent else self.agent
@@ -215,6 +225,7 @@ class AgentTools:
             try:
                 folder = await asyncio.to_thread(git.worktree_of, project, (folder or project) / moved_to)
                 completion.workspace = str(folder)
+                await asyncio.to_thread(note_run, self.resources, self.run, folder)
             except (BadInputError, git.WorkspaceMissingError):
                 named = shorten(self._masked(printable(moved_to)), 300)
                 completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")

@@ -2,7 +2,7 @@ import os
 import re
 from pathlib import Path
 
-from teamrun.activities.git import layout
+from teamrun.activities.git import Committer, layout
 from tests.support.repositories import contents, git, write
 
 
@@ -47,6 +47,10 @@ def collect_garbage(root):
 
 def shell_environment(**extra):
     return {**os.environ, **extra}
+
+
+def committer(**how):
+    return Committer(shell_environment(), **how)
 
 
 def worktrees(root):

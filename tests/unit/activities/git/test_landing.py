@@ -2,7 +2,7 @@ import pytest
 
 from teamrun.activities.git import GitError, Merge, has_landed, land
 from tests.support.repositories import commit, git
-from tests.unit.activities.git.helpers import everything, shell_environment
+from tests.unit.activities.git.helpers import committer, everything
 
 
 @pytest.fixture
@@ -25,15 +25,15 @@ def test_work_lands_on_its_branch_while_another_is_checked_out(root, start):
     git(root, "switch", "--quiet", "--create", "private")
     untouched, work = everything(root), landing(start, "main")
     assert not has_landed(root, work.source, "main")
-    assert land(root, work, shell_environment()) == git(root, "rev-parse", "main")
+    assert land(root, work, committer()) == git(root, "rev-parse", "main")
     assert (git(root, "show", "main:app.txt"), everything(root)) == ("by the run", untouched)
     assert has_landed(root, work.source, "main")
 
 
 def test_another_branch_gets_the_work_without_the_commits_that_it_was_cut_from(root, start, tmp_path):
     git(root, "worktree", "add", "--quiet", tmp_path / "release", "release")
-    assert land(root, landing(start, "release"), shell_environment())
-    assert land(root, landing(start, "release"), shell_environment()) is None
+    assert land(root, landing(start, "release"), committer())
+    assert land(root, landing(start, "release"), committer()) is None
     assert git(root, "log", "--format=%s", "release").split("\n") == ["Do it", "Start"]
     assert git(root, "diff", "--name-only", "release^", "release") == "app.txt"
     assert git(tmp_path / "release", "status", "--short") == ""
@@ -44,4 +44,4 @@ def test_another_branch_gets_the_work_without_the_commits_that_it_was_cut_from(r
 )
 def test_a_landing_with_nowhere_to_go_is_refused(root, start, into, cause):
     with pytest.raises(GitError, match=cause):
-        land(root, landing(start, into), shell_environment())
+        land(root, landing(start, into), committer())
