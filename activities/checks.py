@@ -45,7 +45,7 @@ def environment(resources: Resources, run: str, step: WorkStep | None, workspace
 
 
 def environment_in_sandbox(
-    resources: Resources, run: str, step: AgentStep | None, workspace: Path, login: Collection[str] = ()
+    resources: Resources, run: str, step: WorkStep | None, workspace: Path, login: Collection[str] = ()
 ) -> dict[str, str]:
     """Without the secrets that it does not need. `login` are the variables that a console's CLI logs in with."""
     settings, baseline = resources.settings(run), resources.state(run).baseline

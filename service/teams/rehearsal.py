@@ -113,11 +113,11 @@ def _pretended(step: CommandStep, given: list[Flags], *, run_checks: bool) -> Co
     return step.model_copy(update={"run": check.model_copy(update={"command": command}), "env": {}})
 
 
-def _played(node: Node, scratch: Path, rehearsal: Rehearsal) -> Node:
+def _played(node: Node, words: str, rehearsal: Rehearsal) -> Node:
     given, run_checks = rehearsal.outcomes.get(node.id, []), rehearsal.run_checks
     if isinstance(node, CommandStep):
         return _pretended(node, given, run_checks=run_checks)
-    return _scripted(node, given, scratch, run_checks=run_checks) if isinstance(node, AgentStep) else node
+    return _scripted(node, given, words, run_checks=run_checks) if isinstance(node, AgentStep) else node
 
 
 def _copy(project: Path | None, team: Team, copy: Path) -> None:
