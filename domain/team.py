@@ -640,6 +640,14 @@ class CalledTeam(Team):
     name: Label = "Team"
 
 
+def teams_within(team: Team, place: str = "") -> Iterator[tuple[str, Team]]:
+    """The team and those that are written in its steps, each with a prefix for its steps' ids, such as `build/`."""
+    yield place, team
+    for step in team.nodes:
+        if isinstance(step, TeamStep) and isinstance(step.team, Team):
+            yield from teams_within(step.team, f"{place}{step.id}/")
+
+
 TeamStep.model_rebuild()
 Team.model_rebuild()
 CalledTeam.model_rebuild()

@@ -7,7 +7,7 @@ from teamrun.cli.output import say, table
 from teamrun.cli.runs.rendering import local_time
 
 if TYPE_CHECKING:
-    from teamrun.domain.team import Node, Team
+    from teamrun.domain.team import Node, Team, TeamStep
     from teamrun.service.teams.views import Fill, ListedTeam, TeamListing
     from teamrun.store.teams import TeamFile
 
@@ -25,7 +25,7 @@ def show_listing(listing: "TeamListing", *, recent: bool) -> None:
 
 
 def show_team(file: "TeamFile", team: "Team") -> None:
-    from teamrun.domain.team import NodeKind
+    from teamrun.domain.team import NodeKind, teams_within
 
     say(f"{team.name} ({file.scope}, {team.mode} mode, at most {team.max_cycles} cycles per step)", "bold")
     say("\n".join(filter(None, [team.description, str(file.path)])) + "\n")
@@ -35,10 +35,13 @@ def show_team(file: "TeamFile", team: "Team") -> None:
         ]
         table(["INPUT", "DEFAULT", "ABOUT"], rows)
         say("")
-    table(["STEP", "KIND", "ROLE", "WITH"], [[n.id, n.kind, n.role or "", _traits(n)] for n in team.nodes])
+    parts = list(teams_within(team))
+    nodes = [(place + node.id, node) for place, part in parts for node in part.nodes]
+    table(["STEP", "KIND", "ROLE", "WITH"], [[name, node.kind, node.role or "", _traits(node)] for name, node in nodes])
     say("")
-    table(["FROM", "TO", "WHEN"], [[edge.source, edge.target, edge.condition] for edge in team.edges])
-    for node in team.nodes:
+    edges = [[place + edge.source, place + edge.target, edge.condition] for place, part in parts for edge in part.edges]
+    table(["FROM", "TO", "WHEN"], edges)
+    for node in team.every_node():
         if text := node.instructions if node.kind is NodeKind.AGENT else node.kind is NodeKind.WAIT and node.question:
             say(f"\n{node.title}", "bold")
             say(text.rstrip())
@@ -91,9 +94,11 @@ def _about(team: "ListedTeam") -> str:
 
 
 def _traits(node: "Node") -> str:
-    from teamrun.domain.team import AgentStep, CommandStep, WaitStep
+    from teamrun.domain.team import AgentStep, CommandStep, TeamStep, WaitStep
 
     phase = node.phase and f"phase {node.phase}"
+    if isinstance(node, TeamStep):
+        return ", ".join(filter(None, [*_call_traits(node), phase]))
     if isinstance(node, CommandStep):
         return ", ".join(
             filter(None, [f"`{node.own_check.command}`" if node.own_check else "the project's check", phase])
@@ -116,6 +121,14 @@ def _traits(node: "Node") -> str:
         node.check and (f"check `{node.own_check.command}`" if node.own_check else "the project's check"),
     ]
     return ", ".join(str(trait) for trait in traits if trait)
+
+
+def _call_traits(step: "TeamStep") -> list[str]:
+    team = f"the team {step.team}" if isinstance(step.team, str) else "a team of its own"
+    if step.each is None:
+        return [team]
+    items = f"each item from {step.each}" if isinstance(step.each, str) else _count(len(step.each), "item")
+    return [f"{team} for {items}", f"{step.parallel} at a time", f"keeps {step.keep}", "list reviewed" * step.review]
 
 
 def _count(number: int, noun: str) -> str:

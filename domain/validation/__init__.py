@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from teamrun.domain.capabilities import Capabilities
-from teamrun.domain.team import Team
+from teamrun.domain.items import MAX_NESTING
+from teamrun.domain.team import Team, TeamStep
+from teamrun.domain.validation.calls import check_team_step
 from teamrun.domain.validation.conditions import check_conditions
 from teamrun.domain.validation.connections import check_connections
-from teamrun.domain.validation.findings import Finding, Findings, Severity
+from teamrun.domain.validation.findings import Code, Finding, Findings, Severity
 from teamrun.domain.validation.limits import check_size
 from teamrun.domain.validation.parallel import check_fan_outs
 from teamrun.domain.validation.paths import check_paths
@@ -16,7 +18,10 @@ from teamrun.domain.validation.steps import check_providers, check_steps, check_
 __all__ = ["Finding", "Severity", "check_team"]
 
 
-def check_team(team: Team, providers: Mapping[str, Capabilities], default_provider: str | None) -> list[Finding]:
+def check_team(
+    team: Team, providers: Mapping[str, Capabilities], default_provider: str | None, depth: int = 0
+) -> list[Finding]:
+    """A team that a step names is checked in its own file. `depth` counts the teams that this one is written in."""
     found = Findings(team)
     check_size(team, found)
     if found.all:  # the limits are what keeps the other checks fast
@@ -30,4 +35,17 @@ def check_team(team: Team, providers: Mapping[str, Capabilities], default_provid
     check_conditions(team, found)
     check_fan_outs(team, found)
     check_paths(team, found)
+    for step in (node for node in team.nodes if isinstance(node, TeamStep)):
+        check_team_step(team, step, found, providers)
+        if depth >= MAX_NESTING:
+            found.on_step(step, Code.TOO_LARGE, f"teams nest {MAX_NESTING} deep at most. Write it flatter.", "team")
+        elif isinstance(step.team, Team):
+            found.within(step, check_team(step.team, providers, default_provider, depth + 1), "team")
+        if step.judge:
+            alone = team.model_copy(update={"nodes": [step.judge]})
+            of_judge = Findings(alone)
+            check_steps(alone, of_judge)
+            check_placeholders(alone, of_judge)
+            check_providers(alone, of_judge, providers, default_provider)
+            found.within(step, of_judge.all, "judge", skipping=2)
     return found.all

@@ -17,9 +17,9 @@ from teamrun.domain.validation.findings import Code, Finding, name_connection, n
 from teamrun.domain.validation.schema import Fault, explain
 
 _STAND_INS: dict[str, dict[str, str]] = {"nodes": {"id": "?"}, "edges": {"from": "?", "to": "?"}}
-_CHOICE_KEYS = {"mode", "onEnd", "kind", "handoff", "onFailure", "match"}
+_CHOICE_KEYS = {"mode", "onEnd", "kind", "handoff", "onFailure", "match", "keep"}
 """Keys that take one of a few words, in any letter case."""
-_ROUTING_KEYS = {"id", "kind", "from", "to", "when", "match"}
+_ROUTING_KEYS = {"id", "kind", "from", "to", "when", "match", "each"}
 _INDEPENDENT_OF_ROUTING = {
     Code.BAD_ID,
     Code.BAD_VALUE,
@@ -50,9 +50,6 @@ def check_document(
 def read_team(data: dict[str, Any]) -> tuple[Team | None, list[Fault]]:
     """Only the keys of the file format are taken, not their Python names. `$schema` is for editors."""
     data = _with_choices_in_lower_case({key: value for key, value in data.items() if key != "$schema"})
-    for key in ("nodes", "edges"):
-        if isinstance(parts := data.get(key), list):
-            data[key] = [_with_choices_in_lower_case(part) if isinstance(part, dict) else part for part in parts]
     try:
         return Team.model_validate(data, by_alias=True, by_name=False), []
     except ValidationError as error:
@@ -60,7 +57,14 @@ def read_team(data: dict[str, Any]) -> tuple[Team | None, list[Fault]]:
 
 
 def _with_choices_in_lower_case(part: dict[str, Any]) -> dict[str, Any]:
-    lowered = {key: value.lower() for key, value in part.items() if key in _CHOICE_KEYS and isinstance(value, str)}
+    lowered: dict[str, Any] = {
+        key: value.lower() for key, value in part.items() if key in _CHOICE_KEYS and isinstance(value, str)
+    }
+    for key in ("nodes", "edges"):
+        if isinstance(inner := part.get(key), list):
+            lowered[key] = [_with_choices_in_lower_case(each) if isinstance(each, dict) else each for each in inner]
+    if isinstance(team := part.get("team"), dict):
+        lowered["team"] = _with_choices_in_lower_case(team)
     return part | lowered
 
 

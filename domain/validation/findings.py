@@ -1,5 +1,6 @@
 """What a check reports, and where."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from teamrun.domain.model import Model
@@ -28,6 +29,9 @@ class Code(StrEnum):
     UNKNOWN_PROVIDER = "unknown-provider"
     UNKNOWN_EFFORT = "unknown-effort"
     UNKNOWN_INPUT = "unknown-input"
+    UNKNOWN_TEAM = "unknown-team"
+    BAD_CALL = "bad-call"
+    BAD_ITEMS = "bad-items"
     NO_START = "no-start"
     SEVERAL_STARTS = "several-starts"
     NO_END = "no-end"
@@ -124,6 +128,11 @@ class Findings:
     def on_step(self, node: Node, code: Code, message: str, *within: str | int) -> None:
         location = ("nodes", self._positions[id(node)], *within)
         self.all.append(Finding.at(location, code, f"{name_step(node.id)}: {message}", node=node.id))
+
+    def within(self, node: Node, findings: Iterable[Finding], key: str, skipping: int = 0) -> None:
+        """Findings about what a step holds under a key. `skipping` leaves out the first parts of their locations."""
+        for each in findings:
+            self.on_step(node, each.code, f"in its {key}: {each.message}", key, *each.location[skipping:])
 
     def on_connection(self, edge: Edge, code: Code, message: str, *within: str | int) -> None:
         position = self._positions[id(edge)]

@@ -7,7 +7,7 @@ from collections import defaultdict
 from itertools import combinations
 
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import AgentStep, CommandStep, EndNode, JoinNode, Node, StartNode, Team, WaitStep
+from teamrun.domain.team import AgentStep, EndNode, JoinNode, Keep, Node, StartNode, Team, TeamStep, WaitStep
 from teamrun.domain.templating import AUTO
 from teamrun.domain.validation.findings import Code, Findings
 
@@ -100,7 +100,10 @@ def _check_shared_tree(fork: Node, graph: Graph, found: Findings) -> None:
 
 
 def _writes(step: Node) -> bool:
-    return not (step.read_only if isinstance(step, AgentStep) else isinstance(step, CommandStep))
+    if isinstance(step, TeamStep):
+        inner = step.team.nodes if isinstance(step.team, Team) else None
+        return step.keep is not Keep.NONE if step.splits else inner is None or any(map(_writes, inner))
+    return isinstance(step, AgentStep) and not step.read_only
 
 
 def _check_throwaway_branches(fork: Node, graph: Graph, found: Findings) -> None:

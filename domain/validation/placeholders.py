@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from teamrun.domain.inputs import INPUT_NAME, variable
 from teamrun.domain.suggestions import suggest
-from teamrun.domain.team import AgentStep, Node, Team, WaitStep, WorkStep, check_key
+from teamrun.domain.team import AgentStep, Node, Team, TeamStep, WaitStep, WorkStep, check_key
 from teamrun.domain.templating import NAMES, input_names, unknown_names
 from teamrun.domain.validation.findings import Code, Findings
 
@@ -48,10 +48,14 @@ def _texts(node: Node) -> Iterator[tuple[str, str]]:
         yield from [("instructions", node.instructions), ("worktree", node.worktree or "")]
     elif isinstance(node, WaitStep):
         yield "question", node.question or ""
+    elif isinstance(node, TeamStep):
+        yield "inputs", "\n".join(node.inputs.values())
 
 
 def _shell_texts(node: Node) -> Iterator[tuple[str, str, str]]:
     """Each with how a variable is spelled there."""
-    if isinstance(node, WorkStep):
+    if isinstance(node, TeamStep) and node.merge_check:
+        yield "check", node.merge_check.command, '"${}"'
+    elif isinstance(node, WorkStep):
         yield check_key(node), node.own_check.command if node.own_check else "", '"${}"'
         yield "env", "\n".join(node.env.values()), "${{{}}}"

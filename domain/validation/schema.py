@@ -1,5 +1,6 @@
 """Pydantic's complaints about a document, in the words of the file that a person wrote."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import get_args
@@ -30,6 +31,8 @@ _EXPECTED = {
     "literal_error": "must be {expected}",
     "value_error": "{error}",
 }
+_EITHER = {"team": "a team's name, or a team with nodes and edges", "each": "a step's id, or a list of items"}
+_UNION_MEMBER = re.compile(r"CalledTeam|constrained-str|[a-z-]+\[.*\]")
 _SHOWN_CHARACTERS = 60
 
 
@@ -53,10 +56,21 @@ def explain(error: ValidationError, model: type[BaseModel]) -> list[Fault]:
     return [fault for fault in faults if fault.code is not Code.MISSING_KEY or fault.location not in misspelled]
 
 
+def _without_kinds(named: Location) -> tuple[Location, NodeKind | None, int]:
+    """Pydantic names each step's kind. With the kind of the innermost step, and how many parts lead to that step."""
+    location, kind, step = list(named), None, 0
+    while location[step : step + 1] == ["nodes"] and location[step + 2 :]:
+        kind, step = NodeKind(str(location.pop(step + 2))), step + 2
+        if location[step : step + 2] == ["team", "nodes"] and location[step + 3 :]:
+            step += 1
+    return tuple(location), kind, step
+
+
 def _explain(error: ErrorDetails, model: type[BaseModel]) -> Fault:
-    location, kind = error["loc"], None
-    if model is Team and location[0:1] == ("nodes",) and location[2:]:  # pydantic names the member of the union
-        location, kind = (*location[:2], *location[3:]), NodeKind(str(location[2]))
+    location, kind, step = _without_kinds(error["loc"]) if model is Team else (error["loc"], None, 0)
+    key, *member = location[step:] or ("",)
+    if kind is NodeKind.TEAM and key in _EITHER and member[:1] and _UNION_MEMBER.fullmatch(str(member[0])):
+        return Fault(location[: step + 1], Code.BAD_VALUE, f"must be {_EITHER[str(key)]}{_show(error['input'])}.")
     if error["type"] == "union_tag_invalid":
         *first, last = (f"'{each}'" for each in NodeKind)
         kinds = f"{', '.join(first)} or {last}"
@@ -64,8 +78,12 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> Fault:
     if error["type"] == "missing":
         return Fault(location, Code.MISSING_KEY, "is missing. Add it.")
     if error["type"] == "extra_forbidden":
-        known = _keys_at(NODE_TYPES[kind], location[2:-1]) if kind else _keys_at(model, location[:-1])
-        return _unknown_key(location, error["input"], known, None if location[3:] else kind)
+        known = _keys_at(NODE_TYPES[kind], location[step:-1]) if kind else _keys_at(model, location[:-1])
+        return _unknown_key(location, error["input"], known, None if location[step + 1 :] else kind)
+    return _bad_value(location, error)
+
+
+def _bad_value(location: Location, error: ErrorDetails) -> Fault:
     if _is_member_of_union(location):
         return Fault(location[:-1], Code.BAD_VALUE, "must be true, false, a number or text of up to 600 characters.")
     if error["input"] is None:

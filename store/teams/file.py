@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
@@ -61,6 +61,13 @@ class TeamFile:
     @property
     def warnings(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity is Severity.WARNING]
+
+    def with_findings(self, more: list[Finding]) -> "TeamFile":
+        if not more:
+            return self
+        document = _parser_of(self.path)(self.text)
+        placed = [finding.model_copy(update={"line": document.line_of(finding.location)}) for finding in more]
+        return replace(self, findings=sorted(self.findings + placed, key=lambda finding: finding.line or 0))
 
     def require(self) -> Team:
         """The team, fit to run."""

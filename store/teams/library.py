@@ -15,6 +15,7 @@ from teamrun.store import edits
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
+from teamrun.store.teams.calls import check_calls
 from teamrun.store.teams.conventions import check_conventions
 from teamrun.store.teams.editing import is_json, rewrite
 from teamrun.store.teams.file import Scope, TeamFile, TeamReader, may_be_named
@@ -52,13 +53,21 @@ class TeamLibrary:
 
     def list_teams(self) -> list[TeamFile]:
         """Every team, faulty ones too, in order of precedence."""
-        return [self._reader.read(path, scope) for scope in self._folders for path in self._paths(scope)]
+        files = (self._reader.read(path, scope) for scope in self._folders for path in self._paths(scope))
+        return [self._with_calls(file) for file in files]
 
     def find(self, reference: str, cwd: Path, scope: Scope | None = None) -> TeamFile:
         """A team by path, file stem or name.
 
         The nearest package's team wins, then the project's, its Roo file, a global team and a template.
         """
+        return self._with_calls(self.find_alone(reference, cwd, scope), cwd)
+
+    def _with_calls(self, file: TeamFile, cwd: Path | None = None) -> TeamFile:
+        return file.with_findings(check_calls(self, file, cwd or file.path.parent))
+
+    def find_alone(self, reference: str, cwd: Path, scope: Scope | None = None) -> TeamFile:
+        """Without a look at the teams that it calls."""
         if "/" in reference or reference.lower().endswith(SUFFIXES):
             path = cwd / (Path.home() / reference[2:] if reference.startswith("~/") else reference)
             if _exists(path):
@@ -73,13 +82,15 @@ class TeamLibrary:
     def get(self, scope: Scope, slug: str) -> TeamFile:
         """By file stem alone, so that nothing outside the folders of teams can be named."""
         if scope in self._folders and (found := _only(self._by_slug(scope, slug), slug)):
-            return found
+            return self._with_calls(found)
         raise NotFoundError(f"There is no {scope} team {slug!r}. See `teamrun teams list`.")
 
     def check(self, draft: dict[str, Any]) -> tuple[Team | None, list[Finding]]:
         """Takes the data of a team file, however faulty."""
         team, findings = check_document(draft, self._reader.providers, self._reader.default_provider)
         findings += check_conventions(team, self._reader.project, findings)
+        folder = next(iter(self._folders.values()))
+        findings += check_calls(self, TeamFile(Scope.FILE, folder / ".draft", "", "", "", team, findings), folder)
         return team, findings + check_skills(team, self._reader.find_skill)
 
     def accept(self, draft: dict[str, Any]) -> Team:
@@ -200,7 +211,7 @@ class TeamLibrary:
         if current and not current.text:
             current.require()  # it could not be read, so a save would discard what it holds
         content = edits.encode("team", rewrite(current.text if current else pattern, team, path))
-        saved = self._reader.read(path, scope, content)
+        saved = self._with_calls(self._reader.read(path, scope, content))
         if saved.require() != team:
             raise TeamrunError(
                 f"{path} is written in a way that this edit would disturb, for example with YAML anchors. "

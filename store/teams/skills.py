@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from teamrun.domain.errors import NotFoundError
-from teamrun.domain.team import Team
+from teamrun.domain.team import Team, TeamStep
 from teamrun.domain.validation.findings import Code, Finding, Findings
 from teamrun.domain.validation.steps import SKILL_NAME
 
@@ -24,4 +24,6 @@ def check_skills(team: Team | None, find_skill: FindSkill | None) -> list[Findin
                     find_skill(name)
             except NotFoundError as error:
                 found.on_step(step, Code.NO_SKILL, f"no run can start here. {error}", "skills", position)
+    for call in (node for node in team.nodes if isinstance(node, TeamStep)):
+        found.within(call, check_skills(call.team if isinstance(call.team, Team) else None, find_skill), "team")
     return found.all

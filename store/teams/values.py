@@ -10,7 +10,7 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
-from teamrun.domain.team import Check, Team, WorkStep, check_key
+from teamrun.domain.team import Check, Team, TeamStep, WorkStep, check_key
 from teamrun.store.teams.parsing import read_unquoted
 
 Data = dict[str, Any]
@@ -28,11 +28,22 @@ def as_written(team: Team) -> Data:
     for node, written in zip(team.nodes, data["nodes"], strict=True):
         if isinstance(node, WorkStep) and (check := node.own_check) and check == Check(command=check.command):
             written[check_key(node)] = check.command
+        elif isinstance(node, TeamStep):
+            written.update(_call_as_written(node, written))
     for written in data["edges"]:
         short = {term["flag"]: term["equals"] for term in written.get("when", [])}
         if short and len(short) == len(written["when"]) and "match" not in written:
             written["when"] = short
     return data
+
+
+def _call_as_written(step: TeamStep, dumped: Data) -> Data:
+    short: Data = {"team": as_written(step.team)} if isinstance(step.team, Team) else {}
+    if isinstance(step.each, list):
+        short["each"] = [item["task"] if item.keys() == {"task"} else item for item in dumped["each"]]
+    if isinstance(check := step.check, Check) and check == Check(command=check.command):
+        short["check"] = check.command
+    return short
 
 
 def same(one: object, other: object) -> bool:
