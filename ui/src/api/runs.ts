@@ -4,6 +4,7 @@ import { api, body, cache, type Schemas, type Sent } from "./client";
 export type Run = Sent<Schemas["RunDetail"]>;
 export type Entry = Sent<Schemas["NumberedEntry"]>;
 export type StepRecord = Sent<Schemas["StepRecord"]>;
+export type Item = Sent<Schemas["ItemRecord"]>;
 export type Stall = Run["stalls"][number];
 export type Question = Run["questions"][number];
 
@@ -32,6 +33,9 @@ export function useDetail<T>(run: string, key: unknown[], read: () => Promise<T>
 
 export const useSteps = (run: string) =>
   useDetail(run, ["steps"], () => body(api.GET("/api/runs/{run}/steps", of(run))));
+
+export const useItems = (run: string) =>
+  useDetail(run, ["items"], () => body(api.GET("/api/runs/{run}/items", of(run))));
 
 export const useTeamOfRun = (run: string) =>
   useDetail(run, ["team"], () => body(api.GET("/api/runs/{run}/team", of(run))));

@@ -4,6 +4,7 @@ import { api, body, tell } from "../api/client";
 import { Composer } from "../parts/Composer";
 import { confirm, openLayer } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { InputFields, onlyDeclared, useInputsOf } from "../parts/InputFields";
 import { EditingDialog } from "../parts/LeaveGuard";
 import { changedFields } from "../parts/values";
 import { AssigneeField } from "./AssigneeField";
@@ -13,12 +14,15 @@ function TicketDialog({ project, ticket, onDone }: { project: string; ticket?: T
   const first = {
     title: ticket?.title ?? "",
     description: ticket?.description ?? "",
+    inputs: ticket?.inputs ?? {},
     column: ticket?.column ?? "todo",
     team: ticket?.team ?? null,
     agent: ticket?.agent ?? null,
     worktree: ticket?.worktree ?? false,
   };
-  const [draft, change] = useSetState(first);
+  const [typed, change] = useSetState(first);
+  const declared = useInputsOf(typed.team);
+  const draft = typed.team === first.team ? typed : { ...typed, inputs: onlyDeclared(typed.inputs, declared) };
   const edited = changedFields(first, draft);
 
   function save() {
@@ -70,6 +74,7 @@ function TicketDialog({ project, ticket, onDone }: { project: string; ticket?: T
             onChange={({ target }) => change({ column: target.value as Column })}
           />
         </SimpleGrid>
+        <InputFields declared={declared} values={draft.inputs} onChange={(inputs) => change({ inputs })} />
         <Checkbox
           label="A worktree of its own, which keeps its work from run to run"
           checked={draft.worktree}

@@ -14,6 +14,7 @@ import { ProjectContext } from "../api/project";
 import { Composer } from "../parts/Composer";
 import { openDialog, openLayer } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { InputFields, onlyDeclared, useInputsOf } from "../parts/InputFields";
 import { EditingDialog } from "../parts/LeaveGuard";
 import { same } from "../parts/values";
 import { AssigneeField } from "./AssigneeField";
@@ -36,6 +37,7 @@ function TriggerDialog({ project, trigger, onDone }: { project: string; trigger?
   const first = {
     name: trigger?.name ?? "",
     task: trigger?.task ?? "",
+    inputs: trigger?.inputs ?? {},
     team: trigger?.team ?? null,
     agent: trigger?.agent ?? null,
     webhook: trigger?.webhook ?? null,
@@ -48,9 +50,11 @@ function TriggerDialog({ project, trigger, onDone }: { project: string; trigger?
     maxOpen: trigger?.maxOpen ?? 10,
   };
   const [draft, change] = useSetState(first);
+  const declared = useInputsOf(draft.team);
 
   async function save() {
-    const sent = { ...draft, ...(draft.webhook ? { cron: null, timezone: null } : { events: [] }) };
+    const inputs = onlyDeclared(draft.inputs, declared);
+    const sent = { ...draft, inputs, ...(draft.webhook ? { cron: null, timezone: null } : { events: [] }) };
     if (trigger) return body(api.PUT("/api/triggers/{trigger}", { ...ofTrigger(trigger.id), body: sent }));
     const added = await body(api.POST("/api/triggers", { ...inProject(project), body: sent }));
     if (added.secret) showSecret(added);
@@ -125,6 +129,7 @@ function TriggerDialog({ project, trigger, onDone }: { project: string; trigger?
           {count("maxOpen", "Open runs, at most")}
         </SimpleGrid>
         <Composer label="Task" value={draft.task} onChange={(task) => change({ task })} />
+        <InputFields declared={declared} values={draft.inputs} onChange={(inputs) => change({ inputs })} />
         {tick("worktree", "A worktree for each run")}
         {!draft.webhook && tick("catchUp", "Run once for the times missed while this machine slept")}
       </Form>

@@ -9,9 +9,12 @@ import {
   Lock,
   type LucideIcon,
   MessageCircleQuestion,
+  SquareTerminal,
+  Users,
 } from "lucide-react";
 import type { Tone } from "../parts/basics";
-import { type Step, titleOf } from "./team";
+import { counted } from "../parts/format";
+import { commandOf, doesWork, type Kind, type Step, titleOf } from "./team";
 
 /** How a step or a wire stands: its findings in the editor, its progress in a run. */
 export type Mark = { tone: Tone; note?: string };
@@ -21,18 +24,30 @@ const BADGES: [string, LucideIcon, (step: Step) => unknown][] = [
   ["Read-only", Lock, (step) => step.readOnly],
   ["Own checkout", GitBranch, (step) => step.ownWorktree],
   ["Works on a branch that is kept", FolderGit2, (step) => step.worktree],
-  ["Has a check", FlaskConical, (step) => step.check],
+  ["Has a check", FlaskConical, (step) => step.kind === "agent" && step.check],
   ["Verifies in a browser", Globe, (step) => step.verifyInBrowser],
   ["Manual hand-off", Hand, (step) => step.handoff === "manual"],
 ];
 
+const ICONS: Partial<Record<Kind, LucideIcon>> = { wait: MessageCircleQuestion, command: SquareTerminal, team: Users };
+
+function aboutOf(step: Step) {
+  const { kind, each, team } = step;
+  if (kind === "wait") return step.question;
+  if (kind === "command") return commandOf(step);
+  if (kind !== "team") return [step.provider, step.model].filter(Boolean).join(" · ");
+  if (!each) return typeof team === "string" ? team : "A team of its own";
+  return `${typeof each === "string" ? "Each item" : counted(each.length, "item")} · keeps ${step.keep}`;
+}
+
 function Body({ step, mark }: StepNode["data"]) {
-  if (step.kind !== "agent" && step.kind !== "wait") return <span className="clip">{titleOf(step)}</span>;
-  const about = step.kind === "wait" ? step.question : [step.provider, step.model].filter(Boolean).join(" · ");
+  if (!doesWork(step)) return <span className="clip">{titleOf(step)}</span>;
+  const about = aboutOf(step);
+  const KindIcon = ICONS[step.kind] ?? Bot;
   return (
     <>
       <div className="card-title">
-        {step.kind === "wait" ? <MessageCircleQuestion /> : <Bot />}
+        <KindIcon />
         <span className="clip" title={titleOf(step)}>
           {titleOf(step)}
         </span>
@@ -51,7 +66,7 @@ function Body({ step, mark }: StepNode["data"]) {
 
 export function StepCard({ data, isConnectable }: NodeProps<StepNode>) {
   return (
-    <div className="card" data-kind={data.step.kind} data-tone={data.mark?.tone}>
+    <div className="card" data-kind={data.step.kind} data-splits={data.step.each ? "" : undefined} data-tone={data.mark?.tone}>
       <Body {...data} />
       <Handle type="target" position={Position.Left} isConnectable={isConnectable} />
       <Handle type="source" position={Position.Right} isConnectable={isConnectable} />

@@ -5,7 +5,7 @@ import { CirclePause, MessageCircleQuestion, Unplug } from "lucide-react";
 import { useState } from "react";
 import { api, body } from "../api/client";
 import { of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
-import { flagsOf } from "../canvas/team";
+import { flagsOf, placed, wiresOut } from "../canvas/team";
 import { Composer } from "../parts/Composer";
 import { Form } from "../parts/Form";
 import { Markdown } from "../parts/Markdown";
@@ -28,11 +28,11 @@ function Answering({ run, question }: { run: Run; question: Question }) {
   const [flags, setFlags] = useState<Pair[]>([]);
   const [onward, setOnward] = useState(false);
   const back = question.returnable && !onward;
-  const leaving = useTeamOfRun(run.id).data?.edges.filter((wire) => wire.from === question.step) ?? [];
+  const leaving = wiresOut(useTeamOfRun(run.id).data, question.step);
   const role = run.steps.find((step) => step.id === question.step)?.role;
   const answer = { text, question: question.id, flags: back ? {} : toFlags(flags), back, onward };
   return (
-    <Call tone="warn" icon={MessageCircleQuestion} title={`Question · ${role ?? question.step}`} since={question.since}>
+    <Call tone="warn" icon={MessageCircleQuestion} title={`Question · ${placed(role ?? question.step, question.step)}`} since={question.since}>
       {question.summary && question.summary !== question.text && (
         <div className="muted">
           <Markdown>{question.summary}</Markdown>

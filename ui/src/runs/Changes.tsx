@@ -6,7 +6,7 @@ import { useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
 import { api, body } from "../api/client";
 import { type Run, useSteps } from "../api/runs";
-import { titleOf } from "../canvas/team";
+import { fullTitleOf } from "../canvas/team";
 import { Empty, IconButton, Loaded } from "../parts/basics";
 import { counted } from "../parts/format";
 
@@ -83,7 +83,7 @@ function Patch({ patch, names }: { patch: string; names: string[] }) {
 
 export function Changes({ run }: { run: Run }) {
   const [search, setSearch] = useSearchParams();
-  const query = { visit: Number(search.get("visit")) || undefined };
+  const query = { visit: Number(search.get("visit")) || undefined, step: search.get("step") || undefined };
   const records = useSteps(run.id).data;
   // A diff costs a snapshot, so it is read again when a step ends and not at every change of the run.
   const diff = useQuery({
@@ -92,18 +92,18 @@ export function Changes({ run }: { run: Run }) {
     gcTime: 0,
   });
   const options = (records ?? [])
-    .filter(({ visit }) => visit.before)
+    .filter(({ visit }) => visit.before && visit.step.kind !== "team")
     .map(({ visit, undone }) => ({
       value: `${visit.id}`,
-      label: `${titleOf(visit.step)}, cycle ${visit.cycle}${undone ? " (undone)" : ""}`,
+      label: `${fullTitleOf(visit.step)}, cycle ${visit.cycle}${undone ? " (undone)" : ""}`,
     }));
   return (
     <>
       <div className="row run-tools">
         <NativeSelect
           aria-label="Changes of"
-          data={[{ value: "", label: "The whole run" }, ...options]}
-          value={query.visit ?? ""}
+          data={[{ value: "", label: "The whole run" }, ...(query.step ? [query.step] : []), ...options]}
+          value={query.step ?? query.visit ?? ""}
           onChange={(event) => setSearch({ tab: "changes", visit: event.target.value }, { replace: true })}
         />
         <span className="muted grow">{diff.data && counted(diff.data.changedFiles.length, "file")}</span>

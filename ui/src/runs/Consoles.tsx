@@ -3,6 +3,7 @@ import { SquareTerminal } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { useSearchParams } from "react-router";
 import type { Run } from "../api/runs";
+import { placed } from "../canvas/team";
 import { Empty, type Tone } from "../parts/basics";
 import { currentSteps } from "./standing";
 
@@ -19,6 +20,8 @@ const TONES: Partial<Record<Agent["console"], Tone>> = {
   queued: "warn",
   error: "bad",
 };
+
+const nameOf = ({ role, steps }: Pick<Agent, "role" | "steps">) => placed(role, steps[0] ?? "");
 
 /** Those at work, else the one that worked last. The others are folded. */
 function activeAgents(run: Run) {
@@ -62,18 +65,18 @@ export function Consoles({ run }: { run: Run }) {
       <div className="row run-tools">
         {choice("", "Active")}
         {choice(ALL, "All")}
-        {run.agents.map((agent) => choice(agent.id, agent.role, TONES[agent.console] ?? "muted"))}
+        {run.agents.map((agent) => choice(agent.id, nameOf(agent), TONES[agent.console] ?? "muted"))}
       </div>
       <div className="consoles">
-        {shown.map(({ id, role, provider, console }) => (
+        {shown.map(({ id, provider, console, ...agent }) => (
           <section
             key={id}
-            aria-label={`Console of ${role}`}
+            aria-label={`Console of ${nameOf(agent)}`}
             onFocus={() => setTypedInto(id)}
             onBlur={() => setTypedInto(undefined)}
           >
             <div className="row console-title">
-              <b className="clip">{role}</b> {provider} · {console}
+              <b className="clip">{nameOf(agent)}</b> {provider} · {console}
             </div>
             <Suspense>
               <Console run={run.id} agent={id} />

@@ -34,6 +34,7 @@ export function LiveGraph({ run, narrow }: { run: Run; narrow?: boolean }) {
     if (mark) marks.steps.set(id, mark);
   }
   function showConsole(selection: Selection) {
+    if (run.items.some(({ step }) => step === selection?.step)) return setSearch({ tab: "items" }, { replace: true });
     const agent = run.agents.find((each) => each.steps.includes(selection?.step ?? ""));
     if (agent) setSearch({ tab: "consoles", agent: agent.id }, { replace: true });
   }

@@ -12,6 +12,7 @@ import { Composer } from "../parts/Composer";
 import { openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
 import { baseName } from "../parts/format";
+import { InputFields, missingInputs, onlyDeclared } from "../parts/InputFields";
 import { useOnPhone } from "../parts/phone";
 import { FirstProject } from "../shell/ProjectMenu";
 import { type AtEnd, AtEndField } from "./landingForms";
@@ -60,6 +61,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
     handoff: onPhone ? "manual" : "",
   });
   const [atEnd, setAtEnd] = useState<AtEnd>("wait");
+  const [typed, setTyped] = useState<Record<string, string>>({});
   const [tried, setTried] = useState(false);
   const merge = atEnd === "merge";
   const workspace = merge ? "worktree" : chosen.workspace;
@@ -74,16 +76,20 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
       select: (all) => all.filter(({ column, run }) => column !== "done" && !run),
       enabled: Boolean(project) && !draft,
     }).data ?? [];
+  const declared = (draft ?? saved)?.inputs;
+  const inputs = { ...tickets.find(({ id }) => id === chosen.ticket)?.inputs, ...onlyDeclared(typed, declared) };
+  const missing = missingInputs(inputs, declared);
   if (!project) return <FirstProject />;
 
   const start = async () => {
     setTried(true);
-    if (lacksTask) return;
+    if (lacksTask || missing.length) return;
     const oneOff = draft && (await body(api.POST("/api/teams/one-off", { ...within(project), body: { team: draft } })));
     const launch: Start = {
       team: oneOff?.path ?? (team?.hidden ? team.path : team?.id) ?? "",
       folder: project,
       task,
+      inputs,
       check: chosen.check.trim() || null,
       provider: chosen.provider || null,
       handoff: (chosen.handoff || null) as Start["handoff"],
@@ -91,6 +97,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
     };
     const assignment = {
       team: launch.team,
+      inputs,
       provider: launch.provider,
       handoff: launch.handoff,
       worktree: launch.workspace === "worktree",
@@ -148,6 +155,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
           value={team?.path}
         />
       )}
+      <InputFields declared={declared} values={inputs} onChange={setTyped} missing={tried ? missing : []} />
       <Problem error={listing.error} />
       <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="xs">
         <NativeSelect

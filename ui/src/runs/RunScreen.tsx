@@ -11,6 +11,7 @@ import { Changes } from "./Changes";
 import { Consoles } from "./Consoles";
 import { ControlButton, ControlMenu } from "./controls";
 import { Facts } from "./Facts";
+import { Items } from "./Items";
 import { LiveGraph } from "./LiveGraph";
 import { Report } from "./Report";
 import { Messages, Notes, Timeline } from "./records";
@@ -50,6 +51,7 @@ function RunView({ run }: { run: Run }) {
   );
   const panels: Record<string, ReactNode> = {
     ...(onPhone && { Overview: overview }),
+    ...(run.itemLists.length > 0 && { Items: <Items run={run} /> }),
     Consoles: <Consoles run={run} />,
     Changes: <Changes run={run} />,
     Timeline: <Timeline run={run} />,

@@ -16,6 +16,7 @@ import {
   GitMerge,
   GitPullRequestDraft,
   History,
+  ListChecks,
   type LucideIcon,
   MonitorX,
   Pause,
@@ -94,6 +95,13 @@ const attach: Act = ({ run, step }, navigate) => {
 
 export const CONTROLS = {
   attach: { label: "Open console", icon: SquareTerminal, act: attach, offered: always, unlisted: true },
+  items: {
+    label: "Items",
+    icon: ListChecks,
+    act: ({ run }, navigate) => navigate(`/runs/${run.id}?tab=items`),
+    offered: always,
+    unlisted: true,
+  },
   "add-cycle": {
     label: "Add a cycle",
     icon: Plus,

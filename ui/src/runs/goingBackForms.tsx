@@ -4,7 +4,7 @@ import { type ComponentProps, useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body } from "../api/client";
 import { control, of, useDetail, useSteps, useTeamOfRun } from "../api/runs";
-import { titleOf } from "../canvas/team";
+import { doesWork, fullTitleOf } from "../canvas/team";
 import { Points, Problem } from "../parts/basics";
 import { Form } from "../parts/Form";
 import { type FormProps, told } from "./steeringForms";
@@ -16,7 +16,7 @@ const FILES_LISTED = 100;
 const FATES: Record<string, string> = { A: " (is deleted)", D: " (comes back)" };
 
 /** It can be sent only once what it discards is on show. */
-function Discarding({ run, way, children, ...form }: FormProps & { way: Way } & ComponentProps<typeof Form>) {
+export function Discarding({ run, way, children, ...form }: FormProps & { way: Way } & ComponentProps<typeof Form>) {
   const { data, error, isFetchedAfterMount } = useDetail(run.id, ["discards", way], () =>
     body(api.GET("/api/runs/{run}/discards", { params: { path: { run: run.id }, query: way } })),
   );
@@ -44,7 +44,7 @@ function Discarding({ run, way, children, ...form }: FormProps & { way: Way } & 
   );
 }
 
-function useReason() {
+export function useReason() {
   const [text, setText] = useState("");
   const reason = (
     <Textarea
@@ -61,7 +61,12 @@ function useReason() {
 }
 
 export function LoopBackForm({ run, step: given, onDone }: FormProps) {
-  const steps = useTeamOfRun(run.id).data?.nodes.filter(({ kind }) => kind === "agent" || kind === "wait") ?? [];
+  const own = useTeamOfRun(run.id).data?.nodes ?? [];
+  const entered = useSteps(run.id).data?.map(({ visit }) => visit.step) ?? [];
+  const isOpen = (id: string) => run.steps.some((each) => each.id.startsWith(id.slice(0, id.lastIndexOf("/") + 1)));
+  const steps = [...new Map([...entered, ...own].map((each) => [each.id, each])).values()].filter(
+    (each) => doesWork(each) && isOpen(each.id),
+  );
   const [step = "", setStep] = useState(given ?? run.path[0]);
   const [confirmed, setConfirmed] = useState(false);
   const { text, reason } = useReason();
@@ -74,12 +79,12 @@ export function LoopBackForm({ run, step: given, onDone }: FormProps) {
       <NativeSelect
         label="Step"
         description="The files stay as they are, and every step gets one more cycle."
-        data={steps.map((each) => ({ value: each.id, label: titleOf(each) }))}
+        data={steps.map((each) => ({ value: each.id, label: fullTitleOf(each) }))}
         value={step}
         onChange={(event) => setStep(event.target.value)}
       />
       {reason}
-      {!run.path.includes(step) && (
+      {!run.path.includes(step) && !step.includes("/") && (
         <Checkbox
           label="It has never run. Go there all the same."
           checked={confirmed}
@@ -99,7 +104,7 @@ function useCheckpoint({ run, step, cycle }: FormProps, description: string) {
   const [picked, pick] = useState(`${step} ${cycle}`);
   const value = options.has(picked) ? picked : ([...options.keys()].at(-1) ?? "");
   const visit = options.get(value);
-  const data = [...options].map(([key, each]) => ({ value: key, label: `${titleOf(each.step)}, cycle ${each.cycle}` }));
+  const data = [...options].map(([key, each]) => ({ value: key, label: `${fullTitleOf(each.step)}, cycle ${each.cycle}` }));
   return {
     point: { step: visit?.step.id ?? "", cycle: visit?.cycle },
     field: (

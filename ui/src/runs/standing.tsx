@@ -73,6 +73,12 @@ export function progressOf(run: Run, id: string): { tone: Tone; note: string; ac
     const [note, tone] = OUTCOMES[run.outcome ?? "unchecked"];
     return { tone, note, active: false };
   }
+  const items = run.items.filter(({ step }) => step === id);
+  if (items.length) {
+    const done = items.filter(({ status }) => ["kept", "dropped", "failed"].includes(status)).length;
+    const tone = items.some(({ status }) => status === "waiting") ? "warn" : "accent";
+    return { tone, note: `${done} of ${items.length} done${cycle}`, active: true };
+  }
   if (now.checking) return { tone: "accent", note: `Checking${cycle}`, active: true };
   return {
     tone: "accent",

@@ -4,7 +4,7 @@ import { useSetState } from "@mantine/hooks";
 import { useState } from "react";
 import { api, body, tell } from "../api/client";
 import { addCycles, control, of, type Run, useTeamOfRun } from "../api/runs";
-import { conditionOf, flagsOf } from "../canvas/team";
+import { conditionOf, flagsOf, placed, wiresOut } from "../canvas/team";
 import { Form } from "../parts/Form";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
 import { budgetOf, usageOf } from "./standing";
@@ -74,7 +74,7 @@ export function HandoffForm({ run, step: given, onDone }: FormProps) {
   const [step, setStep] = useState(given ?? run.steps[0]?.id);
   const [to, setTo] = useState("");
   const [flags, setFlags] = useState<Pair[]>([]);
-  const leaving = useTeamOfRun(run.id).data?.edges.filter((wire) => wire.from === step) ?? [];
+  const leaving = wiresOut(useTeamOfRun(run.id).data, step);
   const ways = [...Map.groupBy(leaving, (wire) => wire.to)].map(([value, wires]) => ({
     value,
     label: [value, ...wires.map(conditionOf)].filter(Boolean).join(" · "),
@@ -88,7 +88,7 @@ export function HandoffForm({ run, step: given, onDone }: FormProps) {
     >
       <NativeSelect
         label="Step"
-        data={run.steps.map(({ id, role }) => ({ value: id, label: role }))}
+        data={run.steps.map(({ id, role }) => ({ value: id, label: placed(role, id) }))}
         value={step}
         onChange={(event) => setStep(event.target.value)}
       />

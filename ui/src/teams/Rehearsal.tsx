@@ -15,7 +15,7 @@ type Outcome = { step: string; flags: Pair[] };
 type Rehearsed = Sent<Schemas["Rehearsed"]>;
 
 function Outcomes({ team, rows, onChange }: { team: Team; rows: Outcome[]; onChange: (rows: Outcome[]) => void }) {
-  const steps = team.nodes.filter(({ kind }) => kind === "agent" || kind === "wait");
+  const steps = team.nodes.filter(({ kind }) => ["agent", "command", "wait"].includes(kind));
   const tested = (step: string) => flagsOf(team.edges.filter((wire) => wire.from === step));
   const blank = (step: string): Outcome => ({ step, flags: [[tested(step)[0] ?? "", "false"]] });
   const next = rows.at(-1)?.step ?? (steps.find(({ id }) => tested(id).length) ?? steps[0])?.id;
@@ -64,7 +64,7 @@ function Progress({ team, rehearsed: { run, verdict } }: { team: Team; rehearsed
   const titles = new Map(team.nodes.map((step) => [step.id, titleOf(step)]));
   return (
     <div className="box padded" role="status">
-      <p className="text">{(verdict ? run : live).path.map((step) => titles.get(step)).join(" → ") || "Starting…"}</p>
+      <p className="text">{(verdict ? run : live).path.map((step) => titles.get(step) ?? step).join(" → ") || "Starting…"}</p>
       {verdict && (
         <p className="text toned" data-tone={run.outcome === "failed" ? "bad" : atItsEnd(run) ? "muted" : "warn"}>
           {verdict}
@@ -102,7 +102,7 @@ function Rehearsal({ team }: { team: Team }) {
       </p>
       <Outcomes team={team} rows={rows} onChange={setRows} />
       <Checkbox
-        label="Really run the checks that no outcome decides"
+        label="Really run the checks and commands that no outcome decides"
         checked={runChecks}
         onChange={(event) => setRunChecks(event.target.checked)}
       />

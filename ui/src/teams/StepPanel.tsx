@@ -6,6 +6,7 @@ import { type Step, type Team, titleOf } from "../canvas/team";
 import { openItem } from "../library/ItemDialog";
 import { Composer } from "../parts/Composer";
 import { AgentFields, type StepProps } from "./AgentFields";
+import { WrittenStep } from "./WrittenStep";
 
 function SavedAgents({ step, onChange }: StepProps) {
   const agents = useSavedAgents().data?.filter((agent) => agent.step && !agent.hidden) ?? [];
@@ -84,6 +85,7 @@ export function StepPanel({ step, team, onChange, onRename, onConnect }: Props) 
           onChange={(event) => onChange({ ...step, failed: event.target.checked }, "failed")}
         />
       )}
+      {(step.kind === "command" || step.kind === "team") && <WrittenStep step={step} />}
       {step.kind === "join" && <p className="text muted">Parallel steps meet here, and their flags are merged.</p>}
       <IdField step={step} team={team} onRename={onRename} />
       <NativeSelect

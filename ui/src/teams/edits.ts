@@ -50,7 +50,7 @@ export function renameStep(team: Team, from: string, to: string): Team {
   return {
     ...team,
     edges,
-    nodes: team.nodes.map((step) => ({ ...step, id: renamed(step.id) })),
+    nodes: team.nodes.map((step) => ({ ...step, id: renamed(step.id), ...(step.each === from && { each: to }) })),
     layout: Object.fromEntries(Object.entries(layout).map(([key, place]) => [renamed(key), place])),
   };
 }
