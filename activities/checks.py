@@ -4,11 +4,13 @@ import asyncio
 from pathlib import Path
 
 from teamrun.activities import git
+from teamrun.activities.copies import given_to
 from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
 from teamrun.activities.git.routes import require_no_way_back
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
+from teamrun.domain.addresses import as_name
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.inputs import variables
@@ -26,12 +28,19 @@ from teamrun.store import environments
 MAX_LIST_BYTES = 200_000
 
 
+def _variables(resources: Resources, run: str, step: WorkStep | None) -> dict[str, str]:
+    state = resources.state(run)
+    if step and "/" in step.id:
+        return given_to(resources, run, resources.plan(run, state.revision), step.id).variables
+    return variables(state.inputs)
+
+
 def environment(resources: Resources, run: str, step: WorkStep | None, workspace: Path) -> dict[str, str]:
     if not workspace.is_dir():
         raise git.WorkspaceMissingError(workspace)
     project, ports = resources.project(run), resources.workspaces.ports(run, str(workspace))
     shell = environments.load(resources.home, run)
-    inherited = inherited_environment(shell, run, project, workspace, ports) | variables(resources.state(run).inputs)
+    inherited = inherited_environment(shell, run, project, workspace, ports) | _variables(resources, run, step)
     return step_environment(shell, step, resources.settings(run), inherited)
 
 
@@ -70,10 +79,11 @@ def _output_beside(log: Path) -> Path:
     return log.with_suffix(".out")
 
 
-def _lines(command: RunCheck, log: Path) -> list[str]:
+def printed_lines(log: Path) -> list[str]:
+    """Of the standard output of a command that lists items."""
     if len(output := read_tail(_output_beside(log), MAX_LIST_BYTES + 1)) > MAX_LIST_BYTES:
         raise TeamrunError(
-            f"`{command.check.command}` printed over {MAX_LIST_BYTES:,} bytes, too much for a list of items. "
+            f"The command printed over {MAX_LIST_BYTES:,} bytes, too much for a list of items. "
             f"Have it print one short line for each item, and the rest to standard error. Its log is {log}."
         )
     return list(filter(None, (line.strip() for line in printable(output.decode(errors="replace")).split("\n"))))
@@ -83,7 +93,7 @@ def _lines(command: RunCheck, log: Path) -> list[str]:
 async def run_check(resources: Resources, command: RunCheck) -> Checked:
     root = Path(command.root)
     await asyncio.to_thread(require_no_way_back, root)
-    log = resources.home.check_logs(command.run) / f"{command.step}-{command.cycle}-{command.key}.log"
+    log = resources.home.check_logs(command.run) / f"{as_name(command.step)}-{command.cycle}-{command.key}.log"
     before = await asyncio.to_thread(git.snapshot, root)
     executed = await _execute(resources, command, command.check, root, log)
     snapshot = await asyncio.to_thread(git.snapshot, root)
@@ -96,9 +106,9 @@ async def run_check(resources: Resources, command: RunCheck) -> Checked:
         wrote=digest(str(written)) if written else "",
         log=str(log),
     )
-    return Checked(
-        check=check, snapshot=snapshot, lines=_lines(command, log) if command.lists and executed.passed else []
-    )
+    if command.lists and executed.passed:
+        printed_lines(log)  # so that it is this step which stalls on too long a list
+    return Checked(check=check, snapshot=snapshot)
 
 
 class SetUpError(TeamrunError):

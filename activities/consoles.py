@@ -115,16 +115,17 @@ async def withdraw(_: Resources, command: Withdraw) -> Done:
     return Done()
 
 
+async def close(resources: Resources, run: str, stop: Stop, workspace: str | None) -> None:
+    await asyncio.gather(
+        *(host.call(messages.Close(run=run, agent=agent, generation=n)) for agent, n in stop.consoles.items()),
+        *(host.call(messages.Abandon(run=run, key=key)) for key in stop.commands),
+    )
+    for agent in stop.consoles:
+        await sweep_placeholders(resources, run, workspace, agent)
+
+
 @command_activity
 async def stop(resources: Resources, command: Stop) -> Done:
-    await asyncio.gather(
-        *(
-            host.call(messages.Close(run=command.run, agent=agent, generation=n))
-            for agent, n in command.consoles.items()
-        ),
-        *(host.call(messages.Abandon(run=command.run, key=key)) for key in command.commands),
-    )
-    for agent in command.consoles:
-        await sweep_placeholders(resources, command.run, resources.runs.detail(command.run).workspace, agent)
+    await close(resources, command.run, command, resources.state(command.run).workspace)
     notes = await own_checkouts.put_away(resources, command)
     return Done(notes=["The consoles are closed. Each reopens on its conversation when it is needed.", *notes])

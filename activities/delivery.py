@@ -5,6 +5,8 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.consoles import write_script
+from teamrun.activities.copies import given_to
+from teamrun.activities.item_briefs import attempt_sections, diff_of, item_sections
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox import layers
@@ -29,6 +31,8 @@ INLINE_DIFF_BYTES = 12_000
 
 
 def _work_so_far(resources: Resources, run: str, assignment: Assignment) -> git.Diff:
+    if item := assignment.item:  # its worktree holds nobody else's work, so the run's history need not be read
+        return diff_of(assignment.before.root, item.base, assignment.before.tree, INLINE_DIFF_BYTES)
     state, now = resources.state(run).model_copy(update={"baseline": assignment.baseline}), assignment.before
     work = work_of(resources, state, now, [source.visit for source in assignment.incoming.sources])
     return git.diff(Path(now.root), work.before, work.after, INLINE_DIFF_BYTES)
@@ -51,10 +55,14 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
     results = read_results(resources, run, plan, [each for each in assignment.earlier if quoted or each.worktree])
     since = handoff.shared_since
     shared_changes = await asyncio.to_thread(git.changes, root, since, now) if since else []
+    given = given_to(resources, run, plan, step.id)
     material = briefs.Material(
         results=from_json(resources.inputs(run).context) | results,
         values=template_values(resources, run, plan, step, results),
-        task=resources.inputs(run).task,
+        task=given.task,
+        wider_tasks=given.wider_tasks,
+        of_item=await asyncio.to_thread(item_sections, resources, run, assignment, given, writes=not step.read_only),
+        attempts=await asyncio.to_thread(attempt_sections, resources, run, assignment),
         reports={key: report for key, report in reports.items() if report},
         check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in logs},
         changes=diff.changes,
@@ -80,7 +88,9 @@ async def _parts(resources: Resources, command: Deliver) -> list[str]:
         parts.append(await render_brief(resources, run, command.assignment, newcomer=command.blank))
     elif command.blank:
         plan = resources.plan(run, command.revision)
-        parts.append(briefs.introduction(plan, plan.step(command.step), resources.inputs(run).task))
+        parts.append(
+            briefs.introduction(plan, plan.step(command.step), given_to(resources, run, plan, command.step).task)
+        )
     notes = briefs.notes_waiting(resources.notes.unread(run, command.agent))
     return [*parts, wording(resources, run, delivery), notes]
 

@@ -51,7 +51,9 @@ def inherited_environment(
     }
     if workspace != project:
         own["PORT"] = str(ports[0])
-    shell = {name: value for name, value in shell.items() if not name.startswith(VARIABLE_PREFIX)}  # another run's
+    shell = {
+        name: value for name, value in shell.items() if not name.startswith((VARIABLE_PREFIX, "TEAMRUN_ITEM"))
+    }  # another run's
     return git.workspace_environment(shell, project, workspace) | own
 
 

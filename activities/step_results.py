@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from teamrun.activities.copies import given_to
 from teamrun.activities.resources import Resources
 from teamrun.domain.inputs import placeholders
 from teamrun.domain.launch import Plan
@@ -20,6 +21,6 @@ def template_values(resources: Resources, run: str, plan: Plan, step: AgentStep,
     inputs = resources.inputs(run)
     earlier = {phase: each for phase, each in results.items() if phase != step.phase_name}
     context = inputs.context or as_json(earlier)
-    return {"task": inputs.task, "context": context, "phase": step.phase_name, "team": plan.slug} | placeholders(
-        plan.inputs
-    )
+    given = given_to(resources, run, plan, step.id)
+    values = {"task": given.task, "context": context, "phase": step.phase_name, "team": plan.slug}
+    return values | placeholders(given.inputs)

@@ -140,6 +140,11 @@ def work_of_visit(resources: Resources, state: State, visit: Visit, before: Snap
     return git.own_work(resources.project(state.run), trail, spans[-1].after)
 
 
+def work_of_merges(resources: Resources, state: State, spans: list[Span]) -> git.Work:
+    trail = Trail(baseline=spans[0].before, branch=spans[0].before.branch, spans=spans)
+    return git.own_work(resources.project(state.run), trail, spans[-1].after)
+
+
 def has_uncommitted_work(resources: Resources, run: str, root: Path) -> bool:
     state = resources.state(run)
     is_there = state.baseline and state.workspace == str(root) and root.is_dir()

@@ -12,6 +12,7 @@ from teamrun.activities.runner import command_activity
 from teamrun.activities.step_results import read_results, template_values
 from teamrun.activities.trails import has_uncommitted_work
 from teamrun.domain import templating
+from teamrun.domain.addresses import as_name
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
 from teamrun.domain.run.commands import Audit, Claim, Inspect, Measure, Prepare, Stop
@@ -70,7 +71,7 @@ def _kept_branch(resources: Resources, command: Prepare) -> str | None:
     if not (step and step.worktree):
         return None
     if step.worktree == templating.AUTO:
-        return f"teamrun/{command.run}-{step.id}"
+        return f"teamrun/{command.run}-{as_name(step.id)}"
     values = template_values(
         resources, command.run, plan, step, read_results(resources, command.run, plan, command.earlier)
     )

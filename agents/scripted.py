@@ -7,6 +7,7 @@ from typing import Any
 
 from teamrun.agents.paste import paste_and_enter
 from teamrun.agents.provider import Dialog, ErrorCause, HookFacts, Keystrokes, Launch, LaunchRequest
+from teamrun.domain.addresses import RunGraph, every_place
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import Flags
 from teamrun.domain.graph import Graph
@@ -16,7 +17,7 @@ from teamrun.host.control import own_module
 
 NAME = "scripted"
 SCRIPT_FILE = "script.json"
-"""In the agent's scratch folder: the outcomes of each step, by step id."""
+"""In the agent's scratch folder: the outcomes of each step, by its address with `*` for each item."""
 
 
 def way_out(graph: Graph, step: Node) -> Flags:
@@ -38,12 +39,13 @@ def way_out(graph: Graph, step: Node) -> Flags:
 
 def script(team: Team) -> dict[str, list[dict[str, Any]]]:
     """Each step's outcomes, with nothing left to decide."""
-    graph = Graph(team)
+    whole = RunGraph(team)
     return {
         step.id: [
             outcome.model_dump() | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
             for outcome in step.script or [ScriptedOutcome()]
         ]
+        for graph in map(whole.around, every_place(team))
         for step in graph.of_kind(AgentStep)
     }
 

@@ -20,7 +20,7 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
 from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.team import Mode
-from teamrun.service.agents.tools import NEED_TEAMMATES, AgentTools
+from teamrun.service.agents.tools import NEED_TEAMMATES, AgentTools, lists_items, team_of
 from teamrun.service.service import Service
 
 log = logging.getLogger(__name__)
@@ -37,13 +37,30 @@ def _arguments(tool: str) -> type[Model]:
     return model
 
 
+def _schema(tool: str, *, with_items: bool) -> dict[str, Any]:
+    """Only an agent that may have to list items pays for their schema."""
+    schema = lean_schema(_arguments(tool))
+    if "items" in schema.get("properties", {}):
+        item = schema.pop("$defs")["Item"]
+        about = schema["properties"].pop("items")["description"]
+        fields = {"type": "object", "properties": item["properties"]}
+        if with_items:
+            schema["properties"]["items"] = {"type": "array", "items": fields, "description": about}
+    return schema
+
+
+def _offered_to(tools: AgentTools) -> dict[str, types.Tool]:
+    state = tools.resources.state(tools.run)
+    return offered(team_of(state, tools.agent).mode, with_items=lists_items(state, tools.agent))
+
+
 @cache
-def offered(mode: Mode) -> dict[str, types.Tool]:
+def offered(mode: Mode, *, with_items: bool = False) -> dict[str, types.Tool]:
     return {
         name: types.Tool(
             name=name,
             description=inspect.getdoc(getattr(AgentTools, name)),
-            input_schema=lean_schema(_arguments(name)),
+            input_schema=_schema(name, with_items=with_items),
         )
         for name in TOOLS
         if mode is Mode.TEAM or name not in NEED_TEAMMATES
@@ -54,8 +71,8 @@ async def _answer(tools: AgentTools, name: str, arguments: dict[str, Any]) -> Ve
     state = tools.resources.state(tools.run)
     if state.closing and state.closing.done:
         raise TeamrunError(f"The run is {state.closing.status}.")
-    if name not in offered(state.team.mode):
-        raise TeamrunError(f"There is no such tool. You have: {', '.join(offered(state.team.mode))}.")
+    if name not in _offered_to(tools):
+        raise TeamrunError(f"There is no such tool. You have: {', '.join(_offered_to(tools))}.")
     given = read_arguments(_arguments(name), arguments)
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
@@ -90,9 +107,8 @@ def session_manager(service: Service) -> StreamableHTTPSessionManager:
 
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         tools = tools_of(context)
-        mode = service.resources.state(tools.run).team.mode
         _mark(tools, TOOLS_LISTED)
-        return types.ListToolsResult(tools=list(offered(mode).values()))
+        return types.ListToolsResult(tools=list(_offered_to(tools).values()))
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         tools, failed, entry = tools_of(context), False, None

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from teamrun.domain import templating
+from teamrun.domain import item_briefs, templating
+from teamrun.domain.addresses import general
 from teamrun.domain.flags import describe
 from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
@@ -60,6 +61,10 @@ class Material:
     """What a brief needs from the store and from git."""
 
     task: str
+    wider_tasks: list[str] = field(default_factory=list)
+    """Those that an item's task is part of."""
+    of_item: list[str] = field(default_factory=list)
+    attempts: list[str] = field(default_factory=list)
     reports: dict[str, Report] = field(default_factory=dict)
     check_output: dict[str, str] = field(default_factory=dict)
     """The end of the log of each command step and failed check, by its file."""
@@ -108,7 +113,7 @@ def introduction(plan: Plan, step: AgentStep, task: str) -> str:
         "Catch up as far as you need with team_read_notes, team_read_timeline and team_read_diff.",
         READ_ONLY if step.read_only or step.works_apart else "Change files only if a message asks you to.",
         _section("The team's task", task),
-        _section("Conventions", plan.conventions),
+        _section("Conventions", plan.conventions_for(step.id)),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -120,11 +125,14 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
         f"{filled.strip()}\n\nThese instructions outrank the habits of your role, on every cycle."
     )
     # A relay's conversation may have been told in an earlier step that it must not.
-    may_write = "You may change files." if plan.team.mode is Mode.RELAY else ""
+    may_write = "You may change files." if plan.graph.team_of(step.id).mode is Mode.RELAY else ""
+    own = _section("Your instructions", instructions)
+    names_item = bool(templating.uses(step.instructions, "task") or templating.input_names(step.instructions))
+    own_task = "" if material.wider_tasks or templating.uses(step.instructions, "task") else material.task
     parts = [
         (
             f'You are {step.title} in the team "{plan.team.name}" '
-            f"(step {step.id}, cycle {assignment.cycle} of {assignment.max_cycles})."
+            f"(step {general(plan.team, step.id)}, cycle {assignment.cycle} of {assignment.max_cycles})."
         ),
         _SENT_BACK if _is_own_red_check(step, assignment.incoming) else "",
         _LATE if newcomer and assignment.incoming.sources else "",
@@ -133,15 +141,21 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
         _own_branch(assignment.before.branch) if step.worktree else "",
         _siblings(assignment.writers_beside),
         _section("Skills to load first", _bullets([f"{name}: read {plan.skills[name]}" for name in step.skills])),
-        _section("Conventions", plan.conventions),
-        _section("Task", "" if templating.uses(step.instructions, "task") else material.task),
-        _section("Your instructions", instructions),
+        _section("Conventions", plan.conventions_for(step.id)),
+        item_briefs.IN_AN_ITEM if assignment.item else "",
+        _section("The whole task", "\n\n".join(material.wider_tasks)),
+        _section("Task", own_task),
+        "" if assignment.item and names_item else own,
         _section(_SAID, _said(material, assignment.incoming)),
         _section("Hand-off", handed_over(assignment.incoming, material, _in_context(plan, step, assignment))),
         _section("Work kept on other branches", _kept_work(material.results)),
-        _section("changedFiles since the run began", _changes(material)),
-        _section("When you are done", _ending(step, assignment, material)),
     ]
+    changes = _section(f"changedFiles since the {'item' if assignment.item else 'run'} began", _changes(material))
+    ending = _section("When you are done", _ending(plan, step, assignment, material))
+    if assignment.item:  # what all items have in common comes first, where a prompt cache can serve it
+        parts += [ending, *material.of_item, own * names_item, changes, *material.attempts]
+    else:
+        parts += [changes, *material.attempts, ending]
     return "\n\n".join(filter(None, parts))
 
 
@@ -190,8 +204,9 @@ def _in_context(plan: Plan, step: AgentStep, assignment: Assignment) -> set[str]
     """The steps whose details the instructions already hold."""
     if not templating.uses(step.instructions, "context"):
         return set()
-    of_other_phases = {other.id for other in plan.team.nodes if other.phase_name != step.phase_name}
-    return of_other_phases & {each.step for each in assignment.earlier}
+    graph = plan.graph
+    earlier = (graph.nodes.get(each.step) for each in assignment.earlier)
+    return {other.id for other in earlier if other and other.phase_name != step.phase_name}
 
 
 def _source(source: Source, material: Material, *, in_context: bool) -> str:
@@ -232,12 +247,13 @@ def _changes(material: Material) -> str:
     return "\n".join(lines)
 
 
-def _ending(step: AgentStep, assignment: Assignment, material: Material) -> str:
+def _ending(plan: Plan, step: AgentStep, assignment: Assignment, material: Material) -> str:
     flags = [f"{name} (values that count: {', '.join(values)})" for name, values in assignment.flags.items()]
     check, may_fail = step.own_check, step.on_failure is not OnFailure.STALL
     parts = [
         "Call team_complete_step once, then end your turn. Nothing else ends the step.",
         "Put your whole result in its `details`: later phases see only what you report." if step.phase else "",
+        *map(item_briefs.how_to_list, plan.takers_of_items(step.id)[:1]),
         "If you cannot do it, set `failed`: the run goes on without you." if may_fail else "",
         _bullets(flags, "Set these in its `flags`, truthfully; they decide what comes next"),
         f"`{check.command}` then runs, and its result counts, whatever you report."

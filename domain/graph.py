@@ -1,7 +1,7 @@
 """Look-ups and walks over a team's graph."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import TypeVar
 
@@ -12,13 +12,13 @@ Kind = TypeVar("Kind", bound=BaseNode)
 
 def label(step: Node, among: Iterable[Node]) -> str:
     """A step's role, with its id where that alone would not tell it from another step."""
-    shared = any(other.title == step.title and other.id != step.id for other in among)
+    shared = "/" in step.id or any(other.title == step.title and other.id != step.id for other in among)
     return f"{step.title} ({step.id})" if shared else step.title
 
 
 class Graph:
     def __init__(self, team: Team) -> None:
-        self.nodes: dict[str, Node] = {node.id: node for node in team.nodes}
+        self.nodes: Mapping[str, Node] = {node.id: node for node in team.nodes}
         self._leaving: dict[str, list[Edge]] = defaultdict(list)
         self._meetings: dict[str, str | None] = {}
         for edge in team.edges:

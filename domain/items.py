@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from teamrun.domain.errors import BadInputError
-from teamrun.domain.model import Model
 from teamrun.domain.team import MAX_LISTED, Item, Keep, TeamStep
 from teamrun.domain.text import one_line, shorten
 
@@ -16,14 +15,10 @@ MAX_ATTEMPTS = 16
 """Of `keep: best`, whose items all stay open until the judge has chosen."""
 MAX_NESTING = 3
 """Of teams within teams."""
+LONGEST_PLACE = 160
+"""Folders and logs are named after it."""
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 _ID_FROM_TASK = 24
-
-
-class ItemList(Model):
-    """A list as it is stored. A run's state has only the key."""
-
-    items: list[Item]
 
 
 def _made_id(task: str, taken: Collection[str], number: int) -> str:
@@ -75,6 +70,10 @@ def checked_list(step: TeamStep, items: Sequence[Item], earlier: Collection[str]
     if (count := len(items) + len(earlier)) > most:
         raise BadInputError(f"Step {step.id} takes at most {most} items, and this makes {count}. Make fewer.")
     named = _with_ids(items, earlier)
+    if too_long := [item.id for item in named if len(f"{step.id}/{item.id}/") > LONGEST_PLACE]:
+        raise BadInputError(
+            f"The address {step.id}/{too_long[0]} is too long. Give the items or the steps shorter ids."
+        )
     if not step.is_race and (blank := [item.id for item in named if not (item.task.strip() or item.inputs)]):
         raise BadInputError(f'Item "{blank[0]}" has no task. Say what its agents are to do.')
     _refuse_bad_order(step, named, earlier)

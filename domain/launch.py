@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from teamrun.domain.addresses import RunGraph, links_to, place_of
 from teamrun.domain.allowances import Names
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Check, HandoffMode, Team, WorkStep
+from teamrun.domain.team import AgentStep, Check, HandoffMode, Team, TeamStep, WorkStep
 
 MAX_TASK = 1_000_000
 
@@ -63,14 +64,36 @@ class Plan(Model):
     inputs: dict[str, str] = {}
     """The value of each of the team's inputs."""
     conventions: str = ""
+    called_conventions: dict[str, str] = {}
+    """Those of the teams that it calls, by file."""
     skills: dict[str, str] = {}
     """Each skill's SKILL.md."""
 
+    @property
+    def graph(self) -> RunGraph:
+        return RunGraph(self.team)
+
     def work_step(self, step: str) -> WorkStep | None:
-        return next((node for node in self.team.work_steps if node.id == step), None)
+        return node if isinstance(node := self.graph.nodes.get(step), WorkStep) else None
 
     def agent_step(self, step: str) -> AgentStep | None:
-        return next((node for node in self.team.agent_steps if node.id == step), None)
+        return node if isinstance(node := self.graph.nodes.get(step), AgentStep) else None
 
     def step(self, step: str) -> AgentStep:
-        return next(node for node in self.team.agent_steps if node.id == step)
+        if not (node := self.agent_step(step)):
+            raise LookupError(f"{step} is no agent step.")
+        return node
+
+    def team_step(self, step: str) -> TeamStep:
+        if not isinstance(node := self.graph.nodes.get(step), TeamStep):
+            raise LookupError(f"{step} is no team step.")  # noqa: TRY004 - the name is at fault
+        return node
+
+    def takers_of_items(self, step: str) -> list[TeamStep]:
+        """The team steps that work through the list which this step reports."""
+        return [each for each in self.graph.around(step).of_kind(TeamStep) if each.each == step]
+
+    def conventions_for(self, step: str) -> str:
+        files = (link.team.conventions or "" for link in links_to(self.team, place_of(step)) or [])
+        texts = [self.conventions, *(self.called_conventions.get(file, "") for file in files)]
+        return "\n\n".join(filter(None, dict.fromkeys(texts)))

@@ -6,8 +6,10 @@ from pydantic import Field, StringConstraints
 
 from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
+from teamrun.domain.team import MAX_LISTED, Item
 
 MAX_ITEMS = 20
+MAX_DETAILS = 100_000
 Items = Annotated[list[Annotated[str, StringConstraints(max_length=600)]], Field(max_length=MAX_ITEMS)]
 
 
@@ -21,8 +23,10 @@ class Report(Model):
     """Earlier risks that you found not to hold, each word for word."""
     flags: Flags = Field(default={}, max_length=MAX_ITEMS)
     """The flags your brief names. needsInput: true asks a person."""
-    details: str = Field(default="", max_length=100_000)
+    details: str = Field(default="", max_length=MAX_DETAILS)
     """A long result, such as a spec or a list of faults."""
+    items: Annotated[list[Item] | None, Field(max_length=MAX_LISTED)] = None
+    """The list of work, where your brief asks for one."""
     failed: bool = False
     """You cannot do your own step. Not a verdict on the work that you review."""
     workspace_cwd: str | None = Field(default=None, max_length=4096)

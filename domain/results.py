@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from pydantic import TypeAdapter, ValidationError
 
+from teamrun.domain.addresses import RunGraph, place_of
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run.visit import ResultReference, StepStatus
@@ -29,7 +30,8 @@ def by_phase(team: Team, gathered: Iterable[ResultReference], reports: Mapping[s
     """The results by phase, in the order of the team's steps, whichever finished first."""
     of_step = {each.step: each for each in gathered}
     results: Results = {}
-    for step in team.nodes:
+    graph = RunGraph(team)
+    for step in (node for place in sorted({"", *map(place_of, of_step)}) for node in graph.team_of(place).nodes):
         if each := of_step.get(step.id):
             report = reports.get(each.report or "")
             result = StepResult(

@@ -69,7 +69,21 @@ def describe(command: commands.AnyCommand) -> str | None:
             return plain(f"{command.step}: {command.check.command}", 100)
         case commands.CheckBaseline():
             return plain(f"before the run: {command.check.check.command}", 100)
-        case commands.Prepare():
+        case commands.Prepare() | commands.OpenCall() | commands.SumUp():
             return plain(command.step)
         case _:
-            return None
+            return plain(_about_items(command), 100) or None
+
+
+def _about_items(command: commands.AnyCommand) -> str:
+    match command:
+        case commands.CutItem() | commands.CloseItem():
+            return f"{command.step}/{command.item}"
+        case commands.Combine():
+            return ", ".join(command.candidates)
+        case commands.Verify():
+            return f"{command.subject}: {command.check.check.command}"
+        case commands.Land():
+            return ", ".join(command.items)
+        case _:
+            return ""

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from teamrun.domain.addresses import general
 from teamrun.domain.amounts import budget_words, dollars, duration
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.context import RefusedError, Run
@@ -49,7 +50,8 @@ def on_slept(run: Run, event: Slept) -> None:
 
 
 def note_work(run: Run) -> None:
-    run.state.stopwatch.at_work = [visit.step.id for visit in run.state.visits.values() if at_work(run, visit)]
+    visits = run.state.visits.values()
+    run.state.stopwatch.at_work = [general(run.state.team, visit.step.id) for visit in visits if at_work(run, visit)]
 
 
 def next_end(run: Run) -> datetime | None:

@@ -6,6 +6,8 @@ from teamrun.domain.run.agents import consoles
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls import finish, rewind
 from teamrun.domain.run.flow import checks, ending, handoffs, late_edits, preparation, read_only, refusals
+from teamrun.domain.run.items import lifecycle, merging
+from teamrun.domain.run.items import results as item_results
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import EndNode
@@ -22,6 +24,8 @@ def on_result(run: Run, result: r.AnyResult) -> None:
             finish.on_concluded(run, command, result)
         case c.Release():
             finish.on_released(run, command, result)
+        case c.CloseItem():
+            lifecycle.on_closed(run, command, result)
         case c.Open() if run.state.closing and not run.state.visits:  # it may have reached the host after the release
             run.do(c.Stop(consoles={command.agent: command.generation}))
         case _ if isinstance(result, r.Failed):
@@ -49,6 +53,8 @@ def _on_failure(run: Run, command: c.AnyCommand, cause: str) -> None:
         run.log("checking", "The check could not be tried on the files from before the run", detail=cause)
     elif visit := _waiting_for(run, command):
         visit.stall = visit.stall or run.stall(Reason.MACHINE_FAULT, cause)
+        if isinstance(command, c.Combine | c.Verify | c.Land):
+            run.split(visit).queue.on_failed()
     elif isinstance(command, c.Stop | c.Interrupt | c.Withdraw) and not run.state.closing:
         run.log("alert", f"A request to {command.do} failed, so an agent or a check may still be at work", detail=cause)
 
@@ -59,6 +65,8 @@ def _on_success(run: Run, command: c.AnyCommand, result: r.AnyResult) -> None:
         preparation.on_claimed(run, visit, result)
     elif isinstance(result, r.Audited) and (late := run.visit(command.visit)):
         late_edits.on_audited(run, late, result)
+    elif isinstance(result, r.Landed) and isinstance(command, c.Land):
+        merging.on_landed(run, visit, command, result)
     if not visit:
         return
     for note in result.notes:
@@ -86,3 +94,5 @@ def _take_result(run: Run, visit: Visit, command: c.AnyCommand, result: r.AnyRes
             read_only.on_restored(run, visit, handoff)
         case c.Rewind(undone=undone), r.Rewound(discarded=discarded):
             rewind.on_rewound(run, visit, undone, discarded)
+        case _:
+            item_results.take(run, visit, command, result)

@@ -1,12 +1,14 @@
 """What the machine asks to be done. Each command may be carried out twice, and comes back as one of `results`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from teamrun.domain.candidates import Candidate, Combined
 from teamrun.domain.model import Model
 from teamrun.domain.run.agents.agent import Delivery, Profile
 from teamrun.domain.run.scopes import Undone
+from teamrun.domain.run.splits import Clash, Listed
 from teamrun.domain.run.visit import Handoff, ResultReference
 from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import Check
@@ -135,6 +137,107 @@ class Release(Command):
     """The run has failed or was cancelled."""
 
 
+class OpenCall(Command):
+    """Settle what a team step's team is given: its inputs, or its list of items."""
+
+    do: Literal["open-call"] = "open-call"
+    step: str
+    revision: int
+    source: ResultReference | None
+    """Of the step that lists the items."""
+
+
+class CutItem(Command):
+    """Make an item's worktree, and set it up."""
+
+    do: Literal["cut-item"] = "cut-item"
+    step: str
+    revision: int
+    item: str
+    listing: str
+    checkout: str
+    files: Snapshot
+    saved: tuple[str, str] | None
+    """Its earlier work, which the worktree is to hold."""
+
+
+class SaveItem(Command):
+    """End an item's consoles, and take its work as a candidate."""
+
+    do: Literal["save-item"] = "save-item"
+    root: str
+    base: str
+    conflicted: list[str]
+    stop: Stop
+
+
+class UpdateItem(Command):
+    """Merge newer files into an item's worktree."""
+
+    do: Literal["update-item"] = "update-item"
+    root: str
+    candidate: Candidate
+    onto: Snapshot
+
+
+class CloseItem(Command):
+    """End an item's consoles, save its work and remove its worktree."""
+
+    do: Literal["close-item"] = "close-item"
+    step: str
+    split: int
+    item: str
+    checkout: str
+    root: str | None
+    base: str | None
+    candidate: Candidate | None
+    """Its work, if that is saved already."""
+    is_merged: bool
+    checkouts: list[str]
+    """Its steps that have one of their own."""
+    stop: Stop
+
+
+class Combine(Command):
+    do: Literal["combine"] = "combine"
+    workspace: str
+    candidates: dict[str, Candidate]
+
+
+class Verify(Command):
+    """Check merged files in a checkout of the merge queue's."""
+
+    do: Literal["verify"] = "verify"
+    check: RunCheck
+    checkout: str
+    files: Snapshot
+    subject: str
+
+
+class Land(Command):
+    """Write merged files into the workspace."""
+
+    do: Literal["land"] = "land"
+    step: str
+    scope: str
+    split: int
+    items: list[str]
+    combined: Combined
+    journal: str
+    """The same for each try, so that one finishes what another began."""
+    insist: bool
+
+
+class SumUp(Command):
+    """Write a team step's report from those of its items."""
+
+    do: Literal["sum-up"] = "sum-up"
+    step: str
+    summary: str
+    items: dict[str, Listed]
+    judgement: str | None
+
+
 class ConsoleCommand(Command):
     agent: str
     generation: int
@@ -147,6 +250,24 @@ class Open(ConsoleCommand):
     profile: Profile
     conversation: str | None
     spare: bool
+
+
+class ItemFacts(Model):
+    step: str
+    base: str
+    clash: Clash | None
+
+
+class Attempt(Model):
+    """An item that a judge may pick."""
+
+    FLAG: ClassVar[str] = "winner"
+
+    id: str
+    base: str
+    tree: str
+    reports: list[str]
+    checks: list[str]
 
 
 class Assignment(Model):
@@ -162,6 +283,8 @@ class Assignment(Model):
     flags: dict[str, list[str]]
     """The flags that are the agent's to report, each with the values that connections test."""
     writers_beside: list[str]
+    item: ItemFacts | None = None
+    attempts: list[Attempt] = []
     earlier: list[ResultReference] = []
 
 
@@ -199,6 +322,15 @@ AnyCommand = Annotated[
     | Conclude
     | Publish
     | Release
+    | OpenCall
+    | CutItem
+    | SaveItem
+    | UpdateItem
+    | CloseItem
+    | Combine
+    | Verify
+    | Land
+    | SumUp
     | Open
     | Deliver
     | Withdraw

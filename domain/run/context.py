@@ -5,21 +5,24 @@ from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 
-from teamrun.domain.graph import Graph, label
+from teamrun.domain.addresses import Cast, RunGraph
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.graph import label
 from teamrun.domain.model import Model
 from teamrun.domain.run.agents.agent import Agent, Verdict
-from teamrun.domain.run.commands import AnyCommand
-from teamrun.domain.run.scopes import Checkpoint
+from teamrun.domain.run.commands import AnyCommand, Attempt, Land, Rewind, UpdateItem
+from teamrun.domain.run.scopes import Checkpoint, parent_of
+from teamrun.domain.run.splits import Split
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.state import State
 from teamrun.domain.run.visit import Exchange, Phase, Visit
-from teamrun.domain.team import CommandStep, Node, TeamStep, WorkStep
+from teamrun.domain.team import CommandStep, Node, Team, TeamStep, WorkStep
 
 VERDICTS_KEPT = 50
 NAMES_LISTED = 20
 
 
-class RefusedError(Exception):
+class RefusedError(TeamrunError):
     """A request that the rules do not allow. Raised before anything changes; its message is the verdict."""
 
 
@@ -72,8 +75,67 @@ class Run:
     """The visits whose checkpoints have yet to be saved."""
 
     @cached_property
-    def graph(self) -> Graph:
-        return Graph(self.state.team)
+    def graph(self) -> RunGraph:
+        return RunGraph(self.state.team, self._cast_of)
+
+    def _cast_of(self, step: str, item: str) -> Cast | None:
+        listed = split.items.get(item) if (split := self.state.splits.get(step)) else None
+        return (listed.provider, listed.model) if listed and (listed.provider or listed.model) else None
+
+    def team_of(self, step: Node) -> Team:
+        return self.graph.team_of(step.id)
+
+    def max_cycles(self, step: Node) -> int:
+        return self.team_of(step).max_cycles + self.state.added_cycles
+
+    def path_of(self, scope: str) -> list[str]:
+        around = self.state.item_around(scope)
+        return around.item.path if around and around.item else self.state.path
+
+    def split(self, visit: Visit) -> Split:
+        return self.state.scopes[visit.scope].splits[visit.step.id]
+
+    def caller(self, copy: str) -> Visit:
+        """The visit to the team step that a scope is a copy for."""
+        return next(visit for visit in self.state.visits.values() if visit.scope == parent_of(copy))
+
+    def attempts(self, visit: Visit) -> list[Attempt]:
+        """What the visit chooses from, if it is a judge's."""
+        scope = self.state.scopes[visit.scope]
+        if not scope.call or scope.item or not self.caller(scope.id).team_step.splits:
+            return []
+        items = ((each, self.state.visit_in(each.id)) for each in self.state.children(parent_of(scope.id)))
+        return [
+            Attempt(
+                id=each.item.id,
+                base=work.base,
+                tree=work.tree,
+                reports=[source.report for source in end.incoming.sources if source.report],
+                checks=[
+                    check.command
+                    for result in each.results.values()
+                    if result.check_passed
+                    and isinstance(step := self.graph.nodes.get(result.step), WorkStep)
+                    and (check := step.own_check)
+                ],
+            )
+            for each, end in items
+            if each.item and (work := each.item.candidate) and end and end.phase is Phase.OFFERED
+        ]
+
+    def is_changing_files(self, scope: str) -> bool:
+        """Whether a merge or a rewind is under way that must be seen through before the scope can go elsewhere."""
+        around = self.state.item_around(scope)
+        item = around.item if around else None
+        for command in self.state.pending.values():
+            visit = self.state.visits.get(command.visit or 0) if isinstance(command, Rewind | UpdateItem) else None
+            if visit and visit.scope.startswith(scope) and (isinstance(command, Rewind) or visit.scope == scope):
+                return True
+            if isinstance(command, Land) and (
+                command.scope.startswith(scope) or (item and command.split == item.split and item.id in command.items)
+            ):
+                return True
+        return False
 
     @property
     def halted(self) -> bool:
@@ -125,8 +187,9 @@ class Run:
 
     def visit(self, visit_id: int | None) -> Visit | None:
         """An open visit, or the last of its step."""
-        known = (*self.state.visits.values(), *self.state.left)
-        return next((visit for visit in known if visit.id == visit_id), None)
+        if visit_id is None or visit_id in self.state.visits:
+            return self.state.visits.get(visit_id or 0)
+        return next((visit for visit in self.state.left if visit.id == visit_id), None)
 
     def in_phase(self, *phases: Phase) -> list[Visit]:
         return [visit for visit in self.state.visits.values() if visit.phase in phases]
@@ -156,10 +219,9 @@ class Run:
         if not (group := self.state.group_of(scope)):
             return {}
         bounds = {group.origin, group.meeting or ""}
-        walks = {head: self.graph.distances(head, avoiding=bounds) for head in group.heads}
-        steps = {
-            step.id: step for step in self.graph.nodes.values() if isinstance(step, WorkStep) and step.id not in bounds
-        }
+        graph = self.graph.around(group.origin)
+        walks = {head: graph.distances(head, avoiding=bounds) for head in group.heads}
+        steps = {step.id: step for step in graph.nodes.values() if isinstance(step, WorkStep) and step.id not in bounds}
         return {head: [steps[node] for node in walk if node in steps] for head, walk in walks.items()}
 
     def sharing_tree(self, visit: Visit) -> list[WorkStep]:
@@ -170,7 +232,7 @@ class Run:
         return [] if visit.step.works_apart else [step for step in steps.values() if not step.works_apart]
 
     def whereabouts(self) -> str:
-        visits = self.state.visits.values()
+        visits = (visit for visit in self.state.visits.values() if not self.state.item_around(visit.scope))
         return (
             " and ".join("its end step" if v.phase is Phase.ENDED else self.label(v.step) for v in visits) or "no step"
         )

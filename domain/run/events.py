@@ -14,9 +14,10 @@ from teamrun.domain.report import MAX_ITEMS
 from teamrun.domain.run.logins import Limit
 from teamrun.domain.run.results import AnyResult
 from teamrun.domain.run.scopes import Checkpoint
+from teamrun.domain.run.splits import Listed
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import Budget, Check, Team
+from teamrun.domain.team import MAX_ADDRESS, Budget, Check, Team
 from teamrun.domain.usage import Usage
 
 MAX_ANSWER = 20_000
@@ -184,6 +185,11 @@ class Action(StrEnum):
     APPLY_EDIT = "apply-edit"
     REWIND = "rewind"
     ALLOW = "allow"
+    RETRY_ITEM = "retry-item"
+    DROP_ITEM = "drop-item"
+    TAKE_ITEM = "take-item"
+    ADD_ITEMS = "add-items"
+    SET_ITEMS = "set-items"
 
 
 def _one_word(name: str) -> str:
@@ -196,10 +202,11 @@ BranchName = Annotated[str, Field(min_length=1, max_length=250), AfterValidator(
 
 
 class ControlOptions(Request):
-    step: str | None = Field(default=None, max_length=200)
-    to: str | None = Field(default=None, max_length=200)
+    step: str | None = Field(default=None, max_length=MAX_ADDRESS)
+    """Inside a called team, an address such as `build/ITEM/dev`. For an item's control, `build/ITEM`."""
+    to: str | None = Field(default=None, max_length=MAX_ADDRESS)
     """For a hand-off: the step at the other end of the connection to take."""
-    agent: str | None = Field(default=None, max_length=200)
+    agent: str | None = Field(default=None, max_length=MAX_ADDRESS)
     """Whose console to open."""
     flags: GivenFlags = {}
     text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_ANSWER)] = ""
@@ -226,6 +233,8 @@ class Control(ControlOptions):
     checkpoint: Checkpoint | None = None
     project_check: Check | None = None
     inputs: dict[str, str] = {}
+    items: dict[str, Listed] | None = None
+    """To add, or in place of a list. Their words are in the store."""
     changed_settings: list[str] = []
     """The keys that an edit brings along."""
     allowances: Allowances | None = None

@@ -13,6 +13,7 @@ from teamrun.domain.run.context import Effects, RefusedError, Run
 from teamrun.domain.run.controls import (
     allow,
     finish,
+    items,
     loop_back,
     manual_handoff,
     open_and_close_consoles,
@@ -33,6 +34,7 @@ from teamrun.domain.run.flow import (
     questions,
     read_only,
 )
+from teamrun.domain.run.items import splitting
 from teamrun.domain.run.results import Result
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import State
@@ -55,6 +57,11 @@ _CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
     e.Action.RECHECK: checks.recheck,
     e.Action.RESTORE: read_only.restore,
     e.Action.ALLOW: allow.allow,
+    e.Action.RETRY_ITEM: items.retry,
+    e.Action.DROP_ITEM: items.drop,
+    e.Action.TAKE_ITEM: items.take,
+    e.Action.ADD_ITEMS: items.add,
+    e.Action.SET_ITEMS: items.replace,
     e.Action.FINISH: finish.finish,
     e.Action.CANCEL: finish.cancel,
 }
@@ -189,8 +196,13 @@ def _decide(run: Run, event: e.Asked | e.Message) -> Verdict | str | None:
 
 def _advance(run: Run, visit: Visit) -> bool:
     """True if the visit moved, which may have opened others."""
-    phase = visit.phase
-    if visit.id in run.state.visits and not (run.halted or visit.command or visit.stall):
+    phase, counts, stall = visit.phase, (run.state.counter, run.state.entries), visit.stall
+    if visit.id not in run.state.visits or run.halted:
+        return False
+    if phase is Phase.CALLING:
+        splitting.proceed(run, visit)
+        return counts != (run.state.counter, run.state.entries) or visit.stall is not stall
+    if not (visit.command or visit.stall):
         if phase is Phase.PREPARING:
             preparation.enter(run, visit)
         elif phase is Phase.WORKING:
@@ -199,23 +211,32 @@ def _advance(run: Run, visit: Visit) -> bool:
             handoffs.proceed(run, visit, visit.outgoing)
         elif phase is Phase.ENDED:
             finish.at_end(run, visit)
-    return visit.phase is not phase
+    return visit.phase is not phase or visit.stall is not stall
 
 
-def _advance_all(run: Run) -> None:
-    moved = True
+def _advance_all(run: Run) -> bool:
+    """True if any moved."""
+    moved, rounds = True, 0
     while moved:
+        rounds += 1
         while run.admitted:  # before any of them moves, and once all of a fan-out's branches are there
             if (arrived := run.admitted.pop()).id in run.state.visits:
                 checkpoints.save(run, arrived)
         moved = any(_advance(run, visit) for visit in list(run.state.visits.values()))
     finish.drop_overtaken(run)
+    return rounds > 1
 
 
 def _settle(run: Run) -> None:
     for agent in run.state.agents.values():
         late_edits.look_for(run, agent)
     _advance_all(run)
+    _attend_to_agents(run)
+    while run.in_phase(Phase.CALLING) and _advance_all(run):  # an agent that has come to need a person frees a place
+        _attend_to_agents(run)
+
+
+def _attend_to_agents(run: Run) -> None:
     for visit in run.state.visits.values():
         if run.halted or visit.stall or visit.question or visit.phase is Phase.ENDED:
             visit.incoming.snapshot = None
@@ -230,6 +251,7 @@ def _settle(run: Run) -> None:
             reminders.attend(run, agent)
             if not (usage_limits.holds(run, agent) or run.state.over_budget):
                 delivery.dispatch(run, agent)
+        consoles.close_finished(run)
 
 
 def _set_alarm(run: Run) -> None:

@@ -4,22 +4,23 @@ from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.state import Judgement, Outcome
 from teamrun.domain.run.visit import Phase, ResultReference, StepStatus, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import Check, CommandStep, EndNode, WorkStep
+from teamrun.domain.team import Check, CommandStep, EndNode, TeamStep, WorkStep
 
 
 def _failure(run: Run, result: ResultReference) -> str:
     step = run.graph.nodes.get(result.step)
     who = run.label(step) if step else result.step
+    if isinstance(step, TeamStep) and result.status is StepStatus.FAILED:
+        return f"step {who} failed ({result.summary.removesuffix('.')})"
     if result.status is not StepStatus.COMPLETED:
         return f"step {who} {'failed' if result.status is StepStatus.FAILED else 'was cancelled'}"
     return f"the {'command' if isinstance(step, CommandStep) else 'last check'} of {who} failed"
 
 
 def failures(run: Run, end: Visit) -> list[str]:
-    found = [
-        *(_failure(run, result) for result in run.state.results.values() if result.has_failed),
-        *end.incoming.declined,
-    ]
+    """Of the run, or of the copy of a team that the end belongs to."""
+    scope = run.state.scopes[end.scope]
+    found = [*(_failure(run, result) for result in scope.results.values() if result.has_failed), *end.incoming.declined]
     if isinstance(end.step, EndNode) and end.step.failed:
         found.append(f"it reached {run.label(end.step)}, an end that is marked as failed")
     if end.check and not (end.check.executed.passed or end.check.executed.cut_off):
@@ -27,12 +28,19 @@ def failures(run: Run, end: Visit) -> list[str]:
     return found
 
 
-def final_check(run: Run) -> tuple[Check, WorkStep | None] | None:
+def final_check(run: Run) -> tuple[Check, WorkStep | TeamStep | None] | None:
     """The check that the final files must pass: the project's, or else the last gating one, with its step."""
     if (check := run.state.project_check) and not check.advisory:
         return check, None
     for result in sorted(run.state.results.values(), key=lambda result: -result.visit):
         step = run.graph.nodes.get(result.step)
+        if (
+            result.on_the_runs_files
+            and isinstance(step, TeamStep)
+            and (check := step.merge_check)
+            and not check.advisory
+        ):
+            return check, step
         if (
             result.on_the_runs_files
             and isinstance(step, WorkStep)

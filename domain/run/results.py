@@ -4,9 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from teamrun.domain.candidates import Candidate, Combined, Updated
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.model import Model
+from teamrun.domain.run.splits import Listed
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
+from teamrun.domain.spans import Span
 
 
 class Result(Model):
@@ -62,8 +65,6 @@ class Checked(Result):
     type: Literal["checked"] = "checked"
     check: CheckResult
     snapshot: Snapshot
-    lines: list[str] = []
-    """Of its standard output, if it lists items and has passed."""
 
 
 class Rewound(Result):
@@ -80,5 +81,58 @@ class Concluded(Result):
     """The files changed as they were committed, so nothing was merged yet."""
 
 
-AnyResult = Done | Failed | Claimed | Prepared | Measured | Audited | Inspected | Checked | Rewound | Concluded
+class CallOpened(Result):
+    type: Literal["call-opened"] = "call-opened"
+    inputs: dict[str, str] = {}
+    items: dict[str, Listed] = {}
+
+
+class ItemCut(Result):
+    type: Literal["item-cut"] = "item-cut"
+    files: Snapshot
+    base: str
+    inputs: dict[str, str] = {}
+
+
+class ItemSaved(Result):
+    type: Literal["item-saved"] = "item-saved"
+    candidate: Candidate
+
+
+class ItemUpdated(Result):
+    type: Literal["item-updated"] = "item-updated"
+    updated: Updated
+
+
+class ItemClosed(Result):
+    type: Literal["item-closed"] = "item-closed"
+    work: Candidate | None
+    """None if it changed nothing."""
+
+
+class ItemsCombined(Result):
+    type: Literal["combined"] = "combined"
+    combined: Combined
+
+
+class Verified(Result):
+    type: Literal["verified"] = "verified"
+    check: CheckResult
+
+
+class Landed(Result):
+    type: Literal["landed"] = "landed"
+    span: Span | None
+    """None if the workspace has changed since the merge, and nothing was written."""
+
+
+class SummedUp(Result):
+    type: Literal["summed-up"] = "summed-up"
+    report: str
+
+
+OfItems = CallOpened | ItemCut | ItemSaved | ItemUpdated | ItemClosed | ItemsCombined | Verified | Landed | SummedUp
+AnyResult = (
+    Done | Failed | Claimed | Prepared | Measured | Audited | Inspected | Checked | Rewound | Concluded | OfItems
+)
 RESULT: TypeAdapter[AnyResult] = TypeAdapter(Annotated[AnyResult, Field(discriminator="type")])

@@ -1,7 +1,8 @@
-"""Scopes: the run itself, and the parallel branches within it.
+"""Scopes: the run itself, and the parallel branches and copies of called teams within it.
 
 A scope reads what its ancestors have, and writes only its own. When a group's branches meet, what they wrote passes to
-their parent, and only their outcomes are left of them.
+their parent, and only their outcomes are left of them. A team that is called in place passes on its results
+likewise. Of an item, only its line in the list is left.
 """
 
 from collections import ChainMap
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from teamrun.domain.model import Model
+from teamrun.domain.run.splits import Call, Fate, OpenItem, Split
 from teamrun.domain.run.visit import ROOT, Handoff, ResultReference, Visit
 from teamrun.domain.snapshot import Snapshot
 
@@ -19,12 +21,16 @@ class Scope(Model):
     id: str = ROOT
     """A path, such as `12.0/`, that begins with its parent's."""
     group: int | None = None
+    call: Call | None = None
+    item: OpenItem | None = None
     workspace: str | None = None
     """A branch without one works in its parent's."""
     files: Snapshot | None = None
     """Its own workspace, as a step last found or left it."""
     cycles: dict[str, int] = {}
     results: dict[str, ResultReference] = {}
+    splits: dict[str, Split] = {}
+    """The last of each team step that has items."""
     agents_by_step: dict[str, str] = {}
     left: dict[str, Visit] = {}
     """The last visit to leave each agent step: it may yet be reopened, or charged with late edits."""
@@ -39,11 +45,19 @@ class Scope(Model):
 
     def absorb(self, branch: "Scope") -> None:
         self.cycles |= {step: max(count, self.cycles.get(step, 0)) for step, count in branch.cycles.items()}
+        self.returns |= branch.returns
+        self.take_results(branch)
+
+    def take_results(self, branch: "Scope") -> None:
         self.results |= branch.results
+        self.splits |= branch.splits
         self.agents_by_step |= branch.agents_by_step
         self.left |= branch.left
         self.retired |= branch.retired
-        self.returns |= branch.returns
+
+
+def parent_of(scope: str) -> str:
+    return scope[: scope.rfind("/", 0, -1) + 1]
 
 
 class Group(Model):
@@ -101,6 +115,10 @@ class ScopeTree(Model):
         return {step: result for scope in self.scopes.values() for step, result in scope.results.items()}
 
     @property
+    def splits(self) -> dict[str, Split]:
+        return {step: split for scope in self.scopes.values() for step, split in scope.splits.items()}
+
+    @property
     def agents_by_step(self) -> dict[str, str]:
         return {step: agent for scope in self.scopes.values() for step, agent in scope.agents_by_step.items()}
 
@@ -121,8 +139,28 @@ class ScopeTree(Model):
     def lineage(self, scope: str) -> Iterator[Scope]:
         """The scope, its parent and so on, up to the root."""
         yield self.scopes[scope]
-        if group := self.group_of(scope):
-            yield from self.lineage(group.parent)
+        if scope != ROOT:
+            yield from self.lineage(parent_of(scope))
+
+    def children(self, scope: str) -> list[Scope]:
+        return [each for each in self.scopes.values() if each.id != ROOT and parent_of(each.id) == scope]
+
+    def item_around(self, scope: str) -> Scope | None:
+        """The innermost."""
+        return next((each for each in self.lineage(scope) if each.item), None)
+
+    def copy_at(self, place: str) -> Scope | None:
+        """The open copy of a called team, or for no place the root."""
+        return next(
+            (each for each in self.scopes.values() if (each.call.place if each.call else each.id) == place), None
+        )
+
+    def split_of(self, item: Scope) -> Split:
+        return self.scopes[parent_of(item.id)].splits[item.call.step if item.call else ""]
+
+    def visit_in(self, scope: str) -> Visit | None:
+        """A scope has one open visit, unless it has fanned out."""
+        return next((visit for visit in self.visits.values() if visit.scope == scope), None)
 
     def inherited(self, scope: str, table: Callable[[Scope], dict[str, Value]]) -> ChainMap[str, Value]:
         return ChainMap(*map(table, self.lineage(scope)))
@@ -145,6 +183,32 @@ class ScopeTree(Model):
             self.scopes[group.parent].absorb(branch)
             self.scopes[name] = Scope(id=name, group=group.id, workspace=branch.workspace, outcome=branch.outcome)
 
+    def remove(self, scope: str) -> None:
+        """With all that is within it."""
+        self.scopes = {name: each for name, each in self.scopes.items() if not name.startswith(scope)}
+        self.groups = {number: group for number, group in self.groups.items() if not group.parent.startswith(scope)}
+        self.visits = {number: visit for number, visit in self.visits.items() if not visit.scope.startswith(scope)}
+
+    def fold(self, scope: str) -> None:
+        """Close a team that was called in place. Its next call counts cycles afresh."""
+        for group in [each for each in self.groups.values() if each.parent == scope]:
+            self.collapse(group)
+        copy, parent = self.scopes[scope], self.scopes[parent_of(scope)]
+        copy.left = {step: visit.model_copy(update={"scope": parent.id}) for step, visit in copy.left.items()}
+        parent.take_results(copy)
+        self.remove(scope)
+
+    def requeue_items_within(self, scope: str) -> None:
+        """An open item cannot be saved with the scope around it, since its worktree goes when that is put back."""
+        inside = [each for each in self.scopes.values() if each.id.startswith(scope) and each.id != scope]
+        for each in inside:
+            is_judge = each.call and each.call.step in self.splits and not each.item
+            if (each.item or is_judge) and each.id in self.scopes:
+                self.remove(each.id)
+        for split in (split for each in self.scopes.values() for split in each.splits.values()):
+            for name in split.with_fate(Fate.OPEN):
+                split.items[name].fate, split.items[name].scope = Fate.QUEUED, None
+
     def keep_groups_of(self, visits: list[Visit]) -> None:
         needed = {scope.group for visit in visits for scope in self.lineage(visit.scope)}
         self.groups = {number: group for number, group in self.groups.items() if number in needed}
@@ -157,6 +221,8 @@ class Checkpoint(ScopeTree):
     visit: int
     files: Snapshot | None = None
     """The workspace as that visit found it, which is known only later."""
+    item: str | None = None
+    """The scope of the item that it is of. It then holds nothing of the rest of the run."""
     before_rewind: bool = False
     """It is of the moment before a rewind, to undo that. What its visits had done by then stands."""
 
@@ -172,4 +238,5 @@ class Checkpoint(ScopeTree):
             *(each.outcome for each in self.scopes.values()),
         ]
         results = [result.report for scope in self.scopes.values() for result in scope.results.values()]
+        results += [key for split in self.splits.values() for item in split.items.values() for key in item.reports]
         return set(filter(None, [*results, *(source.report for each in handoffs if each for source in each.sources)]))

@@ -21,6 +21,11 @@ class Reason(StrEnum):
     CHECK_FAILED = "check-failed"
     COMMAND_FAILED = "command-failed"
     CHECK_REFUSED = "check-refused"
+    TEAM_FAILED = "team-failed"
+    ITEM_FAILED = "item-failed"
+    REVIEW_ITEMS = "review-items"
+    RED_BASE = "red-base"
+    NO_WINNER = "no-winner"
     READ_ONLY_BROKEN = "read-only-broken"
     MACHINE_FAULT = "machine-fault"
     QUEUED = "queued"
@@ -116,6 +121,29 @@ _WORDING: dict[Reason, tuple[str, str]] = {
             "Allow it and check again with `teamrun allow --run {run} WHAT`, or add --ignore to count the check as "
             "failed. `teamrun allow --run {run} --unconfined-checks` runs this project's checks outside the sandbox."
         ),
+    ),
+    Reason.TEAM_FAILED: (
+        "The team that {who} calls has failed.",
+        (
+            "Retry one of `teamrun items {run}`, go back with `teamrun loop-back {run} STEP`, or go on to a failed "
+            "outcome with `teamrun handoff {run} --step {step}`."
+        ),
+    ),
+    Reason.ITEM_FAILED: (
+        "{who} has failed, so its work is not merged.",
+        "Retry it, drop it or take its work as it is: see `teamrun items {run}`.",
+    ),
+    Reason.REVIEW_ITEMS: (
+        "The list of {who} waits for your review, and no item has started.",
+        f"Look at it or edit it with `teamrun items {{run}}`, then start it with {_RESUME}.",
+    ),
+    Reason.RED_BASE: (
+        "The check of {who} fails without any item's work, so its items are held.",
+        f"Mend that in the run's workspace, then try again with {_RESUME}, which asks anew if it still fails.",
+    ),
+    Reason.NO_WINNER: (
+        "The judge of {who} has picked no item that can be taken.",
+        f"Take one yourself (see `teamrun items {{run}}`), or have it judge again with {_RESUME}.",
     ),
     Reason.READ_ONLY_BROKEN: (
         "The repository changed during {who}, which is read-only.",

@@ -16,7 +16,7 @@ from teamrun.domain.run.scopes import Checkpoint, ScopeTree
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.run.stopwatch import Stopwatch
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import AgentStep, Budget, Check, CommandStep, HandoffMode, Team
+from teamrun.domain.team import AgentStep, Budget, Check, CommandStep, HandoffMode, Node, Team, TeamStep
 from teamrun.domain.templating import uses
 from teamrun.domain.usage import Usage
 
@@ -128,6 +128,7 @@ class State(ScopeTree):
     """By visit: the red checks that wait for an answer to their refusals."""
 
     path: list[str] = []
+    """Each item has its own."""
     added_cycles: int = 0
 
     agents: dict[str, Agent] = {}
@@ -187,20 +188,22 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
 
+def _bare(team: Team) -> Team:
+    return team.model_copy(update={"description": "", "inputs": {}, "layout": {}})
+
+
+def _outline_of(node: Node) -> Node:
+    changes: dict[str, object] = {}
+    if isinstance(node, AgentStep):
+        instructions = "" if uses(node.instructions, "context") else QUOTES_NO_RESULTS
+        changes = {"instructions": instructions, "script": [], "env": {k: digest(v) for k, v in node.env.items()}}
+    elif isinstance(node, CommandStep):
+        changes = {"env": {}}
+    elif isinstance(node, TeamStep):
+        changes = {"team": _bare(node.called), "inputs": {}, "each": [] if isinstance(node.each, list) else node.each}
+    return node.model_copy(update=changes)
+
+
 def outline(team: Team) -> Team:
-    """The team as the workflow needs it: without prompts, scripts or the values of variables."""
-    nodes = [
-        node.model_copy(
-            update={
-                "instructions": "" if uses(node.instructions, "context") else QUOTES_NO_RESULTS,
-                "script": [],
-                "env": {name: digest(value) for name, value in node.env.items()},
-            }
-        )
-        if isinstance(node, AgentStep)
-        else node.model_copy(update={"env": {}})
-        if isinstance(node, CommandStep)
-        else node
-        for node in team.nodes
-    ]
-    return team.model_copy(update={"nodes": nodes, "description": "", "inputs": {}, "layout": {}})
+    """The team as the workflow needs it: without prompts, scripts, written items or the values of variables."""
+    return _bare(team.mapped(_outline_of))

@@ -1,6 +1,8 @@
 """Whether a run moves, and if not why. All of it is derived from the state."""
 
+from teamrun.domain.addresses import place_of
 from teamrun.domain.run.agents.agent import Agent
+from teamrun.domain.run.commands import CloseItem
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason, StallView, explain
 from teamrun.domain.run.state import Status
@@ -16,10 +18,11 @@ def _hindered(run: Run, agent: Agent, seen: frozenset[str] = frozenset()) -> Age
     return next(filter(None, (_hindered(run, other, seen | {agent.id}) for other in awaited)), None)
 
 
-def _stall(run: Run, visit: Visit) -> StallView | None:
+def stall_of(run: Run, visit: Visit) -> StallView | None:
     if visit.stall:
-        starting = isinstance(visit.step, StartNode | EndNode)
-        return explain(visit.stall, run.state.run, visit.step.id, "The run" if starting else run.label(visit.step))
+        whole = f"Item {place[:-1]}" if (place := place_of(visit.step.id)) else "The run"
+        who = whole if isinstance(visit.step, StartNode | EndNode) else run.label(visit.step)
+        return explain(visit.stall, run.state.run, visit.step.id, who)
     agent = run.awaited_agent(visit)
     depends = visit.phase is Phase.WORKING or (
         visit.phase is Phase.COMPLETED and not visit.command and agent and agent.in_turn
@@ -32,23 +35,34 @@ def _stall(run: Run, visit: Visit) -> StallView | None:
 def stalls(run: Run) -> list[StallView]:
     """Those that need a person come first."""
     paused = [explain(stall, run.state.run) for stall in (run.state.paused, run.state.over_budget) if stall]
-    held = filter(None, (_stall(run, visit) for visit in run.state.visits.values()))
+    held = filter(None, (stall_of(run, visit) for visit in run.state.visits.values()))
     return [] if run.state.closing else paused + sorted(held, key=lambda stall: not stall.needs_you)
 
 
 def at_work(run: Run, visit: Visit) -> bool:
     """Whether its time counts."""
-    if isinstance(visit.step, CommandStep):
+    if isinstance(visit.step, CommandStep) or visit.phase is Phase.CALLING:
         return bool(visit.command)
-    if not (agent := run.agent(visit)) or _stall(run, visit):
+    if not (agent := run.agent(visit)) or stall_of(run, visit):
         return False
     return bool(visit.command) or (moves(run, visit) and (agent.in_turn or not run.halted))
 
 
+def is_passive(visit: Visit) -> bool:
+    """It waits for other visits, and they say whether the run moves."""
+    return visit.phase in {Phase.CALLING, Phase.OFFERED} and not (visit.command or visit.stall or visit.question)
+
+
+def is_closing_items(run: Run, visit: Visit) -> bool:
+    return any(isinstance(each, CloseItem) and each.step == visit.step.id for each in run.state.pending.values())
+
+
 def moves(run: Run, visit: Visit) -> bool:
+    if visit.phase in {Phase.CALLING, Phase.OFFERED}:
+        return bool(visit.command) or is_closing_items(run, visit)
     if run.state.over_budget and visit.phase is Phase.WORKING:
         return False
-    stall = _stall(run, visit)
+    stall = stall_of(run, visit)
     return bool(visit.command) or not (visit.phase in {Phase.ASKING, Phase.ENDED} or (stall and stall.needs_you))
 
 
@@ -59,7 +73,9 @@ def resting_status(run: Run) -> Status:
         return Status.BLOCKED
     if visits and all(v.phase is Phase.ENDED or (v.stall and v.stall.reason is Reason.NO_ROUTE) for v in visits):
         return Status.AWAITING_FINALIZATION
-    return Status.RUNNING if all(moves(run, visit) for visit in visits) else Status.WAITING
+    return (
+        Status.RUNNING if all(is_passive(v) or (moves(run, v) and not v.question) for v in visits) else Status.WAITING
+    )
 
 
 def status(run: Run) -> Status:

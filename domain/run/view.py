@@ -7,10 +7,12 @@ from teamrun.domain.landing import Landing
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run import outcome
-from teamrun.domain.run.commands import CheckBaseline, RunCheck
+from teamrun.domain.run.commands import CheckBaseline, RunCheck, Verify
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
 from teamrun.domain.run.flow import refusals, step_results
+from teamrun.domain.run.items import status as item_status
+from teamrun.domain.run.items.status import ItemView
 from teamrun.domain.run.offers import RefusalView
 from teamrun.domain.run.stalls import StallView
 from teamrun.domain.run.state import Judgement, Outcome, State, Status
@@ -59,6 +61,8 @@ class RunView(Model):
     max_cycles: int
     steps: list[StepView]
     """Where it is now."""
+    items: list[ItemView] = []
+    """Of each team step's last entry."""
     agents: list[AgentView]
     question: Question | None
     questions: list[Question]
@@ -157,10 +161,11 @@ def view(run: Run) -> RunView:
                 phase=v.phase,
                 cycle=v.cycle,
                 agent=v.agent,
-                checking=isinstance(state.pending.get(v.command or ""), RunCheck | CheckBaseline),
+                checking=isinstance(state.pending.get(v.command or ""), RunCheck | CheckBaseline | Verify),
             )
             for v in visits
         ],
+        items=item_status.views(run),
         agents=_agents(state),
         question=next(iter(questions), None),
         questions=questions,

@@ -8,7 +8,7 @@ from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import AgentStep, Check, Node, WorkStep
+from teamrun.domain.team import AgentStep, Check, EndNode, Node, StartNode, TeamStep, WorkStep
 
 ROOT = ""
 """The id of the scope that is the run itself."""
@@ -28,10 +28,12 @@ class ResultReference(Model):
     status: StepStatus
     report: str | None
     summary: str
-    """Only where there is no report."""
+    """Only where there is no report, and for a team step."""
     worktree: Worktree | None
     check_passed: bool | None = None
     """The result of its gating check, if that measured anything."""
+    log: str | None = None
+    """Of a command step."""
     on_the_runs_files: bool = True
     """It worked in the run's workspace, or in a copy of it."""
 
@@ -94,6 +96,10 @@ class Phase(StrEnum):
     COMPLETED = "completed"
     """On its way through verification, the check, a question and the hand-off."""
     ASKING = "asking"
+    CALLING = "calling"
+    """At a team step, whose copies are at work."""
+    OFFERED = "offered"
+    """At an item's end, waiting for the merge queue or the judge."""
     ENDED = "ended"
     """At an end node."""
     LEFT = "left"
@@ -155,6 +161,23 @@ class Visit(Model):
     """A person has given the flags that route, in place of a step that failed."""
     target: str | None = None
     """The connection that a person picked."""
+    resumes: bool = False
+    """A team step goes on with the items that it had, and asks for no new list."""
+
+    @property
+    def is_runs_start(self) -> bool:
+        """Or a rewind under way. Not the start of a called team."""
+        return isinstance(self.step, StartNode) and "/" not in self.step.id
+
+    @property
+    def is_runs_end(self) -> bool:
+        return isinstance(self.step, EndNode) and "/" not in self.step.id
+
+    @property
+    def team_step(self) -> TeamStep:
+        if not isinstance(self.step, TeamStep):
+            raise TypeError(f"{self.step.id} is no team step.")
+        return self.step
 
     @property
     def agent_step(self) -> AgentStep:

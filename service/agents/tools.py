@@ -10,20 +10,26 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.checks import secrets
+from teamrun.activities.copies import given_to
 from teamrun.activities.delivery import render_brief, wording
+from teamrun.activities.item_lists import accepted_list
 from teamrun.activities.resources import Resources
 from teamrun.activities.sandbox import layers
 from teamrun.activities.trails import work_of
 from teamrun.domain import briefs
+from teamrun.domain.addresses import links_to, place_of
 from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.flags import NEEDS_INPUT
 from teamrun.domain.graph import label
 from teamrun.domain.masking import Value, mask
 from teamrun.domain.report import Report
 from teamrun.domain.run import events, view
 from teamrun.domain.run.agents import delivery, messages
-from teamrun.domain.run.agents.agent import Verdict
-from teamrun.domain.run.context import Entry
-from teamrun.domain.run.state import digest
+from teamrun.domain.run.agents.agent import Agent, Verdict
+from teamrun.domain.run.context import Entry, Run
+from teamrun.domain.run.state import State, digest
+from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.team import Item, Team, TeamStep
 from teamrun.domain.text import printable, shorten
 from teamrun.host import client as host
 from teamrun.host.messages import Post
@@ -47,6 +53,20 @@ VERDICT_SECONDS = 20
 LETTERS_READ = 200
 
 
+def team_of(state: State, agent: str) -> Team:
+    """The team that an agent plays in. Its name holds its place, so this needs no record of the agent."""
+    place = "".join(f"{part}/" for part in agent.split(".")[:-2])
+    return next((link.team for link in reversed(links_to(state.team, place) or [])), state.team)
+
+
+def lists_items(state: State, agent: str) -> bool:
+    """Whether its team has a step that reports items."""
+    team = team_of(state, agent)
+    return any(
+        isinstance(node, TeamStep) and node.each in [step.id for step in team.agent_steps] for node in team.nodes
+    )
+
+
 def page_of_notes(resources: Resources, run: str, page: NotesPage) -> str:
     total = resources.notes.length(run)
     if not total:
@@ -67,7 +87,8 @@ class AgentTools:
         """End your step and hand off. Call it once, when the work is done."""
         if not report.failed and (agent := self.resources.state(self.run).agents.get(self.agent)):
             await layers.require_unchanged(self.run, agent)
-        words = self._masked(report.model_dump(by_alias=False))
+        words = self._masked(report.model_dump(by_alias=False, exclude={"items"}))
+        words["items"] = await self._checked_items(report)
         moved_to, report = report.workspace_cwd, report.model_copy(update=words)
         key = digest(report.model_dump_json())
         completion = events.Completion(
@@ -93,7 +114,7 @@ class AgentTools:
     async def team_get_context(self, _: Nothing) -> str:
         """Your role, cycle, instructions and received hand-off, whole, and why the run is stalled if it is."""
         run = await self.queries.live(self.run)
-        agent = run.state.agents[self.agent]
+        agent = self._in(run)
         visit = run.working_visit(agent) or run.visit(agent.briefed)
         assignment = delivery.assignment(run, visit) if visit else None
         stall = view.view(run).stalled
@@ -107,7 +128,8 @@ class AgentTools:
         if assignment:
             parts = [await render_brief(self.resources, self.run, assignment, newcomer=False)]
         else:
-            plan, task = self.resources.plan(self.run, agent.revision), self.resources.inputs(self.run).task
+            plan = self.resources.plan(self.run, agent.revision)
+            task = given_to(self.resources, self.run, plan, agent.step.id).task
             parts = [briefs.introduction(plan, agent.step, task)]
         if agent.turn and agent.turn.cut_short:  # the text that began the turn comes last, as it was sent
             text = agent.turn.began_by
@@ -118,14 +140,18 @@ class AgentTools:
     async def team_read_diff(self, page: DiffPage) -> str:
         """The changed files and their diff, uncommitted work included, since the run or your step began."""
         run = await self.queries.live(self.run)
-        agent = run.state.agents[self.agent]
+        agent = self._in(run)
         visit = run.working_visit(agent) or run.visit(agent.briefed)
         own_step = visit and (page.since == "step" or visit.keeps_worktree)
         before = visit.before if visit and own_step else run.state.baseline
         if not before:
             return "Nothing has changed."
         now = await asyncio.to_thread(git.snapshot, Path(agent.profile.cwd))
-        if not own_step:
+        scope = run.state.copy_at(place_of(agent.step.id))
+        around = run.state.item_around(scope.id) if scope else None
+        if not own_step and around and around.item and around.item.base:
+            before = Snapshot(root=now.root, tree=around.item.base)
+        elif not own_step:
             work = await asyncio.to_thread(work_of, self.resources, run.state, now, [visit.id] if visit else [])
             before, now = work.before, work.after
         diff = await self.queries.between(self.run, before, now)
@@ -157,7 +183,7 @@ class AgentTools:
     async def team_roster(self, _: Nothing) -> str:
         """The roles: which are read-only, and whom you may send messages to (youMayWrite)."""
         run = await self.queries.live(self.run)
-        return json.dumps([each.model_dump() for each in messages.roster(run, run.state.agents[self.agent])])
+        return json.dumps([each.model_dump() for each in messages.roster(run, self._in(run))])
 
     async def team_read_inbox(self, _: Nothing) -> str:
         """The messages sent to you. Each also arrives by itself, so never poll."""
@@ -202,8 +228,31 @@ class AgentTools:
         self.resources.runs.add_entry(self.run, entry.model_copy(update={"at": datetime.now(UTC), "detail": outcome}))
         self.resources.feed.publish(self.run)
 
+    async def _checked_items(self, report: Report) -> list[Item] | None:
+        """A list that could not be worked through is refused here, while the agent can still mend it."""
+        resources = self.resources
+        if not lists_items(resources.state(self.run), self.agent):
+            return None
+        run = await self.queries.live(self.run)
+        visit = run.visit(agent.briefed) if (agent := run.state.agents.get(self.agent)) else None
+        plan = resources.plan(self.run, run.state.revision)
+        takers = plan.takers_of_items(visit.step.id) if visit else []
+        if not takers or (report.items is None and (report.failed or report.flags.get(NEEDS_INPUT) is True)):
+            return None
+        if report.items is None:
+            raise BadInputError(f"Step {takers[0].id} needs your list in `items`. Give [] if there is nothing to do.")
+        items = [item.model_copy(update=self._masked(item.model_dump(by_alias=False))) for item in report.items]
+        for step in takers:
+            await asyncio.to_thread(accepted_list, resources, self.run, step, items)
+        return items
+
     def _masked(self, words: Value) -> Value:
         return mask(words, secrets(self.resources, self.run))
+
+    def _in(self, run: Run) -> Agent:
+        if not (agent := run.state.agents.get(self.agent)):
+            raise TeamrunError("Your item is closed. End your turn.")
+        return agent
 
     def _role(self) -> str:
         agent = self.resources.state(self.run).agents.get(self.agent)

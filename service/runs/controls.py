@@ -2,15 +2,23 @@
 
 import asyncio
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
 
+from teamrun.activities import reversal_plans
+from teamrun.activities.copies import store_list
+from teamrun.activities.item_lists import accepted_list
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import note_rests
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.model import Model
+from teamrun.domain.run import checkpoints
+from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Action, AddCycles, Answer, Control, RaiseBudget
+from teamrun.domain.run.splits import Fate
 from teamrun.domain.run.state import digest, outline, too_late
 from teamrun.domain.settings import Settings
+from teamrun.domain.team import Item
 from teamrun.service.runs import preflight
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller
@@ -52,6 +60,8 @@ class RunControls:
         if isinstance(event, Control):
             event.step, event.to = (name and self._queries.step_named(run, name) for name in (event.step, event.to))
         if not self._queries.known_verdict(run, event.id):
+            if isinstance(event, Control) and event.action is Action.TAKE_ITEM:
+                await asyncio.to_thread(self._add_way_back, run, event)
             if isinstance(event, Answer) or (isinstance(event, Control) and event.action in _LET_A_VISIT_GO_ON):
                 await note_rests(self._resources, self._resources.state(run))
             await self._signal(run, event)
@@ -61,6 +71,28 @@ class RunControls:
         if not verdict.accepted:
             raise TeamrunError(verdict.message)
         return ControlResult(**dict(self._queries.detail(run)), message=verdict.message)
+
+    def _add_way_back(self, run: str, control: Control) -> None:
+        """Where a race's winner has to come out again. That is tried on paper first, as any rewind is."""
+        state, step = self._resources.state(run), (control.step or "").rpartition("/")[0]
+        now, split = Run(state, datetime.now(UTC)), state.splits.get(step)
+        if split and split.winner in split.with_fate(Fate.KEPT) and not state.closing:
+            checkpoint = control.checkpoint = self._queries.checkpoint(run, step, None)
+            scope = checkpoints.scope_to_rewind(now, checkpoint)
+            files, undone = checkpoints.files_of(checkpoint, scope), checkpoints.undone_by(now, checkpoint, scope)
+            reversal_plans.for_rewind(self._resources, state, files, undone)
+
+    async def add_items(
+        self, run: str, step: str, items: list[Item], request: str, *, replace: bool = False
+    ) -> ControlResult:
+        resources, request = self._resources, request or Caller().id
+        control = Control(id=request, action=Action.SET_ITEMS if replace else Action.ADD_ITEMS, step=step)
+        state, step = (await self._queries.live(run)).state, self._queries.step_named(run, step)
+        if (split := state.splits.get(step)) and not (state.closing or self._queries.known_verdict(run, request)):
+            plan, earlier = resources.plan(run, state.revision), () if replace else split.items
+            named = await asyncio.to_thread(accepted_list, resources, run, plan.team_step(step), items, earlier)
+            control.items = store_list(resources, run, digest(request)[:12], named)
+        return await self.request(run, control)
 
     async def _signal(self, run: str, event: Answer | AddCycles | RaiseBudget | Control) -> None:
         try:

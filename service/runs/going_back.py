@@ -10,7 +10,7 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Discards
 from teamrun.domain.run import checkpoints
-from teamrun.domain.run.context import Entry, RefusedError, Run
+from teamrun.domain.run.context import Entry, Run
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.flow import read_only
@@ -86,13 +86,12 @@ class GoingBack:
         undone = checkpoints.undone_by(now, checkpoint, scope)
         plan = reversal_plans.for_rewind(resources, state, checkpoints.files_of(checkpoint, scope), undone)
         visits = (visit for visit in resources.runs.visits(run) if undone.covers(visit) and not state.is_undone(visit))
-        return plan.discards(state.workspace, (f"{now.label(visit.step)} (cycle {visit.cycle})" for visit in visits))
+        return plan.discards(
+            state.workspace, (f"{now.label(visit.step)} (cycle {visit.cycle})" for visit in visits if visit.cycle)
+        )
 
     def _of_restore(self, run: Run, step: str | None) -> Discards:
-        try:
-            visit = pick(run, read_only.broken(run), step, "restore")
-        except RefusedError as refusal:
-            raise TeamrunError(str(refusal)) from None
+        visit = pick(run, read_only.broken(run), step, "restore")
         if not (visit.before and visit.after):
             return Discards()
         plan = reversal_plans.for_restore(self._resources, run.state, visit.before, visit.after)

@@ -17,7 +17,7 @@ from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Permissions, Settings
-from teamrun.domain.team import AgentStep, Check, CommandStep, OnEnd, StartNode, Team
+from teamrun.domain.team import AgentStep, Check, CommandStep, Keep, Node, OnEnd, StartNode, Team, TeamStep, WorkStep
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.service.usage.budget_support import check_budget
@@ -25,6 +25,7 @@ from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER, find_project
 from teamrun.store.settings import load_settings
 from teamrun.store.skills import copies_for_run, find_skill
+from teamrun.store.teams.calls import resolve_calls
 from teamrun.store.teams.conventions import read_conventions
 from teamrun.store.teams.file import Scope
 from teamrun.store.teams.library import TeamLibrary
@@ -64,6 +65,26 @@ def _with_provider(step: AgentStep, launch: Launch, default: str | None, setting
     return step.model_copy(update={"provider": provider, "restore_conversation": restore, **foreign})
 
 
+def _as_launched(node: Node, launch: Launch, default: str | None, settings: Settings) -> Node:
+    if isinstance(node, AgentStep):
+        return _with_provider(node, launch, default, settings)
+    if not (isinstance(node, TeamStep) and node.splits):
+        return node
+    for step in node.called.every_node():
+        if isinstance(step, AgentStep) and step.worktree:
+            raise BadInputError(
+                f"Step {step.id} keeps a worktree, whose work an item of {node.id} could not merge. "
+                "Take `worktree` out: each item has one already."
+            )
+    if isinstance(node.each, list) and launch.provider:
+        plain = {"provider": None, "model": None}
+        items = [
+            each if each.provider in {None, launch.provider} else each.model_copy(update=plain) for each in node.each
+        ]
+        return node.model_copy(update={"each": items})
+    return node
+
+
 def _without_orders(team: Team, launch: Launch) -> list[str]:
     graph = Graph(team)
     first = (graph.nodes[edge.target] for edge in graph.leaving(graph.of_kind(StartNode)[0].id))
@@ -74,10 +95,15 @@ def _without_orders(team: Team, launch: Launch) -> list[str]:
     ]
 
 
+def _asks_for_check(node: Node) -> bool:
+    merges = isinstance(node, TeamStep) and node.splits and node.keep is not Keep.NONE
+    return isinstance(node, WorkStep | TeamStep) and node.check is True and (merges or isinstance(node, WorkStep))
+
+
 def _project_check(team: Team, launch: Launch, settings: Settings) -> tuple[Check | None, list[str]]:
     """With a warning if the team asks for one, and there is none."""
     check = project_check(settings.check, launch.check)
-    missed = not check and launch.check is None and any(step.check is True for step in team.work_steps)
+    missed = not check and launch.check is None and any(map(_asks_for_check, team.every_node()))
     return check, [NO_CHECK] * missed
 
 
@@ -106,14 +132,16 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     for name in filter(None, [launch.provider, default]):
         if name not in known:
             raise BadInputError(f'There is no provider "{name}". Use one of: {", ".join(known)}.')
-    file = TeamLibrary(home, project, known, default).find(launch.team, Path(launch.folder))
+    library = TeamLibrary(home, project, known, default)
+    file = library.find(launch.team, Path(launch.folder))
     team = only_phase(file.require(), launch.phase) if launch.phase else file.require()
     if team.needs_task and not launch.task.strip():
         raise BadInputError(f'{team.name} needs a task. Say what it is to do: teamrun run {file.slug} "your task".')
     inputs = resolve(team, launch.inputs)
-    nodes = [_with_provider(n, launch, default, settings) if isinstance(n, AgentStep) else n for n in team.nodes]
+    team = resolve_calls(library, file, Path(launch.folder), team)
+    team = team.mapped(lambda node: _as_launched(node, launch, default, settings))
     check, warnings = _project_check(team, launch, settings)
-    team = team.model_copy(update={"nodes": nodes}).with_project_check(check)
+    team = team.with_project_check(check)
     steps = team.players()
     warnings += [each.message for each in check_team(team, known, default) if each.severity is Severity.WARNING]
     warnings += [each.message for each in file.warnings if file.phased and each.code is Code.NO_EFFECT]
@@ -145,11 +173,14 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     conventions = "\n\n".join(
         filter(None, [_subfolder_note(launch, file.path, project), read_conventions(team, project)])
     )
+    called = (node.called for node in team.every_node() if isinstance(node, TeamStep))
+    plan = Plan(team=team, slug=file.slug, check=check, inputs=inputs, conventions=conventions, skills=skills)
+    plan.called_conventions = {each.conventions: read_conventions(each, project) for each in called if each.conventions}
     return Preflight(
         project=project,
         team=str(file.path) if file.scope is Scope.FILE else file.slug,
         file=file.path,
-        plan=Plan(team=team, slug=file.slug, check=check, inputs=inputs, conventions=conventions, skills=skills),
+        plan=plan,
         settings=kept,
         compacting=[name for name, can in known.items() if can.compacts],
         warnings=list(dict.fromkeys(warnings)),

@@ -1,7 +1,7 @@
 """Looking at runs."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -9,7 +9,8 @@ from functools import partial
 from teamrun.activities import git
 from teamrun.activities.resources import Resources
 from teamrun.activities.step_results import read_results
-from teamrun.activities.trails import files_now, work_of, work_of_visit
+from teamrun.activities.trails import files_now, work_of, work_of_merges, work_of_visit
+from teamrun.domain.candidates import Candidate
 from teamrun.domain.errors import BadInputError, NotFoundError, UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.results import Results
@@ -19,8 +20,10 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import explain
 from teamrun.domain.run.state import State, digest, too_late
+from teamrun.domain.run.visit import Visit
 from teamrun.domain.snapshot import Change, Snapshot
-from teamrun.domain.team import WaitStep, WorkStep
+from teamrun.domain.spans import Span
+from teamrun.domain.team import TeamStep, WaitStep, WorkStep
 from teamrun.service.runs.blocked_handoff import with_last_handoff
 from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.service.temporal.reconcile import Reconciler
@@ -46,6 +49,15 @@ class DiffView(Model):
     """None when it is over 64 MiB."""
     mixed: list[str] = []
     """Files where a step changed someone else's lines. They show only the run's changes from then on."""
+
+
+def _last_merges(state: State, of_step: Sequence[Visit], cycle: int | None) -> list[Span]:
+    """What a team step merged at its last entry, or its last in that cycle."""
+    entries = [visit for visit in of_step if visit.cycle and isinstance(visit.step, TeamStep)]
+    if not (entry := state.last_of(visit for visit in entries if cycle in {None, visit.cycle})):
+        return []
+    end = min((visit.id for visit in entries if visit.id > entry.id), default=state.counter + 1)
+    return [Span(before=v.before, after=v.after) for v in of_step if entry.id < v.id < end and v.before and v.after]
 
 
 class RunQueries:
@@ -119,14 +131,14 @@ class RunQueries:
         """A step's id, from that or from its role, since the timeline speaks of roles."""
         state = self._resources.state(run)
         steps = state.team.nodes
-        if name in state.path or name in {step.id for step in steps}:
+        if "/" in name or name in state.path or name in {step.id for step in steps}:
             return name
         by_id = [step.id for step in steps if step.id.casefold() == name.casefold()]
         found = by_id or [step.id for step in steps if step.title.casefold() == name.casefold()]
         if len(found) > 1:
             raise BadInputError(f'Several steps have the role "{name}". Name one of them: {", ".join(found)}.')
         if not found:
-            known = ", ".join(step.id for step in steps if isinstance(step, WorkStep | WaitStep))
+            known = ", ".join(step.id for step in steps if isinstance(step, WorkStep | WaitStep | TeamStep))
             raise NotFoundError(f'The team has no step "{name}". Its steps are: {known}.')
         return found[0]
 
@@ -182,7 +194,13 @@ class RunQueries:
 
     def _work(self, state: State, step: str | None, cycle: int | None, visit: int | None) -> git.Work | None:
         resources, run = self._resources, state.run
+        if step and (work := resources.documents.find(run, Candidate, step)):  # of an item that has closed
+            return git.Work(
+                Snapshot(root=state.project, tree=work.base), Snapshot(root=state.project, tree=work.tree), []
+            )
         every_visit = resources.runs.visits(run, step)
+        if merges := [] if visit else _last_merges(state, every_visit if step else [], cycle):
+            return work_of_merges(resources, state, merges)
         visits = [v for v in every_visit if v.before and cycle in {None, v.cycle} and visit in {None, v.id}]
         if step or visit:
             chosen = state.last_of(visits)
@@ -195,7 +213,7 @@ class RunQueries:
             return work_of_visit(resources, state, chosen, before, after)
         if not (state.baseline and state.workspace):
             return None
-        ends = (v.after or v.checkpoint for v in reversed(visits) if not v.step.works_apart)
+        ends = (v.after or v.checkpoint for v in reversed(visits) if not (v.step.works_apart or "/" in v.step.id))
         now = files_now(resources, run, state.workspace) or next(filter(None, ends), state.baseline)
         return work_of(resources, state, now)
 

@@ -9,8 +9,10 @@ from pathlib import Path
 from pydantic import Field
 
 from teamrun.activities import git
+from teamrun.activities.copies import key_of
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import inherit
+from teamrun.domain.addresses import RunGraph
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.launch import Inputs, Launch, Plan, TriggeredBy
 from teamrun.domain.model import Model
@@ -20,6 +22,7 @@ from teamrun.domain.run.execution import Execution
 from teamrun.domain.run.flow.preparation import START_REQUEST
 from teamrun.domain.run.state import State, digest, outline
 from teamrun.domain.run.view import view
+from teamrun.domain.team import Item
 from teamrun.domain.text import one_line, shorten
 from teamrun.service.login_shell import login_environment
 from teamrun.service.runs import preflight
@@ -72,6 +75,10 @@ class RunStarter:
 
     async def fork(self, run: str, step: str, cycle: int | None, caller: Caller) -> RunDetail:
         checkpoint, source = self._queries.checkpoint(run, step, cycle), self._resources.state(run)
+        if checkpoint.item:
+            raise TeamrunError(
+                f"A run cannot be forked inside an item. Fork it from {step.partition('/')[0]} or later."
+            )
         changes: dict[str, object] = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
         changes |= dict.fromkeys(("ticket", "worktree_name"))
         inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.files})
@@ -80,6 +87,11 @@ class RunStarter:
             scope.workspace = scope.files = None
         documents = self._resources.documents
         documents.put_all(run_id(caller), documents.several(run, Report, checkpoint.reports))
+        for split in checkpoint.splits.values():
+            keys = (key_of(item.listing, name) for name, item in split.items.items())
+            documents.put_all(run_id(caller), documents.several(run, Item, keys))
+            for item in split.items.values():  # their refs go when the source is pruned
+                item.saved, item.taken = None, False
         said = documents.exchanges(run)  # they come before all that is said to the fork
         documents.put_all(run_id(caller), {str(number): each for number, each in enumerate(said, -len(said))})
         return await self._start(
@@ -122,7 +134,7 @@ class RunStarter:
                 limits={login: each for login, each in resources.limits.items() if each.until > datetime.now(UTC)},
                 epoch=1,
             ).model_copy(update=beginning)
-            if state.start_from and (first := state.start_from.arrival.step.id) not in {node.id for node in team.nodes}:
+            if state.start_from and (first := state.start_from.arrival.step.id) not in RunGraph(team).nodes:
                 raise TeamrunError(f"The team no longer has the step {first}. Fork from another.")
             self._keep(state, inputs.model_copy(update={"folder": state.project, "team": cleared.team}), cleared, env)
         if resources.runs.execution(run) == (0, None):

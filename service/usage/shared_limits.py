@@ -59,10 +59,11 @@ class SharedLimits:
         now = datetime.now(UTC)
         for login, limit in list(self._known.items()):
             for state in states:
+                players = (*state.team.players(), *(agent.step for agent in state.agents.values()))
                 own = state.limits.get(login)
                 matters = limit.until > now or (own and own.until > now)
                 behind = not own or own.learnt < limit.learnt
-                if matters and behind and any(login in limit_names(step) for step in state.team.players()):
+                if matters and behind and any(login in limit_names(step) for step in players):
                     await self._tell(state.run, Limited(login=login, limit=limit))
 
     def _learn(self, state: State, login: str, limit: Limit) -> None:

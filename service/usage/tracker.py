@@ -9,6 +9,7 @@ from pathlib import Path
 
 from teamrun.activities.resources import Resources
 from teamrun.agents.metering import METERS
+from teamrun.domain.addresses import general
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.run.budget import overspent
@@ -135,8 +136,9 @@ class UsageTracker:
         if ledger.added_up:
             return
         agents = state.agents.values()
-        unmetered = {agent.step.id for agent in agents if agent.turn and agent.profile.provider not in METERS}
-        spending = add_up(ledger.entries.values(), {agent.id: agent.step.id for agent in agents}, unmetered)
+        step_of = {agent.id: general(state.team, agent.step.id) for agent in agents}
+        unmetered = {step_of[agent.id] for agent in agents if agent.turn and agent.profile.provider not in METERS}
+        spending = add_up(ledger.entries.values(), step_of, unmetered)
         if spending != self._resources.spending(run):
             documents.put(run, spending)
             self._resources.feed.publish(run)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
+from teamrun.domain.candidates import Candidate
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.landing import Landing
@@ -18,6 +19,7 @@ from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.visit import Exchange
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Rest, TakenBack, Trail
+from teamrun.domain.team import Item
 from teamrun.domain.usage import Entry, Spending
 from teamrun.store.history import tables
 from teamrun.store.history.database import Database, among, equal_if_given
@@ -38,6 +40,8 @@ _KINDS: dict[type[Model], str] = {
     Plan: "plan",
     KeptSettings: "settings",
     Report: "report",
+    Item: "item",
+    Candidate: "work of an item",
     AgentMessage: "letter",
     Verdict: "verdict",
     Checkpoint: "checkpoint",

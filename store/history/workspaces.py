@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from teamrun.domain.run.state import Status
 from teamrun.store.history import tables
@@ -41,6 +41,10 @@ class Workspaces:
             began = connection.scalar(select(_runs.created).where(_runs.id == run))
             others = select(_runs.id).where(_runs.id != run, _runs.claimed == workspace)
             return connection.scalars(others.where(IS_OPEN).union(others.where(_runs.closed > began))).all()
+
+    def free_ports(self, workspace: str) -> None:
+        with self._transaction() as connection:
+            connection.execute(delete(tables.ports).where(tables.ports.c.workspace == workspace))
 
     def ports(self, run: str, workspace: str) -> range:
         with self._transaction() as connection:

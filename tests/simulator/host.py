@@ -116,7 +116,7 @@ class Host:
                     if generation >= self.generations[agent]:
                         self.generations[agent] = generation
                         self.consoles.pop(agent, None)
-            case c.Rewind():
+            case c.Rewind() | c.SaveItem() | c.CloseItem():
                 self.carry_out(command.stop)
             case c.Release():
                 self.consoles.clear()

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from teamrun.domain.team import NODE, Edge, NodeKind, Team
+from teamrun.domain.team import NODE, CalledTeam, Edge, NodeKind, Team
 
 
 def _term(text):
@@ -29,6 +29,11 @@ def team(*paths, **options):
         provider = {"provider": "claude"} if kind is NodeKind.AGENT else {}
         nodes.append(NODE.validate_python({"id": name, "kind": kind, **provider, **options.pop(name, {})}))
     return Team(name="crew", nodes=nodes, edges=connections, **options)
+
+
+def calling(called, **options):
+    """The options of a team step."""
+    return {"team": CalledTeam(**dict(called)), "check": "make test", **options}
 
 
 LINE = ("start>dev>qa>end",)

@@ -9,7 +9,6 @@ until the test ends it. To take a hand in that, set `held`, `failures`, `checks`
 console and call `settle`. With `eager=False` nothing happens but by `moves`, in any order that the caller likes.
 """
 
-from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -26,8 +25,10 @@ from teamrun.domain.run import results as r
 from teamrun.domain.run.context import News, Run
 from teamrun.domain.run.state import State, outline
 from teamrun.domain.run.view import view
-from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot
+from teamrun.domain.snapshot import Change, ReadOnlyFindings
+from tests.simulator.files import Files
 from tests.simulator.host import Host
+from tests.simulator.items import Items, listed
 
 ROOT = "/project"
 OUTCOMES = {
@@ -60,9 +61,10 @@ class World:
         self.baseline_check = "pass"
         self.deaf, self.stillborn = deaf, stillborn
         """The CLIs confirm no text, or exit before they are ready."""
-        self.trees = defaultdict(int)
+        self.files = Files()
+        self.trees = self.files.trees
         """The files of each workspace, as a number."""
-        self._edits = count(1)
+        self.items, self.teams = Items(self), {self.state.revision: team}
         self._ids = map(str, count(1))
         self.feed(e.Began())
         self.settle()
@@ -80,6 +82,10 @@ class World:
     @property
     def stall(self):
         return (stalled := self.view.stalled) and stalled.reason
+
+    @property
+    def statuses(self):
+        return {item.id: item.status for item in self.view.items}
 
     def visit(self, step):
         return next(visit for visit in self.state.visits.values() if visit.step.id == step)
@@ -137,9 +143,9 @@ class World:
         self.console(step).alarm(kind)
         self.settle()
 
-    def edit(self, step=None):
+    def edit(self, step=None, path="app.py", text=None):
         """Change a tracked file: a step's agent does, or nobody that teamrun knows of."""
-        self.trees[self.console(step).spec.profile.cwd if step else ROOT] = next(self._edits)
+        self.files.write(self.console(step).spec.profile.cwd if step else ROOT, path, text)
         if step:
             self.console(step).emit(e.Hooked, may_have_written=True)
             self.settle()
@@ -175,7 +181,17 @@ class World:
     def add_cycles(self, number):
         return self.request(e.AddCycles, count=number)
 
+    def add_items(self, step, *items, action="add-items"):
+        earlier = split.items if action == "add-items" and (split := self.state.splits.get(step)) else ()
+        return self.control(
+            action, step=step, items=listed(Run(self.state, self.now).graph.nodes[step], items, earlier)
+        )
+
+    def take(self, item):
+        return self.control("take-item", step=item, checkpoint=self.checkpoint(item.rpartition("/")[0]))
+
     def apply_edit(self, team):
+        self.teams[self.state.revision + 1] = team
         return self.control(
             "apply-edit", team=outline(team), project_check=self.state.project_check, revision=self.state.revision + 1
         )
@@ -238,7 +254,7 @@ class World:
         self.todo.remove(command)
         fields = {"key": command.key, "refused": self.refusals.pop(type(command), [])}
         if failure := self.failures.pop(type(command), None):
-            if isinstance(command, c.Rewind):  # it closes the consoles first
+            if isinstance(command, c.Rewind | c.SaveItem | c.CloseItem):  # it closes the consoles first
                 self.host.carry_out(command)
             self.results.append(r.Failed(cause=failure, **fields))
         else:
@@ -246,15 +262,15 @@ class World:
             self.results.append(self._outcome(command).model_copy(update=fields))
 
     def _snapshot(self, root):
-        return Snapshot(root=root, tree=f"tree{self.trees[root]}")
+        return self.files.snapshot(root)
 
     def _put_back(self, snapshot):
         discarded = self._snapshot(snapshot.root)
-        self.trees[snapshot.root] = int(snapshot.tree.removeprefix("tree"))
+        self.files.put(snapshot.root, snapshot.tree)
         return discarded
 
     def _prepare(self, command):
-        step = next((step for step in self.state.team.nodes if step.id == command.step), None)
+        step = Run(self.state, self.now).graph.nodes.get(command.step)
         apart = command.own_checkout or (step and step.works_apart)
         root = f"/worktrees/{command.step}" if apart else command.workspace
         if command.own_checkout or root not in self.trees:
@@ -263,13 +279,16 @@ class World:
 
     def _check(self, command, outcome):
         if wrote := self.check_writes.pop(0) if self.check_writes else "":
-            self.trees[command.root] = next(self._edits)
-        now, check = self._snapshot(command.root), command.check
-        fields = {"command": check.command, "advisory": check.advisory, "tree": now.tree, "wrote": wrote}
-        return r.Checked(snapshot=now, check=CheckResult(executed=OUTCOMES[outcome], log="check.log", **fields))
+            self.files.write(command.root, "report.txt")
+        now = self._snapshot(command.root)
+        return r.Checked(snapshot=now, check=self.check_result(command.check, outcome, now.tree, wrote))
+
+    def check_result(self, check, outcome, tree, wrote=""):
+        fields = {"command": check.command, "advisory": check.advisory, "tree": tree, "wrote": wrote}
+        return CheckResult(executed=OUTCOMES[outcome], log="check.log", **fields)
 
     def _outcome(self, command):
-        changes, result = [Change(status="M", path="app.py")], r.Done()
+        changes, result = [Change(status="M", path="app.py")], self.items.carry_out(command) or r.Done()
         match command:
             case c.Claim():
                 result = r.Claimed(workspace=ROOT, worktree=self.state.worktree)

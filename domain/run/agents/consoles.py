@@ -82,10 +82,29 @@ def _confirmed(run: Run, agent: Agent, event: Hooked) -> None:
 
 
 def open_ahead(run: Run, visit: Visit) -> None:
-    """Start the next roles' CLIs now, so that their first hand-off is as quick as any. They take no turn."""
-    if run.state.team.mode is Mode.TEAM and not run.halted:
+    """So that the next roles' first hand-off is as quick as any. Items are too many for that."""
+    if not run.state.item_around(visit.scope):
+        open_next(run, visit)
+
+
+def close_finished(run: Run) -> None:
+    """In an item, a console that has done its step is closed. It reopens on its conversation if it is needed."""
+    state = run.state
+    idle = [a for a in state.agents.values() if a.winding_down and a.console is ConsoleState.IDLE and "/" in a.step.id]
+    places = tuple(scope.call.place for scope in state.scopes.values() if idle and scope.call and scope.item)
+    needed = {visit.agent for visit in state.visits.values()} | {
+        name for a in state.agents.values() for name in a.awaits
+    }
+    done = [a for a in idle if a.step.id.startswith(places) and not (a.id in needed or a.queue or a.attended)]
+    if done:
+        run.do(delivery.close(run, done))
+
+
+def open_next(run: Run, visit: Visit) -> None:
+    """Start the next roles' CLIs now. They take no turn."""
+    if run.team_of(visit.step).mode is Mode.TEAM and not run.halted:
         for step in (run.graph.nodes[edge.target] for edge in run.graph.leaving(visit.step.id)):
-            if isinstance(step, AgentStep) and not step.works_apart and not agent_of_role(run, step.title):
+            if isinstance(step, AgentStep) and not step.works_apart and not agent_of_role(run, step):
                 delivery.launch(run, teammate(run, step), spare=True)
 
 
@@ -186,8 +205,8 @@ def _unconfirmed(run: Run, agent: Agent, output: str) -> None:
 
 
 def on_failure(run: Run, command: Open | Deliver, failure: str) -> None:
-    agent = run.state.agents[command.agent]
-    if command.generation == agent.generation:
+    agent = run.state.agents.get(command.agent)
+    if agent and command.generation == agent.generation:
         if isinstance(command, Open):
             delivery.mark_closed(agent)
         agent.sent = False

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.run.agents.agent import Agent, Delivery, Purpose
-from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, Open, Stop, Withdraw
+from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, ItemFacts, Open, Stop, Withdraw
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow.expected_flags import expected_flags
 from teamrun.domain.run.flow.step_results import earlier_than
@@ -100,6 +100,13 @@ def turn_has_ended(run: Run, agent: Agent) -> bool:
     return not agent.in_turn
 
 
+def _item_facts(run: Run, visit: Visit) -> ItemFacts | None:
+    scope = run.state.item_around(visit.scope)
+    if not (scope and scope.call and (item := scope.item) and item.base):
+        return None
+    return ItemFacts(step=scope.call.step, base=item.base, clash=item.clash)
+
+
 def assignment(run: Run, visit: Visit) -> Assignment | None:
     if not (run.state.baseline and visit.before):
         return None
@@ -109,12 +116,14 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
         step=visit.step.id,
         revision=visit.revision,
         cycle=visit.cycle,
-        max_cycles=run.state.max_cycles,
+        max_cycles=run.max_cycles(visit.step),
         incoming=visit.incoming,
         baseline=visit.before if visit.keeps_worktree else run.state.baseline,
         before=visit.before,
         flags=expected_flags(run, visit),
         writers_beside=[run.label(step) for step in siblings if not step.read_only],
+        item=_item_facts(run, visit),
+        attempts=run.attempts(visit),
         earlier=[each for each in earlier_than(run, visit) if quotes or each.worktree],
     )
 

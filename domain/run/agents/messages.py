@@ -28,20 +28,20 @@ class Teammate(Model):
     working: bool
 
 
-def _roles(run: Run) -> dict[str, list[AgentStep]]:
+def _roles(run: Run, agent: Agent) -> dict[str, list[AgentStep]]:
     roles: dict[str, list[AgentStep]] = {}
-    for step in run.graph.of_kind(AgentStep):
+    for step in run.graph.around(agent.step.id).of_kind(AgentStep):
         roles.setdefault(step.title, []).append(step)
     return roles
 
 
 def _reachable_roles(run: Run, agent: Agent) -> set[str]:
-    team = run.state.team
+    team = run.team_of(agent.step)
     if team.mode is not Mode.TEAM:
         return set()
     ahead = (run.graph.nodes[edge.target] for edge in run.graph.leaving(agent.step.id))
     pointed_to = {step.title for step in ahead if isinstance(step, AgentStep)}
-    return (set(_roles(run)) if team.free_form else pointed_to | set(agent.heard_from)) - {agent.step.title}
+    return (set(_roles(run, agent)) if team.free_form else pointed_to | set(agent.heard_from)) - {agent.step.title}
 
 
 def roster(run: Run, reader: Agent) -> list[Teammate]:
@@ -53,15 +53,15 @@ def roster(run: Run, reader: Agent) -> list[Teammate]:
             read_only=all(step.read_only for step in steps),
             you=role == reader.step.title,
             you_may_write=role in reachable,
-            working=bool((agent := agent_of_role(run, role)) and agent.in_turn),
+            working=bool((agent := agent_of_role(run, steps[0])) and agent.in_turn),
         )
-        for role, steps in _roles(run).items()
+        for role, steps in _roles(run, reader).items()
     ]
 
 
 def _addresses(run: Run, sender: Agent) -> dict[str, tuple[str, AgentStep]]:
     """Each way to name a teammate, with what it is then called. A step stands for its role unless that has several."""
-    roles = _roles(run)
+    roles = _roles(run, sender)
     addresses: dict[str, tuple[str, AgentStep]] = {}
     for role in sorted(_reachable_roles(run, sender) & roles.keys()):
         played_by = {step.id: agent for step in roles[role] if (agent := run.state.agents_by_step.get(step.id))}
@@ -80,7 +80,7 @@ def _addressees(run: Run, sender: Agent, message: Message) -> dict[str, AgentSte
             reachable = ", ".join(sorted(_reachable_roles(run, sender))) or "nobody"
             raise RefusedError(f'You cannot write to "{name}". You may write to: {reachable}.')
     steps = dict(addresses[name.casefold()] for name in names)
-    if len(steps) > 1 and (message.expects_reply or not run.state.team.free_form):
+    if len(steps) > 1 and (message.expects_reply or not run.team_of(sender.step).free_form):
         raise RefusedError("This message can go to one teammate only. Send one to each.")
     return steps
 

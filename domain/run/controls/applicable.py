@@ -3,7 +3,7 @@
 from typing import Literal
 
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.controls import finish, manual_handoff, resume, targets
+from teamrun.domain.run.controls import finish, items, manual_handoff, resume, targets
 from teamrun.domain.run.flow import checks, read_only
 from teamrun.domain.run.visit import Phase
 
@@ -23,6 +23,11 @@ ControlName = Literal[
     "finish",
     "finish-later",
     "merge",
+    "retry-item",
+    "drop-item",
+    "take-item",
+    "add-items",
+    "set-items",
     "cancel",
 ]
 
@@ -50,4 +55,4 @@ def applicable(run: Run) -> list[ControlName]:
         "finish-later": not (state.finishes_at_end or run.in_phase(Phase.ENDED)),
         "cancel": True,
     }
-    return [name for name, holds in applies.items() if holds]
+    return [name for name, holds in (*applies.items(), *items.applicable(run).items()) if holds]

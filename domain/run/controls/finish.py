@@ -8,9 +8,9 @@ from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import ending, step_results, transitions
 from teamrun.domain.run.results import AnyResult, Concluded, Failed
 from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
-from teamrun.domain.run.status import resting_status
+from teamrun.domain.run.status import is_passive, resting_status
 from teamrun.domain.run.visit import ROOT, Phase, Visit
-from teamrun.domain.team import EndNode, OnEnd
+from teamrun.domain.team import OnEnd
 
 FAILED_WORK = "Add --anyway to merge it all the same, or finish it plainly, which keeps the work on its own branch."
 
@@ -35,7 +35,7 @@ def _give_up(run: Run, why: str) -> None:
 
 def drop_overtaken(run: Run) -> None:
     """A Finish that waits for the final check is refused if the run stalls or leaves its end meanwhile."""
-    at_an_end = any(isinstance(visit.step, EndNode) and not visit.stall for visit in run.state.visits.values())
+    at_an_end = any(visit.is_runs_end and not visit.stall for visit in run.state.visits.values())
     if run.state.finish_options.request and (run.halted or not at_an_end):
         _give_up(
             run, f"The run was not finished: its final check did not get through. See `teamrun show {run.state.run}`."
@@ -92,7 +92,7 @@ def why_not(run: Run) -> str | None:
     if any(visit.command for visit in run.in_phase(Phase.ENDED)):
         return "The run's pull request is being opened. Try again when that is done."
     resting = {Phase.ENDED, Phase.WORKING} if state.over_budget else {Phase.ENDED}
-    at_rest = all(visit.stall or visit.phase in resting for visit in state.visits.values())
+    at_rest = all(visit.stall or visit.phase in resting or is_passive(visit) for visit in state.visits.values())
     finishable = at_rest and resting_status(run) in {Status.AWAITING_FINALIZATION, Status.BLOCKED}
     if not (finishable and state.workspace and state.baseline):
         return f"The run has not reached an end: it is on {run.whereabouts()}. Let it go on, or cancel it."
@@ -146,6 +146,7 @@ def _release(run: Run, status: Status, request: str | None, notes: list[str], *,
     judgement = outcome.of_run(run)
     for agent in run.state.agents.values():
         delivery.mark_closed(agent)
+    run.state.closing = Closing(status=status, command="")  # the release puts the items away too
     transitions.abandon(run, ROOT)
     notes = [*notes, *step_results.kept_work(run)]
     is_faulty = status is Status.CANCELLED or bool(judgement and judgement.outcome is Outcome.FAILED)

@@ -1,5 +1,6 @@
 """A person hands a step off, whether or not it has completed."""
 
+from teamrun.domain.addresses import place_of
 from teamrun.domain.flags import CHECK_TIMED_OUT, describe, without_question
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import CheckBaseline, RunCheck, Stop
@@ -15,15 +16,15 @@ from teamrun.domain.team import EndNode, StartNode
 
 def candidates(run: Run) -> list[Visit]:
     visits = run.in_phase(Phase.BLOCKED, Phase.WORKING, Phase.COMPLETED)
-    unchecked_ends = [
-        visit for visit in run.in_phase(Phase.PREPARING) if isinstance(visit.step, EndNode) and visit.stall
-    ]
+    unchecked_ends = [visit for visit in run.in_phase(Phase.PREPARING) if visit.is_runs_end and visit.stall]
     return [visit for visit in visits if not isinstance(visit.step, StartNode)] + unchecked_ends
 
 
 def hand_off(run: Run, control: Control) -> str:
     visit = pick(run, candidates(run), control.step, "hand off")
     step, edges = visit.step, run.graph.leaving(visit.step.id)
+    if control.to and "/" not in control.to:
+        control = control.model_copy(update={"to": place_of(step.id) + control.to})
     if isinstance(step, EndNode):
         visit.stall, visit.checked = None, True
         run.log("control", "A person does without the check of the final files", step.id)

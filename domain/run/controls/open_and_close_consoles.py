@@ -34,4 +34,5 @@ def open_console(run: Run, control: Control) -> str:
     if agent.console is ConsoleState.CLOSED:
         run.log("control", f"A person opens the console of {run.label(agent.step)}", agent.step.id)
         delivery.launch(run, agent)
+    agent.winding_down &= "/" not in agent.step.id or agent.in_turn  # or it would be closed again as done
     return "The console opens."

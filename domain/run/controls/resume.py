@@ -11,7 +11,6 @@ from teamrun.domain.run.flow import checks, cycle_limit, questions
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.status import stalls
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import StartNode
 
 _RETRIED = {
     Reason.NO_PROGRESS,
@@ -19,6 +18,9 @@ _RETRIED = {
     Reason.COMMAND_FAILED,
     Reason.READ_ONLY_BROKEN,
     Reason.MACHINE_FAULT,
+    Reason.REVIEW_ITEMS,
+    Reason.RED_BASE,
+    Reason.NO_WINNER,
 }
 _ANSWERED_IN_THE_CONSOLE = {Reason.TRUST, Reason.PERMISSION_PROMPT, Reason.HALF_TYPED, Reason.QUEUED}
 
@@ -64,7 +66,12 @@ def _retry_visit(run: Run, visit: Visit, reason: Reason) -> None:
         visit.outgoing.risks.append(
             f"The repository changed during the read-only {run.label(visit.step)}; a person kept that."
         )
-    elif isinstance(visit.step, StartNode) and run.state.start_from and run.state.path:
+    elif reason is Reason.REVIEW_ITEMS:
+        run.split(visit).is_reviewed = True
+    elif reason is Reason.RED_BASE:
+        run.split(visit).queue.answer = None
+        run.split(visit).queue.look_again()
+    elif visit.is_runs_start and run.state.start_from and run.state.path:
         rewind.put_files_back(run, visit, run.state.start_from, Stop())
     visit.stall = None
 

@@ -6,7 +6,8 @@ from teamrun.domain.run.commands import Rewind, Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls.targets import go_back, step_named, why_not_back
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import no_progress, transitions
+from teamrun.domain.run.flow import copies, no_progress, transitions
+from teamrun.domain.run.items import merging
 from teamrun.domain.run.scopes import Checkpoint, Undone
 from teamrun.domain.run.visit import Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
@@ -17,21 +18,30 @@ _UNDONE = "A person undid a rewind: the files are again as they were before it."
 
 
 def rewind(run: Run, control: Control) -> None:
-    state, checkpoint = run.state, control.checkpoint
+    checkpoint = control.checkpoint
     if checkpoint and checkpoint.before_rewind:
-        if reason := why_not_back(run):
+        if reason := why_not_back(run, checkpoints.scope_to_rewind(run, checkpoint)):
             raise RefusedError(reason)
         run.log("control", "A person undoes the rewind")
     else:
         step = step_named(run, control.step)
         if not checkpoint:
             raise RefusedError(f"There is no checkpoint before {run.label(step)}. Name a step that has run.")
+        if reason := why_not_back(run, checkpoints.scope_to_rewind(run, checkpoint)):
+            raise RefusedError(reason)
         go_back(run, control, step, "rewinds the run to before")
+    go_to(run, checkpoint, control.id)
+
+
+def go_to(run: Run, checkpoint: Checkpoint, request: str) -> None:
+    state = run.state
     no_progress.forget(run)
     scope = checkpoints.scope_to_rewind(run, checkpoint)
     way_back = _way_back(run, scope)
     going_on = {visit.agent for visit in state.visits.values() if not visit.scope.startswith(scope)}
-    agents = [agent for agent in state.agents.values() if agent.id not in going_on]
+    around = state.item_around(scope) or state.root
+    agents = [agent for agent in copies.agents_in(run, around) if agent.id not in going_on]
+    merging.take_back(run, scope)
     stop = delivery.close(run, agents)
     stop.commands = transitions.abandon(run, scope).commands
     for agent in agents:
@@ -41,13 +51,14 @@ def rewind(run: Run, control: Control) -> None:
     state.scopes[scope].outcome, state.start_from = None, checkpoint
     if way_back:
         run.effects.checkpoints[start.id] = way_back
-    put_files_back(run, start, checkpoint, stop, control.id)
+    put_files_back(run, start, checkpoint, stop, request)
 
 
 def _way_back(run: Run, scope: str) -> Checkpoint | None:
     """There is none to the middle of an earlier rewind."""
     state = run.state
-    visit = next(iter([*state.visits_within(scope), *state.visits.values()]), None)
+    visits = [*state.visits_within(scope), *state.visits.values()]
+    visit = next((each for each in visits if state.item_around(each.scope) is state.item_around(scope)), None)
     if state.start_from or not visit:
         return None
     files = state.workspace_owner(scope).files

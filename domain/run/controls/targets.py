@@ -1,10 +1,11 @@
 """Which visit or step a control is meant for."""
 
+from teamrun.domain.addresses import place_of
 from teamrun.domain.run.commands import Rewind
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import Node, WaitStep, WorkStep
+from teamrun.domain.run.visit import ROOT, Visit
+from teamrun.domain.team import Node, TeamStep, WaitStep, WorkStep
 
 
 def pick(run: Run, visits: list[Visit], step: str | None, action: str) -> Visit:
@@ -20,20 +21,24 @@ def pick(run: Run, visits: list[Visit], step: str | None, action: str) -> Visit:
 
 
 def step_named(run: Run, name: str | None) -> Node:
-    steps = {step.id: step for step in run.graph.nodes.values() if isinstance(step, WorkStep | WaitStep)}
+    nodes = run.graph.team_of(name or "").nodes or run.state.team.nodes
+    steps = {step.id: step for step in nodes if isinstance(step, WorkStep | WaitStep | TeamStep)}
     if name not in steps:
         raise RefusedError(f'The team has no step "{name}". Its steps are: {", ".join(steps)}.')
-    if reason := why_not_back(run):
+    copy = run.state.copy_at(place_of(name))
+    if reason := why_not_back(run, copy.id if copy else ROOT):
         raise RefusedError(reason)
     return steps[name]
 
 
-def why_not_back(run: Run) -> str | None:
-    """Why the run can be neither looped back nor rewound just now."""
+def why_not_back(run: Run, scope: str | None = ROOT) -> str | None:
+    """Why the run, or a scope of it, can be neither looped back nor rewound just now."""
     if not run.state.path:
         return "The run's workspace is not ready yet. Try again when its first step has started."
     if any(isinstance(command, Rewind) for command in run.state.pending.values()):
         return "The run's files are being rewound. Try again when that is done."
+    if scope is not None and run.is_changing_files(scope):
+        return "An item's work is being merged. Try again in a moment."
     return None
 
 

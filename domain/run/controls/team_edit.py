@@ -1,6 +1,6 @@
 """Applying an edit of the team to a live run."""
 
-from teamrun.domain.graph import Graph
+from teamrun.domain.addresses import RunGraph
 from teamrun.domain.kept_settings import CONFINING
 from teamrun.domain.run.agents import access
 from teamrun.domain.run.context import RefusedError, Run
@@ -8,14 +8,43 @@ from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress
 from teamrun.domain.run.flow.cycle_limit import admit_blocked
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import ROOT
+from teamrun.domain.run.visit import ROOT, Phase
+from teamrun.domain.team import Team, TeamStep
+
+
+def _calls(team: Team) -> list[object]:
+    """All that the addresses and scopes of called teams rest on."""
+    steps = (node for node in team.every_node() if isinstance(node, TeamStep))
+    return [
+        (
+            step.id,
+            step.splits,
+            step.keep,
+            step.called.mode,
+            step.called.edges,
+            [(n.id, n.kind) for n in step.called.nodes],
+        )
+        for step in steps
+    ]
+
+
+def _keep_open_calls(run: Run, team: Team) -> None:
+    if (run.in_phase(Phase.CALLING) or run.state.start_from) and _calls(team) != _calls(run.state.team):
+        raise RefusedError("The edit changes the steps or connections of a called team. Apply it when that is over.")
 
 
 def apply_edit(run: Run, control: Control) -> str:
     state, team = run.state, control.team
     if not team or control.revision is None:
         raise RefusedError("Apply an edit with `teamrun apply-edit`, which reads the saved team.")
-    kinds = {node.id: node.kind for node in team.nodes}
+    _keep_open_calls(run, team)
+    nodes = RunGraph(team).nodes
+    named = {
+        *nodes,
+        *state.root.left,
+        *(name for visit in state.visits.values() for name in (visit.step.id, visit.target)),
+    }
+    kinds = {name: nodes[name].kind for name in named if name and name in nodes}
     if gone := [visit.step.id for visit in state.visits.values() if kinds.get(visit.step.id) is not visit.step.kind]:
         raise RefusedError(
             f"The run is on {', '.join(gone)}, which the edit removes or changes in kind. Keep it for now."
@@ -28,7 +57,7 @@ def apply_edit(run: Run, control: Control) -> str:
         state.root.left = {name: left for name, left in state.root.left.items() if left.scope == ROOT and name in kinds}
     state.team, state.revision = team, control.revision
     state.project_check, state.inputs = control.project_check, control.inputs
-    run.graph = Graph(team)
+    vars(run).pop("graph", None)
     no_progress.forget(run)
     for visit in state.visits.values():
         if visit.target not in kinds:

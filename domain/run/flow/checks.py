@@ -2,7 +2,7 @@
 
 from teamrun.domain.checks import CheckRecord, CheckResult
 from teamrun.domain.flags import CHECK_TIMED_OUT
-from teamrun.domain.run.agents import delivery
+from teamrun.domain.run.agents import consoles, delivery
 from teamrun.domain.run.commands import CheckBaseline, RunCheck
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.targets import pick
@@ -28,12 +28,16 @@ def is_checked(run: Run, visit: Visit) -> bool:
         command = RunCheck(step=step.id, revision=visit.revision, cycle=visit.cycle, root=visit.root, check=check)
         command.lists = is_command and run.lists_items(step)
         run.await_command(visit, command)
+        if run.state.item_around(visit.scope):
+            consoles.open_next(run, visit)
     return False
 
 
 def note(run: Run, visit: Visit, subject: str, result: CheckResult) -> None:
     executed = result.executed
-    run.state.checks.setdefault(result.command, CheckRecord()).take(result)
+    record = run.state.checks.setdefault(result.command, CheckRecord())
+    if not run.state.item_around(visit.scope):  # an item's check has its own variables, and proves nothing of the run
+        record.take(result)
     what = subject if isinstance(visit.step, CommandStep) else f"Check of {subject}"
     text = f"{what} {executed.outcome} in {executed.seconds:.1f} s"
     kind = "check-passed" if executed.passed else "check-failed"

@@ -35,7 +35,9 @@ def on_ran(run: Run, visit: Visit, result: Checked) -> None:
         shown = shorten(one_line(check.command), COMMAND_SHOWN)
         visit.outgoing.sources[0].summary = f"`{shown}` {check.executed.outcome}."
     beside = [step for step in run.sharing_tree(visit) if step.id != visit.step.id and not step.read_only]
-    if check.executed.passed and not (beside or run.is_project_check(check.command)):
+    if check.executed.passed and not (
+        beside or run.state.item_around(visit.scope) or run.is_project_check(check.command)
+    ):
         # Nobody else wrote there, so the pass holds for the files that it left, and it need not run twice.
         run.state.checks.setdefault(check.command, CheckRecord()).passed_tree = check.tree
     run.remember(visit)

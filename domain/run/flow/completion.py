@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from teamrun.domain.addresses import place_of
 from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.routing import route
 from teamrun.domain.run.agents.agent import Agent, Verdict
@@ -10,9 +11,10 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Completion
 from teamrun.domain.run.flow import failures, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, refuse_unnamed
+from teamrun.domain.run.items import racing
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import ROOT, Handoff, Phase, Source, StepStatus, Visit
-from teamrun.domain.team import AgentStep, EndNode, OnFailure
+from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
+from teamrun.domain.team import AgentStep, OnFailure
 
 FRESH = timedelta(seconds=20)
 """After a completion that took longer to reach its run, the next step looks at the workspace anew."""
@@ -30,12 +32,11 @@ def _visit_of(run: Run, agent: Agent | None, step: str | None) -> Visit | None:
 
 def _dead_end(run: Run, visit: Visit) -> Visit | None:
     """The end, or the join without a route, that this visit's hand-off ran into."""
+    top = run.state.copy_at(place_of(visit.step.id))
     for last in run.state.visits.values():
-        stuck = isinstance(last.step, EndNode) or (
-            not last.agent and last.stall and last.stall.reason is Reason.NO_ROUTE
-        )
+        stuck = last.is_runs_end or (not last.agent and last.stall and last.stall.reason is Reason.NO_ROUTE)
         came_from_it = any(source.visit == visit.id for source in last.incoming.sources)
-        if stuck and came_from_it and not last.incoming.answered and last.scope in {ROOT, visit.scope}:
+        if stuck and came_from_it and not last.incoming.answered and last.scope in {top and top.id, visit.scope}:
             return last
     return None
 
@@ -51,6 +52,7 @@ def _refuse_repeat(run: Run, visit: Visit | None) -> RefusedError:
 def _refuse_flags(run: Run, visit: Visit, event: Completion) -> None:
     refuse_misspelt(run, visit, event.flags)
     if not (event.failed or event.flags.get(NEEDS_INPUT) is True):
+        racing.refuse_bad_choice(run, visit, event.flags)
         refuse_unnamed(run, visit, event.flags)
 
 
@@ -83,8 +85,9 @@ def on_completion(run: Run, event: Completion) -> Verdict:
 
 
 def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:
-    if visit.step.works_apart or visit.agent_step.read_only:
-        why = "works apart" if visit.step.works_apart else "is read-only"
+    if visit.step.works_apart or visit.agent_step.read_only or "/" in visit.step.id:
+        why = "is in a called team" if "/" in visit.step.id else "is read-only"
+        why = "works apart" if visit.step.works_apart else why
         handoff.risks.append(f"workspaceCwd was refused: {run.label(visit.step)} {why}, and cannot move the run.")
     else:
         run.state.scopes[visit.scope].workspace = visit.root = workspace

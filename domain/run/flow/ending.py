@@ -8,7 +8,6 @@ from teamrun.domain.run.results import Checked
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome
 from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
-from teamrun.domain.team import EndNode
 
 
 def reach(run: Run, end: Visit) -> None:
@@ -51,7 +50,7 @@ def on_checked(run: Run, end: Visit, result: Checked) -> None:
 
 def look_again(run: Run) -> None:
     """The files may have changed since the run came to its end, and with them its outcome."""
-    for end in [visit for visit in run.state.visits.values() if isinstance(visit.step, EndNode)]:
+    for end in [visit for visit in run.state.visits.values() if visit.is_runs_end]:
         if not (end.command or end.stall or run.state.closing):
             end.phase, end.after, end.outgoing, end.incoming.snapshot = Phase.PREPARING, None, None, None
             end.checked = end.inspected = False

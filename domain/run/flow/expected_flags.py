@@ -3,8 +3,10 @@
 from collections.abc import Collection
 
 from teamrun.domain import rejections
+from teamrun.domain.addresses import links_to, place_of
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, Flags, skeleton, spell
 from teamrun.domain.routing import route, tested_flags
+from teamrun.domain.run.commands import Attempt
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import AgentStep, Edge, NodeKind, WaitStep
@@ -28,7 +30,7 @@ def ways_out(run: Run, visit: Visit, flags: Flags, *, overruled: bool = False) -
     edges = run.graph.leaving(visit.step.id)
     failed = visit.outgoing and visit.outgoing.has_failure and not isinstance(visit.step, WaitStep)
     if failed and not (overruled or visit.overruled) and any(edge.when for edge in edges):
-        return rejections.rejection_targets(run.graph, visit.step.id)
+        return rejections.rejection_targets(run.graph.around(visit.step.id), visit.step.id)
     if is_sent_back(run, visit, flags):
         return [visit.step.id] if isinstance(visit.step, AgentStep) and not visit.step.read_only else []
     if cut_off(visit, flags):  # it takes neither the pass nor the fail route
@@ -53,7 +55,7 @@ def _meeting_edges(run: Run, visit: Visit, onward: list[Edge]) -> list[Edge]:
 
     The flags that a wait step tests are the person's to set, unless branches meet there.
     """
-    graph = run.graph
+    graph = run.graph.around(visit.step.id)
     passed_on = any(graph.nodes[edge.target].passes_flags for edge in onward)
     if not (forks := graph.forks_around(visit.step.id) if passed_on else []):
         return _edges_beyond(run, [edge for edge in onward if not edge.when], {NodeKind.JOIN})
@@ -65,6 +67,19 @@ def _meeting_edges(run: Run, visit: Visit, onward: list[Edge]) -> list[Edge]:
     )
 
 
+def _callers_edges(run: Run, step: str) -> list[Edge]:
+    """The connections out of the team step, where this one's flags are the last of the team that it calls."""
+    if not (links := "/" in step and links_to(run.state.team, place_of(step))):
+        return []
+    edges, caller = run.graph.leaving(step), links[-1].address
+    ahead = edges + _edges_beyond(run, edges, {NodeKind.WAIT, NodeKind.JOIN})
+    if not any(run.graph.nodes[edge.target].kind is NodeKind.END for edge in ahead):
+        return []
+    own = links[-1].step.merge_check
+    edges = [edge for edge in run.graph.leaving(caller) if not (own and tested_flags([edge]) == [own.flag])]
+    return edges + _callers_edges(run, caller)
+
+
 def _check_flags(visit: Visit) -> set[str]:
     return {visit.wanted_check.flag} if visit.wanted_check else set()
 
@@ -72,7 +87,9 @@ def _check_flags(visit: Visit) -> set[str]:
 def expected_flags(run: Run, visit: Visit) -> dict[str, list[str]]:
     """The flags that are the agent's to report, each with the values that connections test."""
     leaving = run.graph.leaving(visit.step.id)
-    edges = leaving + _meeting_edges(run, visit, leaving)
+    if attempts := run.attempts(visit):
+        return {Attempt.FLAG: [attempt.id for attempt in attempts]}
+    edges = leaving + _meeting_edges(run, visit, leaving) + _callers_edges(run, visit.step.id)
     checks = (step.own_check for steps in run.parallel_steps(visit.scope).values() for step in steps)
     not_the_agents = {CHECK_TIMED_OUT, NEEDS_INPUT, *_check_flags(visit), *(check.flag for check in checks if check)}
     return {
@@ -84,7 +101,8 @@ def expected_flags(run: Run, visit: Visit) -> dict[str, list[str]]:
 
 def refuse_misspelt(run: Run, visit: Visit, flags: Flags) -> None:
     edges = run.graph.leaving(visit.step.id)
-    tested = [*tested_flags(edges + _edges_beyond(run, edges, {NodeKind.WAIT, NodeKind.JOIN})), NEEDS_INPUT]
+    edges = edges + _edges_beyond(run, edges, {NodeKind.WAIT, NodeKind.JOIN}) + _callers_edges(run, visit.step.id)
+    tested = [*tested_flags(edges), NEEDS_INPUT]
     by_skeleton = {skeleton(flag): flag for flag in tested}
     for name in flags:
         if name not in tested and (meant := by_skeleton.get(skeleton(name))):

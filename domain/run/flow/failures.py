@@ -7,7 +7,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow import transitions
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, StepStatus, Visit
-from teamrun.domain.team import CommandStep, OnFailure, StartNode, WorkStep
+from teamrun.domain.team import CommandStep, OnFailure, WorkStep
 
 
 def _write_off(visit: Visit, handoff: Handoff, status: StepStatus) -> None:
@@ -20,18 +20,19 @@ def go_on_without(run: Run, visit: Visit, handoff: Handoff) -> None:
     if visit.agent_step.on_failure is OnFailure.CANCEL_SIBLINGS and (group := run.state.group_of(visit.scope)):
         for scope in run.state.scopes.values():
             scope.cancelled |= scope.id.startswith(group.prefix) and scope.id != visit.scope
-        for other in run.state.visits_within(group.prefix):
-            if other is not visit:
+        for other in sorted(run.state.visits_within(group.prefix), key=lambda each: len(each.scope)):
+            if other is not visit and other.id in run.state.visits:
                 _cancel(run, other, visit)
 
 
 def _cancel(run: Run, visit: Visit, failed: Visit) -> None:
     """One that has completed still hands off, and a rewind is seen through. Their branches go no further."""
     is_running = isinstance(visit.step, CommandStep) and not visit.checked
-    if (visit.phase is Phase.COMPLETED and not is_running) or isinstance(visit.step, StartNode):
+    if (visit.phase is Phase.COMPLETED and not is_running) or visit.is_runs_start:
         return
     if visit.phase is Phase.BLOCKED or not isinstance(visit.step, WorkStep):
-        transitions.leave(run, visit)
+        if (stop := transitions.abandon(run, visit.scope)).commands:
+            run.do(stop)
         transitions.arrive(run, visit.scope, visit.step.id, visit.incoming)
         return
     if agent := run.agent(visit):

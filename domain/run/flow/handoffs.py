@@ -3,12 +3,12 @@
 from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.run.commands import Inspect, Measure
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import checks, questions, step_results, transitions
+from teamrun.domain.run.flow import calls, checks, questions, step_results, transitions
 from teamrun.domain.run.flow.expected_flags import cut_off, is_sent_back, ways_out
 from teamrun.domain.run.stalls import Reason, Stall
-from teamrun.domain.run.visit import ROOT, Handoff, Visit
+from teamrun.domain.run.visit import Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import CommandStep, HandoffMode, JoinNode, WaitStep, WorkStep
+from teamrun.domain.team import CommandStep, HandoffMode, JoinNode, TeamStep, WaitStep, WorkStep
 
 WORKSPACE_GONE = "The step's workspace no longer exists, so its changes are not known."
 
@@ -16,8 +16,11 @@ WORKSPACE_GONE = "The step's workspace no longer exists, so its changes are not 
 def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
     if isinstance(visit.step, WorkStep) and not (_verified(run, visit) and checks.is_checked(run, visit)):
         return
+    if isinstance(visit.step, TeamStep) and (stall := calls.held_by_failure(run, visit, handoff)):
+        visit.stall = stall
+        return
     ahead = [visit.target] if visit.target else ways_out(run, visit, handoff.flags)
-    waits = len(ahead) == 1 and isinstance(run.graph.nodes[ahead[0]], WaitStep) and visit.scope == ROOT
+    waits = len(ahead) == 1 and isinstance(run.graph.nodes[ahead[0]], WaitStep) and not run.state.group_of(visit.scope)
     manual = (
         visit.agent and (run.state.handoff or visit.agent_step.handoff) is HandoffMode.MANUAL and not visit.released
     )

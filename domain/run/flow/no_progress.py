@@ -32,8 +32,8 @@ def forget(run: Run) -> None:
 
 
 def is_stuck(run: Run, visit: Visit) -> bool:
-    step, order = visit.step.id, list(dict.fromkeys(run.state.path))
-    if not (run.state.team.block_unchanged_loops and step in order):
+    step, order = visit.step.id, list(dict.fromkeys(run.path_of(visit.scope)))
+    if not (run.team_of(visit.step).block_unchanged_loops and step in order):
         return False
     if not any(source.step in order[order.index(step) :] for source in visit.incoming.sources):
         return False

@@ -12,7 +12,8 @@ from teamrun.domain.team import Node
 
 
 def fan_out(run: Run, scope: str, origin: str, heads: list[str]) -> Group:
-    group = Group(id=run.number(), parent=scope, origin=origin, heads=heads, meeting=run.graph.meeting_node(origin))
+    meeting = run.graph.around(origin).meeting_node(origin)
+    group = Group(id=run.number(), parent=scope, origin=origin, heads=heads, meeting=meeting)
     run.state.groups[group.id] = group
     run.state.scopes |= {branch: Scope(id=branch, group=group.id) for branch in group.branches}
     return group
@@ -26,7 +27,7 @@ def open_branch_with(run: Run, step: str) -> str | None:
         for group in state.groups.values()
         if state.visits_within(group.prefix)
         for scope, head in group.branches.items()
-        if step in run.graph.branches(group.origin).get(head, ())
+        if step in run.graph.around(group.origin).branches(group.origin).get(head, ())
     )
     return max(scopes, key=len, default=None)
 
@@ -44,8 +45,9 @@ def meet(run: Run, group: Group) -> Handoff:
     branches = [state.scopes[name] for name in group.branches]
     moved = [state.scopes[name] for name, head in group.branches.items() if not run.graph.nodes[head].works_apart]
     places = list(dict.fromkeys(branch.workspace for branch in moved if branch.workspace))
-    decides = rejections.deciding_node(run.graph, group.meeting) if group.meeting else ""
-    sends_back = partial(rejections.sends_back, run.graph, decides)
+    graph = run.graph.around(group.origin)
+    decides = rejections.deciding_node(graph, group.meeting) if group.meeting else ""
+    sends_back = partial(rejections.sends_back, graph, decides)
     handoff = merge([branch.outcome for branch in branches if branch.outcome], sends_back)
     if handoff.has_failure:  # its siblings' word must not stand for a step that gave none
         handoff.flags = {}

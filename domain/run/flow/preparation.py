@@ -8,11 +8,12 @@ from teamrun.domain.run.commands import Claim, Prepare, Stop
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow import command_steps, ending, questions, step_results, transitions
 from teamrun.domain.run.flow.handoffs import WORKSPACE_GONE
+from teamrun.domain.run.items import splitting
 from teamrun.domain.run.results import Claimed, Prepared
 from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.visit import ROOT, Handoff, Phase, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, CommandStep, EndNode, JoinNode, Mode, StartNode, WaitStep
+from teamrun.domain.team import AgentStep, CommandStep, EndNode, JoinNode, Mode, StartNode, TeamStep, WaitStep
 
 START_REQUEST = "start"
 """Its verdict comes when the run knows where it works."""
@@ -34,9 +35,17 @@ def _workspace_for(run: Run, visit: Visit) -> str | None:
     return run.state.workspace_owner(group.parent if group else visit.scope).workspace
 
 
+def _must_look(run: Run, visit: Visit, workspace: str) -> bool:
+    """The snapshot that it was handed will not do if it works apart, or if items may have been merged since."""
+    calls = (each for each in run.in_phase(Phase.CALLING) if each.team_step.splits and each.checkpoint)
+    return visit.step.works_apart or any(each.checkpoint and each.checkpoint.root == workspace for each in calls)
+
+
 def enter(run: Run, visit: Visit) -> None:
     step, workspace = visit.step, _workspace_for(run, visit)
-    if isinstance(step, EndNode):
+    if isinstance(step, StartNode | EndNode) and not (visit.is_runs_start or visit.is_runs_end):
+        splitting.enter_edge(run, visit)
+    elif isinstance(step, EndNode):
         ending.reach(run, visit)
     elif isinstance(step, JoinNode):
         visit.phase, visit.outgoing = Phase.COMPLETED, visit.incoming
@@ -47,7 +56,7 @@ def enter(run: Run, visit: Visit) -> None:
         questions.ask(run, visit)
     elif not workspace:
         run.await_command(visit, Claim(request=START_REQUEST))
-    elif (snapshot := visit.incoming.snapshot) and snapshot.root == workspace and not step.works_apart:
+    elif (snapshot := visit.incoming.snapshot) and snapshot.root == workspace and not _must_look(run, visit, workspace):
         _start(run, visit, snapshot, snapshot)
     else:
         _prepare(run, visit, workspace)
@@ -99,6 +108,11 @@ def on_prepared(run: Run, visit: Visit, result: Prepared) -> None:
 
 
 def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> None:
+    if isinstance(visit.step, TeamStep):  # it has no span: only what its steps and merges change is the run's work
+        visit.checkpoint = visit.incoming.snapshot = checkpoint
+        transitions.note_files(run, checkpoint)
+        splitting.begin(run, visit)
+        return
     visit.checkpoint, visit.before, visit.root, visit.phase = checkpoint, before, before.root, Phase.WORKING
     if _leads_apart(run, visit):
         run.state.scopes[visit.scope].workspace = before.root
@@ -108,7 +122,7 @@ def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> No
         command_steps.start(run, visit)
         return
     usage_limits.take_fallback(run, visit)
-    agent, team = select_agent(run, visit, before.root), run.state.team
+    agent, team = select_agent(run, visit, before.root), run.team_of(visit.step)
     agent.given_up &= agent.launched == agent.profile
     if (
         team.compact_between_steps
@@ -123,4 +137,5 @@ def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> No
     run.remember(visit)
     if visit.keeps_worktree:
         run.log("workspace", f"{run.label(visit.step)} works in {before.root}, on {before.branch}", visit.step.id)
-    run.log("entered", f"{run.label(visit.step)} starts (cycle {visit.cycle} of {run.state.max_cycles})", visit.step.id)
+    cycle = f"cycle {visit.cycle} of {run.max_cycles(visit.step)}"
+    run.log("entered", f"{run.label(visit.step)} starts ({cycle})", visit.step.id)

@@ -1,5 +1,6 @@
 """Parking a visit on a question, and taking the answer."""
 
+from teamrun.domain.addresses import place_of
 from teamrun.domain.flags import describe, without_question
 from teamrun.domain.inputs import placeholders
 from teamrun.domain.routing import tested_flags
@@ -10,7 +11,8 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Answer
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, unnamed, ways_out
-from teamrun.domain.run.visit import ROOT, Handoff, Phase, Question, Visit
+from teamrun.domain.run.items import merging
+from teamrun.domain.run.visit import Handoff, Phase, Question, Visit
 from teamrun.domain.team import AgentStep, Edge, EndNode, Node, WaitStep
 from teamrun.domain.templating import fill
 
@@ -25,7 +27,9 @@ def _asker(run: Run, visit: Visit) -> Visit | None:
 def _own_question(run: Run, step: Node) -> str | None:
     if not isinstance(step, WaitStep):
         return None
-    question = fill(step.question or "", placeholders(run.state.inputs)) or f"Go on past {run.label(step)}?"
+    copy = run.state.copy_at(place_of(step.id))
+    inputs = copy.call.inputs if copy and copy.call else run.state.inputs
+    question = fill(step.question or "", placeholders(inputs)) or f"Go on past {run.label(step)}?"
     return f"{question} Answer yes or no." if step.approval else question
 
 
@@ -77,11 +81,14 @@ def _declines(answer: Answer) -> bool:
 
 def on_answer(run: Run, answer: Answer) -> str:
     visit, question = _open_question(run, answer.question)
+    if visit.phase is Phase.CALLING:
+        return merging.on_answer(run, visit, answer)
     refuse_misspelt(run, visit, answer.flags)
     handoff, asker = visit.outgoing or visit.incoming, _asker(run, visit)
     flags = without_question(handoff.flags | answer.flags)
     back = answer.back or (asker is not None and not (answer.onward or answer.flags))
-    routes = ways_out(run, visit, flags) and not (visit is asker and visit.scope != ROOT and unnamed(run, visit, flags))
+    in_a_branch = run.state.group_of(visit.scope) is not None
+    routes = ways_out(run, visit, flags) and not (visit is asker and in_a_branch and unnamed(run, visit, flags))
     declined = question.approval and not back and _declines(answer)
     if answer.back and answer.onward:
         raise RefusedError("An answer goes either back or onward. Give one of the two.")
@@ -103,7 +110,7 @@ def on_answer(run: Run, answer: Answer) -> str:
     visit.outgoing.answered = visit is not asker
     visit.phase, visit.question, visit.released = Phase.COMPLETED, None, True
     if declined:
-        visit.target = run.graph.of_kind(EndNode)[0].id
+        visit.target = run.graph.around(visit.step.id).of_kind(EndNode)[0].id
         visit.outgoing.declined = [f"the approval at {run.label(visit.step)} was answered no"]
     when = "once its parallel steps are over" if run.state.group_of(visit.scope) else "here"
     return f"Not approved, so the run ends {when}." if declined else "Answered."

@@ -2,7 +2,7 @@
 
 from teamrun.domain.allowances import MAX_OFFERS, in_words, warning
 from teamrun.domain.checks import CheckResult
-from teamrun.domain.run.commands import AnyCommand, Conclude, Prepare, Publish, RunCheck
+from teamrun.domain.run.commands import AnyCommand, Conclude, CutItem, Prepare, Publish, RunCheck, UpdateItem, Verify
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow import checks
 from teamrun.domain.run.offers import Offer, RefusalView
@@ -47,7 +47,9 @@ def on_result(run: Run, command: AnyCommand, names: list[str]) -> None:
     step = visit.step.id if visit else None
     if isinstance(command, RunCheck) and visit:
         offer(run, names, _check_of(run, visit), step)
-    elif isinstance(command, Prepare) and visit:
+    elif isinstance(command, Verify):
+        offer(run, names, "the check of merged items", step)
+    elif isinstance(command, Prepare | CutItem | UpdateItem) and visit:
         for each in offer(run, names, "the set-up command", step):
             each.visits, each.of_checks_only = [*each.visits, visit.id][-VISITS_KEPT:], False
     elif isinstance(command, Conclude | Publish):

@@ -5,6 +5,7 @@ from shlex import quote
 from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.visit import ResultReference, Source, StepStatus, Visit
 from teamrun.domain.snapshot import Worktree
+from teamrun.domain.team import AgentStep, TeamStep
 
 
 def _kept(visit: Visit) -> Worktree | None:
@@ -14,17 +15,31 @@ def _kept(visit: Visit) -> Worktree | None:
 
 def keep(run: Run, visit: Visit, source: Source) -> None:
     check, in_a_copy = source.check, visit.step.works_apart and not visit.keeps_worktree
+    root = visit.root or (visit.checkpoint and visit.checkpoint.root)
     measured = check and not (check.advisory or check.executed.cut_off)
     run.state.scopes[visit.scope].results[visit.step.id] = ResultReference(
         visit=visit.id,
         step=visit.step.id,
         status=source.status,
         report=source.report,
-        summary="" if source.report else source.summary,
+        summary="" if source.report and not isinstance(visit.step, TeamStep) else source.summary,
         worktree=_kept(visit),
         check_passed=check.executed.passed if check and measured else None,
-        on_the_runs_files=in_a_copy or visit.root == run.state.workspace,
+        log=check.log if check and source.is_command else None,
+        on_the_runs_files=in_a_copy or root == run.state.workspace,
     )
+    _note_writer(run, visit)
+
+
+def _note_writer(run: Run, visit: Visit) -> None:
+    scope, before, after = run.state.item_around(visit.scope), visit.before, visit.after
+    if not (scope and scope.call and scope.item and isinstance(visit.step, AgentStep)) or scope.item.is_reviewed:
+        return
+    if visit.step.read_only:
+        scope.item.is_reviewed = scope.item.writer is not None
+    elif before and after and before.root == scope.workspace and before.tree != after.tree:
+        place = scope.call.place
+        scope.item.writer = place + visit.step.id.removeprefix(place).partition("/")[0]
 
 
 def earlier_than(run: Run, visit: Visit) -> list[ResultReference]:

@@ -4,12 +4,12 @@ from teamrun.domain.flags import describe, without_question
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import cycle_limit, no_progress, parallel, step_results
+from teamrun.domain.run.flow import copies, cycle_limit, no_progress, parallel, step_results
 from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import CommandStep, EndNode, StartNode, WorkStep
+from teamrun.domain.team import CommandStep, EndNode, TeamStep, WorkStep
 
 
 def summarize(handoff: Handoff) -> str:
@@ -48,15 +48,16 @@ def open_visit(run: Run, scope: str, node: str, handoff: Handoff) -> Visit:
     return visit
 
 
-def arrive(run: Run, scope: str, node: str, handoff: Handoff) -> None:
+def arrive(run: Run, scope: str, node: str, handoff: Handoff) -> Visit | None:
+    """None where that ends a branch."""
     state, step = run.state, run.graph.nodes[node]
     if group := state.group_of(scope):
         if node == group.meeting or isinstance(step, EndNode):
             _end_branch(run, group, scope, handoff, node)
-            return
+            return None
         if state.scopes[scope].cancelled:
             _end_branch(run, group, scope, parallel.cut_off_at(run, step, handoff), node)
-            return
+            return None
     visit = open_visit(run, scope, node, handoff)
     stuck = isinstance(step, WorkStep) and no_progress.is_stuck(run, visit)
     if cycle_limit.is_reached(run, visit):
@@ -65,6 +66,7 @@ def arrive(run: Run, scope: str, node: str, handoff: Handoff) -> None:
         visit.phase, visit.stall = Phase.BLOCKED, run.stall(Reason.NO_PROGRESS, _in_full(handoff))
     else:
         cycle_limit.admit(run, visit)
+    return visit
 
 
 def _end_branch(run: Run, group: Group, scope: str, outcome: Handoff, node: str) -> None:
@@ -72,7 +74,7 @@ def _end_branch(run: Run, group: Group, scope: str, outcome: Handoff, node: str)
     if all(run.state.scopes[branch].outcome for branch in group.branches):
         run.log("joined", "The parallel steps have all completed", group.meeting)
         met = parallel.meet(run, group)
-        onward = run.graph.of_kind(EndNode)[0].id if met.declined else group.meeting or node
+        onward = run.graph.around(node).of_kind(EndNode)[0].id if met.declined else group.meeting or node
         arrive(run, group.parent, onward, met)
 
 
@@ -148,15 +150,17 @@ def abandon(run: Run, scope: str) -> Stop:
     """Leave undone all that is open within the scope. Returns the stop for the commands that were awaited."""
     state, visits = run.state, run.state.visits_within(scope)
     stop = Stop(commands=[visit.command for visit in visits if visit.command])
+    splitting = [v for v in visits if isinstance(v.step, TeamStep) and v.step.splits and v.phase is Phase.CALLING]
     for visit in visits:
         if visit.phase is Phase.WORKING and (agent := run.agent(visit)):
             delivery.interrupt(run, agent)
-        if isinstance(visit.step, StartNode):  # a fork's start or a rewind is given up
+        if visit.is_runs_start:  # a fork's start or a rewind is given up
             state.start_from = None
         if isinstance(visit.step, WorkStep) and visit.outgoing:  # it has completed, perhaps with a red check
             step_results.keep(run, visit, visit.outgoing.sources[0])
         leave(run, visit)
         stop_working(run, visit)
+    copies.give_up_within(run, scope, splitting)
     for group in [each for each in state.groups.values() if each.parent == scope]:
         state.collapse(group)
     return stop
