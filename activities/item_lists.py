@@ -50,9 +50,10 @@ def _require_providers(resources: Resources, run: str, plan: Plan, names: set[st
         # A scripted agent would report work as done that nobody did.
         if name not in known or name == scripted.NAME or not known[name].installed(shell):
             usable = [each.name for each in known.values() if each.name != scripted.NAME and each.installed(shell)]
+            names_of_usable = ", ".join(usable) or "there is none"
             raise BadInputError(
                 f'An item asks for the provider "{one_line(name)}", which is not installed. '
-                f"Leave `provider` out{f', or use one of: {', '.join(usable)}' if usable else ''}."
+                f"Leave `provider` out, or name one that is: {names_of_usable}."
             )
 
 

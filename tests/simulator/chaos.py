@@ -1,14 +1,20 @@
 """Random teams, random happenings, what must hold throughout, and a person who follows every remedy."""
 
+from contextlib import suppress
 from datetime import timedelta
 from itertools import count, permutations
 
+from teamrun.domain.addresses import links_to, place_of
+from teamrun.domain.run.scopes import parent_of
+from teamrun.domain.errors import BadInputError
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason
-from tests.simulator.teams import CHECK, COMMAND, READ_ONLY, team
+from tests.simulator import items
+from tests.simulator.files import MARKERS
+from tests.simulator.teams import CHECK, COMMAND, READ_ONLY, calling, team
 from tests.simulator.world import OUTCOMES, World
 
 OPTIONS = [CHECK, READ_ONLY, {"own_worktree": True}, {"handoff": "manual"}, {"provider": "codex"}, {"role": "twin"}]
@@ -27,28 +33,51 @@ FALLIBLE = [
     c.Rewind,
     c.Conclude,
 ]
-FALLIBLE += [c.Open, c.Deliver]
+FALLIBLE += [c.Open, c.Deliver, *items.COMMANDS]
+PATHS = ["app.py", "lib.py", "log"]
 REFUSABLE = ["port:5432", "host:example.test", "folder:/srv"]
 BOOKKEEPING = {"stopwatch", "seen", "entries", "requests", "verdicts"}
 
 
-def random_team(dice, *, loops=True):
-    """Reporting `ok` always leads on to the end. Fan-outs may be nested, and their branches long."""
+def _random_call(dice, calls):
+    called = random_team(dice, calls=calls - 1, small=True)
+    keep = dice.choice([None, "all", "all", "all", "best", "first", "none"])
+    if not keep:
+        return calling(called, on_failure=dice.choice(["stall", "continue"]))
+    names = "abc"[: dice.choice([0, 1, 2, 2, 3, 3])]
+    each = [
+        {"id": name, "task": name, "after": list(names[:place][-1:]) * (keep == "all" and dice.random() < 0.3)}
+        for place, name in enumerate(names)
+    ]
+    options = {"parallel": dice.randint(1, 3), "review": dice.random() < 0.1}
+    options |= {"judge": {"provider": "claude"}} if keep == "best" else {}
+    options |= {"check": dice.choice(["make test", "make test", None]), "on_failure": dice.choice(["stall", "continue"])}
+    return calling(called.mapped(_without_kept_worktree), each=each, keep=keep, **options)
+
+
+def _without_kept_worktree(node):
+    return node.model_copy(update={"worktree": None}) if node.kind == "agent" else node
+
+
+def random_team(dice, *, loops=True, calls=0, small=False):
+    """Reporting `ok` always leads on to the end. Fan-outs and calls may be nested, and branches long."""
     paths, steps, numbers = [], {}, count()
 
     def node(kind):
+        kind = "team" if calls and kind == "s" and dice.random() < (0.25 if small else 0.5) else kind
         name = f"{kind}{next(numbers)}"
         chosen = dice.sample(OPTIONS, dice.randint(0, 2)) if kind == "s" else []
         steps[name] = {key: value for option in chosen for key, value in option.items()}
         steps[name] |= COMMAND if kind == "command" else {}
+        steps[name] |= _random_call(dice, calls) if kind == "team" else {}
         return name
 
     def stretch(here, depth):
         earlier = []
-        for _ in range(dice.randint(1, 2 if depth else 3)):
+        for _ in range(dice.randint(1, 2 if depth or calls or small else 3)):
             if here != "start" or depth:
                 earlier.append(here)
-            if depth < 2 and dice.random() < 0.3 / (1 + depth):
+            if depth < 2 and dice.random() < 0.3 / (1 + depth + 2 * small):
                 heads = [node(dice.choice(["s"] * 6 + ["command", "wait"])) for _ in range(dice.randint(2, 3))]
                 paths.extend(f"{here}>{head}" for head in heads)
                 tails = [stretch(head, depth + 1) if dice.random() < 0.3 else head for head in heads]
@@ -80,6 +109,7 @@ class WatchedWorld(World):
 
     def __init__(self, *args, **options):
         self.said_anyway = False
+        self.merges = {}
         self.green = set()
         """Each gating command, with the trees that it has passed on."""
         self.fed, self.confirmed, self.completed, self.arrivals = [], set(), set(), set()
@@ -109,11 +139,12 @@ class WatchedWorld(World):
         assert isinstance(event, e.Began) or not sent & self.confirmed, "a confirmed text was sent again"
         self._check_state()
         self._check_outcome(event, effects)
+        self._check_merges(effects if not isinstance(event, e.Began) else None)
         return effects
 
     def _check(self, command, outcome):
         result = super()._check(command, outcome)
-        if outcome == "pass" and not command.check.advisory and command.root != "/baseline":
+        if outcome == "pass" and not command.check.advisory and command.root != "/baseline" and "/items/" not in command.root:
             self.green.add((command.check.command, result.snapshot.tree))
         return result
 
@@ -126,6 +157,8 @@ class WatchedWorld(World):
         if outcome in {"passed", "unchecked"}:
             standing = (visit for _, visit in sorted(self.record.visits.items()) if not state.is_undone(visit))
             last = {visit.step.id: visit.outgoing.sources[0] for visit in standing if visit.before and visit.outgoing}
+            last = {step: each for step, each in last.items() if not self._is_of_items(step)}
+            assert not any(item.status in {"queued", "running", "waiting", "merging"} for item in self.view.items)
             assert all(s.status == "completed" and not (s.check and s.check.is_red) for s in last.values()), (
                 "not failed"
             )
@@ -134,16 +167,50 @@ class WatchedWorld(World):
             lands = isinstance(command, c.Publish) or (isinstance(command, c.Conclude) and command.may_land)
             assert not lands or outcome in {"passed", "unchecked"} or self.said_anyway, "failed work lands"
 
+    def _is_of_items(self, step):
+        links = links_to(self.state.team, place_of(step))
+        return links is None or any(link.step.splits for link in links)
+
+    def _check_merges(self, effects):
+        for command in (each for each in (effects.commands if effects else ()) if isinstance(each, c.Land)):
+            visit, (base, files) = self.state.visits[command.visit], (command.combined.base, command.combined.files)
+            content, split = self.files.content(files.tree), Run(self.state, self.now).split(visit)
+            assert MARKERS not in map(content.get, self.files.changed(base.tree, files.tree)), "markers land"
+            is_gated = visit.step.check and not split.queue.gates_only_the_whole
+            assert not is_gated or files.tree in self.items.passed, "what lands has not passed"
+            if visit.step.is_race:
+                assert (len(command.items), split.with_fate("kept")) == (1, []), "a race has two winners"
+        if effects and effects.visits:
+            landings = self.items.landings.values()
+            merges = {id(visit.after): visit for visit in effects.visits.values() if not visit.cycle}
+            self.merges |= {
+                visit.id: (visit, command)
+                for visit in merges.values()
+                for command, span in landings
+                if (visit.step.id, visit.before, visit.after) == (command.step, span.before, span.after)
+            }
+            standing = (command for visit, command in self.merges.values() if not self.state.is_undone(visit))
+            taken = [(command.split, item) for command in standing for item in command.items]
+            assert self.state.undone or len(taken) == len(set(taken)), "an item was taken twice"
+
     def _check_state(self):
         state, view, size = self.state, self.view, max(len(self.team.nodes), len(self.state.team.nodes))
+        calls = [visit for visit in state.visits.values() if visit.phase == "calling"]
+        for scope in (scope for scope in state.scopes.values() if scope.call):
+            assert parent_of(scope.id) in {visit.scope for visit in calls}, "a copy has outlived its step"
+            assert state.visits_within(scope.id), "a copy is nowhere"
+        assert {item.scope for split in state.splits.values() for item in split.items.values()} - {None} == {
+            scope.id for scope in state.scopes.values() if scope.item
+        }
         assert view.moving or view.question or view.stalled or view.status.closed or self.at == ["end"], "silent"
-        places = [visit.scope for visit in state.visits.values()]
+        places = [visit.scope for visit in state.visits.values() if visit.phase != "calling"]
         assert not any(a.startswith(b) for a, b in permutations(places, 2)), (
             "a scope is at two places, or beside its branch"
         )
         assert not any(scope.outcome for place in places for scope in state.lineage(place)), "a branch ended early"
-        assert max(map(len, (state.visits, state.root.left, state.groups))) <= size
-        assert len(state.agents) <= 3 * size
+        if not any(node.kind == "team" for crew in self.teams.values() for node in crew.nodes):
+            assert max(map(len, (state.visits, state.root.left, state.groups))) <= size
+            assert len(state.agents) <= 3 * size
 
 
 def random_flags(dice):
@@ -160,6 +227,7 @@ def _console_does(world, dice, console):
         roles = [node.title for node in world.state.team.agent_steps] or ["nobody"]
         early = {"ends_turn": dice.random() < 0.5, "failed": dice.random() < 0.1, "report": dice.choice([None, "r"])}
         deeds += [lambda: world.complete(agent, **early, **random_flags(dice))] * 8
+        deeds += [lambda: _does_its_step(world, dice, console)] * 8 * ("/" in console.spec.step)
         deeds += [lambda: console.report(ConsoleState.IDLE, attended=dice.random() < 0.2)] * 3
         deeds += [lambda: world.send(agent, dice.choice(roles), ask=dice.random() < 0.6)] * 3
         deeds += [
@@ -167,7 +235,7 @@ def _console_does(world, dice, console):
             lambda: console.report(ConsoleState.BACKGROUND),
             lambda: console.report(ConsoleState.ERROR, dice.choice([Reason.API_ERROR, Reason.USAGE_LIMIT])),
             lambda: console.alarm(dice.choice(["silent", "moving", "overrun"])),
-            lambda: world.edit(agent),
+            lambda: world.edit(agent, dice.choice(PATHS)),
             lambda: world.refuse(agent, dice.choice(REFUSABLE)),
         ]
     else:
@@ -180,7 +248,11 @@ def _console_does(world, dice, console):
 
 
 def _person_does(world, dice):
-    step = dice.choice([node.id for node in world.state.team.nodes])
+    if world.state.splits and dice.random() < 0.4:
+        _steers_items(world, dice)
+        return
+    called = {visit.step.id for visit in world.record.visits.values() if "/" in visit.step.id}
+    step = dice.choice([*(node.id for node in world.state.team.nodes), *sorted(called)])
     here, flags = dice.choice([None, *world.at]), random_flags(dice)
     dice.choice(
         [
@@ -195,6 +267,7 @@ def _person_does(world, dice):
             lambda: world.control("loop-back", step=step, confirmed=True),
             lambda: world.answer(flags=flags, back=dice.random() < 0.3),
             lambda: world.answer(flags=flags),
+            lambda: world.answer(dice.choice(["hold", "merge"])),
             lambda: world.add_cycles(1),
             lambda: world.allow(
                 dice.choice(REFUSABLE), **{dice.choice(["ignore", "remove"]): dice.sample(REFUSABLE, 1)}
@@ -207,6 +280,22 @@ def _person_does(world, dice):
     )()
 
 
+def _steers_items(world, dice):
+    step = dice.choice(list(world.state.splits))
+    item = f"{step}/{dice.choice('abcd')}"
+    with suppress(BadInputError, KeyError, AttributeError):  # as the service refuses a list, or a step that is gone
+        extra = dice.choice([None] * 4 + ["add-items", "set-items"])
+        listed = extra and world.listed(step, ["d"], extra)
+        if listed:
+            item = step
+    if item == step:
+        world.control(extra, step=step, items=listed)
+    elif dice.random() < 0.35:
+        world.take(item)
+    else:
+        world.control(dice.choice(["retry-item", "drop-item"]), step=item)
+
+
 def _tries_a_control(world, dice):
     """The view offers a control just where the rules take it."""
     action = dice.choice(["resume", "finish", "recheck", "restore"])
@@ -216,7 +305,7 @@ def _tries_a_control(world, dice):
 
 
 def _edit_team(world, dice):
-    edited = random_team(dice) if dice.random() < 0.5 else world.team
+    edited = random_team(dice, calls=int(bool(world.state.splits))) if dice.random() < 0.5 else world.team
     world.apply_edit(edited.model_copy(update={"mode": world.team.mode, "max_cycles": dice.randint(1, 3)}))
 
 
@@ -259,6 +348,10 @@ def _follow_remedy(world, stall):
             return world.add_cycles(1)
         case Reason.NO_ROUTE:
             return world.control("handoff", step=step, to=_onward(world, step), flags={"ok": True})
+        case Reason.TEAM_FAILED:
+            return world.control("handoff", step=step, to=_onward(world, step))
+        case Reason.ITEM_FAILED:
+            return world.control("drop-item", step=place_of(step)[:-1])
         case Reason.MANUAL_HANDOFF:
             return world.control("handoff", step=step)
         case Reason.CHECK_CUT_OFF | Reason.FINAL_CHECK_CUT_OFF | Reason.CHECK_FAILED | Reason.COMMAND_FAILED:
@@ -274,17 +367,28 @@ def _agents_work(world, dice):
     if not busy:
         return False
     console = dice.choice(busy)
-    agent = world.state.agents[console.spec.agent]
-    if any(visit.id == agent.briefed and visit.phase == "working" for visit in world.state.visits.values()):
-        world.complete(f"@{agent.id}", ends_turn=False, ok=True, **{agent.step.id: True})
-    console.report(ConsoleState.IDLE)
+    _does_its_step(world, dice, console)
     return True
+
+
+def _does_its_step(world, dice, console):
+    agent = world.state.agents.get(console.spec.agent)
+    visit = agent and world.state.visits.get(agent.briefed)
+    if visit and visit.phase == "working":
+        if "/" in visit.step.id and not visit.step.read_only:
+            marked = [path for path, text in world.files.at(visit.root).items() if text == MARKERS]
+            for path in marked or [dice.choice(PATHS)]:
+                world.files.write(visit.root, path)
+        choice = {"winner": dice.choice(each).id} if (each := Run(world.state, world.now).attempts(visit)) else {}
+        world.complete(f"@{agent.id}", ends_turn=False, ok=True, **{agent.step.id: True}, **choice)
+    if world.host.consoles.get(console.spec.agent) is console:
+        console.report(ConsoleState.IDLE)
 
 
 def bring_to_an_end(world, dice):
     """From now on nothing breaks, agents do their steps, and a person does only what the run asks."""
     world.eager, world.failures = True, {}
-    for _ in range(400):
+    for _ in range(2000):
         world.settle()
         if _agents_work(world, dice):
             continue
@@ -298,6 +402,7 @@ def bring_to_an_end(world, dice):
         if view.stalled:
             verdict = _follow_remedy(world, view.stalled)
         else:
-            verdict = world.answer(question=view.question.id, flags={"ok": True})
+            text = "merge" if world.visit(view.question.step).phase == "calling" else "yes"
+            verdict = world.answer(text, question=view.question.id, flags={"ok": True})
         assert verdict.accepted, verdict.message
     raise AssertionError(f"The remedies lead nowhere: {world.view}")

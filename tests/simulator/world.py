@@ -181,11 +181,12 @@ class World:
     def add_cycles(self, number):
         return self.request(e.AddCycles, count=number)
 
-    def add_items(self, step, *items, action="add-items"):
+    def listed(self, step, items, action):
         earlier = split.items if action == "add-items" and (split := self.state.splits.get(step)) else ()
-        return self.control(
-            action, step=step, items=listed(Run(self.state, self.now).graph.nodes[step], items, earlier)
-        )
+        return listed(Run(self.state, self.now).graph.nodes[step], items, earlier)
+
+    def add_items(self, step, *items, action="add-items"):
+        return self.control(action, step=step, items=self.listed(step, items, action))
 
     def take(self, item):
         return self.control("take-item", step=item, checkpoint=self.checkpoint(item.rpartition("/")[0]))

@@ -23,11 +23,17 @@ def _judging(run: Run, visit: Visit) -> Scope | None:
     return next((scope for scope in run.state.children(visit.scope) if scope.call and not scope.item), None)
 
 
+def _forget_judge(run: Run, visit: Visit) -> None:
+    """Its report goes into the step's own, and its failure is none of the work's."""
+    run.state.scopes[visit.scope].results.pop(f"{visit.step.id}/judge", None)
+
+
 def stop_judging(run: Run, visit: Visit) -> None:
     if scope := _judging(run, visit):
         if (stop := transitions.abandon(run, scope.id)).commands:
             run.do(stop)
         run.state.fold(scope.id)
+        _forget_judge(run, visit)
     if visit.stall and visit.stall.reason is Reason.NO_WINNER:
         visit.stall = None
 
@@ -63,6 +69,7 @@ def _drop_losers(run: Run, split: Split, names: list[str]) -> None:
 
 def on_judged(run: Run, visit: Visit, end: Visit) -> None:
     split, (handoff, failures) = run.split(visit), calls.come_back(run, end)
+    _forget_judge(run, visit)
     choice = spell(handoff.flags.get(Attempt.FLAG, ""))
     if failures or choice not in _passed(run, split):
         visit.stall = visit.stall or run.stall(Reason.NO_WINNER, transitions.summarize(handoff))

@@ -7,7 +7,7 @@ from tests.support.runs import ended, project_settings
 CHECK = "! { test -e old-caller && test -e renamed; }"
 BUILD = """
 case $TEAMRUN_ITEM in
-  left|right) grep -E '^(one|left|right)$' app.txt | sort -u > kept; echo $TEAMRUN_ITEM >> kept; sort -u kept > app.txt; rm kept;;
+  left|right) echo $TEAMRUN_ITEM | cat - app.txt | grep -E '^(one|left|right)$' | sort -u -o app.txt;;
   renames) touch renamed; if test -e old-caller; then mv old-caller new-caller; fi;;
   calls) if test -e renamed; then rm -f old-caller; touch new-caller; else touch old-caller; fi;;
   second) cp first.txt second.txt;;
@@ -38,7 +38,7 @@ def test_eight_items_that_clash_all_land_and_can_be_rewound(product, project):
             step("dev", {"run": BUILD}),
             step("qa", readOnly=True, check={"command": "! grep -qs mess sloppy.txt", "flag": "fine"}),
         ],
-        ["start dev", "dev qa", ("qa", "end", {"fine": True}), ("qa", "dev", {"fine": False})],
+        [("start", "dev"), ("dev", "qa"), ("qa", "end", {"fine": True}), ("qa", "dev", {"fine": False})],
         mode="team",
     )
     bad = {
@@ -57,8 +57,8 @@ def test_eight_items_that_clash_all_land_and_can_be_rewound(product, project):
         "tidy\n",
     ]
     work = ["PLAN.md", "app.txt", "first.txt", "new-caller", "renamed", "second.txt", "sloppy.txt", "third.txt"]
-    assert [each["path"] for each in run.get("/diff")["changedFiles"]] == work, "what the user had stays baseline"
-    assert [each["path"] for each in run.get("/diff", step="build/third")["changedFiles"]] == ["third.txt"]
+    assert [each["path"] for each in run.get("diff")["changedFiles"]] == work, "what the user had stays baseline"
+    assert [each["path"] for each in run.get("diff", step="build/third")["changedFiles"]] == ["third.txt"]
 
     briefs = run.briefs("build/*/dev")
     firsts = {brief.partition("## Your item")[0] for brief in briefs if "cycle 1 of" in brief}
@@ -94,4 +94,4 @@ def test_a_race_over_a_commands_lines_takes_the_judges_choice_and_then_a_persons
     assert "+Quick kindly" in run.briefs("build/judge")[0]
     run.steer("take-item", step="build/quick")
     assert (ended(run)["outcome"], (project / "app.txt").read_text()) == ("passed", "Quick kindly\n")
-    assert "+Quick kindly" in run.get("/diff")["patch"]
+    assert "+Quick kindly" in run.get("diff")["patch"]

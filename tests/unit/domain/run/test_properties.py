@@ -4,13 +4,13 @@ import os
 from itertools import chain
 from random import Random
 
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 from teamrun.domain.snapshot import Worktree
 from teamrun.domain.team import Check
 from tests.simulator.chaos import WatchedWorld, bring_to_an_end, random_team, stir
-from tests.simulator.teams import LINE, team
+from tests.simulator.teams import LINE, calling, team
 from tests.simulator.world import ROOT, World
 
 EXAMPLES = int(os.environ.get("TEAMRUN_EXAMPLES", "200"))
@@ -76,3 +76,43 @@ def test_a_long_run_grows_only_by_its_path():
     dice = Random(3)
     world = World(random_team(dice))
     assert size_after(3) * 1.2 > size_after(30)
+
+
+def split_and_stirred(seed):
+    dice = Random(seed)
+    options = {"project_check": dice.choice([None, Check(command="make test")]), "worktree": dice.choice([None, WORKTREE])}
+    world = WatchedWorld(random_team(dice, calls=2), eager=False, **options)
+    for _ in range(dice.choice([50, 200, 500])):
+        stir(world, dice)
+    bring_to_an_end(world, dice)
+    while not world.view.status.closed:
+        world.control("finish")
+        bring_to_an_end(world, dice)
+    return world
+
+
+@settings(SEEDED, max_examples=EXAMPLES // 8, phases=[Phase.reuse, Phase.generate])  # a seed does not shrink
+@given(seed=seeds)
+def test_nested_items_are_taken_once_land_only_green_and_come_to_an_end(seed):
+    world = split_and_stirred(seed)
+    assert (world.host.consoles, world.state.pending) == ({}, {})
+    assert not any(scope.call for scope in world.state.scopes.values())
+
+
+@settings(SEEDED, max_examples=EXAMPLES // 8, phases=[Phase.reuse, Phase.generate])
+@given(seed=seeds)
+def test_the_order_of_finishing_does_not_change_which_clean_items_land(seed):
+    dice, names = Random(seed), [f"i{number}" for number in range(6)]
+    red = set(dice.sample(names, dice.randint(0, 2)))
+    inner = calling(team("start>dev>end", max_cycles=1), each=names, parallel=dice.randint(1, 6), on_failure="continue")
+    outer = calling(team("start>team>end", team=inner), on_failure="continue")
+    world = WatchedWorld(team("start>team>end", team=outer), eager=False)
+    world.items.is_red = lambda files: bool(red & files.keys())
+    while world.at != ["end"]:
+        working = [each for each in world.host.consoles.values() if each.in_turn]
+        if (deed := dice.choice([*world.moves(), *working])) in working:
+            world.files.write(deed.spec.profile.cwd, deed.spec.step.split("/")[2])
+            world.complete(f"@{deed.spec.agent}")
+        else:
+            deed()
+    assert world.files.at(ROOT).keys() == set(names) - red
