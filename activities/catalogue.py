@@ -15,6 +15,7 @@ from teamrun.activities import (
 )
 from teamrun.activities.recording import record_activity, recover
 from teamrun.activities.runner import ACTIVITIES
+from teamrun.activities.sandbox import widening
 
 __all__ = [
     "ACTIVITIES",
@@ -30,5 +31,6 @@ __all__ = [
     "recording",
     "recover",
     "undo",
+    "widening",
     "workspace",
 ]

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, field_serializer
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
@@ -130,6 +130,11 @@ class Execute(Model):
     output: Annotated[str | None, Field(exclude_if=lambda output: output is None)] = None
     """A file that gets the standard output alone, which then is a pipe. The log has it too."""
     sandbox: Confinement = None
+
+    @field_serializer("check")
+    def _what_the_host_uses(self, check: Check) -> dict[str, object]:
+        """The host of an earlier release refuses a field that it does not know."""
+        return check.model_dump(include={"command", "silence_seconds", "budget_seconds"})
 
 
 class Release(Model):

@@ -8,15 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from teamrun.activities import git
+from teamrun.activities.sandbox.policies import is_wanted
 from teamrun.agents import browser, bubblewrap, claude_sandbox, programs
 from teamrun.agents.bridge.provider import Bridged
 from teamrun.agents.provider import Provider
 from teamrun.agents.registry import default_provider, providers
 from teamrun.agents.scripted import NAME as SCRIPTED
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.model import Model
 from teamrun.domain.settings import Permissions, Settings
 from teamrun.service.agents.providers import ProviderView, list_providers
+from teamrun.service.runs.sandboxing import describe_sandbox
 from teamrun.service.temporal import embedded
 from teamrun.store.home import Home
 from teamrun.store.project import find_project_if_any
@@ -119,10 +122,11 @@ def diagnose(home: Home, folder: Path, env: Mapping[str, str]) -> Diagnosis:
     project = find_project_if_any(folder) if checks[0].ok else None
     checks.append(_check("settings", lambda: f"permissions: {load_settings(home, project).permissions}"))
     settings = load_settings(home, project) if checks[-1].ok else Settings()
+    settings = KeptSettings.of(settings, str(project)).over(settings)
     checks += [
         _check("temporal", lambda: _temporal(home, env)),
         _check("agents", lambda: _default_cli(settings, env)),
-        _check("sandbox", lambda: _sandbox(env), required=False),
+        _check("sandbox", lambda: describe_sandbox(settings, env), required=is_wanted(settings)),
         _check("browser", lambda: _browser(env), required=False),
     ]
     repository, known = git.layout(project).repository if project else folder, providers(settings)

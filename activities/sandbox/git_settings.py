@@ -22,12 +22,19 @@ def _host(url: str) -> str | None:
     return name
 
 
+def _rewritten(url: str, rewrites: dict[str, str]) -> str:
+    short = max(filter(url.startswith, rewrites), key=len, default="")
+    return rewrites.get(short, "") + url.removeprefix(short)
+
+
 @dataclass
 class GitSettings:
     files: list[str] = field(default_factory=list)
     """Where they were read from, which may be inside the checkout."""
     remotes: list[str] = field(default_factory=list)
     signing_keys: list[str] = field(default_factory=list)
+    per_worktree: bool = False
+    """Git also obeys a file in the checkout's own git folder."""
 
     @classmethod
     def of(cls, repository: Repository, user: Path) -> Self:
@@ -39,10 +46,9 @@ class GitSettings:
                 found.files.append(os.path.realpath(repository.root / origin.removeprefix("file:")))
             if remote := _REMOTE.fullmatch(key):
                 rewrites.update({value: remote["base"]}) if remote["base"] else urls.append(value)
+            elif key == "extensions.worktreeconfig":
+                found.per_worktree = True
             elif key == "user.signingkey" and value.startswith(("/", "~/")):
                 found.signing_keys.append(str(user / value.removeprefix("~/").removesuffix(".pub")))
-        urls += [
-            base + url.removeprefix(short) for url in urls for short, base in rewrites.items() if url.startswith(short)
-        ]
-        found.remotes = list(filter(None, map(_host, urls)))
+        found.remotes = list(filter(None, (_host(_rewritten(url, rewrites)) for url in urls)))
         return found

@@ -20,6 +20,7 @@ from teamrun.domain.settings import Permissions, Settings
 from teamrun.domain.team import AgentStep, Check, CommandStep, Keep, Node, OnEnd, StartNode, Team, TeamStep, WorkStep
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
+from teamrun.service.runs.sandboxing import start_notes
 from teamrun.service.usage.budget_support import check_budget
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER, find_project
@@ -169,6 +170,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
                 raise BadInputError(f"Step {step.id} verifies in a browser, and {title} takes no MCP server. {remedy}")
             browser.server(step_env, project)
         warnings += provider.warnings(step_env, git.layout(project).repository)
+    warnings += start_notes(settings, env, project, {name for step in steps for name in step.env})
     skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}
     conventions = "\n\n".join(
         filter(None, [_subfolder_note(launch, file.path, project), read_conventions(team, project)])

@@ -5,12 +5,12 @@ from datetime import timedelta
 from itertools import count, permutations
 
 from teamrun.domain.addresses import links_to, place_of
-from teamrun.domain.run.scopes import parent_of
-from teamrun.domain.errors import BadInputError
 from teamrun.domain.console import ConsoleState, Ending
+from teamrun.domain.errors import BadInputError
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.scopes import parent_of
 from teamrun.domain.run.stalls import Reason
 from tests.simulator import items
 from tests.simulator.files import MARKERS
@@ -51,7 +51,10 @@ def _random_call(dice, calls):
     ]
     options = {"parallel": dice.randint(1, 3), "review": dice.random() < 0.1}
     options |= {"judge": {"provider": "claude"}} if keep == "best" else {}
-    options |= {"check": dice.choice(["make test", "make test", None]), "on_failure": dice.choice(["stall", "continue"])}
+    options |= {
+        "check": dice.choice(["make test", "make test", None]),
+        "on_failure": dice.choice(["stall", "continue"]),
+    }
     return calling(called.mapped(_without_kept_worktree), each=each, keep=keep, **options)
 
 
@@ -122,7 +125,7 @@ class WatchedWorld(World):
         before = state.model_dump(exclude=BOOKKEEPING) if isinstance(event, e.Request) else None
         self.completed -= {v.id for v in state.visits.values() if v.phase == "working"}
         may_repeat = any(
-            v.phase == "ended" or (v.stall and v.stall.reason in {Reason.NO_ROUTE, Reason.STEP_FAILED})
+            v.step.kind == "end" or (v.stall and v.stall.reason in {Reason.NO_ROUTE, Reason.STEP_FAILED})
             for v in state.visits.values()
         )
         effects = super().feed(event)
@@ -144,7 +147,12 @@ class WatchedWorld(World):
 
     def _check(self, command, outcome):
         result = super()._check(command, outcome)
-        if outcome == "pass" and not command.check.advisory and command.root != "/baseline" and "/items/" not in command.root:
+        if (
+            outcome == "pass"
+            and not command.check.advisory
+            and command.root != "/baseline"
+            and "/items/" not in command.root
+        ):
             self.green.add((command.check.command, result.snapshot.tree))
         return result
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from teamrun.activities.git import READ_ONLY_MARK, Merge, commit_run, land, reversal_of, reverse, snapshot
+from teamrun.activities.git import READ_ONLY_MARK, Committer, Merge, commit_run, land, reversal_of, reverse, snapshot
 from teamrun.domain.spans import Span, Trail
 
 
@@ -31,8 +31,8 @@ def rewind(checkpoint):
 
 
 def commit_step(root, baseline, message, env):
-    return commit_run(root, trail_of(baseline, since(baseline)), message, env)
+    return commit_run(root, trail_of(baseline, since(baseline)), message, Committer(env))
 
 
 def merge_worktree(project, worktree, env):
-    return land(project, Merge("run", f"refs/heads/{worktree.branch}", worktree.target), env)
+    return land(project, Merge("run", f"refs/heads/{worktree.branch}", worktree.target), Committer(env))

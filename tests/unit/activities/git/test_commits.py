@@ -2,7 +2,7 @@ import pytest
 
 from teamrun.activities.git import Committed, GitError, commit_run, snapshot
 from tests.support.repositories import ODD_NAMES, build, commit, git, write
-from tests.unit.activities.git.helpers import everything, hook, shell_environment
+from tests.unit.activities.git.helpers import committer, everything, hook, shell_environment
 from tests.unit.activities.git.one_step import commit_step, rewind, since, take_back, trail_of
 
 
@@ -49,7 +49,7 @@ def test_hooks_run_as_the_user_under_exactly_the_given_environment(root, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("script", "complaint"), [("echo lint says no; exit 1", "lint says no"), ("git add --all", "commit was undone")]
+    ("script", "complaint"), [("echo lint says no; exit 1", "lint says no"), ("git add --all", "nothing was committed")]
 )
 def test_a_hook_that_fails_or_takes_the_users_work_leaves_everything_in_place(root, script, complaint):
     baseline = snapshot(root)
@@ -83,7 +83,7 @@ def test_the_undoing_of_a_rewound_commit_is_committed(root):
     step = since(baseline, undone=True)
     take_back(step)
     trail = trail_of(baseline, step, since(step.after, undone=True))
-    assert commit_run(root, trail, "Do it", shell_environment()).files == ["app.txt"]
+    assert commit_run(root, trail, "Do it", committer()).files == ["app.txt"]
     assert git(root, "diff", baseline.head, "HEAD") == ""
 
 

@@ -80,7 +80,10 @@ def test_a_long_run_grows_only_by_its_path():
 
 def split_and_stirred(seed):
     dice = Random(seed)
-    options = {"project_check": dice.choice([None, Check(command="make test")]), "worktree": dice.choice([None, WORKTREE])}
+    options = {
+        "project_check": dice.choice([None, Check(command="make test")]),
+        "worktree": dice.choice([None, WORKTREE]),
+    }
     world = WatchedWorld(random_team(dice, calls=2), eager=False, **options)
     for _ in range(dice.choice([50, 200, 500])):
         stir(world, dice)
