@@ -27,6 +27,7 @@ from teamrun.domain.run.state import Outcome, State
 from teamrun.domain.run.view import view
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.run_report import RunReport, compile_report
+from teamrun.domain.team import NodeKind
 
 KEPT_APART = "A kept worktree is in no pull request of teamrun's. To offer one, commit there and run `gh pr create`."
 LEDGER_SECONDS = 3
@@ -34,7 +35,8 @@ LEDGER_SECONDS = 3
 
 
 def visits_with_reports(resources: Resources, run: str) -> list[tuple[Visit, Report | None]]:
-    visits = [visit for visit in resources.runs.visits(run) if visit.cycle]  # a merge is no step
+    """Without a team step's merges, which are no steps."""
+    visits = [visit for visit in resources.runs.visits(run) if visit.cycle or visit.step.kind is not NodeKind.TEAM]
     keys = {visit.id: visit.outgoing.sources[0].report or "" for visit in visits if visit.agent and visit.outgoing}
     reports = resources.documents.several(run, Report, keys.values())
     return [(visit, reports.get(keys.get(visit.id, ""))) for visit in visits]

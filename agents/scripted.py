@@ -11,11 +11,12 @@ from teamrun.domain.addresses import RunGraph, every_place
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import Flags
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, ScriptedOutcome, Team
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, ScriptedOutcome, Team, TeamStep
 from teamrun.domain.text import printable
 from teamrun.host.control import own_module
 
 NAME = "scripted"
+SAMPLE_ITEMS = ("first", "second")
 SCRIPT_FILE = "script.json"
 """In the agent's scratch folder: the outcomes of each step, by its address with `*` for each item."""
 
@@ -37,12 +38,27 @@ def way_out(graph: Graph, step: Node) -> Flags:
     return flags
 
 
+def _items_for(graph: Graph, step: Node) -> dict[str, Any]:
+    """Two, if a team step takes its items from this one."""
+    takers = [each for each in graph.of_kind(TeamStep) if each.each == step.id]
+    needed = (
+        name
+        for each in takers
+        for name, known in each.called.inputs.items()
+        if known.default is None and name not in each.inputs
+    )
+    inputs = {name: name for name in needed}
+    return {"items": [{"task": task, "inputs": inputs} for task in SAMPLE_ITEMS]} if takers else {}
+
+
 def script(team: Team) -> dict[str, list[dict[str, Any]]]:
     """Each step's outcomes, with nothing left to decide."""
     whole = RunGraph(team)
     return {
         step.id: [
-            outcome.model_dump() | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
+            outcome.model_dump()
+            | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
+            | {"report": _items_for(graph, step) | outcome.report}
             for outcome in step.script or [ScriptedOutcome()]
         ]
         for graph in map(whole.around, every_place(team))

@@ -21,6 +21,7 @@ from teamrun.api.routes import (
     consoles,
     controls,
     devices,
+    items,
     landing,
     live,
     machines,
@@ -43,7 +44,21 @@ from teamrun.service.service import Service
 
 MAX_BODY_BYTES = 16 * 2**20
 _ROUTE_MODULES = (
-    *(runs, reports, landing, allowances, controls, consoles, live, status, temporal, projects, teams, rehearsals),
+    *(
+        runs,
+        reports,
+        landing,
+        allowances,
+        items,
+        controls,
+        consoles,
+        live,
+        status,
+        temporal,
+        projects,
+        teams,
+        rehearsals,
+    ),
     *(saved_items, devices, notifications, tickets, triggers, machines, operations),
 )
 

@@ -1,5 +1,8 @@
 """Tokens, money and time, as a person reads them."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
 
 def duration(seconds: float) -> str:
     hours, rest = divmod(round(seconds), 3600)
@@ -7,6 +10,14 @@ def duration(seconds: float) -> str:
     if hours:
         return f"{hours} h {minutes} min"
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def tally(items: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """For each step, how many of its items have each status, as in "5 kept, 2 running". Takes (step, status)."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for step, status in items:
+        counts[step][status] += 1
+    return {step: ", ".join(f"{n} {status}" for status, n in each.most_common()) for step, each in counts.items()}
 
 
 def dollars(amount: float) -> str:

@@ -10,15 +10,18 @@ from teamrun.domain.graph import label
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.report import Report
+from teamrun.domain.run.items.status import ItemStatus, ItemView
 from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Exchange, Visit
 from teamrun.domain.snapshot import Change
-from teamrun.domain.team import AgentStep, EndNode, Node, WorkStep
+from teamrun.domain.team import AgentStep, EndNode, Node, TeamStep, WorkStep
 from teamrun.domain.text import fenced, one_line, printable, shorten
 from teamrun.domain.usage import Usage
 
 FILES_LISTED = 100
+ITEMS_LISTED = 100
+NOTE_SHOWN = 300
 TASK_SHOWN = 2000
 DETAILS_SHOWN = 20_000
 """In the Markdown. The JSON has them whole."""
@@ -49,6 +52,7 @@ class RunReport(Model):
     outcome: Outcome | None
     outcome_reason: str
     steps: list[StepAccount]
+    items: list[ItemView]
     changed_files: list[Change]
     kept_work: list[str]
     usage: Usage
@@ -71,7 +75,11 @@ def _account(visit: Visit, reports: Mapping[int, Report], steps: Iterable[Node])
         account.risks = [*(report.risks if report else ()), *handoff.risks]
         if not visit.agent:
             account.risks = [risk for risk in account.risks if risk not in visit.incoming.risks]
-    if handoff and handoff.exchanges and handoff.exchanges != visit.incoming.exchanges:
+    if handoff and isinstance(step, TeamStep):
+        own = next((source for source in handoff.sources if source.visit == visit.id), None)
+        account.summary, account.flags = own.summary if own else "Its team has completed.", handoff.flags
+        account.check, account.risks = visit.check, handoff.risks if step.splits else []
+    elif handoff and handoff.exchanges and handoff.exchanges != visit.incoming.exchanges:
         account.exchange = handoff.exchanges[-1]
     return account
 
@@ -117,6 +125,16 @@ def _step_lines(number: int, account: StepAccount) -> list[str]:
     return [heading, *(f"{indent}- {_line(fact)}" for fact in facts), *(f"{indent}{line}" for line in details)]
 
 
+def _item_lines(items: list[ItemView]) -> list[str]:
+    """Those that were not kept come first."""
+    listed = sorted(items, key=lambda item: item.status is ItemStatus.KEPT)
+    lines = [
+        f"- {_line(f'{item.step}/{item.id}')}: {item.status}. {_line(shorten(item.note, NOTE_SHOWN))}".rstrip()
+        for item in listed[:ITEMS_LISTED]
+    ]
+    return lines + [f"- and {len(items) - ITEMS_LISTED} more"] * (len(items) > ITEMS_LISTED)
+
+
 def _markdown(report: RunReport) -> str:
     files = [f"- {change.status} {_line(change.path)}" for change in report.changed_files[:FILES_LISTED]]
     if len(report.changed_files) > FILES_LISTED:
@@ -130,6 +148,7 @@ def _markdown(report: RunReport) -> str:
         f"Outcome: {report.outcome}": [_line(report.outcome_reason.replace("`", '"'))] if report.outcome else [],
         "Task": [_line(shorten(report.task, TASK_SHOWN)).replace("#", r"\#")] if report.task else [],
         "Open risks": [f"- {_line(risk)}" for risk in report.risks] or ["None reported."],
+        "Items": _item_lines(report.items),
         "Usage": ["| Step | Tokens | Cost | Time |", "|---|--:|--:|--:|", *table],
         "Changed files": files or ["None."],
         "Work kept apart": [f"- {_line(note)}" for note in report.kept_work],
@@ -164,6 +183,7 @@ def compile_report(  # noqa: PLR0913
         outcome=run.outcome,
         outcome_reason=run.outcome_reason,
         steps=steps,
+        items=run.items,
         changed_files=changes,
         kept_work=run.kept_work,
         usage=run.usage,

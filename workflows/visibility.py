@@ -5,6 +5,7 @@ import re
 
 from temporalio.common import SearchAttributeKey
 
+from teamrun.domain.amounts import tally
 from teamrun.domain.run import commands
 from teamrun.domain.run.context import Entry
 from teamrun.domain.run.search_attributes import SEARCH_ATTRIBUTE_NAMES
@@ -29,7 +30,7 @@ def _searchable(value: str) -> str:
 
 
 def search_values(state: State, view: RunView) -> dict[str, str]:
-    steps = ",".join(step.id for step in view.steps)
+    steps = ",".join(step.id for step in view.steps if "/" not in step.id)
     values = (view.status, view.team, view.project, steps or "-", state.machine)
     return {name: _searchable(value) for name, value in zip(SEARCH_ATTRIBUTES, values, strict=True)}
 
@@ -40,10 +41,12 @@ def summary(state: State) -> str:
 
 def details(view: RunView) -> str:
     path = last_of(view.path, PATH_SHOWN)
+    items = tally((item.step, item.status) for item in view.items)
     lines = [
         f"**Status:** {view.status}",
         *([f"**Outcome:** {view.outcome}. {plain(view.outcome_reason)}"] if view.outcome else []),
         f"**Path:** {plain(' → '.join(path))}",
+        *(f"**Items of {plain(step)}:** {counts}" for step, counts in items.items()),
         *(f"**Question {question.id}:** {plain(question.text)}" for question in view.questions),
         *(
             f"**Stalled ({stall.reason}):** {plain(stall.meaning)} {plain(stall.remedy.replace('`', ''))}"

@@ -77,16 +77,19 @@ async def _bridge(socket: WebSocket, service: Service, attach: Attach, at_first:
 async def console(  # noqa: PLR0913 - the route's parameters
     socket: WebSocket, service: TheService, run: RunId, agent: str, *, rows: Size = ROWS, columns: Size = COLUMNS
 ) -> None:
-    """For a closed run it sends the recording and closes normally. On any other close, connect again.
+    """For a closed run or item it sends the recording and closes normally. On any other close, connect again.
 
     Enter reopens a console of a live run that was closed.
     """
     detail = service.queries.detail(run)
-    if agent not in {each.id for each in detail.agents}:
+    is_current = agent in {each.id for each in detail.agents}
+    if not (
+        is_current or await asyncio.to_thread(lambda: agent in {v.agent for v in service.resources.runs.visits(run)})
+    ):
         raise NotFoundError(f'Run {run} has no agent "{agent}".')
     await socket.accept()
     with suppress(ConnectionError, *SOCKET_CLOSED):
-        if not detail.status.closed:
+        if is_current and not detail.status.closed:
             with suppress(TeamrunError):  # the run has closed this moment
                 try:
                     await _bridge(socket, service, Attach(run=run, agent=agent, rows=rows, columns=columns), detail)

@@ -29,7 +29,8 @@ async def rehearse(
 ) -> RunDetail:
     """Starts the team with scripted agents, in a copy of the project. Dismissing the run removes the copy."""
     new.triggered_by = origin_of(request, new.triggered_by)
-    return await rehearsal.begin(service, await asyncio.to_thread(library.accept, new.team), project, new)
+    team = await asyncio.to_thread(lambda: library.whole(library.accept(new.team)))
+    return await rehearsal.begin(service, team, project, new)
 
 
 @router.post("/rehearsals/{run}")
@@ -43,7 +44,8 @@ async def try_checks(
     service: TheService, project: OfProject, library: Library, wanted: Trial, request: Request
 ) -> list[check_trial.Tried]:
     """Runs the project's set-up and each step's check. Hanging up ends them."""
-    team, env = await asyncio.to_thread(library.accept, wanted.team), await wanted.environment(project)
+    team = await asyncio.to_thread(lambda: library.whole(library.accept(wanted.team)))
+    env = await wanted.environment(project)
     trying = asyncio.create_task(
         check_trial.try_checks(service.resources.home, team, project, env, check_trial.on_the_host)
     )

@@ -9,6 +9,7 @@ from pydantic import Field
 from teamrun.cli.client import Json, run_path, shell_environment
 from teamrun.cli.management.call import Call
 from teamrun.cli.runs.follow import at_its_end
+from teamrun.cli.runs.rendering import item_counts
 from teamrun.cli.runs.start import check_locally
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.inputs import GivenInputs
@@ -47,7 +48,7 @@ class GetRun(NamedRun):
 
 
 def shown(run: Json, *more: str) -> Json:
-    return {key: run[key] for key in (*_SHOWN, *more)}
+    return {key: run[key] for key in (*_SHOWN, *more)} | ({"items": item_counts(run)} if run["items"] else {})
 
 
 def start(call: Call, launch: dict[str, Json], request: str | None = None) -> Json:

@@ -2,7 +2,7 @@
 
 import click
 
-from teamrun.cli.client import Client, is_own_run, run_path, shell_environment
+from teamrun.cli.client import Client, Json, is_own_run, run_path, shell_environment
 from teamrun.cli.output import emit, json_option, say
 from teamrun.cli.runs.discards import DISCARD_OPTIONS, agrees_to_discard
 from teamrun.cli.runs.rendering import needs
@@ -27,15 +27,26 @@ _ANYWAY = click.Option(
 )
 
 
+def refuse_own_run(run: str, command: str) -> None:
+    if is_own_run(run):
+        raise TeamrunError(
+            f"`teamrun {command}` is for a person, and this was started from inside that run. "
+            "Say what you need when you complete your step: the user decides, from a terminal of their own."
+        )
+
+
+def show_steered(steered: Json, *, with_needs: bool = True) -> None:
+    say(steered["message"])
+    for need in needs(steered) if with_needs and not steered["deferred"] else ():
+        say(need, "yellow")
+
+
 def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Command:
     """The parameters are named as the route's fields are."""
 
     def steer(run: str, *, as_json: bool, **fields: object) -> None:
-        if is_own_run(run) and name not in _OPEN_TO_ITS_AGENTS:
-            raise TeamrunError(
-                f"`teamrun {name}` is for a person, and this was started from inside that run. "
-                "Say what you need when you complete your step: the user decides, from a terminal of their own."
-            )
+        if name not in _OPEN_TO_ITS_AGENTS:
+            refuse_own_run(run, name)
         if name == "budget" and all(total is None for total in fields.values()):
             raise BadInputError(f"Give a new total: --tokens, --cost-usd or --time. `teamrun show {run}` has the old.")
         client = Client()
@@ -43,13 +54,7 @@ def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Com
             return
         body = {key: value for key, value in fields.items() if value is not False}
         steered = client.post(run_path(run, name), body | ({"env": shell_environment()} if name in _LAND else {}))
-
-        def render() -> None:
-            say(steered["message"])
-            for need in needs(steered) if name != "pause" and not steered["deferred"] else ():
-                say(need, "yellow")
-
-        emit(steered, as_json, render)
+        emit(steered, as_json, lambda: show_steered(steered, with_needs=name != "pause"))
 
     return json_option(click.Command(name, callback=steer, params=[click.Argument(["run"]), *parameters], help=summary))
 

@@ -10,7 +10,7 @@ import click
 
 from teamrun.cli.client import Json
 from teamrun.cli.output import paint, say, table
-from teamrun.domain.amounts import budget_words, figures
+from teamrun.domain.amounts import budget_words, figures, tally
 from teamrun.domain.text import last_of, shorten
 
 PATH_SHOWN = 20
@@ -26,6 +26,7 @@ _MARKS = {
     "alert": ("!", "yellow"),
     "denied": ("✗", "red"),
     "ignored": ("✗", "yellow"),
+    "item-failed": ("✗", "red"),
     "message": ("→", "magenta"),
     "failed": ("✗", "red bold"),
     "ended": ("■", "bold"),
@@ -120,6 +121,10 @@ def _workspace(run: Json) -> str:
     return (run["workspace"] or "") + (f" (branch {run['branch']})" if run["branch"] else "")
 
 
+def item_counts(run: Json) -> dict[str, str]:
+    return tally((item["step"], item["status"]) for item in run["items"])
+
+
 def show_run(run: Json) -> None:
     say(f"Run {run['id']} of {title(run)}: {run['status']}", "bold")
     show_outcome(run)
@@ -128,6 +133,7 @@ def show_run(run: Json) -> None:
         "Task": run["task"],
         "Inputs": ", ".join(f"{name}={shorten(value, 80)}" for name, value in run["inputs"].items()),
         "Path": " → ".join(path),
+        **{f"Items of {step}": counts for step, counts in item_counts(run).items()},
         "Workspace": _workspace(run),
         "Agents": ", ".join(f"{a['role']} ({a['provider']}, {a['console']})" for a in run["agents"]),
         "Usage": _usage(run["usage"]),
@@ -152,7 +158,8 @@ def show_runs(runs: list[Json], empty: str) -> None:
             return "no link"
         if is_unmerged(run):
             return "not merged"
-        return run["stalled"]["reason"] if run["stalled"] else ", ".join(step["id"] for step in run["steps"])
+        at = (step["id"] for step in run["steps"] if "/" not in step["id"])
+        return run["stalled"]["reason"] if run["stalled"] else ", ".join(at)
 
     rows = [
         [

@@ -69,27 +69,29 @@ def show(team: str, *, as_json: bool) -> None:
 @json_option
 def check(team: str, *, run_checks: bool, as_json: bool) -> None:
     """Report every error and warning in a team. Exits 2 on errors, and 1 if a command tried by --run fails."""
-    from teamrun.domain.worst_case import most_steps
+    from teamrun.domain.worst_case import most_steps, most_steps_per_item
     from teamrun.service.teams.views import judgement
+    from teamrun.store.teams.calls import resolve_calls
 
-    file = open_library().find(team, Path.cwd())
+    file = (library := open_library()).find(team, Path.cwd())
+    whole = None if file.errors else resolve_calls(library, file, Path.cwd())
     trials: list[dict[str, Any]] | None = None
-    if run_checks and not file.errors:
+    if run_checks and whole:
         from teamrun.cli.teams.check_trial import try_here
 
-        trials = try_here(file.require(), find_project(Path.cwd()))
-    most = most_steps(file.team) if file.team and not file.errors else None
+        trials = try_here(whole, find_project(Path.cwd()))
+    most, per_item = (most_steps(whole), most_steps_per_item(whole)) if whole else (None, {})
     failed = any(trial["outcome"] != "passed" for trial in trials or [])
 
     def render() -> None:
         rendering.show_verdict(file)
         if most is not None:
-            rendering.show_size(judgement(file.team, file.findings).fill, most)
+            rendering.show_size(judgement(file.team, file.findings).fill, most, per_item)
         if trials is not None:
             rendering.show_trials(trials)
 
     result = {"ok": not (file.errors or failed), "findings": _findings(file), "checks": trials, "worstCaseSteps": most}
-    emit(_summary(file) | result, as_json, render)
+    emit(_summary(file) | result | {"worstCaseStepsPerItem": per_item}, as_json, render)
     if file.errors or failed:
         click.get_current_context().exit((BadInputError if file.errors else TeamrunError).exit_code)
 
@@ -112,8 +114,9 @@ def rehearse(
     """Run TEAM with scripted agents in a throwaway copy of the project. No model is called."""
     from teamrun.cli.runs.follow import exit_code
     from teamrun.cli.teams import rehearsal
+    from teamrun.store.teams.calls import resolve_calls
 
-    found = open_library().find(team, Path.cwd()).require()
+    found = resolve_calls(library := open_library(), library.find(team, Path.cwd()), Path.cwd())
     options = {"outcomes": rehearsal.read_outcomes(outcomes), "inputs": inputs or {}, "runChecks": run_checks}
     ended = rehearsal.rehearse(found, find_project_if_any(Path.cwd()), options, as_json=as_json)
     emit(ended["run"], as_json, lambda: rehearsal.say_result(ended))

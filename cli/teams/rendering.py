@@ -54,9 +54,12 @@ def show_verdict(file: "TeamFile") -> None:
     say(f"{file.slug}: {counts}.", "red" if file.errors else "green")
 
 
-def show_size(fills: list["Fill"], most_steps: int) -> None:
+def show_size(fills: list["Fill"], most_steps: int, per_item: dict[str, int]) -> None:
     _say_near_limits(fills)
-    say(f"A run takes at most {_count(most_steps, 'agent step')} unless you add cycles.")
+    more = "".join(f", and {count} more for each item of {step}," for step, count in per_item.items()).replace(
+        ",,", ","
+    )
+    say(f"A run takes at most {_count(most_steps, 'agent step')}{more} unless you add cycles.")
 
 
 def show_trials(trials: list[dict[str, Any]]) -> None:

@@ -63,6 +63,8 @@ class RunView(Model):
     """Where it is now."""
     items: list[ItemView] = []
     """Of each team step's last entry."""
+    item_lists: list[str] = []
+    """The team steps that have a list of items, even an empty one."""
     agents: list[AgentView]
     question: Question | None
     questions: list[Question]
@@ -172,6 +174,7 @@ def view(run: Run) -> RunView:
             for v in visits
         ],
         items=item_status.views(run),
+        item_lists=list(state.splits),
         agents=_agents(state),
         question=next(iter(questions), None),
         questions=questions,

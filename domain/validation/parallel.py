@@ -1,7 +1,4 @@
-"""Checks of fan-outs: two or more connections with no condition out of one step.
-
-Each leads into a branch. No two branches share a step, and the only way out of any is to the step where all meet.
-"""
+"""Checks of fan-outs: two or more connections with no condition out of one step."""
 
 from collections import defaultdict
 from itertools import combinations
@@ -15,6 +12,10 @@ NAMES_SHOWN = 10
 
 
 def check_fan_outs(team: Team, found: Findings) -> None:
+    """Several connections with no condition run at once, each into a branch of any steps, loops and fan-outs.
+
+    No two branches share a step, and the only way out of any is to the step where all meet.
+    """
     graph = Graph(team)
     for fork in graph.nodes.values():
         if graph.heads(fork.id) and _check_shape(fork, graph, found):

@@ -71,12 +71,6 @@ def _as_launched(node: Node, launch: Launch, default: str | None, settings: Sett
         return _with_provider(node, launch, default, settings)
     if not (isinstance(node, TeamStep) and node.splits):
         return node
-    for step in node.called.every_node():
-        if isinstance(step, AgentStep) and step.worktree:
-            raise BadInputError(
-                f"Step {step.id} keeps a worktree, whose work an item of {node.id} could not merge. "
-                "Take `worktree` out: each item has one already."
-            )
     if isinstance(node.each, list) and launch.provider:
         plain = {"provider": None, "model": None}
         items = [

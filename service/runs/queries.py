@@ -60,6 +60,14 @@ def _last_merges(state: State, of_step: Sequence[Visit], cycle: int | None) -> l
     return [Span(before=v.before, after=v.after) for v in of_step if entry.id < v.id < end and v.before and v.after]
 
 
+def _work_of_open_item(resources: Resources, state: State, address: str) -> git.Work | None:
+    for scope in state.scopes.values():
+        if scope.call and scope.call.place == f"{address}/" and scope.item and scope.item.base:
+            now = files_now(resources, state.run, scope.workspace)
+            return now and git.Work(Snapshot(root=now.root, tree=scope.item.base), now, [])
+    return None
+
+
 class RunQueries:
     def __init__(self, resources: Resources, temporal: TemporalConnection, reconciler: Reconciler) -> None:
         self._resources = resources
@@ -194,6 +202,8 @@ class RunQueries:
 
     def _work(self, state: State, step: str | None, cycle: int | None, visit: int | None) -> git.Work | None:
         resources, run = self._resources, state.run
+        if step and (so_far := _work_of_open_item(resources, state, step)):
+            return so_far
         if step and (work := resources.documents.find(run, Candidate, step)):  # of an item that has closed
             return git.Work(
                 Snapshot(root=state.project, tree=work.base), Snapshot(root=state.project, tree=work.tree), []

@@ -9,7 +9,7 @@ from teamrun.domain import routing, team, templating
 from teamrun.domain.model import lean_schema
 from teamrun.domain.run.flow import parallel
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import NODE_TYPES, Team, keys_of
+from teamrun.domain.team import NODE_TYPES, AgentStep, Node, Team, keys_of
 from teamrun.domain.team_edits import Data
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.domain.validation.parallel import check_fan_outs
@@ -20,8 +20,10 @@ from teamrun.store.teams.values import as_written
 
 
 def _example(library: TeamLibrary, template: Path) -> Data:
-    data = as_written(library.find(str(template), TEMPLATES).require())
-    return data | {"nodes": [{k: v for k, v in node.items() if k != "instructions"} for node in data["nodes"]]}
+    def without_instructions(node: Node) -> Node:
+        return node.model_copy(update={"instructions": ""}) if isinstance(node, AgentStep) else node
+
+    return as_written(library.find(str(template), TEMPLATES).require().mapped(without_instructions))
 
 
 def describe_capabilities(library: TeamLibrary, settings: Settings, env: Mapping[str, str]) -> dict[str, Any]:
@@ -31,7 +33,7 @@ def describe_capabilities(library: TeamLibrary, settings: Settings, env: Mapping
         "routing": [inspect.getdoc(rule) for rule in rules],
         "validation": {f"{level}s": [code for code in Code if code.severity is level] for level in Severity},
         "limits": {name.removeprefix("MAX_").lower(): n for name, n in vars(team).items() if name.startswith("MAX_")},
-        "placeholders": [f"{{{{{name}}}}}" for name in templating.NAMES],
+        "placeholders": [f"{{{{{name}}}}}" for name in (*templating.NAMES, "inputs.NAME")],
         "providers": [each.model_dump(exclude={"install_hint"}) for each in list_providers(settings, env)],
         "schema": lean_schema(Team),
         "examples": [_example(library, template) for template in sorted(TEMPLATES.glob("*.yaml"))],

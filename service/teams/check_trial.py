@@ -19,7 +19,7 @@ from teamrun.domain.checks import Executed, project_check, setup_check
 from teamrun.domain.inputs import variables
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Check, Team
+from teamrun.domain.team import AgentStep, Check, Team, teams_within
 from teamrun.host import client as host
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.log_files import last_words
@@ -82,10 +82,14 @@ async def try_checks(
     loaded, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
     settings = KeptSettings.of(loaded, str(project)).over(loaded)
     of_project = project_check(settings.check)
-    resolved = team.with_project_check(of_project).agent_steps
+    resolved = [
+        step.model_copy(update={"id": place + step.id})
+        for place, part in teams_within(team.with_project_check(of_project))
+        for step in part.agent_steps
+    ]
     steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
     defaults = {name: each.default or "" for name, each in team.inputs.items()}
-    secrets = find_secrets(shell, team.agent_steps, settings)
+    secrets = find_secrets(shell, resolved, settings)
 
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
         inherited = inherited_environment(shell, "trial", project, root) | variables(defaults)

@@ -5,45 +5,35 @@ The copy and the answers lie in the run's scratch folder, so they outlast a rest
 
 import asyncio
 import os
-import shlex
 import shutil
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from teamrun.activities.git.repository import locate
 from teamrun.activities.sandbox.policies import is_wanted
-from teamrun.agents.scripted import way_out
+from teamrun.domain.addresses import ANY_ITEM, general
 from teamrun.domain.checks import project_check
-from teamrun.domain.errors import BadInputError, TeamrunError
-from teamrun.domain.flags import Flags, spell
-from teamrun.domain.graph import Graph
+from teamrun.domain.errors import TeamrunError
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.launch import Launch, TriggeredBy
 from teamrun.domain.model import Model
-from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.events import Answer, GivenFlags
 from teamrun.domain.run.visit import Question
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import (
     AgentStep,
-    Check,
-    CommandStep,
     HandoffMode,
-    Node,
-    OnEnd,
-    ScriptedOutcome,
     Team,
-    WaitStep,
-    WorkStep,
+    teams_within,
 )
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.sandbox.availability import why_unavailable
 from teamrun.service.runs.start import Caller, run_id
 from teamrun.service.service import Service
+from teamrun.service.teams import stand_ins
 from teamrun.service.teams.scratch_repository import commit_as_new_repository
 from teamrun.service.teams.unwatched_rehearsals import REHEARSAL_FOLDER
 from teamrun.store.history.runs import RunDetail
@@ -80,51 +70,11 @@ def _rehearsal_folder(home: Home, run: str) -> Path:
     return home.run_scratch(run).resolve() / REHEARSAL_FOLDER
 
 
-def _refuse_unknown(team: Team, given: Given) -> None:
-    steps = [node.id for node in team.nodes if isinstance(node, WorkStep | WaitStep)]
-    known = [*tested_flags(team.edges), *(node.own_check.flag for node in team.work_steps if node.own_check)]
-    if unknown := [step for step in given if step not in steps]:
-        raise BadInputError(f"There is no step {unknown[0]} to give an outcome. The steps are: {', '.join(steps)}.")
-    if unknown := [name for flags in chain(*given.values()) for name in flags if name not in known]:
-        raise BadInputError(f"Nothing in the team tests {unknown[0]}. It tests: {', '.join(known) or 'no flag'}.")
-
-
-def _scripted(step: AgentStep, given: list[Flags], words: str, *, run_checks: bool) -> AgentStep:
-    script, check = [ScriptedOutcome(flags=flags) for flags in given] or step.script, step.own_check
-    said = [(outcome.flags or {}).get(check.flag) for outcome in script] if check else []
-    if check and (not run_checks or any(value is not None for value in said)):
-        # The agent leaves word of how its check is to end.
-        word = words + shlex.quote(f"{step.id}-fails")
-        script = [outcome.model_copy() for outcome in script]
-        for outcome, value in zip(script, said, strict=True):
-            leave = f"touch {word}" if value is not None and spell(value) == "false" else f"rm -f {word}"
-            outcome.run = "\n".join(filter(None, [leave, outcome.run]))
-        check = Check(command=f"test ! -e {word}", flag=check.flag, advisory=check.advisory)
-    return step.model_copy(update={"script": script, "check": check, "env": step.env if run_checks else {}})
-
-
-def _pretended(step: CommandStep, given: list[Flags], *, run_checks: bool) -> CommandStep:
-    """A stand-in that prints two lines, for a step that takes them as items, and exits as each cycle's outcome says."""
-    if not (check := step.own_check or (given and Check(command=":"))) or (run_checks and not given):
-        return step
-    codes = [int(spell(flags.get(check.flag, True)) == "false") for flags in given] or [0]
-    cases = "".join(f"{cycle}) exit {code};; " for cycle, code in enumerate(codes[:-1], 1))
-    command = f"echo first; echo second; case $TEAMRUN_CYCLE in {cases}*) exit {codes[-1]};; esac"
-    return step.model_copy(update={"run": check.model_copy(update={"command": command}), "env": {}})
-
-
-def _played(node: Node, words: str, rehearsal: Rehearsal) -> Node:
-    given, run_checks = rehearsal.outcomes.get(node.id, []), rehearsal.run_checks
-    if isinstance(node, CommandStep):
-        return _pretended(node, given, run_checks=run_checks)
-    return _scripted(node, given, words, run_checks=run_checks) if isinstance(node, AgentStep) else node
-
-
 def _copy(project: Path | None, team: Team, copy: Path) -> None:
     copy.mkdir(parents=True)
     if project:
         listed = locate(project).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        for name in {*os.fsdecode(listed).split("\0"), team.conventions or ""}:
+        for name in {*os.fsdecode(listed).split("\0"), *(part.conventions or "" for _, part in teams_within(team))}:
             if (project / name).is_file():  # a link is copied as its file, so nothing is written through it
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(project / name, copy / name)
@@ -134,36 +84,23 @@ def _copy(project: Path | None, team: Team, copy: Path) -> None:
     commit_as_new_repository(copy, "Rehearse")
 
 
-def _answers(team: Team, given: Given) -> Given:
-    """A wait step with no outcome takes the shortest way to an end, but overrules no flag that an outcome sets."""
-    graph = Graph(team)
-    scripted = [outcome.flags or {} for node in team.agent_steps for outcome in node.script]
-    decided = {name for flags in chain(scripted, *given.values()) for name in flags}
-    return {
-        step.id: [{name: value for name, value in way_out(graph, step).items() if name not in decided}]
-        for step in graph.of_kind(WaitStep)
-    } | given
-
-
 def _is_confined(settings: Settings, team: Team, rehearsal: Rehearsal) -> bool:
     """Only the project's own code needs a sandbox, and a rehearsal runs even where none can be made."""
-    scripts = any(outcome.run for step in team.agent_steps for outcome in step.script)
+    scripts = any(outcome.run for step in team.every_node() if isinstance(step, AgentStep) for outcome in step.script)
     return (scripts or rehearsal.run_checks) and is_wanted(settings) and not why_unavailable()
 
 
-def _prepare(scratch: Path, team: Team, project: Path | None, rehearsal: Rehearsal, *, confined: bool) -> None:
+def _prepare(scratch: Path, team: Team, project: Path | None, rehearsal: Rehearsal) -> None:
     given = rehearsal.outcomes
-    # The package cache is the one folder outside the workspace that a confined agent shares with its check.
-    words = '"$XDG_CACHE_HOME"/' if confined else shlex.quote(f"{scratch}/")
-    _refuse_unknown(team, given)
-    if project:
-        read_conventions(team, project)  # so that a refusal names the project, not its copy
+    stand_ins.refuse_unknown(team, given)
+    for _, part in teams_within(team):
+        if project:
+            read_conventions(part, project)  # so that a refusal names the project, not its copy
     shutil.rmtree(scratch, ignore_errors=True)  # of a try that a restart cut short
     _copy(project, team, scratch / _COPY)
-    nodes = [_played(node, words, rehearsal) for node in team.nodes]
-    harmless = {"nodes": nodes, "budget": None, "on_end": OnEnd.WAIT, "block_unchanged_loops": False}
-    (scratch / _TEAM).write_text(team.model_copy(update=harmless).model_dump_json(exclude_defaults=True))
-    (scratch / _ANSWERS).write_bytes(_GIVEN.dump_json(_answers(team, given)))
+    played = stand_ins.stand_in(team, given, run_checks=rehearsal.run_checks)
+    (scratch / _TEAM).write_text(played.model_dump_json(exclude_defaults=True))
+    (scratch / _ANSWERS).write_bytes(_GIVEN.dump_json(stand_ins.answers(team, given)))
 
 
 async def begin(service: Service, team: Team, project: Path | None, rehearsal: Rehearsal) -> RunDetail:
@@ -185,7 +122,7 @@ async def begin(service: Service, team: Team, project: Path | None, rehearsal: R
             team = team.with_project_check(project_check(settings.check))
             confined = await asyncio.to_thread(_is_confined, settings, team, rehearsal)
             launch.no_sandbox, launch.allow = not confined, KeptSettings.of(settings, str(project)).allowances.allowed
-            await asyncio.to_thread(_prepare, scratch, team, project, rehearsal, confined=confined)
+            await asyncio.to_thread(_prepare, scratch, team, project, rehearsal)
         caller = Caller(id=rehearsal.id, env=await rehearsal.environment(project or Path.home()))
         return await service.starter.start(launch, caller)
     finally:
@@ -199,8 +136,9 @@ async def _answer(service: Service, run: RunDetail, question: Question, given: G
     asked = (entry for entry in service.resources.runs.timeline(run.id, tools=False) if entry.kind == "question")
     if sum(1 for _ in asked) > MAX_QUESTIONS:
         raise TeamrunError(f"It has asked {MAX_QUESTIONS} already.")
-    answers = given.get(question.step) or [{}]
-    flags = answers[min(run.path.count(question.step), len(answers)) - 1]
+    name = general(service.resources.state(run.id).team, question.step).replace(f"{ANY_ITEM}/", "")
+    answers, cycle = given.get(name) or [{}], next(step.cycle for step in run.steps if step.id == question.step)
+    flags = answers[min(cycle, len(answers)) - 1]
     await service.controls.request(run.id, Answer(id=question.id, question=question.id, text="yes", flags=flags))
 
 

@@ -15,7 +15,7 @@ from teamrun.store import edits
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
-from teamrun.store.teams.calls import check_calls
+from teamrun.store.teams.calls import check_calls, resolve_calls
 from teamrun.store.teams.conventions import check_conventions
 from teamrun.store.teams.editing import is_json, rewrite
 from teamrun.store.teams.file import Scope, TeamFile, TeamReader, may_be_named
@@ -89,9 +89,17 @@ class TeamLibrary:
         """Takes the data of a team file, however faulty."""
         team, findings = check_document(draft, self._reader.providers, self._reader.default_provider)
         findings += check_conventions(team, self._reader.project, findings)
-        folder = next(iter(self._folders.values()))
-        findings += check_calls(self, TeamFile(Scope.FILE, folder / ".draft", "", "", "", team, findings), folder)
+        unsaved = self._unsaved(team, findings)
+        findings += check_calls(self, unsaved, unsaved.path.parent)
         return team, findings + check_skills(team, self._reader.find_skill)
+
+    def _unsaved(self, team: Team | None, findings: list[Finding]) -> TeamFile:
+        return TeamFile(Scope.FILE, next(iter(self._folders.values())) / "draft", "", "", "", team, findings)
+
+    def whole(self, draft: Team) -> Team:
+        """With each team that it names written in place."""
+        unsaved = self._unsaved(draft, [])
+        return resolve_calls(self, unsaved, unsaved.path.parent)
 
     def accept(self, draft: dict[str, Any]) -> Team:
         team, findings = self.check(draft)

@@ -2,8 +2,8 @@ import { Button } from "@mantine/core";
 import { SquareTerminal } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { useSearchParams } from "react-router";
-import type { Run } from "../api/runs";
-import { placed } from "../canvas/team";
+import { type Run, useSteps } from "../api/runs";
+import { placed, titleOf } from "../canvas/team";
 import { Empty, type Tone } from "../parts/basics";
 import { currentSteps } from "./standing";
 
@@ -36,7 +36,13 @@ export function Consoles({ run }: { run: Run }) {
   const [search, setSearch] = useSearchParams();
   const [typedInto, setTypedInto] = useState<string>();
   const chosen = search.get("agent") ?? "";
-  if (!run.agents.length)
+  // The run forgets the agents of an item that has closed. Their recordings stay.
+  const past = useSteps(run.id).data?.find(({ visit }) => visit.agent === chosen)?.visit.step;
+  const agents: Agent[] =
+    past?.kind === "agent" && !run.agents.some(({ id }) => id === chosen)
+      ? [...run.agents, { id: chosen, role: titleOf(past), steps: [past.id], provider: past.provider ?? "", console: "closed" }]
+      : run.agents;
+  if (!agents.length)
     return (
       <Empty icon={SquareTerminal} title="No console yet">
         Each agent gets one when the run reaches its step.
@@ -44,7 +50,7 @@ export function Consoles({ run }: { run: Run }) {
     );
 
   const active = activeAgents(run);
-  const shown = run.agents.filter((agent) =>
+  const shown = agents.filter((agent) =>
     chosen ? [ALL, agent.id].includes(chosen) : active.includes(agent) || agent.id === typedInto,
   );
   const choice = (agent: string, label: string, tone?: Tone) => (
@@ -65,7 +71,7 @@ export function Consoles({ run }: { run: Run }) {
       <div className="row run-tools">
         {choice("", "Active")}
         {choice(ALL, "All")}
-        {run.agents.map((agent) => choice(agent.id, nameOf(agent), TONES[agent.console] ?? "muted"))}
+        {agents.map((agent) => choice(agent.id, nameOf(agent), TONES[agent.console] ?? "muted"))}
       </div>
       <div className="consoles">
         {shown.map(({ id, provider, console, ...agent }) => (

@@ -4,6 +4,7 @@ import { FileDiff, ListChecks, Pencil, Plus, RotateCw, SquareTerminal, Trophy, X
 import { useState } from "react";
 import { Link } from "react-router";
 import { type Item, type Run, useItems, useSteps } from "../api/runs";
+import { titleOf } from "../canvas/team";
 import { Empty, Loaded, Pill, Sentence, type Tone } from "../parts/basics";
 import { words } from "../parts/format";
 import { addressOf, dropItem, editItems, retryItem, takeItem } from "./itemForms";
@@ -33,7 +34,7 @@ const ACTIONS = [
 function Details({ run, item }: { run: Run; item: Item }) {
   const address = addressOf(item);
   const records = useSteps(run.id).data?.filter((each) => each.visit.step.id.startsWith(`${address}/`)) ?? [];
-  const agents = run.agents.filter(({ steps }) => steps.some((step) => step.startsWith(`${address}/`)));
+  const agents = new Map(records.flatMap(({ visit }) => (visit.agent ? [[visit.agent, titleOf(visit.step)]] : [])));
   const facts = [item.provider, item.model, item.after.length && `after ${item.after.join(", ")}`].filter(Boolean);
   const link = (query: Record<string, string>) => ({ component: Link, to: `?${new URLSearchParams(query)}` });
   return (
@@ -49,7 +50,7 @@ function Details({ run, item }: { run: Run; item: Item }) {
             Its work
           </Button>
         )}
-        {agents.map(({ id, role }) => (
+        {[...agents].map(([id, role]) => (
           <Button {...QUIET} key={id} leftSection={<SquareTerminal />} {...link({ tab: "consoles", agent: id })}>
             Console of {role}
           </Button>

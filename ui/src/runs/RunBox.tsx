@@ -93,7 +93,7 @@ export const RunBox = memo(({ run, needsYou }: { run: Run; needsYou: boolean }) 
       </div>
       {!folded && (
         <ul className="run-steps">
-          {[...steps].map((id) => (
+          {[...steps].filter((id) => !run.itemLists.some((list) => id.startsWith(`${list}/`))).map((id) => (
             <StepLine key={id} run={run} id={id} />
           ))}
           {reason && (

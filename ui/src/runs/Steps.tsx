@@ -3,7 +3,7 @@ import { Button, Title } from "@mantine/core";
 import { FileDiff, FlaskConical } from "lucide-react";
 import { Link } from "react-router";
 import { type Run, type StepRecord, useSteps } from "../api/runs";
-import { titleOf } from "../canvas/team";
+import { doesWork, titleOf } from "../canvas/team";
 import { Pill, Points } from "../parts/basics";
 import { Markdown } from "../parts/Markdown";
 import { spellFlag } from "../parts/Pairs";
@@ -11,9 +11,12 @@ import { openCheckLog, outcomeOf } from "./CheckLog";
 import { ControlButton } from "./controls";
 import { currentSteps, doneTone, progressOf, usageOf } from "./standing";
 
-const QUIET = { size: "compact-xs", variant: "subtle", color: "var(--muted)" };
+export const QUIET = { size: "compact-xs", variant: "subtle", color: "var(--muted)" };
 
-function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; record: StepRecord; latest: boolean }) {
+export const isListed = ({ visit }: StepRecord) =>
+  visit.phase !== "blocked" && (doesWork(visit.step) || visit.step.kind === "end");
+
+export function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; record: StepRecord; latest: boolean }) {
   const { step, cycle, outgoing } = visit;
   const own = outgoing?.sources.find((source) => source.visit === visit.id);
   const check = own?.check;
@@ -37,7 +40,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
           </span>
           {check && (
             <Pill tone={undone ? "muted" : check.executed.exitCode === 0 ? "good" : "bad"}>
-              {check.advisory ? "Advisory check" : "Check"} {outcomeOf(check)}
+              {step.kind === "command" ? "Command" : check.advisory ? "Advisory check" : "Check"} {outcomeOf(check)}
             </Pill>
           )}
         </div>
@@ -73,16 +76,17 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
         )}
         {usage && step.kind === "agent" && <span className="muted">In all its cycles: {usageOf(usage)}</span>}
         <div className="visit-tools">
-          {visit.before && (
+          {(visit.before || (step.kind === "team" && step.each && step.keep !== "none" && outgoing)) && (
             <Button
               {...QUIET}
               leftSection={<FileDiff />}
               component={Link}
-              to={`?${new URLSearchParams({ tab: "changes", visit: `${visit.id}` })}`}
+              to={`?${new URLSearchParams({ tab: "changes", ...(step.kind === "team" ? { step: step.id } : { visit: `${visit.id}` }) })}`}
             >
               Diff
             </Button>
           )}
+          {step.kind === "team" && step.each && <ControlButton {...QUIET} name="items" run={run} />}
           {check && (
             <Button {...QUIET} leftSection={<FlaskConical />} onClick={() => openCheckLog(run.id, check)}>
               Check log
@@ -91,7 +95,7 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
           {visit.checkpoint && !undone && (
             <ControlButton {...QUIET} name="rewind" run={run} step={step.id} cycle={cycle} />
           )}
-          {visit.checkpoint && !undone && (
+          {visit.checkpoint && !undone && !run.items.some((item) => step.id.startsWith(`${item.step}/${item.id}/`)) && (
             <ControlButton {...QUIET} name="fork" run={run} step={step.id} cycle={cycle} />
           )}
         </div>
@@ -101,10 +105,11 @@ function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; r
 }
 
 export function Steps({ run }: { run: Run }) {
-  const records =
-    useSteps(run.id).data?.filter(
-      ({ visit }) => visit.phase !== "blocked" && ["agent", "wait", "end"].includes(visit.step.kind),
-    ) ?? [];
+  const all = useSteps(run.id).data?.filter(isListed) ?? [];
+  // The steps of an item are listed with it.
+  const lists = all.flatMap(({ visit: { step } }) => (step.kind === "team" && step.each ? `${step.id}/` : []));
+  const isOfItem = (id: string) => lists.some((list) => id.startsWith(list) && id.includes("/", list.length));
+  const records = all.filter(({ visit }) => !isOfItem(visit.step.id));
   const latest = records.findLast(({ report, undone }) => report && !undone);
   return (
     <section className="run-section" aria-label="Steps">

@@ -10,11 +10,14 @@ from teamrun.store.teams.schema import SHIPPED_SCHEMA, team_schema
 from tests.unit.store.teams.samples import PROVIDERS, SHIP
 
 JUDGES = {
+    "audit": ["survey", "rank"],
+    "best-of-three": [],
     "bug-hunt": ["repro", "verify"],
     "build-then-verify": ["qa"],
     "feature-squad": ["tester"],
     "release-shield": ["qa", "security"],
     "spec-build-verify": ["verify"],
+    "split-and-build": ["plan", "verify"],
 }
 
 
