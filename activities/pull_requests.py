@@ -34,7 +34,7 @@ LEDGER_SECONDS = 3
 
 
 def visits_with_reports(resources: Resources, run: str) -> list[tuple[Visit, Report | None]]:
-    visits = [visit for visit in resources.runs.visits(run) if visit.cycle]  # a merge is no step
+    visits = [visit for visit in resources.runs.visits(run) if not visit.is_merge]
     keys = {visit.id: visit.outgoing.sources[0].report or "" for visit in visits if visit.agent and visit.outgoing}
     reports = resources.documents.several(run, Report, keys.values())
     return [(visit, reports.get(keys.get(visit.id, ""))) for visit in visits]

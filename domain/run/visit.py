@@ -174,6 +174,11 @@ class Visit(Model):
         return isinstance(self.step, EndNode) and "/" not in self.step.id
 
     @property
+    def is_merge(self) -> bool:
+        """No entry into a step, but the record of what a team step's items changed in one landing."""
+        return isinstance(self.step, TeamStep) and self.before is not None
+
+    @property
     def team_step(self) -> TeamStep:
         if not isinstance(self.step, TeamStep):
             raise TypeError(f"{self.step.id} is no team step.")

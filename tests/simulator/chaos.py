@@ -128,12 +128,13 @@ class WatchedWorld(World):
             v.step.kind == "end" or (v.stall and v.stall.reason in {Reason.NO_ROUTE, Reason.STEP_FAILED})
             for v in state.visits.values()
         )
+        briefed = (agent := state.agents.get(getattr(event, "agent", None))) and agent.briefed
         effects = super().feed(event)
         self.fed.append(event)
         if before and any(verdict.id == event.id and not verdict.accepted for verdict in effects.verdicts):
             assert (state.model_dump(exclude=BOOKKEEPING), effects.commands) == (before, []), "a refusal changed things"
         if isinstance(event, e.Completion) and any(entry.kind == "completed" for entry in effects.entries):
-            visit = state.agents[event.agent].briefed
+            visit = briefed
             assert may_repeat or visit not in self.completed, "a step completed twice"
             self.completed.add(visit)
         if isinstance(event, e.Hooked):
@@ -184,13 +185,13 @@ class WatchedWorld(World):
             visit, (base, files) = self.state.visits[command.visit], (command.combined.base, command.combined.files)
             content, split = self.files.content(files.tree), Run(self.state, self.now).split(visit)
             assert MARKERS not in map(content.get, self.files.changed(base.tree, files.tree)), "markers land"
-            is_gated = visit.step.check and not split.queue.gates_only_the_whole
+            is_gated = visit.step.merge_check and not split.queue.gates_only_the_whole
             assert not is_gated or files.tree in self.items.passed, "what lands has not passed"
             if visit.step.is_race:
                 assert (len(command.items), split.with_fate("kept")) == (1, []), "a race has two winners"
         if effects and effects.visits:
             landings = self.items.landings.values()
-            merges = {id(visit.after): visit for visit in effects.visits.values() if not visit.cycle}
+            merges = {id(visit.after): visit for visit in effects.visits.values() if visit.is_merge}
             self.merges |= {
                 visit.id: (visit, command)
                 for visit in merges.values()
@@ -349,7 +350,7 @@ def _onward(world, step):
     return edges[0].target if edges else None
 
 
-def _follow_remedy(world, stall):
+def _follow_remedy(world, stall):  # noqa: PLR0911 - a case for each stall
     step = stall.step
     match stall.reason:
         case Reason.MAX_CYCLES:

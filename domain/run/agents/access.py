@@ -44,7 +44,8 @@ def let_through(run: Run, agent: Agent, granted: list[str], wanted: list[str]) -
 
 
 def on_widened(run: Run, command: Widen, *, failed: bool) -> None:
-    agent = run.state.agents[command.agent]
+    if not (agent := run.state.agents.get(command.agent)):  # its item has closed
+        return
     agent.outdated |= failed and command.generation == agent.generation
     if not run.state.closing:
         _tell(run, agent, command.wanted)

@@ -50,7 +50,7 @@ def test_eight_items_that_clash_all_land_and_can_be_rewound(product, project):
     seen = ended(run)
     assert (seen["outcome"], seen["path"], run.timeline("question")) == ("passed", ["plan", "build", "verify"], [])
     assert [item["status"] for item in seen["items"]] == ["kept"] * 8
-    assert "which is the id of no item" in run.acts("refused")[0]["answer"]
+    assert "which is the id of no item" in run.acts("call 0")[0]["answer"]
     assert [(project / name).read_text() for name in ("app.txt", "third.txt", "sloppy.txt")] == [
         "left\none\nright\n",
         "plan\nmine\n",
