@@ -8,13 +8,13 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import explain_errors
 from teamrun.domain.team import AgentStep
 from teamrun.domain.text import shorten
-from teamrun.store.saved_items import DESCRIPTION_SHOWN, Item
+from teamrun.store.saved_items import DESCRIPTION_SHOWN, SavedItem
 from teamrun.store.teams.library import slug_of
 from teamrun.store.teams.parsing import ParseError, parse
 from teamrun.store.teams.values import dump_yaml, load_yaml, styled, updated
 
 
-class SavedAgent(Item):
+class SavedAgent(SavedItem):
     step: AgentStep | None
     """The saved step, or None where the file has a problem."""
 
@@ -34,7 +34,7 @@ def _fields(step: AgentStep) -> dict[str, Any]:
     return step.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
 
 
-def read_agent(item: Item) -> SavedAgent:
+def read_agent(item: SavedItem) -> SavedAgent:
     try:
         step = _step(item.id, item.text)
     except BadInputError as error:

@@ -40,7 +40,7 @@ class Kind(StrEnum):
         return {Kind.SKILLS: "skill", Kind.PROMPTS: "saved prompt", Kind.AGENTS: "saved agent"}[self]
 
 
-class Item(Model):
+class SavedItem(Model):
     id: str
     """The item's name."""
     scope: Place
@@ -69,7 +69,7 @@ class SavedItems:
         files = ((folder, file) for folder in folders for file in folder.glob(f"[!.]*{ending}") if file.is_file())
         return dict(sorted({str(f.relative_to(folder)).removesuffix(ending): f for folder, f in files}.items()))
 
-    def items(self) -> list[Item]:
+    def items(self) -> list[SavedItem]:
         return [self._read(name, scope, path) for scope in self._folders for name, path in self.paths(scope).items()]
 
     def locate(self, name: str, scope: Place | None = None) -> Path:
@@ -81,11 +81,11 @@ class SavedItems:
             )
         return paths[name]
 
-    def find(self, name: str, scope: Place | None = None) -> Item:
+    def find(self, name: str, scope: Place | None = None) -> SavedItem:
         path = self.locate(name, scope)
         return self._read(name, scope or ("project" if name in self.paths("project") else "global"), path)
 
-    def save(self, name: str, scope: Place, base_revision: str | None, edit: Callable[[str], str]) -> Item:
+    def save(self, name: str, scope: Place, base_revision: str | None, edit: Callable[[str], str]) -> SavedItem:
         """Write a new item (no base revision) or change the one read at that revision. `edit` is given its text."""
         noun = self._kind.noun
         if scope not in self._folders:
@@ -99,7 +99,7 @@ class SavedItems:
             edits.replace(path, edits.encode(noun, edit(decode(path, content or b""))))
             return self._read(name, scope, path)
 
-    def delete(self, name: str, scope: Place | None = None) -> Item:
+    def delete(self, name: str, scope: Place | None = None) -> SavedItem:
         """Deletes an item. The other files of a skill's folder stay, and so does whatever a link points to."""
         with edits.changing(self._home):
             item = self.find(name, scope)
@@ -123,7 +123,7 @@ class SavedItems:
             edits.check_base(f"{noun} {name!r}", path, "", None)
         return path
 
-    def _read(self, name: str, scope: Place, path: Path) -> Item:
+    def _read(self, name: str, scope: Place, path: Path) -> SavedItem:
         content, text, problem = b"", "", None
         try:
             content = read_bytes(path)
@@ -131,7 +131,7 @@ class SavedItems:
         except UnreadableError as error:
             problem = error.reason
         project = self._folders.get("project")
-        return Item(
+        return SavedItem(
             id=name,
             scope=scope,
             path=str(path),

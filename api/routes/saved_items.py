@@ -9,7 +9,7 @@ from teamrun.api.dependencies import InProject, TheService
 from teamrun.domain.model import Model
 from teamrun.domain.team import AgentStep
 from teamrun.store.saved_agents import SavedAgent, read_agent, write_agent
-from teamrun.store.saved_items import Item, Kind, Place, SavedItems
+from teamrun.store.saved_items import Kind, Place, SavedItem, SavedItems
 
 router = APIRouter(prefix="/api/library", tags=["library"])
 Texts = Literal["skills", "prompts"]
@@ -43,21 +43,21 @@ def save_agent(service: TheService, project: InProject, save: AgentSave) -> Save
 
 
 @router.get("/{kind}")
-def list_texts(service: TheService, project: InProject, kind: Texts) -> list[Item]:
+def list_texts(service: TheService, project: InProject, kind: Texts) -> list[SavedItem]:
     return SavedItems(service.resources.home, project, Kind(kind)).items()
 
 
 @router.put("/{kind}")
-def save_text(service: TheService, project: InProject, kind: Texts, save: TextSave) -> Item:
+def save_text(service: TheService, project: InProject, kind: Texts, save: TextSave) -> SavedItem:
     items = SavedItems(service.resources.home, project, Kind(kind))
     return items.save(save.name, save.scope, save.base_revision, lambda _: save.text)
 
 
 @router.get("/{kind}/{scope}/{name}")
-def show_item(service: TheService, project: InProject, kind: Kind, scope: Place, name: str) -> Item:
+def show_item(service: TheService, project: InProject, kind: Kind, scope: Place, name: str) -> SavedItem:
     return SavedItems(service.resources.home, project, kind).find(name, scope)
 
 
 @router.delete("/{kind}/{scope}/{name}")
-def delete_item(service: TheService, project: InProject, kind: Kind, scope: Place, name: str) -> Item:
+def delete_item(service: TheService, project: InProject, kind: Kind, scope: Place, name: str) -> SavedItem:
     return SavedItems(service.resources.home, project, kind).delete(name, scope)

@@ -64,7 +64,7 @@ def _work_of_open_item(resources: Resources, state: State, address: str) -> git.
     for scope in state.scopes.values():
         if scope.call and scope.call.place == f"{address}/" and scope.item and scope.item.base:
             now = files_now(resources, state.run, scope.workspace)
-            return now and git.Work(Snapshot(root=now.root, tree=scope.item.base), now, [])
+            return git.Work(Snapshot(root=now.root, tree=scope.item.base), now, []) if now else None
     return None
 
 

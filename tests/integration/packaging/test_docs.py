@@ -11,7 +11,7 @@ from teamrun.cli.main import teamrun
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Status
 from teamrun.domain.settings import CustomProvider, Settings
-from teamrun.domain.team import AgentStep, ScriptedOutcome, Team, WaitStep
+from teamrun.domain.team import AgentStep, CommandStep, ScriptedOutcome, Team, WaitStep
 from teamrun.store.home import Home
 from teamrun.store.teams import TeamLibrary
 from tests.unit.store.teams.samples import PROVIDERS
@@ -91,7 +91,7 @@ def test_every_make_target_shown_exists():
     [
         ("operations", [Settings], []),
         ("providers", [CustomProvider], []),
-        ("teams", [Team, AgentStep, WaitStep, ScriptedOutcome], []),
+        ("teams", [Team, AgentStep, CommandStep, WaitStep, ScriptedOutcome], []),
         ("runs", [], [*Status, *Reason]),
     ],
 )

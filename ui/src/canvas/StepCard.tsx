@@ -66,7 +66,12 @@ function Body({ step, mark }: StepNode["data"]) {
 
 export function StepCard({ data, isConnectable }: NodeProps<StepNode>) {
   return (
-    <div className="card" data-kind={data.step.kind} data-splits={data.step.each ? "" : undefined} data-tone={data.mark?.tone}>
+    <div
+      className="card"
+      data-kind={data.step.kind}
+      data-splits={data.step.each ? "" : undefined}
+      data-tone={data.mark?.tone}
+    >
       <Body {...data} />
       <Handle type="target" position={Position.Left} isConnectable={isConnectable} />
       <Handle type="source" position={Position.Right} isConnectable={isConnectable} />

@@ -23,7 +23,8 @@ export const around = ({ x, y }: Point, width: number, height: number) => ({
 export const overlap = (a: Box, b: Box, margin = 0) =>
   a.x < right(b) + margin && b.x < right(a) + margin && a.y < bottom(b) + margin && b.y < bottom(a) + margin;
 
-export const sizeOf = (step: Pick<Step, "kind">) => doesWork(step) ? { width: 176, height: 64 } : { width: 64, height: 32 };
+export const sizeOf = (step: Pick<Step, "kind">) =>
+  doesWork(step) ? { width: 176, height: 64 } : { width: 64, height: 32 };
 
 /** An even number of cells, so that the middle and both ends lie on the grid. */
 export const labelWidth = (text: string) =>

@@ -10,7 +10,7 @@ import { words } from "../parts/format";
 import { Sections } from "../parts/Sections";
 import { type ItemKind, NOUNS, openItem } from "./ItemDialog";
 
-type Item = Sent<Schemas["Item"]> & Partial<Pick<Sent<Schemas["SavedAgent"]>, "step">>;
+type Item = Sent<Schemas["SavedItem"]> & Partial<Pick<Sent<Schemas["SavedAgent"]>, "step">>;
 
 const NAMES = { agents: "Saved agents", skills: "Skills", prompts: "Saved prompts" };
 const EMPTY = {

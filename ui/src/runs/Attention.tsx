@@ -32,7 +32,12 @@ function Answering({ run, question }: { run: Run; question: Question }) {
   const role = run.steps.find((step) => step.id === question.step)?.role;
   const answer = { text, question: question.id, flags: back ? {} : toFlags(flags), back, onward };
   return (
-    <Call tone="warn" icon={MessageCircleQuestion} title={`Question · ${placed(role ?? question.step, question.step)}`} since={question.since}>
+    <Call
+      tone="warn"
+      icon={MessageCircleQuestion}
+      title={`Question · ${placed(role ?? question.step, question.step)}`}
+      since={question.since}
+    >
       {question.summary && question.summary !== question.text && (
         <div className="muted">
           <Markdown>{question.summary}</Markdown>

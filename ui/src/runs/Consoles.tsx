@@ -40,7 +40,10 @@ export function Consoles({ run }: { run: Run }) {
   const past = useSteps(run.id).data?.find(({ visit }) => visit.agent === chosen)?.visit.step;
   const agents: Agent[] =
     past?.kind === "agent" && !run.agents.some(({ id }) => id === chosen)
-      ? [...run.agents, { id: chosen, role: titleOf(past), steps: [past.id], provider: past.provider ?? "", console: "closed" }]
+      ? [
+          ...run.agents,
+          { id: chosen, role: titleOf(past), steps: [past.id], provider: past.provider ?? "", console: "closed" },
+        ]
       : run.agents;
   if (!agents.length)
     return (

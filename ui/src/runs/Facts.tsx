@@ -22,7 +22,9 @@ export function Facts({ run }: { run: Run }) {
   const { kind, run: source } = run.triggeredBy;
   const facts: Record<string, ReactNode> = {
     Team: onlyListed(run) ? run.team : `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
-    Inputs: Object.entries(run.inputs).map(([name, value]) => `${name}: ${value}`).join("\n"),
+    Inputs: Object.entries(run.inputs)
+      .map(([name, value]) => `${name}: ${value}`)
+      .join("\n"),
     Usage: usageOf(run.usage),
     Budget: run.budget && budgetOf(run.budget),
     "At its end": run.finishesAtEnd && run.outcome !== "failed" && "It finishes itself",

@@ -93,9 +93,11 @@ export const RunBox = memo(({ run, needsYou }: { run: Run; needsYou: boolean }) 
       </div>
       {!folded && (
         <ul className="run-steps">
-          {[...steps].filter((id) => !run.itemLists.some((list) => id.startsWith(`${list}/`))).map((id) => (
-            <StepLine key={id} run={run} id={id} />
-          ))}
+          {[...steps]
+            .filter((id) => !run.itemLists.some((list) => id.startsWith(`${list}/`)))
+            .map((id) => (
+              <StepLine key={id} run={run} id={id} />
+            ))}
           {reason && (
             <li className="clip" data-tone="warn">
               <Link className="plain toned" to={`/runs/${run.id}`}>

@@ -16,7 +16,15 @@ export const QUIET = { size: "compact-xs", variant: "subtle", color: "var(--mute
 export const isListed = ({ visit }: StepRecord) =>
   visit.phase !== "blocked" && (doesWork(visit.step) || visit.step.kind === "end");
 
-export function Visit({ run, record: { visit, report, undone }, latest }: { run: Run; record: StepRecord; latest: boolean }) {
+export function Visit({
+  run,
+  record: { visit, report, undone },
+  latest,
+}: {
+  run: Run;
+  record: StepRecord;
+  latest: boolean;
+}) {
   const { step, cycle, outgoing } = visit;
   const own = outgoing?.sources.find((source) => source.visit === visit.id);
   const check = own?.check;

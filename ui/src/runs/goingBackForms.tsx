@@ -104,7 +104,10 @@ function useCheckpoint({ run, step, cycle }: FormProps, description: string) {
   const [picked, pick] = useState(`${step} ${cycle}`);
   const value = options.has(picked) ? picked : ([...options.keys()].at(-1) ?? "");
   const visit = options.get(value);
-  const data = [...options].map(([key, each]) => ({ value: key, label: `${fullTitleOf(each.step)}, cycle ${each.cycle}` }));
+  const data = [...options].map(([key, each]) => ({
+    value: key,
+    label: `${fullTitleOf(each.step)}, cycle ${each.cycle}`,
+  }));
   return {
     point: { step: visit?.step.id ?? "", cycle: visit?.cycle },
     field: (

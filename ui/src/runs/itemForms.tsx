@@ -31,8 +31,11 @@ export const retryItem = (run: Run, item: Item) =>
   openDialog(`Retry ${item.id}`, (close) => <RetryForm run={run} item={item} onDone={close} />);
 
 export const dropItem = (run: Run, item: Item) =>
-  confirm(`Drop ${item.id}?`, "The run goes on without it and the items that come after it. Its work stays saved.", "Drop", () =>
-    told(control(run.id, "drop-item", { step: addressOf(item) })),
+  confirm(
+    `Drop ${item.id}?`,
+    "The run goes on without it and the items that come after it. Its work stays saved.",
+    "Drop",
+    () => told(control(run.id, "drop-item", { step: addressOf(item) })),
   );
 
 export function takeItem(run: Run, item: Item) {
@@ -55,7 +58,9 @@ type ListProps = { run: Run; step: string; items?: Item[]; onDone: () => void };
 function ListDialog({ run, step, items, onDone }: ListProps) {
   const standing = items?.filter(({ status }) => status !== "dropped");
   const [first] = useState<Draft[]>(
-    standing?.map(({ id, task, after, inputs, provider, model }) => ({ id, task, after, inputs, provider, model })) ?? [{}],
+    standing?.map(({ id, task, after, inputs, provider, model }) => ({ id, task, after, inputs, provider, model })) ?? [
+      {},
+    ],
   );
   const [drafts, setDrafts] = useState(first);
   const path = items ? "/api/runs/{run}/set-items" : "/api/runs/{run}/add-items";
@@ -64,7 +69,11 @@ function ListDialog({ run, step, items, onDone }: ListProps) {
   const ids = [...new Set([...others, ...drafts].flatMap(({ id }) => id || []))];
   const change = (index: number, part: Draft) => setDrafts(drafts.with(index, { ...drafts[index], ...part }));
   return (
-    <EditingDialog title={`${items ? "The items of" : "Add items to"} ${step}`} unsaved={!same(first, drafts)} onClose={onDone}>
+    <EditingDialog
+      title={`${items ? "The items of" : "Add items to"} ${step}`}
+      unsaved={!same(first, drafts)}
+      onClose={onDone}
+    >
       <Form
         verb={items ? "Save the list" : "Add"}
         send={send}

@@ -64,7 +64,9 @@ function Progress({ team, rehearsed: { run, verdict } }: { team: Team; rehearsed
   const titles = new Map(team.nodes.map((step) => [step.id, titleOf(step)]));
   return (
     <div className="box padded" role="status">
-      <p className="text">{(verdict ? run : live).path.map((step) => titles.get(step) ?? step).join(" → ") || "Starting…"}</p>
+      <p className="text">
+        {(verdict ? run : live).path.map((step) => titles.get(step) ?? step).join(" → ") || "Starting…"}
+      </p>
       {verdict && (
         <p className="text toned" data-tone={run.outcome === "failed" ? "bad" : atItsEnd(run) ? "muted" : "warn"}>
           {verdict}
