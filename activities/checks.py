@@ -1,11 +1,19 @@
 """Running a check or a set-up command through the host."""
 
 import asyncio
+from collections.abc import Collection
 from pathlib import Path
 
-from teamrun.activities import git
-from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
+from teamrun.activities import git, ref_watch
+from teamrun.activities.environment import (
+    confined_environment,
+    find_secrets,
+    inherited_environment,
+    step_environment,
+    withheld_variables,
+)
 from teamrun.activities.git.routes import require_no_way_back
+from teamrun.activities.known_secrets import with_earlier_secrets
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
@@ -31,6 +39,18 @@ def environment(resources: Resources, run: str, step: AgentStep | None, workspac
     return step_environment(shell, step, resources.settings(run), inherited)
 
 
+def environment_in_sandbox(
+    resources: Resources, run: str, step: AgentStep | None, workspace: Path, login: Collection[str] = ()
+) -> dict[str, str]:
+    """Without the secrets that it does not need. `login` are the variables that a console's CLI logs in with."""
+    settings, baseline = resources.settings(run), resources.state(run).baseline
+    account = settings.accounts.get(step.account or "") if step else None
+    needed = {*settings.sandbox.variables, *login, *(account.env if account else ())}
+    shell, commit = environments.load(resources.home, run), baseline.head if baseline else "HEAD"
+    withheld = withheld_variables(shell, settings, resources.project(run), needed, commit)
+    return confined_environment(environment(resources, run, step, workspace), withheld, step)
+
+
 def secrets(resources: Resources, run: str, revision: int | None = None) -> list[str]:
     """Those of every step, since all of a run's processes inherit the one shell's variables."""
     if revision is None:
@@ -42,7 +62,7 @@ def secrets(resources: Resources, run: str, revision: int | None = None) -> list
         if any(step.account for step in steps):
             raise
         settings = Settings()
-    return find_secrets(environments.load(resources.home, run), steps, settings)
+    return with_earlier_secrets(resources, run, find_secrets(environments.load(resources.home, run), steps, settings))
 
 
 async def _execute(resources: Resources, command: Command, check: Check, root: Path, log: Path) -> Executed:
@@ -55,6 +75,9 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
     policy = await asyncio.to_thread(policy_for, resources, command.run, root)
+    if policy:  # an account's login is for its CLI alone
+        step = step.model_copy(update={"account": None}) if step else None
+        env = await asyncio.to_thread(environment_in_sandbox, resources, command.run, step, root)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
     return await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
 
@@ -65,7 +88,9 @@ async def run_check(resources: Resources, command: RunCheck) -> Checked:
     await asyncio.to_thread(require_no_way_back, root)
     log = resources.home.check_logs(command.run) / f"{command.step}-{command.cycle}-{command.key}.log"
     before = await asyncio.to_thread(git.snapshot, root)
+    await asyncio.to_thread(ref_watch.begin, resources, command.run, who := f"the check of {command.step}", root)
     executed = await _execute(resources, command, command.check, root, log)
+    await asyncio.to_thread(ref_watch.end, resources, command.run, who)
     snapshot = await asyncio.to_thread(git.snapshot, root)
     written = [change.path for change in await asyncio.to_thread(git.changes, root, before, snapshot)]
     check = CheckResult(

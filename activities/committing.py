@@ -1,12 +1,13 @@
 """Committing a run's work, and telling whether the commit is what its check measured."""
 
-from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.git import publishing
+from teamrun.activities.git.signing import sign_commits
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import all_in_worktree, files_now, trail_of
 from teamrun.domain.errors import TeamrunError
@@ -73,23 +74,52 @@ def _in_words(committed: git.Committed, what: str = "") -> list[str]:
     return [f"Committed {committed.commit[:12]}{what}: {listing(committed.files)}."] if committed.commit else []
 
 
-def commit(resources: Resources, state: State, root: Path, env: Mapping[str, str]) -> Concluded:
+def commit(resources: Resources, state: State, root: Path, committer: git.Committer) -> Concluded:
     """Commits the run's work where it was done."""
     if worktree := own_worktree(state):
         git.return_to_branch(root, worktree.branch)
+    notes = sign(resources, state, committer)
+    made = _commit(resources, state, root, committer)
+    return made.model_copy(update={"notes": [*notes, *made.notes]})
+
+
+def sign(resources: Resources, state: State, committer: git.Committer) -> list[str]:
+    """Signs the commits that confined steps made, if the user's commits are signed. Returns what to tell a person."""
+    project, worktree, baseline = resources.project(state.run), own_worktree(state), state.baseline
+    if not (committer.confine and baseline and state.workspace):
+        return []
+    root = Path(state.workspace) if Path(state.workspace).is_dir() else project
+    if worktree:
+        before = git.branch_tip(project, worktree.branch)
+        signed = sign_commits(root, worktree.branch, baseline.head, committer.env)
+        if (left := resources.documents.find(state.run, Landing)) and left.commit == before and signed.count:
+            resources.documents.put(state.run, left.model_copy(update={"commit": git.branch_tip(project, left.branch)}))
+    elif now := files_now(resources, state.run, state.workspace):
+        trail = trail_of(resources, state, now)
+        moves = [(span.before.head, span.after.head) for span in trail.spans if span.after.head]
+        signed = sign_commits(root, trail.branch, baseline.head, committer.env, only=moves)
+    else:
+        return []
+    if signed.left:
+        remedy = f"`git rebase --force-rebase --rebase-merges {(baseline.head or '--root')[:12]}` signs them all."
+        return [f"{signed.left} commit(s) of the run stay unsigned, as others' commits follow them. {remedy}"]
+    return [f"Signed {signed.count} commit(s) that the run's agents made."] if signed.count else []
+
+
+def _commit(resources: Resources, state: State, root: Path, committer: git.Committer) -> Concluded:
     now, message = git.snapshot(root), commit_message(resources, state.run)
     trail = trail_of(resources, state, now)
-    if not worktree:
-        return _concluded(git.commit_run(root, trail, message, env))
+    if not own_worktree(state):
+        return _concluded(git.commit_run(root, trail, message, committer))
     # Nobody else's work belongs in the run's worktree, so an edit by hand mends the run's, and goes with it.
     own = []
     with suppress(git.MixedWorkError):
-        own = [git.commit_run(root, trail, message, env)]
+        own = [git.commit_run(root, trail, message, committer)]
         if not set(own[0].left_to_others) - _large_and_undone(trail):
             return _concluded(own[0])
         message = f"Edits made by hand in the worktree of teamrun run {state.run}"
     whole = all_in_worktree(resources, state, trail, git.snapshot(root))
-    rest = git.commit_run(root, whole, message, env, without=_large_and_undone(trail))
+    rest = git.commit_run(root, whole, message, committer, without=_large_and_undone(trail))
     notes = [note for each in own for note in _in_words(each)]
     notes += _in_words(rest, ", with the edits made by hand in the worktree") + left_out(rest)
     return Concluded(notes=notes, doubt=doubt_about(*own, rest))
@@ -105,17 +135,19 @@ def _large_and_undone(trail: Trail) -> set[str]:
     return {path for span in trail.spans if span.undone for path in span.after.large if path not in span.before.large}
 
 
-def commit_the_rest(resources: Resources, state: State, worktree: Worktree, env: Mapping[str, str]) -> Concluded:
-    """In the run's worktree, where Finish may have committed all of it. `env` is the user's, in the project."""
+def commit_the_rest(resources: Resources, state: State, worktree: Worktree, committer: git.Committer) -> Concluded:
+    """In the run's worktree, where Finish may have committed all of it. `committer` is in the project."""
     project, root = resources.project(state.run), Path(worktree.path)
     if not root.is_dir():
         return Concluded()
     tip = git.branch_tip(project, worktree.branch)
-    made = commit(resources, state, root, git.workspace_environment(env, project, root))
+    made = commit(
+        resources, state, root, replace(committer, env=git.workspace_environment(committer.env, project, root))
+    )
     return made if git.branch_tip(project, worktree.branch) != tip else Concluded(doubt=made.doubt)
 
 
-def commit_aside(resources: Resources, state: State, env: Mapping[str, str]) -> git.Committed:
+def commit_aside(resources: Resources, state: State, committer: git.Committer) -> git.Committed:
     """The run's work as one commit on the one that it started from, with no branch or file touched."""
     run, now = state.run, files_now(resources, state.run, state.workspace)
     if not now:
@@ -124,4 +156,4 @@ def commit_aside(resources: Resources, state: State, env: Mapping[str, str]) -> 
     if not state.closed:
         git.require_branch(root, trail)
     root, message = root if root.is_dir() else resources.project(run), commit_message(resources, run)
-    return publishing.commit_aside(root, run=run, trail=trail, now=now, message=message, env=env)
+    return publishing.commit_aside(root, run=run, trail=trail, now=now, message=message, committer=committer)

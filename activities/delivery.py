@@ -3,10 +3,11 @@
 import asyncio
 from pathlib import Path
 
-from teamrun.activities import git
+from teamrun.activities import git, ref_watch
 from teamrun.activities.consoles import write_script
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
+from teamrun.activities.sandbox import layers
 from teamrun.activities.step_results import read_results, template_values
 from teamrun.activities.trails import work_of
 from teamrun.agents import scripted
@@ -74,7 +75,12 @@ async def _parts(resources: Resources, command: Deliver) -> list[str]:
     run, delivery = command.run, command.delivery
     parts = []
     if command.assignment:
-        parts.append(await render_brief(resources, run, command.assignment, newcomer=command.blank))
+        root = Path(command.assignment.before.root)
+        watching = asyncio.to_thread(ref_watch.begin, resources, run, command.assignment.step, root)
+        brief, _ = await asyncio.gather(
+            render_brief(resources, run, command.assignment, newcomer=command.blank), watching
+        )
+        parts.append(brief)
     elif command.blank:
         plan = resources.plan(run, command.revision)
         parts.append(briefs.introduction(plan, plan.step(command.step), resources.inputs(run).task))
@@ -93,6 +99,8 @@ async def deliver(resources: Resources, command: Deliver) -> Done:
     else:
         receipt = receipt_of(command.run, command.delivery)
         keys = provider.submit(briefs.envelope(await _parts(resources, command), receipt))
+    if resources.plan(command.run, command.revision).step(command.step).read_only:
+        await layers.refresh(command.run, command.agent, brief=key if command.assignment else None)
     await host.call(
         Write(
             run=command.run,

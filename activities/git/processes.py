@@ -1,4 +1,4 @@
-"""Starting git: as plumbing, which none of the user's preferences reach, or with the user's hooks."""
+"""Starting git: as plumbing, which none of the user's preferences reach, or as the user."""
 
 import os
 import tempfile
@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from git import Git
 
+from teamrun.activities.git.exposure import without_exposed
 from teamrun.activities.git.text import readable
 
 _INSTALLATION_VARIABLES = {"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
@@ -29,6 +30,7 @@ _PLUMBING_SETTINGS = [
     for setting in settings
 ]
 _PLUMBING_OPTIONS = [word for setting in _PLUMBING_SETTINGS for word in ("-c", setting)]
+_USER_SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false")
 _LONGEST_COMPLAINT = 4000
 
 held_lock: ContextVar[IO[bytes] | None] = ContextVar("held_lock", default=None)
@@ -42,43 +44,61 @@ class Outcome:
     complaint: str
 
 
-def run_with_hooks(folder: Path, arguments: Sequence[str], env: Mapping[str, str]) -> Outcome:
-    command = ["-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments]
-    # As standard input the lock lasts as long as git, and no daemon that a hook starts inherits it.
+def run_as_user(folder: Path, arguments: Sequence[str], env: Mapping[str, str], feed: bytes) -> Outcome:
+    """No hook runs, and all else is as the user has set it."""
+    options = [] if arguments[0] == "config" else [word for setting in _USER_SETTINGS for word in ("-c", setting)]
+    return run_to_end(folder, ["git", "-C", str(folder), *options, *arguments], env, feed)
+
+
+def run_to_end(folder: Path, command: Sequence[str], env: Mapping[str, str], feed: bytes = b"") -> Outcome:
+    # As standard input the lock lasts as long as the command, and no daemon that a hook starts inherits it.
     # Output goes to files because such a daemon would hold a pipe open for ever.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        launcher = ["/bin/sh", "-c", f'exec "$@" >/dev/fd/{output.fileno()} 2>/dev/fd/{errors.fileno()}', "sh"]
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors, _file_with(feed) as source:
         shared = (output.fileno(), errors.fileno())
-        with _started(folder, command, env, launcher, istream=held_lock.get(), pass_fds=shared) as child:
+        launcher = ["/bin/sh", "-c", 'cd "$0" && exec "$@" >/dev/fd/{} 2>/dev/fd/{}'.format(*shared), str(folder)]
+        with _started(command, env, launcher, istream=source if feed else held_lock.get(), pass_fds=shared) as child:
             status = child.wait()
         output.seek(0)
         errors.seek(0)
         return Outcome(status, output.read(), _complaint(errors.read()))
 
 
+def plumbing_environment(variables: Mapping[str, str]) -> dict[str, str]:
+    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INSTALLATION_VARIABLES}
+    return without_exposed(env) | {"LC_ALL": "C", "LANGUAGE": "C", "GIT_TERMINAL_PROMPT": "0", **variables}
+
+
 @contextmanager
 def plumbing(
-    folder: Path, arguments: Sequence[str], variables: Mapping[str, str], feed: bytes
+    folder: Path,
+    arguments: Sequence[str],
+    env: Mapping[str, str],
+    feed: bytes,
+    options: Sequence[str] = _PLUMBING_OPTIONS,
 ) -> Iterator[Popen[bytes]]:
-    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INSTALLATION_VARIABLES}
-    env |= {"LC_ALL": "C", "LANGUAGE": "C", "GIT_TERMINAL_PROMPT": "0", **variables}
     lock = held_lock.get()
     shared = [lock.fileno()] if lock else []
-    # From a file, git reads all of its input even if the caller is killed meanwhile.
+    command = ["git", "-C", str(folder), *options, *arguments]
+    with _file_with(feed) as source, _started(command, env, [], istream=source, pass_fds=shared) as process:
+        yield process
+
+
+@contextmanager
+def _file_with(feed: bytes) -> Iterator[IO[bytes]]:
+    """From a file, git reads all of its input even if the caller is killed meanwhile."""
     with tempfile.TemporaryFile() if feed else Path(os.devnull).open("r+b") as source:
         source.write(feed)
         source.seek(0)
-        with _started(folder, [*_PLUMBING_OPTIONS, *arguments], env, [], istream=source, pass_fds=shared) as process:
-            yield process
+        yield source
 
 
 @contextmanager
 def _started(
-    folder: Path, arguments: Sequence[str], env: Mapping[str, str], launcher: Sequence[str], **options: object
+    command: Sequence[str], env: Mapping[str, str], launcher: Sequence[str], **options: object
 ) -> Iterator[Popen[bytes]]:
     # GitPython can only add to this process's environment; env(1) takes away.
     unwanted = [word for name in {*os.environ, "LC_ALL", "LANGUAGE"} - env.keys() for word in ("-u", name)]
-    command = [*launcher, *(["/usr/bin/env", *unwanted] if unwanted else []), "git", "-C", str(folder), *arguments]
+    command = [*launcher, *(["/usr/bin/env", *unwanted] if unwanted else []), *command]
     execute: Any = Git("/").execute
     # In a session of its own git has no terminal to ask on, and a signal to our group leaves it to drop its locks.
     handle = execute(command, as_process=True, env=env, start_new_session=True, **options)

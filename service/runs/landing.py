@@ -1,16 +1,16 @@
 """Merging a run's work and offering it as a pull request, whether the run is open or closed."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from teamrun.activities import committing, git, landing
+from teamrun.activities.confined_git import committer_for
+from teamrun.activities.known_secrets import told_safely
 from teamrun.activities.pull_requests import open_pull_request, secrets_in
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Landing
-from teamrun.domain.masking import mask
 from teamrun.domain.run.context import Entry, listing
 from teamrun.domain.run.events import Action, BranchName, Control
 from teamrun.domain.run.state import Outcome, State, Status
@@ -22,7 +22,7 @@ from teamrun.store.history.runs import RunDetail
 
 class Offer(Caller):
     anyway: bool = False
-    """Even if the run failed or was cancelled, or its work was changed after its check."""
+    """Even if the run failed or was cancelled, or its work was changed after its check or holds a secret."""
 
 
 class MergeRequest(Offer):
@@ -65,7 +65,7 @@ class RunLanding:
         if not offer.anyway:
             _refuse_failed(detail, "pr")
         env = await offer.environment(resources.project(run))
-        return self._result(run, await open_pull_request(resources, resources.state(run), env))
+        return self._result(run, await open_pull_request(resources, resources.state(run), env, anyway=offer.anyway))
 
     async def merge(self, run: str, request: MergeRequest) -> ControlResult:
         """An open run is finished too. If the merge fails, it stays open."""
@@ -80,22 +80,22 @@ class RunLanding:
             if not detail.pull_request:  # Finish leaves such a run unmerged
                 return finished
         state, env = resources.state(run), await request.environment(resources.project(run))
-        try:
+        hidden = await asyncio.to_thread(secrets_in, resources, state, env)
+        committer = await asyncio.to_thread(committer_for, resources, run, env, [] if request.anyway else hidden)
+        with told_safely(hidden, f"merge {run}"):
             async with resources.publishing.setdefault(run, asyncio.Lock()):
-                notes = await self._merge_closed(state, request, env)
-        except TeamrunError as error:  # it may quote a hook's output
-            raise TeamrunError(mask(str(error), secrets_in(resources, state, env))) from None
+                notes = await self._merge_closed(state, request, committer)
         entry = Entry(at=datetime.now(UTC), kind="control", text="A person merges the run", detail="\n".join(notes))
         resources.runs.add_entry(run, entry)
         self._announce(run)
         return self._result(run, notes)
 
-    async def _merge_closed(self, state: State, request: MergeRequest, env: Mapping[str, str]) -> list[str]:
+    async def _merge_closed(self, state: State, request: MergeRequest, committer: git.Committer) -> list[str]:
         resources, run = self._resources, state.run
         if not (state.workspace and state.baseline):
             return ["The run did no work, so there is nothing to merge."]
         if not (worktree := committing.own_worktree(state)):
-            made = await asyncio.to_thread(landing.commit_in_checkout, resources, state, request.into, env)
+            made = await asyncio.to_thread(landing.commit_in_checkout, resources, state, request.into, committer)
             resources.runs.cast_doubt(run, made.doubt)
             return made.notes
         if successors := resources.workspaces.open_in(worktree.path):
@@ -109,8 +109,8 @@ class RunLanding:
                     f"{worktree.branch} yourself, then merge it as unchecked: `teamrun merge {run} --anyway`."
                 )
             resources.runs.cast_doubt(run, committing.CHANGED_SINCE_CHECK)
-        made = await asyncio.to_thread(committing.commit_the_rest, resources, state, worktree, env)
-        merged = await landing.merge_branch(resources, state, worktree, request.into, env)
+        made = await asyncio.to_thread(committing.commit_the_rest, resources, state, worktree, committer)
+        merged = await landing.merge_branch(resources, state, worktree, request.into, committer)
         return [*made.notes, *merged, *await landing.put_worktree_away(resources, run, worktree)]
 
     async def notice_merges(self, only: str | None = None) -> None:

@@ -12,10 +12,12 @@ from teamrun.domain.landing import Landing
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
+from teamrun.domain.ref_moves import RefRisk, Refs
 from teamrun.domain.report import Report
 from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.visit import Exchange
+from teamrun.domain.secrets import Leak
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Rest, TakenBack, Trail
 from teamrun.domain.usage import Entry, Spending
@@ -50,6 +52,9 @@ _KINDS: dict[type[Model], str] = {
     Landing: "landing",
     TakenBack: "taken back",
     Rest: "rest",
+    Leak: "leak",
+    Refs: "watched refs",
+    RefRisk: "moved ref",
     Trail: "inherited trail",
 }
 _columns = tables.documents.c
