@@ -1,6 +1,7 @@
 """Running a check or a set-up command through the host."""
 
 import asyncio
+import uuid
 from collections.abc import Collection
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from teamrun.activities.known_secrets import with_earlier_secrets
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
+from teamrun.activities.unowned import on_the_host
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.run.commands import Command, RunCheck
@@ -79,7 +81,10 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         step = step.model_copy(update={"account": None}) if step else None
         env = await asyncio.to_thread(environment_in_sandbox, resources, command.run, step, root)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
-    return await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
+    request = Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy)
+    if environments.is_lent(command.run):  # the host takes nothing more in the name of a run that has closed
+        return await on_the_host(request.model_copy(update={"run": f"{command.run}-{uuid.uuid4().hex[:8]}"}))
+    return await host.execute(request)
 
 
 @command_activity

@@ -8,6 +8,7 @@ from teamrun.activities.consoles import write_script
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox import layers
+from teamrun.activities.sending_back import with_word_of_merge
 from teamrun.activities.step_results import read_results, template_values
 from teamrun.activities.trails import work_of
 from teamrun.agents import scripted
@@ -60,6 +61,7 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         shared_changes=shared_changes,
         said=resources.documents.exchanges(run),
     )
+    assignment = with_word_of_merge(resources, run, assignment)
     return briefs.brief(plan, assignment, material, newcomer=newcomer)
 
 

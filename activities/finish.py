@@ -5,7 +5,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from teamrun.activities import committing, git, landing, ref_watch
+from teamrun.activities import committing, git, landing, ref_watch, sending_back
+from teamrun.activities.branch_queue import RejectedError
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.confined_git import committer_for
 from teamrun.activities.consoles import sweep_placeholders
@@ -40,11 +41,22 @@ async def _conclude(resources: Resources, state: State, command: Conclude) -> Co
     if lands and (opened := resources.documents.find(run, PullRequest)):
         lands = False
         notes.append(landing.has_pull_request(run, opened))
-    made = await asyncio.to_thread(_commit, resources, state, command, lands=lands)
+    is_in_checkout = not committing.own_worktree(state) and await asyncio.to_thread(Path(command.workspace).is_dir)
+    if lands and (sent := await sending_back.unfinished(resources, state, command)):
+        return Concluded(sent_back=sent)
+    if lands and is_in_checkout:
+        committer = await asyncio.to_thread(_committer, resources, command, Path(command.workspace))
+        made = await landing.commit_in_checkout(resources, state, command.into, committer, anyway=command.anyway)
+    else:
+        made = await asyncio.to_thread(_commit, resources, state, command)
     notes += made.notes
     if lands and command.worktree and not made.needs_recheck:
         committer = await asyncio.to_thread(_committer, resources, command, resources.project(run))
-        notes += await landing.merge_branch(resources, state, command.worktree, command.into, committer)
+        try:
+            merged = await landing.merge_branch(resources, state, command.into, committer, anyway=command.anyway)
+        except RejectedError as rejection:
+            return Concluded(sent_back=await sending_back.send_back(resources, state, command, rejection, committer))
+        notes, made.doubt = notes + merged.notes, made.doubt or merged.doubt
     return made.model_copy(update={"notes": [*notes, *ref_watch.risks(resources, run)]})
 
 
@@ -53,14 +65,13 @@ def _committer(resources: Resources, command: Conclude, checkout: Path) -> git.C
     return committer_for(resources, command.run, env, [] if command.anyway else secrets(resources, command.run))
 
 
-def _commit(resources: Resources, state: State, command: Conclude, *, lands: bool) -> Concluded:
+def _commit(resources: Resources, state: State, command: Conclude) -> Concluded:
     workspace = Path(command.workspace)
     if not (now := files_now(resources, command.run, command.workspace)):
         return Concluded(notes=[f"The workspace {workspace} is gone."])
     committer = _committer(resources, command, workspace)
     if not committing.own_worktree(state):
-        made = landing.commit_in_checkout(resources, state, command.into, committer) if lands else Concluded()
-        made.notes[:0] = [] if lands else committing.sign(resources, state, committer)
+        made = Concluded(notes=committing.sign(resources, state, committer))
         if command.passed_tree not in {None, now.tree}:
             made.notes.insert(0, "The tree has changed since the last passing check.")
         return made

@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from teamrun.activities import git
+from teamrun.activities.branch_queue import Submission, queue_for
 from teamrun.activities.committing import (
     NOTHING_TO_COMMIT,
     commit,
@@ -14,6 +15,7 @@ from teamrun.activities.committing import (
     own_worktree,
     sign,
 )
+from teamrun.activities.gates import gate_of, require_pass_in_place
 from teamrun.activities.git.refs import pull_request_ref
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import has_uncommitted_work
@@ -24,6 +26,8 @@ from teamrun.domain.run.results import Concluded
 from teamrun.domain.run.state import State
 from teamrun.domain.snapshot import Worktree
 
+UNCHECKED_MERGE = "It was merged with --anyway into other files than its check had passed on"
+
 
 def has_pull_request(run: str, opened: PullRequest) -> str:
     return f"It has a pull request, {opened.url}, so it is not merged here too. `teamrun merge {run} --anyway` would."
@@ -33,42 +37,65 @@ def cut_from(state: State) -> str | None:
     return state.worktree.target if state.worktree else state.baseline.branch if state.baseline else None
 
 
-def _land(resources: Resources, state: State, source: str, into: str | None, committer: git.Committer) -> str | None:
+def _work(resources: Resources, state: State, source: str, into: str | None) -> git.Merge:
     start, message = state.baseline.head if state.baseline else None, commit_message(resources, state.run)
-    return git.land(
-        resources.project(state.run), git.Merge(state.run, source, into, cut_from(state), start, message), committer
+    return git.Merge(state.run, source, into, cut_from(state), start, message)
+
+
+async def _land(
+    resources: Resources, state: State, work: git.Merge, committer: git.Committer, *, anyway: bool
+) -> tuple[bool, Concluded]:
+    """Whether there was anything to merge, and what there is to say of the merge."""
+    gate = gate_of(resources, state)
+    queue = await queue_for(resources, state.run, work.into)
+    landed = await queue.land(Submission(work, committer, None if anyway else gate, is_open=not state.closed))
+    if not landed:
+        return False, Concluded()
+    flaky = (
+        f"`{red.command}` failed once on the merged files, and then passed. It may be flaky: see {red.log}."
+        if (red := landed.flake)
+        else ""
     )
+    doubt = UNCHECKED_MERGE if anyway and gate and gate.passed_tree != landed.tree else ""
+    return True, Concluded(notes=[flaky] if flaky else [], doubt=doubt)
 
 
 async def merge_branch(
-    resources: Resources, state: State, worktree: Worktree, into: str | None, committer: git.Committer
-) -> list[str]:
+    resources: Resources, state: State, into: str | None, committer: git.Committer, *, anyway: bool
+) -> Concluded:
+    """For a run with a worktree. Raises `RejectedError` for a conflict, or a check that is red after merging."""
+    if not (worktree := state.worktree):
+        return Concluded()
     branch, into, earlier = worktree.branch, into or worktree.target, resources.documents.find(state.run, Landing)
     signed = await asyncio.to_thread(sign, resources, state, committer) if own_worktree(state) else []
     if not (tip := await asyncio.to_thread(git.branch_tip, resources.project(state.run), branch)):
         if earlier and earlier.merged_into:
-            return [f"{branch} was merged into {earlier.merged_into} already."]
-        return [f"There is nothing to merge: the branch {branch} is gone, or has no commit."]
-    landed, name = (
-        await asyncio.to_thread(_land, resources, state, f"refs/heads/{branch}", into, committer),
-        into or "HEAD",
-    )
-    record = earlier or Landing(branch=branch, commit=tip, into=worktree.target)
+            return Concluded(notes=[f"{branch} was merged into {earlier.merged_into} already."])
+        return Concluded(notes=[f"There is nothing to merge: the branch {branch} is gone, or has no commit."])
+    work = _work(resources, state, f"refs/heads/{branch}", into)
+    landed, made = await _land(resources, state, work, committer, anyway=anyway)
+    record, name = earlier or Landing(branch=branch, commit=tip, into=worktree.target), into or "HEAD"
     resources.documents.put(state.run, record.model_copy(update={"commit": tip, "merged_into": name}))
-    return [
-        *signed,
-        f"Merged {branch} into {name}." if landed else f"Nothing to merge: {name} has all that is on {branch}.",
-    ]
+    done = f"Merged {branch} into {name}." if landed else f"Nothing to merge: {name} has all that is on {branch}."
+    return Concluded(notes=[*signed, done, *made.notes], doubt=made.doubt)
 
 
-def commit_in_checkout(resources: Resources, state: State, into: str | None, committer: git.Committer) -> Concluded:
+async def commit_in_checkout(
+    resources: Resources, state: State, into: str | None, committer: git.Committer, *, anyway: bool
+) -> Concluded:
     """For a run with no branch of its own. The checkout's files stay as they are."""
     if state.workspace and into in {None, cut_from(state)}:
-        return commit(resources, state, Path(state.workspace), committer)
-    committed = commit_aside(resources, state, committer)
-    landed = committed.commit and _land(resources, state, pull_request_ref(state.run), into, committer)
+        root = Path(state.workspace)
+        async with (await queue_for(resources, state.run, cut_from(state))).turn:
+            if not anyway:
+                await require_pass_in_place(resources, state, root)
+            return await asyncio.to_thread(commit, resources, state, root, committer)
+    committed, landed, made = await asyncio.to_thread(commit_aside, resources, state, committer), False, Concluded()
+    if committed.commit:
+        work = _work(resources, state, pull_request_ref(state.run), into)
+        landed, made = await _land(resources, state, work, committer, anyway=anyway)
     done = f"Committed the run's work to {into}: {listing(committed.files)}." if landed else NOTHING_TO_COMMIT
-    return Concluded(notes=[done, *left_out(committed)], doubt=doubt_about(committed))
+    return Concluded(notes=[done, *made.notes, *left_out(committed)], doubt=doubt_about(committed) or made.doubt)
 
 
 async def put_worktree_away(

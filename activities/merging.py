@@ -1,4 +1,4 @@
-"""The merge queue's moves on the machine, for a run's items."""
+"""Checking a merged tree, and landing a run's items."""
 
 import asyncio
 import time
@@ -21,12 +21,16 @@ from teamrun.store.files import write_atomically
 async def check_merged(resources: Resources, command: RunCheck, name: str, files: Snapshot) -> CheckResult:
     """Runs set-up and the check on `files`, in the run's scratch checkout `name`. A failed set-up is a red result."""
     checkout = await asyncio.to_thread(_filled, resources, command, name, files)
-    try:
-        await set_up(resources, Command(run=command.run, key=f"{command.key}-set-up"), checkout, fresh=False)
-        result = (await run_check(resources, command.model_copy(update={"root": str(checkout)}))).check
-    except SetUpError as error:
-        return CheckResult(command=error.command, executed=error.executed, tree=files.tree, log=str(error.log))
+    result = await set_up_and_check(resources, command.model_copy(update={"root": str(checkout)}))
     return result.model_copy(update={"tree": files.tree})
+
+
+async def set_up_and_check(resources: Resources, command: RunCheck) -> CheckResult:
+    try:
+        await set_up(resources, Command(run=command.run, key=f"{command.key}-set-up"), Path(command.root), fresh=False)
+    except SetUpError as error:
+        return CheckResult(command=error.command, executed=error.executed, tree="", log=str(error.log))
+    return (await run_check(resources, command)).check
 
 
 def _filled(resources: Resources, command: RunCheck, name: str, files: Snapshot) -> Path:

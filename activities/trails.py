@@ -8,6 +8,7 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.landing import Update
 from teamrun.domain.run.commands import Command
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.state import State
@@ -63,11 +64,23 @@ def _end_of(visit: Visit, later: Sequence[Visit], now: Snapshot) -> Snapshot | N
     return next((each for each in (*starts, now) if each and each.root == visit.root), None)
 
 
+def latest_update(resources: Resources, run: str, until: float) -> Update | None:
+    updates = (each for each in resources.documents.every(run, Update) if each.at <= until)
+    return max(updates, key=lambda each: each.at, default=None)
+
+
 def trail_of(resources: Resources, state: State, now: Snapshot, handed_on_by: Collection[int] = ()) -> Trail:
     """`handed_on_by` are visits that have ended by `now`, though the record may not have them yet."""
     if not (baseline := state.baseline):
         raise TeamrunError("The run has no workspace yet, so it has done no work.")
     found = list(spans_of_visits(resources, state, now))
+    if (update := latest_update(resources, state.run, now.taken_at)) and state.worktree:
+        # The other side's changes now lie between and among the run's, and all that differs from it is the run's.
+        spans = [
+            Span(before=update.baseline, after=now),
+            *(span for _, span in found if span.undone and span.after.taken_at < now.taken_at),
+        ]
+        return Trail(baseline=update.baseline, branch=state.worktree.branch, spans=spans)
     home = {baseline.root, state.workspace, state.worktree and state.worktree.path}
     home |= {span.after.root for _, span in found if span.before.root != span.after.root}
     reversals = (span for each in resources.documents.every(state.run, TakenBack) for span in each.done)

@@ -1,7 +1,8 @@
 """Where a closed run's work is, and what going back would discard."""
 
+from teamrun.domain.checks import CheckResult
 from teamrun.domain.model import Model
-from teamrun.domain.snapshot import Change
+from teamrun.domain.snapshot import Change, Snapshot
 
 
 class Landing(Model):
@@ -22,6 +23,37 @@ class Landing(Model):
     @property
     def waits(self) -> bool:
         return not (self.merged_into or self.deleted)
+
+
+class SentBack(Model):
+    """Work that does not merge goes back to the step that wrote it."""
+
+    step: str
+    why: str
+    """A sentence for the agent, the timeline and whoever asked."""
+    report: str
+    """The key of what the agent is told of the other side."""
+    check: CheckResult | None = None
+
+
+class Update(Model):
+    """The branch that a run is for, merged into the run's own."""
+
+    key: str
+    """Of the Finish that made it."""
+    at: float
+    """Seconds since the epoch."""
+    into: str
+    tip: str
+    commit: str
+    """The merge, in which each conflicted file is the other side's. So no commit holds a marker."""
+    tree: str
+    """What the worktree gets, markers included."""
+    conflicts: list[str]
+    baseline: Snapshot
+    """The other side, from which the run's work is measured from now on."""
+    sent_back: SentBack
+    is_done: bool = False
 
 
 class Discards(Model):

@@ -29,6 +29,10 @@ class Entry(Model):
     paths: list[str] = []
     passed_tree: str | None = None
     """Files that this check has passed on already."""
+    is_alone: bool = False
+    """It is tried with no other."""
+    comes_back: bool = True
+    """False: no agent would resolve its conflict, so it is told of one at once, and nobody waits for it."""
 
 
 class Combine(Model):
@@ -159,7 +163,7 @@ class MergeQueue(Model):
 
     def waits_for(self, name: str) -> str | None:
         """The candidate whose resolution this one waits for."""
-        paths = {path for entry in self.waiting if entry.id == name for path in entry.paths}
+        paths = {path for entry in self.waiting if entry.id == name and entry.comes_back for path in entry.paths}
         return next((holder for holder, held in self.reserved.items() if not paths.isdisjoint(held)), None)
 
     def next_move(self) -> Move | None:
@@ -245,8 +249,10 @@ class MergeQueue(Model):
         if self.suspicion:
             return self.suspicion.ids[: max(1, len(self.suspicion.ids) // 2)]
         held = {path for paths in self.reserved.values() for path in paths}
-        free = [entry for entry in self.waiting if held.isdisjoint(entry.paths)]
-        return [entry.id for entry in free if entry.check == free[0].check][:MOST_TOGETHER]
+        free = [entry for entry in self.waiting if held.isdisjoint(entry.paths) or not entry.comes_back]
+        if free and free[0].is_alone:
+            return [free[0].id]
+        return [entry.id for entry in free if entry.check == free[0].check and not entry.is_alone][:MOST_TOGETHER]
 
     def _send_back(self, entry: Entry, paths: list[str]) -> Verdict | None:
         paths = paths[:MOST_PATHS]
@@ -254,7 +260,7 @@ class MergeQueue(Model):
         if self.waits_for(entry.id):
             return None
         self._remove([entry.id])
-        self.reserved[entry.id] = paths
+        self.reserved |= {entry.id: paths} if entry.comes_back else {}
         against = [each.id for each in self.recent if not set(paths).isdisjoint(each.paths)]
         return Verdict(id=entry.id, kind="conflict", paths=paths, against=against[-MOST_NAMED:])
 

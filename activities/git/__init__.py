@@ -9,7 +9,7 @@ from teamrun.activities.git.environment import workspace_environment
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
 from teamrun.activities.git.head_moves import READ_ONLY_MARK
 from teamrun.activities.git.kept import kept_worktree
-from teamrun.activities.git.merges import Merge, branch_tip, has_landed, land
+from teamrun.activities.git.merges import Merge, branch_tip, has_landed
 from teamrun.activities.git.own_work import MixedWorkError, Work, has_uncommitted_work, own_work
 from teamrun.activities.git.places import Layout, layout, worktree_of
 from teamrun.activities.git.refs import keep, runs_with_refs
@@ -42,7 +42,6 @@ __all__ = [
     "inspect_read_only",
     "keep",
     "kept_worktree",
-    "land",
     "layout",
     "own_checkout",
     "own_work",

@@ -28,3 +28,9 @@ def is_dependency(path: Path) -> bool:
 
 def is_in_dependencies(root: Path, path: str) -> bool:
     return any(is_dependency(root / each) for each in (*folders_above(path), path))
+
+
+def is_installed(path: Path) -> bool:
+    """A folder of packages, which a check does not make for itself as it does a cache."""
+    is_packages = path.name in {"node_modules", "vendor"} or str(path).endswith(_PLACES)
+    return (is_packages and is_dependency(path)) or os.path.lexists(path / "pyvenv.cfg")

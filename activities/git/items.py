@@ -72,7 +72,7 @@ def update_item(run: str, root: Path, candidate: Candidate, onto: Snapshot) -> U
         }
         base = edited_tree(repository, onto.tree, lacking)
         write_refs(repository, run, {f"candidates/{base}": base}, durably=True)
-        conflicts = sorted({*merged.conflicts, *candidate.marked})
+        conflicts = sorted({*map(readable, merged.conflicts), *candidate.marked})
         return Updated(base=base, conflicts=conflicts[:MOST_PATHS], remarks=merged.remarks[:MOST_PATHS])
 
 

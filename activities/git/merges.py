@@ -6,7 +6,8 @@ merge is worked out among git's objects first, and files are touched only once i
 
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,15 +19,16 @@ from teamrun.activities.git.head_moves import MERGE
 from teamrun.activities.git.hooks import Hooks
 from teamrun.activities.git.index import await_index, edit_index
 from teamrun.activities.git.leaks import refuse_leaks
+from teamrun.activities.git.markers import marked_files
 from teamrun.activities.git.ref_moves import move_as_teamrun
 from teamrun.activities.git.replay import Differences
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.saving import Saves
 from teamrun.activities.git.snapshots import capture, inner_repository
-from teamrun.activities.git.text import overlapping, some_of, split_records
+from teamrun.activities.git.text import overlapping, readable, some_of, split_records
+from teamrun.activities.git.tree_merges import merge_commits
 from teamrun.store.files import write_atomically
 
-_USAGE_ERROR = 129
 _NOBODY = {f"GIT_{who}_{part}": "teamrun" for who in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
 
@@ -48,9 +50,56 @@ class Merge:
         return self.source.removeprefix("refs/heads/")
 
 
+class ConflictError(GitError):
+    def __init__(self, paths: Sequence[str]) -> None:
+        super().__init__(f"It conflicts in {some_of(paths)}.")
+        self.paths = sorted(map(readable, paths))
+
+
 @explained
-def land(project: Path, work: Merge, committer: Committer) -> str | None:
-    """Returns the new tip of the branch that it lands on, or None if that has all the work already."""
+def target_tip(project: Path, work: Merge, committer: Committer) -> str | None:
+    """Where the branch stands that the work is for. A landing there that a kill has cut short is finished first."""
+    with _target(project, work) as (repository, checkout, ref):
+        head = repository.resolve(ref)
+        if checkout and (journal := _journal(checkout, work)).exists():
+            old, _, new = journal.read_text().partition(" ")
+            if old == (head or "") and repository.resolve(f"{new}^{{commit}}"):
+                _write(checkout, work, head, new, is_resumed=True)
+                _move(repository, checkout, work, (head, new), committer)
+                return new
+            journal.unlink()
+        return head
+
+
+@explained
+def merged(project: Path, work: Merge, head: str | None, committer: Committer) -> str:
+    """The commit that holds both `head` and the work, which is `head` if that has it all. No ref or file changes."""
+    repository = locate(project)
+    if not (tip := repository.resolve(f"{work.source}^{{commit}}")):
+        raise _refusal(work, "that branch is gone", "Bring it back")
+    result = _result(repository, work, head, tip, committer.env)
+    if result != head:
+        refuse_leaks(repository, committer.secrets, result, work.start, [head] if head else [])
+        if marked := marked_files(repository, head, result):
+            raise ConflictError(marked)
+    return result
+
+
+@explained
+def advance(project: Path, work: Merge, head: str | None, result: str, committer: Committer) -> bool:
+    """Moves the branch from `head` to `result` in one step. False if it is no longer at `head`."""
+    with _target(project, work) as (repository, checkout, ref):
+        if repository.resolve(ref) != head:
+            return False
+        if checkout:
+            _write(checkout, work, head, result, is_resumed=False)
+        _move(repository, checkout, work, (head, result), committer)
+        return True
+
+
+@contextmanager
+def _target(project: Path, work: Merge) -> Iterator[tuple[Repository, Repository | None, str]]:
+    """Under its lock: a repository, the checkout that is on the branch if one is, and the branch's ref there."""
     source = locate(project)
     is_missing = source.attempt("show-ref", "--verify", f"refs/heads/{work.into}").status
     if work.into and is_missing and source.branch() != work.into:
@@ -62,26 +111,39 @@ def land(project: Path, work: Merge, committer: Committer) -> str | None:
     checkout = _checkout_on(source, work) if work.into else source
     repository = checkout or source
     with repository.exclusively(repository.root):
-        ref = "HEAD" if checkout else f"refs/heads/{work.into}"
-        tip, head = repository.resolve(f"{work.source}^{{commit}}"), repository.resolve(ref)
-        # Present from the first file written until HEAD has moved.
-        journal = repository.own_folder / f"teamrun-merge-{zlib.crc32(work.source.encode())}"
-        if tip is None:
-            raise _refusal(work, "that branch is gone", "Bring it back")
         if checkout:
             checkout.refuse_if_busy()
             await_index(checkout)
-        if (result := _result(repository, work, head, tip, committer.env)) == head:
-            journal.unlink(missing_ok=True)
-            return None
-        refuse_leaks(repository, committer.secrets, result, work.start, [head] if head else [])
-        if checkout:
-            _write(checkout, work, objects.compare(checkout, head, result), journal, f"{head} {tip}")
-        move_as_teamrun(repository, f"{MERGE} {work.source}", ref, result, head)
-        if checkout:
-            journal.unlink()
-            Hooks(checkout, committer.env, committer.confine).run("post-merge", "0")
-        return result
+        yield repository, checkout, "HEAD" if checkout else f"refs/heads/{work.into}"
+
+
+def _journal(checkout: Repository, work: Merge) -> Path:
+    """Present from the first file written until HEAD has moved."""
+    return checkout.own_folder / f"teamrun-landing-{zlib.crc32(os.fsencode(work.into or ''))}"
+
+
+def _move(
+    repository: Repository, checkout: Repository | None, work: Merge, way: tuple[str | None, str], committer: Committer
+) -> None:
+    ref = "HEAD" if checkout else f"refs/heads/{work.into}"
+    move_as_teamrun(repository, f"{MERGE} {work.source}", ref, way[1], way[0])
+    if checkout:
+        _journal(checkout, work).unlink()
+        Hooks(checkout, committer.env, committer.confine).run("post-merge", "0")
+
+
+@explained
+def tree_of(project: Path, commit: str | None) -> str:
+    repository = locate(project)
+    return repository.line("rev-parse", f"{commit}^{{tree}}") if commit else objects.empty_tree(repository)
+
+
+@explained
+def changed_by(project: Path, work: Merge) -> list[str]:
+    """The paths that the work changes, since it last met its branch."""
+    repository = locate(project)
+    tip = repository.resolve(f"{work.source}^{{commit}}")
+    return sorted(map(readable, objects.compare(repository, _start(repository, work, tip), tip))) if tip else []
 
 
 @explained
@@ -121,12 +183,12 @@ def _result(repository: Repository, work: Merge, head: str | None, tip: str, env
     if start and not repository.contains(head, start):
         # A merge would bring the commits that the work was cut from along, so only its changes are taken over.
         stand_in = repository.run("commit-tree", "-p", start, "-m", "-", f"{head}^{{tree}}", env=_NOBODY)
-        tree = _merged_tree(repository, work, stand_in.decode().strip(), tip, env)
+        tree = _merged_tree(repository, stand_in.decode().strip(), tip, env)
         is_there = tree == repository.resolve(f"{head}^{{tree}}")
         return head if is_there else make_commit(repository, tree, [head], os.fsencode(work.message), env)
-    if repository.contains(tip, head):
+    if _continues(repository, tip, head):
         return tip
-    tree = _merged_tree(repository, work, head, tip, env)
+    tree = _merged_tree(repository, head, tip, env)
     return make_commit(repository, tree, [head, tip], os.fsencode(f"Merge branch '{work.name}'"), env)
 
 
@@ -137,28 +199,29 @@ def _start(repository: Repository, work: Merge, tip: str) -> str | None:
     return met if is_later else work.start
 
 
-def _merged_tree(repository: Repository, work: Merge, head: str, tip: str, env: Mapping[str, str]) -> str:
-    options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
-    merged = repository.as_user("merge-tree", *options, head, tip, env=env)
-    if merged.status == _USAGE_ERROR:
-        raise _refusal(work, "that takes git 2.38 or later", "Upgrade git")
-    if not merged.output:
-        raise repository.failure("merge-tree", merged.complaint)
-    tree, *conflicts = split_records(merged.output)
-    if merged.status:
-        raise _refusal(work, f"it conflicts in {some_of(set(conflicts))}", "Resolve that on the branch")
-    return tree
+def _continues(repository: Repository, tip: str, head: str) -> bool:
+    """Whether `head` is on the first-parent line of `tip`, so that a fast-forward keeps the branch's own line whole."""
+    first = repository.line("rev-list", "--first-parent", "--parents", tip, "--not", head, "--").split("\n")[-1]
+    return first.split()[1:2] == [head]
 
 
-def _write(checkout: Repository, work: Merge, differences: Differences, journal: Path, attempt: str) -> None:
+def _merged_tree(repository: Repository, head: str, tip: str, env: Mapping[str, str]) -> str:
+    result = merge_commits(repository, head, tip, env)
+    if result.conflicts:
+        raise ConflictError(result.conflicts)
+    return result.tree
+
+
+def _write(checkout: Repository, work: Merge, head: str | None, result: str, *, is_resumed: bool) -> None:
+    differences = objects.compare(checkout, head, result)
     entries = {path: new for path, (_, new) in differences.items()}
     doomed = in_the_way(checkout, entries)
-    if journal.exists() and journal.read_text() == attempt:
+    if is_resumed:
         # Our half-written files cannot be told from edits made since, so they are all saved.
         Saves(work.run, checkout).files(doomed)
     else:
         _require_room(checkout, work, differences, doomed)
-        write_atomically(journal, attempt)
+        write_atomically(_journal(checkout, work), f"{head or ''} {result}")
     write_files(checkout, entries, doomed)
     edit_index(checkout, entries)
 

@@ -34,13 +34,14 @@ def merge_trees(repository: Repository, base: str, yours: str, theirs: str) -> M
         return MergedTree(theirs)
     # Before 2.40, git finds the base only among the parents. A marker shows its side's name as it was given.
     parent = f"parent {_commit(repository, base, 'base')}\n"
-    sides = {"yours": yours, "theirs": theirs}
-    return merge_commits(repository, *(f"{_commit(repository, t, s, parent)}^{{/{s}}}" for s, t in sides.items()))
+    ours = f"{_commit(repository, yours, 'yours', parent)}^{{/yours}}"
+    return merge_commits(repository, ours, f"{_commit(repository, theirs, 'theirs', parent)}^{{/theirs}}")
 
 
-def merge_commits(repository: Repository, yours: str, theirs: str) -> MergedTree:
-    options = ("--write-tree", "-z", "--name-only", "--allow-unrelated-histories")
-    merged = repository.attempt("merge-tree", *options, yours, theirs)
+def merge_commits(repository: Repository, yours: str, theirs: str, env: Mapping[str, str] | None = None) -> MergedTree:
+    """`env` is the user's, for their merge drivers."""
+    command = ("merge-tree", "--write-tree", "-z", "--name-only", "--allow-unrelated-histories", yours, theirs)
+    merged = repository.attempt(*command) if env is None else repository.as_user(*command, env={**env, "LC_ALL": "C"})
     if merged.status == _USAGE_ERROR:
         raise GitError("Merging takes git 2.38 or later. Upgrade git, then try again.")
     if not merged.output:
@@ -51,7 +52,7 @@ def merge_commits(repository: Repository, yours: str, theirs: str) -> MergedTree
     end = rest.index("") if "" in rest else len(rest)
     remarks = [readable(each).strip() for each in rest[end:] if each.startswith("CONFLICT") and each.endswith("\n")]
     # A clash of renamed folders has no file of its own.
-    return MergedTree(tree, sorted(map(readable, set(rest[:end]))) or ["."], remarks)
+    return MergedTree(tree, sorted(set(rest[:end])) or ["."], remarks)
 
 
 def _commit(repository: Repository, tree: str, side: str, parent: str = "") -> str:
@@ -82,7 +83,7 @@ def combine(run: str, workspace: Path, candidates: Mapping[str, Candidate]) -> C
     for name, candidate in candidates.items():
         merged = merge_trees(repository, candidate.base, candidate.tree, tree)
         if clashes := candidate.marked or merged.conflicts:
-            conflicts[name] = clashes[:MOST_PATHS]
+            conflicts[name] = list(map(readable, clashes[:MOST_PATHS]))
         else:
             tree = merged.tree
     files = with_tree(repository, base, tree)

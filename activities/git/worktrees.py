@@ -127,7 +127,7 @@ def build_on_branch(site: Site, record: Record, branch: str, fork: tuple[str, Sn
         keep(run, snapshot.model_copy(update={"root": str(site.path)}))
     else:
         record.given = None
-        _attach_submodules(site, record, made, "")
+        attach_submodules(site, record, made, "")
     site.bring_ignored_files(record)
     if commit and not tip:
         # The branch is new and this site's alone, so a lock on it was left by a kill.
@@ -138,12 +138,12 @@ def build_on_branch(site: Site, record: Record, branch: str, fork: tuple[str, Sn
     site.write(record)
 
 
-def _attach_submodules(site: Site, record: Record, checkout: Repository, folder: str) -> None:
+def attach_submodules(site: Site, record: Record, checkout: Repository, folder: str) -> None:
     for path, entry in objects.read_entries(checkout, checkout.own_folder / "index").items():
         if objects.mode_of(entry) == objects.GITLINK:
             inner_folder = joined(folder, path)
             if inner := site.attach(record, inner_folder, objects.id_of(entry)):
-                _attach_submodules(site, record, inner, inner_folder)
+                attach_submodules(site, record, inner, inner_folder)
 
 
 def _work_in(site: Site, record: Record, now: Capture, tip: str | None) -> str | None:

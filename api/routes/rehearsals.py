@@ -5,6 +5,7 @@ import asyncio
 from fastapi import APIRouter, Request
 from starlette.requests import ClientDisconnect
 
+from teamrun.activities.unowned import on_the_host
 from teamrun.api.dependencies import InProject, OfProject, RunId, TheService
 from teamrun.api.routes.runs import origin_of
 from teamrun.api.routes.teams import Draft, Library
@@ -44,9 +45,7 @@ async def try_checks(
 ) -> list[check_trial.Tried]:
     """Runs the project's set-up and each step's check. Hanging up ends them."""
     team, env = await asyncio.to_thread(library.accept, wanted.team), await wanted.environment(project)
-    trying = asyncio.create_task(
-        check_trial.try_checks(service.resources.home, team, project, env, check_trial.on_the_host)
-    )
+    trying = asyncio.create_task(check_trial.try_checks(service.resources.home, team, project, env, on_the_host))
     hung_up = asyncio.ensure_future(request.receive())
     hung_up.add_done_callback(lambda _: trying.cancel())
     await asyncio.wait([trying])

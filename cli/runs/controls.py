@@ -23,7 +23,7 @@ def _flags(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dic
 _FLAGS = click.Option(["--flag", "flags"], multiple=True, callback=_flags, metavar="NAME=VALUE", help="Set a flag.")
 _STEP = click.Option(["--step"], help="Which step, where several could be meant.")
 _ANYWAY = click.Option(
-    ["--anyway"], is_flag=True, help="Land the work even if the run failed, or the work holds a secret."
+    ["--anyway"], is_flag=True, help="Land the work unchecked, even if the run failed or it holds a secret."
 )
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from teamrun.domain.checks import CheckResult
+from teamrun.domain.landing import SentBack
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
 
@@ -76,6 +77,7 @@ class Concluded(Result):
     """How what was committed differs from what the check measured."""
     needs_recheck: bool = False
     """The files changed as they were committed, so nothing was merged yet."""
+    sent_back: SentBack | None = None
 
 
 AnyResult = Done | Failed | Claimed | Prepared | Measured | Audited | Inspected | Checked | Rewound | Concluded

@@ -146,8 +146,9 @@ class Batches:
             item.problem = f"{run.unfinished_because} {failure}".strip()
             return
         try:
-            request = f"{batch.id} {len(run.path)}"
-            finish = Control(id=request, action=Action.FINISH, only_at_end=True, merge=batch.merge)
+            # The batch does not wait for the merge, so that runs which end together are checked together.
+            request, can_end = f"{batch.id} {len(run.path)} {run.outcome}", run.outcome not in {None, Outcome.FAILED}
+            finish = Control(id=request, action=Action.FINISH, only_at_end=True, once_ended=can_end, merge=batch.merge)
             await self._controls.request(run.id, finish)
         except UnavailableError:
             raise

@@ -17,12 +17,13 @@ from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.service.runs.controls import ControlResult, RunControls
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller
+from teamrun.store import environments
 from teamrun.store.history.runs import RunDetail
 
 
 class Offer(Caller):
     anyway: bool = False
-    """Even if the run failed or was cancelled, or its work was changed after its check or holds a secret."""
+    """Even if the run failed or was cancelled, or its work holds a secret. A merge is then not checked."""
 
 
 class MergeRequest(Offer):
@@ -68,7 +69,7 @@ class RunLanding:
         return self._result(run, await open_pull_request(resources, resources.state(run), env, anyway=offer.anyway))
 
     async def merge(self, run: str, request: MergeRequest) -> ControlResult:
-        """An open run is finished too. If the merge fails, it stays open."""
+        """An open run is finished too. If the merge fails, it stays open, and may have gone back to an agent."""
         detail, resources = self._queries.detail(run), self._resources
         if not request.anyway:
             _refuse_failed(detail, "merge")
@@ -84,7 +85,8 @@ class RunLanding:
         committer = await asyncio.to_thread(committer_for, resources, run, env, [] if request.anyway else hidden)
         with told_safely(hidden, f"merge {run}"):
             async with resources.publishing.setdefault(run, asyncio.Lock()):
-                notes = await self._merge_closed(state, request, committer)
+                with environments.lent(run, env):
+                    notes = await self._merge_closed(state, request, committer)
         entry = Entry(at=datetime.now(UTC), kind="control", text="A person merges the run", detail="\n".join(notes))
         resources.runs.add_entry(run, entry)
         self._announce(run)
@@ -95,23 +97,17 @@ class RunLanding:
         if not (state.workspace and state.baseline):
             return ["The run did no work, so there is nothing to merge."]
         if not (worktree := committing.own_worktree(state)):
-            made = await asyncio.to_thread(landing.commit_in_checkout, resources, state, request.into, committer)
+            made = await landing.commit_in_checkout(resources, state, request.into, committer, anyway=request.anyway)
             resources.runs.cast_doubt(run, made.doubt)
             return made.notes
         if successors := resources.workspaces.open_in(worktree.path):
             raise TeamrunError(
                 f"Run {successors[0]} has gone on with this work in {worktree.path}. Merge that run instead."
             )
-        if await asyncio.to_thread(committing.has_changed_since_check, resources, state):
-            if not request.anyway:
-                raise TeamrunError(
-                    f"The work of run {run} was changed after its check had passed. Nothing was done. Check "
-                    f"{worktree.branch} yourself, then merge it as unchecked: `teamrun merge {run} --anyway`."
-                )
-            resources.runs.cast_doubt(run, committing.CHANGED_SINCE_CHECK)
         made = await asyncio.to_thread(committing.commit_the_rest, resources, state, worktree, committer)
-        merged = await landing.merge_branch(resources, state, worktree, request.into, committer)
-        return [*made.notes, *merged, *await landing.put_worktree_away(resources, run, worktree)]
+        merged = await landing.merge_branch(resources, state, request.into, committer, anyway=request.anyway)
+        resources.runs.cast_doubt(run, merged.doubt)
+        return [*made.notes, *merged.notes, *await landing.put_worktree_away(resources, run, worktree)]
 
     async def notice_merges(self, only: str | None = None) -> None:
         """Work that a person has merged with git, or whose branch is deleted, no longer waits."""

@@ -18,17 +18,13 @@ from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team
-from teamrun.host import client as host
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.log_files import last_words
-from teamrun.host.messages import Execute, Release
+from teamrun.host.messages import Execute
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
 
 TAIL_BYTES = 2000
-
-under_way: set[str] = set()
-"""What the host takes for runs, though no workflow stands behind them."""
 
 
 class Tried(Executed):
@@ -41,16 +37,6 @@ class Tried(Executed):
     @property
     def outcome(self) -> str:
         return super().outcome
-
-
-async def on_the_host(request: Execute) -> Executed:
-    """The command ends when the wait for it does."""
-    under_way.add(request.run)
-    try:
-        return await host.execute(request)
-    finally:
-        under_way.discard(request.run)
-        await run_to_end(host.call(Release(run=request.run)))
 
 
 def _discard(project: Path, name: str, files: Snapshot) -> None:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from temporalio.client import Client, WorkflowExecutionStatus
 
+from teamrun.activities import unowned
 from teamrun.activities.finish import release
 from teamrun.activities.recording import stored_state, write_record
 from teamrun.activities.resources import Resources
@@ -24,7 +25,6 @@ from teamrun.domain.run.view import workflow_id
 from teamrun.host import client as host
 from teamrun.host import messages
 from teamrun.host.disk import disk_is_full
-from teamrun.service.teams import check_trial
 from teamrun.service.temporal.connection import ClosedError, TemporalConnection
 from teamrun.workflows.team_run import TeamRun
 
@@ -114,7 +114,7 @@ class Reconciler:
         else:
             await self._take_over(moving)
         if not self._called or status.pids["temporal"] != self._temporal_pid:
-            await self._call_roll({*(run.id for run in runs.open()), *status.runs} - check_trial.under_way)
+            await self._call_roll({*(run.id for run in runs.open()), *status.runs} - unowned.under_way)
         elif began - self._called > ROLL_CALL:
             await self._call_roll(moving)
         self._swept, self._temporal_pid = began, status.pids["temporal"]

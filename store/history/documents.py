@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.kept_settings import KeptSettings
-from teamrun.domain.landing import Landing
+from teamrun.domain.landing import Landing, Update
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
@@ -50,6 +50,7 @@ _KINDS: dict[type[Model], str] = {
     Spending: "spending",
     PullRequest: "pull request",
     Landing: "landing",
+    Update: "update",
     TakenBack: "taken back",
     Rest: "rest",
     Leak: "leak",

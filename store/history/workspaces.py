@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from teamrun.domain.run.state import Status
 from teamrun.store.history import tables
@@ -52,3 +52,7 @@ class Workspaces:
                     insert(tables.ports), {"workspace": workspace, "run": run, "first": taken[workspace]}
                 )
         return range(taken[workspace], taken[workspace] + PORTS_PER_WORKSPACE)
+
+    def free_ports(self, workspace: str) -> None:
+        with self._transaction() as connection:
+            connection.execute(delete(tables.ports).where(tables.ports.c.workspace == workspace))

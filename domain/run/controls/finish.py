@@ -1,5 +1,6 @@
 """Finish and Cancel."""
 
+from teamrun.domain.landing import SentBack
 from teamrun.domain.run import outcome
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Conclude, Publish, Release
@@ -9,7 +10,7 @@ from teamrun.domain.run.flow import ending, step_results, transitions
 from teamrun.domain.run.results import AnyResult, Concluded, Failed
 from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
 from teamrun.domain.run.status import resting_status
-from teamrun.domain.run.visit import ROOT, Phase, Visit
+from teamrun.domain.run.visit import ROOT, Handoff, Phase, Source, Visit
 from teamrun.domain.team import EndNode, OnEnd
 
 FAILED_WORK = "Add --anyway to merge it all the same, or finish it plainly, which keeps the work on its own branch."
@@ -126,12 +127,32 @@ def on_concluded(run: Run, command: Conclude, result: AnyResult) -> None:
         run.state.closing, run.state.unfinished_because = None, f"Finish failed. {result.cause}"
         run.log("alert", "Finish failed, and left everything in place", detail=result.cause)
         run.reply(command.request, result.cause, accepted=False)
+    elif isinstance(result, Concluded) and result.sent_back:
+        _send_back(run, command, result.sent_back)
     elif isinstance(result, Concluded) and result.needs_recheck:
         _check_again_first(run, command)
     else:
         if isinstance(result, Concluded) and (judgement := run.state.closing.judgement):
             run.state.closing.judgement = judgement.unless(result.doubt)
         _release(run, Status.FINISHED, command.request, result.notes)
+
+
+def _send_back(run: Run, command: Conclude, sent: SentBack) -> None:
+    """The run goes on from that step, so its reviewers see the resolution, and is finished again at its end."""
+    state, step = run.state, run.graph.nodes[sent.step]
+    state.closing, state.paused, state.finishes_at_end = None, None, True
+    state.finish_options = FinishOptions(merge=command.merge, into=command.into)
+    end = next(iter(state.visits.values()))
+    merge = Source(visit=end.id, step=end.step.id, role="Merge", summary=sent.why, report=sent.report, check=sent.check)
+    run.log("alert", f"{sent.why} It goes back to {run.label(step)}.", step.id)
+    run.reply(
+        command.request,
+        f"{sent.why} So it is not merged yet, and has gone back to {run.label(step)}. "
+        f"It is merged when it reaches its end again: `teamrun wait {state.run}`.",
+        accepted=False,
+    )
+    transitions.abandon(run, ROOT)
+    transitions.arrive(run, ROOT, step.id, Handoff(sources=[merge]))
 
 
 def _check_again_first(run: Run, command: Conclude) -> None:

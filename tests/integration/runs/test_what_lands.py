@@ -50,7 +50,7 @@ def test_the_way_back_from_a_branch_in_the_checkout_takes_its_commits_along(prod
 def test_work_that_is_edited_after_finish_is_no_longer_passed(product, project, tmp_path):
     hub, run = Hub(tmp_path / "hub", project), passed(product, project)
     write(Path(run.steer("finish")["workspace"]), {"feature.txt": "broken\n"})
-    assert "--anyway" in run.refusal("merge")
+    assert "the work is red" in run.refusal("merge")
     run.steer("pr", env=product.env | hub.env)
     assert any(word.startswith("[unchecked] ") for word in hub.created()[0][0])
     assert run.steer("merge", anyway=True)["outcome"] == "unchecked"

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from teamrun.activities.git import READ_ONLY_MARK, Committer, Merge, commit_run, land, reversal_of, reverse, snapshot
+from teamrun.activities.git import READ_ONLY_MARK, Committer, Merge, commit_run, merges, reversal_of, reverse, snapshot
 from teamrun.domain.spans import Span, Trail
 
 
@@ -32,6 +32,13 @@ def rewind(checkpoint):
 
 def commit_step(root, baseline, message, env):
     return commit_run(root, trail_of(baseline, since(baseline)), message, Committer(env))
+
+
+def land(project, work, committer):
+    """The new tip, or None if the branch has all the work already."""
+    head = merges.target_tip(project, work, committer)
+    result = merges.merged(project, work, head, committer)
+    return result if result != head and merges.advance(project, work, head, result, committer) else None
 
 
 def merge_worktree(project, worktree, env):

@@ -1,8 +1,9 @@
 import pytest
 
-from teamrun.activities.git import GitError, Merge, has_landed, land
+from teamrun.activities.git import GitError, Merge, has_landed
 from tests.support.repositories import commit, git
 from tests.unit.activities.git.helpers import committer, everything
+from tests.unit.activities.git.one_step import land
 
 
 @pytest.fixture

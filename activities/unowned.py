@@ -1,0 +1,19 @@
+"""Commands on the host that no open run owns. The reconciler ends those that a killed service leaves."""
+
+from teamrun.domain.checks import Executed
+from teamrun.host import client as host
+from teamrun.host.cleanup import run_to_end
+from teamrun.host.messages import Execute, Release
+
+under_way: set[str] = set()
+"""What the host takes for runs, though no workflow stands behind them."""
+
+
+async def on_the_host(request: Execute) -> Executed:
+    """The command ends when the wait for it does."""
+    under_way.add(request.run)
+    try:
+        return await host.execute(request)
+    finally:
+        under_way.discard(request.run)
+        await run_to_end(host.call(Release(run=request.run)))
