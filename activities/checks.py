@@ -1,7 +1,6 @@
 """Running a check or a set-up command through the host."""
 
 import asyncio
-import uuid
 from collections.abc import Collection
 from pathlib import Path
 
@@ -15,10 +14,11 @@ from teamrun.activities.environment import (
 )
 from teamrun.activities.git.routes import require_no_way_back
 from teamrun.activities.known_secrets import with_earlier_secrets
+from teamrun.activities.refusals import missed_variables, report
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
-from teamrun.activities.unowned import on_the_host
+from teamrun.activities.unowned import for_closed_run
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.run.commands import Command, RunCheck
@@ -76,15 +76,18 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         else None
     )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
-    policy = await asyncio.to_thread(policy_for, resources, command.run, root)
+    unconfined = isinstance(command, RunCheck) and resources.settings(command.run).sandbox.unconfined_checks
+    policy = None if unconfined else await asyncio.to_thread(policy_for, resources, command.run, root)
     if policy:  # an account's login is for its CLI alone
         step = step.model_copy(update={"account": None}) if step else None
         env = await asyncio.to_thread(environment_in_sandbox, resources, command.run, step, root)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
     request = Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy)
-    if environments.is_lent(command.run):  # the host takes nothing more in the name of a run that has closed
-        return await on_the_host(request.model_copy(update={"run": f"{command.run}-{uuid.uuid4().hex[:8]}"}))
-    return await host.execute(request)
+    executed = await (for_closed_run if environments.is_lent(command.run) else host.execute)(request)
+    report(executed.refusals)
+    if policy and not executed.passed:
+        report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))
+    return executed
 
 
 @command_activity

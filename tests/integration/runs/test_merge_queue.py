@@ -22,7 +22,7 @@ def tips(project):
 
 def add_ticket(product, project, title, team="ours"):
     ticket = {"title": title, "team": team, "column": "todo"}
-    assert product.http.post("/api/tickets", params={"folder": str(project)}, json=ticket).is_success
+    assert product.http.post("/api/tickets", params={"project": str(project)}, json=ticket).is_success
 
 
 def test_ten_tickets_that_each_add_a_changelog_line_all_land(product, project, tmp_path):
