@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -22,10 +22,12 @@ from pydantic_core import PydanticUseDefault
 from teamrun.domain.flags import FlagName, Flags, FlagValue, spell
 from teamrun.domain.model import Model
 
+DEFAULT_FLAG = "checkPassed"
 MAX_STEPS = 250
 MAX_CONNECTIONS = 1000
 MAX_WAYS_OUT = 30
 MAX_TERMS = 20
+MAX_INPUTS = 50
 MAX_CHECK_SECONDS = 7 * 24 * 3600
 MAX_LISTED = 1000
 MAX_PARALLEL = 32
@@ -50,6 +52,7 @@ Prose = Annotated[str, Field(max_length=100_000), BeforeValidator(_as_text)]
 class NodeKind(StrEnum):
     START = "start"
     AGENT = "agent"
+    COMMAND = "command"
     WAIT = "wait"
     TEAM = "team"
     JOIN = "join"
@@ -122,7 +125,7 @@ class Check(Part):
 
     command: Line
     """Run by the shell in the step's workspace once the agent has completed."""
-    flag: FlagName = "checkPassed"
+    flag: FlagName = DEFAULT_FLAG
     """Set to true on exit 0, else to false."""
     silence_seconds: float = Field(default=120, gt=0, le=MAX_CHECK_SECONDS)
     """The check is cut off after this long without output."""
@@ -149,6 +152,26 @@ def _read_check(value: object) -> object:
         raise ValueError("must be one shell command, such as `pytest -q`, true for the project's, or be left out")
     written = {"command": value} if isinstance(value, str) else value
     return Check.model_validate(written) if isinstance(written, dict) else written  # the union would err twice
+
+
+def _with_empty_variables(value: object) -> object:
+    return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
+
+
+Variables = Annotated[
+    dict[Label, Line],
+    Field(max_length=100),
+    BeforeValidator(_with_empty_variables, json_schema_input_type=dict[str, str | float | bool | None]),
+]
+
+
+class Input(Part):
+    """A value that each run is given."""
+
+    description: Line = ""
+    """Shown to whoever must give it."""
+    default: Line | None = None
+    """Left out: a run must be given the input."""
 
 
 class ToolCall(Part):
@@ -265,7 +288,7 @@ class AgentStep(BaseNode):
     """Given on every cycle. They outrank the habits of the role."""
     skills: list[Label] = Field(default=[], max_length=50)
     """Names of skill folders that the agent loads first."""
-    env: dict[Label, Line] = Field(default={}, max_length=100)
+    env: Variables = {}
     """Variables for the agent and its check. `${NAME}` is taken from the user's environment."""
     handoff: HandoffMode = HandoffMode.AUTO
     """With `manual`, a completion waits for a person."""
@@ -298,11 +321,6 @@ class AgentStep(BaseNode):
     def _bare_provider(cls, value: object) -> object:
         return {"provider": value} if isinstance(value, str) else value
 
-    @field_validator("env", mode="before", json_schema_input_type=dict[str, str | float | bool | None])
-    @classmethod
-    def _empty_variables(cls, value: object) -> object:
-        return {k: "" if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
-
     @property
     def own_check(self) -> Check | None:
         """In a run, that is also the project's check where the step asks for it: see `Team.with_project_check`."""
@@ -327,6 +345,46 @@ class AgentStep(BaseNode):
     @property
     def works_apart(self) -> bool:
         return self.own_worktree or self.worktree is not None
+
+
+class CommandStep(BaseNode):
+    """A command that runs with no agent, under the rules of a check."""
+
+    kind: Literal[NodeKind.COMMAND]
+    run: Check | Literal[True]
+    """A command, a command with its flag and time limits, or true for the project's check."""
+    env: Variables = {}
+    """Variables for the command. `${NAME}` is taken from the user's environment."""
+
+    provider: ClassVar[None] = None
+    account: ClassVar[None] = None
+    read_only: ClassVar[bool] = False
+    own_worktree: ClassVar[bool] = False
+
+    @field_validator("run", mode="before", json_schema_input_type=Check | str | Literal[True])
+    @classmethod
+    def _bare_command(cls, value: object) -> object:
+        if not isinstance(value, str | dict | Check) and value is not True:
+            raise ValueError("must be one shell command, such as `make docs`, or true for the project's check")
+        return _read_check(value)
+
+    @property
+    def check(self) -> Check | Literal[True]:
+        return self.run
+
+    @property
+    def own_check(self) -> Check | None:
+        """None where it asks for the project's check, until a run has put that in its place."""
+        return self.run if isinstance(self.run, Check) else None
+
+
+WorkStep = AgentStep | CommandStep
+"""A step that works on files, and may have a check."""
+
+
+def check_key(step: WorkStep) -> str:
+    """The key that holds its check in a file."""
+    return "run" if isinstance(step, CommandStep) else "check"
 
 
 class Judge(AgentStep):
@@ -426,6 +484,7 @@ _ITEMS = TypeAdapter(list[Item])
 NODE_TYPES: dict[NodeKind, type[BaseNode]] = {
     NodeKind.START: StartNode,
     NodeKind.AGENT: AgentStep,
+    NodeKind.COMMAND: CommandStep,
     NodeKind.WAIT: WaitStep,
     NodeKind.TEAM: TeamStep,
     NodeKind.JOIN: JoinNode,
@@ -456,6 +515,7 @@ def _kind_of(node: object) -> object:
 Node = Annotated[
     Annotated[StartNode, Tag(NodeKind.START)]
     | Annotated[AgentStep, Tag(NodeKind.AGENT)]
+    | Annotated[CommandStep, Tag(NodeKind.COMMAND)]
     | Annotated[WaitStep, Tag(NodeKind.WAIT)]
     | Annotated[TeamStep, Tag(NodeKind.TEAM)]
     | Annotated[JoinNode, Tag(NodeKind.JOIN)]
@@ -502,11 +562,13 @@ class Team(Part):
     free_form: bool = False
     """In team mode, anyone may write to anyone."""
     max_cycles: int = Field(default=3, ge=1, le=1000)
-    """How often a run may enter one agent step before it blocks."""
+    """How often a run may enter one agent or command step before it blocks."""
     block_unchanged_loops: bool = True
     """Block a loop that returns with the same files and flags as last time. Turn it off for one that polls."""
     needs_task: bool = False
     """A run without a task is refused."""
+    inputs: dict[Label, Input] = Field(default={}, max_length=MAX_INPUTS)
+    """Values that each run is given. They fill `{{inputs.NAME}}` in text, and commands get TEAMRUN_INPUT_NAME."""
     budget: Budget | None = None
     on_end: OnEnd = OnEnd.WAIT
     """With `pr`, a run that reaches an end pushes its work to a branch of its own and opens a draft pull request."""
@@ -519,14 +581,25 @@ class Team(Part):
     layout: dict[str, JsonValue] = {}
     """Positions on the canvas. They never affect routing."""
 
+    @field_validator("inputs", mode="before", json_schema_input_type=dict[str, Input | None])
+    @classmethod
+    def _bare_names(cls, value: object) -> object:
+        return {k: {} if v is None else v for k, v in value.items()} if isinstance(value, dict) else value
+
+    @property
+    def work_steps(self) -> list[WorkStep]:
+        return [node for node in self.nodes if isinstance(node, WorkStep)]
+
     @property
     def agent_steps(self) -> list[AgentStep]:
         return [node for node in self.nodes if isinstance(node, AgentStep)]
 
     def with_project_check(self, check: Check | None) -> "Team":
-        """The team with that check, or with none, on each step that says `check: true`."""
+        """The team with that check, or with none, on each step that says `check: true` or `run: true`."""
 
         def checked(node: Node) -> Node:
+            if isinstance(node, CommandStep) and node.run is True:
+                return node.model_copy(update={"run": check or True})
             asks = isinstance(node, AgentStep | TeamStep) and node.check is True
             return node.model_copy(update={"check": check}) if asks else node
 

@@ -145,3 +145,9 @@ def test_by_a_restart_with_agents_at_work(install, tmp_path):
         end_all(begun, timelines, tmp_path)
         judge_ends(at_ends)
         assert [run.heard("cut short") for story in at_work(tmp_path) for run in [begun[story.name][1]]] == [[]] * 3
+
+        product.configure({})  # the sandbox, which the old host knows nothing of
+        project = new_project(tmp_path / "confined")
+        stalled = product.start(chain(step("dev", {"run": "touch ran"}, check="touch checked")), project).wait()
+        assert "teamrun stop" in str(stalled["stalled"])
+        assert not (project / "checked").exists()
