@@ -6,6 +6,7 @@ It is only in memory. After a kill, each Finish is repeated and joins it again.
 import asyncio
 import logging
 from collections.abc import Iterable
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -67,6 +68,8 @@ class _Waiter:
     submission: Submission
     answer: asyncio.Future[Landed | None]
     waits_for: str | None = None
+    context: Context = field(default_factory=copy_context)
+    """Its activity's, through which its run hears what the sandbox refused a check."""
 
 
 @dataclass
@@ -196,9 +199,10 @@ class BranchQueue:
             else f"the merge with {first.work.into or 'HEAD'}{others}"
         )
         self._tell(move.ids, "checking", f"Checking {what}: {first.gate.check.check.command}")
-        result = await check_commit(
+        checking = check_commit(
             self.resources, first.gate, self._combined.head if move.on_base else self._combined.commit
         )
+        result = await asyncio.create_task(checking, context=self._waiters[move.ids[0]].context)
         executed = result.executed
         text = f"Check of {what} {executed.outcome} in {executed.seconds:.1f} s"
         self._tell(move.ids, "check-passed" if executed.passed else "check-failed", text, f"log {result.log}")

@@ -44,7 +44,7 @@ def gate_of(resources: Resources, state: State) -> Gate | None:
     check, step = final
     settings, judgement = resources.settings(state.run), outcome.of_run(run)
     name = step.id if step else run.graph.of_kind(EndNode)[0].id
-    kind = (check, step and step.env, settings.setup, settings.sandbox, is_confined(resources, state.run))
+    kind = (check, step and step.env, state.inputs, settings.setup, settings.sandbox, is_confined(resources, state.run))
     command = RunCheck(run=state.run, step=name, revision=state.revision, cycle=0, root="", check=check)
     return Gate(command, digest(repr(kind)), judgement.tree if judgement else None)
 
