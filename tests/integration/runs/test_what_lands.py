@@ -54,7 +54,7 @@ def test_work_that_is_edited_after_finish_is_no_longer_passed(product, project, 
     run.steer("pr", env=product.env | hub.env)
     assert any(word.startswith("[unchecked] ") for word in hub.created()[0][0])
     assert run.steer("merge", anyway=True)["outcome"] == "unchecked"
-    assert "were changed after the check" in run.get("report")["markdown"]
+    assert "into other files than its check had passed on" in run.get("report")["markdown"]
 
 
 @pytest.mark.parametrize(("text", "outcome"), [("formatted", "passed"), ("broken", "failed")])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from teamrun.activities.git import GitError, Merge, add_worktree, commit_run, exposure, land, own_checkout, snapshot
+from teamrun.activities.git import GitError, Merge, add_worktree, commit_run, exposure, own_checkout, snapshot
 from teamrun.activities.git.folders import worktrees_of
 from teamrun.activities.git.publishing import Push, push
 from teamrun.activities.git.repository import locate
@@ -16,7 +16,7 @@ from teamrun.domain.sandbox import Grants
 from teamrun.store.home import Home
 from tests.support.repositories import build, commit, contents, git, initialize, write
 from tests.unit.activities.git.helpers import committer, hook
-from tests.unit.activities.git.one_step import rewind, since, trail_of
+from tests.unit.activities.git.one_step import land, rewind, since, trail_of
 from tests.unit.activities.git.test_guards import script
 
 HOOKS = ["post-checkout", "post-index-change", "reference-transaction", "post-commit", "pre-auto-gc"]
