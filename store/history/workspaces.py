@@ -42,6 +42,10 @@ class Workspaces:
             others = select(_runs.id).where(_runs.id != run, _runs.claimed == workspace)
             return connection.scalars(others.where(IS_OPEN).union(others.where(_runs.closed > began))).all()
 
+    def free_ports(self, workspace: str) -> None:
+        with self._transaction() as connection:
+            connection.execute(delete(tables.ports).where(tables.ports.c.workspace == workspace))
+
     def ports(self, run: str, workspace: str) -> range:
         with self._transaction() as connection:
             taken = {row.workspace: row.first for row in connection.execute(select(tables.ports))}
