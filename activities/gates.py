@@ -21,7 +21,7 @@ from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import RunCheck
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.state import State, digest
-from teamrun.domain.team import EndNode
+from teamrun.domain.team import EndNode, WorkStep
 from teamrun.host import client as host
 from teamrun.host import messages
 
@@ -44,7 +44,14 @@ def gate_of(resources: Resources, state: State) -> Gate | None:
     check, step = final
     settings, judgement = resources.settings(state.run), outcome.of_run(run)
     name = step.id if step else run.graph.of_kind(EndNode)[0].id
-    kind = (check, step and step.env, state.inputs, settings.setup, settings.sandbox, is_confined(resources, state.run))
+    kind = (
+        check,
+        step.env if isinstance(step, WorkStep) else None,
+        state.inputs,
+        settings.setup,
+        settings.sandbox,
+        is_confined(resources, state.run),
+    )
     command = RunCheck(run=state.run, step=name, revision=state.revision, cycle=0, root="", check=check)
     return Gate(command, digest(repr(kind)), judgement.tree if judgement else None)
 

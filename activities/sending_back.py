@@ -9,28 +9,38 @@ from teamrun.activities import git
 from teamrun.activities.branch_queue import RejectedError
 from teamrun.activities.checks import SetUpError, secrets, set_up
 from teamrun.activities.committing import own_worktree
+from teamrun.activities.copies import store_list
 from teamrun.activities.git import updates
+from teamrun.activities.item_lists import accepted_list
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import latest_update
 from teamrun.domain import merge_briefs
+from teamrun.domain.errors import BadInputError
 from teamrun.domain.landing import SentBack, Update
 from teamrun.domain.masking import mask
 from teamrun.domain.report import Report
 from teamrun.domain.run.commands import Assignment, Command, Conclude
 from teamrun.domain.run.context import listing
+from teamrun.domain.run.items.merging import can_mend
 from teamrun.domain.run.state import State
-from teamrun.domain.team import AgentStep
+from teamrun.domain.team import Item, Keep, Node, TeamStep
 
 _VISITS_ASKED = 30
 
 
+def _takes_it_back(state: State, node: Node) -> bool:
+    if isinstance(node, TeamStep) and node.splits:
+        return node.keep is Keep.ALL and node.id in state.splits and any(map(can_mend, node.called.nodes))
+    return can_mend(node)
+
+
 def _writer(resources: Resources, state: State, conflicts: list[str]) -> str | None:
-    """The last step to change a conflicted file, or else the one that changed most."""
-    steps = {node.id for node in state.team.nodes if isinstance(node, AgentStep) and not node.read_only}
+    """The last step to change a conflicted file, or else the one that changed most. A called team counts as one."""
+    steps = {node.id for node in state.team.nodes if _takes_it_back(state, node)}
     visits = [
         visit
         for visit in resources.runs.visits(state.run)
-        if visit.step.id in steps and visit.root == state.workspace and not state.is_undone(visit)
+        if visit.step.id.partition("/")[0] in steps and visit.root == state.workspace and not state.is_undone(visit)
     ]
     weights = []
     for visit in visits[-_VISITS_ASKED:]:
@@ -38,7 +48,7 @@ def _writer(resources: Resources, state: State, conflicts: list[str]) -> str | N
             git.changes(resources.project(state.run), visit.before, visit.after) if visit.before and visit.after else []
         )
         caused = any(change.path in conflicts for change in changes)
-        weights.append((visit.id if caused else 0, len(changes), visit.id, visit.step.id))
+        weights.append((visit.id if caused else 0, len(changes), visit.id, visit.step.id.partition("/")[0]))
     return max(weights)[-1] if weights else None
 
 
@@ -62,7 +72,7 @@ def _prepare(
     tasks = [resources.inputs(other).task for other in verdict.against if other != run and resources.runs.exists(other)]
     details = merge_briefs.for_writer(into, conflicts, planned.remarks, [*tasks, planned.log], planned.patch)
     sent = SentBack(step=step, why=rejection.why, report=f"merge-{command.key}", check=verdict.check)
-    _keep_words(resources, run, sent, details)
+    sent = _with_words(resources, state, sent, details)
     baseline = updates.baseline_at(run, root, state.baseline, head)
     merge = {"tip": planned.tip, "commit": planned.commit, "tree": planned.tree}
     return Update(
@@ -70,9 +80,17 @@ def _prepare(
     )
 
 
-def _keep_words(resources: Resources, run: str, sent: SentBack, details: str) -> None:
-    report = Report(feature_summary=merge_briefs.SUMMARY, details=mask(details, secrets(resources, run)))
-    resources.documents.put(run, report, sent.report)
+def _with_words(resources: Resources, state: State, sent: SentBack, details: str) -> SentBack:
+    run, details = state.run, mask(details, secrets(resources, state.run))
+    resources.documents.put(run, Report(feature_summary=merge_briefs.SUMMARY, details=details), sent.report)
+    if not (split := state.splits.get(sent.step)):
+        return sent
+    item, step = (
+        Item(id=sent.report, task=f"{sent.why}\n\n{details}"),
+        resources.plan(run, state.revision).team_step(sent.step),
+    )
+    listed = store_list(resources, run, sent.report, accepted_list(resources, run, step, [item], split.items))
+    return sent.model_copy(update={"items": listed})
 
 
 async def _carry_out(resources: Resources, command: Conclude, update: Update) -> SentBack:
@@ -88,7 +106,10 @@ async def send_back(
     resources: Resources, state: State, command: Conclude, rejection: RejectedError, committer: git.Committer
 ) -> SentBack:
     """Raises the rejection again if there is nobody to send it to."""
-    if not (update := await asyncio.to_thread(_prepare, resources, state, command, rejection, committer)):
+    update = None
+    with suppress(BadInputError):  # a team whose items each bring an input takes none without
+        update = await asyncio.to_thread(_prepare, resources, state, command, rejection, committer)
+    if not update:
         raise rejection
     resources.documents.put(state.run, update, update.key)
     return await _carry_out(resources, command, update)
@@ -108,14 +129,15 @@ async def unfinished(resources: Resources, state: State, command: Conclude) -> S
     if not step:
         raise git.GitError(f"{why} Nothing was merged. Resolve them in {root}, then try again.")
     sent = SentBack(step=step, why=why, report=f"merge-{command.key}")
-    _keep_words(resources, state.run, sent, merge_briefs.for_writer(update.into, marked, [], [], ""))
-    return sent
+    details = merge_briefs.for_writer(update.into, marked, [], [], "")
+    return await asyncio.to_thread(_with_words, resources, state, sent, details)
 
 
 def with_word_of_merge(resources: Resources, run: str, assignment: Assignment) -> Assignment:
     """The steps after a resolution are asked to look at it."""
     update, handoff = latest_update(resources, run, assignment.before.taken_at), assignment.incoming
-    if not update or assignment.step == update.sent_back.step:
+    is_mending = assignment.item or any(source.role == merge_briefs.ROLE for source in handoff.sources)
+    if not update or is_mending or assignment.step == update.sent_back.step:
         return assignment
     risks = [*handoff.risks, merge_briefs.for_reviewers(update.into, update.conflicts)]
     return assignment.model_copy(update={"incoming": handoff.model_copy(update={"risks": risks})})

@@ -2,6 +2,7 @@
 
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.model import Model
+from teamrun.domain.run.splits import Listed
 from teamrun.domain.snapshot import Change, Snapshot
 
 
@@ -34,6 +35,8 @@ class SentBack(Model):
     report: str
     """The key of what the agent is told of the other side."""
     check: CheckResult | None = None
+    items: dict[str, Listed] = {}
+    """For a step that splits, whose items have closed: a new one, which is to mend it."""
 
 
 class Update(Model):

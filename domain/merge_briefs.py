@@ -3,6 +3,7 @@
 from teamrun.domain.run.context import listing
 from teamrun.domain.text import fenced, shorten
 
+ROLE = "Merge"
 SUMMARY = "The work did not merge, so it has gone back with the other side's changes in its files."
 _PURPOSE_LENGTH = 2000
 

@@ -56,7 +56,3 @@ class Workspaces:
                     insert(tables.ports), {"workspace": workspace, "run": run, "first": taken[workspace]}
                 )
         return range(taken[workspace], taken[workspace] + PORTS_PER_WORKSPACE)
-
-    def free_ports(self, workspace: str) -> None:
-        with self._transaction() as connection:
-            connection.execute(delete(tables.ports).where(tables.ports.c.workspace == workspace))

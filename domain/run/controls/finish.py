@@ -1,5 +1,6 @@
 """Finish and Cancel."""
 
+from teamrun.domain import merge_briefs
 from teamrun.domain.landing import SentBack
 from teamrun.domain.run import outcome
 from teamrun.domain.run.agents import delivery
@@ -142,8 +143,10 @@ def _send_back(run: Run, command: Conclude, sent: SentBack) -> None:
     state, step = run.state, run.graph.nodes[sent.step]
     state.closing, state.paused, state.finishes_at_end = None, None, True
     state.finish_options = FinishOptions(merge=command.merge, into=command.into)
-    end = next(iter(state.visits.values()))
-    merge = Source(visit=end.id, step=end.step.id, role="Merge", summary=sent.why, report=sent.report, check=sent.check)
+    end = run.in_phase(Phase.ENDED)[0]
+    merge = Source(
+        visit=end.id, step=end.step.id, role=merge_briefs.ROLE, summary=sent.why, report=sent.report, check=sent.check
+    )
     run.log("alert", f"{sent.why} It goes back to {run.label(step)}.", step.id)
     run.reply(
         command.request,
@@ -152,7 +155,9 @@ def _send_back(run: Run, command: Conclude, sent: SentBack) -> None:
         accepted=False,
     )
     transitions.abandon(run, ROOT)
-    transitions.arrive(run, ROOT, step.id, Handoff(sources=[merge]))
+    if (again := transitions.arrive(run, ROOT, step.id, Handoff(sources=[merge]))) and sent.items:
+        state.splits[step.id].items |= sent.items
+        again.resumes = True
 
 
 def _check_again_first(run: Run, command: Conclude) -> None:

@@ -182,14 +182,14 @@ def _why(verdict: merge_queue.Verdict) -> str:
     return f"It has conflicts in {listing(verdict.paths)}.{others}"
 
 
-def _can_mend(node: Node) -> bool:
+def can_mend(node: Node) -> bool:
     if isinstance(node, TeamStep):
-        return not node.splits and any(map(_can_mend, node.called.nodes))
+        return not node.splits and any(map(can_mend, node.called.nodes))
     return isinstance(node, AgentStep) and not (node.read_only or node.works_apart)
 
 
 def _writer(run: Run, end: Visit, scope: Scope) -> str | None:
-    able = [node.id for node in run.graph.team_of(end.step.id).nodes if _can_mend(node)]
+    able = [node.id for node in run.graph.team_of(end.step.id).nodes if can_mend(node)]
     return scope.item.writer if scope.item and scope.item.writer in able else next(iter(able), None)
 
 

@@ -119,3 +119,16 @@ def test_a_merge_survives_a_kill_of_the_service_during_its_check(product, projec
     go.touch()
     assert run.until(lambda seen: seen["status"] == "finished")["outcome"] == "passed"
     assert ((project / "feature.txt").exists(), git(project, "worktree", "list").count("\n")) == (True, 0)
+
+
+def test_a_step_that_split_gets_a_new_item_for_the_conflict(product, project):
+    commit(project, {"CHANGELOG": "Changes\n"})
+    works = {"run": f"if grep -q '<<<' CHANGELOG; then {RESOLVES['run']}; else echo ours >> CHANGELOG; fi"}
+    build = {"id": "build", "kind": "team", "team": chain(step("dev", works)), "each": ["Add ours"]}
+    run = product.start(chain(build | {"check": "! grep -q '<<<' CHANGELOG"}), project, workspace="worktree")
+    ended(run)
+    commit(project, {"CHANGELOG": "Changes\ntheirs\n"})
+    run.steer("finish", onceEnded=True, merge=True)
+    seen = run.wait()
+    assert (seen["status"], seen["outcome"], len(seen["items"])) == ("finished", "passed", 2), run.story()
+    assert (project / "CHANGELOG").read_text() == "Changes\nours\ntheirs\n"
