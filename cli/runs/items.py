@@ -103,8 +103,8 @@ def _edited(run: Json, items: list[Json]) -> list[Any]:
 
 def _steer_one(client: Client, run: Json, item: Json, deed: str, options: dict[str, Any]) -> Json:
     if deed == "take" and item["inPlaceOf"]:
-        rewind = {"step": item["step"], "yes": options["yes"], "dry_run": False}
-        agrees_to_discard(client, run["id"], "rewind", rewind, as_json=False)
+        way = {"step": item["step"], "yes": options["yes"], "dry_run": False}
+        agrees_to_discard(client, run["id"], "take", way, as_json=False)
     return client.post(run_path(run["id"], f"{deed}-item"), {"step": address_of(item), "text": options["reason"]})
 
 

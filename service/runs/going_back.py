@@ -24,7 +24,8 @@ from teamrun.service.runs.start import Caller
 
 @dataclass(frozen=True)
 class WayBack:
-    action: Literal["rewind", "restore", "undo"]
+    action: Literal["rewind", "restore", "undo", "take"]
+    """`take` is the rewind by which another attempt replaces the winner of the race at `step`."""
     step: str | None = None
     cycle: int | None = None
     reason: str = ""
@@ -66,7 +67,7 @@ class GoingBack:
         return max(done, key=lambda each: (each.number, each.done[0].after.taken_at if each.done else 0))
 
     def _checkpoint(self, run: str, way: WayBack) -> Checkpoint:
-        if way.action == "rewind":
+        if way.action in {"rewind", "take"}:
             return self._queries.checkpoint(run, way.step or "", way.cycle)
         if checkpoint := self._resources.documents.find(run, Checkpoint, self._last(run).visit):
             return checkpoint
@@ -85,7 +86,10 @@ class GoingBack:
         scope = checkpoints.scope_to_rewind(now, checkpoint)
         undone = checkpoints.undone_by(now, checkpoint, scope)
         plan = reversal_plans.for_rewind(resources, state, checkpoints.files_of(checkpoint, scope), undone)
-        return plan.discards(state.workspace)
+        discards = plan.discards(state.workspace)
+        if way.action == "take":  # the attempts stand
+            discards.steps = [label for label in discards.steps if f"({way.step}/" not in label]
+        return discards
 
     def _of_restore(self, run: Run, step: str | None) -> Discards:
         visit = pick(run, read_only.broken(run), step, "restore")

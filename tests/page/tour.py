@@ -14,7 +14,7 @@ from tests.page.browser import PHONE, button, card, chromium, dialog, go, menu, 
 from tests.support import repositories
 from tests.support.product import Product, chain, step, team
 
-TEMPLATES = ("build-then-verify", "spec-build-verify", "bug-hunt", "release-shield", "feature-squad")
+TEMPLATES = ("build-then-verify", "spec-build-verify", "bug-hunt", "release-shield", "feature-squad", "split-and-build")
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
 SECTIONS = {
     "Board": "Its run left work unmerged",

@@ -16,7 +16,7 @@ COMMAND_SHOWN = 200
 
 def start(run: Run, visit: Visit) -> None:
     step, handed = visit.step, visit.incoming
-    summary = "Its command did not run to its end." if visit.wanted_check else "The project has no check to run."
+    summary = "Its command has not come to an end." if visit.wanted_check else "The project has no check to run."
     own = Source(visit=visit.id, step=step.id, role=run.label(step), summary=summary, is_command=True)
     handoff = transitions.complete(run, visit, own)
     handoff.sources += [source.model_copy() for source in handed.sources if source.step != step.id]

@@ -4,7 +4,7 @@ import { FileDiff, FlaskConical } from "lucide-react";
 import { Link } from "react-router";
 import { type Run, type StepRecord, useSteps } from "../api/runs";
 import { doesWork, titleOf } from "../canvas/team";
-import { Pill, Points } from "../parts/basics";
+import { Pill, Points, Sentence } from "../parts/basics";
 import { Markdown } from "../parts/Markdown";
 import { spellFlag } from "../parts/Pairs";
 import { openCheckLog, outcomeOf } from "./CheckLog";
@@ -52,7 +52,7 @@ export function Visit({
             </Pill>
           )}
         </div>
-        {gist && <div className="muted clip visit-gist">{gist}</div>}
+        {gist && <div className="muted clip visit-gist"><Sentence text={gist} /></div>}
       </summary>
       <div className="visit-body">
         {own && <Markdown>{own.summary}</Markdown>}

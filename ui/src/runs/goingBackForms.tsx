@@ -9,7 +9,7 @@ import { Points, Problem } from "../parts/basics";
 import { Form } from "../parts/Form";
 import { type FormProps, told } from "./steeringForms";
 
-type Way = { action: "rewind" | "restore" | "undo"; step?: string; cycle?: number };
+type Way = { action: "rewind" | "restore" | "undo" | "take"; step?: string; cycle?: number };
 
 const FILES_LISTED = 100;
 /** By what the steps did to the file. */

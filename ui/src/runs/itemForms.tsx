@@ -42,7 +42,7 @@ export function takeItem(run: Run, item: Item) {
   const send = () => told(control(run.id, "take-item", { step: addressOf(item) }));
   openDialog(`Take the work of ${item.id}`, (close) =>
     item.inPlaceOf ? (
-      <Discarding run={run} way={{ action: "rewind", step: item.step }} verb="Take it" send={send} onDone={close}>
+      <Discarding run={run} way={{ action: "take", step: item.step }} verb="Take it" send={send} onDone={close}>
         <p className="text">The work of {item.inPlaceOf} is taken out again, with all that was built on it.</p>
       </Discarding>
     ) : (
