@@ -4,6 +4,7 @@ What steps leave in a project outlasts their run and the service, so each projec
 """
 
 import os
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
@@ -18,6 +19,7 @@ from teamrun.activities.resources import Resources
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import confined, is_wanted, policy_of
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.model import Model
 from teamrun.domain.run.state import digest
 from teamrun.domain.sandbox import Additions, Grants, Policy
@@ -26,6 +28,8 @@ from teamrun.store import environments
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
+
+_noting = threading.Lock()
 
 
 class _Record(Model):
@@ -39,7 +43,8 @@ class _Record(Model):
 
 def is_confined(resources: Resources, run: str) -> bool:
     """A closed run is, if it was and today's settings still want a sandbox."""
-    return is_wanted(resources.kept_settings(run).settings) and is_wanted(resources.settings(run))
+    kept = resources.documents.find(run, KeptSettings)
+    return (not kept or is_wanted(kept.settings)) and is_wanted(resources.settings(run))
 
 
 def committer_for(resources: Resources, run: str, env: Mapping[str, str], secrets: Sequence[str]) -> git.Committer:
@@ -47,12 +52,12 @@ def committer_for(resources: Resources, run: str, env: Mapping[str, str], secret
     if not is_confined(resources, run):
         return git.Committer(env, secrets=secrets)
     note_run(resources, run)
-    project, settings, baseline = resources.project(run), resources.settings(run), resources.state(run).baseline
+    project, settings = resources.project(run), resources.settings(run)
 
     @contextmanager
     def confine(command: Sequence[str], checkout: Path, additions: Additions) -> Iterator[exposure.Confined]:
         policy = policy_of(resources.home, env, checkout, grants_in(settings), additions=additions)
-        given = _environment(env, settings, project, checkout, baseline.head if baseline else None)
+        given = _environment(env, settings, project, checkout)
         with confined(resources.home, policy) as sandbox:
             yield exposure.Confined(*sandbox.command(command, given), refusals=lambda: sandbox.refusals)
             refusals.report(sandbox.refusals)
@@ -60,50 +65,66 @@ def committer_for(resources: Resources, run: str, env: Mapping[str, str], secret
     return git.Committer(env, confine, secrets)
 
 
-def _environment(
-    shell: Mapping[str, str], settings: Settings, project: Path, checkout: Path, commit: str | None
-) -> dict[str, str]:
+def _environment(shell: Mapping[str, str], settings: Settings, project: Path, checkout: Path) -> dict[str, str]:
     is_turned = shell.get("TEAMRUN_WORKTREE") == str(checkout)
     env = shell if is_turned else git.workspace_environment(shell, project, checkout)
-    return confined_environment(
-        env, withheld_variables(env, settings, project, settings.sandbox.variables, commit), None
-    )
+    return confined_environment(env, withheld_variables(env, settings), None)
+
+
+def may_move_to(resources: Resources, run: str, checkout: Path) -> bool:
+    """Its later steps may write there, so a confined run moves only within what it has been given."""
+    state, sandbox = resources.state(run), resources.settings(run).sandbox
+    worktrees = (state.worktree, *(result.worktree for result in state.results.values()))
+    own = {state.workspace, state.baseline and state.baseline.root, *(each.path for each in worktrees if each)}
+    allowed = (Path(folder).expanduser().resolve() for folder in sandbox.folders)
+    return not is_confined(resources, run) or str(checkout) in own or any(map(checkout.is_relative_to, allowed))
 
 
 def note_run(resources: Resources, run: str, workspace: Path | None = None) -> None:
     """Before any of its steps works in `workspace`."""
-    project, settings = resources.project(run), resources.settings(run)
-    file = _file(resources.home, project)
-    earlier = _Record.model_validate_json(file.read_bytes()) if file.exists() else _Record(project=str(project))
-    if is_confined(resources, run):
-        source = locate(project)
-        checkouts = list(
-            dict.fromkeys([str(project), *earlier.checkouts, str(worktrees_of(source, settings.worktree_folder))])
-        )
-        if workspace and not any(map(workspace.is_relative_to, checkouts)):
-            checkouts.append(str(workspace))
-        # Only a person's start says anew which repository is the project's.
-        is_new = not (earlier.git_folder and resources.state(run).baseline)
-        git_folder = str(source.common_folder) if is_new else earlier.git_folder
-        record = _Record(
-            project=str(project), run=run, git_folder=git_folder, checkouts=checkouts, grants=grants_in(settings)
-        )
-    elif earlier.run in resources.latest:
-        return
-    else:
-        record = _Record(project=str(project))
-    if record != earlier or not file.exists():
-        write_atomically(file, record.model_dump_json())
-    _declare(resources.home, record)
+    project = resources.project(run)
+    with _noting:
+        file, record = _file(resources.home, project), _Record(project=str(project))
+        earlier = _Record.model_validate_json(file.read_bytes()) if file.exists() else record
+        if is_confined(resources, run):
+            record = _with_run(resources, run, earlier, workspace)
+        elif earlier.run and any(is_confined(resources, other) for other in _open_runs(resources, project)):
+            return
+        if record != earlier or not file.exists():
+            write_atomically(file, record.model_dump_json())
+        _declare(resources.home, record)
+
+
+def _open_runs(resources: Resources, project: Path) -> list[str]:
+    return [run.id for run in resources.runs.open() if resources.project(run.id) == project]
+
+
+def _with_run(resources: Resources, run: str, earlier: _Record, workspace: Path | None) -> _Record:
+    source, settings = locate(earlier.project), resources.settings(run)
+    checkouts = {earlier.project, *earlier.checkouts, str(worktrees_of(source, settings.worktree_folder))}
+    checkouts |= {str(workspace)} if workspace and not any(map(workspace.is_relative_to, checkouts)) else set()
+    # Only a person's start says anew which repository is the project's.
+    is_settled = earlier.git_folder and resources.state(run).baseline
+    return _Record(
+        project=earlier.project,
+        run=run,
+        git_folder=earlier.git_folder if is_settled else str(source.common_folder),
+        checkouts=sorted(checkouts),
+        grants=grants_in(settings),
+    )
 
 
 def recall_projects(resources: Resources) -> None:
     """When the service starts, before it runs git. A run that 0.2 started has no record yet."""
     for file in _folder(resources.home).glob("*.json"):
-        _declare(resources.home, _Record.model_validate_json(file.read_bytes()))
+        record = _Record.model_validate_json(file.read_bytes())
+        if Path(record.project).is_dir() or _open_runs(resources, Path(record.project)):
+            _declare(resources.home, record)
+        else:
+            file.unlink()
     for run in resources.runs.open():
         with suppress(TeamrunError):  # the run stalls on that by itself
-            if not _file(resources.home, resources.project(run.id)).exists() and is_confined(resources, run.id):
+            if is_confined(resources, run.id) and not _file(resources.home, resources.project(run.id)).exists():
                 note_run(resources, run.id)
 
 
@@ -132,10 +153,9 @@ def _confine_driver(
     home: Home, record: _Record, command: Sequence[str], root: Path, _: Additions
 ) -> Iterator[exposure.Confined]:
     """Under the policy of the checkout that holds `root`, which may be a repository of a step's making."""
-    tops = (
-        each for each in (root, *root.parents) if each.parent.name.endswith(WORKTREES) or str(each) in record.checkouts
-    )
-    policy, env = _for_drivers(home, record.model_dump_json(), next(tops, root))
+    top = min(filter(root.is_relative_to, map(Path, record.checkouts)), default=root)
+    checkout = top / root.relative_to(top).parts[0] if top.name.endswith(WORKTREES) else top
+    policy, env = _for_drivers(home, record.model_dump_json(), checkout)
     with confined(home, policy) as sandbox:
         yield exposure.Confined(*sandbox.command(command, env))
 
@@ -145,5 +165,5 @@ def _for_drivers(home: Home, stored: str, checkout: Path) -> tuple[Policy, dict[
     record, shell = _Record.model_validate_json(stored), dict(os.environ)
     with suppress(FileNotFoundError):  # the run has closed
         shell = environments.load(home, record.run or "")
-    env = _environment(shell, load_settings(home, None), Path(record.project), checkout, None)
+    env = _environment(shell, load_settings(home, None), Path(record.project), checkout)
     return policy_of(home, shell, checkout, record.grants), env

@@ -9,7 +9,6 @@ from teamrun.activities import committing, git, landing, ref_watch, sending_back
 from teamrun.activities.branch_queue import RejectedError
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.confined_git import committer_for
-from teamrun.activities.consoles import sweep_placeholders
 from teamrun.activities.known_secrets import note_leaks, told_safely
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
@@ -100,23 +99,22 @@ async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) ->
         resources.documents.put(run, snapshot)
 
 
-def _take_stock(resources: Resources, command: Release) -> None:
+async def _take_stock(resources: Resources, command: Release) -> None:
     """While the run's secrets are still known. A project that is gone must not keep the run open."""
     run, worktree = command.run, command.worktree
     with suppress(TeamrunError):
-        tip = git.branch_tip(resources.project(run), worktree.branch) if worktree else None
-        note_leaks(resources, run, resources.documents.find(run, Snapshot), tip)
+        tip = await asyncio.to_thread(git.branch_tip, resources.project(run), worktree.branch) if worktree else None
+        await note_leaks(resources, run, resources.documents.find(run, Snapshot), tip)
     with suppress(TeamrunError):
-        ref_watch.end_all(resources, run)
+        await ref_watch.end_all(resources, run)
 
 
 @command_activity
 async def release(resources: Resources, command: Release) -> Done:
     await host.call(messages.Release(run=command.run))
     shutil.rmtree(resources.home.run_scratch(command.run), ignore_errors=True)
-    await sweep_placeholders(resources, command.run, command.workspace)
     if command.workspace:
         await _keep_last_snapshot(resources, command.run, command.workspace)
-    await asyncio.to_thread(_take_stock, resources, command)
+    await _take_stock(resources, command)
     environments.forget(resources.home, command.run)
     return Done(notes=await _tidy(resources, command))

@@ -40,7 +40,7 @@ async def cut_item(resources: Resources, command: c.CutItem) -> r.ItemCut:
 
 @command_activity
 async def save_item(resources: Resources, command: c.SaveItem) -> r.ItemSaved:
-    await close(resources, command.run, command.stop, command.root)
+    await close(command.run, command.stop)
     work = await asyncio.to_thread(
         items.save_candidate, command.run, Path(command.root), command.base, command.conflicted
     )
@@ -61,7 +61,7 @@ async def update_item(resources: Resources, command: c.UpdateItem) -> r.ItemUpda
 @command_activity
 async def close_item(resources: Resources, command: c.CloseItem) -> r.ItemClosed:
     run, project, work = command.run, resources.project(command.run), command.candidate
-    await close(resources, run, command.stop, command.root)
+    await close(run, command.stop)
     if not work and command.root and command.base:
         with suppress(git.WorkspaceMissingError):
             work = await asyncio.to_thread(items.save_candidate, run, Path(command.root), command.base)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from teamrun.agents.footprint import Folder, Footprint
 from teamrun.agents.paste import paste_and_enter
 from teamrun.agents.provider import Dialog, ErrorCause, HookFacts, Keystrokes, Launch, LaunchRequest
 from teamrun.domain.addresses import RunGraph, every_place
@@ -17,6 +18,8 @@ from teamrun.host.control import own_module
 
 NAME = "scripted"
 SAMPLE_ITEMS = ("first", "second")
+LOGS_VARIABLE = "TEAMRUN_SCRIPTED_LOGS"
+"""Names a folder for the conversations, if they are to outlast the run."""
 SCRIPT_FILE = "script.json"
 """In the agent's scratch folder: the outcomes of each step, by its address with `*` for each item."""
 
@@ -80,8 +83,11 @@ class Scripted:
     def install_hint(self) -> str:
         return "It is part of teamrun."
 
-    def why_unusable(self, env: Mapping[str, str], *, sandboxed: bool) -> str | None:
+    def why_unusable(self, env: Mapping[str, str]) -> str | None:
         return None
+
+    def footprint(self, env: Mapping[str, str], repository: Path) -> Footprint:
+        return Footprint(folders=(Folder(default="", moved_by=LOGS_VARIABLE),) if env.get(LOGS_VARIABLE) else ())
 
     def warnings(self, env: Mapping[str, str], repository: Path) -> list[str]:
         return []

@@ -52,7 +52,11 @@ export function Visit({
             </Pill>
           )}
         </div>
-        {gist && <div className="muted clip visit-gist"><Sentence text={gist} /></div>}
+        {gist && (
+          <div className="muted clip visit-gist">
+            <Sentence text={gist} />
+          </div>
+        )}
       </summary>
       <div className="visit-body">
         {own && <Markdown>{own.summary}</Markdown>}

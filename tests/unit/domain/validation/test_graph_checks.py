@@ -99,7 +99,6 @@ WARNINGS = [
     (team(*LONG, a={"ownWorktree": True}), [("no-effect", "c")]),
     (team("start>x", "x>end", x={"run": "make {{inputs.area}}"}, settings=AREA), [("unknown-placeholder", "x")]),
     (team("start>x", ("x>a", {"ok": True}), "x>end", "a>end", x={"run": "make"}), [("check-flag", 1)]),
-    (line(provider="plain", readOnly=True), [("read-only-unenforced", "a")]),
     (line(provider="plain", effort="high"), [("no-effect", "a")]),
     (choice({"checkpassed": True}, {}, check="make"), [("check-flag", 1)]),
     (choice({"checkPassed": "yes"}, {}, check="make"), [("check-flag", 1)]),
