@@ -6,6 +6,7 @@ from pathlib import Path
 
 from teamrun.activities.checks import printed_lines
 from teamrun.activities.copies import given_to, read_list, store_list
+from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.trails import recorded_state
@@ -110,6 +111,7 @@ def _within_limit(accounts: list[str], whole: Path) -> str:
 async def sum_up(resources: Resources, command: SumUp) -> SummedUp:
     run, listed = command.run, command.items
     await recorded_state(resources, command)  # so that the next step's brief has every landing
+    await asyncio.to_thread(discard_checkout, resources.project(run), run, command.checkout)
     keys = [*(key for each in listed.values() for key in each.reports), command.judgement or ""]
     reports, items = resources.documents.several(run, Report, keys), read_list(resources, run, listed)
     own = {name: [reports[key] for key in each.reports if key in reports] for name, each in listed.items()}

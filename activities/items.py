@@ -14,6 +14,7 @@ from teamrun.activities.item_lists import inputs_for_questions
 from teamrun.activities.merging import check_merged, land_items
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
+from teamrun.domain.candidates import Candidate
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import results as r
 from teamrun.domain.snapshot import Snapshot
@@ -60,13 +61,16 @@ async def update_item(resources: Resources, command: c.UpdateItem) -> r.ItemUpda
 
 @command_activity
 async def close_item(resources: Resources, command: c.CloseItem) -> r.ItemClosed:
-    run, project, work = command.run, resources.project(command.run), command.candidate
+    run, project, own_key = command.run, resources.project(command.run), f"#{command.key}"
+    work = command.candidate or resources.documents.find(
+        run, Candidate, own_key
+    )  # an earlier try has removed the files
     await close(resources, run, command.stop, command.root)
     if not work and command.root and command.base:
         with suppress(git.WorkspaceMissingError):
             work = await asyncio.to_thread(items.save_candidate, run, Path(command.root), command.base)
     if work:
-        resources.documents.put(run, work, f"{command.step}/{command.item}")
+        resources.documents.put_all(run, {own_key: work, f"{command.step}/{command.item}": work})
     notes = await asyncio.to_thread(items.remove_item, project, run, command.checkout, work)
     for step in command.checkouts:
         notes += await asyncio.to_thread(git.remove_checkouts, project, run, step)

@@ -11,11 +11,12 @@ from teamrun.domain.addresses import RunGraph, every_place
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import Flags
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, ScriptedOutcome, Team
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, ScriptedOutcome, Team, TeamStep
 from teamrun.domain.text import printable
 from teamrun.host.control import own_module
 
 NAME = "scripted"
+SAMPLE_ITEMS = [{"id": "one", "task": "A sample item."}, {"id": "two", "task": "Another sample item."}]
 SCRIPT_FILE = "script.json"
 """In the agent's scratch folder: the outcomes of each step, by its address with `*` for each item."""
 
@@ -37,12 +38,18 @@ def way_out(graph: Graph, step: Node) -> Flags:
     return flags
 
 
+def _lists_items(graph: Graph, step: Node) -> bool:
+    return any(each.each == step.id for each in graph.of_kind(TeamStep))
+
+
 def script(team: Team) -> dict[str, list[dict[str, Any]]]:
     """Each step's outcomes, with nothing left to decide."""
     whole = RunGraph(team)
     return {
         step.id: [
-            outcome.model_dump() | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
+            outcome.model_dump()
+            | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
+            | ({"report": {"items": SAMPLE_ITEMS} | outcome.report} if _lists_items(graph, step) else {})
             for outcome in step.script or [ScriptedOutcome()]
         ]
         for graph in map(whole.around, every_place(team))

@@ -15,6 +15,7 @@ from teamrun.agents.scripted_cli.console import Console, InterruptedTurnError
 from teamrun.agents.scripted_cli.tools import call_tool
 
 _BRIEF = re.compile(r"\A[^\n]*\n\nYou are [^\n]* \(step (?P<step>\S+), cycle (?P<cycle>\d+) of \d+\)\.$", re.MULTILINE)
+_FIRST_ATTEMPT = re.compile(r"^- winner \(values that count: ([\w-]+)", re.MULTILINE)
 _MESSAGE = re.compile(r"^Message from (.+):$", re.MULTILINE)
 _RECEIPT = re.compile(r"Receipt (\w+)\.\Z")
 _CUT_SHORT = re.compile(r"cannot see the text with the receipt (\w+)")
@@ -32,6 +33,7 @@ class ScriptedCli:
         self._step, self._cycle = "", 0
         self._done: set[str] = set()
         self._awaits_reply = False
+        self._choice: dict[str, str] = {}
         self._owed: dict[str, str] = {}
         self._receipts: set[str] = set()
         self._console = Console()
@@ -76,6 +78,7 @@ class ScriptedCli:
         self._receipts.update(_RECEIPT.findall(text))
         if brief := _BRIEF.match(text):
             self._step, self._cycle, self._done = brief["step"], int(brief["cycle"]), set()
+            self._choice = {"winner": first[1]} if (first := _FIRST_ATTEMPT.search(text)) else {}
         if "The step is yours again" in text:
             self._done.discard("complete")
             self._done.add("reopened")
@@ -133,7 +136,7 @@ class ScriptedCli:
                 self._call(f"call {number}", call["tool"], call["arguments"])
         if outcome["complete"] and not self._awaits_reply:
             summary = outcome["summary"] or f"The scripted agent went through step {self._step} in cycle {self._cycle}."
-            report = {"featureSummary": summary, "flags": outcome["flags"], **outcome["report"]}
+            report = {"featureSummary": summary, "flags": self._choice | outcome["flags"], **outcome["report"]}
             if "reopened" in self._done:  # it has had its answer
                 report |= {"flags": {**report["flags"], "needsInput": False}, "failed": False}
             self._call("complete", "team_complete_step", report)

@@ -233,6 +233,8 @@ class SumUp(Command):
 
     do: Literal["sum-up"] = "sum-up"
     step: str
+    checkout: str
+    """The merge queue's, which is removed."""
     summary: str
     items: dict[str, Listed]
     judgement: str | None

@@ -10,6 +10,7 @@ from teamrun.domain.checks import CheckResult
 from teamrun.domain.flags import Flags
 from teamrun.domain.merge_queue import MergeQueue, Verdict
 from teamrun.domain.model import Model
+from teamrun.domain.run.visit import Handoff
 from teamrun.domain.snapshot import Snapshot
 
 
@@ -59,6 +60,8 @@ class Split(Model):
     """The items of one entry into a team step."""
 
     id: int
+    handed: Handoff = Handoff()
+    """To the step, and so to each item, also one that starts after the run has gone on."""
     items: dict[str, Listed] = {}
     is_listed: bool = False
     is_reviewed: bool = False
@@ -82,6 +85,11 @@ class Split(Model):
     """The check of all the merges together, where a red base kept each from being checked."""
     report: str | None = None
     """The step's own, once every item has closed."""
+
+    @property
+    def checkout(self) -> str:
+        """The name of the one in which merged files are checked."""
+        return f"{self.id}.merged"
 
     def with_fate(self, *fates: Fate) -> list[str]:
         return [name for name, item in self.items.items() if item.fate in fates]

@@ -95,7 +95,7 @@ def random_team(dice, *, loops=True, calls=0, small=False):
         return here
 
     paths.append(f"{stretch('start', 0)}>end")
-    steps["end"] = {"failed": dice.random() < 0.1}
+    steps["end"] = {"failed": dice.random() < 0.1 and not small}
     switches = {name: dice.random() < 0.5 for name in ("free_form", "compact_between_steps")}
     return team(
         *paths,
@@ -328,7 +328,7 @@ def _mishap(world, dice):
             lambda: world.failures.update({dice.choice(FALLIBLE): "It broke."}),
             lambda: world.checks.extend(dice.choices(list(OUTCOMES), [1, 3, 1], k=2)),
             lambda: world.check_writes.append(dice.choice("ab")),
-            lambda: world.refusals.update({dice.choice([c.RunCheck, c.Prepare]): dice.sample(REFUSABLE, 2)}),
+            lambda: world.refusals.update({dice.choice([c.RunCheck, c.Prepare, c.Verify]): dice.sample(REFUSABLE, 2)}),
             world.edit,
         ]
     )()

@@ -7,6 +7,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import checks, no_progress, refusals
 from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.visit import Phase
 
 
 def allow(run: Run, control: Control) -> str:
@@ -45,6 +46,9 @@ def _check_again(run: Run, granted: list[str], *, unconfined: bool) -> list[str]
     for visit in run.state.visits.values():
         is_checking = isinstance(run.state.pending.get(visit.command or ""), RunCheck)
         visit.check_outdated |= is_checking and bool(granted or unconfined)
+    for visit in refusals.held(run):
+        if visit.phase is Phase.CALLING and (unconfined or not refusals.unanswered(run, visit.refused)):
+            visit.stall = None  # the merge queue then asks for the same check again
     failed = (visit for visit in checks.repeatable(run) if visit.check and not visit.check.executed.passed)
     return [checks.repeat(run, visit) for visit in failed if any(unconfined or n in granted for n in visit.refused)]
 

@@ -11,10 +11,11 @@ from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.items import lifecycle, merging, racing, splitting
 from teamrun.domain.run.splits import Fate, Listed, Split
-from teamrun.domain.run.visit import ROOT, Handoff, Phase, Visit
+from teamrun.domain.run.visit import ROOT, Phase, Visit
 from teamrun.domain.team import TeamStep
 
 ItemControl = Literal["retry-item", "drop-item", "take-item", "add-items", "set-items"]
+_CHANGED = "A person has changed the list of items since this hand-off."
 _DROPPED = "A person dropped it."
 
 
@@ -66,7 +67,7 @@ def _take_up(run: Run, target: _Target, deed: str) -> str:
     cycles = run.state.root.cycles
     cycles[step.id] = min(cycles.get(step.id, 1), run.max_cycles(step)) - 1
     run.state.added_cycles += 1  # for the steps that follow it
-    if again := transitions.arrive(run, ROOT, step.id, Handoff()):
+    if again := transitions.arrive(run, ROOT, step.id, transitions.redirected(target.split.handed, _CHANGED)):
         again.resumes = True
     return f" The run goes back to {run.label(step)}, and on from there."
 

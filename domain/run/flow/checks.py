@@ -95,7 +95,7 @@ def is_unmeasured(run: Run) -> bool:
 
 def _can_repeat(run: Run, visit: Visit) -> bool:
     if visit.phase is not Phase.ENDED:
-        return bool(visit.stall and visit.check)
+        return bool(visit.stall and visit.check and (visit.wanted_check or visit.is_runs_end))
     return bool((visit.check and not visit.check.executed.passed) or is_unmeasured(run))
 
 

@@ -8,7 +8,7 @@ from teamrun.domain.run.flow import checks
 from teamrun.domain.run.offers import Offer, RefusalView
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import AgentStep, CommandStep
+from teamrun.domain.team import AgentStep, CommandStep, TeamStep
 
 VISITS_KEPT = 20
 
@@ -39,16 +39,16 @@ def offer(run: Run, names: list[str], by: str, step: str | None) -> list[Offer]:
 def _check_of(run: Run, visit: Visit) -> str:
     if isinstance(visit.step, CommandStep):
         return f"the command of {run.label(visit.step)}"
-    return f"the check of {run.label(visit.step)}" if isinstance(visit.step, AgentStep) else "the final check"
+    return (
+        f"the check of {run.label(visit.step)}" if isinstance(visit.step, AgentStep | TeamStep) else "the final check"
+    )
 
 
 def on_result(run: Run, command: AnyCommand, names: list[str]) -> None:
     visit = run.visit(command.visit)
     step = visit.step.id if visit else None
-    if isinstance(command, RunCheck) and visit:
+    if isinstance(command, RunCheck | Verify) and visit:
         offer(run, names, _check_of(run, visit), step)
-    elif isinstance(command, Verify):
-        offer(run, names, "the check of merged items", step)
     elif isinstance(command, Prepare | CutItem | UpdateItem) and visit:
         for each in offer(run, names, "the set-up command", step):
             each.visits, each.of_checks_only = [*each.visits, visit.id][-VISITS_KEPT:], False

@@ -1,14 +1,13 @@
 """Driving the merge queue for a team step's items, and sending back what it refuses."""
 
 from teamrun.domain import merge_queue
-from teamrun.domain.checks import CheckResult
 from teamrun.domain.run.commands import Combine, Land, RunCheck, UpdateItem, Verify
 from teamrun.domain.run.context import RefusedError, Run, listing
 from teamrun.domain.run.events import Answer
-from teamrun.domain.run.flow import transitions
+from teamrun.domain.run.flow import refusals, transitions
 from teamrun.domain.run.items import lifecycle
 from teamrun.domain.run.items.status import ItemStatus, offer_of, status_of
-from teamrun.domain.run.results import ItemsCombined, ItemUpdated, Landed
+from teamrun.domain.run.results import ItemsCombined, ItemUpdated, Landed, Verified
 from teamrun.domain.run.scopes import Scope
 from teamrun.domain.run.splits import Clash, Fate, Split
 from teamrun.domain.run.stalls import Reason
@@ -41,9 +40,7 @@ def offer(run: Run, visit: Visit, split: Split, name: str) -> None:
 def _verify(run: Run, visit: Visit, check: Check, files: Snapshot, subject: str) -> None:
     run.log("checking", f"Checking {subject}: {check.command}", visit.step.id)
     command = RunCheck(step=visit.step.id, revision=visit.revision, cycle=visit.cycle, root=files.root, check=check)
-    run.await_command(
-        visit, Verify(check=command, checkout=f"{run.split(visit).id}.merged", files=files, subject=subject)
-    )
+    run.await_command(visit, Verify(check=command, checkout=run.split(visit).checkout, files=files, subject=subject))
 
 
 def drive(run: Run, visit: Visit, split: Split) -> None:
@@ -105,11 +102,15 @@ def on_combined(run: Run, visit: Visit, result: ItemsCombined) -> None:
     _pass_on(run, visit, split, split.queue.on_combined(combined.base.tree, combined.files.tree, combined.conflicts))
 
 
-def on_verified(run: Run, visit: Visit, command: Verify, result: CheckResult) -> None:
-    split, executed = run.split(visit), result.executed
+def on_verified(run: Run, visit: Visit, command: Verify, verified: Verified) -> None:
+    split, result, executed = run.split(visit), verified.check, verified.check.executed
     text = f"Check of {command.subject} {executed.outcome} in {executed.seconds:.1f} s"
     run.log("check-passed" if executed.passed else "check-failed", text, visit.step.id, f"log {result.log}")
-    if split.queue.move:
+    if result.is_red and refusals.unanswered(run, verified.refused):  # it runs again once each has its answer
+        visit.refused = verified.refused
+        visit.stall = run.stall(Reason.CHECK_REFUSED, f"`{result.command}` failed. Its log is {result.log}.")
+        split.queue.on_failed()
+    elif split.queue.move:
         _pass_on(run, visit, split, split.queue.on_verified(result))
     elif split.files and split.files.tree == command.files.tree:
         split.whole = result

@@ -19,7 +19,7 @@ def take(run: Run, visit: Visit, command: c.AnyCommand, result: r.AnyResult) -> 
             merging.on_brought_in(run, visit, updated)
         case _, r.ItemsCombined() as combined:
             merging.on_combined(run, visit, combined)
-        case c.Verify() as asked, r.Verified(check=check):
-            merging.on_verified(run, visit, asked, check)
+        case c.Verify() as asked, r.Verified() as verified:
+            merging.on_verified(run, visit, asked, verified)
         case c.SumUp(items=then), r.SummedUp(report=report) if then == run.split(visit).items:
             run.split(visit).report = report

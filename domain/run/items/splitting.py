@@ -3,7 +3,7 @@
 from teamrun.domain.merge_queue import MergeQueue
 from teamrun.domain.run.commands import SumUp
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import calls
+from teamrun.domain.run.flow import calls, copies
 from teamrun.domain.run.items import lifecycle, merging, racing, summing_up
 from teamrun.domain.run.items.status import ItemStatus, offer_of, status_of
 from teamrun.domain.run.results import CallOpened
@@ -34,7 +34,8 @@ def begin(run: Run, visit: Visit) -> None:
     visit.phase = Phase.CALLING
     if step.splits:
         earlier = run.state.inherited(visit.scope, lambda scope: scope.splits).get(step.id) if visit.resumes else None
-        split = splits[step.id] = earlier.model_copy(deep=True) if earlier else Split(id=visit.id)
+        handed = copies.handed_across(visit.incoming)
+        split = splits[step.id] = earlier.model_copy(deep=True) if earlier else Split(id=visit.id, handed=handed)
         split.files, split.queue = visit.checkpoint, MergeQueue(answer=split.queue.answer)
         split.combined = split.whole = split.report = None
     run.remember(visit)
@@ -134,7 +135,14 @@ def _end(run: Run, visit: Visit, split: Split) -> None:
         else:
             summary = summing_up.summary(visit, split)
             run.await_command(
-                visit, SumUp(step=visit.step.id, summary=summary, items=split.items, judgement=split.judgement)
+                visit,
+                SumUp(
+                    step=visit.step.id,
+                    checkout=split.checkout,
+                    summary=summary,
+                    items=split.items,
+                    judgement=split.judgement,
+                ),
             )
 
 

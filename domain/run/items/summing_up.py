@@ -34,7 +34,7 @@ def complete(run: Run, visit: Visit, split: Split) -> None:
     handoff = parallel.merge([Handoff(flags=flags) for flags in split.flags], sends_back)
     # One item's word must not stand for another that gave none.
     handoff.flags = {name: value for name, value in handoff.flags.items() if all(name in each for each in split.flags)}
-    if check := step.merge_check:
+    if (check := step.merge_check) and not check.advisory:
         handoff.flags[check.flag] = True
     own = Source(
         visit=visit.id,

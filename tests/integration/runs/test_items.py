@@ -7,7 +7,7 @@ from tests.support.runs import ended, project_settings
 CHECK = "! { test -e old-caller && test -e renamed; }"
 BUILD = """
 case $TEAMRUN_ITEM in
-  left|right) echo $TEAMRUN_ITEM | cat - app.txt | grep -E '^(one|left|right)$' | sort -u -o app.txt;;
+  east|north) echo $TEAMRUN_ITEM | cat - app.txt | grep -E '^(one|east|north)$' | sort -u -o app.txt;;
   renames) touch renamed; if test -e old-caller; then mv old-caller new-caller; fi;;
   calls) if test -e renamed; then rm -f old-caller; touch new-caller; else touch old-caller; fi;;
   second) cp first.txt second.txt;;
@@ -19,7 +19,7 @@ esac
 ITEMS = [
     *(
         {"id": name, "task": f"Do the {name} part."}
-        for name in ("left", "right", "renames", "calls", "sloppy", "first")
+        for name in ("east", "north", "renames", "calls", "sloppy", "first")
     ),
     {"id": "second", "task": "Copy the first.", "after": ["first"]},
     {"id": "third", "task": "Copy the second.", "after": ["second"]},
@@ -52,7 +52,7 @@ def test_eight_items_that_clash_all_land_and_can_be_rewound(product, project):
     assert [item["status"] for item in seen["items"]] == ["kept"] * 8
     assert "which is the id of no item" in run.acts("call 0")[0]["answer"]
     assert [(project / name).read_text() for name in ("app.txt", "third.txt", "sloppy.txt")] == [
-        "left\none\nright\n",
+        "east\nnorth\none\n",
         "plan\nmine\n",
         "tidy\n",
     ]

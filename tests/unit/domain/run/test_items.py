@@ -275,3 +275,12 @@ def test_the_last_of_many_items_costs_no_more_than_the_first():
     assert (last[0], world.view.outcome) == (first[0], "passed")
     assert last[1] < 1.1 * first[1]
     assert last[2] < 100_000
+
+
+def test_a_merge_that_the_sandbox_made_red_is_asked_about_and_costs_no_cycle():
+    world = splitting(["a"], ALONE)
+    world.checks, world.refusals[c.Verify] = ["fail"], ["port:5432"]
+    build(world, "a", reviewed=False)
+    assert (world.stall, world.view.refusals[0].holds) == ("check-refused", ["team"])
+    world.allow("port:5432")
+    assert (world.view.outcome, world.logged("sent-back")) == ("passed", [])
