@@ -110,6 +110,10 @@ def _output_beside(log: Path) -> Path:
 
 def printed_lines(log: Path) -> list[str]:
     """Of the standard output of a command that lists items."""
+    if not _output_beside(log).exists():
+        raise TeamrunError(
+            f"The output that belongs to {log} was not kept. Run its step again with `teamrun loop-back`."
+        )
     if len(output := read_tail(_output_beside(log), MAX_LIST_BYTES + 1)) > MAX_LIST_BYTES:
         raise TeamrunError(
             f"The command printed over {MAX_LIST_BYTES:,} bytes, too much for a list of items. "

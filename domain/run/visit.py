@@ -33,7 +33,7 @@ class ResultReference(Model):
     check_passed: bool | None = None
     """The result of its gating check, if that measured anything."""
     log: str | None = None
-    """Of a command step."""
+    """Of a command step that passed."""
     on_the_runs_files: bool = True
     """It worked in the run's workspace, or in a copy of it."""
 

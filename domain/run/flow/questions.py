@@ -99,7 +99,9 @@ def on_answer(run: Run, answer: Answer) -> str:
         raise RefusedError(f"The answer must set flags that take a connection: {wanted}.")
     no_progress.forget(run)
     run.log("answered", f"Answer: {answer.text}", visit.step.id, describe(answer.flags))
-    exchange = run.hear(question.text, answer.text)
+    item = run.state.item_around(visit.scope)  # the other items are told too, and must not take it for their own
+    about = f"(For item {item.call.place[:-1]} only) " if item and item.call else ""
+    exchange = run.hear(about + question.text, answer.text)
     if asker and back:
         if visit is not asker:
             transitions.leave(run, visit)

@@ -25,7 +25,7 @@ def keep(run: Run, visit: Visit, source: Source) -> None:
         summary="" if source.report and not isinstance(visit.step, TeamStep) else source.summary,
         worktree=_kept(visit),
         check_passed=check.executed.passed if check and measured else None,
-        log=check.log if check and source.is_command else None,
+        log=check.log if check and check.executed.passed and source.is_command else None,
         on_the_runs_files=in_a_copy or root == run.state.workspace,
     )
     _note_writer(run, visit)
