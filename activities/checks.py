@@ -19,6 +19,7 @@ from teamrun.activities.refusals import missed_variables, report
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
+from teamrun.activities.unowned import for_closed_run
 from teamrun.domain.addresses import as_name
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
@@ -97,7 +98,7 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     if isinstance(command, RunCheck):
         request.env["TEAMRUN_CYCLE"] = str(command.cycle)
         request.output = str(_output_beside(log)) if command.lists else None
-    executed = await host.execute(request)
+    executed = await (for_closed_run if environments.is_lent(command.run) else host.execute)(request)
     report(executed.refusals)
     if policy and not executed.passed:
         report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))

@@ -6,6 +6,7 @@ from pydantic import Field, TypeAdapter
 
 from teamrun.domain.candidates import Candidate, Combined, Updated
 from teamrun.domain.checks import CheckResult
+from teamrun.domain.landing import SentBack
 from teamrun.domain.model import Model
 from teamrun.domain.run.splits import Listed
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
@@ -79,6 +80,7 @@ class Concluded(Result):
     """How what was committed differs from what the check measured."""
     needs_recheck: bool = False
     """The files changed as they were committed, so nothing was merged yet."""
+    sent_back: SentBack | None = None
 
 
 class CallOpened(Result):
