@@ -31,6 +31,7 @@ class ScriptedCli:
         self._script = Path(scratch, "script.json")
         self._file = Path(os.environ.get("TEAMRUN_SCRIPTED_LOGS", scratch), f"{self._conversation}.jsonl")
         self._step, self._cycle = "", 0
+        self._choice: dict[str, str] = {}
         self._done: set[str] = set()
         self._awaits_reply = False
         self._choice: dict[str, str] = {}

@@ -91,6 +91,10 @@ class Split(Model):
         """The name of the one in which merged files are checked."""
         return f"{self.id}.merged"
 
+    def drop_queued(self, note: str) -> None:
+        for name in self.with_fate(Fate.QUEUED):
+            self.items[name].fate, self.items[name].note = Fate.DROPPED, note
+
     def with_fate(self, *fates: Fate) -> list[str]:
         return [name for name, item in self.items.items() if item.fate in fates]
 
