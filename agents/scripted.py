@@ -16,11 +16,7 @@ from teamrun.domain.text import printable
 from teamrun.host.control import own_module
 
 NAME = "scripted"
-<<<<<<< HEAD
-SAMPLE_ITEMS = [{"id": "one", "task": "A sample item."}, {"id": "two", "task": "Another sample item."}]
-=======
 SAMPLE_ITEMS = ("first", "second")
->>>>>>> split
 SCRIPT_FILE = "script.json"
 """In the agent's scratch folder: the outcomes of each step, by its address with `*` for each item."""
 
@@ -42,10 +38,6 @@ def way_out(graph: Graph, step: Node) -> Flags:
     return flags
 
 
-<<<<<<< HEAD
-def _lists_items(graph: Graph, step: Node) -> bool:
-    return any(each.each == step.id for each in graph.of_kind(TeamStep))
-=======
 def _items_for(graph: Graph, step: Node) -> dict[str, Any]:
     """Two, if a team step takes its items from this one."""
     takers = [each for each in graph.of_kind(TeamStep) if each.each == step.id]
@@ -57,7 +49,6 @@ def _items_for(graph: Graph, step: Node) -> dict[str, Any]:
     )
     inputs = {name: name for name in needed}
     return {"items": [{"task": task, "inputs": inputs} for task in SAMPLE_ITEMS]} if takers else {}
->>>>>>> split
 
 
 def script(team: Team) -> dict[str, list[dict[str, Any]]]:
@@ -67,11 +58,7 @@ def script(team: Team) -> dict[str, list[dict[str, Any]]]:
         step.id: [
             outcome.model_dump()
             | ({"flags": way_out(graph, step)} if outcome.flags is None else {})
-<<<<<<< HEAD
-            | ({"report": {"items": SAMPLE_ITEMS} | outcome.report} if _lists_items(graph, step) else {})
-=======
             | {"report": _items_for(graph, step) | outcome.report}
->>>>>>> split
             for outcome in step.script or [ScriptedOutcome()]
         ]
         for graph in map(whole.around, every_place(team))

@@ -34,7 +34,6 @@ class ScriptedCli:
         self._choice: dict[str, str] = {}
         self._done: set[str] = set()
         self._awaits_reply = False
-        self._choice: dict[str, str] = {}
         self._owed: dict[str, str] = {}
         self._receipts: set[str] = set()
         self._console = Console()
