@@ -145,6 +145,8 @@ def _flatten(checkpoint: Checkpoint) -> Visit:
         checkpoint.fold(name)
     for group in [each for each in checkpoint.groups.values() if each.parent == ROOT]:
         checkpoint.collapse(group)
+    for split in checkpoint.splits.values():
+        split.drop_queued("The team was edited before it was merged.")
     return target
 
 

@@ -87,10 +87,11 @@ def give_up_within(run: Run, within: str, splitting: list[Visit]) -> None:
 
 
 def _give_up_split(run: Run, visit: Visit) -> None:
-    """Items that had failed by then still count against the run."""
-    split, step = run.split(visit), visit.team_step
-    for name in split.with_fate(Fate.QUEUED):
-        split.items[name].fate, split.items[name].note = Fate.DROPPED, GIVEN_UP
+    """What had failed by then still counts against the run."""
+    split, step = run.state.splits[visit.step.id], visit.team_step
+    split.drop_queued(GIVEN_UP)
+    if (earlier := run.state.results.get(step.id)) and earlier.has_failed:
+        return
     failed = [] if step.is_race else split.with_fate(Fate.FAILED)
     status, summary = (StepStatus.FAILED, f"Failed: {listing(failed)}.") if failed else (StepStatus.COMPLETED, GIVEN_UP)
     step_results.keep(run, visit, Source(visit=visit.id, step=step.id, role=step.title, summary=summary, status=status))

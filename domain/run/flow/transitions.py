@@ -9,7 +9,7 @@ from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import CommandStep, EndNode, TeamStep, WorkStep
+from teamrun.domain.team import CommandStep, EndNode, WorkStep
 
 
 def summarize(handoff: Handoff) -> str:
@@ -150,7 +150,8 @@ def abandon(run: Run, scope: str) -> Stop:
     """Leave undone all that is open within the scope. Returns the stop for the commands that were awaited."""
     state, visits = run.state, run.state.visits_within(scope)
     stop = Stop(commands=[visit.command for visit in visits if visit.command])
-    splitting = [v for v in visits if isinstance(v.step, TeamStep) and v.step.splits and v.phase is Phase.CALLING]
+    calling = (visit for visit in visits if visit.phase is Phase.CALLING or visit.resumes)
+    splitting = [visit for visit in calling if visit.team_step.splits and visit.step.id in state.splits]
     for visit in visits:
         if visit.phase is Phase.WORKING and (agent := run.agent(visit)):
             delivery.interrupt(run, agent)
