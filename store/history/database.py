@@ -1,6 +1,7 @@
 """Opening the database, and naming the cause when it fails.
 
-Any thread may read. Only the service's event loop writes, so no two writers meet.
+Any thread may read or write. SQLite has a writer wait for another, unless it has read first: such a transaction must
+begin with `will_write`.
 """
 
 import json
@@ -37,6 +38,10 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("pragma journal_mode = wal")
 
 
+def _begin(connection: Connection) -> None:
+    connection.exec_driver_sql("begin immediate" if connection.get_execution_options().get("will_write") else "begin")
+
+
 def migrate(connection: Connection, revision: str) -> None:
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
@@ -48,7 +53,8 @@ class Database:
         self._path = path
         self._engine = create_engine(URL.create("sqlite", database=str(path)))
         event.listen(self._engine, "connect", _configure)
-        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("begin"))
+        event.listen(self._engine, "begin", _begin)
+        self._writing = self._engine.execution_options(will_write=True)
         with self.transaction() as connection:
             found = MigrationContext.configure(connection).get_current_revision()
             if found and found > max(ScriptDirectory(_MIGRATIONS).get_heads()):
@@ -59,9 +65,9 @@ class Database:
         self._engine.dispose()
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self, *, will_write: bool = False) -> Iterator[Connection]:
         try:
-            with self._engine.begin() as connection:
+            with (self._writing if will_write else self._engine).begin() as connection:
                 yield connection
         except IntegrityError:
             raise

@@ -20,7 +20,7 @@ class Notes:
         self._transaction = database.transaction
 
     def append(self, run: str, author: str, text: str) -> None:
-        with self._transaction() as connection:
+        with self._transaction(will_write=True) as connection:
             start = _length(connection, run)
             row = {"run": run, "start": start, "end": start + len(text), "author": author, "body": text}
             connection.execute(insert(tables.notes), row)
@@ -47,7 +47,7 @@ class Notes:
         return "".join(body[max(0, start - at) : end - at] for at, body in rows)
 
     def mark_read(self, run: str, agent: str) -> None:
-        with self._transaction() as connection:
+        with self._transaction(will_write=True) as connection:
             row = {"run": run, "agent": agent, "read_to": _length(connection, run)}
             connection.execute(insert(tables.readers).prefix_with("or replace"), row)
 

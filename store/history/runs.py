@@ -203,7 +203,7 @@ class Runs:
         state = self.state(run)
         if doubt and state.closing and state.closing.judgement:
             state.closing.judgement = state.closing.judgement.unless(doubt)
-            with self._transaction() as connection:
+            with self._transaction(will_write=True) as connection:
                 view = RunView.model_validate_json(connection.scalar(select(_runs.view).where(_runs.id == run)) or "")
                 _set_state(connection, state, view.judged(state.closing.judgement))
 

@@ -43,7 +43,7 @@ class Tickets:
         """Adds all tickets or none. Returns their ids and how many are new: a key seen before adds nothing."""
         by_key = {digest(key): draft for key, draft in drafts}
         here = _tickets.project == project
-        with self._transaction() as connection:
+        with self._transaction(will_write=True) as connection:
             rows = connection.execute(select(_tickets.key, _tickets.id).where(here, among(_tickets.key, by_key)))
             ids = {row.key: row.id for row in rows}
             if new := [key for key in by_key if key not in ids]:

@@ -21,7 +21,7 @@ class Workspaces:
 
     def claim(self, run: str, workspace: str, *, share: bool) -> str | None:
         """Take the workspace, or return the run that is at work there."""
-        with self._transaction() as connection:
+        with self._transaction(will_write=True) as connection:
             holders = connection.scalars(
                 select(_runs.id).where(_runs.claimed == workspace, _runs.status.in_(_AT_WORK))
             ).all()
@@ -47,7 +47,7 @@ class Workspaces:
             connection.execute(delete(tables.ports).where(tables.ports.c.workspace == workspace))
 
     def ports(self, run: str, workspace: str) -> range:
-        with self._transaction() as connection:
+        with self._transaction(will_write=True) as connection:
             taken = {row.workspace: row.first for row in connection.execute(select(tables.ports))}
             if workspace not in taken:
                 used = set(taken.values())
