@@ -4,7 +4,7 @@ import statistics
 import sys
 
 from bench import machine
-from bench.peers import cao, claude_teams, ours, programs, takt
+from bench.peers import cao, claude_teams, fan_out, ours, programs, takt
 from bench.peers.rig import Rig
 from tests.support.playbook import real_rig
 
@@ -56,7 +56,8 @@ def main(rounds=ROUNDS):
                 median = statistics.median(samples)
                 spread = f"{median:8.3g} {min(samples):8.3g} {max(samples):8.3g} {len(samples):8}"
                 print(f"  {name:<32} {spread}  {own / median:.2f}")
-    print(f"\n{_judge_target(turns)}")
+    print(f"\n{_judge_target(turns)}\n")
+    fan_out.main(rounds)
 
 
 if __name__ == "__main__":

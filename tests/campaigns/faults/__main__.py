@@ -32,6 +32,7 @@ def _report(results):
         *((f"  {kind}", *(side[kind] for side in faults)) for kind in DECK),
         ("  in all", *(side.total() for side in faults)),
         ("Runs", *(sum(result["runs"] for result in side) for side in sides)),
+        ("  that split and merge", *(sum(result.get("splits", 0) for result in side) for side in sides)),
         *(
             (f"Other runs' {kind}s", *(sum(result["controls"].get(kind, 0) for result in side) for side in sides))
             for kind in ("cancel", "rewind")

@@ -10,6 +10,7 @@ KINDS = [
     *("lost completion", "repeated completion", "step entered again", "lost answer", "repeated answer"),
     *("lost message", "repeated message", "repeated check", "conversation lost", "orphan process"),
     *("orphan worktree", "placeholder", "needed help", "hang", "unexplained refusal", "wrong way after rewind"),
+    *("lost item", "repeated item", "lost merge", "repeated merge", "red tip"),
 ]
 OUTLIVES_ITS_HOST_SECONDS = 5
 _REPEATED = {"brief": "step entered again", "message": "repeated message", "answer": "repeated answer"}

@@ -15,6 +15,7 @@ from tests.campaigns.faults.descendants import Descendants
 from tests.campaigns.faults.disturber import Disturber
 from tests.campaigns.faults.model import Model
 from tests.campaigns.faults.player import Player
+from tests.campaigns.faults.splitter import Splitter
 from tests.support import real_clis
 from tests.support.product import Product, until
 from tests.support.scripted_model import ScriptedModel
@@ -33,7 +34,7 @@ def deal(seed, count):
 
 class Campaign:
     def __init__(self, folder, seed, *, real=False, runs=3, rewinds=2, sandbox=True):
-        """Beside the `runs`, one at a time is cancelled, or rewound up to `rewinds` times."""
+        """One in three of the `runs` splits. Beside them, one at a time is cancelled, or rewound up to `rewinds` times."""
         self.rewinds, self._seed, self._disturbers = rewinds, seed, []
         self._folder, self._chance, self._runs = folder, random.Random(seed), runs
         self._numbers, self._players, self._over = itertools.count(), [], threading.Event()
@@ -55,6 +56,7 @@ class Campaign:
             "real": bool(self.model),
             "faults": Counter(faults),
             "runs": len(self._players),
+            "splits": sum(isinstance(player, Splitter) for player in self._players),
             "controls": Counter(control for disturber in self._disturbers for control in disturber.did),
             "violations": violations,
         }
@@ -71,7 +73,9 @@ class Campaign:
             self.http = product.http
             pool = ThreadPoolExecutor(self._runs + 1)
             stack.callback(self.http.close)  # which ends the players, if the campaign is cut short
-            players = [pool.submit(self._keep_playing) for _ in range(self._runs)]
+            players = [
+                pool.submit(self._keep_playing, Splitter if lane % 3 == 1 else Player) for lane in range(self._runs)
+            ]
             players.append(pool.submit(self._keep_disturbing))
             try:
                 for kind in faults:
@@ -84,10 +88,10 @@ class Campaign:
             violations += [("placeholder", str(folder)) for folder in product.home.sandboxes.glob("*")]
             return violations + [("orphan process", words) for words in left]
 
-    def _keep_playing(self):
+    def _keep_playing(self, person):
         violations = []
         while not self._over.is_set():
-            self._players.append(player := Player(self, next(self._numbers)))
+            self._players.append(player := person(self, next(self._numbers)))
             violations += player.play()
         return violations
 

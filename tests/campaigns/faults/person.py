@@ -48,11 +48,11 @@ class Person:
     def _heard(self):
         return self._run.heard()
 
-    def _start(self, definition):
+    def _start(self, definition, **options):
         team_file = new_project(self._project).with_suffix(".json")
         team_file.write_text(json.dumps(definition))
         launch = {"team": str(team_file), "folder": str(self._project), "task": self._task, "env": self._product.env}
-        self._run = Run(self._product, self._ask("POST", "", **launch)["id"])
+        self._run = Run(self._product, self._ask("POST", "", **launch, **options)["id"])
 
     def _views(self, seconds):
         """The run's view, at each change and at least every `seconds`."""

@@ -1,4 +1,4 @@
-from tests.campaigns.faults import audit, story
+from tests.campaigns.faults import audit, splitter, story
 from tests.campaigns.faults.campaign import Campaign
 
 
@@ -23,3 +23,15 @@ def test_the_audit_sees_each_text_that_is_lost_or_repeated():
     for number, text in enumerate(texts):
         assert found(texts[:number] + texts[number + 1 :]) & {"lost completion", "lost message", "lost answer"}
         assert found([*texts, text]) & {"step entered again", "repeated message", "repeated answer"}
+
+
+def test_the_audit_sees_each_item_and_merge_that_is_lost_or_repeated():
+    names = [*splitter.ITEMS, "merge-9"]
+
+    def found(begun=names, merged=names, lines=splitter.LINES, landings=1):
+        return {kind for kind, _ in splitter.of_items(begun, merged, lines, landings)}
+
+    assert not found()
+    assert (found(begun=names[1:]), found(begun=[*names, names[0]])) == ({"lost item"}, {"repeated item"})
+    assert found(merged=names[:-1]) == found(lines=splitter.LINES[1:]) == found(landings=0) == {"lost merge"}
+    assert found(merged=names * 2) == found(lines=splitter.LINES * 2) == found(landings=2) == {"repeated merge"}

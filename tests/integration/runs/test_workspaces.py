@@ -37,7 +37,7 @@ def test_the_users_work_survives_a_rewind_a_cancel_a_commit_and_a_failed_merge(p
     assert (user.fingerprint(), contents(user.root)) == (before, files)
 
     committed = product.start(chain(writer), user.start)
-    clashing = product.start(chain(writer), user.start, workspace="worktree")
+    clashing = product.start(chain(writer, maxCycles=1), user.start, workspace="worktree")
     for run in (committed, clashing):
         ended(run)
     assert "Committed" in committed.steer("finish")["message"]
@@ -46,10 +46,10 @@ def test_the_users_work_survives_a_rewind_a_cancel_a_commit_and_a_failed_merge(p
 
     files = contents(user.root)
     assert "app.txt" in clashing.refusal("finish")
-    assert ended(clashing)
+    assert clashing.wait()["status"] == "blocked"
     clashing.steer("cancel")
     assert (user.fingerprint(), contents(user.root)) == (before, files)
-    assert git(user.root, "show", f"teamrun/{clashing.id}:app.txt") == clashing.id
+    assert git(user.root, "show", f"teamrun/{clashing.id}^:app.txt") == clashing.id
 
 
 def test_eight_runs_cut_checkouts_at_once_and_merge(product, tmp_path):
