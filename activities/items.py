@@ -40,8 +40,8 @@ async def cut_item(resources: Resources, command: c.CutItem) -> r.ItemCut:
 
 
 @command_activity
-async def save_item(resources: Resources, command: c.SaveItem) -> r.ItemSaved:
-    await close(resources, command.run, command.stop, command.root)
+async def save_item(_: Resources, command: c.SaveItem) -> r.ItemSaved:
+    await close(command.run, command.stop)
     work = await asyncio.to_thread(
         items.save_candidate, command.run, Path(command.root), command.base, command.conflicted
     )
@@ -65,7 +65,7 @@ async def close_item(resources: Resources, command: c.CloseItem) -> r.ItemClosed
     work = command.candidate or resources.documents.find(
         run, Candidate, own_key
     )  # an earlier try has removed the files
-    await close(resources, run, command.stop, command.root)
+    await close(run, command.stop)
     if not work and command.root and command.base:
         with suppress(git.WorkspaceMissingError):
             work = await asyncio.to_thread(items.save_candidate, run, Path(command.root), command.base)

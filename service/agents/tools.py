@@ -10,7 +10,7 @@ from pathlib import Path
 
 from teamrun.activities import git, ref_watch
 from teamrun.activities.checks import secrets
-from teamrun.activities.confined_git import note_run
+from teamrun.activities.confined_git import may_move_to, note_run
 from teamrun.activities.copies import given_to
 from teamrun.activities.delivery import render_brief, wording
 from teamrun.activities.item_lists import accepted_list
@@ -103,7 +103,7 @@ class AgentTools:
         )
         folder = await self._workspace(completion, moved_to)
         self.resources.documents.put(self.run, report, key)
-        watching = asyncio.create_task(asyncio.to_thread(ref_watch.end, self.resources, self.run, self._step()))
+        watching = asyncio.create_task(ref_watch.end(self.resources, self.run, self._step()))
         with suppress(TeamrunError):  # the run then asks for a snapshot itself, and names what is wrong
             completion.snapshot = await asyncio.to_thread(git.snapshot, folder) if folder else None
             completion.measured_at = datetime.now(UTC)
@@ -272,12 +272,18 @@ class AgentTools:
         if moved_to:
             project = self.resources.project(self.run)
             try:
-                folder = await asyncio.to_thread(git.worktree_of, project, (folder or project) / moved_to)
-                completion.workspace = str(folder)
-                await asyncio.to_thread(note_run, self.resources, self.run, folder)
+                wanted = await asyncio.to_thread(git.worktree_of, project, (folder or project) / moved_to)
             except (BadInputError, git.WorkspaceMissingError):
-                named = shorten(self._masked(printable(moved_to)), 300)
-                completion.risks.append(f"workspaceCwd was refused: {named} is not a worktree of this repository.")
+                why = "is not a worktree of this repository"
+            else:
+                if wanted == folder or may_move_to(self.resources, self.run, wanted):
+                    await asyncio.to_thread(note_run, self.resources, self.run, wanted)
+                    completion.workspace = str(wanted)
+                    return wanted
+                why = "is outside the run's sandbox, which a person can widen with `teamrun allow`"
+            completion.risks.append(
+                f"workspaceCwd was refused: {shorten(self._masked(printable(moved_to)), 300)} {why}."
+            )
         return folder
 
     async def _post(self, call: events.Completion | events.Message | events.Unheard) -> None:

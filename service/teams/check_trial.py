@@ -10,14 +10,22 @@ from pathlib import Path
 from pydantic import computed_field
 
 from teamrun.activities import git
-from teamrun.activities.environment import find_secrets, inherited_environment, step_environment
+from teamrun.activities.environment import (
+    confined_environment,
+    find_secrets,
+    inherited_environment,
+    step_environment,
+    withheld_variables,
+)
 from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
+from teamrun.activities.known_secrets import of_project_files
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
 from teamrun.domain.inputs import variables
 from teamrun.domain.kept_settings import KeptSettings
+from teamrun.domain.secrets import in_masking_order
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Check, Team, teams_within
 from teamrun.host.cleanup import run_to_end
@@ -75,7 +83,8 @@ async def try_checks(
     ]
     steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
     defaults = {name: each.default or "" for name, each in team.inputs.items()}
-    secrets = find_secrets(shell, resolved, settings)
+    of_its_own = await asyncio.to_thread(of_project_files, project, name)
+    secrets = in_masking_order([*find_secrets(shell, resolved, settings), *of_its_own])
 
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
         inherited = inherited_environment(shell, "trial", project, root) | variables(defaults)
@@ -83,6 +92,7 @@ async def try_checks(
         policy = None
         if is_wanted(settings) and not (step and settings.sandbox.unconfined_checks):
             policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))
+            env = confined_environment(env, withheld_variables(shell, settings), step)
         with tempfile.TemporaryDirectory() as scratch:
             log, run = Path(scratch, "log"), f"{name}-{uuid.uuid4().hex[:8]}"
             done = await execute(
