@@ -56,7 +56,7 @@ providers: fetch
 bench: fetch
 	$(ISOLATED) $(BIN)/python -m bench $(ARGS)
 
-# teamrun beside TAKT, cli-agent-orchestrator and Claude Code's own teams. ARGS is the number of rounds.
+# teamrun beside TAKT, cli-agent-orchestrator and Claude Code's own teams and workflows. ARGS is the number of rounds.
 peers: fetch
 	$(BIN)/python -m bench.peers.programs
 	$(ISOLATED) $(BIN)/python -m bench.peers $(ARGS)
