@@ -78,7 +78,8 @@ def test_the_template_runs_from_the_command_line_on_the_first_cli_found(product,
     assert "dev → qa → dev → qa" in done.stdout
     assert "QA completed (qaPassed=false)" in done.stdout
     assert "Developer (claude" in done.stdout
-    assert done.stderr == ""
+    (warning,) = done.stderr.splitlines()
+    assert warning.endswith(": SCRIPTED_MODEL_KEY."), "Codex's key is withheld, and Claude Code's own is not"
 
 
 @pytest.mark.parametrize("provider", ["claude", "codex"])
