@@ -81,7 +81,7 @@ class Notices:
             .join(tables.deliveries, _deliveries.notice == _notices.id)
             .where(_deliveries.receiver == receiver, _deliveries.due <= now)
         )
-        with self._transaction() as connection:
+        with self._transaction(will_write=True) as connection:
             if not (row := connection.execute(query.order_by(_notices.id).limit(1)).first()):
                 return None
             due = now + RETRY_SECONDS[row.tries] if row.tries < len(RETRY_SECONDS) else None
