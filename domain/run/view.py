@@ -18,7 +18,7 @@ from teamrun.domain.run.stalls import StallView
 from teamrun.domain.run.state import Judgement, Outcome, State, Status
 from teamrun.domain.run.status import moves, stalls, status
 from teamrun.domain.run.visit import Phase, Question
-from teamrun.domain.team import Budget, Mode
+from teamrun.domain.team import Budget, Mode, NodeKind
 from teamrun.domain.usage import Usage
 
 FAILED_RUN = "A run that has failed does not finish by itself."
@@ -27,6 +27,7 @@ FAILED_RUN = "A run that has failed does not finish by itself."
 class StepView(Model):
     id: str
     role: str
+    kind: NodeKind = NodeKind.AGENT
     phase: Phase
     cycle: int
     agent: str | None
@@ -166,6 +167,7 @@ def view(run: Run) -> RunView:
             StepView(
                 id=v.step.id,
                 role=v.step.title,
+                kind=v.step.kind,
                 phase=v.phase,
                 cycle=v.cycle,
                 agent=v.agent,

@@ -73,7 +73,7 @@ class Handoff(Model):
     asked_by: int | None = None
     """The visit whose question a wait step asks along with its own."""
     answered: bool = False
-    """A person has passed it on at a wait step, so its sources cannot take it back."""
+    """A person at a wait step, or a command step, has passed it on, so its sources cannot take it back."""
     declined: list[str] = []
     """The approvals that a person has answered no."""
     joins: list[str] = []

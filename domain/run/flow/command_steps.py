@@ -21,7 +21,7 @@ def start(run: Run, visit: Visit) -> None:
     handoff = transitions.complete(run, visit, own)
     handoff.sources += [source.model_copy() for source in handed.sources if source.step != step.id]
     handoff.risks, handoff.exchanges = list(dict.fromkeys(handed.risks)), list(handed.exchanges)
-    handoff.answered, handoff.shared_since = handed.answered, handed.shared_since or handoff.shared_since
+    handoff.answered, handoff.shared_since = True, handed.shared_since or handoff.shared_since
     visit.inspected = True
     if not visit.wanted_check:
         handoff.flags[DEFAULT_FLAG] = True

@@ -82,7 +82,7 @@ function Row({ run, item }: { run: Run; item: Item }) {
             <Pill tone={toneOf(run, item.status)}>{wordFor(item.status)}</Pill>
           </span>
           <b className="clip item-id">{item.id}</b>
-          <span className="grow clip muted">{item.task}</span>
+          <span className="grow clip muted desk-only">{item.task}</span>
           <span className="clip item-now toned" data-tone={progress ? progress.tone : "muted"}>
             {progress ? `${now.role}: ${progress.note}` : item.note}
           </span>

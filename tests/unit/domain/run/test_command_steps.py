@@ -22,6 +22,12 @@ def test_it_waits_for_the_turn_before_it_and_hands_on_what_it_was_handed():
     assert len(world.asked(RunCheck)) == 1, "what it wrote itself is no reason to run it again"
 
 
+def test_an_agent_cannot_have_it_run_twice_by_completing_again():
+    world = World(team("start>dev>command>end", command=COMMAND))
+    world.complete("dev")
+    assert (world.complete("dev").accepted, len(world.asked(RunCheck))) == (False, 1)
+
+
 def test_it_runs_again_on_final_files_that_it_has_not_seen():
     world = World(team("start>command>dev>end", command=COMMAND))
     world.edit("dev")
