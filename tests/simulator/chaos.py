@@ -34,6 +34,8 @@ FALLIBLE = [
     c.Conclude,
 ]
 FALLIBLE += [c.Open, c.Deliver, *items.COMMANDS]
+HOPELESS = 60
+"""Added cycles. A random team may send work back for ever to items that cannot pass."""
 PATHS = ["app.py", "lib.py", "log"]
 REFUSABLE = ["port:5432", "host:example.test", "folder:/srv"]
 BOOKKEEPING = {"stopwatch", "seen", "entries", "requests", "verdicts"}
@@ -353,6 +355,8 @@ def _onward(world, step):
 def _follow_remedy(world, stall):  # noqa: PLR0911 - a case for each stall
     step = stall.step
     match stall.reason:
+        case Reason.MAX_CYCLES if world.state.splits and world.state.added_cycles > HOPELESS:
+            return world.control("cancel")
         case Reason.MAX_CYCLES:
             return world.add_cycles(1)
         case Reason.NO_ROUTE:
