@@ -53,7 +53,8 @@ def gate_of(resources: Resources, state: State) -> Gate | None:
         is_confined(resources, state.run),
     )
     command = RunCheck(run=state.run, step=name, revision=state.revision, cycle=0, root="", check=check)
-    return Gate(command, digest(repr(kind)), judgement.tree if judgement else None)
+    own = state.run if "TEAMRUN_RUN" in check.command else ""
+    return Gate(command, digest(f"{kind!r} {own}"), judgement.tree if judgement else None)
 
 
 async def check_commit(resources: Resources, gate: Gate, commit: str | None) -> CheckResult:

@@ -63,8 +63,8 @@ def test_eight_runs_cut_checkouts_at_once_and_merge(product, tmp_path):
     with ThreadPoolExecutor(8) as pool:
         runs = list(pool.map(lambda _: product.start(definition, user.start, workspace="worktree"), range(8)))
         list(pool.map(ended, runs))
+        assert len(set((tmp_path / "ports").read_text().split())) == 8
         assert all("Merged" in each["message"] for each in pool.map(lambda run: run.steer("finish"), runs))
-    assert len(set((tmp_path / "ports").read_text().split())) == 8
     assert {f"{run.id}.txt" for run in runs} <= set(git(user.root, "ls-tree", "--name-only", "HEAD").split())
     assert len(git(user.root, "worktree", "list").splitlines()) == 1
     assert user.fingerprint() == before
