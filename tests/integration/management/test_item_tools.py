@@ -12,7 +12,7 @@ def test_a_list_is_reviewed_and_its_items_are_dropped_added_and_taken(tools, pro
     part = chain({"id": "write", "kind": "command", "run": WRITES})
     build = {"id": "build", "kind": "team", "team": part, "each": "plan", "review": True}
     run = product.start(chain(step("plan"), build), tools.project)
-    assert stall(run)["reason"] == "review-items"
+    assert stall(run)["reason"] == "review-items", run.story()
     first, _ = product.json("items", run.id)
     assert (first["id"], first["status"], first["controls"]) == ("first", "queued", ["drop-item"])
     edited = json.dumps([first | {"task": "Reworded"}, {"id": "bad", "task": "Fails"}])
