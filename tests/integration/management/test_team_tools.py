@@ -39,7 +39,7 @@ def test_the_capabilities_cover_every_key_and_rule_and_their_examples_can_be_sav
     assert keys == {field.alias for node in NODE_TYPES.values() for field in node.model_fields.values()}
     assert {*book["validation"]["errors"], *book["validation"]["warnings"]} == set(Code)
     assert all(book["routing"])
-    assert len(book["examples"]) == 5
+    assert len(book["examples"]) == 8
     for example in book["examples"]:
         graph = {key: example.pop(key) for key in ("nodes", "edges")}
         assert tools("teams_save", settings=example, dryRun=True, **graph)["errors"] == []
