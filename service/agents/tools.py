@@ -234,10 +234,12 @@ class AgentTools:
     async def _checked_items(self, report: Report) -> list[Item] | None:
         """A list that could not be worked through is refused here, while the agent can still mend it."""
         resources = self.resources
-        if not lists_items(resources.state(self.run), self.agent):
+        if report.items is None and not lists_items(resources.state(self.run), self.agent):
             return None
         run = await self.queries.live(self.run)
-        visit = run.visit(agent.briefed) if (agent := run.state.agents.get(self.agent)) else None
+        agent = run.state.agents.get(self.agent)
+        # A quick agent completes before the run has heard that its brief arrived.
+        visit = (run.working_visit(agent) or run.visit(agent.briefed)) if agent else None
         plan = resources.plan(self.run, run.state.revision)
         takers = plan.takers_of_items(visit.step.id) if visit else []
         if not takers or (report.items is None and (report.failed or report.flags.get(NEEDS_INPUT) is True)):
