@@ -11,11 +11,12 @@ from pathlib import Path
 import pytest
 
 from teamrun.activities import git as layer
-from teamrun.activities.git import items
+from teamrun.activities.git import items, updates
 from teamrun.activities.git.applying import apply
 from teamrun.activities.git.folders import worktrees_of
 from teamrun.activities.git.repository import locate
 from teamrun.activities.git.tree_merges import combine
+from teamrun.domain.landing import Update
 from tests.support.repositories import build, commit, contents, git, stage, write
 from tests.unit.activities.git.helpers import committer, shell_environment, unignored, worktrees
 from tests.unit.activities.git.one_step import as_read_only_step, merge_worktree, since, trail_of
@@ -119,6 +120,20 @@ def landing_items(root):
     return operation, check
 
 
+def updating(root):
+    place = Path(layer.add_worktree(root, "run").path)
+    commit(place, {"app.txt": "ours\n"})
+    head = commit(root, {"app.txt": "theirs\n", "new.txt": "new\n"})
+    planned = updates.plan_update("run", place, head, "main", layer.Committer(shell_environment()))
+    update = Update.model_construct(into="main", tip=planned.tip, commit=planned.commit, tree=planned.tree)
+
+    def check():
+        assert (git(place, "rev-parse", "HEAD^2"), git(place, "status", "--short")) == (head, " M app.txt")
+        assert (place / "app.txt").read_text() == f"<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> {head}\n"
+
+    return lambda: updates.carry_out("run", place, update), check
+
+
 def is_killed(operation, moment):
     """A moment is just before a rename, or a git command that changes something."""
     if (child := os.fork()) == 0:
@@ -138,7 +153,7 @@ def is_killed(operation, moment):
 
 
 @pytest.mark.parametrize(
-    "scenario", [rewinding, restoring, cutting_and_removing, forking, committing, merging, landing_items]
+    "scenario", [rewinding, restoring, cutting_and_removing, forking, committing, merging, landing_items, updating]
 )
 def test_a_retry_after_a_kill_converges(scenario, tmp_path):
     user = build("plain", tmp_path)
