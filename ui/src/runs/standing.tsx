@@ -79,7 +79,8 @@ export function progressOf(run: Run, id: string): { tone: Tone; note: string; ac
     const tone = items.some(({ status }) => status === "waiting") ? "warn" : "accent";
     return { tone, note: `${done} of ${items.length} done${cycle}`, active: true };
   }
-  if (now.checking) return { tone: "accent", note: `${now.kind === "command" ? "Running" : "Checking"}${cycle}`, active: true };
+  if (now.checking)
+    return { tone: "accent", note: `${now.kind === "command" ? "Running" : "Checking"}${cycle}`, active: true };
   return {
     tone: "accent",
     note: `${now.phase === "completed" ? "Handing off" : words(now.phase)}${cycle}`,
