@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from teamrun.activities import git, ref_watch
+from teamrun.activities.copies import given_to
 from teamrun.activities.environment import (
     confined_environment,
     find_secrets,
@@ -17,25 +18,38 @@ from teamrun.activities.refusals import missed_variables, report
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
+from teamrun.activities.unowned import for_closed_run
+from teamrun.domain.addresses import as_name
 from teamrun.domain.checks import CheckResult, Executed, setup_check
 from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.domain.inputs import variables
 from teamrun.domain.run.commands import Command, RunCheck
 from teamrun.domain.run.results import Checked
 from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import AgentStep, Check
+from teamrun.domain.team import Check, CommandStep, WorkStep
+from teamrun.domain.text import printable
 from teamrun.host import client as host
-from teamrun.host.log_files import last_words
+from teamrun.host.log_files import last_words, read_tail
 from teamrun.host.messages import Execute
 from teamrun.store import environments
 
+MAX_LIST_BYTES = 200_000
 
-def environment(resources: Resources, run: str, step: AgentStep | None, workspace: Path) -> dict[str, str]:
+
+def _variables(resources: Resources, run: str, step: WorkStep | None) -> dict[str, str]:
+    state = resources.state(run)
+    if step and "/" in step.id:
+        return given_to(resources, run, resources.plan(run, state.revision), step.id).variables
+    return variables(state.inputs)
+
+
+def environment(resources: Resources, run: str, step: WorkStep | None, workspace: Path) -> dict[str, str]:
     if not workspace.is_dir():
         raise git.WorkspaceMissingError(workspace)
     project, ports = resources.project(run), resources.workspaces.ports(run, str(workspace))
     shell = environments.load(resources.home, run)
-    inherited = inherited_environment(shell, run, project, workspace, ports)
+    inherited = inherited_environment(shell, run, project, workspace, ports) | _variables(resources, run, step)
     return step_environment(shell, step, resources.settings(run), inherited)
 
 
@@ -43,7 +57,8 @@ def secrets(resources: Resources, run: str, revision: int | None = None) -> list
     """Those of every step, since all of a run's processes inherit the one shell's variables."""
     if revision is None:
         revision = resources.state(run).revision
-    steps = resources.plan(run, revision).team.players()
+    team = resources.plan(run, revision).team
+    steps: list[WorkStep] = [*team.players(), *(each for each in team.every_node() if isinstance(each, CommandStep))]
     try:
         settings = resources.settings(run)
     except BadInputError:  # a half-edited file must not refuse a completion, unless it holds a step's secrets
@@ -57,9 +72,7 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     """A check has its step's environment; a set-up command has none of a step's."""
     revision = command.revision if isinstance(command, RunCheck) else None
     step = (
-        resources.plan(command.run, command.revision).agent_step(command.step)
-        if isinstance(command, RunCheck)
-        else None
+        resources.plan(command.run, command.revision).work_step(command.step) if isinstance(command, RunCheck) else None
     )
     env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
     unconfined = isinstance(command, RunCheck) and resources.settings(command.run).sandbox.unconfined_checks
@@ -69,18 +82,40 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         withheld = withheld_variables(environments.load(resources.home, command.run), resources.settings(command.run))
         env = confined_environment(environment(resources, command.run, step, root), withheld, step)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
-    executed = await host.execute(Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy))
+    request = Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy)
+    if isinstance(command, RunCheck):
+        request.env["TEAMRUN_CYCLE"] = str(command.cycle)
+        request.output = str(_output_beside(log)) if command.lists else None
+    executed = await (for_closed_run if environments.is_lent(command.run) else host.execute)(request)
     report(executed.refusals)
     if policy and not executed.passed:
         report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))
     return executed
 
 
+def _output_beside(log: Path) -> Path:
+    return log.with_suffix(".out")
+
+
+def printed_lines(log: Path) -> list[str]:
+    """Of the standard output of a command that lists items."""
+    if not _output_beside(log).exists():
+        raise TeamrunError(
+            f"The output that belongs to {log} was not kept. Run its step again with `teamrun loop-back`."
+        )
+    if len(output := read_tail(_output_beside(log), MAX_LIST_BYTES + 1)) > MAX_LIST_BYTES:
+        raise TeamrunError(
+            f"The command printed over {MAX_LIST_BYTES:,} bytes, too much for a list of items. "
+            f"Have it print one short line for each item, and the rest to standard error. Its log is {log}."
+        )
+    return list(filter(None, (line.strip() for line in printable(output.decode(errors="replace")).split("\n"))))
+
+
 @command_activity
 async def run_check(resources: Resources, command: RunCheck) -> Checked:
     root = Path(command.root)
     await asyncio.to_thread(require_no_way_back, root)
-    log = resources.home.check_logs(command.run) / f"{command.step}-{command.cycle}-{command.key}.log"
+    log = resources.home.check_logs(command.run) / f"{as_name(command.step)}-{command.cycle}-{command.key}.log"
     before = await asyncio.to_thread(git.snapshot, root)
     await ref_watch.begin(resources, command.run, who := f"the check of {command.step}", root)
     executed = await _execute(resources, command, command.check, root, log)
@@ -95,22 +130,36 @@ async def run_check(resources: Resources, command: RunCheck) -> Checked:
         wrote=digest(str(written)) if written else "",
         log=str(log),
     )
+    if command.lists and executed.passed:
+        printed_lines(log)  # so that it is this step which stalls on too long a list
     return Checked(check=check, snapshot=snapshot)
+
+
+class SetUpError(TeamrunError):
+    def __init__(self, command: str, executed: Executed, root: Path, log: Path) -> None:
+        super().__init__(
+            f"The set-up command `{command}` {executed.outcome} in {root} (log: {log}).\n{last_words(log, 1500)}"
+        )
+        self.command, self.executed, self.log = command, executed, log
+
+
+def set_up_mark(resources: Resources, run: str, root: Path) -> Path:
+    """It exists once the set-up command has succeeded there."""
+    return resources.home.run_scratch(run) / f"set-up-{digest(str(root))}"
 
 
 async def set_up(resources: Resources, command: Command, root: Path, *, fresh: bool) -> None:
     """Run the project's set-up command in a worktree, until it has once succeeded there."""
-    done = resources.home.run_scratch(command.run) / f"set-up-{digest(str(root))}"
+    done = set_up_mark(resources, command.run, root)
     setup = resources.settings(command.run).setup
     if fresh:
         done.unlink(missing_ok=True)
     if not setup or done.exists():
         return
     log = resources.home.check_logs(command.run) / f"setup-{command.key}.log"
-    executed = await _execute(resources, command, setup_check(setup), root, log)
+    async with resources.setting_up:
+        executed = await _execute(resources, command, setup_check(setup), root, log)
     if not executed.passed:
-        raise TeamrunError(
-            f"The set-up command `{setup}` {executed.outcome} in {root} (log: {log}).\n{last_words(log, 1500)}"
-        )
+        raise SetUpError(setup, executed, root, log)
     done.parent.mkdir(parents=True, exist_ok=True)
     done.touch()

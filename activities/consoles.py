@@ -110,14 +110,15 @@ async def withdraw(_: Resources, command: Withdraw) -> Done:
     return Done()
 
 
+async def close(run: str, stop: Stop) -> None:
+    await asyncio.gather(
+        *(host.call(messages.Close(run=run, agent=agent, generation=n)) for agent, n in stop.consoles.items()),
+        *(host.call(messages.Abandon(run=run, key=key)) for key in stop.commands),
+    )
+
+
 @command_activity
 async def stop(resources: Resources, command: Stop) -> Done:
-    await asyncio.gather(
-        *(
-            host.call(messages.Close(run=command.run, agent=agent, generation=n))
-            for agent, n in command.consoles.items()
-        ),
-        *(host.call(messages.Abandon(run=command.run, key=key)) for key in command.commands),
-    )
+    await close(command.run, command)
     notes = await own_checkouts.put_away(resources, command)
     return Done(notes=["The consoles are closed. Each reopens on its conversation when it is needed.", *notes])

@@ -5,9 +5,12 @@ from pathlib import Path
 
 from teamrun.activities import git, ref_watch
 from teamrun.activities.consoles import write_script
+from teamrun.activities.copies import given_to
+from teamrun.activities.item_briefs import attempt_sections, diff_of, item_sections
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox import layers
+from teamrun.activities.sending_back import with_word_of_merge
 from teamrun.activities.step_results import read_results, template_values
 from teamrun.activities.trails import work_of
 from teamrun.agents import scripted
@@ -29,6 +32,8 @@ INLINE_DIFF_BYTES = 12_000
 
 
 def _work_so_far(resources: Resources, run: str, assignment: Assignment) -> git.Diff:
+    if item := assignment.item:  # its worktree holds nobody else's work, so the run's history need not be read
+        return diff_of(assignment.before.root, item.base, assignment.before.tree, INLINE_DIFF_BYTES)
     state, now = resources.state(run).model_copy(update={"baseline": assignment.baseline}), assignment.before
     work = work_of(resources, state, now, [source.visit for source in assignment.incoming.sources])
     return git.diff(Path(now.root), work.before, work.after, INLINE_DIFF_BYTES)
@@ -42,24 +47,31 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         for source in handoff.sources
         if source.report
     }
-    failed = [source.check.log for source in handoff.sources if source.check and not source.check.executed.passed]
+    logs = [
+        each.check.log for each in handoff.sources if each.check and (each.is_command or not each.check.executed.passed)
+    ]
     plan = resources.plan(run, assignment.revision)
     step = plan.step(assignment.step)
     quoted = templating.uses(step.instructions, "context")  # else a brief only tells of work on other branches
     results = read_results(resources, run, plan, [each for each in assignment.earlier if quoted or each.worktree])
     since = handoff.shared_since
     shared_changes = await asyncio.to_thread(git.changes, root, since, now) if since else []
+    given = given_to(resources, run, plan, step.id)
     material = briefs.Material(
         results=from_json(resources.inputs(run).context) | results,
         values=template_values(resources, run, plan, step, results),
-        task=resources.inputs(run).task,
+        task=given.task,
+        wider_tasks=given.wider_tasks,
+        of_item=await asyncio.to_thread(item_sections, resources, run, assignment, given, writes=not step.read_only),
+        attempts=await asyncio.to_thread(attempt_sections, resources, run, assignment),
         reports={key: report for key, report in reports.items() if report},
-        check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in failed},
+        check_output={log: last_words(Path(log), CHECK_OUTPUT_BYTES) for log in logs},
         changes=diff.changes,
         patch=diff.patch,
         shared_changes=shared_changes,
         said=resources.documents.exchanges(run),
     )
+    assignment = with_word_of_merge(resources, run, assignment)
     return briefs.brief(plan, assignment, material, newcomer=newcomer)
 
 
@@ -83,7 +95,9 @@ async def _parts(resources: Resources, command: Deliver) -> list[str]:
         parts.append(brief)
     elif command.blank:
         plan = resources.plan(run, command.revision)
-        parts.append(briefs.introduction(plan, plan.step(command.step), resources.inputs(run).task))
+        parts.append(
+            briefs.introduction(plan, plan.step(command.step), given_to(resources, run, plan, command.step).task)
+        )
     notes = briefs.notes_waiting(resources.notes.unread(run, command.agent))
     return [*parts, wording(resources, run, delivery), notes]
 

@@ -9,8 +9,10 @@ from pydantic import Field
 from teamrun.cli.client import Json, run_path, shell_environment
 from teamrun.cli.management.call import Call
 from teamrun.cli.runs.follow import at_its_end
+from teamrun.cli.runs.rendering import item_counts
 from teamrun.cli.runs.start import check_locally
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import MAX_TASK
 from teamrun.domain.model import Model
 
@@ -27,6 +29,8 @@ class StartRun(Model):
     team: str = Field(max_length=4096)
     """The team's id or name."""
     task: str = Field(default="", max_length=MAX_TASK)
+    inputs: GivenInputs = {}
+    """Values for the inputs that the team declares."""
     provider: str | None = None
     """Use this CLI for every step."""
     workspace: Literal["auto", "worktree", "share"] = "auto"
@@ -44,7 +48,7 @@ class GetRun(NamedRun):
 
 
 def shown(run: Json, *more: str) -> Json:
-    return {key: run[key] for key in (*_SHOWN, *more)}
+    return {key: run[key] for key in (*_SHOWN, *more)} | ({"items": item_counts(run)} if run["items"] else {})
 
 
 def start(call: Call, launch: dict[str, Json], request: str | None = None) -> Json:

@@ -7,16 +7,18 @@ from teamrun.domain.landing import Landing
 from teamrun.domain.model import Model
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run import outcome
-from teamrun.domain.run.commands import CheckBaseline, RunCheck
+from teamrun.domain.run.commands import CheckBaseline, RunCheck, Verify
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
 from teamrun.domain.run.flow import checks, refusals, step_results
+from teamrun.domain.run.items import status as item_status
+from teamrun.domain.run.items.status import ItemView
 from teamrun.domain.run.offers import RefusalView
 from teamrun.domain.run.stalls import StallView
 from teamrun.domain.run.state import Judgement, Outcome, State, Status
 from teamrun.domain.run.status import moves, stalls, status
 from teamrun.domain.run.visit import Phase, Question
-from teamrun.domain.team import Budget, Mode
+from teamrun.domain.team import Budget, Mode, NodeKind
 from teamrun.domain.usage import Usage
 
 FAILED_RUN = "A run that has failed does not finish by itself."
@@ -25,6 +27,7 @@ FAILED_RUN = "A run that has failed does not finish by itself."
 class StepView(Model):
     id: str
     role: str
+    kind: NodeKind = NodeKind.AGENT
     phase: Phase
     cycle: int
     agent: str | None
@@ -45,6 +48,7 @@ class RunView(Model):
     team: str
     mode: Mode
     project: str
+    inputs: dict[str, str] = {}
     status: Status
     outcome: Outcome | None = None
     """None until it is at its end, and for a run that was cancelled before."""
@@ -58,6 +62,10 @@ class RunView(Model):
     max_cycles: int
     steps: list[StepView]
     """Where it is now."""
+    items: list[ItemView] = []
+    """Of each team step's last entry."""
+    item_lists: list[str] = []
+    """The team steps that have a list of items, even an empty one."""
     agents: list[AgentView]
     question: Question | None
     questions: list[Question]
@@ -145,6 +153,7 @@ def view(run: Run) -> RunView:
         team=state.team.name,
         mode=state.team.mode,
         project=state.project,
+        inputs=state.inputs,
         status=status(run),
         outcome=judgement.outcome if judgement else None,
         outcome_reason=_reason(run, judgement) if judgement else "",
@@ -158,13 +167,16 @@ def view(run: Run) -> RunView:
             StepView(
                 id=v.step.id,
                 role=v.step.title,
+                kind=v.step.kind,
                 phase=v.phase,
                 cycle=v.cycle,
                 agent=v.agent,
-                checking=isinstance(state.pending.get(v.command or ""), RunCheck | CheckBaseline),
+                checking=isinstance(state.pending.get(v.command or ""), RunCheck | CheckBaseline | Verify),
             )
             for v in visits
         ],
+        items=item_status.views(run),
+        item_lists=list(state.splits),
         agents=_agents(state),
         question=next(iter(questions), None),
         questions=questions,

@@ -23,21 +23,18 @@ from teamrun.activities.known_secrets import of_project_files
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
+from teamrun.domain.inputs import variables
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.secrets import in_masking_order
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Check, Team
-from teamrun.host import client as host
+from teamrun.domain.team import AgentStep, Check, Team, teams_within
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.log_files import last_words
-from teamrun.host.messages import Execute, Release
+from teamrun.host.messages import Execute
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
 
 TAIL_BYTES = 2000
-
-under_way: set[str] = set()
-"""What the host takes for runs, though no workflow stands behind them."""
 
 
 class Tried(Executed):
@@ -50,16 +47,6 @@ class Tried(Executed):
     @property
     def outcome(self) -> str:
         return super().outcome
-
-
-async def on_the_host(request: Execute) -> Executed:
-    """The command ends when the wait for it does."""
-    under_way.add(request.run)
-    try:
-        return await host.execute(request)
-    finally:
-        under_way.discard(request.run)
-        await run_to_end(host.call(Release(run=request.run)))
 
 
 def _discard(project: Path, name: str, files: Snapshot) -> None:
@@ -89,13 +76,19 @@ async def try_checks(
     loaded, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
     settings = KeptSettings.of(loaded, str(project)).over(loaded)
     of_project = project_check(settings.check)
-    resolved = team.with_project_check(of_project).agent_steps
+    resolved = [
+        step.model_copy(update={"id": place + step.id})
+        for place, part in teams_within(team.with_project_check(of_project))
+        for step in part.agent_steps
+    ]
     steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
+    defaults = {name: each.default or "" for name, each in team.inputs.items()}
     of_its_own = await asyncio.to_thread(of_project_files, project, name)
-    secrets = in_masking_order([*find_secrets(shell, team.agent_steps, settings), *of_its_own])
+    secrets = in_masking_order([*find_secrets(shell, resolved, settings), *of_its_own])
 
     async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
-        env = step_environment(shell, step, settings, inherited_environment(shell, "trial", project, root))
+        inherited = inherited_environment(shell, "trial", project, root) | variables(defaults)
+        env = step_environment(shell, step, settings, inherited)
         policy = None
         if is_wanted(settings) and not (step and settings.sandbox.unconfined_checks):
             policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from teamrun.domain.run.state import Status
 from teamrun.store.history import tables
@@ -21,7 +21,7 @@ class Workspaces:
 
     def claim(self, run: str, workspace: str, *, share: bool) -> str | None:
         """Take the workspace, or return the run that is at work there."""
-        with self._transaction() as connection:
+        with self._transaction(will_write=True) as connection:
             holders = connection.scalars(
                 select(_runs.id).where(_runs.claimed == workspace, _runs.status.in_(_AT_WORK))
             ).all()
@@ -42,8 +42,12 @@ class Workspaces:
             others = select(_runs.id).where(_runs.id != run, _runs.claimed == workspace)
             return connection.scalars(others.where(IS_OPEN).union(others.where(_runs.closed > began))).all()
 
-    def ports(self, run: str, workspace: str) -> range:
+    def free_ports(self, workspace: str) -> None:
         with self._transaction() as connection:
+            connection.execute(delete(tables.ports).where(tables.ports.c.workspace == workspace))
+
+    def ports(self, run: str, workspace: str) -> range:
+        with self._transaction(will_write=True) as connection:
             taken = {row.workspace: row.first for row in connection.execute(select(tables.ports))}
             if workspace not in taken:
                 used = set(taken.values())

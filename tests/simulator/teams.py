@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from teamrun.domain.team import NODE, Edge, NodeKind, Team
+from teamrun.domain.team import NODE, CalledTeam, Edge, NodeKind, Team
 
 
 def _term(text):
@@ -31,9 +31,15 @@ def team(*paths, **options):
     return Team(name="crew", nodes=nodes, edges=connections, **options)
 
 
+def calling(called, **options):
+    """The options of a team step."""
+    return {"team": CalledTeam(**dict(called)), "check": "make test", **options}
+
+
 LINE = ("start>dev>qa>end",)
 LOOP = ("start>dev>qa", "qa>end if ok", "qa>dev if !ok")
 CHECKED = ("start>dev", "dev>end if checkPassed", "dev>fix if !checkPassed", "fix>end")
 REVIEWS = ("start>dev", "dev>a>join", "dev>b>join", "join>end if ok", "join>dev if !ok")
 CHECK = {"check": "make test"}
+COMMAND = {"run": "make test"}
 READ_ONLY = {"read_only": True}

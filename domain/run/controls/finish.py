@@ -1,5 +1,7 @@
 """Finish and Cancel."""
 
+from teamrun.domain import merge_briefs
+from teamrun.domain.landing import SentBack
 from teamrun.domain.run import outcome
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Conclude, Publish, Release
@@ -8,9 +10,9 @@ from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import ending, step_results, transitions
 from teamrun.domain.run.results import AnyResult, Concluded, Failed
 from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
-from teamrun.domain.run.status import resting_status
-from teamrun.domain.run.visit import ROOT, Phase, Visit
-from teamrun.domain.team import EndNode, OnEnd
+from teamrun.domain.run.status import is_passive, resting_status
+from teamrun.domain.run.visit import ROOT, Handoff, Phase, Source, Visit
+from teamrun.domain.team import OnEnd
 
 FAILED_WORK = "Add --anyway to merge it all the same, or finish it plainly, which keeps the work on its own branch."
 
@@ -35,7 +37,7 @@ def _give_up(run: Run, why: str) -> None:
 
 def drop_overtaken(run: Run) -> None:
     """A Finish that waits for the final check is refused if the run stalls or leaves its end meanwhile."""
-    at_an_end = any(isinstance(visit.step, EndNode) and not visit.stall for visit in run.state.visits.values())
+    at_an_end = any(visit.is_runs_end and not visit.stall for visit in run.state.visits.values())
     if run.state.finish_options.request and (run.halted or not at_an_end):
         _give_up(
             run, f"The run was not finished: its final check did not get through. See `teamrun show {run.state.run}`."
@@ -94,7 +96,7 @@ def why_not(run: Run) -> str | None:
     if any(visit.command for visit in run.in_phase(Phase.ENDED)):
         return "The run's pull request is being opened. Try again when that is done."
     resting = {Phase.ENDED, Phase.WORKING} if state.over_budget else {Phase.ENDED}
-    at_rest = all(visit.stall or visit.phase in resting for visit in state.visits.values())
+    at_rest = all(visit.stall or visit.phase in resting or is_passive(visit) for visit in state.visits.values())
     finishable = at_rest and resting_status(run) in {Status.AWAITING_FINALIZATION, Status.BLOCKED}
     if not (finishable and state.workspace and state.baseline):
         return f"The run has not reached an end: it is on {run.whereabouts()}. Let it go on, or cancel it."
@@ -128,12 +130,36 @@ def on_concluded(run: Run, command: Conclude, result: AnyResult) -> None:
         run.state.closing, run.state.unfinished_because = None, f"Finish failed. {result.cause}"
         run.log("alert", "Finish failed, and left everything in place", detail=result.cause)
         run.reply(command.request, result.cause, accepted=False)
+    elif isinstance(result, Concluded) and result.sent_back:
+        _send_back(run, command, result.sent_back)
     elif isinstance(result, Concluded) and result.needs_recheck:
         _check_again_first(run, command)
     else:
         if isinstance(result, Concluded) and (judgement := run.state.closing.judgement):
             run.state.closing.judgement = judgement.unless(result.doubt)
         _release(run, Status.FINISHED, command.request, result.notes)
+
+
+def _send_back(run: Run, command: Conclude, sent: SentBack) -> None:
+    """The run goes on from that step, so its reviewers see the resolution, and is finished again at its end."""
+    state, step = run.state, run.graph.nodes[sent.step]
+    state.closing, state.paused, state.finishes_at_end = None, None, True
+    state.finish_options = FinishOptions(merge=command.merge, into=command.into)
+    end = run.in_phase(Phase.ENDED)[0]
+    merge = Source(
+        visit=end.id, step=end.step.id, role=merge_briefs.ROLE, summary=sent.why, report=sent.report, check=sent.check
+    )
+    run.log("alert", f"{sent.why} It goes back to {run.label(step)}.", step.id)
+    run.reply(
+        command.request,
+        f"{sent.why} So it is not merged yet, and has gone back to {run.label(step)}. "
+        f"It is merged when it reaches its end again: `teamrun wait {state.run}`.",
+        accepted=False,
+    )
+    transitions.abandon(run, ROOT)
+    if (again := transitions.arrive(run, ROOT, step.id, Handoff(sources=[merge]))) and sent.items:
+        state.splits[step.id].items |= sent.items
+        again.resumes = True
 
 
 def _check_again_first(run: Run, command: Conclude) -> None:
@@ -148,6 +174,7 @@ def _release(run: Run, status: Status, request: str | None, notes: list[str], *,
     judgement = outcome.of_run(run)
     for agent in run.state.agents.values():
         delivery.mark_closed(agent)
+    run.state.closing = Closing(status=status, command="")  # the release puts the items away too
     transitions.abandon(run, ROOT)
     notes = [*notes, *step_results.kept_work(run)]
     is_faulty = status is Status.CANCELLED or bool(judgement and judgement.outcome is Outcome.FAILED)

@@ -3,21 +3,24 @@
 from teamrun.domain.flags import NEEDS_INPUT, describe
 from teamrun.domain.run.commands import Inspect, Measure
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import checks, questions, step_results, transitions
+from teamrun.domain.run.flow import calls, checks, questions, step_results, transitions
 from teamrun.domain.run.flow.expected_flags import cut_off, is_sent_back, ways_out
 from teamrun.domain.run.stalls import Reason, Stall
-from teamrun.domain.run.visit import ROOT, Handoff, Visit
+from teamrun.domain.run.visit import Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, HandoffMode, JoinNode, WaitStep
+from teamrun.domain.team import CommandStep, HandoffMode, JoinNode, TeamStep, WaitStep, WorkStep
 
 WORKSPACE_GONE = "The step's workspace no longer exists, so its changes are not known."
 
 
 def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
-    if isinstance(visit.step, AgentStep) and not (_verified(run, visit) and checks.is_checked(run, visit)):
+    if isinstance(visit.step, WorkStep) and not (_verified(run, visit) and checks.is_checked(run, visit)):
+        return
+    if isinstance(visit.step, TeamStep) and (stall := calls.held_by_failure(run, visit, handoff)):
+        visit.stall = stall
         return
     ahead = [visit.target] if visit.target else ways_out(run, visit, handoff.flags)
-    waits = len(ahead) == 1 and isinstance(run.graph.nodes[ahead[0]], WaitStep) and visit.scope == ROOT
+    waits = len(ahead) == 1 and isinstance(run.graph.nodes[ahead[0]], WaitStep) and not run.state.group_of(visit.scope)
     manual = (
         visit.agent and (run.state.handoff or visit.agent_step.handoff) is HandoffMode.MANUAL and not visit.released
     )
@@ -38,7 +41,7 @@ def proceed(run: Run, visit: Visit, handoff: Handoff) -> None:
 def _dead_end(run: Run, visit: Visit, handoff: Handoff) -> Stall:
     if visit.check and is_sent_back(run, visit, handoff.flags):
         return run.stall(
-            Reason.CHECK_FAILED,
+            Reason.COMMAND_FAILED if isinstance(visit.step, CommandStep) else Reason.CHECK_FAILED,
             "\n".join([f"`{visit.check.command}` failed. Its log is {visit.check.log}.", *handoff.risks]),
         )
     if handoff.has_failure and not visit.overruled:
@@ -52,7 +55,7 @@ def _hand_off(run: Run, visit: Visit, handoff: Handoff, ahead: list[str]) -> Non
     handoff.joins = sorted({*handoff.joins, visit.step.id}) if isinstance(visit.step, JoinNode) else []
     if visit.completed_again:  # the next step then looks at the workspace, and at who else works there
         handoff.snapshot = None
-    if isinstance(visit.step, AgentStep):
+    if isinstance(visit.step, WorkStep):
         step_results.keep(run, visit, handoff.sources[0])
     transitions.leave(run, visit)
     if visit.after:

@@ -24,6 +24,7 @@ def test_no_tool_answers_a_question_or_adds_cycles(tools):
     assert {tool.name for tool in tools.portal.call(tools.client.list_tools).tools if "backlog" not in tool.name} == {
         *("capabilities_get", "teams_list", "teams_get", "teams_save", "teams_delete", "run_team_phase"),
         *("team_start_run", "team_get_run", "team_finalize_run", "team_cancel_run"),
+        *("team_list_items", "team_steer_item", "team_add_items"),
     }
 
 
@@ -38,7 +39,7 @@ def test_the_capabilities_cover_every_key_and_rule_and_their_examples_can_be_sav
     assert keys == {field.alias for node in NODE_TYPES.values() for field in node.model_fields.values()}
     assert {*book["validation"]["errors"], *book["validation"]["warnings"]} == set(Code)
     assert all(book["routing"])
-    assert len(book["examples"]) == 5
+    assert len(book["examples"]) == 8
     for example in book["examples"]:
         graph = {key: example.pop(key) for key in ("nodes", "edges")}
         assert tools("teams_save", settings=example, dryRun=True, **graph)["errors"] == []
