@@ -1,30 +1,17 @@
 """The secrets of a run: those of its shell and settings, of its project, and those found in its work."""
 
 import asyncio
-import io
-import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
-from pathlib import Path
 
-from dotenv import dotenv_values
-
-from teamrun.activities.environment import find_secrets
 from teamrun.activities.git import leaks
-from teamrun.activities.git.bringing import local_env_files
-from teamrun.activities.git.disk import Signature, signature
-from teamrun.activities.git.repository import locate
-from teamrun.activities.git.text import readable
+from teamrun.activities.project_secrets import of_project_files
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.masking import mask
-from teamrun.domain.secrets import Leak, in_masking_order, passwords_in
-from teamrun.domain.settings import Settings
+from teamrun.domain.secrets import Leak, in_masking_order
 from teamrun.domain.snapshot import Snapshot
 from teamrun.store import environments
-
-_LONGEST_ENV_FILE = 1_000_000
 
 
 def with_earlier_secrets(resources: Resources, run: str, found: list[str]) -> list[str]:
@@ -63,28 +50,3 @@ async def note_leaks(resources: Resources, run: str, last: Snapshot | None, bran
     if baseline and works:
         found = await asyncio.to_thread(leaks.find_leaks, resources.project(run), secrets, works, baseline.head)
         resources.documents.put_all(run, {f"{leak.object} {leak.offset} {leak.length}": leak for leak in found})
-
-
-def of_project_files(project: Path, run: str) -> list[str]:
-    """In its `.env` files and its remotes' URLs. Git is asked for those once a run."""
-    secrets: list[str] = []
-    with suppress(TeamrunError):
-        files, remotes = _sources(project, run)
-        secrets += passwords_in(remotes)
-        for file in files:
-            with suppress(OSError):
-                facts = file.stat()
-                if stat.S_ISREG(facts.st_mode) and facts.st_size <= _LONGEST_ENV_FILE:  # a vault may serve a FIFO
-                    secrets += _secrets_in(file, signature(facts))
-    return secrets
-
-
-@lru_cache(maxsize=128)
-def _sources(project: Path, _run: str) -> tuple[list[Path], str]:
-    return local_env_files(project), readable(locate(project).run("remote", "--verbose"))
-
-
-@lru_cache(maxsize=256)
-def _secrets_in(file: Path, _version: Signature) -> list[str]:
-    values = dotenv_values(stream=io.StringIO(file.read_text(errors="replace")), interpolate=False)
-    return find_secrets({name: value or "" for name, value in values.items()}, [], Settings())

@@ -19,7 +19,7 @@ from teamrun.activities.environment import (
 )
 from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
-from teamrun.activities.known_secrets import of_project_files
+from teamrun.activities.project_secrets import of_project_files
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
