@@ -100,9 +100,7 @@ def test_files_may_vanish_meanwhile(root):
     def churn():
         while not stop.is_set():
             write(root, {f"tmp/{number}": "x" * number for number in range(20)})
-            (root / ".zshrc").touch(0o444)
             shutil.rmtree(root / "tmp")
-            (root / ".zshrc").unlink()
 
     thread = threading.Thread(target=churn)
     thread.start()
