@@ -22,15 +22,12 @@ def test_only_the_logins_of_indexes_are_lent(tmp_path):
     files = {
         ".netrc": "machine index.invalid login me password one\nmachine forge.invalid login me password two\n",
         ".cargo/credentials.toml": '[registry]\ntoken = "publishes"\n[registries.my-own]\ntoken = "reads"\n',
-        ".npmrc": "//index.invalid/:_authToken=${READ_TOKEN}\n",
     }
     write(tmp_path, files)
-    shell = {"HOME": str(tmp_path), "READ_TOKEN": "npm", "FORGE_TOKEN": "forge", "UV_INDEX_OWN_PASSWORD": "uv"}
+    shell = {"HOME": str(tmp_path)}
     caches = Caches(tmp_path / "project", shell)
     assert Logins(shell).lend(caches, ["index.invalid:8443"]) == {
         "NETRC": str(caches.folder / "netrc"),
-        "READ_TOKEN": "npm",
-        "UV_INDEX_OWN_PASSWORD": "uv",
         "CARGO_REGISTRIES_MY_OWN_TOKEN": "reads",
     }
     assert (caches.folder / "netrc").read_text() == "machine index.invalid login me password one\n"

@@ -109,7 +109,7 @@ def test_files_may_vanish_meanwhile(root):
     finally:
         stop.set()
         thread.join()
-    assert all(change.path.startswith("tmp/") for after in taken for change in changes(root, before, after))
+    assert [each for after in taken for each in changes(root, before, after) if not each.path.startswith("tmp/")] == []
     assert snapshot(root).tree == before.tree
 
 
