@@ -28,12 +28,20 @@ def _existing(paths: Iterable[Path | str]) -> list[str]:
     return list(dict.fromkeys(real(path) for path in paths if os.path.exists(path)))  # noqa: PTH110 - it takes any error
 
 
-def _programs() -> list[str]:
+def _install() -> list[Path | str]:
     """An install for development is a folder of links."""
     package = Path(teamrun.__file__).parent
-    parts = [part for part in package.iterdir() if part.is_symlink()]
-    fetched = [platformdirs.user_cache_path("teamrun"), runtime.folder()]
-    return _existing([sys.prefix, sys.base_prefix, package, *parts, *fetched])
+    return [sys.prefix, sys.base_prefix, package, *(part for part in package.iterdir() if part.is_symlink())]
+
+
+def _programs() -> list[str]:
+    return _existing([*_install(), platformdirs.user_cache_path("teamrun"), runtime.folder()])
+
+
+def own_code_in(checkout: Path) -> str | None:
+    """A folder there that teamrun loads code from. An editable install puts a project's sources on Python's path."""
+    folders = map(real, [*_install(), *filter(None, sys.path)])
+    return next((folder for folder in folders if Path(folder).is_relative_to(real(checkout))), None)
 
 
 def _branch_folder(repository: Repository, branch: str | None) -> str | None:

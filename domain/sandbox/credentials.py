@@ -5,20 +5,22 @@ from pathlib import PurePosixPath
 
 _IN_HOME = (
     # Keys and key rings
-    *(".ssh", ".gnupg", ".password-store", ".pki", ".1password", ".vault-token", ".age"),
+    *(".ssh", ".gnupg", ".password-store", ".pki", ".1password", ".vault-token", ".age", ".Xauthority"),
     # Clouds, clusters and containers
     *(".aws", ".azure", ".kube", ".oci", ".boto", ".s3cfg", ".gsutil", ".fly", ".docker", ".colima", ".lima"),
     *(".orbstack", ".rd", ".terraform.d/credentials.tfrc.json", ".terraformrc", ".pulumi/credentials.json"),
-    *(".databrickscfg", ".wrangler", ".netlify", ".cloudflared"),
+    *(".databrickscfg", ".wrangler", ".netlify", ".cloudflared", ".kaggle", ".huggingface/token", ".sentryclirc"),
     # Forges, databases and publishing
     *(".netrc", ".git-credentials", ".git-credential-cache", ".gcm", ".pgpass", ".my.cnf", ".mylogin.cnf"),
     *(".pypirc", ".gem/credentials", ".cargo/credentials", ".cargo/credentials.toml"),
     # Agents' CLIs
     *(".claude", ".claude.json", ".codex", ".gemini", ".qwen", ".copilot", ".grok", ".kimi", ".kimi-code", ".vibe"),
     *(".aider", ".aider.conf.yml", ".cursor", ".factory", ".augment", ".cline", ".continue", ".kiro", ".pi", ".env"),
+    ".claude.json.backup",
     # Browsers, mail, and shells' histories
     *(".mozilla", ".thunderbird", ".var/app", "snap/firefox", "snap/chromium"),
     *(".bash_history", ".zsh_history", ".python_history", ".psql_history", ".mysql_history"),
+    *(".node_repl_history", ".sqlite_history", ".rediscli_history"),
     # macOS. The key chain's files are encrypted, and TLS needs them.
     *("Library/Cookies", "Library/Safari", "Library/Mail", "Library/Messages", "Library/Group Containers"),
 )
@@ -27,9 +29,12 @@ _IN_CONFIG = (
     *("op", "1Password", "Bitwarden", "Bitwarden CLI", "sops", "age", "containers/auth.json", "configstore"),
     *("netlify", ".wrangler", "temporalio", "anthropic", "opencode", "goose", "amp", "Code", "Cursor", "Slack"),
     *("google-chrome", "Google/Chrome", "chromium", "Chromium", "BraveSoftware", "microsoft-edge", "Microsoft Edge"),
-    *("vivaldi", "opera", "mozilla", "Firefox", "Arc"),
+    *("vivaldi", "opera", "mozilla", "Firefox", "Arc", "argocd", "stripe", "helm/registry"),
 )
-_IN_DATA = ("keyrings", "kwalletd", "python_keyring", "opencode", "amp", "kilo", "com.vercel.cli", "fish/fish_history")
+_IN_DATA = (
+    *("keyrings", "kwalletd", "python_keyring", "opencode", "amp", "kilo", "com.vercel.cli", "fish/fish_history"),
+    "gem/credentials",
+)
 _IN_CACHE = ("huggingface/token", "huggingface/stored_tokens", "git/credential")
 _NAMED_BY = (
     *("GNUPGHOME", "PASSWORD_STORE_DIR", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "KUBECONFIG"),

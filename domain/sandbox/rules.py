@@ -113,7 +113,10 @@ def make_policy(facts: Facts, grants: Grants, additions: Additions, *, read_only
     closed = [facts.teamrun_home, *([checkout.root] if read_only else [])]
     granted = [folder for folder in grants.folders if not _within(folder, closed)]
     writable = _once(workspace.writable, facts.caches, additions.writable, granted)
-    programs = [path for path in facts.programs if not _within(path, [checkout.root])]
+    programs = [path for path in facts.programs if not _within(path, workspace.layered)]
+    # Python's prefix may be /usr or ~/.local, and would close a workspace or a cache that lies in it.
+    needed = [*workspace.writable, *workspace.layered, *facts.caches, *additions.writable]
+    programs = [path for path in programs if not any(_within(each, [path]) for each in needed)]
     others = [other for other in checkout.others if other not in granted]
     return Policy(
         writable=writable,

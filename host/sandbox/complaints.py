@@ -14,11 +14,20 @@ _NOT_WRITTEN = re.compile(r"read-only file ?system|EROFS|operation not permitted
 _NOT_CONNECTED = re.compile(r"connect|\bdial\b", re.IGNORECASE)
 _OF_A_FOLDER = re.compile(r"mkdir|directory|folder", re.IGNORECASE)
 _PATH = re.compile(r"""(?<=['"`\u2018])/[^'"`\u2019]+(?=['"`\u2019])|(?:(?<=unix://)|(?<![\w./:~-]))/[^\s'"`:;,()]+""")
+_SPEAKER = re.compile(r"\s*(/[^:\0]+):( ?(?:line )?\d+:)?")
 _SYSTEM = ("/proc", "/sys", "/dev")
 
 
 def _paths(line: str) -> Iterator[str]:
     return (os.path.realpath(path.rstrip(".")) for path in _PATH.findall(line) if "\0" not in path)
+
+
+def _without_speaker(line: str) -> str:
+    """A line may begin with the path of the program or script that complains, which is not what it tried to write."""
+    found = _SPEAKER.match(line)
+    if found and os.path.isfile(found[1]) and (found[2] or os.access(found[1], os.X_OK)):  # noqa: PTH113 - any error
+        return line[found.end() :]
+    return line
 
 
 def _folder_for(path: Path, *, is_folder: bool) -> Path:
@@ -43,7 +52,7 @@ def refusals_in(output: str, policy: Policy) -> list[Refusal]:
             sockets = [path for path in _paths(line) if is_socket(path) and not within(path, policy.sockets)]
             found += [Refusal(kind="socket", what=path) for path in sockets if not within(path, policy.unreadable)]
         elif _NOT_WRITTEN.search(words):
-            for path in list(_paths(line))[-1:]:  # a line often begins with the program's own
+            for path in list(_paths(_without_speaker(line)))[-1:]:
                 folder = str(_folder_for(Path(path), is_folder=bool(_OF_A_FOLDER.search(words))))
                 found += [Refusal(kind="folder", what=folder)] * _may_be_offered(folder, policy)
     return list(dict.fromkeys(found))[:MOST]

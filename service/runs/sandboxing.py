@@ -1,10 +1,12 @@
 """Whether a run can have its sandbox, and what its start says about that."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from teamrun.activities.environment import withheld_variables
+from teamrun.activities.sandbox.facts import own_code_in
 from teamrun.activities.sandbox.policies import is_wanted
-from teamrun.domain.errors import NoSandboxError, TeamrunError
+from teamrun.domain.errors import BadInputError, NoSandboxError, TeamrunError
 from teamrun.domain.run.context import listing
 from teamrun.domain.settings import Settings
 from teamrun.host.sandbox import runtime
@@ -23,6 +25,16 @@ def require_sandbox(home: Home, *, or_go_without: bool) -> None:
         if not or_go_without:
             raise NoSandboxError(problem)
         change_settings(home, None, "global", {"sandbox": {"enabled": False}})
+
+
+def require_install_outside(home: Home, checkout: Path) -> None:
+    """For a run that may work in this checkout."""
+    if is_wanted(load_settings(home, None)) and (folder := own_code_in(checkout)):
+        raise BadInputError(
+            f"teamrun loads its own code from {folder}, so an agent in this checkout could have code run outside "
+            "the sandbox. Add --worktree. Or install teamrun by itself, with pipx or `uv tool`, and run that "
+            "one's `teamrun stop` first."
+        )
 
 
 def describe_sandbox(settings: Settings, env: Mapping[str, str]) -> str:

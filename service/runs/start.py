@@ -27,7 +27,7 @@ from teamrun.domain.text import one_line, shorten
 from teamrun.service.login_shell import login_environment
 from teamrun.service.runs import preflight
 from teamrun.service.runs.queries import RunQueries
-from teamrun.service.runs.sandboxing import require_sandbox
+from teamrun.service.runs.sandboxing import require_install_outside, require_sandbox
 from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.store import environments, teams_in_use
 from teamrun.store.history.runs import Card, RunDetail
@@ -118,6 +118,8 @@ class RunStarter:
             await asyncio.to_thread(require_sandbox, resources.home, or_go_without=caller.accept_no_sandbox)
             if caller.accept_no_sandbox:  # the settings may have changed
                 cleared = await asyncio.to_thread(preflight.clear, resources.home, inputs, env)
+            if inputs.workspace != "worktree":
+                await asyncio.to_thread(require_install_outside, resources.home, cleared.project)
         await self._temporal.call(lambda client: client.service_client.check_health())
         earlier = await self._earlier_run(inputs, run)
         if not resources.runs.exists(run):  # nothing is awaited from here to the row, so no two starts both pass

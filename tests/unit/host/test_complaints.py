@@ -7,6 +7,7 @@ from teamrun.host.sandbox.complaints import refusals_in
 def test_only_the_least_folder_is_offered_and_never_what_is_protected(tmp_path):
     for name in ("work", "data", ".ssh", "my files"):
         (tmp_path / name).mkdir()
+    (tmp_path / "data/test.sh").touch()
     policy = Policy(writable=[str(tmp_path / "work")], unreadable=[str(tmp_path / ".ssh")])
     lines = {
         "touch: cannot touch '{}/data/a': Read-only file system": "data",
@@ -16,6 +17,10 @@ def test_only_the_least_folder_is_offered_and_never_what_is_protected(tmp_path):
         "touch: cannot touch '{}/beside-the-keys': Read-only file system": None,
         "touch: cannot touch '{}/.ssh/config': Read-only file system": None,
         "touch: cannot touch '{}/work/.teamrun/a': Read-only file system": None,
+        "/bin/sh: 1: cannot create app.txt: Read-only file system": None,
+        "/bin/mkdir: cannot create directory 'out': Read-only file system": None,
+        "{}/data/test.sh: line 3: out: Read-only file system": None,
+        "{}/data/test.sh: Read-only file system": "data",
         "cat: {}/data/a: No such file or directory": None,
     }
     for line, folder in lines.items():
