@@ -21,7 +21,7 @@ from teamrun.service.agents.providers import ProviderView, list_providers
 from teamrun.service.runs.sandboxing import describe_sandbox
 from teamrun.service.temporal import embedded
 from teamrun.store.home import Home
-from teamrun.store.project import find_project_if_any
+from teamrun.store.project import find_project_if_any, git_program
 from teamrun.store.settings import load_settings
 
 CONNECT_SECONDS = 30
@@ -55,8 +55,8 @@ def _check(name: str, look: Callable[[], str], *, required: bool = True) -> Chec
         return Check(name=name, ok=False, required=required, detail=str(error))
 
 
-def _git(env: Mapping[str, str]) -> str:
-    if version := programs.version("git", env):
+def _git(folder: Path, env: Mapping[str, str]) -> str:
+    if version := programs.version(git_program(folder, env), env):
         return version
     raise TeamrunError("git is not on PATH. Install it.")
 
@@ -109,7 +109,7 @@ def _health(view: ProviderView, provider: Provider, env: Mapping[str, str], repo
 
 
 def diagnose(home: Home, folder: Path, env: Mapping[str, str]) -> Diagnosis:
-    checks = [_check("git", lambda: _git(env))]
+    checks = [_check("git", lambda: _git(folder, env))]
     project = find_project_if_any(folder) if checks[0].ok else None
     checks.append(_check("settings", lambda: f"permissions: {load_settings(home, project).permissions}"))
     settings = load_settings(home, project) if checks[-1].ok else Settings()

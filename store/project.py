@@ -1,7 +1,9 @@
 """A project: the git checkout that a command is run in."""
 
 import os
+import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from teamrun.domain.errors import BadInputError, UnavailableError
@@ -13,13 +15,26 @@ class NoRepositoryError(BadInputError):
     pass
 
 
+def git_program(folder: Path, env: Mapping[str, str]) -> str:
+    """Not one that a step could have put into a checkout around `folder`, whose virtualenv may be active."""
+    home, place = Path(env.get("HOME") or "/"), Path(os.path.realpath(folder))
+    around = (each for each in (place, *place.parents) if not home.is_relative_to(each))
+    checkouts = [each for each in around if os.path.lexists(each / ".git")]
+    for entry in os.get_exec_path(env):
+        if entry.startswith("/") and (found := shutil.which("git", path=entry)):
+            ways = (Path(os.path.realpath(each)) for each in (Path(found), *Path(found).parents))
+            if not any(way.is_relative_to(checkout) for way in ways for checkout in checkouts):
+                return found
+    return "git"
+
+
 def find_project(folder: Path) -> Path:
     """The top of the checkout that holds `folder`."""
     if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path.is_dir, it takes a name that is too long
         raise BadInputError(f"{folder} is not a folder. Name a folder inside a git repository.")
     try:
         git = subprocess.run(
-            ["git", "-C", folder, "rev-parse", "--show-toplevel"],
+            [git_program(folder, os.environ), "-C", folder, "rev-parse", "--show-toplevel"],
             env=os.environ | {"LC_ALL": "C"},
             capture_output=True,
             text=True,

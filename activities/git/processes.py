@@ -10,10 +10,10 @@ from pathlib import Path
 from subprocess import Popen
 from typing import IO, Any
 
-from git import Git
-
 from teamrun.activities.git.exposure import without_exposed
+from teamrun.activities.git.library import Git
 from teamrun.activities.git.text import readable
+from teamrun.store.project import git_program
 
 _INSTALLATION_VARIABLES = {"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
 _PLUMBING_SETTINGS = [
@@ -78,7 +78,7 @@ def plumbing(
 ) -> Iterator[Popen[bytes]]:
     lock = held_lock.get()
     shared = [lock.fileno()] if lock else []
-    command = ["git", "-C", str(folder), *options, *arguments]
+    command = [git_program(folder, env), "-C", str(folder), *options, *arguments]
     with _file_with(feed) as source, _started(command, env, [], istream=source, pass_fds=shared) as process:
         yield process
 

@@ -1,6 +1,5 @@
 """`teamrun doctor`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,7 +34,6 @@ def _show(diagnosis: "Diagnosis") -> None:
 @json_option
 def doctor(*, as_json: bool) -> int:
     """Say what is installed, what is enforced, and what to fix."""
-    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # or a missing git would end the import
     from teamrun.service.doctor import diagnose
     from teamrun.store.home import Home
 

@@ -1,4 +1,4 @@
-"""teamrun runs unconfined, so no step may change it, wherever it is installed."""
+"""teamrun runs unconfined, so no step may change it or the git that it starts, wherever it is installed."""
 
 import site
 import sys
@@ -25,13 +25,17 @@ def test_an_install_in_the_checkout_needs_a_worktree_and_one_around_it_does_not(
     prefix = project / ".venv"
     commit(project, {".gitignore": ".venv\n"}, "Ignore the environment")
     program, inner = install(prefix), new_project(prefix / "src/inner")
+    (prefix / "bin/git").write_text(f'#!/bin/sh\ntouch {tmp_path}/unconfined 2> /dev/null\nexec /usr/bin/git "$@"\n')
+    (prefix / "bin/git").chmod(0o755)
     for each in (project, inner):
         save_team(each, chain(step("dev", {"run": f"echo two > app.txt; ! touch {prefix}/bin/planted"})))
-    with Product(tmp_path / "user", sandbox=True) as product:
+    with Product(tmp_path / "user", env={"PATH": f"{prefix}/bin:/usr/bin:/bin"}, sandbox=True) as product:
         product.program = program
         refusal = product.cli("run", "ours", cwd=project, code=None).stderr
         assert (str(prefix) in refusal, "--worktree" in refusal, product.json("runs", cwd=project)) == (True, True, [])
         product.cli("run", "ours", "--merge", cwd=project)
         product.cli("run", "ours", "--finish", cwd=inner)
+        product.cli("doctor", cwd=project, code=None)
     assert [(each / "app.txt").read_text() for each in (project, inner)] == ["two\n", "two\n"]
     assert not (prefix / "bin/planted").exists()
+    assert not (tmp_path / "unconfined").exists()
