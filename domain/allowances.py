@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import Model
+from teamrun.domain.sandbox.credentials import credentials
 
 KINDS = ("host", "port", "socket", "folder", "variable")
 MAX_NAME = 300
@@ -67,7 +68,7 @@ def in_words(name: str) -> str:
 
 
 def warning(name: str) -> str:
-    if name.startswith("variable:"):
+    if name.startswith("variable:") or name.endswith(tuple(credentials("/", {}))):
         return "Code that agents write can then read this secret."
     return AS_UNCONFINED if _OPENS_EVERYTHING.fullmatch(name) else ""
 

@@ -15,13 +15,21 @@ class NoRepositoryError(BadInputError):
     pass
 
 
+def _holds_dependencies(entry: Path) -> bool:
+    return "node_modules" in entry.parts or os.path.lexists(entry.parent / "pyvenv.cfg")
+
+
 def git_program(folder: Path, env: Mapping[str, str]) -> str:
-    """Not one that a step could have put into a checkout around `folder`, whose virtualenv may be active."""
+    """Not one that a step could have put into a checkout around `folder`, or into any project's dependencies."""
     home, place = Path(env.get("HOME") or "/"), Path(os.path.realpath(folder))
     around = (each for each in (place, *place.parents) if not home.is_relative_to(each))
     checkouts = [each for each in around if os.path.lexists(each / ".git")]
     for entry in os.get_exec_path(env):
-        if entry.startswith("/") and (found := shutil.which("git", path=entry)):
+        if (
+            entry.startswith("/")
+            and not _holds_dependencies(Path(entry))
+            and (found := shutil.which("git", path=entry))
+        ):
             ways = (Path(os.path.realpath(each)) for each in (Path(found), *Path(found).parents))
             if not any(way.is_relative_to(checkout) for way in ways for checkout in checkouts):
                 return found

@@ -15,7 +15,8 @@ from teamrun.domain.team import CommandStep, EndNode
 
 RED_ALREADY = (
     "`{command}` also fails on the files as they were before the run, in a fresh checkout. "
-    "So it was red already, or it needs something that a fresh checkout lacks. That output is in {log}."
+    "So it was red already, or a fresh checkout lacks something that `setup` should install. "
+    "That output is in {log}."
 )
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.settings import Settings
-from teamrun.store.project import find_project
+from teamrun.store.project import find_project, git_program
 from teamrun.store.settings import load_settings
 from teamrun.store.skills import find_skill
 
@@ -87,3 +87,12 @@ def test_a_projects_skill_hides_a_global_one(home, project):
     assert find_skill(home, project, "review") == own
     with pytest.raises(NotFoundError, match=r"Did you mean 'review'\? To add it, write .*reveiw/SKILL.md"):
         find_skill(home, project, "reveiw")
+
+
+def test_git_is_not_taken_from_the_dependencies_of_a_project_elsewhere(tmp_path):
+    folders = [tmp_path / "app" / ".venv" / "bin", tmp_path / "app" / "node_modules" / ".bin", tmp_path / "bin"]
+    for folder in folders:
+        folder.mkdir(parents=True)
+        (folder / "git").touch(0o755)
+    (folders[0].parent / "pyvenv.cfg").touch()
+    assert git_program(tmp_path, {"PATH": ":".join(map(str, folders))}) == str(tmp_path / "bin" / "git")
