@@ -5,6 +5,7 @@ import shutil
 from teamrun.activities.git import large_files, objects
 from teamrun.activities.git.details import Position
 from teamrun.activities.git.disk import remove_tree
+from teamrun.activities.git.errors import WorkspaceMissingError
 from teamrun.activities.git.files import holds, in_the_way, write_files
 from teamrun.activities.git.ignored_work import ignored_work
 from teamrun.activities.git.repository import Repository, locate
@@ -54,7 +55,10 @@ def _clear_large_files(record: Record, now: Capture, goal: Capture, saves: Saves
 
 def _copy_large_files(checkout: Repository, now: Capture, goal: Capture, saves: Saves | None) -> None:
     """From the snapshot's own checkout, if that still has them as they were."""
-    source = locate(goal.snapshot.root)
+    try:
+        source = locate(goal.snapshot.root)
+    except WorkspaceMissingError:  # a fork's source may have been merged, and its worktree removed
+        return
     for path, entry in goal.details.large.items() - now.details.large.items():
         if large_files.stands_for(source, path, entry):
             doomed = in_the_way(checkout, {path: entry})

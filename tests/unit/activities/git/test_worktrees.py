@@ -134,3 +134,10 @@ def test_a_merge_deletes_and_renames(root):
     merge_worktree(root, worktree, shell_environment())
     assert (root / "docs").is_file()
     assert git(root, "status", "--short", "docs", "manual") == ""
+
+
+def test_a_fork_needs_nothing_of_its_sources_worktree(root):
+    source = add_worktree(root, "source")
+    files, taken = contents(source.path), snapshot(Path(source.path))
+    assert remove_worktree(root, source, "source") is None
+    assert contents(add_worktree(root, "fork", snapshot=taken).path) == files
