@@ -9,6 +9,7 @@ from teamrun.activities import committing, git, landing, ref_watch, sending_back
 from teamrun.activities.branch_queue import RejectedError
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.confined_git import committer_for
+from teamrun.activities.git.items import save_candidate
 from teamrun.activities.known_secrets import note_leaks, told_safely
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
@@ -99,6 +100,14 @@ async def _keep_last_snapshot(resources: Resources, run: str, workspace: str) ->
         resources.documents.put(run, snapshot)
 
 
+async def _keep_open_items(resources: Resources, command: Release) -> None:
+    """What their diffs show once their worktrees have gone."""
+    for address, (root, base) in command.open_items.items():
+        with suppress(TeamrunError):  # an earlier try may have removed it
+            work = await asyncio.to_thread(save_candidate, command.run, Path(root), base)
+            resources.documents.put(command.run, work, address)
+
+
 async def _take_stock(resources: Resources, command: Release) -> None:
     """While the run's secrets are still known. A project that is gone must not keep the run open."""
     run, worktree = command.run, command.worktree
@@ -115,6 +124,7 @@ async def release(resources: Resources, command: Release) -> Done:
     shutil.rmtree(resources.home.run_scratch(command.run), ignore_errors=True)
     if command.workspace:
         await _keep_last_snapshot(resources, command.run, command.workspace)
+    await _keep_open_items(resources, command)
     await _take_stock(resources, command)
     environments.forget(resources.home, command.run)
     return Done(notes=await _tidy(resources, command))

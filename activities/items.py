@@ -17,12 +17,11 @@ from teamrun.activities.runner import command_activity
 from teamrun.domain.candidates import Candidate
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import results as r
-from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import Item
 
 
 def _cut(resources: Resources, command: c.CutItem) -> git.Checkout:
-    files: Snapshot = command.files
+    files = items.settled_files(Path(command.workspace))
     if command.saved:
         files = tree_merges.with_tree(locate(files.root), files, command.saved[1])
     return items.cut_item(command.run, command.checkout, files, folder=resources.settings(command.run).worktree_folder)

@@ -14,13 +14,21 @@ from teamrun.activities.git.refs import checked_run, keep, write_refs
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.saving import Saves
 from teamrun.activities.git.sites import Site
-from teamrun.activities.git.snapshots import Capture, capture
+from teamrun.activities.git.snapshots import Capture, capture, snapshot
 from teamrun.activities.git.stretches import edited_tree
 from teamrun.activities.git.text import is_within, readable
 from teamrun.activities.git.tree_merges import merge_trees
 from teamrun.domain.candidates import Candidate, Updated
 from teamrun.domain.merge_queue import MOST_PATHS
 from teamrun.domain.snapshot import Snapshot
+
+
+@explained
+def settled_files(root: Path) -> Snapshot:
+    """The workspace as it is now, and never halfway through a landing."""
+    repository = locate(root)
+    with repository.exclusively(repository.root):
+        return snapshot(root)
 
 
 @explained

@@ -135,6 +135,8 @@ class Release(Command):
     worktree: Worktree | None
     is_faulty: bool = False
     """The run has failed or was cancelled."""
+    open_items: dict[str, tuple[str, str]] = {}
+    """By address: the item's worktree, and the tree from which its work is measured."""
 
 
 class OpenCall(Command):
@@ -156,7 +158,8 @@ class CutItem(Command):
     item: str
     listing: str
     checkout: str
-    files: Snapshot
+    workspace: str
+    """The run's. It is looked at anew, since a person may have changed it while the item waited."""
     saved: tuple[str, str] | None
     """Its earlier work, which the worktree is to hold."""
 

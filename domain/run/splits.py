@@ -66,7 +66,7 @@ class Split(Model):
     is_listed: bool = False
     is_reviewed: bool = False
     files: Snapshot | None = None
-    """The workspace as last seen, from which items are cut."""
+    """The workspace as last seen."""
     queue: MergeQueue = MergeQueue()
     combined: Combined | None = None
     """What the queue's trial is of."""

@@ -125,8 +125,8 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     Reason.TEAM_FAILED: (
         "The team that {who} calls has failed.",
         (
-            "Retry one of `teamrun items {run}`, go back with `teamrun loop-back {run} STEP`, or go on to a failed "
-            "outcome with `teamrun handoff {run} --step {step}`."
+            "Retry or add an item with `teamrun items {run}`, go back with `teamrun loop-back {run} STEP`, or go on "
+            "to a failed outcome with `teamrun handoff {run} --step {step}`."
         ),
     ),
     Reason.ITEM_FAILED: (

@@ -9,6 +9,8 @@ from teamrun.domain.run.state import Status
 from teamrun.domain.run.visit import Phase, Visit
 from teamrun.domain.team import CommandStep, EndNode, StartNode
 
+_ITEM_GIVES_OUT = {Reason.MAX_CYCLES, Reason.NO_PROGRESS, Reason.STEP_FAILED}
+
 
 def _hindered(run: Run, agent: Agent, seen: frozenset[str] = frozenset()) -> Agent | None:
     """The agent, or a teammate that it waits for, whose trouble keeps it from going on."""
@@ -22,7 +24,10 @@ def stall_of(run: Run, visit: Visit) -> StallView | None:
     if visit.stall:
         whole = f"Item {place[:-1]}" if (place := place_of(visit.step.id)) else "The run"
         who = whole if isinstance(visit.step, StartNode | EndNode) else run.label(visit.step)
-        return explain(visit.stall, run.state.run, visit.step.id, who)
+        stall = explain(visit.stall, run.state.run, visit.step.id, who)
+        if stall.reason in _ITEM_GIVES_OUT and run.state.item_around(visit.scope):
+            stall.remedy += f" To retry or drop this item alone, see `teamrun items {run.state.run}`."
+        return stall
     agent = run.awaited_agent(visit)
     depends = visit.phase is Phase.WORKING or (
         visit.phase is Phase.COMPLETED and not visit.command and agent and agent.in_turn

@@ -42,7 +42,7 @@ class Items:
     def _cut_item(self, command):
         root = f"/items/{command.checkout}"
         if root not in self._cut:
-            self._cut[root] = command.saved[1] if command.saved else command.files.tree
+            self._cut[root] = command.saved[1] if command.saved else self.files.snapshot(command.workspace).tree
             self.files.put(root, self._cut[root])
             self.worktrees.add(root)
         return r.ItemCut(files=self.files.snapshot(root), base=command.saved[0] if command.saved else self._cut[root])

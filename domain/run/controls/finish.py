@@ -175,11 +175,22 @@ def _release(run: Run, status: Status, request: str | None, notes: list[str], *,
     for agent in run.state.agents.values():
         delivery.mark_closed(agent)
     run.state.closing = Closing(status=status, command="")  # the release puts the items away too
+    open_items = {
+        f"{scope.call.step}/{scope.item.id}": (scope.workspace, scope.item.base)
+        for scope in run.state.scopes.values()
+        if scope.call and scope.workspace and scope.item and scope.item.base
+    }
     transitions.abandon(run, ROOT)
     notes = [*notes, *step_results.kept_work(run)]
     is_faulty = status is Status.CANCELLED or bool(judgement and judgement.outcome is Outcome.FAILED)
     command = run.do(
-        Release(workspace=run.state.workspace, worktree=run.state.worktree, is_faulty=is_faulty, request=request)
+        Release(
+            workspace=run.state.workspace,
+            worktree=run.state.worktree,
+            is_faulty=is_faulty,
+            request=request,
+            open_items=open_items,
+        )
     )
     run.state.paused, run.state.closing = (
         None,

@@ -33,7 +33,7 @@ def cut(run: Run, start: Visit) -> None:
             item=item.id,
             listing=listed.listing,
             checkout=item.checkout,
-            files=split.files,
+            workspace=split.files.root,
             saved=listed.saved if listed.taken else None,
         )
         run.await_command(start, command)

@@ -12,6 +12,8 @@ from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import Keep
 
+_RIVALS = (Fate.QUEUED, Fate.OPEN, Fate.FAILED)
+
 
 def _passed(run: Run, split: Split) -> list[str]:
     """In the order in which they did."""
@@ -38,7 +40,19 @@ def stop_judging(run: Run, visit: Visit) -> None:
         visit.stall = None
 
 
+def _drop_idle(run: Run, split: Split) -> None:
+    """To change nothing is the quickest way to pass. It wins only as the last attempt left, where none failed."""
+    for name in _passed(run, split):
+        scope = run.state.scopes[split.items[name].scope or ""]
+        work = scope.item.candidate if scope.item else None
+        is_chosen = name == split.winner or split.items[name].taken
+        if work and work.tree == work.base and not is_chosen and split.with_fate(*_RIVALS) != [name]:
+            lifecycle.close(run, scope, Fate.DROPPED, "It changed no file.")
+
+
 def proceed(run: Run, visit: Visit, split: Split) -> None:
+    if visit.team_step.keep is Keep.FIRST and any(map(merging.can_mend, visit.team_step.called.nodes)):
+        _drop_idle(run, split)
     passed, unclosed = _passed(run, split), split.with_fate(Fate.QUEUED, Fate.OPEN)
     winner = split.items.get(split.winner or "")
     if winner and winner.fate is Fate.KEPT:

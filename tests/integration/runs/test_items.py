@@ -95,3 +95,14 @@ def test_a_race_over_a_commands_lines_takes_the_judges_choice_and_then_a_persons
     run.steer("take-item", step="build/quick")
     assert (ended(run)["outcome"], (project / "app.txt").read_text()) == ("passed", "Quick kindly\n")
     assert "+Quick kindly" in run.get("diff")["patch"]
+
+
+def test_a_retried_item_sees_a_persons_edit_and_keeps_its_diff_through_a_cancel(product, project):
+    dev = step("dev", {"run": "cat hint > seen", "report": {"failed": True}})
+    run = product.start(chain(called(chain(dev), each=["Look"])), project)
+    assert run.wait()["stalled"]["reason"] == "step-failed"
+    (project / "hint").write_text("added while it waited\n")
+    run.steer("retry-item", step="build/look")
+    run.wait()
+    run.steer("cancel")
+    assert "+added while it waited" in run.get("diff", step="build/look")["patch"]

@@ -157,6 +157,7 @@ def test_an_item_that_needs_a_person_frees_its_place_and_can_start_over():
     assert (world.statuses, world.view.moving) == ({"a": "waiting", "b": "running"}, True)
     build(world, "b")
     assert (world.view.moving, world.view.stalled.step) == (False, "team/a/dev")
+    assert "To retry or drop this item alone" in world.view.stalled.remedy
     assert world.control("retry-item", step="team/a").accepted
     assert world.add_items("team", {"id": "c", "task": "c", "after": ["a"]}).accepted
     build(world, "a")
@@ -227,6 +228,20 @@ def test_the_judge_picks_among_those_that_passed_and_a_person_takes_another_inst
         assert world.take(f"team/{name}").accepted
         assert (world.view.outcome, landed(world), world.statuses[name]) == ("passed", [f"{name}.py"], "kept")
     assert len([each for each in world.host.heard if each.assignment]) == 4, "no agent worked again"
+
+
+@pytest.mark.parametrize(
+    ("others", "outcome", "files"), [("work", "passed", ["b.py"]), ("idle", "passed", []), ("fail", "failed", [])]
+)
+def test_an_attempt_that_changes_nothing_does_not_win_by_being_quick(others, outcome, files):
+    world = racing("first", on_failure="continue")
+    world.complete("team/a/dev")
+    assert world.statuses == {"a": "dropped", "b": "running", "c": "running"}
+    world.complete("team/c/dev", failed=others == "fail")
+    if others == "work":
+        world.edit("team/b/dev", "b.py")
+    world.complete("team/b/dev")
+    assert (world.view.outcome, landed(world)) == (outcome, files)
 
 
 def test_a_race_that_nobody_wins_has_failed():
