@@ -71,7 +71,7 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         shared_changes=shared_changes,
         said=resources.documents.exchanges(run),
     )
-    assignment = with_word_of_merge(resources, run, assignment)
+    assignment = await asyncio.to_thread(with_word_of_merge, resources, run, assignment)
     return briefs.brief(plan, assignment, material, newcomer=newcomer)
 
 

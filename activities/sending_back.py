@@ -134,10 +134,15 @@ async def unfinished(resources: Resources, state: State, command: Conclude) -> S
 
 
 def with_word_of_merge(resources: Resources, run: str, assignment: Assignment) -> Assignment:
-    """The steps after a resolution are asked to look at it."""
+    """The steps after a resolution are asked to look at it. One that a rewind has undone is asked for again."""
     update, handoff = latest_update(resources, run, assignment.before.taken_at), assignment.incoming
     is_mending = assignment.item or any(source.role == merge_briefs.ROLE for source in handoff.sources)
-    if not update or is_mending or assignment.step == update.sent_back.step:
+    if not update or is_mending:
         return assignment
-    risks = [*handoff.risks, merge_briefs.for_reviewers(update.into, update.conflicts)]
-    return assignment.model_copy(update={"incoming": handoff.model_copy(update={"risks": risks})})
+    if marked := updates.still_marked(Path(assignment.before.root), update):
+        word = merge_briefs.of_markers(update.into, marked)
+    elif assignment.step != update.sent_back.step:
+        word = merge_briefs.for_reviewers(update.into, update.conflicts)
+    else:
+        return assignment
+    return assignment.model_copy(update={"incoming": handoff.model_copy(update={"risks": [*handoff.risks, word]})})

@@ -37,3 +37,10 @@ def for_reviewers(other: str, conflicts: list[str]) -> str:
         f"What has landed on {other} was merged into this work. {clash}, which an agent has mended since. "
         f"The diff is now against {other}: see that it undoes nothing of the other side's."
     )
+
+
+def of_markers(other: str, paths: list[str]) -> str:
+    return (
+        f"What has landed on {other} was merged into this work, and there are conflict markers in {listing(paths)}. "
+        "It cannot land until they are resolved, so that what both sides meant holds."
+    )

@@ -132,3 +132,17 @@ def test_a_step_that_split_gets_a_new_item_for_the_conflict(product, project):
     seen = run.wait()
     assert (seen["status"], seen["outcome"], len(seen["items"])) == ("finished", "passed", 2), run.story()
     assert (project / "CHANGELOG").read_text() == "Changes\nours\ntheirs\n"
+
+
+def test_a_step_is_told_of_the_markers_that_a_rewind_brings_back(product, project):
+    commit(project, {"CHANGELOG": "Changes\n"})
+    dev = step("dev", {"run": "echo ours >> CHANGELOG"}, RESOLVES)
+    run = product.start(chain(dev, {"id": "ask", "kind": "wait", "question": "Go on?"}), project, workspace="worktree")
+    run.wait()
+    commit(project, {"CHANGELOG": "Changes\ntheirs\n"})
+    run.steer("finish", onceEnded=True, merge=True)
+    run.steer("answer", text="yes")
+    run.until(lambda seen: seen["path"].count("ask") == 2 and not seen["moving"])
+    run.steer("rewind", step="dev", cycle=1)
+    run.wait()
+    assert "there are conflict markers in CHANGELOG" in run.briefs("dev")[2]
