@@ -51,7 +51,8 @@ def _drop_idle(run: Run, split: Split) -> None:
 
 
 def proceed(run: Run, visit: Visit, split: Split) -> None:
-    if visit.team_step.keep is Keep.FIRST and any(map(merging.can_mend, visit.team_step.called.nodes)):
+    goes_unjudged = visit.team_step.keep is Keep.FIRST or len(split.with_fate(Fate.QUEUED, Fate.OPEN)) == 1
+    if goes_unjudged and any(map(merging.can_mend, visit.team_step.called.nodes)):
         _drop_idle(run, split)
     passed, unclosed = _passed(run, split), split.with_fate(Fate.QUEUED, Fate.OPEN)
     winner = split.items.get(split.winner or "")

@@ -244,6 +244,13 @@ def test_an_attempt_that_changes_nothing_does_not_win_by_being_quick(others, out
     assert (world.view.outcome, landed(world)) == (outcome, files)
 
 
+def test_an_attempt_that_changes_nothing_does_not_win_because_the_others_failed():
+    world = racing("best")
+    for name in "abc":
+        world.complete(f"team/{name}/dev", failed=name != "a")
+    assert (world.statuses["a"], world.stall) == ("dropped", "team-failed")
+
+
 def test_a_race_that_nobody_wins_has_failed():
     world = racing("first", on_failure="continue")
     for name in "abc":
