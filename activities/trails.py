@@ -52,6 +52,7 @@ def spans_of_visits(resources: Resources, state: State, now: Snapshot) -> Iterat
         if visit.before and (after := visit.after or _end_of(visit, visits[place + 1 :], end)):
             undone = state.is_undone(visit) or visit.id in restored
             read_only = isinstance(visit.step, AgentStep) and visit.step.read_only
+            after = visit.before if visit.changed_nothing else after
             span = Span(before=visit.before, after=after, read_only=read_only, undone=undone)
             for piece in without_rests(span, (rest for rest in rests if rest.visit == visit.id)):
                 yield visit, piece

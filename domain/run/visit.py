@@ -147,6 +147,8 @@ class Visit(Model):
     nudges: int = 0
     accounted_for: bool = False
     """Someone else may have changed the tree while it ran."""
+    changed_nothing: bool = False
+    """The sandbox kept it from writing, and no teammate wrote meanwhile. What changed is not the run's work."""
     completed_again: bool = False
     """The run was at rest before its last completion, and another run may have taken the tree."""
     inspected: bool = False

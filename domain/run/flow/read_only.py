@@ -12,6 +12,7 @@ from teamrun.domain.run.visit import Handoff, Phase, Visit
 def on_inspected(run: Run, visit: Visit, handoff: Handoff, result: Inspected) -> None:
     visit.inspected, findings = True, result.findings
     enforced = result.enforced and not visit.step.works_apart  # where there is no layer, it may write to its own copy
+    visit.changed_nothing = enforced and not visit.accounted_for
     if findings.untracked and not enforced:
         handoff.risks.append(
             f"New untracked files after the read-only {run.label(visit.step)}: {listing(findings.untracked)}"

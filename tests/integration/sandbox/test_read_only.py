@@ -89,3 +89,4 @@ def test_what_changes_meanwhile_is_not_put_down_to_it(tmp_path):
 
         assert run.wait()["status"] == "awaiting-finalization", run.story()
         assert "Changed by others while the read-only qa worked: M app.txt" in str(run.get("report"))
+        assert "Nothing to commit" in run.steer("merge")["message"]
