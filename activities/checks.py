@@ -27,7 +27,8 @@ from teamrun.domain.run.commands import Command, RunCheck
 from teamrun.domain.run.results import Checked
 from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import Check, CommandStep, WorkStep
+from teamrun.domain.team import CommandStep, WorkStep
+from teamrun.domain.team_parts import Check
 from teamrun.domain.text import printable
 from teamrun.host import client as host
 from teamrun.host.log_files import last_words, read_tail

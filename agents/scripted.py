@@ -12,7 +12,8 @@ from teamrun.domain.addresses import RunGraph, every_place
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import Flags
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, ScriptedOutcome, Team, TeamStep
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, Team, TeamStep
+from teamrun.domain.team_parts import NodeKind, ScriptedOutcome
 from teamrun.domain.text import printable
 from teamrun.host.control import own_module
 

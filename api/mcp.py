@@ -19,7 +19,7 @@ from teamrun.domain import briefs
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
 from teamrun.domain.run.agents.agent import Verdict
-from teamrun.domain.team import Mode
+from teamrun.domain.team_parts import Mode
 from teamrun.service.agents.tools import NEED_TEAMMATES, AgentTools, lists_items, team_of
 from teamrun.service.service import Service
 

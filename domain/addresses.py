@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import AgentStep, Edge, EndNode, Mode, Node, NodeKind, StartNode, Team, TeamStep
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, StartNode, Team, TeamStep
+from teamrun.domain.team_parts import Mode, NodeKind
 
 ANY_ITEM = "*"
 Cast = tuple[str | None, str | None]

@@ -15,7 +15,8 @@ from teamrun.domain.run.commands import Assignment
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.visit import Exchange, Handoff, Source
 from teamrun.domain.snapshot import Change
-from teamrun.domain.team import AgentStep, Mode, OnFailure
+from teamrun.domain.team import AgentStep
+from teamrun.domain.team_parts import Mode, OnFailure
 from teamrun.domain.text import fenced
 
 FILES_LISTED = 200

@@ -4,7 +4,7 @@ from typing import Literal
 
 from teamrun.domain.model import Model
 from teamrun.domain.sandbox import Refusal
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 
 CutOff = Literal["no output", "over budget"]
 

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.suggestions import suggest
-from teamrun.domain.team import MAX_INPUTS, Label, Line, Team
+from teamrun.domain.team import Team
+from teamrun.domain.team_parts import MAX_INPUTS, Label, Line
 from teamrun.domain.templating import INPUT_PREFIX
 from teamrun.domain.text import one_line, shorten
 

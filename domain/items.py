@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from teamrun.domain.errors import BadInputError
-from teamrun.domain.team import MAX_LISTED, Item, Keep, TeamStep
+from teamrun.domain.team import Item, Keep, TeamStep
+from teamrun.domain.team_parts import MAX_LISTED
 from teamrun.domain.text import one_line, shorten
 
 MAX_ITEMS = MAX_LISTED

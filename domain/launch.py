@@ -9,7 +9,8 @@ from teamrun.domain.allowances import Names
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Check, HandoffMode, Team, TeamStep, WorkStep
+from teamrun.domain.team import AgentStep, Team, TeamStep, WorkStep
+from teamrun.domain.team_parts import Check, HandoffMode
 
 MAX_TASK = 1_000_000
 

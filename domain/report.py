@@ -6,7 +6,8 @@ from pydantic import Field, StringConstraints
 
 from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
-from teamrun.domain.team import MAX_LISTED, Item
+from teamrun.domain.team import Item
+from teamrun.domain.team_parts import MAX_LISTED
 
 MAX_ITEMS = 20
 MAX_DETAILS = 100_000

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from teamrun.domain.team import MAX_STEPS, NODE, Edge, Label, Line, Node, NodeKind, OnFailure, Part, Prose, Team
+from teamrun.domain.team import NODE, Edge, Node, Team
+from teamrun.domain.team_parts import MAX_STEPS, Label, Line, NodeKind, OnFailure, Part, Prose
 from teamrun.domain.validation.findings import Location
 
 ROLES = {"architect": "Architect", "code": "Developer", "debug": "Debugger", "ask": "Advisor"}

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from teamrun.domain.allowances import Allowances
 from teamrun.domain.model import Model
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 
 
 class Permissions(StrEnum):

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.model import Model
 from teamrun.domain.suggestions import suggest
-from teamrun.domain.team import MAX_CONNECTIONS, MAX_STEPS
+from teamrun.domain.team_parts import MAX_CONNECTIONS, MAX_STEPS
 from teamrun.domain.text import shorten
 
 Data = dict[str, Any]

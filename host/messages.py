@@ -9,7 +9,7 @@ from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.model import Model
 from teamrun.domain.sandbox import Policy, Refusal
 from teamrun.domain.settings import Clocks
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 
 MAX_MESSAGE_BYTES = 64 * 2**20
 HOOKS_VARIABLE = "TEAMRUN_HOOKS"

@@ -5,7 +5,8 @@ from pydantic import Field
 
 from teamrun.api.dependencies import RunId, TheService
 from teamrun.domain.run.events import Request as Identified
-from teamrun.domain.team import MAX_ADDRESS, MAX_LISTED, Item
+from teamrun.domain.team import Item
+from teamrun.domain.team_parts import MAX_ADDRESS, MAX_LISTED
 from teamrun.service.runs.controls import ControlResult
 from teamrun.service.runs.items import ItemRecord, item_records
 

@@ -11,7 +11,7 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.run.events import RaiseBudget
 from teamrun.domain.run.events import Request as Identified
 from teamrun.domain.run_report import RunReport
-from teamrun.domain.team import Budget
+from teamrun.domain.team_parts import Budget
 from teamrun.service.runs.controls import ControlResult
 from teamrun.service.usage import budget_support
 from teamrun.store import environments

@@ -10,7 +10,8 @@ from teamrun.cli.management.runs import NamedRun, shown
 from teamrun.cli.runs.items import address_of, item_named, list_named
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.run.events import MAX_ANSWER
-from teamrun.domain.team import MAX_ADDRESS, MAX_LISTED, Item
+from teamrun.domain.team import Item
+from teamrun.domain.team_parts import MAX_ADDRESS, MAX_LISTED
 from teamrun.domain.text import shorten
 
 ITEMS_PER_PAGE = 100

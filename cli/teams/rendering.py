@@ -25,7 +25,8 @@ def show_listing(listing: "TeamListing", *, recent: bool) -> None:
 
 
 def show_team(file: "TeamFile", team: "Team") -> None:
-    from teamrun.domain.team import NodeKind, teams_within
+    from teamrun.domain.team import teams_within
+    from teamrun.domain.team_parts import NodeKind
 
     say(f"{team.name} ({file.scope}, {team.mode} mode, at most {team.max_cycles} cycles per step)", "bold")
     say("\n".join(filter(None, [team.description, str(file.path)])) + "\n")

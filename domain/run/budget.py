@@ -11,7 +11,7 @@ from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.status import at_work
 from teamrun.domain.run.stopwatch import SHORTEST_SLEEP_SECONDS, Stretch
 from teamrun.domain.run.visit import Phase
-from teamrun.domain.team import Budget
+from teamrun.domain.team_parts import Budget
 from teamrun.domain.usage import Usage
 
 

@@ -11,7 +11,7 @@ from teamrun.domain.run.scopes import Undone
 from teamrun.domain.run.splits import Clash, Listed
 from teamrun.domain.run.visit import Handoff, ResultReference
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 
 
 class Command(Model):

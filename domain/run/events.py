@@ -17,7 +17,8 @@ from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.splits import Listed
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import MAX_ADDRESS, Budget, Check, Team
+from teamrun.domain.team import Team
+from teamrun.domain.team_parts import MAX_ADDRESS, Budget, Check
 from teamrun.domain.usage import Usage
 
 MAX_ANSWER = 20_000

@@ -4,7 +4,8 @@ from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.state import Judgement, Outcome
 from teamrun.domain.run.visit import Phase, ResultReference, StepStatus, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import Check, CommandStep, EndNode, TeamStep, WorkStep
+from teamrun.domain.team import CommandStep, EndNode, TeamStep, WorkStep
+from teamrun.domain.team_parts import Check
 
 
 def _failure(run: Run, result: ResultReference) -> str:

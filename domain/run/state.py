@@ -16,7 +16,8 @@ from teamrun.domain.run.scopes import Checkpoint, ScopeTree
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.run.stopwatch import Stopwatch
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import AgentStep, Budget, Check, CommandStep, HandoffMode, Node, Team, TeamStep
+from teamrun.domain.team import AgentStep, CommandStep, Node, Team, TeamStep
+from teamrun.domain.team_parts import Budget, Check, HandoffMode
 from teamrun.domain.templating import uses
 from teamrun.domain.usage import Usage
 

@@ -18,7 +18,7 @@ from teamrun.domain.run.stalls import StallView
 from teamrun.domain.run.state import Judgement, Outcome, State, Status
 from teamrun.domain.run.status import moves, stalls, status
 from teamrun.domain.run.visit import Phase, Question
-from teamrun.domain.team import Budget, Mode, NodeKind
+from teamrun.domain.team_parts import Budget, Mode, NodeKind
 from teamrun.domain.usage import Usage
 
 FAILED_RUN = "A run that has failed does not finish by itself."

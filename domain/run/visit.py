@@ -8,7 +8,8 @@ from teamrun.domain.flags import Flags
 from teamrun.domain.model import Model
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.snapshot import Snapshot, Worktree
-from teamrun.domain.team import AgentStep, Check, EndNode, Node, StartNode, TeamStep, WorkStep
+from teamrun.domain.team import AgentStep, EndNode, Node, StartNode, TeamStep, WorkStep
+from teamrun.domain.team_parts import Check
 
 ROOT = ""
 """The id of the scope that is the run itself."""

@@ -7,7 +7,8 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.graph import Graph
 from teamrun.domain.items import checked_list
 from teamrun.domain.suggestions import suggest
-from teamrun.domain.team import AgentStep, Keep, OnEnd, Team, TeamStep, WorkStep
+from teamrun.domain.team import AgentStep, Keep, Team, TeamStep, WorkStep
+from teamrun.domain.team_parts import OnEnd
 from teamrun.domain.validation.findings import Code, Findings, Location
 
 _FOR_ITEMS = ("parallel", "keep", "judge", "check", "review")

@@ -5,7 +5,8 @@ from itertools import product
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT, describe, skeleton, spell
 from teamrun.domain.graph import Graph
 from teamrun.domain.routing import route, specificity, tested_flags
-from teamrun.domain.team import Check, CommandStep, Edge, Node, StartNode, Team, WorkStep, check_key
+from teamrun.domain.team import CommandStep, Edge, Node, StartNode, Team, WorkStep, check_key
+from teamrun.domain.team_parts import Check
 from teamrun.domain.validation.cases import BOOLEANS, Case, TooIntricateError, agree, cases_of, find_open_case
 from teamrun.domain.validation.connections import meaning
 from teamrun.domain.validation.findings import Code, Findings

@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from teamrun.domain.flags import spell
 from teamrun.domain.graph import Graph
 from teamrun.domain.suggestions import suggest
-from teamrun.domain.team import Edge, NodeKind, Team
+from teamrun.domain.team import Edge, Team
+from teamrun.domain.team_parts import NodeKind
 from teamrun.domain.validation.findings import Code, Findings
 
 

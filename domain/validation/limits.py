@@ -1,7 +1,8 @@
 """How large a graph may be."""
 
 from teamrun.domain.graph import Graph
-from teamrun.domain.team import MAX_CONNECTIONS, MAX_STEPS, MAX_WAYS_OUT, Team
+from teamrun.domain.team import Team
+from teamrun.domain.team_parts import MAX_CONNECTIONS, MAX_STEPS, MAX_WAYS_OUT
 from teamrun.domain.validation.findings import Code, Findings
 
 

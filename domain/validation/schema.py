@@ -9,7 +9,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from teamrun.domain.suggestions import nearest, suggest
-from teamrun.domain.team import NODE_TYPES, NodeKind, Team, kind_with_key
+from teamrun.domain.team import NODE_TYPES, Team, kind_with_key
+from teamrun.domain.team_parts import NodeKind
 from teamrun.domain.validation.findings import Code, Location
 
 _EXPECTED = {

@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.flags import CHECK_TIMED_OUT, NEEDS_INPUT
 from teamrun.domain.suggestions import suggest
-from teamrun.domain.team import AgentStep, Fallback, Mode, Node, Team, WorkStep, check_key
+from teamrun.domain.team import AgentStep, Node, Team, WorkStep, check_key
+from teamrun.domain.team_parts import Fallback, Mode
 from teamrun.domain.templating import names_a_branch
 from teamrun.domain.validation.findings import Code, Findings
 

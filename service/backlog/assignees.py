@@ -8,7 +8,8 @@ from teamrun.agents.registry import providers
 from teamrun.domain.backlog.tickets import Assignee
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.inputs import resolve
-from teamrun.domain.team import AgentStep, Edge, EndNode, Node, NodeKind, StartNode, Team
+from teamrun.domain.team import AgentStep, Edge, EndNode, Node, StartNode, Team
+from teamrun.domain.team_parts import NodeKind
 from teamrun.service.teams.views import open_library
 from teamrun.store.home import Home
 from teamrun.store.saved_agents import read_agent

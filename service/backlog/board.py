@@ -12,7 +12,7 @@ from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import Inputs, Plan, TriggeredBy
 from teamrun.domain.model import Model
-from teamrun.domain.team import HandoffMode
+from teamrun.domain.team_parts import HandoffMode
 from teamrun.service.backlog import assignees
 from teamrun.service.moved_projects import follow_move
 from teamrun.service.runs.queries import RunQueries

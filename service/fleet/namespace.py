@@ -21,7 +21,7 @@ from teamrun.domain.run.agents.agent import Verdict
 from teamrun.domain.run.events import AddCycles, Answer, Control
 from teamrun.domain.run.state import Status
 from teamrun.domain.run.view import workflow_id
-from teamrun.domain.team import Mode
+from teamrun.domain.team_parts import Mode
 from teamrun.service.fleet.temporal_transport import MAX_SEALED_BYTES, SharedCipher, data_of, machine_queue
 from teamrun.service.runs.controls import SIGNALS
 from teamrun.store.history.runs import RunDetail

@@ -17,7 +17,8 @@ from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.launch import Launch, Plan
 from teamrun.domain.phases import only_phase
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import AgentStep, Check, CommandStep, Keep, Node, OnEnd, StartNode, Team, TeamStep, WorkStep
+from teamrun.domain.team import AgentStep, CommandStep, Keep, Node, StartNode, Team, TeamStep, WorkStep
+from teamrun.domain.team_parts import Check, OnEnd
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.service.runs.sandboxing import start_notes

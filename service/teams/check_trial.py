@@ -27,7 +27,8 @@ from teamrun.domain.inputs import variables
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.secrets import in_masking_order
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Check, Team, teams_within
+from teamrun.domain.team import AgentStep, Team, teams_within
+from teamrun.domain.team_parts import Check
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.log_files import last_words
 from teamrun.host.messages import Execute

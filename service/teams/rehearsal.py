@@ -23,12 +23,8 @@ from teamrun.domain.model import Model
 from teamrun.domain.run.events import Answer, GivenFlags
 from teamrun.domain.run.visit import Question
 from teamrun.domain.settings import Settings
-from teamrun.domain.team import (
-    AgentStep,
-    HandoffMode,
-    Team,
-    teams_within,
-)
+from teamrun.domain.team import AgentStep, Team, teams_within
+from teamrun.domain.team_parts import HandoffMode
 from teamrun.host.cleanup import run_to_end
 from teamrun.host.sandbox.availability import why_unavailable
 from teamrun.service.runs.start import Caller, run_id

@@ -12,19 +12,8 @@ from teamrun.domain.flags import Flags, spell
 from teamrun.domain.graph import Graph
 from teamrun.domain.routing import tested_flags
 from teamrun.domain.run.commands import Attempt
-from teamrun.domain.team import (
-    AgentStep,
-    Check,
-    CommandStep,
-    Node,
-    OnEnd,
-    ScriptedOutcome,
-    Team,
-    TeamStep,
-    WaitStep,
-    WorkStep,
-    teams_within,
-)
+from teamrun.domain.team import AgentStep, CommandStep, Node, Team, TeamStep, WaitStep, WorkStep, teams_within
+from teamrun.domain.team_parts import Check, OnEnd, ScriptedOutcome
 
 Outcomes = Mapping[str, list[Flags]]
 

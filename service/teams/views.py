@@ -7,7 +7,8 @@ from pathlib import Path
 
 from teamrun.agents.registry import capabilities, default_provider
 from teamrun.domain.model import Model
-from teamrun.domain.team import MAX_CONNECTIONS, MAX_STEPS, Team
+from teamrun.domain.team import Team
+from teamrun.domain.team_parts import MAX_CONNECTIONS, MAX_STEPS
 from teamrun.domain.validation.findings import Finding
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings

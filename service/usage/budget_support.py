@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from teamrun.agents import scripted
 from teamrun.agents.metering import METERS
 from teamrun.domain.errors import BadInputError
-from teamrun.domain.team import Budget, Team
+from teamrun.domain.team import Team
+from teamrun.domain.team_parts import Budget
 
 
 def check_budget(team: Team, budget: Budget | None, env: Mapping[str, str]) -> list[str]:

@@ -9,7 +9,8 @@ from typing import Protocol
 
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.items import MAX_NESTING
-from teamrun.domain.team import MAX_STEPS, CalledTeam, Judge, Keep, Node, Team, TeamStep
+from teamrun.domain.team import CalledTeam, Judge, Keep, Node, Team, TeamStep
+from teamrun.domain.team_parts import MAX_STEPS
 from teamrun.domain.validation.calls import faults_of_call
 from teamrun.domain.validation.findings import Code, Finding, Findings
 from teamrun.store.teams.file import TeamFile

@@ -10,7 +10,8 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
-from teamrun.domain.team import Check, Team, TeamStep, WorkStep, check_key
+from teamrun.domain.team import Team, TeamStep, WorkStep, check_key
+from teamrun.domain.team_parts import Check
 from teamrun.store.teams.parsing import read_unquoted
 
 Data = dict[str, Any]

@@ -2,7 +2,8 @@
 
 from itertools import pairwise
 
-from teamrun.domain.team import NODE, CalledTeam, Edge, NodeKind, Team
+from teamrun.domain.team import NODE, CalledTeam, Edge, Team
+from teamrun.domain.team_parts import NodeKind
 
 
 def _term(text):

@@ -9,7 +9,8 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.events import Alarm, Ended, Hooked, StateChanged
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Phase, Visit
-from teamrun.domain.team import AgentStep, Mode
+from teamrun.domain.team import AgentStep
+from teamrun.domain.team_parts import Mode
 
 TRIES_PER_LAUNCH = 4
 MAX_CRASHES = 5

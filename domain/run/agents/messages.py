@@ -10,7 +10,8 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Message
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Send
-from teamrun.domain.team import AgentStep, Mode
+from teamrun.domain.team import AgentStep
+from teamrun.domain.team_parts import Mode
 
 SENDS_PER_SENDER = 30
 SENDS_PER_PAIR = 12

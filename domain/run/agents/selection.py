@@ -6,7 +6,8 @@ from teamrun.domain.addresses import as_name, place_of
 from teamrun.domain.run.agents.agent import Agent, Profile
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import AgentStep, Mode
+from teamrun.domain.team import AgentStep
+from teamrun.domain.team_parts import Mode
 
 
 def _candidates(run: Run, visit: Visit) -> Iterator[str | None]:

@@ -12,7 +12,7 @@ from teamrun.domain.run.results import AnyResult, Concluded, Failed
 from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
 from teamrun.domain.run.status import is_passive, resting_status
 from teamrun.domain.run.visit import ROOT, Handoff, Phase, Source, Visit
-from teamrun.domain.team import OnEnd
+from teamrun.domain.team_parts import OnEnd
 
 FAILED_WORK = "Add --anyway to merge it all the same, or finish it plainly, which keeps the work on its own branch."
 

@@ -8,7 +8,8 @@ from teamrun.domain.run.flow import copies, step_results, transitions
 from teamrun.domain.run.scopes import Scope
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
-from teamrun.domain.team import EndNode, OnFailure, StartNode
+from teamrun.domain.team import EndNode, StartNode
+from teamrun.domain.team_parts import OnFailure
 
 
 def ask_for_call(run: Run, visit: Visit) -> None:

@@ -8,7 +8,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow import transitions
 from teamrun.domain.run.results import Checked
 from teamrun.domain.run.visit import Source, Visit
-from teamrun.domain.team import DEFAULT_FLAG
+from teamrun.domain.team_parts import DEFAULT_FLAG
 from teamrun.domain.text import one_line, shorten
 
 COMMAND_SHOWN = 200

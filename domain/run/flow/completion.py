@@ -14,7 +14,8 @@ from teamrun.domain.run.flow.expected_flags import refuse_misspelt, refuse_unnam
 from teamrun.domain.run.items import racing
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
-from teamrun.domain.team import AgentStep, OnFailure
+from teamrun.domain.team import AgentStep
+from teamrun.domain.team_parts import OnFailure
 
 FRESH = timedelta(seconds=20)
 """After a completion that took longer to reach its run, the next step looks at the workspace anew."""

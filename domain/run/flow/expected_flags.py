@@ -9,7 +9,8 @@ from teamrun.domain.routing import route, tested_flags
 from teamrun.domain.run.commands import Attempt
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.visit import Visit
-from teamrun.domain.team import AgentStep, Edge, NodeKind, WaitStep
+from teamrun.domain.team import AgentStep, Edge, WaitStep
+from teamrun.domain.team_parts import NodeKind
 
 
 def cut_off(visit: Visit, flags: Flags) -> bool:

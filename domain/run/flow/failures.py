@@ -7,7 +7,8 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.flow import transitions
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, StepStatus, Visit
-from teamrun.domain.team import CommandStep, OnFailure, WorkStep
+from teamrun.domain.team import CommandStep, WorkStep
+from teamrun.domain.team_parts import OnFailure
 
 
 def _write_off(visit: Visit, handoff: Handoff, status: StepStatus) -> None:

@@ -8,7 +8,8 @@ from teamrun.domain.run.flow.expected_flags import cut_off, is_sent_back, ways_o
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.visit import Handoff, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import CommandStep, HandoffMode, JoinNode, TeamStep, WaitStep, WorkStep
+from teamrun.domain.team import CommandStep, JoinNode, TeamStep, WaitStep, WorkStep
+from teamrun.domain.team_parts import HandoffMode
 
 WORKSPACE_GONE = "The step's workspace no longer exists, so its changes are not known."
 

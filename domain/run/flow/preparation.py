@@ -13,7 +13,8 @@ from teamrun.domain.run.results import Claimed, Prepared
 from teamrun.domain.run.scopes import Group
 from teamrun.domain.run.visit import ROOT, Handoff, Phase, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, CommandStep, EndNode, JoinNode, Mode, StartNode, TeamStep, WaitStep
+from teamrun.domain.team import AgentStep, CommandStep, EndNode, JoinNode, StartNode, TeamStep, WaitStep
+from teamrun.domain.team_parts import Mode
 
 START_REQUEST = "start"
 """Its verdict comes when the run knows where it works."""

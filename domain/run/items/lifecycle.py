@@ -11,7 +11,8 @@ from teamrun.domain.run.scopes import Scope
 from teamrun.domain.run.splits import Fate, OpenItem, Split
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Visit
-from teamrun.domain.team import EndNode, Keep, OnFailure, TeamStep
+from teamrun.domain.team import EndNode, Keep, TeamStep
+from teamrun.domain.team_parts import OnFailure
 
 
 def start(run: Run, visit: Visit, split: Split, name: str) -> None:

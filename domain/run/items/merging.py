@@ -13,7 +13,8 @@ from teamrun.domain.run.splits import Clash, Fate, Split
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Question, Source, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Check, Node, TeamStep
+from teamrun.domain.team import AgentStep, Node, TeamStep
+from teamrun.domain.team_parts import Check
 
 REMARKS_KEPT = 10
 RISKS_KEPT = 10

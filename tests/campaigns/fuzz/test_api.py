@@ -6,7 +6,7 @@ import random
 import pytest
 
 from teamrun.api.mcp import offered
-from teamrun.domain.team import Mode
+from teamrun.domain.team_parts import Mode
 from teamrun.store.keys import Keys
 from tests.campaigns.fuzz import frames
 from tests.campaigns.fuzz.campaign import SCALE, SEED

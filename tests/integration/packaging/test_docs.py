@@ -11,7 +11,8 @@ from teamrun.cli.main import teamrun
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Status
 from teamrun.domain.settings import CustomProvider, Settings
-from teamrun.domain.team import AgentStep, CommandStep, ScriptedOutcome, Team, WaitStep
+from teamrun.domain.team import AgentStep, CommandStep, Team, WaitStep
+from teamrun.domain.team_parts import ScriptedOutcome
 from teamrun.store.home import Home
 from teamrun.store.teams import TeamLibrary
 from tests.unit.store.teams.samples import PROVIDERS

@@ -6,7 +6,8 @@ from pydantic import ValidationError
 from teamrun.domain.backlog.tickets import TicketDraft
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import explain_errors
-from teamrun.domain.team import Budget, Team
+from teamrun.domain.team import Team
+from teamrun.domain.team_parts import Budget
 from teamrun.service.usage.budget_support import check_budget
 from tests.support.product import chain, step
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from teamrun.cli.teams.commands import teams
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
-from teamrun.domain.team import MAX_STEPS
+from teamrun.domain.team_parts import MAX_STEPS
 from tests.unit.store.teams.samples import SHIP
 
 

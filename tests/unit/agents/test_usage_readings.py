@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from teamrun.agents.limit_resets import reset_time
-from teamrun.domain.team import Budget
+from teamrun.domain.team_parts import Budget
 from teamrun.domain.usage import Charge, Entry, Mark, Usage, add_up
 
 NOW = datetime(2030, 12, 30, 23, 58, 30, tzinfo=UTC)

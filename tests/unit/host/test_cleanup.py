@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from teamrun.domain.settings import Clocks
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 from teamrun.host import processes
 from teamrun.host.checks import execute
 from teamrun.host.console import Console, ConsoleContext

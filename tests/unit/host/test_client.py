@@ -7,7 +7,7 @@ from contextlib import aclosing
 import pytest
 
 from teamrun.domain.checks import Executed
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 from teamrun.host import client, clock
 from teamrun.host.control import SOCKET, NoAnswerError
 from teamrun.host.messages import Acknowledge, Event, Execute, Kind

@@ -2,7 +2,7 @@ import asyncio
 import os
 import sys
 
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 from teamrun.host.checks import execute
 from teamrun.host.journal import Journal
 from teamrun.host.messages import Execute

@@ -6,7 +6,7 @@ import pytest
 
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
-from teamrun.domain.team import Budget
+from teamrun.domain.team_parts import Budget
 from teamrun.domain.usage import Usage
 from tests.simulator.teams import CHECK, LINE, LOOP, REVIEWS, team
 from tests.simulator.world import World, refused

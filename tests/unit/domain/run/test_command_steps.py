@@ -1,5 +1,5 @@
 from teamrun.domain.run.commands import CheckBaseline, RunCheck, Stop
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 from tests.simulator.teams import COMMAND, READ_ONLY, team
 from tests.simulator.world import World
 

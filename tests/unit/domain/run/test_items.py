@@ -4,7 +4,7 @@ import pytest
 
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.run import commands as c
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 from tests.simulator.items import listed
 from tests.simulator.teams import CHECK, LINE, LOOP, READ_ONLY, calling, team
 from tests.simulator.world import ROOT, World, refused

@@ -4,7 +4,7 @@ import pytest
 
 from teamrun.domain.run.commands import CheckBaseline, Conclude, Publish, RunCheck
 from teamrun.domain.snapshot import Worktree
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 from tests.simulator.teams import CHECK, CHECKED, LINE, READ_ONLY, team
 from tests.simulator.world import ROOT, World, refused
 

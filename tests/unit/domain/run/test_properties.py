@@ -8,7 +8,7 @@ from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 from teamrun.domain.snapshot import Worktree
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 from tests.simulator.chaos import WatchedWorld, bring_to_an_end, random_team, stir
 from tests.simulator.teams import LINE, calling, team
 from tests.simulator.world import ROOT, World

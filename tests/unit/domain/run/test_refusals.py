@@ -8,7 +8,7 @@ from teamrun.domain.allowances import MAX_OFFERS, Allowances, in_words
 from teamrun.domain.notices import occasions
 from teamrun.domain.run.commands import CheckBaseline, Conclude, Open, Prepare, RunCheck, Widen
 from teamrun.domain.snapshot import Worktree
-from teamrun.domain.team import Check
+from teamrun.domain.team_parts import Check
 from tests.simulator.teams import CHECK, LINE, team
 from tests.simulator.world import ROOT, World, refused
 

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teamrun.domain.routing import route
-from teamrun.domain.team import MAX_STEPS, MAX_WAYS_OUT, Team
+from teamrun.domain.team import Team
+from teamrun.domain.team_parts import MAX_STEPS, MAX_WAYS_OUT
 from teamrun.domain.validation import check_team
 from tests.unit.store.teams.samples import PROVIDERS
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teamrun.domain.errors import BadInputError, TeamrunError
-from teamrun.domain.team import AgentStep, Check, Edge
+from teamrun.domain.team import AgentStep, Edge
+from teamrun.domain.team_parts import Check
 from teamrun.store.teams import OutdatedError, Scope
 from teamrun.store.teams import library as library_module
 from teamrun.store.teams.editing import rewrite
