@@ -141,7 +141,7 @@ def show_run(run: Json) -> None:
         "Budget": budget_words(*(run["budget"][part] for part in ("tokens", "costUsd", "time")))
         if run["budget"]
         else "",
-        "At its end": run["finishesAtEnd"] and "it finishes itself",
+        "At its end": run["finishesAtEnd"] and run["outcome"] != "failed" and "it finishes itself",
         "Draft PR": run["pullRequest"] and run["pullRequest"]["url"],
     }
     width = max(map(len, facts)) + 1

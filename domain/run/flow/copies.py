@@ -11,7 +11,7 @@ from teamrun.domain.run.visit import Handoff, Source, StepStatus, Visit
 from teamrun.domain.text import one_line, shorten
 
 NOTE_LENGTH = 200
-GIVEN_UP = "The run went elsewhere before it was merged."
+GIVEN_UP = "Its step was given up before it was merged."
 
 
 def open_scope(run: Run, visit: Visit, place: str) -> Scope:
