@@ -7,6 +7,7 @@ import { type Item, type Run, useItems, useSteps } from "../api/runs";
 import { titleOf } from "../canvas/team";
 import { Empty, Loaded, Pill, Sentence, type Tone } from "../parts/basics";
 import { words } from "../parts/format";
+import { same } from "../parts/values";
 import { addressOf, dropItem, editItems, retryItem, takeItem } from "./itemForms";
 import { isListed, QUIET, Visit } from "./Steps";
 import { currentSteps, doneTone, progressOf } from "./standing";
@@ -98,7 +99,10 @@ function List({ run, step, items }: { run: Run; step: string; items: Item[] }) {
   const [limit, setLimit] = useState(ITEMS_AT_ONCE);
   const counts = Map.groupBy(items, ({ status }) => status);
   const shown = only ? (counts.get(only) ?? []) : items;
-  const replaces = run.controls.includes("set-items") && run.stalls.some((stall) => stall.step === step);
+  // The list is read a moment after the run, and saving an older one would drop items.
+  const idsOf = (list: Run["items"]) => list.filter((each) => each.step === step).map(({ id }) => id);
+  const isCurrent = same(idsOf(items), idsOf(run.items));
+  const replaces = isCurrent && run.controls.includes("set-items") && run.stalls.some((stall) => stall.step === step);
   return (
     <section aria-label={`Items of ${step}`}>
       <div className="row wrap run-tools">
