@@ -28,7 +28,7 @@ PROFILE = {
     "provider": "claude_code",
     "allowedTools": ["*"],
     "permissionMode": "acceptEdits",
-    "mcpServers": {"cao-mcp-server": {"type": "stdio", "command": "cao-mcp-server", "args": []}},
+    "mcpServers": {"cao-mcp-server": {"type": "stdio", "command": "cao-mcp-server", "args": [], "alwaysLoad": True}},
 }
 TOOLS = "mcp__cao-mcp-server"
 
@@ -103,8 +103,10 @@ def turn(rig, *, with_idle):
 
     def script(request):
         """Dev first opens QA, and thinks until that is done, so that no hand-off holds a start."""
-        if request.tools and not qa and "terminal_id" not in (request.tool_result or ""):  # again, until it connects
+        if request.tools and not qa and "terminal_id" not in (request.tool_result or ""):
             asked_at.append(request.at)
+            if not request.find_tool(f"{TOOLS}__assign"):  # a search waits for a server that is still connecting
+                return Call(Tool("ToolSearch"), {"query": f"select:{TOOLS}__assign", "max_results": 1})
             return Call(Tool(f"{TOOLS}__assign"), {"agent_profile": "member", "message": "Wait for Dev."})
         if request.tool_result and not qa:
             qa.append(json.loads(request.tool_result)["terminal_id"])
