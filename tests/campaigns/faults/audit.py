@@ -36,8 +36,9 @@ def of_texts(heard):
 
 
 def of_acts(acts):
-    """From the logs of the scripted agents."""
-    for (did, name, cycle), count in Counter((act["did"], act["step"], act["cycle"]) for act in acts).items():
+    """From the logs of the scripted agents. One whose sandbox is being killed may call, and reach nobody."""
+    made = (act for act in acts if not act.get("answer", "").startswith("ConnectionRefusedError"))
+    for (did, name, cycle), count in Counter((act["did"], act["step"], act["cycle"]) for act in made).items():
         completions = 1 + ((name, cycle) == ("qa", 1))  # it asks, and completes again on the answer
         if did == "refused" or (did == "complete" and count > completions):
             yield "repeated completion", f"{name} in cycle {cycle}: {did} {count} times"
