@@ -1,9 +1,10 @@
 import { Anchor, Title } from "@mantine/core";
-import { Fragment, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { useSettings, useStatus } from "../api/project";
 import type { Run } from "../api/runs";
 import { Ago } from "../parts/Ago";
+import { FactList } from "../parts/FactList";
 import { words } from "../parts/format";
 import { budgetOf, onlyListed, usageOf } from "./standing";
 
@@ -61,17 +62,7 @@ export function Facts({ run }: { run: Run }) {
           {warning}
         </p>
       ))}
-      <dl className="facts">
-        {Object.entries(facts).map(
-          ([name, value]) =>
-            value && (
-              <Fragment key={name}>
-                <dt className="muted">{name}</dt>
-                <dd className="text">{value}</dd>
-              </Fragment>
-            ),
-        )}
-      </dl>
+      <FactList facts={facts} />
     </section>
   );
 }

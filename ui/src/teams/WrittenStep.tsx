@@ -1,6 +1,6 @@
 // What the canvas shows of a command or team step. Those are edited in the team's file.
-import { Fragment } from "react";
 import { commandOf, doesWork, type Step, titleOf } from "../canvas/team";
+import { FactList } from "../parts/FactList";
 
 const KEPT = {
   all: "The work of every item that passes",
@@ -23,17 +23,7 @@ function factsOf(step: Step) {
 export function WrittenStep({ step }: { step: Step }) {
   return (
     <>
-      <dl className="facts">
-        {Object.entries(factsOf(step)).map(
-          ([name, value]) =>
-            value && (
-              <Fragment key={name}>
-                <dt className="muted">{name}</dt>
-                <dd className="text">{value}</dd>
-              </Fragment>
-            ),
-        )}
-      </dl>
+      <FactList facts={factsOf(step)} />
       <p className="text muted">Edit this step in the team's file. Saving here keeps it as it is written.</p>
     </>
   );
