@@ -11,7 +11,6 @@ from teamrun.activities.git.signing import sign_commits
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import all_in_worktree, files_now, trail_of
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.landing import Landing
 from teamrun.domain.run import outcome
 from teamrun.domain.run.context import Run, listing
 from teamrun.domain.run.results import Concluded
@@ -56,18 +55,10 @@ def doubt_about(*commits: git.Committed) -> str:
     return f"A commit hook changed {listing(rewritten)}" if rewritten else ""
 
 
-def has_changed_since_check(resources: Resources, state: State) -> bool:
-    """Whether the run's own worktree or branch now holds other work than the check passed."""
-    worktree, judgement = own_worktree(state), outcome.of_run(Run(state, datetime.now(UTC)))
-    if not (worktree and judgement and judgement.tree):
-        return False
-    if Path(worktree.path).is_dir():
-        return git.snapshot(Path(worktree.path)).tree != judgement.tree
-    left, tip = (
-        resources.documents.find(state.run, Landing),
-        git.branch_tip(resources.project(state.run), worktree.branch),
-    )
-    return bool(left and tip and not git.has_same_files(resources.project(state.run), tip, left.commit))
+def has_changed_since_check(state: State, worktree: Path) -> bool:
+    """Whether the run's own worktree now holds other files than the check passed."""
+    judgement = outcome.of_run(Run(state, datetime.now(UTC)))
+    return bool(judgement and judgement.tree and git.snapshot(worktree).tree != judgement.tree)
 
 
 def _in_words(committed: git.Committed, what: str = "") -> list[str]:

@@ -8,7 +8,6 @@ from teamrun.domain import inputs as team_inputs
 from teamrun.domain.addresses import links_to, place_of
 from teamrun.domain.launch import Plan
 from teamrun.domain.run.splits import Listed
-from teamrun.domain.run.state import State
 from teamrun.domain.team import Item, TeamStep
 from teamrun.domain.templating import fill
 from teamrun.domain.text import shorten
@@ -75,9 +74,3 @@ def read_list(resources: Resources, run: str, listed: Mapping[str, Listed]) -> d
     keys = {key_of(each.listing, name): name for name, each in listed.items()}
     found = resources.documents.several(run, Item, keys)
     return {name: found[key] for key, name in keys.items() if key in found}
-
-
-def item_tasks(resources: Resources, run: str, state: State) -> dict[str, str]:
-    """By address."""
-    lists = ((step, read_list(resources, run, split.items)) for step, split in state.splits.items())
-    return {f"{step}/{name}": item.task for step, items in lists for name, item in items.items()}

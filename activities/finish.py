@@ -76,7 +76,7 @@ def _commit(resources: Resources, state: State, command: Conclude) -> Concluded:
             made.notes.insert(0, "The tree has changed since the last passing check.")
         return made
     made = committing.commit(resources, state, workspace, committer)
-    if committing.has_changed_since_check(resources, state):
+    if committing.has_changed_since_check(state, workspace):
         # A hook that changes the files at every commit would otherwise be checked for ever.
         made.doubt, made.needs_recheck = made.doubt or committing.CHANGED_SINCE_CHECK, not command.rechecked
     return made

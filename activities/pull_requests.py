@@ -49,8 +49,10 @@ def _note_shared_tree(project: Path, visit: Visit) -> None:
 
 
 def report_of(resources: Resources, state: State, doubt: str = "", *, public: bool = False) -> RunReport:
-    """A `public` one does not name the user's other branches and stash entries."""
-    """`doubt` says how the work that the report goes with differs from what the check measured."""
+    """`doubt` says how the work that the report goes with differs from what the check measured.
+
+    A `public` report does not name the user's other branches and stash entries.
+    """
     run, project = state.run, resources.project(state.run)
     now = files_now(resources, run, state.workspace)
     work = work_of(resources, state, now) if state.baseline and now and project.is_dir() else None
@@ -70,7 +72,7 @@ def _commit(resources: Resources, state: State, committer: git.Committer) -> tup
     """The commit to push, and what there is to say of it."""
     project, worktree = resources.project(state.run), committing.own_worktree(state)
     if worktree and Path(worktree.path).is_dir() and resources.workspaces.open_in(worktree.path) in ([], [state.run]):
-        has_changed = committing.has_changed_since_check(resources, state)
+        has_changed = committing.has_changed_since_check(state, Path(worktree.path))
         made = committing.commit_the_rest(resources, state, worktree, committer)
         made.doubt = committing.CHANGED_SINCE_CHECK if has_changed else made.doubt
         return git.branch_tip(project, worktree.branch), made

@@ -59,7 +59,8 @@ def _timed(repository: Repository) -> Capture:
 
 
 def _require_room(repository: Repository, now: Capture, entries: Mapping[str, Entry]) -> None:
-    ignored = {path for path in in_the_way(repository, entries) if is_within(path, set(now.details.ignored))}
+    ignored_now = set(now.details.ignored)
+    ignored = {path for path in in_the_way(repository, entries) if is_within(path, ignored_now)}
     if clashes := {path for path in ignored if not holds(repository, path, entries.get(path, ""))}:
         raise GitError(
             f"The merge would overwrite ignored files in {readable(str(repository.root))}: {some_of(clashes)}. "
