@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from teamrun.domain.backlog.sources import Source
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.model import Model
 from teamrun.domain.text import one_line
@@ -62,6 +63,8 @@ class TicketDraft(Assignee):
     column: Column = Column.TODO
     worktree: bool = False
     """Whether the ticket's runs share a worktree of its own, which keeps their work from one run to the next."""
+    source: Source | None = None
+    """The issue or card that it was made from."""
 
 
 class TicketChange(Assignee):

@@ -154,8 +154,9 @@ tickets = Table(
     Column("key", Text, nullable=False),
     Column("column", Text, nullable=False),
     Column("body", Text, nullable=False),
+    Column("position", Integer, nullable=False, server_default="0"),
     Index("tickets_once", "project", "key", unique=True),
-    Index("tickets_in_order", "project", "id"),
+    Index("tickets_in_order", "project", "position"),
     sqlite_autoincrement=True,  # runs name their tickets, so a deleted one's number is never used again
 )
 batches = Table(

@@ -23,7 +23,8 @@ _LAST_ID = text("select seq from sqlite_sequence where name = 'tickets'")
 def _row(project: str, number: int, key: str, draft: TicketDraft) -> dict[str, object]:
     name = f"ticket-{number}-{secrets.token_hex(2)}"  # another home may count on the same repository
     ticket = Ticket(**dict(draft), id=str(number), project=project, created_at=datetime.now(UTC), worktree_name=name)
-    return {"id": number, "project": project, "key": key, "column": draft.column, "body": ticket.model_dump_json()}
+    place = {"project": project, "column": draft.column, "position": number}
+    return place | {"id": number, "key": key, "body": ticket.model_dump_json()}
 
 
 def _in(project: str, column: Column | None) -> list[ColumnElement[bool]]:
@@ -54,7 +55,7 @@ class Tickets:
         return list(ids.values()), len(new)
 
     def _where(self, *conditions: ColumnElement[bool], offset: int = 0, limit: int | None = None) -> list[Ticket]:
-        query = select(_tickets.body, _tickets.column).where(*conditions).order_by(_tickets.id)
+        query = select(_tickets.body, _tickets.column).where(*conditions).order_by(_tickets.position)
         with self._transaction() as connection:
             rows = connection.execute(query.offset(offset).limit(limit)).all()
         return [Ticket.model_validate(json.loads(body) | {"column": column}) for body, column in rows]
@@ -68,7 +69,7 @@ class Tickets:
 
     def free(self, project: str, column: Column) -> Sequence[int]:
         """The tickets with no live run, oldest first."""
-        query = select(_tickets.id).where(*_in(project, column), ~_LIVE).order_by(_tickets.id)
+        query = select(_tickets.id).where(*_in(project, column), ~_LIVE).order_by(_tickets.position)
         with self._transaction() as connection:
             return connection.scalars(query).all()
 
