@@ -1,7 +1,7 @@
 """A run's report, and the draft pull request that carries it. Every part may be repeated."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from teamrun.activities import committing, git, landing, ref_watch
@@ -34,7 +34,11 @@ LEDGER_SECONDS = 3
 
 
 def visits_with_reports(resources: Resources, run: str) -> list[tuple[Visit, Report | None]]:
-    visits = [visit for visit in resources.runs.visits(run) if not visit.is_merge]
+    return with_reports(resources, run, resources.runs.visits(run))
+
+
+def with_reports(resources: Resources, run: str, recorded: Iterable[Visit]) -> list[tuple[Visit, Report | None]]:
+    visits = [visit for visit in recorded if not visit.is_merge]
     keys = {visit.id: visit.outgoing.sources[0].report or "" for visit in visits if visit.agent and visit.outgoing}
     reports = resources.documents.several(run, Report, keys.values())
     return [(visit, reports.get(keys.get(visit.id, ""))) for visit in visits]

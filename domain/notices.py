@@ -9,7 +9,7 @@ from teamrun.domain.run.stalls import Reason, StallView, moment
 from teamrun.domain.run.view import RunView
 from teamrun.domain.text import one_line, printable, shorten
 
-Kind = Literal["question", "blocked", "stalled", "ready", "failed", "refused", "limit", "test"]
+Kind = Literal["question", "blocked", "stalled", "ready", "failed", "refused", "limit", "unused-answer", "test"]
 # Together these keep a notice within the 4 kB of a web push, in any script.
 TEAM_LENGTH = 80
 BODY_LENGTH = 600
@@ -36,6 +36,10 @@ class Notice(Model):
     body: str
     url: str
     """A path in the page."""
+
+    def is_settled_in(self, run: RunView) -> bool:
+        """It told of a need, and the run has none any more."""
+        return self.kind in _HEADLINES and not run.noteworthy
 
 
 def _stall_key(run: RunView, stall: StallView) -> str:
@@ -86,4 +90,4 @@ def limit_notice(run: str, login: str, limit: Limit) -> Notice:
 def unused_answer_notice(run: str, why: str, answer: str, now: datetime) -> Notice:
     body = shorten(printable(f"{why[:BODY_LENGTH]}\nYou answered: {answer[:BODY_LENGTH]}"), BODY_LENGTH)
     title = f"Your answer to run {run} was not taken"
-    return Notice(at=now, kind="stalled", run=run, title=title, body=body, url=f"/runs/{run}")
+    return Notice(at=now, kind="unused-answer", run=run, title=title, body=body, url=f"/runs/{run}")

@@ -26,9 +26,7 @@ class Update(Model):
 
 
 def _update(runs: list[RunDetail], changed: set[str]) -> Update:
-    return Update(
-        runs=runs, inbox=[run.id for run in runs if run.needs_person or run.awaits_merge], everything="" in changed
-    )
+    return Update(runs=runs, inbox=[run.id for run in runs if run.is_in_inbox], everything="" in changed)
 
 
 async def _send_own_changes(socket: WebSocket, service: Service) -> None:

@@ -37,8 +37,14 @@ DeviceId = Annotated[str, Depends(_device)]
 
 @router.get("/notifications")
 async def feed(service: TheService, limit: Annotated[int, Query(ge=1, le=500)] = FEED_LENGTH) -> list[FeedItem]:
-    """The notifications, newest first."""
-    return service.notifier.notices.feed(limit)
+    """The notifications, newest first. One whose run no longer needs a person counts as read."""
+    notices = service.notifier.notices.feed(limit)
+    named = {notice.run for notice in notices if notice.run and not notice.read}
+    runs = {run.id: run for run in service.fleet.mirrored(named)} | service.queries.details(named)
+    for notice in notices:
+        if notice.run in runs and notice.is_settled_in(runs[notice.run]):
+            notice.read = True
+    return notices
 
 
 @router.post("/notifications/read")

@@ -8,25 +8,24 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse
 from pydantic import Field
 
-from teamrun.activities.pull_requests import visits_with_reports
 from teamrun.api.dependencies import PLAIN_TEXT, Count, Here, RunId, TheService
 from teamrun.api.middleware.guard import visitor_of
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.launch import Launch, TriggeredBy
 from teamrun.domain.model import Model
-from teamrun.domain.report import Report
 from teamrun.domain.results import Results
-from teamrun.domain.run.visit import Visit
 from teamrun.domain.team import Team
 from teamrun.service.agents.tool_arguments import NotesPage
 from teamrun.service.agents.tools import page_of_notes
 from teamrun.service.moved_projects import follow_move
 from teamrun.service.runs.queries import ENTRIES_PER_PAGE, Changes, DiffView
 from teamrun.service.runs.start import Caller
+from teamrun.service.runs.steps import StepChanges, StepRecord, step_changes
 from teamrun.store.history.documents import AgentMessage
 from teamrun.store.history.runs import NumberedEntry, RunDetail
 
 router = APIRouter(prefix="/api", tags=["runs"])
+MAX_SEARCH = 200
 
 
 class Start(Launch, Caller):
@@ -36,13 +35,6 @@ class Start(Launch, Caller):
 class Fork(Caller):
     step: str
     cycle: int | None = Field(default=None, ge=1)
-
-
-class StepRecord(Model):
-    visit: Visit
-    report: Report | None
-    undone: bool
-    """A rewind has taken it back."""
 
 
 class NotesText(Model):
@@ -79,14 +71,15 @@ async def list_runs(  # noqa: PLR0913 - the route's parameters
     *,
     project: str | None = None,
     team: str | None = None,
+    search: Annotated[str, Query(max_length=MAX_SEARCH)] = "",
     dismissed: bool = False,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
     here: Here = False,
 ) -> list[RunDetail]:
-    """Newest first."""
+    """Newest first. `search` keeps those of this machine whose task, team, branch or id has each of its words."""
     if project:
         await follow_move(service.resources, Path(project))
-    ours = await asyncio.to_thread(service.queries.listing, project, team, limit, dismissed=dismissed)
+    ours = await asyncio.to_thread(service.queries.listing, project, team, limit, dismissed=dismissed, search=search)
     return ours if here else (await service.fleet.listing(ours, project, team))[:limit]
 
 
@@ -127,8 +120,13 @@ def timeline(service: TheService, run: RunId, after: Count = 0) -> list[Numbered
 @router.get("/runs/{run}/steps")
 def steps(service: TheService, run: RunId) -> list[StepRecord]:
     """Each entry into a step, with what it was handed and what it reported, and each end's final check."""
-    state, visits = service.resources.state(run), visits_with_reports(service.resources, run)
-    return [StepRecord(visit=visit, report=report, undone=state.is_undone(visit)) for visit, report in visits]
+    return step_changes(service.resources, run).steps
+
+
+@router.get("/runs/{run}/step-changes")
+def changed_steps(service: TheService, run: RunId, after: Count = 0, version: str = "") -> StepChanges:
+    """The steps that are new or have changed since the reply that gave `after` and `version`."""
+    return step_changes(service.resources, run, after, version)
 
 
 @router.get("/runs/{run}/results", response_model_exclude_defaults=True)

@@ -85,8 +85,10 @@ class RunQueries:
         """Those that exist, by id."""
         return {run.id: run for run in self._whole(self._resources.runs.details(runs))}
 
-    def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
-        return self._whole(self._resources.runs.listing(project, team, limit, dismissed=dismissed))
+    def listing(
+        self, project: str | None, team: str | None, limit: int, *, dismissed: bool, search: str = ""
+    ) -> list[RunDetail]:
+        return self._whole(self._resources.runs.listing(project, team, limit, dismissed=dismissed, search=search))
 
     def open(self) -> list[RunDetail]:
         return self._whole(self._resources.runs.open())

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, false, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Integer, column, delete, false, func, insert, or_, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
 from teamrun.domain.backlog.tickets import Column
@@ -21,6 +21,8 @@ from teamrun.store.history import documents, projects, tables
 from teamrun.store.history.database import Database, among, equal_if_given
 
 _runs, _states, _entries, _visits = tables.runs.c, tables.states.c, tables.entries.c, tables.visits.c
+_WRITE_NUMBER = column("rowid", Integer)
+"""A visit's row is replaced at each change, and SQLite numbers the new row above all others."""
 IS_OPEN = _runs.status.in_([status for status in Status if not status.closed])
 _IS_UNMERGED = documents.run_has(Landing, mergedInto=None, deleted=False)
 _IS_MERGED = documents.run_has(Landing) & ~documents.run_has(Landing, mergedInto=None)
@@ -42,14 +44,25 @@ class RunDetail(Card, RunView):
     """Where it runs. None: on the machine that was asked."""
     unreachable: str | None = None
     """Why that machine cannot be asked. The rest is then the last that was heard of the run."""
+    dismissed: bool = False
+
+    @property
+    def is_in_inbox(self) -> bool:
+        return self.needs_person or (self.awaits_merge and not self.dismissed)
 
 
 class NumberedEntry(Entry):
     id: int
 
 
-def _detail(card: str, view: str) -> RunDetail:
-    return RunDetail(**dict(Card.model_validate_json(card)), **dict(RunView.model_validate_json(view)))
+def _detail(card: str, view: str, *, dismissed: bool) -> RunDetail:
+    parts = dict(Card.model_validate_json(card)) | dict(RunView.model_validate_json(view))
+    return RunDetail(**parts, dismissed=dismissed)
+
+
+def _mentions(word: str) -> ColumnElement[bool]:
+    task, branch = func.json_extract(_runs.card, "$.task"), func.json_extract(_runs.view, "$.branch")
+    return or_(*(text.icontains(word, autoescape=True) for text in (task, branch, _runs.team, _runs.id)))
 
 
 def _shown(view: RunView) -> dict[str, str]:
@@ -172,18 +185,22 @@ class Runs:
         """Those that were open at any time since then."""
         return self.open() + self._details(_runs.id.in_(select(_runs.id).where(_runs.closed > since.isoformat())))
 
-    def listing(self, project: str | None, team: str | None, limit: int, *, dismissed: bool) -> list[RunDetail]:
+    def listing(
+        self, project: str | None, team: str | None, limit: int, *, dismissed: bool, search: str = ""
+    ) -> list[RunDetail]:
         # No index serves `is not`, which makes SQLite take the team's.
         listed = _runs.dismissed.is_not(True) if team else _runs.dismissed.is_(False)
         conditions = [*equal_if_given(_runs.project, project), *equal_if_given(_runs.team, team)]
         if not dismissed:
             conditions.append(listed)
-        return self._details(*conditions, limit=limit)
+        return self._details(*conditions, *map(_mentions, search.split()), limit=limit)
 
     def _details(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[RunDetail]:
-        query = select(_runs.card, _runs.view).where(*conditions).order_by(_runs.created.desc()).limit(limit)
+        query = select(_runs.card, _runs.view, _runs.dismissed).where(*conditions).order_by(_runs.created.desc())
         with self._transaction() as connection:
-            return [_detail(card, view) for card, view in connection.execute(query)]
+            return [
+                _detail(row.card, row.view, dismissed=row.dismissed) for row in connection.execute(query.limit(limit))
+            ]
 
     def state(self, run: str) -> State:
         with self._transaction() as connection:
@@ -244,3 +261,10 @@ class Runs:
         query = select(_visits.body).where(_visits.run == run, *equal_if_given(_visits.step, step)).order_by(_visits.id)
         with self._transaction() as connection:
             return [Visit.model_validate_json(body) for body in connection.scalars(query)]
+
+    def visits_written_after(self, run: str, write: int) -> tuple[list[Visit], int]:
+        """The visits that are new or have changed, and the number of the last write."""
+        query = select(_visits.body, _WRITE_NUMBER).where(_visits.run == run, write < _WRITE_NUMBER)
+        with self._transaction() as connection:
+            rows = connection.execute(query.order_by(_visits.id)).all()
+        return [Visit.model_validate_json(body) for body, _ in rows], max((row[1] for row in rows), default=write)
