@@ -2,6 +2,7 @@ import { Button, Group, Stack } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Problem } from "./basics";
+import { pointAtMistake } from "./fields";
 
 type Props = {
   verb: string;
@@ -18,9 +19,10 @@ export function Form({ verb, send, onDone, disabled, destructive, beside, childr
   const sending = useMutation({ mutationFn: send, onSuccess: () => onDone?.(), meta: { showsItsError: true } });
   return (
     <form
+      noValidate
       onSubmit={(event) => {
         event.preventDefault();
-        if (!disabled && !sending.isPending) sending.mutate();
+        if (!pointAtMistake(event.currentTarget) && !disabled && !sending.isPending) sending.mutate();
       }}
     >
       <Stack gap="sm">

@@ -1,8 +1,10 @@
-import { Autocomplete, Button, Input, Stack, TextInput } from "@mantine/core";
-import { Plus, X } from "lucide-react";
-import { useState } from "react";
+import { Autocomplete, Textarea, TextInput } from "@mantine/core";
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
 import { IconButton } from "./basics";
-import { same } from "./values";
+import { useMistake } from "./fields/mistakes";
+import { Rows } from "./fields/Rows";
+import "./fields/fields.css";
 
 export type Pair = [name: string, value: string];
 export type FlagValue = string | number | boolean;
@@ -17,88 +19,71 @@ export const spellFlag = (value: FlagValue) => (parseFlag(String(value)) === val
 export const toFlags = (pairs: Pair[]) =>
   Object.fromEntries(pairs.filter(([name]) => name).map(([name, value]) => [name, parseFlag(value)]));
 
-type Props = {
-  label?: string;
-  description?: string;
-  noun: string;
-  pairs: Pair[];
-  onChange: (pairs: Pair[]) => void;
-  names?: string[];
-  fresh?: string;
-};
+/** A row that would be dropped, or would overwrite another. `fresh` is the value that a new row starts with. */
+export function nameMistake(pairs: Pair[], index: number, fresh = "") {
+  const [name, value] = pairs[index] as Pair;
+  if (!name) return value === fresh ? undefined : "Give it a name.";
+  return pairs.findIndex(([other]) => other === name) < index ? "This name is there twice." : undefined;
+}
 
-/** Rows of name = value. */
-export function Pairs({ label, description, noun, pairs, onChange, names = [], fresh = "" }: Props) {
+type RowProps = { called: string; pair: Pair; names: string[]; mistake?: string; onChange: (pair?: Pair) => void };
+
+function Row({ called, pair: [name, value], names, mistake, onChange }: RowProps) {
+  const Value = value.includes("\n") ? Textarea : TextInput;
   return (
-    <Stack gap={4} align="stretch">
-      {label && (
-        <Input.Label size="xs" labelElement="div">
-          {label}
-        </Input.Label>
-      )}
-      {pairs.map(([name, value], index) => (
-        <div className="row" key={index}>
-          <Autocomplete
-            flex={3}
-            aria-label={`Name of ${noun} ${index + 1}`}
-            placeholder="name"
-            data={names}
-            value={name}
-            onChange={(next) => onChange(pairs.with(index, [next, value]))}
-          />
-          =
-          <TextInput
-            flex={2}
-            aria-label={`Value of ${noun} ${index + 1}`}
-            placeholder="value"
-            value={value}
-            onChange={(event) => onChange(pairs.with(index, [name, event.target.value]))}
-          />
-          <IconButton
-            label={`Remove ${noun} ${index + 1}`}
-            icon={X}
-            onClick={() => onChange(pairs.toSpliced(index, 1))}
-          />
-        </div>
-      ))}
-      <div>
-        <Button
-          variant="default"
-          size="compact-xs"
-          leftSection={<Plus />}
-          onClick={() => onChange([...pairs, ["", fresh]])}
-        >
-          Add {noun}
-        </Button>
-      </div>
-      {description && (
-        <Input.Description size="xs" className="mantine-InputWrapper-description">
-          {description}
-        </Input.Description>
-      )}
-    </Stack>
+    <div className="field-row">
+      <Autocomplete
+        {...useMistake(mistake)}
+        flex={1}
+        aria-label={`Name of ${called}`}
+        placeholder="name"
+        autoCapitalize="off"
+        data={names}
+        value={name}
+        onChange={(next) => onChange([next, value])}
+      />
+      <span className="field-equals muted">=</span>
+      <Value
+        flex={1}
+        aria-label={`Value of ${called}`}
+        placeholder="value"
+        autoCapitalize="off"
+        value={value}
+        onChange={({ target }: { target: { value: string } }) => onChange([name, target.value])}
+      />
+      <IconButton label={`Remove ${called}`} icon={X} onClick={() => onChange()} />
+    </div>
   );
 }
 
-type Mapping = Record<string, string>;
-const toMapping = (pairs: Pair[]): Mapping => Object.fromEntries(pairs.filter(([name]) => name));
+type Props = {
+  label?: string;
+  description?: ReactNode;
+  error?: ReactNode;
+  noun: string;
+  pairs: Pair[];
+  onChange: (pairs: Pair[]) => void;
+  onLeave?: () => void;
+  names?: string[];
+  fresh?: string;
+  /** A name may come twice, as in a condition. */
+  repeats?: boolean;
+};
 
-/** A mapping has no place for a row that is half typed, so the rows are kept here. */
-export function MappingField({
-  value,
-  onChange,
-  ...rest
-}: Omit<Props, "pairs" | "onChange"> & { value: Mapping; onChange: (value: Mapping) => void }) {
-  const [typed, setTyped] = useState<Pair[]>([]);
-  const pairs = same(toMapping(typed), value) ? typed : Object.entries(value);
+/** Rows of name = value. */
+export function Pairs({ pairs, onChange, onLeave, names = [], fresh = "", repeats, ...rows }: Props) {
   return (
-    <Pairs
-      {...rest}
-      pairs={pairs}
-      onChange={(next) => {
-        setTyped(next);
-        onChange(toMapping(next));
-      }}
-    />
+    <Rows {...rows} onAdd={() => onChange([...pairs, ["", fresh]])} onLeave={onLeave}>
+      {pairs.map((pair, index) => (
+        <Row
+          key={index}
+          called={`${rows.noun} ${index + 1}`}
+          pair={pair}
+          names={names}
+          mistake={repeats ? undefined : nameMistake(pairs, index, fresh)}
+          onChange={(next) => onChange(next ? pairs.with(index, next) : pairs.toSpliced(index, 1))}
+        />
+      ))}
+    </Rows>
   );
 }

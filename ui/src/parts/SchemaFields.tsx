@@ -12,8 +12,8 @@ import {
 import { Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { IconButton } from "./basics";
+import { PairsField } from "./fields";
 import { words } from "./format";
-import { MappingField } from "./Pairs";
 import type { Schema } from "./schema";
 import { type Values, without } from "./values";
 
@@ -229,7 +229,7 @@ function Field(props: FieldProps) {
   if (members.properties) return <NamedGroups {...props} />;
   if (members.type === "string") {
     return (
-      <MappingField {...common} noun="variable" value={(value ?? {}) as Record<string, string>} onChange={onChange} />
+      <PairsField {...common} noun="variable" value={(value ?? {}) as Record<string, string>} onChange={onChange} />
     );
   }
   return <JsonField {...props} />;

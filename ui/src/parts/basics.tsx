@@ -83,11 +83,13 @@ export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; child
   );
 }
 
+const bringIntoView = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
+
 export function Problem({ error }: { error: Error | null }) {
   return (
     error && (
-      <p className="text toned" data-tone="bad" role="alert">
-        {error.message}
+      <p className="text toned" data-tone="bad" role="alert" ref={bringIntoView}>
+        <Sentence text={error.message} />
       </p>
     )
   );

@@ -41,6 +41,7 @@ export function WirePanel({
         label="Condition"
         noun="flag"
         fresh="true"
+        repeats
         description="Taken when the step reports these flags. With none, it is taken when no other connection matches."
         names={[...names]}
         pairs={pairs}

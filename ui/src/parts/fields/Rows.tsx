@@ -1,0 +1,39 @@
+import { Button, Input } from "@mantine/core";
+import { Plus } from "lucide-react";
+import { type ReactNode, useId, useRef } from "react";
+import { flushSync } from "react-dom";
+
+type Props = {
+  label?: string;
+  description?: ReactNode;
+  error?: ReactNode;
+  noun: string;
+  onAdd: () => void;
+  onLeave?: () => void;
+  children: ReactNode;
+};
+
+/** The label, the help and the Add button around the rows of any list. A new row takes the focus. */
+export function Rows({ label, description, error, noun, onAdd, onLeave, children }: Props) {
+  const id = useId();
+  const rows = useRef<HTMLDivElement>(null);
+  function add() {
+    flushSync(onAdd);
+    rows.current?.lastElementChild?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+  }
+  return (
+    <fieldset className="field-rows" aria-labelledby={label && id} onBlur={onLeave}>
+      {label && (
+        <Input.Label id={id} size="xs" labelElement="div">
+          {label}
+        </Input.Label>
+      )}
+      {description && <Input.Description className="mantine-InputWrapper-description">{description}</Input.Description>}
+      <div ref={rows}>{children}</div>
+      {error && <Input.Error size="xs">{error}</Input.Error>}
+      <Button variant="default" size="compact-xs" leftSection={<Plus />} onClick={add}>
+        Add {noun}
+      </Button>
+    </fieldset>
+  );
+}
