@@ -38,6 +38,7 @@ function take(run: Run, needsPerson: boolean) {
   for (const queryKey of [["run", run.id], ["runs"], ["inbox"]]) {
     if (cache.isFetching({ queryKey })) reread(...queryKey);
   }
+  const wasInInbox = holds(cache.getQueryData(["inbox"]));
   cache.setQueryData(["run", run.id], run);
   cache.setQueryData<Run[]>(["inbox"], (runs) => {
     if (!needsPerson) return runs?.filter((each) => each.id !== run.id);
@@ -49,7 +50,7 @@ function take(run: Run, needsPerson: boolean) {
   if (!run.moving || !listings.every(([, runs]) => holds(runs))) reread("runs");
   reread("detail", run.id);
   if (run.ticket) reread("tickets");
-  if (needsPerson || run.stalled) reread("notices");
+  if (needsPerson || wasInInbox || run.stalled) reread("notices");
 }
 
 function follow(report: (state: Link["state"]) => void) {

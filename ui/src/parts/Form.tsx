@@ -10,12 +10,14 @@ type Props = {
   onDone?: () => void;
   disabled?: boolean;
   destructive?: boolean;
+  /** The button has the dialog's focus, so that Enter confirms. */
+  focused?: boolean;
   beside?: ReactNode;
   children?: ReactNode;
 };
 
 /** Fields and the button that sends them. A refusal is shown in place, and what was typed stays. */
-export function Form({ verb, send, onDone, disabled, destructive, beside, children }: Props) {
+export function Form({ verb, send, onDone, disabled, destructive, focused, beside, children }: Props) {
   const sending = useMutation({ mutationFn: send, onSuccess: () => onDone?.(), meta: { showsItsError: true } });
   return (
     <form
@@ -32,6 +34,7 @@ export function Form({ verb, send, onDone, disabled, destructive, beside, childr
           {beside}
           <Button
             type="submit"
+            data-autofocus={focused || undefined}
             color={destructive ? "red.9" : undefined}
             loading={sending.isPending}
             disabled={disabled}

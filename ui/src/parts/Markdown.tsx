@@ -22,3 +22,12 @@ export const Markdown = memo(({ children }: { children: string }) => (
     </ReactMarkdown>
   </div>
 ));
+
+const GIST_LENGTH = 300;
+
+/** The beginning of such a text, for a place that holds one line. */
+export const Gist = memo(({ text }: { text: string }) => (
+  <ReactMarkdown allowedElements={["code"]} unwrapDisallowed>
+    {text.slice(0, GIST_LENGTH)}
+  </ReactMarkdown>
+));

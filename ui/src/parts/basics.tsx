@@ -2,7 +2,9 @@
 import { ActionIcon, type ActionIconProps, Button, Loader, Title, Tooltip } from "@mantine/core";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, type LucideIcon } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
+import { Link } from "react-router";
+import { forThePage, LINK } from "./wording";
 
 export type Tone = "muted" | "accent" | "good" | "warn" | "bad";
 
@@ -78,7 +80,7 @@ export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; child
   );
   return (
     <Empty icon={CircleAlert} title="This could not be read" action={again}>
-      {query.error.message}
+      <Sentence text={query.error.message} />
     </Empty>
   );
 }
@@ -112,6 +114,38 @@ export function Points({ title, points = [] }: { title: string; points?: string[
   );
 }
 
-/** A sentence of the service's, which puts commands in backticks. Nothing else in it is markup. */
-export const Sentence = ({ text }: { text: string }) =>
+/** Text whose backticks mark code. Nothing else in it is markup. */
+export const WithCode = ({ text }: { text: string }) =>
   text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+
+function WithLinks({ text }: { text: string }) {
+  const parts = text.split(LINK);
+  return parts.map((part, index) => {
+    if (index % 3 === 0) return <WithCode key={index} text={part} />;
+    return (
+      index % 3 === 1 && (
+        <Link key={index} className="link" to={parts[index + 1] ?? ""}>
+          {part}
+        </Link>
+      )
+    );
+  });
+}
+
+/** A message of the service's, in the page's words. What only a terminal can do is folded. */
+export function Sentence({ text: message }: { text: string }) {
+  const { text, inTerminal } = forThePage(message);
+  const [isUnfolded, unfold] = useState(false);
+  return (
+    <>
+      <WithLinks text={text} />
+      {inTerminal && " "}
+      {inTerminal && (
+        <button type="button" className="link" aria-expanded={isUnfolded} onClick={() => unfold(!isUnfolded)}>
+          In a terminal…
+        </button>
+      )}
+      {isUnfolded && <WithLinks text={`\n${inTerminal}`} />}
+    </>
+  );
+}

@@ -27,7 +27,7 @@ export function openDialog(title: string, render: (close: () => void) => ReactNo
 
 export function confirm(title: string, consequence: string, verb: string, send: () => Promise<unknown>) {
   openDialog(title, (close) => (
-    <Form verb={verb} send={send} onDone={close} destructive>
+    <Form verb={verb} send={send} onDone={close} destructive focused>
       <p className="text">{consequence}</p>
     </Form>
   ));

@@ -7,17 +7,29 @@ import { api, body } from "../api/client";
 import { of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
 import { flagsOf, placed, wiresOut } from "../canvas/team";
 import { Composer } from "../parts/Composer";
+import { counted } from "../parts/format";
 import { Form } from "../parts/Form";
 import { Markdown } from "../parts/Markdown";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
+import { commandsIn } from "../parts/wording";
+import { Sentence } from "../parts/basics";
+import { FailedCheck } from "./FailedCheck";
 import { Call } from "./Call";
 import { CONTROLS, ControlButton, type ControlName } from "./controls";
 import { Ending } from "./Ending";
 import { HeldCheck, Offers } from "./Refusals";
 import { told } from "./steeringForms";
 
-/** With the options that follow it in words, as in "and --tokens or --time". */
-const COMMAND = /`teamrun ([a-z-]+)[^`]*`(?: and(?:,? (?:or )?--[a-z-]+)+)?/g;
+/** Of 200 items, dozens may be held up at once. Each shows its own under Items. */
+const ITEM_NEEDS_SHOWN = 2;
+const AFTER_A_CHECK: Stall["reason"][] = [
+  "check-failed",
+  "command-failed",
+  "item-failed",
+  "max-cycles",
+  "no-progress",
+  "no-route",
+];
 
 function Answering({ run, question }: { run: Run; question: Question }) {
   const [text, setText, forget] = useSessionStorage({
@@ -86,24 +98,26 @@ function Answering({ run, question }: { run: Run; question: Question }) {
   );
 }
 
+function Detail({ stall: { reason, detail } }: { stall: Stall }) {
+  // These hold what agents have reported.
+  if (["max-cycles", "no-progress", "step-failed"].includes(reason)) return <Markdown>{detail}</Markdown>;
+  return <p className={reason === "read-only-broken" ? "text mono" : "text"}><Sentence text={detail} /></p>;
+}
+
 /** The service words each remedy with its commands. Here each of those is a button. */
 function Stalled({ run, stall }: { run: Run; stall: Stall }) {
   const controlFor = (command: string) =>
     command === "add-cycles" ? "add-cycle" : command in CONTROLS ? (command as ControlName) : undefined;
-  const names = new Set([...stall.remedy.matchAll(COMMAND)].flatMap(([, command = ""]) => controlFor(command) ?? []));
+  const names = new Set(commandsIn(stall.remedy).flatMap((command) => controlFor(command) ?? []));
   const buttonSaysAll = names.size === 1 && /^(\w+ ){1,2}with `[^`]*`\.$/.test(stall.remedy);
-  const remedy = stall.remedy.replace(COMMAND, (whole, command: string) => {
-    const name = controlFor(command);
-    return name ? `“${CONTROLS[name].label.replace("…", "")}”` : whole;
-  });
   return (
     <Call tone={stall.needsYou ? "warn" : "muted"} icon={CirclePause} title={stall.meaning} since={stall.since}>
       {stall.until && <p className="text">Until {new Date(stall.until).toLocaleString()}</p>}
-      {stall.detail && <p className={stall.reason === "read-only-broken" ? "text mono" : "text"}>{stall.detail}</p>}
+      {stall.detail && <Detail stall={stall} />}
       {!buttonSaysAll && (
-        <div className="muted">
-          <Markdown>{remedy}</Markdown>
-        </div>
+        <p className="text muted">
+          <Sentence text={stall.remedy} />
+        </p>
       )}
       <div className="row wrap">
         {[...names].map((name, index) => (
@@ -115,26 +129,46 @@ function Stalled({ run, stall }: { run: Run; stall: Stall }) {
             variant={index ? "default" : "filled"}
           />
         ))}
+        {AFTER_A_CHECK.includes(stall.reason) && <FailedCheck run={run} step={stall.step ?? undefined} />}
       </div>
     </Call>
   );
 }
 
+/** The questions and stalls of some of a run's steps. The run's own stalls have the step "". */
+export function Needs({ run, about }: { run: Run; about: (step: string) => boolean }) {
+  return (
+    <>
+      {run.questions.filter(({ step }) => about(step)).map((question) => (
+        <Answering key={question.id} run={run} question={question} />
+      ))}
+      {run.stalls.filter(({ step }) => about(step ?? "")).map((stall) => {
+        const Shown = stall.reason === "check-refused" ? HeldCheck : Stalled;
+        return <Shown key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />;
+      })}
+    </>
+  );
+}
+
 export function Attention({ run }: { run: Run }) {
+  const held = [...new Set([...run.questions, ...run.stalls].map(({ step }) => step ?? ""))];
+  const ofItems = held.filter((step) => run.itemLists.some((list) => step.startsWith(`${list}/`)));
+  const leftToItems = new Set(ofItems.slice(ITEM_NEEDS_SHOWN));
   return (
     <>
       {run.unreachable && (
         <Call tone="warn" icon={Unplug} title={`No link to ${run.machine}. This is the last that was heard.`}>
-          <p className="text">{run.unreachable}</p>
+          <p className="text"><Sentence text={run.unreachable} /></p>
         </Call>
       )}
-      {run.questions.map((question) => (
-        <Answering key={question.id} run={run} question={question} />
-      ))}
-      {run.stalls.map((stall) => {
-        const Shown = stall.reason === "check-refused" ? HeldCheck : Stalled;
-        return <Shown key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />;
-      })}
+      <Needs run={run} about={(step) => !leftToItems.has(step)} />
+      {leftToItems.size > 0 && (
+        <Call tone="warn" icon={CirclePause} title={`Held up too: ${counted(leftToItems.size, "step")} of its items.`}>
+          <div className="row">
+            <ControlButton name="items" run={run} />
+          </div>
+        </Call>
+      )}
       <Ending run={run} />
       <Offers run={run} />
     </>

@@ -4,12 +4,15 @@ import { isClosed, type Run } from "../api/runs";
 import { Sentence } from "../parts/basics";
 import { Call } from "./Call";
 import { ControlButton } from "./controls";
+import { FailedCheck } from "./FailedCheck";
 import { OUTCOMES, unmergedNote } from "./standing";
 
 const ENDINGS = {
   passed: ["The run has passed.", CircleCheck],
   unchecked: ["The run has reached its end, unchecked.", CircleDashed],
   failed: ["The run has failed.", CircleX],
+  stuck: ["The run could not be finished.", CircleX],
+  none: ["Left for you", GitBranch],
 } as const;
 
 function Choices({ run }: { run: Run }) {
@@ -20,13 +23,14 @@ function Choices({ run }: { run: Run }) {
         <p className="text muted">Its agents stay alive until you finish it.</p>
       )}
       <div className="row wrap">
-        <ControlButton name="finish" run={run} variant={failed ? "default" : "filled"} />
-        <ControlButton name="merge" run={run}>
+        <ControlButton name="finish" run={run} variant={failed || run.branch ? "default" : "filled"} />
+        <ControlButton name="merge" run={run} variant={!failed && run.branch ? "filled" : "default"}>
           {run.branch ? "Finish and merge…" : "Finish and commit…"}
         </ControlButton>
         <ControlButton name="pr" run={run} />
         <ControlButton name="loop-back" run={run} variant={failed ? "filled" : "default"} />
         <ControlButton name="recheck" run={run} />
+        {failed && <FailedCheck run={run} />}
       </div>
     </>
   );
@@ -38,8 +42,9 @@ export function Ending({ run }: { run: Run }) {
   const kept = run.keptWork.filter((note) => note !== landing?.note);
   const looseEnds = [outcome ? run.unfinishedBecause : run.setbacks, unmerged, ...kept].filter(Boolean);
   if (!outcome && !(isClosed(run) && looseEnds.length)) return null;
-  const [title, icon] = outcome ? ENDINGS[outcome] : (["Left for you", GitBranch] as const);
-  const tone = run.unfinishedBecause && outcome !== "failed" ? "warn" : OUTCOMES[outcome ?? "unchecked"][1];
+  const isStuck = run.unfinishedBecause && outcome !== "failed";
+  const [title, icon] = ENDINGS[isStuck ? "stuck" : (outcome ?? "none")];
+  const tone = isStuck ? "bad" : OUTCOMES[outcome ?? "unchecked"][1];
   return (
     <Call tone={tone} icon={icon} title={title}>
       {outcome && (
@@ -54,10 +59,15 @@ export function Ending({ run }: { run: Run }) {
       ))}
       {landing?.mergedInto && <p className="text muted">Its work is merged into {landing.mergedInto}.</p>}
       {!isClosed(run) && <Choices run={run} />}
-      {unmerged && (
+      {isClosed(run) && (
         <div className="row wrap">
-          <ControlButton name="merge" run={run} variant={outcome && outcome !== "failed" ? "filled" : "default"} />
-          <ControlButton name="pr" run={run} />
+          {unmerged && (
+            <>
+              <ControlButton name="merge" run={run} variant={outcome && outcome !== "failed" ? "filled" : "default"} />
+              <ControlButton name="pr" run={run} />
+            </>
+          )}
+          {outcome === "failed" && <FailedCheck run={run} />}
         </div>
       )}
     </Call>

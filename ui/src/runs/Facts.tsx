@@ -2,8 +2,10 @@ import { Anchor, Title } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { useSettings, useStatus } from "../api/project";
-import type { Run } from "../api/runs";
+import { api, body, type Schemas, type Sent } from "../api/client";
+import { of, type Run, useDetail } from "../api/runs";
 import { Ago } from "../parts/Ago";
+import { Sentence } from "../parts/basics";
 import { FactList } from "../parts/FactList";
 import { words } from "../parts/format";
 import { budgetOf, onlyListed, usageOf } from "./standing";
@@ -18,8 +20,16 @@ function useWorkflowsAddress() {
   return temporal && ui && `${ui.replace(/\/$/, "")}/namespaces/${temporal.namespace}/workflows/`;
 }
 
+function inWords({ enabled, allowed, ignored, unconfinedChecks }: Sent<Schemas["RunSandbox"]>) {
+  const listed = (title: string, names: string[]) =>
+    names.length ? `\n${title}: ${names.map((name) => name.replace(":", " ")).join(", ")}` : "";
+  if (!enabled) return "Off";
+  return `On${unconfinedChecks ? ", but not for checks" : ""}${listed("Allowed", allowed)}${listed("Kept out", ignored)}`;
+}
+
 export function Facts({ run }: { run: Run }) {
   const workflows = useWorkflowsAddress();
+  const sandbox = useDetail(run.id, ["sandbox"], () => body(api.GET("/api/runs/{run}/sandbox", of(run.id)))).data;
   const { kind, run: source } = run.triggeredBy;
   const facts: Record<string, ReactNode> = {
     Team: onlyListed(run) ? run.team : `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
@@ -39,11 +49,12 @@ export function Facts({ run }: { run: Run }) {
         <Ago when={run.createdAt} /> · {kind === "api" ? "API" : words(kind)}{" "}
         {source && (
           <Anchor {...LINK} component={Link} to={`/runs/${source}`}>
-            {source}
+            {kind === "fork" ? "of an earlier run" : "from an earlier run"}
           </Anchor>
         )}
       </>
     ),
+    Sandbox: sandbox && inWords(sandbox),
     Machine: run.machine,
     Workspace: run.workspace && <code>{run.workspace}</code>,
     Branch: run.branch && <code>{run.branch}</code>,
@@ -59,7 +70,7 @@ export function Facts({ run }: { run: Run }) {
       <Title order={2}>About</Title>
       {run.warnings.map((warning) => (
         <p key={warning} className="text toned" data-tone="warn">
-          {warning}
+          <Sentence text={warning} />
         </p>
       ))}
       <FactList facts={facts} />

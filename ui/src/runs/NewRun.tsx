@@ -1,17 +1,16 @@
 import { NativeSelect, SimpleGrid, TextInput } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, complain, type Schemas, tell } from "../api/client";
-import { useProject, useProviders, useTeam, useTeams, within } from "../api/project";
+import { type ListedTeam, ProjectContext, useProject, useProjects, useProviders, useTeam, useTeams, within } from "../api/project";
 import { control } from "../api/runs";
 import type { Team } from "../canvas/team";
 import { Problem } from "../parts/basics";
 import { Composer } from "../parts/Composer";
 import { openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
-import { baseName } from "../parts/format";
 import { InputFields, missingInputs, onlyDeclared } from "../parts/InputFields";
 import { useOnPhone } from "../parts/phone";
 import { FirstProject } from "../shell/ProjectMenu";
@@ -44,7 +43,16 @@ function Started({ run }: { run: string }) {
   );
 }
 
-function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
+/** For a project that has run none yet and has no team of its own. */
+const FIRST_TEMPLATE = "build-then-verify";
+
+function usualTeam(teams: ListedTeam[]) {
+  const sound = teams.filter(({ errors }) => !errors);
+  const own = sound.find(({ lastUsed, scope }) => lastUsed || scope !== "template");
+  return own ?? sound.find(({ id }) => id === FIRST_TEMPLATE) ?? sound[0];
+}
+
+function NewRun({ path, draft, onDone, where }: Origin & { onDone: () => void; where: ReactNode }) {
   const project = useProject();
   const navigate = useNavigate();
   const listing = useTeams();
@@ -66,7 +74,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
   const merge = atEnd === "merge";
   const workspace = merge ? "worktree" : chosen.workspace;
   const teams = (listing.data?.teams ?? []).toSorted((a, b) => (b.lastUsed ?? "").localeCompare(a.lastUsed ?? ""));
-  const team = teams.find((each) => each.path === chosen.path) ?? teams.find((each) => !each.errors);
+  const team = teams.find((each) => each.path === chosen.path) ?? usualTeam(teams);
   const saved = useTeam(team && { scope: team.scope, team: team.id }).data?.team;
   const lacksTask = (draft ?? saved)?.needsTask && !chosen.ticket && !task.trim();
   const tickets =
@@ -122,7 +130,7 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
       verb="Start"
       send={start}
       disabled={!draft && !team}
-      beside={<span className="muted grow clip">In {baseName(project)}</span>}
+      beside={where}
     >
       {!chosen.ticket && (
         <Composer
@@ -185,9 +193,33 @@ function NewRun({ path, draft, onDone }: Origin & { onDone: () => void }) {
   );
 }
 
+/** It begins on the page's project, and stays on the one that it names. */
+function InProject(props: Origin & { onDone: () => void }) {
+  const ofPage = useProject();
+  const [chosen, choose] = useState(ofPage);
+  const project = chosen ?? ofPage;
+  const present = useProjects().data?.filter(({ missing }) => !missing) ?? [];
+  const where = (
+    <NativeSelect
+      mr="auto"
+      maw="60%"
+      aria-label="Project to run in"
+      data={present.map(({ path, name }) => ({ value: path, label: `In ${name}` }))}
+      value={project}
+      disabled={Boolean(props.draft)}
+      onChange={({ target }) => choose(target.value)}
+    />
+  );
+  return (
+    <ProjectContext value={project}>
+      <NewRun key={project} {...props} where={where} />
+    </ProjectContext>
+  );
+}
+
 export const openNewRun = (origin: Origin = {}) =>
   openDialog(
     origin.draft ? `Run ${origin.draft.name} without saving` : "New run",
-    (close) => <NewRun {...origin} onDone={close} />,
+    (close) => <InProject {...origin} onDone={close} />,
     "lg",
   );

@@ -1,12 +1,12 @@
 // What the sandbox has refused a run, with one button for each answer.
-import { Anchor, Button, type ButtonProps } from "@mantine/core";
+import { Button, type ButtonProps } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { ShieldAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { Link } from "react-router";
 import { api, body, type Schemas } from "../api/client";
 import { of, type Run, type Stall } from "../api/runs";
 import { Call } from "./Call";
-import { logAddress } from "./CheckLog";
 import { told } from "./steeringForms";
 
 type Refusal = Run["refusals"][number];
@@ -80,9 +80,9 @@ export function HeldCheck({ run, stall }: { run: Run; stall: Stall }) {
           The answer is remembered for this project, unless it is for this run.
         </span>
         {log && (
-          <Anchor c="var(--accent)" href={logAddress(run.id, log)} target="_blank">
+          <Link className="link" to={`/runs/${run.id}?${new URLSearchParams({ check: log })}`}>
             Open the check’s log
-          </Anchor>
+          </Link>
         )}
       </div>
     </Call>

@@ -4,6 +4,9 @@ import { of, type Run } from "../api/runs";
 import { Loaded } from "../parts/basics";
 import { Markdown } from "../parts/Markdown";
 
+/** The screen's own heading says as much. */
+const withoutTitle = (report: string) => report.replace(/^# .*/, "");
+
 export function Report({ run }: { run: Run }) {
   const report = useQuery({
     queryKey: ["report", run.id, run.status, run.outcomeReason, run.keptWork, run.path.length, run.stalls.length],
@@ -14,7 +17,7 @@ export function Report({ run }: { run: Run }) {
     <Loaded query={report}>
       {({ markdown }) => (
         <div className="run-section report">
-          <Markdown>{markdown}</Markdown>
+          <Markdown>{withoutTitle(markdown)}</Markdown>
         </div>
       )}
     </Loaded>

@@ -1,17 +1,18 @@
+import "./runs.css";
 import { Tabs, Title } from "@mantine/core";
 import { useLocalStorage } from "@mantine/hooks";
 import { PanelTopClose, PanelTopOpen } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, Navigate, useParams, useSearchParams } from "react-router";
 import { isClosed, type Run, useRun } from "../api/runs";
-import { IconButton, Loaded } from "../parts/basics";
+import { IconButton, Loaded, WithCode } from "../parts/basics";
 import { useOnPhone } from "../parts/phone";
 import { Attention } from "./Attention";
 import { Changes } from "./Changes";
 import { Consoles } from "./Consoles";
 import { ControlButton, ControlMenu } from "./controls";
 import { Facts } from "./Facts";
-import { Items } from "./Items";
+import { Items } from "./items/Items";
 import { LiveGraph } from "./LiveGraph";
 import { Report } from "./Report";
 import { Messages, Notes, Timeline } from "./records";
@@ -25,7 +26,7 @@ function Header({ run }: { run: Run }) {
         Runs /
       </Link>
       <Title order={1} fz="lg" className="clip" title={run.task}>
-        {run.task || run.team}
+        <WithCode text={run.task || run.team} />
       </Title>
       <Status run={run} />
       <span className="grow" />
@@ -69,7 +70,7 @@ function RunView({ run }: { run: Run }) {
       <div className="run">
         <div className="run-main">
           {!onPhone && graphShown && (
-            <div className="run-graph">
+            <div className="run-graph" data-low={tab === "Items" || undefined}>
               <LiveGraph run={run} />
             </div>
           )}

@@ -1,17 +1,20 @@
 // Each entry into a step: what it reported, what its check measured, and the way to its diff.
 import { Button, Title } from "@mantine/core";
 import { FileDiff, FlaskConical } from "lucide-react";
+import { type MouseEvent, useState } from "react";
 import { Link } from "react-router";
 import { type Run, type StepRecord, useSteps } from "../api/runs";
 import { doesWork, titleOf } from "../canvas/team";
-import { Pill, Points, Sentence } from "../parts/basics";
-import { Markdown } from "../parts/Markdown";
+import { Pill, Points } from "../parts/basics";
+import { Gist, Markdown } from "../parts/Markdown";
 import { spellFlag } from "../parts/Pairs";
 import { openCheckLog, outcomeOf } from "./CheckLog";
 import { ControlButton } from "./controls";
 import { currentSteps, doneTone, progressOf, usageOf } from "./standing";
 
 export const QUIET = { size: "compact-xs", variant: "subtle", color: "var(--muted)" };
+
+const STEPS_AT_ONCE = 50;
 
 export const isListed = ({ visit }: StepRecord) =>
   visit.phase !== "blocked" && (doesWork(visit.step) || visit.step.kind === "end");
@@ -37,9 +40,15 @@ export function Visit({
   const answer = outgoing?.exchanges.at(-1);
   const usage = run.usageByStep[step.id];
   const gist = own?.summary ?? answer?.answer;
+  function openLogFromPill(event: MouseEvent) {
+    if (!(check && (event.target as Element).closest(".pill"))) return;
+    event.preventDefault();
+    openCheckLog(run.id, check);
+  }
   return (
     <details className="visit" open={latest || (step.kind === "end" && !undone)} data-undone={undone || undefined}>
-      <summary data-tone={progress?.tone ?? tone}>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: a short cut for the pointer; "Check log" serves keys */}
+      <summary data-tone={progress?.tone ?? tone} onClick={openLogFromPill}>
         <div className="row">
           <span className="dot" />
           <b className="clip">{step.kind === "end" ? "Final check" : titleOf(step)}</b>
@@ -54,7 +63,7 @@ export function Visit({
         </div>
         {gist && (
           <div className="muted clip visit-gist">
-            <Sentence text={gist} />
+            <Gist text={gist} />
           </div>
         )}
       </summary>
@@ -93,7 +102,7 @@ export function Visit({
               {...QUIET}
               leftSection={<FileDiff />}
               component={Link}
-              to={`?${new URLSearchParams({ tab: "changes", ...(step.kind === "team" ? { step: step.id } : { visit: `${visit.id}` }) })}`}
+              to={`/runs/${run.id}?${new URLSearchParams({ tab: "changes", ...(step.kind === "team" ? { step: step.id } : { visit: `${visit.id}` }) })}`}
             >
               Diff
             </Button>
@@ -117,6 +126,7 @@ export function Visit({
 }
 
 export function Steps({ run }: { run: Run }) {
+  const [limit, setLimit] = useState(STEPS_AT_ONCE);
   const all = useSteps(run.id).data?.filter(isListed) ?? [];
   // The steps of an item are listed with it.
   const lists = all.flatMap(({ visit: { step } }) => (step.kind === "team" && step.each ? `${step.id}/` : []));
@@ -131,7 +141,12 @@ export function Steps({ run }: { run: Run }) {
         </Title>
         <ControlButton {...QUIET} name="undo" run={run} />
       </div>
-      {records.map((record) => (
+      {records.length > limit && (
+        <Button {...QUIET} onClick={() => setLimit(limit * 2)}>
+          Show earlier steps
+        </Button>
+      )}
+      {records.slice(-limit).map((record) => (
         <Visit key={record.visit.id} run={run} record={record} latest={record === latest && !run.question} />
       ))}
       {!records.length && <p className="text muted">No step has started.</p>}

@@ -29,8 +29,8 @@ import {
 } from "lucide-react";
 import { type ComponentType, type ReactNode, useState } from "react";
 import { type NavigateFunction, useNavigate } from "react-router";
-import { api, body, cache, type Schemas } from "../api/client";
-import { addCycles, control, isClosed, of, type Run } from "../api/runs";
+import { api, body, type Schemas } from "../api/client";
+import { addCycles, control, dismissRun, isClosed, of, type Run } from "../api/runs";
 import { IconButton } from "../parts/basics";
 import { confirm, openDialog } from "../parts/dialogs";
 import { ForkForm, LoopBackForm, RestoreForm, RewindForm, UndoForm } from "./goingBackForms";
@@ -78,8 +78,7 @@ const cancel: Act = ({ run }) =>
   );
 const dismiss: Act = ({ run }, navigate) => {
   async function send() {
-    await told(body(api.POST("/api/runs/{run}/dismiss", of(run.id))));
-    await cache.invalidateQueries({ queryKey: ["runs"] });
+    await told(dismissRun(run.id));
     if (location.pathname === `/runs/${run.id}`) navigate("/runs");
   }
   return isClosed(run)
@@ -144,16 +143,18 @@ export type ControlName = keyof typeof CONTROLS;
 export const isOffered = (run: Run, name: ControlName) =>
   (CONTROLS[name] as Control).offered?.(run) ?? applies(run, name);
 
-function useControls(target: Target) {
+export function useControls() {
   const navigate = useNavigate();
-  return useMutation({ mutationFn: async (chosen: Control) => chosen.act(target, navigate) });
+  return useMutation({
+    mutationFn: async ({ name, ...target }: Target & { name: ControlName }) => CONTROLS[name].act(target, navigate),
+  });
 }
 
 type ControlButtonProps = { name: ControlName; children?: ReactNode } & Target & ButtonProps;
 
 /** Nothing, where the control does not apply. */
 export function ControlButton({ name, run, step, cycle, children, ...look }: ControlButtonProps) {
-  const controls = useControls({ run, step, cycle });
+  const controls = useControls();
   const { label, icon: Icon } = CONTROLS[name];
   if (!isOffered(run, name)) return null;
   return (
@@ -161,7 +162,7 @@ export function ControlButton({ name, run, step, cycle, children, ...look }: Con
       variant="default"
       leftSection={<Icon />}
       loading={controls.isPending}
-      onClick={() => controls.mutate(CONTROLS[name])}
+      onClick={({ detail: clicks }) => clicks > 1 || controls.mutate({ name, run, step, cycle })}
       {...look}
     >
       {children ?? label}
@@ -170,7 +171,7 @@ export function ControlButton({ name, run, step, cycle, children, ...look }: Con
 }
 
 function OpenedMenu({ run }: { run: Run }) {
-  const controls = useControls({ run });
+  const controls = useControls();
   return (
     <Menu defaultOpened>
       <Menu.Target>
@@ -179,8 +180,8 @@ function OpenedMenu({ run }: { run: Run }) {
       <Menu.Dropdown>
         {Object.entries<Control>(CONTROLS)
           .filter(([name, each]) => !each.unlisted && isOffered(run, name as ControlName))
-          .map(([, each]) => (
-            <Menu.Item key={each.label} py={5} leftSection={<each.icon />} onClick={() => controls.mutate(each)}>
+          .map(([name, each]) => (
+            <Menu.Item key={each.label} py={5} leftSection={<each.icon />} onClick={() => controls.mutate({ name: name as ControlName, run })}>
               {each.label}
             </Menu.Item>
           ))}

@@ -1,8 +1,8 @@
 // Getting a run's work to a branch or a pull request.
-import { NativeSelect, TextInput } from "@mantine/core";
+import { Checkbox, NativeSelect, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { api, body } from "../api/client";
-import { isClosed, of, type Run } from "../api/runs";
+import { isClosed, mergeRun, of, type Run } from "../api/runs";
 import { Sentence } from "../parts/basics";
 import { Form } from "../parts/Form";
 import { type FormProps, told } from "./steeringForms";
@@ -12,6 +12,26 @@ function faultOf(run: Run) {
   if (run.outcome === "failed") return `The run has failed. ${run.outcomeReason}`;
   if (run.status === "cancelled") return "The run was cancelled, so its work may be half done.";
   if (!run.outcome && run.failedSteps.length) return `A step or its check has failed: ${run.failedSteps.join(", ")}.`;
+}
+
+/** What speaks against merging it. */
+export function objectionTo(run: Run) {
+  const short = !run.outcome && !isClosed(run) && "The run has not reached an end, so it counts as failed.";
+  return faultOf(run) || short || (run.pullRequest ? "The run has a pull request already." : undefined);
+}
+
+/** Some faults, such as a secret in the work, show only when the service refuses. Going on is then a second choice. */
+function useOverrule(label: string, lastRefusal = "") {
+  const [isOffered, offer] = useState(lastRefusal.includes("--anyway"));
+  const [isChosen, choose] = useState(false);
+  return {
+    isChosen,
+    field: isOffered && <Checkbox label={label} checked={isChosen} onChange={({ target }) => choose(target.checked)} />,
+    hear(refusal: Error): never {
+      if (refusal.message.includes("--anyway")) offer(true);
+      throw refusal;
+    },
+  };
 }
 
 function Objection({ text }: { text?: string }) {
@@ -26,15 +46,16 @@ function Objection({ text }: { text?: string }) {
 
 export function MergeForm({ run, onDone }: FormProps) {
   const [into, setInto] = useState("");
-  const short = !run.outcome && !isClosed(run) && "The run has not reached an end, so it counts as failed.";
-  const objection = faultOf(run) || short || (run.pullRequest ? "The run has a pull request already." : undefined);
-  const request = { into: into.trim() || null, anyway: Boolean(objection) };
+  const objection = objectionTo(run);
+  const overrule = useOverrule("Merge anyway", objection ? "" : run.unfinishedBecause);
+  const request = { into: into.trim() || null, anyway: Boolean(objection) || overrule.isChosen };
   const verb = run.branch ? "Merge" : "Commit";
   return (
     <Form
-      verb={objection ? `${verb} anyway` : verb}
+      verb={request.anyway ? `${verb} anyway` : verb}
       destructive={request.anyway}
-      send={() => told(body(api.POST("/api/runs/{run}/merge", { ...of(run.id), body: request })))}
+      focused={!objection}
+      send={() => told(mergeRun(run.id, request).catch(overrule.hear))}
       onDone={onDone}
     >
       <Objection text={objection} />
@@ -46,7 +67,7 @@ export function MergeForm({ run, onDone }: FormProps) {
       <p className="text">
         {!isClosed(run) && "The run is finished first. "}
         {run.branch
-          ? `Its work on ${run.branch} is merged as it is. No check runs on the result.`
+          ? `Its work on ${run.branch} is merged${request.anyway ? " as it is. No check runs on the result." : ". If the run has a check, the result must pass it first."}`
           : "It worked in your checkout, so its changes are committed to your branch."}
       </p>
       {run.branch && (
@@ -57,6 +78,7 @@ export function MergeForm({ run, onDone }: FormProps) {
           onChange={({ target }) => setInto(target.value)}
         />
       )}
+      {overrule.field}
     </Form>
   );
 }

@@ -1,15 +1,14 @@
 // What a run has written down: its timeline, its notes and its messages.
-import { Anchor, Button, Checkbox } from "@mantine/core";
+import { Button, Checkbox } from "@mantine/core";
 import Anser from "anser";
 import { MessagesSquare, NotebookPen } from "lucide-react";
 import { useState } from "react";
+import { Link } from "react-router";
 import { api, body } from "../api/client";
-import { of, type Run, useDetail, useTimeline } from "../api/runs";
-import { Empty, Loaded, Pill, type Tone } from "../parts/basics";
+import { type Entry, of, type Run, useDetail, useTimeline } from "../api/runs";
+import { Empty, Loaded, Pill, Sentence, type Tone, WithCode } from "../parts/basics";
 import { baseName, clock } from "../parts/format";
 import { Markdown } from "../parts/Markdown";
-
-import { logAddress } from "./CheckLog";
 
 const ENTRIES_AT_ONCE = 300;
 const TONES: Record<string, Tone> = {
@@ -21,6 +20,36 @@ const TONES: Record<string, Tone> = {
   stalled: "warn",
   alert: "bad",
 };
+
+/** Entries that quote an agent or a question. */
+const IN_MARKDOWN = ["completed", "question"];
+
+function Said({ run, kind, text, detail }: Pick<Entry, "kind" | "text" | "detail"> & { run: string }) {
+  if (IN_MARKDOWN.includes(kind))
+    return (
+      <>
+        <Markdown>{text}</Markdown>
+        <div className="muted">
+          <Markdown>{detail}</Markdown>
+        </div>
+      </>
+    );
+  const more = kind.startsWith("check-") ? (
+    <Link className="link" to={`/runs/${run}?${new URLSearchParams({ tab: "timeline", check: baseName(detail) })}`}>
+      Open its log
+    </Link>
+  ) : (
+    <Sentence text={detail} />
+  );
+  return (
+    <>
+      <p className="text">
+        <WithCode text={text} />
+      </p>
+      <p className="text muted">{kind === "tool" ? detail : more}</p>
+    </>
+  );
+}
 
 export function Timeline({ run }: { run: Run }) {
   const [tools, setTools] = useState(false);
@@ -43,13 +72,7 @@ export function Timeline({ run }: { run: Run }) {
                 </time>
                 <span className="dot" />
                 <div className="grow">
-                  <p className="text">{text}</p>
-                  <p className="text muted">{Anser.ansiToText(detail)}</p>
-                  {kind.startsWith("check-") && (
-                    <Anchor c="var(--accent)" fz="sm" href={logAddress(run.id, baseName(detail))} target="_blank">
-                      Open its log
-                    </Anchor>
-                  )}
+                  <Said kind={kind} text={text} detail={Anser.ansiToText(detail)} run={run.id} />
                 </div>
               </li>
             ))}

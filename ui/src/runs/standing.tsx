@@ -1,7 +1,8 @@
 // How a run and its steps stand, in words and colours.
-import { isClosed, type Run } from "../api/runs";
+import { isClosed, type Run, type Stall } from "../api/runs";
 import { Pill, type Tone } from "../parts/basics";
 import { compact, duration, words } from "../parts/format";
+import { inShort } from "../parts/wording";
 
 const STATUSES: Record<Run["status"], [string, Tone]> = {
   running: ["Running", "accent"],
@@ -20,10 +21,23 @@ export const OUTCOMES: Record<NonNullable<Run["outcome"]>, [string, Tone]> = {
   failed: ["Failed", "bad"],
 };
 
+function statusOf(run: Run): [string, Tone] {
+  if (run.landing?.mergedInto) return ["Merged", "muted"];
+  if (run.status === "finished" && unmergedNote(run)) return ["Not merged", "muted"];
+  if (run.status === "waiting" && run.question) return ["Asks you", "warn"];
+  if (run.status === "waiting" && run.stalled?.needsYou) return ["Stalled", "warn"];
+  if (run.status === "running" && run.steps.length && run.steps.every(({ checking }) => checking))
+    return ["Checking", "accent"];
+  return STATUSES[run.status];
+}
+
 function standingOf(run: Run): [string, Tone] {
-  const [status, tone] = STATUSES[run.status];
+  const [status, tone] = statusOf(run);
   const atAnEnd = run.status === "awaiting-finalization";
-  if (atAnEnd && run.stalled) return run.outcome === "failed" ? ["Stalled · failed", "bad"] : ["Stalled", "warn"];
+  const failed = run.outcome === "failed";
+  if (atAnEnd && run.stalled) return failed ? ["Stalled · failed", "bad"] : ["Stalled", "warn"];
+  if (atAnEnd && run.moving) return ["Finishing", "accent"];
+  if (run.unfinishedBecause && !failed) return ["Could not finish", "bad"];
   if (!run.outcome) return [status, tone];
   const [outcome, color] = OUTCOMES[run.outcome];
   return [atAnEnd ? outcome : `${status} · ${outcome.toLowerCase()}`, color];
@@ -34,7 +48,7 @@ export function Status({ run }: { run: Run }) {
   return (
     <Pill tone={tone}>
       <span className="dot" />
-      <span data-status={run.status} title={run.outcomeReason || undefined}>
+      <span data-status={run.status} title={inShort(run.outcomeReason).replaceAll("`", "") || undefined}>
         {label}
       </span>
     </Pill>
@@ -54,10 +68,40 @@ export const unmergedNote = ({ landing }: Run) =>
 /** That a step is done says nothing of its work, until the run has passed. */
 export const doneTone = (run: Run): Tone => (run.outcome === "passed" ? "good" : "muted");
 
-export function progressOf(run: Run, id: string): { tone: Tone; note: string; active: boolean } | undefined {
-  const cycles = run.path.filter((each) => each === id).length;
+const STALLS: Partial<Record<Stall["reason"], string>> = {
+  "max-cycles": "Out of cycles",
+  "no-route": "No connection matches",
+  "manual-handoff": "Waits for your hand-off",
+  "check-refused": "Refused by the sandbox",
+  "review-items": "Waits for your review",
+  "red-base": "Fails without any item",
+  "read-only-broken": "Changed files",
+  "machine-fault": "Cannot go on",
+  trust: "Asks for trust",
+  login: "Needs a login",
+  "api-error": "Its model failed",
+  "cli-error": "Its CLI failed",
+  "cli-exited": "Its CLI exited",
+  "half-typed": "Waits behind your typing",
+  "with-person": "Waits for you",
+};
+
+const PHASES: Partial<Record<Run["steps"][number]["phase"], string>> = {
+  completed: "Handing off",
+  calling: "Working",
+  offered: "Waits to merge",
+};
+
+type Progress = { tone: Tone; note: string; active: boolean };
+
+/** `cycles` is how often the step has run. The run's path also counts the times that a rewind has undone. */
+export function progressOf(
+  run: Run,
+  id: string,
+  cycles = run.path.filter((each) => each === id).length,
+): Progress | undefined {
   const now = currentSteps(run).find((step) => step.id === id);
-  const cycle = Math.max(cycles, now?.cycle ?? 0) > 1 ? ` · cycle ${now?.cycle || cycles}` : "";
+  const cycle = (now?.cycle || cycles) > 1 ? ` · cycle ${now?.cycle || cycles}` : "";
   const failed = run.failedSteps.includes(id);
   if (!now) {
     if (failed) return { tone: "bad", note: `Failed${cycle}`, active: false };
@@ -67,14 +111,14 @@ export function progressOf(run: Run, id: string): { tone: Tone; note: string; ac
   }
   const stall = run.stalls.find((each) => each.step === id);
   if (stall)
-    return { tone: failed || now.phase === "blocked" ? "bad" : "warn", note: words(stall.reason), active: true };
+    return { tone: failed || now.phase === "blocked" ? "bad" : "warn", note: STALLS[stall.reason] ?? words(stall.reason), active: true };
   if (now.phase === "asking") return { tone: "warn", note: "Asks you", active: true };
-  if (now.phase === "ended") {
+  if (now.phase === "ended" && !now.checking) {
     const [note, tone] = OUTCOMES[run.outcome ?? "unchecked"];
     return { tone, note, active: false };
   }
   const items = run.items.filter(({ step }) => step === id);
-  if (items.length) {
+  if (items.length && now.phase === "calling") {
     const done = items.filter(({ status }) => ["kept", "dropped", "failed"].includes(status)).length;
     const tone = items.some(({ status }) => status === "waiting") ? "warn" : "accent";
     return { tone, note: `${done} of ${items.length} done${cycle}`, active: true };
@@ -83,7 +127,7 @@ export function progressOf(run: Run, id: string): { tone: Tone; note: string; ac
     return { tone: "accent", note: `${now.kind === "command" ? "Running" : "Checking"}${cycle}`, active: true };
   return {
     tone: "accent",
-    note: `${now.phase === "completed" ? "Handing off" : words(now.phase)}${cycle}`,
+    note: `${PHASES[now.phase] ?? words(now.phase)}${cycle}`,
     active: true,
   };
 }

@@ -1,10 +1,11 @@
 // The controls that need more than a click.
-import { NativeSelect, NumberInput, TextInput } from "@mantine/core";
-import { useSetState } from "@mantine/hooks";
+import { NativeSelect } from "@mantine/core";
 import { useState } from "react";
 import { api, body, tell } from "../api/client";
 import { addCycles, control, of, type Run, useTeamOfRun } from "../api/runs";
 import { conditionOf, flagsOf, placed, wiresOut } from "../canvas/team";
+import { FactList } from "../parts/FactList";
+import { DurationField, MoneyField, NumberField, partsOf, TokensField } from "../parts/fields";
 import { Form } from "../parts/Form";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
 import { budgetOf, usageOf } from "./standing";
@@ -14,16 +15,15 @@ export type FormProps = { run: Run; step?: string; cycle?: number; onDone: () =>
 export const told = async (reply: Promise<{ message: string }>) => tell((await reply).message);
 
 export function AddCyclesForm({ run, onDone }: FormProps) {
-  const [count, setCount] = useState<number | string>(1);
+  const [count, setCount] = useState<number | undefined>(1);
   return (
-    <Form verb="Add cycles" send={() => told(addCycles(run.id, Number(count)))} onDone={onDone}>
-      <NumberInput
-        data-autofocus
+    <Form verb="Add cycles" send={() => told(addCycles(run.id, count ?? 1))} onDone={onDone}>
+      <NumberField
+        focused
+        required
         label="Cycles to add"
         description={`Each step may run ${run.maxCycles} times now.`}
         min={1}
-        hideControls
-        allowDecimal={false}
         value={count}
         onChange={setCount}
       />
@@ -32,40 +32,19 @@ export function AddCyclesForm({ run, onDone }: FormProps) {
 }
 
 export function BudgetForm({ run, onDone }: FormProps) {
-  const [totals, change] = useSetState<{ tokens: number | string; costUsd: number | string; time: string }>({
-    tokens: "",
-    costUsd: "",
-    time: "",
-  });
-  const amount = (name: "tokens" | "costUsd") => ({
-    value: totals[name],
-    onChange: (total: number | string) => change({ [name]: total }),
-    allowNegative: false,
-    hideControls: true,
-  });
-  const given = Object.fromEntries(Object.entries(totals).filter(([, total]) => String(total).trim()));
+  const [totals, setTotals] = useState<{ tokens?: number; costUsd?: number; time?: number }>({});
+  const total = partsOf({ value: totals, onChange: (changed) => setTotals(changed ?? {}) });
   return (
     <Form
       verb="Set the budget"
-      send={() => told(body(api.POST("/api/runs/{run}/budget", { ...of(run.id), body: given })))}
+      send={() => told(body(api.POST("/api/runs/{run}/budget", { ...of(run.id), body: totals })))}
       onDone={onDone}
-      disabled={!Object.keys(given).length}
     >
-      <dl className="facts">
-        <dt className="muted">Budget</dt>
-        <dd className="text">{(run.budget && budgetOf(run.budget)) || "None"}</dd>
-        <dt className="muted">Used</dt>
-        <dd className="text">{usageOf(run.usage)}</dd>
-      </dl>
+      <FactList facts={{ Budget: (run.budget && budgetOf(run.budget)) || "None", Used: usageOf(run.usage) }} />
       <p className="text">Give new totals. An empty one stays as it is.</p>
-      <NumberInput data-autofocus label="Tokens" thousandSeparator="," allowDecimal={false} {...amount("tokens")} />
-      <NumberInput label="Cost in US dollars" {...amount("costUsd")} />
-      <TextInput
-        label="Time at work"
-        description="Such as 90m or 1h30m."
-        value={totals.time}
-        onChange={({ target }) => change({ time: target.value })}
-      />
+      <TokensField focused label="Tokens" above={0} {...total("tokens")} />
+      <MoneyField label="Cost" above={0} {...total("costUsd")} />
+      <DurationField label="Time at work" above={0} {...total("time")} />
     </Form>
   );
 }

@@ -6,6 +6,8 @@ import { Link } from "react-router";
 import { api, body, cache, tell } from "../api/client";
 import { Ago } from "../parts/Ago";
 import { IconButton } from "../parts/basics";
+import { Gist } from "../parts/Markdown";
+import { forThePage } from "../parts/wording";
 
 export function Notices() {
   const { data: feed } = useQuery({ queryKey: ["notices"], queryFn: () => body(api.GET("/api/notifications")) });
@@ -39,7 +41,9 @@ export function Notices() {
               <span className="grow clip">{notice.title}</span>
               <Ago when={notice.at} />
             </div>
-            <div className="muted clip">{notice.body}</div>
+            <div className="muted clip">
+<Gist text={forThePage(notice.body).text} />
+</div>
             {notice.failures.map((failure) => (
               <div key={failure} className="toned text" data-tone="bad">
                 {failure}

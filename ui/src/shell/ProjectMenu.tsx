@@ -1,20 +1,32 @@
 import { Button, Menu, TextInput } from "@mantine/core";
 import { Check, ChevronsUpDown, FolderMinus, FolderPlus } from "lucide-react";
 import { useEffect, useState } from "react";
-import { useLocation, useNavigate } from "react-router";
+import { useLocation, useMatch, useNavigate } from "react-router";
 import { api, body } from "../api/client";
 import { reread, useProject, useProjects } from "../api/project";
+import { useKnownRun } from "../api/runs";
 import { Empty } from "../parts/basics";
 import { confirm, openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
 import { baseName } from "../parts/format";
 
-/** Each tab keeps its own, and starts on the one used last. A switch is a navigation, so unsaved edits can hold it. */
+/**
+ * That of the run on screen. Otherwise each tab keeps its own, and starts on the one used last.
+ * A switch is a navigation, so unsaved edits can hold it.
+ */
 export function useChosenProject() {
   const projects = useProjects();
-  const wanted: string | null = useLocation().state?.project ?? sessionStorage.getItem("project");
+  const { state, search } = useLocation();
+  const run = useKnownRun(useMatch("/runs/:run/*")?.params.run ?? "");
+  const filter = new URLSearchParams(search).get("project");
+  const wanted: unknown[] = [run?.project, filter, state?.project, sessionStorage.getItem("project")];
   const present = projects.data?.filter((each) => !each.missing) ?? [];
-  const project = (present.find((each) => each.path === wanted) ?? present[0])?.path;
+  const project = (wanted.flatMap((path) => present.filter((each) => each.path === path))[0] ?? present[0])?.path;
+  // A run that was started elsewhere may have added its project.
+  const isUnlisted = run && projects.data && !projects.data.some(({ path }) => path === run.project);
+  useEffect(() => {
+    if (isUnlisted) reread("projects");
+  }, [isUnlisted]);
   useEffect(() => {
     if (project) sessionStorage.setItem("project", project);
   }, [project]);

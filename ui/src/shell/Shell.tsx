@@ -1,5 +1,6 @@
-import { Button, Kbd, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
+import { Button, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
 import { useDocumentTitle, useHotkeys } from "@mantine/hooks";
+import { Notifications } from "@mantine/notifications";
 import {
   Activity,
   Inbox,
@@ -20,11 +21,12 @@ import { ProjectContext, useFileChanges } from "../api/project";
 import { useInbox } from "../api/runs";
 import { IconButton, Pill } from "../parts/basics";
 import { unlessCovered } from "../parts/Dialog";
-import { Dialogs, openDialog } from "../parts/dialogs";
+import { Dialogs } from "../parts/dialogs";
 import { clock } from "../parts/format";
 import { openNewRun } from "../runs/NewRun";
 import { Notices } from "./Notices";
 import { ProjectMenu, useChosenProject } from "./ProjectMenu";
+import { showShortcuts } from "./shortcuts";
 
 const SECTIONS = [
   { to: "/runs", label: "Runs", icon: Activity },
@@ -35,30 +37,7 @@ const SECTIONS = [
   { to: "/library", label: "Library", icon: Library },
   { to: "/settings", label: "Settings", icon: Settings },
 ];
-const SHORTCUTS = [
-  ["N", "New run"],
-  [`1 – ${SECTIONS.length}`, SECTIONS.map(({ label }) => label).join(", ")],
-  ["J, K", "Next and previous run in a list"],
-  ["Ctrl/⌘ Enter", "Send a task or an answer"],
-  ["Ctrl/⌘ S", "Save the team"],
-  ["Ctrl/⌘ Z", "Undo; with Shift, redo"],
-  ["Arrows, Delete", "Move or remove what is selected on the canvas"],
-  ["Shift Esc", "Leave a console"],
-  ["Esc", "Close the top layer"],
-];
-
-function showShortcuts() {
-  openDialog("Keyboard", () => (
-    <ul className="list">
-      {SHORTCUTS.map(([keys, effect]) => (
-        <li className="row" key={keys}>
-          <span className="grow">{effect}</span>
-          <Kbd>{keys}</Kbd>
-        </li>
-      ))}
-    </ul>
-  ));
-}
+const showKeys = () => showShortcuts(SECTIONS.map(({ label }) => label));
 
 function Staleness({ link }: { link: Link }) {
   if (link.state === "live") return null;
@@ -83,7 +62,7 @@ export function Shell() {
   useDocumentTitle(waiting ? `(${waiting}) teamrun` : "teamrun");
   useHotkeys([
     ["n", unlessCovered(() => openNewRun())],
-    ["shift+?", unlessCovered(showShortcuts)],
+    ["shift+?", unlessCovered(showKeys)],
     ...SECTIONS.map(({ to }, index): [string, () => void] => [`${index + 1}`, unlessCovered(() => navigate(to))]),
   ]);
 
@@ -103,7 +82,7 @@ export function Shell() {
             ))}
           </nav>
           <span className="grow" />
-          <IconButton className="desk-only" label="Keyboard shortcuts" icon={Keyboard} onClick={showShortcuts} />
+          <IconButton className="desk-only" label="Keyboard shortcuts" icon={Keyboard} onClick={showKeys} />
           <IconButton
             label={dark ? "Light theme" : "Dark theme"}
             icon={dark ? Sun : Moon}
@@ -118,6 +97,7 @@ export function Shell() {
         <main>{known && <Outlet />}</main>
       </div>
       <Dialogs />
+      <Notifications position="bottom-right" limit={3} />
     </ProjectContext>
   );
 }

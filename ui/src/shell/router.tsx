@@ -3,8 +3,8 @@ import { CircleAlert } from "lucide-react";
 import type { ComponentType } from "react";
 import { createBrowserRouter, Navigate, useRouteError } from "react-router";
 import { Empty } from "../parts/basics";
-import { InboxScreen } from "../runs/InboxScreen";
-import { RunsScreen } from "../runs/RunsScreen";
+import { InboxScreen } from "../runs/triage/InboxScreen";
+import { RunsScreen } from "../runs/triage/RunsScreen";
 import { Shell } from "./Shell";
 
 function Broken() {
