@@ -51,10 +51,14 @@ async def save_item(_: Resources, command: c.SaveItem) -> r.ItemSaved:
 async def update_item(resources: Resources, command: c.UpdateItem) -> r.ItemUpdated:
     root, notes = Path(command.root), []
     updated = await asyncio.to_thread(items.update_item, command.run, root, command.candidate, command.onto)
+    if not resources.settings(command.run).setup:
+        return r.ItemUpdated(updated=updated)
+    before = await asyncio.to_thread(git.snapshot, root)
     try:
         await set_up(resources, command, root, fresh=True)
     except SetUpError as error:  # the clash may be its cause, and is the agent's to mend
         notes.append(f"The set-up command `{error.command}` fails since the merge. Its log is {error.log}.")
+    updated.base = await asyncio.to_thread(items.base_after_set_up, command.run, before, updated.base)
     return r.ItemUpdated(updated=updated, notes=notes)
 
 

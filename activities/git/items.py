@@ -84,6 +84,17 @@ def update_item(run: str, root: Path, candidate: Candidate, onto: Snapshot) -> U
         return Updated(base=base, conflicts=conflicts[:MOST_PATHS], remarks=merged.remarks[:MOST_PATHS])
 
 
+@explained
+def base_after_set_up(run: str, before: Snapshot, base: str) -> str:
+    """With what set-up has written since `before`, which is no work. Files that the item changed are left out."""
+    repository = locate(before.root)
+    written = objects.compare(repository, before.tree, capture(repository).snapshot.tree)
+    own = objects.compare(repository, base, before.tree)
+    base = edited_tree(repository, base, {path: new for path, (_, new) in written.items() if path not in own})
+    write_refs(repository, run, {f"candidates/{base}": base}, durably=True)
+    return base
+
+
 def _copy(run: str, repository: Repository, onto: Snapshot, path: str, entry: objects.Entry) -> bool:
     source = locate(onto.root)
     if not large_files.stands_for(source, path, entry):
