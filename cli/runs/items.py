@@ -1,5 +1,6 @@
 """`teamrun items`: looking at a run's items, and steering them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -88,7 +89,8 @@ def _read(text: str) -> list[Any]:
     ]
 
 
-def _edited(run: Json, items: list[Json]) -> list[Any]:
+def _edit(run: Json, items: list[Json], send: Callable[[str], Json]) -> Json:
+    """A list that is refused comes back to the editor, so that a slip loses nothing."""
     from teamrun.store.teams.values import dump_yaml, styled
 
     if "set-items" not in run["controls"]:
@@ -96,9 +98,14 @@ def _edited(run: Json, items: list[Json]) -> list[Any]:
     if not has_terminal():
         raise BadInputError("--edit needs a terminal. Give the new list with --set FILE.")
     written = [{key: item[key] for key in _WRITTEN if item[key]} for item in items if item["status"] != "dropped"]
-    if (text := click.edit(dump_yaml(styled({"items": written}, "")), extension=".yaml")) is None:
-        raise TeamrunError("The file was not saved, so the list stays as it is.")
-    return _read(text)
+    text = dump_yaml(styled({"items": written}, ""))
+    while (saved := click.edit(text, extension=".yaml")) is not None:
+        try:
+            return send(text := saved)
+        except BadInputError as error:
+            say(str(error), "red", err=True)
+            click.confirm("Edit it again?", default=True, abort=True, err=True)
+    raise TeamrunError("The file was not saved, so the list stays as it is.")
 
 
 def _steer_one(client: Client, run: Json, item: Json, deed: str, options: dict[str, Any]) -> Json:
@@ -113,8 +120,11 @@ def _steer_list(client: Client, run: Json, items: list[Json], options: dict[str,
     if options["add"]:
         added = [{"task": task, "after": list(options["after"])} for task in options["add"]]
         return client.post(run_path(run["id"], "add-items"), {"step": step, "items": added})
-    new = _read(given.read()) if given else _edited(run, [item for item in items if item["step"] == step])
-    return client.post(run_path(run["id"], "set-items"), {"step": step, "items": new})
+
+    def send(text: str) -> Json:
+        return client.post(run_path(run["id"], "set-items"), {"step": step, "items": _read(text)})
+
+    return send(given.read()) if given else _edit(run, [item for item in items if item["step"] == step], send)
 
 
 @click.command()

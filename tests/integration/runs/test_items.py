@@ -3,6 +3,7 @@
 from tests.support.product import chain, step, team
 from tests.support.repositories import git
 from tests.support.runs import ended, project_settings
+from tests.support.terminal import Terminal
 
 CHECK = "! { test -e old-caller && test -e renamed; }"
 BUILD = """
@@ -31,7 +32,7 @@ def called(definition, **options):
 
 
 def test_eight_items_that_clash_all_land_and_can_be_rewound(product, project):
-    project_settings(project, f'check = "{CHECK}"')
+    project_settings(project, f'check = "{CHECK}"\nsetup = "pwd > left-by-set-up"')
     (project / "notes.txt").write_text("mine\n")
     reviewed = team(
         [
@@ -106,3 +107,18 @@ def test_a_retried_item_sees_a_persons_edit_and_keeps_its_diff_through_a_cancel(
     run.wait()
     run.steer("cancel")
     assert "+added while it waited" in run.get("diff", step="build/look")["patch"]
+
+
+def test_a_list_with_a_mistake_comes_back_to_the_editor_as_it_was_saved(product, project, tmp_path, monkeypatch):
+    editor = tmp_path / "editor"
+    slip = "echo 'items: [{id: new, task: Mine, after: [gone]}]'"
+    editor.write_text(f"#!/bin/sh\nif grep -q gone $1; then sed -i 's/gone//' $1; else {slip} > $1; fi\n")
+    editor.chmod(0o755)
+    monkeypatch.setitem(product.env, "EDITOR", str(editor))
+    run = product.start(chain(called(chain(step("dev")), each=["Look"], review=True)), project)
+    run.wait()
+    with Terminal(product, "items", run.id, "--edit", cwd=project) as terminal:
+        terminal.shows("Edit it again?")
+        terminal.type("\n")
+        assert terminal.exit_code() == 0
+    assert [item["task"] for item in run.get("items")] == ["Mine"]
