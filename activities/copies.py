@@ -63,9 +63,9 @@ def store_list(resources: Resources, run: str, listing: str, items: list[Item]) 
     resources.documents.put_all(run, {key_of(listing, item.id or ""): item for item in items})
     forced = resources.inputs(run).provider
     return {
-        item.id or "": Listed(listing=listing, after=item.after)
+        item.id or "": Listed(listing=listing, after=tuple(item.after))
         if forced and item.provider not in {None, forced}
-        else Listed(listing=listing, after=item.after, provider=item.provider, model=item.model)
+        else Listed(listing=listing, after=tuple(item.after), provider=item.provider, model=item.model)
         for item in items
     }
 

@@ -16,6 +16,8 @@ from tests.support.product import Product, chain, new_project, step
 from tests.support.runs import project_settings
 
 PARALLEL = 4
+FEW_FILES = 40
+"""With these the project stops growing, and so does what it takes to check it out."""
 PAYLOAD_LIMIT = 2 << 20
 SAMPLE_SECONDS = 0.25
 _KEPT = "select count(*) from entries where run = ? and json_extract(body, '$.kind') = 'item-kept'"
@@ -23,8 +25,9 @@ _MOVING = "select json_extract(view, '$.moving') from runs where id = ?"
 _ITEM = re.compile(r"## Your item: (\S+)")
 
 
-def _team(count, parallel):
-    each = chain(step("dev", {"run": "echo done > $TEAMRUN_ITEM.txt"}))
+def _team(count, parallel, files):
+    """Each item writes one of that many files."""
+    each = chain(step("dev", {"run": f"echo $TEAMRUN_ITEM > part-$((${{TEAMRUN_ITEM#part-}} % {files})).txt"}))
     items = [{"id": f"part-{number}", "task": f"Write part {number}."} for number in range(count)]
     return chain({"id": "build", "kind": "team", "team": each, "each": items, "parallel": parallel})
 
@@ -50,7 +53,7 @@ def _queue(product, count, check_seconds):
     project, log = new_project(product.folder / "queue"), product.folder / "set-ups"
     setup = f"echo 1 >> {log}; sleep {check_seconds / 20}; echo -1 >> {log}"
     project_settings(project, f'check = "sleep {check_seconds}"\nsetup = "{setup}"')
-    run = product.start(_team(count, count), project)
+    run = product.start(_team(count, count, count), project)
     while look_up(run, _MOVING):
         time.sleep(SAMPLE_SECONDS)
     _require_all_kept(run, count)
@@ -64,10 +67,10 @@ def _queue(product, count, check_seconds):
     }
 
 
-def _many(product, count):
-    project = new_project(product.folder / "many")
+def _many(product, count, files):
+    project = new_project(product.folder / f"many-{files}")
     project_settings(project, 'check = "true"')
-    run, samples, largest = product.start(_team(count, PARALLEL), project), [], 0
+    run, samples, largest = product.start(_team(count, PARALLEL, files), project), [], 0
     while not samples or samples[-1][0] < count:
         time.sleep(SAMPLE_SECONDS)
         is_moving, kept = look_up(run, _MOVING), look_up(run, _KEPT)
@@ -86,10 +89,10 @@ def _many(product, count):
 
     fifth = max(1, count // 5)
     return {
-        f"{count} items, {PARALLEL} at a time: an item in the first fifth (ms, and ms of teamrun's CPU)": each_item(
+        f"{count} items in {files} files: an item in the first fifth (ms, and ms of teamrun's CPU)": each_item(
             1, 1 + fifth
         ),
-        "The same in the last fifth": each_item(count - fifth, count),
+        f"The same in the last fifth, with {files} files": each_item(count - fifth, count),
         "The run's state at its largest (KB)": largest >> 10,
         "The same, as a share of Temporal's payload limit": f"{largest / PAYLOAD_LIMIT:.0%}",
     }
@@ -97,7 +100,8 @@ def _many(product, count):
 
 def measure(items=12, check_seconds=10, many=500):
     with tempfile.TemporaryDirectory() as folder, Product(folder, {"maxAgents": 2 * int(items)}) as product:
-        return _queue(product, int(items), check_seconds) | _many(product, int(many))
+        figures = _queue(product, int(items), check_seconds)
+        return figures | _many(product, int(many), FEW_FILES) | _many(product, int(many), int(many))
 
 
 if __name__ == "__main__":

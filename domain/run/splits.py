@@ -27,11 +27,14 @@ class Fate(StrEnum):
 
 
 class Listed(Model):
-    """An item in its list. It is all that remains of one that has closed."""
+    """An item in its list. It is all that remains of one that has closed.
+
+    Its sequences are tuples, since pydantic copies a mutable default for each item of each record.
+    """
 
     listing: str
     """With its id, the key of its words in the store."""
-    after: list[str] = []
+    after: tuple[str, ...] = ()
     provider: str | None = None
     model: str | None = None
     fate: Fate = Fate.QUEUED
@@ -40,7 +43,7 @@ class Listed(Model):
     note: str = ""
     lacks: str | None = None
     """It never started, since this item, which it comes after, was not kept."""
-    reports: list[str] = []
+    reports: tuple[str, ...] = ()
     """Those that it ended on."""
     saved: tuple[str, str] | None = None
     """The two trees between which its work lies, if that may yet be taken."""

@@ -103,7 +103,7 @@ def close(run: Run, scope: Scope, fate: Fate, note: str) -> None:
     for handoff in (visit.outgoing or visit.incoming for visit in last):
         own = (source for source in handoff.sources if source.step.startswith(scope.call.place))
         listed = split.items[scope.item.id]
-        listed.reports = [source.report for source in own if source.report] or listed.reports
+        listed.reports = tuple(source.report for source in own if source.report) or listed.reports
         tested = tested_flags(run.graph.leaving(scope.call.step))
         flags = {name: handoff.flags[name] for name in tested if name in handoff.flags}
         if fate is Fate.KEPT and flags not in split.flags:

@@ -1,12 +1,15 @@
 """Where each item stands. That of an open one is derived from its visits."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 from teamrun.domain.model import Model
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.splits import Fate, Listed, Split
 from teamrun.domain.run.status import moves, stall_of
 from teamrun.domain.run.visit import Phase, Visit
+
+VIEWS_KEPT = 4096
 
 
 class ItemStatus(StrEnum):
@@ -55,14 +58,20 @@ def _note(split: Split, name: str, item: Listed) -> str:
     return item.note
 
 
+@lru_cache(maxsize=VIEWS_KEPT)
+def _view(step: str, name: str, status: ItemStatus, note: str, saved: str | None) -> ItemView:
+    """Each record shows every item, and nearly all are as they were."""
+    return ItemView(step=step, id=name, status=status, note=note, saved=saved)
+
+
 def views(run: Run) -> list[ItemView]:
     return [
-        ItemView(
-            step=step,
-            id=name,
-            status=status_of(run, item),
-            note=_note(split, name, item),
-            saved=item.saved[1] if item.saved and name != split.winner and item.fate.closed else None,
+        _view(
+            step,
+            name,
+            status_of(run, item),
+            _note(split, name, item),
+            item.saved[1] if item.saved and name != split.winner and item.fate.closed else None,
         )
         for step, split in run.state.splits.items()
         for name, item in split.items.items()

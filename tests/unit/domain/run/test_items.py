@@ -262,7 +262,7 @@ def test_keep_none_lands_nothing_and_hands_on_the_reports():
     world = splitting(["a"], ALONE, keep="none")
     world.edit("team/a/dev")
     world.complete("team/a/dev", report="findings")
-    assert (landed(world), world.asked(c.SumUp)[0].items["a"].reports) == ([], ["findings"])
+    assert (landed(world), world.asked(c.SumUp)[0].items["a"].reports) == ([], ("findings",))
     assert world.view.items[0].saved
 
 
