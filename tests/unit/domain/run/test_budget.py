@@ -8,7 +8,7 @@ from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
 from teamrun.domain.team_parts import Budget
 from teamrun.domain.usage import Usage
-from tests.simulator.teams import CHECK, LINE, LOOP, REVIEWS, team
+from tests.simulator.teams import CHECK, LINE, LOOP, REVIEWS, calling, team
 from tests.simulator.world import World, refused
 
 
@@ -31,6 +31,19 @@ def test_a_spent_budget_stops_the_agents_until_it_is_raised(part):
     assert refused(raise_budget(world, **{part: 110}), "higher total")
     assert raise_budget(world, **{part: 200}).accepted
     assert (world.heard("dev"), world.view.status, world.state.path) == (["brief", "carry-on"], "running", ["dev"])
+
+
+def test_one_budget_holds_all_items_and_fails_none():
+    split = calling(team("start>dev>end"), each=["a", "b", "c"], parallel=2, onFailure="continue")
+    world = World(team("start>team>end", team=split, budget={"tokens": 100}))
+    spend(world, tokens=120)
+    assert (world.stall, world.view.moving, world.host.consoles) == ("budget", False, {})
+    assert world.statuses["c"] == "queued"
+    assert raise_budget(world, tokens=500).accepted
+    assert world.heard("team/a/dev") == world.heard("team/b/dev") == ["brief", "carry-on"]
+    for item in "abc":
+        world.complete(f"team/{item}/dev")
+    assert world.statuses == dict.fromkeys("abc", "kept")
 
 
 def test_time_counts_only_at_work_and_blocks_by_itself():

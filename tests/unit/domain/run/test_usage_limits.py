@@ -8,7 +8,7 @@ from teamrun.domain.console import ConsoleState
 from teamrun.domain.run import events as e
 from teamrun.domain.run.agents.usage_limits import BACK_OFF
 from teamrun.domain.run.logins import Limit
-from tests.simulator.teams import LINE, LOOP, REVIEWS, team
+from tests.simulator.teams import LINE, LOOP, REVIEWS, calling, team
 from tests.simulator.world import World
 
 FALLS_BACK = {"fallback": {"provider": "codex", "model": "other"}, "model": "own"}
@@ -38,6 +38,19 @@ def test_a_limit_parks_the_step_until_its_reset_at_no_cost(mishap):
     assert (world.heard("dev"), world.stall) == (["brief", "carry-on"], None)
     assert (world.state.root.cycles, world.visit("dev").nudges) == ({"dev": 1}, 0)
     assert world.view.usage.seconds < 60
+
+
+def test_a_limit_in_one_item_opens_no_more_worktrees_and_fails_none():
+    split = calling(team("start>dev>end"), each=list("abcd"), parallel=2, onFailure="continue")
+    world = World(team("start>team>end", team=split))
+    hit_limit(world, "team/a/dev", hours=3)
+    world.complete("team/b/dev")
+    assert world.statuses == {"a": "running", "b": "kept", "c": "running", "d": "queued"}
+    assert (world.view.moving, world.view.needs_person, world.host.consoles) == (True, False, {})
+    world.wait(hours=3, seconds=10)
+    for item in "acd":
+        world.complete(f"team/{item}/dev")
+    assert world.statuses == dict.fromkeys("abcd", "kept")
 
 
 def test_an_unknown_reset_is_tried_every_quarter_of_an_hour_as_one_limit():
