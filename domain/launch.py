@@ -34,6 +34,10 @@ class Launch(Model):
     """Values for the inputs that the team declares."""
     provider: str | None = None
     """The provider for every step, whatever the team names."""
+    model: str | None = Field(default=None, pattern=r"^\S+$", max_length=200)
+    """The model for every step. They must all use one CLI."""
+    effort: str | None = Field(default=None, min_length=1, max_length=200)
+    """The reasoning effort for every step."""
     handoff: HandoffMode | None = None
     workspace: Literal["auto", "worktree", "share"] = "auto"
     """`auto` is the project's own tree, unless another run is at work there."""

@@ -33,6 +33,10 @@ class StartRun(Model):
     """Values for the inputs that the team declares."""
     provider: str | None = None
     """Use this CLI for every step."""
+    model: str | None = None
+    """Use this model for every step."""
+    effort: str | None = None
+    """Use this reasoning effort for every step."""
     workspace: Literal["auto", "worktree", "share"] = "auto"
     """`auto` is the project's own tree, unless another run is at work there."""
 

@@ -108,6 +108,8 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
 @click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own, as --merge does.")
 @click.option("--share", is_flag=True, help="Work in the project's tree even if another run does.")
 @click.option("--provider", help="Use this CLI for every step.")
+@click.option("--model", help="Use this model for every step.")
+@click.option("--effort", help="Use this reasoning effort for every step.")
 @click.option("--check", metavar="COMMAND", help="Use this as the project's check.")
 @click.option(
     "--allow", metavar="WHAT", multiple=True, help="Let this run use a host, port, socket, folder or variable."
@@ -127,8 +129,7 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
         "task": "\n\n".join(filter(None, [task, options["task_file"] and options["task_file"].read()])),
         "folder": _folder(options["folder"], options["machine"]),
         "inputs": options["inputs"] or {},
-        "provider": options["provider"],
-        "check": options["check"],
+        **{name: options[name] for name in ("provider", "model", "effort", "check")},
         "handoff": {True: "manual", False: "auto", None: None}[options["manual"]],
         "workspace": next((name for name in ("worktree", "share") if options[name]), "auto"),
         "triggeredBy": {"kind": "command-line"},

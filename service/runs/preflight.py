@@ -8,7 +8,7 @@ from teamrun.activities import git
 from teamrun.activities.environment import inherited_environment, step_environment
 from teamrun.activities.github import GitHub
 from teamrun.agents import browser, programs
-from teamrun.agents.registry import NATIVE, capabilities, default_provider, providers
+from teamrun.agents.registry import capabilities, default_provider, providers
 from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.graph import Graph
@@ -21,6 +21,7 @@ from teamrun.domain.team import AgentStep, CommandStep, Keep, Node, StartNode, T
 from teamrun.domain.team_parts import Check, OnEnd
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Severity
+from teamrun.service.runs.casting import cast
 from teamrun.service.runs.sandboxing import start_notes
 from teamrun.service.usage.budget_support import check_budget
 from teamrun.store.home import Home
@@ -51,34 +52,6 @@ class Preflight:
 
     def plan_for(self, home: Home, run: str) -> Plan:
         return self.plan.model_copy(update={"skills": copies_for_run(home, run, self.plan.skills)})
-
-
-def _with_provider(step: AgentStep, launch: Launch, default: str | None, settings: Settings) -> AgentStep:
-    provider = launch.provider or step.provider or default
-    if not provider:
-        hints = " or ".join(f"`{each.install_hint()}`" for each in NATIVE)
-        raise BadInputError(
-            f"No agent CLI is on PATH. Install one: {hints}. `teamrun doctor` lists more. `teamrun demo` needs none."
-        )
-    restore = settings.restore_conversations if step.restore_conversation is None else step.restore_conversation
-    # A model, an effort or a login means nothing to another CLI.
-    foreign = dict.fromkeys(("account", "model", "effort")) if provider != (step.provider or default) else {}
-    foreign |= {"fallback": None} if launch.provider else {}
-    return step.model_copy(update={"provider": provider, "restore_conversation": restore, **foreign})
-
-
-def _as_launched(node: Node, launch: Launch, default: str | None, settings: Settings) -> Node:
-    if isinstance(node, AgentStep):
-        return _with_provider(node, launch, default, settings)
-    if not (isinstance(node, TeamStep) and node.splits):
-        return node
-    if isinstance(node.each, list) and launch.provider:
-        plain = {"provider": None, "model": None}
-        items = [
-            each if each.provider in {None, launch.provider} else each.model_copy(update=plain) for each in node.each
-        ]
-        return node.model_copy(update={"each": items})
-    return node
 
 
 def _without_orders(team: Team, launch: Launch) -> list[str]:
@@ -135,7 +108,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
         raise BadInputError(f'{team.name} needs a task. Say what it is to do: teamrun run {file.slug} "your task".')
     inputs = resolve(team, launch.inputs)
     team = resolve_calls(library, file, Path(launch.folder), team)
-    team = team.mapped(lambda node: _as_launched(node, launch, default, settings))
+    team = cast(team, launch, known, default, settings)
     check, warnings = _project_check(team, launch, settings)
     team = team.with_project_check(check)
     steps = team.players()
