@@ -76,6 +76,15 @@ def go(page, section):
     page.get_by_role("navigation").get_by_role("link", name=section).click()
 
 
+def row(page, run):
+    """Of the inbox or the runs."""
+    return page.locator(f'[data-run="{run.id}"]')
+
+
+def preview(page):
+    return page.get_by_role("region", name="Preview")
+
+
 def navigate(page, path):
     """As a link does: far cheaper than loading the page again."""
     page.evaluate("(to) => { history.pushState({}, '', to); dispatchEvent(new PopStateEvent('popstate')) }", path)

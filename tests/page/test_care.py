@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.integration.backlog.helpers import save_team
-from tests.page.browser import button, card, dialog, field, go, tab
+from tests.page.browser import button, card, dialog, field, go, row, tab
 from tests.support.product import chain, step
 
 MARKUP = "<img src=x onerror=alert(1)><b id=bold>bold</b>"
@@ -29,8 +29,9 @@ def test_markup_and_escapes_stay_text(page, product, project):
 
     shows_as_text(page.locator("main"))
     go(page, "Inbox")
+    row(page, run).click()
     shows_as_text(page.locator(".question"))
-    page.locator(f'[data-run="{run.id}"]').click()
+    row(page, run).dblclick()
     shows_as_text(card(page, "dev"))
     for name in ("Notes", "Messages", "Timeline", "Report", "Changes"):
         tab(page, name)
@@ -41,11 +42,6 @@ def test_markup_and_escapes_stay_text(page, product, project):
     button(page, "Check log").click()
     expect(dialog(page).locator("pre")).to_have_text(MARKUP)
     expect(page).to_have_title("(1) teamrun")
-
-    page.goto("/runs")
-    button(page, "Fold").click()
-    page.reload()
-    expect(page.get_by_role("listitem").filter(has=button(page, "Unfold"))).to_contain_text("Needs you")
 
 
 def test_unsaved_edits_are_not_left_unasked_and_a_conflict_loses_neither_side(page, product, project):

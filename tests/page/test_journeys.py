@@ -8,7 +8,21 @@ from ruamel.yaml import YAML
 from tests.integration.api.browsers import desktop
 from tests.integration.api.test_notifications import Receiver
 from tests.integration.backlog.helpers import add_ticket, save_team
-from tests.page.browser import PHONE, button, card, dialog, drag, expect_status, field, go, menu, middle, tab, visit
+from tests.page.browser import (
+    PHONE,
+    button,
+    card,
+    dialog,
+    drag,
+    expect_status,
+    field,
+    go,
+    menu,
+    middle,
+    row,
+    tab,
+    visit,
+)
 from tests.support.product import Run, chain, step, until
 
 COMMENT = "# Reviewed on Fridays: keep this short.\n"
@@ -171,10 +185,12 @@ def test_a_phone_is_paired_steers_a_run_and_is_revoked(page, browser, product, p
         tab(phone, "Consoles")
         type_to_the_agent(phone, run, "hello")
         go(phone, "Inbox")
+        row(phone, run).tap()
         button(phone, "Hand off…").tap()
         button(dialog(phone), "Hand off").tap()
         answer(phone, "Yes")
         button(phone, "Finish").tap()
+        go(phone, "Inbox")
         expect(phone.get_by_text("Nothing needs you")).to_be_visible()
         assert run.until(lambda now: now["status"] == "finished")["triggeredBy"]["kind"] == "phone"
 
@@ -244,7 +260,7 @@ def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_o
         field(page, "Task").press("Control+Enter")
         run = current_run(page, product)
         go(page, "Inbox")
-        expect(page.get_by_role("article")).to_contain_text("Ship it?")
+        expect(row(page, run)).to_contain_text("Ship it?")
         [brief] = run.briefs("dev")
         assert [words for words in ("Smith", "Forge it.", "Keep it brief.", "tidy") if words not in brief] == []
         assert pushes.push()["url"] == f"/runs/{run.id}"

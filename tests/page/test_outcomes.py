@@ -39,7 +39,6 @@ def test_a_failed_run_is_never_green_and_is_merged_only_anyway(page, project):
         go(page, section)
         expect(page.get_by_role("heading", level=1)).to_have_text(section)
         expect(page.get_by_role("main")).to_contain_text("fails on its final files")
-        expect(button(page, "Merge…")).to_be_visible()
         expect(page.locator('[data-tone="good"]')).to_have_count(0)
     button(page, "Merge…").click()
     field(page, "Into another branch").fill("other")

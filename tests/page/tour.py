@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from teamrun.cli.demo import SAMPLE
 from tests.integration.backlog.helpers import add_ticket, add_trigger, ok, save_team, start_ticket
 from tests.integration.backlog.test_webhooks import deliver, issue
-from tests.page.browser import PHONE, button, card, chromium, dialog, go, menu, navigate, tab, use_project, visit
+from tests.page.browser import PHONE, button, card, chromium, dialog, go, menu, navigate, row, tab, use_project, visit
 from tests.support import repositories
 from tests.support.product import Product, chain, step, team
 
@@ -107,8 +107,9 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     yield "new-run"
     page.keyboard.press("Escape")
     go(page, "Inbox")
-    expect(page.get_by_role("article").filter(has_text="Ship it?")).to_be_visible()
+    expect(row(page, asking)).to_contain_text("Ship it?")
     yield "inbox"
+    page.get_by_role("link", name="Say goodbye").click()
     button(page, "Merge…").click()
     shows("Merge anyway")
     yield "merge"

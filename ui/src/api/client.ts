@@ -40,16 +40,27 @@ export function socketUrl(path: string) {
 
 const READING_MS = { least: 4000, perLetter: 60 };
 
-const inWords = (message: ReactNode) => (typeof message === "string" ? createElement(Sentence, { text: message }) : message);
+const inWords = (message: ReactNode) =>
+  typeof message === "string" ? createElement(Sentence, { text: message }) : message;
 
 /** It stays for as long as it takes to read, or, if it is not `fleeting`, until it is closed. */
 export function tell(message: ReactNode, fleeting = true) {
   const autoClose = fleeting && Math.max(READING_MS.least, String(message).length * READING_MS.perLetter);
-  notifications.show({ message: inWords(message), autoClose, role: "status", closeButtonProps: { "aria-label": "Close" } });
+  notifications.show({
+    message: inWords(message),
+    autoClose,
+    role: "status",
+    closeButtonProps: { "aria-label": "Close" },
+  });
 }
 
 export function complain({ message }: { message: string }) {
-  notifications.show({ message: inWords(message), color: "red", autoClose: 12_000, closeButtonProps: { "aria-label": "Close" } });
+  notifications.show({
+    message: inWords(message),
+    color: "red",
+    autoClose: 12_000,
+    closeButtonProps: { "aria-label": "Close" },
+  });
 }
 
 notifyManager.setScheduler(queueMicrotask);

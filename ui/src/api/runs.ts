@@ -13,7 +13,13 @@ const ENTRIES_PER_PAGE = 1000;
 export const isClosed = (run: Run) => run.status === "finished" || run.status === "cancelled";
 export const of = (run: string) => ({ params: { path: { run } } });
 
-export function useRuns(query: { project?: string; team?: string; search?: string; dismissed: boolean; limit: number }) {
+export function useRuns(query: {
+  project?: string;
+  team?: string;
+  search?: string;
+  dismissed: boolean;
+  limit: number;
+}) {
   return useQuery({
     queryKey: ["runs", query],
     queryFn: () => body(api.GET("/api/runs", { params: { query } })),

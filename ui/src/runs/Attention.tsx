@@ -6,17 +6,17 @@ import { useState } from "react";
 import { api, body } from "../api/client";
 import { of, type Question, type Run, type Stall, useTeamOfRun } from "../api/runs";
 import { flagsOf, placed, wiresOut } from "../canvas/team";
+import { Sentence } from "../parts/basics";
 import { Composer } from "../parts/Composer";
-import { counted } from "../parts/format";
 import { Form } from "../parts/Form";
+import { counted } from "../parts/format";
 import { Markdown } from "../parts/Markdown";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
 import { commandsIn } from "../parts/wording";
-import { Sentence } from "../parts/basics";
-import { FailedCheck } from "./FailedCheck";
 import { Call } from "./Call";
 import { CONTROLS, ControlButton, type ControlName } from "./controls";
 import { Ending } from "./Ending";
+import { FailedCheck } from "./FailedCheck";
 import { HeldCheck, Offers } from "./Refusals";
 import { told } from "./steeringForms";
 
@@ -101,7 +101,11 @@ function Answering({ run, question }: { run: Run; question: Question }) {
 function Detail({ stall: { reason, detail } }: { stall: Stall }) {
   // These hold what agents have reported.
   if (["max-cycles", "no-progress", "step-failed"].includes(reason)) return <Markdown>{detail}</Markdown>;
-  return <p className={reason === "read-only-broken" ? "text mono" : "text"}><Sentence text={detail} /></p>;
+  return (
+    <p className={reason === "read-only-broken" ? "text mono" : "text"}>
+      <Sentence text={detail} />
+    </p>
+  );
 }
 
 /** The service words each remedy with its commands. Here each of those is a button. */
@@ -139,13 +143,17 @@ function Stalled({ run, stall }: { run: Run; stall: Stall }) {
 export function Needs({ run, about }: { run: Run; about: (step: string) => boolean }) {
   return (
     <>
-      {run.questions.filter(({ step }) => about(step)).map((question) => (
-        <Answering key={question.id} run={run} question={question} />
-      ))}
-      {run.stalls.filter(({ step }) => about(step ?? "")).map((stall) => {
-        const Shown = stall.reason === "check-refused" ? HeldCheck : Stalled;
-        return <Shown key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />;
-      })}
+      {run.questions
+        .filter(({ step }) => about(step))
+        .map((question) => (
+          <Answering key={question.id} run={run} question={question} />
+        ))}
+      {run.stalls
+        .filter(({ step }) => about(step ?? ""))
+        .map((stall) => {
+          const Shown = stall.reason === "check-refused" ? HeldCheck : Stalled;
+          return <Shown key={`${stall.step} ${stall.reason}`} run={run} stall={stall} />;
+        })}
     </>
   );
 }
@@ -158,7 +166,9 @@ export function Attention({ run }: { run: Run }) {
     <>
       {run.unreachable && (
         <Call tone="warn" icon={Unplug} title={`No link to ${run.machine}. This is the last that was heard.`}>
-          <p className="text"><Sentence text={run.unreachable} /></p>
+          <p className="text">
+            <Sentence text={run.unreachable} />
+          </p>
         </Call>
       )}
       <Needs run={run} about={(step) => !leftToItems.has(step)} />

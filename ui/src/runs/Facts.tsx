@@ -1,8 +1,8 @@
 import { Anchor, Title } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { useSettings, useStatus } from "../api/project";
 import { api, body, type Schemas, type Sent } from "../api/client";
+import { useSettings, useStatus } from "../api/project";
 import { of, type Run, useDetail } from "../api/runs";
 import { Ago } from "../parts/Ago";
 import { Sentence } from "../parts/basics";

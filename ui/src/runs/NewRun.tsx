@@ -4,7 +4,16 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, complain, type Schemas, tell } from "../api/client";
-import { type ListedTeam, ProjectContext, useProject, useProjects, useProviders, useTeam, useTeams, within } from "../api/project";
+import {
+  type ListedTeam,
+  ProjectContext,
+  useProject,
+  useProjects,
+  useProviders,
+  useTeam,
+  useTeams,
+  within,
+} from "../api/project";
 import { control } from "../api/runs";
 import type { Team } from "../canvas/team";
 import { Problem } from "../parts/basics";
@@ -126,12 +135,7 @@ function NewRun({ path, draft, onDone, where }: Origin & { onDone: () => void; w
   });
 
   return (
-    <Form
-      verb="Start"
-      send={start}
-      disabled={!draft && !team}
-      beside={where}
-    >
+    <Form verb="Start" send={start} disabled={!draft && !team} beside={where}>
       {!chosen.ticket && (
         <Composer
           label="Task"

@@ -181,7 +181,12 @@ function OpenedMenu({ run }: { run: Run }) {
         {Object.entries<Control>(CONTROLS)
           .filter(([name, each]) => !each.unlisted && isOffered(run, name as ControlName))
           .map(([name, each]) => (
-            <Menu.Item key={each.label} py={5} leftSection={<each.icon />} onClick={() => controls.mutate({ name: name as ControlName, run })}>
+            <Menu.Item
+              key={each.label}
+              py={5}
+              leftSection={<each.icon />}
+              onClick={() => controls.mutate({ name: name as ControlName, run })}
+            >
               {each.label}
             </Menu.Item>
           ))}

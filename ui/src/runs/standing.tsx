@@ -111,7 +111,11 @@ export function progressOf(
   }
   const stall = run.stalls.find((each) => each.step === id);
   if (stall)
-    return { tone: failed || now.phase === "blocked" ? "bad" : "warn", note: STALLS[stall.reason] ?? words(stall.reason), active: true };
+    return {
+      tone: failed || now.phase === "blocked" ? "bad" : "warn",
+      note: STALLS[stall.reason] ?? words(stall.reason),
+      active: true,
+    };
   if (now.phase === "asking") return { tone: "warn", note: "Asks you", active: true };
   if (now.phase === "ended" && !now.checking) {
     const [note, tone] = OUTCOMES[run.outcome ?? "unchecked"];

@@ -5,8 +5,8 @@ import { api, body, tell } from "../api/client";
 import { addCycles, control, of, type Run, useTeamOfRun } from "../api/runs";
 import { conditionOf, flagsOf, placed, wiresOut } from "../canvas/team";
 import { FactList } from "../parts/FactList";
-import { DurationField, MoneyField, NumberField, partsOf, TokensField } from "../parts/fields";
 import { Form } from "../parts/Form";
+import { DurationField, MoneyField, NumberField, partsOf, TokensField } from "../parts/fields";
 import { type Pair, Pairs, toFlags } from "../parts/Pairs";
 import { budgetOf, usageOf } from "./standing";
 

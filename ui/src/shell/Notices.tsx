@@ -42,8 +42,8 @@ export function Notices() {
               <Ago when={notice.at} />
             </div>
             <div className="muted clip">
-<Gist text={forThePage(notice.body).text} />
-</div>
+              <Gist text={forThePage(notice.body).text} />
+            </div>
             {notice.failures.map((failure) => (
               <div key={failure} className="toned text" data-tone="bad">
                 {failure}

@@ -68,7 +68,11 @@ export function ItemRow({ run, item, isOpen, onToggle }: Props) {
   const now = currentSteps(run).find(({ id }) => id.startsWith(`${addressOf(item)}/`));
   const progress = now && item.status !== "merging" && progressOf(run, now.id);
   return (
-    <details className="item" open={isOpen} onToggle={({ target, currentTarget }) => target === currentTarget && onToggle(currentTarget.open)}>
+    <details
+      className="item"
+      open={isOpen}
+      onToggle={({ target, currentTarget }) => target === currentTarget && onToggle(currentTarget.open)}
+    >
       <summary>
         <span>
           <Pill tone={toneOf(run, item.status)}>{wordFor(item.status)}</Pill>

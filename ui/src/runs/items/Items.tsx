@@ -106,7 +106,13 @@ function List({ run, step, items, heading, merges }: ListProps & { heading: Reac
           {list.getVirtualItems().map(({ index, key, start }) => {
             const item = shown[index] as Item;
             return (
-              <div key={key} ref={list.measureElement} data-index={index} className="virtual-row" style={{ top: start }}>
+              <div
+                key={key}
+                ref={list.measureElement}
+                data-index={index}
+                className="virtual-row"
+                style={{ top: start }}
+              >
                 <ItemRow
                   run={run}
                   item={item}

@@ -25,7 +25,8 @@ export function ItemMap({ run, items, onPick }: { run: Run; items: Item[]; onPic
 const MOVES = { combine: "Merging", verify: "Checking", land: "Landing" };
 
 export const inQueueNote = ({ inQueue }: Item) =>
-  inQueue && (inQueue.move ? `${MOVES[inQueue.move]} in the merge queue` : `Number ${inQueue.place} in the merge queue`);
+  inQueue &&
+  (inQueue.move ? `${MOVES[inQueue.move]} in the merge queue` : `Number ${inQueue.place} in the merge queue`);
 
 const NAMED = 3;
 
@@ -35,12 +36,14 @@ function named(items: Item[]) {
 }
 
 export function MergeQueue({ items }: { items: Item[] }) {
-  const queue = items.filter(({ inQueue }) => inQueue).sort((a, b) => (a.inQueue?.place ?? 0) - (b.inQueue?.place ?? 0));
+  const queue = items
+    .filter(({ inQueue }) => inQueue)
+    .sort((a, b) => (a.inQueue?.place ?? 0) - (b.inQueue?.place ?? 0));
   const tried = queue.filter(({ inQueue }) => inQueue?.move);
   const waiting = queue.filter(({ inQueue }) => !inQueue?.move);
   const move = tried[0]?.inQueue?.move;
   return (
-    <div className="row merge-queue" role="group" aria-label="Merge queue">
+    <section className="row merge-queue" aria-label="Merge queue">
       <GitMerge className="muted" />
       <b className="fixed">Merge queue</b>
       {move && (
@@ -50,6 +53,6 @@ export function MergeQueue({ items }: { items: Item[] }) {
       )}
       {waiting.length > 0 && <span className="clip muted">Next: {named(waiting)}</span>}
       {!queue.length && <span className="muted">Empty</span>}
-    </div>
+    </section>
   );
 }

@@ -22,7 +22,10 @@ export function useFilters() {
   function set(name: Name, value: string) {
     if (name === "search") setSearch(value);
     const entries = Object.entries({ ...Object.fromEntries(address), search, [name]: value });
-    setAddress(entries.filter(([, each]) => each), { replace: true });
+    setAddress(
+      entries.filter(([, each]) => each),
+      { replace: true },
+    );
   }
   // Another machine's project is known by the name of its folder.
   const isInProject = (run: Run) =>
