@@ -1,5 +1,6 @@
 """The base of every model: snake_case in Python, camelCase in files and on the wire."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,11 @@ from teamrun.domain.errors import BadInputError
 
 ERRORS_SHOWN = 10
 NOT_UTF_8 = "It holds bytes that are not UTF-8. Convert it, or set a UTF-8 locale."
-_PLAINLY = {"string_unicode": NOT_UTF_8}
+_PLAINLY = {
+    "string_unicode": NOT_UTF_8,
+    "string_pattern_mismatch": "has a character or a form that is not allowed there",
+    "string_too_short": "is too short",
+}
 
 
 class Model(BaseModel):
@@ -27,7 +32,8 @@ class Model(BaseModel):
 def _explain(error: Mapping[str, Any]) -> str:
     place = ".".join(str(part)[:100] for part in error["loc"] if part != "body")
     complaint: str = _PLAINLY.get(error["type"], error["msg"])
-    complaint = complaint.removeprefix("Value error, ").replace("Input should", "must")
+    complaint = complaint.removeprefix("Value error, ")
+    complaint = re.sub(r"^(Input|String|List|Dictionary) should", "must", complaint)
     if not place and error["type"] == "value_error":  # one of our own sentences, about the whole
         return f"{complaint[:1].upper()}{complaint[1:]}"
     return f"{place or 'input'}: {complaint}"

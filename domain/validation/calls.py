@@ -10,6 +10,7 @@ from teamrun.domain.suggestions import suggest
 from teamrun.domain.team import AgentStep, Keep, Team, TeamStep, WorkStep
 from teamrun.domain.team_parts import OnEnd
 from teamrun.domain.validation.findings import Code, Findings, Location
+from teamrun.domain.validation.naming import mention
 
 _FOR_ITEMS = ("parallel", "keep", "judge", "check", "review")
 
@@ -31,14 +32,15 @@ def check_team_step(team: Team, step: TeamStep, found: Findings, providers: Mapp
 
 def _check_lister(graph: Graph, step: TeamStep, name: str, found: Findings) -> None:
     able = [node.id for node in graph.nodes.values() if isinstance(node, WorkStep)]
+    lister = mention(name)
     if name not in graph.nodes:
         message = f"`each` names no step {name!r}. {suggest(name, able)} For one item of that text, write [{name}]."
         found.on_step(step, Code.UNKNOWN_STEP, message, "each")
     elif name not in able:
-        message = f"`each` names {name}, a {graph.nodes[name].kind} step. Only an agent or a command lists items."
+        message = f"`each` names {lister}, a {graph.nodes[name].kind} step. Only an agent or a command lists items."
         found.on_step(step, Code.BAD_ITEMS, message, "each")
     elif step.id not in graph.distances(name):
-        message = f"its items come from {name}, which never runs before it. Lead from {name} to {step.id}."
+        message = f"its items come from {lister}, which never runs before it. Lead from {lister} to {mention(step.id)}."
         found.on_step(step, Code.BAD_ITEMS, message, "each")
 
 
@@ -78,5 +80,7 @@ def faults_of_call(step: TeamStep) -> Iterator[tuple[Code, str, Location]]:
             yield Code.MISSING_KEY, f"its team needs the input {name}. Give it under `inputs`{where_else}.", ("team",)
     for inner in team.every_node() if step.splits else ():
         if isinstance(inner, AgentStep) and inner.worktree:
-            message = f"{inner.id} keeps a worktree, whose work an item could not merge. Take its `worktree` out."
+            message = (
+                f"{mention(inner.id)} keeps a worktree, whose work an item could not merge. Take its `worktree` out."
+            )
             yield Code.BAD_VALUE, message, ("team",)

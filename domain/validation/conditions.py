@@ -10,6 +10,7 @@ from teamrun.domain.team_parts import Check
 from teamrun.domain.validation.cases import BOOLEANS, Case, TooIntricateError, agree, cases_of, find_open_case
 from teamrun.domain.validation.connections import meaning
 from teamrun.domain.validation.findings import Code, Findings
+from teamrun.domain.validation.naming import mention
 
 
 def check_conditions(team: Team, found: Findings) -> None:
@@ -69,8 +70,8 @@ def _check_ties(edges: list[Edge], found: Findings) -> None:
         for earlier in edges[:position]:
             if tie := _find_tie(earlier, edge, edges):
                 message = (
-                    f"with {describe(dict(tie))} it matches as well as the connection to {earlier.target}, which is "
-                    "written first and wins. Add a term to the one that should win."
+                    f"with {describe(dict(tie))} it matches as well as the connection to {mention(earlier.target)}, "
+                    "which is written first and wins. Add a term to the one that should win."
                 )
                 found.on_connection(edge, Code.EQUAL_MATCH, message, "when")
                 break

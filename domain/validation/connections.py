@@ -8,6 +8,7 @@ from teamrun.domain.suggestions import suggest
 from teamrun.domain.team import Edge, Team
 from teamrun.domain.team_parts import NodeKind
 from teamrun.domain.validation.findings import Code, Findings
+from teamrun.domain.validation.naming import mention
 
 
 def check_connections(team: Team, found: Findings) -> None:
@@ -24,8 +25,8 @@ def check_connections(team: Team, found: Findings) -> None:
             found.on_connection(edge, Code.DUPLICATE_CONNECTION, "it repeats an earlier connection. Remove one.")
         elif earlier and edge.when:
             message = (
-                f"the connection to {earlier[0]} has the same condition, {edge.condition}, and only one is taken. "
-                "Change one; to run both steps at once, lead to a join and fan out from there."
+                f"the connection to {mention(earlier[0])} has the same condition, {edge.condition}, and only "
+                "one is taken. Change one; to run both steps at once, lead to a join and fan out from there."
             )
             found.on_connection(edge, Code.SAME_CONDITION, message, "when")
         earlier.append(edge.target)

@@ -14,6 +14,7 @@ from teamrun.domain.capabilities import Capabilities
 from teamrun.domain.team import Team
 from teamrun.domain.validation import check_team
 from teamrun.domain.validation.findings import Code, Finding, name_connection, name_step
+from teamrun.domain.validation.naming import for_the_canvas
 from teamrun.domain.validation.schema import Fault, explain
 
 _STAND_INS: dict[str, dict[str, str]] = {"nodes": {"id": "?"}, "edges": {"from": "?", "to": "?"}}
@@ -74,12 +75,16 @@ def _to_finding(fault: Fault, data: dict[str, Any]) -> Finding:
             part = data[key][position] if isinstance(data[key][position], dict) else {}
         case _:
             return Finding.at(fault.location, fault.code, fault.describe())
+    # The canvas leads to the innermost step or connection, so it needs only the keys within that.
+    inner = max(i for i, each in enumerate(fault.location) if each in _STAND_INS) + 2
+    problem = for_the_canvas(fault.describe(skipping=min(inner, max(2, len(fault.location) - 1))), {})
+    finding = Finding.at(fault.location, fault.code, fault.describe(skipping=2), problem=problem)
     if key == "edges":
         subject = name_connection(_label(part, "from") or "?", _label(part, "to") or "?")
-        return Finding.at(fault.location, fault.code, f"{subject}: {fault.describe(skipping=2)}", edge=position)
+        return finding.of(subject).model_copy(update={"edge": position})
     step = _label(part, "id")
     subject = name_step(step) if step else f"Step number {position + 1}"
-    return Finding.at(fault.location, fault.code, f"{subject}: {fault.describe(skipping=2)}", node=step)
+    return finding.of(subject).model_copy(update={"node": step})
 
 
 def _label(part: dict[str, Any], key: str) -> str | None:

@@ -1,10 +1,12 @@
 """What a check reports, and where."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from functools import cached_property
 
 from teamrun.domain.model import Model
 from teamrun.domain.team import Edge, Node, Team
+from teamrun.domain.validation.naming import for_the_canvas, for_the_file, title_of
 
 Location = tuple[str | int, ...]
 """Keys and positions from the top of a document, such as `("nodes", 2, "provider")`."""
@@ -85,6 +87,8 @@ class Finding(Model):
     code: Code
     message: str
     """Names the step or connection, the fault and the remedy."""
+    problem: str = ""
+    """The fault and the remedy as the canvas words them: steps by their titles, and keys in plain words."""
     node: str | None = None
     """The id of the step."""
     edge: int | None = None
@@ -95,9 +99,12 @@ class Finding(Model):
 
     @classmethod
     def at(cls, location: Location, code: Code, message: str, **place: str | int | None) -> "Finding":
-        return cls.model_validate(
-            {"severity": code.severity, "code": code, "message": message, "location": location, **place}
-        )
+        words = {"message": for_the_file(message), "problem": for_the_canvas(message, {})}
+        return cls.model_validate({"severity": code.severity, "code": code, "location": location, **words, **place})
+
+    def of(self, subject: str) -> "Finding":
+        """With the name of its step or connection in front. The canvas names that by itself."""
+        return self.model_copy(update={"message": f"{subject}: {self.message}"})
 
     def describe(self, file: object) -> str:
         """As compilers print it, so that editors and terminals can jump to the line."""
@@ -117,22 +124,32 @@ class Findings:
 
     def __init__(self, team: Team) -> None:
         self.all: list[Finding] = []
+        self._team = team
         # By identity: duplicates are equal, and each has its own place.
         self._positions = {id(part): i for parts in (team.nodes, team.edges) for i, part in enumerate(parts)}
 
+    @cached_property
+    def _titles(self) -> Mapping[str, str]:
+        return {node.id: title_of(dict(node)) for node in self._team.nodes}
+
+    def _worded(self, location: Location, code: Code, message: str, **place: str | int) -> Finding:
+        problem = for_the_canvas(message, self._titles)
+        return Finding.at(location, code, message, problem=problem, **place)
+
     def on_team(self, code: Code, message: str, *within: str | int) -> None:
-        self.all.append(Finding.at(within, code, message))
+        self.all.append(self._worded(within, code, message))
 
     def on_step(self, node: Node, code: Code, message: str, *within: str | int) -> None:
         location = ("nodes", self._positions[id(node)], *within)
-        self.all.append(Finding.at(location, code, f"{name_step(node.id)}: {message}", node=node.id))
+        self.all.append(self._worded(location, code, message, node=node.id).of(name_step(node.id)))
 
     def within(self, node: Node, findings: Iterable[Finding], key: str, skipping: int = 0) -> None:
         """Findings about what a step holds under a key. `skipping` leaves out the first parts of their locations."""
         for each in findings:
             self.on_step(node, each.code, f"in its {key}: {each.message}", key, *each.location[skipping:])
+            self.all[-1].problem = each.problem
 
     def on_connection(self, edge: Edge, code: Code, message: str, *within: str | int) -> None:
         position = self._positions[id(edge)]
-        message = f"{name_connection(edge.source, edge.target)}: {message}"
-        self.all.append(Finding.at(("edges", position, *within), code, message, edge=position))
+        finding = self._worded(("edges", position, *within), code, message, edge=position)
+        self.all.append(finding.of(name_connection(edge.source, edge.target)))

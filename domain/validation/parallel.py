@@ -7,6 +7,7 @@ from teamrun.domain.graph import Graph
 from teamrun.domain.team import AgentStep, EndNode, JoinNode, Keep, Node, StartNode, Team, TeamStep, WaitStep
 from teamrun.domain.templating import AUTO
 from teamrun.domain.validation.findings import Code, Findings
+from teamrun.domain.validation.naming import mention, mention_all
 
 NAMES_SHOWN = 10
 
@@ -25,13 +26,14 @@ def check_fan_outs(team: Team, found: Findings) -> None:
 
 def _check_shape(fork: Node, graph: Graph, found: Findings) -> bool:
     meeting, branches = graph.meeting_node(fork.id), graph.branches(fork.id)
-    at_once = f"{', '.join(branches)} run at once, as their connections from {fork.id} have no condition"
+    at_once = f"{mention_all(branches)} run at once, as their connections from {mention(fork.id)} have no condition"
     if not meeting:
         message = f"{at_once}, but never meet. Lead them all to one step, such as a join, or add `when` to choose one."
         found.on_step(fork, Code.INVALID_FAN_OUT, message)
     elif meeting in branches:
         way = next(edge for edge in graph.fallbacks(fork.id) if edge.target == meeting)
-        message = f"{at_once}, but the others lead to {meeting}. Remove this connection, or add `when` to choose one."
+        remedy = "Remove this connection, or add `when` to choose one."
+        message = f"{at_once}, but the others lead to {mention(meeting)}. {remedy}"
         found.on_connection(way, Code.INVALID_FAN_OUT, message)
     else:
         return not (_has_other_way_out(fork, graph, found, at_once) or _shares_a_step(fork, graph, found, at_once))
@@ -47,8 +49,8 @@ def _has_other_way_out(fork: Node, graph: Graph, found: Findings, at_once: str) 
         for edge in (edge for step in branch if step in can_meet for edge in graph.leaving(step)):
             if edge.target in escapes and edge.target not in can_meet:
                 message = (
-                    f"{at_once}, and meet at {meeting}. This is a second way out of the branch of {head}. "
-                    f"Lead it to {meeting}, and route from there on the flag."
+                    f"{at_once}, and meet at {mention(meeting)}. This is a second way out of the branch of "
+                    f"{mention(head)}. Lead it to {mention(meeting)}, and route from there on the flag."
                 )
                 found.on_connection(edge, Code.INVALID_FAN_OUT, message)
                 return True
@@ -59,8 +61,9 @@ def _shares_a_step(fork: Node, graph: Graph, found: Findings, at_once: str) -> b
     for (one, its), (other, theirs) in combinations(graph.branches(fork.id).items(), 2):
         if shared := next(filter(set(theirs).__contains__, its), None):
             message = (
-                f"{at_once}, and meet at {graph.meeting_node(fork.id)}. Before that, both {one} and {other} lead to "
-                f"{shared}, which would run twice. Give each its own step, or fan out to those two from a join."
+                f"{at_once}, and meet at {mention(graph.meeting_node(fork.id))}. Before that, both {mention(one)} "
+                f"and {mention(other)} lead to {mention(shared)}, which would run twice. "
+                "Give each its own step, or fan out to those two from a join."
             )
             found.on_step(fork, Code.INVALID_FAN_OUT, message)
             return True
@@ -92,9 +95,9 @@ def _check_shared_tree(fork: Node, graph: Graph, found: Findings) -> None:
     for sharing in trees.values():
         writers = [step for step in sharing if _writes(graph.nodes[step])]
         if writers and len(set(sharing.values())) > 1:
-            who = "each" if len(writers) == len(sharing) else ", ".join(writers[:NAMES_SHOWN])
+            who = "each" if len(writers) == len(sharing) else mention_all(writers[:NAMES_SHOWN])
             message = (
-                f"its parallel steps {', '.join(list(sharing)[:NAMES_SHOWN])} share the working tree while "
+                f"its parallel steps {mention_all(list(sharing)[:NAMES_SHOWN])} share the working tree while "
                 f"{who} may write. Make them read-only, give each branch a worktree, or run them in turn."
             )
             found.on_step(fork, Code.SHARED_TREE, message)
@@ -113,7 +116,7 @@ def _check_throwaway_branches(fork: Node, graph: Graph, found: Findings) -> None
             for step in (graph.nodes[node] for node in branch):
                 if isinstance(step, AgentStep) and not (step.read_only or step.works_apart):
                     message = (
-                        f"its branch works in the throwaway checkout of {head}, so nothing that it writes is kept. "
-                        f"Make it read-only, or give {head} `worktree` in place of `ownWorktree`."
+                        f"its branch works in the throwaway checkout of {mention(head)}, so nothing that it writes is "
+                        f"kept. Make it read-only, or give {mention(head)} `worktree` in place of `ownWorktree`."
                     )
                     found.on_step(step, Code.NO_EFFECT, message)

@@ -3,6 +3,7 @@
 from teamrun.domain.graph import Graph
 from teamrun.domain.team import EndNode, JoinNode, Node, StartNode, Team
 from teamrun.domain.validation.findings import Code, Findings
+from teamrun.domain.validation.naming import mention
 
 
 def check_paths(team: Team, found: Findings) -> None:
@@ -12,7 +13,7 @@ def check_paths(team: Team, found: Findings) -> None:
     if not starts:
         found.on_team(Code.NO_START, "The team has no start. Add a step with `kind: start`.", "nodes")
     for extra in starts[1:]:
-        found.on_step(extra, Code.SEVERAL_STARTS, f"'{starts[0].id}' is already the start. Keep one.")
+        found.on_step(extra, Code.SEVERAL_STARTS, f"'{mention(starts[0].id)}' is already the start. Keep one.")
     if not ends:
         found.on_team(Code.NO_END, "The team has no end. Add a step with `kind: end`.", "nodes")
     for node in graph.nodes.values():

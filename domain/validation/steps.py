@@ -19,11 +19,11 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 def check_team_settings(team: Team, found: Findings) -> None:
     if team.compact_between_steps and team.mode is Mode.TEAM:
-        message = "compactBetweenSteps does nothing in team mode. Remove it, or set `mode: relay`."
+        message = "`compactBetweenSteps` does nothing in team mode. Remove it, or set `mode: relay`."
         found.on_team(Code.NO_EFFECT, message, "compactBetweenSteps")
     if team.free_form and team.mode is Mode.RELAY:
         found.on_team(
-            Code.NO_EFFECT, "freeForm does nothing in relay mode. Remove it, or set `mode: team`.", "freeForm"
+            Code.NO_EFFECT, "`freeForm` does nothing in relay mode. Remove it, or set `mode: team`.", "freeForm"
         )
     if team.conventions and (team.conventions.startswith(("/", "~")) or ".." in PurePosixPath(team.conventions).parts):
         message = "conventions must be a file inside the project. Give its path from the project's top folder."

@@ -40,7 +40,7 @@ def _pretended(check: Check, outcomes: list[Flags], first: str = "") -> Check:
 
 
 def _agent(step: AgentStep, given: list[Flags], *, run_checks: bool) -> AgentStep:
-    script, check = [ScriptedOutcome(flags=flags) for flags in given] or step.script, step.own_check
+    script, check = [ScriptedOutcome(flags=flags or None) for flags in given] or step.script, step.own_check
     said = [outcome.flags or {} for outcome in script]
     if check and (not run_checks or any(check.flag in flags for flags in said)):
         check = _pretended(check, said)

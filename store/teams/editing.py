@@ -3,6 +3,9 @@
 A YAML block is a series of *entries*: keys with their values, or the items of a list. An entry owns its lines and the
 comments above them. One that means what it meant before keeps its lines byte for byte; a changed one is edited in the
 same way, down to a value that is no block, which alone is written anew.
+
+Only a step or a connection that is removed takes its comments with it. Any other comment that loses its place gets a
+line of its own there.
 """
 
 import json
@@ -15,20 +18,12 @@ from ruamel.yaml.error import YAMLError
 
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.team import Team
+from teamrun.domain.team_origins import Data, Origins, same
 from teamrun.domain.validation.document import read_team
 from teamrun.domain.validation.findings import Location
+from teamrun.store.teams.comments import comments_in, lost_comments
 from teamrun.store.teams.parsing import Document, ParseError, parse
-from teamrun.store.teams.values import (
-    IDENTITIES,
-    Data,
-    as_written,
-    dump_yaml,
-    find_origins,
-    load_yaml,
-    same,
-    styled,
-    updated,
-)
+from teamrun.store.teams.values import as_written, dump_yaml, load_yaml, origins_under, styled, updated
 
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 
@@ -76,16 +71,16 @@ class _Editor:
     def edit_file(self, before: Data, after: Data) -> list[str]:
         return self._edit(_Entry((), [], range(len(self._lines))), before, after)
 
-    def _edit(self, entry: _Entry, before: object, after: object) -> list[str]:
+    def _edit(self, entry: _Entry, before: object, after: object, origins: Origins | None = None) -> list[str]:
         if same(before, after):
             return self._text(entry.body)
-        block = self._document.blocks.get(entry.location)
-        if block and after and block.is_mapping and isinstance(before, dict) and isinstance(after, dict):
-            return self._edit_mapping(entry, before, after)
-        holds_parts = entry.location in {(key,) for key in IDENTITIES}
-        if block and after and holds_parts and isinstance(before, list) and isinstance(after, list):
-            return self._edit_parts(entry, before, after)
-        return self._write_anew(entry, before, after)
+        if (block := self._document.blocks.get(entry.location)) and after:
+            if block.is_mapping and isinstance(before, dict) and isinstance(after, dict):
+                return self._edit_mapping(entry, before, after)
+            if not block.is_mapping and origins is not None and isinstance(before, list) and isinstance(after, list):
+                return self._edit_list(entry, before, after, origins)
+        old, new = self._text(entry.body), self._write_anew(entry, before, after, origins)
+        return _on_own_lines(lost_comments(old, new), _indentation(new[0])) + new
 
     def _edit_mapping(self, entry: _Entry, before: Data, after: Data) -> list[str]:
         column = self._column(entry)
@@ -97,9 +92,10 @@ class _Editor:
         for child in children:
             key = str(child.location[-1])
             if key in after:
-                written.append((key, child.comments + self._edit(child, before.get(key), after[key])))
+                body = self._edit(child, before.get(key), after[key], origins_under(before, after, key))
             else:
-                written.append((key, child.comments + ([] if key in before else self._text(child.body))))
+                body = self._comments_of(child, column) if key in before else self._text(child.body)
+            written.append((key, child.comments + body))
         order = list(after)
         for key in order:
             if key not in dict(written) and not (key in before and same(before[key], after[key])):
@@ -111,28 +107,40 @@ class _Editor:
         lines[opening] = dash + lines[opening][column:]
         return self._around(entry, children, lines)
 
-    def _edit_parts(self, entry: _Entry, before: list[Any], after: list[Data]) -> list[str]:
-        key, children = str(entry.location[0]), self._children(entry)
-        origins = find_origins(key, before, after)
+    def _edit_list(self, entry: _Entry, before: list[Any], after: list[Any], origins: Origins) -> list[str]:
+        key, children, column = str(entry.location[-1]), self._children(entry), self._column(entry)
+        kept = set(origins.values())
+
+        def left_by_those_before(origin: int) -> list[str]:
+            first = next((i + 1 for i in range(origin - 1, -1, -1) if i in kept), 0)
+            removed = children[first:origin]
+            if key in {"nodes", "edges"}:
+                return [line for child in removed for line in _headings(child.comments)]
+            return [line for child in removed for line in child.comments + self._comments_of(child, column)]
+
         lines: list[str] = []
         for position, part in enumerate(after):
             if (origin := origins.get(position)) is None:
-                lines += _indent(dump_yaml([styled(part, key)]), self._column(entry))
+                lines += _indent(dump_yaml([styled(part, key)]), column)
             else:
-                lines += children[origin].comments + self._edit(children[origin], before[origin], part)
-        return self._around(entry, children, lines)
+                child = children[origin]
+                lines += left_by_those_before(origin) + child.comments + self._edit(child, before[origin], part)
+        return self._around(entry, children, lines + left_by_those_before(len(children)))
 
-    def _write_anew(self, entry: _Entry, before: object, after: object) -> list[str]:
+    def _comments_of(self, entry: _Entry, column: int) -> list[str]:
+        return _on_own_lines(comments_in(self._text(entry.body)), column)
+
+    def _write_anew(self, entry: _Entry, before: object, after: object, origins: Origins | None) -> list[str]:
         old = self._text(entry.body)
         column = _indentation(old[0]) if entry.location else 0
         text = "\n".join([*(line[min(column, _indentation(line)) :] for line in old), ""])
         if not entry.location:
             return _lines(dump_yaml(updated(load_yaml(text), before, after, "")))
         slot = entry.location[-1] if isinstance(entry.location[-1], str) else 0
-        key = str(slot or entry.location[0])
+        key = str(slot or entry.location[-2])
         try:
             holder = load_yaml(text)
-            holder[slot] = updated(holder[slot], before, after, key)
+            holder[slot] = updated(holder[slot], before, after, key, origins)
         except (YAMLError, KeyError):  # it refers to an anchor outside itself, or its key is not text
             holder = {slot: styled(after, key)} if slot else [styled(after, key)]
         return _indent(dump_yaml(holder), column)
@@ -186,6 +194,16 @@ def _indentation(line: str) -> int:
 def _is_gap(line: str, column: int) -> bool:
     """Further to the right, `#` may be part of a text."""
     return not line.strip() or (line.lstrip().startswith("#") and _indentation(line) <= column)
+
+
+def _headings(comments: list[str]) -> list[str]:
+    """The comments that a blank line sets apart from the entry below them."""
+    last_blank = max((i for i, line in enumerate(comments) if not line.strip()), default=0)
+    return comments[: last_blank + 1] if any(map(str.strip, comments[:last_blank])) else []
+
+
+def _on_own_lines(comments: list[str], column: int) -> list[str]:
+    return [" " * column + comment for comment in comments]
 
 
 def _indent(text: str, column: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Finding, saving and deleting teams."""
 
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +18,7 @@ from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.teams.calls import check_calls, resolve_calls
 from teamrun.store.teams.conventions import check_conventions
-from teamrun.store.teams.editing import is_json, rewrite
+from teamrun.store.teams.editing import rewrite
 from teamrun.store.teams.file import Scope, TeamFile, TeamReader, may_be_named
 from teamrun.store.teams.skills import FindSkill, check_skills
 
@@ -108,10 +109,11 @@ class TeamLibrary:
             raise BadInputError("\n".join(["The team has errors:", *errors]))
         return team
 
-    def keep_one_off(self, team: Team) -> TeamFile:
-        """A file in no list, which a run and its repeats can name by its path."""
+    def keep_one_off(self, team: Team, slug: str | None = None) -> TeamFile:
+        """A file in no list, which a run and its repeats can name by its path. Its stem fills `{{team}}`."""
         content = edits.encode("team", rewrite("", team, _STARTER))
-        path = self._home.root / "one-off-teams" / f"{edits.revision_of(content)}.yaml"
+        stem = slug or slug_of(team.name) or "team"
+        path = self._home.root / "one-off-teams" / edits.revision_of(content) / f"{stem}.yaml"
         write_atomically(path, content)
         return self._reader.read(path, Scope.FILE)
 
@@ -123,18 +125,23 @@ class TeamLibrary:
             saved, content = self._drafted(team, slug, scope, base_revision, pattern="")
             return saved if dry_run else _written(saved, content)
 
+    def save_new(self, team: Team, slug: str, scope: Scope, pattern: str) -> TeamFile:
+        """It takes its comments from `pattern`, the text of the file that it was edited from."""
+        with edits.changing(self._home):
+            return _written(*self._drafted(team, slug, scope, None, pattern))
+
     def create(self, name: str, scope: Scope) -> TeamFile:
         """A small team to start from, with comments on what to add."""
         return self.duplicate(self._reader.read(_STARTER, Scope.FILE), name, scope)
 
     def duplicate(self, original: TeamFile, name: str, scope: Scope) -> TeamFile:
         """A copy under a new name, comments included."""
+        return self.save_as(original.require(), name, scope, original.text)
+
+    def save_as(self, team: Team, name: str, scope: Scope, pattern: str) -> TeamFile:
         if not slug_of(name):
             raise BadInputError(f"{name!r} cannot name a team. Put a letter or a digit in it.")
-        team = original.require().model_copy(update={"name": name.strip()})
-        pattern = "" if is_json(original.path) else original.text
-        with edits.changing(self._home):
-            return _written(*self._drafted(team, slug_of(name), scope, None, pattern))
+        return self.save_new(team.model_copy(update={"name": name.strip()}), slug_of(name), scope, pattern)
 
     def convert(self, original: TeamFile, scope: Scope) -> TeamFile:
         """A Roo file as a native team. It keeps the id, which `{{team}}` is filled with."""
@@ -147,6 +154,8 @@ class TeamLibrary:
         for file in files:
             if file.scope is Scope.FILE:
                 raise BadInputError(f"{file.path} is not in a folder of teams. Remove the file yourself.")
+            if file.scope is Scope.ROO:
+                raise BadInputError(f"{file.path} is Roo Code's file, which teamrun only reads. Remove it yourself.")
         with edits.changing(self._home):
             for file in files:
                 if file.scope is Scope.TEMPLATE:
@@ -218,7 +227,8 @@ class TeamLibrary:
         edits.check_base(f"team '{slug}'", path, current.revision if current else None, base_revision)
         if current and not current.text:
             current.require()  # it could not be read, so a save would discard what it holds
-        content = edits.encode("team", rewrite(current.text if current else pattern, team, path))
+        text = current.text if current else _as_pattern(pattern)
+        content = edits.encode("team", rewrite(text, team, path))
         saved = self._with_calls(self._reader.read(path, scope, content))
         if saved.require() != team:
             raise TeamrunError(
@@ -233,6 +243,15 @@ class TeamLibrary:
         if len(self._paths(scope)) >= MAX_TEAMS:
             raise TeamrunError(f"There are already {MAX_TEAMS} {scope} teams, which is the limit. Delete one first.")
         return self._folders[scope] / f"{slug}.yaml"
+
+
+def _as_pattern(text: str) -> str:
+    """A new file is YAML, and JSON has no comments to give it."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return ""
 
 
 def _written(file: TeamFile, content: bytes) -> TeamFile:

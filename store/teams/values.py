@@ -1,7 +1,6 @@
 """A team as plain values, and how those are changed and written as YAML."""
 
 import io
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -11,16 +10,9 @@ from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from teamrun.domain.team import Team, TeamStep, WorkStep, check_key
+from teamrun.domain.team_origins import Data, Origins, find_origins, same
 from teamrun.domain.team_parts import Check
 from teamrun.store.teams.parsing import read_unquoted
-
-Data = dict[str, Any]
-
-IDENTITIES: dict[str, list[tuple[str, ...]]] = {
-    "nodes": [("id",)],
-    "edges": [("id",), ("from", "to", "when"), ("from", "to"), ("from", "when")],
-}
-"""The keys by which a step or connection is recognised after an edit, surest first."""
 
 
 def as_written(team: Team) -> Data:
@@ -47,27 +39,13 @@ def _call_as_written(step: TeamStep, dumped: Data) -> Data:
     return short
 
 
-def same(one: object, other: object) -> bool:
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)  # as text, since 1 == True
+def origins_under(before: Data, after: Data, key: str) -> Origins:
+    both_lists = isinstance(before.get(key), list) and isinstance(after[key], list)
+    return find_origins(before, after, key) if both_lists else {}
 
 
-def find_origins(key: str, before: list[Any], after: list[Data]) -> dict[int, int]:
-    """For each step or connection that was there before, by its new position, its old one."""
-    origins: dict[int, int] = {}
-    for keys in IDENTITIES[key]:
-        free: dict[str, list[int]] = {}
-        taken = set(origins.values())
-        for position, part in enumerate(before):
-            if isinstance(part, dict) and keys[0] in part and position not in taken:
-                free.setdefault(repr([part.get(k) for k in keys]), []).append(position)
-        for position, part in enumerate(after):
-            if position not in origins and (candidates := free.get(repr([part.get(k) for k in keys]))):
-                origins[position] = candidates.pop(0)
-    return origins
-
-
-def updated(written: object, before: object, after: object, key: str) -> object:
-    """`written`, which means `before`, changed as little as it takes to mean `after`."""
+def updated(written: object, before: object, after: object, key: str, origins: Origins | None = None) -> object:
+    """`written`, which means `before`, changed as little as it takes to mean `after`. `origins` are a list's."""
     if same(before, after):
         return written
     if isinstance(written, dict) and isinstance(before, dict) and isinstance(after, dict):
@@ -77,10 +55,11 @@ def updated(written: object, before: object, after: object, key: str) -> object:
             if name not in before:
                 written[name] = styled(value, name)
             elif not same(before[name], value):
-                written[name] = updated(written.get(name), before[name], value, name)
+                written[name] = updated(
+                    written.get(name), before[name], value, name, origins_under(before, after, name)
+                )
         return written
-    if key in IDENTITIES and isinstance(written, list) and isinstance(before, list) and isinstance(after, list):
-        origins = find_origins(key, before, after)
+    if origins and isinstance(written, list) and isinstance(before, list) and isinstance(after, list):
         return [
             updated(written[origins[i]], before[origins[i]], part, key) if i in origins else styled(part, key)
             for i, part in enumerate(after)

@@ -165,7 +165,7 @@ def test_the_page_starts_a_run_there_and_shows_a_dropped_link(rig):
     [
         ({"host": "stranger"}, "Host key verification failed"),
         ({"host": "far", "program": "~/no such/teamrun"}, "No such file"),
-        ({"host": "-oProxyCommand=true"}, "host: String should match"),
+        ({"host": "-oProxyCommand=true"}, "host: has a character"),
     ],
 )
 def test_a_host_that_cannot_be_used_is_refused_with_the_cause(rig, host, cause):

@@ -84,6 +84,11 @@ def test_a_file_outside_the_folders_of_teams_is_not_deleted(library, project):
     (project / "other.yaml").write_text(SHIP)
     with pytest.raises(BadInputError, match="not in a folder of teams"):
         library.delete(library.find("other.yaml", project))
+    (roo := project / ".roo/teams/theirs.json").parent.mkdir(parents=True)
+    roo.write_text("{}")
+    with pytest.raises(BadInputError, match="only reads"):
+        library.delete(library.find("theirs", project))
+    assert roo.exists()
     assert (project / "other.yaml").exists()
 
 
