@@ -1,6 +1,7 @@
 """Running a check or a set-up command through the host."""
 
 import asyncio
+from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities import git, ref_watch
@@ -15,7 +16,7 @@ from teamrun.activities.environment import (
 from teamrun.activities.git.routes import require_no_way_back
 from teamrun.activities.known_secrets import with_earlier_secrets
 from teamrun.activities.refusals import missed_variables, report
-from teamrun.activities.resources import Resources
+from teamrun.activities.resources import Executing, Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.runs import policy_for
 from teamrun.activities.unowned import for_closed_run
@@ -87,7 +88,12 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     if isinstance(command, RunCheck):
         request.env["TEAMRUN_CYCLE"] = str(command.cycle)
         request.output = str(_output_beside(log)) if command.lists else None
-    executed = await (for_closed_run if environments.is_lent(command.run) else host.execute)(request)
+    purpose = "Run" if isinstance(step, CommandStep) else "Check" if isinstance(command, RunCheck) else "Set-up"
+    resources.executing[log] = Executing(command.run, command.key, purpose, check.command, log, datetime.now(UTC))
+    try:
+        executed = await (for_closed_run if environments.is_lent(command.run) else host.execute)(request)
+    finally:
+        resources.executing.pop(log, None)
     report(executed.refusals)
     if policy and not executed.passed:
         report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -73,6 +74,22 @@ class LatestRecord:
         return self.state.run
 
 
+@dataclass(frozen=True)
+class Executing:
+    """A check or a set-up command that the host is running."""
+
+    run: str
+    key: str
+    purpose: str
+    command: str
+    log: Path
+    since: datetime
+
+    def serves(self, awaited: str | None) -> bool:
+        """Whether it is that command of the run's, or its set-up."""
+        return self.key.removesuffix("-set-up") == awaited
+
+
 class Resources:
     """Nothing here that is only in memory matters after a crash."""
 
@@ -98,6 +115,8 @@ class Resources:
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
         self.setting_up = asyncio.Semaphore(SET_UPS_AT_ONCE)
+        self.executing: dict[Path, Executing] = {}
+        """By log."""
         self.executions: dict[str, tuple[int, str | None]] = {}
         self.commands: dict[str, dict[str, tuple[Command, asyncio.Task[Result]]]] = {}
         """Those begun, by run and key, until the run's record shows that it has their results."""

@@ -16,14 +16,19 @@ from uuid import UUID
 
 from teamrun.agents.cli_settings import claude_folder, read_json
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
+from teamrun.domain.text import one_line, shorten
 from teamrun.domain.usage import Charge, Mark
 
 USAGE_ROUTE = "/usage"
 """Below the team tools' URL, under the same token."""
 EXPORT_MILLISECONDS = 5000
 """Each export takes CPU from whatever hand-off it meets."""
+MODEL_NAME_SHOWN = 200
 _TELEMETRY = "CLAUDE_CODE_ENABLE_TELEMETRY"
 _BRIEF = re.compile(r"From teamrun[^\n]*\n\nYou are [^\n]* \(step (\S+), cycle \d+ of \d+\)\.")
+
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""What reading a line may raise: its format is the CLI's to change."""
 
 Line = Mapping[str, Any]
 Fact = Charge | Mark | str
@@ -43,7 +48,7 @@ class Meter:
     """Whether the CLI counts every reply. If not, its figures are only lower bounds."""
 
     def facts(self, line: bytes) -> Fact | None:
-        with suppress(ValueError, LookupError, TypeError, AttributeError):  # the format is the CLI's to change
+        with suppress(*MISSHAPEN):
             return self.read(json.loads(line)) if self.line_filter.search(line) else None
         return None
 
@@ -52,6 +57,10 @@ def _mark(at: str, content: str | list[Line]) -> Mark | None:
     texts = [content] if isinstance(content, str) else [block.get("text", "") for block in content]
     found = next(filter(None, map(_BRIEF.search, texts)), None)
     return Mark(at=datetime.fromisoformat(at), step=found[1]) if found else None
+
+
+def _model(reply: Line) -> str | None:
+    return shorten(one_line(str(reply.get("model") or "")), MODEL_NAME_SHOWN) or None
 
 
 def _claude_charge(key: str, at: str, prompt: list[int], output: int, cost: float | None = None) -> Charge:
@@ -66,7 +75,9 @@ def _read_claude(line: Line) -> Fact | None:
         return None
     usage = line["message"]["usage"]
     prompt = [usage.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_read_", "cache_creation_")]
-    return _claude_charge(line["message"]["id"], line["timestamp"], prompt, usage["output_tokens"])
+    charge = _claude_charge(line["message"]["id"], line["timestamp"], prompt, usage["output_tokens"])
+    charge.model = _model(line["message"])
+    return charge
 
 
 def logged_charges(export: Line) -> Iterator[Charge]:
@@ -108,7 +119,7 @@ def _read_codex(line: Line) -> Fact | None:
     payload = line["payload"]
     if line["type"] == "token_usage_record":
         tokens = payload["usage"]["input_tokens"] + payload["usage"]["output_tokens"]
-        return Charge(key=payload["response_id"], at=line["timestamp"], tokens=tokens)
+        return Charge(key=payload["response_id"], at=line["timestamp"], tokens=tokens, model=_model(payload))
     if line["type"] == "response_item" and payload.get("role") == "user":
         return _mark(line["timestamp"], payload["content"])
     return str(UUID(payload["item"]["agent_thread_id"])) if payload.get("type") == "item_completed" else None
@@ -127,7 +138,8 @@ def _bridge_meter(*, whole: bool) -> Meter:
         if "opening" in line:
             return _mark(line["at"], line["opening"])
         at, usage = line["at"], line["usage"]
-        return Charge(key=at, at=at, tokens=usage["totalTokens"], cost_usd=usage.get("costUsd"), partial=not whole)
+        tokens, cost = usage["totalTokens"], usage.get("costUsd")
+        return Charge(key=at, at=at, tokens=tokens, cost_usd=cost, partial=not whole, model=_model(line))
 
     return Meter(line_filter=re.compile(rb""), read=read, beside=lambda *_: [], prices=lambda _: False, whole=whole)
 

@@ -21,6 +21,7 @@ from teamrun.api.routes import (
     consoles,
     controls,
     devices,
+    insights,
     items,
     landing,
     live,
@@ -47,6 +48,7 @@ _ROUTE_MODULES = (
     *(
         runs,
         reports,
+        insights,
         landing,
         allowances,
         items,

@@ -14,6 +14,7 @@ from teamrun.service.backlog.board import Board
 from teamrun.service.backlog.launcher import Launcher
 from teamrun.service.backlog.triggers import TriggerService
 from teamrun.service.fleet.fleet import Fleet
+from teamrun.service.insights.reports import Insights
 from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.notifying.sender import NoticeSender
 from teamrun.service.runs.allowing import Allowing
@@ -56,6 +57,7 @@ class Service:
         self._sender = NoticeSender(self.resources, notices, devices, self.remote)
         self.notifier = Notifier(self.resources, self.queries, notices, self._sender)
         self.fleet = Fleet(self.resources, self.temporal, self.notifier)
+        self.insights = Insights(self.resources, self.queries)
         self.board = Board(self.resources, self.queries, self.starter)
         self.batches = Batches(self.resources, self.board, self.controls, self.reconciler)
         launcher = Launcher(self.resources, self.starter, self.notifier)
@@ -73,6 +75,7 @@ class Service:
             tasks.create_task(self.reconciler.run())
             tasks.create_task(self.notifier.run())
             tasks.create_task(self.usage.run())
+            tasks.create_task(self.insights.tallier.run())
             tasks.create_task(SharedLimits(self.resources, self.temporal, self.notifier).run())
             tasks.create_task(self._sender.run())
             tasks.create_task(self.batches.run())

@@ -53,6 +53,11 @@ class Home:
         return self.private / "history.db"
 
     @property
+    def digest_mark(self) -> Path:
+        """The time up to which the digest has been read."""
+        return self.private / "digest-read"
+
+    @property
     def temporary(self) -> Path:
         """The service's temporary files."""
         return self.private / "temporary"

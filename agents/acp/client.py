@@ -14,11 +14,14 @@ from teamrun.agents.acp.config import AcpConfig
 from teamrun.agents.acp.permissions import WRITES, Decision, decide, is_question, subject
 from teamrun.agents.acp.usage_log import UsageLog
 from teamrun.agents.bridge.console import DIM, RED, Console
+from teamrun.agents.call_log import CallLog
+from teamrun.agents.tool_calls import subject_of
 from teamrun.domain.text import shorten
 
 Json = dict[str, Any]
 OUTPUT_SHOWN = 1000
 _GROKS_PLAN_REVIEW = "_x.ai/exit_plan_mode"
+_TOOLS = {"execute": "Run"} | {kind: kind.title() for kind in ("read", "edit", "delete", "move", "search", "fetch")}
 _ANSWERS = {"y": "allow", "a": "allow this until the console closes", "n": "refuse"}
 
 
@@ -41,6 +44,7 @@ class Client:
         """The turn being drawn. None while a loaded conversation is replayed, which the scrollback has already."""
         self._config, self._console, self._usage_log = config, console, usage_log
         self._cancel_turn = cancel_turn
+        self._call_log = CallLog(config.scratch)
         self._always: set[str] = set()
 
     async def handle(self, method: str, params: Json | None, is_notification: bool) -> Json | None:  # noqa: FBT001 - the SDK's signature
@@ -76,7 +80,10 @@ class Client:
             turn.refused = None
             self._console.say(f"\N{BLACK CIRCLE} {update.get('title') or 'a tool'}")
         call = _merge(turn, update)
+        if update.keys() & {"title", "rawInput", "locations"}:
+            self._call_log.began(update["toolCallId"], *_tool_and_subject(call))
         if (status := update.get("status")) in {"completed", "failed"}:
+            self._call_log.ended(update["toolCallId"])
             output = "\n".join(each.get("content", {}).get("text", "") for each in call.get("content", ())).strip()
             self._console.say(shorten(output, OUTPUT_SHOWN) or status, RED if status == "failed" else DIM)
             if call.get("kind") in WRITES:
@@ -107,6 +114,13 @@ class Client:
         return (
             {"outcome": "selected", "optionId": option} if option and not turn.interrupted else {"outcome": "cancelled"}
         )
+
+
+def _tool_and_subject(call: Json) -> tuple[str, str]:
+    """A title is the tool's name in some CLIs, and its subject in others. The protocol's kind is the same in all."""
+    title, arguments = str(call.get("title") or "Tool"), call.get("rawInput")
+    about = subject_of(arguments) if isinstance(arguments, dict) else ""
+    return (tool, about or title) if (tool := _TOOLS.get(call.get("kind", ""))) else (title, about)
 
 
 def _merge(turn: Turn, update: Json) -> Json:

@@ -86,6 +86,7 @@ class Session:
         # Also after a load, which makes some CLIs forget them.
         if (model := self._config.model) and not await self._set("model", model):
             await self._request("session/set_model", sessionId=self.conversation, modelId=model)
+            self._usage_log.model = model
         if (effort := self._config.effort) and not await self._set("thought_level", effort):
             raise TeamrunError("This model has no reasoning effort. Remove `effort` from the step.")
 
@@ -144,6 +145,8 @@ class Session:
             session = await self._request("session/new", **place)
             self.conversation = session["sessionId"]
         self._options = session.get("configOptions") or []
+        self._usage_log.model = (session.get("models") or {}).get("currentModelId")
+        self._usage_log.note_options(self._options)
 
     async def _sign_in(self, error: LoginNeededError, methods: list[Json]) -> None:
         numbered = {str(number): method for number, method in enumerate(methods, 1)}
@@ -168,6 +171,7 @@ class Session:
                 offered = ", ".join(_choices(option)[:40])
                 raise TeamrunError(f'It does not take "{value}" ({error}). Use one of: {offered}.') from None
             self._options = answer.get("configOptions") or self._options
+            self._usage_log.note_options(self._options)
         return option is not None
 
     async def _prompt(self, text: str) -> Turn:

@@ -16,6 +16,8 @@ _MISSHAPEN = (LookupError, TypeError, ValueError)
 class UsageLog:
     def __init__(self, config: AcpConfig) -> None:
         self.file = config.scratch / "turns.jsonl"
+        self.model: str | None = None
+        """The session's, as the agent last named it. The protocol names none for a single reply."""
         self._counts = config.counts
         self._tokens_since_launch = 0
         self._totals_file = config.scratch / "totals.json"
@@ -45,8 +47,14 @@ class UsageLog:
             if update["sessionUpdate"] == "usage_update":
                 if update["cost"]["currency"] == "USD":
                     self._spend(0, self._rise(f"cost {conversation}", float(update["cost"]["amount"])))
+            elif update["sessionUpdate"] == "config_option_update":
+                self.note_options(update["configOptions"])
             elif self._counts == "reply":
                 self._spend(int(update["_meta"]["usage"]["totalTokens"]))
+
+    def note_options(self, options: list[dict[str, Any]]) -> None:
+        models = (each.get("currentValue") for each in options if "model" in {each.get("category"), each["id"]})
+        self.model = next(models, self.model)
 
     def _rise(self, name: str, total: float) -> float:
         if rise := total - self._totals.get(name, 0):
@@ -56,7 +64,7 @@ class UsageLog:
 
     def _spend(self, tokens: int, cost: float = 0) -> None:
         if tokens > 0 or cost > 0:
-            self._write(usage={"totalTokens": tokens, "costUsd": cost or None})
+            self._write(usage={"totalTokens": tokens, "costUsd": cost or None}, model=self.model)
 
     def _write(self, **line: object) -> None:
         with self.file.open("a") as file:

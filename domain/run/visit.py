@@ -129,6 +129,8 @@ class Visit(Model):
     """Of the run's team, when it was entered."""
     phase: Phase
     incoming: Handoff
+    since: datetime | None = None
+    """When the run came to the node. Version 0.2 did not record that."""
     cycle: int = 0
     agent: str | None = None
     command: str | None = None

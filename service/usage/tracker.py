@@ -84,6 +84,10 @@ class UsageTracker:
                 self._resources.documents.put(event.run, transcript, path)
                 ledger.transcripts[path] = transcript
 
+    def ledger(self, run: str) -> list[Entry]:
+        """As of the last poll. It is held for as long as somebody asks for it."""
+        return list(self._open(run).entries.values())
+
     def charge(self, run: str, agent: str, charges: Iterable[Charge]) -> None:
         if entries := [Entry(agent=agent, fact=charge) for charge in charges]:
             self._record(run, self._open(run), entries)

@@ -10,7 +10,10 @@ from teamrun.store.history import tables
 from teamrun.store.history.database import Database
 
 _runs = tables.runs.c
-_OF_A_RUN = (tables.states, tables.documents, tables.entries, tables.visits, tables.notes, tables.readers, tables.mail)
+_OF_A_RUN = (
+    *(tables.states, tables.documents, tables.entries, tables.visits, tables.notes, tables.readers, tables.mail),
+    *(tables.run_tallies, tables.step_tallies),
+)
 
 
 class Maintenance:

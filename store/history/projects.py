@@ -80,7 +80,7 @@ class Projects:
                 (tables.runs, {"view": func.json_set(_runs.view, "$.project", new)}),
                 (tables.tickets, {"body": func.json_set(tables.tickets.c.body, "$.project", new)}),
                 (tables.batches, {"body": func.json_set(tables.batches.c.body, "$.project", new)}),
-                (tables.team_uses, {}),
+                *((table, {}) for table in (tables.team_uses, tables.run_tallies, tables.step_tallies)),
             ):
                 of_old = update(table).prefix_with("or ignore").where(table.c.project == old)
                 connection.execute(of_old.values(project=new, **changes))

@@ -1,5 +1,7 @@
 """The schema as it is today. A change to it needs a migration."""
 
+from typing import Any
+
 from sqlalchemy import Boolean, Column, Float, Index, Integer, MetaData, Table, Text, text
 
 metadata = MetaData()
@@ -68,6 +70,48 @@ visits = Table(
     Column("step", Text, nullable=False),
     Column("cycle", Integer, nullable=False),
     Column("body", Text, nullable=False),
+)
+
+
+def _tally_columns() -> list[Column[Any]]:
+    return [
+        Column("project", Text, nullable=False),
+        Column("at", Text, nullable=False),
+        Column("first_time", Boolean, nullable=False),
+        Column("cycles", Integer, nullable=False),
+        Column("seconds", Float, nullable=False),
+        Column("tokens", Integer),
+        Column("cost_usd", Float),
+        Column("partial", Boolean, nullable=False),
+    ]
+
+
+# Tallies are kept in the order in which they are grouped, so statistics are one pass with no sorting.
+run_tallies = Table(
+    "run_tallies",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("run", Text, primary_key=True),
+    Column("outcome", Text),
+    Column("fate", Text, nullable=False),
+    *_tally_columns(),
+    Index("run_tallies_by_run", "run", unique=True),
+    Index("run_tallies_by_age", "at"),
+    sqlite_with_rowid=False,
+)
+step_tallies = Table(
+    "step_tallies",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("step", Text, primary_key=True),
+    Column("provider", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("run", Text, primary_key=True),
+    Column("address", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    *_tally_columns(),
+    Index("step_tallies_by_run", "run"),
+    sqlite_with_rowid=False,
 )
 notes = Table(
     "notes",

@@ -43,6 +43,7 @@ def open_visit(run: Run, scope: str, node: str, handoff: Handoff) -> Visit:
         revision=run.state.revision,
         phase=Phase.PREPARING,
         incoming=handoff.model_copy(deep=True),
+        since=run.now,
     )
     run.state.visits[visit.id] = visit
     return visit

@@ -1,0 +1,1 @@
+"""Keeping the tallies of runs, and answering from them."""
