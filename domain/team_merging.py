@@ -5,7 +5,7 @@ one removed a step that the other changed or connected, they *clash*, and a pers
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, TypeGuard
@@ -18,6 +18,8 @@ from teamrun.domain.validation.naming import key_in_words, title_of
 
 _WIRE_PLACE = re.compile(r"(\S+) to (\S+)( \d+)?")
 """The key under which `layout` keeps a connection that was moved."""
+_NEW = "\0+"
+"""Begins the key of a step that the base lacks."""
 _KEPT, _REMOVED = "Kept, with edits", "Removed"
 _ABSENT: Any = "\0absent"
 """Stands for a key that a version lacks. No text of a team holds a NUL."""
@@ -102,7 +104,7 @@ class _Version:
     def of(cls, team: Data, base: Data) -> "_Version":
         step_origins, wire_origins = (find_origins(base, team, key) for key in ("nodes", "edges"))
         keys = {
-            step["id"]: f"\0{step_origins[at]}" if at in step_origins else f"\0+{step['id']}"
+            step["id"]: f"\0{step_origins[at]}" if at in step_origins else _NEW + step["id"]
             for at, step in enumerate(team["nodes"])
         }
         rest = _referring(team, keys)
@@ -113,7 +115,7 @@ class _Version:
     def wires_of(self, step: str) -> dict[str, Data]:
         return {key: wire for key, wire in self.wires.items() if step in (wire["from"], wire["to"])}
 
-    def drop_wires(self, wires: Mapping[str, Data]) -> None:
+    def drop_wires(self, wires: Container[str]) -> None:
         self.wires = {key: wire for key, wire in self.wires.items() if key not in wires}
 
     def has_built_on(self, step: str, base: "_Version") -> bool:
@@ -195,7 +197,9 @@ def _forget_removal(step: str, base: _Version, remover: _Version) -> None:
         return
     wires = base.wires_of(step)
     base.drop_wires(wires)
-    remover.drop_wires(wires)
+    # One that now leads to or from a new step is an edit in its own right.
+    kept = {key for key, wire in remover.wires.items() if _NEW in wire["from"] + wire["to"]}
+    remover.drop_wires(wires.keys() - kept)
     for wire in wires.values():
         for end in ("from", "to"):
             _forget_removal(wire[end], base, remover)

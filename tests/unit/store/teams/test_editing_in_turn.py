@@ -202,6 +202,9 @@ def test_what_is_stored_is_what_was_shown_and_nothing_untouched_changes(call, wr
         else:
             assert merged["withMine"] == whole
         shown = merged[person.random.choice(["withMine", "withTheirs"])]
+        if any(each["severity"] == "error" for each in call("POST", "check", team=shown)["findings"]):
+            assert "Removed" in [clash["mine"] for clash in merged["clashes"]]  # it came back beside its replacement
+            shown = merged["withMine"]
 
         base = call("PUT", "project/ship", team=shown, baseRevision=file["revision"])
         stored = path.read_text()
