@@ -73,7 +73,12 @@ def dialog(page):
 
 
 def go(page, section):
-    page.get_by_role("navigation").get_by_role("link", name=section).click()
+    sections = page.get_by_role("navigation", name="Sections")
+    sections.wait_for()
+    if (link := sections.get_by_role("link", name=section)).count():
+        link.click()
+    else:
+        menu(sections, "More sections", section)
 
 
 def row(page, run):

@@ -125,9 +125,10 @@ export function forThePage(message: string) {
   const sentences = withNames(message).split(SENTENCE_END);
   const inTerminal: string[] = [];
   const kept = sentences.map((sentence, index) => {
-    if (!needsTerminal(sentence)) return sentence;
+    const follows = sentence.startsWith("Then ") && inTerminal.at(-1) === sentences[index - 1]?.trim();
+    if (!(follows || needsTerminal(sentence))) return sentence;
     const [fact = ""] = sentence.split(/: |; /);
-    const standsAlone = fact !== sentence && !needsTerminal(fact);
+    const standsAlone = !follows && fact !== sentence && !needsTerminal(fact);
     // The first sentence is the cause, and is never hidden.
     if (index === 0 && !standsAlone) return sentence;
     inTerminal.push(sentence.trim());

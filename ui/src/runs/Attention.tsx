@@ -41,13 +41,13 @@ function Answering({ run, question }: { run: Run; question: Question }) {
   const [onward, setOnward] = useState(false);
   const back = question.returnable && !onward;
   const leaving = wiresOut(useTeamOfRun(run.id).data, question.step);
-  const role = run.steps.find((step) => step.id === question.step)?.role;
+  const asker = run.steps.find((step) => step.id === question.step);
   const answer = { text, question: question.id, flags: back ? {} : toFlags(flags), back, onward };
   return (
     <Call
       tone="warn"
       icon={MessageCircleQuestion}
-      title={`Question · ${placed(role ?? question.step, question.step)}`}
+      title={asker?.role === question.step && asker.kind === "wait" ? "Question" : `Question · ${placed(asker?.role ?? question.step, question.step)}`}
       since={question.since}
     >
       {question.summary && question.summary !== question.text && (

@@ -15,15 +15,16 @@ import {
   Workflow,
   Zap,
 } from "lucide-react";
-import { NavLink, Outlet, useNavigate } from "react-router";
+import { Outlet, useNavigate } from "react-router";
 import { type Link, useLive } from "../api/live";
 import { ProjectContext, useFileChanges } from "../api/project";
 import { useInbox } from "../api/runs";
-import { IconButton, Pill } from "../parts/basics";
+import { IconButton } from "../parts/basics";
 import { unlessCovered } from "../parts/Dialog";
 import { Dialogs } from "../parts/dialogs";
 import { clock } from "../parts/format";
 import { openNewRun } from "../runs/NewRun";
+import { Nav } from "./Nav";
 import { Notices } from "./Notices";
 import { ProjectMenu, useChosenProject } from "./ProjectMenu";
 import { showShortcuts } from "./shortcuts";
@@ -72,15 +73,7 @@ export function Shell() {
         <header className="bar">
           <img src="/icon.svg" alt="teamrun" width={22} height={22} />
           <ProjectMenu />
-          <nav className="nav" aria-label="Sections">
-            {SECTIONS.map(({ to, label, icon: Icon }) => (
-              <NavLink key={to} to={to}>
-                <Icon />
-                {label}
-                {to === "/inbox" && waiting > 0 && <Pill tone="warn">{waiting}</Pill>}
-              </NavLink>
-            ))}
-          </nav>
+          <Nav sections={SECTIONS} waiting={waiting} />
           <span className="grow" />
           <IconButton className="desk-only" label="Keyboard shortcuts" icon={Keyboard} onClick={showKeys} />
           <IconButton

@@ -7,7 +7,7 @@ import { IN_A_LIST, ShortcutList } from "../../shell/shortcuts";
 import { Attention } from "../Attention";
 import { ControlMenu } from "../controls";
 import { Steps } from "../Steps";
-import { Status, usageOf } from "../standing";
+import { Status, spentOf } from "../standing";
 
 function OfRun({ listed }: { listed: Run }) {
   const run = useRun(listed.id).data ?? listed;
@@ -24,7 +24,7 @@ function OfRun({ listed }: { listed: Run }) {
         </div>
         <div className="row">
           <Status run={run} />
-          <span className="muted clip">{[baseName(run.project), run.team, usageOf(run.usage)].join(" · ")}</span>
+          <span className="muted clip">{[baseName(run.project), run.team, spentOf(run.usage)].join(" · ")}</span>
         </div>
       </div>
       <Attention run={run} />

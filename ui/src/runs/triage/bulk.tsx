@@ -171,7 +171,7 @@ export function BulkBar({ chosen, onClear }: { chosen: Run[]; onClear: () => voi
           <Button
             key={name}
             variant="default"
-            leftSection={<Icon className="desk-only" />}
+            leftSection={<Icon />}
             disabled={!chosen.some(BULK[name].applies)}
             onClick={() => openBulk(name, chosen, onClear)}
           >
