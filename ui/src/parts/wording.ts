@@ -127,8 +127,8 @@ export function forThePage(message: string) {
   const kept = sentences.map((sentence, index) => {
     const follows = sentence.startsWith("Then ") && inTerminal.at(-1) === sentences[index - 1]?.trim();
     if (!(follows || needsTerminal(sentence))) return sentence;
-    const [fact = ""] = sentence.split(/: |; /);
-    const standsAlone = !follows && fact !== sentence && !needsTerminal(fact);
+    const [fact = ""] = sentence.split(/: |; |, or /);
+    const standsAlone = !follows && !fact.startsWith("If ") && fact !== sentence && !needsTerminal(fact);
     // The first sentence is the cause, and is never hidden.
     if (index === 0 && !standsAlone) return sentence;
     inTerminal.push(sentence.trim());
