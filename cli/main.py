@@ -16,9 +16,11 @@ from teamrun.cli.backlog.tickets import tickets
 from teamrun.cli.backlog.triggers import triggers
 from teamrun.cli.demo import demo
 from teamrun.cli.mcp import mcp
+from teamrun.cli.names import completion, recognize_names
 from teamrun.cli.output import emit, say
 from teamrun.cli.runs import controls, reports, show, start
 from teamrun.cli.runs.allow import allow
+from teamrun.cli.runs.insights import digest, stats
 from teamrun.cli.runs.items import items
 from teamrun.cli.skills import skills
 from teamrun.cli.teams.commands import teams
@@ -31,11 +33,12 @@ _SECTIONS: dict[str, list[click.Command]] = {
     "Look": [
         *(show.runs, show.show, show.wait, show.log, show.diff, items),
         *(show.attach, show.inbox, show.notes, show.messages, reports.report),
+        *(digest, stats),
     ],
     "Steer": [*controls.COMMANDS, allow],
     "Agents": [doctor, mcp, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
-    "Operations": [machines, autostart, backups.backup, backups.prune],
+    "Operations": [machines, autostart, backups.backup, backups.prune, completion],
     "Service": [service.status, service.ui, service.env, service.token, service.restart, service.stop, service.serve],
 }
 
@@ -51,6 +54,9 @@ class _Sectioned(click.Group):
 @click.version_option(package_name="teamrun")
 def teamrun() -> None:
     """Run teams of coding agents along a graph, durably."""
+
+
+recognize_names(teamrun)
 
 
 def _fail(message: str, code: int) -> NoReturn:

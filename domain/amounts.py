@@ -20,8 +20,27 @@ def tally(items: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {step: ", ".join(f"{n} {status}" for status, n in each.most_common()) for step, each in counts.items()}
 
 
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
+def clock(seconds: float) -> str:
+    """As a stopwatch shows it."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"  # noqa: PLR2004
+
+
+def compact(count: int) -> str:
+    for unit, size in (("B", 10**9), ("M", 10**6), ("k", 10**3)):
+        if count >= size:
+            return f"{count / size:.1f}{unit}"
+    return str(count)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def dollars(amount: float, *, brief: bool = False) -> str:
+    """`brief` rounds to cents, unless that would make something look like nothing."""
+    in_cents = amount >= 1 or (brief and not 0 < amount < 0.01)  # noqa: PLR2004 - a cent
+    return f"${amount:,.2f}" if in_cents else f"${amount:.4f}"
 
 
 def figures(tokens: int | None, cost: float | None, seconds: float, *, partial: bool) -> tuple[str, str, str]:

@@ -10,7 +10,7 @@ from teamrun.store.edits import revision_of
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.saved_items import Kind
-from teamrun.store.teams.library import ROO_TEAMS
+from teamrun.store.team_folders import ROO_TEAMS
 
 POLL_SECONDS = 0.2
 """Polling, unlike the system's file events, works for folders that do not exist yet, links and network disks."""

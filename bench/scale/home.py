@@ -12,8 +12,8 @@ from pathlib import Path
 
 from bench._readings import cpu_seconds
 from teamrun.domain.team import Team
+from teamrun.store.team_folders import TEMPLATES
 from teamrun.store.teams.editing import rewrite
-from teamrun.store.teams.library import TEMPLATES
 from tests.integration.runs.test_reports_and_pull_requests import Hub
 from tests.support.product import Product, Run, chain, new_project, step, team, until
 from tests.support.repositories import git

@@ -43,7 +43,7 @@ class StartRun(Model):
 
 class NamedRun(Model):
     run: str = Field(max_length=100)
-    """The run's id."""
+    """The run's id, or `last`."""
 
 
 class GetRun(NamedRun):

@@ -14,15 +14,16 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from teamrun.cli.management import backlog, items, phases, runs, teams
+from teamrun.cli.management import backlog, insights, items, phases, runs, teams
 from teamrun.cli.management.call import Call
+from teamrun.cli.names import run_named
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
 
 Tool = Callable[[Call, Any], object]
 Context = ServerRequestContext[Any, Any]
 TOOLS: dict[str, Tool] = {
-    tool.__name__: tool for module in (teams, runs, items, phases, backlog) for tool in module.TOOLS
+    tool.__name__: tool for module in (teams, runs, items, phases, backlog, insights) for tool in module.TOOLS
 }
 
 
@@ -50,7 +51,10 @@ def _answer(context: Context, params: types.CallToolRequestParams) -> str:
 
     client = context.session.client_params
     call = Call(client.client_info.name if client else "unknown", report_progress)
-    return json.dumps(tool(call, read_arguments(_arguments(tool), params.arguments or {})), ensure_ascii=False)
+    arguments = read_arguments(_arguments(tool), params.arguments or {})
+    if isinstance(arguments, runs.NamedRun):
+        arguments.run = run_named(call.client, arguments.run)
+    return json.dumps(tool(call, arguments), ensure_ascii=False)
 
 
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:

@@ -12,6 +12,7 @@ import click
 from teamrun.cli.client import Client, Json, is_own_run, run_path
 from teamrun.cli.output import emit, paint, say
 from teamrun.cli.runs.rendering import refusal_words, show_entry, show_run
+from teamrun.cli.runs.watching import watch_on
 from teamrun.domain.errors import TeamrunError
 
 POLL_SECONDS = 50
@@ -81,31 +82,42 @@ class Follower:
         self._err = as_json
         self._interactive = asks and has_terminal() and not is_own_run(run["id"])
         self._after, self._version = 0, ""
+        self._watch = watch_on(client, err=as_json)
 
     def follow(self) -> Json:
         """Follows the run until the run ends or, with no terminal to ask on, needs a person."""
+        try:
+            return self._follow()
+        finally:
+            self._watch.make_way()
+
+    def _follow(self) -> Json:
         prompt, self._version = None, ""  # first see how it stands: it may be at rest already
         while True:
             shown, prompt = prompt, self._prompt() if self._interactive and self._version else None
             if prompt:
                 if not shown or shown.text != prompt.text:
                     _drop_typed_lines()
+                self._watch.make_way()
                 click.echo(paint(prompt.text, "bold"), nl=False, err=True)
             entries = self._next(prompt)
             waits = self._interactive and exit_code(self.run) is Exit.NEEDS_A_PERSON
             if not (self.run["moving"] or waits):
                 while entries:  # a long timeline comes in pages
-                    entries = self._next(None, wait=0)
+                    entries = self._next(None, patience=0)
                 return self.run
 
-    def _next(self, prompt: _Prompt | None, wait: float = POLL_SECONDS) -> list[Json]:
+    def _next(self, prompt: _Prompt | None, patience: float = POLL_SECONDS) -> list[Json]:
         while True:
+            wait = self._show_work(prompt, patience)
             path, unless = run_path(self.run["id"], "changes"), sys.stdin if prompt else None
             changes = self._client.get(path, unless, after=self._after, version=self._version, wait=wait)
             if prompt and changes is None:
+                self._watch.make_way()
                 self._take(prompt, sys.stdin.readline())
                 return []
             if changes["run"]["unreachable"] != self.run["unreachable"]:
+                self._watch.make_way()
                 say(changes["run"]["unreachable"] or f"The link to {self.run['machine']} is back.", "yellow", err=True)
             self.run, self._version, entries = changes["run"], changes["version"], list(changes["entries"])
             self._after = entries[-1]["id"] if entries else self._after
@@ -113,11 +125,21 @@ class Follower:
             still_asks = self._prompt()
             if prompt and not shown and still_asks and still_asks.text == prompt.text:
                 continue
+            if prompt or shown:
+                self._watch.make_way()
             if prompt:
                 click.echo(_CLEAR_LINE if prompt.fleeting else "\n", nl=False, err=True)
             for entry in shown:
                 self._show(entry)
             return entries
+
+    def _show_work(self, prompt: _Prompt | None, patience: float) -> float:
+        """Returns how long to wait for news before showing it again."""
+        if not (self._version and self.run["moving"]) or self.run["unreachable"]:
+            self._watch.make_way()
+            return patience
+        self._watch.show(self.run, asking=prompt is not None)
+        return min(patience, self._watch.seconds)
 
     def _show(self, entry: Json) -> None:
         stall = self.run["stalled"]

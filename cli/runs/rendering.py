@@ -110,9 +110,10 @@ def title(run: Json) -> str:
     return f"{run['team']} on {run['machine']}" if run["machine"] else str(run["team"])
 
 
-def _usage(usage: Json) -> str:
+def usage_words(usage: Json) -> str:
     tokens, cost, time = figures(usage["tokens"], usage["costUsd"], usage["seconds"], partial=usage["partial"])
-    return f"tokens {tokens}, cost {cost}, time {time}"
+    models = f" ({', '.join(usage['models'])})" if usage["models"] else ""
+    return f"tokens {tokens}, cost {cost}, time {time}{models}"
 
 
 def _workspace(run: Json) -> str:
@@ -136,8 +137,8 @@ def show_run(run: Json) -> None:
         **{f"Items of {step}": counts for step, counts in item_counts(run).items()},
         "Workspace": _workspace(run),
         "Agents": ", ".join(f"{a['role']} ({a['provider']}, {a['console']})" for a in run["agents"]),
-        "Usage": _usage(run["usage"]),
-        **{f"  {step}": _usage(usage) for step, usage in run["usageByStep"].items()},
+        "Usage": usage_words(run["usage"]),
+        **{f"  {step}": usage_words(usage) for step, usage in run["usageByStep"].items()},
         "Budget": budget_words(*(run["budget"][part] for part in ("tokens", "costUsd", "time")))
         if run["budget"]
         else "",

@@ -14,8 +14,8 @@ from teamrun.domain.team_edits import Data
 from teamrun.domain.validation.findings import Code, Severity
 from teamrun.domain.validation.parallel import check_fan_outs
 from teamrun.service.agents.providers import list_providers
+from teamrun.store.team_folders import TEMPLATES
 from teamrun.store.teams import TeamLibrary
-from teamrun.store.teams.library import TEMPLATES
 from teamrun.store.teams.values import as_written
 
 

@@ -16,15 +16,13 @@ from teamrun.store import edits
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
+from teamrun.store.team_folders import DELETED_TEMPLATES, ROO_TEAMS, SUFFIXES, TEMPLATES
 from teamrun.store.teams.calls import check_calls, resolve_calls
 from teamrun.store.teams.conventions import check_conventions
 from teamrun.store.teams.editing import rewrite
 from teamrun.store.teams.file import Scope, TeamFile, TeamReader, may_be_named
 from teamrun.store.teams.skills import FindSkill, check_skills
 
-TEMPLATES = Path(__file__).parents[1] / "templates"
-SUFFIXES = (".yaml", ".yml", ".json")
-ROO_TEAMS = ".roo/teams"
 MAX_TEAMS = 500
 _SLUG = re.compile(r"\w[\w-]{0,63}")
 _STARTER = Path(__file__).with_name("starter.yaml")
@@ -45,7 +43,7 @@ class TeamLibrary:
     ) -> None:
         self._home = home
         self._reader = TeamReader(providers, default_provider, project, find_skill)
-        self._deleted_templates = home.root / "deleted-templates"
+        self._deleted_templates = home.root / DELETED_TEMPLATES
         # In order of precedence.
         self._folders = (
             {Scope.PROJECT: project / PROJECT_FOLDER / "teams", Scope.ROO: project / ROO_TEAMS} if project else {}

@@ -10,7 +10,7 @@ from teamrun.domain.model import Model
 from teamrun.store import edits
 from teamrun.store.files import write_atomically
 from teamrun.store.home import Home
-from teamrun.store.teams.library import SUFFIXES
+from teamrun.store.team_folders import SUFFIXES
 from teamrun.store.text import MAX_FILE_BYTES
 
 

@@ -23,7 +23,7 @@ with entered as materialized (
     select r.team, r.id as run, r.project, r.closed, e.address, e.cycles, timed.key as step,
         json_extract(timed.value, '$.seconds') as seconds,
         json_extract(spent.body, '$.byStep."' || timed.key || '"') as usage,
-        coalesce(json_extract(e.body, '$.step.role'), e.address) as role,
+        coalesce(nullif(json_extract(e.body, '$.step.role'), ''), e.address) as role,
         json_extract(e.body, '$.step.kind') = 'command' as is_command,
         coalesce(json_extract(e.body, '$.step.provider'), '') as provider,
         json_extract(r.view, '$.outcome') in ('passed', 'unchecked')
