@@ -23,12 +23,12 @@ def _heed_ctrl_c():
 
 
 class Terminal:
-    def __init__(self, product, *arguments, cwd=None):
+    def __init__(self, product, *arguments, cwd=None, size=(ROWS, COLUMNS)):
         argv = [str(TEAMRUN), *map(str, arguments)]
         self._process = PtyProcess.spawn(
-            argv, cwd=cwd or product.folder, env=product.env, dimensions=(ROWS, COLUMNS), preexec_fn=_heed_ctrl_c
+            argv, cwd=cwd or product.folder, env=product.env, dimensions=size, preexec_fn=_heed_ctrl_c
         )
-        self._screen = _Screen(COLUMNS, ROWS)
+        self._screen = _Screen(*reversed(size))
         self._stream = pyte.ByteStream(self._screen)
         self._lock = threading.Lock()
         self.output = b""
