@@ -12,11 +12,11 @@ from teamrun.domain.errors import UnavailableError
 BUILT = Path(__file__).with_name("static")
 SCREENS = {".", "inbox", "runs", "teams", "library", "settings", "board", "triggers"}
 _HEADERS = {
-    # xterm.js and Mantine write style elements, and xterm.js takes no nonce.
+    # xterm.js and Mantine write style elements, and xterm.js takes no nonce. The highlighter is WebAssembly.
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-        "font-src 'self'; connect-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; "
-        "form-action 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data:; font-src 'self'; connect-src 'self'; manifest-src 'self'; worker-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",

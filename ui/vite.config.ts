@@ -8,7 +8,11 @@ export default defineConfig({
     emptyOutDir: true,
     chunkSizeWarningLimit: 1000,
     reportCompressedSize: false,
-    rolldownOptions: { checks: { moduleLevelDirective: false } },
+    rolldownOptions: {
+      checks: { moduleLevelDirective: false },
+      // The diff library would load these only for another highlighter than ours, and they take 12 MB.
+      external: [/^shiki\/(langs|wasm|engine)/, "@pierre/theming/themes"],
+    },
     license: { fileName: "licenses.md" },
   },
 });

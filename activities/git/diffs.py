@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from teamrun.activities.git import objects
 from teamrun.activities.git.repository import explained, locate
-from teamrun.activities.git.stretches import moves_in, with_work_of_others
-from teamrun.activities.git.text import readable
+from teamrun.activities.git.stretches import edited_tree, moves_in, with_work_of_others
+from teamrun.activities.git.text import join_records, readable
+from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot
 from teamrun.domain.spans import Span
 
-_COMPARE = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+_COMPARE = ("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none")
 _PATCH = ("--patch", "--no-color", "--no-ext-diff", "--no-textconv")
 _CHUNK = 1 << 16
 
@@ -30,18 +32,19 @@ def changes(root: Path, before: Snapshot, after: Snapshot) -> list[Change]:
 
 
 @explained
-def diff(root: Path, before: Snapshot, after: Snapshot, limit: int | None = None) -> Diff:
+def diff(root: Path, before: Snapshot, after: Snapshot, limit: int | None = None, *, renames: bool = False) -> Diff:
     """`root` is any checkout of the repository, so this works after the snapshots' own is gone."""
     if before.tree == after.tree:
         return Diff([], "")
     repository = locate(root)
     room = sys.maxsize if limit is None else limit
-    with repository.stream(*_COMPARE, *(_PATCH if room else ()), before.tree, after.tree, "--") as process:
+    options = ["--find-renames" if renames else "--no-renames", *(_PATCH if room else ())]
+    with repository.stream(*_COMPARE, *options, before.tree, after.tree, "--") as process:
         output = cast("io.BufferedReader", process.stdout)
         listed = []
         while output.peek(1).startswith(b":"):
-            header, path = _record(output), _record(output)
-            listed.append(Change(status=header[-1:].decode(), path=readable(path)))
+            status, path = _record(output).split()[-1][:1].decode(), _record(output)
+            listed.append(Change(status=status, path=readable(_record(output) if status == "R" else path)))
         output.read(1)
         patch = bytearray()
         while chunk := output.read1(_CHUNK):
@@ -52,6 +55,32 @@ def diff(root: Path, before: Snapshot, after: Snapshot, limit: int | None = None
         if process.returncode:
             raise repository.failure("diff-tree", readable(complaint).strip())
     return Diff(listed, readable(bytes(patch)) if room else None)
+
+
+@explained
+def progress(root: Path, earlier: tuple[str, str], now: tuple[str, str]) -> tuple[str, str]:
+    """Two trees that differ by how a piece of work has changed. Each version of it is the two trees around it.
+
+    A file that neither version touches is left out, since whatever became of it is someone else's doing.
+    """
+    repository = locate(root)
+    if not all(repository.resolve(f"{tree}^{{tree}}") for tree in earlier):
+        raise NotFoundError("The repository no longer has that version of the work. Look at all its changes instead.")
+    ours = objects.compare(repository, *earlier).keys() | objects.compare(repository, *now).keys()
+    changed = objects.compare(repository, earlier[1], now[1])
+    others = {path: new for path, (_, new) in changed.items() if path not in ours}
+    return edited_tree(repository, earlier[1], others), now[1]
+
+
+@explained
+def text_of(root: Path, tree: str, path: str, limit: int) -> str:
+    repository, name = locate(root), f"{tree}:{path}"
+    about = [] if "\0" in path else repository.run("cat-file", "--batch-check", "-z", feed=join_records([name])).split()
+    if about[1:2] != [b"blob"] or not about[-1].isdigit():
+        raise NotFoundError(f"That version of the work has no file {path!r}. Take the path from its diff.")
+    if int(about[2]) > limit:
+        raise BadInputError(f"{path} is over {limit >> 20} MiB, too large to show whole. Open it in the workspace.")
+    return readable(repository.run("cat-file", "blob", about[0].decode()))
 
 
 @explained

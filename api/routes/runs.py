@@ -21,7 +21,8 @@ from teamrun.domain.team import Team
 from teamrun.service.agents.tool_arguments import NotesPage
 from teamrun.service.agents.tools import page_of_notes
 from teamrun.service.moved_projects import follow_move
-from teamrun.service.runs.queries import ENTRIES_PER_PAGE, Changes, DiffView
+from teamrun.service.runs.diffs import TREE, DiffQuery, DiffView
+from teamrun.service.runs.queries import ENTRIES_PER_PAGE, Changes
 from teamrun.service.runs.start import Caller
 from teamrun.store.history.documents import AgentMessage
 from teamrun.store.history.runs import NumberedEntry, RunDetail
@@ -45,7 +46,7 @@ class StepRecord(Model):
     """A rewind has taken it back."""
 
 
-class NotesText(Model):
+class Text(Model):
     text: str
 
 
@@ -144,16 +145,21 @@ async def team_of_run(service: TheService, run: RunId) -> Team:
 
 
 @router.get("/runs/{run}/diff")
-async def diff(
-    service: TheService, run: RunId, step: str | None = None, cycle: int | None = None, visit: int | None = None
-) -> DiffView:
-    """The changes of the whole run, of a step's last entry, or of one visit that `steps` lists."""
-    return await service.queries.diff(run, step, cycle, visit)
+async def diff(service: TheService, run: RunId, query: Annotated[DiffQuery, Query()]) -> DiffView:
+    """The changes of the whole run, of an item, of a step's last entry, or of one visit that `steps` lists."""
+    query.step = query.step and service.queries.step_named(run, query.step)
+    return await service.queries.diffs.of(run, query)
+
+
+@router.get("/runs/{run}/file")
+def file(service: TheService, run: RunId, tree: Annotated[str, Query(pattern=f"^{TREE}$")], path: str) -> Text:
+    """A whole file, as it is in one of a diff's `trees`."""
+    return Text(text=service.queries.diffs.file(run, tree, path))
 
 
 @router.get("/runs/{run}/notes")
-async def notes(service: TheService, run: RunId, page: Annotated[NotesPage, Query()]) -> NotesText:
-    return NotesText(text=page_of_notes(service.resources, run, page))
+async def notes(service: TheService, run: RunId, page: Annotated[NotesPage, Query()]) -> Text:
+    return Text(text=page_of_notes(service.resources, run, page))
 
 
 @router.get("/runs/{run}/messages")

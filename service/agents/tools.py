@@ -157,7 +157,7 @@ class AgentTools:
         elif not own_step:
             work = await asyncio.to_thread(work_of, self.resources, run.state, now, [visit.id] if visit else [])
             before, now = work.before, work.after
-        diff = await self.queries.between(self.run, before, now)
+        diff = await self.queries.diffs.between(self.run, before, now)
         if not diff.changed_files:
             return "Nothing has changed."
         files = "".join(f"{change.status} {change.path}\n" for change in diff.changed_files)

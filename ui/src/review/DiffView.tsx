@@ -1,0 +1,73 @@
+// The files of a diff in one scrolling list. Only what is in sight is drawn.
+import { useComputedColorScheme } from "@mantine/core";
+import { CodeView, type CodeViewHandle, type CodeViewReactOptions, type ControlledCodeViewProps } from "@pierre/diffs/react";
+import { FileDiff } from "lucide-react";
+import { type Ref, useMemo } from "react";
+import { complain } from "../api/client";
+import { Empty } from "../parts/basics";
+import { type Diff, type DiffFile, lineCounts, readBothSides } from "./diffs";
+import "./review.css";
+
+type Options<Note> = CodeViewReactOptions<Note, undefined>;
+export type Viewer<Note> = CodeViewHandle<Note, undefined>;
+
+const LOOK = {
+  preferredHighlighter: "highlights",
+  theme: { light: "github-light-high-contrast", dark: "github-dark-default" },
+  diffIndicators: "classic",
+  overflow: "wrap",
+  stickyHeaders: true,
+  layout: { paddingTop: 0, paddingBottom: 24, gap: 0 },
+  unsafeCSS: `
+    :host { --diffs-bg: var(--surface); --diffs-fg-number: var(--muted); }
+    [data-diffs-header] { background: var(--ground); box-shadow: inset 0 1px var(--line), inset 0 -1px var(--line); }
+    [data-additions-count] { color: var(--good); }
+    [data-deletions-count] { color: var(--bad); }
+  `,
+} as const;
+
+type Props<Note> = { run: string; diff: Diff; ref?: Ref<Viewer<Note>> } & ControlledCodeViewProps<Note, undefined>;
+
+export function DiffView<Note>({ run, diff, options, ...rest }: Props<Note>) {
+  const themeType = useComputedColorScheme();
+  const whole = useMemo<Options<Note>>(
+    () => ({
+      ...LOOK,
+      themeType,
+      diffStyle: "unified",
+      loadDiffFiles: (file) =>
+        readBothSides(run, diff, file).catch((error) => {
+          complain(error);
+          throw error;
+        }),
+      ...options,
+    }),
+    [run, diff, themeType, options],
+  );
+  if (!diff.files)
+    return (
+      <Empty icon={FileDiff} title="This diff is too large to show">
+        It is over 64 MB. Look at one step's changes, or at the files in the run's workspace.
+      </Empty>
+    );
+  if (!diff.files.length) return <Empty icon={FileDiff} title="No file has changed" />;
+  return <CodeView className="diff" containerRef={reachable} options={whole} {...rest} />;
+}
+
+function reachable(scroller: HTMLDivElement | null) {
+  if (scroller) Object.assign(scroller, { tabIndex: 0, role: "region", ariaLabel: "Diff" });
+}
+
+export function LineCounts({ files }: { files: DiffFile[] }) {
+  const { added, removed } = useMemo(() => lineCounts(files), [files]);
+  return (
+    <span className="fixed mono">
+      <span className="toned" data-tone="good">
+        +{added.toLocaleString("en")}
+      </span>{" "}
+      <span className="toned" data-tone="bad">
+        −{removed.toLocaleString("en")}
+      </span>
+    </span>
+  );
+}
