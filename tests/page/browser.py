@@ -124,3 +124,7 @@ def serious_violations(page, only=None):
         for violation in found
         for node in violation["nodes"]
     ]
+
+
+def added_lines(within):
+    return within.locator('[data-line][data-line-type="change-addition"]')

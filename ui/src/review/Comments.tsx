@@ -83,11 +83,7 @@ export function SendDialog({ run, notebook, note, onClose }: SendProps) {
             <pre className="mono text">{comment.code}</pre>
             <div className="row">
               <p className="text grow">{comment.text}</p>
-              <IconButton
-                label="Leave this comment out"
-                icon={Trash2}
-                onClick={() => note(without(comment))}
-              />
+              <IconButton label="Leave this comment out" icon={Trash2} onClick={() => note(without(comment))} />
             </div>
           </div>
         ))}

@@ -1,6 +1,12 @@
 // The files of a diff in one scrolling list. Only what is in sight is drawn.
 import { useComputedColorScheme } from "@mantine/core";
-import { CodeView, type CodeViewHandle, type CodeViewReactOptions, type ControlledCodeViewProps } from "@pierre/diffs/react";
+import {
+  CodeView,
+  type CodeViewHandle,
+  type CodeViewReactOptions,
+  type ControlledCodeViewProps,
+} from "@pierre/diffs/react";
+import { preloadHighlighter } from "@pierre/diffs";
 import { FileDiff } from "lucide-react";
 import { type Ref, useMemo } from "react";
 import { complain } from "../api/client";
@@ -13,18 +19,26 @@ export type Viewer<Note> = CodeViewHandle<Note, undefined>;
 
 const LOOK = {
   preferredHighlighter: "highlights",
-  theme: { light: "github-light-high-contrast", dark: "github-dark-default" },
+  theme: { light: "github-light-high-contrast", dark: "github-dark-high-contrast" },
   diffIndicators: "classic",
   overflow: "wrap",
   stickyHeaders: true,
   layout: { paddingTop: 0, paddingBottom: 24, gap: 0 },
   unsafeCSS: `
-    :host { --diffs-bg: var(--surface); --diffs-fg-number: var(--muted); }
+    :host { --diffs-bg: var(--surface); }
+    [data-diffs-header][data-change-type="rename-pure"] :is([data-additions-count], [data-deletions-count]) { display: none; }
     [data-diffs-header] { background: var(--ground); box-shadow: inset 0 1px var(--line), inset 0 -1px var(--line); }
     [data-additions-count] { color: var(--good); }
     [data-deletions-count] { color: var(--bad); }
   `,
+  // The library leaves these buttons without a name.
+  onPostRender({ shadowRoot }: HTMLElement) {
+    for (const button of shadowRoot?.querySelectorAll("[data-expand-button]") ?? []) button.ariaLabel = "Show more lines";
+  },
 } as const;
+
+// It loads while the service is still working out the diff.
+preloadHighlighter({ preferredHighlighter: LOOK.preferredHighlighter, themes: Object.values(LOOK.theme), langs: [] });
 
 type Props<Note> = { run: string; diff: Diff; ref?: Ref<Viewer<Note>> } & ControlledCodeViewProps<Note, undefined>;
 

@@ -1,6 +1,16 @@
 import { TextInput } from "@mantine/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { Check, ChevronDown, ChevronRight, FileMinus, FilePen, FilePlus, FileSymlink, MessageSquare, Search } from "lucide-react";
+import {
+  Check,
+  ChevronDown,
+  ChevronRight,
+  FileMinus,
+  FilePen,
+  FilePlus,
+  FileSymlink,
+  MessageSquare,
+  Search,
+} from "lucide-react";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { type DiffFile, idOf } from "./diffs";
 
@@ -19,7 +29,8 @@ const KINDS = {
 function rowsOf(files: DiffFile[], closed: Set<string>, above = "", depth = 0): Row[] {
   const firstPart = (file: DiffFile, folder: string) => file.name.slice(0, file.name.indexOf("/", folder.length) + 1);
   return [...Map.groupBy(files, (file) => firstPart(file, above) || file)].flatMap(([entry, within]): Row[] => {
-    if (typeof entry !== "string") return [{ path: idOf(entry), name: entry.name.slice(above.length), depth, file: entry }];
+    if (typeof entry !== "string")
+      return [{ path: idOf(entry), name: entry.name.slice(above.length), depth, file: entry }];
     let path = entry;
     for (;;) {
       const [next, ...others] = new Set(within.map((file) => firstPart(file, path)));
@@ -44,7 +55,10 @@ export function FileTree({ files, current, isViewed, commented, onPick }: Props)
   const [closed, setClosed] = useState(new Set<string>());
   const rows = useMemo(() => {
     const wanted = filter.trim().toLowerCase();
-    return rowsOf(files.filter(({ name }) => name.toLowerCase().includes(wanted)), wanted ? new Set() : closed);
+    return rowsOf(
+      files.filter(({ name }) => name.toLowerCase().includes(wanted)),
+      wanted ? new Set() : closed,
+    );
   }, [files, filter, closed]);
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
@@ -59,7 +73,9 @@ export function FileTree({ files, current, isViewed, commented, onPick }: Props)
   }, [list, place]);
 
   function draw({ path, name, file }: Row) {
-    const [Icon, tone, kind] = file ? KINDS[file.type] : [closed.has(path) ? ChevronRight : ChevronDown, "muted", "Folder"];
+    const [Icon, tone, kind] = file
+      ? KINDS[file.type]
+      : [closed.has(path) ? ChevronRight : ChevronDown, "muted", "Folder"];
     return (
       <>
         <Icon className="toned" data-tone={tone} role="img" aria-label={kind} />
@@ -96,7 +112,9 @@ export function FileTree({ files, current, isViewed, commented, onPick }: Props)
                 style={{ top: start, height: ROW_HEIGHT, paddingLeft: 8 + 12 * row.depth }}
                 aria-current={row.path === current || undefined}
                 aria-expanded={row.file ? undefined : !closed.has(row.path)}
-                onClick={() => (row.file ? onPick(row.file) : setClosed(closed.symmetricDifference(new Set([row.path]))))}
+                onClick={() =>
+                  row.file ? onPick(row.file) : setClosed(closed.symmetricDifference(new Set([row.path])))
+                }
               >
                 {draw(row)}
               </button>

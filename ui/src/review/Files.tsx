@@ -1,8 +1,8 @@
 // One diff under review: its file tree, its viewed marks and the comments on its lines.
 import { ActionIcon, Checkbox } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
-import type { CodeViewItem, SelectedLineRange } from "@pierre/diffs";
-import { ChevronDown, ChevronRight, MessageSquarePlus } from "lucide-react";
+import type { CodeViewItem, DiffLineAnnotation, SelectedLineRange } from "@pierre/diffs";
+import { ChevronDown, ChevronRight, MessageSquarePlus, Plus } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
 import { unlessCovered } from "../parts/Dialog";
 import { CommentBox } from "./Comments";
@@ -92,7 +92,6 @@ export function Files({ run, diff, notebook, note, split, treeShown, onPicked }:
       enableLineSelection: true,
       enableGutterUtility: true,
       onLineSelectionEnd: onLines,
-      onGutterUtilityClick: onLines,
     };
   }, [split]);
 
@@ -141,6 +140,20 @@ export function Files({ run, diff, notebook, note, split, treeShown, onPicked }:
         items={items}
         options={options}
         onScroll={follow}
+        renderGutterUtility={(hovered, item) => (
+          <ActionIcon
+            className="line-hint"
+            variant="filled"
+            color="indigo"
+            aria-label="Comment on this line"
+            onClick={() => {
+              const { lineNumber, side } = hovered() as DiffLineAnnotation;
+              comment(fileOf(item), { start: lineNumber, end: lineNumber, side });
+            }}
+          >
+            <Plus />
+          </ActionIcon>
+        )}
         renderHeaderPrefix={(item) => (
           <ActionIcon
             size="sm"

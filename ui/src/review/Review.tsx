@@ -63,7 +63,11 @@ function PartChoice({ run, part, notebook }: { run: Run; part: Part; notebook: N
       aria-label="Changes of"
       className="review-part"
       data={[...[...labels].map(([value, label]) => ({ value, label })), ...visits]}
-      value={Object.entries(part).find(([, value]) => value)?.join(" ") ?? ""}
+      value={
+        Object.entries(part)
+          .find(([, value]) => value)
+          ?.join(" ") ?? ""
+      }
       onChange={({ target }) => choose(target.value)}
     />
   );
@@ -96,7 +100,12 @@ function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
   return (
     <div className="review">
       <div className="row review-tools">
-        <IconButton label="File tree" icon={ListTree} aria-pressed={treeShown} onClick={() => setTreeShown(!treeShown)} />
+        <IconButton
+          label="File tree"
+          icon={ListTree}
+          aria-pressed={treeShown}
+          onClick={() => setTreeShown(!treeShown)}
+        />
         <PartChoice run={run} part={part} notebook={notebook} />
         {files.length > 0 && (
           <span className="row desk-only">
@@ -123,7 +132,11 @@ function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
           onClick={() => setSplit(!split)}
         />
         {!fullWindow && (
-          <IconButton label="Full window" icon={Maximize2} onClick={() => navigate(`/runs/${run.id}/review?${search}`)} />
+          <IconButton
+            label="Full window"
+            icon={Maximize2}
+            onClick={() => navigate(`/runs/${run.id}/review?${search}`)}
+          />
         )}
         <Button variant={comments ? "filled" : "default"} onClick={() => setSending(true)}>
           {comments ? `Send ${counted(comments, "comment")}…` : "Review…"}
@@ -157,5 +170,11 @@ function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
 export default function Review(props: Props) {
   const [search] = useSearchParams();
   const [step, visit, since] = PARTS.map((name) => search.get(name) || undefined);
-  return <PartUnderReview key={[step, visit, since].join()} part={{ step, visit: Number(visit) || undefined, since }} {...props} />;
+  return (
+    <PartUnderReview
+      key={[step, visit, since].join()}
+      part={{ step, visit: Number(visit) || undefined, since }}
+      {...props}
+    />
+  );
 }

@@ -27,7 +27,10 @@ export async function readBothSides(run: string, { trees }: Diff, file: DiffFile
     const params = { path: { run }, query: { tree: tree ?? "", path: name } };
     return { name, contents: (await body(api.GET("/api/runs/{run}/file", { params }))).text };
   }
-  const [oldFile, newFile] = await Promise.all([read(trees?.[0], file.prevName ?? file.name), read(trees?.[1], file.name)]);
+  const [oldFile, newFile] = await Promise.all([
+    read(trees?.[0], file.prevName ?? file.name),
+    read(trees?.[1], file.name),
+  ]);
   return file.type === "rename-pure" ? { oldFile: null, newFile } : { oldFile, newFile };
 }
 
@@ -55,5 +58,11 @@ export function codeAt(file: DiffFile, side: Side, first: number, last: number) 
 export function placeOf(file: DiffFile, { start, end, side, endSide = side }: SelectedLineRange) {
   const [first, line] = side === endSide ? [Math.min(start, end), Math.max(start, end)] : [end, end];
   const on: Side = endSide === "deletions" ? "old" : "new";
-  return { path: file.name, side: on, line, startLine: first < line ? first : null, code: codeAt(file, on, first, line) };
+  return {
+    path: file.name,
+    side: on,
+    line,
+    startLine: first < line ? first : null,
+    code: codeAt(file, on, first, line),
+  };
 }

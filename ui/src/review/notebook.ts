@@ -19,7 +19,11 @@ export type Notebook = {
 const BLANK: Notebook = { viewed: {}, comments: [], summary: "" };
 
 export function useNotebook(run: string) {
-  const [notebook, set] = useLocalStorage({ key: `review ${run}`, defaultValue: BLANK, getInitialValueInEffect: false });
+  const [notebook, set] = useLocalStorage({
+    key: `review ${run}`,
+    defaultValue: BLANK,
+    getInitialValueInEffect: false,
+  });
   const note = (change: (last: Notebook) => Partial<Notebook>) => set((last) => ({ ...last, ...change(last) }));
   return [notebook, note] as const;
 }

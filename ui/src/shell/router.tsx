@@ -23,6 +23,8 @@ const screens = [
   { path: "runs", Component: RunsScreen },
   { path: "inbox", Component: InboxScreen },
   { path: "runs/:run", lazy: later(() => import("../runs/RunScreen")) },
+  { path: "runs/:run/review", lazy: later(() => import("../review/ReviewScreen")) },
+  { path: "runs/:run/compare/*", lazy: later(() => import("../review/CompareScreen")) },
   { path: "board", lazy: later(() => import("../backlog/BoardScreen")) },
   { path: "triggers", lazy: later(() => import("../backlog/TriggersScreen")) },
   { path: "teams", lazy: later(() => import("../teams/TeamsScreen")) },
