@@ -1,5 +1,6 @@
-import { Button, Kbd, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
+import { Button, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
 import { useDocumentTitle, useHotkeys } from "@mantine/hooks";
+import { Notifications } from "@mantine/notifications";
 import {
   Activity,
   Inbox,
@@ -14,17 +15,19 @@ import {
   Workflow,
   Zap,
 } from "lucide-react";
-import { NavLink, Outlet, useNavigate } from "react-router";
+import { Outlet, useNavigate } from "react-router";
 import { type Link, useLive } from "../api/live";
 import { ProjectContext, useFileChanges } from "../api/project";
 import { useInbox } from "../api/runs";
-import { IconButton, Pill } from "../parts/basics";
+import { IconButton } from "../parts/basics";
 import { unlessCovered } from "../parts/Dialog";
-import { Dialogs, openDialog } from "../parts/dialogs";
+import { Dialogs } from "../parts/dialogs";
 import { clock } from "../parts/format";
 import { openNewRun } from "../runs/NewRun";
+import { Nav } from "./Nav";
 import { Notices } from "./Notices";
 import { ProjectMenu, useChosenProject } from "./ProjectMenu";
+import { showShortcuts } from "./shortcuts";
 
 const SECTIONS = [
   { to: "/runs", label: "Runs", icon: Activity },
@@ -35,30 +38,7 @@ const SECTIONS = [
   { to: "/library", label: "Library", icon: Library },
   { to: "/settings", label: "Settings", icon: Settings },
 ];
-const SHORTCUTS = [
-  ["N", "New run"],
-  [`1 – ${SECTIONS.length}`, SECTIONS.map(({ label }) => label).join(", ")],
-  ["J, K", "Next and previous run in a list"],
-  ["Ctrl/⌘ Enter", "Send a task or an answer"],
-  ["Ctrl/⌘ S", "Save the team"],
-  ["Ctrl/⌘ Z", "Undo; with Shift, redo"],
-  ["Arrows, Delete", "Move or remove what is selected on the canvas"],
-  ["Shift Esc", "Leave a console"],
-  ["Esc", "Close the top layer"],
-];
-
-function showShortcuts() {
-  openDialog("Keyboard", () => (
-    <ul className="list">
-      {SHORTCUTS.map(([keys, effect]) => (
-        <li className="row" key={keys}>
-          <span className="grow">{effect}</span>
-          <Kbd>{keys}</Kbd>
-        </li>
-      ))}
-    </ul>
-  ));
-}
+const showKeys = () => showShortcuts(SECTIONS.map(({ label }) => label));
 
 function Staleness({ link }: { link: Link }) {
   if (link.state === "live") return null;
@@ -83,7 +63,7 @@ export function Shell() {
   useDocumentTitle(waiting ? `(${waiting}) teamrun` : "teamrun");
   useHotkeys([
     ["n", unlessCovered(() => openNewRun())],
-    ["shift+?", unlessCovered(showShortcuts)],
+    ["shift+?", unlessCovered(showKeys)],
     ...SECTIONS.map(({ to }, index): [string, () => void] => [`${index + 1}`, unlessCovered(() => navigate(to))]),
   ]);
 
@@ -93,17 +73,9 @@ export function Shell() {
         <header className="bar">
           <img src="/icon.svg" alt="teamrun" width={22} height={22} />
           <ProjectMenu />
-          <nav className="nav" aria-label="Sections">
-            {SECTIONS.map(({ to, label, icon: Icon }) => (
-              <NavLink key={to} to={to}>
-                <Icon />
-                {label}
-                {to === "/inbox" && waiting > 0 && <Pill tone="warn">{waiting}</Pill>}
-              </NavLink>
-            ))}
-          </nav>
+          <Nav sections={SECTIONS} waiting={waiting} />
           <span className="grow" />
-          <IconButton className="desk-only" label="Keyboard shortcuts" icon={Keyboard} onClick={showShortcuts} />
+          <IconButton className="desk-only" label="Keyboard shortcuts" icon={Keyboard} onClick={showKeys} />
           <IconButton
             label={dark ? "Light theme" : "Dark theme"}
             icon={dark ? Sun : Moon}
@@ -118,6 +90,7 @@ export function Shell() {
         <main>{known && <Outlet />}</main>
       </div>
       <Dialogs />
+      <Notifications position="bottom-right" limit={3} />
     </ProjectContext>
   );
 }
