@@ -36,7 +36,7 @@ def test_markup_and_escapes_stay_text(page, product, project):
     for name in ("Notes", "Messages", "Timeline", "Report", "Changes"):
         tab(page, name)
         shows_as_text(page.get_by_role("tabpanel", name=name))
-    shows_as_text(page.locator(".diff summary"), "<img src=x> é.txt")
+    shows_as_text(page.locator(".diff [data-title]"), "<img src=x> é.txt")
     page.locator(".visit > summary").first.click()
     shows_as_text(page.locator(".visit-body").first)
     button(page, "Check log").click()

@@ -5,7 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.page.browser import button, card, dialog, field, serious_violations, tab
+from tests.page.browser import added_lines, button, card, dialog, field, serious_violations, tab
 from tests.support.product import chain, step
 from tests.support.runs import save_team
 
@@ -54,12 +54,12 @@ def test_a_list_is_edited_and_an_attempt_is_taken_in_place_of_the_winner(page, p
     page.get_by_role("link", name="Console of Developer").click()
     expect(page.locator(".xterm-rows")).to_contain_text("team_complete_step")
     tab(page, "Items")
-    page.locator(".item > summary").last.click()
-    button(page, "Take its work…").click()
+    page.get_by_role("link", name="Compare").click()
+    expect(added_lines(page)).to_have_text(["Quick", "Steady"])
+    button(page, "Take this…").click()
     expect(dialog(page)).to_contain_text("app.txt")
     expect(dialog(page)).not_to_contain_text("Developer")
     button(page, "Take it").click()
-    expect(page.locator(".item").last).to_contain_text("Kept")
-    page.get_by_role("link", name="Its work").click()
-    expect(page.locator(".diff")).to_contain_text("+Steady")
+    expect(page.locator(".attempt .pill")).to_have_text(["Not taken", "Taken"])
+    assert serious_violations(page) == []
     assert (project / "app.txt").read_text() == "Steady\n"

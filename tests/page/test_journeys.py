@@ -10,6 +10,7 @@ from tests.integration.api.test_notifications import Receiver
 from tests.integration.backlog.helpers import add_ticket, save_team
 from tests.page.browser import (
     PHONE,
+    added_lines,
     button,
     card,
     dialog,
@@ -144,7 +145,7 @@ def test_a_team_is_drawn_run_and_steered_to_its_end(page, product, project):
     second = page.locator(".visit", has_text=re.compile("Maker.*cycle 2"))
     second.locator("summary").click()
     second.get_by_role("link", name="Diff").click()
-    expect(page.locator('.diff-line[data-type="add"]')).to_have_text(["3+two"])
+    expect(added_lines(page)).to_have_text(["two"])
     packer = page.locator(".visit", has_text="Packer").first
     packer.locator("summary").click()
     button(packer, "Check log").click()

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.integration.backlog import helpers
-from tests.page.browser import button, card, dialog, expect_status, field, go, menu, tab
+from tests.page.browser import added_lines, button, card, dialog, expect_status, field, go, menu, tab
 from tests.support.hub import URL, Hub
 from tests.support.product import chain, step
 from tests.support.repositories import git
@@ -122,7 +122,7 @@ def test_a_rewind_shows_what_it_discards_takes_a_reason_and_is_undone(page, prod
     assert "Count in French." in run.story()
     tab(page, "Changes")
     field(page, "Changes of").select_option(label="dev, cycle 1 (undone)")
-    expect(page.locator('.diff-line[data-type="add"]')).to_have_text(["2+two"])
+    expect(added_lines(page)).to_have_text(["two"])
 
     run.wait()
     button(page, "Undo going back…").click()

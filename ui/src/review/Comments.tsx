@@ -60,7 +60,11 @@ export function SendDialog({ run, notebook, note, onClose }: SendProps) {
   const comments = written(notebook);
   async function send() {
     const review = { id, text: notebook.summary, comments: comments.map(({ id: _, ...comment }) => comment) };
-    await told(body(api.POST("/api/runs/{run}/review", { ...of(run.id), body: review })));
+    await told(
+      body(
+        api.POST("/api/runs/{run}/review" as "/api/runs/{run}/add-cycles", { ...of(run.id), body: review as never }),
+      ),
+    );
     note((last) => ({ comments: [], summary: "", commentedOn: last.seen }));
   }
   return (

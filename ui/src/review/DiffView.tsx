@@ -1,12 +1,12 @@
 // The files of a diff in one scrolling list. Only what is in sight is drawn.
 import { useComputedColorScheme } from "@mantine/core";
+import { preloadHighlighter } from "@pierre/diffs";
 import {
   CodeView,
   type CodeViewHandle,
   type CodeViewReactOptions,
   type ControlledCodeViewProps,
 } from "@pierre/diffs/react";
-import { preloadHighlighter } from "@pierre/diffs";
 import { FileDiff } from "lucide-react";
 import { type Ref, useMemo } from "react";
 import { complain } from "../api/client";
@@ -33,7 +33,8 @@ const LOOK = {
   `,
   // The library leaves these buttons without a name.
   onPostRender({ shadowRoot }: HTMLElement) {
-    for (const button of shadowRoot?.querySelectorAll("[data-expand-button]") ?? []) button.ariaLabel = "Show more lines";
+    for (const button of shadowRoot?.querySelectorAll("[data-expand-button]") ?? [])
+      button.ariaLabel = "Show more lines";
   },
 } as const;
 

@@ -184,7 +184,7 @@ export function Files({ run, diff, notebook, note, split, treeShown, onPicked }:
             </div>
           );
         }}
-        renderAnnotation={({ metadata }: { metadata: number }) => {
+        renderAnnotation={(...[{ metadata }]) => {
           const found = comments.find(({ id }) => id === metadata);
           const leave = () => {
             setNewest(undefined);

@@ -2,9 +2,10 @@
 import "./items.css";
 import { Button, NativeSelect, TextInput, Title } from "@mantine/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { ListChecks, Pencil, Plus, Search } from "lucide-react";
+import { Columns3, ListChecks, Pencil, Plus, Search } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { flushSync } from "react-dom";
+import { Link } from "react-router";
 import { type Item, type Run, useItems, useSteps } from "../../api/runs";
 import { fullTitleOf } from "../../canvas/team";
 import { Empty, Loaded } from "../../parts/basics";
@@ -150,6 +151,11 @@ export function Items({ run }: { run: Run }) {
     ) : (
       <Title order={2}>{titleFor(step)}</Title>
     );
+  const comparison = definition?.kind === "team" && (definition.keep === "best" || definition.keep === "first") && (
+    <Button variant="default" leftSection={<Columns3 />} component={Link} to={`/runs/${run.id}/compare/${step}`}>
+      Compare
+    </Button>
+  );
   const isAtWork = run.steps.some(({ id }) => id === step);
   return (
     <Loaded query={items}>
@@ -159,7 +165,12 @@ export function Items({ run }: { run: Run }) {
           run={run}
           step={step}
           items={all.filter((item) => item.step === step)}
-          heading={heading}
+          heading={
+            <>
+              {heading}
+              {comparison}
+            </>
+          }
           merges={isAtWork && definition?.kind === "team" && definition.keep !== "none"}
         />
       )}
