@@ -1,11 +1,13 @@
 """Rendering a text for an agent, and handing it to the host."""
 
 import asyncio
+from math import inf
 from pathlib import Path
 
 from teamrun.activities import git, ref_watch
 from teamrun.activities.consoles import write_script
 from teamrun.activities.copies import given_to
+from teamrun.activities.feedback import await_record, said_section
 from teamrun.activities.item_briefs import attempt_sections, diff_of, item_sections
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
@@ -32,6 +34,8 @@ INLINE_DIFF_BYTES = 12_000
 
 
 def _work_so_far(resources: Resources, run: str, assignment: Assignment) -> git.Diff:
+    if known := assignment.known:
+        return diff_of(assignment.before.root, known.tree, assignment.before.tree, INLINE_DIFF_BYTES)
     if item := assignment.item:  # its worktree holds nobody else's work, so the run's history need not be read
         return diff_of(assignment.before.root, item.base, assignment.before.tree, INLINE_DIFF_BYTES)
     state, now = resources.state(run).model_copy(update={"baseline": assignment.baseline}), assignment.before
@@ -39,7 +43,9 @@ def _work_so_far(resources: Resources, run: str, assignment: Assignment) -> git.
     return git.diff(Path(now.root), work.before, work.after, INLINE_DIFF_BYTES)
 
 
-async def render_brief(resources: Resources, run: str, assignment: Assignment, *, newcomer: bool) -> str:
+async def render_brief(
+    resources: Resources, run: str, assignment: Assignment, *, newcomer: bool, said_until: float = inf
+) -> str:
     handoff, now, root = assignment.incoming, assignment.before, Path(assignment.before.root)
     diff = await asyncio.to_thread(_work_so_far, resources, run, assignment)
     reports = {
@@ -56,7 +62,8 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
     results = read_results(resources, run, plan, [each for each in assignment.earlier if quoted or each.worktree])
     since = handoff.shared_since
     shared_changes = await asyncio.to_thread(git.changes, root, since, now) if since else []
-    given = given_to(resources, run, plan, step.id)
+    given, known = given_to(resources, run, plan, step.id), assignment.known
+    said = resources.documents.exchanges(run, known.heard if known else -inf, said_until)
     material = briefs.Material(
         results=from_json(resources.inputs(run).context) | results,
         values=template_values(resources, run, plan, step, results),
@@ -69,7 +76,8 @@ async def render_brief(resources: Resources, run: str, assignment: Assignment, *
         changes=diff.changes,
         patch=diff.patch,
         shared_changes=shared_changes,
-        said=resources.documents.exchanges(run),
+        said=said_section(resources, run, plan, step.id, [each for each in said if each not in handoff.exchanges]),
+        own_report=resources.documents.find(run, Report, known.report) if known and known.report else None,
     )
     assignment = await asyncio.to_thread(with_word_of_merge, resources, run, assignment)
     return briefs.brief(plan, assignment, material, newcomer=newcomer)
@@ -85,14 +93,18 @@ def wording(resources: Resources, run: str, delivery: Delivery) -> str:
 
 async def _parts(resources: Resources, command: Deliver) -> list[str]:
     run, delivery = command.run, command.delivery
-    parts = []
+    parts, until = [], delivery.said[1] if delivery.said else inf
+    await await_record(resources, run, command.last_said if delivery.said else 0)
     if command.assignment:
         root = Path(command.assignment.before.root)
         watching = ref_watch.begin(resources, run, command.assignment.step, root)
         brief, _ = await asyncio.gather(
-            render_brief(resources, run, command.assignment, newcomer=command.blank), watching
+            render_brief(resources, run, command.assignment, newcomer=command.blank, said_until=until), watching
         )
         parts.append(brief)
+    elif delivery.said:
+        said = resources.documents.exchanges(run, *delivery.said)
+        parts.append(said_section(resources, run, resources.plan(run, command.revision), command.step, said))
     elif command.blank:
         plan = resources.plan(run, command.revision)
         parts.append(

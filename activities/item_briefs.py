@@ -24,7 +24,7 @@ def diff_of(root: str, before: str, after: str, limit: int) -> git.Diff:
 def item_sections(resources: Resources, run: str, assignment: Assignment, given: Given, *, writes: bool) -> list[str]:
     if not ((item := assignment.item) and given.item):
         return []
-    sections = [item_briefs.own_item(given.item)]
+    sections = [] if assignment.known else [item_briefs.own_item(given.item)]
     if clash := item.clash:
         others = resources.documents.several(run, Item, [f"{item.step}/{name}" for name in clash.verdict.against])
         purposes = {each.id or "": shorten(each.task, PURPOSE_SHOWN) for each in others.values()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.checks import SetUpError, set_up
 from teamrun.activities.consoles import close
-from teamrun.activities.copies import given_to, key_of
+from teamrun.activities.copies import given_to, read_list
 from teamrun.activities.git import items, tree_merges
 from teamrun.activities.git.repository import locate
 from teamrun.activities.item_lists import inputs_for_questions
@@ -17,7 +17,7 @@ from teamrun.activities.runner import command_activity
 from teamrun.domain.candidates import Candidate
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import results as r
-from teamrun.domain.team import Item
+from teamrun.domain.run.splits import Listed
 
 
 def _cut(resources: Resources, command: c.CutItem) -> git.Checkout:
@@ -30,7 +30,8 @@ def _cut(resources: Resources, command: c.CutItem) -> git.Checkout:
 @command_activity
 async def cut_item(resources: Resources, command: c.CutItem) -> r.ItemCut:
     run, plan, address = command.run, resources.plan(command.run, command.revision), f"{command.step}/{command.item}"
-    resources.documents.put(run, resources.documents.get(run, Item, key_of(command.listing, command.item)), address)
+    item = read_list(resources, run, {command.item: Listed(listing=command.listing)})[command.item]
+    resources.documents.put(run, item, address)
     inputs = inputs_for_questions(plan.team_step(command.step), given_to(resources, run, plan, f"{address}/").inputs)
     checkout = await asyncio.to_thread(_cut, resources, command)
     await set_up(resources, command, checkout.path, fresh=checkout.fresh)

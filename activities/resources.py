@@ -52,7 +52,7 @@ def _with_records(
 
     records: dict[str, object] = {"pull_request": pull_request, "landing": landing}
     if landing and landing.waits and seen.status.closed:
-        records["controls"] = [] if pull_request else ["merge"]
+        records["controls"] = [name for name in seen.controls if name != "merge"] + ([] if pull_request else ["merge"])
     elif landing:
         records["kept_work"] = [note for note in seen.kept_work if not _is_past(note, landing, seen.workspace)]
         records["landing"] = landing.model_copy(update={"note": ""})

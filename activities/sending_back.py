@@ -141,7 +141,7 @@ def with_word_of_merge(resources: Resources, run: str, assignment: Assignment) -
         return assignment
     if marked := updates.still_marked(Path(assignment.before.root), update):
         word = merge_briefs.of_markers(update.into, marked)
-    elif assignment.step != update.sent_back.step:
+    elif assignment.step != update.sent_back.step and (update.conflicts or update.sent_back.step):
         word = merge_briefs.for_reviewers(update.into, update.conflicts)
     else:
         return assignment

@@ -115,11 +115,11 @@ def _branch(state: State, baseline: Snapshot, spans: list[Span], now: Snapshot) 
 
 
 def _inherited_spans(resources: Resources, state: State, now: Snapshot) -> list[Span]:
-    """What a fork took over from its source, or a ticket's run from the ticket's earlier ones."""
+    """What a fork or a follow-up took over from its source, or a ticket's run from the ticket's earlier ones."""
     inputs = resources.inputs(state.run)
-    if inputs.fork_of and (forked := resources.documents.find(state.run, Trail)):
+    if (inputs.fork_of or inputs.follows) and (forked := resources.documents.find(state.run, Trail)):
         return forked.spans
-    if not (state.baseline and state.worktree and (inputs.fork_of or inputs.ticket)):
+    if not (state.baseline and state.worktree and (inputs.fork_of or inputs.follows or inputs.ticket)):
         return []
     first = next((visit.checkpoint for visit in resources.runs.visits(state.run) if visit.checkpoint), now)
     return [Span(before=state.baseline, after=first)]

@@ -4,15 +4,16 @@ import asyncio
 from pathlib import Path
 
 from teamrun.activities import git, own_checkouts
-from teamrun.activities.checks import secrets, set_up
+from teamrun.activities.checks import SetUpError, secrets, set_up
 from teamrun.activities.confined_git import note_run
 from teamrun.activities.consoles import stop
+from teamrun.activities.following_up import bring_up_to_date
 from teamrun.activities.git.guards import renew_guards
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox.consoles import is_confined
 from teamrun.activities.step_results import read_results, template_values
-from teamrun.activities.trails import has_uncommitted_work
+from teamrun.activities.trails import has_uncommitted_work, recorded_state
 from teamrun.domain import templating
 from teamrun.domain.addresses import as_name
 from teamrun.domain.errors import TeamrunError
@@ -100,13 +101,25 @@ async def _remake(resources: Resources, command: Prepare, consoles: Stop) -> lis
     return [f"The run's worktree was made again, on {made.branch}. It holds only work that was committed."]
 
 
+async def _set_up_worktree(resources: Resources, command: Prepare, root: Path) -> list[str]:
+    notes = []
+    if resources.inputs(command.run).follows and (worktree := (await recorded_state(resources, command)).worktree):
+        notes = await asyncio.to_thread(bring_up_to_date, resources, command.run, root, worktree.target)
+    try:
+        await set_up(resources, command, root, fresh=bool(notes))
+    except SetUpError:
+        if not notes:  # else a file that it reads may hold markers, and the check will show what is missing
+            raise
+    return notes
+
+
 @command_activity
 async def prepare_step(resources: Resources, command: Prepare) -> Prepared:
     workspace = Path(command.workspace)
     await asyncio.to_thread(note_run, resources, command.run, workspace)
     notes = await _remake(resources, command, command.remake) if command.remake else []
     if command.set_up:
-        await set_up(resources, command, workspace, fresh=False)
+        notes += await _set_up_worktree(resources, command, workspace)
     await asyncio.to_thread(renew_guards, workspace)
     checkpoint = await asyncio.to_thread(git.snapshot, workspace)
     if checkpoint.skipped:

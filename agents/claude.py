@@ -156,6 +156,7 @@ class Claude:
         output = payload.get("tool_response") or payload.get("error")
         return HookFacts(
             conversation=payload.get("session_id"),
+            forgot=payload.get("hook_event_name") == "PostCompact",
             may_have_written=tool in WRITING_TOOLS,
             denied=refusals.refusal_in(output) if tool == "Bash" else _refused_call(payload),
         )

@@ -137,6 +137,7 @@ class Codex:
         wrote = payload.get("tool_name") in WRITING_TOOLS
         return HookFacts(
             conversation=None if payload.get("agent_id") else payload.get("session_id"),
+            forgot=payload.get("hook_event_name") == "PostCompact",
             may_have_written=wrote,
             denied=refusals.refusal_in(payload.get("tool_response")) if wrote else None,
         )

@@ -79,6 +79,8 @@ Dialog = Literal["login", "trust", "permission-prompt"]
 @dataclass(frozen=True)
 class HookFacts:
     conversation: str | None = None
+    forgot: bool = False
+    """The conversation may no longer hold its earlier texts, as after a compaction."""
     may_have_written: bool = False
     """The agent used a tool that can change files."""
     denied: str | None = None

@@ -104,7 +104,10 @@ class Scripted:
         return Keystrokes("/compact\r", "PostCompact")
 
     def read_hook(self, payload: Mapping[str, Any]) -> HookFacts:
-        return HookFacts(conversation=payload["conversation"], may_have_written=payload["event"] == "PostToolUse")
+        event = payload["event"]
+        return HookFacts(
+            conversation=payload["conversation"], forgot=event == "PostCompact", may_have_written=event == "PostToolUse"
+        )
 
     def classify_dialog(self, report: Mapping[str, str], screen: str, *, ready_before: bool) -> Dialog:
         return "permission-prompt"

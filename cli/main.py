@@ -19,6 +19,7 @@ from teamrun.cli.mcp import mcp
 from teamrun.cli.output import emit, say
 from teamrun.cli.runs import controls, reports, show, start
 from teamrun.cli.runs.allow import allow
+from teamrun.cli.runs.follow_up import follow_up
 from teamrun.cli.runs.items import items
 from teamrun.cli.skills import skills
 from teamrun.cli.teams.commands import teams
@@ -26,7 +27,7 @@ from teamrun.cli.tool import tool
 from teamrun.domain.errors import TeamrunError
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [demo, start.run, start.again, start.fork, teams, skills],
+    "Start": [demo, start.run, start.again, start.fork, follow_up, teams, skills],
     "Backlog": [tickets, triggers],
     "Look": [
         *(show.runs, show.show, show.wait, show.log, show.diff, items),

@@ -21,6 +21,11 @@ def place_of(address: str) -> str:
     return address[: address.rfind("/") + 1]
 
 
+def covers(whole: str, address: str) -> bool:
+    """Whether an address is that step or item, or lies within it. An empty `whole` is the run."""
+    return not whole or f"{address}/".startswith(f"{whole}/")
+
+
 def as_name(address: str) -> str:
     """For a file or a URL. No id has a dot."""
     return address.replace("/", ".")
@@ -65,6 +70,12 @@ def links_to(team: Team, place: str) -> list[Link] | None:
         links.append(Link(step, address, item, team))
         at += 1
     return links
+
+
+def item_of(team: Team, address: str) -> str:
+    """The address of the innermost item that a step is in. Empty for none."""
+    links = links_to(team, place_of(address)) or []
+    return next((f"{link.address}/{link.item}" for link in reversed(links) if link.item), "")
 
 
 def general(team: Team, address: str) -> str:

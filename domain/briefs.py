@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import accumulate
 
-from teamrun.domain import item_briefs, templating
+from teamrun.domain import item_briefs, said_briefs, templating
 from teamrun.domain.addresses import general
 from teamrun.domain.flags import describe
 from teamrun.domain.launch import Plan
@@ -13,14 +12,15 @@ from teamrun.domain.results import Results
 from teamrun.domain.run.agents.agent import Purpose
 from teamrun.domain.run.commands import Assignment
 from teamrun.domain.run.context import listing
-from teamrun.domain.run.visit import Exchange, Handoff, Source
+from teamrun.domain.run.visit import Handoff, Source
 from teamrun.domain.snapshot import Change
 from teamrun.domain.team import AgentStep
 from teamrun.domain.team_parts import Mode, OnFailure
-from teamrun.domain.text import fenced
+from teamrun.domain.text import fenced, shorten
 
 FILES_LISTED = 200
 NOTES_COUNTED = 100
+FINDINGS_SHOWN = 3000
 READ_ONLY = "This step is read-only: do not edit, commit or push, even from the shell. You may build and test."
 _LATE = (
     "You join late. If this brief is not enough, catch up with team_read_notes, team_read_timeline or team_read_diff."
@@ -29,13 +29,15 @@ _UNWATCHED = (
     "Nobody is watching this console. Decide what you can yourself. To ask a person, complete with your question as "
     "featureSummary and the flag needsInput: true; the answer comes back to you."
 )
-SAID_CHARACTERS = 40_000
 _SENT_BACK = (
     "Your work came back because its check failed: the output is under Hand-off. Mend the cause. "
     "Do not weaken or remove the check or a test to get it to pass; if a test is itself wrong, correct it and say so. "
     "The next step sees only your new report, so repeat in it what still holds."
 )
-_SAID = "What a person has said in this run; it outranks the task and your teammates"
+_AGAIN = (
+    "Your earlier brief for this step still holds, so this has only what is new. "
+    "If you cannot see that brief, call team_get_context first."
+)
 _SETTLING = "If you find that a risk under Hand-off does not hold, copy it word for word into `settledRisks`."
 _THROWAWAY = "You work in a checkout of your own. Nothing written here is kept: report what you find."
 _WORDS = {
@@ -49,6 +51,7 @@ _WORDS = {
     ),
     Purpose.REMINDER: "{text} is waiting for your reply. Answer with team_send.",
     Purpose.REOPEN: "{text}\n\nThe step is yours again. Carry on, then call team_complete_step once more.",
+    Purpose.TELL: "Your step is still open. When all of it is done, call team_complete_step, even if you have before.",
     Purpose.NOTICE: "{text}",
 }
 _UNSAVED = "If you cannot see the text with the receipt {text}, your CLI did not save it: call team_get_context first."
@@ -70,8 +73,10 @@ class Material:
     patch: str | None = ""
     """None when it is too large to include."""
     shared_changes: list[Change] = field(default_factory=list)
-    said: list[Exchange] = field(default_factory=list)
-    """All that people have said to the run, oldest first."""
+    said: str = ""
+    """The section on what people have said."""
+    own_report: Report | None = None
+    """The one on which the agent last completed this step."""
     results: Results = field(default_factory=dict)
     values: dict[str, str] = field(default_factory=lambda: dict.fromkeys(templating.NAMES, ""))
     """What fills the placeholders in the instructions."""
@@ -118,23 +123,16 @@ def introduction(plan: Plan, step: AgentStep, task: str) -> str:
 
 def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: bool) -> str:
     step = plan.step(assignment.step)
-    filled = templating.fill(step.instructions, material.values)
-    instructions = filled and (
-        f"{filled.strip()}\n\nThese instructions outrank the habits of your role, on every cycle."
-    )
-    # A relay's conversation may have been told in an earlier step that it must not.
-    may_write = "You may change files." if plan.graph.team_of(step.id).mode is Mode.RELAY else ""
-    own = _section("Your instructions", instructions)
+    if assignment.known:
+        return _what_is_new(plan, step, assignment, material)
+    own = _instructions(step, material)
     names_item = bool(templating.uses(step.instructions, "task") or templating.input_names(step.instructions))
     own_task = "" if material.wider_tasks or templating.uses(step.instructions, "task") else material.task
     parts = [
-        (
-            f'You are {step.title} in the team "{plan.team.name}" '
-            f"(step {general(plan.team, step.id)}, cycle {assignment.cycle} of {assignment.max_cycles})."
-        ),
+        _heading(plan, step, assignment),
         _SENT_BACK if _is_own_red_check(step, assignment.incoming) else "",
         _LATE if newcomer and assignment.incoming.sources else "",
-        READ_ONLY if step.read_only else may_write,
+        _right_to_write(plan, step),
         _THROWAWAY if step.own_worktree else "",
         _own_branch(assignment.before.branch) if step.worktree else "",
         _siblings(assignment.writers_beside),
@@ -144,7 +142,7 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
         _section("The whole task", "\n\n".join(material.wider_tasks)),
         _section("Task", own_task),
         "" if assignment.item and names_item else own,
-        _section(_SAID, _said(material, assignment.incoming)),
+        material.said,
         _section("Hand-off", handed_over(assignment.incoming, material, _in_context(plan, step, assignment))),
         _section("Work kept on other branches", _kept_work(material.results)),
     ]
@@ -155,6 +153,51 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
     else:
         parts += [changes, *material.attempts, ending]
     return "\n\n".join(filter(None, parts))
+
+
+def _what_is_new(plan: Plan, step: AgentStep, assignment: Assignment, material: Material) -> str:
+    """For an agent whose conversation holds an earlier brief of this step."""
+    instructs_again = assignment.changes_role or templating.uses(step.instructions, "context")
+    judges = step.read_only and material.own_report
+    parts = [
+        _heading(plan, step, assignment),
+        _AGAIN,
+        _SENT_BACK if _is_own_red_check(step, assignment.incoming) else "",
+        _right_to_write(plan, step),
+        _siblings(assignment.writers_beside),
+        _instructions(step, material) if instructs_again else "",
+        material.said,
+        _section("Your last findings", _findings(judges)) if judges else "",
+        _section("Hand-off", handed_over(assignment.incoming, material, _in_context(plan, step, assignment))),
+        _section("Work kept on other branches", _kept_work(material.results)),
+        *material.of_item,
+        _section("changedFiles since your last cycle", _changes(material) or "None."),
+        *material.attempts,
+        _section("When you are done", _ending(plan, step, assignment, material)),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _heading(plan: Plan, step: AgentStep, assignment: Assignment) -> str:
+    return (
+        f'You are {step.title} in the team "{plan.team.name}" '
+        f"(step {general(plan.team, step.id)}, cycle {assignment.cycle} of {assignment.max_cycles})."
+    )
+
+
+def _right_to_write(plan: Plan, step: AgentStep) -> str:
+    """A relay's conversation may have been told in an earlier step that it must not."""
+    return READ_ONLY if step.read_only else "You may change files." * (plan.graph.team_of(step.id).mode is Mode.RELAY)
+
+
+def _instructions(step: AgentStep, material: Material) -> str:
+    filled = templating.fill(step.instructions, material.values).strip()
+    outrank = "These instructions outrank the habits of your role, on every cycle."
+    return _section("Your instructions", filled and f"{filled}\n\n{outrank}")
+
+
+def _findings(report: Report) -> str:
+    return shorten(f"{report.feature_summary}\n{report.details}".strip(), FINDINGS_SHOWN)
 
 
 def _is_own_red_check(step: AgentStep, handoff: Handoff) -> bool:
@@ -173,18 +216,6 @@ def _bullets(items: list[str], title: str = "") -> str:
 def _siblings(writers: list[str]) -> str:
     names = ", ".join(writers)
     return f"{names} will write in this same working tree while you work. Leave their changes alone." if names else ""
-
-
-def _exchange(exchange: Exchange) -> str:
-    return f"A person was asked: {exchange.question}\nTheir answer: {exchange.answer}"
-
-
-def _said(material: Material, handoff: Handoff) -> str:
-    """What the hand-off does not hold already. Past a limit, the latest."""
-    texts = [_exchange(each) for each in material.said if each not in handoff.exchanges]
-    left_out = sum(total > SAID_CHARACTERS for total in accumulate(map(len, reversed(texts))))
-    earlier = [f"{left_out} earlier answers are in team_read_timeline."] if left_out else []
-    return "\n\n".join([*earlier, *texts[left_out:]])
 
 
 def _own_branch(branch: str | None) -> str:
@@ -225,7 +256,7 @@ def handed_over(handoff: Handoff, material: Material, in_context: Collection[str
         risks.append(shared_tree_risk(material.shared_changes))
     parts = [
         *(_source(source, material, in_context=source.step in in_context) for source in handoff.sources),
-        *(_exchange(each) for each in handoff.exchanges),
+        *map(said_briefs.exchange, handoff.exchanges),
         _bullets([area for report in reports for area in report.touched_areas], "Touched areas"),
         _bullets(risks, "Risks"),
         _bullets([hint for report in reports for hint in report.test_hints], "Test hints"),
@@ -258,6 +289,6 @@ def _ending(plan: Plan, step: AgentStep, assignment: Assignment, material: Mater
         if check and not check.advisory
         else "",
         _SETTLING if any(report.risks for report in material.reports.values()) else "",
-        _UNWATCHED,
+        "" if assignment.known else _UNWATCHED,
     ]
     return "\n".join(filter(None, parts))

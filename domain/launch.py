@@ -16,9 +16,11 @@ MAX_TASK = 1_000_000
 
 
 class TriggeredBy(Model):
-    kind: Literal["command-line", "api", "page", "phone", "board", "agent", "trigger", "run-again", "fork"] = "api"
+    kind: Literal[
+        "command-line", "api", "page", "phone", "board", "agent", "trigger", "run-again", "fork", "follow-up"
+    ] = "api"
     run: str | None = None
-    """The run that this one repeats or was forked from, or whose agent started it."""
+    """The run that this one repeats, follows up or was forked from, or whose agent started it."""
     agent: str | None = Field(default=None, max_length=200)
     """That agent's id; outside a run, the name that its MCP client gave."""
     trigger: str | None = Field(default=None, max_length=200)
@@ -56,6 +58,8 @@ class Launch(Model):
 
 class Inputs(Launch):
     fork_of: Snapshot | None = None
+    follows: str | None = None
+    """The closed run whose unmerged work this one goes on with."""
     ticket: str | None = None
     worktree_name: str | None = None
     """A ticket's, which its runs use in turn. Otherwise a worktree is named after its run."""

@@ -39,6 +39,11 @@ def for_reviewers(other: str, conflicts: list[str]) -> str:
     )
 
 
+def of_follow_up(other: str, conflicts: list[str]) -> str:
+    clash = f" It conflicts in {listing(conflicts)}, which the team is to resolve." if conflicts else ""
+    return f"What has landed on {other} meanwhile was merged into this work.{clash}"
+
+
 def of_markers(other: str, paths: list[str]) -> str:
     return (
         f"What has landed on {other} was merged into this work, and there are conflict markers in {listing(paths)}. "

@@ -19,11 +19,13 @@ from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.notifying.sender import NoticeSender
 from teamrun.service.runs.allowing import Allowing
 from teamrun.service.runs.controls import RunControls
+from teamrun.service.runs.follow_ups import FollowUps
 from teamrun.service.runs.going_back import GoingBack
 from teamrun.service.runs.keep_awake import keep_awake
 from teamrun.service.runs.landing import RunLanding
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import RunStarter
+from teamrun.service.runs.talking import Talking
 from teamrun.service.teams.unwatched_rehearsals import UnwatchedRehearsals
 from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.service.temporal.reconcile import Reconciler
@@ -50,6 +52,8 @@ class Service:
         self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
         self.allowing = Allowing(self.resources, self.queries, self.controls)
         self.landing = RunLanding(self.resources, self.queries, self.controls)
+        self.follow_ups = FollowUps(self.resources, self.queries, self.starter)
+        self.talking = Talking(self.resources, self.queries, self.controls, self.follow_ups)
         self.going_back = GoingBack(self.resources, self.queries, self.controls)
         devices, notices = Devices(self.resources.database, IDLE_LIMIT), Notices(self.resources.database)
         self.access = Access(devices)

@@ -96,6 +96,7 @@ class Bridged:
     def read_hook(self, payload: Mapping[str, Any]) -> HookFacts:
         return HookFacts(
             conversation=payload.get("conversation"),
+            forgot=True,  # these CLIs compact without a word
             may_have_written=bool(payload.get("wrote")),
             denied=payload.get("denied"),
         )

@@ -84,6 +84,8 @@ class ScriptedCli:
         if "The step is yours again" in text:
             self._done.discard("complete")
             self._done.add("reopened")
+        if "Your step is still open" in text:
+            self._done.discard("complete")
         if _MESSAGE.search(text) or "Go on without it" in text:
             self._awaits_reply = False
         if question := _QUESTION.search(text):

@@ -1,4 +1,4 @@
-"""Tools for runs. None answers a question or adds cycles: those stay with a person."""
+"""Tools for runs. None answers a question or lifts a cycle limit: those stay with a person."""
 
 import math
 import time
@@ -12,9 +12,12 @@ from teamrun.cli.runs.follow import at_its_end
 from teamrun.cli.runs.rendering import item_counts
 from teamrun.cli.runs.start import check_locally
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.feedback import MAX_COMMENTS, LineComment
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import MAX_TASK
 from teamrun.domain.model import Model
+from teamrun.domain.run.events import MAX_ANSWER
+from teamrun.domain.team_parts import MAX_ADDRESS
 
 HEARTBEAT_SECONDS = 10
 MAX_NESTING = 3
@@ -49,6 +52,18 @@ class NamedRun(Model):
 class GetRun(NamedRun):
     wait_seconds: float = Field(default=0, ge=0, le=3600)
     """Wait this long at most for the run to reach an end or need a person."""
+
+
+class TellRun(NamedRun):
+    text: str = Field(min_length=1, max_length=MAX_ANSWER)
+    to: str | None = Field(default=None, max_length=MAX_ADDRESS)
+    """Only this step or item, such as qa or build/ITEM/dev."""
+    comments: list[LineComment] = Field(default=[], max_length=MAX_COMMENTS)
+    """On lines of the run's diff."""
+
+
+class FollowUpRun(NamedRun):
+    text: str = Field(min_length=1, max_length=MAX_ANSWER)
 
 
 def shown(run: Json, *more: str) -> Json:
@@ -96,6 +111,25 @@ def team_get_run(call: Call, wanted: GetRun) -> Json:
     return shown(follow(call, wanted.run, wanted.wait_seconds), "usage")
 
 
+def team_tell_run(call: Call, told: TellRun) -> Json:
+    """Pass on what the user asks of an open run. Its agents hear it, and work that has reached its end goes back."""
+    run = call.client.get(run_path(told.run))
+    if call.caller.run and run["triggeredBy"]["run"] != call.caller.run:  # a tell speaks for the user, and adds cycles
+        raise TeamrunError("A step may tell only the runs that its own run has started.")
+    if run["status"] in {"finished", "cancelled"}:
+        raise TeamrunError(f"Run {run['id']} is {run['status']}. Go on from it with team_follow_up_run.")
+    body = told.model_dump(exclude={"run"} if told.comments else {"run", "comments"})
+    return shown(call.client.post(run_path(run["id"], "review" if told.comments else "tell"), body), "message")
+
+
+def team_follow_up_run(call: Call, wanted: FollowUpRun) -> Json:
+    """Start a run on a closed run's work and conversations, to do more or to resolve its merge conflict."""
+    if call.caller.run:  # its nesting could not be counted
+        raise TeamrunError("A step cannot start a follow-up. Say in your report that one is needed.")
+    body = {"text": wanted.text, "env": shell_environment()}
+    return shown(call.client.post(run_path(wanted.run, "follow-up"), body), "message", "warnings")
+
+
 def team_finalize_run(call: Call, named: NamedRun) -> Json:
     """Finish a run that has reached its end: close its consoles and, if the user's settings say so, commit."""
     run = call.client.get(run_path(named.run))
@@ -113,4 +147,4 @@ def team_cancel_run(call: Call, named: NamedRun) -> Json:
     return shown(call.client.post(run_path(named.run, "cancel")), "message")
 
 
-TOOLS = [team_start_run, team_get_run, team_finalize_run, team_cancel_run]
+TOOLS = [team_start_run, team_get_run, team_tell_run, team_follow_up_run, team_finalize_run, team_cancel_run]

@@ -61,6 +61,12 @@ def _command(name: str, summary: str, *parameters: click.Parameter) -> click.Com
 
 COMMANDS = [
     _command(
+        "tell",
+        "Ask TEXT of RUN: its agents hear it, and finished work goes back.",
+        click.Argument(["text"]),
+        click.Option(["--to"], metavar="STEP", help="Only of this step or item, such as qa or build/ITEM/dev."),
+    ),
+    _command(
         "answer",
         "Answer the question that RUN is parked on.",
         click.Argument(["text"]),

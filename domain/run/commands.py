@@ -6,7 +6,7 @@ from pydantic import Field
 
 from teamrun.domain.candidates import Candidate, Combined
 from teamrun.domain.model import Model
-from teamrun.domain.run.agents.agent import Delivery, Profile
+from teamrun.domain.run.agents.agent import Delivery, Known, Profile
 from teamrun.domain.run.scopes import Undone
 from teamrun.domain.run.splits import Clash, Listed
 from teamrun.domain.run.visit import Handoff, ResultReference
@@ -291,6 +291,10 @@ class Assignment(Model):
     item: ItemFacts | None = None
     attempts: list[Attempt] = []
     earlier: list[ResultReference] = []
+    known: Known | None = None
+    """Only for a brief that is to hold nothing but what is new."""
+    changes_role: bool = False
+    """Its conversation has played other steps too."""
 
 
 class Deliver(ConsoleCommand):
@@ -302,6 +306,7 @@ class Deliver(ConsoleCommand):
     delivery: Delivery
     blank: bool
     assignment: Assignment | None
+    last_said: int = 0
 
 
 class Withdraw(ConsoleCommand):

@@ -14,7 +14,7 @@ from teamrun.domain.run.commands import AnyCommand, Attempt, Land, Rewind, Updat
 from teamrun.domain.run.scopes import Checkpoint, parent_of
 from teamrun.domain.run.splits import Split
 from teamrun.domain.run.stalls import Reason, Stall
-from teamrun.domain.run.state import State
+from teamrun.domain.run.state import Demand, State
 from teamrun.domain.run.visit import Exchange, Phase, Visit
 from teamrun.domain.team import CommandStep, Node, Team, TeamStep, WorkStep
 
@@ -174,10 +174,15 @@ class Run:
             self.state.verdicts = [*self.state.verdicts[1 - VERDICTS_KEPT :], verdict]
             self.effects.verdicts.append(verdict)
 
-    def hear(self, question: str, answer: str) -> Exchange:
-        """Keep what a person has said, for every later step."""
-        exchange = self.effects.exchanges[self.state.entries] = Exchange(question=question, answer=answer)
+    def hear(self, exchange: Exchange) -> Exchange:
+        """Keep what the timeline's last entry tells of, for every later step."""
+        self.state.last_said = self.state.entries
+        self.effects.exchanges[self.state.last_said] = exchange
         return exchange
+
+    def note_demand(self, to: str, *, by_person: bool = True) -> None:
+        """What was last heard must be met: see `flow/demands`."""
+        self.state.demands[to] = Demand(number=self.state.last_said, by_person=by_person)
 
     def remember(self, visit: Visit) -> None:
         self.effects.visits[visit.id] = visit

@@ -54,6 +54,8 @@ class Hooked(ConsoleEvent):
     confirms: str | None = None
     state: ConsoleState = ConsoleState.WORKING
     conversation: str | None = None
+    forgot: bool = False
+    """The conversation may no longer hold its earlier texts."""
     may_have_written: bool = False
     denied: str | None = None
 
@@ -174,6 +176,7 @@ class Tick(Model):
 
 class Action(StrEnum):
     HANDOFF = "handoff"
+    TELL = "tell"
     LOOP_BACK = "loop-back"
     PAUSE = "pause"
     RESUME = "resume"
@@ -206,7 +209,7 @@ class ControlOptions(Request):
     step: str | None = Field(default=None, max_length=MAX_ADDRESS)
     """Inside a called team, an address such as `build/ITEM/dev`. For an item's control, `build/ITEM`."""
     to: str | None = Field(default=None, max_length=MAX_ADDRESS)
-    """For a hand-off: the step at the other end of the connection to take."""
+    """For a hand-off: the step at the other end of the connection to take. For a tell: whom it is for."""
     agent: str | None = Field(default=None, max_length=MAX_ADDRESS)
     """Whose console to open."""
     flags: GivenFlags = {}
@@ -229,6 +232,10 @@ class ControlOptions(Request):
 class Control(ControlOptions):
     type: Literal["control"] = "control"
     action: Action
+    attached: str | None = None
+    """For a tell: the key of its line comments and quotes."""
+    by_person: bool = True
+    """For a tell. One of teamrun's own brings no cycle."""
     team: Team | None = None
     revision: int | None = None
     checkpoint: Checkpoint | None = None

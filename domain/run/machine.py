@@ -21,6 +21,7 @@ from teamrun.domain.run.controls import (
     resume,
     rewind,
     team_edit,
+    tell,
 )
 from teamrun.domain.run.flow import (
     checks,
@@ -37,7 +38,7 @@ from teamrun.domain.run.flow import (
 from teamrun.domain.run.items import splitting
 from teamrun.domain.run.results import Result
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.state import State
+from teamrun.domain.run.state import State, too_late
 from teamrun.domain.run.status import stalls
 from teamrun.domain.run.visit import Phase, Visit
 
@@ -47,6 +48,7 @@ ALARM_SLACK = timedelta(milliseconds=10)
 # A rule that returns nothing has started a command, whose result gives the verdict.
 _CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
     e.Action.HANDOFF: manual_handoff.hand_off,
+    e.Action.TELL: tell.tell,
     e.Action.LOOP_BACK: loop_back.loop_back,
     e.Action.REWIND: rewind.rewind,
     e.Action.APPLY_EDIT: team_edit.apply_edit,
@@ -176,7 +178,9 @@ def _request(run: Run, event: e.Asked | e.Message) -> None:
 def _decide(run: Run, event: e.Asked | e.Message) -> Verdict | str | None:
     cancels_a_commit = isinstance(event, e.Control) and event.action is e.Action.CANCEL and run.state.visits
     if run.state.closing and not cancels_a_commit:
-        raise RefusedError(f"The run is {run.state.closing.status}.")
+        is_tell = isinstance(event, e.Control) and event.action is e.Action.TELL
+        status = run.state.closing.status
+        raise RefusedError(too_late(run.state.run, status) if is_tell else f"The run is {status}.")
     if isinstance(event, e.Completion | e.Message) and event.agent and event.agent not in run.state.agents:
         raise RefusedError("You are not an agent of this run.")
     match event:
@@ -211,6 +215,8 @@ def _advance(run: Run, visit: Visit) -> bool:
             handoffs.proceed(run, visit, visit.outgoing)
         elif phase is Phase.ENDED:
             finish.at_end(run, visit)
+        elif phase is Phase.OFFERED:
+            tell.recall_offer(run, visit)
     return visit.phase is not phase or visit.stall is not stall
 
 
@@ -248,6 +254,7 @@ def _attend_to_agents(run: Run) -> None:
         usage_limits.fall_back(run)
         for agent in reminders.concerned(run):
             usage_limits.holds(run, agent)  # a wait with nothing left to hold must not excuse the agent
+            delivery.pass_on_demands(run, agent)
             reminders.attend(run, agent)
             if not (usage_limits.holds(run, agent) or run.state.over_budget):
                 delivery.dispatch(run, agent)

@@ -1,6 +1,7 @@
 """A run's outcome: whether the work that it ends on has passed, is unchecked, or has failed."""
 
 from teamrun.domain.run.context import Run, listing
+from teamrun.domain.run.flow import demands
 from teamrun.domain.run.state import Judgement, Outcome
 from teamrun.domain.run.visit import Phase, ResultReference, StepStatus, Visit
 from teamrun.domain.snapshot import Snapshot
@@ -69,6 +70,10 @@ def of_end(run: Run, end: Visit) -> Judgement:
     if failed := failures(run, end):
         text = listing(failed)
         return Judgement(outcome=Outcome.FAILED, reason=f"{text[0].upper()}{text[1:]}.")
+    if owed := demands.unmet(run, run.state.root):
+        is_over = not demands.not_yet_sent_back(run, run.state.root)
+        reason = f"{run.label(next(iter(owed.values())))} has not done what was asked of the run."
+        return Judgement(outcome=Outcome.FAILED if is_over else Outcome.UNCHECKED, reason=reason)
     if not (final := final_check(run)):
         return Judgement(outcome=Outcome.UNCHECKED, reason="No gating check has measured its work.")
     if end.after and has_passed(run, end, final[0]):

@@ -38,6 +38,8 @@ class Scope(Model):
     """What remains of those that no longer can: see `past_visits`."""
     returns: dict[str, str] = {}
     """What each loop brought to its first step last time: see `no_progress`."""
+    sent_back_for: dict[str, int] = {}
+    """The demands for which its work has gone back: see `demands`."""
     cancelled: bool = False
     """It enters no further step."""
     outcome: Handoff | None = None

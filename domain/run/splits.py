@@ -13,6 +13,9 @@ from teamrun.domain.model import Model
 from teamrun.domain.run.visit import Handoff
 from teamrun.domain.snapshot import Snapshot
 
+DEMANDED = "demanded"
+"""The listing of an item that is added to meet a demand, after the others have closed. It has no stored words."""
+
 
 class Fate(StrEnum):
     QUEUED = "queued"
@@ -49,6 +52,8 @@ class Listed(Model):
     """The two trees between which its work lies, if that may yet be taken."""
     taken: bool = False
     """A person has asked for its work as it is."""
+    heard: int = 0
+    """Once it is kept: the entry of the timeline up to which it has met all demands."""
 
     @model_serializer(mode="wrap")
     def _lean(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from teamrun.domain.allowances import Allowances
 from teamrun.domain.checks import CheckRecord
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
-from teamrun.domain.run.agents.agent import Agent, Verdict
+from teamrun.domain.run.agents.agent import Agent, Conversation, Verdict
 from teamrun.domain.run.commands import AnyCommand, RunCheck
 from teamrun.domain.run.logins import Limit
 from teamrun.domain.run.offers import Offer
@@ -40,7 +40,8 @@ class Status(StrEnum):
 
 
 def too_late(run: str, status: str) -> str:
-    return f"The run is already {status}, so nothing was done. `teamrun again {run}` starts another like it."
+    ways = f"`teamrun follow-up {run} TEXT` goes on from its work, and `teamrun again {run}` starts another like it."
+    return f"The run is already {status}, so nothing was done. {ways}"
 
 
 class Outcome(StrEnum):
@@ -91,6 +92,12 @@ class Send(Model):
     digest: str
 
 
+class Demand(Model):
+    number: int
+    """Its entry in the timeline."""
+    by_person: bool = True
+
+
 class State(ScopeTree):
     run: str
     project: str
@@ -131,8 +138,14 @@ class State(ScopeTree):
     path: list[str] = []
     """Each item has its own."""
     added_cycles: int = 0
+    last_said: int = 0
+    """The entry of the timeline at which something was last said to the run."""
+    demands: dict[str, Demand] = {}
+    """The latest that was made of each step or item, and under the empty name of the whole run."""
 
     agents: dict[str, Agent] = {}
+    conversations: dict[str, Conversation] = {}
+    """By step: those of the run that this one follows up, until an agent takes them up."""
     relay: str | None = None
     sends: list[Send] = []
     """Since the last hand-off."""

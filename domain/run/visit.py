@@ -37,6 +37,8 @@ class ResultReference(Model):
     """Of a command step that passed."""
     on_the_runs_files: bool = True
     """It worked in the run's workspace, or in a copy of it."""
+    heard: int = 0
+    """See `Visit.heard`."""
 
     @property
     def has_failed(self) -> bool:
@@ -61,8 +63,14 @@ class Source(Model):
 
 
 class Exchange(Model):
-    question: str
+    """Something that was said to the run: an answer, or with no question a demand."""
+
+    question: str = ""
     answer: str
+    to: str = ""
+    """The step or item that a demand was made of. Empty: the whole run."""
+    attached: str | None = None
+    """The key of the line comments and quotes that came with it."""
 
 
 class Handoff(Model):
@@ -147,6 +155,8 @@ class Visit(Model):
     """From its completion on."""
     writing: str = ""
     """A digest of the work that it handed on in words: details and notes."""
+    heard: int = 0
+    """The entry of the timeline up to which its agent, or the team that it calls, has got all that was said."""
     nudges: int = 0
     accounted_for: bool = False
     """Someone else may have changed the tree while it ran."""

@@ -74,6 +74,7 @@ def translate(event: Event, home: Home) -> events.FromHost:
             "confirms": event.key,
             "state": event.state or ConsoleState.WORKING,
             "conversation": facts.conversation,
+            "forgot": facts.forgot,
             "may_have_written": facts.may_have_written,
             "denied": facts.denied and shorten(printable(facts.denied), 600),
         }

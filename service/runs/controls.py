@@ -31,7 +31,7 @@ from teamrun.workflows.team_run import TeamRun
 VERDICT_SECONDS = 600
 """A commit hook or a rewind may take long."""
 
-_LET_A_VISIT_GO_ON = {Action.RESUME, Action.RECHECK, Action.HANDOFF, Action.ALLOW}
+_LET_A_VISIT_GO_ON = {Action.RESUME, Action.RECHECK, Action.HANDOFF, Action.ALLOW, Action.TELL}
 SIGNALS: dict[type[Model], Callable[..., Any]] = {
     Answer: TeamRun.answer,
     AddCycles: TeamRun.add_cycles,

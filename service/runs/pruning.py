@@ -56,7 +56,7 @@ def _clear_repository(resources: Resources, runs: list[str], pruning: Pruning, p
     maintenance, going = Maintenance(resources.database), dict[str, Refs]()
     for run in runs:
         if staying := [fork for fork in maintenance.forks(run) if fork not in going and fork not in pruned.runs]:
-            pruned.kept[run] = f"Its fork {staying[0]} stays, and builds on its checkpoints."
+            pruned.kept[run] = f"Its fork or follow-up {staying[0]} stays, and builds on its checkpoints."
             continue
         try:
             going[run] = _refs_to_drop(resources, run, pruning)

@@ -26,6 +26,7 @@ from teamrun.domain.team import Item
 from teamrun.domain.text import one_line, shorten
 from teamrun.service.login_shell import login_environment
 from teamrun.service.runs import preflight
+from teamrun.service.runs.inheritance import demands_of_fork, pass_on_said
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.sandboxing import require_install_outside, require_sandbox
 from teamrun.service.temporal.connection import TemporalConnection
@@ -68,13 +69,12 @@ class RunStarter:
         self._queries = queries
 
     async def start(self, launch: Launch, caller: Caller, admit: Admit | None = None) -> RunDetail:
-        return await self._start(Inputs(**dict(launch)), caller, admit)
+        return await self.start_with(Inputs(**dict(launch)), caller, admit)
 
     async def again(self, run: str, caller: Caller) -> RunDetail:
-        origin = TriggeredBy(kind="run-again", run=run)
-        return await self._start(
-            self._resources.inputs(run).model_copy(update={"triggered_by": origin, "fork_of": None}), caller
-        )
+        inputs, origin = self._resources.inputs(run), TriggeredBy(kind="run-again", run=run)
+        changes = {"fork_of": None, "follows": None, "worktree_name": inputs.worktree_name if inputs.ticket else None}
+        return await self.start_with(inputs.model_copy(update={"triggered_by": origin, **changes}), caller)
 
     async def fork(self, run: str, step: str, cycle: int | None, caller: Caller) -> RunDetail:
         checkpoint, source = self._queries.checkpoint(run, step, cycle), self._resources.state(run)
@@ -83,7 +83,7 @@ class RunStarter:
                 f"A run cannot be forked inside an item. Fork it from {step.partition('/')[0]} or later."
             )
         changes: dict[str, object] = {"triggered_by": TriggeredBy(kind="fork", run=run), "workspace": "worktree"}
-        changes |= dict.fromkeys(("ticket", "worktree_name"))
+        changes |= dict.fromkeys(("ticket", "worktree_name", "follows"))
         inputs = self._resources.inputs(run).model_copy(update={**changes, "fork_of": checkpoint.files})
         await inherit(self._resources, run_id(caller), source, checkpoint)
         for scope in checkpoint.scopes.values():  # those workspaces stay the source's
@@ -95,11 +95,11 @@ class RunStarter:
             documents.put_all(run_id(caller), documents.several(run, Item, keys))
             for item in split.items.values():  # their refs go when the source is pruned
                 item.saved, item.taken = None, False
-        said = documents.exchanges(run)  # they come before all that is said to the fork
-        documents.put_all(run_id(caller), {str(number): each for number, each in enumerate(said, -len(said))})
-        return await self._start(
+        pass_on_said(documents, run, run_id(caller), documents.exchanges(run))
+        return await self.start_with(
             inputs,
             caller,
+            demands=demands_of_fork(source, checkpoint),
             start_from=checkpoint,
             baseline=source.baseline,
             counter=checkpoint.counter,
@@ -107,9 +107,10 @@ class RunStarter:
             raised_budget=source.raised_budget,
         )
 
-    async def _start(
+    async def start_with(
         self, inputs: Inputs, caller: Caller, admit: Admit | None = None, **beginning: object
     ) -> RunDetail:
+        """`beginning` has fields of the run's first state."""
         resources, run = self._resources, run_id(caller)
         await self._earlier_run(inputs, run)  # so that a refusal need not wait for the rest
         env = await caller.environment(await asyncio.to_thread(find_project, Path(inputs.folder)))
@@ -128,7 +129,7 @@ class RunStarter:
             if earlier and inputs.worktree_name and git.has_worktree(cleared.project, inputs.worktree_name):
                 # What the ticket's earlier runs left counts as this one's work, for its diff and for its commit.
                 inputs = inputs.model_copy(update={"workspace": "worktree"})
-                beginning["baseline"] = resources.runs.state(earlier.id).baseline
+                beginning["baseline"] = beginning.get("baseline") or resources.runs.state(earlier.id).baseline
             team = outline(cleared.plan.team)
             state = State(
                 run=run,

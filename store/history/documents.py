@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from math import inf
 from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
 from teamrun.domain.candidates import Candidate
 from teamrun.domain.errors import NotFoundError
+from teamrun.domain.feedback import Feedback, Review
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.landing import Landing, Update
 from teamrun.domain.launch import Inputs, Plan
@@ -48,6 +50,8 @@ _KINDS: dict[type[Model], str] = {
     Verdict: "verdict",
     Checkpoint: "checkpoint",
     Exchange: "exchange",
+    Feedback: "feedback",
+    Review: "review",
     Snapshot: "last snapshot",
     Transcript: "transcript",
     Entry: "ledger entry",
@@ -116,10 +120,10 @@ class Documents:
             return document
         raise NotFoundError(f"The database holds no {_KINDS[kind]} {key} for run {run}.")
 
-    def exchanges(self, run: str) -> list[Exchange]:
-        """What people have said to the run, oldest first."""
+    def exchanges(self, run: str, after: float = -inf, until: float = inf) -> list[Exchange]:
+        """What people have said to the run between two entries of its timeline, oldest first."""
         by_entry = self._by_key(Exchange, _columns.run == run)
-        return [by_entry[entry] for entry in sorted(by_entry, key=int)]
+        return [by_entry[entry] for entry in sorted(by_entry, key=int) if after < int(entry) <= until]
 
     def letters(self, run: str, agent: str | None = None, last: int | None = None) -> list[AgentMessage]:
         """The messages that were accepted, oldest first."""

@@ -83,7 +83,7 @@ class Runs:
     def create(self, state: State, view: RunView, card: Card) -> None:
         origin = card.triggered_by
         row = {"id": state.run, "created": card.created_at.isoformat(), "card": card.model_dump_json()}
-        source = origin.run if origin.kind == "fork" else None
+        source = origin.run if origin.kind in {"fork", "follow-up"} else None
         where = {"project": state.project, "team": view.team, "ticket": card.ticket, "fork_of": source}
         with self._transaction() as connection:
             connection.execute(insert(tables.runs), row | where | _shown(view) | {"workflow_version": WORKFLOW_VERSION})

@@ -42,6 +42,8 @@ class Purpose(StrEnum):
     BRIEF = "brief"
     REOPEN = "reopen"
     """The step is the agent's again, with a word from a person."""
+    TELL = "tell"
+    """Something has been asked of the step under way."""
     CARRY_ON = "carry-on"
     NUDGE = "nudge"
     MESSAGE = "message"
@@ -57,6 +59,26 @@ class Delivery(Model):
     """The text is withdrawn if this visit stops working first."""
     text: str = ""
     """A message's id in the store; otherwise a few words for the text."""
+    said: tuple[int, int] | None = None
+    """It holds all that was said after the one entry of the timeline, up to the other. Set when it is first sent."""
+    is_short: bool = False
+    """A brief that holds only what is new."""
+
+
+class Conversation(Model):
+    id: str
+    provider: str
+    account: str | None
+
+
+class Known(Model):
+    """What a conversation holds of a step that it has played, and a later brief need not repeat."""
+
+    revision: int
+    heard: int
+    tree: str
+    """The files as it last saw them."""
+    report: str | None = None
 
 
 class Turn(Model):
@@ -99,6 +121,8 @@ class Agent(Model):
     tries: int = 0
     briefed: int | None = None
     """The visit whose brief it confirmed last. Its completions belong to that visit."""
+    known: dict[str, Known] = {}
+    """By step."""
     turn: Turn | None = None
     last_completion: tuple[str, Verdict] | None = None
     """Digest and verdict, so that a retry is answered as the first call was."""

@@ -2,7 +2,7 @@
 
 from teamrun.domain.console import ConsoleState, Ending
 from teamrun.domain.run.agents import delivery, usage_limits
-from teamrun.domain.run.agents.agent import Agent, Purpose, Turn
+from teamrun.domain.run.agents.agent import Agent, Delivery, Known, Purpose, Turn
 from teamrun.domain.run.agents.selection import agent_of_role, teammate
 from teamrun.domain.run.commands import Deliver, Open
 from teamrun.domain.run.context import Run
@@ -50,8 +50,12 @@ def on_state(run: Run, agent: Agent, event: StateChanged) -> None:
 
 
 def on_hook(run: Run, agent: Agent, event: Hooked) -> None:
+    if agent.blank or event.conversation not in {None, agent.conversation}:
+        agent.known.clear()
     if event.confirms:
         _confirmed(run, agent, event)
+    if event.forgot:
+        agent.known.clear()
     if event.conversation and not agent.blank:
         agent.conversation = event.conversation
     if event.denied:
@@ -75,11 +79,25 @@ def _confirmed(run: Run, agent: Agent, event: Hooked) -> None:
         if confirmed.purpose is not Purpose.CARRY_ON:
             agent.turn = Turn(began_by=confirmed)
         agent.winding_down = confirmed.purpose is Purpose.COMPACT
-        if confirmed.purpose in {Purpose.BRIEF, Purpose.REOPEN} and (visit := run.visit(confirmed.visit)):
+        if visit := run.visit(confirmed.visit):
+            _has_heard(agent, visit, confirmed)
+        if visit and confirmed.purpose in delivery.GIVE_THE_STEP:
             agent.briefed, agent.last_completion = visit.id, None
             open_ahead(run, visit)
     elif agent.winding_down and not run.working_visit(agent):  # withdrawn too late: the turn is for a step that is over
         delivery.interrupt(run, agent)
+
+
+def _has_heard(agent: Agent, visit: Visit, text: Delivery) -> None:
+    if not (text.said and visit.before):
+        return
+    visit.heard, step = text.said[1], visit.step.id
+    if known := agent.known.get(step):
+        known.heard = visit.heard
+    elif text.purpose is Purpose.BRIEF and not text.is_short:
+        agent.known[step] = Known(revision=visit.revision, heard=visit.heard, tree=visit.before.tree)
+    if known and text.purpose is Purpose.BRIEF:
+        known.revision, known.tree = visit.revision, visit.before.tree
 
 
 def open_ahead(run: Run, visit: Visit) -> None:

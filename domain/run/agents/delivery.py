@@ -6,10 +6,14 @@ from teamrun.domain.console import ConsoleState
 from teamrun.domain.run.agents.agent import Agent, Delivery, Purpose
 from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, ItemFacts, Open, Stop, Withdraw
 from teamrun.domain.run.context import Run
+from teamrun.domain.run.flow import demands
 from teamrun.domain.run.flow.expected_flags import expected_flags
 from teamrun.domain.run.flow.step_results import earlier_than
 from teamrun.domain.run.state import QUOTES_NO_RESULTS, digest
 from teamrun.domain.run.visit import Visit
+
+GIVE_THE_STEP = {Purpose.BRIEF, Purpose.REOPEN, Purpose.TELL}
+"""After these, the agent is to complete its step."""
 
 
 def receipt(run: str, delivery: Delivery) -> str:
@@ -20,6 +24,17 @@ def send(run: Run, agent: Agent, purpose: Purpose, visit: Visit | None = None, t
     agent.queue.append(Delivery(key=str(run.number()), purpose=purpose, visit=visit and visit.id, text=text))
 
 
+def pass_on_demands(run: Run, agent: Agent) -> None:
+    """Unless a text that waits for the agent will hold them anyway."""
+    visit = run.working_visit(agent) if run.state.demands else None
+    if visit and (number := demands.unheard_by(run, visit)):
+        waiting = (each for each in agent.queue if each.visit == visit.id)
+        if not any(
+            each.said[1] >= number if each.said else each.purpose in {Purpose.BRIEF, Purpose.TELL} for each in waiting
+        ):
+            send(run, agent, Purpose.TELL, visit)
+
+
 def carry_on(run: Run, agent: Agent) -> None:
     """Restart a turn that was cut short. It goes first, as what waits in the queue came later."""
     visit = run.working_visit(agent)
@@ -27,6 +42,7 @@ def carry_on(run: Run, agent: Agent) -> None:
     on_a_message = agent.turn and agent.turn.began_by.purpose is Purpose.MESSAGE
     if (unbriefed and not on_a_message) or any(delivery.purpose is Purpose.CARRY_ON for delivery in agent.queue):
         return
+    agent.known.clear()  # its CLI may not have saved the last brief
     if agent.turn:
         agent.turn.cut_short = True
     began_by = receipt(run.state.run, agent.turn.began_by) if agent.turn else ""
@@ -128,6 +144,17 @@ def assignment(run: Run, visit: Visit) -> Assignment | None:
     )
 
 
+def _assignment_for(run: Run, agent: Agent, visit: Visit, delivery: Delivery) -> Assignment | None:
+    """None where the agent has the visit's brief already."""
+    briefed = agent.briefed == visit.id
+    if not (agent.blank if briefed else delivery.purpose in GIVE_THE_STEP) or not (whole := assignment(run, visit)):
+        return None
+    known = agent.known.get(visit.step.id)
+    if agent.blank or not known or known.revision != visit.revision:
+        return whole
+    return whole.model_copy(update={"known": known, "changes_role": len(agent.known) > 1})
+
+
 def dispatch(run: Run, agent: Agent) -> None:
     if not agent.queue or agent.given_up or run.halted:
         return
@@ -143,8 +170,10 @@ def dispatch(run: Run, agent: Agent) -> None:
     if not (agent.sent or opening):  # the host holds it until the console is free
         agent.sent = True
         visit = run.working_visit(agent)
-        briefed = visit is not None and agent.briefed == visit.id
-        whole = agent.blank if briefed else delivery.purpose in {Purpose.BRIEF, Purpose.REOPEN}
+        assigned = _assignment_for(run, agent, visit, delivery) if visit else None
+        if visit and (assigned or delivery.purpose is Purpose.TELL):  # the receipt of an earlier try may yet come
+            delivery.said = delivery.said or (visit.heard, run.state.entries)
+        delivery.is_short |= bool(assigned and assigned.known)
         run.do(
             Deliver(
                 agent=agent.id,
@@ -155,6 +184,7 @@ def dispatch(run: Run, agent: Agent) -> None:
                 attempt=run.state.counter,
                 delivery=delivery,
                 blank=agent.blank,
-                assignment=assignment(run, visit) if visit and whole else None,
+                assignment=assigned,
+                last_said=run.state.last_said,
             )
         )

@@ -30,8 +30,12 @@ def _of_role(run: Run, step: AgentStep) -> list[Agent]:
 def _add_agent(run: Run, step: AgentStep, profile: Profile) -> Agent:
     # An item's agents leave the state, and the host still knows their names.
     name = f"{as_name(step.id)}.{run.number()}" if step.id in run.state.agents or "/" in step.id else step.id
-    run.state.agents[name] = Agent(id=name, step=step, revision=run.state.revision, profile=profile)
-    return run.state.agents[name]
+    agent = run.state.agents[name] = Agent(id=name, step=step, revision=run.state.revision, profile=profile)
+    earlier = run.state.conversations.get(step.id)
+    if earlier and (earlier.provider, earlier.account) == (profile.provider, profile.account):
+        agent.conversation, agent.blank = earlier.id, False
+        run.state.conversations = {other: each for other, each in run.state.conversations.items() if each != earlier}
+    return agent
 
 
 def select_agent(run: Run, visit: Visit, cwd: str) -> Agent:

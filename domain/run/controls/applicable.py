@@ -4,10 +4,13 @@ from typing import Literal
 
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls import finish, items, manual_handoff, resume, targets
-from teamrun.domain.run.flow import checks, read_only
+from teamrun.domain.run.flow import checks, demands, read_only
 from teamrun.domain.run.visit import Phase
 
 ControlName = Literal[
+    "tell",
+    "review",
+    "follow-up",
     "pause",
     "resume",
     "handoff",
@@ -35,9 +38,14 @@ ControlName = Literal[
 def applicable(run: Run) -> list[ControlName]:
     state = run.state
     if state.closing:
+        if state.closed and state.baseline:
+            return ["follow-up", "review"]
         return ["cancel"] if state.visits else []
+    can_be_told = any(map(demands.has_agent, state.team.nodes))
     can_go_back = not targets.why_not_back(run)
     applies: dict[ControlName, object] = {
+        "tell": can_be_told,
+        "review": can_be_told,
         "pause": not state.paused,
         "resume": resume.can_resume(run),
         "handoff": manual_handoff.candidates(run),

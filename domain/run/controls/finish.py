@@ -7,7 +7,7 @@ from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Conclude, Publish, Release
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import ending, step_results, transitions
+from teamrun.domain.run.flow import ending, reopening, step_results, transitions
 from teamrun.domain.run.results import AnyResult, Concluded, Failed
 from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
 from teamrun.domain.run.status import is_passive, resting_status
@@ -19,6 +19,8 @@ FAILED_WORK = "Add --anyway to merge it all the same, or finish it plainly, whic
 
 def at_end(run: Run, end: Visit) -> None:
     state, options = run.state, run.state.finish_options
+    if not end.incoming.declined and reopening.reopen(run, end):
+        return
     judgement = outcome.of_end(run, end)
     failed = judgement.outcome is Outcome.FAILED
     if state.team.on_end is OnEnd.PR and state.workspace and not (end.released or failed):

@@ -11,7 +11,7 @@ from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.items import lifecycle, merging, racing, splitting
 from teamrun.domain.run.splits import Fate, Listed, Split
-from teamrun.domain.run.visit import ROOT, Phase, Visit
+from teamrun.domain.run.visit import ROOT, Exchange, Phase, Visit
 from teamrun.domain.team import TeamStep
 
 ItemControl = Literal["retry-item", "drop-item", "take-item", "add-items", "set-items"]
@@ -93,7 +93,8 @@ def retry(run: Run, control: Control) -> str:
     if target.visit:
         racing.stop_judging(run, target.visit)
     if control.text:
-        run.hear(f"Why is item {address} done again?", control.text)
+        run.log("told", f"A person says why {address} is done again", target.step.id, control.text)
+        run.hear(Exchange(question=f"Why is item {address} done again?", answer=control.text))
     return f"Item {address} starts over, from the files as they are now." + _take_up(run, target, f"retries {address}")
 
 

@@ -46,6 +46,7 @@ def go_to(run: Run, checkpoint: Checkpoint, request: str) -> None:
     stop.commands = transitions.abandon(run, scope).commands
     for agent in agents:
         agent.queue.clear()
+        agent.known.clear()
     # The files go back under a visit of the start node, which stalls if that fails.
     start = transitions.open_visit(run, scope, run.graph.of_kind(StartNode)[0].id, Handoff())
     state.scopes[scope].outcome, state.start_from = None, checkpoint

@@ -4,7 +4,8 @@ from teamrun.domain.addresses import place_of
 from teamrun.domain.run.commands import Rewind
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.visit import ROOT, Visit
+from teamrun.domain.run.flow import demands
+from teamrun.domain.run.visit import ROOT, Exchange, Visit
 from teamrun.domain.team import Node, TeamStep, WaitStep, WorkStep
 
 
@@ -43,7 +44,9 @@ def why_not_back(run: Run, scope: str | None = ROOT) -> str | None:
 
 
 def go_back(run: Run, control: Control, step: Node, deed: str) -> None:
-    """Tell the timeline that a person takes the run back, and later steps why."""
+    """Tell the timeline that a person takes the run back, and later steps why. The reason is a demand on the step."""
     run.log("control", f"A person {deed} {run.label(step)}", step.id, control.text)
     if control.text:
-        run.hear(f"Why does the run go back to {run.label(step)}?", control.text)
+        run.hear(Exchange(question=f"Why does the run go back to {run.label(step)}?", answer=control.text))
+        if demands.has_agent(step):
+            run.note_demand(step.id)

@@ -4,7 +4,7 @@ from teamrun.domain import rejections
 from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import OpenCall
 from teamrun.domain.run.context import Run, listing
-from teamrun.domain.run.flow import copies, step_results, transitions
+from teamrun.domain.run.flow import copies, demands, step_results, transitions
 from teamrun.domain.run.scopes import Scope
 from teamrun.domain.run.stalls import Reason, Stall
 from teamrun.domain.run.visit import Handoff, Phase, Source, StepStatus, Visit
@@ -43,6 +43,7 @@ def come_back(run: Run, end: Visit) -> tuple[Handoff, list[str]]:
 
 
 def on_end(run: Run, visit: Visit, end: Visit) -> None:
+    visit.heard = demands.met_up_to(run, run.state.scopes[end.scope])
     handoff, failures = come_back(run, end)
     last = next((source for source in handoff.sources if source.report), None)
     own = Source(visit=visit.id, step=visit.step.id, role=run.label(visit.step), summary=listing(failures))

@@ -9,7 +9,7 @@ from teamrun.domain.run.agents.agent import Agent, Verdict
 from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Completion
-from teamrun.domain.run.flow import failures, transitions
+from teamrun.domain.run.flow import demands, failures, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, refuse_unnamed
 from teamrun.domain.run.items import racing
 from teamrun.domain.run.stalls import Reason
@@ -19,6 +19,7 @@ from teamrun.domain.team_parts import OnFailure
 
 FRESH = timedelta(seconds=20)
 """After a completion that took longer to reach its run, the next step looks at the workspace anew."""
+_HELD = "Your step is not over yet: something more has been asked, and comes as your next message."
 _MAY_COMPLETE_AGAIN = {Reason.NO_ROUTE, Reason.STEP_FAILED}
 
 
@@ -69,6 +70,9 @@ def on_completion(run: Run, event: Completion) -> Verdict:
     reopened = agent and agent.last_completion and visit.phase is Phase.WORKING  # and not yet told so
     if reopened or not (visit.phase is Phase.WORKING or again):
         raise _refuse_repeat(run, visit)
+    if agent and visit.phase is Phase.WORKING and demands.unheard_by(run, visit):
+        run.log("held", f"{run.label(visit.step)} is to hear what was asked before it completes", visit.step.id)
+        return Verdict(id=event.id, accepted=True, message=_HELD, ends_turn=True)
     _refuse_flags(run, visit, event)
     if dead_end:
         if dead_end.command:  # the check of files that are no longer final
@@ -82,7 +86,15 @@ def on_completion(run: Run, event: Completion) -> Verdict:
     if agent:
         agent.overrun = False  # the time that it has to end its turn counts from this call
         agent.last_completion = (event.report or "", verdict)
+        if known := agent.known.get(visit.step.id):
+            known.report = event.report
+            known.tree = visit.after.tree if visit.after and not _may_have_missed(run, visit) else known.tree
     return verdict
+
+
+def _may_have_missed(run: Run, visit: Visit) -> bool:
+    """Whether what changed during the visit may be someone else's, which its agent has not seen."""
+    return visit.agent_step.read_only or visit.accounted_for or bool(run.sharing_tree(visit))
 
 
 def _move(run: Run, visit: Visit, handoff: Handoff, workspace: str) -> None:

@@ -3,7 +3,7 @@
 from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import Measure, RunCheck
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import checks
+from teamrun.domain.run.flow import checks, reopening
 from teamrun.domain.run.results import Checked
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome
@@ -11,6 +11,8 @@ from teamrun.domain.run.visit import Handoff, Phase, Source, Visit
 
 
 def reach(run: Run, end: Visit) -> None:
+    if not end.incoming.declined and reopening.reopen(run, end):
+        return
     final, workspace = outcome.final_check(run), run.state.workspace
     if final and workspace and not (end.checked or outcome.failures(run, end)):
         handed = end.incoming.snapshot

@@ -99,6 +99,8 @@ def on_prepared(run: Run, visit: Visit, result: Prepared) -> None:
         _start(run, visit, result.checkpoint, result.before)
         return
     state.baseline = state.baseline or result.checkpoint
+    for note in result.notes:
+        run.log("workspace", note)
     visit.phase, visit.outgoing = Phase.COMPLETED, Handoff(snapshot=result.checkpoint)
     if state.start_from:
         transitions.leave(run, visit)

@@ -12,7 +12,7 @@ from teamrun.domain.run.events import Answer
 from teamrun.domain.run.flow import no_progress, transitions
 from teamrun.domain.run.flow.expected_flags import refuse_misspelt, unnamed, ways_out
 from teamrun.domain.run.items import merging
-from teamrun.domain.run.visit import Handoff, Phase, Question, Visit
+from teamrun.domain.run.visit import Exchange, Handoff, Phase, Question, Visit
 from teamrun.domain.team import AgentStep, Edge, EndNode, Node, WaitStep
 from teamrun.domain.templating import fill
 
@@ -101,7 +101,7 @@ def on_answer(run: Run, answer: Answer) -> str:
     run.log("answered", f"Answer: {answer.text}", visit.step.id, describe(answer.flags))
     item = run.state.item_around(visit.scope)  # the other items are told too, and must not take it for their own
     about = f"(For item {item.call.place[:-1]} only) " if item and item.call else ""
-    exchange = run.hear(about + question.text, answer.text)
+    exchange = run.hear(Exchange(question=about + question.text, answer=answer.text))
     if asker and back:
         if visit is not asker:
             transitions.leave(run, visit)
@@ -118,11 +118,11 @@ def on_answer(run: Run, answer: Answer) -> str:
     return f"Not approved, so the run ends {when}." if declined else "Answered."
 
 
-def reopen(run: Run, visit: Visit, word: str) -> None:
+def reopen(run: Run, visit: Visit, word: str, purpose: Purpose = Purpose.REOPEN) -> None:
     """Give a completed step back to its agent, at no cost in cycles."""
     transitions.take_back(run, visit)
     visit.phase, visit.nudges = Phase.WORKING, 0
     visit.outgoing = visit.question = visit.stall = visit.after = None
     visit.accounted_for = True  # a person has had the tree meanwhile
     run.remember(visit)
-    delivery.send(run, select_agent(run, visit, visit.root or ""), Purpose.REOPEN, visit, word)
+    delivery.send(run, select_agent(run, visit, visit.root or ""), purpose, visit, word)

@@ -27,6 +27,7 @@ def keep(run: Run, visit: Visit, source: Source) -> None:
         check_passed=check.executed.passed if check and measured else None,
         log=check.log if check and check.executed.passed and source.is_command else None,
         on_the_runs_files=in_a_copy or root == run.state.workspace,
+        heard=visit.heard,
     )
     _note_writer(run, visit)
 

@@ -5,7 +5,7 @@ from teamrun.domain.run import outcome
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import CloseItem, CutItem, SaveItem
 from teamrun.domain.run.context import Run, listing
-from teamrun.domain.run.flow import calls, copies, transitions
+from teamrun.domain.run.flow import calls, copies, demands, reopening, transitions
 from teamrun.domain.run.results import AnyResult, Failed, ItemClosed, ItemCut, ItemSaved
 from teamrun.domain.run.scopes import Scope
 from teamrun.domain.run.splits import Fate, OpenItem, Split
@@ -74,6 +74,8 @@ def reach_end(run: Run, end: Visit) -> None:
     if not (scope.item and scope.item.base and scope.workspace):
         return
     listed = run.state.split_of(scope).items[scope.item.id]
+    if not (listed.taken or end.incoming.declined) and reopening.reopen(run, end):
+        return
     if not listed.taken and (failures := outcome.failures(run, end)):
         text = listing(failures)
         fail(run, end, f"{text[0].upper()}{text[1:]}.")
@@ -100,9 +102,11 @@ def close(run: Run, scope: Scope, fate: Fate, note: str) -> None:
     if not (scope.call and scope.item):
         return
     split, last = run.state.split_of(scope), run.state.visits_within(scope.id)[-1:]
+    listed = split.items[scope.item.id]
+    if run.state.demands and fate is Fate.KEPT:
+        listed.heard = run.state.entries if listed.taken else demands.met_up_to(run, scope)
     for handoff in (visit.outgoing or visit.incoming for visit in last):
         own = (source for source in handoff.sources if source.step.startswith(scope.call.place))
-        listed = split.items[scope.item.id]
         listed.reports = tuple(source.report for source in own if source.report) or listed.reports
         tested = tested_flags(run.graph.leaving(scope.call.step))
         flags = {name: handoff.flags[name] for name in tested if name in handoff.flags}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from teamrun.domain import briefs
+from teamrun.domain import briefs, said_briefs
 from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
 from teamrun.domain.run.visit import Exchange
@@ -69,7 +69,8 @@ def test_a_step_that_is_handed_a_risk_learns_how_to_settle_it(risks):
 def test_a_persons_words_come_before_a_handoff_that_they_may_overrule():
     world = World(team(*LOOP))
     world.complete("dev")
-    text = brief(world, "qa", said=[Exchange(question="Why does the run go back to qa?", answer="Try Safari too")])
+    said = said_briefs.section([Exchange(answer="Try Safari too")], {}, world.visit("qa").step, "")
+    text = brief(world, "qa", said=said)
     assert text.index("it outranks the task") < text.index("Try Safari too") < text.index("## Hand-off")
 
 
