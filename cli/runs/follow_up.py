@@ -4,7 +4,8 @@ import click
 
 from teamrun.cli.client import Client, run_path, shell_environment
 from teamrun.cli.output import say
-from teamrun.cli.runs.start import following_options, post_start, see_through
+from teamrun.cli.runs.sandboxing import post_start
+from teamrun.cli.runs.start import following_options, see_through
 
 
 @click.command("follow-up")

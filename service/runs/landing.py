@@ -3,8 +3,10 @@
 import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from teamrun.activities import committing, git, landing
+from teamrun.activities.branch_queue import RejectedError
 from teamrun.activities.confined_git import committer_for
 from teamrun.activities.known_secrets import told_safely
 from teamrun.activities.pull_requests import open_pull_request, secrets_in
@@ -14,10 +16,12 @@ from teamrun.domain.landing import Landing
 from teamrun.domain.run.context import Entry, listing
 from teamrun.domain.run.events import Action, BranchName, Control
 from teamrun.domain.run.state import Outcome, State, Status
+from teamrun.domain.snapshot import Worktree
 from teamrun.service.runs.controls import ControlResult, RunControls
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller
 from teamrun.store import environments
+from teamrun.store.history.maintenance import Maintenance
 from teamrun.store.history.runs import RunDetail
 
 
@@ -100,14 +104,25 @@ class RunLanding:
             made = await landing.commit_in_checkout(resources, state, request.into, committer, anyway=request.anyway)
             resources.runs.cast_doubt(run, made.doubt)
             return made.notes
-        if successors := resources.workspaces.open_in(worktree.path):
+        if successors := resources.workspaces.open_in(worktree.path) or self._follow_ups_on(state, worktree):
             raise TeamrunError(
                 f"Run {successors[0]} has gone on with this work in {worktree.path}. Merge that run instead."
             )
         made = await asyncio.to_thread(committing.commit_the_rest, resources, state, worktree, committer)
-        merged = await landing.merge_branch(resources, state, request.into, committer, anyway=request.anyway)
+        try:
+            merged = await landing.merge_branch(resources, state, request.into, committer, anyway=request.anyway)
+        except RejectedError as rejection:
+            offer = f' Or have its team do that: `teamrun follow-up {run} "Make it merge"`.'
+            raise TeamrunError(f"{rejection}{offer * (request.into in {None, worktree.target})}") from None
         resources.runs.cast_doubt(run, merged.doubt)
         return [*made.notes, *merged.notes, *await landing.put_worktree_away(resources, run, worktree)]
+
+    def _follow_ups_on(self, state: State, worktree: Worktree) -> list[str]:
+        """Those whose work is on the run's branch too, where this run's outcome says nothing of it."""
+        resources, name = self._resources, Path(worktree.path).name
+        heirs = Maintenance(resources.database).forks(state.run)
+        is_there = git.branch_tip(Path(state.project), worktree.branch)
+        return [heir for heir in heirs if is_there and resources.inputs(heir).worktree_name == name]
 
     async def notice_merges(self, only: str | None = None) -> None:
         """Work that a person has merged with git, or whose branch is deleted, no longer waits."""

@@ -8,7 +8,6 @@ from typing import Annotated, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from teamrun.activities import git
-from teamrun.activities.feedback import attach
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import files_now
 from teamrun.domain.errors import TeamrunError
@@ -75,7 +74,7 @@ class Talking:
             comments = [Comment(**dict(comment)) for comment in request.comments]
             files = await asyncio.to_thread(self._files, run)
             review = Review(id=key, at=datetime.now(UTC), text=request.text, comments=comments, snapshot=files)
-            await asyncio.to_thread(attach, self._resources, run, key, Feedback(comments=comments))
+            documents.put(run, Feedback(comments=comments), key)
             documents.put(run, review, key)
         was_told = (verdict := self._queries.known_verdict(run, request.id)) and verdict.accepted
         if was_told or not self._resources.state(run).closed:

@@ -42,7 +42,6 @@ def carry_on(run: Run, agent: Agent) -> None:
     on_a_message = agent.turn and agent.turn.began_by.purpose is Purpose.MESSAGE
     if (unbriefed and not on_a_message) or any(delivery.purpose is Purpose.CARRY_ON for delivery in agent.queue):
         return
-    agent.known.clear()  # its CLI may not have saved the last brief
     if agent.turn:
         agent.turn.cut_short = True
     began_by = receipt(run.state.run, agent.turn.began_by) if agent.turn else ""

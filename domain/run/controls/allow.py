@@ -7,7 +7,7 @@ from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import checks, no_progress, refusals
 from teamrun.domain.run.stalls import Reason
-from teamrun.domain.run.visit import Phase
+from teamrun.domain.run.visit import Exchange, Phase
 
 
 def allow(run: Run, control: Control) -> str:
@@ -21,7 +21,8 @@ def allow(run: Run, control: Control) -> str:
     for line in news:
         run.log("control", line.removesuffix("."))
     if granted:
-        run.hear("May the run use what the sandbox refused?", f"Yes: {refusals.listed(granted)}.")
+        answer = f"Yes: {refusals.listed(granted)}."
+        run.hear(Exchange(question="May the run use what the sandbox refused?", answer=answer))
     if set(old.allowed) - set(new.allowed):
         access.outdate_consoles(run)
     if granted or unconfined:

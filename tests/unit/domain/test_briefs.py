@@ -5,6 +5,7 @@ import pytest
 from teamrun.domain import briefs, said_briefs
 from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
+from teamrun.domain.run.events import Hooked
 from teamrun.domain.run.visit import Exchange
 from teamrun.domain.snapshot import Change
 from tests.simulator.teams import CHECK, CHECKED, LOOP, team
@@ -16,15 +17,54 @@ def brief(world, step, *, newcomer=False, task="Add a login", **material):
     return briefs.brief(plan, world.assignment(step), briefs.Material(task=task, **material), newcomer=newcomer)
 
 
-def test_every_cycle_gets_the_role_instructions_task_handoff_skills_and_flags():
-    world = World(team(*LOOP, qa={"role": "QA", "instructions": "Write tests.", "skills": ["tdd"]}))
-    for cycle in (1, 2):
-        world.complete("dev")
-        text = brief(world, "qa")
-        expected = ["You are QA", f"cycle {cycle} of 3", "Write tests.", "outrank the habits", "Add a login"]
-        expected += ["dev: The work of dev.", "/skills/tdd/SKILL.md", "ok (values that count: false, true)"]
-        assert [words for words in expected if words not in text] == []
-        world.complete("qa", ok=False)
+QA = {"role": "QA", "instructions": "Try it all.", "skills": ["tdd"], "read_only": True}
+EVERY_CYCLE = ["You are QA", "dev: The work of dev.", "ok (values that count: false, true)", "is read-only"]
+FIRST_CYCLE = ["Try it all.", "outrank the habits", "Add a login", "/skills/tdd/SKILL.md"]
+
+
+def in_second_review(meanwhile=lambda _: None, mode="team", **qa):
+    world = World(team(*LOOP, mode=mode, qa=QA | qa))
+    world.complete("dev")
+    assert [words for words in EVERY_CYCLE + FIRST_CYCLE if words not in brief(world, "qa")] == []
+    world.complete("qa", ok=False, report="findings")
+    meanwhile(world)
+    world.edit("dev")
+    world.complete("dev")
+    return world
+
+
+def test_a_later_brief_holds_only_what_is_new():
+    world = in_second_review()
+    text = brief(world, "qa", own_report=Report(feature_summary="The button is dead. " * 3, details="Click it."))
+    assert [words for words in EVERY_CYCLE + FIRST_CYCLE if words in text] == EVERY_CYCLE
+    assert all(words in text for words in ("cycle 2 of 3", "The button is dead", "Click it.", "team_get_context"))
+    known = world.assignment("qa").known
+    assert (known.report, known.tree) == ("findings", world.state.baseline.tree)
+
+
+def lose_conversation(world):
+    world.console("qa").end(exit_code=1)
+    world.settle()
+
+
+def compact(world):
+    world.console("qa").emit(Hooked, forgot=True)
+    world.settle()
+
+
+def edit_team(world):
+    world.apply_edit(world.team)
+
+
+@pytest.mark.parametrize("meanwhile", [lose_conversation, compact, edit_team])
+def test_an_agent_that_may_lack_the_first_brief_gets_the_whole(meanwhile):
+    text = brief(in_second_review(meanwhile, restore_conversation=False), "qa")
+    assert [words for words in EVERY_CYCLE + FIRST_CYCLE if words not in text] == []
+
+
+def test_a_relay_is_reminded_of_the_instructions_of_each_role():
+    text = brief(in_second_review(mode="relay"), "qa")
+    assert ("Try it all." in text, "Add a login" in text) == (True, False)
 
 
 def test_a_run_with_no_task_starts_from_the_instructions():
