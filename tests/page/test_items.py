@@ -99,7 +99,7 @@ def test_a_long_list_is_followed_and_its_items_are_retried_dropped_and_added(pag
     assert page.locator(".item").count() < 50
     button(page, "Resume").click()
 
-    expect(page.get_by_role("region", name="Merge queue")).to_contain_text("Checking quick-")
+    expect(page.get_by_role("region", name="Merge queue")).to_contain_text(re.compile(r"Checking \d: quick-"))
     expect(button(page, "Merging 2")).to_be_visible()
     button(page, "Needs you 1").click()
     item("shaky").locator("summary").click()

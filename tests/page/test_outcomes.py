@@ -32,7 +32,9 @@ def test_a_failed_run_is_never_green_and_is_merged_only_anyway(page, project):
     expect_status(page, "finished")
     expect(card(page, "end").locator(".card")).to_have_attribute("data-tone", "bad")
     tab(page, "Timeline")
-    assert "no six" in page.request.get(page.get_by_role("link", name="Open its log").get_attribute("href")).text()
+    button(page, "Open its log").click()
+    expect(dialog(page).get_by_text("no six", exact=True)).to_be_visible()
+    page.keyboard.press("Escape")
     expect(page.locator('[data-tone="good"]')).to_have_count(0)
 
     for section in ("Runs", "Inbox"):

@@ -66,7 +66,12 @@ def test_a_night_of_runs_is_read_in_one_screen_and_cleared_by_keyboard(page, pro
     assert serious_violations(page) + raw_text_on(page) == []
     press(page, "c")
     expect(dialog(page)).to_contain_text("error: the schema is out of date")
-    press(page, "Escape", "j", "j", "a")
+    press(page, "Escape")
+    preview(page).get_by_role("link", name="Open its log").click()
+    expect(dialog(page)).to_contain_text("error: the schema is out of date")
+    press(page, "Escape", "2")
+    expect(preview(page)).to_be_visible()
+    press(page, "j", "j", "a")
     page.keyboard.type("Yes, those too.")
     press(page, "Control+Enter")
     answered = runs["asks"][-1]

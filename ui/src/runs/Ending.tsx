@@ -27,6 +27,7 @@ function Choices({ run }: { run: Run }) {
         <ControlButton name="merge" run={run} variant={!failed && run.branch ? "filled" : "default"}>
           {run.branch ? "Finish and merge…" : "Finish and commit…"}
         </ControlButton>
+        <ControlButton name="review" run={run} />
         <ControlButton name="pr" run={run} />
         <ControlButton name="loop-back" run={run} variant={failed ? "filled" : "default"} />
         <ControlButton name="recheck" run={run} />
@@ -64,6 +65,7 @@ export function Ending({ run }: { run: Run }) {
           {unmerged && (
             <>
               <ControlButton name="merge" run={run} variant={outcome && outcome !== "failed" ? "filled" : "default"} />
+              <ControlButton name="review" run={run} />
               <ControlButton name="pr" run={run} />
             </>
           )}

@@ -4,7 +4,7 @@ import { FlaskConical } from "lucide-react";
 import { type Run, type StepRecord, useSteps } from "../api/runs";
 import { openCheckLog } from "./CheckLog";
 
-export const checkOf = ({ outgoing, id }: StepRecord["visit"]) =>
+const checkOf = ({ outgoing, id }: StepRecord["visit"]) =>
   outgoing?.sources.find((source) => source.visit === id)?.check;
 
 const placeOf = (address: string) => address.slice(0, address.lastIndexOf("/") + 1);
@@ -20,14 +20,11 @@ export function failedCheckIn(records: StepRecord[], step = "") {
     .findLast((check) => check && !check.advisory && check.executed.exitCode !== 0);
 }
 
-export const openFailedCheck = (run: Run, check: NonNullable<ReturnType<typeof checkOf>>) =>
-  openCheckLog(run.id, check);
-
 export function FailedCheck({ run, step }: { run: Run; step?: string }) {
   const check = failedCheckIn(useSteps(run.id).data ?? [], step);
   return (
     check && (
-      <Button variant="default" leftSection={<FlaskConical />} onClick={() => openFailedCheck(run, check)}>
+      <Button variant="default" leftSection={<FlaskConical />} onClick={() => openCheckLog(run.id, check)}>
         Open the failed check
       </Button>
     )

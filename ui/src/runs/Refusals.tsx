@@ -3,10 +3,10 @@ import { Button, type ButtonProps } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { ShieldAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "react-router";
 import { api, body, type Schemas } from "../api/client";
 import { of, type Run, type Stall } from "../api/runs";
 import { Call } from "./Call";
+import { openCheckLog } from "./CheckLog";
 import { told } from "./steeringForms";
 
 type Refusal = Run["refusals"][number];
@@ -80,9 +80,7 @@ export function HeldCheck({ run, stall }: { run: Run; stall: Stall }) {
           The answer is remembered for this project, unless it is for this run.
         </span>
         {log && (
-          <Link className="link" to={`/runs/${run.id}?${new URLSearchParams({ check: log })}`}>
-            Open the check’s log
-          </Link>
+          <button type="button" className="link" onClick={() => openCheckLog(run.id, log)}>Open the check’s log</button>
         )}
       </div>
     </Call>

@@ -2,13 +2,14 @@ import "./runs.css";
 import { Tabs, Title } from "@mantine/core";
 import { useLocalStorage } from "@mantine/hooks";
 import { PanelTopClose, PanelTopOpen } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { Link, Navigate, useParams, useSearchParams } from "react-router";
 import { isClosed, type Run, useRun } from "../api/runs";
 import { IconButton, Loaded, WithCode } from "../parts/basics";
 import { useOnPhone } from "../parts/phone";
 import { Changes } from "../review/Changes";
 import { Attention } from "./Attention";
+import { openCheckLog } from "./CheckLog";
 import { Consoles } from "./Consoles";
 import { ControlButton, ControlMenu } from "./controls";
 import { Facts } from "./Facts";
@@ -39,9 +40,23 @@ function Header({ run }: { run: Run }) {
   );
 }
 
+/** A message's link names a check's log in the address. */
+function useLinkedCheck(run: Run) {
+  const [search, setSearch] = useSearchParams();
+  const log = search.get("check");
+  const open = useEffectEvent((name: string) => {
+    openCheckLog(run.id, name);
+    setSearch([...search].filter(([key]) => key !== "check"), { replace: true });
+  });
+  useEffect(() => {
+    if (log) open(log);
+  }, [log]);
+}
+
 function RunView({ run }: { run: Run }) {
   const [search, setSearch] = useSearchParams();
   const onPhone = useOnPhone();
+  useLinkedCheck(run);
   const [graphShown, showGraph] = useLocalStorage({ key: "graph", defaultValue: true, getInitialValueInEffect: false });
   const overview = (
     <>

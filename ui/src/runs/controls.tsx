@@ -9,6 +9,7 @@ import {
   CornerUpLeft,
   Ellipsis,
   EyeOff,
+  FileDiff,
   FilePen,
   FlaskConical,
   Gauge,
@@ -100,6 +101,12 @@ export const CONTROLS = {
     act: ({ run }, navigate) => navigate(`/runs/${run.id}?tab=items`),
     offered: always,
     unlisted: true,
+  },
+  review: {
+    label: "Review",
+    icon: FileDiff,
+    act: ({ run }, navigate) => navigate(`/runs/${run.id}/review`),
+    offered: (run) => run.workspace !== null,
   },
   "add-cycle": {
     label: "Add a cycle",

@@ -3,12 +3,12 @@ import { Button, Checkbox } from "@mantine/core";
 import Anser from "anser";
 import { MessagesSquare, NotebookPen } from "lucide-react";
 import { useState } from "react";
-import { Link } from "react-router";
 import { api, body } from "../api/client";
 import { type Entry, of, type Run, useDetail, useTimeline } from "../api/runs";
 import { Empty, Loaded, Pill, Sentence, type Tone, WithCode } from "../parts/basics";
-import { baseName, clock } from "../parts/format";
+import { clock } from "../parts/format";
 import { Markdown } from "../parts/Markdown";
+import { openCheckLog } from "./CheckLog";
 
 const ENTRIES_AT_ONCE = 300;
 const TONES: Record<string, Tone> = {
@@ -35,9 +35,7 @@ function Said({ run, kind, text, detail }: Pick<Entry, "kind" | "text" | "detail
       </>
     );
   const more = kind.startsWith("check-") ? (
-    <Link className="link" to={`/runs/${run}?${new URLSearchParams({ tab: "timeline", check: baseName(detail) })}`}>
-      Open its log
-    </Link>
+    <button type="button" className="link" onClick={() => openCheckLog(run, detail)}>Open its log</button>
   ) : (
     <Sentence text={detail} />
   );

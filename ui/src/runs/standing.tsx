@@ -25,7 +25,7 @@ function statusOf(run: Run): [string, Tone] {
   if (run.landing?.mergedInto) return ["Merged", "muted"];
   if (run.status === "finished" && unmergedNote(run)) return ["Not merged", "muted"];
   if (run.status === "waiting" && run.question) return ["Asks you", "warn"];
-  if (run.status === "waiting" && run.stalled?.needsYou) return ["Stalled", "warn"];
+  if (run.status === "waiting" && run.stalled?.needsYou) return [run.moving ? "Partly stalled" : "Stalled", "warn"];
   if (
     run.status === "running" &&
     run.steps.length &&

@@ -9,6 +9,7 @@ export const IN_A_LIST: Shortcuts = [
   ["Space", "Show or hide the preview"],
   ["A", "Answer its question"],
   ["C", "Open its failed check"],
+  ["V", "Review its changes"],
   ["R", "Resume"],
   ["F", "Finish"],
   ["M", "Merge"],

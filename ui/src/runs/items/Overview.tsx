@@ -32,7 +32,7 @@ const NAMED = 3;
 
 function named(items: Item[]) {
   const ids = items.slice(0, NAMED).map(({ id }) => id);
-  return ids.join(", ") + (items.length > NAMED ? ` and ${items.length - NAMED} more` : "");
+  return `${items.length}: ${ids.join(", ")}${items.length > NAMED ? ", …" : ""}`;
 }
 
 export function MergeQueue({ items }: { items: Item[] }) {
@@ -51,7 +51,7 @@ export function MergeQueue({ items }: { items: Item[] }) {
           {MOVES[move]} {named(tried)}
         </span>
       )}
-      {waiting.length > 0 && <span className="clip muted">Next: {named(waiting)}</span>}
+      {waiting.length > 0 && <span className="clip muted">Next {named(waiting)}</span>}
       {!queue.length && <span className="muted">Empty</span>}
     </section>
   );

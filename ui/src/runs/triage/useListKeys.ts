@@ -4,8 +4,9 @@ import { useNavigate } from "react-router";
 import { cache, complain, tell } from "../../api/client";
 import { type Run, stepsOf } from "../../api/runs";
 import { unlessCovered } from "../../parts/Dialog";
+import { openCheckLog } from "../CheckLog";
 import { CONTROLS, isOffered, useControls } from "../controls";
-import { failedCheckIn, openFailedCheck } from "../FailedCheck";
+import { failedCheckIn } from "../FailedCheck";
 import { type BulkName, openBulk } from "./bulk";
 import type { Placed } from "./groups";
 import type { Selection } from "./useSelection";
@@ -53,7 +54,7 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
   }
   async function openCheck(run: Run) {
     const check = failedCheckIn((await cache.fetchQuery(stepsOf(run.id))).steps);
-    if (check) openFailedCheck(run, check);
+    if (check) openCheckLog(run.id, check);
     else tell("This run has no failed check.");
   }
 
@@ -92,6 +93,7 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
       "c",
       withRun((run) => openCheck(run).catch(complain)),
     ),
+    key("v", withRun((run) => navigate(`/runs/${run.id}/review`))),
     key("r", steer("resume")),
     key("f", steer("finish")),
     key("m", steer("merge")),
