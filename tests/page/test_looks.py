@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.page import tour
 from tests.page.browser import DESK, PHONE, serious_violations, visit
+from tests.page.raw_text import raw_text_on
 
 # Walks along each wire as it is drawn, a few pixels at a time.
 _COLLISIONS = """() => {
@@ -52,17 +53,19 @@ def faults_in_the_other_theme(page):
 
 
 @pytest.mark.parametrize("device", [DESK, PHONE], ids=["desk", "phone"])
-def test_no_screen_has_a_serious_fault_of_access_or_is_wider_than_its_window(browser, shared_product, runs, device):
+def test_no_screen_has_a_serious_fault_of_access_shows_raw_text_or_is_too_wide(browser, shared_product, runs, device):
     faults = {}
     with visit(browser, shared_product, **device) as page:
         for name in tour.screens(page, *runs):
             too_wide = page.evaluate(
                 "[...document.querySelectorAll('html, main')].some(e => e.scrollWidth > innerWidth)"
             )
-            faults[name] = serious_violations(page) + ["too wide"] * too_wide
+            faults[name] = serious_violations(page) + raw_text_on(page, tour.USERS_OWN) + ["too wide"] * too_wide
             faults[name] += faults_in_the_other_theme(page) if device is DESK else []
         page.evaluate("document.querySelector('main').append(document.createElement('input'))")
         assert serious_violations(page), "axe-core must notice a field that has no label"
+        page.evaluate("document.querySelector('main').append('It is awaiting-finalization. Add --anyway.')")
+        assert len(raw_text_on(page)) == 2, "a raw status and an option must be noticed"
         page.get_by_role("heading", level=1).evaluate("(title) => { title.style.opacity = 0.1 }")
         assert faults_in_the_other_theme(page), "axe-core must notice faint text"
     assert {name: found for name, found in faults.items() if found} == {}

@@ -170,9 +170,23 @@ def test_a_runs_screen_keeps_to_its_project_and_to_what_stands(page, browser, pr
     expect(card(page, "dev")).to_contain_text("Waits for your hand-off")
     expect(card(page, "qa")).not_to_contain_text("Done")
 
+    button(page, "Tell the team…").click()
+    page.keyboard.type("Keep the old name.")
+    field(page, "To").select_option(label="qa")
+    button(dialog(page), "Send").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert "Keep the old name." in run.story()
+
     with visit(browser, product, **PHONE) as phone:
         row(phone, run).tap()
         expect(phone.get_by_role("tab", name="Report")).to_be_in_viewport(ratio=1)
         menu(phone, "Controls", "Close consoles")
         toast = phone.get_by_role("status").filter(has=button(phone, "Close")).bounding_box()
         assert toast["y"] + toast["height"] <= phone.get_by_role("navigation").bounding_box()["y"]
+
+    run.steer("cancel")
+    button(page, "Follow up…").click()
+    page.keyboard.type("Now in French.")
+    press(page, "Control+Enter")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Now in French.")
+    expect(page.get_by_role("link", name="to follow up an earlier run")).to_have_attribute("href", f"/runs/{run.id}")

@@ -29,6 +29,8 @@ SETTINGS = {
     "Upkeep": "the logs are in",
 }
 FAILING = {"check": "test -s bye.sh", "workspace": "worktree"}
+USERS_OWN = ("--quiet", "--verbose")
+"""Options that the tasks name, and so may be on any screen."""
 LOOKS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": PHONE}
 
 
@@ -51,8 +53,18 @@ def forty_steps():
     return team(nodes, [*edges, (last[0], "end", last[1])], name="Forty steps", mode="team")
 
 
+def start_a_race(product, project):
+    """Two attempts that end, and one whose command fails."""
+    write = 'test "$TEAMRUN_ITEM_TASK" != Boldly && echo "$TEAMRUN_ITEM_TASK" > greeting.txt'
+    attempt = chain({"id": "write", "kind": "command", "role": "Writer", "run": write})
+    ways = [{"task": way} for way in ("Warmly", "Briefly", "Boldly")]
+    race = {"id": "race", "kind": "team", "role": "Three ways", "team": attempt, "each": ways, "keep": "best"}
+    definition = chain(race | {"judge": {"provider": "scripted"}}, name="Race")
+    return product.start(definition, project, "Word the greeting", workspace="worktree")
+
+
 def furnish(product, folder):
-    """A project with teams, a library, tickets and triggers. Returns a run that asks a question, and a finished one."""
+    """A project with teams, a library, tickets and triggers. Returns a run that asks, a finished one and a race."""
     project = repositories.initialize(folder / "greet")
     repositories.commit(project, {file.name: file.read_text() for file in SAMPLE.iterdir()}, "Greet")
     save_team(project, forty_steps(), "forty")
@@ -78,6 +90,7 @@ def furnish(product, folder):
     failed = product.start(chain(step("dev", {"run": "touch bye.sh"})), project, "Say goodbye", **FAILING)
     failed.wait()
     failed.steer("finish")
+    race = start_a_race(product, project)
     asking = product.start("demo", project, "Add a --verbose flag")
     held = start_ticket(product, add_ticket(product, project, "Greet in French", team=pair), handoff="manual")
     add_ticket(product, project, "Read the name from a file", worktree=True)
@@ -89,16 +102,22 @@ def furnish(product, folder):
     deliver(hook, issue())
     asking.wait()
     held.wait()
+    race.wait()
     use_project(product, project)
-    return asking, done
+    return asking, done, race
 
 
-def screens(page, asking, done):  # noqa: PLR0915 - one walk
+def screens(page, asking, done, race):  # noqa: PLR0915 - one walk
     """Goes to each screen in turn, and yields its name once it is drawn."""
     on_phone = page.viewport_size == PHONE["viewport"]
 
     def shows(text):
         expect(page.get_by_text(text).first).to_be_visible()
+
+    def layer(name, text):
+        shows(text)
+        yield name
+        page.keyboard.press("Escape")
 
     shows("Needs you")
     yield "runs"
@@ -109,17 +128,35 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     go(page, "Inbox")
     expect(row(page, asking)).to_contain_text("Ship it?")
     yield "inbox"
+    page.get_by_role("button", name="Notifications").click()
+    yield from layer("notifications", "has a question")
+    page.get_by_label("Select Say goodbye").check()
+    button(page, "Dismiss…").click()
+    yield from layer("bulk", "Dismiss 1 run")
+    button(page, "Clear the selection").click()
     page.get_by_role("link", name="Say goodbye").click()
     button(page, "Merge…").click()
-    shows("Merge anyway")
-    yield "merge"
-    page.keyboard.press("Escape")
+    yield from layer("merge", "Merge anyway")
+    button(page, "Open the failed check").click()
+    yield from layer("check-log", "It printed nothing")
+    navigate(page, f"/runs/{race.id}?tab=items")
+    page.locator(".item > summary").last.click()
+    expect(button(page, "Retry…")).to_be_visible()
+    yield "items"
+    button(page, "Add items…").click()
+    yield from layer("add-items", "Another item")
+    page.get_by_role("link", name="Compare").click()
+    shows("greeting.txt")
+    yield "compare"
+    navigate(page, f"/runs/{asking.id}/review")
+    shows("2 files")
+    yield "review"
     navigate(page, f"/runs/{asking.id}")
     shows("Check failed")
     menu(page, "Controls", "Rewind")
-    shows("Steps that are undone")
-    yield "rewind"
-    page.keyboard.press("Escape")
+    yield from layer("rewind", "Steps that are undone")
+    menu(page, "Controls", "Tell the team")
+    yield from layer("tell", "What to change")
     if on_phone:
         yield "overview"
         tab(page, "Graph")

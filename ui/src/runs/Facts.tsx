@@ -7,10 +7,22 @@ import { of, type Run, useDetail } from "../api/runs";
 import { Ago } from "../parts/Ago";
 import { Sentence } from "../parts/basics";
 import { FactList } from "../parts/FactList";
-import { words } from "../parts/format";
 import { budgetOf, onlyListed, usageOf } from "./standing";
 
 const LINK = { c: "var(--accent)", underline: "always" } as const;
+
+const ORIGINS: Record<Run["triggeredBy"]["kind"], string> = {
+  "command-line": "from the command line",
+  api: "through the API",
+  page: "from the page",
+  phone: "from a phone",
+  board: "from the board",
+  agent: "by an agent",
+  trigger: "by a trigger",
+  "run-again": "to repeat an earlier run",
+  fork: "as a fork of an earlier run",
+  "follow-up": "to follow up an earlier run",
+};
 
 /** The embedded server's UI is on this origin, whichever way the page was reached. */
 function useWorkflowsAddress() {
@@ -46,11 +58,13 @@ export function Facts({ run }: { run: Run }) {
     ),
     Started: (
       <>
-        <Ago when={run.createdAt} /> · {kind === "api" ? "API" : words(kind)}{" "}
-        {source && (
-          <Anchor {...LINK} component={Link} to={`/runs/${source}`}>
-            {kind === "fork" ? "of an earlier run" : "from an earlier run"}
-          </Anchor>
+        <Ago when={run.createdAt} /> ·{" "}
+        {source ? (
+          <Link className="link" to={`/runs/${source}`}>
+            {ORIGINS[kind]}
+          </Link>
+        ) : (
+          ORIGINS[kind]
         )}
       </>
     ),

@@ -80,7 +80,9 @@ export function HeldCheck({ run, stall }: { run: Run; stall: Stall }) {
           The answer is remembered for this project, unless it is for this run.
         </span>
         {log && (
-          <button type="button" className="link" onClick={() => openCheckLog(run.id, log)}>Open the check’s log</button>
+          <button type="button" className="link" onClick={() => openCheckLog(run.id, log)}>
+            Open the check’s log
+          </button>
         )}
       </div>
     </Call>

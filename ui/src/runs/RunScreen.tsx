@@ -31,7 +31,9 @@ function Header({ run }: { run: Run }) {
       </Title>
       <Status run={run} />
       <span className="grow" />
-      <span className="desk-only fixed">
+      <span className="row desk-only fixed">
+        <ControlButton name="tell" run={run} />
+        <ControlButton name="follow-up" run={run} />
         {run.moving && <ControlButton name="pause" run={run} />}
         {isClosed(run) && <ControlButton name="again" run={run} />}
       </span>
@@ -46,7 +48,10 @@ function useLinkedCheck(run: Run) {
   const log = search.get("check");
   const open = useEffectEvent((name: string) => {
     openCheckLog(run.id, name);
-    setSearch([...search].filter(([key]) => key !== "check"), { replace: true });
+    setSearch(
+      [...search].filter(([key]) => key !== "check"),
+      { replace: true },
+    );
   });
   useEffect(() => {
     if (log) open(log);

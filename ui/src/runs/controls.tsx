@@ -19,6 +19,8 @@ import {
   History,
   ListChecks,
   type LucideIcon,
+  MessageSquare,
+  MessageSquarePlus,
   MonitorX,
   Pause,
   Play,
@@ -37,6 +39,7 @@ import { confirm, openDialog } from "../parts/dialogs";
 import { ForkForm, LoopBackForm, RestoreForm, RewindForm, UndoForm } from "./goingBackForms";
 import { MergeForm, PullRequestForm } from "./landingForms";
 import { AddCyclesForm, BudgetForm, type FormProps, HandoffForm, told } from "./steeringForms";
+import { FollowUpForm, TellForm } from "./talkingForms";
 
 type Target = Omit<FormProps, "onDone">;
 type Act = (target: Target, navigate: NavigateFunction) => unknown;
@@ -115,6 +118,8 @@ export const CONTROLS = {
     offered: (run) => applies(run, "add-cycles"),
     unlisted: true,
   },
+  tell: { label: "Tell the team…", icon: MessageSquare, act: inForm("Tell the team", TellForm) },
+  "follow-up": { label: "Follow up…", icon: MessageSquarePlus, act: inForm("Follow up", FollowUpForm) },
   pause: { label: "Pause", icon: Pause, act: atOnce("pause") },
   resume: { label: "Resume", icon: Play, act: atOnce("resume") },
   handoff: { label: "Hand off…", icon: ArrowRight, act: inForm("Hand off", HandoffForm) },

@@ -35,7 +35,9 @@ function Said({ run, kind, text, detail }: Pick<Entry, "kind" | "text" | "detail
       </>
     );
   const more = kind.startsWith("check-") ? (
-    <button type="button" className="link" onClick={() => openCheckLog(run, detail)}>Open its log</button>
+    <button type="button" className="link" onClick={() => openCheckLog(run, detail)}>
+      Open its log
+    </button>
   ) : (
     <Sentence text={detail} />
   );

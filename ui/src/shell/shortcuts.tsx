@@ -10,6 +10,7 @@ export const IN_A_LIST: Shortcuts = [
   ["A", "Answer its question"],
   ["C", "Open its failed check"],
   ["V", "Review its changes"],
+  ["T", "Tell the team, or follow up"],
   ["R", "Resume"],
   ["F", "Finish"],
   ["M", "Merge"],

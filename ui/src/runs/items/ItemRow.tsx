@@ -8,6 +8,7 @@ import { Pill, Sentence, WithCode } from "../../parts/basics";
 import { Gist, Markdown } from "../../parts/Markdown";
 import { inShort } from "../../parts/wording";
 import { Needs } from "../Attention";
+import { ControlButton } from "../controls";
 import { isListed, QUIET, Visit } from "../Steps";
 import { currentSteps, progressOf } from "../standing";
 import { dropItem, retryItem, takeItem } from "./itemForms";
@@ -44,6 +45,11 @@ function Details({ run, item }: { run: Run; item: Item }) {
             Console of {role}
           </Button>
         ))}
+        {["running", "waiting"].includes(item.status) && agents.size > 0 && (
+          <ControlButton {...QUIET} name="tell" run={run} step={address}>
+            Tell it…
+          </ControlButton>
+        )}
         {ACTIONS.filter(([name]) => item.controls.includes(name)).map(([name, label, Icon, act]) => (
           <Button {...QUIET} key={name} leftSection={<Icon />} onClick={() => act(run, item)}>
             {label}

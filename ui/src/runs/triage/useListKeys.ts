@@ -2,10 +2,10 @@ import { type HotkeyItem, useHotkeys } from "@mantine/hooks";
 import { flushSync } from "react-dom";
 import { useNavigate } from "react-router";
 import { cache, complain, tell } from "../../api/client";
-import { type Run, stepsOf } from "../../api/runs";
+import { isClosed, type Run, stepsOf } from "../../api/runs";
 import { unlessCovered } from "../../parts/Dialog";
 import { openCheckLog } from "../CheckLog";
-import { CONTROLS, isOffered, useControls } from "../controls";
+import { CONTROLS, type ControlName, isOffered, useControls } from "../controls";
 import { failedCheckIn } from "../FailedCheck";
 import { type BulkName, openBulk } from "./bulk";
 import type { Placed } from "./groups";
@@ -39,14 +39,15 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
   const withRun = (act: (run: Run) => unknown) => () =>
     listed && act((hasLeft && cache.getQueryData<Run>(["run", listed.id])) || listed);
 
-  const steer = (name: BulkName) => () => {
-    if (selection.runs.length) return openBulk(name, selection.runs, selection.clear);
-    withRun((run) => {
-      if (controls.isPending && controls.variables.run.id === run.id) return;
-      if (isOffered(run, name)) controls.mutate({ name, run });
-      else tell(`“${CONTROLS[name].label.replace("…", "")}” does not apply to this run now.`);
-    })();
-  };
+  function steerOne(run: Run, name: ControlName) {
+    if (controls.isPending && controls.variables.run.id === run.id) return;
+    if (isOffered(run, name)) controls.mutate({ name, run });
+    else tell(`“${CONTROLS[name].label.replace("…", "")}” does not apply to this run now.`);
+  }
+  const steer = (name: BulkName) =>
+    selection.runs.length
+      ? () => openBulk(name, selection.runs, selection.clear)
+      : withRun((run) => steerOne(run, name));
   function answer(run: Run) {
     if (!run.question) return tell("This run asks nothing.");
     flushSync(() => setPreviewed(true));
@@ -93,7 +94,14 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
       "c",
       withRun((run) => openCheck(run).catch(complain)),
     ),
-    key("v", withRun((run) => navigate(`/runs/${run.id}/review`))),
+    key(
+      "v",
+      withRun((run) => steerOne(run, "review")),
+    ),
+    key(
+      "t",
+      withRun((run) => steerOne(run, isClosed(run) ? "follow-up" : "tell")),
+    ),
     key("r", steer("resume")),
     key("f", steer("finish")),
     key("m", steer("merge")),
