@@ -162,7 +162,6 @@ def test_a_runs_screen_keeps_to_its_project_and_to_what_stands(page, browser, pr
     ]
     assert {name for names in read for name in names} == {ANSWER["id"]}
 
-    run.steer("pause")
     menu(page, "Controls", "Rewind")
     field(page, "To before").select_option(label="dev, cycle 1")
     button(dialog(page), "Rewind").click()

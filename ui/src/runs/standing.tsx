@@ -131,6 +131,7 @@ export function progressOf(
     const tone = items.some(({ status }) => status === "waiting") ? "warn" : "accent";
     return { tone, note: `${done} of ${items.length} done${cycle}`, active: true };
   }
+  if (run.status === "paused" && now.phase === "preparing") return { tone: "warn", note: "Next", active: true };
   if (now.checking)
     return { tone: "accent", note: `${now.kind === "command" ? "Running" : "Checking"}${cycle}`, active: true };
   return {
