@@ -9,10 +9,11 @@ import {
   type OnConnectEnd,
   type OnNodesChange,
   ReactFlow,
+  SelectionMode,
   useReactFlow,
 } from "@xyflow/react";
 import { useEffect, useEffectEvent, useMemo, useRef } from "react";
-import { bottom, GRID, type Point, right } from "./geometry";
+import { cornersOf, GRID, type Point } from "./geometry";
 import { placeCards } from "./layout";
 import { routeWires } from "./routes";
 import { type Mark, StepCard, type StepNode } from "./StepCard";
@@ -20,19 +21,27 @@ import { type Selection, type Team, titleOf } from "./team";
 import { type WireEdge, WireLine } from "./WireLine";
 
 export type Editing = {
-  moveStep: (id: string, to: Point, gesture: number) => void;
+  moveSteps: (places: Map<string, Point>, gesture: number) => void;
   moveWire: (index: number, to: Point | undefined, gesture: number) => void;
   connect: (from: string, to: string) => void;
+  /** A wire was dropped on nothing. */
+  extend: (from: string, onScreen: Point) => void;
+  insert: (wire: number, onScreen: Point) => void;
 };
+type Picking = { picked: string[]; pick: (change: (ids: string[]) => string[]) => void };
 export type Marks = { steps: Map<string, Mark>; wires: Map<number, Mark> };
 type Props = {
   team: Team;
   marks: Marks;
   selection: Selection;
   onSelect: (selection: Selection) => void;
+  /** With it, several steps can be selected, and steps are reported here in place of `onSelect`. */
+  picking?: Picking;
+  /** With it, a team step can be opened. */
+  onOpen?: (step: string) => void;
   editing?: Editing;
   /** The view is fitted again when this changes. */
-  fitKey?: number;
+  fitKey?: string;
 };
 
 const NODE_TYPES = { step: StepCard };
@@ -40,6 +49,15 @@ const EDGE_TYPES = { wire: WireLine };
 const MARGIN = 56;
 const TOOLBOX_HEIGHT = 40;
 const ZOOM = { least: 0.1, fitted: 1.1, most: 2 };
+
+const ADD_KEYS = ["Shift", "Control", "Meta"];
+
+/** The step or the wire that an element of the canvas belongs to. */
+export function partAt(element: EventTarget | null): Selection {
+  const { id, wire } =
+    (element as Element | null)?.closest<HTMLElement>(".react-flow__node, [data-wire]")?.dataset ?? {};
+  return wire ? { wire: Number(wire) } : id ? { step: id } : null;
+}
 
 function useDrawing(team: Team) {
   // Typing instructions must not route every wire again.
@@ -51,9 +69,9 @@ function useDrawing(team: Team) {
   }, [shape]);
 }
 
-export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Props) {
+export function Canvas({ team, marks, selection, onSelect, picking, onOpen, editing, fitKey }: Props) {
   const { cards, routes } = useDrawing(team);
-  const { setViewport } = useReactFlow();
+  const { setViewport, flowToScreenPosition } = useReactFlow();
   const frame = useRef<HTMLDivElement>(null);
   const gesture = useRef(0);
   const panned = useRef(false);
@@ -61,10 +79,7 @@ export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Pr
 
   /** React Flow's own fit knows only the cards, and would cut off a wire that passes under them. */
   function fit() {
-    const corners = [...cards.values(), ...routes.map((route) => route.grip)].flatMap((box) => [
-      box,
-      { x: right(box), y: bottom(box) },
-    ]);
+    const corners = [...cards.values(), ...routes.map((route) => route.grip)].flatMap(cornersOf);
     const points = [...corners, ...routes.flatMap((route) => route.points)];
     if (!frame.current || !points.length) return;
     const inset = editing ? TOOLBOX_HEIGHT : 0;
@@ -91,10 +106,24 @@ export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Pr
     return () => observer.disconnect();
   }, [fitKey]);
 
+  const known = useRef(cards);
+  const showNewCards = useEffectEvent(() => {
+    const fresh = [...cards].filter(([id]) => !known.current.has(id)).map(([, card]) => card);
+    known.current = cards;
+    const view = frame.current?.getBoundingClientRect();
+    const inView = ({ x, y }: Point) =>
+      view && x > view.left && x < view.right && y > view.top + TOOLBOX_HEIGHT && y < view.bottom;
+    const corners = (fresh.length && !panned.current ? [...cards.values()] : fresh).flatMap(cornersOf);
+    if (!corners.every((corner) => inView(flowToScreenPosition(corner)))) fit();
+  });
+  // biome-ignore lint/correctness/useExhaustiveDependencies: new cards are the occasion
+  useEffect(() => showNewCards(), [cards]);
+
+  const picked = picking?.picked ?? [selection?.step];
   const nodes = [...cards].flatMap(([id, { x, y, ...size }]): StepNode[] => {
     const step = steps.get(id);
     if (!step) return [];
-    const data = { step, mark: marks.steps.get(id) };
+    const data = { step, mark: marks.steps.get(id), onOpen: step.team && onOpen ? () => onOpen(id) : undefined };
     return [
       {
         id,
@@ -103,7 +132,7 @@ export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Pr
         ...size,
         measured: size,
         data,
-        selected: selection?.step === id,
+        selected: picked.includes(id),
         ariaLabel: titleOf(step),
       },
     ];
@@ -117,6 +146,7 @@ export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Pr
       name: `${wire.from} to ${wire.to}${text && `, ${text}`}`,
       mark: marks.wires.get(index),
       onSelect: () => onSelect({ wire: index }),
+      onInsert: editing && ((onScreen) => editing.insert(index, onScreen)),
       onMove: editing && ((to, during) => editing.moveWire(index, to, during)),
     };
     return [
@@ -132,19 +162,25 @@ export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Pr
   });
 
   const onNodesChange: OnNodesChange<StepNode> = (changes) => {
+    const places = new Map<string, Point>();
     for (const change of changes) {
-      if (change.type === "select" && change.selected) onSelect({ step: change.id });
-      if (change.type === "position" && change.position) editing?.moveStep(change.id, change.position, gesture.current);
+      if (change.type === "position" && change.position) places.set(change.id, change.position);
+      if (change.type !== "select") continue;
+      const { id, selected } = change;
+      if (picking) picking.pick((ids) => [...ids.filter((each) => each !== id), ...(selected ? [id] : [])]);
+      else if (selected) onSelect({ step: id });
     }
+    if (places.size) editing?.moveSteps(places, gesture.current);
   };
-  /** The whole card takes a wire, not only its handle. */
+  /** The whole card takes a wire, not only its handle. Let go on the handle that it left, it was only a click. */
   const onConnectEnd: OnConnectEnd = (event, { fromNode, fromHandle, toNode, isValid }) => {
-    const { clientX, clientY } = "changedTouches" in event ? (event.changedTouches[0] as Touch) : event;
-    const under = document.elementFromPoint(clientX, clientY)?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
-    const other = isValid ? toNode?.id : under !== fromNode?.id && under;
-    if (!fromNode || !other) return;
-    if (fromHandle?.type === "source") editing?.connect(fromNode.id, other);
-    else editing?.connect(other, fromNode.id);
+    const { clientX: x, clientY: y } = "changedTouches" in event ? (event.changedTouches[0] as Touch) : event;
+    const under = document.elementFromPoint(x, y);
+    const other = isValid ? toNode?.id : partAt(under)?.step;
+    if (!fromNode || !fromHandle || (other === fromNode.id && under?.classList.contains(fromHandle.type))) return;
+    const forward = fromHandle.type === "source";
+    if (other) editing?.connect(forward ? fromNode.id : other, forward ? other : fromNode.id);
+    else if (forward && frame.current?.contains(under)) editing?.extend(fromNode.id, { x, y });
   };
 
   return (
@@ -162,6 +198,7 @@ export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Pr
         }}
         onNodesChange={onNodesChange}
         onNodeDragStart={() => gesture.current++}
+        onNodeDoubleClick={(_, node) => node.data.onOpen?.()}
         onEdgeClick={(_, edge) => edge.data?.onSelect()}
         onPaneClick={() => onSelect(null)}
         onConnectEnd={onConnectEnd}
@@ -172,8 +209,9 @@ export function Canvas({ team, marks, selection, onSelect, editing, fitKey }: Pr
         elevateNodesOnSelect={false}
         elevateEdgesOnSelect={false}
         deleteKeyCode={null}
-        selectionKeyCode={null}
-        multiSelectionKeyCode={null}
+        selectionKeyCode={picking ? "Shift" : null}
+        multiSelectionKeyCode={picking ? ADD_KEYS : null}
+        selectionMode={SelectionMode.Partial}
         zoomOnDoubleClick={false}
         connectionLineType={ConnectionLineType.SmoothStep}
         minZoom={ZOOM.least}

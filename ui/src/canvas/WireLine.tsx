@@ -1,4 +1,5 @@
 import { BaseEdge, type Edge, EdgeLabelRenderer, type EdgeProps, useReactFlow } from "@xyflow/react";
+import { Plus } from "lucide-react";
 import { type KeyboardEvent, type PointerEvent, useRef } from "react";
 import { centre, GRID, type Point, snapped } from "./geometry";
 import type { Route } from "./routes";
@@ -10,6 +11,7 @@ export type WireEdge = Edge<
     name: string;
     mark?: Mark;
     onSelect: () => void;
+    onInsert?: (onScreen: Point) => void;
     /** With no point, the wire goes back to its own way. One gesture is one step to undo. */
     onMove?: (to: Point | undefined, gesture: number) => void;
   },
@@ -99,9 +101,28 @@ function Grip({
   );
 }
 
+function InsertButton({ route: { grip }, onInsert }: { route: Route; onInsert: (onScreen: Point) => void }) {
+  return (
+    <button
+      type="button"
+      className="wire-insert nodrag nopan"
+      style={{ left: centre(grip).x, top: grip.y - GRID + 2 }}
+      aria-label="Insert a step"
+      title="Insert a step"
+      onClick={(event) => {
+        event.stopPropagation();
+        const { left, bottom } = event.currentTarget.getBoundingClientRect();
+        onInsert({ x: left, y: bottom });
+      }}
+    >
+      <Plus />
+    </button>
+  );
+}
+
 export function WireLine({ data, selected }: EdgeProps<WireEdge>) {
   if (!data) return null;
-  const { route, mark, onMove } = data;
+  const { route, mark, onMove, onInsert } = data;
   return (
     <g className="wire" data-wire={route.index} data-tone={mark?.tone} data-selected={selected || undefined}>
       <BaseEdge path={rounded(route.points)} interactionWidth={14} />
@@ -109,6 +130,7 @@ export function WireLine({ data, selected }: EdgeProps<WireEdge>) {
       {(route.text || onMove) && (
         <EdgeLabelRenderer>
           <Grip {...data} selected={selected} />
+          {selected && onInsert && <InsertButton route={route} onInsert={onInsert} />}
         </EdgeLabelRenderer>
       )}
     </g>

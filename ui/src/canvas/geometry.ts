@@ -12,6 +12,7 @@ export const snap = (length: number) => Math.round(length / GRID) * GRID;
 export const snapped = ({ x, y }: Point) => ({ x: snap(x), y: snap(y) });
 export const right = (box: Box) => box.x + box.width;
 export const bottom = (box: Box) => box.y + box.height;
+export const cornersOf = (box: Box): Point[] => [box, { x: right(box), y: bottom(box) }];
 export const centre = (box: Box) => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
 export const around = ({ x, y }: Point, width: number, height: number) => ({
   x: x - width / 2,

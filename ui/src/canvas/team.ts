@@ -33,7 +33,8 @@ export function placed(title: string, address: string) {
 }
 export const fullTitleOf = (step: Step) => placed(titleOf(step), step.id);
 
-export const commandOf = ({ run }: Step) => (typeof run === "object" ? run.command : "The project's check");
+export const commandOf = ({ run }: Step) =>
+  typeof run === "object" ? run.command : typeof run === "string" ? run : "The project's check";
 
 /** The connections out of a step, also one inside a called team, whose address is such as `build/ITEM/dev`. */
 export function wiresOut(team: Team | undefined, address = "", place = ""): Wire[] {

@@ -27,7 +27,7 @@ import { type AtEnd, AtEndField } from "./landingForms";
 import { FirstFetch } from "./noSandbox";
 
 /** A saved team to offer first, or one that runs without being saved. */
-type Origin = { path?: string; draft?: Team };
+type Origin = { path?: string; draft?: Team; draftId?: string };
 type Start = Schemas["Start"];
 
 const WORKSPACES = [
@@ -61,7 +61,7 @@ function usualTeam(teams: ListedTeam[]) {
   return own ?? sound.find(({ id }) => id === FIRST_TEMPLATE) ?? sound[0];
 }
 
-function NewRun({ path, draft, onDone, where }: Origin & { onDone: () => void; where: ReactNode }) {
+function NewRun({ path, draft, draftId, onDone, where }: Origin & { onDone: () => void; where: ReactNode }) {
   const project = useProject();
   const navigate = useNavigate();
   const listing = useTeams();
@@ -101,7 +101,8 @@ function NewRun({ path, draft, onDone, where }: Origin & { onDone: () => void; w
   const start = async () => {
     setTried(true);
     if (lacksTask || missing.length) return;
-    const oneOff = draft && (await body(api.POST("/api/teams/one-off", { ...within(project), body: { team: draft } })));
+    const oneOff =
+      draft && (await body(api.POST("/api/teams/one-off", { ...within(project), body: { team: draft, id: draftId } })));
     const launch: Start = {
       team: oneOff?.path ?? (team?.hidden ? team.path : team?.id) ?? "",
       folder: project,

@@ -6,7 +6,8 @@ import { api, body, type Schemas } from "../api/client";
 import { type Finding, useProject, within } from "../api/project";
 import type { Marks } from "../canvas/Canvas";
 import type { Selection, Team } from "../canvas/team";
-import { Pill } from "../parts/basics";
+import { Pill, Sentence } from "../parts/basics";
+import type { Placed } from "./levels";
 
 const TYPING_MS = 120;
 
@@ -32,12 +33,12 @@ export function marksOf(findings: Finding[]): Marks {
   const marks: Marks = { steps: new Map(), wires: new Map() };
   for (const finding of findings.toSorted(errorsFirst).reverse()) {
     if (finding.node !== null) marks.steps.set(finding.node, { tone: toneOf(finding) });
-    if (finding.edge !== null) marks.wires.set(finding.edge, { tone: toneOf(finding), note: finding.message });
+    if (finding.edge !== null) marks.wires.set(finding.edge, { tone: toneOf(finding), note: finding.problem });
   }
   return marks;
 }
 
-export function Findings({ findings, onSelect }: { findings: Finding[]; onSelect?: (selection: Selection) => void }) {
+export function Findings({ findings, onSelect }: { findings: Placed[]; onSelect?: (selection: Selection) => void }) {
   const place = ({ edge, node }: Finding) => (edge !== null ? { wire: edge } : node === null ? null : { step: node });
   return (
     <ul className="findings" aria-label="Findings" aria-live="polite">
@@ -46,8 +47,9 @@ export function Findings({ findings, onSelect }: { findings: Finding[]; onSelect
           <UnstyledButton data-tone={toneOf(finding)} onClick={() => onSelect?.(place(finding))}>
             {finding.severity === "error" ? <CircleAlert className="toned" /> : <TriangleAlert className="toned" />}
             <span className="text">
+              {finding.subject && <b>{finding.subject}: </b>}
               {finding.line !== null && `Line ${finding.line}: `}
-              {finding.message}
+              <Sentence text={finding.subject === undefined ? finding.message : finding.problem} />
             </span>
           </UnstyledButton>
         </li>

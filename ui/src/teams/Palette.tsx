@@ -1,31 +1,36 @@
 import { Button } from "@mantine/core";
-import { Bot, CirclePlay, CircleStop, Merge, MessageCircleQuestion } from "lucide-react";
-import type { Kind, Team } from "../canvas/team";
+import { Bot, CirclePlay, CircleStop, Merge, MessageCircleQuestion, Split, SquareTerminal, Users } from "lucide-react";
+import type { Team } from "../canvas/team";
+import type { Piece } from "./edits";
 
-export const DRAGGED_KIND = "application/x-teamrun-step";
+export const DRAGGED_PIECE = "application/x-teamrun-step";
 
-const KINDS = [
-  { kind: "start", label: "Start", icon: CirclePlay },
-  { kind: "agent", label: "Agent", icon: Bot },
-  { kind: "wait", label: "Wait", icon: MessageCircleQuestion },
-  { kind: "join", label: "Join", icon: Merge },
-  { kind: "end", label: "End", icon: CircleStop },
+const PIECES = [
+  { piece: "start", label: "Start", icon: CirclePlay, about: "Where a run begins" },
+  { piece: "agent", label: "Agent", icon: Bot, about: "A step that an agent plays" },
+  { piece: "command", label: "Command", icon: SquareTerminal, about: "A shell command, with no agent" },
+  { piece: "split", label: "Split", icon: Split, about: "A team for each item of a list, with their work merged" },
+  { piece: "team", label: "Team", icon: Users, about: "A step that another team plays" },
+  { piece: "wait", label: "Wait", icon: MessageCircleQuestion, about: "A question for you" },
+  { piece: "join", label: "Join", icon: Merge, about: "Where parallel steps meet" },
+  { piece: "end", label: "End", icon: CircleStop, about: "Where a run ends" },
 ] as const;
 
-export function Palette({ team, onAdd }: { team: Team; onAdd: (kind: Kind) => void }) {
-  const started = team.nodes.some((step) => step.kind === "start");
-  return KINDS.slice(started ? 1 : 0).map(({ kind, label, icon: Icon }) => (
+export const piecesFor = (team: Team) => PIECES.slice(team.nodes.some((step) => step.kind === "start") ? 1 : 0);
+
+export function Palette({ team, onAdd }: { team: Team; onAdd: (piece: Piece) => void }) {
+  return piecesFor(team).map(({ piece, label, icon: Icon, about }) => (
     <Button
-      key={kind}
+      key={piece}
       variant="subtle"
       color="var(--mantine-color-text)"
       px={8}
       aria-label={`Add ${label.toLowerCase()}`}
-      title="Drag it onto the canvas, or click"
+      title={`${about}. Drag it onto the canvas or a wire, or click to add it after what is selected.`}
       leftSection={<Icon />}
       draggable
-      onDragStart={(event) => event.dataTransfer.setData(DRAGGED_KIND, kind)}
-      onClick={() => onAdd(kind)}
+      onDragStart={(event) => event.dataTransfer.setData(DRAGGED_PIECE, piece)}
+      onClick={() => onAdd(piece)}
     >
       {label}
     </Button>

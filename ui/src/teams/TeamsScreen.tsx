@@ -1,7 +1,7 @@
 import "./teams.css";
 import { Button, Checkbox, NativeSelect, TextInput, Title } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { Copy, Play, Plus, Search, Trash2, Workflow } from "lucide-react";
+import { Copy, FileInput, Play, Plus, Search, Trash2, Workflow } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, body, tell } from "../api/client";
@@ -12,7 +12,7 @@ import { confirm } from "../parts/dialogs";
 import { counted, words } from "../parts/format";
 import { openNewRun } from "../runs/NewRun";
 import { Fill } from "./Findings";
-import { openNewTeam, teamPath } from "./NewTeam";
+import { openConversion, openNewTeam, teamPath } from "./NewTeam";
 
 const ORDERS: Record<string, (a: ListedTeam, b: ListedTeam) => number> = {
   "Last used": (a, b) => (b.lastUsed ?? "").localeCompare(a.lastUsed ?? ""),
@@ -27,6 +27,8 @@ function TeamRow({ team, ticked, onTick }: { team: ListedTeam; ticked: boolean; 
         aria-label={`Select ${team.name}`}
         mr={4}
         checked={ticked}
+        disabled={team.scope === "roo"}
+        title={team.scope === "roo" ? "Roo Code's files are only read" : undefined}
         onChange={(event) => onTick(event.target.checked)}
       />
       <div className="grow">
@@ -44,7 +46,11 @@ function TeamRow({ team, ticked, onTick }: { team: ListedTeam; ticked: boolean; 
       <span className="muted fixed desk-only">
         {counted(team.steps, "step")} · {team.lastUsed ? <Ago when={team.lastUsed} /> : "never run"}
       </span>
-      <IconButton label={`Duplicate ${team.name}`} icon={Copy} onClick={() => openNewTeam({ copyOf: team })} />
+      {team.scope === "roo" ? (
+        <IconButton label={`Convert ${team.name}`} icon={FileInput} onClick={() => openConversion(team)} />
+      ) : (
+        <IconButton label={`Duplicate ${team.name}`} icon={Copy} onClick={() => openNewTeam({ copyOf: team })} />
+      )}
       <IconButton
         label={`Run ${team.name}`}
         icon={Play}

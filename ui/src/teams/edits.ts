@@ -1,11 +1,35 @@
 // Each edit copies what it does not name, so a field that the page has never heard of survives a save.
-import { around, freeSpot, GRID, type Point, sizeOf, snapped } from "../canvas/geometry";
+import {
+  around,
+  asPoint,
+  type Box,
+  centre,
+  freeSpot,
+  GRID,
+  overlap,
+  type Point,
+  right,
+  sizeOf,
+  snapped,
+} from "../canvas/geometry";
 import { placeCards } from "../canvas/layout";
 import { type Kind, type Step, type Team, type Wire, wireKeys } from "../canvas/team";
 import { without } from "../parts/values";
 
+/** What the toolbox offers. A split is a team step with items. */
+export type Piece = Kind | "split";
+/**
+ * Where a new step goes: on a `wire`, next `after` a step, or on a new wire `from` one. It lies exactly `at` a point,
+ * or `near` one if nothing else says where.
+ */
+export type Spot = { wire?: number; after?: string; from?: string; at?: Point; near?: Point };
+
+const GAP = 4 * GRID;
+/** An id has up to 64 characters, a copy's number included. */
+const MAX_STEM = 58;
+
 /** Once a person arranges the canvas, no card may jump because the graph changed. */
-function pinned(team: Team): Team {
+export function pinned(team: Team): Team {
   const places = [...placeCards(team)].map(([id, { x, y }]) => [id, { x, y }]);
   return { ...team, layout: { ...team.layout, ...Object.fromEntries(places) } };
 }
@@ -24,19 +48,84 @@ function mapWires(team: Team, change: (wire: Wire, index: number) => Wire | unde
   return { ...team, edges, layout: { ...without(team.layout, ...oldKeys), ...Object.fromEntries(places) } };
 }
 
-export function freshId(team: Team, kind: Kind) {
-  const stem = kind === "agent" ? "step" : kind;
-  for (let count = 1; ; count++) {
-    const id = count > 1 ? `${stem}-${count}` : stem;
-    if (!team.nodes.some((step) => step.id === id)) return id;
-  }
+export function freshId(taken: string[], wanted: string) {
+  const stem = wanted.replace(/-\d+$/, "").slice(0, MAX_STEM);
+  for (let count = 2, id = wanted; ; id = `${stem}-${count++}`)
+    if (!taken.some((other) => other.toLowerCase() === id.toLowerCase())) return id;
 }
 
-export function addStep(team: Team, step: Step, at: Point): Team {
+/** To be written in a step. It has only the keys that the canvas and the panels need. */
+export const blankTeam = () =>
+  ({
+    name: "Team",
+    description: "",
+    inputs: {},
+    nodes: [
+      { id: "start", kind: "start" },
+      { id: "dev", kind: "agent", role: "Developer" },
+      { id: "end", kind: "end" },
+    ],
+    edges: [
+      { from: "start", to: "dev", when: [] },
+      { from: "dev", to: "end", when: [] },
+    ],
+    layout: {},
+  }) as unknown as Team;
+
+function newStep(team: Team, piece: Piece): Step {
+  const ids = team.nodes.map(({ id }) => id);
+  const id = freshId(ids, piece === "agent" ? "step" : piece);
+  if (piece === "command") return { id, kind: piece, run: true };
+  if (piece !== "team" && piece !== "split") return { id, kind: piece };
+  return { id, kind: "team", team: blankTeam(), ...(piece === "split" && { each: [] }) } as Step;
+}
+
+/** A split with no items yet takes them from the first step that leads to it and can list some. */
+function withItemsFrom(team: Team, from: string, to: string): Team {
+  const [source, split] = [from, to].map((id) => team.nodes.find((step) => step.id === id));
+  const canList = source?.kind === "agent" || source?.kind === "command";
+  return canList && split?.each?.length === 0 ? replaceStep(team, { ...split, each: from }) : team;
+}
+
+/** The cards' places with the new one's. Right after another card, it pushes those further right out of its way. */
+function placesWith(team: Team, step: Step, { at, near }: Spot, from?: string) {
+  const cards = placeCards(team);
   const { width, height } = sizeOf(step);
-  const wanted = around(snapped(at), width, height);
-  const { x, y } = freeSpot(wanted, [...placeCards(team).values()], 2 * GRID);
-  return { ...team, nodes: [...team.nodes, step], layout: { ...pinned(team).layout, [step.id]: { x, y } } };
+  const before = at ? undefined : cards.get(from ?? "");
+  const middle = before ? { x: right(before) + GAP + width / 2, y: centre(before).y } : (at ?? near ?? { x: 0, y: 0 });
+  const box = around(middle, width, height);
+  const wanted: Box = { ...box, ...snapped(box) };
+  if (before && [...cards.values()].some((card) => overlap(wanted, card, 2 * GRID)))
+    for (const [id, card] of cards) if (card.x > before.x) cards.set(id, { ...card, x: card.x + width + GAP });
+  cards.set(step.id, freeSpot(wanted, [...cards.values()], 2 * GRID));
+  return Object.fromEntries([...cards].map(([id, { x, y }]) => [id, { x, y }]));
+}
+
+export const fitsOnAWire = (piece: Piece) => piece !== "start" && piece !== "end";
+
+/** After a step with one plain way out, the new step goes on that way. */
+export function addPiece(team: Team, piece: Piece, spot: Spot): Team {
+  const step = newStep(team, piece);
+  const at = fitsOnAWire(piece) ? (spot.wire ?? onlyWayOut(team, spot.after)) : undefined;
+  const cut = team.edges[at ?? -1];
+  const leader = team.nodes.find(({ id }) => id === (cut?.from ?? spot.from ?? spot.after));
+  const hasWayOut = team.edges.some(({ from }) => from === spot.after);
+  const from = piece === "start" || leader?.kind === "end" || (hasWayOut && !cut) ? undefined : leader?.id;
+
+  // A team that nobody has arranged goes on arranging itself.
+  const arranges = from && !spot.at && !team.nodes.some(({ id }) => asPoint(team.layout[id]));
+  const layout = arranges ? team.layout : { ...team.layout, ...placesWith(team, step, spot, from) };
+  const grown = { ...team, nodes: [...team.nodes, step], layout };
+  if (from === undefined) return grown;
+  const led = mapWires(grown, (wire) => (wire === cut ? { ...wire, to: step.id } : wire));
+  const added = cut ? { from: step.id, to: cut.to, when: [] } : { from, to: step.id, when: [] };
+  const wired = withItemsFrom({ ...led, edges: [...led.edges, added] }, from, step.id);
+  return withItemsFrom(wired, added.from, added.to);
+}
+
+function onlyWayOut(team: Team, id?: string) {
+  const [way, ...others] = team.edges.filter(({ from }) => from === id);
+  return way && !others.length && !way.when.length ? team.edges.indexOf(way) : undefined;
 }
 
 export const replaceStep = (team: Team, step: Step): Team => ({
@@ -55,20 +144,28 @@ export function renameStep(team: Team, from: string, to: string): Team {
   };
 }
 
-export function removeStep(team: Team, id: string): Team {
-  const rest = mapWires(pinned(team), (wire) => (wire.from === id || wire.to === id ? undefined : wire));
+/** Where one plain way led through the step, that way is closed up. */
+function removeStep(team: Team, id: string): Team {
+  const out = team.edges[onlyWayOut(team, id) ?? -1];
+  const [into, ...others] = team.edges.filter(({ to }) => to === id);
+  const inARow = out && into && !others.length && into.from !== out.to && out.to !== id;
+  const isBranch = !into?.when.length && team.edges.some((wire) => wire !== into && wire.from === into?.from);
+  const rest = mapWires(team, (wire) => {
+    if (inARow && !isBranch && wire === into) return { ...wire, to: out.to };
+    return wire.from === id || wire.to === id ? undefined : wire;
+  });
   return { ...rest, nodes: rest.nodes.filter((step) => step.id !== id), layout: without(rest.layout, id) };
 }
 
-export const moveStep = (team: Team, id: string, to: Point): Team => ({
+export const removeSteps = (team: Team, ids: string[]) => (ids.length ? ids.reduce(removeStep, pinned(team)) : team);
+
+export const moveSteps = (team: Team, places: Map<string, Point>): Team => ({
   ...team,
-  layout: { ...pinned(team).layout, [id]: snapped(to) },
+  layout: { ...pinned(team).layout, ...Object.fromEntries([...places].map(([id, to]) => [id, snapped(to)])) },
 });
 
-export const addWire = (team: Team, from: string, to: string): Team => ({
-  ...pinned(team),
-  edges: [...team.edges, { from, to, when: [] }],
-});
+export const addWire = (team: Team, from: string, to: string): Team =>
+  withItemsFrom({ ...pinned(team), edges: [...team.edges, { from, to, when: [] }] }, from, to);
 
 export const replaceWire = (team: Team, at: number, wire: Wire) =>
   mapWires(team, (old, index) => (index === at ? wire : old));

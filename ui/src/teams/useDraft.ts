@@ -1,31 +1,106 @@
-import { useState } from "react";
+// A team being edited, with its undo history and its standing towards its file.
+import { useEffect, useState } from "react";
 import type { Team } from "../canvas/team";
 import { same } from "../parts/values";
+import { forgetDraft, keepDraft, type Version } from "./keptDrafts";
 
 /** Edits in a row under the same `gesture`, such as the letters of one field, are undone together. */
 export type Edit = (change: (team: Team) => Team, gesture?: string) => void;
-type History = { past: Team[]; team: Team; future: Team[]; gesture?: string };
+
+/** `seen` counts the changes of the file that it has taken in. So Undo never takes back somebody else's edit unasked. */
+type Entry = { team: Team; seen: number };
+type Change = { before: Version; after: Version };
+type History = { past: Entry[]; now: Entry; future: Entry[]; gesture?: string; file: Version; changes: Change[] };
 
 const UNDO_STEPS = 200;
 
-export function useDraft(first: Team) {
-  const [history, setHistory] = useState<History>({ past: [], team: first, future: [] });
+function advanced(last: History, now: Entry, gesture?: string): History {
+  const past = gesture && gesture === last.gesture ? last.past : [...last.past.slice(-UNDO_STEPS), last.now];
+  return { ...last, past, now, future: [], gesture };
+}
+
+function noticing(last: History, after: Version): History {
+  const { file: before, now, changes } = last;
+  if (after.revision === before.revision) return last;
+  if (same(after.team, before.team)) return { ...last, file: after };
+  const follows = now.seen === changes.length && same(now.team, before.team);
+  return {
+    ...last,
+    file: after,
+    changes: [...changes, { before, after }],
+    now: follows ? { team: after.team, seen: now.seen + 1 } : now,
+  };
+}
+
+/** The changes that the draft has yet to take in, as one. A save of its own between two of them keeps them apart. */
+function unseen({ now, changes }: History) {
+  const [first, ...later] = changes.slice(now.seen);
+  if (!first) return undefined;
+  const whole = { ...first, seen: now.seen + 1 };
+  for (const { before, after } of later) {
+    if (!same(before.team, whole.after.team)) break;
+    Object.assign(whole, { after, seen: whole.seen + 1 });
+  }
+  return whole;
+}
+
+/** `key` is where unsaved edits outlast a reload. Leaving the editor drops them. */
+export function useDraft(key: string, first: { team: Team; base: Version }) {
+  const [history, setHistory] = useState<History>({
+    past: [],
+    now: { team: first.team, seen: 0 },
+    future: [],
+    file: first.base,
+    changes: [],
+  });
+  const { team } = history.now;
+  const behind = unseen(history);
+  const base = behind?.before ?? history.file;
+  const unsaved = !same(team, history.file.team);
+  useEffect(() => {
+    if (unsaved) keepDraft(key, { team, base });
+    return () => forgetDraft(key);
+  }, [key, unsaved, team, base]);
+
   const edit: Edit = (change, gesture) =>
     setHistory((last) => {
-      const team = change(last.team);
-      if (same(team, last.team)) return last;
-      const past = gesture && gesture === last.gesture ? last.past : [...last.past.slice(-UNDO_STEPS), last.team];
-      return { past, team, future: [], gesture };
+      const team = change(last.now.team);
+      return same(team, last.now.team) ? last : advanced(last, { ...last.now, team }, gesture);
     });
-  const undo = () =>
-    setHistory((last) => {
-      const team = last.past.at(-1);
-      return team ? { past: last.past.slice(0, -1), team, future: [last.team, ...last.future] } : last;
-    });
-  const redo = () =>
-    setHistory((last) => {
-      const [team, ...future] = last.future;
-      return team ? { past: [...last.past, last.team], team, future } : last;
-    });
-  return { team: history.team, edit, undo, redo, canUndo: history.past.length > 0, canRedo: history.future.length > 0 };
+  return {
+    team,
+    edit,
+    unsaved,
+    behind,
+    /** The version of the file that the draft rests on. */
+    base,
+    canUndo: history.past.length > 0,
+    canRedo: history.future.length > 0,
+    undo: () =>
+      setHistory((last) => {
+        const [now, past] = [last.past.at(-1), last.past.slice(0, -1)];
+        return now ? { ...last, past, now, future: [last.now, ...last.future], gesture: undefined } : last;
+      }),
+    redo: () =>
+      setHistory((last) => {
+        const [now, ...future] = last.future;
+        return now ? { ...last, past: [...last.past, last.now], now, future, gesture: undefined } : last;
+      }),
+    discard: () => setHistory((last) => advanced(last, { team: last.file.team, seen: last.changes.length })),
+    notice: (file: Version) => setHistory((last) => noticing(last, file)),
+    /** Takes this draft as merged with `behind`, unless it was edited meanwhile. Only a choice is a step to undo. */
+    catchUp: (merged: Team, chosen: boolean) =>
+      setHistory((last) => {
+        if (last.now !== history.now || !behind) return last;
+        const now = { team: merged, seen: behind.seen };
+        return chosen ? advanced(last, now) : { ...last, now };
+      }),
+    /** This draft has become `file`. What was typed during the save stays, unsaved. */
+    saved: (file: Version) =>
+      setHistory((last) => {
+        const now = last.now === history.now ? { team: file.team, seen: last.changes.length } : last.now;
+        return { ...last, file, now, gesture: undefined };
+      }),
+  };
 }
+export type Draft = ReturnType<typeof useDraft>;

@@ -1,49 +1,62 @@
-// Keeps a draft in step with its file: follows edits on disk, saves, and notices when both sides changed.
-import { useMutation } from "@tanstack/react-query";
-import { useEffect, useEffectEvent, useState } from "react";
+// Keeps a draft in step with its file: merges what is edited on disk, saves, and notices where the two clash.
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent } from "react";
 import { api, body, cache } from "../api/client";
 import { reread, type TeamDocument, useProject } from "../api/project";
 import type { Team } from "../canvas/team";
-import { same } from "../parts/values";
-import type { Edit } from "./useDraft";
+import { versionOf } from "./keptDrafts";
+import type { Draft } from "./useDraft";
 
-export function useSaving(file: TeamDocument, team: Team, edit: Edit) {
+function useMerge({ team, behind, catchUp }: Draft) {
+  const { data, isPlaceholderData } = useQuery({
+    queryKey: ["merge", behind && [behind.before.revision, behind.after.revision, team]],
+    async queryFn() {
+      if (!behind) return null;
+      const versions = { base: behind.before.team, mine: team, theirs: behind.after.team };
+      return body(api.POST("/api/teams/merge", { body: versions as never }));
+    },
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const merged = behind && !isPlaceholderData ? data : undefined;
+  const take = (side: "withMine" | "withTheirs", chosen: boolean) => merged && catchUp(merged[side] as Team, chosen);
+  const takeBoth = useEffectEvent(() => take("withMine", false));
+  useEffect(() => {
+    if (merged && !merged.clashes.length) takeBoth();
+  }, [merged]);
+  return {
+    clashes: (behind && data?.clashes) || [],
+    keepMine: () => take("withMine", true),
+    takeTheirs: () => take("withTheirs", true),
+  };
+}
+
+export function useSaving(file: TeamDocument, draft: Draft) {
   const project = useProject();
-  const [base, setBase] = useState({ revision: file.revision, team });
-  const unsaved = !same(team, base.team);
-
   const saving = useMutation({
-    async mutationFn(baseRevision: string | null) {
+    async mutationFn({ from, baseRevision }: { from: Draft; baseRevision: string | null }) {
       const params = { path: { scope: file.scope, team: file.id }, query: { project } };
-      const saved = await body(api.PUT("/api/teams/{scope}/{team}", { params, body: { team, baseRevision } }));
+      const save = { team: from.team, baseRevision, baseText: baseRevision ? "" : from.base.text };
+      const saved = await body(api.PUT("/api/teams/{scope}/{team}", { params, body: save }));
       await cache.cancelQueries({ queryKey: ["teams", file.scope, file.id] });
       cache.setQueryData(["teams", file.scope, file.id, project], saved);
-      setBase({ revision: saved.revision, team });
-      return saved;
+      const version = versionOf(saved);
+      if (version) from.saved(version);
     },
     onError: () => reread("teams"),
   });
-  const changedOnDisk = file.revision !== base.revision && !saving.isPending;
-
-  /** The draft that it replaces is one undo away. */
-  function takeFile() {
-    const theirs = file.team;
-    if (!theirs) return;
-    edit(() => theirs);
-    setBase({ revision: file.revision, team: theirs });
-  }
-  const follow = useEffectEvent(takeFile);
+  const notice = useEffectEvent(draft.notice);
   useEffect(() => {
-    if (changedOnDisk && !unsaved && file.team) follow();
-  }, [changedOnDisk, unsaved, file]);
+    const version = versionOf(file);
+    if (version && !saving.isPending) notice(version);
+  }, [file, saving.isPending]);
 
   return {
-    unsaved,
+    ...useMerge(draft),
     busy: saving.isPending,
-    conflict: changedOnDisk && (unsaved || !file.team),
-    takeFile,
-    save: () => saving.mutateAsync(base.revision),
-    saveOver: (revision: string | null) => saving.mutate(revision),
+    save: () => saving.mutate({ from: draft, baseRevision: draft.base.revision }),
+    /** With null, in place of a file that was deleted. */
+    saveOver: (baseRevision: string | null) => saving.mutate({ from: draft, baseRevision }),
   };
 }
 export type Saving = ReturnType<typeof useSaving>;
