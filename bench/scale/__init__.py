@@ -13,7 +13,14 @@ from bench.scale.inventory import LEFT_OUT, everything
 from bench.scale.stopwatch import Stopwatch
 
 SHOWN = 4
-HEADLINE = ("teamrun runs", "teamrun show", "teamrun --help")
+HEADLINE = (
+    "teamrun runs",
+    "teamrun show",
+    "teamrun --help",
+    "teamrun digest",
+    "teamrun digest of all time",
+    "teamrun stats",
+)
 
 
 def _time_all(times):
@@ -21,6 +28,7 @@ def _time_all(times):
         watch, figures = Stopwatch(home), dict(home.hand_offs)
         with watch.serving():
             runs.look(watch, home)
+            runs.add_up(watch)
             figures |= page.open_screens(home) if times == TIMES else {}
             for tour in (runs.use_agent_tools, runs.steer, libraries.tour, backlog.tour, service.tour, machines.tour):
                 tour(watch, home)

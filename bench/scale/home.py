@@ -112,6 +112,16 @@ def _write_libraries(home):
             (folder / path).write_text(text)
 
 
+def _tallies(name, moment):
+    """Of twenty teams with four steps each, on five models, of which one reports no cost."""
+    figures = f"project, {moment}, n % 3 > 0, 1 + n % 3, 300 + n % 900, 90000 + n, iif(n % 5, n % 70 / 10.0, null), 0"
+    ending = "iif(n % 7, 'passed', 'failed'), iif(n % 7, 'landed', 'failed')"
+    yield f"run_tallies select 'No ' || (n % 20), {name}, {ending}, {figures} from numbers, runs where id = :run"
+    for each in ("'plan'", "'dev'", "'qa'", "'docs'"):
+        key = f"'No ' || (n % 20), {each}, 'claude', 'model-' || (n % 5), {name}, {each}"
+        yield f"step_tallies select {key}, {each}, {figures} from numbers, runs where id = :run"
+
+
 def _write_past(home):
     """Each ticket has had one of the runs, and each run a notice and its hidden refs."""
     run, tickets = home.start("short"), TICKETS * home.times
@@ -130,9 +140,10 @@ def _write_past(home):
                 f"select {name}, {moment}, {moment}, project, team, status, 0, 1, {ticket}, "
                 f"card, replace(view, id, {name}) from numbers, runs where id = :run"
             ),
-            f"states select {name}, number, replace(body, run, {name}) from numbers, states where run = :run",
+            f"states select {name}, replace(body, run, {name}) from numbers, states where run = :run",
             f"documents select {name}, kind, key, body from numbers, documents where run = :run and kind = 'inputs'",
             f"entries (run, seq, body) select {name}, seq, body from numbers, entries where run = :run and seq < 3",
+            *_tallies(name, moment),
             f"notices (key, run, body, read) select {name}, {name}, body, 1 from numbers, notices where run = :run",
         ):
             _insert(database, PAST_RUNS * home.times, statement, {"run": run.id})

@@ -31,6 +31,19 @@ def look(watch, home):
         watch.route(f"GET /api/runs/{{run}}/{part}", run, linear=True)
     watch.route("GET /api/runs/{run}/diff", run, query={"step": "s1"}, note="of one step")
     watch.tool("team_get_run", {"run": run})
+    watch.command("completion", "zsh")
+    watch.command("show", "last", note="last")
+
+
+def add_up(watch):
+    watch.command("digest", "--keep", repeats=REPEATS)
+    watch.command("digest", "--days", 400, note="of all time", repeats=REPEATS, linear=True)
+    watch.command("stats", repeats=REPEATS, linear=True)
+    until = watch.route("GET /api/digest")["until"]
+    watch.route("PUT /api/digest/mark", body={"until": until})
+    watch.route("GET /api/stats", linear=True)
+    watch.tool("team_get_digest")
+    watch.tool("team_get_stats", linear=True)
 
 
 def use_agent_tools(watch, home):
@@ -39,6 +52,7 @@ def use_agent_tools(watch, home):
     until(lambda: len(run.get()["agents"]) > 1 and run.heard())
     home.write_talk(run)
     home.write_diff(run.get()["workspace"])
+    watch.route("GET /api/runs/{run}/activity", run.id)
     sockets.tour(watch, home, run, "s1")
     token = Keys(home.product.home).agent_token(run.id, "s0")
     for name in ("team_get_context", "team_read_timeline", "team_read_inbox", "team_read_notes"):

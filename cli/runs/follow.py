@@ -145,6 +145,8 @@ class Follower:
         stall = self.run["stalled"]
         if self._interactive and entry["kind"] == "stalled" and stall and stall["meaning"] in entry["text"]:
             entry["detail"] = stall["detail"]  # whoever decides in place needs a block's whole report
+        if self._interactive and entry["kind"] == "check-passed":
+            entry["detail"] = ""  # its tree and log would crowd the screen, and `teamrun log` has them
         show_entry(entry, err=self._err)
 
     def _take(self, prompt: _Prompt, line: str) -> None:

@@ -21,15 +21,8 @@ PAGE_SECONDS = 4
 BAR_WIDTH = 16
 _DOING_WIDTH = 18
 _KIND_STYLES = {"tool": "cyan bold", "thinking": "magenta", "check": "blue bold", "busy": "", "waiting": "yellow"}
-_ITEM_STYLES = {
-    "kept": "green",
-    "failed": "red",
-    "waiting": "yellow",
-    "merging": "blue",
-    "running": "cyan",
-    "dropped": "dim",
-    "queued": "dim",
-}
+_DONE = {"kept": "green", "failed": "red", "dropped": "dim"}
+_ITEM_STYLES = _DONE | {"waiting": "yellow", "merging": "blue", "running": "cyan", "queued": "dim"}
 
 
 def _line(*parts: str | Text | tuple[str, str]) -> Text:
@@ -57,7 +50,7 @@ def _item_lines(run: Json) -> Iterator[Text]:
         for status, style in _ITEM_STYLES.items():
             if count := counts[status]:
                 cells = round(BAR_WIDTH * (before + count) / counts.total()) - len(bar)
-                bar.append(("─" if status == "queued" else "━") * cells, style)
+                bar.append(("━" if status in _DONE else "─") * cells, style)
                 words.append(Text(f"{count} {status}", style))
                 before += count
         yield _line((one_line(step), "bold"), " ", bar, " ", Text(", ").join(words))
@@ -71,8 +64,14 @@ def _name(step: Json) -> Text:
     return _line((one_line(item[0]), "bold"), " ", role) if item else _line((role, "bold"))
 
 
+def _in_order(run: Json, steps: list[Json]) -> list[Json]:
+    """That of the items' list, so that an item keeps its row from one step to the next."""
+    ranks = {f"{item['step']}/{item['id']}": rank for rank, item in enumerate(run["items"])}
+    return sorted(steps, key=lambda step: ranks.get(step["step"].rpartition("/")[0], -1))
+
+
 def _rows(steps: list[Json], room: int, width: int) -> Iterator[RenderableType]:
-    """Running checks share the rows that the steps leave."""
+    """Running checks share the rows that the steps leave. With none left, a check's last line replaces its command."""
     printing = [step for step in steps if step["lines"]]
     lines_each = (room - len(steps)) // max(len(printing), 1)
     figures = [(clock(step["usage"]["seconds"]), *_figures(step["usage"])) for step in steps]
@@ -83,11 +82,12 @@ def _rows(steps: list[Json], room: int, width: int) -> Iterator[RenderableType]:
         style = _KIND_STYLES[step["kind"]]
         doing = Text(one_line(step["doing"]), style)
         doing.truncate(_DOING_WIDTH, overflow="ellipsis")
+        subject = step["lines"][-1] if step["lines"] and not lines_each else step["subject"]
         row = Table.grid(Column(width=1), Column(width=name_width), Column(ratio=1), "", padding=(0, 1), expand=True)
         row.add_row(
             Text("·" if step["kind"] == "waiting" else frame, style),
             _name(step),
-            _line(doing, " ", (one_line(step["subject"]), "" if step["kind"] in {"tool", "check"} else "dim")),
+            _line(doing, " ", (one_line(subject), "" if step["kind"] in {"tool", "check"} else "dim")),
             _line(("  ".join(text.rjust(wide) for text, wide in zip(own, widths, strict=True) if wide), "dim")),
         )
         yield row
@@ -118,6 +118,6 @@ def render(run: Json, activity: Json, columns: int, rows: int) -> list[str]:
         return []
     drawn = io.StringIO()
     console = Console(file=drawn, force_terminal=True, color_system="standard", width=width, height=rows)
-    for part in (*head, *_step_lines(activity["steps"], room - len(head), width)):
+    for part in (*head, *_step_lines(_in_order(run, activity["steps"]), room - len(head), width)):
         console.print(part, no_wrap=True, overflow="ellipsis")
     return drawn.getvalue().split("\n")[:-1]

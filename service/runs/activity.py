@@ -8,6 +8,7 @@ from teamrun.activities.resources import Executing, Resources
 from teamrun.agents import tool_calls
 from teamrun.agents.call_log import CallLog
 from teamrun.domain.activity import Activity, CurrentAction, StepActivity
+from teamrun.domain.addresses import place_of
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.masking import mask
 from teamrun.domain.run.agents.agent import Agent
@@ -15,6 +16,7 @@ from teamrun.domain.run.context import Run
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.status import is_passive, stall_of
 from teamrun.domain.run.visit import Phase, Visit
+from teamrun.domain.team import EndNode, StartNode
 from teamrun.domain.text import one_line, printable, shorten
 from teamrun.domain.usage import Charge, Entry, Usage, spent_since
 from teamrun.host.log_files import last_words
@@ -25,6 +27,7 @@ LINES_SHOWN = 5
 LOG_TAIL_BYTES = 4096
 SUBJECT_SHOWN = 300
 TOOL_SHOWN = 40
+WHOLE_RUN = "The run"
 
 
 def _without_a_turn(run: Run, visit: Visit, agent: Agent | None) -> CurrentAction | None:
@@ -34,6 +37,8 @@ def _without_a_turn(run: Run, visit: Visit, agent: Agent | None) -> CurrentActio
     if stall := stall_of(run, visit):
         doing = "Needs you" if stall.needs_you else "Queued" if stall.reason is Reason.QUEUED else "Waits"
         return CurrentAction(kind="waiting", doing=doing, subject=stall.meaning)
+    if isinstance(visit.step, EndNode):
+        return CurrentAction(kind="busy", doing="Finishing")
     if visit.phase is not Phase.WORKING or not agent:
         doing = {Phase.PREPARING: "Preparing", Phase.COMPLETED: "Handing off", Phase.CALLING: "Merging"}
         return CurrentAction(kind="busy", doing=doing.get(visit.phase, "Working"))
@@ -87,7 +92,7 @@ class _Look:
                 steps.append(self._step(visit, self._action(visit)))
         for command in commands:
             usage = Usage(seconds=self._since(command.since))
-            steps.append(StepActivity(**self._safe(_of_command(command)), step="", role="The run", usage=usage))
+            steps.append(StepActivity(**self._safe(_of_command(command)), step="", role=WHOLE_RUN, usage=usage))
         watch = state.stopwatch
         seconds = watch.seconds + (self._since(watch.read_at) if watch.at_work else 0)
         return Activity(
@@ -101,6 +106,8 @@ class _Look:
         usage = spent_since(self._charges[visit.agent], visit.since)
         usage.seconds = self._since(visit.since)
         role = visit.step.title
+        if isinstance(visit.step, StartNode | EndNode):  # their names mean nothing to a person
+            role = "" if place_of(visit.step.id) else WHOLE_RUN
         return StepActivity(**self._safe(action), step=visit.step.id, role=role, cycle=visit.cycle, usage=usage)
 
     def _safe(self, action: CurrentAction) -> dict[str, object]:

@@ -20,6 +20,8 @@ SECTIONS = {
     "Board": "Its run left work unmerged",
     "Triggers": "The trigger is paused",
     "Library": "No saved agents yet",
+    "Digest": "All projects, since",
+    "Stats": "Runs by day",
     "Settings": "Max agents",
 }
 SETTINGS = {

@@ -5,6 +5,7 @@ import { PanelTopClose, PanelTopOpen } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, Navigate, useParams, useSearchParams } from "react-router";
 import { isClosed, type Run, useRun } from "../api/runs";
+import { AtWork } from "../insights/Now";
 import { IconButton, Loaded, WithCode } from "../parts/basics";
 import { useOnPhone } from "../parts/phone";
 import { Changes } from "../review/Changes";
@@ -46,6 +47,7 @@ function RunView({ run }: { run: Run }) {
   const overview = (
     <>
       <Attention run={run} />
+      <AtWork run={run} />
       <Steps run={run} />
       <Facts run={run} />
     </>

@@ -143,12 +143,13 @@ export function progressOf(
 const dollars = (cost: number) => `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
 
 /** Unknown is never shown as zero. */
-export function usageOf({ tokens, costUsd, seconds, partial }: Run["usage"]) {
+export function usageOf({ tokens, costUsd, seconds, partial, models }: Run["usage"]) {
   const least = partial ? "at least " : "";
   return [
     tokens === null ? "tokens unknown" : `${least}${compact(tokens)} tokens`,
     costUsd === null ? "cost unknown" : least + dollars(costUsd),
     duration(seconds),
+    ...models,
   ].join(" · ");
 }
 

@@ -3,10 +3,12 @@ import { useDocumentTitle, useHotkeys } from "@mantine/hooks";
 import { Notifications } from "@mantine/notifications";
 import {
   Activity,
+  ChartColumn,
   Inbox,
   Keyboard,
   Library,
   Moon,
+  Newspaper,
   Play,
   Settings,
   SquareKanban,
@@ -36,6 +38,8 @@ const SECTIONS = [
   { to: "/board", label: "Board", icon: SquareKanban },
   { to: "/triggers", label: "Triggers", icon: Zap },
   { to: "/library", label: "Library", icon: Library },
+  { to: "/digest", label: "Digest", icon: Newspaper },
+  { to: "/stats", label: "Stats", icon: ChartColumn },
   { to: "/settings", label: "Settings", icon: Settings },
 ];
 const showKeys = () => showShortcuts(SECTIONS.map(({ label }) => label));
