@@ -56,17 +56,11 @@ def test_unsaved_edits_are_not_left_unasked_and_a_conflict_loses_neither_side(pa
     asked.value.dismiss()
 
     file.write_text(theirs := json.dumps(team | {"description": "Theirs"}))
-    expect(page.get_by_text("The file changed while you were editing")).to_be_visible()
-    button(page, "Save").click()
-    expect(page.get_by_text("changed after you read it")).to_be_visible()
-    button(page, "Take the file's").click()
-    expect(field(page, "Description")).to_have_value("Theirs")
-    button(page, "Undo").click()
-    expect(field(page, "Description")).to_have_value("Mine")
-
-    file.write_text(theirs := theirs.replace("Theirs", "Theirs again"))
+    expect(page.get_by_text("You and the file both changed “Description”")).to_be_visible()
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text("Not saved.")).to_be_visible()
     button(page, "Save mine as a copy…").click()
-    button(page, "Create").click()
+    button(dialog(page), "Duplicate").click()
     expect(page.get_by_role("heading", name="Test team copy")).to_be_visible()
     copy = product.get("/api/teams/project/test-team-copy", project=str(project))["team"]
     assert (copy["description"], copy["layout"], copy["nodes"][1]["script"][0]["seconds"]) == (

@@ -61,12 +61,11 @@ def test_a_team_is_tried_rehearsed_and_run_to_its_finish(page, product, project)
     until(lambda: not product.processes("trial"), "the check to end with its dialog")
     (project / "slow").unlink()
 
-    menu(page, "More", "Rehearse")
+    button(page, "Rehearse").click()
     for _ in range(2):
         button(page, "Add outcome").click()
-    field(page, "Value of flag 1").first.fill("true")
-    button(page, "Rehearse").click()
-    expect(dialog(page).get_by_role("status")).to_have_text("dev → devIt reached an end.")
+    button(page, "Play").click()
+    expect(page.get_by_role("complementary").get_by_role("status")).to_have_text("It reached an end.dev → dev")
     assert product.get("/api/runs") == []
     assert not list(product.home.scratch.glob("*/.rehearsal"))
     page.keyboard.press("Escape")

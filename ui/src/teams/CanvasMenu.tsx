@@ -79,8 +79,13 @@ export function CanvasMenu({ onScreen, spot, adding, team, actions, locked, onOp
   return (
     <Menu opened onClose={onClose} position="bottom-start" offset={2} width={200} returnFocus={false}>
       <Menu.Target>
-        <button type="button" className="menu-anchor" style={{ left: onScreen.x, top: onScreen.y }} aria-label="Canvas menu" />
-</Menu.Target>
+        <button
+          type="button"
+          className="menu-anchor"
+          style={{ left: onScreen.x, top: onScreen.y }}
+          aria-label="Canvas menu"
+        />
+      </Menu.Target>
       <Menu.Dropdown>
         {picked.length && !adding ? (
           ofSteps
