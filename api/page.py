@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope, Send
 from teamrun.domain.errors import UnavailableError
 
 BUILT = Path(__file__).with_name("static")
-SCREENS = {".", "inbox", "runs", "teams", "library", "settings", "board", "triggers"}
+SCREENS = {".", "inbox", "runs", "teams", "library", "settings", "board", "triggers", "digest", "stats"}
 _HEADERS = {
     # xterm.js and Mantine write style elements, and xterm.js takes no nonce. The highlighter is WebAssembly.
     "Content-Security-Policy": (
