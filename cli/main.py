@@ -20,13 +20,14 @@ from teamrun.cli.output import emit, say
 from teamrun.cli.runs import controls, reports, show, start
 from teamrun.cli.runs.allow import allow
 from teamrun.cli.runs.items import items
+from teamrun.cli.setup.command import init
 from teamrun.cli.skills import skills
 from teamrun.cli.teams.commands import teams
 from teamrun.cli.tool import tool
 from teamrun.domain.errors import TeamrunError
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [demo, start.run, start.again, start.fork, teams, skills],
+    "Start": [demo, init, start.run, start.again, start.fork, teams, skills],
     "Backlog": [tickets, triggers],
     "Look": [
         *(show.runs, show.show, show.wait, show.log, show.diff, items),

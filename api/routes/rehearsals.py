@@ -3,10 +3,10 @@
 import asyncio
 
 from fastapi import APIRouter, Request
-from starlette.requests import ClientDisconnect
 
 from teamrun.activities.unowned import on_the_host
 from teamrun.api.dependencies import InProject, OfProject, RunId, TheService
+from teamrun.api.hanging_up import until_hung_up
 from teamrun.api.routes.runs import origin_of
 from teamrun.api.routes.teams import Draft, Library
 from teamrun.service.runs.start import Caller
@@ -46,12 +46,5 @@ async def try_checks(
 ) -> list[check_trial.Tried]:
     """Runs the project's set-up and each step's check. Hanging up ends them."""
     team = await asyncio.to_thread(lambda: library.whole(library.accept(wanted.team)))
-    env = await wanted.environment(project)
-    trying = asyncio.create_task(check_trial.try_checks(service.resources.home, team, project, env, on_the_host))
-    hung_up = asyncio.ensure_future(request.receive())
-    hung_up.add_done_callback(lambda _: trying.cancel())
-    await asyncio.wait([trying])
-    hung_up.cancel()
-    if trying.cancelled():
-        raise ClientDisconnect
-    return trying.result()
+    trier = check_trial.Trier(service.resources.home, project, await wanted.environment(project), on_the_host)
+    return await until_hung_up(request, check_trial.try_checks(trier, team))

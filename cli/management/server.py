@@ -14,7 +14,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from teamrun.cli.management import backlog, items, phases, runs, teams
+from teamrun.cli.management import backlog, items, phases, runs, setup, teams
 from teamrun.cli.management.call import Call
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model, lean_schema, read_arguments
@@ -22,7 +22,7 @@ from teamrun.domain.model import Model, lean_schema, read_arguments
 Tool = Callable[[Call, Any], object]
 Context = ServerRequestContext[Any, Any]
 TOOLS: dict[str, Tool] = {
-    tool.__name__: tool for module in (teams, runs, items, phases, backlog) for tool in module.TOOLS
+    tool.__name__: tool for module in (teams, runs, items, phases, backlog, setup) for tool in module.TOOLS
 }
 
 

@@ -12,6 +12,7 @@ from teamrun.cli.output import json_option, say
 from teamrun.cli.runs.allow import names_of, require_a_person, warn_of
 from teamrun.cli.runs.follow import Exit, Follower, at_its_end, conclude, exit_code
 from teamrun.cli.runs.sandboxing import post_start
+from teamrun.cli.setup.command import offer_set_up
 from teamrun.domain.errors import BadInputError, TeamrunError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -147,6 +148,8 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
         started = post_start(client, there, launch, here=False)
     else:
         check_locally(client, launch)
+        if launch["check"] is None and not as_json:
+            offer_set_up(client.home, Path(launch["folder"]))
         started = post_start(client, "/api/runs", launch | {"env": shell_environment()})
     see_through(client, started, detach=detach, finish=finish, merge=options["merge"], as_json=as_json)
 

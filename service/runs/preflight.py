@@ -35,7 +35,7 @@ from teamrun.store.teams.library import TeamLibrary
 
 NO_CHECK = (
     "This project has no check, so nothing measures the agents' work and the run will end unchecked. "
-    'Put `check = "your test command"` in .teamrun/settings.toml, or start with --check COMMAND.'
+    'Run `teamrun init`, or put `check = "your test command"` in .teamrun/settings.toml.'
 )
 
 

@@ -4,7 +4,7 @@ import asyncio
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from pathlib import Path
 
 from pydantic import computed_field
@@ -20,6 +20,7 @@ from teamrun.activities.environment import (
 from teamrun.activities.git.checkouts import discard_checkout
 from teamrun.activities.git.pruning import drop_refs, hidden_refs
 from teamrun.activities.project_secrets import of_project_files
+from teamrun.activities.refusals import missed_variables
 from teamrun.activities.sandbox.grants import grants_in
 from teamrun.activities.sandbox.policies import is_wanted, policy_of
 from teamrun.domain.checks import Executed, project_check, setup_check
@@ -70,46 +71,63 @@ async def _checkout(project: Path, name: str, folder: str | None) -> AsyncIterat
         await run_to_end(discard())
 
 
-async def try_checks(
-    home: Home, team: Team, project: Path, shell: Mapping[str, str], execute: Callable[[Execute], Awaitable[Executed]]
-) -> list[Tried]:
-    """The set-up, and the checks of steps with their own checkout, run in a checkout that is then removed."""
-    loaded, name = load_settings(home, project), f"trial-{uuid.uuid4().hex[:8]}"
-    settings = KeptSettings.of(loaded, str(project)).over(loaded)
-    of_project = project_check(settings.check)
-    resolved = [
-        step.model_copy(update={"id": place + step.id})
-        for place, part in teams_within(team.with_project_check(of_project))
-        for step in part.agent_steps
-    ]
-    steps = [step.model_copy(update={"account": None}) for step in resolved if step.check]
-    defaults = {name: each.default or "" for name, each in team.inputs.items()}
-    of_its_own = await asyncio.to_thread(of_project_files, project, name)
-    secrets = in_masking_order([*find_secrets(shell, resolved, settings), *of_its_own])
+Executor = Callable[[Execute], Awaitable[Executed]]
 
-    async def attempt(step: AgentStep | None, check: Check, root: Path) -> Tried:
-        inherited = inherited_environment(shell, "trial", project, root) | variables(defaults)
-        env = step_environment(shell, step, settings, inherited)
+
+class Trier:
+    """Runs commands outside any run, with the variables and the sandbox that a run would give them."""
+
+    def __init__(self, home: Home, project: Path, shell: Mapping[str, str], execute: Executor) -> None:
+        loaded = load_settings(home, project)
+        kept = KeptSettings.of(loaded, str(project))
+        self.project, self.settings, self.allowances = project, kept.over(loaded), kept.allowances
+        self.steps: list[AgentStep] = []
+        """Those whose secrets are masked."""
+        self.inputs: dict[str, str] = {}
+        self._home, self._shell, self._execute = home, shell, execute
+        self._name = f"trial-{uuid.uuid4().hex[:8]}"
+
+    def checkout(self) -> AbstractAsyncContextManager[Path]:
+        """A copy of the project's files as they are, which is then removed."""
+        return _checkout(self.project, self._name, self.settings.worktree_folder)
+
+    async def attempt(self, step: AgentStep | None, check: Check, root: Path) -> Tried:
+        """Without a step it is the set-up."""
+        shell, settings = self._shell, self.settings
+        of_its_own = await asyncio.to_thread(of_project_files, self.project, self._name)
+        secrets = in_masking_order([*find_secrets(shell, self.steps, settings), *of_its_own])
+        inherited = inherited_environment(shell, "trial", self.project, root) | variables(self.inputs)
+        env = whole = step_environment(shell, step, settings, inherited)
         policy = None
         if is_wanted(settings) and not (step and settings.sandbox.unconfined_checks):
-            policy = await asyncio.to_thread(policy_of, home, shell, root, grants_in(settings))
-            env = confined_environment(env, withheld_variables(shell, settings), step)
+            policy = await asyncio.to_thread(policy_of, self._home, shell, root, grants_in(settings))
+            env = confined_environment(whole, withheld_variables(shell, settings), step)
         with tempfile.TemporaryDirectory() as scratch:
-            log, run = Path(scratch, "log"), f"{name}-{uuid.uuid4().hex[:8]}"
-            done = await execute(
+            log, run = Path(scratch, "log"), f"{self._name}-{uuid.uuid4().hex[:8]}"
+            done = await self._execute(
                 Execute(
                     run=run, key="", check=check, env=env, secrets=secrets, cwd=str(root), log=str(log), sandbox=policy
                 )
             )
+            done.refusals += [] if done.passed else missed_variables(whole.keys() - env.keys(), log)
             tail = last_words(log, TAIL_BYTES)
         return Tried(**dict(done), step=step.id if step else "set-up", command=check.command, tail=tail)
 
-    apart = settings.setup or any(step.works_apart for step in steps)
-    async with _checkout(project, name, settings.worktree_folder) if apart else nullcontext(project) as checkout:
-        trials: list[tuple[AgentStep | None, Check, Path]] = (
-            [(None, setup_check(settings.setup), checkout)] if settings.setup else []
-        )
+
+async def try_checks(trier: Trier, team: Team) -> list[Tried]:
+    """The set-up, and the checks of steps with their own checkout, run in a checkout that is then removed."""
+    project, setup, of_project = trier.project, trier.settings.setup, project_check(trier.settings.check)
+    trier.inputs = {name: each.default or "" for name, each in team.inputs.items()}
+    trier.steps = [
+        step.model_copy(update={"id": place + step.id})
+        for place, part in teams_within(team.with_project_check(of_project))
+        for step in part.agent_steps
+    ]
+    steps = [step.model_copy(update={"account": None}) for step in trier.steps if step.check]
+    apart = setup or any(step.works_apart for step in steps)
+    async with trier.checkout() if apart else nullcontext(project) as checkout:
+        trials: list[tuple[AgentStep | None, Check, Path]] = [(None, setup_check(setup), checkout)] if setup else []
         trials += [(s, s.own_check, checkout if s.works_apart else project) for s in steps if s.own_check]
         if of_project and of_project not in [step.check for step in steps]:
             trials.append((AgentStep(id="project"), of_project, project))
-        return [await attempt(*trial) for trial in trials]
+        return [await trier.attempt(*trial) for trial in trials]

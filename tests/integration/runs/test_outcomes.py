@@ -58,7 +58,7 @@ def test_every_surface_shows_the_outcome(product, project, options, outcome, cod
 def test_a_template_needs_a_task_and_says_how_to_set_a_check(product, project):
     start = ("run", "build-then-verify", "--provider", "scripted")
     assert "needs a task" in product.cli(*start, " ", cwd=project, code=2).stderr
-    assert "--check COMMAND" in product.cli(*start, "task", cwd=project).stderr
+    assert "teamrun init" in product.cli(*start, "task", cwd=project).stderr
     assert product.json(*start, "task", "--check", "true", cwd=project)["outcome"] == "passed"
 
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 
 from teamrun.domain.team import Team
-from teamrun.service.teams.check_trial import try_checks
+from teamrun.service.teams.check_trial import Trier, try_checks
 from teamrun.store.home import Home
 from tests.support.product import chain, step, until
 from tests.support.repositories import commit, git, write
@@ -19,7 +19,9 @@ def test_a_trial_that_is_given_up_leaves_neither_checkout_nor_ref(project, tmp_p
     team = Team.model_validate(chain(step("dev", check="true", ownWorktree=True)))
 
     async def give_up():
-        trying = asyncio.create_task(try_checks(Home(tmp_path / "home"), team, project, os.environ, asyncio.sleep))
+        trying = asyncio.create_task(
+            try_checks(Trier(Home(tmp_path / "home"), project, os.environ, asyncio.sleep), team)
+        )
         await asyncio.to_thread(until, began.exists)
         trying.cancel()
         go.touch()
