@@ -65,7 +65,7 @@ async def _launch(resources: Resources, command: Open) -> messages.Open:
         permissions=settings.permissions,
         servers=settings.sandbox.mcp_servers,
         confined=confined,
-        trusted=confined and trust.is_given(home.run_scratch(run), provider.name),
+        trusted=resources.inputs(run).trust or (confined and trust.is_given(home.run_scratch(run), provider.name)),
         read_only=profile.read_only,
         model=profile.model,
         effort=profile.effort,

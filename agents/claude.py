@@ -20,6 +20,7 @@ from teamrun.agents import (
     proxies,
     refusals,
     state_reports,
+    trust,
 )
 from teamrun.agents.cli_settings import claude_folder, read_json
 from teamrun.agents.footprint import Footprint
@@ -97,7 +98,7 @@ class Claude:
         elif not _may_be_logged_in(env, state):
             found.append("Claude Code seems to be logged out. Run `claude auth login`.")
         if not state.get("projects", {}).get(str(repository.resolve()), {}).get("hasTrustDialogAccepted"):
-            found.append(f"Claude Code will ask whether you trust {repository}. Run `claude` there once to answer.")
+            found.append(trust.warning("Claude Code", "claude", repository))
         return found
 
     def launch(self, request: LaunchRequest) -> Launch:

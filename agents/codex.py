@@ -87,10 +87,10 @@ class Codex:
         except tomllib.TOMLDecodeError as error:
             return [f"Codex will not start until {folder / 'config.toml'} is mended: {error}."]
         found = []
-        if _needs_login_file(config) and not (folder / "auth.json").exists():
+        if seems_logged_out(env):
             found.append("Codex seems to be logged out. Run `codex login`.")
         if not _knows(config, repository):
-            found.append(f"Codex will ask whether you trust {repository}. Run `codex` there once to answer.")
+            found.append(trust.warning("Codex", "codex", repository))
         return found
 
     def launch(self, request: LaunchRequest) -> Launch:
@@ -112,7 +112,7 @@ class Codex:
             argv.append("--sandbox=danger-full-access")
         if request.confined:  # its commands may well need the hosts that it does not
             config["shell_environment_policy.set"] = proxies.EXEMPT
-        if request.confined and _would_ask_for_trust(request):
+        if (request.confined or request.trusted) and _would_ask_for_trust(request):
             config["projects"] = {str(request.repository.resolve()): {"trust_level": "trusted"}}
             argv = argv if request.trusted else [*trust.asking_first("Codex"), *argv]
         if request.effort:
@@ -165,6 +165,17 @@ def _needs_login_file(config: Mapping[str, Any]) -> bool:
     name = config.get("model_provider", "openai")
     needs_login = name == "openai" or config.get("model_providers", {}).get(name, {}).get("requires_openai_auth")
     return bool(needs_login) and config.get("cli_auth_credentials_store", "file") == "file"
+
+
+def folder_of(env: Mapping[str, str]) -> Path:
+    return _FOLDER.path(env)
+
+
+def seems_logged_out(env: Mapping[str, str]) -> bool:
+    try:
+        return _needs_login_file(_read_config(folder_of(env))) and not (folder_of(env) / "auth.json").exists()
+    except tomllib.TOMLDecodeError:  # Codex reports it
+        return False
 
 
 def _knows(config: Mapping[str, Any], repository: Path) -> bool:

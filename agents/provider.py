@@ -41,7 +41,7 @@ class LaunchRequest:
     sandbox_variables: tuple[str, ...] = ()
     """The names of those that lead to its proxy and caches. A CLI must pass them on to its MCP servers."""
     trusted: bool = False
-    """A person has answered this CLI's trust dialog in this run."""
+    """A person has answered this CLI's trust dialog in this run, or gave their trust at its start."""
     read_only: bool = False
     model: str | None = None
     effort: str | None = None

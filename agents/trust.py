@@ -11,6 +11,15 @@ printf 'Trust this folder? %s will load its settings, hooks and MCP servers for 
 printf '%s\n\nEnter trusts it, and Ctrl+C does not. ' "$PWD"
 read -r _ && exec "$@"
 """
+_WILL_ASK = "will ask whether you trust"
+
+
+def warning(title: str, program: str, repository: Path) -> str:
+    return f"{title} {_WILL_ASK} {repository}. Run `{program}` there once to answer."
+
+
+def is_warning(text: str) -> bool:
+    return _WILL_ASK in text
 
 
 def _marker(run_scratch: Path, provider: str) -> Path:

@@ -27,6 +27,7 @@ from teamrun.api.routes import (
     machines,
     notifications,
     operations,
+    patches,
     projects,
     rehearsals,
     reports,
@@ -48,6 +49,7 @@ _ROUTE_MODULES = (
     *(
         runs,
         reports,
+        patches,
         landing,
         allowances,
         items,

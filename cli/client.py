@@ -127,7 +127,8 @@ class Client:
         finally:
             connection.close()
         if response.status == http.HTTPStatus.OK:
-            return json.loads(content, object_hook=_Answer)
+            is_file = response.headers.get_content_type() == "application/octet-stream"
+            return content if is_file else json.loads(content, object_hook=_Answer)
         if response.headers.get_content_type() != "application/json":
             raise errors.TeamrunError(f"The service answered: {response.reason}. Its logs are in {self.home.logs}.")
         raise _ERRORS.get(response.status, errors.TeamrunError)(json.loads(content)["error"])

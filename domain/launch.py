@@ -48,6 +48,8 @@ class Launch(Model):
     """What this run may use beyond the project's allowances, such as port:5432."""
     no_sandbox: bool = False
     """Run agents and checks unconfined."""
+    trust: bool = False
+    """Answer yes where Claude Code or Codex would ask whether you trust the project."""
     phase: str | None = Field(default=None, max_length=200)
     """Run only this phase of the team, without its approval."""
     context: str = Field(default="", max_length=MAX_TASK)

@@ -16,7 +16,7 @@ _QUESTION = (
 )
 
 
-def _fetch(client: Client) -> None:
+def fetch_sandbox(client: Client) -> None:
     """The service would fetch it too, but unseen. It also reports a failure."""
     from teamrun.host.sandbox import runtime
 
@@ -32,7 +32,7 @@ def _fetch(client: Client) -> None:
 def post_start(client: Client, path: str, body: Mapping[str, object], *, here: bool = True) -> Json:
     """Sends a request that starts runs."""
     if here and not body.get("noSandbox"):
-        _fetch(client)
+        fetch_sandbox(client)
     try:
         return client.post(path, body)
     except NoSandboxError as error:

@@ -1,6 +1,6 @@
 """Commands that start a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -15,6 +15,7 @@ from teamrun.cli.runs.sandboxing import post_start
 from teamrun.cli.setup.command import offer_set_up
 from teamrun.domain.errors import BadInputError, TeamrunError
 
+CI_OUTPUT = "teamrun-results"
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -78,7 +79,7 @@ def _folder(given: str | None, machine: str | None) -> str:
     return f"~/{folder.relative_to(Path.home())}" if machine and folder.is_relative_to(Path.home()) else str(folder)
 
 
-def check_locally(client: Client, launch: dict[str, Any]) -> None:
+def check_locally(client: Client, launch: dict[str, Any], env: Mapping[str, str] | None = None) -> None:
     """With no service up, find what is wrong before anything is started."""
     if not client.running:
         from pydantic import ValidationError
@@ -92,9 +93,17 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
         if offloaded(load_settings(client.home, None).offload, Path(launch["folder"])):
             return
         try:
-            preflight.clear(client.home, Launch.model_validate(launch), shell_environment())
+            preflight.clear(client.home, Launch.model_validate(launch), env or shell_environment())
         except ValidationError as error:
             raise BadInputError(explain_errors(error.errors())) from None
+
+
+def _refuse_contradictions(given: Mapping[str, object]) -> None:
+    for one, other in (("worktree", "share"), ("merge", "share"), ("ci", "detach"), ("ci", "on")):
+        if given[one] and given[other]:
+            raise BadInputError(f"--{one} and --{other} contradict each other. Give one of them.")
+    if given["output"] and not given["ci"]:
+        raise BadInputError("--output is where --ci puts its results. Add --ci, or leave it out.")
 
 
 @click.command()
@@ -119,11 +128,12 @@ def check_locally(client: Client, launch: dict[str, Any]) -> None:
 @click.option("--on", "machine", metavar="MACHINE", help="Run it there, with that machine's CLIs and logins.")
 @click.option("--folder", help="The project, if not this one. With --on: its path there, from the home folder.")
 @click.option("--manual/--auto", default=None, help="Whether every hand-off waits for you, whatever the team says.")
+@click.option("--ci", is_flag=True, help="Ask nothing, trust the project, write the results, and leave no process.")
+@click.option("--output", metavar="FOLDER", help=f"With --ci: where the results go. Default: {CI_OUTPUT}.")
 @following_options
 def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **options: Any) -> None:  # noqa: ANN401
     """Run TEAM on TASK in this project, and follow it."""
-    if options["share"] and (other := next((name for name in ("worktree", "merge") if options[name]), None)):
-        raise BadInputError(f"--{other} and --share contradict each other. Give one of them.")
+    _refuse_contradictions(options | {"detach": detach, "on": options["machine"]})
     options["worktree"] |= options["merge"]
     launch = {
         "team": team,
@@ -142,6 +152,12 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
     if options["no_sandbox"]:
         require_a_person("--no-sandbox")
         launch["noSandbox"] = True
+    if options["ci"]:
+        from teamrun.cli.ci.job import Job
+
+        require_a_person("--ci")
+        job = Job(Path(options["output"] or CI_OUTPUT), as_json=as_json)
+        click.get_current_context().exit(job.run(launch, check_locally, merge=options["merge"]))
     client = Client()
     if options["machine"]:  # this shell's environment means nothing there, and its secrets stay here
         there = f"/api/runs?{urlencode({'machine': options['machine']}, errors='replace')}"

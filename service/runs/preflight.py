@@ -7,7 +7,7 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.environment import inherited_environment, step_environment
 from teamrun.activities.github import GitHub
-from teamrun.agents import browser, programs
+from teamrun.agents import browser, programs, trust
 from teamrun.agents.registry import capabilities, default_provider, providers
 from teamrun.domain.checks import project_check
 from teamrun.domain.errors import BadInputError
@@ -137,7 +137,9 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
                 remedy = "Pick another provider, or turn verifyInBrowser off."
                 raise BadInputError(f"Step {step.id} verifies in a browser, and {title} takes no MCP server. {remedy}")
             browser.server(step_env, project, project)
-        warnings += provider.warnings(step_env, repository)
+        warnings += (
+            each for each in provider.warnings(step_env, repository) if not (launch.trust and trust.is_warning(each))
+        )
         needed.update(provider.footprint(step_env, repository).login_variables(step_env))
     warnings += [] if launch.no_sandbox else start_notes(settings, env, needed)
     skills = {name: str(find_skill(home, project, name)) for step in steps for name in step.skills}

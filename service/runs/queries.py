@@ -200,6 +200,9 @@ class RunQueries:
             return DiffView(changed_files=[], patch="")
         return (await self.between(run, work.before, work.after)).model_copy(update={"mixed": work.mixed})
 
+    def whole_work(self, run: str) -> git.Work | None:
+        return self._work(self._resources.state(run), None, None, None)
+
     def _work(self, state: State, step: str | None, cycle: int | None, visit: int | None) -> git.Work | None:
         resources, run = self._resources, state.run
         if step and (so_far := _work_of_open_item(resources, state, step)):

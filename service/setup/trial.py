@@ -121,10 +121,10 @@ async def try_candidates(
 def save(home: Home, project: Path, choice: Choice) -> Path:
     """Returns the settings file. A check that is written as a table keeps its other keys."""
     written = load_settings(home, project).check
-    check = (project_check(written) or Check(command=choice.check)).model_copy(update={"command": choice.check})
+    check = project_check(written) or Check(command=choice.check)
+    keys: dict[str, JsonValue] = {"command": choice.check}
     if (silence := choice.longest_silence_seconds * SILENCE_MARGIN) > check.silence_seconds:
-        check.silence_seconds = min(math.ceil(silence / 60) * 60, MAX_CHECK_SECONDS)
-    keys = check.model_dump(exclude_defaults=True)
+        keys["silenceSeconds"] = min(math.ceil(silence / 60) * 60, MAX_CHECK_SECONDS)
     setting: JsonValue = keys if isinstance(written, Check) or len(keys) > 1 else choice.check
     view = change_settings(home, project, "project", {"setup": choice.setup.strip() or None, "check": setting})
     return Path((view.project or view.user).path)

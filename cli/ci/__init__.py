@@ -1,0 +1,1 @@
+"""`teamrun run --ci`."""
