@@ -14,15 +14,18 @@ from teamrun.service.backlog.board import Board
 from teamrun.service.backlog.launcher import Launcher
 from teamrun.service.backlog.triggers import TriggerService
 from teamrun.service.fleet.fleet import Fleet
+from teamrun.service.insights.reports import Insights
 from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.notifying.sender import NoticeSender
 from teamrun.service.runs.allowing import Allowing
 from teamrun.service.runs.controls import RunControls
+from teamrun.service.runs.follow_ups import FollowUps
 from teamrun.service.runs.going_back import GoingBack
 from teamrun.service.runs.keep_awake import keep_awake
 from teamrun.service.runs.landing import RunLanding
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import RunStarter
+from teamrun.service.runs.talking import Talking
 from teamrun.service.teams.unwatched_rehearsals import UnwatchedRehearsals
 from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.service.temporal.reconcile import Reconciler
@@ -49,6 +52,8 @@ class Service:
         self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
         self.allowing = Allowing(self.resources, self.queries, self.controls)
         self.landing = RunLanding(self.resources, self.queries, self.controls)
+        self.follow_ups = FollowUps(self.resources, self.queries, self.starter)
+        self.talking = Talking(self.resources, self.queries, self.controls, self.follow_ups)
         self.going_back = GoingBack(self.resources, self.queries, self.controls)
         devices, notices = Devices(self.resources.database, IDLE_LIMIT), Notices(self.resources.database)
         self.access = Access(devices)
@@ -56,6 +61,7 @@ class Service:
         self._sender = NoticeSender(self.resources, notices, devices, self.remote)
         self.notifier = Notifier(self.resources, self.queries, notices, self._sender)
         self.fleet = Fleet(self.resources, self.temporal, self.notifier)
+        self.insights = Insights(self.resources, self.queries)
         self.board = Board(self.resources, self.queries, self.starter)
         self.batches = Batches(self.resources, self.board, self.controls, self.reconciler)
         launcher = Launcher(self.resources, self.starter, self.notifier)
@@ -73,6 +79,7 @@ class Service:
             tasks.create_task(self.reconciler.run())
             tasks.create_task(self.notifier.run())
             tasks.create_task(self.usage.run())
+            tasks.create_task(self.insights.tallier.run())
             tasks.create_task(SharedLimits(self.resources, self.temporal, self.notifier).run())
             tasks.create_task(self._sender.run())
             tasks.create_task(self.batches.run())

@@ -73,7 +73,21 @@ def dialog(page):
 
 
 def go(page, section):
-    page.get_by_role("navigation").get_by_role("link", name=section).click()
+    sections = page.get_by_role("navigation", name="Sections")
+    sections.wait_for()
+    if (link := sections.get_by_role("link", name=section)).count():
+        link.click()
+    else:
+        menu(sections, "More sections", section)
+
+
+def row(page, run):
+    """Of the inbox or the runs."""
+    return page.locator(f'[data-run="{run.id}"]')
+
+
+def preview(page):
+    return page.get_by_role("region", name="Preview")
 
 
 def navigate(page, path):
@@ -124,3 +138,7 @@ def serious_violations(page, only=None):
         for violation in found
         for node in violation["nodes"]
     ]
+
+
+def added_lines(within):
+    return within.locator('[data-line][data-line-type="change-addition"]')

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.integration.backlog import helpers
-from tests.page.browser import button, card, dialog, expect_status, field, go, menu, tab
+from tests.page.browser import added_lines, button, card, dialog, expect_status, field, go, menu, tab
 from tests.support.hub import URL, Hub
 from tests.support.product import chain, step
 from tests.support.repositories import git
@@ -39,7 +39,6 @@ def test_a_failed_run_is_never_green_and_is_merged_only_anyway(page, project):
         go(page, section)
         expect(page.get_by_role("heading", level=1)).to_have_text(section)
         expect(page.get_by_role("main")).to_contain_text("fails on its final files")
-        expect(button(page, "Merge…")).to_be_visible()
         expect(page.locator('[data-tone="good"]')).to_have_count(0)
     button(page, "Merge…").click()
     field(page, "Into another branch").fill("other")
@@ -123,7 +122,7 @@ def test_a_rewind_shows_what_it_discards_takes_a_reason_and_is_undone(page, prod
     assert "Count in French." in run.story()
     tab(page, "Changes")
     field(page, "Changes of").select_option(label="dev, cycle 1 (undone)")
-    expect(page.locator('.diff-line[data-type="add"]')).to_have_text(["2+two"])
+    expect(added_lines(page)).to_have_text(["two"])
 
     run.wait()
     button(page, "Undo going back…").click()

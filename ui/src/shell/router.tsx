@@ -3,8 +3,8 @@ import { CircleAlert } from "lucide-react";
 import type { ComponentType } from "react";
 import { createBrowserRouter, Navigate, useRouteError } from "react-router";
 import { Empty } from "../parts/basics";
-import { InboxScreen } from "../runs/InboxScreen";
-import { RunsScreen } from "../runs/RunsScreen";
+import { InboxScreen } from "../runs/triage/InboxScreen";
+import { RunsScreen } from "../runs/triage/RunsScreen";
 import { Shell } from "./Shell";
 
 function Broken() {
@@ -23,7 +23,11 @@ const screens = [
   { path: "runs", Component: RunsScreen },
   { path: "inbox", Component: InboxScreen },
   { path: "runs/:run", lazy: later(() => import("../runs/RunScreen")) },
+  { path: "runs/:run/review", lazy: later(() => import("../review/ReviewScreen")) },
+  { path: "runs/:run/compare/*", lazy: later(() => import("../review/CompareScreen")) },
   { path: "board", lazy: later(() => import("../backlog/BoardScreen")) },
+  { path: "digest", lazy: later(() => import("../insights/DigestScreen")) },
+  { path: "stats", lazy: later(() => import("../insights/StatsScreen")) },
   { path: "triggers", lazy: later(() => import("../backlog/TriggersScreen")) },
   { path: "teams", lazy: later(() => import("../teams/TeamsScreen")) },
   { path: "teams/:scope/:team", lazy: later(() => import("../teams/TeamScreen")) },
