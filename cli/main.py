@@ -23,13 +23,14 @@ from teamrun.cli.runs.allow import allow
 from teamrun.cli.runs.follow_up import follow_up
 from teamrun.cli.runs.insights import digest, stats
 from teamrun.cli.runs.items import items
+from teamrun.cli.setup.command import init
 from teamrun.cli.skills import skills
 from teamrun.cli.teams.commands import teams
 from teamrun.cli.tool import tool
 from teamrun.domain.errors import TeamrunError
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [demo, start.run, start.again, start.fork, follow_up, teams, skills],
+    "Start": [demo, init, start.run, start.again, start.fork, follow_up, teams, skills],
     "Backlog": [tickets, triggers],
     "Look": [
         *(show.runs, show.show, show.wait, show.log, show.diff, items),

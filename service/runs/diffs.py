@@ -82,6 +82,9 @@ class RunDiffs:
         found = await self.between(run, *sides, renames=query.renames)
         return found.model_copy(update={"mixed": work.mixed, "trees": trees, "version": "..".join(whole)})
 
+    def whole_work(self, run: str) -> git.Work | None:
+        return self._work(self._resources.state(run), None, None, None)
+
     def _work(self, state: State, step: str | None, cycle: int | None, visit: int | None) -> git.Work | None:
         resources, run = self._resources, state.run
         if step and (so_far := _work_of_open_item(resources, state, step)):
