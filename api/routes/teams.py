@@ -60,7 +60,7 @@ class Versions(Model):
 
 class TeamSave(Draft):
     base_text: FileText = ""
-    """For a new team: the text of the file that it was edited from, whose comments it gets."""
+    """The text that the team was edited from, whose comments it gets. Left out: the file's own."""
     base_revision: str | None = None
     """The revision that was edited. Left out: the team is new."""
 
@@ -171,10 +171,7 @@ def show_team(library: Library, scope: Scope, team: str) -> TeamDocument:
 @router.put("/{scope}/{team}", response_model=TeamDocument, responses={409: {"model": TeamConflict}})
 def save_team(library: Library, scope: Scope, team: str, save: TeamSave) -> TeamDocument | Response:
     try:
-        accepted = library.accept(save.team)
-        if save.base_revision is None:
-            return document(library.save_new(accepted, team, scope, save.base_text))
-        return document(library.save(accepted, team, scope, save.base_revision))
+        return document(library.save_from(save.base_text, library.accept(save.team), team, scope, save.base_revision))
     except OutdatedError as error:
         try:
             current = document(library.get(scope, team))

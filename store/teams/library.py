@@ -123,10 +123,10 @@ class TeamLibrary:
             saved, content = self._drafted(team, slug, scope, base_revision, pattern="")
             return saved if dry_run else _written(saved, content)
 
-    def save_new(self, team: Team, slug: str, scope: Scope, pattern: str) -> TeamFile:
-        """It takes its comments from `pattern`, the text of the file that it was edited from."""
+    def save_from(self, pattern: str, team: Team, slug: str, scope: Scope, base_revision: str | None) -> TeamFile:
+        """As `save`, with the comments of `pattern`: the text that the team was edited from, if not the file's own."""
         with edits.changing(self._home):
-            return _written(*self._drafted(team, slug, scope, None, pattern))
+            return _written(*self._drafted(team, slug, scope, base_revision, pattern))
 
     def create(self, name: str, scope: Scope) -> TeamFile:
         """A small team to start from, with comments on what to add."""
@@ -139,7 +139,7 @@ class TeamLibrary:
     def save_as(self, team: Team, name: str, scope: Scope, pattern: str) -> TeamFile:
         if not slug_of(name):
             raise BadInputError(f"{name!r} cannot name a team. Put a letter or a digit in it.")
-        return self.save_new(team.model_copy(update={"name": name.strip()}), slug_of(name), scope, pattern)
+        return self.save_from(pattern, team.model_copy(update={"name": name.strip()}), slug_of(name), scope, None)
 
     def convert(self, original: TeamFile, scope: Scope) -> TeamFile:
         """A Roo file as a native team. It keeps the id, which `{{team}}` is filled with."""
@@ -225,7 +225,7 @@ class TeamLibrary:
         edits.check_base(f"team '{slug}'", path, current.revision if current else None, base_revision)
         if current and not current.text:
             current.require()  # it could not be read, so a save would discard what it holds
-        text = current.text if current else _as_pattern(pattern)
+        text = (pattern or current.text) if current else _as_pattern(pattern)
         content = edits.encode("team", rewrite(text, team, path))
         saved = self._with_calls(self._reader.read(path, scope, content))
         if saved.require() != team:

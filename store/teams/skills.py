@@ -24,6 +24,7 @@ def check_skills(team: Team | None, find_skill: FindSkill | None) -> list[Findin
                     find_skill(name)
             except NotFoundError as error:
                 found.on_step(step, Code.NO_SKILL, f"no run can start here. {error}", "skills", position)
+                found.all[-1].problem = f"there is no skill “{name}”, so no run can start. Add it in the Library."
     for call in (node for node in team.nodes if isinstance(node, TeamStep)):
         found.within(call, check_skills(call.team if isinstance(call.team, Team) else None, find_skill), "team")
     return found.all

@@ -48,7 +48,7 @@ function Editor({ file, gone, draftKey, first }: EditorProps) {
   });
   const asDraft = unsaved || inConflict;
   const duplicate = unlessMistaken(() =>
-    openNewTeam(asDraft ? { draft: { team, baseText: draft.base.text } } : { copyOf: file }),
+    openNewTeam(asDraft ? { draft: { team, baseText: draft.earlierText ?? draft.base.text } } : { copyOf: file }),
   );
   const run = unlessMistaken(() => openNewRun(asDraft ? { draft: team, draftId: file.id } : { path: file.path }));
   const rehearse = unlessMistaken(() => setRehearsing(rehearsing + 1));

@@ -2,7 +2,7 @@
 import { bottom, freeSpot, GRID, type Point, right, sizeOf, snapped } from "../canvas/geometry";
 import { placeCards } from "../canvas/layout";
 import type { Step, Team, Wire } from "../canvas/team";
-import { freshId, pinned } from "./edits";
+import { freshId, freshRole, pinned } from "./edits";
 
 export type Clipping = { teamrunSteps: { step: Step; at: Point }[]; wires: Wire[] };
 
@@ -26,13 +26,6 @@ export function readClipping(text: string): Clipping | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** In team mode, steps of one role share an agent, which is not what a copy is for. */
-function freshRole(steps: Step[], role: string) {
-  const stem = role.replace(/ \d+$/, "");
-  for (let count = 2, fresh = role; ; fresh = `${stem} ${count++}`)
-    if (!steps.some((step) => step.role === fresh)) return fresh;
 }
 
 /** Adds the steps where there is room, near `at` or else near where they were, under ids that are free. */

@@ -14,6 +14,7 @@ import {
 } from "../canvas/geometry";
 import { placeCards } from "../canvas/layout";
 import { type Kind, type Step, type Team, type Wire, wireKeys } from "../canvas/team";
+import { words } from "../parts/format";
 import { without } from "../parts/values";
 
 /** What the toolbox offers. A split is a team step with items. */
@@ -54,6 +55,13 @@ export function freshId(taken: string[], wanted: string) {
     if (!taken.some((other) => other.toLowerCase() === id.toLowerCase())) return id;
 }
 
+/** In team mode, steps of one role share an agent, which is not what a copy is for. */
+export function freshRole(steps: Step[], role: string) {
+  const stem = role.replace(/ \d+$/, "");
+  for (let count = 2, fresh = role; ; fresh = `${stem} ${count++}`)
+    if (!steps.some((step) => step.role === fresh)) return fresh;
+}
+
 /** To be written in a step. It has only the keys that the canvas and the panels need. */
 export const blankTeam = () =>
   ({
@@ -75,9 +83,10 @@ export const blankTeam = () =>
 function newStep(team: Team, piece: Piece): Step {
   const ids = team.nodes.map(({ id }) => id);
   const id = freshId(ids, piece === "agent" ? "step" : piece);
-  if (piece === "command") return { id, kind: piece, run: true };
+  const role = freshRole(team.nodes, words(piece));
+  if (piece === "command") return { id, kind: piece, role, run: true };
   if (piece !== "team" && piece !== "split") return { id, kind: piece };
-  return { id, kind: "team", team: blankTeam(), ...(piece === "split" && { each: [] }) } as Step;
+  return { id, kind: "team", role, team: blankTeam(), ...(piece === "split" && { each: [] }) } as Step;
 }
 
 /** A split with no items yet takes them from the first step that leads to it and can list some. */

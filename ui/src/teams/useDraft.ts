@@ -8,7 +8,12 @@ import { forgetDraft, keepDraft, type Version } from "./keptDrafts";
 export type Edit = (change: (team: Team) => Team, gesture?: string) => void;
 
 /** `seen` counts the changes of the file that it has taken in. So Undo never takes back somebody else's edit unasked. */
-type Entry = { team: Team; seen: number };
+type Entry = {
+  team: Team;
+  seen: number;
+  /** The file's text before the saves that followed it. Undo brings back a removed step's comments from that. */
+  text?: string;
+};
 type Change = { before: Version; after: Version };
 type History = { past: Entry[]; now: Entry; future: Entry[]; gesture?: string; file: Version; changes: Change[] };
 
@@ -19,9 +24,15 @@ function advanced(last: History, now: Entry, gesture?: string): History {
   return { ...last, past, now, future: [], gesture };
 }
 
-function noticing(last: History, after: Version): History {
+function withTexts(last: History, textOf: (entry: Entry) => string | undefined): History {
+  const change = (entry: Entry) => ({ ...entry, text: textOf(entry) });
+  return { ...last, past: last.past.map(change), now: change(last.now), future: last.future.map(change) };
+}
+
+function noticing(history: History, after: Version): History {
+  if (after.revision === history.file.revision) return history;
+  const last = withTexts(history, () => undefined); // they lack what was written in the file since
   const { file: before, now, changes } = last;
-  if (after.revision === before.revision) return last;
   if (same(after.team, before.team)) return { ...last, file: after };
   const follows = now.seen === changes.length && same(now.team, before.team);
   return {
@@ -74,6 +85,7 @@ export function useDraft(key: string, first: { team: Team; base: Version }) {
     behind,
     /** The version of the file that the draft rests on. */
     base,
+    earlierText: history.now.text,
     canUndo: history.past.length > 0,
     canRedo: history.future.length > 0,
     undo: () =>
@@ -92,14 +104,14 @@ export function useDraft(key: string, first: { team: Team; base: Version }) {
     catchUp: (merged: Team, chosen: boolean) =>
       setHistory((last) => {
         if (last.now !== history.now || !behind) return last;
-        const now = { team: merged, seen: behind.seen };
+        const now = { ...last.now, team: merged, seen: behind.seen };
         return chosen ? advanced(last, now) : { ...last, now };
       }),
     /** This draft has become `file`. What was typed during the save stays, unsaved. */
     saved: (file: Version) =>
       setHistory((last) => {
-        const now = last.now === history.now ? { team: file.team, seen: last.changes.length } : last.now;
-        return { ...last, file, now, gesture: undefined };
+        const now = { team: last.now === history.now ? file.team : last.now.team, seen: last.changes.length };
+        return { ...withTexts(last, ({ text }) => text ?? last.file.text), file, now, gesture: undefined };
       }),
   };
 }
