@@ -23,6 +23,7 @@ export const IN_A_LIST: Shortcuts = [
 const IN_THE_EDITOR: Shortcuts = [
   ["Ctrl/⌘ S", "Save the team"],
   ["Ctrl/⌘ Z", "Undo; with Shift, redo"],
+  ["Ctrl/⌘ C, X, V, D", "Copy, cut, paste or duplicate the selected steps"],
   ["Arrows, Delete", "Move or remove what is selected on the canvas"],
 ];
 

@@ -103,14 +103,14 @@ export function useDraft(key: string, first: { team: Team; base: Version }) {
     /** Takes this draft as merged with `behind`, unless it was edited meanwhile. Only a choice is a step to undo. */
     catchUp: (merged: Team, chosen: boolean) =>
       setHistory((last) => {
-        if (last.now !== history.now || !behind) return last;
+        if (last.now.team !== team || last.now.seen !== history.now.seen || !behind) return last;
         const now = { ...last.now, team: merged, seen: behind.seen };
         return chosen ? advanced(last, now) : { ...last, now };
       }),
     /** This draft has become `file`. What was typed during the save stays, unsaved. */
     saved: (file: Version) =>
       setHistory((last) => {
-        const now = { team: last.now === history.now ? file.team : last.now.team, seen: last.changes.length };
+        const now = { team: last.now.team === team ? file.team : last.now.team, seen: last.changes.length };
         return { ...withTexts(last, ({ text }) => text ?? last.file.text), file, now, gesture: undefined };
       }),
   };

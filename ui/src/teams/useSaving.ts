@@ -1,7 +1,7 @@
 // Keeps a draft in step with its file: merges what is edited on disk, saves, and notices where the two clash.
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent } from "react";
-import { api, body, cache } from "../api/client";
+import { api, body, cache, complain, Refusal } from "../api/client";
 import { reread, type TeamDocument, useProject } from "../api/project";
 import type { Team } from "../canvas/team";
 import { versionOf } from "./keptDrafts";
@@ -43,7 +43,12 @@ export function useSaving(file: TeamDocument, draft: Draft) {
       const version = versionOf(saved);
       if (version) from.saved(version);
     },
-    onError: () => reread("teams"),
+    meta: { showsItsError: true },
+    onError(error) {
+      reread("teams");
+      const outdated = error instanceof Refusal && error.status === 409;
+      complain(outdated ? { message: "Not saved, since the file has just changed. Look again, then save." } : error);
+    },
   });
   const notice = useEffectEvent(draft.notice);
   useEffect(() => {
