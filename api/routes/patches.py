@@ -19,7 +19,7 @@ async def patch(service: TheService, run: RunId) -> Response:
     resources = service.resources
 
     def make() -> bytes:
-        work = service.diffs.whole_work(run)
+        work = service.queries.diffs.whole_work(run)
         return patch_of(resources.project(run), work, secrets_for_landing(resources, run, [])) if work else b""
 
     return Response(await asyncio.to_thread(make), media_type=BYTES)

@@ -22,6 +22,7 @@ import { openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
 import { InputFields, missingInputs, onlyDeclared } from "../parts/InputFields";
 import { useOnPhone } from "../parts/phone";
+import { SetUpCard } from "../setup/SetUpCard";
 import { FirstProject } from "../shell/ProjectMenu";
 import { type AtEnd, AtEndField } from "./landingForms";
 import { FirstFetch } from "./noSandbox";
@@ -136,6 +137,7 @@ function NewRun({ path, draft, onDone, where }: Origin & { onDone: () => void; w
 
   return (
     <Form verb="Start" send={start} disabled={!draft && !team} beside={where}>
+      <SetUpCard />
       {!chosen.ticket && (
         <Composer
           label="Task"
