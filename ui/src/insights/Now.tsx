@@ -1,16 +1,18 @@
 // What a run's steps are doing at this moment.
-import { Title } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
-import { api, body, type Schemas, type Sent } from "../api/client";
-import { of, type Run } from "../api/runs";
+import { Button, Title } from "@mantine/core";
+import { FlaskConical } from "lucide-react";
+import type { Schemas, Sent } from "../api/client";
+import type { Run } from "../api/runs";
 import type { Tone } from "../parts/basics";
 import { compact } from "../parts/format";
+import { openCheckLog } from "../runs/CheckLog";
+import { QUIET } from "../runs/Steps";
 import { spentOf } from "../runs/standing";
+import { useActivity } from "./activity";
 import "./now.css";
 
 type Step = Sent<Schemas["StepActivity"]>;
 
-const LOOK_MS = 1000;
 const STEPS_SHOWN = 12;
 const TONES: Record<Step["kind"], Tone> = {
   tool: "accent",
@@ -19,20 +21,6 @@ const TONES: Record<Step["kind"], Tone> = {
   busy: "muted",
   waiting: "warn",
 };
-
-/** Nothing announces a change to it, so it is asked for while the run moves and the page is in view. */
-export function useActivity(run: Run) {
-  const enabled = run.moving && !run.unreachable;
-  const { data } = useQuery({
-    queryKey: ["activity", run.id],
-    queryFn: () => body(api.GET("/api/runs/{run}/activity", of(run.id))),
-    refetchInterval: LOOK_MS,
-    staleTime: LOOK_MS,
-    gcTime: LOOK_MS,
-    enabled,
-  });
-  return enabled ? data : undefined;
-}
 
 const useStepsAtWork = (run: Run) => useActivity(run)?.steps.filter(({ kind }) => kind !== "waiting") ?? [];
 
@@ -67,6 +55,16 @@ export function AtWork({ run }: { run: Run }) {
           </div>
           <Action step={step} />
           {step.lines.length > 0 && <pre className="mono muted">{step.lines.join("\n")}</pre>}
+          {step.log && (
+            <Button
+              {...QUIET}
+              ml={-7}
+              leftSection={<FlaskConical />}
+              onClick={() => openCheckLog(run.id, step.log ?? "")}
+            >
+              Watch the check
+            </Button>
+          )}
         </div>
       ))}
       {steps.length > STEPS_SHOWN && <p className="muted">and {steps.length - STEPS_SHOWN} more</p>}

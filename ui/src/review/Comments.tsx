@@ -2,14 +2,14 @@
 import { Textarea } from "@mantine/core";
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api, body } from "../api/client";
+import { useNavigate } from "react-router";
+import { api, body, tell } from "../api/client";
 import { isClosed, of, type Run } from "../api/runs";
 import { IconButton } from "../parts/basics";
 import { Composer } from "../parts/Composer";
 import { Dialog } from "../parts/Dialog";
 import { Form } from "../parts/Form";
 import { counted } from "../parts/format";
-import { told } from "../runs/steeringForms";
 import type { Comment, Note, Notebook } from "./notebook";
 
 const linesOf = ({ startLine, line, side }: Comment) =>
@@ -57,15 +57,14 @@ type SendProps = { run: Run; notebook: Notebook; note: Note; onClose: () => void
 
 export function SendDialog({ run, notebook, note, onClose }: SendProps) {
   const [id] = useState(() => crypto.randomUUID());
+  const navigate = useNavigate();
   const comments = written(notebook);
   async function send() {
     const review = { id, text: notebook.summary, comments: comments.map(({ id: _, ...comment }) => comment) };
-    await told(
-      body(
-        api.POST("/api/runs/{run}/review" as "/api/runs/{run}/add-cycles", { ...of(run.id), body: review as never }),
-      ),
-    );
+    const reply = await body(api.POST("/api/runs/{run}/review", { ...of(run.id), body: review }));
+    tell(reply.message);
     note((last) => ({ comments: [], summary: "", commentedOn: last.seen }));
+    if (reply.id !== run.id) navigate(`/runs/${reply.id}`);
   }
   return (
     <Dialog title="Send your review" size="lg" onClose={onClose}>

@@ -5,6 +5,7 @@ import { FlaskConical } from "lucide-react";
 import { api, body, type Schemas, type Sent } from "../api/client";
 import type { Run } from "../api/runs";
 import { useRun, useSteps } from "../api/runs";
+import { useActivity } from "../insights/activity";
 import { Loaded } from "../parts/basics";
 import { Dialog } from "../parts/Dialog";
 import { openLayer } from "../parts/dialogs";
@@ -32,11 +33,7 @@ async function readTail(run: string, name: string) {
 }
 
 function CheckLog({ run, name, onClose }: { run: Run; name: string; onClose: () => void }) {
-  const running = useQuery({
-    queryKey: ["activity", run.id],
-    queryFn: () => body(api.GET("/api/runs/{run}/activity", { params: { path: { run: run.id } } })),
-    refetchInterval: run.moving && 1000,
-  }).data?.steps.find(({ log }) => log === name);
+  const running = useActivity(run)?.steps.find(({ log }) => log === name);
   const check = useSteps(run.id)
     .data?.flatMap(({ visit }) => visit.outgoing?.sources ?? [])
     .find((source) => source.check && baseName(source.check.log) === name)?.check;
