@@ -165,6 +165,26 @@ def test_steps_are_selected_copied_moved_and_removed_together(page, product, pro
     assert roo.exists()
 
 
+def set_role(page, step, role):
+    card(page, step).click()
+    field(page, "Role").fill(role)
+
+
+def save_again_and_copy(page, file):
+    set_role(page, "s1", "again")
+    file.unlink()
+    page.reload()
+    button(page, "Save it again").click()
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+    set_role(page, "s2", "copied")
+    menu(page, "More", "Duplicate")
+    button(dialog(page), "Duplicate").click()
+    page.wait_for_url("**/ours-copy")
+    copy = file.with_name("ours-copy.yaml").read_text()
+    assert comments(copy) == comments(file.read_text()) == comments(TEAM)
+    assert ("again" in copy, "copied" in copy, "copied" in file.read_text()) == (True, True, False)
+
+
 def test_the_file_and_the_canvas_are_edited_in_turn(page, product, project):
     file, random = open_team(page, project, TEAM), Random(7)
     page.on("dialog", lambda asked: asked.accept())
@@ -173,10 +193,6 @@ def test_the_file_and_the_canvas_are_edited_in_turn(page, product, project):
     def by_hand(step, role):
         file.write_text(re.sub(rf"\b{roles[step]}\b", role, file.read_text()))
         roles[step] = role
-
-    def on_canvas(step, role):
-        card(page, step).click()
-        field(page, "Role").fill(role)
 
     def assert_stored_as_shown():
         save(page)
@@ -187,7 +203,7 @@ def test_the_file_and_the_canvas_are_edited_in_turn(page, product, project):
 
     for turn in range(3):
         mine, theirs = random.sample(list(roles), 2)
-        on_canvas(mine, f"mine{turn}")
+        set_role(page, mine, f"mine{turn}")
         if turn == 1:
             page.reload()
         by_hand(theirs, f"theirs{turn}")
@@ -196,11 +212,11 @@ def test_the_file_and_the_canvas_are_edited_in_turn(page, product, project):
         if turn % 2 == 0:  # Undo takes back the canvas's edit alone
             button(page, "Undo").click()
             expect(card(page, mine)).not_to_contain_text(f"mine{turn}")
-            on_canvas(mine, f"mine{turn}")
+            set_role(page, mine, f"mine{turn}")
         assert_stored_as_shown()
 
-    on_canvas("s2", "kept")
-    on_canvas("s1", "lost")
+    set_role(page, "s2", "kept")
+    set_role(page, "s1", "lost")
     by_hand("s1", "byHand")
     button(page, "Compare").click()
     expect(dialog(page)).to_contain_text("YourslostThe file'sbyHand")
@@ -214,16 +230,4 @@ def test_the_file_and_the_canvas_are_edited_in_turn(page, product, project):
     roles["s2"] = "kept"
     assert_stored_as_shown()
 
-    on_canvas("s1", "again")
-    roles["s1"] = "again"
-    file.unlink()
-    page.reload()
-    button(page, "Save it again").click()
-    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
-    on_canvas("s2", "copied")
-    menu(page, "More", "Duplicate")
-    button(dialog(page), "Duplicate").click()
-    page.wait_for_url("**/ours-copy")
-    copy = file.with_name("ours-copy.yaml").read_text()
-    assert comments(copy) == comments(file.read_text()) == comments(TEAM)
-    assert ("again" in copy, "copied" in copy, "copied" in file.read_text()) == (True, True, False)
+    save_again_and_copy(page, file)
