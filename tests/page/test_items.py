@@ -123,6 +123,7 @@ def test_a_long_list_is_followed_and_its_items_are_retried_dropped_and_added(pag
 
     button(page, "Add items…").click()
     field(page, "Task").fill("One more thing")
+    assert serious_violations(page) == []
     button(dialog(page), "Add").click()
     field(page, "Search the items").fill("more thing")
     expect(page.locator(".item")).to_have_text([re.compile("Queued.*One more thing")])

@@ -145,8 +145,6 @@ def screens(page, asking, done, race):  # noqa: PLR0915 - one walk
     page.locator(".item > summary").last.click()
     shows("Command failed")
     yield "items"
-    button(page, "Add items…").click()
-    yield from layer("add-items", "Another item")
     page.get_by_role("link", name="Compare").click()
     shows("greeting.txt")
     yield "compare"

@@ -59,6 +59,10 @@ export function Status({ run }: { run: Run }) {
   );
 }
 
+const APPROVED_BY_RESUME = ["read-only-broken", "review-items", "secret", "ci-changed"];
+/** Resume then accepts something that a person must first have seen. */
+export const awaitsApproval = (run: Run) => run.stalls.some(({ reason }) => APPROVED_BY_RESUME.includes(reason));
+
 export const atItsEnd = (run: Run) => run.status === "awaiting-finalization" && !run.stalled;
 /** Another machine's run, of which no more is known than Temporal lists. */
 export const onlyListed = (run: Run) => run.maxCycles === 0;

@@ -4,6 +4,7 @@ import { FileDiff, RotateCw, SquareTerminal, Trophy, X } from "lucide-react";
 import { Link } from "react-router";
 import { type Item, type Run, useSteps } from "../../api/runs";
 import { titleOf } from "../../canvas/team";
+import { Now } from "../../insights/Now";
 import { Pill, Sentence, WithCode } from "../../parts/basics";
 import { Gist, Markdown } from "../../parts/Markdown";
 import { inShort } from "../../parts/wording";
@@ -89,6 +90,7 @@ export function ItemRow({ run, item, isOpen, onToggle }: Props) {
         </span>
         <span className="clip toned" data-tone={progress ? progress.tone : "muted"}>
           {progress ? `${now.role}: ${progress.note}` : (inQueueNote(item) ?? <WithCode text={inShort(item.note)} />)}
+          {item.status === "running" && <> <Now run={run} step={addressOf(item)} /></>}
         </span>
       </summary>
       {isOpen && <Details run={run} item={item} />}

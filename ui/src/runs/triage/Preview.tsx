@@ -1,6 +1,7 @@
 import { Title } from "@mantine/core";
 import { Link } from "react-router";
 import { type Run, useRun } from "../../api/runs";
+import { AtWork } from "../../insights/Now";
 import { WithCode } from "../../parts/basics";
 import { baseName } from "../../parts/format";
 import { IN_A_LIST, ShortcutList } from "../../shell/shortcuts";
@@ -28,6 +29,7 @@ function OfRun({ listed }: { listed: Run }) {
         </div>
       </div>
       <Attention run={run} />
+      <AtWork run={run} />
       <Steps run={run} />
     </>
   );

@@ -10,7 +10,7 @@ import { Form } from "../../parts/Form";
 import { counted } from "../../parts/format";
 import { CONTROLS, isOffered } from "../controls";
 import { objectionTo } from "../landingForms";
-import { Status } from "../standing";
+import { awaitsApproval, Status } from "../standing";
 
 type Bulk = {
   verb: string;
@@ -44,8 +44,8 @@ const BULK = {
     verb: "Resume",
     done: "Resumed",
     effect: "Each goes on from where it stopped.",
-    leftOut: "They have nothing to resume.",
-    applies: (run) => isOffered(run, "resume"),
+    leftOut: "A run that waits for your approval is resumed from its own screen.",
+    applies: (run) => isOffered(run, "resume") && !awaitsApproval(run),
     send: (run) => control(run.id, "resume"),
   },
   dismiss: {

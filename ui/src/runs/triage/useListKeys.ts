@@ -7,6 +7,7 @@ import { unlessCovered } from "../../parts/Dialog";
 import { openCheckLog } from "../CheckLog";
 import { CONTROLS, type ControlName, isOffered, useControls } from "../controls";
 import { failedCheckIn } from "../FailedCheck";
+import { awaitsApproval } from "../standing";
 import { type BulkName, openBulk } from "./bulk";
 import type { Placed } from "./groups";
 import type { Selection } from "./useSelection";
@@ -41,7 +42,8 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
 
   function steerOne(run: Run, name: ControlName) {
     if (controls.isPending && controls.variables.run.id === run.id) return;
-    if (isOffered(run, name)) controls.mutate({ name, run });
+    if (name === "resume" && awaitsApproval(run)) tell("Resuming this run approves what it stopped for, so no key does it.");
+    else if (isOffered(run, name)) controls.mutate({ name, run });
     else tell(`“${CONTROLS[name].label.replace("…", "")}” does not apply to this run now.`);
   }
   const steer = (name: BulkName) =>
