@@ -200,6 +200,7 @@ def test_a_phone_is_paired_steers_a_run_and_is_revoked(page, browser, product, p
         button(dialog(page), "Revoke").click()
         expect(phone.get_by_text("This browser is logged out")).to_be_visible()
         assert phone.goto(link).status == 401
+        expect(phone.get_by_role("main")).to_contain_text("This device is not paired. Run teamrun pair on")
         assert product.http.put("/api/remote", json={}).is_success
         phone.goto("/")
         expect(phone.get_by_text("The machine is unreachable")).to_be_visible()

@@ -90,7 +90,12 @@ export function ItemRow({ run, item, isOpen, onToggle }: Props) {
         </span>
         <span className="clip toned" data-tone={progress ? progress.tone : "muted"}>
           {progress ? `${now.role}: ${progress.note}` : (inQueueNote(item) ?? <WithCode text={inShort(item.note)} />)}
-          {item.status === "running" && <> <Now run={run} step={addressOf(item)} /></>}
+          {item.status === "running" && (
+            <>
+              {" "}
+              <Now run={run} step={addressOf(item)} />
+            </>
+          )}
         </span>
       </summary>
       {isOpen && <Details run={run} item={item} />}

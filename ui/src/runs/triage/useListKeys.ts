@@ -42,7 +42,8 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
 
   function steerOne(run: Run, name: ControlName) {
     if (controls.isPending && controls.variables.run.id === run.id) return;
-    if (name === "resume" && awaitsApproval(run)) tell("Resuming this run approves what it stopped for, so no key does it.");
+    if (name === "resume" && awaitsApproval(run))
+      tell("Resuming this run approves what it stopped for, so no key does it.");
     else if (isOffered(run, name)) controls.mutate({ name, run });
     else tell(`“${CONTROLS[name].label.replace("…", "")}” does not apply to this run now.`);
   }
