@@ -75,7 +75,8 @@ def progress(root: Path, earlier: tuple[str, str], now: tuple[str, str]) -> tupl
 @explained
 def text_of(root: Path, tree: str, path: str, limit: int) -> str:
     repository, name = locate(root), f"{tree}:{path}"
-    about = [] if "\0" in path else repository.run("cat-file", "--batch-check", "-z", feed=join_records([name])).split()
+    question = b"" if "\0" in path else join_records([name])
+    about = repository.attempt("cat-file", "--batch-check", "-z", feed=question).output.split()
     if about[1:2] != [b"blob"] or not about[-1].isdigit():
         raise NotFoundError(f"That version of the work has no file {path!r}. Take the path from its diff.")
     if int(about[2]) > limit:

@@ -10,7 +10,21 @@ from playwright.sync_api import expect
 from teamrun.cli.demo import SAMPLE
 from tests.integration.backlog.helpers import add_ticket, add_trigger, ok, save_team, start_ticket
 from tests.integration.backlog.test_webhooks import deliver, issue
-from tests.page.browser import PHONE, button, card, chromium, dialog, go, menu, navigate, row, tab, use_project, visit
+from tests.page.browser import (
+    PHONE,
+    added_lines,
+    button,
+    card,
+    chromium,
+    dialog,
+    go,
+    menu,
+    navigate,
+    row,
+    tab,
+    use_project,
+    visit,
+)
 from tests.support import repositories
 from tests.support.product import Product, chain, step, team
 
@@ -171,6 +185,11 @@ def screens(page, asking, done, race):  # noqa: PLR0915 - one walk
         tab(page, name)
         expect(page.get_by_role("tabpanel")).to_contain_text(text)
         yield name.lower()
+    navigate(page, f"/runs/{asking.id}/review")
+    added_lines(page).first.wait_for()
+    page.get_by_role("button", name="Comment on ").first.click()
+    page.get_by_role("textbox", name="Comment on ").fill("Say what happens with no name.")
+    yield "review"
     navigate(page, f"/runs/{done.id}")
     expect(page.get_by_role("heading", level=1)).to_contain_text("--quiet")
     for name, text in (("Notes", "The plan"), ("Messages", "empty name"), ("Report", "nothing but errors")):
