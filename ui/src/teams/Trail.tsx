@@ -39,7 +39,8 @@ export function Trail({ root, level, onGo }: { root: string; level: Level; onGo:
         </Fragment>
       ))}
       <b aria-current="location">{titles.at(-1)}</b>
-      <span className="muted grow clip">{trail.at(-1)?.each ? "One copy works on each item" : ""}</span>
+      <span className="grow" />
+{trail.at(-1)?.each && <span className="muted desk-only">One copy of this team works on each item.</span>}
       {named && (named.error ? <Problem error={named.error} /> : <OwnFile name={named.name} />)}
     </nav>
   );

@@ -1,5 +1,4 @@
 // The canvas with its tools, its menu and its side panel.
-import { Divider } from "@mantine/core";
 import { useReactFlow } from "@xyflow/react";
 import { Network, Redo2, Undo2 } from "lucide-react";
 import { type DragEvent, type MouseEvent, useEffect, useEffectEvent, useRef, useState } from "react";
@@ -41,7 +40,7 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
   const [arranged, setArranged] = useState(0);
   const { screenToFlowPosition } = useReactFlow();
   const area = useRef<HTMLElement>(null);
-  const onKeyDown = useCanvasKeys(area, actions, draft, locked);
+  const keys = useCanvasKeys(area, actions, draft, locked);
   const ids = trail.map(({ id }) => id);
   const deselect = useEffectEvent(() => select(null));
   useEffect(() => void (rehearsing && deselect()), [rehearsing]);
@@ -94,7 +93,7 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
           aria-label="Graph"
           ref={area}
           tabIndex={-1}
-          onKeyDown={onKeyDown}
+          {...keys}
           onContextMenu={showMenu}
           onDragOver={(event) => event.preventDefault()}
           onDrop={drop}
@@ -102,10 +101,11 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
           {!locked && (
             <div className="box toolbox">
               <Palette team={team} onAdd={addToSelection} />
-              <Divider orientation="vertical" mx={4} />
+              <div className="toolbox-tools">
               <IconButton label="Auto layout" icon={Network} onClick={arrange} />
               <IconButton label="Undo" icon={Undo2} disabled={!draft.canUndo} onClick={draft.undo} />
               <IconButton label="Redo" icon={Redo2} disabled={!draft.canRedo} onClick={draft.redo} />
+</div>
             </div>
           )}
           <Canvas

@@ -1,11 +1,11 @@
 import { getHotkeyHandler, useHotkeys, useWindowEvent } from "@mantine/hooks";
-import type { RefObject } from "react";
+import type { PointerEvent, RefObject } from "react";
 import { unlessCovered } from "../parts/Dialog";
 import { readClipping } from "./clipping";
 import type { Actions } from "./useActions";
 import type { Draft } from "./useDraft";
 
-/** Returns the canvas's key handler. What changes the selected steps needs the focus there, not in a panel. */
+/** Returns the canvas's handlers. What changes the selected steps needs the focus there, not in a panel. */
 export function useCanvasKeys(area: RefObject<HTMLElement | null>, actions: Actions, draft: Draft, locked: boolean) {
   const onCanvas = () => area.current?.contains(document.activeElement);
   /** A card that goes takes the focus with it. */
@@ -34,10 +34,13 @@ export function useCanvasKeys(area: RefObject<HTMLElement | null>, actions: Acti
     ["mod+y", unlessCovered(draft.redo)],
     ["escape", unlessCovered(() => actions.select(null))],
   ]);
-  return getHotkeyHandler([
+  const onKeyDown = getHotkeyHandler([
     ["mod+a", actions.selectAll],
     ["mod+d", () => locked || actions.duplicate()],
     ["delete", () => locked || remove()],
     ["backspace", () => locked || remove()],
   ]);
+  // React Flow keeps a click with Shift, and a drag, from moving the focus.
+  const onPointerUpCapture = (event: PointerEvent) => event.button === 0 && !onCanvas() && area.current?.focus();
+  return { onKeyDown, onPointerUpCapture };
 }
