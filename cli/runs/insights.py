@@ -1,5 +1,6 @@
 """`teamrun digest` and `teamrun stats`."""
 
+import textwrap
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,7 +35,12 @@ def _show_section(section: Json, heading: str, style: str) -> None:
         price = None if cost is None else "at least " * run["usage"]["partial"] + dollars(cost, brief=True)
         about = ", ".join(filter(None, [Path(run["project"]).name, title(run), run["outcome"], price]))
         click.echo(f"  {paint(run['id'], 'dim')}  {paint(shorten(one_line(run['task'] or run['team']), 65), 'bold')}")
-        say(f"    {shorten(one_line(run['note']), 300)}")
+        for text in filter(None, [run["note"], run["detail"]]):
+            say(
+                textwrap.fill(
+                    one_line(text), 80, initial_indent="    ", subsequent_indent="    ", break_long_words=False
+                )
+            )
         say(f"    {one_line(about)}", "dim")
     if section["count"] > RUNS_SHOWN:
         say(f"  and {section['count'] - RUNS_SHOWN:,} more", "dim")

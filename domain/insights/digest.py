@@ -18,6 +18,8 @@ class DigestRun(Model):
     outcome: Outcome | None
     note: str
     """Where its work went, why it failed, or what it needs."""
+    detail: str
+    """Of a failure: the last line of the red check, or the words of the step that failed."""
     usage: Usage
 
 

@@ -3,13 +3,16 @@
 import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from teamrun.activities.resources import Resources
 from teamrun.domain.insights.digest import Digest, DigestRun, Section, note_on
 from teamrun.domain.insights.stats import Stats, Sums
 from teamrun.domain.insights.tallies import Fate
 from teamrun.domain.run.state import Outcome
-from teamrun.domain.text import shorten
+from teamrun.domain.run.visit import StepStatus, Visit
+from teamrun.domain.text import one_line, shorten
+from teamrun.host.log_files import last_words
 from teamrun.service.insights.tallier import Tallier
 from teamrun.service.runs.queries import RunQueries
 from teamrun.store.files import write_atomically
@@ -21,18 +24,17 @@ NOTE_SHOWN = 500
 FIRST_LOOK_BACK = timedelta(days=1)
 
 
-def _line(run: RunDetail) -> DigestRun:
-    shared = {name: getattr(run, name) for name in DigestRun.model_fields.keys() - {"note"}}
-    return DigestRun(**shared, note=shorten(run.unreachable or note_on(run), NOTE_SHOWN))
-
-
-def _section(runs: list[RunDetail], count: int) -> Section:
-    return Section(count=count, runs=[_line(run) for run in runs[:RUNS_LISTED]])
+def _complaint(visit: Visit) -> str:
+    if visit.check and visit.check.is_red:
+        return last_words(Path(visit.check.log), NOTE_SHOWN).rpartition("\n")[2]
+    sources = visit.outgoing.sources if visit.outgoing else []
+    return next((source.summary for source in sources if source.status is StepStatus.FAILED), "")
 
 
 class Insights:
     def __init__(self, resources: Resources, queries: RunQueries) -> None:
         self._mark = resources.home.digest_mark
+        self._runs = resources.runs
         self._queries = queries
         self._tallies = Tallies(resources.database)
         self.tallier = Tallier(resources, self._tallies)
@@ -59,12 +61,25 @@ class Insights:
             self._digest, since or self._read_until() or until - FIRST_LOOK_BACK, until, inbox
         )
 
+    def _failure_of(self, run: RunDetail) -> str:
+        steps = [*run.failed_steps[:1], *(step.id for step in run.steps[:1])] if run.outcome is Outcome.FAILED else []
+        last_visits = (visit for step in steps for visit in self._runs.visits(run.id, step)[-1:])
+        return next(filter(None, map(_complaint, last_visits)), "")
+
+    def _line(self, run: RunDetail) -> DigestRun:
+        words = {"note": run.unreachable or note_on(run), "detail": self._failure_of(run)}
+        shared = {name: getattr(run, name) for name in DigestRun.model_fields.keys() - words.keys()}
+        return DigestRun(**shared, **{name: shorten(one_line(text), NOTE_SHOWN) for name, text in words.items()})
+
+    def _section(self, runs: list[RunDetail], count: int) -> Section:
+        return Section(count=count, runs=[self._line(run) for run in runs[:RUNS_LISTED]])
+
     def _digest(self, since: datetime, until: datetime, inbox: list[RunDetail]) -> Digest:
         closed, still_open = self._tallies.closed_within(since, until), self._queries.open()
 
         def of_fate(fate: Fate, also: list[RunDetail]) -> Section:
             runs = self._queries.details(self._tallies.newest(fate, since, until, RUNS_LISTED)).values()
-            return _section([*also, *runs], len(also) + closed.get(fate, Sums()).runs)
+            return self._section([*also, *runs], len(also) + closed.get(fate, Sums()).runs)
 
         failed = of_fate(Fate.FAILED, [run for run in inbox if run.outcome is Outcome.FAILED and not run.status.closed])
         told = {run.id for run in failed.runs}
@@ -76,7 +91,7 @@ class Insights:
             landed=of_fate(Fate.LANDED, []),
             offered=of_fate(Fate.OFFERED, []),
             failed=failed,
-            needs_you=_section(waiting, len(waiting)),
+            needs_you=self._section(waiting, len(waiting)),
             cancelled=closed.get(Fate.CANCELLED, Sums()).runs,
             at_work=sum(run.moving for run in still_open),
             closed=spent.runs,

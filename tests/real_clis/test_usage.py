@@ -8,6 +8,7 @@ import pytest
 from bench import overhead
 from tests.support.playbook import Playbook, complete, real_product, shell
 from tests.support.product import chain, new_project, of_the_living, team, until
+from tests.support.runs import once_there_is
 from tests.support.scripted_model import USAGE, Call, Failure, Tool
 
 BOTH = ("claude", "codex")
@@ -19,7 +20,7 @@ SUBTASK = "Count the files for me"
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unattended")
-    folders = [folder / f"project{number}" for number in range(24)]
+    folders = [folder / f"project{number}" for number in range(26)]
     with real_product(folder / "user", None, folders) as product:
         # Only a subscription has usage limits.
         product.env["CLAUDE_CODE_OAUTH_TOKEN"] = product.env.pop("ANTHROPIC_AUTH_TOKEN")
@@ -94,6 +95,21 @@ def test_tokens_match_the_server_through_a_subagent_a_compaction_and_a_kill(prod
     assert run.get("report")["usage"]["tokens"] == served()
     shown = product.cli("show", run.id).stdout
     assert f"tokens {served():,}, cost {'$' if cli == 'claude' else 'unknown'}" in shown
+
+
+@pytest.mark.parametrize("cli", BOTH)
+def test_a_running_tool_is_shown_with_its_cost_and_the_model_is_recorded(product, projects, cli):
+    project, secret = projects(), "made-up-0123456789abcdef"
+    command = f'echo "{secret}"; {once_there_is("go")}'
+    product.model.script = playbook = Playbook(lambda *_: [shell(command), complete()])
+    run = product.start(chain({"id": "dev", "provider": cli}), project, env={"API_TOKEN": secret})
+    (step,) = until(lambda: [each for each in run.get("activity")["steps"] if each["usage"]["tokens"]])
+    tool, model = {"claude": "Bash", "codex": "Run"}[cli], playbook.requests["dev", 1][0].model
+    assert (step["doing"], step["subject"]) == (tool, command.replace(secret, "*" * len(secret)))
+    (project / "go").touch()
+    assert run.wait()["usageByStep"]["dev"]["models"] == [model]
+    (row,) = product.get("/api/stats", project=str(project))["models"]
+    assert (row["provider"], row["model"], row["mean"]["tokens"] >= PER_REPLY) == (cli, model, True)
 
 
 def test_a_users_own_telemetry_is_left_alone_and_transcripts_give_a_lower_bound(product, projects):

@@ -52,7 +52,7 @@ def test_a_split_run_is_followed_at_80_columns_and_answered_in_place(product, pr
 
 def test_a_night_of_runs_is_digested_compared_and_completed(own_product, project, tmp_path):
     product = own_product
-    project_settings(project, 'check = "test ! -e broken"')
+    project_settings(project, 'check = "! ls broken"')
     once = chain(step("dev", {"run": "date > $TEAMRUN_RUN.txt"}), name="Once")
     twice = team(
         [
@@ -82,7 +82,8 @@ def test_a_night_of_runs_is_digested_compared_and_completed(own_product, project
     found = product.json("digest", "--keep")
     told = {name: {run["id"]: run["note"] for run in found[name]["runs"]} for name in ("landed", "failed", "needsYou")}
     assert told["landed"] == {merged.id: "Merged into main."}
-    assert told["failed"] == {broken.id: "`test ! -e broken` fails on its final files."}
+    assert told["failed"] == {broken.id: "`! ls broken` fails on its final files."}
+    assert found["failed"]["runs"][0]["detail"] == "broken"
     assert (told["needsYou"].keys(), found["closed"]) == ({asking.id, waiting.id, elsewhere.id}, 2)
     assert "2 runs closed: tokens unknown, cost unknown" in product.cli("digest").stdout
     assert [product.json("digest", *more)["landed"]["count"] for more in ([], ["--days", "1"])] == [0, 1]

@@ -52,6 +52,21 @@ def _kill_the_builder(stage):
     return Move("killed", reply, cue=ANSWER)
 
 
+def _after_a_look(stage, move):
+    """At what the builder is shown to be doing, once its CLI has written its edit down."""
+
+    def shown():
+        stage.shown = next(each for each in stage.run.get("activity")["steps"] if each["step"] == "build")
+        return stage.shown["subject"].startswith("after")
+
+    def reply(dialect, request):
+        with suppress(AssertionError):
+            until(shown, patience=10)
+        return move.reply(dialect, request)
+
+    return Move(move.name, reply)
+
+
 def _read(path):
     return (tomllib.loads if path.suffix == ".toml" else json.loads)(path.read_text())
 
@@ -91,7 +106,7 @@ def teamwork(cli, stage):
     moves = {
         "build": [
             together(stage.barrier, write("first brief", project / "widget.txt")),
-            complete("build"),
+            _after_a_look(stage, complete("build")) if dialect.shell else complete("build"),
         ],
         "review": [
             together(stage.barrier, write("edit", project / "by-the-reviewer.txt")),
@@ -125,6 +140,13 @@ def test_the_run_reaches_its_end(teamwork):
 def test_first_brief(teamwork):
     assert all(words in said(teamwork.seen["first brief"]) for words in ("Build the widget.", "Build it well."))
     assert (teamwork.project / "widget.txt").read_text() == "text\n"
+
+
+def test_its_last_call_is_shown(cli, teamwork):
+    if DIALECTS[cli].shell:
+        assert re.fullmatch(r"after \w+ widget\.txt", teamwork.shown["subject"]), teamwork.shown
+    else:  # it calls no tools
+        assert teamwork.ended["usage"]["models"] == []
 
 
 def test_second_brief(teamwork):
@@ -206,6 +228,7 @@ def test_tokens_are_right_or_a_lower_bound_or_unknown(cli, relay):
     usage = until(lambda: ((now := relay.run.get("report")["usage"])["tokens"] or 0) >= least and now, least)
     assert usage["tokens"] <= sum(map(tokens_of, relay.model.requests[relay.since :]))
     assert whole or usage["partial"]
+    assert any(request.model in usage["models"][0] for request in relay.worked), usage
 
 
 def test_cost_is_what_the_users_prices_make_it_or_unknown(cli, relay):

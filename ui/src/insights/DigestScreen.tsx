@@ -4,9 +4,8 @@ import { CheckCheck, Coffee } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, body, cache, type Schemas, type Sent } from "../api/client";
-import { Empty, Loaded, Pill, Screen, WithCode } from "../parts/basics";
+import { Empty, Loaded, Pill, Screen, Sentence, WithCode } from "../parts/basics";
 import { baseName, compact, counted, duration } from "../parts/format";
-import { inShort } from "../parts/wording";
 import { OUTCOMES } from "../runs/standing";
 import { Tile, Tiles, totalCost } from "./figures";
 
@@ -44,8 +43,9 @@ function RunLine({ run }: { run: Digest["landed"]["runs"][number] }) {
         {run.usage.costUsd !== null && <span className="muted fixed digest-cost">{totalCost(run.usage)}</span>}
       </div>
       <p className="muted text">
-        <WithCode text={inShort(run.note)} />
+        <Sentence text={run.note} />
       </p>
+      {run.detail && <p className="muted mono clip digest-detail">{run.detail}</p>}
     </li>
   );
 }

@@ -20,6 +20,7 @@ const LOOK = {
   h: 200,
   dataKey: "label",
   maxBarWidth: 28,
+  barChartProps: { margin: { top: 10 } },
   tickLine: "none",
   strokeDasharray: 0,
   gridColor: "var(--line)",
@@ -59,7 +60,7 @@ export function Charts({ days }: { days: Day[] }) {
           data={data}
           type="stacked"
           series={OUTCOME_SERIES}
-          yAxisProps={{ allowDecimals: false, width: 36 }}
+          yAxisProps={{ allowDecimals: false, interval: 0, width: 36 }}
           withLegend
           legendProps={{ verticalAlign: "bottom" }}
         />
