@@ -4,10 +4,12 @@ import { FileDiff, RotateCw, SquareTerminal, Trophy, X } from "lucide-react";
 import { Link } from "react-router";
 import { type Item, type Run, useSteps } from "../../api/runs";
 import { titleOf } from "../../canvas/team";
+import { Now } from "../../insights/Now";
 import { Pill, Sentence, WithCode } from "../../parts/basics";
 import { Gist, Markdown } from "../../parts/Markdown";
 import { inShort } from "../../parts/wording";
 import { Needs } from "../Attention";
+import { ControlButton } from "../controls";
 import { isListed, QUIET, Visit } from "../Steps";
 import { currentSteps, progressOf } from "../standing";
 import { dropItem, retryItem, takeItem } from "./itemForms";
@@ -44,6 +46,11 @@ function Details({ run, item }: { run: Run; item: Item }) {
             Console of {role}
           </Button>
         ))}
+        {["running", "waiting"].includes(item.status) && agents.size > 0 && (
+          <ControlButton {...QUIET} name="tell" run={run} step={address}>
+            Tell it…
+          </ControlButton>
+        )}
         {ACTIONS.filter(([name]) => item.controls.includes(name)).map(([name, label, Icon, act]) => (
           <Button {...QUIET} key={name} leftSection={<Icon />} onClick={() => act(run, item)}>
             {label}
@@ -83,6 +90,12 @@ export function ItemRow({ run, item, isOpen, onToggle }: Props) {
         </span>
         <span className="clip toned" data-tone={progress ? progress.tone : "muted"}>
           {progress ? `${now.role}: ${progress.note}` : (inQueueNote(item) ?? <WithCode text={inShort(item.note)} />)}
+          {item.status === "running" && (
+            <>
+              {" "}
+              <Now run={run} step={addressOf(item)} />
+            </>
+          )}
         </span>
       </summary>
       {isOpen && <Details run={run} item={item} />}
