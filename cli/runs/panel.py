@@ -92,7 +92,7 @@ def _rows(steps: list[Json], room: int, width: int) -> Iterator[RenderableType]:
         )
         yield row
         for line in step["lines"][-lines_each:] if lines_each else ():
-            yield _line((f"  │ {printable(line)}", "dim"))
+            yield _line(("  │ " + " ".join(printable(line).expandtabs().splitlines()), "dim"))
 
 
 def _step_lines(steps: list[Json], room: int, width: int) -> Iterator[RenderableType]:

@@ -102,6 +102,21 @@ async def the_backlog_is_there(home):
     assert (shown["cron"], [each["run"] for each in shown["firings"]]) == ("0 0 29 2 *", [home.ids["Parked"]])
 
 
+async def the_migration_has_tallied_as_the_service_would(home):
+    def rows():
+        with closing(sqlite3.connect(home.resources.home.history)) as database:
+            return [
+                [pytest.approx(row, abs=0.1) for row in database.execute(f"select * from {table} where run = ?", [run])]
+                for table in ("run_tallies", "step_tallies")
+            ]
+
+    run = home.ids["Finished"]
+    migrated = rows()
+    (team,) = (await home.get("stats", team="finished"))["teams"]  # the last run to close is tallied again
+    assert (team["runs"], team["cycles"], all(migrated)) == (1, 2, True)
+    assert [[row.expected for row in table] for table in rows()] == migrated
+
+
 async def the_parked_run_takes_its_answer(home):
     run, now = home.ids["Parked"], datetime.now(UTC)
     state = stored_state(home.resources, run)
@@ -120,6 +135,7 @@ def test_a_released_database_opens_whole(sample, tmp_path):
             await nothing_of_a_run_is_lost(home, run)
         await runs_are_listed_and_reported(home)
         await the_backlog_is_there(home)
+        await the_migration_has_tallied_as_the_service_would(home)
         await the_parked_run_takes_its_answer(home)
 
     asyncio.run(look())
