@@ -28,6 +28,7 @@ LOG_TAIL_BYTES = 4096
 SUBJECT_SHOWN = 300
 TOOL_SHOWN = 40
 WHOLE_RUN = "The run"
+_PHASES = {Phase.PREPARING: "Preparing", Phase.COMPLETED: "Handing off", Phase.CALLING: "Merging"}
 
 
 def _without_a_turn(run: Run, visit: Visit, agent: Agent | None) -> CurrentAction | None:
@@ -40,8 +41,7 @@ def _without_a_turn(run: Run, visit: Visit, agent: Agent | None) -> CurrentActio
     if isinstance(visit.step, EndNode):
         return CurrentAction(kind="busy", doing="Finishing")
     if visit.phase is not Phase.WORKING or not agent:
-        doing = {Phase.PREPARING: "Preparing", Phase.COMPLETED: "Handing off", Phase.CALLING: "Merging"}
-        return CurrentAction(kind="busy", doing=doing.get(visit.phase, "Working"))
+        return CurrentAction(kind="busy", doing=_PHASES.get(visit.phase, "Working"))
     return _between_turns(run, visit, agent)
 
 

@@ -54,6 +54,10 @@ def _outcomes(counts: Sequence[int]) -> Outcomes:
     return Outcomes(**dict(zip((*Outcome, "cancelled"), counts, strict=True)))
 
 
+def _step_sums(team: str, step: str, provider: str, model: str, role: str, *sums: int) -> StepSums:
+    return StepSums(team, step, provider, model, role, Sums(*sums))
+
+
 def _closed_within(since: datetime, until: datetime) -> list[ColumnElement[bool]]:
     return [_tallies.at > _text(since), _tallies.at <= _text(until), _tallies.fate != Fate.OPEN]
 
@@ -97,7 +101,7 @@ class Tallies:
         with self._transaction() as connection:
             return compile_stats(
                 {team: (Sums(*row[:_SUMS]), _outcomes(row[_SUMS:])) for team, *row in connection.execute(teams)},
-                [StepSums(*row[:-_SUMS], sums=Sums(*row[-_SUMS:])) for row in connection.execute(steps)],
+                [_step_sums(*row) for row in connection.execute(steps)],
                 [
                     Day(day=date.fromisoformat(at), cost_usd=cost, outcomes=_outcomes(counts))
                     for at, cost, *counts in connection.execute(days)

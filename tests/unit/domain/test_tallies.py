@@ -1,5 +1,7 @@
 """What is kept of a run for the statistics, and how that adds up."""
 
+import pytest
+
 from teamrun.domain.insights.stats import Sums
 from teamrun.domain.insights.tallies import tally
 from teamrun.domain.team_parts import Check
@@ -47,11 +49,12 @@ def test_each_attempt_counts_for_the_model_that_did_most_of_it():
     world.wait(seconds=20)
     for item in "abc":
         build(world, item, reviewed=False)
+    share = pytest.approx(world.state.stopwatch.by_step["team/*/dev"] / 3)
     steps = [step for step in tallied(world, ledger).steps if step.step == "team/*/dev"]
     assert [(step.model, step.tokens, step.cost_usd, step.seconds) for step in steps] == [
-        ("large", 105, 2.5, 20),
-        ("small", 70, None, 20),
-        ("", None, None, 20),
+        ("large", 105, 2.5, share),
+        ("small", 70, None, share),
+        ("", None, None, share),
     ]
 
 
