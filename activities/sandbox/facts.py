@@ -14,6 +14,7 @@ from teamrun.activities.sandbox.caches import Caches
 from teamrun.activities.sandbox.git_settings import GitSettings
 from teamrun.activities.sandbox.indexes import index_hosts
 from teamrun.activities.sandbox.logins import Logins
+from teamrun.activities.sandbox.maven import through_the_proxy
 from teamrun.domain.sandbox.credentials import credentials
 from teamrun.domain.sandbox.rules import Checkout, Facts
 from teamrun.host.sandbox import runtime
@@ -90,6 +91,7 @@ def gather(home: Home, shell: Mapping[str, str], workspace: Path, granted: Itera
     hidden = [path for path in written if not user.is_relative_to(path)]
     indexes = index_hosts(home, shell, hidden, maven=(repository.root / "pom.xml").exists())
     variables = caches.variables(repository.root, is_users=not repository.origin)
+    variables |= through_the_proxy(caches, user, variables)
     return Facts(
         checkout=checkout,
         teamrun_home=real(home.root),
