@@ -3,19 +3,21 @@ import { Button } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { api, body, type Schemas, type Sent } from "../api/client";
-import { reread, useProject } from "../api/project";
-import { Loaded, Points } from "../parts/basics";
+import { reread } from "../api/project";
+import { Loaded } from "../parts/basics";
 import { openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
 import { TextField } from "../parts/fields";
 import { FirstFetch } from "../runs/noSandbox";
 import { Notes, Outcome, type Trial } from "./Outcome";
+import "./setup.css";
 
 type Props = { project: string; proposal: Sent<Schemas["Proposal"]>; onDone: () => void };
 
 function Commands({ project, proposal, onDone }: Props) {
   const params = { query: { project } };
   const found = proposal.candidates.map(({ check, setup }) => ({ check, setup }));
+  const sources = proposal.candidates[0]?.sources;
   const [typed, setTyped] = useState<{ check: string; setup: string }>();
   const [trial, setTrial] = useState<Trial>();
   const [trying, setTrying] = useState(false);
@@ -58,7 +60,7 @@ function Commands({ project, proposal, onDone }: Props) {
       disabled={!check.trim()}
       beside={saveAnyway}
     >
-      <Points title="Found in" points={proposal.candidates[0]?.sources} />
+      {sources && <p className="text muted">These were found in {sources.join(", ")}.</p>}
       <Notes notes={typed || trial ? [] : proposal.notes} />
       <TextField
         code
@@ -74,7 +76,7 @@ function Commands({ project, proposal, onDone }: Props) {
         description="Runs the tests. Work that fails it is sent back."
         {...field("check")}
       />
-      <p className="text muted" role="status">
+      <p className="text muted set-up-status" role="status">
         {trying && "Trying them in a new worktree. That can take minutes, and closing this ends it."}
         {saving.isSuccess && "Saved in the project’s settings. Commit that file, to share it."}
         {saving.error?.message}
@@ -85,8 +87,7 @@ function Commands({ project, proposal, onDone }: Props) {
   );
 }
 
-function SetUp({ onDone }: { onDone: () => void }) {
-  const project = useProject() ?? "";
+function SetUp({ project, onDone }: Omit<Props, "proposal">) {
   const proposal = useQuery({
     queryKey: ["set-up", project],
     queryFn: () => body(api.GET("/api/setup", { params: { query: { project } } })),
@@ -96,4 +97,4 @@ function SetUp({ onDone }: { onDone: () => void }) {
   return <Loaded query={proposal}>{(found) => <Commands project={project} proposal={found} onDone={onDone} />}</Loaded>;
 }
 
-export const openSetUp = () => openDialog("Set up this project", (close) => <SetUp onDone={close} />, "lg");
+export const openSetUp = (project: string) => openDialog("Set up this project", (close) => <SetUp project={project} onDone={close} />, "lg");

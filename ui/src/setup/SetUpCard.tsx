@@ -1,13 +1,14 @@
 import { Button } from "@mantine/core";
 import { ListChecks } from "lucide-react";
-import { useSettings } from "../api/project";
+import { useProject, useSettings } from "../api/project";
 import { openSetUp } from "./SetUp";
 import "./setup.css";
 
 /** Shown until the project has a check. */
 export function SetUpCard() {
+  const project = useProject();
   const settings = useSettings().data;
-  if (!settings?.project || !settings.effective || settings.effective.check) return null;
+  if (!project || !settings?.effective || settings.effective.check) return null;
   return (
     <section className="box set-up-card" aria-label="First set-up">
       <ListChecks className="toned" data-tone="accent" />
@@ -15,7 +16,7 @@ export function SetUpCard() {
         <b>Make your tests count</b>
         <p className="text muted">This project has no check yet, so nothing measures the agents’ work.</p>
       </div>
-      <Button variant="default" onClick={openSetUp}>
+      <Button variant="default" onClick={() => openSetUp(project)}>
         Set up
       </Button>
     </section>
