@@ -12,5 +12,7 @@ if __name__ == "__main__":
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # a cancelled job may signal all that it started
         signal.signal(number, lambda *_: None)
     sys.stdin.read()
-    control.stop(Home.from_environment())
-    shutil.rmtree(Path(sys.argv[1]), ignore_errors=True)
+    try:
+        control.stop(Home.from_environment())
+    finally:  # it holds keys
+        shutil.rmtree(Path(sys.argv[1]), ignore_errors=True)

@@ -25,6 +25,7 @@ from teamrun.store.project import find_project
 from teamrun.store.settings import load_settings
 
 Check = Callable[[Client, dict[str, Json], Mapping[str, str]], None]
+_FORGOTTEN = "The run had a temporary home, so teamrun's commands do not know it. Take its work with git."
 _KEYS = "Give the CLI its key: ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN for Claude Code, OPENAI_API_KEY for Codex."
 
 
@@ -123,6 +124,7 @@ class Job:
             remarks.append(str(error))
         report = client.get(run_path(run["id"], "report"))["markdown"]
         report = "\n\n".join([fenced("\n".join(remarks)), report]) if remarks else report
+        report = f"{report.rstrip()}\n\n{_FORGOTTEN}\n"
         results.add_to_summary(report, patch or b"")
         self._results.write(results.REPORT, report.encode(errors="replace"))
         self._results.write(results.RUN, json.dumps(run, indent=2))
@@ -133,7 +135,7 @@ class Job:
         emit(run | {"remarks": remarks}, self._as_json, lambda: show_outcome(run))
         for remark in remarks:
             say(remark, "yellow", err=self._as_json)
-        say(f"The results are in {self._results.folder}.", "bold", err=self._as_json)
+        say(f"The results are in {self._results.folder}. {_FORGOTTEN}", "bold", err=self._as_json)
         return patch is not None
 
     def _keep_logs(self, folder: Path, kind: str) -> None:

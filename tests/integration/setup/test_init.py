@@ -55,6 +55,17 @@ def test_with_yes_it_says_what_it_cannot_work_out_and_allows_nothing(product, pr
     assert len(repositories.git(project, "worktree", "list").splitlines()) == 1
 
 
+def test_a_person_mends_a_command_that_fails(product, project):
+    repositories.commit(project, {"Makefile": "test:\n\tfalse\n"})
+    answers = {"[e]dit the commands": "e", "installs the dependencies": "", "runs the tests": "grep one app.txt"}
+    with Terminal(product, "init", cwd=project) as terminal:
+        for question, answer in answers.items():
+            terminal.shows(question)
+            terminal.type(f"{answer}\r")
+        assert terminal.exit_code() == 0, terminal.screen
+    assert settings(project) == {"check": "grep one app.txt"}
+
+
 def test_the_api_takes_the_next_candidate_where_one_fails(product, project):
     repositories.commit(project, {"Makefile": MAKEFILE, "package.json": json.dumps({"scripts": {"test": "false"}})})
     query = {"project": str(project)}
