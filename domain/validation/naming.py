@@ -42,4 +42,5 @@ def for_the_canvas(message: str, titles: Mapping[str, str]) -> str:
         name = found[1] or found[2] or ""
         return titles.get(name, name)
 
+    message = message.replace("add `when`", "add a condition").replace("Remove `when`", "Remove the condition")
     return for_the_file(_MENTION.sub(step, _KEY.sub(key, message)))

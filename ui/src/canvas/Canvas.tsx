@@ -59,6 +59,10 @@ export function partAt(element: EventTarget | null): Selection {
   return wire ? { wire: Number(wire) } : id ? { step: id } : null;
 }
 
+function swallowNextClick() {
+  addEventListener("click", (event) => event.stopPropagation(), { capture: true, signal: AbortSignal.timeout(0) });
+}
+
 function useDrawing(team: Team) {
   // Typing instructions must not route every wire again.
   const shape = JSON.stringify([team.nodes.map(({ id, kind }) => [id, kind]), team.edges, team.layout]);
@@ -178,6 +182,8 @@ export function Canvas({ team, marks, selection, onSelect, picking, onOpen, edit
     const under = document.elementFromPoint(x, y);
     const other = isValid ? toNode?.id : partAt(under)?.step;
     if (!fromNode || !fromHandle || (other === fromNode.id && under?.classList.contains(fromHandle.type))) return;
+    // Let go on its own card, the browser adds a click, which would select the card in place of the new wire.
+    if (other === fromNode.id) swallowNextClick();
     const forward = fromHandle.type === "source";
     if (other) editing?.connect(forward ? fromNode.id : other, forward ? other : fromNode.id);
     else if (forward && frame.current?.contains(under)) editing?.extend(fromNode.id, { x, y });
