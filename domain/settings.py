@@ -1,5 +1,6 @@
 """What a user, and a project, may set."""
 
+import re
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
@@ -14,6 +15,22 @@ class Permissions(StrEnum):
     WORKSPACE = "workspace"
     ASK = "ask"
     FULL = "full"
+
+
+def _like(pattern: str, complaint: str) -> AfterValidator:
+    """Pydantic's own check would answer with the pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(complaint)
+        return text
+
+    return AfterValidator(check)
+
+
+Place = Annotated[str, _like(r"~?/[^\x00]*", "must be a folder that begins with / or ~/")]
+_InnerFolder = Annotated[str, _like(r"~?/[^\x00]+", "must be a folder within / or ~/, such as ~/.acme")]
+_WebAddress = Annotated[str, Field(max_length=2000), _like(r"https?://\S+", "must begin with http:// or https://")]
 
 
 class Account(Model):
@@ -72,7 +89,7 @@ class CustomProvider(Model):
     full_args: list[str] = []
     compact: str | None = None
     new_conversation: list[str] = []
-    folders: list[Annotated[str, Field(pattern=r"^~?/[^\x00]+$")]] = []
+    folders: list[_InnerFolder] = []
     """Where it keeps its state. Its sandbox can write them, and no other CLI's can read them."""
     hosts: list[str] = []
     variables: list[str] = []
@@ -81,11 +98,15 @@ class CustomProvider(Model):
 
 def _not_reserved(name: str) -> str:
     if name in {"claude", "codex", "scripted"}:
-        raise ValueError("this provider cannot be replaced, so give yours another name")
+        raise ValueError("cannot be replaced, so give yours another name")
     return name
 
 
-ProviderName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$"), AfterValidator(_not_reserved)]
+ProviderName = Annotated[
+    str,
+    _like(r"[a-z][a-z0-9-]{0,39}", "must be named with up to 40 small letters, digits and -, a letter first"),
+    AfterValidator(_not_reserved),
+]
 
 
 class Clocks(Model):
@@ -126,15 +147,6 @@ class Quota(Model):
 
     def covers(self, provider: str | None, account: str | None) -> bool:
         return self.provider in {None, provider} and self.account in {None, account}
-
-
-def _whole_path(path: str) -> str:
-    if not path.startswith(("/", "~/")) or "\0" in path:
-        raise ValueError("must be a folder that begins with / or ~/")
-    return path
-
-
-Place = Annotated[str, AfterValidator(_whole_path)]
 
 
 class Offload(Model):
@@ -198,7 +210,7 @@ class Settings(ProjectSettings):
     """What other machines call this one. Unset: its host name."""
     temporal_binary: str | None = None
     """The program for the embedded Temporal server. Unset: fetched on first use."""
-    temporal_ui: str | None = Field(default=None, max_length=2000, pattern=r"^https?://\S+$")
+    temporal_ui: _WebAddress | None = None
     """The address of the UI of a Temporal server that the user names, for the page to link runs to."""
     seal_payloads: bool = False
     """Also on a Temporal server that the user names. The embedded one always seals."""

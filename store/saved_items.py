@@ -1,6 +1,7 @@
 """Skills, saved prompts and saved agents: named files, the project's or the user's. The project's hide the user's."""
 
 import re
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum
@@ -88,8 +89,6 @@ class SavedItems:
     def save(self, name: str, scope: Place, base_revision: str | None, edit: Callable[[str], str]) -> SavedItem:
         """Write a new item (no base revision) or change the one read at that revision. `edit` is given its text."""
         noun = self._kind.noun
-        if scope not in self._folders:
-            raise BadInputError(f"There is no project here for the {noun}. Change to one, or make it global.")
         with edits.changing(self._home):
             paths = self.paths(scope)
             path = paths.get(name) or self._new_path(name, scope, len(paths))
@@ -98,6 +97,23 @@ class SavedItems:
             edits.check_base(f"{noun} {name!r}", path, revision, base_revision)
             edits.replace(path, edits.encode(noun, edit(decode(path, content or b""))))
             return self._read(name, scope, path)
+
+    def move(self, name: str, scope: Place, new_name: str, new_scope: Place, base_revision: str | None) -> None:
+        """Renames the item that was read at that revision, or keeps it elsewhere. A skill's other files go along."""
+        noun = self._kind.noun
+        with edits.changing(self._home):
+            path = self.locate(name, scope)
+            edits.check_base(f"{noun} {name!r}", path, edits.revision_of(read_bytes(path)), base_revision)
+            new_path = self._new_path(new_name, new_scope, len(self.paths(new_scope)) - (scope == new_scope))
+            source, target = (path.parent, new_path.parent) if self._kind is Kind.SKILLS else (path, new_path)
+            if target.exists(follow_symlinks=False):
+                raise TeamrunError(f"{target} is in the way. Choose another name.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if source.is_symlink() and scope != new_scope:  # a relative link would lead nowhere from there
+                target.symlink_to(source.resolve())
+                source.unlink()
+            else:
+                shutil.move(source, target)
 
     def delete(self, name: str, scope: Place | None = None) -> SavedItem:
         """Deletes an item. The other files of a skill's folder stay, and so does whatever a link points to."""
@@ -114,6 +130,8 @@ class SavedItems:
 
     def _new_path(self, name: str, scope: Place, count: int) -> Path:
         noun = self._kind.noun
+        if scope not in self._folders:
+            raise BadInputError(f"There is no project here for the {noun}. Change to one, or make it global.")
         if not _NAME.fullmatch(name):
             raise BadInputError(f"{name!r} cannot name a {noun}. Use up to 64 letters, digits, spaces, dots, - and _.")
         if count >= MAX_ITEMS:

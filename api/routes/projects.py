@@ -5,19 +5,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from fastapi import APIRouter, WebSocket
-from pydantic import Field, JsonValue
+from pydantic import Field
+from starlette.responses import JSONResponse
 
 from teamrun.api.dependencies import FOLDER, InProject, TheService
 from teamrun.api.sockets import SOCKET_CLOSED
 from teamrun.domain.model import Model
+from teamrun.service import settings
 from teamrun.service.agents.providers import ProviderView, list_providers
 from teamrun.service.file_changes import watch
 from teamrun.service.login_shell import login_environment
 from teamrun.store.history.projects import Project
 from teamrun.store.project import find_project
-from teamrun.store.saved_items import Place
-from teamrun.store.settings import load_settings
-from teamrun.store.settings_edits import SettingsView, change_settings, view_settings
+from teamrun.store.settings import SettingFault, SettingsError, load_settings
+from teamrun.store.settings_edits import SettingsChange, SettingsView
 
 router = APIRouter(prefix="/api", tags=["projects"])
 
@@ -27,10 +28,9 @@ class Folder(Model):
     """A folder anywhere inside a git repository. It begins with / or ~/."""
 
 
-class SettingsChange(Model):
-    scope: Place
-    changes: dict[str, JsonValue]
-    """A JSON merge patch of the settings: tables merge, and null takes a key out."""
+class SettingsRefusal(Model):
+    error: str
+    faults: list[SettingFault] = []
 
 
 @router.get("/projects")
@@ -59,12 +59,15 @@ async def providers(service: TheService, project: InProject) -> list[ProviderVie
 
 @router.get("/settings")
 def show_settings(service: TheService, project: InProject) -> SettingsView:
-    return view_settings(service.resources.home, project)
+    return settings.show(service.resources.home, project)
 
 
-@router.patch("/settings")
-def save_settings(service: TheService, project: InProject, change: SettingsChange) -> SettingsView:
-    return change_settings(service.resources.home, project, change.scope, change.changes)
+@router.patch("/settings", response_model=SettingsView, responses={422: {"model": SettingsRefusal}})
+async def save_settings(service: TheService, project: InProject, change: SettingsChange) -> SettingsView | JSONResponse:
+    try:
+        return await settings.save(service.resources.home, project, change)
+    except SettingsError as error:
+        return JSONResponse(SettingsRefusal(error=str(error), faults=error.faults).model_dump(), error.http_status)
 
 
 @router.websocket("/files")

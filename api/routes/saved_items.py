@@ -1,5 +1,6 @@
 """Routes about skills, saved prompts and saved agents. They run in a thread, as they read and write files."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -15,9 +16,14 @@ router = APIRouter(prefix="/api/library", tags=["library"])
 Texts = Literal["skills", "prompts"]
 
 
-class _Save(Model):
+class Named(Model):
     name: str
     scope: Place
+
+
+class _Save(Named):
+    was: Named | None = None
+    """Where the item has been kept so far. It is renamed or moved from there."""
     base_revision: str | None = None
     """The revision that was edited. Left out: the item is new."""
 
@@ -31,6 +37,12 @@ class AgentSave(_Save):
     """The step to save as an agent. Its id is not kept."""
 
 
+def _save(items: SavedItems, save: _Save, edit: Callable[[str], str]) -> SavedItem:
+    if (was := save.was) and (was.name, was.scope) != (save.name, save.scope):
+        items.move(was.name, was.scope, save.name, save.scope, save.base_revision)
+    return items.save(save.name, save.scope, save.base_revision, edit)
+
+
 @router.get("/agents")
 def list_agents(service: TheService, project: InProject) -> list[SavedAgent]:
     return [read_agent(item) for item in SavedItems(service.resources.home, project, Kind.AGENTS).items()]
@@ -39,7 +51,7 @@ def list_agents(service: TheService, project: InProject) -> list[SavedAgent]:
 @router.put("/agents")
 def save_agent(service: TheService, project: InProject, save: AgentSave) -> SavedAgent:
     items = SavedItems(service.resources.home, project, Kind.AGENTS)
-    return read_agent(items.save(save.name, save.scope, save.base_revision, partial(write_agent, save.step)))
+    return read_agent(_save(items, save, partial(write_agent, save.step)))
 
 
 @router.get("/{kind}")
@@ -50,7 +62,7 @@ def list_texts(service: TheService, project: InProject, kind: Texts) -> list[Sav
 @router.put("/{kind}")
 def save_text(service: TheService, project: InProject, kind: Texts, save: TextSave) -> SavedItem:
     items = SavedItems(service.resources.home, project, Kind(kind))
-    return items.save(save.name, save.scope, save.base_revision, lambda _: save.text)
+    return _save(items, save, lambda _: save.text)
 
 
 @router.get("/{kind}/{scope}/{name}")

@@ -27,6 +27,7 @@ _EXPECTED = {
     "float_parsing": "must be a number",
     "string_too_short": "must not be empty",
     "string_too_long": "is longer than the limit of {max_length} characters",
+    "too_short": "must not be empty",
     "too_long": "has more than the limit of {max_length} entries",
     "enum": "must be {expected}",
     "literal_error": "must be {expected}",

@@ -26,9 +26,9 @@ async def _filled(url: str) -> str:
     return VARIABLE.sub(lambda found: env[found[1]], url)
 
 
-async def send(url: str, title: str, body: str) -> None:
-    """No error quotes the URL or Apprise's output, as either may hold a secret."""
-    arguments = json.dumps([await _filled(url), title, body]).encode()
+async def _ask_apprise(url: str, *message: str) -> int | None:
+    """With no message, the URL is only read."""
+    arguments = json.dumps([await _filled(url), *message]).encode()
     child = await asyncio.create_subprocess_exec(*own_module(__name__), stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL)
     try:
         await asyncio.wait_for(child.communicate(arguments), PATIENCE_SECONDS)
@@ -37,19 +37,34 @@ async def send(url: str, title: str, body: str) -> None:
     finally:
         with suppress(ProcessLookupError):
             child.kill()
-    if child.returncode == _UNKNOWN_URL:
+    return child.returncode
+
+
+async def complaint(url: str) -> str | None:
+    """Why the URL could never be called. It is not called."""
+    try:
+        unreadable = await _ask_apprise(url)
+    except BadInputError as error:
+        return f"needs a variable: {error}"
+    return "is no address that Apprise can read. One looks like ntfys://ntfy.sh/my-topic." if unreadable else None
+
+
+async def send(url: str, title: str, body: str) -> None:
+    """No error quotes the URL or Apprise's output, as either may hold a secret."""
+    failure = await _ask_apprise(url, title, body)
+    if failure == _UNKNOWN_URL:
         raise BadInputError("Apprise does not understand it. Mend it in your settings.")
-    if child.returncode:
+    if failure:
         raise UnavailableError("It could not be reached, or it refused. Check its address and token.")
 
 
-def _call(url: str, title: str, body: str) -> int:
+def _call(url: str, title: str = "", body: str | None = None) -> int:
     import apprise
 
     caller = apprise.Apprise(asset=apprise.AppriseAsset(app_id="teamrun", interpret_emojis=False))
     if not caller.add(url):
         return _UNKNOWN_URL
-    return 0 if caller.notify(body, title, body_format=apprise.NotifyFormat.TEXT) else 1
+    return 0 if body is None or caller.notify(body, title, body_format=apprise.NotifyFormat.TEXT) else 1
 
 
 if __name__ == "__main__":

@@ -17,8 +17,10 @@ from teamrun.domain.run.view import workflow_id
 from teamrun.domain.snapshot import Snapshot
 from teamrun.service.temporal.sealing import forget_owners
 from teamrun.store.history.maintenance import Maintenance
+from teamrun.store.settings import load_settings
 
 BATCH = 500
+_COUNTED = "A quota still counts it, and would let more runs start without it."
 
 
 class Pruning(Model):
@@ -70,6 +72,11 @@ def _clear_repository(resources: Resources, runs: list[str], pruning: Pruning, p
     return list(going)
 
 
+def _counted_by_quotas(resources: Resources) -> set[str]:
+    periods = [timedelta(hours=quota.hours) for quota in load_settings(resources.home, None).quotas]
+    return {run.id for run in resources.runs.open_since(datetime.now(UTC) - max(periods))} if periods else set()
+
+
 def _is_gone(resources: Resources, workflow: str) -> bool:
     return not resources.runs.exists(workflow.removeprefix(workflow_id("")))
 
@@ -79,6 +86,9 @@ async def prune(resources: Resources, pruning: Pruning) -> Pruned:
     maintenance, pruned = Maintenance(resources.database), Pruned()
     moment = datetime.now(UTC) - timedelta(days=pruning.older_than_days)
     by_project = await asyncio.to_thread(maintenance.closed_before, moment)
+    counted = await asyncio.to_thread(_counted_by_quotas, resources)
+    pruned.kept = {run: _COUNTED for runs in by_project.values() for run in runs if run in counted}
+    by_project = {project: [run for run in runs if run not in counted] for project, runs in by_project.items()}
     for batch in (runs[at : at + BATCH] for runs in by_project.values() for at in range(0, len(runs), BATCH)):
         going = await asyncio.to_thread(_clear_repository, resources, batch, pruning, pruned)
         for run in () if pruning.dry_run else going:

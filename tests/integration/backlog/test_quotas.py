@@ -38,6 +38,8 @@ def test_quotas_block_a_launch_by_count_tokens_dollars_and_limit_and_tell_a_rece
         until(lambda: "Quota rule 1 (claude) blocks it" in receiver.call()["message"])
         run.steer("finish")
         assert "of $0.0001 was spent" in judge(scripted, costUsd=0.0001)["detail"]
+        run.until(lambda now: now["status"] == "finished")
+        assert "quota still counts" in product.json("prune", "--older-than", "0")["kept"][run.id]
 
         for rule in [{"provider": "scripted"}, {"account": "work"}, {"hours": 1e-6}]:
             assert judge(scripted, tokens=1, **rule)["outcome"] == "started"

@@ -1,0 +1,104 @@
+"""Changing a TOML text as little as it takes to mean something else."""
+
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import Any
+
+import tomlkit
+
+Table = dict[str, Any]
+Finder = Callable[[], Any]
+"""Looks a table or a list up anew. What tomlkit gives for a table that is written in pieces goes stale at a change."""
+
+
+def rewritten(text: str, wanted: Table) -> str:
+    """Untouched lines stay as they are, and so does each comment that has a line of its own."""
+    ending, text = "\r\n" if "\r\n" in text else "\n", text.replace("\r\n", "\n")
+    for result in _attempts(text, wanted):
+        with suppress(tomllib.TOMLDecodeError):
+            if _same(tomllib.loads(result), wanted):
+                return result.replace("\n", ending)
+    raise ValueError("its layout would give the edit another meaning")
+
+
+def _attempts(text: str, wanted: Table) -> Iterator[str]:
+    """A new table's header can capture the keys that follow it, and a line of a long string can look like a comment."""
+    for values in (wanted, {key: _inline(value) for key, value in wanted.items()}):
+        edited = _edited(text, values)
+        yield _with_comments_of(text, edited)
+        yield edited
+
+
+def _edited(text: str, wanted: Table) -> str:
+    document = tomlkit.parse(text)
+    _update_table(lambda: document, tomllib.loads(text), wanted)
+    return document.as_string()
+
+
+def _inline(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _inline(part) for key, part in value.items()})
+    return table
+
+
+def _same(one: object, other: object) -> bool:
+    """To Python 1 is True, which to a reader it is not. 24 and 24.0 are the same."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _update(parent: Finder, key: str | int, before: object, after: object) -> None:
+    if _same(before, after):
+        return
+    if isinstance(before, dict) and isinstance(after, dict) and after:
+        _update_table(lambda: parent()[key], before, after)
+    elif isinstance(before, list) and isinstance(after, list) and after:
+        _update_list(lambda: parent()[key], before, after)
+    else:
+        parent()[key] = after
+
+
+def _update_table(table: Finder, before: Table, after: Table) -> None:
+    for key, value in after.items():
+        if key in before:
+            _update(table, key, before[key], value)
+        else:
+            table()[key] = value
+    for key in before.keys() - after.keys():
+        del table()[key]
+
+
+def _update_list(items: Finder, before: list[Any], after: list[Any]) -> None:
+    """From the end, so that the places of the entries yet to be changed hold."""
+    # Entries that mean the same get the same mark, however they are spelled.
+    marks = [next((at for at, old in enumerate(before) if _same(old, new)), None) for new in (*before, *after)]
+    matcher = SequenceMatcher(a=marks[: len(before)], b=marks[len(before) :], autojunk=False)
+    for _, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
+        pairs = list(zip_longest(range(start, end), after[new_start:new_end]))
+        for place, value in reversed(pairs):
+            if place is None:
+                items().insert(end, value)
+            elif value is None:
+                del items()[place]
+            else:
+                _update(items, place, before[place], value)
+
+
+def _with_comments_of(old: str, new: str) -> str:
+    """A table takes the comments below it along when it is removed, though they head the next one."""
+    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    lost = {line for line in before if line.lstrip().startswith("#")}.difference(after)
+    if not lost:
+        return new
+    lines: list[str] = []
+    for _, start, end, new_start, new_end in SequenceMatcher(a=before, b=after).get_opcodes():
+        lines += [line for line in before[start:end] if line in lost] + after[new_start:new_end]
+    return "".join(line if line.endswith("\n") else f"{line}\n" for line in lines)
