@@ -14,7 +14,7 @@ export type Step = Pick<SavedStep, "id" | "kind"> &
   KeysOf<"wait"> &
   KeysOf<"end"> &
   Pick<KeysOf<"command">, "run"> &
-  Pick<KeysOf<"team">, "team" | "each" | "keep" | "parallel">;
+  Pick<KeysOf<"team">, "team" | "each" | "keep" | "parallel" | "inputs" | "judge" | "review">;
 export type Wire = Pick<SavedWire, "from" | "to" | "when"> & Partial<SavedWire>;
 export type Team = Omit<Saved, "nodes" | "edges"> & { nodes: Step[]; edges: Wire[] };
 export type Selection = { step: string; wire?: never } | { wire: number; step?: never } | null;

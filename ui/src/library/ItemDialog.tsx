@@ -1,4 +1,5 @@
-import { TextInput } from "@mantine/core";
+import { Button, TextInput } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body, type Schemas } from "../api/client";
 import { type Place, reread, useProject, within } from "../api/project";
@@ -6,6 +7,7 @@ import type { Step } from "../canvas/team";
 import { Composer } from "../parts/Composer";
 import { openLayer } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { pointAtMistake } from "../parts/fields";
 import { EditingDialog } from "../parts/LeaveGuard";
 import { PlaceField, usePlace } from "../parts/PlaceField";
 import { AgentFields } from "../teams/AgentFields";
@@ -23,10 +25,11 @@ function ItemDialog({ kind, item, onClose }: { kind: ItemKind; item: Item; onClo
   const [scope, setScope] = usePlace(item.scope);
   const [first] = useState({ text: item.text ?? "", step: item.step ?? ({ id: "agent", kind: "agent" } as Step) });
   const [content, setContent] = useState(first);
-  const inPlace = name === item.id && scope === item.scope;
+  const was = item.id && item.scope ? { name: item.id, scope: item.scope } : undefined;
+  const moved = name !== (item.id ?? "") || (was !== undefined && scope !== was.scope);
 
-  async function save() {
-    const common = { name, scope, baseRevision: inPlace ? item.revision : null };
+  async function save(asCopy = false) {
+    const common = { name: name.trim(), scope, ...(!asCopy && { was, baseRevision: item.revision }) };
     if (kind === "agents") {
       await body(
         api.PUT("/api/library/agents", {
@@ -41,13 +44,35 @@ function ItemDialog({ kind, item, onClose }: { kind: ItemKind; item: Item; onClo
     await reread(kind);
   }
 
+  const copying = useMutation({ mutationFn: () => save(true), onSuccess: onClose });
+  const copy = was && moved && (
+    <Button variant="default" loading={copying.isPending} onClick={() => pointAtMistake() || copying.mutate()}>
+      Save as a copy
+    </Button>
+  );
+
   return (
-    <EditingDialog title={item.id ?? `New ${NOUNS[kind]}`} unsaved={content !== first} onClose={onClose}>
-      <Form verb={item.id && !inPlace ? "Save as a copy" : "Save"} send={save} onDone={onClose} disabled={!name.trim()}>
-        <TextInput data-autofocus label="Name" value={name} onChange={(event) => setName(event.target.value)} />
+    <EditingDialog
+      title={item.id ?? `New ${NOUNS[kind]}`}
+      unsaved={content !== first || (moved && was !== undefined)}
+      onClose={onClose}
+    >
+      <Form verb="Save" send={() => save()} beside={copy} onDone={onClose} disabled={!name.trim()}>
+        <TextInput
+          data-autofocus
+          label="Name"
+          description={
+            was &&
+            name !== was.name &&
+            kind === "skills" &&
+            `Steps that load ${was.name} keep that name until you change it there.`
+          }
+          value={name}
+          onChange={(event) => setName(event.target.value)}
+        />
         <PlaceField value={scope} onChange={setScope} />
         {kind === "agents" ? (
-          <AgentFields step={content.step} onChange={(step) => setContent({ ...content, step })} />
+          <AgentFields value={content.step} onChange={(step = content.step) => setContent({ ...content, step })} />
         ) : (
           <Composer
             label={kind === "skills" ? "SKILL.md" : "Text"}

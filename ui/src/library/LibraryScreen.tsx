@@ -4,7 +4,7 @@ import { BookOpen, BookText, BookUser, Plus, Trash2 } from "lucide-react";
 import { useParams } from "react-router";
 import { api, body, type Schemas, type Sent } from "../api/client";
 import { reread, useProject, useSavedAgents, useTexts } from "../api/project";
-import { Empty, IconButton, Loaded, Pill, Screen } from "../parts/basics";
+import { Empty, IconButton, Loaded, Pill, Screen, Sentence } from "../parts/basics";
 import { confirm } from "../parts/dialogs";
 import { words } from "../parts/format";
 import { Sections } from "../parts/Sections";
@@ -39,11 +39,11 @@ function ItemRow({ kind, item }: { kind: ItemKind; item: Item }) {
         <div className="row">
           <b className="clip">{item.id}</b>
           <Pill>{words(item.scope)}</Pill>
-          {item.hidden && <Pill>Shadowed by the project's</Pill>}
+          {item.hidden && <Pill>Replaced by the project's</Pill>}
         </div>
         {item.problem ? (
           <div className="toned text" data-tone="bad">
-            {item.problem}
+            <Sentence text={item.problem} />
           </div>
         ) : (
           <div className="muted clip">{about}</div>

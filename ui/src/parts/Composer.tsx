@@ -1,6 +1,6 @@
 import { Textarea } from "@mantine/core";
 import { Eye, Maximize2, Mic, MicOff, Pencil } from "lucide-react";
-import { useEffect, useId, useRef, useState } from "react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { PromptMenu } from "../library/PromptMenu";
 import { IconButton } from "./basics";
 import { Dialog } from "./Dialog";
@@ -14,8 +14,10 @@ type Props = {
   placeholder?: string;
   rows?: number;
   focused?: boolean;
-  error?: string;
+  error?: ReactNode;
 };
+
+const touch = (first: string, second: string) => /\S$/.test(first) && /^\S/.test(second);
 
 function Editor({
   label,
@@ -31,9 +33,12 @@ function Editor({
   const field = useRef<HTMLTextAreaElement>(null);
   const [previewing, setPreviewing] = useState(false);
 
-  function insert(text: string) {
+  /** `gap` keeps it apart from the text on either side. */
+  function insert(words: string, gap: string) {
     const { selectionStart = value.length, selectionEnd = value.length } = field.current ?? {};
-    onChange(value.slice(0, selectionStart) + text + value.slice(selectionEnd));
+    const [before, after] = [value.slice(0, selectionStart), value.slice(selectionEnd)];
+    const text = (touch(before, words) ? gap : "") + words;
+    onChange(before + text + (touch(words, after) ? gap : "") + after);
     requestAnimationFrame(() => {
       field.current?.focus();
       field.current?.setSelectionRange(selectionStart + text.length, selectionStart + text.length);
@@ -41,7 +46,7 @@ function Editor({
   }
   // A field that opens with text in it would have its caret before that text.
   useEffect(() => field.current?.setSelectionRange(field.current.textLength, field.current.textLength), []);
-  const dictation = useDictation(insert);
+  const dictation = useDictation((words) => insert(words, " "));
 
   return (
     <div>
@@ -49,7 +54,7 @@ function Editor({
         <label className="composer-label" htmlFor={id}>
           {label}
         </label>
-        <PromptMenu text={value} onInsert={insert} />
+        <PromptMenu text={value} onInsert={(prompt) => insert(prompt, "\n\n")} />
         {dictation && (
           <IconButton
             label={dictation.listening ? "Stop dictating" : "Dictate"}

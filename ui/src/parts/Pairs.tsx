@@ -19,11 +19,15 @@ export const spellFlag = (value: FlagValue) => (parseFlag(String(value)) === val
 export const toFlags = (pairs: Pair[]) =>
   Object.fromEntries(pairs.filter(([name]) => name).map(([name, value]) => [name, parseFlag(value)]));
 
-/** A row that would be dropped, or would overwrite another. `fresh` is the value that a new row starts with. */
-export function nameMistake(pairs: Pair[], index: number, fresh = "") {
+/** A row that would be dropped, or would overwrite another. */
+export function nameMistake(
+  pairs: Pair[],
+  index: number,
+  { fresh = "", repeats }: Pick<PairsProps, "fresh" | "repeats"> = {},
+) {
   const [name, value] = pairs[index] as Pair;
   if (!name) return value === fresh ? undefined : "Give it a name.";
-  return pairs.findIndex(([other]) => other === name) < index ? "This name is there twice." : undefined;
+  return !repeats && pairs.findIndex(([other]) => other === name) < index ? "This name is there twice." : undefined;
 }
 
 type RowProps = { called: string; pair: Pair; names: string[]; mistake?: string; onChange: (pair?: Pair) => void };
@@ -56,7 +60,7 @@ function Row({ called, pair: [name, value], names, mistake, onChange }: RowProps
   );
 }
 
-type Props = {
+export type PairsProps = {
   label?: string;
   description?: ReactNode;
   error?: ReactNode;
@@ -65,13 +69,14 @@ type Props = {
   onChange: (pairs: Pair[]) => void;
   onLeave?: () => void;
   names?: string[];
+  /** The value that a new row starts with. */
   fresh?: string;
   /** A name may come twice, as in a condition. */
   repeats?: boolean;
 };
 
 /** Rows of name = value. */
-export function Pairs({ pairs, onChange, onLeave, names = [], fresh = "", repeats, ...rows }: Props) {
+export function Pairs({ pairs, onChange, onLeave, names = [], fresh = "", repeats, ...rows }: PairsProps) {
   return (
     <Rows {...rows} onAdd={() => onChange([...pairs, ["", fresh]])} onLeave={onLeave}>
       {pairs.map((pair, index) => (
@@ -80,7 +85,7 @@ export function Pairs({ pairs, onChange, onLeave, names = [], fresh = "", repeat
           called={`${rows.noun} ${index + 1}`}
           pair={pair}
           names={names}
-          mistake={repeats ? undefined : nameMistake(pairs, index, fresh)}
+          mistake={nameMistake(pairs, index, { fresh, repeats })}
           onChange={(next) => onChange(next ? pairs.with(index, next) : pairs.toSpliced(index, 1))}
         />
       ))}

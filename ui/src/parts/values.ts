@@ -1,6 +1,9 @@
 // Plain data, as forms and drafts hold it.
 export type Values = Record<string, unknown>;
 
+export const isTable = (value: unknown): value is Values =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
 export const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 export const without = <T extends Values>(values: T, ...names: string[]) =>

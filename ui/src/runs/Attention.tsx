@@ -47,7 +47,11 @@ function Answering({ run, question }: { run: Run; question: Question }) {
     <Call
       tone="warn"
       icon={MessageCircleQuestion}
-      title={asker?.role === question.step && asker.kind === "wait" ? "Question" : `Question · ${placed(asker?.role ?? question.step, question.step)}`}
+      title={
+        asker?.role === question.step && asker.kind === "wait"
+          ? "Question"
+          : `Question · ${placed(asker?.role ?? question.step, question.step)}`
+      }
       since={question.since}
     >
       {question.summary && question.summary !== question.text && (

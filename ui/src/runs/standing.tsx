@@ -26,7 +26,11 @@ function statusOf(run: Run): [string, Tone] {
   if (run.status === "finished" && unmergedNote(run)) return ["Not merged", "muted"];
   if (run.status === "waiting" && run.question) return ["Asks you", "warn"];
   if (run.status === "waiting" && run.stalled?.needsYou) return ["Stalled", "warn"];
-  if (run.status === "running" && run.steps.length && run.steps.every(({ checking, kind }) => checking && kind !== "command"))
+  if (
+    run.status === "running" &&
+    run.steps.length &&
+    run.steps.every(({ checking, kind }) => checking && kind !== "command")
+  )
     return ["Checking", "accent"];
   return STATUSES[run.status];
 }
@@ -150,7 +154,9 @@ export function usageOf({ tokens, costUsd, seconds, partial }: Run["usage"]) {
 
 /** Only what is known, for a place that has little room. */
 export const spentOf = ({ costUsd, seconds, partial }: Run["usage"]) =>
-  [costUsd !== null && `${partial ? "at least " : ""}${dollars(costUsd)}`, duration(seconds)].filter(Boolean).join(" · ");
+  [costUsd !== null && `${partial ? "at least " : ""}${dollars(costUsd)}`, duration(seconds)]
+    .filter(Boolean)
+    .join(" · ");
 
 export const budgetOf = ({ tokens, costUsd, time }: NonNullable<Run["budget"]>) =>
   [tokens && `${compact(tokens)} tokens`, costUsd && dollars(costUsd), time && duration(Number(time))]

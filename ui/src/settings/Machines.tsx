@@ -5,11 +5,12 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas, type Sent } from "../api/client";
 import { reread, useStatus, useTeams } from "../api/project";
-import { Loaded, Pill } from "../parts/basics";
+import { Loaded, Pill, Sentence } from "../parts/basics";
 import { Composer } from "../parts/Composer";
 import { confirm, openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
 import { counted } from "../parts/format";
+import { MachineSettings } from "./MachineSettings";
 
 type Machine = Sent<Schemas["Machine"]>;
 const WAYS = { here: "This machine", ssh: "SSH", temporal: "Temporal" };
@@ -78,7 +79,11 @@ function Row({ machine }: { machine: Machine }) {
           </>
         )}
       </div>
-      {(unreachable ?? note) && <p className="text muted">{unreachable ?? note}</p>}
+      {(unreachable ?? note) && (
+        <p className="text muted">
+          <Sentence text={unreachable ?? note ?? ""} />
+        </p>
+      )}
     </li>
   );
 }
@@ -165,6 +170,7 @@ export function Machines() {
           </div>
         </>
       )}
+      <MachineSettings machines={machines.data?.filter(({ via }) => via !== "here").map(({ name }) => name)} />
     </Stack>
   );
 }

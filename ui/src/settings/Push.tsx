@@ -31,7 +31,7 @@ export function Push() {
         label="Push to this device"
         description={
           POSSIBLE
-            ? "Once, when a run needs you. Apprise URLs are under General, as Notify."
+            ? "Once, when a run needs you. For chat and e-mail, see Notifications under General."
             : "This needs HTTPS and, on an iPhone, the page added to the Home Screen."
         }
         disabled={!POSSIBLE || !push || switching.isPending}

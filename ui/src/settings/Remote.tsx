@@ -4,7 +4,7 @@ import { QrCode } from "lucide-react";
 import { useState } from "react";
 import { api, body, cache, type Schemas, type Sent } from "../api/client";
 import { reread } from "../api/project";
-import { Loaded } from "../parts/basics";
+import { Loaded, Sentence } from "../parts/basics";
 import { Dialog } from "../parts/Dialog";
 import { Form } from "../parts/Form";
 import { clock } from "../parts/format";
@@ -85,7 +85,7 @@ function Openings({ status }: { status: Status }) {
       />
       {status.problem && (
         <p className="text toned" data-tone="bad">
-          {status.problem}
+          <Sentence text={status.problem} />
         </p>
       )}
     </Form>

@@ -1,15 +1,18 @@
+import "./settings.css";
 import { useParams } from "react-router";
 import { Screen } from "../parts/basics";
 import { Sections } from "../parts/Sections";
 import { Devices } from "./Devices";
+import { General, Project } from "./General";
 import { Machines } from "./Machines";
 import { Providers } from "./Providers";
-import { SettingsFile } from "./SettingsFile";
+import { Sandbox } from "./Sandbox";
 import { Upkeep } from "./Upkeep";
 
 const NAMES = {
   global: "General",
   project: "Project",
+  sandbox: "Sandbox",
   providers: "Agent CLIs",
   devices: "Devices",
   machines: "Machines",
@@ -22,7 +25,9 @@ export default function SettingsScreen() {
   return (
     <Screen title="Settings">
       <Sections base="/settings" names={NAMES} current={current}>
-        {(current === "global" || current === "project") && <SettingsFile key={current} scope={current} />}
+        {current === "global" && <General />}
+        {current === "project" && <Project />}
+        {current === "sandbox" && <Sandbox />}
         {current === "providers" && <Providers />}
         {current === "devices" && <Devices />}
         {current === "machines" && <Machines />}

@@ -1,19 +1,20 @@
-import { Button, NumberInput, Stack, Title } from "@mantine/core";
+import { Button, Stack, Title } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body, tell } from "../api/client";
 import { useStatus } from "../api/project";
-import { Loaded } from "../parts/basics";
+import { Loaded, Sentence } from "../parts/basics";
 import { confirm } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { NumberField } from "../parts/fields";
 import { counted } from "../parts/format";
 
 function Pruning() {
-  const [days, setDays] = useState<number | string>(90);
-  const prune = (dryRun: boolean) => body(api.POST("/api/prune", { body: { olderThanDays: Number(days), dryRun } }));
+  const [days, setDays] = useState<number | undefined>(90);
+  const prune = (dryRun: boolean) => body(api.POST("/api/prune", { body: { olderThanDays: days, dryRun } }));
   async function ask() {
     const { runs, kept } = await prune(true);
-    const stay = `Old runs that stay, such as those with saved work: ${Object.keys(kept).length}.`;
+    const stay = `Old runs that stay, such as those with saved work or under a quota: ${Object.keys(kept).length}.`;
     if (!runs.length) return tell(`There is nothing to remove. ${stay}`);
     const consequence = `Their timelines, logs and checkpoints go for good. Branches and files stay. ${stay}`;
     confirm(`Remove ${counted(runs.length, "run")}?`, consequence, "Remove", async () =>
@@ -21,8 +22,8 @@ function Pruning() {
     );
   }
   return (
-    <Form verb="Prune…" send={ask} disabled={days === ""}>
-      <NumberInput label="Days since a run closed" min={0} allowDecimal={false} value={days} onChange={setDays} />
+    <Form verb="Prune…" send={ask}>
+      <NumberField required label="Days since a run closed" max={36_500} value={days} onChange={setDays} />
     </Form>
   );
 }
@@ -36,17 +37,17 @@ export function Upkeep() {
         {({ problem, warnings, temporal, logs }) => (
           <Stack className="box padded" gap="xs">
             <p className="text toned" data-tone={problem ? "bad" : "good"}>
-              {problem ?? "Nothing on this machine keeps runs from moving."}
+              <Sentence text={problem ?? "Nothing on this machine keeps runs from moving."} />
             </p>
             {warnings.map((warning) => (
               <p key={warning} className="text toned" data-tone="warn">
-                {warning}
+                <Sentence text={warning} />
               </p>
             ))}
             <p className="text muted">
               Temporal is at <code>{temporal.address}</code>, and the logs are in <code>{logs}</code>. For Prometheus,
-              scrape <code>/api/metrics</code> with the token from <code>teamrun token --monitoring</code>. To start at
-              login, run <code>teamrun autostart install</code>.
+              scrape <code>/api/metrics</code> with the monitoring token that <code>teamrun token</code> can print. To
+              start at login, run <code>teamrun autostart install</code>.
             </p>
           </Stack>
         )}

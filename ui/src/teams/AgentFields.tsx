@@ -1,138 +1,157 @@
-import { Checkbox, NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
-import { useProviders, useTexts } from "../api/project";
+import { useTexts } from "../api/project";
 import type { Step } from "../canvas/team";
-import { Composer } from "../parts/Composer";
-import { SchemaFields } from "../parts/SchemaFields";
-import { useFieldsOf } from "../parts/schema";
-import { CheckFields } from "./CheckFields";
+import {
+  type Bound,
+  ChoiceField,
+  Fold,
+  howMany,
+  type Option,
+  PairsField,
+  partsOf,
+  SwitchField,
+  summary,
+  TextField,
+  TextListField,
+} from "../parts/fields";
+import { StepCheckFields } from "./CheckFields";
+import { PlayerFields } from "./panels/PlayerFields";
+import { ProseField } from "./panels/ProseField";
+import { ScriptFields } from "./panels/ScriptFields";
 
-export type StepProps = { step: Step; onChange: (step: Step, field: string) => void };
-
-const SWITCHES = ["readOnly", "ownWorktree", "verifyInBrowser"];
-const LAID_OUT = [
-  "id",
-  "kind",
-  "question",
-  "approval",
-  "role",
-  "provider",
-  "account",
-  "model",
-  "effort",
-  "instructions",
-  "skills",
-  "check",
-  "env",
-  "handoff",
-  ...SWITCHES,
+const HANDOFFS: Option<"auto" | "manual">[] = [
+  { value: "auto", label: "Goes on by itself" },
+  { value: "manual", label: "Waits for me" },
+];
+const FAILURES: Option<NonNullable<Step["onFailure"]>>[] = [
+  { value: "stall", label: "Wait for me" },
+  { value: "continue", label: "Go on without it" },
+  { value: "cancel-siblings", label: "Go on, and stop the steps beside it" },
+];
+const YES_OR_NO = [
+  { value: true, label: "Yes" },
+  { value: false, label: "No" },
 ];
 
-type Option = { value: string; label: string };
+export const VariablesField = (env: Bound<Record<string, string>>) => (
+  <PairsField
+    label="Environment variables"
+    noun="variable"
+    description={
+      <>
+        A value may take{" "}
+        <code>
+          {"$"}
+          {"{NAME}"}
+        </code>{" "}
+        from your shell.
+      </>
+    }
+    {...env}
+  />
+);
 
-/** A value that is not on offer is still shown, so that opening a step never changes it. */
-function Choice({
-  label,
-  unset = "Default",
-  options,
-  value,
-  onChange,
-}: {
-  label: string;
-  unset?: string;
-  options: Option[];
-  value?: string | null;
-  onChange: (value: string | null) => void;
-}) {
-  const stray = value && !options.some((option) => option.value === value) ? [value] : [];
-  const data = [{ value: "", label: unset }, ...options, ...stray];
-  return (
-    <NativeSelect
-      label={label}
-      data={data}
-      disabled={data.length === 1}
-      value={value ?? ""}
-      onChange={(event) => onChange(event.target.value || null)}
-    />
-  );
-}
-
-/** The fields of an agent step, on the canvas and in a saved agent. */
-export function AgentFields({ step, onChange }: StepProps) {
-  const fields = useFieldsOf("AgentStep");
-  const providers = useProviders().data ?? [];
+/** The fields of an agent step: on the canvas, in a saved agent, and as the `judge` of a race, who is read-only. */
+export function AgentFields({ judge, ...bound }: Bound<Step> & { judge?: boolean }) {
+  const field = partsOf(bound);
+  const step: Partial<Step> = bound.value ?? {};
   const skills = useTexts("skills").data?.filter((skill) => !skill.hidden) ?? [];
-  const usual = providers.find((each) => each.default);
-  const provider = step.provider ? providers.find((each) => each.name === step.provider) : usual;
-  const set =
-    <Name extends keyof Step>(name: Name) =>
-    (value: Step[Name]) =>
-      onChange({ ...step, [name]: value }, name);
-  const plain = (names: string[] = []) => names.map((name) => ({ value: name, label: name }));
-  const shared = { fields, values: step, onChange };
-
   return (
     <>
-      <TextInput
-        label="Role"
-        placeholder="Developer, QA, Reviewer…"
-        value={step.role ?? ""}
-        onChange={(event) => set("role")(event.target.value || null)}
+      <TextField
+        label={judge ? "Judge's role" : "Role"}
+        placeholder={judge ? "Judge" : "Developer, QA, Reviewer…"}
+        {...field("role")}
       />
-      <Composer
+      <ProseField
         label="Instructions"
-        placeholder="What this step does, and which flags it reports"
-        value={step.instructions ?? ""}
-        onChange={set("instructions")}
+        placeholder={judge ? "What makes an attempt the best" : "What this step does, and which flags it reports"}
+        {...field("instructions")}
       />
-      <SimpleGrid cols={2} spacing="xs">
-        <Choice
-          label="Provider"
-          unset={usual ? `Default (${usual.title})` : undefined}
-          options={providers.map(({ name, title, installed }) => ({
-            value: name,
-            label: installed ? title : `${title} (not installed)`,
-          }))}
-          value={step.provider}
-          onChange={set("provider")}
-        />
-        <Choice label="Account" options={plain(provider?.accounts)} value={step.account} onChange={set("account")} />
-        <TextInput
-          label="Model"
-          placeholder="Default"
-          value={step.model ?? ""}
-          onChange={(event) => set("model")(event.target.value || null)}
-        />
-        <Choice
-          label="Reasoning effort"
-          options={plain(provider?.efforts)}
-          value={step.effort}
-          onChange={set("effort")}
-        />
-      </SimpleGrid>
-      <TagsInput
-        label="Skills"
-        placeholder="Add a skill"
-        data={skills.map((skill) => skill.id)}
-        value={step.skills ?? []}
-        onChange={set("skills")}
-      />
-      <SchemaFields {...shared} only={SWITCHES} />
-      <Checkbox
-        label="Use the project's check"
-        description="The check in the project's settings, or the one given at the start."
-        checked={step.check === true}
-        onChange={({ target }) => set("check")(target.checked || null)}
-      />
-      {step.check !== true && (
-        <CheckFields
-          placeholder="pytest -q"
-          description="Its exit status, not the agent's word, sets a flag."
-          check={step.check}
-          onChange={(check) => set("check")(check as Step["check"])}
+      <PlayerFields {...bound} />
+      {!judge && (
+        <SwitchField
+          label="Read-only"
+          description="It may read and run tests, but not edit or commit."
+          {...field("readOnly")}
         />
       )}
-      <SchemaFields {...shared} only={["handoff", "env"]} />
-      <SchemaFields {...shared} except={step.provider === "scripted" ? LAID_OUT : [...LAID_OUT, "script"]} />
+      <StepCheckFields description="Its exit status, not the agent's word, sets a flag." {...field("check")} />
+      <div className="panel-folds">
+        {(step.provider === "scripted" || Boolean(step.script?.length)) && (
+          <Fold title="Script" summary={howMany(step.script, "cycle")}>
+            <ScriptFields {...field("script")} />
+          </Fold>
+        )}
+        <Fold
+          title="Skills and tools"
+          summary={summary(
+            howMany(step.skills, "skill"),
+            step.verifyInBrowser && "browser",
+            howMany(step.env, "variable"),
+          )}
+        >
+          <TextListField label="Skills" noun="skill" suggestions={skills.map(({ id }) => id)} {...field("skills")} />
+          <SwitchField
+            label="Browser tools"
+            description="It can open pages and check them."
+            {...field("verifyInBrowser")}
+          />
+          <VariablesField {...field("env")} />
+        </Fold>
+        <Fold
+          title="Where it works"
+          summary={summary(
+            step.ownWorktree && "Throwaway copy",
+            step.worktree && "Own branch",
+            step.ownAgent && "Own conversation",
+          )}
+        >
+          <SwitchField
+            label="In a throwaway copy"
+            description="Nothing that it writes there reaches the run's work."
+            {...field("ownWorktree")}
+          />
+          <TextField
+            code
+            label="On a branch of its own"
+            suggestions={["auto"]}
+            description={
+              <>
+                A name, or <code>auto</code>. Its worktree is kept for review.
+              </>
+            }
+            {...field("worktree")}
+          />
+          <SwitchField
+            label="In a conversation of its own"
+            description="No other step shares it."
+            {...field("ownAgent")}
+          />
+          <ChoiceField
+            label="Reopen its conversation after a reboot"
+            unset="As the settings say"
+            options={YES_OR_NO}
+            {...field("restoreConversation")}
+          />
+        </Fold>
+        <Fold
+          title="When it stops"
+          summary={summary(
+            step.handoff === "manual" && "Waits for you",
+            (step.onFailure ?? "stall") !== "stall" && "May fail",
+            step.fallback && "Has a fallback",
+          )}
+        >
+          <ChoiceField
+            label="When it has completed, the run"
+            options={HANDOFFS}
+            {...field("handoff")}
+            inherited="auto"
+          />
+          <ChoiceField label="When it fails" options={FAILURES} {...field("onFailure")} inherited="stall" />
+          <PlayerFields none="Nobody: it waits" {...field("fallback")} />
+        </Fold>
+      </div>
     </>
   );
 }

@@ -1,11 +1,15 @@
-import { Stack, Textarea, Title } from "@mantine/core";
+import "./panels/panels.css";
+import { Stack, Title } from "@mantine/core";
 import { Trash2, X } from "lucide-react";
+import { useState } from "react";
 import { type Selection, type Team, titleOf } from "../canvas/team";
 import { IconButton } from "../parts/basics";
-import { SchemaFields } from "../parts/SchemaFields";
-import { useFieldsOf } from "../parts/schema";
+import { Faults } from "../parts/fields";
+import type { Values } from "../parts/values";
 import { renameStep, replaceStep, replaceWire } from "./edits";
 import { Fill, Findings, type Judgement } from "./Findings";
+import { faultsOf } from "./panels/faults";
+import { TeamFields } from "./panels/TeamFields";
 import { StepPanel } from "./StepPanel";
 import type { Edit } from "./useDraft";
 import { WirePanel } from "./WirePanel";
@@ -21,33 +25,22 @@ type Props = {
   judgement: Judgement;
 };
 
-function TeamFields({ team, edit }: Pick<Props, "team" | "edit">) {
-  const shared = {
-    fields: useFieldsOf("Team"),
-    values: team,
-    onChange: (next: Team, field: string) => edit(() => next, field),
-  };
-  return (
-    <>
-      <SchemaFields {...shared} only={["name"]} />
-      <Textarea
-        label="Description"
-        autosize
-        maxRows={6}
-        value={team.description}
-        onChange={(event) => shared.onChange({ ...team, description: event.target.value }, "description")}
-      />
-      <SchemaFields {...shared} except={["name", "description", "nodes", "edges", "layout"]} />
-    </>
-  );
-}
+const BLANKS: Values = { description: "", instructions: "", inputs: {}, env: {}, skills: [], script: [] };
+
+/** A field that was emptied holds what the service sends for one that was never set, so the draft equals its file. */
+const withBlanks = <Part extends object>(part: Part) =>
+  Object.fromEntries(Object.entries(part).map(([key, value]) => [key, value ?? BLANKS[key] ?? null])) as Part;
 
 /** Edits what is selected, or else the team's own settings. */
 export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRemove, judgement }: Props) {
   const step = team.nodes.find((each) => each.id === selection?.step);
   const index = selection?.wire ?? -1;
   const wire = team.edges[index];
+  // A step that is renamed keeps its fields, and with them the focus.
+  const [renamed, setRenamed] = useState<{ to: string; key: string | number }>();
+  const key = step && step.id === renamed?.to ? renamed.key : (step?.id ?? index);
   function rename(from: string, to: string) {
+    setRenamed({ to, key });
     edit((last) => renameStep(last, from, to));
     onSelect({ step: to });
   }
@@ -62,32 +55,38 @@ export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRe
         )}
         {(step || wire) && <IconButton label="Back to team settings" icon={X} onClick={() => onSelect(null)} />}
       </div>
-      <div key={step?.id ?? index} className="panel-body" tabIndex={locked ? 0 : undefined}>
+      <div key={key} className="panel-body" tabIndex={locked ? 0 : undefined}>
         <fieldset disabled={locked}>
-          <Stack gap="sm">
-            {step && (
-              <StepPanel
-                step={step}
-                team={team}
-                onChange={(next, field) => edit((last) => replaceStep(last, next), `${step.id} ${field}`)}
-                onRename={(id) => rename(step.id, id)}
-                onConnect={(to) => onConnect(step.id, to)}
-              />
-            )}
-            {wire && (
-              <WirePanel
-                wire={wire}
-                team={team}
-                onChange={(next, field) => edit((last) => replaceWire(last, index, next), `${index} ${field}`)}
-              />
-            )}
-            {!step && !wire && (
-              <>
-                <TeamFields team={team} edit={edit} />
-                <Fill fill={judgement.fill} />
-              </>
-            )}
-          </Stack>
+          <Faults value={faultsOf(judgement.findings)}>
+            <Stack gap="sm">
+              {step && (
+                <StepPanel
+                  path={`nodes.${team.nodes.indexOf(step)}`}
+                  value={step}
+                  team={team}
+                  onChange={(next = step, field) => edit((last) => replaceStep(last, withBlanks(next)), field)}
+                  onRename={(id) => rename(step.id, id)}
+                  onConnect={(to) => onConnect(step.id, to)}
+                />
+              )}
+              {wire && (
+                <WirePanel
+                  path={`edges.${index}`}
+                  value={wire}
+                  team={team}
+                  onChange={(next = wire, field) =>
+                    edit((last) => replaceWire(last, index, withBlanks(next)), `${index} ${field}`)
+                  }
+                />
+              )}
+              {!step && !wire && (
+                <>
+                  <TeamFields value={team} onChange={(next = team, field) => edit(() => withBlanks(next), field)} />
+                  <Fill fill={judgement.fill} />
+                </>
+              )}
+            </Stack>
+          </Faults>
         </fieldset>
       </div>
       <Findings findings={judgement.findings} onSelect={onSelect} />

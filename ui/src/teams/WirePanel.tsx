@@ -1,65 +1,57 @@
-import { NativeSelect, SegmentedControl, SimpleGrid } from "@mantine/core";
-import { flagsOf, type Team, type Wire } from "../canvas/team";
-import { type Pair, Pairs, parseFlag, spellFlag } from "../parts/Pairs";
+import { flagsOf, type Step, type Team, type Wire } from "../canvas/team";
+import { type Bound, ChoiceField, Columns, FlagsField, Fold, type Option, partsOf, TextField } from "../parts/fields";
 import { stepOptions } from "./StepPanel";
 
-const MATCHES = [
-  { value: "all", label: "All must hold (AND)" },
-  { value: "any", label: "Any may hold (OR)" },
+const MATCHES: Option<"all" | "any">[] = [
+  { value: "all", label: "All of these hold" },
+  { value: "any", label: "Any of these holds" },
 ];
 
-export function WirePanel({
-  wire,
-  team,
-  onChange,
-}: {
-  wire: Wire;
-  team: Team;
-  onChange: (wire: Wire, field: string) => void;
-}) {
-  const pairs = wire.when.map(({ flag, equals }): Pair => [flag, spellFlag(equals)]);
-  const check = team.nodes.find((step) => step.id === wire.from)?.check;
-  const checkFlag = check === true ? "checkPassed" : check?.flag;
+function flagsOfCheck(step?: Step) {
+  const check = step?.kind === "command" ? step.run : step?.check;
+  if (!check || step?.kind === "team") return [];
+  return [(typeof check === "object" && check.flag) || "checkPassed", "checkTimedOut"];
+}
+
+export function WirePanel({ team, ...bound }: Bound<Wire> & { value: Wire; team: Team }) {
+  const field = partsOf(bound);
+  const wire = bound.value;
+  const when = field("when");
   const names = new Set([
     ...flagsOf(team.edges.filter((other) => other !== wire)),
-    ...(checkFlag ? [checkFlag, "checkTimedOut"] : []),
+    ...flagsOfCheck(team.nodes.find((step) => step.id === wire.from)),
   ]);
   return (
     <>
-      <SimpleGrid cols={2} spacing="xs">
-        {(["from", "to"] as const).map((end) => (
-          <NativeSelect
-            key={end}
-            label={end === "from" ? "From" : "To"}
-            data={stepOptions(team)}
-            value={wire[end]}
-            onChange={(event) => onChange({ ...wire, [end]: event.target.value }, end)}
-          />
-        ))}
-      </SimpleGrid>
-      <Pairs
-        label="Condition"
-        noun="flag"
-        fresh="true"
+      <Columns>
+        <ChoiceField label="From" options={stepOptions(team)} {...field("from")} />
+        <ChoiceField label="To" options={stepOptions(team)} {...field("to")} />
+      </Columns>
+      <FlagsField
         repeats
+        label="Condition"
         description="Taken when the step reports these flags. With none, it is taken when no other connection matches."
         names={[...names]}
-        pairs={pairs}
-        onChange={(next) =>
-          onChange(
-            { ...wire, when: next.map(([flag, value]) => ({ flag, equals: parseFlag(value) })) },
-            `when ${next.length}`,
+        path={when.path}
+        value={wire.when.map(({ flag, equals }) => [flag, equals])}
+        onChange={(flags = []) =>
+          when.onChange(
+            flags.map(([flag, equals]) => ({ flag, equals })),
+            `when ${flags.length}`,
           )
         }
       />
-      {pairs.length > 1 && (
-        <SegmentedControl
-          aria-label="Match"
-          data={MATCHES}
-          value={wire.match ?? "all"}
-          onChange={(match) => onChange({ ...wire, match: match as Wire["match"] }, "match")}
-        />
-      )}
+      {wire.when.length > 1 && <ChoiceField label="Taken when" options={MATCHES} {...field("match")} inherited="all" />}
+      <div className="panel-folds">
+        <Fold title="Id" summary={wire.id}>
+          <TextField
+            code
+            label="Connection's id"
+            description="For tools that edit the team. It has no effect on a run."
+            {...field("id")}
+          />
+        </Fold>
+      </div>
       <p className="text muted">Drag the wire by its label to move it. A double click puts it back.</p>
     </>
   );

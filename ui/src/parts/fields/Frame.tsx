@@ -15,7 +15,7 @@ type Props<Value> = { field: FieldProps<Value>; kind: string; onRestore?: () => 
 /** What every field has around its control: the way back to the inherited value. */
 export function Frame<Value>({ field, kind, onRestore, children }: Props<Value>) {
   const { label, value, inherited, from, path, disabled } = field;
-  const overrides = value != null && (from || (inherited != null && !same(value, inherited)));
+  const overrides = value != null && (from || (inherited != null && inherited !== "" && !same(value, inherited)));
   return (
     <div className="field" data-field={path} data-kind={kind}>
       {children}

@@ -13,6 +13,10 @@ type Props = {
   children: ReactNode;
 };
 
+let lastKey = 0;
+/** Above zero. The rows that a value came with count down from it. */
+export const newRowKey = () => ++lastKey;
+
 /** The label, the help and the Add button around the rows of any list. A new row takes the focus. */
 export function Rows({ label, description, error, noun, onAdd, onLeave, children }: Props) {
   const id = useId();

@@ -1,5 +1,6 @@
 // How a field is tied to its place in a document, and to what the service finds wrong there.
 import { createContext, type ReactNode, use } from "react";
+import { isTable } from "../values";
 
 export type Bound<Value> = {
   value: Value | null | undefined;
@@ -30,11 +31,17 @@ export function partsOf<Whole extends object>({ value, onChange, path, inherited
     from,
     path: pathTo(path, key),
     onChange(part, changed = pathTo(path, key)) {
-      const whole = { ...value, [key]: part };
+      const whole = { ...(isTable(value) && value), [key]: part };
       onChange(Object.values(whole).some((each) => each != null) ? (whole as Whole) : undefined, changed);
     },
   });
 }
+
+/** For a value that is never left out: `empty` takes its place. */
+export const neverUnset = <Value>(bound: Bound<Value>, empty: Value): Bound<Value> => ({
+  ...bound,
+  onChange: (value, path) => bound.onChange(value ?? empty, path),
+});
 
 export type Fault = { path: string; message: string };
 

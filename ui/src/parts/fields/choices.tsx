@@ -22,7 +22,7 @@ export function ChoiceField<Value extends string | boolean>(props: ChoiceProps<V
     <Frame field={props} kind="choice">
       <NativeSelect
         {...{ label, description, disabled }}
-        error={useError(props)}
+        error={useError(props, false)}
         data={[...none, ...offered.map((option) => ({ value: String(option.value), label: option.label }))]}
         value={String(chosen ?? "")}
         onChange={({ target }) => onChange(offered.find((option) => String(option.value) === target.value)?.value)}

@@ -1,9 +1,10 @@
 // The fields of every form. What a field passes on is what it shows.
 import "./fields.css";
 
-export { type Bound, type Fault, Faults, type FieldProps, partsOf } from "./binding";
+export { type Bound, type Fault, Faults, type FieldProps, neverUnset, partsOf, useFault } from "./binding";
 export { ChoiceField, type Option, SwitchField } from "./choices";
-export { Columns, Fold, Group } from "./layout";
-export { ListField, PairsField, TextListField } from "./lists";
-export { pointAtMistake } from "./mistakes";
-export { DurationField, MoneyField, NumberField, TextField, TokensField } from "./typed";
+export { Columns, Fold, Group, howMany, summary } from "./layout";
+export { ListField, TextListField } from "./lists";
+export { FlagsField, NamedField, PairsField } from "./mappings";
+export { Mistake, pointAtMistake, reveal } from "./mistakes";
+export { DurationField, JsonField, MoneyField, NumberField, TextField, TokensField } from "./typed";

@@ -2,6 +2,7 @@
 import { Title } from "@mantine/core";
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, use, useEffect, useRef } from "react";
+import { counted } from "../format";
 import { Faults } from "./binding";
 
 export function Group({ title, about, children }: { title: string; about?: ReactNode; children: ReactNode }) {
@@ -39,3 +40,12 @@ export function Fold({ title, summary, children }: { title: string; summary?: Re
 
 /** Short fields side by side. */
 export const Columns = ({ children }: { children: ReactNode }) => <div className="field-columns">{children}</div>;
+
+/** What is set behind a fold, in a few words. */
+export const summary = (...points: unknown[]) =>
+  points.filter((point) => typeof point === "string" && point).join(", ");
+
+export function howMany(members: object | null | undefined, noun: string) {
+  const count = Object.keys(members ?? {}).length;
+  return count > 0 && counted(count, noun);
+}

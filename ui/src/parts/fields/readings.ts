@@ -1,4 +1,5 @@
 // Typed text as a value, and back. A text that could mean two things is a mistake, and is never guessed at.
+import { isTable, type Values } from "../values";
 import { Mistake } from "./mistakes";
 
 export type Reading<Value, Typed = string> = {
@@ -11,13 +12,26 @@ export type Range = { min?: number; above?: number; max?: number };
 
 export const TEXT: Reading<string> = { read: (text) => text || undefined, spell: String };
 
+export const JSON_OBJECT: Reading<Values> = {
+  spell: (value) => (Object.keys(value).length ? JSON.stringify(value, null, 2) : ""),
+  read(text) {
+    const mistake = new Mistake('Write a JSON object, such as {"text": "Hello"}.');
+    try {
+      const value = text.trim() ? JSON.parse(text) : {};
+      return isTable(value) ? value : mistake;
+    } catch {
+      return mistake;
+    }
+  },
+};
+
 const plainly = new Intl.NumberFormat("en", { useGrouping: false, maximumFractionDigits: 20 }).format;
 const grouped = new Intl.NumberFormat("en", { maximumFractionDigits: 20 }).format;
 
 function bounded({ read, spell }: Reading<number>, { min, above, max }: Range): Reading<number> {
   const most = max ?? Number.MAX_SAFE_INTEGER;
   return {
-    spell,
+    spell: (value) => (typeof value === "number" ? spell(value) : String(value)), // a file may hold anything
     read(text) {
       const value = text.trim() ? read(text.trim()) : undefined;
       if (typeof value !== "number") return value;

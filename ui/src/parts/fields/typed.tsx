@@ -1,10 +1,11 @@
 // Fields that are typed into.
 import { Textarea, TextInput } from "@mantine/core";
-import { type ChangeEvent, type ReactNode, useId, useState } from "react";
+import { type ChangeEvent, type KeyboardEvent, type ReactNode, useId, useState } from "react";
+import type { Values } from "../values";
 import type { FieldProps } from "./binding";
 import { Frame, useError } from "./Frame";
 import { Mistake, useMistake } from "./mistakes";
-import { duration, money, type Range, type Reading, TEXT, tokens, whole } from "./readings";
+import { duration, JSON_OBJECT, money, type Range, type Reading, TEXT, tokens, whole } from "./readings";
 import { useTyped } from "./useTyped";
 
 export type TypedProps<Value> = FieldProps<Value> & {
@@ -14,6 +15,10 @@ export type TypedProps<Value> = FieldProps<Value> & {
   /** The label is only read out, as in the rows of a list. */
   bare?: boolean;
   focused?: boolean;
+  /** What Reset does, where that is more than emptying this field. */
+  onRestore?: () => void;
+  /** The field is left, or Enter is pressed in it. */
+  onLeave?: () => void;
 };
 
 type Looks = { kind: string; lines?: boolean; code?: boolean; sign?: ReactNode; suggestions?: string[] };
@@ -34,7 +39,7 @@ function TypedField<Value>(props: TypedProps<Value> & Looks & { reading: Reading
     description,
     error: error ?? found,
     value: typed,
-    placeholder: inherited == null ? props.placeholder : reading.spell(inherited),
+    placeholder: (inherited != null && reading.spell(inherited)) || props.placeholder,
     disabled: props.disabled,
     leftSection: props.sign,
     classNames: { input: props.code ? "mono" : undefined },
@@ -44,10 +49,12 @@ function TypedField<Value>(props: TypedProps<Value> & Looks & { reading: Reading
     onBlur() {
       onBlur();
       settle();
+      props.onLeave?.();
     },
+    onKeyDown: ({ key }: KeyboardEvent) => key === "Enter" && props.onLeave?.(),
   };
   return (
-    <Frame field={props} kind={props.kind} onRestore={restore}>
+    <Frame field={props} kind={props.kind} onRestore={props.onRestore ?? restore}>
       {lines ? (
         <Textarea {...control} autosize maxRows={8} />
       ) : (
@@ -69,6 +76,10 @@ export type TextProps = TypedProps<string> &
 type AmountProps = TypedProps<number> & Range;
 
 export const TextField = (props: TextProps) => <TypedField kind="text" reading={TEXT} {...props} />;
+
+export const JsonField = (props: TypedProps<Values>) => (
+  <TypedField {...props} kind="json" lines code reading={JSON_OBJECT} />
+);
 
 /** A whole number. */
 export const NumberField = (props: AmountProps) => <TypedField {...props} kind="whole" reading={whole(props)} />;
