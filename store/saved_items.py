@@ -106,7 +106,7 @@ class SavedItems:
             edits.check_base(f"{noun} {name!r}", path, edits.revision_of(read_bytes(path)), base_revision)
             new_path = self._new_path(new_name, new_scope, len(self.paths(new_scope)) - (scope == new_scope))
             source, target = (path.parent, new_path.parent) if self._kind is Kind.SKILLS else (path, new_path)
-            if target.exists(follow_symlinks=False):
+            if target.exists() or target.is_symlink():
                 raise TeamrunError(f"{target} is in the way. Choose another name.")
             target.parent.mkdir(parents=True, exist_ok=True)
             if source.is_symlink() and scope != new_scope:  # a relative link would lead nowhere from there

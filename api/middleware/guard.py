@@ -10,11 +10,12 @@ from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teamrun.agents.metering import USAGE_ROUTE
+from teamrun.api.middleware.refusal_screen import refusal_screen
 from teamrun.domain.errors import TeamrunError
 from teamrun.service.access.login import Visitor
 from teamrun.service.service import Service
@@ -51,7 +52,7 @@ def visitor_of(request: HTTPConnection) -> Visitor | None:
 
 def _refusal(request: HTTPConnection, status: int, message: str) -> Response:
     if "text/html" in request.headers.get("accept", ""):
-        return PlainTextResponse(message, status)
+        return refusal_screen(status, message)
     return JSONResponse({"error": message}, status)
 
 

@@ -221,9 +221,11 @@ def stock_the_library(page):
     field(dialog(page), "Name").fill("brevity")
     button(dialog(page), "Save").click()
     expect(page.get_by_role("dialog")).to_have_count(1)
-    for label, text in {"Role": "Smith", "Instructions": "Forge it. ", "Skills": "tidy"}.items():
+    for label, text in {"Role": "Smith", "Instructions": "Forge it. "}.items():
         field(page, label).fill(text)
-    page.keyboard.press("Enter")
+    page.get_by_text("Skills and tools").click()
+    button(page, "Add skill").click()
+    page.keyboard.type("tidy")
     page.get_by_role("combobox", name="Provider").select_option("scripted")
     button(page, "Add variable").click()
     field(page, "Name of variable 1").fill("HEAT")
@@ -251,8 +253,8 @@ def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_o
     with Receiver() as pushes, Receiver() as hook:
         pushes.subscribe(desktop(product))  # Chromium itself can subscribe only through Google's push service
         go(page, "Settings")
-        field(page, "Notify").fill(f"json://{hook.place}/")
-        page.keyboard.press("Enter")
+        button(page, "Add address").click()
+        page.keyboard.type(f"json://{hook.place}/")
         button(page, "Save").click()
         expect(page.get_by_text("The settings are saved")).to_be_visible()
         button(page, "New run").click()

@@ -20,10 +20,11 @@ SECTIONS = {
     "Board": "Its run left work unmerged",
     "Triggers": "The trigger is paused",
     "Library": "No saved agents yet",
-    "Settings": "Max agents",
+    "Settings": "Agents at once",
 }
 SETTINGS = {
-    "Agent CLIs": "Claude Code",
+    "Sandbox": "Allowed in every project",
+    "Agent CLIs": "Further logins",
     "Devices": "This device",
     "Machines": "open run",
     "Upkeep": "the logs are in",
@@ -145,7 +146,7 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     shows("Max cycles per step")
     yield "team"
     card(page, "dev").click()
-    shows("Own checkout")
+    shows("Where it works")
     yield "canvas"
     button(page, "qa to dev, qaPassed: false").click()
     page.get_by_label("Value of flag 1").fill("true")

@@ -37,12 +37,15 @@ class Receiver(LoopbackServer):
         self.released.set()
         super().__exit__()
 
-    def subscribe(self, browser):
+    @property
+    def subscription(self):
         point = self.key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
         keys = {"p256dh": point, "auth": self.auth}
         keys = {name: urlsafe_b64encode(value).decode().rstrip("=") for name, value in keys.items()}
-        subscription = {"endpoint": f"http://{self.place}/push", "expirationTime": None, "keys": keys}
-        self.server_key = browser.put("/api/push", json=subscription).json()["publicKey"]
+        return {"endpoint": f"http://{self.place}/push", "expirationTime": None, "keys": keys}
+
+    def subscribe(self, browser):
+        self.server_key = browser.put("/api/push", json=self.subscription).json()["publicKey"]
 
     def push(self):
         headers, body = self.requests.get(timeout=PATIENCE)

@@ -24,6 +24,7 @@ import { unlessCovered } from "../parts/Dialog";
 import { Dialogs } from "../parts/dialogs";
 import { clock } from "../parts/format";
 import { openNewRun } from "../runs/NewRun";
+import { LoggedOut } from "../settings/LoggedOut";
 import { Nav } from "./Nav";
 import { Notices } from "./Notices";
 import { ProjectMenu, useChosenProject } from "./ProjectMenu";
@@ -42,12 +43,11 @@ const showKeys = () => showShortcuts(SECTIONS.map(({ label }) => label));
 
 function Staleness({ link }: { link: Link }) {
   if (link.state === "live") return null;
+  if (link.state === "logged-out") return <LoggedOut />;
   return (
     <div className="banner" data-tone="bad" role="alert">
       <Unplug />
-      {link.state === "stale"
-        ? `The machine has been unreachable since ${clock(link.since)}, so what you see may be stale. Reconnecting…`
-        : "This browser is logged out. Run “teamrun ui”, or pair it again."}
+      The machine has been unreachable since {clock(link.since)}, so what you see may be stale. Reconnecting…
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import { Button } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import type { Schemas } from "../api/client";
+import type { Schemas, Sent } from "../api/client";
 import { type Bound, Columns, DurationField, Fold, partsOf, SwitchField, TextField } from "../parts/fields";
 import { useError } from "../parts/fields/Frame";
 import { isTable, same } from "../parts/values";
@@ -71,7 +71,7 @@ export function CheckFields({ label = "Check command", description, ...bound }: 
   );
 }
 
-type StepCheckProps = Bound<Written | true> & {
+type StepCheckProps = Bound<Sent<Check> | true> & {
   label?: string;
   description?: string;
   /** The step cannot do without a command. */
@@ -82,7 +82,7 @@ type StepCheckProps = Bound<Written | true> & {
 export function StepCheckFields({ value, required, ...props }: StepCheckProps) {
   const [own, setOwn] = useState<Written>();
   const change = (next: Written | true | undefined, path?: string) =>
-    props.onChange(next ?? (required ? "" : undefined), path);
+    props.onChange((next ?? (required ? "" : undefined)) as Sent<Check>, path);
   function share(shared?: boolean) {
     if (value !== true) setOwn(value ?? undefined);
     change(shared ? true : own);

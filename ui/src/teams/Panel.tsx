@@ -37,10 +37,10 @@ export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRe
   const index = selection?.wire ?? -1;
   const wire = team.edges[index];
   // A step that is renamed keeps its fields, and with them the focus.
-  const [renamed, setRenamed] = useState<{ to: string; key: string | number }>();
-  const key = step && step.id === renamed?.to ? renamed.key : (step?.id ?? index);
+  const [renamed, setRenamed] = useState({ to: "", key: "", count: 0 });
+  const key = step?.id === renamed.to ? renamed.key : `${step?.id} ${index} ${renamed.count}`;
   function rename(from: string, to: string) {
-    setRenamed({ to, key });
+    setRenamed({ to, key, count: renamed.count + 1 });
     edit((last) => renameStep(last, from, to));
     onSelect({ step: to });
   }

@@ -24,7 +24,6 @@ import {
 import { useInputsOf } from "../../parts/InputFields";
 import { AgentFields } from "../AgentFields";
 import { StepCheckFields } from "../CheckFields";
-import { blankTeam } from "../edits";
 import { providerOptions } from "./PlayerFields";
 
 type Item = Schemas["Item"];
@@ -43,6 +42,17 @@ const FAILURES: Option<NonNullable<Step["onFailure"]>>[] = [
   { value: "stall", label: "It waits for me, and the others go on" },
   { value: "continue", label: "Drop it, and end the run as failed" },
 ];
+
+const blankTeam = () =>
+  ({
+    name: "Team",
+    nodes: [
+      { id: "start", kind: "start" },
+      { id: "end", kind: "end" },
+    ],
+    edges: [],
+    layout: {},
+  }) as never;
 
 /** A name, or something written in place, which comes back if it is chosen again. */
 function useNameOrWritten<Written extends object>(bound: Bound<string | Written>, fresh: () => Written): Bound<string> {

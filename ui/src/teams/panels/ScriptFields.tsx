@@ -1,4 +1,4 @@
-import type { Schemas } from "../../api/client";
+import type { Schemas, Sent } from "../../api/client";
 import {
   type Bound,
   DurationField,
@@ -50,8 +50,15 @@ function OutcomeFields(outcome: Bound<Outcome>) {
 }
 
 /** What a scripted agent does in each cycle. */
-export const ScriptFields = (script: Bound<Outcome[]>) => (
-  <ListField boxed label="Cycles" noun="cycle" description="The last one repeats." fresh={{}} {...script}>
+export const ScriptFields = (script: Bound<Sent<Outcome>[]>) => (
+  <ListField
+    boxed
+    label="Cycles"
+    noun="cycle"
+    description="The last one repeats."
+    fresh={{}}
+    {...(script as Bound<Outcome[]>)}
+  >
     {(outcome) => <OutcomeFields {...outcome} />}
   </ListField>
 );
