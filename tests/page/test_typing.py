@@ -108,7 +108,7 @@ def edit_all(page, paths, expected, rng):
 
 
 def comments(file):
-    return [found for found in re.findall(r"(?m)(?:^|  )(# [a-z ]+)$", file.read_text()) if found not in TEXTS]
+    return [found for found in re.findall(r"(?m)(?:^| )(# [a-z ]+)$", file.read_text()) if found not in TEXTS]
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import "./panels/panels.css";
-import { Stack, Title } from "@mantine/core";
-import { Trash2, X } from "lucide-react";
+import { Button, Stack, Title } from "@mantine/core";
+import { Trash2, Workflow, X } from "lucide-react";
 import { useState } from "react";
 import { type Selection, type Team, titleOf } from "../canvas/team";
 import { IconButton } from "../parts/basics";
@@ -23,6 +23,10 @@ type Props = {
   onConnect: (from: string, to: string) => void;
   onRemove: () => void;
   judgement: Judgement;
+  /** Shows the team that is drawn in a step. */
+  onOpen?: (step: string) => void;
+  /** The team is drawn in a step of another. */
+  inner?: boolean;
 };
 
 const BLANKS: Values = { description: "", instructions: "", inputs: {}, env: {}, skills: [], script: [] };
@@ -32,7 +36,7 @@ const withBlanks = <Part extends object>(part: Part) =>
   Object.fromEntries(Object.entries(part).map(([key, value]) => [key, value ?? BLANKS[key] ?? null])) as Part;
 
 /** Edits what is selected, or else the team's own settings. */
-export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRemove, judgement }: Props) {
+export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRemove, judgement, onOpen, inner }: Props) {
   const step = team.nodes.find((each) => each.id === selection?.step);
   const index = selection?.wire ?? -1;
   const wire = team.edges[index];
@@ -56,6 +60,11 @@ export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRe
         {(step || wire) && <IconButton label="Back to team settings" icon={X} onClick={() => onSelect(null)} />}
       </div>
       <div key={key} className="panel-body" tabIndex={locked ? 0 : undefined}>
+        {onOpen && typeof step?.team === "object" && (
+          <Button variant="default" fullWidth mb="sm" leftSection={<Workflow />} onClick={() => onOpen(step.id)}>
+            Open its team
+          </Button>
+        )}
         <fieldset disabled={locked}>
           <Faults value={faultsOf(judgement.findings)}>
             <Stack gap="sm">
@@ -81,7 +90,7 @@ export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRe
               )}
               {!step && !wire && (
                 <>
-                  <TeamFields value={team} onChange={(next = team, field) => edit(() => withBlanks(next), field)} />
+                  <TeamFields inner={inner} value={team} onChange={(next = team, field) => edit(() => withBlanks(next), field)} />
                   <Fill fill={judgement.fill} />
                 </>
               )}

@@ -54,10 +54,36 @@ function InputFields(input: Bound<Input>) {
   );
 }
 
-export function TeamFields(bound: Bound<Team> & { value: Team }) {
+function BudgetFields(bound: Bound<NonNullable<Team["budget"]>>) {
+const budget = partsOf(bound);
+const { costUsd, time, tokens } = bound.value ?? {};
+return (        <Fold
+          title="Budget"
+          summary={summary(
+            costUsd && "Cost",
+            time && "Time",
+            tokens && "Tokens",
+          )}
+        >
+          <p className="text muted">A run that has spent any of these waits until you raise it.</p>
+          <Columns>
+            <MoneyField label="Cost" placeholder="No limit" max={MOST.dollars} {...budget("costUsd")} />
+            <DurationField label="Time at work" placeholder="No limit" max={MOST.seconds} {...budget("time")} />
+          </Columns>
+          <TokensField
+            label="Tokens"
+            placeholder="No limit"
+            description="Input, output and cached together."
+            max={MOST.tokens}
+            {...budget("tokens")}
+          />
+        </Fold>);
+}
+
+/** In an `inner` team the run's own budget and ending hold, so those show only to be taken out. */
+export function TeamFields({ inner, ...bound }: Bound<Team> & { value: Team; inner?: boolean }) {
   const team = bound.value;
   const field = partsOf<Team>({ ...bound, inherited: USUAL as Team });
-  const budget = partsOf(field("budget"));
   return (
     <>
       <TextField required label="Name" {...field("name")} />
@@ -70,7 +96,7 @@ export function TeamFields(bound: Bound<Team> & { value: Team }) {
         max={MOST.cycles}
         {...field("maxCycles")}
       />
-      <ChoiceField label="At the end" options={ENDINGS} {...field("onEnd")} />
+      {(!inner || team.onEnd === "pr") && <ChoiceField label="At the end" options={ENDINGS} {...field("onEnd")} />}
       <SwitchField label="Needs a task" description="A run without one is refused." {...field("needsTask")} />
       <div className="panel-folds">
         <Fold title="Inputs" summary={howMany(team.inputs, "input")}>
@@ -88,27 +114,7 @@ export function TeamFields(bound: Bound<Team> & { value: Team }) {
             {(input) => <InputFields {...input} />}
           </NamedField>
         </Fold>
-        <Fold
-          title="Budget"
-          summary={summary(
-            team.budget?.costUsd && "Cost",
-            team.budget?.time && "Time",
-            team.budget?.tokens && "Tokens",
-          )}
-        >
-          <p className="text muted">A run that has spent any of these waits until you raise it.</p>
-          <Columns>
-            <MoneyField label="Cost" placeholder="No limit" max={MOST.dollars} {...budget("costUsd")} />
-            <DurationField label="Time at work" placeholder="No limit" max={MOST.seconds} {...budget("time")} />
-          </Columns>
-          <TokensField
-            label="Tokens"
-            placeholder="No limit"
-            description="Input, output and cached together."
-            max={MOST.tokens}
-            {...budget("tokens")}
-          />
-        </Fold>
+{(!inner || team.budget) && <BudgetFields {...field("budget")} />}
         <Fold
           title="Conversations"
           summary={summary(team.conventions, team.freeForm && "Free talk", team.compactBetweenSteps && "Compacted")}
