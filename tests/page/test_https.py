@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from tests.integration.api.browsers import open_up, pairing
 from tests.integration.api.test_notifications import Receiver
-from tests.page.browser import PHONE, button, find_chromium, navigate, serious_violations, tab, visit
+from tests.page.browser import PHONE, button, find_chromium, serious_violations, tab, visit
 from tests.page.test_journeys import type_to_the_agent
 from tests.support.product import chain, step, until
 from tests.support.proxy import https_proxy
@@ -57,7 +57,7 @@ def test_a_phone_pairs_gets_a_push_and_is_revoked_behind_a_proxy(browser, produc
         with visit(phones, product, link, subscribing, permissions=["notifications"], **PHONE) as phone:
             assert phone.url.startswith(address)
             assert [(cookie["secure"], cookie["httpOnly"]) for cookie in phone.context.cookies()] == [(True, True)]
-            navigate(phone, "/settings/devices")
+            phone.goto("/settings/devices")
             phone.get_by_label("Push to this device").tap()
             expect(phone.get_by_label("Push to this device")).to_be_checked()
             pushes.server_key = phone.evaluate("serverKey")

@@ -36,7 +36,18 @@ const withBlanks = <Part extends object>(part: Part) =>
   Object.fromEntries(Object.entries(part).map(([key, value]) => [key, value ?? BLANKS[key] ?? null])) as Part;
 
 /** Edits what is selected, or else the team's own settings. */
-export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRemove, judgement, onOpen, inner }: Props) {
+export function Panel({
+  team,
+  edit,
+  locked,
+  selection,
+  onSelect,
+  onConnect,
+  onRemove,
+  judgement,
+  onOpen,
+  inner,
+}: Props) {
   const step = team.nodes.find((each) => each.id === selection?.step);
   const index = selection?.wire ?? -1;
   const wire = team.edges[index];
@@ -90,7 +101,11 @@ export function Panel({ team, edit, locked, selection, onSelect, onConnect, onRe
               )}
               {!step && !wire && (
                 <>
-                  <TeamFields inner={inner} value={team} onChange={(next = team, field) => edit(() => withBlanks(next), field)} />
+                  <TeamFields
+                    inner={inner}
+                    value={team}
+                    onChange={(next = team, field) => edit(() => withBlanks(next), field)}
+                  />
                   <Fill fill={judgement.fill} />
                 </>
               )}

@@ -55,29 +55,24 @@ function InputFields(input: Bound<Input>) {
 }
 
 function BudgetFields(bound: Bound<NonNullable<Team["budget"]>>) {
-const budget = partsOf(bound);
-const { costUsd, time, tokens } = bound.value ?? {};
-return (        <Fold
-          title="Budget"
-          summary={summary(
-            costUsd && "Cost",
-            time && "Time",
-            tokens && "Tokens",
-          )}
-        >
-          <p className="text muted">A run that has spent any of these waits until you raise it.</p>
-          <Columns>
-            <MoneyField label="Cost" placeholder="No limit" max={MOST.dollars} {...budget("costUsd")} />
-            <DurationField label="Time at work" placeholder="No limit" max={MOST.seconds} {...budget("time")} />
-          </Columns>
-          <TokensField
-            label="Tokens"
-            placeholder="No limit"
-            description="Input, output and cached together."
-            max={MOST.tokens}
-            {...budget("tokens")}
-          />
-        </Fold>);
+  const budget = partsOf(bound);
+  const { costUsd, time, tokens } = bound.value ?? {};
+  return (
+    <Fold title="Budget" summary={summary(costUsd && "Cost", time && "Time", tokens && "Tokens")}>
+      <p className="text muted">A run that has spent any of these waits until you raise it.</p>
+      <Columns>
+        <MoneyField label="Cost" placeholder="No limit" max={MOST.dollars} {...budget("costUsd")} />
+        <DurationField label="Time at work" placeholder="No limit" max={MOST.seconds} {...budget("time")} />
+      </Columns>
+      <TokensField
+        label="Tokens"
+        placeholder="No limit"
+        description="Input, output and cached together."
+        max={MOST.tokens}
+        {...budget("tokens")}
+      />
+    </Fold>
+  );
 }
 
 /** In an `inner` team the run's own budget and ending hold, so those show only to be taken out. */
@@ -114,7 +109,7 @@ export function TeamFields({ inner, ...bound }: Bound<Team> & { value: Team; inn
             {(input) => <InputFields {...input} />}
           </NamedField>
         </Fold>
-{(!inner || team.budget) && <BudgetFields {...field("budget")} />}
+        {(!inner || team.budget) && <BudgetFields {...field("budget")} />}
         <Fold
           title="Conversations"
           summary={summary(team.conventions, team.freeForm && "Free talk", team.compactBetweenSteps && "Compacted")}
