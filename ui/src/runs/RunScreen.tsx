@@ -2,7 +2,7 @@ import "./runs.css";
 import { Tabs, Title } from "@mantine/core";
 import { useLocalStorage } from "@mantine/hooks";
 import { PanelTopClose, PanelTopOpen } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { Link, Navigate, useParams, useSearchParams } from "react-router";
 import { isClosed, type Run, useRun } from "../api/runs";
 import { AtWork } from "../insights/Now";
@@ -10,6 +10,7 @@ import { IconButton, Loaded, WithCode } from "../parts/basics";
 import { useOnPhone } from "../parts/phone";
 import { Changes } from "../review/Changes";
 import { Attention } from "./Attention";
+import { openCheckLog } from "./CheckLog";
 import { Consoles } from "./Consoles";
 import { ControlButton, ControlMenu } from "./controls";
 import { Facts } from "./Facts";
@@ -31,7 +32,9 @@ function Header({ run }: { run: Run }) {
       </Title>
       <Status run={run} />
       <span className="grow" />
-      <span className="desk-only fixed">
+      <span className="row desk-only fixed">
+        <ControlButton name="tell" run={run} />
+        <ControlButton name="follow-up" run={run} />
         {run.moving && <ControlButton name="pause" run={run} />}
         {isClosed(run) && <ControlButton name="again" run={run} />}
       </span>
@@ -40,9 +43,26 @@ function Header({ run }: { run: Run }) {
   );
 }
 
+/** A message's link names a check's log in the address. */
+function useLinkedCheck(run: Run) {
+  const [search, setSearch] = useSearchParams();
+  const log = search.get("check");
+  const open = useEffectEvent((name: string) => {
+    openCheckLog(run.id, name);
+    setSearch(
+      [...search].filter(([key]) => key !== "check"),
+      { replace: true },
+    );
+  });
+  useEffect(() => {
+    if (log) open(log);
+  }, [log]);
+}
+
 function RunView({ run }: { run: Run }) {
   const [search, setSearch] = useSearchParams();
   const onPhone = useOnPhone();
+  useLinkedCheck(run);
   const [graphShown, showGraph] = useLocalStorage({ key: "graph", defaultValue: true, getInitialValueInEffect: false });
   const overview = (
     <>

@@ -25,7 +25,7 @@ function statusOf(run: Run): [string, Tone] {
   if (run.landing?.mergedInto) return ["Merged", "muted"];
   if (run.status === "finished" && unmergedNote(run)) return ["Not merged", "muted"];
   if (run.status === "waiting" && run.question) return ["Asks you", "warn"];
-  if (run.status === "waiting" && run.stalled?.needsYou) return ["Stalled", "warn"];
+  if (run.status === "waiting" && run.stalled?.needsYou) return [run.moving ? "Partly stalled" : "Stalled", "warn"];
   if (
     run.status === "running" &&
     run.steps.length &&
@@ -131,6 +131,7 @@ export function progressOf(
     const tone = items.some(({ status }) => status === "waiting") ? "warn" : "accent";
     return { tone, note: `${done} of ${items.length} done${cycle}`, active: true };
   }
+  if (run.status === "paused" && now.phase === "preparing") return { tone: "warn", note: "Next", active: true };
   if (now.checking)
     return { tone: "accent", note: `${now.kind === "command" ? "Running" : "Checking"}${cycle}`, active: true };
   return {
