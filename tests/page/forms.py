@@ -59,7 +59,6 @@ nodes:
     instructions: Build it.  # briefly
     env:
       LEVEL: one  # to begin with
-    skills: [tidy]
     check: {command: make, flag: built}
     script:
       - calls: [{tool: team_post_note}]

@@ -1,4 +1,4 @@
-import { Button, Stack, Title } from "@mantine/core";
+import { Button, Stack } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Monitor, Smartphone } from "lucide-react";
 import { api, body } from "../api/client";
@@ -6,6 +6,7 @@ import { reread } from "../api/project";
 import { Ago } from "../parts/Ago";
 import { Loaded, Pill } from "../parts/basics";
 import { confirm } from "../parts/dialogs";
+import { Group } from "../parts/fields";
 import { Push } from "./Push";
 import { Remote } from "./Remote";
 
@@ -20,14 +21,12 @@ export function Devices() {
   const devices = useQuery({ queryKey: ["devices"], queryFn: () => body(api.GET("/api/devices")) });
   return (
     <Stack className="settings" gap="sm">
-      <Title order={2}>Access from a phone</Title>
-      <Remote />
-      <Title order={2}>Notifications</Title>
-      <Push />
-      <Title order={2}>Logged in</Title>
+      <Group title="Access from a phone"><Remote /></Group>
+      <Group title="Notifications"><Push /></Group>
+      <Group title="Logged in">
       <Loaded query={devices}>
         {(all) => (
-          <ul className="box list" aria-label="Devices">
+          <ul className="list" aria-label="Devices">
             {all.map(({ id, name, kind, lastSeen, push, current }) => (
               <li className="row wrap" key={id}>
                 {kind === "phone" ? <Smartphone role="img" aria-label="Phone" /> : <Monitor />}
@@ -43,7 +42,7 @@ export function Devices() {
             ))}
           </ul>
         )}
-      </Loaded>
+      </Loaded></Group>
     </Stack>
   );
 }

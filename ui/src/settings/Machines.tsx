@@ -1,4 +1,4 @@
-import { Button, PasswordInput, Stack, TextInput, Title } from "@mantine/core";
+import { Button, PasswordInput, Stack, TextInput } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Monitor, Server } from "lucide-react";
 import { useState } from "react";
@@ -9,6 +9,7 @@ import { Loaded, Pill, Sentence } from "../parts/basics";
 import { Composer } from "../parts/Composer";
 import { confirm, openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { Group } from "../parts/fields";
 import { counted } from "../parts/format";
 import { MachineSettings } from "./MachineSettings";
 
@@ -148,28 +149,18 @@ export function Machines() {
   const temporal = useStatus().data?.temporal;
   return (
     <Stack className="settings" gap="sm">
-      <Title order={2}>Machines</Title>
+      <Group title="Your machines">
       <Loaded query={machines}>
         {(all) => (
-          <ul className="box list" aria-label="Machines">
+          <ul className="list" aria-label="Machines">
             {all.map((machine) => (
               <Row key={machine.id} machine={machine} />
             ))}
           </ul>
         )}
-      </Loaded>
-      <Title order={2}>Add an SSH host</Title>
-      <div className="box padded">
-        <AddHost />
-      </div>
-      {temporal && !temporal.ui && (
-        <>
-          <Title order={2}>Your machines on {temporal.address}</Title>
-          <div className="box padded">
-            <SharedKey />
-          </div>
-        </>
-      )}
+      </Loaded></Group>
+      <Group title="Add an SSH host"><AddHost /></Group>
+{temporal && !temporal.ui && <Group title={`Your machines on ${temporal.address}`}><SharedKey /></Group>}
       <MachineSettings machines={machines.data?.filter(({ via }) => via !== "here").map(({ name }) => name)} />
     </Stack>
   );

@@ -8,7 +8,7 @@ import { OwnCliFields } from "./OwnCliFields";
 import { SettingsForm } from "./SettingsForm";
 
 const Listing = ({ providers }: { providers: Provider[] }) => (
-  <ul className="list settings-clis">
+  <ul className="list">
     {providers.map(({ name, title, installed, installHint, default: usual }) => (
       <li key={name}>
         <div className="row wrap">

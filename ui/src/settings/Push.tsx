@@ -25,7 +25,7 @@ export function Push() {
       failures.length ? complain({ message: failures.join("\n") }) : tell("The test is sent."),
   });
   return (
-    <div className="box padded row">
+    <div className="row">
       <Switch
         className="grow"
         label="Push to this device"

@@ -20,8 +20,8 @@ const LAST_PORT = 65_535;
 const PERMISSIONS: { value: Schemas["Permissions"]; label: string; description: string }[] = [
   {
     value: "workspace",
-    label: "Work unattended, in the sandbox",
-    description: "Runs that you start from now on keep these settings to their end.",
+    label: "Work unattended",
+    description: "With no prompts, inside the sandbox while that is on.",
   },
   {
     value: "ask",
@@ -90,7 +90,7 @@ function SandboxFields({ setting }: { setting: Setting }) {
   const folders = useProjects().data?.map(({ path }) => path);
   return (
     <>
-      <Group title="What agents may do">
+      <Group title="What agents may do" about="A run keeps these settings as they were at its start.">
         <ChoiceField
           label="Agents may"
           description={

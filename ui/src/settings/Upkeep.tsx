@@ -1,4 +1,4 @@
-import { Button, Stack, Title } from "@mantine/core";
+import { Button, Stack } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body, tell } from "../api/client";
@@ -6,7 +6,7 @@ import { useStatus } from "../api/project";
 import { Loaded, Sentence } from "../parts/basics";
 import { confirm } from "../parts/dialogs";
 import { Form } from "../parts/Form";
-import { NumberField } from "../parts/fields";
+import { Group, NumberField } from "../parts/fields";
 import { counted } from "../parts/format";
 
 function Pruning() {
@@ -32,10 +32,10 @@ export function Upkeep() {
   const backup = useMutation({ mutationFn: () => body(api.POST("/api/backups")) });
   return (
     <Stack className="settings" gap="sm">
-      <Title order={2}>Health</Title>
+      <Group title="Health">
       <Loaded query={useStatus()}>
         {({ problem, warnings, temporal, logs }) => (
-          <Stack className="box padded" gap="xs">
+          <Stack gap="xs">
             <p className="text toned" data-tone={problem ? "bad" : "good"}>
               <Sentence text={problem ?? "Nothing on this machine keeps runs from moving."} />
             </p>
@@ -51,9 +51,9 @@ export function Upkeep() {
             </p>
           </Stack>
         )}
-      </Loaded>
-      <Title order={2}>Backup</Title>
-      <div className="box padded row wrap">
+      </Loaded></Group>
+      <Group title="Backup">
+      <div className="row wrap">
         <p className="text grow">
           {backup.data ? `Saved to ${backup.data.path}.` : "History, global teams, settings and keys, in one file."}{" "}
           <code>teamrun backup restore</code> puts it back.
@@ -62,10 +62,7 @@ export function Upkeep() {
           Back up now
         </Button>
       </div>
-      <Title order={2}>Old history</Title>
-      <div className="box padded">
-        <Pruning />
-      </div>
+      </Group><Group title="Old history"><Pruning /></Group>
     </Stack>
   );
 }

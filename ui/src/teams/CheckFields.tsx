@@ -92,7 +92,7 @@ export function StepCheckFields({ value, required, ...props }: StepCheckProps) {
       {value !== true && <CheckFields {...props} inherited={undefined} value={value} onChange={change} />}
       <SwitchField
         label="Use the project's check"
-        description="The one in the project's settings, or given at the start."
+        description="From its settings, or given at the start."
         value={value === true}
         onChange={share}
       />

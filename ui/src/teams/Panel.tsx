@@ -2,13 +2,13 @@ import "./panels/panels.css";
 import { Button, Stack, Title } from "@mantine/core";
 import { Trash2, Workflow, X } from "lucide-react";
 import { useState } from "react";
+import type { Finding } from "../api/project";
 import { type Selection, type Team, titleOf } from "../canvas/team";
 import { IconButton } from "../parts/basics";
 import { Faults } from "../parts/fields";
 import type { Values } from "../parts/values";
 import { renameStep, replaceStep, replaceWire } from "./edits";
 import { Fill, Findings, type Judgement } from "./Findings";
-import { faultsOf } from "./panels/faults";
 import { TeamFields } from "./panels/TeamFields";
 import { StepPanel } from "./StepPanel";
 import type { Edit } from "./useDraft";
@@ -34,6 +34,11 @@ const BLANKS: Values = { description: "", instructions: "", inputs: {}, env: {},
 /** A field that was emptied holds what the service sends for one that was never set, so the draft equals its file. */
 const withBlanks = <Part extends object>(part: Part) =>
   Object.fromEntries(Object.entries(part).map(([key, value]) => [key, value ?? BLANKS[key] ?? null])) as Part;
+
+const faultsOf = (findings: Finding[]) =>
+  findings
+    .filter(({ severity }) => severity === "error")
+    .map(({ location, problem }) => ({ path: location.join("."), message: problem.replace(/^./, (first) => first.toUpperCase()) }));
 
 /** Edits what is selected, or else the team's own settings. */
 export function Panel({

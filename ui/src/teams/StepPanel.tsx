@@ -63,8 +63,14 @@ function IdField({ step, team, path, onRename }: IdProps) {
   );
 }
 
+/** Its id is added only where another step has the same title. */
+function nameIn(team: Team, step: Step) {
+  const isShared = team.nodes.some((other) => other !== step && titleOf(other) === titleOf(step));
+  return isShared ? `${titleOf(step)} (${step.id})` : titleOf(step);
+}
+
 export const stepOptions = (team: Team) => [
-  ...new Map(team.nodes.map((step) => [step.id, { value: step.id, label: `${titleOf(step)} (${step.id})` }])).values(),
+  ...new Map(team.nodes.map((step) => [step.id, { value: step.id, label: nameIn(team, step) }])).values(),
 ];
 
 function KindFields({ team, ...bound }: BoundStep & { team: Team }) {

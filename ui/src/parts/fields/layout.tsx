@@ -9,7 +9,7 @@ export function Group({ title, about, children }: { title: string; about?: React
   return (
     <section className="field-group field-stack" aria-label={title}>
       <header>
-        <Title order={3}>{title}</Title>
+        <Title order={2}>{title}</Title>
         {about && <p className="text muted">{about}</p>}
       </header>
       {children}

@@ -24,6 +24,7 @@ import {
 import { useInputsOf } from "../../parts/InputFields";
 import { AgentFields } from "../AgentFields";
 import { StepCheckFields } from "../CheckFields";
+import { blankTeam } from "../edits";
 import { providerOptions } from "./PlayerFields";
 
 type Item = Schemas["Item"];
@@ -42,17 +43,6 @@ const FAILURES: Option<NonNullable<Step["onFailure"]>>[] = [
   { value: "stall", label: "It waits for me, and the others go on" },
   { value: "continue", label: "Drop it, and end the run as failed" },
 ];
-
-const blankTeam = () =>
-  ({
-    name: "Team",
-    nodes: [
-      { id: "start", kind: "start" },
-      { id: "end", kind: "end" },
-    ],
-    edges: [],
-    layout: {},
-  }) as never;
 
 /** A name, or something written in place, which comes back if it is chosen again. */
 function useNameOrWritten<Written extends object>(bound: Bound<string | Written>, fresh: () => Written): Bound<string> {
@@ -163,7 +153,7 @@ export function CallFields({ team, ...call }: Call & { team: Team }) {
           { value: WRITTEN_HERE, label: "Drawn in this step" },
           ...teams.map(({ id, name }) => ({ value: id, label: name })),
         ]}
-        {...useNameOrWritten(field("team"), blankTeam)}
+        {...useNameOrWritten(field("team") as Bound<string | Team>, blankTeam)}
       />
       {(inputs.length > 0 || howMany(step.inputs, "input") || !named) && (
         <PairsField label="Its inputs" noun="input" names={inputs} {...field("inputs")} />
