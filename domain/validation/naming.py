@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 _MENTION = re.compile("'\0([^\0]*)\0'|\0([^\0]*)\0")
 _KEY = re.compile(r"`([a-z][\w.]*)(?:: (\w+))?`")
 _MARKER_TITLES = {"start": "Start", "end": "End", "join": "Join", "wait": "Wait for me"}
-_LABELS = {"when": "Condition", "each": "Items", "run": "Command", "ownWorktree": "Throwaway copy", "env": "Variables"}
+_LABELS = {"when": "Condition", "each": "Items", "run": "Command", "ownWorktree": "Own checkout", "env": "Variables"}
 
 
 def mention(step: object) -> str:

@@ -21,28 +21,33 @@ export function Devices() {
   const devices = useQuery({ queryKey: ["devices"], queryFn: () => body(api.GET("/api/devices")) });
   return (
     <Stack className="settings" gap="sm">
-      <Group title="Access from a phone"><Remote /></Group>
-      <Group title="Notifications"><Push /></Group>
+      <Group title="Access from a phone">
+        <Remote />
+      </Group>
+      <Group title="Notifications">
+        <Push />
+      </Group>
       <Group title="Logged in">
-      <Loaded query={devices}>
-        {(all) => (
-          <ul className="list" aria-label="Devices">
-            {all.map(({ id, name, kind, lastSeen, push, current }) => (
-              <li className="row wrap" key={id}>
-                {kind === "phone" ? <Smartphone role="img" aria-label="Phone" /> : <Monitor />}
-                <b className="clip">{name}</b>
-                {current && <Pill tone="accent">This device</Pill>}
-                {push && <Pill>Push</Pill>}
-                <span className="grow" />
-                <Ago when={lastSeen} />
-                <Button variant="default" onClick={() => revoke(id, name)}>
-                  Revoke…
-                </Button>
-              </li>
-            ))}
-          </ul>
-        )}
-      </Loaded></Group>
+        <Loaded query={devices}>
+          {(all) => (
+            <ul className="list" aria-label="Devices">
+              {all.map(({ id, name, kind, lastSeen, push, current }) => (
+                <li className="row wrap" key={id}>
+                  {kind === "phone" ? <Smartphone role="img" aria-label="Phone" /> : <Monitor />}
+                  <b className="clip">{name}</b>
+                  {current && <Pill tone="accent">This device</Pill>}
+                  {push && <Pill>Push</Pill>}
+                  <span className="grow" />
+                  <Ago when={lastSeen} />
+                  <Button variant="default" onClick={() => revoke(id, name)}>
+                    Revoke…
+                  </Button>
+                </li>
+              ))}
+            </ul>
+          )}
+        </Loaded>
+      </Group>
     </Stack>
   );
 }

@@ -150,17 +150,24 @@ export function Machines() {
   return (
     <Stack className="settings" gap="sm">
       <Group title="Your machines">
-      <Loaded query={machines}>
-        {(all) => (
-          <ul className="list" aria-label="Machines">
-            {all.map((machine) => (
-              <Row key={machine.id} machine={machine} />
-            ))}
-          </ul>
-        )}
-      </Loaded></Group>
-      <Group title="Add an SSH host"><AddHost /></Group>
-{temporal && !temporal.ui && <Group title={`Your machines on ${temporal.address}`}><SharedKey /></Group>}
+        <Loaded query={machines}>
+          {(all) => (
+            <ul className="list" aria-label="Machines">
+              {all.map((machine) => (
+                <Row key={machine.id} machine={machine} />
+              ))}
+            </ul>
+          )}
+        </Loaded>
+      </Group>
+      <Group title="Add an SSH host">
+        <AddHost />
+      </Group>
+      {temporal && !temporal.ui && (
+        <Group title={`Your machines on ${temporal.address}`}>
+          <SharedKey />
+        </Group>
+      )}
       <MachineSettings machines={machines.data?.filter(({ via }) => via !== "here").map(({ name }) => name)} />
     </Stack>
   );

@@ -95,8 +95,8 @@ function Openings({ status }: { status: Status }) {
 export function Remote() {
   const remote = useQuery({ queryKey: ["remote"], queryFn: () => body(api.GET("/api/remote")) });
   return (
-      <Loaded query={remote}>
-        {(status) => <Openings key={`${status.listen} ${status.publicUrl}`} status={status} />}
-      </Loaded>
+    <Loaded query={remote}>
+      {(status) => <Openings key={`${status.listen} ${status.publicUrl}`} status={status} />}
+    </Loaded>
   );
 }

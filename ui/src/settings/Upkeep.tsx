@@ -33,36 +33,40 @@ export function Upkeep() {
   return (
     <Stack className="settings" gap="sm">
       <Group title="Health">
-      <Loaded query={useStatus()}>
-        {({ problem, warnings, temporal, logs }) => (
-          <Stack gap="xs">
-            <p className="text toned" data-tone={problem ? "bad" : "good"}>
-              <Sentence text={problem ?? "Nothing on this machine keeps runs from moving."} />
-            </p>
-            {warnings.map((warning) => (
-              <p key={warning} className="text toned" data-tone="warn">
-                <Sentence text={warning} />
+        <Loaded query={useStatus()}>
+          {({ problem, warnings, temporal, logs }) => (
+            <Stack gap="xs">
+              <p className="text toned" data-tone={problem ? "bad" : "good"}>
+                <Sentence text={problem ?? "Nothing on this machine keeps runs from moving."} />
               </p>
-            ))}
-            <p className="text muted">
-              Temporal is at <code>{temporal.address}</code>, and the logs are in <code>{logs}</code>. For Prometheus,
-              scrape <code>/api/metrics</code> with the monitoring token that <code>teamrun token</code> can print. To
-              start at login, run <code>teamrun autostart install</code>.
-            </p>
-          </Stack>
-        )}
-      </Loaded></Group>
+              {warnings.map((warning) => (
+                <p key={warning} className="text toned" data-tone="warn">
+                  <Sentence text={warning} />
+                </p>
+              ))}
+              <p className="text muted">
+                Temporal is at <code>{temporal.address}</code>, and the logs are in <code>{logs}</code>. For Prometheus,
+                scrape <code>/api/metrics</code> with the monitoring token that <code>teamrun token</code> can print. To
+                start at login, run <code>teamrun autostart install</code>.
+              </p>
+            </Stack>
+          )}
+        </Loaded>
+      </Group>
       <Group title="Backup">
-      <div className="row wrap">
-        <p className="text grow">
-          {backup.data ? `Saved to ${backup.data.path}.` : "History, global teams, settings and keys, in one file."}{" "}
-          <code>teamrun backup restore</code> puts it back.
-        </p>
-        <Button variant="default" loading={backup.isPending} onClick={() => backup.mutate()}>
-          Back up now
-        </Button>
-      </div>
-      </Group><Group title="Old history"><Pruning /></Group>
+        <div className="row wrap">
+          <p className="text grow">
+            {backup.data ? `Saved to ${backup.data.path}.` : "History, global teams, settings and keys, in one file."}{" "}
+            <code>teamrun backup restore</code> puts it back.
+          </p>
+          <Button variant="default" loading={backup.isPending} onClick={() => backup.mutate()}>
+            Back up now
+          </Button>
+        </div>
+      </Group>
+      <Group title="Old history">
+        <Pruning />
+      </Group>
     </Stack>
   );
 }

@@ -101,14 +101,14 @@ export function AgentFields({ judge, ...bound }: Bound<Step> & { judge?: boolean
         <Fold
           title="Where it works"
           summary={summary(
-            step.ownWorktree && "Throwaway copy",
+            step.ownWorktree && "Own checkout",
             step.worktree && "Own branch",
             step.ownAgent && "Own conversation",
           )}
         >
           <SwitchField
-            label="In a throwaway copy"
-            description="Nothing that it writes there reaches the run's work."
+            label="In its own checkout"
+            description="A throwaway copy: nothing written there is kept."
             {...field("ownWorktree")}
           />
           <TextField

@@ -38,7 +38,10 @@ const withBlanks = <Part extends object>(part: Part) =>
 const faultsOf = (findings: Finding[]) =>
   findings
     .filter(({ severity }) => severity === "error")
-    .map(({ location, problem }) => ({ path: location.join("."), message: problem.replace(/^./, (first) => first.toUpperCase()) }));
+    .map(({ location, problem }) => ({
+      path: location.join("."),
+      message: problem.replace(/^./, (first) => first.toUpperCase()),
+    }));
 
 /** Edits what is selected, or else the team's own settings. */
 export function Panel({

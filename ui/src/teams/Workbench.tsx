@@ -149,6 +149,8 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
           onConnect={actions.connect}
           onRemove={actions.remove}
           judgement={{ findings, fill: trail.length ? [] : judgement.fill }}
+          onOpen={open}
+          inner={trail.length > 0}
         />
       )}
     </div>
