@@ -15,7 +15,7 @@ from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teamrun.agents.metering import USAGE_ROUTE
-from teamrun.api.middleware.refusal_screen import refusal_screen
+from teamrun.api.refusal_page import refusal_page
 from teamrun.domain.errors import TeamrunError
 from teamrun.service.access.login import Visitor
 from teamrun.service.service import Service
@@ -52,7 +52,7 @@ def visitor_of(request: HTTPConnection) -> Visitor | None:
 
 def _refusal(request: HTTPConnection, status: int, message: str) -> Response:
     if "text/html" in request.headers.get("accept", ""):
-        return refusal_screen(status, message)
+        return refusal_page(message, status)
     return JSONResponse({"error": message}, status)
 
 
