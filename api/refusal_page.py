@@ -1,22 +1,34 @@
-"""What a browser is shown when it is not let in. It can load none of the page's files, so this needs none."""
+"""What a browser shows in place of the page when it is not let in. It needs no other file, as none would be served."""
 
-import html
 import re
+from html import escape
+from http import HTTPStatus
 
 from starlette.responses import HTMLResponse
 
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+}
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<title>teamrun</title>
-<body style="font: 15px/1.5 system-ui; max-width: 24em; margin: 30vh auto; padding: 0 1.5em">
-<main><h1 style="font-size: 1.2em">teamrun cannot be opened here</h1><p>{message}</p></main>
+<title>{title} · teamrun</title>
+<style>
+body {{ font: 15px/1.5 system-ui; max-width: 24em; margin: 28vh auto 0; padding: 0 1.5em; text-align: center }}
+h1 {{ font-size: 1.2em }}
+code {{ padding: 2px 5px; white-space: nowrap; background: #8883; border-radius: 4px }}
+a {{ display: inline-block; padding: 8px 16px; color: #fff; text-decoration: none; background: #3b5bdb;
+  border-radius: 6px }}
+</style>
+<main><h1>{title}</h1><p>{message}</p><a href="/">Try again</a></main>
+</html>
 """
-_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"}
 
 
 def refusal_page(message: str, status: int) -> HTMLResponse:
-    marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message))
-    return HTMLResponse(_PAGE.format(message=marked), status, _HEADERS)
+    title = "You are not logged in" if status == HTTPStatus.UNAUTHORIZED else "teamrun cannot be opened here"
+    marked_up = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message))
+    return HTMLResponse(_PAGE.format(title=title, message=marked_up), status, _HEADERS)
