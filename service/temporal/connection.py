@@ -12,8 +12,6 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from temporalio.api.common.v1 import WorkflowExecution
-from temporalio.api.enums.v1 import IndexedValueType
-from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest, ListSearchAttributesRequest
 from temporalio.api.workflowservice.v1 import ResetStickyTaskQueueRequest
 from temporalio.client import Client, WorkflowHandle
 from temporalio.contrib.pydantic import pydantic_data_converter
@@ -30,7 +28,7 @@ from teamrun.domain.run.search_attributes import SEARCH_ATTRIBUTE_NAMES
 from teamrun.domain.run.view import RunView, workflow_id
 from teamrun.domain.settings import Settings
 from teamrun.host.listener import LOOPBACK
-from teamrun.service.temporal import embedded
+from teamrun.service.temporal import embedded, search_attributes
 from teamrun.service.temporal.sealing import Sealer, all_seal, heed_namespace
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
@@ -131,24 +129,13 @@ class TemporalConnection:
         )
 
     async def _register_search_attributes(self, client: Client) -> str | None:
-        """What stands in the way, if anything. Setting one that is missing or of another type would wedge a run."""
-        operator, namespace = client.operator_service, client.namespace
+        """What stands in the way, if anything."""
         try:
-            known = await operator.list_search_attributes(ListSearchAttributesRequest(namespace=namespace))
-            missing = [name for name in SEARCH_ATTRIBUTE_NAMES if name not in known.custom_attributes]
-            for name in set(SEARCH_ATTRIBUTE_NAMES) - set(missing):
-                if known.custom_attributes[name] != IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD:
-                    return f"{name} is registered with another type"
-            if missing:
-                wanted = dict.fromkeys(missing, IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD)
-                await operator.add_search_attributes(
-                    AddSearchAttributesRequest(namespace=namespace, search_attributes=wanted)
-                )
+            return await search_attributes.register(client)
         except RPCError as error:
             if self.embedded or error.status in {RPCStatusCode.UNAVAILABLE, RPCStatusCode.NOT_FOUND}:
                 raise
             return error.message
-        return None
 
     async def call(self, request: Callable[[Client], Awaitable[T]], patience: float = PATIENCE_SECONDS) -> T:
         """The request must be safe to repeat: the server closes each connection after a while, calls and all."""

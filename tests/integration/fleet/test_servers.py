@@ -1,5 +1,6 @@
 """Temporal servers that teamrun did not start: one that refuses its search attributes, and the compose stack."""
 
+import asyncio
 import base64
 import json
 import os
@@ -9,9 +10,13 @@ from contextlib import suppress
 
 import docker
 import pytest
+from temporalio.client import Client
+from temporalio.service import RPCError, RPCStatusCode
 from testcontainers.compose import DockerCompose
 
+from teamrun.domain.run.search_attributes import SEARCH_ATTRIBUTE_NAMES
 from teamrun.host.listener import reserve_port
+from teamrun.service.temporal import search_attributes
 from tests.integration.fleet.network import ROOT
 from tests.integration.fleet.programs import COMPOSE
 from tests.support.product import Product, chain, step, temporal_binary, until
@@ -42,6 +47,28 @@ def test_search_attributes_that_are_refused_give_a_warning_and_wedge_nothing(tmp
         warning = warning_of(finishes(product, project))
         assert "cannot have more than" in warning
         assert warning in product.cli("status").stdout
+
+
+def test_without_an_operator_service_a_query_tells_whether_the_search_attributes_are_there():
+    """Temporal Cloud refuses that service."""
+
+    async def refuse(_request):
+        raise RPCError("Request unauthorized.", RPCStatusCode.PERMISSION_DENIED, b"")
+
+    async def register(address, namespace):
+        client = await Client.connect(address, namespace=namespace)
+        client.operator_service.list_search_attributes = refuse
+        return await search_attributes.register(client)
+
+    keywords = (f"--search-attribute={name}=Keyword" for name in SEARCH_ATTRIBUTE_NAMES)
+    with separate_server(*keywords) as address:
+        assert asyncio.run(register(address, "default")) is None
+    mistyped = (
+        f"--search-attribute={name}={kind}"
+        for name, kind in zip(SEARCH_ATTRIBUTE_NAMES, ["Text", *["Keyword"] * 4], strict=True)
+    )
+    with separate_server(*mistyped) as address, pytest.raises(RPCError, match=r"TeamRunStatus|Text"):
+        asyncio.run(register(address, "default"))
 
 
 def test_the_stacks_namespace_seals_payloads_for_good_and_an_attribute_of_another_type_is_left_alone(tmp_path, project):
