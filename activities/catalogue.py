@@ -11,6 +11,7 @@ from teamrun.activities import (
     pull_requests,
     recording,
     undo,
+    watching,
     workspace,
 )
 from teamrun.activities.recording import record_activity, recover
@@ -31,6 +32,7 @@ __all__ = [
     "recording",
     "recover",
     "undo",
+    "watching",
     "widening",
     "workspace",
 ]

@@ -26,7 +26,8 @@ CHANGED_SINCE_CHECK = "Its files were changed after the check had passed"
 
 def commit_message(resources: Resources, run: str) -> str:
     team = resources.plan(run, 0).team.name
-    subject = shorten(printable(resources.inputs(run).task).strip().partition("\n")[0] or team, SUBJECT_LENGTH)
+    inputs = resources.inputs(run)
+    subject = shorten(printable(inputs.title or inputs.task).strip().partition("\n")[0] or team, SUBJECT_LENGTH)
     return f"{subject}\n\nMade by the team {team} in teamrun run {run}."
 
 

@@ -15,7 +15,7 @@ from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.trails import files_now, recorded_state
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.publishing import PullRequest
+from teamrun.domain.publishing import PullRequest, PullRequestState
 from teamrun.domain.run.commands import Conclude, Release
 from teamrun.domain.run.results import Concluded, Done
 from teamrun.domain.run.state import State
@@ -40,7 +40,7 @@ async def _conclude(resources: Resources, state: State, command: Conclude) -> Co
         notes.append(f"The run has failed, so its work is not landed. `teamrun merge {run} --anyway` would land it.")
     if lands and (opened := resources.documents.find(run, PullRequest)):
         lands = False
-        notes.append(landing.has_pull_request(run, opened))
+        notes += [] if opened.state is PullRequestState.MERGED else [landing.has_pull_request(run, opened)]
     is_in_checkout = not committing.own_worktree(state) and await asyncio.to_thread(Path(command.workspace).is_dir)
     if lands and (sent := await sending_back.unfinished(resources, state, command)):
         return Concluded(sent_back=sent)

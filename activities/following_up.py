@@ -25,7 +25,7 @@ def bring_up_to_date(resources: Resources, run: str, root: Path, into: str | Non
         return []
     updates.carry_out(run, root, update)
     resources.documents.put(run, update.model_copy(update={"is_done": True}), _KEY)
-    return [update.sent_back.why]
+    return [merge_briefs.of_follow_up(update.into, update.conflicts)]
 
 
 def _plan(resources: Resources, run: str, root: Path, into: str) -> Update | None:

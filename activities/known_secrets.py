@@ -37,10 +37,10 @@ def told_safely(secrets: Sequence[str], command: str) -> Iterator[None]:
     try:
         yield
     except TeamrunError as error:
-        waiver = (
-            f" If it is no secret, type `teamrun {command} --anyway`." if isinstance(error, leaks.SecretError) else ""
-        )
-        raise TeamrunError(mask(str(error), secrets) + waiver) from None
+        masked = mask(str(error), secrets)
+        if isinstance(error, leaks.SecretError):
+            raise leaks.SecretError(f"{masked} If it is no secret, type `teamrun {command} --anyway`.") from None
+        raise TeamrunError(masked) from None
 
 
 async def note_leaks(resources: Resources, run: str, last: Snapshot | None, branch_tip: str | None) -> None:

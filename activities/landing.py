@@ -20,7 +20,7 @@ from teamrun.activities.git.refs import pull_request_ref
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import has_uncommitted_work
 from teamrun.domain.landing import Landing
-from teamrun.domain.publishing import PullRequest
+from teamrun.domain.publishing import PullRequest, PullRequestState
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.results import Concluded
 from teamrun.domain.run.state import State
@@ -30,7 +30,8 @@ UNCHECKED_MERGE = "It was merged with --anyway into other files than its check h
 
 
 def has_pull_request(run: str, opened: PullRequest) -> str:
-    return f"It has a pull request, {opened.url}, so it is not merged here too. `teamrun merge {run} --anyway` would."
+    remedy = f"`teamrun merge {run} --despite-pr` would."
+    return f"It has a pull request, {opened.url}, so it is not merged here too. {remedy}"
 
 
 def cut_from(state: State) -> str | None:
@@ -103,7 +104,9 @@ async def put_worktree_away(
 ) -> list[str]:
     """Removes it if nothing is lost by that. Work that is not merged goes on record, so that it stays in sight."""
     project, root, record = resources.project(run), Path(worktree.path), resources.documents.find(run, Landing)
-    if not (kept := await asyncio.to_thread(git.remove_worktree, project, worktree, root.name)):
+    opened = resources.documents.find(run, PullRequest)
+    merged = opened.commit if opened and opened.state is PullRequestState.MERGED else None
+    if not (kept := await asyncio.to_thread(git.remove_worktree, project, worktree, root.name, merged)):
         return []
     if not (tip := await asyncio.to_thread(git.branch_tip, project, worktree.branch)):
         return [kept]
@@ -113,6 +116,6 @@ async def put_worktree_away(
     if has_landed and not await asyncio.to_thread(has_uncommitted_work, resources, run, root):
         return [kept]
     offer = f"`teamrun merge {run}{' --anyway' if is_faulty else ''}` lands it."
-    note = kept if resources.documents.find(run, PullRequest) else f"{kept} {offer}"
+    note = kept if opened else f"{kept} {offer}"
     resources.documents.put(run, Landing(branch=worktree.branch, commit=tip, into=worktree.target, note=note))
     return [note]

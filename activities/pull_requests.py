@@ -1,32 +1,42 @@
 """A run's report, and the draft pull request that carries it. Every part may be repeated."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
-from teamrun.activities import committing, git, landing, ref_watch
+from teamrun.activities import catching_up, committing, git, landing, ref_watch, sending_back
 from teamrun.activities.checks import environment
 from teamrun.activities.confined_git import committer_for
 from teamrun.activities.environment import find_secrets
-from teamrun.activities.git import publishing
-from teamrun.activities.github import GitHub
+from teamrun.activities.git import publishing, remote_branches
+from teamrun.activities.git.leaks import SecretError
+from teamrun.activities.github import drafts, reading
+from teamrun.activities.github.gh import Api, GitHubError
 from teamrun.activities.known_secrets import secrets_for_landing, told_safely
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.trails import files_now, recorded_state, work_of
 from teamrun.domain.briefs import shared_tree_risk
+from teamrun.domain.github import writing
 from teamrun.domain.landing import Landing
 from teamrun.domain.masking import mask
-from teamrun.domain.publishing import PullRequest
+from teamrun.domain.publishing import PullRequest, PullRequestState
 from teamrun.domain.report import Report
 from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import Publish
-from teamrun.domain.run.context import Run
-from teamrun.domain.run.results import Concluded, Done
-from teamrun.domain.run.state import Outcome, State
+from teamrun.domain.run.context import Run, listing
+from teamrun.domain.run.results import Concluded, Held, Published, TakenUp, Unreachable
+from teamrun.domain.run.stalls import Reason
+from teamrun.domain.run.state import State, digest
 from teamrun.domain.run.view import view
 from teamrun.domain.run.visit import Visit
 from teamrun.domain.run_report import RunReport, compile_report
+from teamrun.domain.team import AgentStep, TeamStep
+from teamrun.domain.text import as_markdown
 
 KEPT_APART = "A kept worktree is in no pull request of teamrun's. To offer one, commit there and run `gh pr create`."
 LEDGER_SECONDS = 3
@@ -95,52 +105,169 @@ def secrets_in(resources: Resources, state: State, env: Mapping[str, str]) -> li
     return secrets_for_landing(resources, state.run, find_secrets(env, steps, resources.settings(state.run)))
 
 
+def readers(visits: Iterable[Visit]) -> set[str]:
+    """The steps that leave no work of their own in the run's files."""
+    steps = (visit.step for visit in visits)
+    return {
+        step.id
+        for step in steps
+        if not isinstance(step, AgentStep | TeamStep) or (isinstance(step, AgentStep) and step.read_only)
+    }
+
+
+def glance_at(resources: Resources, run: str, api: Api) -> reading.Glance:
+    """It puts the end of the pull request on record."""
+    now, opened = reading.glance(api), resources.documents.get(run, PullRequest)
+    if now.state is not opened.state:
+        resources.documents.put(run, opened.model_copy(update={"state": now.state}))
+    return now
+
+
+@dataclass(frozen=True)
+class _Offer:
+    """A run's work on its way to a pull request."""
+
+    resources: Resources
+    state: State
+    committer: git.Committer
+    hidden: list[str]
+
+    @classmethod
+    async def of(cls, resources: Resources, state: State, env: Mapping[str, str], *, anyway: bool) -> Self:
+        hidden = await asyncio.to_thread(secrets_in, resources, state, env)
+        committer = await asyncio.to_thread(committer_for, resources, state.run, env, [] if anyway else hidden)
+        return cls(resources, state, committer, hidden)
+
+    @property
+    def _project(self) -> Path:
+        return self.resources.project(self.state.run)
+
+    @property
+    def _branch(self) -> str:
+        return f"teamrun/{self.state.run}"
+
+    @property
+    def _start(self) -> str | None:
+        return self.state.baseline.head if self.state.baseline else None
+
+    @cached_property
+    def _remote(self) -> str:
+        return drafts.remote_for(self._project, self.committer.env)
+
+    @asynccontextmanager
+    async def alone(self) -> AsyncIterator[None]:
+        with told_safely(self.hidden, f"pr {self.state.run}"):
+            async with self.resources.publishing.setdefault(self.state.run, asyncio.Lock()):
+                await asyncio.to_thread(lambda: self._remote)  # before anything is committed
+                yield
+
+    def commit(self) -> tuple[str | None, Concluded]:
+        commit, made = _commit(self.resources, self.state, self.committer)
+        return None if commit == self._start else commit, made
+
+    def unapproved_ci_change(self, commit: str, approved: str) -> Held | None:
+        known = [f"{self._remote}/{branch}" for branch in (self._branch, landing.cut_from(self.state)) if branch]
+        changes = remote_branches.changes_to_ci(self._project, commit, self._start, known)
+        if not changes or (name := digest(str(sorted(changes.items())))) == approved:
+            return None
+        return Held(reason=Reason.CI_CHANGED, detail=f"It changes {listing(sorted(changes))}.", ci_change=name)
+
+    def _draft(self, commit: str, doubt: str) -> drafts.Draft:
+        resources, state, base = self.resources, self.state, landing.cut_from(self.state)
+        inputs, only_read = resources.inputs(state.run), readers(resources.runs.visits(state.run))
+        report = report_of(resources, state, doubt, public=True)
+        address = remote_branches.address(self._project, self._remote, self.committer.env)
+        return drafts.Draft(
+            branch=self._branch,
+            base=base if base and publishing.is_on_remote(self._project, self._remote, base) else None,
+            title=mask(
+                writing.title(report, mask(inputs.title or inputs.task, self.hidden), inputs.source, only_read),
+                self.hidden,
+            ),
+            body=mask(
+                writing.body(report, inputs.source, only_read, commit, address),
+                [*self.hidden, *map(as_markdown, self.hidden)],
+            ),
+        )
+
+    def push(self, commit: str | None, made: Concluded, opened: PullRequest | None = None) -> Published:
+        """`opened` is the pull request, if it is known to be open."""
+        project, remote, notes, run = self._project, self._remote, made.notes, self.state.run
+        if not commit:
+            notes.insert(0, "The run changed nothing that it may commit, so no pull request is opened.")
+            return Published(notes=notes + self._kept_apart())
+        if opened and opened.commit == commit:
+            return Published(pull_request=opened, doubt=made.doubt, notes=["There is nothing new to push.", *notes])
+        if carried := publishing.carried_along(project, remote, commit, self._start, landing.cut_from(self.state)):
+            notes.append(f"The branch also holds the {carried} unpushed commit(s) that the run started from.")
+        publishing.push(project, remote, publishing.Push(commit, self._branch, self._start), self.committer)
+        url = opened.url if opened else drafts.open_draft(project, self.committer.env, self._draft(commit, made.doubt))
+        opened = PullRequest(url=url, branch=self._branch, commit=commit)
+        self.resources.documents.put(run, opened)
+        notes.insert(0, f"Pushed {self._branch} to {remote}. Its pull request is {url}")
+        return Published(pull_request=opened, doubt=made.doubt, notes=notes + self._kept_apart())
+
+    def _kept_apart(self) -> list[str]:
+        has_worktrees = any(each.worktree for each in self.state.results.values())
+        return [*self.resources.runs.detail(self.state.run).kept_work, *[KEPT_APART] * has_worktrees]
+
+
 async def open_pull_request(
     resources: Resources, state: State, env: Mapping[str, str], *, anyway: bool = False
 ) -> list[str]:
-    """Returns what to tell a person."""
-    run = state.run
-    hidden = await asyncio.to_thread(secrets_in, resources, state, env)
-    committer = await asyncio.to_thread(committer_for, resources, run, env, [] if anyway else hidden)
-    with told_safely(hidden, f"pr {run}"):
-        async with resources.publishing.setdefault(run, asyncio.Lock()):
-            opened, notes = await asyncio.to_thread(_open, resources, state, committer, hidden)
-    if opened:
-        resources.documents.put(run, opened)
-        resources.feed.publish(run)
-    kept = resources.runs.detail(run).kept_work
-    return [*notes, *kept, *([KEPT_APART] if any(each.worktree for each in state.results.values()) else [])]
+    """At a person's word. Returns what to tell them."""
+    offer = await _Offer.of(resources, state, env, anyway=anyway)
+    async with offer.alone():
+        published = await asyncio.to_thread(lambda: offer.push(*offer.commit()))
+    resources.feed.publish(state.run)
+    return published.notes
 
 
-def _open(
-    resources: Resources, state: State, committer: git.Committer, hidden: list[str]
-) -> tuple[PullRequest | None, list[str]]:
-    github = GitHub(resources.project(state.run), committer.env)
-    run, project, remote, branch = state.run, github.project, github.remote(), f"teamrun/{state.run}"
-    commit, made = _commit(resources, state, committer)
-    notes = made.notes
-    start, base = state.baseline.head if state.baseline else None, landing.cut_from(state)
-    if not commit or commit == start:
-        return None, ["The run changed nothing that it may commit, so no pull request is opened.", *notes]
-    if carried := publishing.carried_along(project, remote, commit, start, base):
-        notes.append(f"The branch also holds the {carried} unpushed commit(s) that the run started from.")
-    publishing.push(project, remote, publishing.Push(commit, branch, start), committer)
-    title = committing.commit_message(resources, run).partition("\n")[0]
-    report = report_of(resources, state, made.doubt, public=True)
-    if report.outcome is not Outcome.PASSED:
-        title = f"[{report.outcome or 'unfinished'}] {title}"
-    body = mask(report.markdown, hidden)
-    url = github.open_draft(
-        branch, base if base and publishing.is_on_remote(project, remote, base) else None, title, body
-    )
-    opened = PullRequest(url=url, branch=branch, commit=commit)
-    return opened, [f"Pushed {branch} to {remote}. Its draft pull request is {url}", *notes]
+async def _unattended(offer: _Offer, command: Publish, opened: PullRequest | None) -> Published | Held | TakenUp:
+    commit, made = await asyncio.to_thread(offer.commit)
+    if commit and command.watches and made.doubt == committing.CHANGED_SINCE_CHECK and not command.rechecked:
+        return TakenUp(changed_files=True, notes=["The files have changed since the check, so it runs again first."])
+    held = await asyncio.to_thread(offer.unapproved_ci_change, commit, command.approved_ci) if commit else None
+    return held or await asyncio.to_thread(offer.push, commit, made, opened)
+
+
+async def _to_watch(offer: _Offer, command: Publish) -> Published | Held | TakenUp:
+    """While the team worked, the pull request may have been closed, or pushed to."""
+    resources, state, documents = offer.resources, offer.state, offer.resources.documents
+    opened = documents.find(state.run, PullRequest)
+    if opened and opened.state is PullRequestState.OPEN:
+        now = await asyncio.to_thread(glance_at, resources, state.run, Api.at(opened.url, offer.committer.env))
+        if now.state is not PullRequestState.OPEN:
+            return Published(pull_request=documents.get(state.run, PullRequest))
+        if sent := await sending_back.unfinished(resources, state, command):
+            return TakenUp(sent_back=sent)
+        catch_up = catching_up.CatchUp(resources, state, command, offer.committer, opened, now.base)
+        if committing.own_worktree(state) and (taken := await catch_up.run(with_base=False)).changed_files:
+            return taken
+        result = await _unattended(offer, command, documents.get(state.run, PullRequest))
+    else:
+        result = await _unattended(offer, command, None)
+    if isinstance(result, Published) and result.pull_request and not state.worktree:
+        result.moved_to = await catching_up.leave_checkout(resources, state, command, result.pull_request.commit)
+        result.notes.append(f"The run goes on in {result.moved_to.path}. Your checkout stays as it is.")
+    return result
 
 
 @command_activity
-async def publish(resources: Resources, command: Publish) -> Done:
+async def publish(resources: Resources, command: Publish) -> Published | Held | TakenUp | Unreachable:
     state = await recorded_state(resources, command)
-    if resources.spending(command.run).by_step:
+    if resources.spending(command.run).by_step and not (state.watch and state.watch.pull_request):
         await asyncio.sleep(LEDGER_SECONDS)
     env = environment(resources, command.run, None, Path(command.workspace))
-    return Done(notes=await open_pull_request(resources, state, env))
+    offer = await _Offer.of(resources, state, env, anyway=command.anyway)
+    try:
+        async with offer.alone():
+            try:
+                result = await (_to_watch(offer, command) if command.watches else _unattended(offer, command, None))
+            except GitHubError as error:
+                return Unreachable(cause=mask(str(error), offer.hidden), until=error.until)
+    except SecretError as error:
+        return Held(reason=Reason.SECRET, detail=str(error))
+    if isinstance(result, Published) and command.watches:
+        result.pace = resources.settings(command.run).watch_seconds
+    return result

@@ -35,6 +35,7 @@ from teamrun.store.settings import load_settings
 
 RUNS_CACHED = 128
 SET_UPS_AT_ONCE = max(2, (os.cpu_count() or 1) // 2)
+LOOKS_AT_ONCE = 2
 Seen = TypeVar("Seen", bound=RunView)
 
 
@@ -50,7 +51,7 @@ def _with_records(
     def timed(spent: Usage | None, time: Usage | None) -> Usage:
         return (spent or Usage()).model_copy(update={"seconds": time.seconds if time else 0})
 
-    records: dict[str, object] = {"pull_request": pull_request, "landing": landing}
+    records: dict[str, object] = {"pull_request": seen.pull_request or pull_request, "landing": landing}
     if landing and landing.waits and seen.status.closed:
         records["controls"] = [name for name in seen.controls if name != "merge"] + ([] if pull_request else ["merge"])
     elif landing:
@@ -115,6 +116,7 @@ class Resources:
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
         self.setting_up = asyncio.Semaphore(SET_UPS_AT_ONCE)
+        self.asking_github = asyncio.Semaphore(LOOKS_AT_ONCE)
         self.executing: dict[Path, Executing] = {}
         """By log."""
         self.executions: dict[str, tuple[int, str | None]] = {}

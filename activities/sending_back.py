@@ -19,7 +19,7 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.landing import SentBack, Update
 from teamrun.domain.masking import mask
 from teamrun.domain.report import Report
-from teamrun.domain.run.commands import Assignment, Command, Conclude
+from teamrun.domain.run.commands import Assignment, Command, Conclude, Publish
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.items.merging import can_mend
 from teamrun.domain.run.state import State
@@ -93,7 +93,15 @@ def _with_words(resources: Resources, state: State, sent: SentBack, details: str
     return sent.model_copy(update={"items": listed})
 
 
-async def _carry_out(resources: Resources, command: Conclude, update: Update) -> SentBack:
+def for_conflicts(  # noqa: PLR0913, PLR0917
+    resources: Resources, state: State, report: str, why: str, paths: list[str], details: str
+) -> SentBack | None:
+    """None where no step can mend them. `details` are stored under the key `report`."""
+    step = _writer(resources, state, paths)
+    return _with_words(resources, state, SentBack(step=step, why=why, report=report), details) if step else None
+
+
+async def _carry_out(resources: Resources, command: Conclude | Publish, update: Update) -> SentBack | None:
     root = Path(command.workspace)
     await asyncio.to_thread(updates.carry_out, command.run, root, update)
     with suppress(SetUpError):  # a file that it reads may hold markers, and the check will show what is missing
@@ -104,7 +112,7 @@ async def _carry_out(resources: Resources, command: Conclude, update: Update) ->
 
 async def send_back(
     resources: Resources, state: State, command: Conclude, rejection: RejectedError, committer: git.Committer
-) -> SentBack:
+) -> SentBack | None:
     """Raises the rejection again if there is nobody to send it to."""
     update = None
     with suppress(BadInputError):  # a team whose items each bring an input takes none without
@@ -115,7 +123,7 @@ async def send_back(
     return await _carry_out(resources, command, update)
 
 
-async def unfinished(resources: Resources, state: State, command: Conclude) -> SentBack | None:
+async def unfinished(resources: Resources, state: State, command: Conclude | Publish) -> SentBack | None:
     """Before anything is committed: an update that was cut short, or whose markers are still there."""
     update, root = latest_update(resources, state.run, float("inf")), Path(command.workspace)
     if not (update and own_worktree(state)) or await asyncio.to_thread(root.is_dir) is False:
@@ -125,19 +133,17 @@ async def unfinished(resources: Resources, state: State, command: Conclude) -> S
     if not (marked := await asyncio.to_thread(updates.still_marked, root, update)):
         return None
     why = f"There are still conflict markers in {listing(marked)}."
-    step = None if command.anyway else await asyncio.to_thread(_writer, resources, state, marked)
-    if not step:
-        raise git.GitError(f"{why} Nothing was merged. Resolve them in {root}, then try again.")
-    sent = SentBack(step=step, why=why, report=f"merge-{command.key}")
-    details = merge_briefs.for_writer(update.into, marked, [], [], "")
-    return await asyncio.to_thread(_with_words, resources, state, sent, details)
+    words = (f"merge-{command.key}", why, marked, merge_briefs.for_writer(update.into, marked, [], [], ""))
+    if command.anyway or not (sent := await asyncio.to_thread(for_conflicts, resources, state, *words)):
+        raise git.GitError(f"{why} Nothing was merged or pushed. Resolve them in {root}, then try again.")
+    return sent
 
 
 def with_word_of_merge(resources: Resources, run: str, assignment: Assignment) -> Assignment:
     """The steps after a resolution are asked to look at it. One that a rewind has undone is asked for again."""
     update, handoff = latest_update(resources, run, assignment.before.taken_at), assignment.incoming
     is_mending = assignment.item or any(source.role == merge_briefs.ROLE for source in handoff.sources)
-    if not update or is_mending:
+    if not (update and update.sent_back) or is_mending:
         return assignment
     if marked := updates.still_marked(Path(assignment.before.root), update):
         word = merge_briefs.of_markers(update.into, marked)

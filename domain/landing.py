@@ -55,7 +55,8 @@ class Update(Model):
     conflicts: list[str]
     baseline: Snapshot
     """The other side, from which the run's work is measured from now on."""
-    sent_back: SentBack
+    sent_back: SentBack | None = None
+    """None where nobody has to mend anything."""
     is_done: bool = False
 
 

@@ -6,11 +6,12 @@ from pydantic import Field
 
 from teamrun.domain.addresses import RunGraph, links_to, place_of
 from teamrun.domain.allowances import Names
+from teamrun.domain.backlog.sources import Source
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.model import Model
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team import AgentStep, Team, TeamStep, WorkStep
-from teamrun.domain.team_parts import Check, HandoffMode
+from teamrun.domain.team_parts import Check, HandoffMode, OnEnd
 
 MAX_TASK = 1_000_000
 
@@ -32,6 +33,10 @@ class Launch(Model):
     folder: str = Field(min_length=1, max_length=4096)
     """Anywhere inside the project."""
     task: str = Field(default="", max_length=MAX_TASK)
+    issue: str | None = Field(default=None, min_length=1, max_length=2000)
+    """A GitHub issue to resolve: its number, or its address. `task` then adds to it."""
+    on_end: OnEnd | None = None
+    """Replaces the team's."""
     inputs: GivenInputs = {}
     """Values for the inputs that the team declares."""
     provider: str | None = None
@@ -63,6 +68,9 @@ class Inputs(Launch):
     follows: str | None = None
     """The closed run whose unmerged work this one goes on with."""
     ticket: str | None = None
+    source: Source | None = None
+    title: str = ""
+    """For commits and the pull request, in place of the task's first line."""
     worktree_name: str | None = None
     """A ticket's, which its runs use in turn. Otherwise a worktree is named after its run."""
 

@@ -75,6 +75,9 @@ def occasions(run: RunView, ends: list[int], task: str, now: datetime) -> dict[s
         failed, verdict = run.outcome == "failed", f"{(run.outcome or '').capitalize()}: {run.outcome_reason}"
         key = f"{run.id} {'failed' if failed else 'ready'} {ends}"
         found[key] = notice("failed" if failed else "ready", verdict, run.unfinished_because, about)
+    if run.pull_request and run.rests_watching:
+        lines = [run.pull_request.url, "The run watches it until it is merged or closed.", about]
+        found[f"{run.id} {run.pull_request.url}"] = notice("ready", *lines, headline="has opened a pull request")
     if run.cancelled_from_outside and run.status.closed:
         lines = ["It was ended with Temporal's own tools. Its work is kept.", *run.kept_work, about]
         found[f"{run.id} cancelled"] = notice("stalled", *lines, headline="was cancelled from outside teamrun")

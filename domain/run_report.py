@@ -1,6 +1,5 @@
 """The account of a run: what each step did, its checks, what it cost, and the risks left open."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from teamrun.domain.amounts import figures
@@ -8,7 +7,7 @@ from teamrun.domain.checks import CheckResult
 from teamrun.domain.flags import Flags, describe, skeleton
 from teamrun.domain.graph import label
 from teamrun.domain.model import Model
-from teamrun.domain.publishing import PullRequest
+from teamrun.domain.publishing import PullRequest, PullRequestState
 from teamrun.domain.report import Report
 from teamrun.domain.run.items.status import ItemStatus, ItemView
 from teamrun.domain.run.state import Outcome, State, Status
@@ -16,7 +15,7 @@ from teamrun.domain.run.view import RunView
 from teamrun.domain.run.visit import Exchange, Visit
 from teamrun.domain.snapshot import Change
 from teamrun.domain.team import AgentStep, EndNode, Node, TeamStep, WorkStep
-from teamrun.domain.text import fenced, one_line, printable, shorten
+from teamrun.domain.text import as_markdown, fenced, printable, shorten
 from teamrun.domain.usage import Usage
 
 FILES_LISTED = 100
@@ -102,12 +101,6 @@ def _open_risks(run: RunView, steps: list[tuple[StepAccount, list[str]]]) -> lis
     return list(dict.fromkeys(filter(None, [run.setbacks, *risks, *(stall.meaning for stall in run.stalls)])))
 
 
-def _line(text: str) -> str:
-    """Text that stays text: no markup, and on GitHub no mention of a person."""
-    plain = re.sub(r"[\\`*_\[\]<>|~&]", r"\\\g<0>", one_line(text))
-    return re.sub(r"(?<!\w)@(?=\w)", "@&#8203;", plain)
-
-
 def _step_lines(number: int, account: StepAccount) -> list[str]:
     when = f"cycle {account.cycle}" if account.cycle else "at the end"
     about = ", ".join(filter(None, [when, account.provider, "undone" * account.undone]))
@@ -117,46 +110,54 @@ def _step_lines(number: int, account: StepAccount) -> list[str]:
         facts.append(f"Check ({check.command}) {check.executed.outcome} in {check.executed.seconds:.1f} s")
     if account.exchange:
         facts += [f"Asked: {account.exchange.question}", f"Answered: {account.exchange.answer}"]
-    heading = f"{number}. **{_line(account.role)}** ({_line(about)}) {_line(summary)}".rstrip()
+    heading = f"{number}. **{as_markdown(account.role)}** ({as_markdown(about)}) {as_markdown(summary)}".rstrip()
     details = (
         ["", *fenced(shorten(printable(account.details), DETAILS_SHOWN)).splitlines(), ""] if account.details else []
     )
     indent = " " * len(f"{number}. ")
-    return [heading, *(f"{indent}- {_line(fact)}" for fact in facts), *(f"{indent}{line}" for line in details)]
+    return [heading, *(f"{indent}- {as_markdown(fact)}" for fact in facts), *(f"{indent}{line}" for line in details)]
 
 
 def _item_lines(items: list[ItemView]) -> list[str]:
     """Those that were not kept come first."""
     listed = sorted(items, key=lambda item: item.status is ItemStatus.KEPT)
     lines = [
-        f"- {_line(f'{item.step}/{item.id}')}: {item.status}. {_line(shorten(item.note, NOTE_SHOWN))}".rstrip()
+        "- " + as_markdown(f"{item.step}/{item.id}: {item.status}. {shorten(item.note, NOTE_SHOWN)}")
         for item in listed[:ITEMS_LISTED]
     ]
     return lines + [f"- and {len(items) - ITEMS_LISTED} more"] * (len(items) > ITEMS_LISTED)
 
 
+def _pull_request_lines(opened: PullRequest) -> list[str]:
+    state = "" if opened.state is PullRequestState.OPEN else f"It was {opened.state}."
+    return [f"{opened.url} {as_markdown(opened.waits_for or state)}".rstrip()]
+
+
 def _markdown(report: RunReport) -> str:
-    files = [f"- {change.status} {_line(change.path)}" for change in report.changed_files[:FILES_LISTED]]
+    files = [f"- {change.status} {as_markdown(change.path)}" for change in report.changed_files[:FILES_LISTED]]
     if len(report.changed_files) > FILES_LISTED:
         files.append(f"- and {len(report.changed_files) - FILES_LISTED} more")
-    rows = [*((_line(step), usage) for step, usage in report.usage_by_step.items()), ("**Run**", report.usage)]
+    rows = [*((as_markdown(step), usage) for step, usage in report.usage_by_step.items()), ("**Run**", report.usage)]
     table = [
         f"| {name} | {' | '.join(figures(usage.tokens, usage.cost_usd, usage.seconds, partial=usage.partial))} |"
         for name, usage in rows
     ]
     sections = {
-        f"Outcome: {report.outcome}": [_line(report.outcome_reason.replace("`", '"'))] if report.outcome else [],
-        "Task": [_line(shorten(report.task, TASK_SHOWN)).replace("#", r"\#")] if report.task else [],
-        "Open risks": [f"- {_line(risk)}" for risk in report.risks] or ["None reported."],
+        f"Outcome: {report.outcome}": [as_markdown(report.outcome_reason.replace("`", '"'))] if report.outcome else [],
+        "Task": [as_markdown(shorten(report.task, TASK_SHOWN)).replace("# ", r"\# ")] if report.task else [],
+        "Open risks": [f"- {as_markdown(risk)}" for risk in report.risks] or ["None reported."],
         "Items": _item_lines(report.items),
         "Usage": ["| Step | Tokens | Cost | Time |", "|---|--:|--:|--:|", *table],
         "Changed files": files or ["None."],
-        "Work kept apart": [f"- {_line(note)}" for note in report.kept_work],
+        "Work kept apart": [f"- {as_markdown(note)}" for note in report.kept_work],
         "Steps": [line for number, each in enumerate(report.steps, 1) for line in _step_lines(number, each)],
-        "Pull request": [report.pull_request.url] if report.pull_request else [],
+        "Pull request": _pull_request_lines(report.pull_request) if report.pull_request else [],
     }
     parts = [f"## {title}\n\n" + "\n".join(lines) for title, lines in sections.items() if lines]
-    return "\n\n".join([f"# {_line(report.team)}, run {report.id}: {report.outcome or report.status}", *parts]) + "\n"
+    return (
+        "\n\n".join([f"# {as_markdown(report.team)}, run {report.id}: {report.outcome or report.status}", *parts])
+        + "\n"
+    )
 
 
 def compile_report(  # noqa: PLR0913

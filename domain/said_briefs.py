@@ -46,9 +46,19 @@ def _quote(quote: Quote, room: int) -> str:
     return "Quoted:\n" + fenced(f"{one_line(quote.title)}\n{end_of(printable(quote.text), room)}")
 
 
+def _room(comments: Sequence[Comment], quotes: Sequence[Quote]) -> int:
+    """An even share for each. What short quotes leave of theirs goes to the others."""
+    left, sharing = QUOTED_CHARACTERS, len(comments) + len(quotes)
+    for size in sorted(len(quote.text) for quote in quotes):
+        if size * sharing > left or sharing == 1:
+            break
+        left, sharing = left - size, sharing - 1
+    return left // max(1, sharing)
+
+
 def _feedback(feedback: Feedback) -> list[str]:
     comments, quotes = feedback.comments[:MOST_QUOTED], feedback.quotes[:MOST_QUOTED]
-    room = QUOTED_CHARACTERS // max(1, len(comments) + len(quotes))
+    room = _room(comments, quotes)
     left_out = len(feedback.comments) + len(feedback.quotes) - len(comments) - len(quotes)
     return [
         _OUTSIDE if quotes or any(comment.author for comment in comments) else "",

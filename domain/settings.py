@@ -10,6 +10,8 @@ from teamrun.domain.allowances import Allowances
 from teamrun.domain.model import Model
 from teamrun.domain.team_parts import Check
 
+WATCH_SECONDS = 30
+
 
 class Permissions(StrEnum):
     WORKSPACE = "workspace"
@@ -203,6 +205,10 @@ class Settings(ProjectSettings):
     clocks: Clocks = Clocks()
     notify: list[str] = Field(default=[], max_length=20)
     """Apprise URLs to call when a run needs a person. `${NAME}` is taken from the user's environment."""
+    trusted_reviewers: list[Annotated[str, Field(pattern=r"^@?[\w.-]+(\[bot\])?$")]] = Field(default=[], max_length=100)
+    """GitHub logins, such as a review bot's, whose remarks go to the team though they may not write there."""
+    watch_seconds: float = Field(default=WATCH_SECONDS, ge=0.1, le=3600)
+    """The shortest time between two looks at a watched pull request. It grows while nothing happens there."""
     quotas: list[Quota] = Field(default=[], max_length=50)
     offload: dict[Place, Offload] = {}
     """By the project's folder here."""

@@ -414,7 +414,8 @@ class Team(Part):
     """Values that each run is given. They fill `{{inputs.NAME}}` in text, and commands get TEAMRUN_INPUT_NAME."""
     budget: Budget | None = None
     on_end: OnEnd = OnEnd.WAIT
-    """With `pr`, a run that reaches an end pushes its work to a branch of its own and opens a draft pull request."""
+    """With `pr`, a run that reaches an end pushes its work to a branch of its own and opens a draft pull request.
+    With `watch`, it then sees to red jobs, reviews and conflicts until that is merged or closed."""
     compact_between_steps: bool = False
     """In relay mode, compact the conversation before each brief."""
     conventions: Label | None = None

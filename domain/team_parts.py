@@ -81,6 +81,7 @@ class Part(Model):
 class OnEnd(StrEnum):
     WAIT = "wait"
     PR = "pr"
+    WATCH = "watch"
 
 
 class Budget(Part):

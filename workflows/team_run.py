@@ -143,7 +143,7 @@ class TeamRun:
             await workflow.wait_condition(
                 lambda: state.wake_at != due,
                 timeout=max(due - workflow.now(), SHORTEST_TIMER) if due else None,
-                timeout_summary="a usage limit, a retry or the time budget",
+                timeout_summary="a usage limit, a retry, the time budget or a look at the pull request",
             )
         except TimeoutError:
             self._inbox.append(events.Tick())

@@ -1,7 +1,7 @@
 """Merges the branch that a run is for into the run's own, and leaves the conflicts in its worktree for an agent."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from teamrun.activities.git import objects
@@ -28,11 +28,11 @@ class Planned:
     tip: str
     commit: str
     tree: str
-    conflicts: list[str]
-    remarks: list[str]
-    log: str
+    conflicts: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    log: str = ""
     """The other side's commits."""
-    patch: str
+    patch: str = ""
     """The start of its changes: to the conflicted files, if there are any."""
 
 
@@ -42,7 +42,7 @@ def plan_update(run: str, root: Path, head: str, into: str, committer: Committer
     repository = locate(root)
     tip = repository.line("rev-parse", "HEAD")
     if repository.contains(tip, head):
-        return Planned(tip, tip, repository.line("rev-parse", "HEAD^{tree}"), [], [], "", "")
+        return Planned(tip, tip, repository.line("rev-parse", "HEAD^{tree}"))
     merged = merge_commits(repository, "HEAD", head, committer.env)
     theirs = objects.compare(repository, merged.tree, head)
     unmarked = edited_tree(repository, merged.tree, {p: theirs[p][1] for p in merged.conflicts if p in theirs})

@@ -46,8 +46,11 @@ def has_worktree(project: Path, name: str) -> bool:
 
 
 @explained
-def remove_worktree(project: Path, worktree: Worktree, run: str) -> str | None:
-    """Removes the worktree and its branch if that discards nothing. Returns a note on work that stays or is saved."""
+def remove_worktree(project: Path, worktree: Worktree, run: str, merged: str | None = None) -> str | None:
+    """Removes the worktree and its branch if that discards nothing. Returns a note on work that stays or is saved.
+
+    `merged` is a commit whose changes have landed elsewhere, as those of a squashed pull request have.
+    """
     source = locate(project)
     site = Site(source, checked_run(run))
     with source.exclusively(site.path):
@@ -63,7 +66,7 @@ def remove_worktree(project: Path, worktree: Worktree, run: str) -> str | None:
         now = capture(locate(site.path)) if record.ready and site.path.exists() else None
         if now and (reason := _work_in(site, record, now, tip)):
             return f"{left}: {reason}."
-        if tip and not _is_safe(source, record, tip):
+        if tip and tip != merged and not _is_safe(source, record, tip):
             if not now:
                 site.demolish(record)
             place = f", checked out in {site.label}" if now else ""

@@ -9,7 +9,7 @@ from teamrun.domain.landing import Discards
 from teamrun.domain.run.events import Request as Identified
 from teamrun.service.runs.controls import ControlResult
 from teamrun.service.runs.going_back import WayBack
-from teamrun.service.runs.landing import MergeRequest, Offer
+from teamrun.service.runs.landing import MergeRequest, PullRequestOffer
 
 router = APIRouter(prefix="/api/runs/{run}", tags=["landing"])
 
@@ -21,10 +21,10 @@ async def merge(service: TheService, run: RunId, request: MergeRequest | None = 
 
 
 @router.post("/pr")
-async def pull_request(service: TheService, run: RunId, offer: Offer | None = None) -> ControlResult:
+async def pull_request(service: TheService, run: RunId, offer: PullRequestOffer | None = None) -> ControlResult:
     """Commits the run's work, pushes it to the run's own branch and opens a draft. Repeated, it adds to that."""
     await service.usage.catch_up(run)
-    return await service.landing.pull_request(run, offer or Offer())
+    return await service.landing.pull_request(run, offer or PullRequestOffer())
 
 
 @router.get("/discards")

@@ -104,6 +104,7 @@ def _ticket_options(command: Command) -> Command:
     options: list[Callable[[Command], Command]] = [
         json_option,
         click.option("--worktree/--no-worktree", default=None, help="Work in a worktree of the ticket's own."),
+        click.option("--watch/--no-watch", default=None, help="Open a pull request, and watch it until it is merged."),
         click.option("--column", type=COLUMNS),
         input_option,
         assignee_options,
@@ -204,6 +205,7 @@ def _follow(client: Client, *, err: bool) -> tuple[Json, Exit]:
 
 @tickets.command()
 @click.option("--parallel", type=int, default=1, show_default=True, help="How many runs work at once.")
+@click.option("--watch", is_flag=True, help="Open a pull request for each, and watch it until it is merged.")
 @click.option("--column", type=COLUMNS, default="todo", show_default=True)
 @assignee_options
 @following_options

@@ -24,7 +24,7 @@ MAX_NESTING = 3
 """The deepest nesting of runs that agents start. A team that starts itself would otherwise never stop."""
 _SHOWN = (
     *("id", "team", "status", "moving", "workspace", "branch", "path", "question", "stalled", "triggeredBy"),
-    *("outcome", "outcomeReason", "setbacks", "keptWork", "unfinishedBecause"),
+    *("outcome", "outcomeReason", "setbacks", "keptWork", "unfinishedBecause", "pullRequest", "source"),
 )
 
 
@@ -32,6 +32,10 @@ class StartRun(Model):
     team: str = Field(max_length=4096)
     """The team's id or name."""
     task: str = Field(default="", max_length=MAX_TASK)
+    issue: str | None = Field(default=None, max_length=2000)
+    """A GitHub issue to resolve: its number or address."""
+    on_end: Literal["pr", "watch"] | None = None
+    """Only if the user asks: `pr` opens a draft pull request, and `watch` also sees it through CI and reviews."""
     inputs: GivenInputs = {}
     """Values for the inputs that the team declares."""
     provider: str | None = None

@@ -76,7 +76,19 @@ def needs(run: Json) -> Iterator[str]:
     if run["status"] == "awaiting-finalization" and not (run["stalls"] or run["moving"]):
         if run["unfinishedBecause"]:
             yield run["unfinishedBecause"]
-        yield _ways_to_close(run)
+        yield _on_watching(run) if is_watching(run) and run["outcome"] != "failed" else _ways_to_close(run)
+
+
+def is_watching(run: Json) -> bool:
+    return bool(run["pullRequest"] and run["pullRequest"]["watching"])
+
+
+def _on_watching(run: Json) -> str:
+    return f"It watches its pull request, and finishes when that is merged. `teamrun unwatch {run['id']}` stops that."
+
+
+def _pull_request(opened: Json) -> str:
+    return f"{opened['url']} {opened['waitsFor'] or ('' if opened['state'] == 'open' else opened['state'])}".strip()
 
 
 def refusal_words(refusal: Json) -> str:
@@ -143,7 +155,8 @@ def show_run(run: Json) -> None:
         if run["budget"]
         else "",
         "At its end": run["finishesAtEnd"] and run["outcome"] != "failed" and "it finishes itself",
-        "Draft PR": run["pullRequest"] and run["pullRequest"]["url"],
+        "Source": run["source"] and (run["source"]["url"] or run["source"]["key"] or run["source"]["number"]),
+        "Pull request": run["pullRequest"] and _pull_request(run["pullRequest"]),
     }
     width = max(map(len, facts)) + 1
     for name, value in facts.items():
@@ -159,6 +172,8 @@ def show_runs(runs: list[Json], empty: str) -> None:
             return "no link"
         if is_unmerged(run):
             return "not merged"
+        if is_watching(run) and run["outcome"] and not run["stalled"]:
+            return f"watching #{run['pullRequest']['number']}"
         at = (step["id"] for step in run["steps"] if "/" not in step["id"])
         return run["stalled"]["reason"] if run["stalled"] else ", ".join(at)
 

@@ -11,11 +11,16 @@ from teamrun.cli.client import Client, Json, run_path, shell_environment
 from teamrun.cli.output import json_option, say
 from teamrun.cli.runs.allow import names_of, require_a_person, warn_of
 from teamrun.cli.runs.follow import Exit, Follower, at_its_end, conclude, exit_code
+from teamrun.cli.runs.rendering import is_watching
 from teamrun.cli.runs.sandboxing import post_start
 from teamrun.cli.setup.command import offer_set_up
 from teamrun.domain.errors import BadInputError, TeamrunError
 
 CI_OUTPUT = "teamrun-results"
+_CONTRADICTIONS = (
+    *(("worktree", "share"), ("merge", "share"), ("pr", "merge"), ("watch", "merge")),
+    *(("ci", "detach"), ("ci", "on"), ("ci", "watch")),
+)
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -66,7 +71,7 @@ def see_through(client: Client, run: Json, *, as_json: bool, **following: bool) 
     except KeyboardInterrupt:
         say(f"\nDetached. `teamrun log {run['id']} --follow` follows it again.", err=True)
         conclude(follower.run, Exit.DONE, as_json=as_json)
-    if finish and at_its_end(run) and run["outcome"] != "failed":
+    if finish and at_its_end(run) and run["outcome"] != "failed" and not is_watching(run):
         raise TeamrunError(f"Run {run['id']} has reached its end, and waits for you. {run['unfinishedBecause']}")
     conclude(run, exit_code(run), as_json=as_json)
 
@@ -99,7 +104,7 @@ def check_locally(client: Client, launch: dict[str, Any], env: Mapping[str, str]
 
 
 def _refuse_contradictions(given: Mapping[str, object]) -> None:
-    for one, other in (("worktree", "share"), ("merge", "share"), ("ci", "detach"), ("ci", "on")):
+    for one, other in _CONTRADICTIONS:
         if given[one] and given[other]:
             raise BadInputError(f"--{one} and --{other} contradict each other. Give one of them.")
     if given["output"] and not given["ci"]:
@@ -113,6 +118,11 @@ def _refuse_contradictions(given: Mapping[str, object]) -> None:
     "--task-file",
     type=click.File(encoding="utf-8-sig", errors="replace"),
     help="Read the task from a file, or from - .",
+)
+@click.option("--issue", metavar="N", help="Resolve this GitHub issue, by its number or address. TASK adds to it.")
+@click.option("--pr", is_flag=True, help="Open a draft pull request at the end.")
+@click.option(
+    "--watch", is_flag=True, help="Open one, and see to its red jobs, reviews and conflicts until it is merged."
 )
 @input_option
 @click.option("--worktree", is_flag=True, help="Work in a worktree, on a branch of the run's own, as --merge does.")
@@ -140,7 +150,8 @@ def run(team: str, task: str, *, detach: bool, finish: bool, as_json: bool, **op
         "task": "\n\n".join(filter(None, [task, options["task_file"] and options["task_file"].read()])),
         "folder": _folder(options["folder"], options["machine"]),
         "inputs": options["inputs"] or {},
-        **{name: options[name] for name in ("provider", "model", "effort", "check")},
+        **{name: options[name] for name in ("provider", "model", "effort", "check", "issue")},
+        "onEnd": next((name for name in ("watch", "pr") if options[name]), None),
         "handoff": {True: "manual", False: "auto", None: None}[options["manual"]],
         "workspace": next((name for name in ("worktree", "share") if options[name]), "auto"),
         "triggeredBy": {"kind": "command-line"},

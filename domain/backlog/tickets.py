@@ -63,6 +63,8 @@ class TicketDraft(Assignee):
     column: Column = Column.TODO
     worktree: bool = False
     """Whether the ticket's runs share a worktree of its own, which keeps their work from one run to the next."""
+    watch: bool = False
+    """Whether its runs open a pull request, and watch that until it is merged."""
     source: Source | None = None
     """The issue or card that it was made from."""
 
@@ -76,6 +78,7 @@ class TicketChange(Assignee):
     """Replaces them all."""
     column: Column | None = None
     worktree: bool | None = None
+    watch: bool | None = None
 
 
 class Ticket(TicketDraft):
@@ -99,6 +102,8 @@ class BatchOptions(Assignee):
     """Finish each run that reaches an end."""
     merge: bool = False
     """Finish each, and merge its work."""
+    watch: bool = False
+    """Have each open a pull request, and watch that until it is merged."""
 
 
 class BatchItem(Model):

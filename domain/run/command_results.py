@@ -5,7 +5,7 @@ from teamrun.domain.run import results as r
 from teamrun.domain.run.agents import access, consoles
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls import finish, rewind
-from teamrun.domain.run.flow import checks, ending, handoffs, late_edits, preparation, read_only, refusals
+from teamrun.domain.run.flow import checks, ending, handoffs, late_edits, preparation, read_only, refusals, watching
 from teamrun.domain.run.items import lifecycle, merging
 from teamrun.domain.run.items import results as item_results
 from teamrun.domain.run.stalls import Reason
@@ -24,6 +24,8 @@ def on_result(run: Run, result: r.AnyResult) -> None:
             finish.on_concluded(run, command, result)
         case c.Release():
             finish.on_released(run, command, result)
+        case c.Publish() | c.Look() | c.TakeUp() | c.Reply():
+            watching.on_result(run, command, result)
         case c.CloseItem():
             lifecycle.on_closed(run, command, result)
         case c.Widen():
@@ -73,7 +75,6 @@ def _on_success(run: Run, command: c.AnyCommand, result: r.AnyResult) -> None:
         return
     for note in result.notes:
         run.log("workspace", note, visit.step.id)
-    visit.released |= isinstance(command, c.Publish)
     _take_result(run, visit, command, result)
 
 

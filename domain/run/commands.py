@@ -127,6 +127,36 @@ class Publish(Command):
 
     do: Literal["publish"] = "publish"
     workspace: str
+    approved_ci: str = ""
+    watches: bool = False
+    anyway: bool = False
+    rechecked: bool = False
+
+
+class Look(Command):
+    """See how the run's pull request stands."""
+
+    do: Literal["look"] = "look"
+    rounds: list[str]
+    """What these took to the team is no news."""
+    unless: str
+    """The mark of the last sighting, if that holds for as long as the mark does."""
+
+
+class TakeUp(Command):
+    """Gather a pull request's news for the team, and bring the worktree up to date with it."""
+
+    do: Literal["take-up"] = "take-up"
+    workspace: str
+    rounds: list[str]
+
+
+class Reply(Command):
+    """Post the team's answers to the remarks of these rounds."""
+
+    do: Literal["reply"] = "reply"
+    rounds: list[str]
+    has_passed: bool
 
 
 class Release(Command):
@@ -340,6 +370,9 @@ AnyCommand = Annotated[
     | Rewind
     | Conclude
     | Publish
+    | Look
+    | TakeUp
+    | Reply
     | Release
     | OpenCall
     | CutItem

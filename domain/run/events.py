@@ -189,6 +189,8 @@ class Action(StrEnum):
     APPLY_EDIT = "apply-edit"
     REWIND = "rewind"
     ALLOW = "allow"
+    WATCH = "watch"
+    UNWATCH = "unwatch"
     RETRY_ITEM = "retry-item"
     DROP_ITEM = "drop-item"
     TAKE_ITEM = "take-item"

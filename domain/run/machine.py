@@ -22,6 +22,7 @@ from teamrun.domain.run.controls import (
     rewind,
     team_edit,
     tell,
+    watch,
 )
 from teamrun.domain.run.flow import (
     checks,
@@ -34,6 +35,7 @@ from teamrun.domain.run.flow import (
     preparation,
     questions,
     read_only,
+    watching,
 )
 from teamrun.domain.run.items import splitting
 from teamrun.domain.run.results import Result
@@ -64,6 +66,8 @@ _CONTROLS: dict[e.Action, Callable[[Run, e.Control], str | None]] = {
     e.Action.TAKE_ITEM: items.take,
     e.Action.ADD_ITEMS: items.add,
     e.Action.SET_ITEMS: items.replace,
+    e.Action.WATCH: watch.watch,
+    e.Action.UNWATCH: watch.unwatch,
     e.Action.FINISH: finish.finish,
     e.Action.CANCEL: finish.cancel,
 }
@@ -264,7 +268,8 @@ def _attend_to_agents(run: Run) -> None:
 def _set_alarm(run: Run) -> None:
     """An alarm that is set stays unless it would be late, since an early tick costs less than a new timer."""
     budget.note_work(run)
-    state, due = run.state, min(filter(None, (budget.next_end(run), usage_limits.next_end(run))), default=None)
+    alarms = (budget.next_end(run), usage_limits.next_end(run), watching.next_alarm(run))
+    state, due = run.state, min(filter(None, alarms), default=None)
     if not (due and state.wake_at and run.now < state.wake_at <= due + ALARM_SLACK):
         state.wake_at = due
 

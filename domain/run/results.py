@@ -1,5 +1,6 @@
 """What comes of a command."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
@@ -8,7 +9,9 @@ from teamrun.domain.candidates import Candidate, Combined, Updated
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.landing import SentBack
 from teamrun.domain.model import Model
+from teamrun.domain.publishing import PullRequest, Sighting
 from teamrun.domain.run.splits import Listed
+from teamrun.domain.run.stalls import Reason
 from teamrun.domain.snapshot import Change, ReadOnlyFindings, Snapshot, Worktree
 from teamrun.domain.spans import Span
 
@@ -85,6 +88,50 @@ class Concluded(Result):
     sent_back: SentBack | None = None
 
 
+class Published(Result):
+    type: Literal["published"] = "published"
+    pull_request: PullRequest | None = None
+    """None if the run has changed nothing. One that is no longer open has got nothing."""
+    doubt: str = ""
+    moved_to: Worktree | None = None
+    """A watched run has left the user's checkout."""
+    pace: float | None = None
+    """For a watch: the setting `watchSeconds`."""
+
+
+class Held(Result):
+    """Nothing is pushed without a person."""
+
+    type: Literal["held"] = "held"
+    reason: Reason
+    detail: str
+    ci_change: str = ""
+    """A digest of the change to CI's files, by which it is approved."""
+
+
+class Unreachable(Result):
+    type: Literal["unreachable"] = "unreachable"
+    cause: str
+    until: datetime | None = None
+    """When GitHub's rate limit ends, if that is the cause."""
+
+
+class Looked(Result):
+    type: Literal["looked"] = "looked"
+    sighting: Sighting | None = None
+    """None if nothing has changed."""
+    pace: float
+
+
+class TakenUp(Result):
+    type: Literal["taken-up"] = "taken-up"
+    demand: str = ""
+    """Of red jobs and remarks. They are in the store, as a round under the command's key."""
+    sent_back: SentBack | None = None
+    """With a conflict."""
+    changed_files: bool = False
+
+
 class CallOpened(Result):
     type: Literal["call-opened"] = "call-opened"
     inputs: dict[str, str] = {}
@@ -136,7 +183,7 @@ class SummedUp(Result):
 
 
 OfItems = CallOpened | ItemCut | ItemSaved | ItemUpdated | ItemClosed | ItemsCombined | Verified | Landed | SummedUp
-AnyResult = (
-    Done | Failed | Claimed | Prepared | Measured | Audited | Inspected | Checked | Rewound | Concluded | OfItems
-)
+OfGitHub = Published | Held | Unreachable | Looked | TakenUp
+OfSteps = Claimed | Prepared | Measured | Audited | Inspected | Checked | Rewound | Concluded
+AnyResult = Done | Failed | OfSteps | OfItems | OfGitHub
 RESULT: TypeAdapter[AnyResult] = TypeAdapter(Annotated[AnyResult, Field(discriminator="type")])

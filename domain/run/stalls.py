@@ -28,6 +28,10 @@ class Reason(StrEnum):
     NO_WINNER = "no-winner"
     READ_ONLY_BROKEN = "read-only-broken"
     MACHINE_FAULT = "machine-fault"
+    SECRET = "secret"  # noqa: S105
+    CI_CHANGED = "ci-changed"
+    JOB_STILL_RED = "job-still-red"
+    GITHUB_UNREACHABLE = "github-unreachable"
     QUEUED = "queued"
     TRUST = "trust"
     LOGIN = "login"
@@ -150,6 +154,22 @@ _WORDING: dict[Reason, tuple[str, str]] = {
         f"Undo that with `teamrun restore {{run}}`, or keep it with {_RESUME}.",
     ),
     Reason.MACHINE_FAULT: ("{who} cannot go on.", f"Mend the cause, then try again with {_RESUME}."),
+    Reason.SECRET: (
+        "The run's work holds a secret, so nothing was pushed.",
+        f"Take it out, or have the team do that with `teamrun tell {{run}} TEXT`. Then try again with {_RESUME}.",
+    ),
+    Reason.CI_CHANGED: (
+        "The run has changed CI's own configuration, which runs with your secrets, so nothing was pushed.",
+        f"Read the change with `teamrun diff {{run}}`, then let it be pushed with {_RESUME}.",
+    ),
+    Reason.JOB_STILL_RED: (
+        "A job of the pull request is red, and the team found nothing to change.",
+        "Run the job again on GitHub, or say what to do with `teamrun tell {run} TEXT`.",
+    ),
+    Reason.GITHUB_UNREACHABLE: (
+        "GitHub cannot be asked about the run's pull request.",
+        f"Mend the cause, as with `gh auth login`. It is tried again by itself, or now with {_RESUME}.",
+    ),
     Reason.QUEUED: (
         "{who} waits for a free slot under the cap on agents.",
         "It starts by itself. `maxAgents` in the settings raises the cap.",

@@ -15,6 +15,7 @@ from teamrun.domain.run.offers import Offer
 from teamrun.domain.run.scopes import Checkpoint, ScopeTree
 from teamrun.domain.run.stalls import Stall
 from teamrun.domain.run.stopwatch import Stopwatch
+from teamrun.domain.run.watch import Watch
 from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team import AgentStep, CommandStep, Node, Team, TeamStep
 from teamrun.domain.team_parts import Budget, Check, HandoffMode
@@ -160,6 +161,11 @@ class State(ScopeTree):
     over_budget: Stall | None = None
     wake_at: datetime | None = None
     """When the run is to be given a `Tick`."""
+
+    watch: Watch | None = None
+    held_ci: str = ""
+    approved_ci: str = ""
+    """Digests of changes to CI's own files: the last that kept a push waiting, and the last that a person let pass."""
 
     paused: Stall | None = None
     can_undo: bool = False

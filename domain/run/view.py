@@ -10,7 +10,7 @@ from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import CheckBaseline, RunCheck, Verify
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
-from teamrun.domain.run.flow import checks, refusals, step_results
+from teamrun.domain.run.flow import checks, refusals, step_results, watching
 from teamrun.domain.run.items import status as item_status
 from teamrun.domain.run.items.status import ItemView
 from teamrun.domain.run.offers import RefusalView
@@ -94,8 +94,14 @@ class RunView(Model):
     """This, the landing, tokens and cost are on record beside the run: the workflow's own query does not know them."""
 
     @property
+    def rests_watching(self) -> bool:
+        """It waits for GitHub, and for nobody here."""
+        at_its_end = self.status is Status.AWAITING_FINALIZATION and self.outcome is not Outcome.FAILED
+        return bool(self.pull_request and self.pull_request.watching and at_its_end and not self.stalls)
+
+    @property
     def ready_to_finish(self) -> bool:
-        return self.status is Status.AWAITING_FINALIZATION and not (self.moving or self.stalls)
+        return self.status is Status.AWAITING_FINALIZATION and not (self.moving or self.stalls or self.rests_watching)
 
     @property
     def awaits_merge(self) -> bool:
@@ -103,12 +109,13 @@ class RunView(Model):
 
     @property
     def needs_person(self) -> bool:
-        stuck = not self.moving or self.question or self.refusals or (self.stalled and self.stalled.needs_you)
+        idle = not (self.moving or self.rests_watching)
+        stuck = idle or self.question or self.refusals or (self.stalled and self.stalled.needs_you)
         return bool(stuck) and not self.status.closed
 
     @property
     def noteworthy(self) -> bool:
-        return self.needs_person or self.cancelled_from_outside
+        return self.needs_person or self.cancelled_from_outside or self.rests_watching
 
     def judged(self, judgement: Judgement) -> Self:
         return self.model_copy(update={"outcome": judgement.outcome, "outcome_reason": judgement.reason})
@@ -192,4 +199,5 @@ def view(run: Run) -> RunView:
         usage_by_step={step: _time_at_work(seconds) for step, seconds in state.stopwatch.by_step.items()},
         budget=state.budget,
         controls=applicable(run),
+        pull_request=watching.watched(run),
     )

@@ -12,6 +12,7 @@ from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome, digest
+from teamrun.domain.team_parts import OnEnd
 from teamrun.service.backlog import assignees
 from teamrun.service.backlog.board import Board, TicketStart
 from teamrun.service.runs.controls import RunControls
@@ -166,7 +167,8 @@ class Batches:
                 if ticket.column is not batch.column:
                     raise TeamrunError(f"It was moved to {ticket.column} meanwhile.")  # noqa: TRY301
                 who = {} if ticket.assignee else {"team": batch.team, "agent": batch.agent}
-                start = TicketStart(**who, worktree=True, triggered_by=TriggeredBy(kind="board"))
+                on_end = OnEnd.WATCH if batch.watch else None
+                start = TicketStart(**who, worktree=True, on_end=on_end, triggered_by=TriggeredBy(kind="board"))
                 await self._board.start(ticket.id, start, caller)
             item.run = run_id(caller)
         except UnavailableError:

@@ -9,10 +9,11 @@ from teamrun.activities import git
 from teamrun.activities.resources import Resources
 from teamrun.domain.backlog.tickets import Assignee, Column, Ticket, TicketChange, TicketDraft
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.domain.github.briefs import ticket_task
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import Inputs, Plan, TriggeredBy
 from teamrun.domain.model import Model
-from teamrun.domain.team_parts import HandoffMode
+from teamrun.domain.team_parts import HandoffMode, OnEnd
 from teamrun.service.backlog import assignees
 from teamrun.service.moved_projects import follow_move
 from teamrun.service.runs.queries import RunQueries
@@ -51,6 +52,8 @@ class TicketStart(Assignee):
     """For this run, over the ticket's own."""
     provider: str | None = None
     handoff: HandoffMode | None = None
+    on_end: OnEnd | None = None
+    """Replaces the team's."""
     triggered_by: TriggeredBy = TriggeredBy()
 
 
@@ -133,7 +136,10 @@ class Board:
         inputs = Inputs(
             team=await asyncio.to_thread(assignees.team_of, home, project, who, f"Ticket {found.id}"),
             folder=found.project,
-            task=found.task,
+            task=ticket_task(found),
+            source=found.source,
+            title=found.title if found.source else "",
+            on_end=start.on_end or (OnEnd.WATCH if found.watch else None),
             inputs=found.inputs | start.inputs,
             provider=start.provider,
             handoff=start.handoff,

@@ -83,6 +83,8 @@ class FollowUps:
             "follows": source.run if has_its_work else None,
             "fork_of": None,
         }
+        if not has_its_work:  # what the issue asked for has landed
+            changes |= {"title": "", "source": None}
         if source.worktree:
             changes |= {"workspace": "worktree", "worktree_name": Path(source.worktree.path).name}
         return inputs.model_copy(update=changes)

@@ -13,7 +13,7 @@ from teamrun.domain.run import checkpoints
 from teamrun.domain.run.context import Entry, Run
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Action, Control
-from teamrun.domain.run.flow import read_only
+from teamrun.domain.run.flow import read_only, watching
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.state import too_late
 from teamrun.domain.spans import TakenBack
@@ -83,6 +83,7 @@ class GoingBack:
         if way.action == "restore":
             return self._of_restore(now, way.step and self._queries.step_named(run, way.step))
         checkpoint = self._checkpoint(run, way)
+        watching.refuse_undoing_a_push(now, checkpoint)
         scope = checkpoints.scope_to_rewind(now, checkpoint)
         undone = checkpoints.undone_by(now, checkpoint, scope)
         plan = reversal_plans.for_rewind(resources, state, checkpoints.files_of(checkpoint, scope), undone)

@@ -8,6 +8,8 @@ from pathlib import Path
 from teamrun.activities import committing, git, landing
 from teamrun.activities.branch_queue import RejectedError
 from teamrun.activities.confined_git import committer_for
+from teamrun.activities.github.drafts import remote_for
+from teamrun.activities.github.gh import LOGIN_VARIABLES
 from teamrun.activities.known_secrets import told_safely
 from teamrun.activities.pull_requests import open_pull_request, secrets_in
 from teamrun.activities.resources import Resources
@@ -15,9 +17,12 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Landing
 from teamrun.domain.run.context import Entry, listing
 from teamrun.domain.run.events import Action, BranchName, Control
+from teamrun.domain.run.flow.watching import KIND
+from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.snapshot import Worktree
-from teamrun.service.runs.controls import ControlResult, RunControls
+from teamrun.domain.team_parts import NodeKind
+from teamrun.service.runs.controls import VERDICT_SECONDS, ControlResult, RunControls
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller
 from teamrun.store import environments
@@ -30,7 +35,14 @@ class Offer(Caller):
     """Even if the run failed or was cancelled, or its work holds a secret. A merge is then not checked."""
 
 
+class PullRequestOffer(Offer):
+    watch: bool = False
+    """See it through: red jobs, reviews and conflicts go back to the team until it is merged or closed."""
+
+
 class MergeRequest(Offer):
+    despite_pr: bool = False
+    """Even if the run has a pull request. The merge is checked as any other."""
     into: BranchName | None = None
     """Left out: the branch that the run was cut from."""
 
@@ -63,21 +75,58 @@ class RunLanding:
     def _result(self, run: str, notes: list[str]) -> ControlResult:
         return ControlResult(**dict(self._queries.detail(run)), message="\n".join(notes))
 
-    async def pull_request(self, run: str, offer: Offer) -> ControlResult:
+    async def pull_request(self, run: str, offer: PullRequestOffer) -> ControlResult:
         detail, resources = self._queries.detail(run), self._resources
+        if offer.watch or "unwatch" in detail.controls:
+            return await self._watch(detail, offer)
         if detail.moving:
             raise TeamrunError(f"The run is still at work. Wait for it with `teamrun wait {run}`, or pause it.")
         if not offer.anyway:
             _refuse_failed(detail, "pr")
         env = await offer.environment(resources.project(run))
-        return self._result(run, await open_pull_request(resources, resources.state(run), env, anyway=offer.anyway))
+        notes = await open_pull_request(resources, resources.state(run), env, anyway=offer.anyway)
+        if detail.stalled and detail.stalled.reason in {Reason.SECRET, Reason.CI_CHANGED}:  # that push is made now
+            await self._controls.request(run, Control(id=offer.id, action=Action.RESUME))
+            await self._at_rest(run)
+        return self._result(run, notes)
+
+    async def _at_rest(self, run: str) -> RunDetail:
+        """Or as it is when it has left its end, or has taken too long."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(VERDICT_SECONDS):
+                while (now := self._queries.detail(run)).moving and all(s.kind is NodeKind.END for s in now.steps):
+                    await self._resources.feed.next(run)
+        return self._queries.detail(run)
+
+    async def _watch(self, detail: RunDetail, offer: PullRequestOffer) -> ControlResult:
+        """The run itself pushes, so that nothing else moves the branch that it watches."""
+        run, home, project = detail.id, self._resources.home, self._resources.project(detail.id)
+        if detail.status.closed:
+            raise TeamrunError(
+                f"Run {run} is {detail.status}, and only an open run can watch. Nothing was done. Leave out --watch, "
+                f"or go on with its work in `teamrun follow-up {run} TEXT` and have that run watch."
+            )
+        login = {name: value for name, value in (offer.env or {}).items() if name in LOGIN_VARIABLES}
+        env = environments.load(home, run) | login  # a token may have expired since the run began
+        await asyncio.to_thread(remote_for, project, env)
+        environments.keep(home, run, env)
+        asked = await self._controls.request(run, Control(id=offer.id, action=Action.WATCH, anyway=offer.anyway))
+        if not detail.outcome:
+            return asked
+        now = await self._at_rest(run)
+        if now.stalled and now.stalled.step:
+            raise TeamrunError(f"{now.stalled.meaning} {now.stalled.detail} {now.stalled.remedy}")
+        if now.pull_request and now.pull_request.watching:
+            return self._result(run, [f"Watching {now.pull_request.url} until it is merged or closed."])
+        told = [each.text for each in self._resources.runs.timeline(run, limit=20, newest=True) if each.kind == KIND]
+        return self._result(run, told[-1:] if told and not now.stalled else [asked.message])
 
     async def merge(self, run: str, request: MergeRequest) -> ControlResult:
         """An open run is finished too. If the merge fails, it stays open, and may have gone back to an agent."""
         detail, resources = self._queries.detail(run), self._resources
         if not request.anyway:
             _refuse_failed(detail, "merge")
-            if detail.pull_request:
+            if detail.pull_request and not request.despite_pr:
                 raise TeamrunError(landing.has_pull_request(run, detail.pull_request))
         if not detail.status.closed:
             finish = Control(id=request.id, action=Action.FINISH, merge=True, into=request.into, anyway=request.anyway)

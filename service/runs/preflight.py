@@ -6,7 +6,7 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.environment import inherited_environment, step_environment
-from teamrun.activities.github import GitHub
+from teamrun.activities.github.drafts import remote_for
 from teamrun.agents import browser, programs, trust
 from teamrun.agents.registry import capabilities, default_provider, providers
 from teamrun.domain.checks import project_check
@@ -104,7 +104,7 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     library = TeamLibrary(home, project, known, default)
     file = library.find(launch.team, Path(launch.folder))
     team = only_phase(file.require(), launch.phase) if launch.phase else file.require()
-    if team.needs_task and not launch.task.strip():
+    if team.needs_task and not (launch.task.strip() or launch.issue):
         raise BadInputError(f'{team.name} needs a task. Say what it is to do: teamrun run {file.slug} "your task".')
     inputs = resolve(team, launch.inputs)
     team = resolve_calls(library, file, Path(launch.folder), team)
@@ -116,8 +116,9 @@ def clear(home: Home, launch: Launch, env: Mapping[str, str]) -> Preflight:
     warnings += [each.message for each in file.warnings if file.phased and each.code is Code.NO_EFFECT]
     warnings += _without_orders(team, launch)
     warnings += check_budget(team, team.budget, env)
-    if team.on_end is OnEnd.PR:
-        GitHub(project, env).remote()
+    team = team.model_copy(update={"on_end": launch.on_end or team.on_end})
+    if team.on_end is not OnEnd.WAIT:
+        remote_for(project, env)
     inherited = inherited_environment(env, "", project, project) | variables(inputs)
     _require_variables(team, env, settings, inherited)
     unlike = {

@@ -10,11 +10,13 @@ from pydantic import Field
 
 from teamrun.activities import git
 from teamrun.activities.copies import key_of
+from teamrun.activities.github.issues import read_issue
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import inherit
 from teamrun.domain.addresses import RunGraph
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.launch import Inputs, Launch, Plan, TriggeredBy
+from teamrun.domain.github.briefs import issue_task
+from teamrun.domain.launch import MAX_TASK, Inputs, Launch, Plan, TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.domain.report import Report
 from teamrun.domain.run.context import Run
@@ -23,6 +25,7 @@ from teamrun.domain.run.flow.preparation import START_REQUEST
 from teamrun.domain.run.state import State, digest, outline
 from teamrun.domain.run.view import view
 from teamrun.domain.team import Item
+from teamrun.domain.team_parts import OnEnd
 from teamrun.domain.text import one_line, shorten
 from teamrun.service.login_shell import login_environment
 from teamrun.service.runs import preflight
@@ -33,6 +36,7 @@ from teamrun.service.temporal.connection import TemporalConnection
 from teamrun.store import environments, teams_in_use
 from teamrun.store.history.runs import Card, RunDetail
 from teamrun.store.project import find_project
+from teamrun.store.settings import load_settings
 
 RUN_ID_LENGTH = 10
 CLAIM_SECONDS = 60
@@ -69,7 +73,17 @@ class RunStarter:
         self._queries = queries
 
     async def start(self, launch: Launch, caller: Caller, admit: Admit | None = None) -> RunDetail:
-        return await self.start_with(Inputs(**dict(launch)), caller, admit)
+        inputs = Inputs(**dict(launch))
+        if inputs.issue and not self._resources.runs.exists(run_id(caller)):
+            inputs = await self._with_issue(inputs, inputs.issue, caller)
+        return await self.start_with(inputs, caller, admit)
+
+    async def _with_issue(self, inputs: Inputs, name: str, caller: Caller) -> Inputs:
+        project = await asyncio.to_thread(find_project, Path(inputs.folder))
+        env, trusted = await caller.environment(project), load_settings(self._resources.home, None).trusted_reviewers
+        issue = await asyncio.to_thread(read_issue, project, name, env, trusted)
+        task = shorten(issue_task(issue, inputs.task), MAX_TASK)
+        return inputs.model_copy(update={"task": task, "issue": None, "source": issue.source, "title": issue.title})
 
     async def again(self, run: str, caller: Caller) -> RunDetail:
         inputs, origin = self._resources.inputs(run), TriggeredBy(kind="run-again", run=run)
@@ -115,6 +129,8 @@ class RunStarter:
         await self._earlier_run(inputs, run)  # so that a refusal need not wait for the rest
         env = await caller.environment(await asyncio.to_thread(find_project, Path(inputs.folder)))
         cleared = await asyncio.to_thread(preflight.clear, resources.home, inputs, env)
+        if cleared.plan.team.on_end is OnEnd.WATCH and inputs.workspace == "auto":  # its work may come back for days
+            inputs = inputs.model_copy(update={"workspace": "worktree"})
         if not (resources.runs.exists(run) or inputs.no_sandbox):
             await asyncio.to_thread(require_sandbox, resources.home, or_go_without=caller.accept_no_sandbox)
             if caller.accept_no_sandbox:  # the settings may have changed
@@ -170,10 +186,15 @@ class RunStarter:
         resources.documents.put(state.run, inputs)
         resources.documents.put(state.run, cleared.settings)
         resources.documents.put(state.run, plan, state.revision)
-        task = shorten(one_line(inputs.task[: TASK_SHOWN * 5]), TASK_SHOWN)
+        task = shorten(one_line(inputs.title or inputs.task[: TASK_SHOWN * 5]), TASK_SHOWN)
         warnings = [*cleared.warnings, *self._temporal.warnings]
         card = Card(
-            task=task, created_at=now, triggered_by=inputs.triggered_by, ticket=inputs.ticket, warnings=warnings
+            task=task,
+            created_at=now,
+            triggered_by=inputs.triggered_by,
+            ticket=inputs.ticket,
+            source=inputs.source,
+            warnings=warnings,
         )
         resources.runs.create(state, view(Run(state, now)), card)
 

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 from teamrun.domain.candidates import Candidate
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.feedback import Feedback, Review
+from teamrun.domain.github.remarks import Round, Strangers
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.landing import Landing, Update
 from teamrun.domain.launch import Inputs, Plan
@@ -57,6 +58,8 @@ _KINDS: dict[type[Model], str] = {
     Entry: "ledger entry",
     Spending: "spending",
     PullRequest: "pull request",
+    Round: "round",
+    Strangers: "strangers",
     Landing: "landing",
     Update: "update",
     TakenBack: "taken back",

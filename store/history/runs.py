@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from sqlalchemy import ColumnElement, Connection, Integer, column, delete, false, func, insert, or_, select, update
 from sqlalchemy.dialects.sqlite import insert as upsert
 
+from teamrun.domain.backlog.sources import Source
 from teamrun.domain.backlog.tickets import Column
 from teamrun.domain.errors import BadInputError, NotFoundError
 from teamrun.domain.landing import Landing
@@ -36,6 +37,8 @@ class Card(Model):
     created_at: datetime
     triggered_by: TriggeredBy
     ticket: str | None = None
+    source: Source | None = None
+    """The issue or the card that its task came from."""
     warnings: list[str]
 
 

@@ -103,7 +103,7 @@ def random_team(dice, *, loops=True, calls=0, small=False):
         *paths,
         mode=dice.choice(["relay", "team"]),
         max_cycles=dice.randint(1, 3),
-        on_end=dice.choice(["wait", "pr"]),
+        on_end=dice.choice(["wait", "pr", "watch"]),
         **switches,
         **steps,
     )
@@ -310,6 +310,8 @@ def _steers_items(world, dice):
 def _tries_a_control(world, dice):
     """The view offers a control just where the rules take it."""
     action = dice.choice(["resume", "finish", "recheck", "restore"])
+    while world.state.wake_at and world.state.wake_at <= world.now + timedelta(seconds=1):
+        world.feed(e.Tick())  # it would come between the offer and the control
     offered, verdict = action in world.view.controls, world.control(action)
     ambiguous = verdict and "Name the step" in verdict.message
     assert offered == (not verdict or verdict.accepted or bool(ambiguous)), (action, verdict)

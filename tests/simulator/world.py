@@ -27,6 +27,7 @@ from teamrun.domain.run.state import State, outline
 from teamrun.domain.run.view import view
 from teamrun.domain.snapshot import Change, ReadOnlyFindings
 from tests.simulator.files import Files
+from tests.simulator.github import GitHub
 from tests.simulator.host import Host
 from tests.simulator.items import Items, listed
 
@@ -65,6 +66,7 @@ class World:
         self.trees = self.files.trees
         """The files of each workspace, as a number."""
         self.items, self.teams = Items(self), {self.state.revision: team}
+        self.github = GitHub(self)
         self._ids = map(str, count(1))
         self.feed(e.Began())
         self.settle()
@@ -289,7 +291,8 @@ class World:
         return CheckResult(executed=OUTCOMES[outcome], log="check.log", **fields)
 
     def _outcome(self, command):
-        changes, result = [Change(status="M", path="app.py")], self.items.carry_out(command) or r.Done()
+        changes = [Change(status="M", path="app.py")]
+        result = self.items.carry_out(command) or self.github.carry_out(command) or r.Done()
         match command:
             case c.Claim():
                 result = r.Claimed(workspace=ROOT, worktree=self.state.worktree)

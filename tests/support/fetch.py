@@ -8,7 +8,7 @@ import os
 from teamrun.agents import browser
 from teamrun.host.sandbox import runtime
 from tests.integration.fleet import programs
-from tests.support import other_clis, package_managers, proxy, real_clis, system
+from tests.support import hub, other_clis, package_managers, proxy, real_clis, system
 from tests.support.product import temporal_binary
 
 if __name__ == "__main__":
@@ -17,6 +17,7 @@ if __name__ == "__main__":
     runtime.fetch(show_progress=True)
     real_clis.install()
     programs.install()
+    hub.install()
     proxy.install()
     package_managers.install()
     other_clis.install({*other_clis.USUAL_CLIS, *other_clis.chosen(os.environ.get("CLIS", ""))})

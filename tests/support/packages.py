@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from teamrun.host import conda
 from tests.support import real_clis
 
 
@@ -39,3 +40,7 @@ def from_pypi(folder, package, python=sys.executable, options=()):
     uv, venv = Path(sys.executable).with_name("uv"), folder / "venv"
     subprocess.run([uv, "venv", "--quiet", "--clear", "--python", python, venv], check=True)
     subprocess.run([uv, "pip", "install", "--quiet", "--python", venv / "bin/python", *options, package], check=True)
+
+
+def from_conda(folder, package):
+    conda.install([package], folder / "conda")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.controls import finish, items, manual_handoff, resume, targets
+from teamrun.domain.run.controls import finish, items, manual_handoff, resume, targets, watch
 from teamrun.domain.run.flow import checks, demands, read_only
 from teamrun.domain.run.visit import Phase
 
@@ -26,6 +26,7 @@ ControlName = Literal[
     "finish",
     "finish-later",
     "merge",
+    "unwatch",
     "retry-item",
     "drop-item",
     "take-item",
@@ -61,6 +62,7 @@ def applicable(run: Run) -> list[ControlName]:
         "finish": not finish.why_not(run),
         "merge": not finish.why_not(run),
         "finish-later": not (state.finishes_at_end or run.in_phase(Phase.ENDED)),
+        "unwatch": watch.is_on(run),
         "cancel": True,
     }
     return [name for name, holds in (*applies.items(), *items.applicable(run).items()) if holds]

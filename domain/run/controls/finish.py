@@ -1,18 +1,17 @@
 """Finish and Cancel."""
 
-from teamrun.domain import merge_briefs
 from teamrun.domain.landing import SentBack
 from teamrun.domain.run import outcome
 from teamrun.domain.run.agents import delivery
-from teamrun.domain.run.commands import Conclude, Publish, Release
+from teamrun.domain.run.commands import Conclude, Release
 from teamrun.domain.run.context import RefusedError, Run
+from teamrun.domain.run.controls import watch
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import ending, reopening, step_results, transitions
+from teamrun.domain.run.flow import ending, reopening, sending_back, step_results, transitions, watching
 from teamrun.domain.run.results import AnyResult, Concluded, Failed
 from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
 from teamrun.domain.run.status import is_passive, resting_status
-from teamrun.domain.run.visit import ROOT, Handoff, Phase, Source, Visit
-from teamrun.domain.team_parts import OnEnd
+from teamrun.domain.run.visit import ROOT, Phase, Visit
 
 FAILED_WORK = "Add --anyway to merge it all the same, or finish it plainly, which keeps the work on its own branch."
 
@@ -23,9 +22,9 @@ def at_end(run: Run, end: Visit) -> None:
         return
     judgement = outcome.of_end(run, end)
     failed = judgement.outcome is Outcome.FAILED
-    if state.team.on_end is OnEnd.PR and state.workspace and not (end.released or failed):
-        run.await_command(end, Publish(workspace=state.workspace))
-    elif options.request and failed and not options.anyway:
+    if watching.keeps_at(run, end):
+        return
+    if options.request and failed and not options.anyway:
         _give_up(run, f"The files have changed, and the run has now failed, so it was not finished. {judgement.reason}")
     elif options.request or (state.finishes_at_end and not failed):
         state.finishes_at_end = False  # a Finish that fails waits for a person
@@ -84,6 +83,8 @@ def _finish_later(run: Run, options: FinishOptions) -> str:
         return f"It has failed, so it is not finished by itself. {judgement.reason}"
     if _may_be_stale(run):
         ending.look_again(run)
+    if watch.is_on(run):
+        return "It will be finished when its pull request is merged."
     if judgement and not run.halted:
         return f"It is at its end, so it is finished now. `teamrun wait {state.run}` says how that went."
     run.log("control", "The run will be finished when it reaches an end")
@@ -96,7 +97,7 @@ def why_not(run: Run) -> str | None:
     if state.finish_options.request:
         return "The run is being finished: its final files are checked again first."
     if any(visit.command for visit in run.in_phase(Phase.ENDED)):
-        return "The run's pull request is being opened. Try again when that is done."
+        return "The run is busy with its pull request. Try again when that is done."
     resting = {Phase.ENDED, Phase.WORKING} if state.over_budget else {Phase.ENDED}
     at_rest = all(visit.stall or visit.phase in resting or is_passive(visit) for visit in state.visits.values())
     finishable = at_rest and resting_status(run) in {Status.AWAITING_FINALIZATION, Status.BLOCKED}
@@ -143,25 +144,17 @@ def on_concluded(run: Run, command: Conclude, result: AnyResult) -> None:
 
 
 def _send_back(run: Run, command: Conclude, sent: SentBack) -> None:
-    """The run goes on from that step, so its reviewers see the resolution, and is finished again at its end."""
+    """The run is finished again at its end."""
     state, step = run.state, run.graph.nodes[sent.step]
     state.closing, state.paused, state.finishes_at_end = None, None, True
     state.finish_options = FinishOptions(merge=command.merge, into=command.into)
-    end = run.in_phase(Phase.ENDED)[0]
-    merge = Source(
-        visit=end.id, step=end.step.id, role=merge_briefs.ROLE, summary=sent.why, report=sent.report, check=sent.check
-    )
-    run.log("alert", f"{sent.why} It goes back to {run.label(step)}.", step.id)
     run.reply(
         command.request,
         f"{sent.why} So it is not merged yet, and has gone back to {run.label(step)}. "
         f"It is merged when it reaches its end again: `teamrun wait {state.run}`.",
         accepted=False,
     )
-    transitions.abandon(run, ROOT)
-    if (again := transitions.arrive(run, ROOT, step.id, Handoff(sources=[merge]))) and sent.items:
-        state.splits[step.id].items |= sent.items
-        again.resumes = True
+    sending_back.to_writer(run, run.in_phase(Phase.ENDED)[0], sent)
 
 
 def _check_again_first(run: Run, command: Conclude) -> None:

@@ -7,7 +7,7 @@ from teamrun.domain.run.commands import Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls import rewind
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import checks, cycle_limit, questions
+from teamrun.domain.run.flow import checks, cycle_limit, questions, watching
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.status import stalls
 from teamrun.domain.run.visit import Visit
@@ -18,6 +18,8 @@ _RETRIED = {
     Reason.COMMAND_FAILED,
     Reason.READ_ONLY_BROKEN,
     Reason.MACHINE_FAULT,
+    Reason.SECRET,
+    Reason.CI_CHANGED,
     Reason.REVIEW_ITEMS,
     Reason.RED_BASE,
     Reason.NO_WINNER,
@@ -36,7 +38,7 @@ def _agents_to_retry(run: Run) -> list[tuple[Agent, Reason]]:
 
 
 def can_resume(run: Run) -> bool:
-    return bool(run.state.paused or _visits_to_retry(run) or _agents_to_retry(run))
+    return bool(run.state.paused or _visits_to_retry(run) or _agents_to_retry(run) or watching.is_cut_off(run))
 
 
 def resume(run: Run, _: Control) -> str:
@@ -51,6 +53,7 @@ def resume(run: Run, _: Control) -> str:
     for agent, reason in _agents_to_retry(run):
         if not usage_limits.try_now(run, agent):
             _retry_agent(run, agent, reason)
+    watching.look_now(run)
     run.log("control", "A person resumes the run")
     return "Resumed."
 
@@ -66,6 +69,8 @@ def _retry_visit(run: Run, visit: Visit, reason: Reason) -> None:
         visit.outgoing.risks.append(
             f"The repository changed during the read-only {run.label(visit.step)}; a person kept that."
         )
+    elif reason is Reason.CI_CHANGED:
+        watching.approve_ci_change(run)
     elif reason is Reason.REVIEW_ITEMS:
         run.split(visit).is_reviewed = True
     elif reason is Reason.RED_BASE:

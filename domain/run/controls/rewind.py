@@ -6,7 +6,7 @@ from teamrun.domain.run.commands import Rewind, Stop
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.controls.targets import go_back, step_named, why_not_back
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import copies, no_progress, transitions
+from teamrun.domain.run.flow import copies, no_progress, transitions, watching
 from teamrun.domain.run.items import merging
 from teamrun.domain.run.scopes import Checkpoint, Undone
 from teamrun.domain.run.visit import Handoff, Visit
@@ -19,6 +19,8 @@ _UNDONE = "A person undid a rewind: the files are again as they were before it."
 
 def rewind(run: Run, control: Control) -> None:
     checkpoint = control.checkpoint
+    if checkpoint:
+        watching.refuse_undoing_a_push(run, checkpoint)
     if checkpoint and checkpoint.before_rewind:
         if reason := why_not_back(run, checkpoints.scope_to_rewind(run, checkpoint)):
             raise RefusedError(reason)

@@ -1,7 +1,7 @@
 """Which visit or step a control is meant for."""
 
 from teamrun.domain.addresses import place_of
-from teamrun.domain.run.commands import Rewind
+from teamrun.domain.run.commands import Publish, Rewind, TakeUp
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
 from teamrun.domain.run.flow import demands
@@ -38,6 +38,8 @@ def why_not_back(run: Run, scope: str | None = ROOT) -> str | None:
         return "The run's workspace is not ready yet. Try again when its first step has started."
     if any(isinstance(command, Rewind) for command in run.state.pending.values()):
         return "The run's files are being rewound. Try again when that is done."
+    if run.state.watch and any(isinstance(command, Publish | TakeUp) for command in run.state.pending.values()):
+        return "The run is busy with its pull request. Try again in a moment."
     if scope is not None and run.is_changing_files(scope):
         return "An item's work is being merged. Try again in a moment."
     return None

@@ -101,7 +101,7 @@ def test_a_failed_run_is_not_landed_by_a_batch_or_by_auto_commit_and_its_ticket_
     assert "--anyway" in run.steer("finish")["message"]
     assert ("feature.txt" in files(project), product.get(f"/api/tickets/{ticket}")["column"]) == (False, "review")
     run.steer("pr", anyway=True, env=product.env | hub.env)
-    assert "[failed] Fails" in hub.created()[0][0]
+    assert hub.pull.title == "[failed] Fails"
 
 
 def test_a_cancelled_runs_work_lands_only_anyway(product, project, hub):

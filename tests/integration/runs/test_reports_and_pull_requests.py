@@ -33,18 +33,17 @@ def test_on_end_pr_pushes_only_the_runs_files_to_its_own_branch(product, project
     assert hub.files(run) == ["feature.txt"]
     assert git(project, "rev-parse", "HEAD") == git(hub.remote, "rev-parse", "main") == head
     assert git(project, "diff", "--cached", "--name-only") == "app.txt"
-    [(arguments, body)] = hub.created()
-    options = ["--draft", "--head", f"teamrun/{run.id}", "--base", "main", "--title", "-x Add it", "--body-file", "-"]
-    assert arguments == ["pr", "create", *options]
+    pull, body = hub.pull, hub.pull.body
+    assert (pull.is_draft, pull.branch, pull.base, pull.title) == (True, f"teamrun/{run.id}", "main", "-x Add it")
     assert r"dev: Ask @&#8203;owner about \<b\>this\</b\>" in body
     assert "Check (true) passed" in body
 
 
 def test_a_pull_request_can_be_repeated_and_added_to_even_after_the_run(product, project, hub):
     outcomes = [WRITES, {"run": "echo more > more.txt"}]
-    (hub.folder / "breaks").touch()
+    hub.breaks_on = "createPullRequest"
     run = product.start(chain(step("dev", *outcomes), onEnd="pr"), project, env=hub.env)
-    assert "the connection broke" in run.wait()["stalled"]["detail"]
+    assert "HTTP 502" in run.wait()["stalled"]["detail"]
     first = git(hub.remote, "rev-parse", f"teamrun/{run.id}")
     run.steer("resume")
     assert run.wait()["pullRequest"]["commit"] == first
@@ -56,7 +55,7 @@ def test_a_pull_request_can_be_repeated_and_added_to_even_after_the_run(product,
     assert URL in product.cli("pr", run.id, env=hub.env).stdout
     assert hub.files(run) == ["feature.txt", "more.txt"]
     assert git(hub.remote, "rev-parse", f"teamrun/{run.id}^") == first
-    assert len(hub.created()) == 1
+    assert len(hub.pulls) == 1
 
 
 def test_a_commit_hook_can_refuse_and_a_run_without_changes_pushes_nothing(product, project, hub):

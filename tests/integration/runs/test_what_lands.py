@@ -52,7 +52,8 @@ def test_work_that_is_edited_after_finish_is_no_longer_passed(product, project, 
     write(Path(run.steer("finish")["workspace"]), {"feature.txt": "broken\n"})
     assert "the work is red" in run.refusal("merge")
     run.steer("pr", env=product.env | hub.env)
-    assert any(word.startswith("[unchecked] ") for word in hub.created()[0][0])
+    assert hub.pull.title.startswith("[unchecked] ")
+    assert "the work is red" in run.refusal("merge", despitePr=True)
     assert run.steer("merge", anyway=True)["outcome"] == "unchecked"
     assert "into other files than its check had passed on" in run.get("report")["markdown"]
 

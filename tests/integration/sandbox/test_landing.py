@@ -124,6 +124,7 @@ def test_secrets_are_withheld_masked_and_do_not_land(confined, project, tmp_path
     dev["script"][0]["report"] = {"workspaceCwd": str(project)}
     run = confined.start(chain(dev, onEnd="pr"), project, env=hub.env | SECRETS, workspace="worktree")
     stalled = run.wait()
+    assert stalled["stalled"]["reason"] == "secret"
     assert "adds a secret to debug.log. Nothing was committed" in stalled["stalled"]["detail"]
     [log] = confined.home.check_logs(run.id).iterdir()
     assert f"[] {'*' * len(TOKEN)}" in log.read_text()
