@@ -18,6 +18,7 @@ const COMMANDS: Record<string, string> = {
   "loop-back": "Loop back",
   merge: "Merge",
   "merge --anyway": "Merge anyway",
+  "merge --despite-pr": "Merge anyway",
   pause: "Pause",
   pr: "Pull request",
   "pr --anyway": "Push and open anyway",
@@ -37,6 +38,7 @@ const COMMANDS: Record<string, string> = {
   triggers: "Triggers",
   "triggers resume": "Resume",
   undo: "Undo going back",
+  unwatch: "Stop watching",
 };
 
 /** What the page calls the field or the button of each option. */
@@ -58,6 +60,7 @@ const OPTIONS: Record<string, string> = {
   timezone: "Time zone",
   to: "Connection",
   tokens: "Tokens",
+  watch: "Watch it",
   worktree: "A worktree of its own",
   yes: "Go there all the same",
 };

@@ -17,6 +17,7 @@ import { Call } from "./Call";
 import { CONTROLS, ControlButton, type ControlName } from "./controls";
 import { Ending } from "./Ending";
 import { FailedCheck } from "./FailedCheck";
+import { PullRequest } from "./PullRequest";
 import { HeldCheck, Offers } from "./Refusals";
 import { told } from "./steeringForms";
 
@@ -183,6 +184,7 @@ export function Attention({ run }: { run: Run }) {
           </div>
         </Call>
       )}
+      <PullRequest run={run} />
       <Ending run={run} />
       <Offers run={run} />
     </>

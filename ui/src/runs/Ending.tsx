@@ -5,7 +5,7 @@ import { Sentence } from "../parts/basics";
 import { Call } from "./Call";
 import { ControlButton } from "./controls";
 import { FailedCheck } from "./FailedCheck";
-import { OUTCOMES, unmergedNote } from "./standing";
+import { OUTCOMES, restsWatching, unmergedNote } from "./standing";
 
 const ENDINGS = {
   passed: ["The run has passed.", CircleCheck],
@@ -59,7 +59,7 @@ export function Ending({ run }: { run: Run }) {
         </p>
       ))}
       {landing?.mergedInto && <p className="text muted">Its work is merged into {landing.mergedInto}.</p>}
-      {!isClosed(run) && <Choices run={run} />}
+      {!isClosed(run) && !restsWatching(run) && <Choices run={run} />}
       {isClosed(run) && (
         <div className="row wrap">
           {unmerged && (

@@ -73,6 +73,7 @@ function NewRun({ path, draft, draftId, onDone, where }: Origin & { onDone: () =
   const [chosen, choose] = useState({
     path,
     ticket: "",
+    issue: "",
     provider: "",
     check: "",
     workspace: "auto",
@@ -82,11 +83,12 @@ function NewRun({ path, draft, draftId, onDone, where }: Origin & { onDone: () =
   const [typed, setTyped] = useState<Record<string, string>>({});
   const [tried, setTried] = useState(false);
   const merge = atEnd === "merge";
+  const onEnd = atEnd === "pr" || atEnd === "watch" ? atEnd : null;
   const workspace = merge ? "worktree" : chosen.workspace;
   const teams = (listing.data?.teams ?? []).toSorted((a, b) => (b.lastUsed ?? "").localeCompare(a.lastUsed ?? ""));
   const team = teams.find((each) => each.path === chosen.path) ?? usualTeam(teams);
   const saved = useTeam(team && { scope: team.scope, team: team.id }).data?.team;
-  const lacksTask = (draft ?? saved)?.needsTask && !chosen.ticket && !task.trim();
+  const lacksTask = (draft ?? saved)?.needsTask && !chosen.ticket && !task.trim() && !chosen.issue.trim();
   const tickets =
     useQuery({
       queryKey: ["tickets", "to start", project],
@@ -108,6 +110,8 @@ function NewRun({ path, draft, draftId, onDone, where }: Origin & { onDone: () =
       team: oneOff?.path ?? (team?.hidden ? team.path : team?.id) ?? "",
       folder: project,
       task,
+      issue: chosen.issue.trim() || null,
+      onEnd,
       inputs,
       check: chosen.check.trim() || null,
       provider: chosen.provider || null,
@@ -119,13 +123,14 @@ function NewRun({ path, draft, draftId, onDone, where }: Origin & { onDone: () =
       inputs,
       provider: launch.provider,
       handoff: launch.handoff,
+      onEnd,
       worktree: launch.workspace === "worktree",
     };
     const run = await (chosen.ticket
       ? body(api.POST("/api/tickets/{ticket}/start", { params: { path: { ticket: chosen.ticket } }, body: assignment }))
       : body(api.POST("/api/runs", { body: launch })));
     if (!chosen.ticket) setTask("");
-    if (atEnd !== "wait") await control(run.id, "finish", { onceEnded: true, merge }).catch(complain);
+    if (merge || atEnd === "finish") await control(run.id, "finish", { onceEnded: true, merge }).catch(complain);
     // Going to the run would cost the unsaved edits that it is trying out.
     if (draft) tell(<Started run={run.id} />, false);
     else navigate(`/runs/${run.id}`);
@@ -148,6 +153,14 @@ function NewRun({ path, draft, draftId, onDone, where }: Origin & { onDone: () =
           value={task}
           error={tried && lacksTask ? "This team needs a task. Say what it should do." : undefined}
           onChange={setTask}
+        />
+      )}
+      {!chosen.ticket && (
+        <TextInput
+          label="GitHub issue"
+          description="The team resolves it, and its pull request closes it. A task adds to it."
+          placeholder="Its number or address"
+          {...choice("issue")}
         />
       )}
       {!draft && tickets.length > 0 && (
@@ -185,7 +198,7 @@ function NewRun({ path, draft, draftId, onDone, where }: Origin & { onDone: () =
         <NativeSelect label="Hand-off" data={HANDOFFS} {...choice("handoff")} />
       </SimpleGrid>
       <SimpleGrid cols={2} spacing="xs">
-        <AtEndField value={atEnd} onChange={setAtEnd} />
+        <AtEndField withPullRequests value={atEnd} onChange={setAtEnd} />
         {!chosen.ticket && (
           <TextInput
             label="Check"

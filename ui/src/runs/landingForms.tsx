@@ -14,11 +14,12 @@ function faultOf(run: Run) {
   if (!run.outcome && run.failedSteps.length) return `A step or its check has failed: ${run.failedSteps.join(", ")}.`;
 }
 
+const unfitToMerge = (run: Run) =>
+  faultOf(run) || (run.outcome || isClosed(run) ? "" : "The run has not reached an end, so it counts as failed.");
+
 /** What speaks against merging it. */
-export function objectionTo(run: Run) {
-  const short = !run.outcome && !isClosed(run) && "The run has not reached an end, so it counts as failed.";
-  return faultOf(run) || short || (run.pullRequest ? "The run has a pull request already." : undefined);
-}
+export const objectionTo = (run: Run) =>
+  unfitToMerge(run) || (run.pullRequest ? "The run has a pull request already." : undefined);
 
 /** Some faults, such as a secret in the work, show only when the service refuses. Going on is then a second choice. */
 function useOverrule(label: string, lastRefusal = "") {
@@ -47,13 +48,17 @@ function Objection({ text }: { text?: string }) {
 export function MergeForm({ run, onDone }: FormProps) {
   const [into, setInto] = useState("");
   const objection = objectionTo(run);
-  const overrule = useOverrule("Merge anyway", objection ? "" : run.unfinishedBecause);
-  const request = { into: into.trim() || null, anyway: Boolean(objection) || overrule.isChosen };
+  const overrule = useOverrule(
+    run.pullRequest ? "Merge it as it is" : "Merge anyway",
+    objection ? "" : run.unfinishedBecause,
+  );
+  const anyway = Boolean(unfitToMerge(run)) || overrule.isChosen;
+  const request = { into: into.trim() || null, anyway, despitePr: Boolean(run.pullRequest) };
   const verb = run.branch ? "Merge" : "Commit";
   return (
     <Form
-      verb={request.anyway ? `${verb} anyway` : verb}
-      destructive={request.anyway}
+      verb={anyway || objection ? `${verb} anyway` : verb}
+      destructive={anyway || Boolean(objection)}
       focused={!objection}
       send={() => told(mergeRun(run.id, request).catch(overrule.hear))}
       onDone={onDone}
@@ -85,22 +90,39 @@ export function MergeForm({ run, onDone }: FormProps) {
 
 export function PullRequestForm({ run, onDone }: FormProps) {
   const fault = faultOf(run);
+  const [watch, setWatch] = useState(false);
+  const request = { anyway: Boolean(fault), watch };
   return (
     <Form
       verb={fault ? "Push and open anyway" : "Push and open"}
       destructive={Boolean(fault)}
-      send={() => told(body(api.POST("/api/runs/{run}/pr", { ...of(run.id), body: { anyway: Boolean(fault) } })))}
+      send={() => told(body(api.POST("/api/runs/{run}/pr", { ...of(run.id), body: request })))}
       onDone={onDone}
     >
       <Objection text={fault} />
       <p className="text">This commits the run's work and pushes it to a branch of its own. Nothing is merged.</p>
+      {!isClosed(run) && !run.controls.includes("unwatch") && (
+        <Checkbox
+          label="Watch it until it is merged or closed"
+          description="Red jobs, reviews and conflicts go back to the team, which pushes the fix and replies."
+          checked={watch}
+          onChange={({ target }) => setWatch(target.checked)}
+        />
+      )}
     </Form>
   );
 }
 
-export type AtEnd = "wait" | "finish" | "merge";
+export type AtEnd = "wait" | "finish" | "merge" | "pr" | "watch";
 
-export function AtEndField({ value, onChange }: { value: AtEnd; onChange: (value: AtEnd) => void }) {
+const PULL_REQUESTS = [
+  { value: "pr", label: "Open a pull request" },
+  { value: "watch", label: "Open and watch a pull request" },
+];
+
+type AtEndProps = { value: AtEnd; onChange: (value: AtEnd) => void; withPullRequests?: boolean };
+
+export function AtEndField({ value, onChange, withPullRequests }: AtEndProps) {
   return (
     <NativeSelect
       label="At the end"
@@ -109,6 +131,7 @@ export function AtEndField({ value, onChange }: { value: AtEnd; onChange: (value
         { value: "wait", label: "Wait for me" },
         { value: "finish", label: "Finish" },
         { value: "merge", label: "Finish and merge" },
+        ...(withPullRequests ? PULL_REQUESTS : []),
       ]}
       value={value}
       onChange={({ target }) => onChange(target.value as AtEnd)}

@@ -22,7 +22,7 @@ export const OUTCOMES: Record<NonNullable<Run["outcome"]>, [string, Tone]> = {
 };
 
 function statusOf(run: Run): [string, Tone] {
-  if (run.landing?.mergedInto) return ["Merged", "muted"];
+  if (run.landing?.mergedInto || (isClosed(run) && run.pullRequest?.state === "merged")) return ["Merged", "muted"];
   if (run.status === "finished" && unmergedNote(run)) return ["Not merged", "muted"];
   if (run.status === "waiting" && run.question) return ["Asks you", "warn"];
   if (run.status === "waiting" && run.stalled?.needsYou) return [run.moving ? "Partly stalled" : "Stalled", "warn"];
@@ -40,6 +40,7 @@ function standingOf(run: Run): [string, Tone] {
   const atAnEnd = run.status === "awaiting-finalization";
   const failed = run.outcome === "failed";
   if (atAnEnd && run.stalled) return failed ? ["Stalled · failed", "bad"] : ["Stalled", "warn"];
+  if (restsWatching(run)) return ["Watching", "accent"];
   if (atAnEnd && run.moving) return ["Finishing", "accent"];
   if (run.unfinishedBecause && !failed) return ["Could not finish", "bad"];
   if (!run.outcome) return [status, tone];
@@ -59,6 +60,9 @@ export function Status({ run }: { run: Run }) {
   );
 }
 
+/** It waits for GitHub, and for nobody here. */
+export const restsWatching = (run: Run) =>
+  atItsEnd(run) && run.outcome !== "failed" && Boolean(run.pullRequest?.watching);
 const APPROVED_BY_RESUME = ["read-only-broken", "review-items", "secret", "ci-changed"];
 /** Resume then accepts something that a person must first have seen. */
 export const awaitsApproval = (run: Run) => run.stalls.some(({ reason }) => APPROVED_BY_RESUME.includes(reason));
@@ -85,6 +89,10 @@ const STALLS: Partial<Record<Stall["reason"], string>> = {
   "red-base": "Fails without any item",
   "read-only-broken": "Changed files",
   "machine-fault": "Cannot go on",
+  secret: "Holds a secret",
+  "ci-changed": "Changes CI",
+  "job-still-red": "A job still fails",
+  "github-unreachable": "No link to GitHub",
   trust: "Asks for trust",
   login: "Needs a login",
   "api-error": "Its model failed",
