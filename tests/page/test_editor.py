@@ -98,10 +98,8 @@ def test_a_team_that_splits_and_merges_is_drawn_and_rehearsed(page, product, pro
     expect(card(page, "split")).to_contain_text("2 of 2 items kept")
     expect(lit(page)).to_have_count(4)
     expect(page.locator('.wire[data-tone="accent"]')).to_have_count(3)
-    page.screenshot(path="/tmp/editor/1.png")
     button(page, "Open Split").click()
     expect(card(page, "dev")).to_contain_text("Played 4 times")
-    page.screenshot(path="/tmp/editor/2.png")
     expect(page.locator('.wire[data-tone="accent"]')).to_have_count(7)
     assert serious_violations(page) == []
     assert product.get("/api/runs") == []
@@ -113,8 +111,6 @@ def test_steps_are_selected_copied_moved_and_removed_together(page, product, pro
     button(page, "Saved agents").focus()
     page.keyboard.press("Backspace")
     field(page, "Id").fill("first")
-    page.keyboard.press("Enter")  # TMP
-    page.wait_for_timeout(500)  # TMP
     page.keyboard.press("Control+s")
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
     assert re.findall(r"\w+", file.read_text()) == re.findall(r"\w+", TEAM.replace("s1", "first"))
@@ -129,7 +125,6 @@ def test_steps_are_selected_copied_moved_and_removed_together(page, product, pro
     drag(page, (x, y), (x, y + 60))
     assert middle(card(page, "s2-2"))[1] > before[1] + 20
     card(page, "s2-2").click(button="right")
-    page.screenshot(path="/tmp/editor/3.png")
     choose(page, "Delete")
     expect(page.locator(".card")).to_have_count(5)
 
@@ -155,7 +150,6 @@ def test_steps_are_selected_copied_moved_and_removed_together(page, product, pro
     expect(page.get_by_role("link", name="Go to Bug hunt")).to_be_visible()
     expect(page.locator(".wire-label").first).to_be_visible()
     expect(button(page, "Add agent")).to_have_count(0)
-    page.screenshot(path="/tmp/editor/4.png")
 
     (roo := project / ".roo/teams/pair.json").parent.mkdir(parents=True)
     roo.write_text(json.dumps(ROO))
@@ -222,7 +216,6 @@ def test_the_file_and_the_canvas_are_edited_in_turn(page, product, project):
     by_hand("s1", "byHand")
     button(page, "Compare").click()
     expect(dialog(page)).to_contain_text("YourslostThe file'sbyHand")
-    page.screenshot(path="/tmp/editor/5.png")
     page.keyboard.press("Escape")
     button(page, "Take the file's").click()
     button(page, "Undo").click()
