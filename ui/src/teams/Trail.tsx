@@ -40,7 +40,7 @@ export function Trail({ root, level, onGo }: { root: string; level: Level; onGo:
       ))}
       <b aria-current="location">{titles.at(-1)}</b>
       <span className="grow" />
-{trail.at(-1)?.each && <span className="muted desk-only">One copy of this team works on each item.</span>}
+      {trail.at(-1)?.each && <span className="muted desk-only">One copy of this team works on each item.</span>}
       {named && (named.error ? <Problem error={named.error} /> : <OwnFile name={named.name} />)}
     </nav>
   );

@@ -102,10 +102,10 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
             <div className="box toolbox">
               <Palette team={team} onAdd={addToSelection} />
               <div className="toolbox-tools">
-              <IconButton label="Auto layout" icon={Network} onClick={arrange} />
-              <IconButton label="Undo" icon={Undo2} disabled={!draft.canUndo} onClick={draft.undo} />
-              <IconButton label="Redo" icon={Redo2} disabled={!draft.canRedo} onClick={draft.redo} />
-</div>
+                <IconButton label="Auto layout" icon={Network} onClick={arrange} />
+                <IconButton label="Undo" icon={Undo2} disabled={!draft.canUndo} onClick={draft.undo} />
+                <IconButton label="Redo" icon={Redo2} disabled={!draft.canRedo} onClick={draft.redo} />
+              </div>
             </div>
           )}
           <Canvas

@@ -36,7 +36,11 @@ export function useSaving(file: TeamDocument, draft: Draft) {
   const saving = useMutation({
     async mutationFn({ from, baseRevision }: { from: Draft; baseRevision: string | null }) {
       const params = { path: { scope: file.scope, team: file.id }, query: { project } };
-      const save = { team: from.team, baseRevision, baseText: from.earlierText ?? (baseRevision ? "" : from.base.text) };
+      const save = {
+        team: from.team,
+        baseRevision,
+        baseText: from.earlierText ?? (baseRevision ? "" : from.base.text),
+      };
       const saved = await body(api.PUT("/api/teams/{scope}/{team}", { params, body: save }));
       await cache.cancelQueries({ queryKey: ["teams", file.scope, file.id] });
       cache.setQueryData(["teams", file.scope, file.id, project], saved);

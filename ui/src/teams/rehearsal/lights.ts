@@ -40,7 +40,9 @@ function wiresOpenTo(team: Team, flags: Record<string, unknown>) {
 
 /** In one copy of the team. An entry follows those that nothing has followed yet, or else begins a further branch. */
 function wiresTaken(team: Team, entries: Entry[]) {
-  const earlier = team.nodes.filter(({ kind }) => kind === "start").map(({ id }): Entry => ({ id, place: "", open: false }));
+  const earlier = team.nodes
+    .filter(({ kind }) => kind === "start")
+    .map(({ id }): Entry => ({ id, place: "", open: false }));
   const unfollowed = new Set(earlier);
   const taken: Wire[] = [];
   for (const entry of entries) {
