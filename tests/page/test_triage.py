@@ -22,7 +22,7 @@ from tests.page.browser import (
 )
 from tests.page.raw_text import raw_text_on
 from tests.support.product import chain, new_project, step
-from tests.support.repositories import git
+from tests.support.repositories import commit, git
 from tests.support.runs import ANSWER
 
 WRITES = {"id": "build", "kind": "command", "run": "echo two >> app.txt"}
@@ -189,3 +189,20 @@ def test_a_runs_screen_keeps_to_its_project_and_to_what_stands(page, browser, pr
     press(page, "Control+Enter")
     expect(page.get_by_role("heading", level=1)).to_contain_text("Now in French.")
     expect(page.get_by_role("link", name="to follow up an earlier run")).to_have_attribute("href", f"/runs/{run.id}")
+
+
+def test_a_check_shows_while_it_runs_and_a_refused_merge_is_overruled_only_by_choice(page, product, project, tmp_path):
+    check = f"until test -e {tmp_path}/go; do sleep 0.1; done; test ! -e red"
+    dev = step("dev", {"run": "echo two >> app.txt"}, check=True)
+    run = product.start(chain(dev), project, check=check, workspace="worktree")
+    expect(row(page, run)).to_contain_text("dev: Checking")
+    (tmp_path / "go").touch()
+    expect(row(page, run)).to_contain_text("Passed")
+    commit(project, {"red": ""}, "Break the check")
+    press(page, "j", "m", "Enter")
+    expect(dialog(page).get_by_role("alert")).to_contain_text("With “Merge anyway” it is merged unchecked.")
+    assert raw_text_on(page) == []
+    field(page, "Merge anyway").check()
+    button(dialog(page), "Merge anyway").click()
+    expect(row(page, run)).to_contain_text("Merged · unchecked")
+    assert (project / "app.txt").read_text() == "one\ntwo\n"

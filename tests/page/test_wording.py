@@ -23,10 +23,11 @@ REWORDED = {
     f"`make` failed. Its log is /home/a/runs/{RUN}/checks/qa-1-7.log.": (
         f"`make` failed. [Open its log](/runs/{RUN}?check=qa-1-7.log)."
     ),
-    # A project's own check is no remedy.
+    # A project's own check is no remedy, nor is what a tool has said.
     "The run has failed. `git diff --check` fails on its final files.": (
         "The run has failed. `git diff --check` fails on its final files."
     ),
+    "It failed. The CLI said: unknown option --name": "It failed. The CLI said: unknown option --name",
     "`pytest --name x` passed on its final files.": "`pytest --name x` passed on its final files.",
 }
 

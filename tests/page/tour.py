@@ -162,9 +162,6 @@ def screens(page, asking, done, race):  # noqa: PLR0915 - one walk
     page.get_by_role("link", name="Compare").click()
     shows("greeting.txt")
     yield "compare"
-    navigate(page, f"/runs/{asking.id}/review")
-    shows("2 files")
-    yield "review"
     navigate(page, f"/runs/{asking.id}")
     shows("Check failed")
     menu(page, "Controls", "Rewind")

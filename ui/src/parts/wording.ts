@@ -64,8 +64,8 @@ const OPTIONS: Record<string, string> = {
 
 /** With the options that follow it in words, as in "and --tokens or --time". */
 const COMMAND = /`teamrun ([^`]+)`(?: and(?:,? (?:or )?--[a-z-]+)+)?/g;
-/** With its placeholder. */
-const OPTION = /(?<![\w-])--([a-z][a-z-]*)(?: [A-Z][A-Z=]+\b)?/g;
+/** With its placeholder, and only as a remedy offers it: a message may quote a tool or a person too. */
+const OPTION = /(?<=\b(?:[Ww]ith|[Aa]dd|or|use|as|as in|one a|there;) )--([a-z][a-z-]*)(?: [A-Z][A-Z=]+\b)?/g;
 /** A check may be such a command too, and is then the subject of its sentence. */
 const TO_TYPE = /`(?:teamrun|git) [^`]*`(?! (?:fail|pass|has not|is flaky|was |on ))/;
 const SENTENCE_END = /(?<=[.!?] |\n)(?=\S)/;
@@ -78,6 +78,7 @@ const PHRASES: [RegExp, string][] = [
   [/ (?:See )?`teamrun (?:wait|show) \w+`[^.]*\./g, ""],
   [/`(--[a-z-]+)`/g, "$1"],
   [/\b([Ii]s|was) merged with --anyway\b/g, "$1 merged all the same"],
+  [/, without --run\b/g, ""],
   [/\bawaiting-finalization\b/g, "at its end"],
   [new RegExp(`Its log is ${LOG}`, "g"), "[Open its log](/runs/$1?check=$2)"],
   [new RegExp(`(?:log:? )?${LOG}`, "g"), "[its log](/runs/$1?check=$2)"],
@@ -117,8 +118,7 @@ function withNames(message: string) {
     .replace(/(?<=(?:,|[Tt]hen|and|or) )(?:run|type|add) (?=“)/g, "choose ");
 }
 
-const needsTerminal = (sentence: string) =>
-  TO_TYPE.test(sentence) || sentence.split(CODE).some((part, index) => index % 2 === 0 && part.match(OPTION));
+const needsTerminal = (sentence: string) => TO_TYPE.test(sentence);
 
 /** `text` names the page's own buttons and fields. `inTerminal` has the sentences that only a terminal can follow. */
 export function forThePage(message: string) {

@@ -1,5 +1,7 @@
 // Writing comments on lines, and sending them to the team together.
+
 import { Textarea } from "@mantine/core";
+import { randomId } from "@mantine/hooks";
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
@@ -56,7 +58,7 @@ export function CommentBox({ comment, note, focused, onBlur }: BoxProps) {
 type SendProps = { run: Run; notebook: Notebook; note: Note; onClose: () => void };
 
 export function SendDialog({ run, notebook, note, onClose }: SendProps) {
-  const [id] = useState(() => crypto.randomUUID());
+  const [id] = useState(() => randomId("page-"));
   const navigate = useNavigate();
   const comments = written(notebook);
   async function send() {

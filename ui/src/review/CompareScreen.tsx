@@ -7,7 +7,7 @@ import { useParams } from "react-router";
 import { type Item, type Run, type StepRecord, useItems, useSteps } from "../api/runs";
 import { Empty, Loaded, Pill } from "../parts/basics";
 import { counted } from "../parts/format";
-import { Markdown } from "../parts/Markdown";
+import { Gist, Markdown } from "../parts/Markdown";
 import { CheckButton } from "../runs/CheckLog";
 import { takeItem } from "../runs/items/itemForms";
 import { addressOf } from "../runs/items/statuses";
@@ -71,7 +71,9 @@ function Attempt({ run, item, records }: { run: Run; item: Item; records: StepRe
           {files && <LineCounts files={files} />}
           {check && <CheckButton run={run.id} check={check} />}
         </div>
-        <p className="text muted attempt-summary">{own.at(-1)?.summary ?? item.task}</p>
+        <p className="text muted attempt-summary">
+          <Gist text={own.at(-1)?.summary ?? item.task} />
+        </p>
       </header>
       {records.length > 0 && <Loaded query={diff}>{(read) => <Work run={run.id} diff={read} />}</Loaded>}
     </section>

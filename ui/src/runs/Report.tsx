@@ -4,8 +4,9 @@ import { of, type Run } from "../api/runs";
 import { Loaded } from "../parts/basics";
 import { Markdown } from "../parts/Markdown";
 
-/** The screen's own heading says as much. */
-const withoutTitle = (report: string) => report.replace(/^# .*/, "");
+/** The screen's heading says what its title does. It escapes backticks for GitHub's sake, and here they mark code. */
+const forTheScreen = (report: string) =>
+  report.replace(/^# .*/, "").replace(/\\`([^`\n]+)\\`/g, (_, code: string) => `\`${code.replace(/\\(.)/g, "$1")}\``);
 
 export function Report({ run }: { run: Run }) {
   const report = useQuery({
@@ -17,7 +18,7 @@ export function Report({ run }: { run: Run }) {
     <Loaded query={report}>
       {({ markdown }) => (
         <div className="run-section report">
-          <Markdown>{withoutTitle(markdown)}</Markdown>
+          <Markdown>{forTheScreen(markdown)}</Markdown>
         </div>
       )}
     </Loaded>

@@ -23,6 +23,8 @@ const TONES: Record<string, Tone> = {
 
 /** Entries that quote an agent or a question. */
 const IN_MARKDOWN = ["completed", "question"];
+/** Entries whose detail may hold a remedy. What a person has typed is never reworded. */
+const OF_THE_SERVICE = ["stalled", "alert", "control", "workspace", "ended", "failed", "finished", "cancelled"];
 
 function Said({ run, kind, text, detail }: Pick<Entry, "kind" | "text" | "detail"> & { run: string }) {
   if (IN_MARKDOWN.includes(kind))
@@ -38,8 +40,10 @@ function Said({ run, kind, text, detail }: Pick<Entry, "kind" | "text" | "detail
     <button type="button" className="link" onClick={() => openCheckLog(run, detail)}>
       Open its log
     </button>
-  ) : (
+  ) : OF_THE_SERVICE.includes(kind) ? (
     <Sentence text={detail} />
+  ) : (
+    <WithCode text={detail} />
   );
   return (
     <>

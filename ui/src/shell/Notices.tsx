@@ -7,7 +7,13 @@ import { api, body, cache, tell } from "../api/client";
 import { Ago } from "../parts/Ago";
 import { IconButton } from "../parts/basics";
 import { Gist } from "../parts/Markdown";
-import { forThePage } from "../parts/wording";
+import { inShort } from "../parts/wording";
+
+/** A notice begins with its cause, and one about a run ends with the run's id and task. */
+function taskAndCause(body: string) {
+  const task = /^Run \w+: (.*)$/m.exec(body)?.[1];
+  return [task, inShort(body)].filter(Boolean).join(" · ");
+}
 
 export function Notices() {
   const { data: feed } = useQuery({ queryKey: ["notices"], queryFn: () => body(api.GET("/api/notifications")) });
@@ -42,7 +48,7 @@ export function Notices() {
               <Ago when={notice.at} />
             </div>
             <div className="muted clip">
-              <Gist text={forThePage(notice.body).text} />
+              <Gist text={taskAndCause(notice.body)} />
             </div>
             {notice.failures.map((failure) => (
               <div key={failure} className="toned text" data-tone="bad">

@@ -50,6 +50,11 @@ export function showShortcuts(sections: string[]) {
       ["Esc", "Close the top layer"],
     ],
     "Inbox and Runs": IN_A_LIST,
+    "A review": [
+      ["J, K", "Next and previous file"],
+      ["V", "Mark the file as viewed"],
+      ["C", "Comment on the file"],
+    ],
     "A team": IN_THE_EDITOR,
   };
   openDialog("Keyboard", () => (
