@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,10 +12,11 @@ from acp.exceptions import RequestError
 
 from teamrun.agents import questions, refusals
 from teamrun.agents.acp.config import AcpConfig
-from teamrun.agents.acp.permissions import WRITES, Decision, decide, is_question, subject
+from teamrun.agents.acp.permissions import WRITES, Decision, decide, is_question, named_paths, subject
 from teamrun.agents.acp.usage_log import UsageLog
 from teamrun.agents.bridge.console import DIM, RED, Console
 from teamrun.agents.call_log import CallLog
+from teamrun.agents.metering import MISSHAPEN
 from teamrun.agents.tool_calls import subject_of
 from teamrun.domain.text import shorten
 
@@ -22,6 +24,8 @@ Json = dict[str, Any]
 OUTPUT_SHOWN = 1000
 _GROKS_PLAN_REVIEW = "_x.ai/exit_plan_mode"
 _TOOLS = {"execute": "Run"} | {kind: kind.title() for kind in ("read", "edit", "delete", "move", "search", "fetch")}
+_ENDED = {"completed", "failed"}
+_TOOL_IN_TITLE = re.compile(r"(?:mcp_[\w-]*(?:__|\.))?([\w-]+)")
 _ANSWERS = {"y": "allow", "a": "allow this until the console closes", "n": "refuse"}
 
 
@@ -45,6 +49,7 @@ class Client:
         self._config, self._console, self._usage_log = config, console, usage_log
         self._cancel_turn = cancel_turn
         self._call_log = CallLog(config.scratch)
+        self._logged = ("", "", "")
         self._always: set[str] = set()
 
     async def handle(self, method: str, params: Json | None, is_notification: bool) -> Json | None:  # noqa: FBT001 - the SDK's signature
@@ -80,19 +85,26 @@ class Client:
             turn.refused = None
             self._console.say(f"\N{BLACK CIRCLE} {update.get('title') or 'a tool'}")
         call = _merge(turn, update)
-        if update.keys() & {"title", "rawInput", "locations"}:
-            self._call_log.began(update["toolCallId"], *_tool_and_subject(call))
-        if (status := update.get("status")) in {"completed", "failed"}:
-            self._call_log.ended(update["toolCallId"])
+        self._log(call)
+        if (status := update.get("status")) in _ENDED:
             output = "\n".join(each.get("content", {}).get("text", "") for each in call.get("content", ())).strip()
             self._console.say(shorten(output, OUTPUT_SHOWN) or status, RED if status == "failed" else DIM)
             if call.get("kind") in WRITES:
                 denied = refusals.refusal_in(output)
                 self._console.hook(event="PostToolUse", wrote=True, denied=denied)
 
+    def _log(self, call: Json) -> None:
+        """A call becomes known bit by bit, and most updates add only output."""
+        if (known := (call["toolCallId"], *_tool_and_subject(call))) != self._logged:
+            self._logged = known
+            self._call_log.began(*known)
+        if call.get("status") in _ENDED:
+            self._call_log.ended(call["toolCallId"])
+
     async def _permit(self, request: Json) -> Json:
         turn = self.turn or Turn()
         call = _merge(turn, request["toolCall"])  # some name the kind only in an earlier update
+        self._log(call)
         if is_question(call):
             question = questions.wording(call.get("rawInput") or {}) or subject(call)
             turn.asked = await asyncio.to_thread(questions.ask_in_inbox, question)
@@ -120,7 +132,11 @@ def _tool_and_subject(call: Json) -> tuple[str, str]:
     """A title is the tool's name in some CLIs, and its subject in others. The protocol's kind is the same in all."""
     title, arguments = str(call.get("title") or "Tool"), call.get("rawInput")
     about = subject_of(arguments) if isinstance(arguments, dict) else ""
-    return (tool, about or title) if (tool := _TOOLS.get(call.get("kind", ""))) else (title, about)
+    with suppress(*MISSHAPEN):
+        about = about or ", ".join(named_paths(call))
+    if tool := _TOOLS.get(call.get("kind", "")):
+        return tool, about or title
+    return named[1] if (named := _TOOL_IN_TITLE.match(title)) else "Tool", about
 
 
 def _merge(turn: Turn, update: Json) -> Json:

@@ -30,7 +30,7 @@ def _arguments(call: ToolCall) -> Mapping[str, Any]:
     return found if isinstance(found := call.get("rawInput"), Mapping) else {}
 
 
-def _named_paths(call: ToolCall) -> list[str]:
+def named_paths(call: ToolCall) -> list[str]:
     named = [each.get("path") for each in (*call.get("locations", ()), *call.get("content", ()))]
     named += [_arguments(call).get(key) for key in _PATH_ARGUMENTS]
     return list(dict.fromkeys(path for path in named if path and isinstance(path, str)))
@@ -44,7 +44,7 @@ def _inside(paths: list[Path], folders: Iterable[Path]) -> bool:
 def subject(call: ToolCall) -> str:
     """What a person must see to decide."""
     title, command = str(call.get("title") or "a tool"), _arguments(call).get("command")
-    details = [command] if command else _named_paths(call)
+    details = [command] if command else named_paths(call)
     return "\n".join([title, *(str(detail) for detail in details if str(detail) not in title)])
 
 
@@ -74,7 +74,7 @@ def decide(call: ToolCall, config: AcpConfig) -> Decision:
     if not config.asks or kind == "think":
         return Decision.ALLOW
     try:
-        paths = [(config.workspace / Path(path).expanduser()).resolve() for path in _named_paths(call)]
+        paths = [(config.workspace / Path(path).expanduser()).resolve() for path in named_paths(call)]
     except (ValueError, RuntimeError):  # a null byte, an unknown ~user, a loop of links
         paths = []
     if any(_inside([path], [config.private]) for path in paths):

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from teamrun.domain.insights.tallies import Fate, fate_of
+from teamrun.domain.insights.tallies import Fate, fate_of, is_merged_on_github
 from teamrun.domain.model import Model
 from teamrun.domain.run.state import Outcome
 from teamrun.domain.run.view import RunView
@@ -34,7 +34,7 @@ class Digest(Model):
     until: datetime
     landed: Section
     offered: Section
-    """As pull requests."""
+    """As pull requests. Also those that are still being watched."""
     failed: Section
     """Also those that failed earlier, and are still open."""
     needs_you: Section
@@ -61,11 +61,13 @@ def _need(run: RunView) -> str:
 
 
 def note_on(run: RunView) -> str:
-    fate = fate_of(run)
+    fate, offer = fate_of(run), run.pull_request
+    if offer and is_merged_on_github(run):
+        return f"Merged as {offer.url}"
     if run.landing and run.landing.merged_into:
         return f"Merged into {run.landing.merged_into}."
     if run.outcome is Outcome.FAILED:
         return run.outcome_reason
-    if fate is Fate.OFFERED and run.pull_request:
-        return run.pull_request.url
+    if offer and (fate is Fate.OFFERED or not run.needs_person):
+        return f"{offer.url} {offer.waits_for}"
     return "Its work is in the project's folder." if fate is Fate.LANDED else _need(run)

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from teamrun.domain.addresses import general
 from teamrun.domain.model import Model
+from teamrun.domain.publishing import PullRequestState
 from teamrun.domain.run.items.status import ItemStatus
 from teamrun.domain.run.state import Outcome, State, Status
 from teamrun.domain.run.view import RunView
@@ -63,17 +64,21 @@ class RunTally(Tally):
     steps: list[StepTally]
 
 
+def is_merged_on_github(run: RunView) -> bool:
+    return bool(run.pull_request and run.pull_request.state is PullRequestState.MERGED)
+
+
 def fate_of(run: RunView) -> Fate:
     if not run.status.closed:
         return Fate.OPEN
-    if run.landing and run.landing.merged_into:
+    if (run.landing and run.landing.merged_into) or is_merged_on_github(run):
         return Fate.LANDED
     if run.outcome is Outcome.FAILED:
         return Fate.FAILED
     if run.status is Status.CANCELLED:
         return Fate.CANCELLED
     if run.pull_request:
-        return Fate.OFFERED
+        return Fate.OFFERED if run.pull_request.state is PullRequestState.OPEN else Fate.UNLANDED
     return Fate.UNLANDED if run.branch else Fate.LANDED
 
 

@@ -89,7 +89,7 @@ class Insights:
             since=since,
             until=until,
             landed=of_fate(Fate.LANDED, []),
-            offered=of_fate(Fate.OFFERED, []),
+            offered=of_fate(Fate.OFFERED, [run for run in still_open if run.rests_watching]),
             failed=failed,
             needs_you=self._section(waiting, len(waiting)),
             cancelled=closed.get(Fate.CANCELLED, Sums()).runs,

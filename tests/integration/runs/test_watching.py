@@ -135,10 +135,12 @@ def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(produ
     pull.is_draft = False
     workspace = rests(run, "It is approved")["workspace"]
     assert "It is approved" in product.cli("show", run.id).stdout
+    assert product.get("/api/digest")["offered"]["runs"][0]["id"] == run.id
     blows.kill(product, "temporal")
     pull.merge()
     finished = run.until(lambda now: now["status"] == "finished")
     assert (finished["outcome"], finished["pullRequest"]["state"], finished["landing"]) == ("passed", "merged", None)
+    assert product.get("/api/digest")["landed"]["runs"][0]["note"] == f"Merged as {finished['pullRequest']['url']}"
     assert git(hub.remote, "show", "main:feature.txt") == "both"
     assert not Path(workspace).exists()
     assert len(run.acts("hear")) == 8

@@ -228,7 +228,8 @@ def test_tokens_are_right_or_a_lower_bound_or_unknown(cli, relay):
     usage = until(lambda: ((now := relay.run.get("report")["usage"])["tokens"] or 0) >= least and now, least)
     assert usage["tokens"] <= sum(map(tokens_of, relay.model.requests[relay.since :]))
     assert whole or usage["partial"]
-    assert any(request.model in usage["models"][0] for request in relay.worked), usage
+    if cli != "copilot":  # with a model of the user's own, it names none
+        assert any(request.model in usage["models"][0] for request in relay.worked), usage
 
 
 def test_cost_is_what_the_users_prices_make_it_or_unknown(cli, relay):
