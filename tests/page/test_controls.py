@@ -71,7 +71,7 @@ def test_a_team_is_tried_rehearsed_and_run_to_its_finish(page, product, project)
     page.keyboard.press("Escape")
 
     button(page, "Run").click()
-    field(page, "At the end").select_option("finish")
+    field(dialog(page), "At the end").select_option("finish")
     button(page, "Start").click()
     expect_status(page, "finished")
 

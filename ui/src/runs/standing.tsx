@@ -22,7 +22,7 @@ export const OUTCOMES: Record<NonNullable<Run["outcome"]>, [string, Tone]> = {
 };
 
 function statusOf(run: Run): [string, Tone] {
-  if (run.landing?.mergedInto || (isClosed(run) && run.pullRequest?.state === "merged")) return ["Merged", "muted"];
+  if (hasLanded(run)) return ["Merged", "muted"];
   if (run.status === "finished" && unmergedNote(run)) return ["Not merged", "muted"];
   if (run.status === "waiting" && run.question) return ["Asks you", "warn"];
   if (run.status === "waiting" && run.stalled?.needsYou) return [run.moving ? "Partly stalled" : "Stalled", "warn"];
@@ -67,6 +67,7 @@ const APPROVED_BY_RESUME = ["read-only-broken", "review-items", "secret", "ci-ch
 /** Resume then accepts something that a person must first have seen. */
 export const awaitsApproval = (run: Run) => run.stalls.some(({ reason }) => APPROVED_BY_RESUME.includes(reason));
 
+export const hasLanded = (run: Run) => Boolean(run.landing?.mergedInto) || (isClosed(run) && run.pullRequest?.state === "merged");
 export const atItsEnd = (run: Run) => run.status === "awaiting-finalization" && !run.stalled;
 /** Another machine's run, of which no more is known than Temporal lists. */
 export const onlyListed = (run: Run) => run.maxCycles === 0;

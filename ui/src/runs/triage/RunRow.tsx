@@ -6,7 +6,7 @@ import { Pill, WithCode } from "../../parts/basics";
 import { baseName } from "../../parts/format";
 import { Gist } from "../../parts/Markdown";
 import { inShort } from "../../parts/wording";
-import { currentSteps, progressOf, Status } from "../standing";
+import { currentSteps, progressOf, restsWatching, Status } from "../standing";
 import type { Placed } from "./groups";
 
 function whereItIs(run: Run) {
@@ -20,7 +20,8 @@ function Latest({ run }: { run: Run }) {
   const { stalled, outcome, landing } = run;
   const merged = landing?.mergedInto && outcome !== "failed" && `Merged into ${landing.mergedInto}`;
   const unfinished = outcome !== "failed" && run.unfinishedBecause.replace(/^Finish failed\. /, "");
-  const told = stalled?.meaning || unfinished || merged || run.outcomeReason || run.refusals[0]?.text;
+  const watched = restsWatching(run) && run.pullRequest?.waitsFor;
+  const told = stalled?.meaning || unfinished || merged || watched || run.outcomeReason || run.refusals[0]?.text;
   return <WithCode text={told ? inShort(told) : whereItIs(run)} />;
 }
 

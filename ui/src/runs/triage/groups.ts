@@ -2,6 +2,7 @@
 import { CircleCheck, CircleDot, CircleMinus, CircleX, GitMerge, Hand, type LucideIcon } from "lucide-react";
 import { isClosed, type Run } from "../../api/runs";
 import type { Tone } from "../../parts/basics";
+import { hasLanded } from "../standing";
 
 /** In the order of the list. */
 export const GROUPS = {
@@ -23,7 +24,7 @@ export type Placed = {
 };
 
 export function groupOf(run: Run, isInInbox: boolean): Group {
-  if (!isInInbox) return run.landing?.mergedInto ? "landed" : isClosed(run) ? "closed" : "working";
+  if (!isInInbox) return hasLanded(run) ? "landed" : isClosed(run) ? "closed" : "working";
   if (run.outcome === "failed") return "failed";
   const isHeld = run.question || run.stalled || run.unfinishedBecause;
   return run.outcome && !isHeld ? "ready" : "needs";
