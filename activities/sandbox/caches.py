@@ -15,6 +15,7 @@ _FOLDERS = {
     "POETRY_CACHE_DIR": "cache/pypoetry",
     "npm_config_cache": "cache/npm",
     "pnpm_config_store_dir": "cache/pnpm-store",
+    "PNPM_HOME": "cache/pnpm-home",  # for the version of itself that a project pins
     "YARN_GLOBAL_FOLDER": "cache/yarn-global",
     "BUN_INSTALL_CACHE_DIR": "cache/bun",
     "DENO_DIR": "cache/deno",
