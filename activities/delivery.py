@@ -14,7 +14,7 @@ from teamrun.activities.runner import command_activity
 from teamrun.activities.sandbox import layers
 from teamrun.activities.sending_back import with_word_of_merge
 from teamrun.activities.step_results import read_results, template_values
-from teamrun.activities.trails import work_of
+from teamrun.activities.work_so_far import work_so_far
 from teamrun.agents import scripted
 from teamrun.agents.registry import PROVIDERS
 from teamrun.domain import briefs, templating
@@ -33,13 +33,13 @@ CHECK_OUTPUT_BYTES = 4000
 INLINE_DIFF_BYTES = 12_000
 
 
-def _work_so_far(resources: Resources, run: str, assignment: Assignment) -> git.Diff:
+def _changes_shown(resources: Resources, run: str, assignment: Assignment) -> git.Diff:
     if known := assignment.known:
         return diff_of(assignment.before.root, known.tree, assignment.before.tree, INLINE_DIFF_BYTES)
     if item := assignment.item:  # its worktree holds nobody else's work, so the run's history need not be read
         return diff_of(assignment.before.root, item.base, assignment.before.tree, INLINE_DIFF_BYTES)
     state, now = resources.state(run).model_copy(update={"baseline": assignment.baseline}), assignment.before
-    work = work_of(resources, state, now, [source.visit for source in assignment.incoming.sources])
+    work = work_so_far(resources, state, now, [source.visit for source in assignment.incoming.sources])
     return git.diff(Path(now.root), work.before, work.after, INLINE_DIFF_BYTES)
 
 
@@ -47,7 +47,7 @@ async def render_brief(
     resources: Resources, run: str, assignment: Assignment, *, newcomer: bool, said_until: float = inf
 ) -> str:
     handoff, now, root = assignment.incoming, assignment.before, Path(assignment.before.root)
-    diff = await asyncio.to_thread(_work_so_far, resources, run, assignment)
+    diff = await asyncio.to_thread(_changes_shown, resources, run, assignment)
     reports = {
         source.report: resources.documents.find(run, Report, source.report)
         for source in handoff.sources

@@ -23,6 +23,7 @@ from teamrun.domain.run.results import Result
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
 from teamrun.domain.settings import Settings
+from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.usage import Spending, Usage
 from teamrun.store.history.database import Database
 from teamrun.store.history.documents import Documents
@@ -90,6 +91,15 @@ class Executing:
         return self.key.removesuffix("-set-up") == awaited
 
 
+@dataclass(frozen=True)
+class AllOwn:
+    """All that had changed from the baseline to these files was the run's work, done by visits up to this one."""
+
+    baseline: Snapshot
+    files: Snapshot
+    visit: int
+
+
 class Resources:
     """Nothing here that is only in memory matters after a crash."""
 
@@ -106,6 +116,8 @@ class Resources:
         self.feed = ChangeFeed()
         self.latest: dict[str, LatestRecord] = {}
         """Each open run as of its last record, even one that the database refused."""
+        self.all_own: dict[str, AllOwn] = {}
+        """By run, as of its last whole brief."""
         self.limits: dict[str, Limit] = {}
         """The last that any run has learnt, by login."""
         self.publishing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -136,6 +148,7 @@ class Resources:
     def forget(self, run: str) -> None:
         """Let go of a run that has closed."""
         self.commands.pop(run, None)
+        self.all_own.pop(run, None)
         del self.latest[run]
         self.executions.pop(run, None)
 

@@ -43,9 +43,11 @@ def files_now(resources: Resources, run: str, root: str | None) -> Snapshot | No
     return None
 
 
-def spans_of_visits(resources: Resources, state: State, now: Snapshot) -> Iterator[tuple[Visit, Span]]:
+def spans_of_visits(
+    resources: Resources, state: State, now: Snapshot, after_visit: int = 0
+) -> Iterator[tuple[Visit, Span]]:
     """In every workspace. A visit that is under way where `now` was taken ends then."""
-    documents, visits = resources.documents, resources.runs.visits(state.run)
+    documents, visits = resources.documents, resources.runs.visits(state.run, after=after_visit)
     restored = {each.visit for each in documents.every(state.run, TakenBack) if each.is_restore and each.is_done}
     rests, end = documents.every(state.run, Rest), documents.find(state.run, Snapshot) or now
     for place, visit in enumerate(visits):
@@ -89,11 +91,17 @@ def trail_of(resources: Resources, state: State, now: Snapshot, handed_on_by: Co
     if now.root not in home:
         spans = _with_step_apart(spans, found, now)
     spans = [*_inherited_spans(resources, state, now), *(s for s in spans if s.before.taken_at <= now.taken_at)]
-    if max(handed_on_by, default=0) > max((visit.id for visit, _ in found), default=0):
-        # The record trails a quick run by a step or two, and all that follows its last entry is then theirs.
-        last = max((span.after for span in spans), key=lambda each: each.taken_at, default=baseline)
-        spans.append(Span(before=last, after=now))
+    spans += unrecorded(found, spans, handed_on_by, baseline, now)
     return Trail(baseline=baseline, branch=_branch(state, baseline, spans, now), spans=spans)
+
+
+def unrecorded(
+    found: list[tuple[Visit, Span]], spans: list[Span], handed_on_by: Collection[int], start: Snapshot, now: Snapshot
+) -> list[Span]:
+    """The record trails a quick run by a step or two, and all that follows its last entry is then theirs."""
+    if max(handed_on_by, default=0) <= max((visit.id for visit, _ in found), default=0):
+        return []
+    return [Span(before=max((span.after for span in spans), key=lambda each: each.taken_at, default=start), after=now)]
 
 
 def _with_step_apart(spans: list[Span], found: list[tuple[Visit, Span]], now: Snapshot) -> list[Span]:

@@ -50,6 +50,8 @@ EFFORTS = ("low", "medium", "high", "xhigh", "max")
 EDITING_TOOLS = ("Edit", "Write", "NotebookEdit")
 WRITING_TOOLS = ("Bash", *EDITING_TOOLS)
 TOOLS_THAT_WAIT_FOR_A_PERSON = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
+TOOLS_OF_NO_USE_TO_A_STEP = ("ScheduleWakeup", "CronCreate", "CronDelete", "CronList", "ReportFindings")
+"""They start turns after the step is over, or report to a screen that nobody watches. Each request pays for them."""
 LOGIN_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_")
 MENTIONS_ESCAPED = "(Where a word above begins with \\@, the backslash was added on the way. The original has none.)"
 """Or a reviewer takes a decorator in the diff for a syntax error."""
@@ -203,6 +205,7 @@ def _allowed(request: LaunchRequest) -> list[str]:
 
 def _denied(request: LaunchRequest) -> list[str]:
     rules = [_rule("Read", request.private), _rule("Edit", request.private), *TOOLS_THAT_WAIT_FOR_A_PERSON]
+    rules += TOOLS_OF_NO_USE_TO_A_STEP
     return [*rules, *EDITING_TOOLS, "EnterWorktree"] if request.read_only else rules
 
 

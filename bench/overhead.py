@@ -1,14 +1,14 @@
-"""What teamrun adds to an agent's first request, read from the request that a real CLI sends."""
+"""What teamrun adds to an agent's first request, and all that a run sends, read from real CLIs' requests."""
 
 import json
 
+from bench import _traffic
 from bench.handoff import EDGES
 from tests.support.playbook import Playbook, after, call, complete, real_rig
 from tests.support.product import team
 
 TASK, INSTRUCTIONS = "Add a --verbose flag.", "Verify the work, and report qaPassed."
 SUMMARY = "The developer has added the flag, with a test of it."
-OPENING = "From teamrun"
 LIMITS = {"relay": 4000, "team": 5500}
 
 
@@ -27,7 +27,7 @@ def added_bytes(request):
         if "team_" in str(part.get("name")) and ("input_schema" in part or "parameters" in part)
     }
     assert any(name.endswith("team_complete_step") for name in schemas), "the tools were not offered"
-    brief = request.user_text[request.user_text.rindex(OPENING) :]
+    brief = request.user_text[request.user_text.rindex(_traffic.OPENING) :]
     for users_own in (TASK, INSTRUCTIONS, SUMMARY):
         brief = brief.replace(users_own, "")
     return len(brief.encode()) + len(json.dumps(list(schemas.values()), separators=(",", ":")).encode())
@@ -55,11 +55,12 @@ def overhead(product, project, provider, mode):
 def measure():
     with real_rig() as (product, project):
         found = {(cli, mode): overhead(product, project, cli, mode) for mode in LIMITS for cli in ("claude", "codex")}
+        traffic = _traffic.measure(product, project)
     sizes = {
         f"Added to the first request, {cli}, {mode} mode (bytes, at most {LIMITS[mode]})": size
         for (cli, mode), (size, _) in found.items()
     }
-    return sizes | {"Model turns spent on status events": sum(turns for _, turns in found.values())}
+    return sizes | {"Model turns spent on status events": sum(turns for _, turns in found.values())} | traffic
 
 
 if __name__ == "__main__":

@@ -257,8 +257,9 @@ class Runs:
             rows = connection.execute(query.order_by(_entries.id.desc() if newest else _entries.id).limit(limit)).all()
         return [NumberedEntry(id=number, **json.loads(body)) for number, body in sorted(map(tuple, rows))]
 
-    def visits(self, run: str, step: str | None = None) -> Sequence[Visit]:
-        query = select(_visits.body).where(_visits.run == run, *equal_if_given(_visits.step, step)).order_by(_visits.id)
+    def visits(self, run: str, step: str | None = None, after: int = 0) -> Sequence[Visit]:
+        conditions = (_visits.run == run, _visits.id > after, *equal_if_given(_visits.step, step))
+        query = select(_visits.body).where(*conditions).order_by(_visits.id)
         with self._transaction() as connection:
             return [Visit.model_validate_json(body) for body in connection.scalars(query)]
 

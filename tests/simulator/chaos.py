@@ -173,6 +173,9 @@ class WatchedWorld(World):
             assert all(s.status == "completed" and not (s.check and s.check.is_red) for s in last.values()), (
                 "not failed"
             )
+        if outcome == "passed" and state.demands.get("") and not state.splits:
+            heard = (each.delivery.said[1] for each in self.host.heard if each.delivery.said)
+            assert max(heard, default=0) >= state.demands[""].number, "passed, though no agent heard a demand"
         self.said_anyway = getattr(event, "anyway", False) or self.said_anyway
         for command in effects.commands if not isinstance(event, e.Began) else ():
             lands = isinstance(command, c.Publish) or (isinstance(command, c.Conclude) and command.may_land)
@@ -279,6 +282,7 @@ def _person_does(world, dice):
             lambda: world.answer(flags=flags, back=dice.random() < 0.3),
             lambda: world.answer(flags=flags),
             lambda: world.answer(dice.choice(["hold", "merge"])),
+            lambda: world.control("tell", text="More", to=dice.choice([None, None, here, step])),
             lambda: world.add_cycles(1),
             lambda: world.allow(
                 dice.choice(REFUSABLE), **{dice.choice(["ignore", "remove"]): dice.sample(REFUSABLE, 1)}

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ptyprocess import PtyProcess
 
-from tests.support.playbook import Playbook, complete, real_rig, shell
+from tests.support.playbook import Playbook, complete, shell
 from tests.support.product import team, until
 from tests.support.real_clis import BIN
 from tests.support.scripted_model import Text
@@ -94,8 +94,3 @@ def measure(product, project):
         sizes = {"The bare CLI's first request": bare_request(product, project, cli)}
         found |= {f"{name}, {cli}": value for name, value in (sizes | three_cycles(product, project, cli)).items()}
     return found
-
-
-if __name__ == "__main__":
-    with real_rig() as rig:
-        print(json.dumps(measure(*rig), indent=2))
