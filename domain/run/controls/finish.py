@@ -7,7 +7,7 @@ from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Conclude, Publish, Release
 from teamrun.domain.run.context import RefusedError, Run
 from teamrun.domain.run.events import Control
-from teamrun.domain.run.flow import ending, reopening, step_results, transitions
+from teamrun.domain.run.flow import copies, ending, reopening, step_results, transitions
 from teamrun.domain.run.results import AnyResult, Concluded, Failed
 from teamrun.domain.run.state import Closing, FinishOptions, Outcome, Status
 from teamrun.domain.run.status import is_passive, resting_status
@@ -159,6 +159,7 @@ def _send_back(run: Run, command: Conclude, sent: SentBack) -> None:
         accepted=False,
     )
     transitions.abandon(run, ROOT)
+    copies.brief_anew(run, state.root)
     if (again := transitions.arrive(run, ROOT, step.id, Handoff(sources=[merge]))) and sent.items:
         state.splits[step.id].items |= sent.items
         again.resumes = True

@@ -30,6 +30,12 @@ def agents_in(run: Run, scope: Scope) -> list[Agent]:
     return [agent for agent in run.state.agents.values() if agent.step.id.startswith(place)]
 
 
+def brief_anew(run: Run, scope: Scope) -> None:
+    """Others' work has been merged in, so what changed since an agent's last cycle is not the work to look at."""
+    for agent in agents_in(run, scope):
+        agent.known.clear()
+
+
 def silence(run: Run, scope: Scope) -> Stop:
     """The stop for a copy's consoles, to which nothing more is owed."""
     stop = delivery.close(run, agents := agents_in(run, scope))

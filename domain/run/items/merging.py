@@ -4,7 +4,7 @@ from teamrun.domain import merge_queue
 from teamrun.domain.run.commands import Combine, Land, RunCheck, UpdateItem, Verify
 from teamrun.domain.run.context import RefusedError, Run, listing
 from teamrun.domain.run.events import Answer
-from teamrun.domain.run.flow import refusals, transitions
+from teamrun.domain.run.flow import copies, refusals, transitions
 from teamrun.domain.run.items import lifecycle
 from teamrun.domain.run.items.status import ItemStatus, offer_of, status_of
 from teamrun.domain.run.results import ItemsCombined, ItemUpdated, Landed, Verified
@@ -223,6 +223,7 @@ def on_brought_in(run: Run, end: Visit, result: ItemUpdated) -> None:
     source = Source(visit=end.id, step=scope.call.step, role="Merge queue", summary=why, check=clash.verdict.check)
     writer = _writer(run, end, scope)
     transitions.leave(run, end)
+    copies.brief_anew(run, scope)
     transitions.arrive(
         run, scope.id, writer or end.step.id, Handoff(sources=[source], risks=result.notes, answered=True)
     )

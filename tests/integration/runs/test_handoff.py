@@ -19,7 +19,7 @@ def test_a_brief_holds_the_report_and_what_git_saw(product, project):
     first, second = run.briefs("qa")
     for part in ("You are QA", "/add a flag", "Write tests.", "Indent with care.", "skills/review/SKILL.md"):
         assert part in first
-        assert part in second
+    assert ("You are QA" in second, "Indent with care." in second) == (True, False)
     for part in ("It may leak", "Try -v", "A spec", "read-only", "You join late", "ok (values that count"):
         assert part in first
     files = first.partition("## changedFiles")[2]

@@ -1,7 +1,7 @@
 """Telling a run, reviewing it, and following it up, through the commands and the API."""
 
 from tests.support import repositories
-from tests.support.product import Run, step, team
+from tests.support.product import Run, chain, step, team
 from tests.support.runs import briefed, changed, ended
 
 EDGES = [("start", "dev"), ("dev", "qa"), ("qa", "dev", {"ok": False}), ("qa", "end", {"ok": True})]
@@ -68,3 +68,12 @@ def test_uncommitted_work_in_the_checkout_goes_on_in_a_follow_up_and_a_fork_owes
     assert sorted(repositories.git(project, "ls-files").split()) == sorted(
         ["app.txt", f"{run.id}.txt", f"{heir.id}.txt"]
     )
+
+
+def test_a_split_that_has_ended_takes_a_tell_as_a_new_item(product, project):
+    called = chain(step("dev", {"run": "touch $TEAMRUN_ITEM"}))
+    run = product.start(chain({"id": "build", "kind": "team", "each": ["first"], "team": called}), project)
+    ended(run)
+    run.steer("tell", text="Add a flag too")
+    assert [item["status"] for item in ended(run)["items"]] == ["kept", "kept"]
+    assert (len(run.heard("Add a flag too")), len(changed(run)), len(run.get("items"))) == (1, 2, 2)

@@ -176,4 +176,4 @@ def test_claudes_turn_is_ended_early_only_without_other_hooks(asked, tmp_path, m
 def test_claude_is_offered_no_tool_that_waits_for_a_person(asked, permissions):
     launch = Claude().launch(replace(asked, permissions=permissions))
     denied = json.loads(Path(options(launch)["settings"]).read_text())["permissions"]["deny"]
-    assert {"AskUserQuestion", "EnterPlanMode", "ExitPlanMode"} <= set(denied)
+    assert {"AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "ScheduleWakeup"} <= set(denied)
