@@ -200,6 +200,7 @@ def test_a_phone_is_paired_steers_a_run_and_is_revoked(page, browser, product, p
         button(dialog(page), "Revoke").click()
         expect(phone.get_by_text("This browser is logged out")).to_be_visible()
         assert phone.goto(link).status == 401
+        expect(phone.get_by_role("main")).to_contain_text("This device is not paired. Run teamrun pair on")
         assert product.http.put("/api/remote", json={}).is_success
         phone.goto("/")
         expect(phone.get_by_text("The machine is unreachable")).to_be_visible()
@@ -222,9 +223,11 @@ def stock_the_library(page):
     field(dialog(page), "Name").fill("brevity")
     button(dialog(page), "Save").click()
     expect(page.get_by_role("dialog")).to_have_count(1)
-    for label, text in {"Role": "Smith", "Instructions": "Forge it. ", "Skills": "tidy"}.items():
+    for label, text in {"Role": "Smith", "Instructions": "Forge it. "}.items():
         field(page, label).fill(text)
-    page.keyboard.press("Enter")
+    page.get_by_text("Skills and tools").click()
+    button(page, "Add skill").click()
+    page.keyboard.type("tidy")
     page.get_by_role("combobox", name="Provider").select_option("scripted")
     button(page, "Add variable").click()
     field(page, "Name of variable 1").fill("HEAT")
@@ -252,8 +255,8 @@ def test_what_is_made_in_the_library_reaches_a_brief_and_a_parked_run_notifies_o
     with Receiver() as pushes, Receiver() as hook:
         pushes.subscribe(desktop(product))  # Chromium itself can subscribe only through Google's push service
         go(page, "Settings")
-        field(page, "Notify").fill(f"json://{hook.place}/")
-        page.keyboard.press("Enter")
+        button(page, "Add address").click()
+        page.keyboard.type(f"json://{hook.place}/")
         button(page, "Save").click()
         expect(page.get_by_text("The settings are saved")).to_be_visible()
         button(page, "New run").click()

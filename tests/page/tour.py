@@ -10,7 +10,21 @@ from playwright.sync_api import expect
 from teamrun.cli.demo import SAMPLE
 from tests.integration.backlog.helpers import add_ticket, add_trigger, ok, save_team, start_ticket
 from tests.integration.backlog.test_webhooks import deliver, issue
-from tests.page.browser import PHONE, button, card, chromium, dialog, go, menu, navigate, row, tab, use_project, visit
+from tests.page.browser import (
+    PHONE,
+    added_lines,
+    button,
+    card,
+    chromium,
+    dialog,
+    go,
+    menu,
+    navigate,
+    row,
+    tab,
+    use_project,
+    visit,
+)
 from tests.support import repositories
 from tests.support.product import Product, chain, step, team
 
@@ -22,15 +36,18 @@ SECTIONS = {
     "Library": "No saved agents yet",
     "Digest": "All projects, since",
     "Stats": "Runs by day",
-    "Settings": "Max agents",
+    "Settings": "Agents at once",
 }
 SETTINGS = {
-    "Agent CLIs": "Claude Code",
+    "Sandbox": "Allowed in every project",
+    "Agent CLIs": "Further logins",
     "Devices": "This device",
     "Machines": "open run",
     "Upkeep": "the logs are in",
 }
 FAILING = {"check": "test -s bye.sh", "workspace": "worktree"}
+USERS_OWN = ("--quiet", "--verbose")
+"""Options that the tasks name, and so may be on any screen."""
 LOOKS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": PHONE}
 
 
@@ -53,8 +70,18 @@ def forty_steps():
     return team(nodes, [*edges, (last[0], "end", last[1])], name="Forty steps", mode="team")
 
 
+def start_a_race(product, project):
+    """Two attempts that end, and one whose command fails."""
+    write = 'test "$TEAMRUN_ITEM_TASK" != Boldly && echo "$TEAMRUN_ITEM_TASK" > greeting.txt'
+    attempt = chain({"id": "write", "kind": "command", "role": "Writer", "run": write})
+    ways = [{"task": way} for way in ("Warmly", "Briefly", "Boldly")]
+    race = {"id": "race", "kind": "team", "role": "Three ways", "team": attempt, "each": ways, "keep": "best"}
+    definition = chain(race | {"judge": {"provider": "scripted"}}, name="Race")
+    return product.start(definition, project, "Word the greeting", workspace="worktree")
+
+
 def furnish(product, folder):
-    """A project with teams, a library, tickets and triggers. Returns a run that asks a question, and a finished one."""
+    """A project with teams, a library, tickets and triggers. Returns a run that asks, a finished one and a race."""
     project = repositories.initialize(folder / "greet")
     repositories.commit(project, {file.name: file.read_text() for file in SAMPLE.iterdir()}, "Greet")
     save_team(project, forty_steps(), "forty")
@@ -80,6 +107,7 @@ def furnish(product, folder):
     failed = product.start(chain(step("dev", {"run": "touch bye.sh"})), project, "Say goodbye", **FAILING)
     failed.wait()
     failed.steer("finish")
+    race = start_a_race(product, project)
     asking = product.start("demo", project, "Add a --verbose flag")
     held = start_ticket(product, add_ticket(product, project, "Greet in French", team=pair), handoff="manual")
     add_ticket(product, project, "Read the name from a file", worktree=True)
@@ -91,16 +119,22 @@ def furnish(product, folder):
     deliver(hook, issue())
     asking.wait()
     held.wait()
+    race.wait()
     use_project(product, project)
-    return asking, done
+    return asking, done, race
 
 
-def screens(page, asking, done):  # noqa: PLR0915 - one walk
+def screens(page, asking, done, race):  # noqa: PLR0915 - one walk
     """Goes to each screen in turn, and yields its name once it is drawn."""
     on_phone = page.viewport_size == PHONE["viewport"]
 
     def shows(text):
         expect(page.get_by_text(text).first).to_be_visible()
+
+    def layer(name, text):
+        shows(text)
+        yield name
+        page.keyboard.press("Escape")
 
     shows("Needs you")
     yield "runs"
@@ -111,17 +145,33 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     go(page, "Inbox")
     expect(row(page, asking)).to_contain_text("Ship it?")
     yield "inbox"
-    page.get_by_role("link", name="Say goodbye").click()
+    page.get_by_role("button", name="Notifications").click()
+    yield from layer("notifications", "has a question")
+    page.get_by_label("Select Say goodbye").check()
+    button(page, "Dismiss…").click()
+    yield from layer("bulk", "Dismiss 1 run")
+    button(page, "Clear the selection").click()
+    page.locator("[data-run]", has_text="Say goodbye").click()
     button(page, "Merge…").click()
-    shows("Merge anyway")
-    yield "merge"
-    page.keyboard.press("Escape")
+    yield from layer("merge", "Merge anyway")
+    button(page, "Open the failed check").click()
+    yield from layer("check-log", "It printed nothing")
+    navigate(page, f"/runs/{race.id}?tab=items")
+    page.locator(".item > summary").last.click()
+    shows("Command failed")
+    yield "items"
+    page.get_by_role("link", name="Compare").click()
+    shows("greeting.txt")
+    yield "compare"
+    navigate(page, f"/runs/{asking.id}/review")
+    shows("2 files")
+    yield "review"
     navigate(page, f"/runs/{asking.id}")
     shows("Check failed")
     menu(page, "Controls", "Rewind")
-    shows("Steps that are undone")
-    yield "rewind"
-    page.keyboard.press("Escape")
+    yield from layer("rewind", "Steps that are undone")
+    menu(page, "Controls", "Tell the team")
+    yield from layer("tell", "What to change")
     if on_phone:
         yield "overview"
         tab(page, "Graph")
@@ -134,6 +184,11 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
         tab(page, name)
         expect(page.get_by_role("tabpanel")).to_contain_text(text)
         yield name.lower()
+    navigate(page, f"/runs/{asking.id}/review")
+    added_lines(page).first.wait_for()
+    page.get_by_role("button", name="Comment on ").first.click()
+    page.get_by_role("textbox", name="Comment on ").fill("Say what happens with no name.")
+    yield "review"
     navigate(page, f"/runs/{done.id}")
     expect(page.get_by_role("heading", level=1)).to_contain_text("--quiet")
     for name, text in (("Notes", "The plan"), ("Messages", "empty name"), ("Report", "nothing but errors")):
@@ -147,7 +202,7 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     shows("Max cycles per step")
     yield "team"
     card(page, "dev").click()
-    shows("Own checkout")
+    shows("Where it works")
     yield "canvas"
     button(page, "qa to dev, qaPassed: false").click()
     page.get_by_label("Value of flag 1").fill("true")

@@ -14,7 +14,7 @@ export type Step = Pick<SavedStep, "id" | "kind"> &
   KeysOf<"wait"> &
   KeysOf<"end"> &
   Pick<KeysOf<"command">, "run"> &
-  Pick<KeysOf<"team">, "team" | "each" | "keep" | "parallel">;
+  Pick<KeysOf<"team">, "team" | "each" | "keep" | "parallel" | "inputs" | "judge" | "review">;
 export type Wire = Pick<SavedWire, "from" | "to" | "when"> & Partial<SavedWire>;
 export type Team = Omit<Saved, "nodes" | "edges"> & { nodes: Step[]; edges: Wire[] };
 export type Selection = { step: string; wire?: never } | { wire: number; step?: never } | null;
@@ -33,7 +33,8 @@ export function placed(title: string, address: string) {
 }
 export const fullTitleOf = (step: Step) => placed(titleOf(step), step.id);
 
-export const commandOf = ({ run }: Step) => (typeof run === "object" ? run.command : "The project's check");
+export const commandOf = ({ run }: Step) =>
+  typeof run === "object" ? run.command : typeof run === "string" ? run : "The project's check";
 
 /** The connections out of a step, also one inside a called team, whose address is such as `build/ITEM/dev`. */
 export function wiresOut(team: Team | undefined, address = "", place = ""): Wire[] {

@@ -2,10 +2,12 @@ import { type HotkeyItem, useHotkeys } from "@mantine/hooks";
 import { flushSync } from "react-dom";
 import { useNavigate } from "react-router";
 import { cache, complain, tell } from "../../api/client";
-import { type Run, stepsOf } from "../../api/runs";
+import { isClosed, type Run, stepsOf } from "../../api/runs";
 import { unlessCovered } from "../../parts/Dialog";
-import { CONTROLS, isOffered, useControls } from "../controls";
-import { failedCheckIn, openFailedCheck } from "../FailedCheck";
+import { openCheckLog } from "../CheckLog";
+import { CONTROLS, type ControlName, isOffered, useControls } from "../controls";
+import { failedCheckIn } from "../FailedCheck";
+import { awaitsApproval } from "../standing";
 import { type BulkName, openBulk } from "./bulk";
 import type { Placed } from "./groups";
 import type { Selection } from "./useSelection";
@@ -38,14 +40,17 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
   const withRun = (act: (run: Run) => unknown) => () =>
     listed && act((hasLeft && cache.getQueryData<Run>(["run", listed.id])) || listed);
 
-  const steer = (name: BulkName) => () => {
-    if (selection.runs.length) return openBulk(name, selection.runs, selection.clear);
-    withRun((run) => {
-      if (controls.isPending && controls.variables.run.id === run.id) return;
-      if (isOffered(run, name)) controls.mutate({ name, run });
-      else tell(`“${CONTROLS[name].label.replace("…", "")}” does not apply to this run now.`);
-    })();
-  };
+  function steerOne(run: Run, name: ControlName) {
+    if (controls.isPending && controls.variables.run.id === run.id) return;
+    if (name === "resume" && awaitsApproval(run))
+      tell("Resuming this run approves what it stopped for, so no key does it.");
+    else if (isOffered(run, name)) controls.mutate({ name, run });
+    else tell(`“${CONTROLS[name].label.replace("…", "")}” does not apply to this run now.`);
+  }
+  const steer = (name: BulkName) =>
+    selection.runs.length
+      ? () => openBulk(name, selection.runs, selection.clear)
+      : withRun((run) => steerOne(run, name));
   function answer(run: Run) {
     if (!run.question) return tell("This run asks nothing.");
     flushSync(() => setPreviewed(true));
@@ -53,7 +58,7 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
   }
   async function openCheck(run: Run) {
     const check = failedCheckIn((await cache.fetchQuery(stepsOf(run.id))).steps);
-    if (check) openFailedCheck(run, check);
+    if (check) openCheckLog(run.id, check);
     else tell("This run has no failed check.");
   }
 
@@ -91,6 +96,14 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
     key(
       "c",
       withRun((run) => openCheck(run).catch(complain)),
+    ),
+    key(
+      "v",
+      withRun((run) => steerOne(run, "review")),
+    ),
+    key(
+      "t",
+      withRun((run) => steerOne(run, isClosed(run) ? "follow-up" : "tell")),
     ),
     key("r", steer("resume")),
     key("f", steer("finish")),
