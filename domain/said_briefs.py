@@ -3,8 +3,12 @@
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from teamrun.domain.addresses import covers
+from teamrun.domain.addresses import covers, item_of
 from teamrun.domain.feedback import Comment, Feedback, Quote, end_of
+from teamrun.domain.launch import Plan
+from teamrun.domain.rejections import rejection_targets
+from teamrun.domain.run.flow.demands import depths
+from teamrun.domain.run.splits import DEMANDED
 from teamrun.domain.run.visit import Exchange
 from teamrun.domain.team import AgentStep
 from teamrun.domain.text import fenced, one_line, printable, shorten
@@ -46,9 +50,19 @@ def _quote(quote: Quote, room: int) -> str:
     return "Quoted:\n" + fenced(f"{one_line(quote.title)}\n{end_of(printable(quote.text), room)}")
 
 
+def _room(comments: Sequence[Comment], quotes: Sequence[Quote]) -> int:
+    """An even share for each. What short quotes leave of theirs goes to the others."""
+    left, sharing = QUOTED_CHARACTERS, len(comments) + len(quotes)
+    for size in sorted(len(quote.text) for quote in quotes):
+        if size * sharing > left or sharing == 1:
+            break
+        left, sharing = left - size, sharing - 1
+    return left // max(1, sharing)
+
+
 def _feedback(feedback: Feedback) -> list[str]:
     comments, quotes = feedback.comments[:MOST_QUOTED], feedback.quotes[:MOST_QUOTED]
-    room = QUOTED_CHARACTERS // max(1, len(comments) + len(quotes))
+    room = _room(comments, quotes)
     left_out = len(feedback.comments) + len(feedback.quotes) - len(comments) - len(quotes)
     return [
         _OUTSIDE if quotes or any(comment.author for comment in comments) else "",
@@ -63,16 +77,32 @@ def _concerns(said: Exchange, item: str) -> bool:
     return not item or covers(said.to, item) or covers(item, said.to)
 
 
-def section(said: Sequence[Exchange], attached: Mapping[str, Feedback], step: AgentStep, item: str) -> str:
-    """`item` is the address of the one that the step is in, if any."""
+def _own_item(plan: Plan, step: AgentStep) -> str:
+    """Empty also in an item that was added for a demand, which takes on all that the others have left."""
+    item = item_of(plan.team, step.id)
+    return "" if item.rpartition("/")[2].startswith(f"{DEMANDED}-") else item
+
+
+def _judges(plan: Plan, step: AgentStep) -> bool:
+    """It is read-only, or its own word sends work back to an earlier step."""
+    graph = plan.graph.around(step.id)
+    depth = depths(graph)
+    back = (target for target in rejection_targets(graph, step.id) if depth.get(target, 0) < depth.get(step.id, 0))
+    return step.read_only or (not step.own_check and any(back))
+
+
+def section(said: Sequence[Exchange], attached: Mapping[str, Feedback], plan: Plan, step: AgentStep) -> str:
+    if not said:
+        return ""
+    item, judges = _own_item(plan, step), _judges(plan, step)
     said = [each for each in said if _concerns(each, item)]
     feedback = [attached.get(each.attached or "", Feedback()) for each in said]
     texts = ["\n\n".join(filter(None, [exchange(a), *_feedback(b)])) for a, b in zip(said, feedback, strict=True)]
     left_out = sum(total > SAID_CHARACTERS for total in accumulate(map(len, reversed(texts[:-1]))))
     demands = [each for each in said if not each.question]
     duty = [
-        _TO_JUDGE if step.read_only else _TO_DO * any(covers(each.to, step.id) for each in demands),
-        _JUDGE_COMMENTS if step.read_only and any(each.comments for each in feedback) else "",
+        _TO_JUDGE if judges else _TO_DO * any(covers(each.to, step.id) for each in demands),
+        _JUDGE_COMMENTS if judges and any(each.comments for each in feedback) else "",
         _IN_AN_ITEM if item and not all(covers(item, each.to) for each in demands) else "",
     ]
     parts = [
