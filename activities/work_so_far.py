@@ -29,7 +29,7 @@ def work_so_far(resources: Resources, state: State, now: Snapshot, handed_on_by:
 
 def _still_holds(resources: Resources, state: State, mark: AllOwn, now: Snapshot) -> bool:
     is_later = mark.files.root == now.root and mark.files.taken_at <= now.taken_at
-    is_moved = resources.documents.every(state.run, TakenBack) or resources.documents.every(state.run, Update)
+    is_moved = any(resources.documents.every(state.run, kind) for kind in (TakenBack, Update))
     return is_later and mark.baseline == state.baseline and not (state.groups or is_moved)
 
 

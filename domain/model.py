@@ -15,7 +15,6 @@ NOT_UTF_8 = "It holds bytes that are not UTF-8. Convert it, or set a UTF-8 local
 _PLAINLY = {
     "string_unicode": NOT_UTF_8,
     "string_pattern_mismatch": "has a character or a form that is not allowed there",
-    "string_too_short": "is too short",
 }
 
 

@@ -3,7 +3,7 @@
 from teamrun.domain import merge_briefs
 from teamrun.domain.landing import SentBack
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.flow import transitions
+from teamrun.domain.run.flow import copies, transitions
 from teamrun.domain.run.visit import ROOT, Handoff, Source, Visit
 
 
@@ -15,6 +15,7 @@ def to_writer(run: Run, end: Visit, sent: SentBack) -> None:
     )
     run.log("alert", f"{sent.why} It goes back to {run.label(step)}.", step.id)
     transitions.abandon(run, ROOT)
+    copies.brief_anew(run, run.state.root)
     if (again := transitions.arrive(run, ROOT, step.id, Handoff(sources=[merge]))) and sent.items:
         run.state.splits[step.id].items |= sent.items
         again.resumes = True

@@ -42,6 +42,18 @@ def test_a_live_team_is_out_of_an_agents_reach_until_its_run_is_finalized(tools,
     assert tools("teams_delete", teamIds=["night"])["deleted"] == ["night"]
 
 
+def test_a_run_is_told_more_and_then_followed_up(tools, product):
+    run = product.start(chain(step("dev")), tools.project)
+    run.wait()
+    comment = {"path": "app.txt", "line": 1, "text": "Spell it out."}
+    assert "goes back to dev" in tools("team_tell_run", run=run.id, text="Mend it.", comments=[comment])["message"]
+    run.wait()
+    assert run.heard("Spell it out.")
+    tools("team_finalize_run", run=run.id)
+    assert "team_follow_up_run" in tools.refusal("team_tell_run", run=run.id, text="More")
+    assert tools("team_follow_up_run", run=run.id, text="More")["triggeredBy"]["run"] == run.id
+
+
 def test_a_run_with_no_route_can_be_cancelled_and_not_finalized(tools):
     tools("teams_save", **team([step("qa", {"flags": {"ok": False}})], [("start", "qa"), ("qa", "end", {"ok": True})]))
     run = tools("team_start_run", team="Test team")["id"]
