@@ -1,0 +1,88 @@
+"""Records out of a table, as a tracker exports it or a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from teamrun.domain.backlog.importing import MAX_IMPORT_BYTES
+from teamrun.domain.backlog.importing.records import (
+    DESCRIPTIONS,
+    NAME_LENGTH,
+    TITLES,
+    Field,
+    Record,
+    Remarks,
+    plain,
+    quoted,
+)
+from teamrun.domain.backlog.importing.states import STATES
+from teamrun.domain.errors import BadInputError
+
+MAX_COLUMNS = 20_000
+"""Jira gives each comment of an issue a column."""
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN_LINES = 30
+_KNOWN = {*TITLES, *DESCRIPTIONS, *STATES, "id", "key", "issuekey", "labels", "priority", "assignee"}
+_FORMULA_GUARD = re.compile(r"\A'(?=[-=+@>])")
+"""Trackers put an apostrophe before what a spreadsheet would take for a formula."""
+
+csv.field_size_limit(MAX_IMPORT_BYTES)
+
+
+def _header(text: str) -> tuple[int, str]:
+    """The number of lines above the header, and the delimiter: those that give the most names that we know."""
+    lines = [line[:1_000_000] for line in islice(io.StringIO(text), _HEADER_WITHIN_LINES)]
+    found = []
+    for number, line in enumerate(lines):
+        for delimiter in _DELIMITERS:
+            names = set(map(plain, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])))
+            if not names.isdisjoint(TITLES):
+                found.append(((len(names & _KNOWN), -number, line.count(delimiter)), (number, delimiter)))
+    if not found:
+        raise BadInputError(
+            f"The file is neither JSON nor a table with a column of titles: it begins {quoted(text.lstrip())}. "
+            "In a table, name that column Title."
+        )
+    return max(found, key=lambda each: each[0])[1]
+
+
+def _rows(lines: Iterator[str], delimiter: str, above: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds something, with the line on which it begins."""
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), above + 1
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                yield line, row
+            line = above + reader.line_num + 1
+    except csv.Error:
+        raise BadInputError(
+            f"The row on line {line} has a quotation mark that is not closed, or text right after a closing one. "
+            "Inside a quoted cell, write each quotation mark twice."
+        ) from None
+
+
+def records(text: str, remarks: Remarks) -> Iterator[Record]:
+    text = re.sub(r"\r+\n?", "\n", text)
+    (above, delimiter), lines = _header(text), io.StringIO(text)
+    skipped = [line.strip(f'{_DELIMITERS}" \n') for line in islice(lines, above)]
+    if skipped := [line for line in skipped if line and line != "sep="]:
+        remarks.notes.append(f"Left out above the column names: {', '.join(map(quoted, skipped))}.")
+    rows = _rows(lines, delimiter, above)
+    _, header = next(rows)
+    if len(header) > MAX_COLUMNS:
+        raise BadInputError(f"The table has over {MAX_COLUMNS:,} columns. Export fewer fields.")
+    names = [name.strip()[:NAME_LENGTH] or f"Column {number}" for number, name in enumerate(header, 1)]
+    plain_names = frozenset(map(plain, names))
+    for line, row in rows:
+        if extra := "".join(row[len(names) :]).strip():
+            raise BadInputError(
+                f"The row on line {line} has more cells than there are column names: {quoted(extra)} is left over. "
+                f"Put quotation marks round a cell that holds {delimiter!r}."
+            )
+        if row == header:  # pages of an export, joined
+            continue
+        cells = zip(names, row, strict=False)
+        fields = [Field(name, _FORMULA_GUARD.sub("", cell.strip())) for name, cell in cells if cell.strip()]
+        yield Record(f"Line {line}", fields, plain_names, is_row=True)
