@@ -57,6 +57,8 @@ class Launch(Model):
 class Inputs(Launch):
     fork_of: Snapshot | None = None
     ticket: str | None = None
+    title: str = ""
+    """Shown in place of the task's beginning. No agent is given it."""
     worktree_name: str | None = None
     """A ticket's, which its runs use in turn. Otherwise a worktree is named after its run."""
 

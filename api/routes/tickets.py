@@ -1,6 +1,5 @@
 """Routes about tickets."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -8,13 +7,12 @@ from pydantic import Field
 
 from teamrun.api.dependencies import Count, InFolder, OfProject, TheService
 from teamrun.api.middleware.guard import visitor_of
-from teamrun.domain.backlog.importing import read_tickets
-from teamrun.domain.backlog.tickets import BatchOptions, Column, Reference, TicketChange, TicketDraft
-from teamrun.domain.errors import BadInputError
+from teamrun.domain.backlog.tickets import Addition, BatchOptions, Column, Move, TicketChange, TicketDraft, TicketIds
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.model import Model
 from teamrun.service.backlog.batches import BatchView
-from teamrun.service.backlog.board import TICKETS_PER_PAGE, Added, Deleted, TicketStart, TicketView
+from teamrun.service.backlog.board import TICKETS_PER_PAGE, Deleted, TicketStart, TicketView
+from teamrun.service.backlog.importing import Imported, ImportOptions, import_file
 from teamrun.service.runs.start import Caller
 from teamrun.store.history.runs import RunDetail
 
@@ -27,13 +25,13 @@ class NewTicket(TicketDraft):
     """The request's id: sending it again adds nothing."""
 
 
-class ImportOptions(Model):
-    """Defaults for the imported tickets that set none."""
+class Chosen(Model):
+    tickets: TicketIds = Field(min_length=1)
+    """Of one project."""
 
-    team: Reference | None = None
-    agent: Reference | None = None
-    column: Column | None = None
-    worktree: bool = False
+
+class ChangeTickets(Chosen):
+    change: TicketChange
 
 
 class TicketPage(Model):
@@ -51,7 +49,7 @@ class StartBatch(BatchOptions, Caller):
 
 @router.get("", response_model=list[TicketView])
 async def list_tickets(service: TheService, project: OfProject, column: Column | None = None) -> Response:
-    """The project's tickets, oldest first."""
+    """The project's tickets, in their order."""
     tickets = [each.model_dump_json() async for page in service.board.pages(project, column) for each in page]
     return Response(f"[{','.join(tickets)}]", media_type="application/json")
 
@@ -60,7 +58,7 @@ async def list_tickets(service: TheService, project: OfProject, column: Column |
 async def page_of_tickets(
     service: TheService, project: OfProject, column: Column | None = None, offset: Count = 0
 ) -> TicketPage:
-    """The project's tickets, oldest first, 100 at a time."""
+    """The project's tickets, in their order, 100 at a time."""
     board = service.board
     tickets = [each async for page in board.pages(project, column, offset, TICKETS_PER_PAGE) for each in page]
     return TicketPage(total=board.tickets.count(str(project), column), tickets=tickets)
@@ -69,22 +67,32 @@ async def page_of_tickets(
 @router.post("")
 async def add_ticket(service: TheService, folder: InFolder, ticket: NewTicket) -> TicketView:
     draft = TicketDraft(**ticket.model_dump(exclude={"id"}))
-    return (await service.board.add(folder, [(ticket.id, draft)])).tickets[0]
+    return (await service.board.add(folder, [Addition(ticket.id, draft)])).tickets[0]
 
 
 @router.post("/import", openapi_extra=_ANY_FILE)
 async def import_tickets(
     service: TheService, folder: InFolder, options: Annotated[ImportOptions, Depends()], request: Request
-) -> Added:
-    """The body is the JSON file as it is. Tickets that were imported before are left alone."""
-    if options.team and options.agent:
-        raise BadInputError("Name a team or an agent, not both.")
-    drafts = await asyncio.to_thread(read_tickets, await request.body(), options.column)
-    for _, draft in drafts:
-        draft.worktree |= options.worktree
-        if not draft.assignee:
-            draft.team, draft.agent = options.team, options.agent
-    return await service.board.add(folder, drafts)
+) -> Imported:
+    """The body is the JSON or CSV file as it is. Tickets that were imported before are left alone."""
+    return await import_file(service.board, service.resources.home, folder, await request.body(), options)
+
+
+@router.patch("")
+async def change_tickets(service: TheService, chosen: ChangeTickets) -> list[TicketView]:
+    """Makes one change to several tickets: to all of them, or to none."""
+    return await service.board.change(chosen.tickets, chosen.change)
+
+
+@router.post("/move")
+async def move_tickets(service: TheService, move: Move) -> list[TicketView]:
+    """Puts tickets at a place in the order in which they are listed and started."""
+    return await service.board.move(move)
+
+
+@router.post("/delete")
+async def delete_tickets(service: TheService, chosen: Chosen) -> list[Deleted]:
+    return await service.board.delete(chosen.tickets)
 
 
 @router.get("/batch")
@@ -102,7 +110,7 @@ async def start_batch(service: TheService, folder: InFolder, start: StartBatch) 
 
 @router.delete("/batch")
 async def stop_batch(service: TheService, project: OfProject) -> BatchView | None:
-    """Starts no more of the batch's tickets. Its runs go on."""
+    """Starts no more of the batch's tickets. Its runs go on, and are finished if they were to be."""
     return await service.batches.stop(project)
 
 
@@ -110,7 +118,7 @@ async def stop_batch(service: TheService, project: OfProject) -> BatchView | Non
 async def start_next(
     service: TheService, project: OfProject, start: StartTicket, column: Column = Column.TODO
 ) -> RunDetail:
-    """The column's oldest ticket that has no live run. `team` or `agent` takes one that has none."""
+    """The column's first ticket that has no live run and waits for none. `team` or `agent` takes one that has none."""
     return await service.board.start_next(project, column, start, start)
 
 
@@ -121,12 +129,18 @@ async def show_ticket(service: TheService, ticket: str) -> TicketView:
 
 @router.patch("/{ticket}")
 async def change_ticket(service: TheService, ticket: str, change: TicketChange) -> TicketView:
-    return await service.board.change(ticket, change)
+    return (await service.board.change([ticket], change))[0]
 
 
 @router.delete("/{ticket}")
 async def delete_ticket(service: TheService, ticket: str) -> Deleted:
-    return await service.board.delete(ticket)
+    return (await service.board.delete([ticket]))[0]
+
+
+@router.get("/{ticket}/runs")
+def runs_of_ticket(service: TheService, ticket: str) -> list[RunDetail]:
+    """The latest first."""
+    return service.board.runs(ticket)
 
 
 @router.post("/{ticket}/start")

@@ -1,13 +1,16 @@
 """Routes about triggers, and the one route that a signature alone opens."""
 
 import asyncio
+from datetime import UTC, datetime
 from http import HTTPStatus
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from starlette.requests import ClientDisconnect
 
 from teamrun.api.dependencies import InFolder, TheService
-from teamrun.domain.backlog.triggers import Firing, FiringOutcome, TriggerDraft
+from teamrun.domain.backlog.cron import next_times
+from teamrun.domain.backlog.triggers import Firing, FiringOutcome, TriggerChange, TriggerDraft
 from teamrun.domain.backlog.webhooks import MAX_BODY_BYTES, SIGNATURE_HEADERS
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
@@ -50,6 +53,19 @@ async def show_trigger(service: TheService, trigger: str) -> TriggerView:
 @router.put("/triggers/{trigger}")
 async def change_trigger(service: TheService, trigger: str, draft: TriggerDraft) -> TriggerView:
     return await service.triggers.change(trigger, draft)
+
+
+@router.patch("/triggers/{trigger}")
+async def edit_trigger(service: TheService, trigger: str, change: TriggerChange) -> TriggerView:
+    return await service.triggers.change(trigger, change)
+
+
+@router.get("/schedule")
+def try_schedule(
+    cron: Annotated[str, Query(max_length=200)], timezone: Annotated[str, Query(max_length=100)]
+) -> list[datetime]:
+    """The next times at which a cron line is due."""
+    return next_times(cron, timezone, datetime.now(UTC))
 
 
 @router.delete("/triggers/{trigger}")

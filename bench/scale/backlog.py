@@ -36,6 +36,13 @@ def _tickets(watch, home):
         watch.route(f"{method} /api/tickets/{{ticket}}", 2, body=body)
     watch.tool("backlog_list")
     watch.tool("backlog_create", {"title": "New"})
+    watch.command("tickets move", 6, "--before", 5, linear=True)
+    watch.route("POST /api/tickets/move", body={"tickets": [5], "before": 6}, linear=True)
+    watch.route("PATCH /api/tickets", body={"tickets": [7, 8], "change": {"worktree": True}})
+    watch.route("POST /api/tickets/delete", body={"tickets": [7, 8]}, linear=True)
+    watch.route("GET /api/tickets/{ticket}/runs", 3)
+    watch.tool("backlog_edit", {"ticket": "6", "title": "Edited"})
+    watch.tool("backlog_move", {"tickets": [9], "after": 10})
     watch.tool("backlog_get", {"ticket": "3"})
     for start in (
         lambda: watch.command("tickets start", 3, "--detach"),
@@ -65,6 +72,8 @@ def _triggers(watch, home):
     watch.route("GET /api/triggers", linear=True)
     watch.route("GET /api/triggers/{trigger}", "hook0")
     watch.route("PUT /api/triggers/{trigger}", "hook0", body=draft | {"name": "hook0", "task": "Edited"})
+    watch.route("PATCH /api/triggers/{trigger}", "hook0", body={"task": "Edited again"})
+    watch.route("GET /api/schedule", query={"cron": "@daily", "timezone": "UTC"})
     for name in ("triggers", "triggers list"):
         watch.command(name, linear=True)
     watch.command("triggers add", "new", "--team", "short", "--webhook", "github")

@@ -17,7 +17,7 @@ from teamrun.cli.runs.start import Command, following_options, input_option, see
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import shorten
 
-COLUMNS = click.Choice(["backlog", "todo", "doing", "done"], case_sensitive=False)
+COLUMNS = click.Choice(["backlog", "todo", "doing", "review", "done"], case_sensitive=False)
 POLL_SECONDS = 0.5
 
 
@@ -53,8 +53,14 @@ def _standing(run: Json) -> str:
     return f"{run['id']} {run['status']}" + (f" ({detail})" if detail else "")
 
 
+def _waits(others: list[str]) -> str:
+    return f"waits for {', '.join(others)}"
+
+
 def _progress(ticket: Json) -> str:
     last = ticket["lastRun"]
+    if ticket["waitingFor"] and not ticket["run"] and ticket["column"] != "done":
+        return _waits(ticket["waitingFor"])
     if not ticket["run"] and last and is_unmerged(last):
         return f"{_standing(last)}, not merged: `teamrun merge {last['id']}`"
     return _standing(ticket["run"]) or (f"{_standing(last)}, work kept apart" if last and last["keptWork"] else "")
@@ -71,6 +77,13 @@ def _show(ticket: Json) -> None:
     say(f"Ticket {ticket['id']}: {ticket['title']}", "bold")
     who = f"the team {ticket['team']}" if ticket["team"] else ticket["agent"] or "nobody"
     say(f"In {ticket['column']}, assigned to {who}{', with a worktree' if ticket['worktree'] else ''}.")
+    if source := ticket["source"]:
+        name = source["key"] or (source["number"] and f"#{source['number']}")
+        say(f"Source: {' '.join(filter(None, [name, source['url']])) or source['kind']}")
+    if others := [each if each in ticket["waitingFor"] else f"{each} (done)" for each in ticket["waitsFor"]]:
+        say(f"It {_waits(others)}.")
+    if ticket["problem"]:
+        say(ticket["problem"], "yellow")
     if run := ticket["run"] or ticket["lastRun"]:
         say(f"Run {_standing(run)}, in {run['workspace'] or run['project']}.")
         show_outcome(run)
@@ -95,15 +108,28 @@ def tickets(context: click.Context, *, as_json: bool) -> None:
 @click.option("--column", type=COLUMNS)
 @json_option
 def list_tickets(column: str | None, *, as_json: bool) -> None:
-    """List the tickets, oldest first."""
+    """List the tickets, in the order in which they are started."""
     found = Client().send("GET", here("/api/tickets", column=column))
     emit(found, as_json, lambda: _show_all(found) if found else say("No tickets. Try `teamrun tickets add TITLE`."))
+
+
+def _ids(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    ids = [each for value in values for each in value.replace(",", " ").split() if each.casefold() != "none"]
+    return ids if values else None
 
 
 def _ticket_options(command: Command) -> Command:
     options: list[Callable[[Command], Command]] = [
         json_option,
         click.option("--worktree/--no-worktree", default=None, help="Work in a worktree of the ticket's own."),
+        click.option(
+            "--waits-for",
+            "waitsFor",
+            metavar="IDS",
+            multiple=True,
+            callback=_ids,
+            help="Tickets that must be done first, as 3,7. `none` takes them all off.",
+        ),
         click.option("--column", type=COLUMNS),
         input_option,
         assignee_options,
@@ -134,6 +160,19 @@ def edit(ticket: str, *, as_json: bool, **fields: object) -> None:
 
 
 @tickets.command()
+@click.argument("ids", metavar="TICKET...", nargs=-1, required=True)
+@click.option("--before", metavar="TICKET", help="Just ahead of this one, in its column.")
+@click.option("--after", metavar="TICKET", help="Just behind this one, in its column.")
+@click.option("--first", is_flag=True, help="Ahead of all.")
+@click.option("--column", type=COLUMNS)
+@json_option
+def move(ids: tuple[str, ...], *, as_json: bool, **place: object) -> None:
+    """Change the order in which tickets are started. With no place given, they go last."""
+    moved = Client().send("POST", "/api/tickets/move", given(place) | {"tickets": ids})
+    emit(moved, as_json, lambda: _show_all(moved))
+
+
+@tickets.command()
 @click.argument("ticket")
 @json_option
 def show(ticket: str, *, as_json: bool) -> None:
@@ -151,6 +190,19 @@ def delete(ticket: str, *, as_json: bool) -> None:
     emit(deleted, as_json, lambda: say(f"Deleted ticket {deleted['id']}. {deleted['note']}".strip()))
 
 
+def _account_for(imported: Json) -> None:
+    """On standard error, so that it is also told with --json."""
+    done = sum(each["column"] == "done" for each in imported["tickets"])
+    counts = f"{imported['new']} new, {len(imported['tickets']) - imported['new']} already there"
+    say(f"{counts}, {len(imported['leftOut'])} left out.{f' {done} in done.' if done else ''}", "dim", err=True)
+    for each in imported["leftOut"]:
+        say(f"Left out, as it is {each['reason']}: {each['title']}", err=True)
+    if fields := imported["omittedFields"]:
+        say(f"Fields left out: {', '.join(fields)}.", "dim", err=True)
+    for note in imported["notes"]:
+        say(note, "yellow", err=True)
+
+
 @tickets.command("import")
 @click.argument("file", type=click.File("rb"))
 @assignee_options
@@ -158,20 +210,21 @@ def delete(ticket: str, *, as_json: bool) -> None:
 @click.option("--worktree", is_flag=True, help="Give each a worktree of its own.")
 @json_option
 def import_tickets(file: BinaryIO, *, as_json: bool, **options: object) -> None:
-    """Add the tickets of a JSON file (or - ). Those imported before are left alone."""
+    """Add the tickets of a CSV or JSON file (or - ), and name all that is left out."""
     from teamrun.domain.backlog.importing import MAX_IMPORT_BYTES
 
     if len(content := file.read(MAX_IMPORT_BYTES + 1)) > MAX_IMPORT_BYTES:
         raise BadInputError(f"The file is over the limit of {MAX_IMPORT_BYTES:,} bytes. Import it in parts.")
     added = Client().upload(here("/api/tickets/import", **options), content)
     emit(added["tickets"], as_json, lambda: _show_all(added["tickets"]))
-    say(f"{added['new']} new, {len(added['tickets']) - added['new']} already there.", "dim", err=True)
+    _account_for(added)
 
 
 @tickets.command()
 @click.argument("ticket")
 @assignee_options
 @click.option("--worktree", is_flag=True, help="In the ticket's worktree, even if it asks for none.")
+@click.option("--anyway", is_flag=True, help="Even if it waits for another ticket.")
 @click.option("--provider", help="Use this CLI for every step.")
 @input_option
 @following_options
@@ -196,22 +249,26 @@ def _follow(client: Client, *, err: bool) -> tuple[Json, Exit]:
                 for note in loose_ends(run) if run and not run["moving"] else ():
                     say(f"  {note}", "yellow", err=err)
         if not batch["moving"]:
-            codes = {exit_code(run) for run in batch["runs"].values()}
+            for ticket, others in batch["waiting"].items():
+                say(f"Ticket {ticket} {_waits(others)}, and starts once that work is merged.", "yellow", err=err)
+            codes = {exit_code(run) for run in batch["runs"].values()} | {Exit.NEEDS_A_PERSON for _ in batch["waiting"]}
             failed = Exit.FAILED in codes or any(item["problem"] for item in batch["items"])
             return batch, Exit.FAILED if failed else max(codes, default=Exit.DONE)
         time.sleep(POLL_SECONDS)
 
 
 @tickets.command()
+@click.argument("tickets", metavar="[TICKET]...", nargs=-1)
 @click.option("--parallel", type=int, default=1, show_default=True, help="How many runs work at once.")
 @click.option("--column", type=COLUMNS, default="todo", show_default=True)
 @assignee_options
 @following_options
 @click.pass_context
 def run(context: click.Context, /, *, detach: bool, as_json: bool, **options: object) -> None:
-    """Work through the tickets now in a column, each in a worktree.
+    """Work through the tickets now in a column, or those named, each in a worktree.
 
-    --team or --agent takes those that have none. A run that needs you frees its place.
+    --team or --agent takes those that have none. A run that needs you frees its place. A ticket that waits for
+    others starts once their work is merged, which --merge does by itself.
     """
     client, code = Client(), Exit.DONE
     batch = post_start(client, here("/api/tickets/batch"), given(options) | {"env": shell_environment()})
@@ -227,5 +284,5 @@ def run(context: click.Context, /, *, detach: bool, as_json: bool, **options: ob
 @tickets.command()
 @json_option
 def stop(*, as_json: bool) -> None:
-    """Start no more tickets of `tickets run`. Its runs go on."""
+    """Start no more tickets of `tickets run`. Its runs go on, and are finished if they were to be."""
     emit(Client().send("DELETE", here("/api/tickets/batch")), as_json, lambda: say("No more tickets will be started."))

@@ -12,11 +12,6 @@ from teamrun.cli.output import emit, json_option, say, table
 from teamrun.cli.runs.start import Command, input_option
 from teamrun.domain.errors import NotFoundError, TeamrunError
 
-_EDITABLE = (
-    *("name", "task", "inputs", "team", "agent", "cron", "timezone", "catchUp"),
-    *("webhook", "events", "worktree", "perMinute", "maxOpen"),
-)
-
 
 def _path(trigger: str, *more: str) -> str:
     if not trigger or "/" in trigger:
@@ -43,7 +38,7 @@ def _show(trigger: Json) -> None:
     where = f"a worktree of {trigger['project']}" if trigger["worktree"] else trigger["project"]
     lines = {
         "When": _when(trigger),
-        "Next": _next(trigger),
+        "Next": ", ".join(map(_local, trigger["upcoming"])) or _next(trigger),
         "Starts": f"{trigger['team'] or trigger['agent']}, in {where}",
         "Task": trigger["task"],
         "Inputs": ", ".join(f"{name}={value}" for name, value in trigger["inputs"].items()),
@@ -55,7 +50,8 @@ def _show(trigger: Json) -> None:
         if text:
             say(f"{label:8}{text}")
     if rows := [
-        [_local(each["at"]), each["outcome"], each["run"] or "", each["detail"]] for each in trigger["firings"]
+        [_local(each["at"]), each["outcome"], each["run"] or "", f"{each['detail']} {each['subject']}"]
+        for each in trigger["firings"]
     ]:
         table(["AT", "OUTCOME", "RUN", "DETAIL"], rows)
 
@@ -122,10 +118,7 @@ def add(*, as_json: bool, **fields: object) -> None:
 @_trigger_options
 def edit(trigger: str, *, as_json: bool, **fields: object) -> None:
     """Change a trigger. A webhook keeps its address and its secret."""
-    client, changes = Client(), _given(fields)
-    before = client.get(_path(trigger))
-    cleared = {"team": None, "agent": None} if changes.keys() & {"team", "agent"} else {}
-    changed = client.send("PUT", _path(before["id"]), {name: before[name] for name in _EDITABLE} | cleared | changes)
+    changed = Client().send("PATCH", _path(trigger), _given(fields))
     emit(changed, as_json, lambda: _show(changed))
 
 

@@ -6,10 +6,10 @@ from teamrun.cli.backlog.tickets import here, ticket_path
 from teamrun.cli.client import Json, shell_environment
 from teamrun.cli.management.call import Call
 from teamrun.cli.management.runs import refuse_deep_nesting, shown
-from teamrun.domain.backlog.tickets import Assignee, Column, TicketDraft
+from teamrun.domain.backlog.tickets import Assignee, Column, Move, TicketChange, TicketDraft
 from teamrun.domain.model import Model
 
-_LISTED = ("id", "title", "column", "team", "agent", "worktree")
+_LISTED = ("id", "title", "column", "team", "agent", "worktree", "waitingFor")
 
 
 class ListTickets(Model):
@@ -20,6 +20,10 @@ class ListTickets(Model):
 class NamedTicket(Model):
     ticket: str = Field(max_length=100, coerce_numbers_to_str=True)
     """The ticket's id."""
+
+
+class EditTicket(TicketChange, NamedTicket):
+    pass
 
 
 class StartNext(Assignee):
@@ -35,7 +39,7 @@ def _listed(ticket: Json) -> Json:
 
 
 def backlog_list(call: Call, wanted: ListTickets) -> Json:
-    """The project's tickets, oldest first, 100 at a time. `run` is the id of a ticket's live run."""
+    """The project's tickets in their order, 100 at a time. `run` is the id of a ticket's live run."""
     page = call.client.send("GET", here("/api/tickets/page", column=wanted.column, offset=wanted.offset))
     return {"total": page["total"], "tickets": [_listed(each) for each in page["tickets"]]}
 
@@ -49,11 +53,22 @@ def backlog_get(call: Call, named: NamedTicket) -> Json:
     """One ticket whole, with its live run: who started that, and why it is stalled if it is."""
     ticket = call.client.get(ticket_path(named.ticket))
     runs = {key: ticket[key] and shown(ticket[key]) for key in ("run", "lastRun")}
-    return _listed(ticket) | {key: ticket[key] for key in ("description", "inputs")} | runs
+    return _listed(ticket) | {key: ticket[key] for key in ("description", "inputs", "source", "waitsFor")} | runs
+
+
+def backlog_edit(call: Call, edit: EditTicket) -> Json:
+    """Change a ticket, or the tickets that it waits for. What is left out stays."""
+    change = edit.model_dump(exclude={"ticket"}, exclude_unset=True)
+    return _listed(call.client.send("PATCH", ticket_path(edit.ticket), change))
+
+
+def backlog_move(call: Call, move: Move) -> Json:
+    """Change the order in which tickets are started, or their column."""
+    return {"tickets": [_listed(each) for each in call.client.send("POST", "/api/tickets/move", move.model_dump())]}
 
 
 def backlog_start_next(call: Call, wanted: StartNext) -> Json:
-    """Start the oldest ticket of a column that has no live run. It returns at once; follow it with team_get_run."""
+    """Start a column's first ticket that is free and waits for none. It returns at once; follow with team_get_run."""
     refuse_deep_nesting(call)
     start = wanted.model_dump(exclude={"column"}) | {
         "triggeredBy": call.caller.model_dump(),
@@ -62,4 +77,4 @@ def backlog_start_next(call: Call, wanted: StartNext) -> Json:
     return shown(call.client.post(here("/api/tickets/next", column=wanted.column), start), "ticket", "warnings")
 
 
-TOOLS = [backlog_list, backlog_create, backlog_get, backlog_start_next]
+TOOLS = [backlog_list, backlog_create, backlog_get, backlog_edit, backlog_move, backlog_start_next]

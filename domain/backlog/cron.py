@@ -17,6 +17,7 @@ _SHORTHANDS = {
     "@annually": "0 0 1 1 *",
     "@yearly": "0 0 1 1 *",
 }
+TIMES_SHOWN = 3
 _EXAMPLE = 'Give minute, hour, day, month and weekday, as in "0 3 * * mon-fri".'
 
 
@@ -48,3 +49,7 @@ def next_time(cron: str, timezone: str, after: datetime) -> datetime:
         if time.astimezone(UTC) > after:
             return time.astimezone(UTC)
     raise BadInputError(f'"{cron}" is never due. {_EXAMPLE}')
+
+
+def next_times(cron: str, timezone: str, after: datetime) -> list[datetime]:
+    return [after := next_time(cron, timezone, after) for _ in range(TIMES_SHOWN)]

@@ -19,6 +19,19 @@ class Source(Model):
     """Instead of a number, as in Jira and Linear: ENG-12."""
 
     @property
+    def name(self) -> str:
+        """What the tracker's users call it, if the export says."""
+        return self.key or ("" if self.number is None else f"#{self.number}")
+
+    @property
     def label(self) -> str:
-        """What the tracker's users call it."""
-        return self.key or (f"#{self.number}" if self.number is not None else self.url or "")
+        return self.name or self.url or ""
+
+    @property
+    def identity(self) -> str | None:
+        """The same for one issue in every export, whatever its title has become."""
+        if self.kind in {"jira", "linear"}:
+            return self.key and f"{self.kind} {self.key}"
+        if self.kind == "trello":  # its address goes on with the title
+            return self.url and "/".join(self.url.split("/")[:5])
+        return None if self.kind == "other" else self.url

@@ -1,22 +1,36 @@
 """Triggers, and the record of each time that one fired."""
 
+import re
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from teamrun.domain.backlog.tickets import Assignee, Description
+from teamrun.domain.errors import BadInputError
 from teamrun.domain.inputs import GivenInputs
-from teamrun.domain.model import Model
+from teamrun.domain.model import Model, explain_errors
 
 MAX_TRIGGERS = 200
-Event = Annotated[str, Field(pattern=r"^[\w-]{1,60}(\.[\w.-]{1,60})?$")]
+
+
+def _matching(pattern: str, otherwise: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(otherwise)
+        return text
+
+    return AfterValidator(check)
+
+
+Name = Annotated[str, _matching(r"\w[\w .-]{0,63}", "must be up to 64 letters, digits, spaces, dots and dashes")]
+Event = Annotated[str, _matching(r"[\w-]{1,60}(\.[\w.-]{1,60})?", "must be like issues or issues.opened")]
 Scheme = Literal["github", "standard"]
 
 
 class TriggerDraft(Assignee):
-    name: str = Field(pattern=r"^\w[\w .-]{0,63}$")
+    name: Name
     task: Description = ""
     inputs: GivenInputs = {}
     """Values for the inputs of its team."""
@@ -44,6 +58,29 @@ class TriggerDraft(Assignee):
         if (self.cron and self.events) or (self.webhook and self.timezone):
             raise ValueError("events belong to a webhook, and a timezone to cron")
         return self
+
+
+class TriggerChange(Assignee):
+    """What is left out stays. Giving `team` or `agent` replaces both. The limits are those of a new trigger."""
+
+    name: str | None = None
+    task: Description | None = None
+    inputs: GivenInputs | None = None
+    cron: str | None = None
+    timezone: str | None = None
+    catch_up: bool | None = None
+    events: list[str] | None = None
+    worktree: bool | None = None
+    per_minute: int | None = None
+    max_open: int | None = None
+
+    def applied_to(self, trigger: TriggerDraft) -> TriggerDraft:
+        kept = {name: getattr(trigger, name) for name in TriggerDraft.model_fields}
+        changes = {name: value for name, value in self if value is not None}
+        try:
+            return TriggerDraft(**kept | (dict(self.assignee) if self.assignee else {}) | changes)
+        except ValidationError as error:
+            raise BadInputError(explain_errors(error.errors())) from None
 
 
 class Trigger(TriggerDraft):
@@ -82,4 +119,6 @@ class Firing(Model):
     at: datetime
     outcome: FiringOutcome = FiringOutcome.PENDING
     detail: str = ""
+    subject: str = ""
+    """What a delivery is about, as the sender words it."""
     run: str | None = None

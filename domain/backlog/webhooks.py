@@ -11,13 +11,16 @@ from datetime import datetime
 from urllib.parse import parse_qs
 
 from teamrun.domain.backlog.triggers import Scheme
-from teamrun.domain.text import printable
+from teamrun.domain.text import one_line, printable, shorten
 
 MAX_BODY_BYTES = 2**20
 TOLERANCE_SECONDS = 300
 QUOTED_LENGTH = 60_000
 SIGNATURE_HEADERS: dict[Scheme, str] = {"github": "x-hub-signature-256", "standard": "webhook-signature"}
 _SECRET_PREFIX = "whsec_"  # noqa: S105 - Standard Webhooks' mark
+SUBJECT_LENGTH = 100
+_THINGS = ("issue", "pull_request", "discussion", "release", "workflow_run", "check_run", "head_commit", "data")
+_TITLES = ("title", "display_title", "summary", "subject", "name", "message", "ref", "id")
 _NAME = re.compile(r"[\w.-]{1,200}", re.ASCII)
 
 
@@ -29,6 +32,8 @@ class Delivery:
     event: str
     payload: str
     """The delivery's body, as one line of JSON."""
+    subject: str = ""
+    """What it is about, for people only: anyone may have written it."""
 
     def is_one_of(self, events: list[str]) -> bool:
         wanted = not events or any(f"{self.event}.".startswith(f"{event}.") for event in events)
@@ -58,6 +63,14 @@ def _read(text: str) -> tuple[Mapping[str, object], str]:
     return value if isinstance(value, dict) else {}, line
 
 
+def _subject(members: Mapping[str, object]) -> str:
+    for thing in (*map(members.get, _THINGS), members):
+        if isinstance(thing, dict) and (names := [thing[name] for name in _TITLES if isinstance(thing.get(name), str)]):
+            number = f"#{thing['number']} " if isinstance(thing.get("number"), int) else ""
+            return shorten(one_line(number + names[0].partition("\n")[0]), SUBJECT_LENGTH)
+    return ""
+
+
 def _from_github(secret: str, headers: Mapping[str, str], body: bytes) -> Delivery | None:
     signature = hmac.digest(secret.encode(), body, "sha256").hex()
     if not _same(headers.get(SIGNATURE_HEADERS["github"], ""), f"sha256={signature}"):
@@ -65,7 +78,8 @@ def _from_github(secret: str, headers: Mapping[str, str], body: bytes) -> Delive
     text = body.decode(errors="replace")
     members, payload = _read(parse_qs(text).get("payload", [""])[0] if text.startswith("payload=") else text)
     event = ".".join(filter(None, [_name(headers.get("x-github-event")), _name(members.get("action"))]))
-    return Delivery(hashlib.sha256(body).hexdigest(), _name(headers.get("x-github-delivery")), event, payload)
+    name = _name(headers.get("x-github-delivery"))
+    return Delivery(hashlib.sha256(body).hexdigest(), name, event, payload, _subject(members))
 
 
 def _standard(secret: str, headers: Mapping[str, str], body: bytes, now: datetime) -> Delivery | None:
@@ -78,7 +92,8 @@ def _standard(secret: str, headers: Mapping[str, str], body: bytes, now: datetim
     if "." in name or not any(_same(each, f"v1,{signature}") for each in headers.get("webhook-signature", "").split()):
         return None
     members, payload = _read(body.decode(errors="replace"))
-    return Delivery(hashlib.sha256(name.encode()).hexdigest(), _name(name), _name(members.get("type")) or "", payload)
+    event = _name(members.get("type")) or ""
+    return Delivery(hashlib.sha256(name.encode()).hexdigest(), _name(name), event, payload, _subject(members))
 
 
 def verify(scheme: Scheme, secret: str, headers: Mapping[str, str], body: bytes, now: datetime) -> Delivery | None:

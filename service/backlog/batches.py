@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from teamrun.activities.resources import Resources
-from teamrun.domain.backlog.tickets import Batch, BatchItem, BatchOptions, Column
+from teamrun.domain.backlog.tickets import Batch, BatchItem, BatchOptions, Column, Ticket
+from teamrun.domain.backlog.waiting import dead_ends, free_in, ready, unmet
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError, UnavailableError
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.run.events import Action, Control
@@ -16,7 +17,7 @@ from teamrun.service.backlog import assignees
 from teamrun.service.backlog.board import Board, TicketStart
 from teamrun.service.runs.controls import RunControls
 from teamrun.service.runs.sandboxing import require_sandbox
-from teamrun.service.runs.start import Caller, run_id
+from teamrun.service.runs.start import Caller, TicketTakenError, run_id
 from teamrun.service.temporal.reconcile import Reconciler
 from teamrun.store import environments
 from teamrun.store.history.runs import RunDetail
@@ -34,6 +35,8 @@ class BatchView(Batch):
     """Whether the batch will advance without a person."""
     runs: dict[str, RunDetail]
     """The runs that the batch has started, by id."""
+    waiting: dict[str, list[str]]
+    """The queued tickets that wait for others, each with those that are not done."""
 
 
 def _holds_a_place(run: RunDetail) -> bool:
@@ -62,12 +65,24 @@ class Batches:
     def show(self, project: Path) -> BatchView | None:
         if not (batch := self._tickets.batch(str(project))):
             return None
-        live, queued = self._live(batch), any(item.queued for item in batch.items)
+        live, queued = self._live(batch), batch.queued
+        board = self._tickets.standings(batch.project) if queued else {}
+        waiting = {each: others for each in queued if each in board and (others := unmet(board[each].waits_for, board))}
         has_room = sum(_holds_a_place(run) for _, run in live) < batch.parallel
         to_finish = any(run.ready_to_finish and batch.will_finish(item) for item, run in live)
-        moving = any(run.moving for _, run in live) or (queued and has_room) or to_finish
+        awaited = {other for others in waiting.values() for other in others}
+        awaits_work = any(run.moving and run.ticket in awaited for run in self._resources.runs.open())
+        can_go_on = (len(waiting) < len(queued) and has_room) or awaits_work or bool(dead_ends(queued, board))
+        moving = any(run.moving for _, run in live) or can_go_on or to_finish
         started = self._resources.runs.details(item.run for item in batch.items if item.run)
-        return BatchView(**dict(batch), moving=moving, runs={run.id: run for run in started})
+        return BatchView(**dict(batch), moving=moving, runs={run.id: run for run in started}, waiting=waiting)
+
+    def _to_queue(self, project: str, options: BatchOptions) -> list[BatchItem]:
+        if not options.tickets:
+            return [BatchItem(ticket=ticket) for ticket in free_in(options.column, self._tickets.standings(project))]
+        chosen = self._board.require(project, options.tickets).items()
+        free = ((ticket, each.column) for ticket, each in chosen if not each.is_live and each.column is not Column.DONE)
+        return [BatchItem(ticket=ticket, column=column) for ticket, column in free]
 
     async def begin(self, folder: Path, options: BatchOptions, caller: Caller) -> BatchView | None:
         """Starts a batch. It takes the place of the project's last batch, whose live runs count as its own."""
@@ -79,9 +94,10 @@ class Batches:
             last = self._tickets.batch(str(project))
             if not last or last.id != digest(caller.id):
                 items = [BatchItem(ticket=item.ticket, run=item.run) for item, _ in (self._live(last) if last else [])]
-                items += [BatchItem(ticket=str(ticket)) for ticket in self._tickets.free(str(project), options.column)]
+                items += self._to_queue(str(project), options)
                 if options.column is Column.DONE or not items:
-                    raise BadInputError(f"There is nothing to work on in {options.column}. See `teamrun tickets`.")
+                    where = "among those tickets" if options.tickets else f"in {options.column}"
+                    raise BadInputError(f"There is nothing to work on {where}. See `teamrun tickets`.")
                 batch = Batch(**dict(options), id=digest(caller.id), project=str(project), items=items)
                 environments.keep(home, _environment_name(batch), env)
                 self._save(batch)
@@ -91,12 +107,12 @@ class Batches:
         return self.show(project)
 
     async def stop(self, project: Path) -> BatchView | None:
-        """Ends the batch. Its runs go on."""
+        """Starts no more. Its runs go on, and are finished and merged if they were to be."""
         async with self._changing:
             if not (batch := self._tickets.batch(str(project))) or batch.over:
                 raise NotFoundError("No column is being worked through in this project.")
             batch.items = [item for item in batch.items if not item.queued]
-            batch.finish, batch.merge, batch.over = False, False, True
+            batch.stopped, batch.over = True, not any(batch.will_finish(item) for item, _ in self._live(batch))
             self._save(batch)
         return self.show(project)
 
@@ -130,12 +146,16 @@ class Batches:
                 return
             live = self._live(batch)
             unfinished = [(item, run) for item, run in live if batch.will_finish(item)]
-            queued = next((item for item in batch.items if item.queued), None)
+            queued = batch.queued
+            board = await asyncio.to_thread(self._tickets.standings, project) if queued else {}
             # Finishing comes first, so that the next worktree is cut from what was merged.
             if ended := next(((item, run) for item, run in unfinished if run.ready_to_finish), None):
                 await self._finish(batch, *ended)
-            elif queued and sum(_holds_a_place(run) for _, run in live) < batch.parallel:
-                await self._start(batch, queued)
+            elif hopeless := dead_ends(queued, board):
+                for ticket, reason in hopeless.items():
+                    queued[ticket].problem = reason
+            elif (free := ready(queued, board)) and sum(_holds_a_place(run) for _, run in live) < batch.parallel:
+                await self._start(batch, queued[free[0]])
             elif queued or unfinished:
                 return
             else:
@@ -163,13 +183,21 @@ class Batches:
         try:
             if not self._resources.runs.exists(run_id(caller)):  # else the service died just after starting it
                 ticket = self._tickets.get(item.ticket)
-                if ticket.column is not batch.column:
+                if ticket.column is not (item.column or batch.column):
                     raise TeamrunError(f"It was moved to {ticket.column} meanwhile.")  # noqa: TRY301
-                who = {} if ticket.assignee else {"team": batch.team, "agent": batch.agent}
-                start = TicketStart(**who, worktree=True, triggered_by=TriggeredBy(kind="board"))
-                await self._board.start(ticket.id, start, caller)
+                await self._start_ticket(batch, ticket, caller)
             item.run = run_id(caller)
         except UnavailableError:
             raise
         except TeamrunError as error:
             item.problem = str(error)
+
+    async def _start_ticket(self, batch: Batch, ticket: Ticket, caller: Caller) -> None:
+        who = {} if ticket.assignee else {"team": batch.team, "agent": batch.agent}
+        start = TicketStart(**who, worktree=True, triggered_by=TriggeredBy(kind="board"))
+        try:
+            await self._board.start(ticket.id, start, caller)
+        except TeamrunError as error:
+            if not isinstance(error, UnavailableError | TicketTakenError):
+                self._board.note_problem(ticket, str(error))
+            raise

@@ -8,7 +8,7 @@ from pathlib import Path
 from teamrun.activities.resources import Resources
 from teamrun.domain.backlog.triggers import Firing, FiringOutcome, Trigger
 from teamrun.domain.errors import NoSandboxError, TeamrunError, UnavailableError
-from teamrun.domain.launch import Launch, Plan, TriggeredBy
+from teamrun.domain.launch import Inputs, Plan, TriggeredBy
 from teamrun.domain.notices import BODY_LENGTH, Notice
 from teamrun.domain.run.state import Status
 from teamrun.domain.text import printable, shorten
@@ -35,6 +35,13 @@ def caller_of(firing: Firing) -> Caller:
     return Caller(id=f"trigger {firing.trigger} {firing.key}")
 
 
+def _title(trigger: Trigger, firing: Firing) -> str:
+    """A webhook's runs share their task, so they are told apart by their deliveries."""
+    if not (trigger.webhook and (firing.subject or firing.delivery)):
+        return ""
+    return f"{trigger.name}: {firing.subject or f'{firing.detail} {firing.delivery}'}"
+
+
 class Launcher:
     def __init__(self, resources: Resources, starter: RunStarter, notifier: Notifier) -> None:
         self._resources = resources
@@ -48,6 +55,7 @@ class Launcher:
         key = (firing.trigger, firing.key)
         if key not in self._launches:
             self.store.record(firing, task)
+            self._resources.feed.publish("")
             self._launches[key] = asyncio.create_task(self._launch(firing, task))
             self._launches[key].add_done_callback(lambda _: self._launches.pop(key))
         return asyncio.shield(self._launches[key])
@@ -61,7 +69,7 @@ class Launcher:
         if not (trigger := self.store.find(firing.trigger)):
             return firing
         try:
-            await self._start(trigger, task, caller)
+            await self._start(trigger, task, _title(trigger, firing), caller)
         except HeldBackError as error:
             held = error
         except NoSandboxError as error:
@@ -73,18 +81,19 @@ class Launcher:
             held = HeldBackError(FiringOutcome.FAILED, str(error))
         if held and not self._resources.runs.exists(run_id(caller)):
             return self.hold_back(trigger, firing, held)
-        return self._settle(firing.model_copy(update={"outcome": FiringOutcome.STARTED, "run": run_id(caller)}))
+        return self.settle(firing.model_copy(update={"outcome": FiringOutcome.STARTED, "run": run_id(caller)}))
 
-    async def _start(self, trigger: Trigger, task: str, caller: Caller) -> None:
+    async def _start(self, trigger: Trigger, task: str, title: str, caller: Caller) -> None:
         home, project = self._resources.home, Path(trigger.project)
         if not await asyncio.to_thread(project.is_dir):
             raise TeamrunError(
                 f"Its project, {project}, is gone. If you moved it, run `teamrun runs` in its new place."
             )
-        launch = Launch(
+        launch = Inputs(
             team=await asyncio.to_thread(assignees.team_of, home, project, trigger, f"The trigger {trigger.name}"),
             folder=trigger.project,
             task=task,
+            title=title,
             inputs=trigger.inputs,
             workspace="worktree" if trigger.worktree else "auto",
             triggered_by=TriggeredBy(kind="trigger", trigger=trigger.id),
@@ -99,7 +108,7 @@ class Launcher:
             reason = f"Its run {last.id} is still going." if last.moving else f"Its run {last.id} waits for you."
             raise HeldBackError(FiringOutcome.SKIPPED, reason, notify=not last.moving)
         if len(own) >= trigger.max_open:
-            reason = f"{len(own)} of its runs are open, which is its limit. Finish or cancel some, or raise maxOpen."
+            reason = f"{len(own)} of its runs are open, which is its limit. Finish or cancel some, or raise the limit."
             raise HeldBackError(FiringOutcome.SKIPPED, reason)
         if objection := quotas.objection(self._resources, plan.team):
             raise HeldBackError(FiringOutcome.BLOCKED, objection)
@@ -109,7 +118,7 @@ class Launcher:
         if why.notify:
             last = next((each.run for each in self.store.latest(trigger.id, 1, FiringOutcome.STARTED)), None)
             self.notify(trigger, f"{why.outcome} {last}", "started nothing", str(why))
-        return self._settle(firing.model_copy(update={"outcome": why.outcome, "detail": str(why)}))
+        return self.settle(firing.model_copy(update={"outcome": why.outcome, "detail": str(why)}))
 
     def notify(self, trigger: Trigger, occasion: str, headline: str, text: str) -> None:
         now, body = datetime.now(UTC), shorten(printable(text), BODY_LENGTH)
@@ -117,7 +126,7 @@ class Launcher:
         notice = Notice(at=now, kind="blocked", run=None, title=title, body=body, url="/triggers")
         self._notifier.tell(f"trigger {trigger.id} {occasion} {now:%F}", notice)
 
-    def _settle(self, firing: Firing) -> Firing:
+    def settle(self, firing: Firing) -> Firing:
         if self.store.find(firing.trigger):
             self.store.record(firing)
             self._resources.feed.publish("")

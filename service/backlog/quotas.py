@@ -56,6 +56,14 @@ def _breach(resources: Resources, rule: Quota, team: Team) -> str | None:
     return None
 
 
+def counted_runs(resources: Resources) -> set[str]:
+    """The runs in some rule's period. Were they pruned, what they used would be free to use again."""
+    rules = load_settings(resources.home, None).quotas
+    if not (hours := [rule.hours for rule in rules if rule.launches or rule.tokens or rule.cost_usd]):
+        return set()
+    return {run.id for run in resources.runs.open_since(datetime.now(UTC) - timedelta(hours=max(hours)))}
+
+
 def objection(resources: Resources, team: Team) -> str | None:
     for number, rule in enumerate(load_settings(resources.home, None).quotas, 1):
         if _covered(rule, team) and (breach := _breach(resources, rule, team)):

@@ -9,8 +9,8 @@ from pathlib import Path
 import tzlocal
 
 from teamrun.activities.resources import Resources
-from teamrun.domain.backlog.cron import next_time
-from teamrun.domain.backlog.triggers import MAX_TRIGGERS, Firing, Trigger, TriggerDraft
+from teamrun.domain.backlog.cron import next_time, next_times
+from teamrun.domain.backlog.triggers import MAX_TRIGGERS, Firing, Trigger, TriggerChange, TriggerDraft
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.service.access.remote import Remote
 from teamrun.service.backlog import assignees
@@ -29,6 +29,8 @@ class TriggerView(Trigger):
     """Where a webhook is delivered."""
     last_refused: datetime | None
     """When a delivery last came with a wrong signature, since the service started."""
+    upcoming: list[datetime]
+    """The next times of a schedule that is not paused."""
     firings: list[Firing]
     """The trigger's firings, the latest first."""
 
@@ -57,10 +59,12 @@ class TriggerService:
 
     def _view(self, trigger: Trigger) -> TriggerView:
         base = [*self._remote.status().urls, self._resources.url][0] if trigger.webhook else None
+        cron = None if trigger.paused else trigger.cron
         return TriggerView(
             **dict(trigger),
             url=base and f"{base}/api/hooks/{trigger.id}",
             last_refused=self.webhooks.last_refused.get(trigger.id),
+            upcoming=next_times(cron, trigger.timezone, datetime.now(UTC)) if cron and trigger.timezone else [],
             firings=self._store.latest(trigger.id, FIRINGS_SHOWN),
         )
 
@@ -109,9 +113,10 @@ class TriggerService:
                 raise TeamrunError(f"There are already {MAX_TRIGGERS} triggers, which is the limit. Delete one first.")
             return self._reveal(await self._save(trigger))
 
-    async def change(self, name: str, draft: TriggerDraft) -> TriggerView:
+    async def change(self, name: str, change: TriggerDraft | TriggerChange) -> TriggerView:
         async with self.scheduler.changing:
             trigger = self._get(name)
+            draft = change.applied_to(trigger) if isinstance(change, TriggerChange) else change
             if draft.webhook != trigger.webhook:
                 raise BadInputError("A trigger stays of its kind. Add another, and delete this one.")
             draft = await self._checked(draft, Path(trigger.project), Path(trigger.project))

@@ -15,6 +15,7 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.model import Model
 from teamrun.domain.run.view import workflow_id
 from teamrun.domain.snapshot import Snapshot
+from teamrun.service.backlog import quotas
 from teamrun.service.temporal.sealing import forget_owners
 from teamrun.store.history.maintenance import Maintenance
 
@@ -79,6 +80,10 @@ async def prune(resources: Resources, pruning: Pruning) -> Pruned:
     maintenance, pruned = Maintenance(resources.database), Pruned()
     moment = datetime.now(UTC) - timedelta(days=pruning.older_than_days)
     by_project = await asyncio.to_thread(maintenance.closed_before, moment)
+    counted = await asyncio.to_thread(quotas.counted_runs, resources)
+    for runs in by_project.values():
+        pruned.kept |= {run: "A quota rule still counts it." for run in runs if run in counted}
+        runs[:] = [run for run in runs if run not in counted]
     for batch in (runs[at : at + BATCH] for runs in by_project.values() for at in range(0, len(runs), BATCH)):
         going = await asyncio.to_thread(_clear_repository, resources, batch, pruning, pruned)
         for run in () if pruning.dry_run else going:

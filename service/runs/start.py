@@ -169,7 +169,7 @@ class RunStarter:
         resources.documents.put(state.run, inputs)
         resources.documents.put(state.run, cleared.settings)
         resources.documents.put(state.run, plan, state.revision)
-        task = shorten(one_line(inputs.task[: TASK_SHOWN * 5]), TASK_SHOWN)
+        task = shorten(one_line(inputs.title or inputs.task[: TASK_SHOWN * 5]), TASK_SHOWN)
         warnings = [*cleared.warnings, *self._temporal.warnings]
         card = Card(
             task=task, created_at=now, triggered_by=inputs.triggered_by, ticket=inputs.ticket, warnings=warnings

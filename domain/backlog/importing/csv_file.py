@@ -28,6 +28,9 @@ _KNOWN = {*TITLES, *DESCRIPTIONS, *STATES, "id", "key", "issuekey", "labels", "p
 _FORMULA_GUARD = re.compile(r"\A'(?=[-=+@>])")
 """Trackers put an apostrophe before what a spreadsheet would take for a formula."""
 
+_ACCOUNT = re.compile(r"\[~accountid:([\w:-]{1,100})\]|(?<=M;)([\w:-]{20,100})(?=;)")
+"""How Jira writes a mention, and a comment's author after its time."""
+
 csv.field_size_limit(MAX_IMPORT_BYTES)
 
 
@@ -38,14 +41,15 @@ def _header(text: str) -> tuple[int, str]:
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             names = set(map(plain, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])))
-            if not names.isdisjoint(TITLES):
-                found.append(((len(names & _KNOWN), -number, line.count(delimiter)), (number, delimiter)))
-    if not found:
+            has_title = not names.isdisjoint(TITLES)
+            found.append((len(names & _KNOWN), has_title, -number, line.count(delimiter), delimiter))
+    _, has_title, number, _, delimiter = max(found, key=lambda each: each[:-1])
+    if not has_title:
         raise BadInputError(
             f"The file is neither JSON nor a table with a column of titles: it begins {quoted(text.lstrip())}. "
             "In a table, name that column Title."
         )
-    return max(found, key=lambda each: each[0])[1]
+    return -number, delimiter
 
 
 def _rows(lines: Iterator[str], delimiter: str, above: int) -> Iterator[tuple[int, list[str]]]:
@@ -86,3 +90,17 @@ def records(text: str, remarks: Remarks) -> Iterator[Record]:
         cells = zip(names, row, strict=False)
         fields = [Field(name, _FORMULA_GUARD.sub("", cell.strip())) for name, cell in cells if cell.strip()]
         yield Record(f"Line {line}", fields, plain_names, is_row=True)
+
+
+def name_accounts(rows: list[Record]) -> None:
+    """Puts names in place of Jira's account ids, wherever the table has both for somebody."""
+    roles = ("assignee", "reporter", "creator", "watchers", "projectlead")
+    people = (zip(row.every((f"{role}id",)), row.every((role,)), strict=False) for row in rows for role in roles)
+    names = {account: name[:NAME_LENGTH] for pairs in people for account, name in pairs}
+
+    def named(found: re.Match[str]) -> str:
+        name = names.get(found[1] or found[2])
+        return f"@{name}" if name else found[0]
+
+    for row in rows if names else ():
+        row.fields[:] = [Field(name, _ACCOUNT.sub(named, cell)) for name, cell in row.fields]

@@ -1,7 +1,6 @@
 """A record's text: its description, and below that every other field that may matter to the work."""
 
 import re
-from functools import lru_cache
 
 from teamrun.domain.backlog.importing import trello
 from teamrun.domain.backlog.importing.records import Field, Json, Remarks, is_set, name_of, plain
@@ -20,26 +19,32 @@ _BOOKKEEPING = re.compile(
         r"total(count)?|(usernotes|mergerequests|blockingissues|comment|attachment|checklistitem\w*)count",
         r"(discussion)?locked|activelockreason|authorassociation|performedviagithubapp|includescreatededit|jsdpublic",
         r"(subissues|issuedependencies)summary|project(key|type|lead|url)|cycle(start|end)|slastatus|updateauthor",
-        r"timeinstatus\w*|timestats|timetracking|workratio|(aggregate)?progress|(σ|aggregate)\w+",
-        r"references|hastasks|taskstatus|taskcompletionstatus|imported(from)?|movedtoid|servicedeskreplyto",
-        r"badges|cover|pos|limits|descdata|checkitemstates|plugindata|shortlink|manualcoverattachment|cardrole|pinned",
+        r"timeinstatus\w*|timestats|timetracking|workratio|(\u03c3|aggregate)\w+",
+        r"hastasks|taskstatus|taskcompletionstatus|imported(from)?|movedtoid|servicedeskreplyto",
+        r"badges|pos|descdata|checkitemstates|plugindata|shortlink|manualcoverattachment|cardrole|pinned",
         r"creationmethod\w*|duereminder|duecomplete|istemplate|closed|(list)?archived|sortorder|branchname",
         r"customfield(rank|issuecolou?r|epiccolou?r|development|chart\w+)",
     ))
 )  # fmt: skip
-_MACHINE_TEXT = re.compile(r"\d\|[0-9a-z]{5,8}:\w*|\{\}|com\.atlassian\.[\w.]+@\w+|\S+@boards\.trello\.com|https://api\.github\.com/\S+")
+_BOOKKEEPING_OBJECTS = {"_links", "references", "cover", "limits", "progress"}
+"""As text, these would be somebody's own fields."""
+_MACHINE_TEXT = re.compile(
+    r"\d\|[0-9a-z]{5,8}:\w*|\{\}|com\.atlassian\.[\w.]+@\w+|\S+@boards\.trello\.com|https://api\.github\.com/\S+"
+)
 _KNOWN_BY_NAME = re.compile(
     rf"({_PERSON}|user|owner|member|label|tag|component|priority|status|state|resolution|type|issuetype|project|team)s?"
     r"|(fix)?versions|milestone|cycle|sprint|iteration|repository|list"
 )
 """Objects of which the rest describes the user or the label, and not the ticket."""
+_EMBEDDED_FILE = re.compile(r"data:[\w/+.-]{1,100};base64,[\w+/=]{1000,}")
 _WRAPPERS = {"nodes", "edges", "node"}
 _OTHER_ISSUES = {"parent", "subtasks", "issuelinks"}
 
 
-@lru_cache(maxsize=4096)
-def _is_bookkeeping(name: str) -> bool:
-    return name == "_links" or bool(_BOOKKEEPING.fullmatch(plain(name)))
+def _is_bookkeeping(name: str, value: Json) -> bool:
+    if isinstance(value, str) and _MACHINE_TEXT.fullmatch(value):
+        return True
+    return (isinstance(value, dict) and name in _BOOKKEEPING_OBJECTS) or bool(_BOOKKEEPING.fullmatch(plain(name)))
 
 
 def _heading(name: str) -> str:
@@ -101,16 +106,17 @@ class Describer:
         texts = self._texts([Field(*each) for each in value.items() if is_set(each[1])], within=name)
         if len(texts) == 1 and plain(next(iter(texts))) in {*_WRAPPERS, "comments", "text", "body", "name"}:
             return next(iter(texts.values()))
-        author = next((texts[each] for each in ("author", "user") if each in texts), None)
-        if author and len(texts) == 2 and (said := texts.get("body") or texts.get("text")):  # noqa: PLR2004
-            return f"{author}: {said}"
-        return "\n".join(_heading(key) + (":\n" if "\n" in text else ": ") + text for key, text in texts.items())
+        said = [
+            f"{texts.pop('author')}: {texts.pop(key)}" for key in ("body", "text") if {"author", key} <= texts.keys()
+        ]
+        rest = (_heading(key) + (":\n" if "\n" in text else ": ") + text for key, text in texts.items())
+        return "\n".join([*said, *rest])
 
     def _texts(self, fields: list[Field], within: str = "") -> dict[str, str]:
         """The text of each field that is no bookkeeping. Columns of one name become a list."""
         grouped: dict[str, list[Json]] = {}
         for name, value in fields:
-            if _is_bookkeeping(name) or (isinstance(value, str) and _MACHINE_TEXT.fullmatch(value)):
+            if _is_bookkeeping(name, value):
                 self._remarks.omit(f"{within}.{name}" if within else name)
             else:
                 grouped.setdefault(name, []).append(value)
@@ -133,6 +139,8 @@ class Describer:
         texts = [(_heading(name), text) for name, text in self._texts(list(map(self._readable, rest))).items()]
         sections = [f"## {name}\n\n{text}" for name, text in texts if not _is_short(text)]
         facts = "\n".join(f"- {name}: {text}" for name, text in texts if _is_short(text))
-        if not (sections or facts):
-            return main
-        return "\n\n".join(filter(None, [main.rstrip(), *sections, facts and f"## Other fields\n\n{facts}"]))
+        parts = [main.rstrip(), *sections, facts and f"## Other fields\n\n{facts}"] if sections or facts else [main]
+        whole, embedded = _EMBEDDED_FILE.subn("embedded-file-left-out", "\n\n".join(filter(None, parts)))
+        if embedded:
+            self._remarks.omit("files embedded in text")
+        return whole

@@ -5,7 +5,7 @@ import re
 from teamrun.domain.backlog.importing.records import Record, name_of
 from teamrun.domain.backlog.sources import Source, Tracker
 
-_ADDRESSES = ("htmlurl", "weburl", "shorturl", "cardurl", "url", "issueurl")
+_ADDRESSES = ("htmlurl", "weburl", "cardurl", "url", "issueurl", "shorturl")
 _KEYS = ("issuekey", "identifier", "key", "clavedeincidencia", "vorgangsschlussel", "cledeticket", "id")
 _NUMBERS = ("iid", "number", "idshort", "issuenumber", "issueid")
 _KEY = r"(?P<key>[A-Za-z][A-Za-z0-9_]{0,30}-\d{1,15})"
@@ -22,7 +22,7 @@ _TELLTALES: dict[Tracker, set[str]] = {
     "jira": {"issuekey", "clavedeincidencia", "vorgangsschlussel", "cledeticket"},
     "gitlab": {"iid", "authorusername"},
     "trello": {"idlist", "cardid"},
-    "github": {"authorassociation"},
+    "github": {"authorassociation", "typename"},
 }
 _BLOCKERS = ("waitsfor", "blockedby", "dependson", "dependencies", "inwardissuelinkblocks")
 
@@ -46,7 +46,7 @@ def _tracker(record: Record) -> Tracker:
         return "jira"
     # A pull request closes the issue of that number, so a file that merely counts its tickets must not pass.
     is_from_gh = "body" in record.names or record.get("state") in ("OPEN", "CLOSED")
-    return "github" if is_from_gh and isinstance(record.get("number"), int) else "other"
+    return "github" if is_from_gh and not record.is_row and record.get("number") is not None else "other"
 
 
 def source_of(record: Record) -> Source | None:
@@ -67,6 +67,10 @@ def blockers_of(record: Record) -> list[str]:
     blocking = [link.get("inwardIssue") for link in links if name_of(link.get("type")) == "Blocks"]
     names = []
     for each in [*record.every(_BLOCKERS), *blocking]:
-        named = next((each[name] for name in ("key", "identifier", "number") if name in each), each) if isinstance(each, dict) else each
+        named = (
+            next((each[name] for name in ("key", "identifier", "number") if name in each), each)
+            if isinstance(each, dict)
+            else each
+        )
         names += [name_of(named), *re.split("[,;]", name_of(named))]
     return list(dict.fromkeys(filter(None, (name.strip().removeprefix("#") for name in names))))

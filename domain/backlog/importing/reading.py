@@ -61,7 +61,9 @@ def _decoded(content: bytes) -> str:
 def _require_shallow(record: Record) -> None:
     level: list[Json] = [each.value for each in record.fields]
     for _ in range(MAX_DEPTH):
-        containers = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        containers = (
+            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
+        )
         if not (level := [inner for each in containers for inner in each]):
             return
     raise RecursionError
@@ -118,15 +120,22 @@ class _Reader:
     def _leave_out(self, title: str, reason: str) -> None:
         self.reading.left_out.append(LeftOut(title=shorten(one_line(title[:2000]), TITLE_LENGTH), reason=reason))
 
+    def _lacks_title(self, record: Record) -> None:
+        """A table has remarks and totals, and a tracker may hide an issue. In JSON of one's own, it is a mistake."""
+        source = source_of(record)
+        if record.is_row:
+            self._leave_out(f"{record.place}: {', '.join(each.value for each in record.fields)}", "without a title")
+        elif source and source.kind != "other":
+            self._leave_out(source.label or record.place, "without a title")
+        else:
+            remedy = 'Give it one, as in {"title": "…"}.'
+            raise BadInputError(f"Nothing was imported. {record.place}: It has no title. {remedy}")
+
     def add(self, record: Record) -> None:
         _require_shallow(record)
         title_field = [name for name in TITLES if name in record.names][: 1 if record.is_row else None]
         if not one_line(title := self._describer.text(record.take(*title_field), "title", as_lines=True)):
-            if not record.is_row:
-                raise BadInputError(
-                    f'Nothing was imported. {record.place}: It has no title. Give it one, as in {{"title": "…"}}.'
-                )
-            self._leave_out(f"{record.place}: {', '.join(each.value for each in record.fields)}", "without a title")
+            self._lacks_title(record)
             return
         names = [*map(name_of, record.every((*_IDENTITIES, "iid"))), title]
         reason = why_no_work(record)
@@ -146,7 +155,10 @@ class _Reader:
 
     def finish(self) -> Reading:
         keys = self._keys_by_name
-        waits = {key: list(dict.fromkeys(keys[name] for name in names if name in keys)) for key, names in self._blockers.items()}
+        waits = {
+            key: list(dict.fromkeys(keys[name] for name in names if name in keys))
+            for key, names in self._blockers.items()
+        }
         titles = {key: quoted(each.draft.title) for key, each in self._by_key.items()}
         if cycle := cycle_in(waits):
             chain = " waits for ".join(titles[key] for key in cycle[:10])
@@ -172,6 +184,7 @@ def read_tickets(content: bytes, otherwise: Column | None, knows: Knows = lambda
         if not 0 < len(records) <= MAX_TICKETS:
             count = f"over {MAX_TICKETS:,}" if records else 0
             raise BadInputError(f"The file holds {count} tickets. Give from 1 to {MAX_TICKETS:,}.")
+        csv_file.name_accounts([record for record in records if record.is_row])
         for record in records:
             reader.add(record)
     except RecursionError:

@@ -28,7 +28,11 @@ def _nodes(value: Json) -> list[dict[str, Json]]:
 
 def _attribute(node: dict[str, Json], *names: str) -> str:
     attributes = node.get("attrs")
-    return next(filter(None, (name_of(attributes.get(name)) for name in names)), "") if isinstance(attributes, dict) else ""
+    return (
+        next(filter(None, (name_of(attributes.get(name)) for name in names)), "")
+        if isinstance(attributes, dict)
+        else ""
+    )
 
 
 def _marked(text: str, node: dict[str, Json]) -> str:

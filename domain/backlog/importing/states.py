@@ -2,7 +2,7 @@
 
 import re
 
-from teamrun.domain.backlog.importing.records import Json, Record, name_of, plain, quoted
+from teamrun.domain.backlog.importing.records import DESCRIPTIONS, TITLES, Json, Record, name_of, plain, quoted
 from teamrun.domain.backlog.tickets import Column
 
 STATES = ("column", "status", "state", "list", "listname", "stage", "estado", "etat", "statut", "stato", "zustand")
@@ -32,7 +32,10 @@ _ARCHIVED = ("archived", "archivedat", "archiveddate", "isarchived", "listarchiv
 _CANCELLED = ("canceled", "canceledat", "cancelled", "cancelledat")
 _TICKED = ("done", "completed", "complete", "closed", "isdone", "duecomplete")
 _CLOSING_DATES = ("closedat", "closedatutc", "completedat", "resolved", "resolutiondate")
-_NO = {"", "false", "no", "n", "0", "none", "null", "na", "nan", "falsch", "faux", "falso", "unresolved"}
+_NO_TITLES = {"", "total", "totals", "grandtotal", "sum"}
+_YES = {"true", "yes", "y", "1", "x", "done", "checked", "wahr", "ja", "vrai", "oui", "verdadero", "si", "sim"}
+_DATE = re.compile(r"\d[-/.]\w{1,9}[-/.]\d|(19|20)\d\d|^\d{5}(\.\d+)?$|[✓✔✅☑]")
+"""Or the number of its day, as a spreadsheet may save it, or a tick."""
 
 
 def is_state(name: str) -> bool:
@@ -41,17 +44,18 @@ def is_state(name: str) -> bool:
 
 def is_yes(value: Json) -> bool:
     """A tick, or the date on which something happened."""
-    return plain(name_of(value)) not in _NO
+    return plain(text := name_of(value)) in _YES or bool(_DATE.search(text[:100]))
 
 
 def _beginnings(state: str) -> list[str]:
-    """So that "Done (March)" and "Closed - won't fix" are understood."""
+    """So that "Done (March)" is understood."""
     words = re.findall(r"[^\W_]+", state[:200].replace("'", "").replace("’", ""))  # noqa: RUF001 - as Word types it
     return [plain("".join(words[:count])) for count in range(len(words), 0, -1)]
 
 
 def _is_rejection(state: str) -> bool:
-    parts = re.split(r"[-:/(,]", state[:200])
+    """Also "Closed - won't fix" and "Idea rejected"."""
+    parts = [*re.split(r"[-:/(,]", state[:200]), *state[:200].split()[-1:]]
     return any(not _REJECTED.isdisjoint(_beginnings(part)) for part in (state, *parts))
 
 
@@ -69,7 +73,7 @@ def _is_pull_request(record: Record) -> bool:
     return bool(
         record.get("headrefname", "sourcebranch")
         or isinstance(record.get("pullrequest"), dict)
-        or is_yes(record.get("ispullrequest"))
+        or is_yes(record.get("ispullrequest", "ispr"))
         or kinds & {"pullrequest", "mergerequest"}
         or re.search(r"/(pull|pulls|merge_requests)/\d+/?$", address)
     )
@@ -79,11 +83,17 @@ def why_no_work(record: Record) -> str | None:
     """Why it is left out, if it is."""
     if _is_pull_request(record):
         return "a pull request"
+    if record.is_row and plain(name_of(record.get(*TITLES))) in _NO_TITLES and not record.get(*STATES, *DESCRIPTIONS):
+        return "a total or a rule"
     is_card = "idlist" in record.names
     if any(map(is_yes, record.every((*_ARCHIVED, "closed") if is_card else _ARCHIVED))):
         return "in an archived list" if is_yes(record.get("listarchived")) else "archived"
     if is_yes(record.get("istemplate")):
         return "a template"
+    return _rejection(record)
+
+
+def _rejection(record: Record) -> str | None:
     for state in [*_states(record), *map(name_of, record.every(_RESOLUTIONS))]:
         if _is_rejection(state):
             return f"marked {quoted(state.replace('_', ' ').capitalize() if '_' in state else state)}"
@@ -110,4 +120,5 @@ def column_of(record: Record) -> Column | str | None:
     if columns:
         return columns[0]
     # Dates come last, as an issue that was reopened may keep them.
-    return Column.DONE if any(map(is_yes, record.every((*_CLOSING_DATES, *_RESOLUTIONS)))) else next(iter(states), None)
+    is_resolved = any(_column_named(name_of(each)) is Column.DONE for each in record.every(_RESOLUTIONS))
+    return Column.DONE if is_resolved or any(map(is_yes, record.every(_CLOSING_DATES))) else next(iter(states), None)

@@ -61,9 +61,14 @@ def cards(board: dict[str, Json], remarks: Remarks) -> list[dict[str, Json]]:
     lists, members, custom = _by_id(board["lists"]), _by_id(board.get("members")), _by_id(board.get("customFields"))
     options = (option for field in custom.values() for option in _objects(field.get("options")))
     names = {key: _name(field) for key, field in custom.items()}
-    names |= {str(each.get("id")): _name(value.get("text")) for each in options for value in _objects([each.get("value")])}
+    names |= {
+        str(each.get("id")): _name(value.get("text")) for each in options for value in _objects([each.get("value")])
+    }
     parts: defaultdict[tuple[str, str], list[Json]] = defaultdict(list)
-    for kind, found in (("checklists", _objects(board.get("checklists"))), ("comments", comments(board.get("actions")))):
+    for kind, found in (
+        ("checklists", _objects(board.get("checklists"))),
+        ("comments", comments(board.get("actions"))),
+    ):
         for part in found:
             parts[kind, str(part.get("idCard"))].append(part)
 

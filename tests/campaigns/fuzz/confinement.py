@@ -13,7 +13,7 @@ _FREE = {
     *("copyOf", "teams", "baseRevision", "role", "instructions", "model", "effort", "readOnly"),
     *("upTo", "column", "title", "description", "worktree", "parallel", "finish"),
     *("cron", "timezone", "catchUp", "webhook", "events", "perMinute", "maxOpen", "key", "olderThanDays", "dryRun"),
-    *("savedWork", "ticket", "device", "team", "agent"),
+    *("savedWork", "tickets", "waitsFor", "before", "first", "change", "ticket", "device", "team", "agent"),
 }
 _MAY_BE_PATHS = {"team", "agent", "name", "id"}
 TEXTS = ("", " ", "\x00", "a\ud800", "\x1b[2J", "%", "..", "-x", "é" * 300, "x" * 5000, "İß\u202e", "a\r\nb")

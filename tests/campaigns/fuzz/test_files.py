@@ -1,6 +1,8 @@
 """What we read from people's files and from webhooks."""
 
+import csv
 import hmac
+import io
 import json
 import subprocess
 from contextlib import suppress
@@ -16,7 +18,7 @@ from hypothesis import strategies as st
 from teamrun.domain import templating
 from teamrun.domain.backlog import webhooks
 from teamrun.domain.backlog.cron import next_time
-from teamrun.domain.backlog.importing import read_tickets
+from teamrun.domain.backlog.importing.reading import read_tickets
 from teamrun.domain.backlog.tickets import Column
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Settings
@@ -157,23 +159,57 @@ def test_a_daily_cron_line_is_due_once_on_each_day(minute, hour, zone, ahead):
     assert days == list(range(days[0], days[0] + 4))
 
 
-@fuzz(any_json("title", "cards", "lists", "id", "idList", "fields", "type", "content", "text", "todo", "state", "body"))
+TRACKERS_WORDS = (
+    *("title", "cards", "lists", "id", "idList", "fields", "type", "content", "text", "todo", "state", "body", "doc"),
+    *("checklists", "checkItems", "actions", "issuelinks", "nodes", "attrs", "marks", "url", "number", "key", "pos"),
+)
+
+
+@fuzz(any_json(*TRACKERS_WORDS))
 def test_any_json_gives_tickets_or_is_refused(value):
-    for whole in (value, {"title": "a", "body": value}, {"cards": value, "lists": [value]}):
-        with suppress(BadInputError):
-            assert all(each.model_dump_json() for _, each in tickets_in(whole))
+    rich = {"type": "doc", "content": [value, {"type": "table", "content": [value], "attrs": value, "marks": value}]}
+    fields = ({"title": "a", name: value} for name in ("body", "state", "number", "blockedBy", "issuelinks", "inputs"))
+    board = {"cards": [{"name": "a", "pos": value, "idMembers": value}, value], "lists": [value], "actions": value}
+    for whole in (value, *fields, {"title": "a", "body": rich}, board):
+        assert_read_or_refused(json.dumps(whole).encode())
 
 
-def tickets_in(value):
-    return read_tickets(json.dumps(value).encode(), None)
+def assert_read_or_refused(content):
+    with suppress(BadInputError):
+        reading = read_tickets(content, None)
+        assert all(each.draft.model_dump_json() for each in reading.additions)
+        assert all(each.model_dump_json() for each in reading.left_out)
+
+
+@fuzz(soup("Title", "Status", "ID", "Blocked by", "URL", ",", ";", "\t", '"', "\n", "\r", "\0", "Done", "A-1", "'="))
+def test_any_table_gives_tickets_or_is_refused(text):
+    for whole in (text, f"Title,ID,Blocked by,Status\n{text}"):
+        assert_read_or_refused(whole.encode(errors="replace"))
+
+
+@fuzz(
+    st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=3),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_no_cell_of_a_table_is_lost(cells, delimiter, encoding):
+    rows = [[f"Ticket {number}", f"a{one}z", f"a{two}z"] for number, (one, two) in enumerate(cells)]
+    csv.writer(table := io.StringIO(), delimiter=delimiter).writerows([["Title", "Steps", "Steps"], *rows])
+    additions = read_tickets(table.getvalue().encode(encoding), None).additions
+    for (title, *texts), each in zip(rows, additions, strict=True):
+        assert each.draft.title == title
+        assert all(" ".join(text.split()) in " ".join(each.draft.description.split()) for text in texts)
 
 
 @fuzz(st.lists(st.tuples(TEXT, st.sampled_from(Column)), min_size=1, max_size=3), st.sampled_from(["utf-8", "utf-16"]))
 def test_tickets_are_the_same_in_a_list_in_lines_and_in_an_export(bodies, encoding):
-    tickets = [{"title": "A ticket", "body": body, "state": column} for body, column in bodies]
+    tickets = [{"title": f"Ticket {n}", "body": body, "state": column} for n, (body, column) in enumerate(bodies)]
     forms = (json.dumps(tickets), "\r\n".join(map(json.dumps, tickets)), json.dumps({"data": {"issues": tickets}}))
     for form in forms:
-        assert [(each.description, each.column) for _, each in read_tickets(form.encode(encoding), None)] == bodies
+        additions = read_tickets(form.encode(encoding), None).additions
+        assert [(each.draft.description, each.draft.column) for each in additions] == [
+            (body if body.strip() else "", column) for body, column in bodies
+        ]
 
 
 @fuzz(

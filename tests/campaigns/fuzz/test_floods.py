@@ -10,7 +10,7 @@ from teamrun.agents import refusals, state_reports
 from teamrun.agents.bridge.text_tools import calls_in
 from teamrun.agents.limit_resets import reset_time
 from teamrun.domain import templating
-from teamrun.domain.backlog.importing import read_tickets
+from teamrun.domain.backlog.importing.reading import read_tickets
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Settings
 from teamrun.domain.text import printable
@@ -65,6 +65,10 @@ OTHERS = [
     *(("reply", "", piece) for piece in ("`", " ", "\n", "```teamrun team_a\n{}\n```\n")),
     *(("error", "", piece) for piece in ("hit your ", "\N{BLACK SQUARE}", "\N{BLACK SQUARE}\n     ")),
     *(("tickets", "", piece) for piece in ("[", '{"data":', "1 ", "9", " ")),
+    *(("tickets", "Title,Status\n", piece) for piece in ("a,b\n", ",", '"', '""', "\n", "\r", "a ", "Title,Status\n")),
+    *(("tickets", "Title,Blocked by,Status,Description\na,", piece) for piece in ("a;", "1")),
+    *(("tickets", "Title,Description\na,", piece) for piece in ("data:a;base64,", "[~accountid:", "M;")),
+    *(("tickets", "Title", piece) for piece in (",", ";a", ",Labels")),
     *(("settings", "", piece) for piece in ("a=[", "[[a]]\n", "#")),
     ("settings", "[", "a."),
     *(("team", "", piece) for piece in ("[", "{", "- ", "? ", "a: 1\n", "a ", "\n", "---\n", "&a ", "#\n", "'")),

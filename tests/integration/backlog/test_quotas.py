@@ -37,6 +37,7 @@ def test_quotas_block_a_launch_by_count_tokens_dollars_and_limit_and_tell_a_rece
         assert "of 1 tokens were spent" in judge(claude, provider="claude", tokens=1)["detail"]
         until(lambda: "Quota rule 1 (claude) blocks it" in receiver.call()["message"])
         run.steer("finish")
+        assert "quota" in ok(product.http.post("/api/prune", json={"olderThanDays": 0}))["kept"][run.id]
         assert "of $0.0001 was spent" in judge(scripted, costUsd=0.0001)["detail"]
 
         for rule in [{"provider": "scripted"}, {"account": "work"}, {"hours": 1e-6}]:

@@ -98,6 +98,14 @@ def test_an_import_is_all_or_nothing_and_can_be_repeated(product, project):
     listed = product.get("/api/tickets", project=str(project))
     assert [(each["title"], each["team"]) for each in listed] == [("A", team), ("B", team), ("C", team)]
 
+    table = "Summary,Issue key,Status,Votes,Blocked by\n{},S-1,{},3,\nPay,S-2,To Do,,S-1\nDrop,S-3,Won't Do,,\n"
+    told = product.cli("tickets", "import", "-", stdin=table.format("Cart", "To Do"), cwd=project).stderr
+    assert all(each in told for each in ("2 new", 'marked "Won\'t Do": S-3 Drop', "Fields left out: Votes"))
+    cart, pay = product.get("/api/tickets", project=str(project))[3:]
+    assert (cart["source"]["key"], pay["waitingFor"]) == ("S-1", [cart["id"]])
+    told = product.cli("tickets", "import", "-", stdin=table.format("Renamed", "Done"), cwd=project).stderr
+    assert all(each in told for each in ("0 new, 2 already there", f"Ticket {cart['id']} is closed in this file"))
+
 
 def test_ten_tickets_go_three_at_a_time_past_a_question_and_a_restart(own_product, project, tmp_path):
     product, gate = own_product, tmp_path / "gate"
@@ -153,3 +161,55 @@ def test_a_batch_names_what_it_could_not_start_and_goes_on(product, project):
     done = product.cli("tickets", "run", cwd=project, code=1)
     assert f"\nTicket {unassigned} has no team or agent" in f"\n{done.stdout}"
     assert (column_of(product, unassigned), column_of(product, fine)) == ("todo", "doing")
+    assert "has no team or agent" in product.get(f"/api/tickets/{unassigned}")["problem"]
+    assert ok(product.http.patch(f"/api/tickets/{unassigned}", json={"team": "parks"}))["problem"] is None
+
+
+def test_tickets_start_in_their_order_each_with_the_work_that_it_waits_for(product, project):
+    def ticket(title, command, **fields):
+        team = save_team(project, chain(step("dev", {"run": command})), title)
+        return add_ticket(product, project, title, team=team, **fields)
+
+    def order():
+        return [each["id"] for each in product.get("/api/tickets", project=str(project))]
+
+    base = ticket("base", "echo base > base.txt")
+    top = ticket("top", "cp base.txt top.txt", waitsFor=[base])
+    parked = add_ticket(product, project, "Parked", column="backlog")
+    stuck = add_ticket(product, project, "Stuck", waitsFor=[parked])
+    cycle = product.cli("tickets", "edit", base, "--waits-for", top, cwd=project, code=2).stderr
+    assert f"{base} waits for {top}" in cycle
+    assert "no ticket" in refused(product.http.patch(f"/api/tickets/{top}", json={"waitsFor": ["99999"]}))
+    assert f"waits for ticket {base}, which is not done" in refused(try_start(product, top))
+    product.cli("tickets", "move", stuck, top, "--first", cwd=project)
+    assert order() == [stuck, top, base, parked]
+
+    told = product.cli("tickets", "run", "--parallel", 3, "--finish", cwd=project, code=1).stdout
+    assert f"Ticket {stuck}: It waits for ticket {parked}, which is not done and is not being worked on" in told
+    assert f"Ticket {top} waits for {base}, and starts once that work is merged" in told
+    assert [column_of(product, each) for each in (base, top)] == ["review", "todo"]
+    [run] = product.get(f"/api/tickets/{base}/runs")
+    product.cli("merge", run["id"], cwd=project)
+    until(lambda: column_of(product, top) == "review")
+    assert git(project, "show", f"{product.get(f'/api/tickets/{top}')['lastRun']['branch']}:top.txt").strip() == "base"
+
+    last = ticket("last", "true", waitsFor=[top], worktree=True)
+    product.cli("tickets", "move", top, "--column", "done", cwd=project)
+    assert "is not in the branch that is checked out" in refused(try_start(product, last))
+    git(project, "merge", "--squash", product.get(f"/api/tickets/{top}")["lastRun"]["branch"])
+    git(project, "commit", "-m", "Squashed")
+    start_ticket(product, last).steer("cancel")
+    ok(product.http.post("/api/tickets/delete", json={"tickets": [parked, base]}))
+    assert product.get(f"/api/tickets/{stuck}")["waitsFor"] == []
+
+
+def test_a_batch_that_starts_no_more_still_merges_its_runs(product, project, tmp_path):
+    gate = tmp_path / "gate"
+    team = save_team(project, chain(step("dev", {"run": f"until [ -e {gate} ]; do sleep 0.2; done; touch new.txt"})))
+    skipped, first, second = (add_ticket(product, project, title, team=team) for title in "ABC")
+    product.cli("tickets", "run", first, second, "--merge", "--detach", cwd=project)
+    until(lambda: column_of(product, first) == "doing")
+    product.cli("tickets", "stop", cwd=project)
+    gate.touch()
+    until(lambda: product.get("/api/tickets/batch", project=str(project))["over"])
+    assert [column_of(product, each) for each in (skipped, first, second)] == ["todo", "done", "todo"]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from teamrun.domain.backlog.tickets import Column, TicketDraft
+from teamrun.domain.backlog.tickets import Addition, Column, TicketDraft
 from teamrun.domain.backlog.triggers import Firing, FiringOutcome
 from teamrun.domain.launch import TriggeredBy
 from teamrun.domain.notices import Notice
@@ -61,7 +61,7 @@ def _history(path, count):
     history = SimpleNamespace(steps=0, **{kind.__name__.lower(): kind(database) for kind in kinds})
     card = Card(task="", created_at=NOW - timedelta(days=50), triggered_by=TriggeredBy(), warnings=[])
     history.runs.create(world.state, world.view, card)
-    history.tickets.add(ROOT, [(str(number), TicketDraft(title="A ticket")) for number in range(count)])
+    history.tickets.add(ROOT, [Addition(str(number), TicketDraft(title="A ticket")) for number in range(count)])
     values = {
         "then": (NOW - timedelta(days=30)).isoformat(),
         "entry": Entry(at=NOW, kind="entered", text="").model_dump_json(),
