@@ -147,7 +147,7 @@ class _Reader:
             addition = addition._replace(key=f"{addition.key}\n{draft.column}\n{draft.description}")
             reason = "in the file twice" if twin.draft == draft or addition.key in self._by_key else None
         if reason:
-            self._leave_out(" ".join(filter(None, [draft.source and draft.source.name, title])), reason)
+            self._leave_out(f"{draft.source.name} {title}" if draft.source else title, reason)
             return
         self._by_key[addition.key] = addition
         self._keys_by_name |= dict.fromkeys(filter(None, names), addition.key)

@@ -1,10 +1,18 @@
 import { NativeSelect } from "@mantine/core";
 import { useProviders, useSavedAgents, useTeams } from "../api/project";
+import { baseName } from "../parts/format";
 
 export type Assignee = { team: string | null; agent: string | null };
 type Props = { label: string; none: string; value: Assignee; onChange: (value: Assignee) => void };
 
 export const NOBODY: Assignee = { team: null, agent: null };
+
+export function AssigneeName({ of: { team, agent } }: { of: Assignee }) {
+  const teams = useTeams().data?.teams;
+  const clis = useProviders().data;
+  if (team) return teams?.find(({ id }) => id === team)?.name ?? baseName(team);
+  return clis?.find(({ name }) => name === agent)?.title ?? agent ?? "Unassigned";
+}
 
 /** A team, a saved agent, or a CLI on its own. */
 export function AssigneeField({ label, none, value: { team, agent }, onChange }: Props) {

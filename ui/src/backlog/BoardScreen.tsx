@@ -1,154 +1,153 @@
 import "./backlog.css";
-import { Button, Title, UnstyledButton } from "@mantine/core";
+import { Button, CloseButton, Menu, TextInput } from "@mantine/core";
+import { useHotkeys } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
-import { Download, GitBranch, ListVideo, Play, Plus, SquareKanban } from "lucide-react";
-import { useState } from "react";
-import { Link } from "react-router";
+import { Download, ListVideo, Plus, Search, SquareKanban } from "lucide-react";
+import { useRef } from "react";
 import { api, body } from "../api/client";
 import { useProject } from "../api/project";
-import { Empty, IconButton, Loaded, Pill, Screen } from "../parts/basics";
-import { openDialog } from "../parts/dialogs";
-import { ControlButton } from "../runs/controls";
-import { Status } from "../runs/standing";
+import { Empty, IconButton, Loaded, Screen, Sentence } from "../parts/basics";
+import { Fold } from "../parts/fields";
+import { counted } from "../parts/format";
 import { FirstProject } from "../shell/ProjectMenu";
-import { COLUMNS, type Column, inProject, ofTicket, type Ticket, useBatch, useTickets } from "./backlog";
-import { BatchForm, ImportForm, StartForm } from "./boardForms";
+import { COLUMNS, inProject, type Ticket, useBatch, useTickets } from "./backlog";
+import { confirmDelete, openAssign, openBatch } from "./boardForms";
+import { MoveItems } from "./Card";
+import { openImport } from "./ImportDialog";
+import { Lanes } from "./Lanes";
 import { openTicket } from "./TicketDialog";
+import { BoardContext, useBoard, useBoardState } from "./useBoard";
 
-const DRAGGED = "application/x-teamrun-ticket";
-const PAGE = 50;
+const NONE: Ticket[] = [];
+const PROBLEMS_SHOWN = 20;
 
-function Card({ ticket, note }: { ticket: Ticket; note?: { problem: string | null } }) {
-  const run = ticket.run ?? ticket.lastRun;
-  const start = () => openDialog(`Start ticket ${ticket.id}`, (close) => <StartForm ticket={ticket} onDone={close} />);
-  return (
-    <li
-      className="box ticket"
-      draggable={!ticket.run}
-      onDragStart={({ dataTransfer }) => dataTransfer.setData(DRAGGED, ticket.id)}
-    >
-      <UnstyledButton className="text" onClick={() => openTicket(ticket.project, ticket)}>
-        <span className="muted">#{ticket.id}</span> <b>{ticket.title}</b>
-      </UnstyledButton>
-      <div className="row wrap">
-        {(ticket.worktree || run?.branch) && <GitBranch className="muted" role="img" aria-label="Has a worktree" />}
-        <span className="muted clip grow">{ticket.team ?? ticket.agent ?? "Unassigned"}</span>
-        {note && !note.problem && !ticket.run && <Pill>Queued</Pill>}
-        {run && (
-          <Link className="plain fixed" to={`/runs/${run.id}`}>
-            <Status run={run} />
-          </Link>
-        )}
-        {!ticket.run && ticket.column !== "done" && (
-          <IconButton label={`Start ticket ${ticket.id}`} icon={Play} onClick={start} />
-        )}
-      </div>
-      {!ticket.run && run?.keptWork[0] && (
-        <div className="row wrap">
-          <Link className="plain toned grow" data-tone="warn" to={`/runs/${run.id}`}>
-            Its run left work unmerged
-          </Link>
-          <ControlButton name="merge" run={run} size="compact-xs" />
-        </div>
-      )}
-      {ticket.run?.question && <p className="muted clip">{ticket.run.question.text}</p>}
-      {note?.problem && ticket.column !== "done" && (
-        <p className="text toned" data-tone="bad">
-          {note.problem}
-        </p>
-      )}
-    </li>
-  );
-}
-
-function Lane({ project, column, tickets }: { project: string; column: Column; tickets: Ticket[] }) {
-  const [shown, setShown] = useState(PAGE);
-  const notes = useBatch(project).data?.items.filter((item) => item.problem || !item.run);
-  const moving = useMutation({
-    mutationFn: (id: string) => body(api.PATCH("/api/tickets/{ticket}", { ...ofTicket(id), body: { column } })),
-  });
-  return (
-    <section
-      className="lane"
-      aria-label={COLUMNS[column]}
-      onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED) && event.preventDefault()}
-      onDrop={({ dataTransfer }) => moving.mutate(dataTransfer.getData(DRAGGED))}
-    >
-      <Title order={2}>
-        {COLUMNS[column]} <span className="muted">{tickets.length}</span>
-      </Title>
-      <ul>
-        {(column === "done" ? tickets.toReversed() : tickets).slice(0, shown).map((ticket) => (
-          <Card key={ticket.id} ticket={ticket} note={notes?.find((item) => item.ticket === ticket.id)} />
-        ))}
-      </ul>
-      {tickets.length > shown && (
-        <Button variant="default" onClick={() => setShown(shown + PAGE)}>
-          Show more
-        </Button>
-      )}
-    </section>
-  );
-}
-
-function Progress({ project }: { project: string }) {
+function Progress({ project, all }: { project: string; all: Ticket[] }) {
   const batch = useBatch(project).data;
   const stopping = useMutation({ mutationFn: () => body(api.DELETE("/api/tickets/batch", inProject(project))) });
-  if (!batch || batch.over) return null;
+  if (!batch) return null;
+  const hindered = new Set(all.filter((each) => !each.run && (each.problem || each.waitingFor.length)).map(({ id }) => id));
+  const unstarted = batch.items.filter(({ ticket, run, problem }) => problem && !run && hindered.has(ticket));
+  const started = batch.items.filter(({ run }) => run).length;
+  const waiting = Object.keys(batch.waiting).length;
+  const what = batch.tickets.length ? "the chosen tickets" : COLUMNS[batch.column];
+  const progress = batch.stopped
+    ? `No more will start. Those at work are still ${batch.merge ? "merged" : "finished"} at their end.`
+    : `Working through ${what}, ${batch.parallel} at a time: ${started} of ${batch.items.length} started${waiting ? `, ${waiting} waiting for others to be merged` : ""}.`;
   return (
-    <div className="box padded row" role="status">
-      <span className="grow">
-        Working through {COLUMNS[batch.column]}, {batch.parallel} at a time:{" "}
-        {batch.items.filter((item) => item.run).length} of {batch.items.length} started.
-      </span>
-      <Button variant="default" loading={stopping.isPending} onClick={() => stopping.mutate()}>
-        Start no more
+    (!batch.over || unstarted.length > 0) && (
+      <div className="box batch">
+        {!batch.over && (
+          <div className="row" role="status">
+            <span className="grow">{progress}</span>
+            {!batch.stopped && (
+              <Button variant="default" loading={stopping.isPending} onClick={() => stopping.mutate()}>
+                Start no more
+              </Button>
+            )}
+          </div>
+        )}
+        {unstarted.length > 0 && (
+          <Fold title={`${counted(unstarted.length, "ticket")} could not start`}>
+            {unstarted.slice(0, PROBLEMS_SHOWN).map(({ ticket, problem }) => (
+              <p className="text" key={ticket}>
+                <span className="muted">#{ticket}</span> <Sentence text={problem ?? ""} />
+              </p>
+            ))}
+          </Fold>
+        )}
+      </div>
+    )
+  );
+}
+
+function SearchField() {
+  const { search, setSearch } = useBoard();
+  const input = useRef<HTMLInputElement>(null);
+  useHotkeys([["/", () => input.current?.focus()]]);
+  return (
+    <TextInput
+      className="board-search"
+      ref={input}
+      type="search"
+      aria-label="Search tickets"
+      placeholder="Search"
+      leftSection={<Search />}
+      value={search}
+      onChange={({ target }) => setSearch(target.value)}
+    />
+  );
+}
+
+function SelectionBar() {
+  const { project, selected, selectNone } = useBoard();
+  useHotkeys([["Escape", ({ target }) => (target as Element).closest("[role=dialog], [role=menu]") || selectNone()]], []);
+  return (
+    <section className="box row selection" aria-label="Selected tickets">
+      <b className="fixed">{selected.length} selected</b>
+      <Button onClick={() => openBatch(project, selected)}>Start…</Button>
+      <Button variant="default" onClick={() => openAssign(selected)}>
+        Assign…
       </Button>
-    </div>
+      <Menu position="top">
+        <Menu.Target>
+          <Button variant="default">More</Button>
+        </Menu.Target>
+        <Menu.Dropdown>
+          <MoveItems tickets={selected} />
+          <Menu.Divider />
+          <Menu.Item onClick={() => confirmDelete(selected)}>Delete…</Menu.Item>
+        </Menu.Dropdown>
+      </Menu>
+      <CloseButton aria-label="Select none" onClick={selectNone} />
+    </section>
   );
 }
 
 function Board({ project }: { project: string }) {
   const tickets = useTickets(project);
-  const open = (title: string, Fields: typeof BatchForm) => () =>
-    openDialog(title, (close) => <Fields project={project} onDone={close} />);
+  const board = useBoardState(project, tickets.data ?? NONE);
+  function onAdded({ id, column }: Ticket) {
+    board.setSearch("");
+    board.showColumn(column);
+    board.goTo(id);
+  }
   const tools = (
     <>
-      <IconButton label="Import tickets" icon={Download} onClick={open("Import tickets", ImportForm)} />
-      <Button variant="default" leftSection={<ListVideo />} onClick={open("Work through a column", BatchForm)}>
+      {Boolean(tickets.data?.length) && <SearchField />}
+      <IconButton label="Import tickets" icon={Download} onClick={() => openImport(project)} />
+      <Button variant="default" leftSection={<ListVideo />} onClick={() => openBatch(project)}>
         Work through…
       </Button>
-      <Button leftSection={<Plus />} onClick={() => openTicket(project)}>
+      <Button leftSection={<Plus />} onClick={() => openTicket({ project, onAdded })}>
         New ticket
       </Button>
     </>
   );
   return (
-    <Screen title="Board" tools={tools}>
-      <Progress project={project} />
-      <Loaded query={tickets}>
-        {(all) =>
-          all.length ? (
-            <div className="lanes">
-              {(Object.keys(COLUMNS) as Column[]).map((column) => (
-                <Lane key={column} project={project} column={column} tickets={all.filter((t) => t.column === column)} />
-              ))}
-            </div>
-          ) : (
-            <Empty icon={SquareKanban} title="No tickets yet">
-              Add or import some, give each to a team or an agent, and start one or a whole column.
-            </Empty>
-          )
-        }
-      </Loaded>
-    </Screen>
+    <BoardContext value={board}>
+      <Screen title="Board" tools={tools}>
+        <Progress project={project} all={tickets.data ?? NONE} />
+        <Loaded query={tickets}>
+          {(all) =>
+            all.length ? (
+              <Lanes />
+            ) : (
+              <Empty icon={SquareKanban} title="No tickets yet">
+                Add or import some, give each to a team or an agent, and start one or a whole column.
+              </Empty>
+            )
+          }
+        </Loaded>
+        {board.selected.length > 0 && <SelectionBar />}
+      </Screen>
+    </BoardContext>
   );
 }
 
 export default function BoardScreen() {
   const project = useProject();
   return project ? (
-    <Board project={project} />
+    <Board key={project} project={project} />
   ) : (
     <Screen title="Board">
       <FirstProject />

@@ -1,37 +1,28 @@
-import {
-  Autocomplete,
-  Checkbox,
-  NativeSelect,
-  NumberInput,
-  SimpleGrid,
-  Stack,
-  TagsInput,
-  TextInput,
-} from "@mantine/core";
 import { useSetState } from "@mantine/hooks";
-import { api, body, type Schemas, type Sent } from "../api/client";
+import { api, body } from "../api/client";
 import { ProjectContext } from "../api/project";
 import { Composer } from "../parts/Composer";
-import { openDialog, openLayer } from "../parts/dialogs";
+import { openLayer } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { ChoiceField, Columns, Fold, NumberField, SwitchField, TextField, TextListField } from "../parts/fields";
+import { Mistake } from "../parts/fields/mistakes";
 import { InputFields, onlyDeclared, useInputsOf } from "../parts/InputFields";
 import { EditingDialog } from "../parts/LeaveGuard";
-import { same } from "../parts/values";
 import { AssigneeField } from "./AssigneeField";
 import { inProject, ofTrigger, type Trigger } from "./backlog";
+import { editsOf } from "./edits";
+import { LOCAL_ZONE, ScheduleFields } from "./schedule";
+import { showSecret } from "./secret";
 
-export const KINDS = { "": "On a schedule", github: "GitHub webhook", standard: "Standard webhook" };
+export const KINDS = { schedule: "On a schedule", github: "GitHub webhook", standard: "Standard webhook" };
+type Kind = keyof typeof KINDS;
 
-export function showSecret({ name, url, secret }: Sent<Schemas["Revealed"]>) {
-  openDialog(`Connect ${name}`, () => (
-    <Stack gap="sm">
-      <p className="text">Give these to the sender. The secret is shown only this once.</p>
-      {Object.entries({ URL: url, Secret: secret }).map(([label, value]) => (
-        <TextInput key={label} label={label} readOnly value={value ?? ""} onFocus={({ target }) => target.select()} />
-      ))}
-    </Stack>
-  ));
-}
+const matching = (pattern: RegExp, otherwise: string) => ({
+  read: (text: string) => (pattern.test(text) ? text : text ? new Mistake(otherwise) : undefined),
+  spell: String,
+});
+const NAME = matching(/^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,63}$/u, "Use up to 64 letters, digits, spaces, dots and dashes.");
+const EVENT = matching(/^[\w-]{1,60}(\.[\w.-]{1,60})?$/, "Write one event, such as issues or issues.opened.");
 
 function TriggerDialog({ project, trigger, onDone }: { project: string; trigger?: Trigger; onDone: () => void }) {
   const first = {
@@ -42,96 +33,74 @@ function TriggerDialog({ project, trigger, onDone }: { project: string; trigger?
     agent: trigger?.agent ?? null,
     webhook: trigger?.webhook ?? null,
     cron: trigger?.cron ?? "0 3 * * mon-fri",
-    timezone: trigger?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+    timezone: trigger?.timezone ?? LOCAL_ZONE,
     catchUp: trigger?.catchUp ?? true,
     events: trigger?.events ?? [],
     worktree: trigger?.worktree ?? false,
     perMinute: trigger?.perMinute ?? 5,
     maxOpen: trigger?.maxOpen ?? 10,
   };
-  const [draft, change] = useSetState(first);
-  const declared = useInputsOf(draft.team);
+  const [typed, change] = useSetState(first);
+  const declared = useInputsOf(typed.team);
+  const draft = typed.team === first.team ? typed : { ...typed, inputs: onlyDeclared(typed.inputs, declared) };
+  const edits = editsOf(first, draft);
 
   async function save() {
-    const inputs = onlyDeclared(draft.inputs, declared);
-    const sent = { ...draft, inputs, ...(draft.webhook ? { cron: null, timezone: null } : { events: [] }) };
-    if (trigger) return body(api.PUT("/api/triggers/{trigger}", { ...ofTrigger(trigger.id), body: sent }));
+    if (trigger) return body(api.PATCH("/api/triggers/{trigger}", { ...ofTrigger(trigger.id), body: edits }));
+    const sent = { ...draft, ...(draft.webhook ? { cron: null, timezone: null } : { events: [] }) };
     const added = await body(api.POST("/api/triggers", { ...inProject(project), body: sent }));
     if (added.secret) showSecret(added);
   }
-  const count = (name: "perMinute" | "maxOpen", label: string) => (
-    <NumberInput
-      label={label}
-      min={1}
-      hideControls
-      value={draft[name] || ""}
-      onChange={(n) => change({ [name]: Number(n) })}
-    />
-  );
-  const tick = (name: "catchUp" | "worktree", label: string) => (
-    <Checkbox label={label} checked={draft[name]} onChange={({ target }) => change({ [name]: target.checked })} />
-  );
+  const bound = <Name extends keyof typeof first>(name: Name) => ({
+    value: draft[name],
+    onChange: (value?: (typeof first)[Name]) => change({ [name]: value }),
+  });
+  const limits = [`${draft.maxOpen} open runs`, ...(draft.webhook ? [`${draft.perMinute} deliveries a minute`] : [])];
 
   return (
     <EditingDialog
       title={trigger ? `Trigger ${trigger.name}` : "New trigger"}
-      unsaved={!same(first, draft)}
+      unsaved={Object.keys(edits).length > 0}
       onClose={onDone}
     >
-      <Form
-        verb={trigger ? "Save" : "Add"}
-        send={save}
-        onDone={onDone}
-        disabled={!draft.name || !(draft.team || draft.agent)}
-      >
-        <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
-          <TextInput
-            label="Name"
-            data-autofocus
-            value={draft.name}
-            onChange={({ target }) => change({ name: target.value })}
-          />
-          <NativeSelect
+      <Form verb={trigger ? "Save" : "Add"} send={save} onDone={onDone} disabled={!(draft.team || draft.agent)}>
+        <Columns>
+          <TextField required focused label="Name" reading={NAME} {...bound("name")} value={draft.name || undefined} />
+          <ChoiceField<Kind>
             label="When"
-            data={Object.entries(KINDS).map(([value, label]) => ({ value, label }))}
+            options={Object.entries(KINDS).map(([value, label]) => ({ value: value as Kind, label }))}
             disabled={Boolean(trigger)}
-            value={draft.webhook ?? ""}
-            onChange={({ target }) => change({ webhook: (target.value || null) as Trigger["webhook"] })}
+            value={draft.webhook ?? "schedule"}
+            onChange={(kind) => change({ webhook: kind === "schedule" ? null : kind })}
           />
-          {draft.webhook ? (
-            <>
-              <TagsInput
-                label="Events"
-                description="As issues or issues.opened. None: all of them."
-                value={draft.events}
-                onChange={(events) => change({ events })}
-              />
-              {count("perMinute", "Deliveries a minute, at most")}
-            </>
-          ) : (
-            <>
-              <TextInput
-                label="Cron"
-                description="Minute, hour, day, month, weekday."
-                value={draft.cron}
-                onChange={({ target }) => change({ cron: target.value })}
-              />
-              <Autocomplete
-                label="Time zone"
-                limit={8}
-                data={Intl.supportedValuesOf("timeZone")}
-                value={draft.timezone}
-                onChange={(timezone) => change({ timezone })}
-              />
-            </>
-          )}
-          <AssigneeField label="Starts" none="Choose…" value={draft} onChange={change} />
-          {count("maxOpen", "Open runs, at most")}
-        </SimpleGrid>
+        </Columns>
+        {draft.webhook ? (
+          <TextListField
+            label="Events"
+            noun="event"
+            description="Such as issues or issues.opened. With none, every event starts a run."
+            reading={EVENT}
+            value={draft.events}
+            onChange={(events = []) => change({ events })}
+          />
+        ) : (
+          <ScheduleFields value={draft} onChange={change} />
+        )}
+        <AssigneeField label="Starts" none="Choose…" value={draft} onChange={change} />
         <Composer label="Task" value={draft.task} onChange={(task) => change({ task })} />
         <InputFields declared={declared} values={draft.inputs} onChange={(inputs) => change({ inputs })} />
-        {tick("worktree", "A worktree for each run")}
-        {!draft.webhook && tick("catchUp", "Run once for the times missed while this machine slept")}
+        <SwitchField label="A worktree for each run" {...bound("worktree")} />
+        <Fold title="Limits" summary={limits.join(", ")}>
+          <Columns>
+            <NumberField required label="Open runs, at most" min={1} max={1000} {...bound("maxOpen")} />
+            {draft.webhook && (
+              <NumberField required label="Deliveries a minute, at most" min={1} max={600} {...bound("perMinute")} />
+            )}
+          </Columns>
+          {!draft.webhook && (
+            <SwitchField label="Run once for the times missed while this machine slept" {...bound("catchUp")} />
+          )}
+        </Fold>
       </Form>
     </EditingDialog>
   );

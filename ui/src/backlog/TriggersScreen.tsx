@@ -4,47 +4,55 @@ import { useMutation } from "@tanstack/react-query";
 import { AlarmClock, KeyRound, Play, Plus, Trash2, Webhook, Zap } from "lucide-react";
 import { Link } from "react-router";
 import { api, body, tell } from "../api/client";
-import { useProject } from "../api/project";
+import { ProjectContext, useProject } from "../api/project";
 import { Ago } from "../parts/Ago";
-import { Empty, IconButton, Loaded, Pill, Screen, type Tone } from "../parts/basics";
+import { Empty, IconButton, Loaded, Pill, Screen, Sentence, type Tone } from "../parts/basics";
 import { confirm } from "../parts/dialogs";
-import { ago, baseName, words } from "../parts/format";
+import { ago, baseName } from "../parts/format";
 import { FirstProject } from "../shell/ProjectMenu";
 import { ofTrigger, type Trigger, useTriggers } from "./backlog";
-import { KINDS, openTrigger, showSecret } from "./TriggerDialog";
+import { inWords, NextTimes } from "./schedule";
+import { showSecret } from "./secret";
+import { KINDS, openTrigger } from "./TriggerDialog";
+import { AssigneeName } from "./AssigneeField";
 
 type Firing = Trigger["firings"][number];
 
-const TONES: Partial<Record<Firing["outcome"], Tone>> = {
-  pending: "accent",
-  started: "good",
-  throttled: "warn",
-  blocked: "warn",
-  failed: "bad",
+const OUTCOMES: Record<Firing["outcome"], [string, Tone]> = {
+  pending: ["Starting", "accent"],
+  started: ["Started", "good"],
+  ignored: ["Another event", "muted"],
+  duplicate: ["Sent before", "muted"],
+  skipped: ["Skipped", "muted"],
+  throttled: ["Too many", "warn"],
+  blocked: ["Over quota", "warn"],
+  failed: ["Failed", "bad"],
 };
 const FIRINGS_UNFOLDED = 3;
 
 function Firings({ firings }: { firings: Firing[] }) {
-  return firings.map(({ key, outcome, run, detail, at }) => (
+  return firings.map(({ key, outcome, run, detail, subject, at }) => (
     <div className="row firing" key={key}>
-      <Pill tone={TONES[outcome]}>{words(outcome)}</Pill>
+      <Pill tone={OUTCOMES[outcome][1]}>{OUTCOMES[outcome][0]}</Pill>
       <span className="text muted grow">
-        {run && (
+        {run ? (
           <Link className="toned" data-tone="accent" to={`/runs/${run}`}>
-            Run {run}
+            {subject || "Its run"}
           </Link>
+        ) : (
+          subject
         )}
-        {[run && " ", detail]}
+        {(run || subject) && detail && " · "}
+        <Sentence text={detail} />
       </span>
       <Ago when={at} />
     </div>
   ));
 }
 
-function when({ webhook, events, cron, timezone, nextAt }: Trigger) {
+function when({ webhook, events, cron, timezone }: Trigger) {
   if (webhook) return `${KINDS[webhook]} · ${events.join(", ") || "any event"}`;
-  const next = nextAt && new Date(nextAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
-  return `${cron} (${timezone}) · ${next ? `next ${next}` : "paused"}`;
+  return `${inWords(cron ?? "") ?? cron} · ${timezone?.replaceAll("_", " ")}`;
 }
 
 function TriggerBox({ trigger }: { trigger: Trigger }) {
@@ -54,7 +62,7 @@ function TriggerBox({ trigger }: { trigger: Trigger }) {
   });
   const firing = useMutation({
     mutationFn: () => body(api.POST("/api/triggers/{trigger}/fire", ofTrigger(id))),
-    onSuccess: ({ run, detail }) => tell(run ? `Started run ${run}.` : `Nothing has started. ${detail}`),
+    onSuccess: ({ run, detail }) => tell(run ? `${name} has started a run.` : `Nothing has started. ${detail}`),
   });
   const rotate = () =>
     confirm(`Replace the secret of ${name}?`, "The old one stops working at once.", "Replace", async () =>
@@ -71,7 +79,7 @@ function TriggerBox({ trigger }: { trigger: Trigger }) {
         <UnstyledButton className="grow clip" onClick={() => openTrigger(trigger.project, trigger)}>
           <b>{name}</b>{" "}
           <span className="muted">
-            {trigger.team ?? trigger.agent} · {baseName(trigger.project)}
+            <AssigneeName of={trigger} /> · {baseName(trigger.project)}
           </span>
         </UnstyledButton>
         <Switch aria-label={`${name} is on`} checked={!trigger.paused} onChange={() => switching.mutate()} />
@@ -79,7 +87,10 @@ function TriggerBox({ trigger }: { trigger: Trigger }) {
         {trigger.webhook && <IconButton label={`Replace the secret of ${name}`} icon={KeyRound} onClick={rotate} />}
         <IconButton label={`Delete ${name}`} icon={Trash2} onClick={remove} />
       </div>
-      <p className="text muted">{when(trigger)}</p>
+      <p className="text">
+        {when(trigger)} {trigger.paused && <Pill>Paused</Pill>}
+      </p>
+      {trigger.timezone && <NextTimes times={trigger.upcoming} timezone={trigger.timezone} />}
       {trigger.url && <code className="text">{trigger.url}</code>}
       {trigger.lastRefused && (
         <p className="text toned" data-tone="warn">
@@ -110,7 +121,8 @@ export default function TriggersScreen() {
       <Loaded query={triggers}>
         {(all) =>
           all.length ? (
-            all.map((trigger) => <TriggerBox key={trigger.id} trigger={trigger} />)
+            all.map((trigger) => (
+<ProjectContext key={trigger.id} value={trigger.project}><TriggerBox trigger={trigger} /></ProjectContext>))
           ) : !project ? (
             <FirstProject />
           ) : (

@@ -28,6 +28,7 @@ const screens = [
   { path: "board", lazy: later(() => import("../backlog/BoardScreen")) },
   { path: "digest", lazy: later(() => import("../insights/DigestScreen")) },
   { path: "stats", lazy: later(() => import("../insights/StatsScreen")) },
+  { path: "board/:ticket", lazy: later(() => import("../backlog/TicketScreen")) },
   { path: "triggers", lazy: later(() => import("../backlog/TriggersScreen")) },
   { path: "teams", lazy: later(() => import("../teams/TeamsScreen")) },
   { path: "teams/:scope/:team", lazy: later(() => import("../teams/TeamScreen")) },

@@ -1,0 +1,157 @@
+// The board's columns. A phone shows one at a time.
+import { Accessibility, PointerActivationConstraints, PointerSensor } from "@dnd-kit/dom";
+import { DragDropProvider, type DragMoveEvent, DragOverlay, useDragOperation, useDroppable } from "@dnd-kit/react";
+import { Checkbox, Title, UnstyledButton, VisuallyHidden } from "@mantine/core";
+import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
+import { useRef, useState } from "react";
+import { useOnPhone } from "../parts/phone";
+import { same } from "../parts/values";
+import { COLUMN_ORDER, COLUMNS, type Column, named, type Ticket } from "./backlog";
+import { Card } from "./Card";
+import type { Spot } from "./moves";
+import { useBoard } from "./useBoard";
+
+const CARD_HEIGHT = 96;
+const LANE_PRIORITY = 1;
+const TAB_PRIORITY = 4;
+// Keys move a card at once, with no lifting and dropping. So only pointers drag, from anywhere but a button.
+const SENSORS = [
+  PointerSensor.configure({
+    activationConstraints: ({ pointerType }) => [
+      pointerType === "touch"
+        ? new PointerActivationConstraints.Delay({ value: 250, tolerance: 8 })
+        : new PointerActivationConstraints.Distance({ value: 5 }),
+    ],
+    preventActivation: ({ target }) => target instanceof Element && Boolean(target.closest("button, input")),
+  }),
+];
+
+function Lane({ column, spot }: { column: Column; spot?: Spot }) {
+  const board = useBoard();
+  const tickets = board.lanes[column];
+  const scroller = useRef<HTMLDivElement>(null);
+  const drop = useDroppable({ id: column, data: { column }, collisionPriority: LANE_PRIORITY });
+  // Those cards are drawn wherever they are: one must outlive its drag, and the other is about to be focused.
+  const needed = [useDragOperation().source?.id, board.wanted];
+  const kept = needed.map((id) => tickets.findIndex((each) => each.id === id)).filter((index) => index >= 0);
+  const list = useVirtualizer({
+    count: tickets.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => CARD_HEIGHT,
+    getItemKey: (index) => tickets[index]?.id ?? index,
+    rangeExtractor: (range) => [...new Set([...defaultRangeExtractor(range), ...kept])].sort((a, b) => a - b),
+    overscan: 4,
+  });
+  const chosen = tickets.filter(board.isSelected).length;
+  const target = spot?.column === column ? (spot.ticket ?? tickets.at(-1)?.id) : undefined;
+  return (
+    <section className="lane" ref={drop.ref} aria-label={COLUMNS[column]} data-target={spot?.column === column || undefined}>
+      <header className="row">
+        <Title order={2} className="grow">
+          {COLUMNS[column]} <span className="muted">{tickets.length}</span>
+        </Title>
+        {tickets.length > 0 && (
+          <Checkbox
+            className="on-hover"
+            size="xs"
+            aria-label={`Select all in ${COLUMNS[column]}`}
+            checked={chosen === tickets.length}
+            indeterminate={chosen > 0 && chosen < tickets.length}
+            onChange={() => board.select(tickets, chosen < tickets.length)}
+          />
+        )}
+      </header>
+      <div className="lane-cards" ref={scroller}>
+        <ul style={{ height: list.getTotalSize() }}>
+          {list.getVirtualItems().map(({ key, index, start }) => {
+            const ticket = tickets[index];
+            return (
+              ticket && (
+                <li
+                  key={key}
+                  ref={list.measureElement}
+                  data-index={index}
+                  data-drop={ticket.id === target ? spot?.side : undefined}
+                  aria-posinset={index + 1}
+                  aria-setsize={tickets.length}
+                  style={{ top: start }}
+                >
+                  <Card ticket={ticket} />
+                </li>
+              )
+            );
+          })}
+        </ul>
+      </div>
+    </section>
+  );
+}
+
+function LaneTab({ column }: { column: Column }) {
+  const board = useBoard();
+  const drop = useDroppable({ id: `tab ${column}`, data: { column }, collisionPriority: TAB_PRIORITY });
+  return (
+    <UnstyledButton
+      ref={drop.ref}
+      aria-pressed={column === board.column}
+      data-target={drop.isDropTarget || undefined}
+      onClick={() => board.showColumn(column)}
+    >
+      {COLUMNS[column]} <span className="muted">{board.lanes[column].length}</span>
+    </UnstyledButton>
+  );
+}
+
+function spotOf({ target, position }: DragMoveEvent["operation"]): Spot | undefined {
+  const box = target?.element?.getBoundingClientRect();
+  if (!(target && box)) return undefined;
+  const { column, ticket } = target.data as Omit<Spot, "side">;
+  return { column, ticket, side: ticket && position.current.y < box.top + box.height / 2 ? "above" : "below" };
+}
+
+export function Lanes() {
+  const board = useBoard();
+  const onPhone = useOnPhone();
+  const [spot, setSpot] = useState<Spot>();
+  const carried = (data: object) => board.movingWith((data as { ticket: Ticket }).ticket);
+  function aim({ operation }: Pick<DragMoveEvent, "operation">) {
+    const next = spotOf(operation);
+    if (!same(next, spot)) setSpot(next);
+  }
+  return (
+    <DragDropProvider
+      sensors={SENSORS}
+      plugins={(plugins) => plugins.filter((plugin) => plugin !== Accessibility)}
+      onDragMove={aim}
+      onDragOver={aim}
+      onDragEnd={({ operation, canceled }) => {
+        const end = spotOf(operation);
+        if (end && operation.source && !canceled) board.move(carried(operation.source.data), end);
+        setSpot(undefined);
+      }}
+    >
+      {onPhone && (
+        <nav className="lane-tabs" aria-label="Columns">
+          {COLUMN_ORDER.map((column) => (
+            <LaneTab key={column} column={column} />
+          ))}
+        </nav>
+      )}
+      <div className="lanes" data-selecting={board.selected.length > 0 || undefined}>
+        {(onPhone ? [board.column] : COLUMN_ORDER).map((column) => (
+          <Lane key={column} column={column} spot={spot} />
+        ))}
+      </div>
+      <DragOverlay dropAnimation={null}>
+        {({ data }) => {
+          const tickets = carried(data);
+          return <div className="box ticket-carried clip">{tickets.length > 1 ? named(tickets) : tickets[0]?.title}</div>;
+        }}
+      </DragOverlay>
+      <p className="text muted desk-only board-keys" id="board-keys">
+        Arrow keys go from card to card. Shift with an arrow moves one, and X selects it.
+      </p>
+      <VisuallyHidden aria-live="polite">{board.announcement}</VisuallyHidden>
+    </DragDropProvider>
+  );
+}

@@ -1,0 +1,19 @@
+import { ExternalLink } from "lucide-react";
+import type { Schemas } from "../api/client";
+
+type Source = Schemas["Source"];
+
+const TRACKERS = { github: "GitHub", gitlab: "GitLab", jira: "Jira", linear: "Linear", trello: "Trello", other: "" };
+
+export function sourceName({ kind, key, number }: Source) {
+  return [TRACKERS[kind], key ?? (number == null ? "" : `#${number}`)].join(" ").trim() || "Link";
+}
+
+export function SourceLink({ source }: { source: Source }) {
+  if (!source.url) return sourceName(source);
+  return (
+    <a className="toned plain" data-tone="accent" href={source.url} target="_blank" rel="noreferrer noopener">
+      {sourceName(source)} <ExternalLink size={12} style={{ width: 12, height: 12 }} />
+    </a>
+  );
+}
