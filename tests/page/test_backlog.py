@@ -125,7 +125,9 @@ def test_a_long_board_is_ordered_searched_and_changed_by_the_handful(page, produ
     assert page.locator(".ticket").count() < 30
     page.mouse.move(*start)
     page.mouse.down()
-    page.mouse.move(x, y - 15, steps=5)
+    page.mouse.move(x, start[1] - 20)
+    expect(page.locator(".ticket-carried")).to_be_visible()
+    page.mouse.move(x, y - 15, steps=3)
     expect(page.locator('[data-drop="above"]')).to_contain_text("Job 0")
     page.mouse.up()
     until(lambda: titles(product, project, "todo")[:3] == ["Job 2", "Job 0", "Job 1"])
@@ -149,7 +151,9 @@ def test_a_long_board_is_ordered_searched_and_changed_by_the_handful(page, produ
 
     button(page, "New ticket").click()
     field(page, "Title").fill("Newest")
-    page.route("**/api/tickets?*", lambda route: lose_the_answer(route) if route.request.method == "POST" else route.fallback())
+    page.route(
+        "**/api/tickets?*", lambda route: lose_the_answer(route) if route.request.method == "POST" else route.fallback()
+    )
     button(dialog(page), "Add").click()
     expect(dialog(page)).to_contain_text("unreachable")
     page.unroute_all()

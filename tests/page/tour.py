@@ -17,7 +17,7 @@ from tests.support.product import Product, chain, step, team
 TEMPLATES = ("build-then-verify", "spec-build-verify", "bug-hunt", "release-shield", "feature-squad", "split-and-build")
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
 SECTIONS = {
-    "Board": "Its run left work unmerged",
+    "Board": "Greet in French",
     "Triggers": "The trigger is paused",
     "Library": "No saved agents yet",
     "Digest": "All projects, since",
@@ -82,7 +82,7 @@ def furnish(product, folder):
     failed.steer("finish")
     asking = product.start("demo", project, "Add a --verbose flag")
     held = start_ticket(product, add_ticket(product, project, "Greet in French", team=pair), handoff="manual")
-    add_ticket(product, project, "Read the name from a file", worktree=True)
+    add_ticket(product, project, "Read the name from a file", worktree=True, waitsFor=[held.get()["ticket"]])
     for trigger in product.get("/api/triggers"):  # the screen shows those of every project
         ok(product.http.delete(f"/api/triggers/{trigger['id']}"))
     add_trigger(product, project, cron="0 3 29 2 *", timezone="America/Argentina/Buenos_Aires", team=pair)
@@ -154,6 +154,10 @@ def screens(page, asking, done):  # noqa: PLR0915 - one walk
     shows("1 error")
     yield "wire"
     button(page, "Undo").click()
+    go(page, "Board")
+    page.get_by_role("link", name="Greet in French").click()
+    shows("Holds up")
+    yield "ticket"
     for name, text in SECTIONS.items():
         go(page, name)
         shows(text)

@@ -170,7 +170,7 @@ class _Reader:
                 self._notes.append(f"{titles[key]} waits for {quoted(names[0])}, which is no ticket of this file.")
         if self._unknown_states:
             states = ", ".join(f"{state} ({count})" for state, count in self._unknown_states.items())
-            self._notes.append(f"States like no column went to {self._otherwise or Column.BACKLOG}: {states}.")
+            self._notes.append(f"Tickets of an unknown state went to {self._otherwise or Column.BACKLOG}: {states}.")
         self.reading.additions = [each._replace(waits_for=waits[key]) for key, each in self._by_key.items()]
         return self.reading
 

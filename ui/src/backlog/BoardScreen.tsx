@@ -25,7 +25,9 @@ function Progress({ project, all }: { project: string; all: Ticket[] }) {
   const batch = useBatch(project).data;
   const stopping = useMutation({ mutationFn: () => body(api.DELETE("/api/tickets/batch", inProject(project))) });
   if (!batch) return null;
-  const hindered = new Set(all.filter((each) => !each.run && (each.problem || each.waitingFor.length)).map(({ id }) => id));
+  const hindered = new Set(
+    all.filter((each) => !each.run && (each.problem || each.waitingFor.length)).map(({ id }) => id),
+  );
   const unstarted = batch.items.filter(({ ticket, run, problem }) => problem && !run && hindered.has(ticket));
   const started = batch.items.filter(({ run }) => run).length;
   const waiting = Object.keys(batch.waiting).length;
@@ -80,7 +82,10 @@ function SearchField() {
 
 function SelectionBar() {
   const { project, selected, selectNone } = useBoard();
-  useHotkeys([["Escape", ({ target }) => (target as Element).closest("[role=dialog], [role=menu]") || selectNone()]], []);
+  useHotkeys(
+    [["Escape", ({ target }) => (target as Element).closest("[role=dialog], [role=menu]") || selectNone()]],
+    [],
+  );
   return (
     <section className="box row selection" aria-label="Selected tickets">
       <b className="fixed">{selected.length} selected</b>

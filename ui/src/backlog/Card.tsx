@@ -1,4 +1,4 @@
-import { useDraggable, useDroppable } from "@dnd-kit/react";
+import { useDraggable } from "@dnd-kit/react";
 import { ActionIcon, Checkbox, Menu } from "@mantine/core";
 import { Ellipsis, GitBranch, Hourglass, Play } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef } from "react";
@@ -13,19 +13,23 @@ import { confirmDelete, openStart } from "./boardForms";
 import { cardToward, spotToward } from "./moves";
 import { sourceName } from "./SourceLink";
 import { openTicket } from "./TicketDialog";
+import { useDropTarget } from "./dropping";
 import { useBoard } from "./useBoard";
 
 const WAITS_SHOWN = 2;
-/** A card lies on its lane, and is the better target of the two. */
-const CARD_PRIORITY = 3;
 
 export function MoveItems({ tickets }: { tickets: Ticket[] }) {
   const { move } = useBoard();
-  return COLUMN_CHOICES.filter(({ value }) => tickets.some(({ column }) => column !== value)).map(({ value, label }) => (
-    <Menu.Item key={value} onClick={() => move(tickets, { column: value, side: value === "done" ? "above" : "below" })}>
-      Move to {label}
-    </Menu.Item>
-  ));
+  return COLUMN_CHOICES.filter(({ value }) => tickets.some(({ column }) => column !== value)).map(
+    ({ value, label }) => (
+      <Menu.Item
+        key={value}
+        onClick={() => move(tickets, { column: value, side: value === "done" ? "above" : "below" })}
+      >
+        Move to {label}
+      </Menu.Item>
+    ),
+  );
 }
 
 function CardMenu({ ticket }: { ticket: Ticket }) {
@@ -95,7 +99,7 @@ export function Card({ ticket }: { ticket: Ticket }) {
   const board = useBoard();
   const { id, column, run, lastRun } = ticket;
   const drag = useDraggable({ id, data: { ticket }, disabled: Boolean(run) });
-  const drop = useDroppable({ id, data: { column, ticket: id }, collisionPriority: CARD_PRIORITY });
+  const drop = useDropTarget("card", { column, ticket: id });
   const title = useRef<HTMLAnchorElement>(null);
   const { wanted, goTo } = board;
   useEffect(() => {
@@ -139,7 +143,12 @@ export function Card({ ticket }: { ticket: Ticket }) {
             {ticket.source && ticket.source.kind !== "other" && ` · ${sourceName(ticket.source)}`}
           </span>
           {!run && column !== "done" && (
-            <IconButton className="on-hover" label={`Start ticket ${id}`} icon={Play} onClick={() => openStart(ticket)} />
+            <IconButton
+              className="on-hover"
+              label={`Start ticket ${id}`}
+              icon={Play}
+              onClick={() => openStart(ticket)}
+            />
           )}
           <CardMenu ticket={ticket} />
         </div>

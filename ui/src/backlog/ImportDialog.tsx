@@ -16,7 +16,9 @@ const MAX_MIB = 16;
 function Account({ imported, onDone }: { imported: Imported; onDone: () => void }) {
   const { tickets, leftOut, omittedFields, notes } = imported;
   const known = tickets.length - imported.new;
-  const counts = COLUMN_ORDER.map((column) => [tickets.filter((each) => each.column === column).length, column] as const);
+  const counts = COLUMN_ORDER.map(
+    (column) => [tickets.filter((each) => each.column === column).length, column] as const,
+  );
   const where = counts.filter(([count]) => count).map(([count, column]) => `${count} in ${COLUMNS[column]}`);
   const reasons = [...new Set(leftOut.map(({ reason }) => reason))];
   return (
@@ -97,7 +99,11 @@ function ImportForm({ project, onDone }: { project: string; onDone: () => void }
         value={options.column}
         onChange={(column) => change({ column })}
       />
-      <SwitchField label="A worktree for each ticket" value={options.worktree} onChange={(worktree) => change({ worktree })} />
+      <SwitchField
+        label="A worktree for each ticket"
+        value={options.worktree}
+        onChange={(worktree) => change({ worktree })}
+      />
     </Form>
   );
 }

@@ -1,6 +1,6 @@
 // The board's columns. A phone shows one at a time.
-import { Accessibility, PointerActivationConstraints, PointerSensor } from "@dnd-kit/dom";
-import { DragDropProvider, type DragMoveEvent, DragOverlay, useDragOperation, useDroppable } from "@dnd-kit/react";
+import { Accessibility } from "@dnd-kit/dom";
+import { DragDropProvider, DragOverlay, useDragOperation } from "@dnd-kit/react";
 import { Checkbox, Title, UnstyledButton, VisuallyHidden } from "@mantine/core";
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { useRef, useState } from "react";
@@ -9,28 +9,16 @@ import { same } from "../parts/values";
 import { COLUMN_ORDER, COLUMNS, type Column, named, type Ticket } from "./backlog";
 import { Card } from "./Card";
 import type { Spot } from "./moves";
+import { type Drag, SENSORS, spotOf, useDropTarget } from "./dropping";
 import { useBoard } from "./useBoard";
 
 const CARD_HEIGHT = 96;
-const LANE_PRIORITY = 1;
-const TAB_PRIORITY = 4;
-// Keys move a card at once, with no lifting and dropping. So only pointers drag, from anywhere but a button.
-const SENSORS = [
-  PointerSensor.configure({
-    activationConstraints: ({ pointerType }) => [
-      pointerType === "touch"
-        ? new PointerActivationConstraints.Delay({ value: 250, tolerance: 8 })
-        : new PointerActivationConstraints.Distance({ value: 5 }),
-    ],
-    preventActivation: ({ target }) => target instanceof Element && Boolean(target.closest("button, input")),
-  }),
-];
 
 function Lane({ column, spot }: { column: Column; spot?: Spot }) {
   const board = useBoard();
   const tickets = board.lanes[column];
   const scroller = useRef<HTMLDivElement>(null);
-  const drop = useDroppable({ id: column, data: { column }, collisionPriority: LANE_PRIORITY });
+  const drop = useDropTarget("lane", { column });
   // Those cards are drawn wherever they are: one must outlive its drag, and the other is about to be focused.
   const needed = [useDragOperation().source?.id, board.wanted];
   const kept = needed.map((id) => tickets.findIndex((each) => each.id === id)).filter((index) => index >= 0);
@@ -45,7 +33,12 @@ function Lane({ column, spot }: { column: Column; spot?: Spot }) {
   const chosen = tickets.filter(board.isSelected).length;
   const target = spot?.column === column ? (spot.ticket ?? tickets.at(-1)?.id) : undefined;
   return (
-    <section className="lane" ref={drop.ref} aria-label={COLUMNS[column]} data-target={spot?.column === column || undefined}>
+    <section
+      className="lane"
+      ref={drop.ref}
+      aria-label={COLUMNS[column]}
+      data-target={spot?.column === column || undefined}
+    >
       <header className="row">
         <Title order={2} className="grow">
           {COLUMNS[column]} <span className="muted">{tickets.length}</span>
@@ -89,7 +82,7 @@ function Lane({ column, spot }: { column: Column; spot?: Spot }) {
 
 function LaneTab({ column }: { column: Column }) {
   const board = useBoard();
-  const drop = useDroppable({ id: `tab ${column}`, data: { column }, collisionPriority: TAB_PRIORITY });
+  const drop = useDropTarget("tab", { column });
   return (
     <UnstyledButton
       ref={drop.ref}
@@ -102,11 +95,14 @@ function LaneTab({ column }: { column: Column }) {
   );
 }
 
-function spotOf({ target, position }: DragMoveEvent["operation"]): Spot | undefined {
+type Drag = Pick<DragMoveEvent, "operation" | "to">;
+
+/** During a move, `position` is still where the pointer was before. */
+function spotOf({ operation: { target, position }, to = position.current }: Drag): Spot | undefined {
   const box = target?.element?.getBoundingClientRect();
   if (!(target && box)) return undefined;
   const { column, ticket } = target.data as Omit<Spot, "side">;
-  return { column, ticket, side: ticket && position.current.y < box.top + box.height / 2 ? "above" : "below" };
+  return { column, ticket, side: ticket && to.y < box.top + box.height / 2 ? "above" : "below" };
 }
 
 export function Lanes() {
@@ -114,9 +110,9 @@ export function Lanes() {
   const onPhone = useOnPhone();
   const [spot, setSpot] = useState<Spot>();
   const carried = (data: object) => board.movingWith((data as { ticket: Ticket }).ticket);
-  function aim({ operation }: Pick<DragMoveEvent, "operation">) {
-    const next = spotOf(operation);
-    if (!same(next, spot)) setSpot(next);
+  function aim(drag: Drag) {
+    const next = spotOf(drag);
+    setSpot((last) => (same(next, last) ? last : next));
   }
   return (
     <DragDropProvider
@@ -125,7 +121,7 @@ export function Lanes() {
       onDragMove={aim}
       onDragOver={aim}
       onDragEnd={({ operation, canceled }) => {
-        const end = spotOf(operation);
+        const end = spotOf({ operation });
         if (end && operation.source && !canceled) board.move(carried(operation.source.data), end);
         setSpot(undefined);
       }}
@@ -145,7 +141,9 @@ export function Lanes() {
       <DragOverlay dropAnimation={null}>
         {({ data }) => {
           const tickets = carried(data);
-          return <div className="box ticket-carried clip">{tickets.length > 1 ? named(tickets) : tickets[0]?.title}</div>;
+          return (
+            <div className="box ticket-carried clip">{tickets.length > 1 ? named(tickets) : tickets[0]?.title}</div>
+          );
         }}
       </DragOverlay>
       <p className="text muted desk-only board-keys" id="board-keys">

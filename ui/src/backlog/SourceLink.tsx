@@ -1,7 +1,7 @@
 import { ExternalLink } from "lucide-react";
-import type { Schemas } from "../api/client";
+import type { Ticket } from "./backlog";
 
-type Source = Schemas["Source"];
+type Source = NonNullable<Ticket["source"]>;
 
 const TRACKERS = { github: "GitHub", gitlab: "GitLab", jira: "Jira", linear: "Linear", trello: "Trello", other: "" };
 
@@ -13,7 +13,7 @@ export function SourceLink({ source }: { source: Source }) {
   if (!source.url) return sourceName(source);
   return (
     <a className="toned plain" data-tone="accent" href={source.url} target="_blank" rel="noreferrer noopener">
-      {sourceName(source)} <ExternalLink size={12} style={{ width: 12, height: 12 }} />
+      {sourceName(source)} <ExternalLink style={{ width: 12, height: 12 }} />
     </a>
   );
 }

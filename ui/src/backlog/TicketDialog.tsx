@@ -29,7 +29,12 @@ const draftOf = (ticket?: Ticket) => ({
 
 type Props = { project: string; ticket?: Ticket; onAdded?: (ticket: Ticket) => void };
 
-function WaitsField({ project, ticket, value, onChange }: Props & { value: string[]; onChange: (ids: string[]) => void }) {
+function WaitsField({
+  project,
+  ticket,
+  value,
+  onChange,
+}: Props & { value: string[]; onChange: (ids: string[]) => void }) {
   const all = useTickets(project).data;
   const options = useMemo(
     () =>
@@ -101,7 +106,12 @@ function TicketDialog({ project, ticket, onAdded, onDone }: Props & { onDone: ()
           />
         </Columns>
         <InputFields declared={declared} values={draft.inputs} onChange={(inputs) => change({ inputs })} />
-        <WaitsField project={project} ticket={ticket} value={draft.waitsFor} onChange={(waitsFor) => change({ waitsFor })} />
+        <WaitsField
+          project={project}
+          ticket={ticket}
+          value={draft.waitsFor}
+          onChange={(waitsFor) => change({ waitsFor })}
+        />
         <SwitchField
           label="A worktree of its own"
           description="It keeps the ticket's work from one run to the next."

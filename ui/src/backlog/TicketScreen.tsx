@@ -34,7 +34,7 @@ function Runs({ ticket }: { ticket: Ticket }) {
               {all.map((run) => (
                 <li className="row wrap" key={run.id}>
                   <Status run={run} />
-                  <Link className="plain clip grow" to={`/runs/${run.id}`}>
+                  <Link className="plain clip ticket-run" to={`/runs/${run.id}`}>
                     {run.team}
                   </Link>
                   {run.id === ticket.lastRun?.id && run.keptWork[0] && (

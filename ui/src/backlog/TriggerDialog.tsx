@@ -4,7 +4,7 @@ import { ProjectContext } from "../api/project";
 import { Composer } from "../parts/Composer";
 import { openLayer } from "../parts/dialogs";
 import { Form } from "../parts/Form";
-import { ChoiceField, Columns, Fold, NumberField, SwitchField, TextField, TextListField } from "../parts/fields";
+import { ChoiceField, Columns, Fold, ListField, NumberField, SwitchField, TextField } from "../parts/fields";
 import { Mistake } from "../parts/fields/mistakes";
 import { InputFields, onlyDeclared, useInputsOf } from "../parts/InputFields";
 import { EditingDialog } from "../parts/LeaveGuard";
@@ -21,7 +21,10 @@ const matching = (pattern: RegExp, otherwise: string) => ({
   read: (text: string) => (pattern.test(text) ? text : text ? new Mistake(otherwise) : undefined),
   spell: String,
 });
-const NAME = matching(/^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,63}$/u, "Use up to 64 letters, digits, spaces, dots and dashes.");
+const NAME = matching(
+  /^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,63}$/u,
+  "Use up to 64 letters, digits, spaces, dots and dashes.",
+);
 const EVENT = matching(/^[\w-]{1,60}(\.[\w.-]{1,60})?$/, "Write one event, such as issues or issues.opened.");
 
 function TriggerDialog({ project, trigger, onDone }: { project: string; trigger?: Trigger; onDone: () => void }) {
@@ -75,14 +78,15 @@ function TriggerDialog({ project, trigger, onDone }: { project: string; trigger?
           />
         </Columns>
         {draft.webhook ? (
-          <TextListField
+          <ListField<string>
             label="Events"
             noun="event"
             description="Such as issues or issues.opened. With none, every event starts a run."
-            reading={EVENT}
             value={draft.events}
             onChange={(events = []) => change({ events })}
-          />
+          >
+            {(entry) => <TextField bare code reading={EVENT} {...entry} />}
+          </ListField>
         ) : (
           <ScheduleFields value={draft} onChange={change} />
         )}

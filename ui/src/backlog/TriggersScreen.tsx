@@ -10,11 +10,11 @@ import { Empty, IconButton, Loaded, Pill, Screen, Sentence, type Tone } from "..
 import { confirm } from "../parts/dialogs";
 import { ago, baseName } from "../parts/format";
 import { FirstProject } from "../shell/ProjectMenu";
+import { AssigneeName } from "./AssigneeField";
 import { ofTrigger, type Trigger, useTriggers } from "./backlog";
 import { inWords, NextTimes } from "./schedule";
 import { showSecret } from "./secret";
 import { KINDS, openTrigger } from "./TriggerDialog";
-import { AssigneeName } from "./AssigneeField";
 
 type Firing = Trigger["firings"][number];
 
@@ -122,7 +122,10 @@ export default function TriggersScreen() {
         {(all) =>
           all.length ? (
             all.map((trigger) => (
-<ProjectContext key={trigger.id} value={trigger.project}><TriggerBox trigger={trigger} /></ProjectContext>))
+              <ProjectContext key={trigger.id} value={trigger.project}>
+                <TriggerBox trigger={trigger} />
+              </ProjectContext>
+            ))
           ) : !project ? (
             <FirstProject />
           ) : (

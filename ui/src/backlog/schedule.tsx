@@ -20,7 +20,15 @@ export function inWords(cron: string) {
 }
 
 function clockIn(timeZone: string) {
-  const style = { weekday: "short", day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
+  const style = {
+    weekday: "short",
+    day: "numeric",
+    month: "short",
+    year: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+  } as const;
   try {
     return new Intl.DateTimeFormat("en-GB", { ...style, timeZone });
   } catch {

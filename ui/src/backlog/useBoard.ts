@@ -72,7 +72,9 @@ export function useBoardState(project: string, all: Ticket[]) {
     movingWith: (ticket: Ticket) => (ticked.has(ticket.id) ? selected : [ticket]),
     move(tickets: Ticket[], spot: Spot) {
       send(tickets, spot);
-      announce(`Moved ${named(tickets)} ${spot.ticket ? `${spot.side} ticket ${spot.ticket} in` : "to"} ${COLUMNS[spot.column]}.`);
+      announce(
+        `Moved ${named(tickets)} ${spot.ticket ? `${spot.side} ticket ${spot.ticket} in` : "to"} ${COLUMNS[spot.column]}.`,
+      );
     },
     announcement,
     /** The ticket whose card is to be scrolled to and focused. */
