@@ -4,6 +4,7 @@ import re
 
 from teamrun.domain.backlog.importing.records import Record, name_of
 from teamrun.domain.backlog.sources import Source, Tracker
+from teamrun.domain.text import one_line
 
 _ADDRESSES = ("htmlurl", "weburl", "cardurl", "url", "issueurl", "shorturl")
 _KEYS = ("issuekey", "identifier", "key", "clavedeincidencia", "vorgangsschlussel", "cledeticket", "id")
@@ -57,7 +58,7 @@ def source_of(record: Record) -> Source | None:
         number = re.fullmatch(rf"#?{_NUMBER}(?:\.0)?", name_of(record.take(*_NUMBERS)))
         number_given = named.get("number") or (number and number["number"])
         return Source(kind=kind, url=url, number=int(number_given) if number_given else None)
-    key = name_of(record.take(*_KEYS, *_NUMBERS))[:200]
+    key = one_line(name_of(record.take(*_KEYS, *_NUMBERS))[:200])
     return Source(kind=kind, url=url, key=named.get("key") or key or None) if url or key else None
 
 

@@ -171,6 +171,8 @@ class _Reader:
         if self._unknown_states:
             states = ", ".join(f"{state} ({count})" for state, count in self._unknown_states.items())
             self._notes.append(f"Tickets of an unknown state went to {self._otherwise or Column.BACKLOG}: {states}.")
+        at_work = {key for key, each in self._by_key.items() if each.draft.column is not Column.DONE}
+        self.reading.no_work = [each for each in self.reading.no_work if each.key not in at_work]
         self.reading.additions = [each._replace(waits_for=waits[key]) for key, each in self._by_key.items()]
         return self.reading
 

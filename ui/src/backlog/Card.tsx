@@ -10,10 +10,10 @@ import { Status } from "../runs/standing";
 import { AssigneeName } from "./AssigneeField";
 import { COLUMN_CHOICES, type Ticket, useBatch } from "./backlog";
 import { confirmDelete, openStart } from "./boardForms";
+import { useDropTarget } from "./dropping";
 import { cardToward, spotToward } from "./moves";
 import { sourceName } from "./SourceLink";
 import { openTicket } from "./TicketDialog";
-import { useDropTarget } from "./dropping";
 import { useBoard } from "./useBoard";
 
 const WAITS_SHOWN = 2;

@@ -8,8 +8,8 @@ import { useOnPhone } from "../parts/phone";
 import { same } from "../parts/values";
 import { COLUMN_ORDER, COLUMNS, type Column, named, type Ticket } from "./backlog";
 import { Card } from "./Card";
-import type { Spot } from "./moves";
 import { type Drag, SENSORS, spotOf, useDropTarget } from "./dropping";
+import type { Spot } from "./moves";
 import { useBoard } from "./useBoard";
 
 const CARD_HEIGHT = 96;
@@ -33,12 +33,7 @@ function Lane({ column, spot }: { column: Column; spot?: Spot }) {
   const chosen = tickets.filter(board.isSelected).length;
   const target = spot?.column === column ? (spot.ticket ?? tickets.at(-1)?.id) : undefined;
   return (
-    <section
-      className="lane"
-      ref={drop.ref}
-      aria-label={COLUMNS[column]}
-      data-target={spot?.column === column || undefined}
-    >
+    <section className="lane" ref={drop.ref} aria-label={COLUMNS[column]} data-target={spot?.column === column || undefined}>
       <header className="row">
         <Title order={2} className="grow">
           {COLUMNS[column]} <span className="muted">{tickets.length}</span>
@@ -95,16 +90,6 @@ function LaneTab({ column }: { column: Column }) {
   );
 }
 
-type Drag = Pick<DragMoveEvent, "operation" | "to">;
-
-/** During a move, `position` is still where the pointer was before. */
-function spotOf({ operation: { target, position }, to = position.current }: Drag): Spot | undefined {
-  const box = target?.element?.getBoundingClientRect();
-  if (!(target && box)) return undefined;
-  const { column, ticket } = target.data as Omit<Spot, "side">;
-  return { column, ticket, side: ticket && to.y < box.top + box.height / 2 ? "above" : "below" };
-}
-
 export function Lanes() {
   const board = useBoard();
   const onPhone = useOnPhone();
@@ -141,9 +126,7 @@ export function Lanes() {
       <DragOverlay dropAnimation={null}>
         {({ data }) => {
           const tickets = carried(data);
-          return (
-            <div className="box ticket-carried clip">{tickets.length > 1 ? named(tickets) : tickets[0]?.title}</div>
-          );
+          return <div className="box ticket-carried clip">{tickets.length > 1 ? named(tickets) : tickets[0]?.title}</div>;
         }}
       </DragOverlay>
       <p className="text muted desk-only board-keys" id="board-keys">

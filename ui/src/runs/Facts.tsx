@@ -56,6 +56,11 @@ export function Facts({ run }: { run: Run }) {
         {run.pullRequest.url}
       </Anchor>
     ),
+    Ticket: run.ticket && !run.machine && (
+      <Link className="link" to={`/board/${run.ticket}`}>
+        #{run.ticket}
+      </Link>
+    ),
     Started: (
       <>
         <Ago when={run.createdAt} /> ·{" "}

@@ -91,7 +91,7 @@ function NewRun({ path, draft, draftId, onDone, where }: Origin & { onDone: () =
     useQuery({
       queryKey: ["tickets", "to start", project],
       queryFn: () => body(api.GET("/api/tickets", { params: { query: { project: project ?? "" } } })),
-      select: (all) => all.filter(({ column, run }) => column !== "done" && !run),
+      select: (all) => all.filter(({ column, run, waitingFor }) => column !== "done" && !run && !waitingFor.length),
       enabled: Boolean(project) && !draft,
     }).data ?? [];
   const declared = (draft ?? saved)?.inputs;

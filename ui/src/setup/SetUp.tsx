@@ -97,4 +97,5 @@ function SetUp({ project, onDone }: Omit<Props, "proposal">) {
   return <Loaded query={proposal}>{(found) => <Commands project={project} proposal={found} onDone={onDone} />}</Loaded>;
 }
 
-export const openSetUp = (project: string) => openDialog("Set up this project", (close) => <SetUp project={project} onDone={close} />, "lg");
+export const openSetUp = (project: string) =>
+  openDialog("Set up this project", (close) => <SetUp project={project} onDone={close} />, "lg");

@@ -26,6 +26,13 @@ const IN_THE_EDITOR: Shortcuts = [
   ["Arrows, Delete", "Move or remove what is selected on the canvas"],
 ];
 
+const ON_THE_BOARD: Shortcuts = [
+  ["Arrows", "Go from card to card"],
+  ["Shift Arrows", "Move the card, or all that are selected"],
+  ["X", "Select"],
+  ["/", "Search"],
+];
+
 export function ShortcutList({ shortcuts }: { shortcuts: Shortcuts }) {
   return (
     <ul className="shortcuts">
@@ -51,6 +58,7 @@ export function showShortcuts(sections: string[]) {
     ],
     "Inbox and Runs": IN_A_LIST,
     "A team": IN_THE_EDITOR,
+    Board: ON_THE_BOARD,
   };
   openDialog("Keyboard", () => (
     <Stack gap="xs" tabIndex={0} role="region" aria-label="Shortcuts">
