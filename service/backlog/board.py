@@ -11,10 +11,11 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.backlog.tickets import Addition, Assignee, Column, Move, Ticket, TicketChange
 from teamrun.domain.backlog.waiting import Standings, cycle_in, free_in, ready, unmet
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
+from teamrun.domain.github.briefs import ticket_task
 from teamrun.domain.inputs import GivenInputs
 from teamrun.domain.launch import Inputs, Plan, TriggeredBy
 from teamrun.domain.model import Model
-from teamrun.domain.team_parts import HandoffMode
+from teamrun.domain.team_parts import HandoffMode, OnEnd
 from teamrun.domain.text import last_of
 from teamrun.service.backlog import assignees
 from teamrun.service.backlog.predecessors import TicketWaitsError, require_their_work
@@ -60,6 +61,8 @@ class TicketStart(Assignee):
     """Even if it waits for a ticket that is not done."""
     provider: str | None = None
     handoff: HandoffMode | None = None
+    on_end: OnEnd | None = None
+    """Replaces the team's."""
     triggered_by: TriggeredBy = TriggeredBy()
 
 
@@ -210,7 +213,10 @@ class Board:
         inputs = Inputs(
             team=await asyncio.to_thread(assignees.team_of, home, project, who, f"Ticket {found.id}"),
             folder=found.project,
-            task=found.task,
+            task=ticket_task(found),
+            source=found.source,
+            title=found.title if found.source else "",
+            on_end=start.on_end or (OnEnd.WATCH if found.watch else None),
             inputs=found.inputs | start.inputs,
             provider=start.provider,
             handoff=start.handoff,

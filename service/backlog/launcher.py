@@ -35,7 +35,7 @@ def caller_of(firing: Firing) -> Caller:
     return Caller(id=f"trigger {firing.trigger} {firing.key}")
 
 
-def _title(trigger: Trigger, firing: Firing) -> str:
+def _label(trigger: Trigger, firing: Firing) -> str:
     """A webhook's runs share their task, so they are told apart by their deliveries."""
     if not (trigger.webhook and (firing.subject or firing.delivery)):
         return ""
@@ -69,7 +69,7 @@ class Launcher:
         if not (trigger := self.store.find(firing.trigger)):
             return firing
         try:
-            await self._start(trigger, task, _title(trigger, firing), caller)
+            await self._start(trigger, task, _label(trigger, firing), caller)
         except HeldBackError as error:
             held = error
         except NoSandboxError as error:
@@ -83,7 +83,7 @@ class Launcher:
             return self.hold_back(trigger, firing, held)
         return self.settle(firing.model_copy(update={"outcome": FiringOutcome.STARTED, "run": run_id(caller)}))
 
-    async def _start(self, trigger: Trigger, task: str, title: str, caller: Caller) -> None:
+    async def _start(self, trigger: Trigger, task: str, label: str, caller: Caller) -> None:
         home, project = self._resources.home, Path(trigger.project)
         if not await asyncio.to_thread(project.is_dir):
             raise TeamrunError(
@@ -93,7 +93,7 @@ class Launcher:
             team=await asyncio.to_thread(assignees.team_of, home, project, trigger, f"The trigger {trigger.name}"),
             folder=trigger.project,
             task=task,
-            title=title,
+            label=label,
             inputs=trigger.inputs,
             workspace="worktree" if trigger.worktree else "auto",
             triggered_by=TriggeredBy(kind="trigger", trigger=trigger.id),

@@ -24,6 +24,7 @@ const draftOf = (ticket?: Ticket) => ({
   team: ticket?.team ?? null,
   agent: ticket?.agent ?? null,
   worktree: ticket?.worktree ?? false,
+  watch: ticket?.watch ?? false,
   waitsFor: ticket?.waitsFor ?? [],
 });
 
@@ -117,6 +118,11 @@ function TicketDialog({ project, ticket, onAdded, onDone }: Props & { onDone: ()
           description="It keeps the ticket's work from one run to the next."
           value={draft.worktree}
           onChange={(worktree) => change({ worktree })}
+        />
+        <SwitchField
+          label="Open a pull request, and watch it until it is merged"
+          value={draft.watch}
+          onChange={(watch) => change({ watch })}
         />
       </Form>
     </EditingDialog>
