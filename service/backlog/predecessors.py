@@ -9,12 +9,21 @@ from teamrun.activities.trails import has_uncommitted_work
 from teamrun.domain.backlog.tickets import Ticket
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Landing
+from teamrun.domain.publishing import PullRequest, PullRequestState
 from teamrun.store.settings import load_settings
 
 
 class TicketWaitsError(TeamrunError):
     def __init__(self, ticket: Ticket, other: str, why: str) -> None:
         super().__init__(f"Ticket {ticket.id} waits for ticket {other}, {why}")
+
+
+def _commit_of(resources: Resources, run: str) -> str | None:
+    """The commit that holds a run's work, unless a person has thrown that away."""
+    if (opened := resources.documents.find(run, PullRequest)) and opened.state is PullRequestState.MERGED:
+        return opened.commit
+    work = resources.documents.find(run, Landing)
+    return work.commit if work and not work.deleted else None
 
 
 def require_their_work(resources: Resources, ticket: Ticket, *, in_worktree: bool) -> None:
@@ -29,8 +38,9 @@ def require_their_work(resources: Resources, ticket: Ticket, *, in_worktree: boo
             raise TicketWaitsError(
                 ticket, other, "whose work is not committed, so a worktree would lack it. Commit it."
             )
-        work = resources.documents.find(run.id, Landing)
-        if work and not work.deleted and lacks_work(project, own if is_begun else base or "HEAD", work.commit):
+        if (commit := _commit_of(resources, run.id)) and lacks_work(
+            project, own if is_begun else base or "HEAD", commit
+        ):
             place = f"its own earlier branch {own}" if is_begun else base or "the branch that is checked out"
             remedy = "Merge or pull that work there, or take the wait off."
-            raise TicketWaitsError(ticket, other, f"whose work, {work.commit[:10]}, is not in {place}. {remedy}")
+            raise TicketWaitsError(ticket, other, f"whose work, {commit[:10]}, is not in {place}. {remedy}")

@@ -82,6 +82,7 @@ class FollowUps:
             "triggered_by": TriggeredBy(kind="follow-up", run=source.run),
             "follows": source.run if has_its_work else None,
             "fork_of": None,
+            "label": "",
         }
         if not has_its_work:  # what the issue asked for has landed
             changes |= {"title": "", "source": None}

@@ -92,7 +92,7 @@ class _Reader:
         """A table's Team may be ours, or a department."""
         names = {kind: name for kind in ("team", "agent") if isinstance(name := record.get(kind), str)}
         ours = [kind for kind, name in names.items() if not record.is_row or self._knows(kind, name)]
-        given = {kind: record.take(kind) for kind in ours} 
+        given = {kind: record.take(kind) for kind in ours}
         given |= {switch: is_yes(record.take(switch)) for switch in ("worktree", "watch")}
         return given | ({"inputs": record.take("inputs")} if isinstance(record.get("inputs"), dict) else {})
 

@@ -33,7 +33,12 @@ function Lane({ column, spot }: { column: Column; spot?: Spot }) {
   const chosen = tickets.filter(board.isSelected).length;
   const target = spot?.column === column ? (spot.ticket ?? tickets.at(-1)?.id) : undefined;
   return (
-    <section className="lane" ref={drop.ref} aria-label={COLUMNS[column]} data-target={spot?.column === column || undefined}>
+    <section
+      className="lane"
+      ref={drop.ref}
+      aria-label={COLUMNS[column]}
+      data-target={spot?.column === column || undefined}
+    >
       <header className="row">
         <Title order={2} className="grow">
           {COLUMNS[column]} <span className="muted">{tickets.length}</span>
@@ -126,7 +131,9 @@ export function Lanes() {
       <DragOverlay dropAnimation={null}>
         {({ data }) => {
           const tickets = carried(data);
-          return <div className="box ticket-carried clip">{tickets.length > 1 ? named(tickets) : tickets[0]?.title}</div>;
+          return (
+            <div className="box ticket-carried clip">{tickets.length > 1 ? named(tickets) : tickets[0]?.title}</div>
+          );
         }}
       </DragOverlay>
       <p className="text muted desk-only board-keys" id="board-keys">

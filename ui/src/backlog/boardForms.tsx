@@ -63,7 +63,12 @@ function BatchForm({ project, tickets, onDone }: { project: string; tickets: Tic
   const [order, change] = useSetState({ ...NOBODY, column: "todo" as Column, parallel: 3 });
   const [atEnd, setAtEnd] = useState<AtEnd>("wait");
   const chosen = { id: useRequestId(), tickets: tickets.map(({ id }) => id) };
-  const batch = { ...order, ...chosen, finish: atEnd !== "wait", merge: atEnd === "merge" };
+  const ending = {
+    finish: atEnd === "finish" || atEnd === "merge",
+    merge: atEnd === "merge",
+    watch: atEnd === "watch",
+  };
+  const batch = { ...order, ...chosen, ...ending };
   return (
     <Form
       verb="Start"
@@ -93,7 +98,7 @@ function BatchForm({ project, tickets, onDone }: { project: string; tickets: Tic
         />
       </Columns>
       <AssigneeField label="For unassigned tickets" none="Leave them" value={order} onChange={change} />
-      <AtEndField value={atEnd} onChange={setAtEnd} />
+      <AtEndField withPullRequests="watch" value={atEnd} onChange={setAtEnd} />
     </Form>
   );
 }

@@ -120,7 +120,7 @@ const PULL_REQUESTS = [
   { value: "watch", label: "Open and watch a pull request" },
 ];
 
-type AtEndProps = { value: AtEnd; onChange: (value: AtEnd) => void; withPullRequests?: boolean };
+type AtEndProps = { value: AtEnd; onChange: (value: AtEnd) => void; withPullRequests?: true | "watch" };
 
 export function AtEndField({ value, onChange, withPullRequests }: AtEndProps) {
   return (
@@ -131,7 +131,7 @@ export function AtEndField({ value, onChange, withPullRequests }: AtEndProps) {
         { value: "wait", label: "Wait for me" },
         { value: "finish", label: "Finish" },
         { value: "merge", label: "Finish and merge" },
-        ...(withPullRequests ? PULL_REQUESTS : []),
+        ...PULL_REQUESTS.filter((each) => withPullRequests === true || withPullRequests === each.value),
       ]}
       value={value}
       onChange={({ target }) => onChange(target.value as AtEnd)}
