@@ -23,6 +23,7 @@ export const IN_A_LIST: Shortcuts = [
 const IN_THE_EDITOR: Shortcuts = [
   ["Ctrl/⌘ S", "Save the team"],
   ["Ctrl/⌘ Z", "Undo; with Shift, redo"],
+  ["Ctrl/⌘ C, X, V, D", "Copy, cut, paste or duplicate the selected steps"],
   ["Arrows, Delete", "Move or remove what is selected on the canvas"],
 ];
 
@@ -57,6 +58,11 @@ export function showShortcuts(sections: string[]) {
       ["Esc", "Close the top layer"],
     ],
     "Inbox and Runs": IN_A_LIST,
+    "A review": [
+      ["J, K", "Next and previous file"],
+      ["V", "Mark the file as viewed"],
+      ["C", "Comment on the file"],
+    ],
     "A team": IN_THE_EDITOR,
     Board: ON_THE_BOARD,
   };
