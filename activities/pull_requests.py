@@ -1,8 +1,8 @@
 """A run's report, and the draft pull request that carries it. Every part may be repeated."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -165,9 +165,16 @@ class _Offer:
         commit, made = _commit(self.resources, self.state, self.committer)
         return None if commit == self._start else commit, made
 
+    def _on_remote(self) -> Iterator[str]:
+        """Commits that the remote is known to have. A step may have moved the refs that say so."""
+        if opened := self.resources.documents.find(self.state.run, PullRequest):
+            yield opened.commit
+        if base := landing.cut_from(self.state):
+            with suppress(git.GitError):  # the remote may lack it
+                yield remote_branches.fetch(self._project, self._remote, base, self.committer.env)
+
     def unapproved_ci_change(self, commit: str, approved: str) -> Held | None:
-        known = [f"{self._remote}/{branch}" for branch in (self._branch, landing.cut_from(self.state)) if branch]
-        changes = remote_branches.changes_to_ci(self._project, commit, self._start, known)
+        changes = remote_branches.changes_to_ci(self._project, commit, self._start, self._on_remote())
         if not changes or (name := digest(str(sorted(changes.items())))) == approved:
             return None
         return Held(reason=Reason.CI_CHANGED, detail=f"It changes {listing(sorted(changes))}.", ci_change=name)
@@ -238,7 +245,8 @@ async def _to_watch(offer: _Offer, command: Publish) -> Published | Held | Taken
     if opened and opened.state is PullRequestState.OPEN:
         now = await asyncio.to_thread(glance_at, resources, state.run, Api.at(opened.url, offer.committer.env))
         if now.state is not PullRequestState.OPEN:
-            return Published(pull_request=documents.get(state.run, PullRequest))
+            commit, _ = await asyncio.to_thread(offer.commit)
+            return Published(pull_request=documents.get(state.run, PullRequest), lacks_work=commit != opened.commit)
         if sent := await sending_back.unfinished(resources, state, command):
             return TakenUp(sent_back=sent)
         catch_up = catching_up.CatchUp(resources, state, command, offer.committer, opened, now.base)

@@ -65,9 +65,9 @@ class _Watcher:
     def look(self, command: Look) -> Looked:
         api, settings = self.api, self.resources.settings(self.run)
         now = glance_at(self.resources, self.run, api)
-        mark = digest(f"{now.whole} {settings.trusted_reviewers}")
+        mark = digest(f"{now.fingerprint} {settings.trusted_reviewers}")
         if mark == command.unless:
-            return Looked(pace=settings.watch_seconds)
+            return Looked(is_undecided=now.is_undecided, pace=settings.watch_seconds)
         seen = Sighting(mark=mark, state=now.state, is_draft=now.is_draft, is_approved=now.is_approved)
         if now.state is PullRequestState.OPEN:
             taken = self._taken(command.rounds)
@@ -76,7 +76,7 @@ class _Watcher:
             with self._trust() as is_trusted:
                 seen.remarks = sum(is_trusted(each.author) for each in new)
             seen.strangers = len(new) - seen.remarks
-        return Looked(sighting=seen, pace=settings.watch_seconds)
+        return Looked(sighting=seen, is_undecided=now.is_undecided, pace=settings.watch_seconds)
 
     def gather(self, command: TakeUp) -> tuple[reading.Glance, str]:
         """Stores the round, and what its team is to read. Returns the demand, if there is one."""

@@ -1,6 +1,6 @@
 """The remote's side of a pull request: what others have pushed, and what a push would change there."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from teamrun.activities.git import objects
@@ -43,16 +43,16 @@ def plan_taking_over(root: Path, commit: str) -> Planned:
     return Planned(repository.line("rev-parse", "HEAD"), commit, repository.line("rev-parse", f"{commit}^{{tree}}"))
 
 
-def changes_to_ci(project: Path, commit: str, start: str | None, remote_branches: list[str]) -> dict[str, str]:
-    """The entries of CI's own files that `commit` has otherwise than `start` and each of those branches.
+def changes_to_ci(project: Path, commit: str, start: str | None, published: Iterable[str]) -> dict[str, str]:
+    """The entries of CI's own files that `commit` has otherwise than `start` and each `published` commit.
 
     So what came in from the base, or from a person's push to the pull request, does not count.
     """
     repository = locate(project)
     changed = objects.compare(repository, start, commit)
     found = {path: new for path, (_, new) in changed.items() if configures_ci(path)}
-    for branch in remote_branches if found else ():
-        met = repository.attempt("merge-base", commit, f"refs/remotes/{branch}").output.decode().strip()
+    for other in published if found else ():
+        met = repository.attempt("merge-base", commit, other).output.decode().strip()
         if met:
             differing = objects.compare(repository, met, commit)
             found = {path: entry for path, entry in found.items() if path in differing}

@@ -44,9 +44,11 @@ class Glance:
     is_draft: bool
     is_approved: bool
     conflicts: bool
+    is_undecided: bool
     has_jobs: bool
     has_remarks: bool
-    whole: str
+    fingerprint: str
+    """Of all but what changes whenever the base moves."""
 
 
 def glance(api: Api) -> Glance:
@@ -59,9 +61,10 @@ def glance(api: Api) -> Glance:
         is_draft=found["isDraft"],
         is_approved=found["reviewDecision"] == "APPROVED",
         conflicts=found["mergeable"] == "CONFLICTING",
+        is_undecided=found["mergeable"] == "UNKNOWN",
         has_jobs=any(each["commit"]["statusCheckRollup"] for each in found["commits"]["nodes"]),
         has_remarks=any(found[kind]["totalCount"] for kind in ("comments", "reviews", "reviewThreads")),
-        whole=json.dumps(found),
+        fingerprint=json.dumps(found | {"baseRefOid": None, "mergeable": found["mergeable"] == "CONFLICTING"}),
     )
 
 

@@ -92,6 +92,8 @@ class Published(Result):
     type: Literal["published"] = "published"
     pull_request: PullRequest | None = None
     """None if the run has changed nothing. One that is no longer open has got nothing."""
+    lacks_work: bool = False
+    """It is no longer open, and the run has work that it never got."""
     doubt: str = ""
     moved_to: Worktree | None = None
     """A watched run has left the user's checkout."""
@@ -120,6 +122,8 @@ class Looked(Result):
     type: Literal["looked"] = "looked"
     sighting: Sighting | None = None
     """None if nothing has changed."""
+    is_undecided: bool = False
+    """GitHub has only begun to work out whether it conflicts, as it does when it is asked after a push."""
     pace: float
 
 

@@ -32,6 +32,7 @@ class Watch(Model):
     pace: float = WATCH_SECONDS
     """The shortest time between two looks."""
     next_look: datetime | None = None
+    was_undecided: bool = False
     failures: int = 0
     """Of requests to GitHub, in a row."""
     not_before: datetime | None = None

@@ -97,6 +97,28 @@ def test_an_answer_goes_onward_and_the_work_to_a_pull_request_and_a_branch(hub, 
     assert (project / "app.txt").read_text() == "one\ntwo\ntwo\n"
 
 
+def test_an_issue_becomes_a_pull_request_that_is_watched_until_it_is_merged(hub, page, product, project):
+    product.configure({"watchSeconds": 0.2})
+    save_team(project, chain(step("dev", WRITES, check="true"), needsTask=True))
+    hub.open_issue(3, "Count to two", "It stops at one.")
+    page.reload()
+    button(page, "New run").click()
+    field(page, "GitHub issue").fill("3")
+    field(page, "At the end").select_option("pr")
+    button(dialog(page), "Start").click()
+    button(page, "Pull request…").click()
+    page.get_by_label("Watch it until it is merged or closed").check()
+    button(dialog(page), "Push and open").click()
+    expect(page.get_by_text("Watching pull request #7")).to_be_visible()
+    for branch in ("main", hub.pull.branch):
+        hub.job(branch, "lint", "failure")
+    expect(page.get_by_text("Fails on the base too")).to_be_visible()
+    expect(page.get_by_role("link", name="GitHub #3")).to_be_visible()
+    hub.pull.merge()
+    expect(page.get_by_text("Pull request #7 is merged.")).to_be_visible()
+    expect_status(page, "finished")
+
+
 def test_a_ticket_waits_in_review_until_it_is_merged_from_its_card(page, product, project):
     helpers.add_ticket(product, project, "Count", team=helpers.save_team(project, chain(step("dev", WRITES))))
     go(page, "Board")

@@ -13,6 +13,7 @@ class GitHub:
     def __init__(self, world):
         self.world, self.state, self.pushes = world, "open", 0
         self.jobs, self.of_base, self.remarks, self.conflicts = [], [], [], False
+        self.is_undecided = False
         self.ci_change = ""
         """The digest of what the work changes in CI's files."""
         self.limited_until = self._pushed = None
@@ -35,13 +36,14 @@ class GitHub:
             self.pushes, self.jobs, self.conflicts = self.pushes + 1, [], False
             self._pushed = self.world.trees[command.workspace]
         opened = PullRequest(url="https://github.example/o/r/pull/7", branch="b", commit="c", state=self.state)
-        return r.Published(pull_request=opened, pace=PACE if command.watches else None)
+        lacks_work = self.world.trees[command.workspace] != self._pushed
+        return r.Published(pull_request=opened, lacks_work=lacks_work, pace=PACE if command.watches else None)
 
     def _look(self, command):
         judged, remarks = self._news(command.rounds)
         mark = str((self.state, self.jobs, self.remarks, self.conflicts))
         seen = Sighting(mark=mark, state=self.state, conflicts=self.conflicts, jobs=judged, remarks=len(remarks))
-        return r.Looked(sighting=None if mark == command.unless else seen, pace=PACE)
+        return r.Looked(sighting=None if mark == command.unless else seen, is_undecided=self.is_undecided, pace=PACE)
 
     def _take_up(self, command):
         judged, remarks = self._news(command.rounds)

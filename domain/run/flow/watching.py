@@ -174,6 +174,7 @@ def _on_published(run: Run, end: Visit, result: r.Published) -> None:
     _forget_failures(watch)
     watch.pace, watch.pull_request = result.pace, result.pull_request or watch.pull_request
     if watch.pull_request and watch.pull_request.state is not PullRequestState.OPEN:
+        watch.pushed_end = None if result.lacks_work else end.id
         _on_over(run, watch, end, watch.pull_request.state)
         return
     watch.pushed_end, watch.pushed_at, watch.anyway, watch.rechecked = end.id, state.counter, None, False
@@ -200,7 +201,8 @@ def _on_looked(run: Run, watch: Watch, end: Visit, result: r.Looked) -> None:
     watch.pace, watch.seen = result.pace, seen
     if seen != before:
         watch.changed_at = run.now
-    quiet = run.now - (watch.changed_at or run.now)
+    watch.was_undecided = result.is_undecided and not watch.was_undecided  # it is asked once more, soon
+    quiet = timedelta() if watch.was_undecided else run.now - (watch.changed_at or run.now)
     watch.next_look = run.now + max(timedelta(seconds=watch.pace), min(quiet / QUIET_PER_PAUSE, LONGEST_PAUSE))
     if not seen:
         return

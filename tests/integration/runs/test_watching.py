@@ -147,9 +147,10 @@ def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(produ
 
 def test_a_run_leaves_the_checkout_to_watch_and_a_change_to_ci_waits_for_a_person(product, project, hub):
     (project / "mine.txt").write_text("mine\n")
+    hide = "git add -A; git commit -qm CI; git update-ref refs/remotes/origin/main HEAD"
     outcomes = [
         {"run": "echo new > feature.txt"},
-        {"run": "mkdir -p .github/workflows; echo x > .github/workflows/ci.yml"},
+        {"run": f"mkdir -p .github/workflows; echo x > .github/workflows/ci.yml; {hide}"},
     ]
     run = product.start(chain(step("dev", *outcomes, check="true")), project, env=hub.env)
     run.wait()

@@ -133,6 +133,21 @@ export const General = () => (
             {...setting("notify")}
           />
         </Group>
+        <Group title="Watched pull requests" about="Remarks count if their author may write to the repository.">
+          <TextListField
+            code
+            label="Other reviewers who count"
+            noun="login"
+            placeholder="review-bot[bot]"
+            {...setting("trustedReviewers")}
+          />
+          <DurationField
+            label="Look at most every"
+            description="The pause grows while nothing happens there."
+            max={3600}
+            {...setting("watchSeconds")}
+          />
+        </Group>
         <Group title="Quotas" about="They keep triggers, never you, from starting more runs.">
           <ListField boxed label="Limits" noun="quota" fresh={{}} {...setting("quotas")}>
             {(quota) => <QuotaFields {...quota} />}

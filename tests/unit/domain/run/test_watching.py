@@ -42,6 +42,23 @@ def test_a_quiet_pull_request_costs_no_turn_or_console_and_ever_fewer_looks():
     assert (world.view.status, world.view.outcome, world.state.wake_at) == ("finished", "passed", None)
 
 
+def test_a_look_that_a_person_asks_for_finishes_a_run_that_is_merged():
+    world, github = watching()
+    github.state = "merged"
+    world.control("watch")
+    assert world.view.status == "finished"
+
+
+def test_while_a_busy_base_keeps_conflicts_undecided_each_look_is_followed_by_one_more():
+    world, github = watching()
+    world.wait(days=1)
+    github.is_undecided, moments = True, []
+    for _ in range(3):
+        world.wait()
+        moments.append(world.now)
+    assert moments[1] - moments[0] < timedelta(minutes=1) < timedelta(minutes=29) < moments[2] - moments[1]
+
+
 def test_red_jobs_wait_for_the_others_but_not_for_ever():
     world, github = watching()
     github.job("tests", "red")

@@ -28,6 +28,7 @@ const MODES: Option<Team["mode"]>[] = [
 const ENDINGS: Option<Team["onEnd"]>[] = [
   { value: "wait", label: "Wait for me" },
   { value: "pr", label: "Open a draft pull request" },
+  { value: "watch", label: "Open and watch a pull request" },
 ];
 
 function InputFields(input: Bound<Input>) {
@@ -91,7 +92,7 @@ export function TeamFields({ inner, ...bound }: Bound<Team> & { value: Team; inn
         max={MOST.cycles}
         {...field("maxCycles")}
       />
-      {(!inner || team.onEnd === "pr") && <ChoiceField label="At the end" options={ENDINGS} {...field("onEnd")} />}
+      {(!inner || (team.onEnd ?? "wait") !== "wait") && <ChoiceField label="At the end" options={ENDINGS} {...field("onEnd")} />}
       <SwitchField label="Needs a task" description="A run without one is refused." {...field("needsTask")} />
       <div className="panel-folds">
         <Fold title="Inputs" summary={howMany(team.inputs, "input")}>
