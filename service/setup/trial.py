@@ -17,7 +17,7 @@ from teamrun.domain.team_parts import MAX_CHECK_SECONDS, Check
 from teamrun.service.setup.detection import Commands
 from teamrun.service.teams.check_trial import Tried, Trier
 from teamrun.store.home import Home
-from teamrun.store.settings import load_settings
+from teamrun.store.settings import load_settings, project_settings
 from teamrun.store.settings_edits import change_settings
 
 SILENCE_MARGIN = 3
@@ -126,5 +126,5 @@ def save(home: Home, project: Path, choice: Choice) -> Path:
     if (silence := choice.longest_silence_seconds * SILENCE_MARGIN) > check.silence_seconds:
         keys["silenceSeconds"] = min(math.ceil(silence / 60) * 60, MAX_CHECK_SECONDS)
     setting: JsonValue = keys if isinstance(written, Check) or len(keys) > 1 else choice.check
-    view = change_settings(home, project, "project", {"setup": choice.setup.strip() or None, "check": setting})
-    return Path((view.project or view.user).path)
+    change_settings(home, project, "project", {"setup": choice.setup.strip() or None, "check": setting})
+    return project_settings(home, project) or home.settings
