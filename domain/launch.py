@@ -71,6 +71,8 @@ class Inputs(Launch):
     source: Source | None = None
     title: str = ""
     """For commits and the pull request, in place of the task's first line."""
+    label: str = ""
+    """Names the run in listings only. A stranger may have written it."""
     worktree_name: str | None = None
     """A ticket's, which its runs use in turn. Otherwise a worktree is named after its run."""
 
