@@ -61,6 +61,7 @@ const OPTIONS: Record<string, string> = {
   to: "Connection",
   tokens: "Tokens",
   watch: "Watch it",
+  watch: "Watch it",
   worktree: "A worktree of its own",
   yes: "Go there all the same",
 };
@@ -68,7 +69,7 @@ const OPTIONS: Record<string, string> = {
 /** With the options that follow it in words, as in "and --tokens or --time". */
 const COMMAND = /`teamrun ([^`]+)`(?: and(?:,? (?:or )?--[a-z-]+)+)?/g;
 /** With its placeholder, and only as a remedy offers it: a message may quote a tool or a person too. */
-const OPTION = /(?<=\b(?:[Ww]ith|[Aa]dd|or|use|as|as in|one a|there;) )--([a-z][a-z-]*)(?: [A-Z][A-Z=]+\b)?/g;
+const OPTION = /(?<=\b(?:[Ww]ith|[Aa]dd|or|out|use|as|as in|one a|there;) )--([a-z][a-z-]*)(?: [A-Z][A-Z=]+\b)?/g;
 /** A check may be such a command too, and is then the subject of its sentence. */
 const TO_TYPE = /`(?:teamrun|git) [^`]*`(?! (?:fail|pass|has not|is flaky|was |on ))/;
 const SENTENCE_END = /(?<=[.!?] |\n)(?=\S)/;

@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import { api, body, type Schemas, type Sent } from "../api/client";
 import { useSettings, useStatus } from "../api/project";
 import { of, type Run, useDetail } from "../api/runs";
+import { SourceLink } from "../backlog/SourceLink";
 import { Ago } from "../parts/Ago";
 import { Sentence } from "../parts/basics";
 import { FactList } from "../parts/FactList";
@@ -45,6 +46,12 @@ export function Facts({ run }: { run: Run }) {
   const { kind, run: source } = run.triggeredBy;
   const facts: Record<string, ReactNode> = {
     Team: onlyListed(run) ? run.team : `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
+    Source: run.source && <SourceLink source={run.source} />,
+    Ticket: run.ticket && (
+      <Link className="link" to={`/board/${run.ticket}`}>
+        Open on the board
+      </Link>
+    ),
     Inputs: Object.entries(run.inputs)
       .map(([name, value]) => `${name}: ${value}`)
       .join("\n"),

@@ -67,7 +67,8 @@ const APPROVED_BY_RESUME = ["read-only-broken", "review-items", "secret", "ci-ch
 /** Resume then accepts something that a person must first have seen. */
 export const awaitsApproval = (run: Run) => run.stalls.some(({ reason }) => APPROVED_BY_RESUME.includes(reason));
 
-export const hasLanded = (run: Run) => Boolean(run.landing?.mergedInto) || (isClosed(run) && run.pullRequest?.state === "merged");
+export const hasLanded = (run: Run) =>
+  Boolean(run.landing?.mergedInto) || (isClosed(run) && run.pullRequest?.state === "merged");
 export const atItsEnd = (run: Run) => run.status === "awaiting-finalization" && !run.stalled;
 /** Another machine's run, of which no more is known than Temporal lists. */
 export const onlyListed = (run: Run) => run.maxCycles === 0;
