@@ -20,7 +20,7 @@ from teamrun.domain.run.events import Action, BranchName, Control
 from teamrun.domain.run.flow.watching import KIND
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome, State, Status
-from teamrun.domain.snapshot import Worktree
+from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team_parts import NodeKind
 from teamrun.service.runs.controls import VERDICT_SECONDS, ControlResult, RunControls
 from teamrun.service.runs.queries import RunQueries
@@ -171,7 +171,9 @@ class RunLanding:
         resources, name = self._resources, Path(worktree.path).name
         heirs = Maintenance(resources.database).forks(state.run)
         is_there = git.branch_tip(Path(state.project), worktree.branch)
-        return [heir for heir in heirs if is_there and resources.inputs(heir).worktree_name == name]
+        last = {run: files.tree for run, files in resources.documents.of_runs([state.run, *heirs], Snapshot).items()}
+        changed = (heir for heir in heirs if is_there and last.get(heir) != last.get(state.run))
+        return [heir for heir in changed if resources.inputs(heir).worktree_name == name]
 
     async def notice_merges(self, only: str | None = None) -> None:
         """Work that a person has merged with git, or whose branch is deleted, no longer waits."""

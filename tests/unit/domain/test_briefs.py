@@ -109,7 +109,7 @@ def test_a_step_that_is_handed_a_risk_learns_how_to_settle_it(risks):
 def test_a_persons_words_come_before_a_handoff_that_they_may_overrule():
     world = World(team(*LOOP))
     world.complete("dev")
-    said = said_briefs.section([Exchange(answer="Try Safari too")], {}, world.visit("qa").step, "")
+    said = said_briefs.section([Exchange(answer="Try Safari too")], {}, Plan(team=world.team), world.visit("qa").step)
     text = brief(world, "qa", said=said)
     assert text.index("it outranks the task") < text.index("Try Safari too") < text.index("## Hand-off")
 
