@@ -75,7 +75,7 @@ def report_of(resources: Resources, state: State, doubt: str = "", *, public: bo
     seen = resources.with_records(view(as_it_stands))
     if judgement := outcome.of_run(as_it_stands):
         seen = seen.judged(judgement.unless(doubt))
-    task = resources.inputs(run).task
+    task = mask(resources.inputs(run).task, secrets_for_landing(resources, run, []))
     visits = visits_with_reports(resources, run)
     for visit in {visit.step.id: visit for visit, _ in visits}.values():
         _note_shared_tree(project, visit)

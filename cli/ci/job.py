@@ -56,6 +56,7 @@ class Job:
         self._cancellation = Cancellation()
         self._results = results.Results(output)
         self._as_json = as_json
+        self._secrets = in_masking_order(each for name, value in os.environ.items() for each in secrets_of(name, value))
 
     def run(self, launch: dict[str, Json], check: Check, *, merge: bool) -> Exit:
         """`check` refuses a faulty launch before anything is started."""
@@ -103,7 +104,7 @@ class Job:
             if code is Exit.NEEDS_A_PERSON:
                 remarks += ["The run needed a person, so it was cancelled.", *_needs(run)]
         closed = self._close(client, run)
-        is_whole = self._deliver(client, closed, remarks)
+        is_whole = self._deliver(client, mask(closed, self._secrets), remarks)  # its task and inputs may hold some
         return Exit.FAILED if code is Exit.DONE and not is_whole else code
 
     def _close(self, client: Client, run: Json) -> Json:
@@ -139,6 +140,5 @@ class Job:
         return patch is not None
 
     def _keep_logs(self, folder: Path, kind: str) -> None:
-        hidden = in_masking_order(secret for name, value in os.environ.items() for secret in secrets_of(name, value))
         for log in folder.glob("*.log"):
-            self._results.write(f"{kind}-{log.name}", mask(log.read_bytes(), hidden))
+            self._results.write(f"{kind}-{log.name}", mask(log.read_bytes(), self._secrets))

@@ -22,6 +22,8 @@ class Results:
             for name in (REPORT, PATCH, RUN):
                 self.write(name, "")
                 (self.folder / name).unlink()
+            for log in (*self.folder.glob("check-*.log"), *self.folder.glob("teamrun-*.log")):
+                log.unlink()
         except OSError as error:
             raise BadInputError(
                 f"Nothing can be written to {folder}: {error.strerror}. Name another --output."

@@ -15,12 +15,11 @@ _FILES = (
     *(".travis.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml"),
 )
 _KEYS = {"run", "script", "command", "install", "before_script"}
-_UNFIT = re.compile(
-    r"[$`|;&<>\\]"  # it needs CI's variables, or could hide a failure
-    r"|cov|junit|report|json|profile"  # it writes files for CI's own use
-    r"|--no-run|--collect-only|--list|skip|--target|--shard|--exclude|--ignore|-run\b|-bench|-fuzz|--doc\b| -k |\+",
-    re.IGNORECASE,  # it runs only some of the tests, or none, or wants another toolchain
+_HARMLESS = (
+    r"-[vqxs]+|-r[a-zA-Z]+|--(?:verbose|quiet|locked|frozen|workspace|all|all-features|no-fail-fast|doctest-modules)"
+    r"|-race|-(?:count|shuffle|timeout)[= ]\w+|-W ?error|\./\.\.\.|tests?/?"
 )
+"""Arguments that leave no test out. Any other may pick some tests, hide a failure, need CI's variables, or publish."""
 
 
 def _scripts(text: str) -> list[str]:
@@ -69,4 +68,5 @@ def read_commands(folder: Folder) -> dict[str, str]:
 def sole_command(folder: Folder, pattern: str) -> tuple[str, str] | None:
     """The command that begins so, with its file. Where CI has several, each may run only a part of the tests."""
     found = [(line, file) for line, file in folder.ci.items() if re.match(rf"(?:{pattern})(?: |$)", line)]
-    return found[0] if len(found) == 1 and not _UNFIT.search(found[0][0]) else None
+    is_whole = len(found) == 1 and re.fullmatch(rf"(?:{pattern})(?: (?:{_HARMLESS}))*", found[0][0])
+    return found[0] if is_whole else None

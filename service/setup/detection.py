@@ -1,5 +1,6 @@
 """From a project's files to the commands that are worth trying, best first. It runs none of them."""
 
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -70,14 +71,13 @@ def _within(name: str, way: Way) -> Way:
 
 
 def _parts(top: Folder) -> list[list[Way]]:
-    """The ways for each part that has tests. A toolchain at the top is taken to cover its subfolders."""
+    """The ways for each part that has tests. A toolchain at the top covers its subfolders, but Node's need not."""
     parts, subfolders = [], {name: top.below(name) for name in _subfolders(top)}
     for ways_in in _TOOLCHAINS:
-        if found := ways_in(top):
-            parts.append(found)
-        else:
+        parts.append(found := ways_in(top))
+        if not found or (ways_in is node.ways and not node.has_workspaces(top)):
             parts += [[_within(name, way) for way in ways_in(folder)] for name, folder in subfolders.items()]
-    return list(filter(None, parts))
+    return [*filter(None, parts), *([way] for way in toolchains.other_languages(top))]
 
 
 def _together(ways: Sequence[Way]) -> Way:
@@ -85,13 +85,20 @@ def _together(ways: Sequence[Way]) -> Way:
     return Way(" && ".join(checks), "\n".join(way.source for way in ways), " && ".join(setups))
 
 
+def _note_empty_submodules(top: Folder) -> None:
+    for name in re.findall(r"^\s*path *= *(.+)", top.text(".gitmodules"), re.MULTILINE):
+        if name in top.files and not (top.path / name / ".git").exists():
+            top.note(name, "is a submodule that is not fetched. If tests need it, run `git submodule update --init`.")
+
+
 def find_candidates(top: Folder) -> list[Candidate]:
+    _note_empty_submodules(top)
     top.ci = ci_files.read_commands(top)
     parts = _parts(top)
     ranks = range(max(map(len, parts), default=0))
     ways = [_together([part[min(rank, len(part) - 1)] for part in parts]) for rank in ranks]
-    for way in (*toolchains.make(top), *toolchains.only_in_ci(top)):
-        prepared = replace(way, setup=way.setup or (ways[0].setup if ways else ""))
+    for way in (*toolchains.make(top, is_alone=not ways), *toolchains.script_of_ci(top)):
+        prepared = replace(way, setup=ways[0].setup if ways else "")
         is_the_projects_own = way.check.startswith("make ") and way.check in top.ci
         ways.insert(0 if is_the_projects_own else len(ways), prepared)
     distinct: dict[tuple[str, str], Candidate] = {}

@@ -1,6 +1,7 @@
 """A folder of the project as detection sees it, and what detection makes of one."""
 
 import json
+import re
 import shutil
 import tomllib
 from collections.abc import Callable, Mapping
@@ -12,6 +13,9 @@ from typing import Any
 
 from teamrun.domain.errors import BadInputError
 from teamrun.store.text import read_bytes
+
+_DOES_NOTHING = re.compile(r"""(?:echo (?:"[^"]*"|'[^']*'|[^&;|"'\n])*+|exit \d|true|[:&;\s])*+""")
+_HIDES_FAILURE = re.compile(r"(?:\|\||;)\s*(?:true|:|exit 0|echo [^&;|\n]*)\s*$")
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,11 @@ class Folder:
     def require(self, program: str, manifest: str) -> None:
         if not self.has_program(program):
             self.note(manifest, f"needs `{program}`, which is not on PATH. Install it.")
+
+
+def can_fail(script: str) -> bool:
+    """Whether a script's exit code says anything about the work."""
+    return not (_DOES_NOTHING.fullmatch(script) or _HIDES_FAILURE.search(script))
 
 
 def table(data: object, *keys: str) -> dict[str, Any]:

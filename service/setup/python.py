@@ -67,7 +67,7 @@ def _loose_packages(folder: Folder, pyproject: object) -> list[str]:
 
 def _runners(folder: Folder) -> Iterator[tuple[str, str | None]]:
     """Commands for an environment that has pytest, each with its CI file. pytest also runs unittest's tests."""
-    if in_ci := sole_command(folder, r"(?:python3? -m )?pytest|python3? -m unittest|python3? manage\.py test"):
+    if in_ci := sole_command(folder, r"(?:python3? -m )?pytest|python3? manage\.py test"):
         yield in_ci
     manifests = "".join(map(folder.text, MANIFESTS))
     if folder.first("manage.py") and not re.search("pytest-django|DJANGO_SETTINGS_MODULE", manifests):
@@ -131,7 +131,8 @@ def ways(folder: Folder) -> list[Way]:
         for source, setup, before in environments
         for command, ci_file in _runners(folder)
     ]
-    if _ini(folder, "tox.ini").has_option("testenv", "commands") or table(pyproject, "tool", "tox"):
+    of_tox = _ini(folder, "tox.ini").get("testenv", "commands", fallback=str(table(pyproject, "tool", "tox")))
+    if re.search(r"pytest|py\.test|unittest|nose|stestr|trial|\.py test|runtests", of_tox):  # it may only lint
         setup, before = _in_virtualenv(folder, ["tox"])
         found.append(Way(f"{before} tox -e py", folder.first("tox.ini") or manifest, setup))
     return found

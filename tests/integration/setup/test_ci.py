@@ -40,16 +40,17 @@ def test_beside_a_running_teamrun_it_sets_up_a_worktree_and_leaves_a_patch_that_
 
 
 def test_a_failed_run_leaves_its_checks_log_and_no_patch_that_holds_a_secret(runner):
-    runner.env["DEPLOY_TOKEN"] = secret = "made-up-token-0123456789"
+    runner.env["DEPLOY_TOKEN"] = secret = "made_up_token_0123456789"
     save_team(runner.project, chain(step("dev", {"run": "echo $DEPLOY_TOKEN > leak.txt"}), maxCycles=1))
-    repositories.write(runner.project, {"teamrun-results/changes.patch": "of an earlier run"})
-    run = json.loads(runner.run("ours", "--no-sandbox", "--check", "echo it broke; false", "--json", code=1).stdout)
+    repositories.write(runner.project, {f"teamrun-results/{name}": "old" for name in ("changes.patch", "check-a.log")})
+    arguments = ["ours", f"use {secret}", "--no-sandbox", "--check", "echo it broke; false", "--json"]
+    run = json.loads(printed := runner.run(*arguments, code=1).stdout)
 
     assert (run["outcome"], "adds a secret to leak.txt" in run["remarks"][-1]) == ("failed", True)
     left = {path.name: path.read_text() for path in (runner.project / "teamrun-results").iterdir()}
-    assert "changes.patch" not in left
+    assert left.keys().isdisjoint({"changes.patch", "check-a.log"})
     assert any("it broke" in text for name, text in left.items() if name.startswith("check-"))
-    assert secret not in "".join([*left.values(), runner.summary.read_text()])
+    assert secret not in "".join([*left.values(), printed, runner.summary.read_text()]).replace("\\", "")
 
 
 def test_a_run_that_needs_a_person_says_what_for(runner):

@@ -87,7 +87,10 @@ PROJECTS = {
         ("npm install --no-package-lock", "npm test --workspaces --if-present"),
     ),
     "go": ({"go.mod": "", "a_test.go": ""} | workflow("go test -race ./..."), ("", "go test -race ./...")),
-    "cargo": ({"Cargo.toml": "[workspace]\n"} | workflow("cargo test"), ("", "cargo test --workspace")),
+    "cargo": (
+        {"Cargo.toml": "[workspace]\n", "a/lib.rs": "#[test]"} | workflow("cargo test"),
+        ("", "cargo test --workspace"),
+    ),
     "maven": ({"pom.xml": "", "src/test/A.java": ""}, ("", "mvn --batch-mode test")),
     "gradle": (
         {"build.gradle.kts": "", "gradlew": "", "app/src/test/A.kt": ""},
@@ -95,12 +98,30 @@ PROJECTS = {
     ),
     "make": ({"Makefile": "test := no\nall check: a.o\n\t./run\n"}, ("", "make check")),
     "make as CI runs it": (
-        {"Makefile": "test:\n", "package.json": package(), "package-lock.json": ""} | workflow("make test"),
+        {"Makefile": "test: unit\n", "package.json": package(), "package-lock.json": ""} | workflow("make test"),
         ("npm ci", "make test"),
     ),
     "only CI knows": (
         {".gitlab-ci.yml": "job:\n  script:\n    - !reference [a, b]\n    - mix deps.get\n    - mix test\n"},
         ("mix deps.get", "mix test"),
+    ),
+    "make beside a folder of its target's name": (
+        {"Makefile": "test:\n\t@echo testing\n\n\tsh test/run.sh\n", "test/run.sh": ""},
+        ("", "make -B test"),
+    ),
+    "a phony target": ({"Makefile": ".PHONY: all test\ntest:\n\t./t\n", "test/a": ""}, ("", "make test")),
+    "a script of CI": (workflow("./scripts/run-tests.sh", "./deploy-latest.sh"), ("", "./scripts/run-tests.sh")),
+    "built by installing": (
+        {"package.json": package(scripts={"test": "ava", "prepare": "npm run build", "build": "tsc"})},
+        ("npm install --no-package-lock", "npm run build && npm test"),
+    ),
+    "a server and its client": (
+        dict.fromkeys(("package.json", "client/package.json"), package(devDependencies={})),
+        ("", "npm test && (cd client && npm test)"),
+    ),
+    "rails with a page": (
+        {"package.json": package(devDependencies={})} | workflow("bundle exec rake test"),
+        ("bundle install", "npm test && bundle exec rake test"),
     ),
     "several parts": (
         {"go.mod": "", "a_test.go": "", "web app/package.json": package(), "docs/package.json": package()},
@@ -130,6 +151,11 @@ def test_without_its_manager_a_python_project_is_installed_with_pip(find):
     [
         ["cargo test || true"],
         ["cargo test --no-run"],
+        ["cargo test --lib"],
+        ["cargo test parser"],
+        ["./deploy-latest.sh", "bundle exec rake release"],
+        ["sh publish_to_testpypi.sh"],
+        ["just test publish"],
         ["cargo test ${{ matrix.flags }}"],
         ["cargo test --lib", "cargo test --tests"],
     ],
@@ -138,11 +164,26 @@ def test_a_command_of_ci_that_may_test_less_is_not_taken(find, commands):
     assert find({"Cargo.toml": ""} | workflow(*commands))[0] == [("", "cargo test")]
 
 
+def test_nothing_that_only_lints_can_stand_in_for_red_tests(find):
+    node = {"package.json": package(scripts={"test": "ava", "test:types": "tsc"}), "Makefile": "check:\n\teslint\n"}
+    assert [check for _, check in find(node | workflow("npm run test:types", "make check"))[0]] == ["npm test"]
+    assert [check for _, check in find(TESTED | {"tox.ini": "[testenv]\ncommands = flake8\n"})[0]] == [PYTEST]
+
+
 @pytest.mark.parametrize(
-    "script", ['echo "Error: no test specified" && exit 1', "echo no tests", "exit 0", "jest --watch"]
+    "rule", ["", "\n\t@echo none yet", "\n\t-./run", "\n\t./run || true", " test.o\n\tcc -o $@ $^"]
+)
+def test_a_target_that_cannot_fail_is_no_check(find, rule):
+    note = "Makefile has a target `test` that no failing test would fail."
+    assert find({"Makefile": f"test:{rule}\nall:\n\t./build\n"}) == ([], note)
+
+
+@pytest.mark.parametrize(
+    "script", ['echo "Error: no test specified" && exit 1', "echo no tests", "exit 0", "jest --watch", "jest || true"]
 )
 def test_a_script_that_tests_nothing_or_never_ends_is_no_check(find, script):
-    assert find({"package.json": package(script)}) == ([], "package.json has no test script that runs tests and ends.")
+    note = "package.json has no test script that runs tests, can fail, and ends."
+    assert find({"package.json": package(script)}) == ([], note)
 
 
 @pytest.mark.parametrize(
@@ -151,6 +192,9 @@ def test_a_script_that_tests_nothing_or_never_ends_is_no_check(find, script):
         ({"go.mod": "", "a_test.go": ""}, "go.mod needs `go`, which is not on PATH"),
         ({"go.mod": ""}, "only shows that it builds"),
         ({"go.mod": "", "tool/go.mod": ""}, "tool/go.mod is a module of its own"),
+        ({"Cargo.toml": "", "macros/Cargo.toml": ""}, "macros/Cargo.toml is a crate of its own"),
+        ({"Cargo.toml": "", "src/main.rs": "fn main() {}"}, "only shows that it builds"),
+        ({".gitmodules": "[submodule]\n\tpath = cases\n", "cases": ""}, "cases is a submodule that is not fetched"),
         ({"setup.py": ""}, "no tests were found"),
         ({"web/package.json": "{"}, "web/package.json cannot be read"),
         ({"package.json": "[" * 100_000}, "package.json cannot be read"),
