@@ -23,6 +23,7 @@ from teamrun.domain.run.results import Result
 from teamrun.domain.run.state import State
 from teamrun.domain.run.view import RunView
 from teamrun.domain.settings import Settings
+from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.usage import Spending, Usage
 from teamrun.store.history.database import Database
 from teamrun.store.history.documents import Documents
@@ -35,6 +36,7 @@ from teamrun.store.settings import load_settings
 
 RUNS_CACHED = 128
 SET_UPS_AT_ONCE = max(2, (os.cpu_count() or 1) // 2)
+LOOKS_AT_ONCE = 2
 Seen = TypeVar("Seen", bound=RunView)
 
 
@@ -50,9 +52,12 @@ def _with_records(
     def timed(spent: Usage | None, time: Usage | None) -> Usage:
         return (spent or Usage()).model_copy(update={"seconds": time.seconds if time else 0})
 
-    records: dict[str, object] = {"pull_request": pull_request, "landing": landing}
+    records: dict[str, object] = {"pull_request": seen.pull_request or pull_request, "landing": landing}
+    going_on = ["follow-up", "review"] if seen.workspace else []
+    if seen.status.closed:
+        records["controls"] = going_on
     if landing and landing.waits and seen.status.closed:
-        records["controls"] = [name for name in seen.controls if name != "merge"] + ([] if pull_request else ["merge"])
+        records["controls"] = going_on + ([] if pull_request else ["merge"])
     elif landing:
         records["kept_work"] = [note for note in seen.kept_work if not _is_past(note, landing, seen.workspace)]
         records["landing"] = landing.model_copy(update={"note": ""})
@@ -90,6 +95,15 @@ class Executing:
         return self.key.removesuffix("-set-up") == awaited
 
 
+@dataclass(frozen=True)
+class AllOwn:
+    """All that had changed from the baseline to these files was the run's work, done by visits up to this one."""
+
+    baseline: Snapshot
+    files: Snapshot
+    visit: int
+
+
 class Resources:
     """Nothing here that is only in memory matters after a crash."""
 
@@ -106,6 +120,8 @@ class Resources:
         self.feed = ChangeFeed()
         self.latest: dict[str, LatestRecord] = {}
         """Each open run as of its last record, even one that the database refused."""
+        self.all_own: dict[str, AllOwn] = {}
+        """By run, as of its last whole brief."""
         self.limits: dict[str, Limit] = {}
         """The last that any run has learnt, by login."""
         self.publishing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -115,6 +131,7 @@ class Resources:
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
         self.setting_up = asyncio.Semaphore(SET_UPS_AT_ONCE)
+        self.asking_github = asyncio.Semaphore(LOOKS_AT_ONCE)
         self.executing: dict[Path, Executing] = {}
         """By log."""
         self.executions: dict[str, tuple[int, str | None]] = {}
@@ -136,6 +153,7 @@ class Resources:
     def forget(self, run: str) -> None:
         """Let go of a run that has closed."""
         self.commands.pop(run, None)
+        self.all_own.pop(run, None)
         del self.latest[run]
         self.executions.pop(run, None)
 

@@ -103,7 +103,7 @@ def random_team(dice, *, loops=True, calls=0, small=False):
         *paths,
         mode=dice.choice(["relay", "team"]),
         max_cycles=dice.randint(1, 3),
-        on_end=dice.choice(["wait", "pr"]),
+        on_end=dice.choice(["wait", "pr", "watch"]),
         **switches,
         **steps,
     )
@@ -173,6 +173,9 @@ class WatchedWorld(World):
             assert all(s.status == "completed" and not (s.check and s.check.is_red) for s in last.values()), (
                 "not failed"
             )
+        if outcome == "passed" and state.demands.get("") and not state.splits:
+            heard = (each.delivery.said[1] for each in self.host.heard if each.delivery.said)
+            assert max(heard, default=0) >= state.demands[""].number, "passed, though no agent heard a demand"
         self.said_anyway = getattr(event, "anyway", False) or self.said_anyway
         for command in effects.commands if not isinstance(event, e.Began) else ():
             lands = isinstance(command, c.Publish) or (isinstance(command, c.Conclude) and command.may_land)
@@ -279,6 +282,7 @@ def _person_does(world, dice):
             lambda: world.answer(flags=flags, back=dice.random() < 0.3),
             lambda: world.answer(flags=flags),
             lambda: world.answer(dice.choice(["hold", "merge"])),
+            lambda: world.control("tell", text="More", to=dice.choice([None, None, here, step])),
             lambda: world.add_cycles(1),
             lambda: world.allow(
                 dice.choice(REFUSABLE), **{dice.choice(["ignore", "remove"]): dice.sample(REFUSABLE, 1)}
@@ -310,6 +314,8 @@ def _steers_items(world, dice):
 def _tries_a_control(world, dice):
     """The view offers a control just where the rules take it."""
     action = dice.choice(["resume", "finish", "recheck", "restore"])
+    while world.state.wake_at and world.state.wake_at <= world.now + timedelta(seconds=1):
+        world.feed(e.Tick())  # it would come between the offer and the control
     offered, verdict = action in world.view.controls, world.control(action)
     ambiguous = verdict and "Name the step" in verdict.message
     assert offered == (not verdict or verdict.accepted or bool(ambiguous)), (action, verdict)

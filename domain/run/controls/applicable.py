@@ -3,7 +3,7 @@
 from typing import Literal
 
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.controls import finish, items, manual_handoff, resume, targets
+from teamrun.domain.run.controls import finish, items, manual_handoff, resume, targets, watch
 from teamrun.domain.run.flow import checks, demands, read_only
 from teamrun.domain.run.visit import Phase
 
@@ -26,6 +26,7 @@ ControlName = Literal[
     "finish",
     "finish-later",
     "merge",
+    "unwatch",
     "retry-item",
     "drop-item",
     "take-item",
@@ -38,8 +39,6 @@ ControlName = Literal[
 def applicable(run: Run) -> list[ControlName]:
     state = run.state
     if state.closing:
-        if state.closed and state.baseline:
-            return ["follow-up", "review"]
         return ["cancel"] if state.visits else []
     can_be_told = any(map(demands.has_agent, state.team.nodes))
     can_go_back = not targets.why_not_back(run)
@@ -61,6 +60,7 @@ def applicable(run: Run) -> list[ControlName]:
         "finish": not finish.why_not(run),
         "merge": not finish.why_not(run),
         "finish-later": not (state.finishes_at_end or run.in_phase(Phase.ENDED)),
+        "unwatch": watch.is_on(run),
         "cancel": True,
     }
     return [name for name, holds in (*applies.items(), *items.applicable(run).items()) if holds]

@@ -28,7 +28,7 @@ def reopen(run: Run, last: Visit) -> Node | None:
     run.log("sent-back", f"The work goes back to {run.label(step)}, for what has been asked", step.id)
     again, split = transitions.arrive(run, scope.id, step.id, handoff), scope.splits.get(step.id)
     if again and split and isinstance(step, TeamStep) and step.keep is Keep.ALL:  # its items have closed
-        split.items[f"asked-{again.id}"], again.resumes = Listed(listing=DEMANDED), True
+        split.items[f"{DEMANDED}-{again.id}"], again.resumes = Listed(listing=DEMANDED), True
     return step
 
 
