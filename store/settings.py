@@ -16,6 +16,7 @@ from teamrun.store.home import Home
 from teamrun.store.project import PROJECT_FOLDER
 from teamrun.store.text import decode, read_bytes
 
+_MOST_LEVELS = 50
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){50}""")
 """tomllib's time and memory grow with the square of the number of a key's parts."""
 
@@ -64,11 +65,19 @@ def parse_settings(text: str, path: Path) -> dict[str, Any]:
     if _DEEP_KEY.search(text):
         raise too_deep
     try:
-        return tomllib.loads(text)
+        values = tomllib.loads(text)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
         raise BadInputError(f'{path} is not valid TOML: {error}. Write each setting as key = "value".') from None
+    if _nests_deeper(values, _MOST_LEVELS):
+        raise too_deep
+    return values
+
+
+def _nests_deeper(value: object, levels: int) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(not levels or _nests_deeper(part, levels - 1) for part in parts)
 
 
 def check_settings(values: dict[str, Any], path: Path, model: type[ProjectSettings], home: Home) -> None:

@@ -1,7 +1,7 @@
 """Changing a TOML text as little as it takes to mean something else."""
 
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -46,13 +46,15 @@ def _inline(value: object) -> object:
     return table
 
 
+def _meaning(value: object) -> Hashable:
+    """To Python 1 is True, which to a reader it is not. 24 and 24.0 mean the same."""
+    if isinstance(value, dict):
+        return frozenset((key, _meaning(part)) for key, part in value.items())
+    return tuple(map(_meaning, value)) if isinstance(value, list) else (isinstance(value, bool), value)
+
+
 def _same(one: object, other: object) -> bool:
-    """To Python 1 is True, which to a reader it is not. 24 and 24.0 are the same."""
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same, one, other))
-    return one == other and isinstance(one, bool) == isinstance(other, bool)
+    return _meaning(one) == _meaning(other)
 
 
 def _update(parent: Finder, key: str | int, before: object, after: object) -> None:
@@ -78,9 +80,7 @@ def _update_table(table: Finder, before: Table, after: Table) -> None:
 
 def _update_list(items: Finder, before: list[Any], after: list[Any]) -> None:
     """From the end, so that the places of the entries yet to be changed hold."""
-    # Entries that mean the same get the same mark, however they are spelled.
-    marks = [next((at for at, old in enumerate(before) if _same(old, new)), None) for new in (*before, *after)]
-    matcher = SequenceMatcher(a=marks[: len(before)], b=marks[len(before) :], autojunk=False)
+    matcher = SequenceMatcher(a=list(map(_meaning, before)), b=list(map(_meaning, after)))
     for _, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
         pairs = list(zip_longest(range(start, end), after[new_start:new_end]))
         for place, value in reversed(pairs):

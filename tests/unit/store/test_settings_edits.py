@@ -102,6 +102,11 @@ def test_a_faulty_value_is_named_and_hides_no_other(home):
     assert home.settings.read_text() == WRITTEN
 
 
+def test_a_file_too_deep_to_show_says_so(home):
+    home.settings.write_text("deep = " + "[" * 280 + "]" * 280)
+    assert "nested too deeply" in view_settings(home, None).user.problem
+
+
 def test_a_value_is_shown_as_it_is_understood(home):
     home.settings.write_text('sandbox.enabled = "no"')
     assert view_settings(home, None).user.written == {"sandbox": {"enabled": False}}

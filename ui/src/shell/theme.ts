@@ -38,7 +38,6 @@ export const theme = createTheme({
     SegmentedControl: small,
     TextInput: field,
     Textarea: field,
-    NumberInput: field,
     NativeSelect: field,
     Autocomplete: field,
     TagsInput: field,

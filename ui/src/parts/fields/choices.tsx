@@ -38,6 +38,8 @@ export function SwitchField(props: FieldProps<boolean>) {
       <Switch
         {...{ label, description, disabled }}
         error={useError(props)}
+        aria-label={label}
+        aria-description={typeof description === "string" ? description : undefined}
         checked={Boolean(value ?? inherited)}
         onChange={({ target }) => onChange(target.checked)}
       />

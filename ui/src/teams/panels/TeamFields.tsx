@@ -92,7 +92,9 @@ export function TeamFields({ inner, ...bound }: Bound<Team> & { value: Team; inn
         max={MOST.cycles}
         {...field("maxCycles")}
       />
-      {(!inner || (team.onEnd ?? "wait") !== "wait") && <ChoiceField label="At the end" options={ENDINGS} {...field("onEnd")} />}
+      {(!inner || (team.onEnd ?? "wait") !== "wait") && (
+        <ChoiceField label="At the end" options={ENDINGS} {...field("onEnd")} />
+      )}
       <SwitchField label="Needs a task" description="A run without one is refused." {...field("needsTask")} />
       <div className="panel-folds">
         <Fold title="Inputs" summary={howMany(team.inputs, "input")}>
