@@ -112,7 +112,8 @@ class TeamLibrary:
         content = edits.encode("team", rewrite("", team, _STARTER))
         stem = slug or slug_of(team.name) or "team"
         path = self._home.root / "one-off-teams" / edits.revision_of(content) / f"{stem}.yaml"
-        write_atomically(path, content)
+        with edits.changing(self._home):
+            write_atomically(path, content)
         return self._reader.read(path, Scope.FILE)
 
     def save(

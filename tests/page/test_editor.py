@@ -111,7 +111,8 @@ def test_steps_are_selected_copied_moved_and_removed_together(page, product, pro
     button(page, "Saved agents").focus()
     page.keyboard.press("Backspace")
     field(page, "Id").fill("first")
-    page.keyboard.press("Control+s")
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.keyboard.press("Control+s")
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
     assert re.findall(r"\w+", file.read_text()) == re.findall(r"\w+", TEAM.replace("s1", "first"))
 

@@ -3,7 +3,7 @@ import { Button, Menu, Title } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
 import { ReactFlowProvider } from "@xyflow/react";
 import { Copy, Drama, Ellipsis, FileCode, FlaskConical, History, Play, RotateCcw } from "lucide-react";
-import { type ComponentProps, useMemo, useState } from "react";
+import { type ComponentProps, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { Link, useParams } from "react-router";
 import { Refusal, type Schemas, tell } from "../api/client";
 import { type TeamDocument, useProject, useTeam } from "../api/project";
@@ -52,7 +52,17 @@ function Editor({ file, gone, draftKey, first }: EditorProps) {
   );
   const run = unlessMistaken(() => openNewRun(asDraft ? { draft: team, draftId: file.id } : { path: file.path }));
   const rehearse = unlessMistaken(() => setRehearsing(rehearsing + 1));
-  useHotkeys([["mod+s", unlessCovered(save)]], []);
+  // A step's id is taken when its field is left. So the field is left, and the draft saved once it has that.
+  const [saveRequests, setSaveRequests] = useState(0);
+  const saveOnRequest = useEffectEvent(save);
+  useEffect(() => void (saveRequests && saveOnRequest()), [saveRequests]);
+  function leaveAndSave() {
+    const focused = document.activeElement as HTMLElement | null;
+    focused?.blur();
+    focused?.focus();
+    setSaveRequests(saveRequests + 1);
+  }
+  useHotkeys([["mod+s", unlessCovered(leaveAndSave)]], []);
 
   return (
     <>
@@ -148,10 +158,12 @@ export default function TeamScreen() {
   const query = useTeam(path);
   const project = useProject();
   const draftKey = JSON.stringify(["draft", path.scope === "global" || project, path.scope, path.team]);
-  const gone = query.error instanceof Refusal && query.error.status === 404;
+  // A query that never had data drops its error while it is read again.
+  const failedBefore = query.isPending && query.errorUpdateCount > 0;
+  const gone = failedBefore || (query.error instanceof Refusal && query.error.status === 404);
   // A draft outlasts a reload even where its file is gone by then.
   const kept = useMemo(() => keptDraft(draftKey)?.base as TeamDocument | undefined, [draftKey]);
-  const file = query.data ?? (gone ? kept : undefined);
+  const file = query.data ?? kept;
   if (file) return <Opened key={draftKey} file={file} gone={gone} draftKey={draftKey} />;
   return <Loaded query={query}>{() => null}</Loaded>;
 }

@@ -55,7 +55,7 @@ function unseen({ now, changes }: History) {
   return whole;
 }
 
-/** `key` is where unsaved edits outlast a reload. Leaving the editor drops them. */
+/** `key` is where unsaved edits outlast a reload. Only going to another address drops them. */
 export function useDraft(key: string, first: { team: Team; base: Version }) {
   const [history, setHistory] = useState<History>({
     past: [],
@@ -70,8 +70,12 @@ export function useDraft(key: string, first: { team: Team; base: Version }) {
   const unsaved = !same(team, history.file.team);
   useEffect(() => {
     if (unsaved) keepDraft(key, { team, base });
-    return () => forgetDraft(key);
+    else forgetDraft(key);
   }, [key, unsaved, team, base]);
+  useEffect(() => {
+    const address = location.pathname;
+    return () => void (location.pathname === address || forgetDraft(key));
+  }, [key]);
 
   const edit: Edit = (change, gesture) =>
     setHistory((last) => {
