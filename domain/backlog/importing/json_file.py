@@ -21,6 +21,8 @@ from teamrun.domain.backlog.importing.states import is_state
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.text import printable
 
+MAX_DEPTH = 60
+_TOO_DEEP = f"The file is nested over {MAX_DEPTH} levels deep. Give a list of tickets."
 _LISTS = ("tickets", "issues", "cards", "tasks", "items", "backlog", "nodes", "edges", "data", "results", "value")
 _INNER = ("node", "issue", "content", "fields")
 """Where GraphQL, GitHub's projects and Jira keep most of an entry's fields."""
@@ -35,13 +37,26 @@ def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return members
 
 
+def _shallow(value: Json) -> Json:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        containers = (
+            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
+        )
+        if not (level := [inner for each in containers for inner in each]):
+            return value
+    raise BadInputError(_TOO_DEEP)
+
+
 def _values(text: str) -> Iterator[Json]:
     """There may be several: JSON Lines, or the pages that `gh api --paginate` prints."""
     decoder, end = json.JSONDecoder(object_pairs_hook=_members, strict=False), 0
     try:
         while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
             value, end = decoder.raw_decode(text, start)
-            yield value
+            yield _shallow(value)
+    except RecursionError:
+        raise BadInputError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
         found = printable(error.doc[error.pos :][:30]).partition("\n")[0]
         raise BadInputError(
@@ -108,19 +123,21 @@ def _project_fields(values: Json) -> dict[str, Json]:
     }
 
 
-def _flat(entry: dict[str, Json]) -> dict[str, Json]:
+def _flat(entry: dict[str, Json], levels: int = 3) -> dict[str, Json]:
     """With the members of inner objects beside its own. Of two that differ, neither is lost."""
-    inner = {name: _flat(entry[name]) for name in _INNER if isinstance(entry.get(name), dict)}
+    inner = {name: _flat(entry[name], levels - 1) for name in _INNER if levels and isinstance(entry.get(name), dict)}
     inner = {name: members for name, members in inner.items() if members.get("type") != "doc"}  # rich text
     if fields := _project_fields(entry.get("fieldValues")):
         inner["fieldValues"] = fields
     flat: dict[str, Json] = {}
-    for members in (*inner.values(), {name: each for name, each in entry.items() if name not in inner}):
+    for rank, members in enumerate(
+        [*inner.values(), {name: each for name, each in entry.items() if name not in inner}]
+    ):
         for name, each in members.items():
             if not is_set(flat.get(name)):
                 flat[name] = each
             elif each != flat[name]:
-                flat[f"{name} "] = each
+                flat[name + " " * rank] = each
     return flat
 
 

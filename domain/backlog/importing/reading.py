@@ -27,7 +27,6 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import Model, explain_errors
 from teamrun.domain.text import one_line, shorten
 
-MAX_DEPTH = 60
 _IDENTITIES = ("htmlurl", "weburl", "url", "key", "id", "number", "issuekey", "identifier", "cardid", "issueid")
 _CUT = "\n\n(The rest was cut off on import.)"
 Knows = Callable[[str, str], bool]
@@ -56,17 +55,6 @@ def _decoded(content: bytes) -> str:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise BadInputError('The file is not UTF-8. Save it as UTF-8, or from a spreadsheet as "CSV UTF-8".') from None
-
-
-def _require_shallow(record: Record) -> None:
-    level: list[Json] = [each.value for each in record.fields]
-    for _ in range(MAX_DEPTH):
-        containers = (
-            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
-        )
-        if not (level := [inner for each in containers for inner in each]):
-            return
-    raise RecursionError
 
 
 class _Reader:
@@ -133,7 +121,6 @@ class _Reader:
             raise BadInputError(f"Nothing was imported. {record.place}: It has no title. {remedy}")
 
     def add(self, record: Record) -> None:
-        _require_shallow(record)
         title_field = [name for name in TITLES if name in record.names][: 1 if record.is_row else None]
         if not one_line(title := self._describer.text(record.take(*title_field), "title", as_lines=True)):
             self._lacks_title(record)
@@ -182,14 +169,11 @@ def read_tickets(content: bytes, otherwise: Column | None, knows: Knows = lambda
     """`otherwise` takes the tickets whose state is unknown or not given."""
     text, reader = _decoded(content), _Reader(otherwise, knows)
     kind = json_file if text.lstrip()[:1] in "[{" else csv_file
-    try:
-        records = list(islice(kind.records(text, reader.reading.remarks), MAX_TICKETS + 1))
-        if not 0 < len(records) <= MAX_TICKETS:
-            count = f"over {MAX_TICKETS:,}" if records else 0
-            raise BadInputError(f"The file holds {count} tickets. Give from 1 to {MAX_TICKETS:,}.")
-        csv_file.name_accounts([record for record in records if record.is_row])
-        for record in records:
-            reader.add(record)
-    except RecursionError:
-        raise BadInputError(f"The file is nested over {MAX_DEPTH} levels deep. Give a list of tickets.") from None
+    records = list(islice(kind.records(text, reader.reading.remarks), MAX_TICKETS + 1))
+    if not 0 < len(records) <= MAX_TICKETS:
+        count = f"over {MAX_TICKETS:,}" if records else 0
+        raise BadInputError(f"The file holds {count} tickets. Give from 1 to {MAX_TICKETS:,}.")
+    csv_file.name_accounts([record for record in records if record.is_row])
+    for record in records:
+        reader.add(record)
     return reader.finish()

@@ -65,20 +65,25 @@ class Record:
     taken: set[int] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._first = {plain(each.name): index for index, each in reversed(list(enumerate(self.fields)))}
+        self._places: dict[str, list[int]] = {}
+        for index, each in enumerate(self.fields):
+            self._places.setdefault(plain(each.name), []).append(index)
+
+    def _indexes(self, names: Iterable[str]) -> list[int]:
+        return [index for name in names for index in self._places.get(name, ())]
 
     def get(self, *names: str) -> Json:
         """The value of the first of these that is set."""
-        return next((self.fields[self._first[name]].value for name in names if name in self._first), None)
+        return next((self.fields[index].value for index in self._indexes(names)), None)
 
     def take(self, *names: str) -> Json:
         """Like `get`, and the field has now done its job."""
-        self.taken.update([self._first[name] for name in names if name in self._first][:1])
+        self.taken.update(self._indexes(names)[:1])
         return self.get(*names)
 
     def every(self, names: Iterable[str]) -> list[Json]:
         """All values under these names, with lists taken apart."""
-        values = (each.value for each in self.fields if plain(each.name) in names)
+        values = (self.fields[index].value for index in self._indexes(names))
         values = (value.get("nodes", value) if isinstance(value, dict) else value for value in values)
         return [each for value in values for each in (value if isinstance(value, list) else [value])]
 

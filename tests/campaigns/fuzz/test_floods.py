@@ -68,6 +68,7 @@ OTHERS = [
     *(("tickets", "Title,Status\n", piece) for piece in ("a,b\n", ",", '"', '""', "\n", "\r", "a ", "Title,Status\n")),
     *(("tickets", "Title,Blocked by,Status,Description\na,", piece) for piece in ("a;", "1")),
     *(("tickets", "Title,Description\na,", piece) for piece in ("data:a;base64,", "[~accountid:", "M;")),
+    ("tickets", '[{"title":"a",', '"content":{'),
     *(("tickets", "Title", piece) for piece in (",", ";a", ",Labels")),
     *(("settings", "", piece) for piece in ("a=[", "[[a]]\n", "#")),
     ("settings", "[", "a."),
