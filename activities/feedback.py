@@ -6,7 +6,6 @@ from teamrun.activities.checks import secrets
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import RECORD_SECONDS
 from teamrun.domain import said_briefs
-from teamrun.domain.addresses import item_of
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.feedback import Feedback
 from teamrun.domain.launch import Plan
@@ -32,4 +31,4 @@ async def await_record(resources: Resources, run: str, last_said: int) -> None:
 
 def said_section(resources: Resources, run: str, plan: Plan, step: str, said: list[Exchange]) -> str:
     attached = resources.documents.several(run, Feedback, [each.attached for each in said if each.attached])
-    return said_briefs.section(said, attached, plan.step(step), item_of(plan.team, step))
+    return said_briefs.section(said, attached, plan, plan.step(step))

@@ -13,8 +13,9 @@ from teamrun.domain.model import Model
 from teamrun.domain.run.visit import Handoff
 from teamrun.domain.snapshot import Snapshot
 
-DEMANDED = "demanded"
-"""The listing of an item that is added to meet a demand, after the others have closed. It has no stored words."""
+DEMANDED = "asked"
+"""The listing of an item that is added to meet a demand, after the others have closed. Its id begins with this
+too, and it has no stored words."""
 
 
 class Fate(StrEnum):
