@@ -47,11 +47,6 @@ export function Facts({ run }: { run: Run }) {
   const facts: Record<string, ReactNode> = {
     Team: onlyListed(run) ? run.team : `${run.team} · ${run.mode} mode · at most ${run.maxCycles} cycles`,
     Source: run.source && <SourceLink source={run.source} />,
-    Ticket: run.ticket && (
-      <Link className="link" to={`/board/${run.ticket}`}>
-        Open on the board
-      </Link>
-    ),
     Inputs: Object.entries(run.inputs)
       .map(([name, value]) => `${name}: ${value}`)
       .join("\n"),
