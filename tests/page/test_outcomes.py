@@ -19,6 +19,7 @@ def test_a_failed_run_is_never_green_and_is_merged_only_anyway(page, project):
     save_team(project, chain(step("dev", WRITES), needsTask=True))
     git(project, "branch", "other")
     go(page, "Teams")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Teams")  # a run's row names its team too
     page.get_by_role("link", name="Test team").click()
     button(page, "Run").click()
     field(page, "Check").fill("echo no six; grep six app.txt")
