@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import { api, body, type Schemas, type Sent } from "../api/client";
 import { useProject } from "../api/project";
-import type { Team } from "../canvas/team";
+import { type Team, titleOf } from "../canvas/team";
 import { Pill } from "../parts/basics";
 import { openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
@@ -9,7 +9,12 @@ import { duration } from "../parts/format";
 
 type Tried = Sent<Schemas["Tried"]>;
 
-function Result({ step, command, outcome, seconds, longestSilenceSeconds, tail }: Tried) {
+const OF_THE_PROJECT: Record<string, string> = { "set-up": "Set-up", project: "The project's check" };
+
+function Result({ tried, team }: { tried: Tried; team: Team }) {
+  const { command, outcome, seconds, longestSilenceSeconds, tail } = tried;
+  const own = team.nodes.find(({ id }) => id === tried.step);
+  const step = own ? titleOf(own) : (OF_THE_PROJECT[tried.step] ?? tried.step);
   const passed = outcome === "passed";
   return (
     <section className="box padded" aria-label={step}>
@@ -45,7 +50,7 @@ function Trial({ team }: { team: Team }) {
       </p>
       {results?.length === 0 && <p className="text">There is no set-up or check command to try.</p>}
       {results?.map((tried, index) => (
-        <Result key={index} {...tried} />
+        <Result key={index} tried={tried} team={team} />
       ))}
     </Form>
   );

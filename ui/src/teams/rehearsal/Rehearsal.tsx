@@ -65,8 +65,8 @@ function Progress({ team, run, verdict }: { team: Team; run: Run; verdict?: stri
     <div className="box padded" role="status">
       {verdict && (
         <p className="text toned" data-tone={tone}>
-          <b>{stopped ? `It stopped at ${stopped.role}. ` : <Sentence text={verdict} />}</b>
-          {stopped && <Sentence text={run.stalled?.meaning ?? ""} />}
+          <b>{run.stalled ? `It stopped${stopped ? ` at ${stopped.role}` : ""}. ` : <Sentence text={verdict} />}</b>
+          {run.stalled && <Sentence text={run.stalled.meaning} />}
         </p>
       )}
       <p className="text">{way.join(" → ") || "Starting…"}</p>
