@@ -75,7 +75,8 @@ def report_of(resources: Resources, state: State, doubt: str = "", *, public: bo
     seen = resources.with_records(view(as_it_stands))
     if judgement := outcome.of_run(as_it_stands):
         seen = seen.judged(judgement.unless(doubt))
-    task = resources.inputs(run).task
+    inputs = resources.inputs(run)
+    task = inputs.title if public and inputs.title else inputs.task  # the pull request links its issue
     visits = visits_with_reports(resources, run)
     for visit in {visit.step.id: visit for visit, _ in visits}.values():
         _note_shared_tree(project, visit)

@@ -19,6 +19,7 @@ from teamrun.activities.pull_requests import glance_at, readers, visits_with_rep
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.trails import recorded_state
+from teamrun.domain.amounts import counted
 from teamrun.domain.github import briefs, remarks, writing
 from teamrun.domain.github.jobs import JobState
 from teamrun.domain.github.remarks import Owed, Round, Strangers
@@ -130,7 +131,7 @@ class _Watcher:
                 if refusal := _post(api, thread, f"{text}\n\n{signature}"):
                     notes.append(f"GitHub took no reply to {owed[0].author}. {refusal}")
                 posted += not refusal
-        return Done(notes=[f"Posted {posted} reply(s) on the pull request."] * bool(posted) + notes)
+        return Done(notes=[f"Posted {counted(posted, 'answer')} on the pull request."] * bool(posted) + notes)
 
 
 def _post(api: Api, thread: int | None, text: str) -> str:

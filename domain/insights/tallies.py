@@ -78,7 +78,14 @@ def fate_of(run: RunView) -> Fate:
     if run.status is Status.CANCELLED:
         return Fate.CANCELLED
     if run.pull_request:
-        return Fate.OFFERED if run.pull_request.state is PullRequestState.OPEN else Fate.UNLANDED
+        is_merged = run.pull_request.state is PullRequestState.MERGED and not (run.landing and run.landing.waits)
+        return (
+            Fate.LANDED
+            if is_merged
+            else Fate.OFFERED
+            if run.pull_request.state is PullRequestState.OPEN
+            else Fate.UNLANDED
+        )
     return Fate.UNLANDED if run.branch else Fate.LANDED
 
 

@@ -6,6 +6,7 @@ whenever its alarm rings. What it finds there goes back to the team, whose next 
 
 from datetime import datetime, timedelta
 
+from teamrun.domain.amounts import counted
 from teamrun.domain.github import briefs
 from teamrun.domain.github.jobs import JobState, named
 from teamrun.domain.publishing import PullRequest, PullRequestState, Sighting
@@ -266,7 +267,7 @@ def _waits_for(run: Run, watch: Watch) -> str:
         return "The latest work is being pushed." if end.command else "The latest work has failed, so it is not pushed."
     if not watch.seen:
         return "It waits for CI and for a review."
-    ignored = f" Ignored: {watch.seen.strangers} remark(s) by people who may not write to the repository."
+    ignored = f" It ignores {counted(watch.seen.strangers, 'remark')} from people who may not write there."
     return _on_github(watch.seen) + ignored * bool(watch.seen.strangers)
 
 

@@ -86,7 +86,7 @@ def answers_a_review(product, hub, run, pull):
     pull.review("triager", lines=[f"Me too, {n}." for n in range(105)], in_reply_to_id=crowded)
     pull.resolved.update(pull.review("ada", lines=["An old matter."]))
     pull.review("owner", "Not sent yet.", ["Nor this."], "PENDING")
-    rests(run, "Ignored: 107 remark(s)", cycles=2)
+    rests(run, "ignores 107 remarks", cycles=2)
     product.cli("stop")
     pull.review("ada", "Is it tested?", ["Reword this."], "CHANGES_REQUESTED", in_reply_to_id=crowded)
     [by_bot] = pull.review("linter[bot]", lines=["Sort this."])

@@ -61,7 +61,6 @@ const OPTIONS: Record<string, string> = {
   to: "Connection",
   tokens: "Tokens",
   watch: "Watch it",
-  watch: "Watch it",
   worktree: "A worktree of its own",
   yes: "Go there all the same",
 };
