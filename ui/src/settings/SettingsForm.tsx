@@ -26,7 +26,7 @@ function FaultList({ faults, onRemove }: { faults: Fault[]; onRemove: (fault: Fa
             <b>{placeOf(fault)}</b> <Sentence text={fault.complaint} />
           </span>
           <Button variant="default" aria-label={`Take out ${placeOf(fault)}`} onClick={() => onRemove(fault)}>
-            Take it out
+            Take out
           </Button>
         </li>
       ))}
