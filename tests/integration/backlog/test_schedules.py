@@ -59,6 +59,14 @@ def test_a_faulty_schedule_is_refused_with_its_cause(product, project, fields, c
     assert cause in refused(try_trigger(product, project, agent="scripted", **{"timezone": "UTC", **fields}))
 
 
+def test_an_edit_changes_only_what_it_names_and_is_checked_as_a_whole(product, project):
+    trigger = add_trigger(product, project, team=parking_team(project), cron="0 3 29 2 *", timezone="UTC", task="Look.")
+    edited = product.json("triggers", "edit", trigger["name"], "--agent", "scripted", cwd=project)
+    assert (edited["team"], edited["agent"], edited["task"], len(edited["upcoming"])) == (None, "scripted", "Look.", 3)
+    assert "letters, digits" in refused(product.http.patch(f"/api/triggers/{trigger['id']}", json={"name": "a/b"}))
+    assert "Next" in product.cli("triggers", "pause", trigger["name"], cwd=project).stdout
+
+
 def test_a_schedule_fires_in_its_time_zone_and_not_behind_its_own_run(product, project):
     zone = "Asia/Kathmandu"
     hour = datetime.now(ZoneInfo(zone)).hour

@@ -9,6 +9,10 @@ def test_agents_that_ask_for_the_next_ticket_at_once_each_get_another(tools, pro
     first = tools("backlog_create", title="First", description="In full.", team=team)["id"]
     second = tools("backlog_create", title="Second")["id"]
     tools("backlog_create", title="Some day", column="backlog", team=team)
+    later = tools("backlog_create", title="Later", team=team)["id"]
+    assert tools("backlog_edit", ticket=later, waitsFor=[int(first)])["waitingFor"] == [first]
+    tools("backlog_move", tickets=[later], first=True)
+    assert [each["id"] for each in tools("backlog_list", column="todo")["tickets"]] == [later, first, second]
 
     calls = [tools.begin("backlog_start_next", team=team) for _ in range(2)]
     runs = {run["ticket"]: run["id"] for run in map(answer_of, calls)}
