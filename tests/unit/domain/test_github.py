@@ -6,11 +6,12 @@ from teamrun.domain import said_briefs
 from teamrun.domain.backlog.sources import Source
 from teamrun.domain.github import briefs, jobs, remarks, writing
 from teamrun.domain.github.remarks import Remark
+from teamrun.domain.launch import Plan
 from teamrun.domain.run.visit import Exchange
 from teamrun.domain.run_report import RunReport, StepAccount
-from teamrun.domain.team import AgentStep
 from teamrun.domain.text import as_markdown
 from teamrun.domain.usage import Usage
+from tests.simulator.teams import LINE, team
 
 OURS = f"Done.\n\n{remarks.signature(b'a' * 32)}"
 
@@ -100,7 +101,8 @@ def test_a_round_takes_only_what_its_brief_holds_whole():
     found = remarks.topics([Remark(str(n), "ada", "x" * 3000) for n in range(500)], set(), bool)
     logs = [("tests", "y" * jobs.LOG_SHOWN)]
     feedback = briefs.feedback(logs, briefs.for_one_round(found, logs), 1)
-    told = said_briefs.section([Exchange(answer="See to it.", attached="k")], {"k": feedback}, AgentStep(id="dev"), "")
+    plan, said = Plan(team=team(*LINE)), [Exchange(answer="See to it.", attached="k")]
+    told = said_briefs.section(said, {"k": feedback}, plan, plan.step("dev"))
     assert len(feedback.quotes) == 12
     assert all(quote.text in told for quote in feedback.quotes)
 
