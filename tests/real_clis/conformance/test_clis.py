@@ -144,7 +144,7 @@ def test_first_brief(teamwork):
 
 def test_its_last_call_is_shown(cli, teamwork):
     if DIALECTS[cli].shell:
-        assert re.fullmatch(r"after \w+ widget\.txt", teamwork.shown["subject"]), teamwork.shown
+        assert re.fullmatch(r"after \w+ (printf .* )?widget\.txt", teamwork.shown["subject"]), teamwork.shown
     else:  # it calls no tools
         assert teamwork.ended["usage"]["models"] == []
 
