@@ -94,11 +94,11 @@ def _update_list(items: Finder, before: list[Any], after: list[Any]) -> None:
 
 def _with_comments_of(old: str, new: str) -> str:
     """A table takes the comments below it along when it is removed, though they head the next one."""
-    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    before, after = ((text.removesuffix("\n") + "\n").splitlines(keepends=True) for text in (old, new))
     lost = {line for line in before if line.lstrip().startswith("#")}.difference(after)
     if not lost:
         return new
     lines: list[str] = []
     for _, start, end, new_start, new_end in SequenceMatcher(a=before, b=after).get_opcodes():
         lines += [line for line in before[start:end] if line in lost] + after[new_start:new_end]
-    return "".join(line if line.endswith("\n") else f"{line}\n" for line in lines)
+    return "".join(lines)

@@ -66,7 +66,7 @@ class Caches:
         own = {name: str(self.folder / part) for name, part in _FOLDERS.items()}
         own |= {name.upper(): own[name] for name in own if name.upper() in self._shell}
         own["UV_LINK_MODE"] = "copy"  # no hard link crosses a mount, and uv would warn of that each time
-        own["npm_config_update_notifier"] = "false"  # with a new cache, its notice would bury a failure
+        own |= {"npm_config_update_notifier": "false", "npm_config_progress": "false"}  # both would bury a failure
         maven = f"-Dmaven.repo.local={self.folder / 'cache/maven'}"
         if " " not in maven:
             own["MAVEN_OPTS"] = f"{self._shell.get('MAVEN_OPTS', '')} {maven}".strip()

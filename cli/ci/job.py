@@ -18,7 +18,7 @@ from teamrun.cli.runs.sandboxing import fetch_sandbox
 from teamrun.domain.errors import NoSandboxError, TeamrunError, UnavailableError
 from teamrun.domain.masking import mask
 from teamrun.domain.secrets import in_masking_order, secrets_of
-from teamrun.domain.text import fenced
+from teamrun.domain.text import as_markdown, fenced
 from teamrun.service.temporal import embedded
 from teamrun.store.home import Home
 from teamrun.store.project import find_project
@@ -124,6 +124,8 @@ class Job:
         except TeamrunError as error:
             remarks.append(str(error))
         report = client.get(run_path(run["id"], "report"))["markdown"]
+        logs = client.home.check_logs(run["id"])
+        report = report.replace(as_markdown(f"{logs}/"), "check-")  # as they are named among the results
         report = "\n\n".join([fenced("\n".join(remarks)), report]) if remarks else report
         report = f"{report.rstrip()}\n\n{_FORGOTTEN}\n"
         results.add_to_summary(report, patch or b"")
@@ -131,7 +133,7 @@ class Job:
         self._results.write(results.RUN, json.dumps(run, indent=2))
         if patch is not None:
             self._results.write(results.PATCH, patch)
-        self._keep_logs(client.home.check_logs(run["id"]), "check")
+        self._keep_logs(logs, "check")
 
         emit(run | {"remarks": remarks}, self._as_json, lambda: show_outcome(run))
         for remark in remarks:

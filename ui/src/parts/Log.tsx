@@ -7,6 +7,7 @@ import "./log.css";
 const FAILURES = [
   /^(=+ (FAILURES|ERRORS) =+|\s*--- FAIL|FAIL: |ERROR: |\s*not ok |failures:|\s*● .* ›|⎯+ Failed|\[ERROR\]|\s*\d+ failing)/,
   /^(Traceback|panic:|\s*(FAIL|FAILED|[✕✗✖×]) )|\berror( TS\d+|\[\w+\])?:|\w(Error|Exception)\b:/,
+  /^Error: /,
 ];
 const NEAR_END = 40;
 

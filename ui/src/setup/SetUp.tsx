@@ -60,7 +60,7 @@ function Commands({ project, proposal, onDone }: Props) {
       disabled={!check.trim()}
       beside={saveAnyway}
     >
-      {sources && <p className="text muted">These were found in {sources.join(", ")}.</p>}
+      {sources && !typed && <p className="text muted">These were found in {sources.join(", ")}.</p>}
       <Notes notes={typed || trial ? [] : proposal.notes} />
       <TextField
         code

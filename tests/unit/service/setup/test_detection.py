@@ -211,8 +211,8 @@ def test_saving_keeps_comments_and_what_a_person_has_set(tmp_path, project):
     home, file = Home(tmp_path / "home"), project / ".teamrun/settings.toml"
     assert propose(home, project, {}).notes == [NOTHING_FOUND]
 
-    ours = '# Ours\nbaseBranch = "dev" # not main\n'
-    repositories.write(project, {"package.json": package(), ".teamrun/settings.toml": ours})
+    ours = '# Ours\nbaseBranch = "dev" # not main\n# The end\n'
+    repositories.write(project, {"package.json": package(), ".teamrun/settings.toml": ours.rstrip()})
     save(home, project, Choice(check="make it", longest_silence_seconds=10))
     assert file.read_text() == f'{ours}check = "make it"\n'
     kept = [(each.setup, each.check) for each in propose(home, project, {}).candidates]
