@@ -35,7 +35,7 @@ export const theme = createTheme({
     Button: small,
     Checkbox: small,
     Switch: small,
-    SegmentedControl: small,
+    SegmentedControl: { defaultProps: { size: "xs", transitionDuration: 0 } },
     TextInput: field,
     Textarea: field,
     NativeSelect: field,
