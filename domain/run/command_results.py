@@ -36,7 +36,8 @@ def on_result(run: Run, result: r.AnyResult) -> None:
             run.reply(command.request, result.cause, accepted=False)
             _on_failure(run, command, result.cause)
         case _:
-            run.reply(command.request, " ".join(result.notes) or "Done.")
+            purpose = command.purpose if isinstance(command, c.Rewind) else ""
+            run.reply(command.request, " ".join(filter(None, [purpose, *result.notes])) or "Done.")
             _on_success(run, command, result)
 
 

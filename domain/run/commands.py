@@ -104,6 +104,8 @@ class Rewind(Command):
     undone: Undone
     """The kept worktrees of these visits go back too."""
     stop: Stop
+    purpose: str = ""
+    """Opens its verdict, where the person asked for something that a rewind only serves."""
 
 
 class Conclude(Command):

@@ -94,4 +94,6 @@ def of_run(run: Run) -> Judgement | None:
 
 def if_finished(run: Run) -> Judgement:
     short = Judgement(outcome=Outcome.FAILED, reason=f"It was finished short of an end, at {run.whereabouts()}.")
-    return of_run(run) or short
+    judgement = of_run(run) or short
+    is_undone = not run.state.closing and demands.unmet(run, run.state.root)  # it would never go back for that
+    return Judgement(outcome=Outcome.FAILED, reason=judgement.reason) if is_undone else judgement

@@ -54,7 +54,7 @@ class Listed(Model):
     taken: bool = False
     """A person has asked for its work as it is."""
     heard: int = 0
-    """Once it is kept: the entry of the timeline up to which it has met all demands."""
+    """Once it has closed: the entry of the timeline up to which its work has met all demands."""
 
     @model_serializer(mode="wrap")
     def _lean(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:

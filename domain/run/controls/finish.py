@@ -166,7 +166,7 @@ def _check_again_first(run: Run, command: Conclude) -> None:
 
 
 def _release(run: Run, status: Status, request: str | None, notes: list[str], *, from_outside: bool = False) -> None:
-    judgement = outcome.of_run(run)
+    judgement = outcome.of_run(run) and outcome.if_finished(run)
     for agent in run.state.agents.values():
         delivery.mark_closed(agent)
     run.state.closing = Closing(status=status, command="")  # the release puts the items away too

@@ -155,7 +155,8 @@ def _take_instead(run: Run, control: Control, target: _Target, name: str) -> Non
     split.first_landing, checkpoint.arrival.resumes = None, True
     checkpoint.scopes[checkpoint.arrival.scope].splits[target.step.id] = split
     run.log("control", f"A person takes the work of {name} instead", target.step.id)
-    rewind.go_to(run, checkpoint, control.id)
+    purpose = f"The work of {target.step.id}/{name} goes to the merge queue, in place of {target.split.winner}'s."
+    rewind.go_to(run, checkpoint, control.id, purpose)
 
 
 def _given(control: Control) -> dict[str, Listed]:

@@ -35,7 +35,7 @@ def rewind(run: Run, control: Control) -> None:
     go_to(run, checkpoint, control.id)
 
 
-def go_to(run: Run, checkpoint: Checkpoint, request: str) -> None:
+def go_to(run: Run, checkpoint: Checkpoint, request: str, purpose: str = "") -> None:
     state = run.state
     no_progress.forget(run)
     scope = checkpoints.scope_to_rewind(run, checkpoint)
@@ -54,7 +54,7 @@ def go_to(run: Run, checkpoint: Checkpoint, request: str) -> None:
     state.scopes[scope].outcome, state.start_from = None, checkpoint
     if way_back:
         run.effects.checkpoints[start.id] = way_back
-    put_files_back(run, start, checkpoint, stop, request)
+    put_files_back(run, start, checkpoint, stop, request=request, purpose=purpose)
 
 
 def _way_back(run: Run, scope: str) -> Checkpoint | None:
@@ -68,9 +68,9 @@ def _way_back(run: Run, scope: str) -> Checkpoint | None:
     return checkpoints.take(run, visit).model_copy(update={"files": files, "before_rewind": True})
 
 
-def put_files_back(run: Run, start: Visit, checkpoint: Checkpoint, stop: Stop, request: str | None = None) -> None:
+def put_files_back(run: Run, start: Visit, checkpoint: Checkpoint, stop: Stop, **reply: str) -> None:
     files, undone = checkpoints.files_of(checkpoint, start.scope), checkpoints.undone_by(run, checkpoint, start.scope)
-    run.await_command(start, Rewind(files=files, undone=undone, stop=stop, request=request))
+    run.await_command(start, Rewind(files=files, undone=undone, stop=stop).model_copy(update=reply))
 
 
 def on_rewound(run: Run, start: Visit, undone: Undone, discarded: list[Snapshot]) -> None:

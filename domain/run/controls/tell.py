@@ -33,8 +33,9 @@ def _refuse_unreachable(run: Run, to: str) -> None:
     team = run.state.team
     if not any(map(demands.has_agent, team.nodes)):
         raise RefusedError("The team has no agent that could be told.")
-    links = (to and (links_to(team, f"{to}/") or links_to(team, place_of(to)))) or []
-    step, is_item = run.graph.nodes.get(to), bool(links and to == f"{links[-1].address}/{links[-1].item}")
+    step = run.graph.nodes.get(to)
+    links = links_to(team, place_of(to) if step else f"{to}/") or links_to(team, place_of(to)) or []
+    is_item = bool(links and to == f"{links[-1].address}/{links[-1].item}")
     if to and not (demands.has_agent(step) if step else is_item):
         nodes = run.graph.team_of(to).nodes or team.nodes
         known = listing([node.id for node in nodes if demands.has_agent(node)])
@@ -45,6 +46,8 @@ def _refuse_unreachable(run: Run, to: str) -> None:
             raise RefusedError(f'{link.address} has no item "{link.item}". It has: {listing(list(items)) or "none"}.')
         if items[link.item].fate.closed:
             raise RefusedError(f"Item {link.address}/{link.item} has closed. Tell the whole run instead.")
+    if links and links[-1].is_judging and (race := run.state.splits.get(links[-1].address)) and race.winner:
+        raise RefusedError(f"The race is decided for {race.winner}. Take another attempt, or tell the whole run.")
 
 
 def demand(run: Run, text: str, *, to: str = "", attached: str | None = None, by_person: bool = True) -> str:
@@ -62,14 +65,17 @@ def demand(run: Run, text: str, *, to: str = "", attached: str | None = None, by
             run.do(Stop(commands=[visit.command]))
         visit.command = None
         questions.reopen(run, visit, "", Purpose.TELL)
+    recalled = [end for end in run.in_phase(Phase.OFFERED) if recall_offer(run, end)]
     after_pause = " The run is paused: resume it." * bool(run.state.paused)
     if (last := _resting_at(run)) and (step := reopening.reopen(run, last)):
         if request := run.state.finish_options.request:
             run.reply(request, "The run was not finished: it has been asked for more meanwhile.", accepted=False)
             run.state.finish_options = FinishOptions()
         return f"The work goes back to {run.label(step)}, and on from there.{after_pause}"
-    at_work = [run.label(visit.step) for visit in visits if visit.phase is Phase.WORKING and visit.agent]
+    working = (visit for visit in run.in_phase(Phase.WORKING) if visit.agent and covers(to, visit.step.id))
+    at_work = [run.label(visit.step) for visit in working]
     now = f"{listing(at_work)} will hear it as soon as the turn under way ends. " if at_work else ""
+    now += f"The work of {listing([place_of(end.step.id)[:-1] for end in recalled])} goes back. " * bool(recalled)
     return f"{now}Every later step is told, and the run does not pass until it is done.{after_pause}"
 
 
@@ -86,23 +92,25 @@ def _can_take_back(run: Run, visit: Visit) -> bool:
 
 
 def _resting_at(run: Run) -> Visit | None:
-    """The run's end, a step with no way on, or a wait step at which finished work is looked at."""
+    """The run's end, a step with no way on, or a wait step after the developer or after the step that is told."""
     if not ((visit := run.state.visit_in(ROOT)) and _may_be_stopped(run, visit)):
         return None
     if isinstance(visit.step, WaitStep) and visit.phase is Phase.ASKING and not visit.incoming.asked_by:
-        steps = demands.unmet(run, run.state.root).values()
-        return visit if any(demands.writes(step) and step.id in run.state.root.results for step in steps) else None
+        owing = (step for to, step in demands.unmet(run, run.state.root).items() if to or demands.writes(step))
+        return visit if any(step.id in run.state.root.results for step in owing) else None
     return visit if visit.is_runs_end or (visit.stall and visit.stall.reason is Reason.NO_ROUTE) else None
 
 
-def recall_offer(run: Run, end: Visit) -> None:
+def recall_offer(run: Run, end: Visit) -> bool:
     """An item that waits for the merge queue or the judge goes back to its end, where it is reopened."""
     scope = run.state.scopes[end.scope]
     if not (run.state.demands and scope.item) or run.is_changing_files(scope.id):
-        return
+        return False
     caller = run.caller(scope.id)
-    if not run.split(caller).items[scope.item.id].taken and demands.not_yet_sent_back(run, scope):
-        merging.take_back(run, scope.id)
-        if isinstance(caller.step, TeamStep) and caller.step.is_race:
-            racing.stop_judging(run, caller)
-        end.phase = Phase.PREPARING
+    if run.split(caller).items[scope.item.id].taken or not demands.not_yet_sent_back(run, scope):
+        return False
+    merging.take_back(run, scope.id)
+    if isinstance(caller.step, TeamStep) and caller.step.is_race:
+        racing.stop_judging(run, caller)
+    end.phase = Phase.PREPARING
+    return True

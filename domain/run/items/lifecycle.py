@@ -103,8 +103,8 @@ def close(run: Run, scope: Scope, fate: Fate, note: str) -> None:
         return
     split, last = run.state.split_of(scope), run.state.visits_within(scope.id)[-1:]
     listed = split.items[scope.item.id]
-    if run.state.demands and fate is Fate.KEPT:
-        listed.heard = run.state.entries if listed.taken else demands.met_up_to(run, scope)
+    if run.state.demands and (scope.results or not listed.taken):  # saved work that is taken has met what it had
+        listed.heard = demands.met_up_to(run, scope)
     for handoff in (visit.outgoing or visit.incoming for visit in last):
         own = (source for source in handoff.sources if source.step.startswith(scope.call.place))
         listed.reports = tuple(source.report for source in own if source.report) or listed.reports

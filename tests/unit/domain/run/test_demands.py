@@ -226,3 +226,71 @@ def test_a_team_that_is_called_in_place_is_entered_again():
     world.complete("team/dev")
     world.complete("team/qa", ok=True)
     assert (world.at, world.view.outcome) == (["end"], "passed")
+
+
+def test_an_item_that_a_person_takes_as_it_is_has_met_only_what_it_heard():
+    world = World(split(check="make test"), held=[c.Verify])
+    world.edit("team/a/dev")
+    world.take("team/a")
+    tell(world, "team/a")
+    world.release()
+    for item in "bc":
+        build(world, item)
+    assert (world.view.outcome, list(world.statuses)[3].startswith("asked")) == (None, True)
+
+
+def race():
+    attempt, each = team("start>dev>end", dev=CHECK), [{"id": name, "task": name} for name in "ab"]
+    return World(team("start>team>end", team=calling(attempt, each=each, keep="best", judge={"provider": "claude"})))
+
+
+def attempt(world, *items):
+    for item in items:
+        world.edit(f"team/{item}/dev", text=str(world.state.counter))
+        world.complete(f"team/{item}/dev")
+    return world
+
+
+def test_attempts_that_are_being_judged_go_back_and_a_loser_that_heard_it_can_be_taken():
+    world = attempt(race(), "a", "b")
+    assert tell(world).message.startswith("The work of team/a, team/b goes back.")
+    attempt(world, "a", "b").complete("team/judge", winner="a")
+    world.take("team/b")
+    assert (world.view.outcome, world.statuses["b"]) == ("passed", "kept")
+
+
+def test_an_attempt_that_never_heard_it_does_not_pass_by_being_taken():
+    world = race()
+    world.edit("team/b/dev")
+    world.control("drop-item", step="team/b")
+    tell(world)
+    world.end_turn("team/a/dev")
+    assert attempt(world, "a").view.outcome == "passed"
+    world.take("team/b")
+    assert (world.view.outcome, world.at) == (None, ["team", "team/a/dev", "team/b/dev"])
+
+
+def test_a_judge_can_be_told_alone_until_it_has_decided():
+    world = attempt(race(), "a", "b")
+    tell(world, "team/judge")
+    world.complete("team/judge", winner="a")
+    world.complete("team/judge", winner="b")
+    assert (world.view.outcome, world.statuses["b"], times_heard(world, "team/judge")) == ("passed", "kept", 1)
+    assert refused(tell(world, "team/judge"), "decided for b")
+
+
+def test_a_plan_that_waits_for_approval_goes_back_to_a_planner_who_is_told():
+    world = World(team("start>plan>wait>dev>end", plan=READ_ONLY))
+    world.complete("plan")
+    assert "goes back to plan" in tell(world, "plan").message
+
+
+@pytest.mark.parametrize("hold", [lambda w: w.control("pause"), lambda w: w.failures.update({c.Publish: "Down."})])
+def test_work_that_has_yet_to_go_back_is_not_merged(hold):
+    world = to_the_end(World(crew(on_end="pr"), held=[c.Publish]))
+    tell(world)
+    hold(world)
+    world.release()
+    assert refused(world.control("finish", merge=True), "has not done what was asked")
+    world.control("resume")
+    assert world.at == ["dev"]

@@ -224,8 +224,8 @@ def test_the_judge_picks_among_those_that_passed_and_a_person_takes_another_inst
     assert refused(world.complete("team/judge", winner="b", ends_turn=False), "a, c")
     world.complete("team/judge", winner="c")
     assert (world.view.outcome, landed(world)) == ("passed", ["c.py"])
-    for name in "ac":
-        assert world.take(f"team/{name}").accepted
+    for name, loser in ("ac", "ca"):
+        assert f"team/{name} goes to the merge queue, in place of {loser}'s" in world.take(f"team/{name}").message
         assert (world.view.outcome, landed(world), world.statuses[name]) == ("passed", [f"{name}.py"], "kept")
     assert len([each for each in world.host.heard if each.assignment]) == 4, "no agent worked again"
 
