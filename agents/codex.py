@@ -103,6 +103,8 @@ class Codex:
             "allow_login_shell": False,  # /etc/profile may reset PATH, and drop the user's virtualenv from it
             "features.hooks": True,
             "features.skill_mcp_dependency_install": False,  # it would wait for a person's answer
+            "features.goals": False,  # a goal would start turns after the step is over
+            "tools.experimental_request_user_input.enabled": False,  # a step asks by completing with needsInput
             "check_for_update_on_startup": False,  # the offer would hold the console until a person answers
         }
         if asks:  # it asks only to leave its own sandbox

@@ -158,22 +158,17 @@ def test_codex_calls_the_users_server_and_the_repositorys_confined(tmp_path):
     assert "with a proxy" in playbook.result("dev", 1, 0)
 
 
-@pytest.mark.parametrize(
-    ("ask", "words"),
-    [
-        (use("request_user_input_async", questions=[{"title": "Colour?", "options": ["teal"]}]), "Colour?\n- teal"),
-        (use("send_message_to_user_async", message="The schema is missing."), "The schema is missing."),
-    ],
-    ids=["question", "message"],
-)
-def test_what_codex_asks_in_its_own_way_is_in_the_inbox(product, project, play, ask, words):
-    playbook = play(lambda *_: [ask, say()])
+def test_what_codex_asks_in_its_own_way_is_in_the_inbox(product, project, play):
+    words = "The schema is missing."
+    playbook = play(lambda *_: [use("send_message_to_user_async", message=words), say()])
     run = product.start(chain({"id": "dev", "provider": "codex"}), project)
     run.until(lambda now: now["question"] and now["agents"][0]["console"] == "idle")
 
     (card,) = product.get("/api/inbox")
     assert words in card["question"]["text"]
     assert "gone to the user's inbox" in playbook.result("dev", 1, 0)
+    offered = playbook.requests["dev", 1][0].find_tool
+    assert (bool(offered("spawn_agent")), offered("request_user_input_async")) == (True, None)
 
 
 class Proxy(QuietHandler):
