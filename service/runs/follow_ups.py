@@ -13,12 +13,13 @@ from teamrun.domain.run.agents.agent import Conversation
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.state import Demand, State
 from teamrun.domain.run.visit import Exchange
-from teamrun.domain.snapshot import Snapshot
+from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.text import shorten
 from teamrun.service.runs.controls import ControlResult
 from teamrun.service.runs.inheritance import INHERITED, pass_on_said
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller, RunStarter, run_id
+from teamrun.store.history.maintenance import Maintenance
 from teamrun.store.history.transcripts import Transcript
 
 
@@ -40,6 +41,15 @@ def _task(source: str, earlier: str, text: str, *, has_its_work: bool) -> str:
     if has_its_work or not earlier.strip():
         return f"{earlier}\n\nFollow-up: {text}" if earlier.strip() else text
     return f"{text}\n\nThis follows up run {source}, whose task was:\n{earlier}"
+
+
+def follow_ups_on(resources: Resources, state: State, worktree: Worktree) -> list[str]:
+    """Those whose work is on the run's branch too, where this run's outcome says nothing of it."""
+    name, heirs = Path(worktree.path).name, Maintenance(resources.database).forks(state.run)
+    is_there = git.branch_tip(Path(state.project), worktree.branch)
+    last = {run: files.tree for run, files in resources.documents.of_runs([state.run, *heirs], Snapshot).items()}
+    changed = (heir for heir in heirs if is_there and last.get(heir) != last.get(state.run))
+    return [heir for heir in changed if resources.inputs(heir).worktree_name == name]
 
 
 class FollowUps:
@@ -96,9 +106,11 @@ class FollowUps:
         if source.workspace != (source.worktree.path if source.worktree else source.project):
             raise TeamrunError(f"Run {run} moved its work to {source.workspace}. Start a new run there instead.")
         if source.worktree:
+            if not git.has_worktree(project, Path(source.worktree.path).name):
+                return None
+            self._refuse_overtaken(source, source.worktree)
             update = latest_update(resources, run, float("inf"))
-            is_there = git.has_worktree(project, Path(source.worktree.path).name)
-            return (update.baseline if update else source.baseline) if is_there else None
+            return update.baseline if update else source.baseline
         last = files_now(resources, run, source.workspace)
         trail = trail_of(resources, source, last) if last and has_uncommitted_work(resources, run, project) else None
         if not (trail and git.has_uncommitted_work(project, trail, git.snapshot(project))):
@@ -110,6 +122,18 @@ class FollowUps:
             )
         resources.documents.put(heir, trail)
         return trail.baseline
+
+    def _refuse_overtaken(self, source: State, worktree: Worktree) -> None:
+        """A follow-up would take over a later run's work, and know nothing of what was asked of that run."""
+        resources, ticket = self._resources, self._resources.inputs(source.run).ticket
+        later = follow_ups_on(resources, source, worktree)
+        if ticket and (last := resources.runs.last_of_ticket(ticket)) and last.id != source.run:
+            later = [last.id, *later] if resources.state(last.id).worktree == worktree else later
+        if closed := [run for run in later if resources.state(run).closed]:
+            raise TeamrunError(
+                f"Run {closed[0]} has gone on in the worktree of {source.run}. "
+                f'Follow that up instead: `teamrun follow-up {closed[0]} "…"`.'
+            )
 
     def _refuse_second(self, inputs: Inputs, source: str) -> None:
         """It would share a worktree or a conversation with the first."""

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from teamrun.activities import committing, git, landing
 from teamrun.activities.branch_queue import RejectedError
@@ -20,13 +19,12 @@ from teamrun.domain.run.events import Action, BranchName, Control
 from teamrun.domain.run.flow.watching import KIND
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome, State, Status
-from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team_parts import NodeKind
 from teamrun.service.runs.controls import VERDICT_SECONDS, ControlResult, RunControls
+from teamrun.service.runs.follow_ups import follow_ups_on
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller
 from teamrun.store import environments
-from teamrun.store.history.maintenance import Maintenance
 from teamrun.store.history.runs import RunDetail
 
 
@@ -153,7 +151,7 @@ class RunLanding:
             made = await landing.commit_in_checkout(resources, state, request.into, committer, anyway=request.anyway)
             resources.runs.cast_doubt(run, made.doubt)
             return made.notes
-        if successors := resources.workspaces.open_in(worktree.path) or self._follow_ups_on(state, worktree):
+        if successors := resources.workspaces.open_in(worktree.path) or follow_ups_on(resources, state, worktree):
             raise TeamrunError(
                 f"Run {successors[0]} has gone on with this work in {worktree.path}. Merge that run instead."
             )
@@ -165,15 +163,6 @@ class RunLanding:
             raise TeamrunError(f"{rejection}{offer * (request.into in {None, worktree.target})}") from None
         resources.runs.cast_doubt(run, merged.doubt)
         return [*made.notes, *merged.notes, *await landing.put_worktree_away(resources, run, worktree)]
-
-    def _follow_ups_on(self, state: State, worktree: Worktree) -> list[str]:
-        """Those whose work is on the run's branch too, where this run's outcome says nothing of it."""
-        resources, name = self._resources, Path(worktree.path).name
-        heirs = Maintenance(resources.database).forks(state.run)
-        is_there = git.branch_tip(Path(state.project), worktree.branch)
-        last = {run: files.tree for run, files in resources.documents.of_runs([state.run, *heirs], Snapshot).items()}
-        changed = (heir for heir in heirs if is_there and last.get(heir) != last.get(state.run))
-        return [heir for heir in changed if resources.inputs(heir).worktree_name == name]
 
     async def notice_merges(self, only: str | None = None) -> None:
         """Work that a person has merged with git, or whose branch is deleted, no longer waits."""

@@ -45,6 +45,7 @@ def test_a_review_reopens_the_work_and_a_follow_up_resolves_its_conflict(product
     assert changed(heir) == ["M app.txt", "A more.txt"]
     assert all(words in briefed(run, "dev", 3) for words in ("Make it merge", "Resolve the conflicts in app.txt"))
     heir.steer("finish")
+    assert f"teamrun follow-up {heir.id}" in run.refusal("follow-up", text="Twice")
     assert f"Run {heir.id} has gone on with this work" in run.refusal("merge", env=product.env)
     heir.steer("merge", env=product.env)
     assert ((project / "app.txt").read_text(), (project / "more.txt").exists()) == ("both\n", True)
