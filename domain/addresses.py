@@ -78,6 +78,12 @@ def item_of(team: Team, address: str) -> str:
     return next((f"{link.address}/{link.item}" for link in reversed(links) if link.item), "")
 
 
+def is_in_attempt(team: Team, address: str) -> bool:
+    """Whether the innermost item that a step is in belongs to a race."""
+    links = links_to(team, place_of(address)) or []
+    return next((link.step.is_race for link in reversed(links) if link.item), False)
+
+
 def general(team: Team, address: str) -> str:
     """The address with `*` for each item, which all copies of a step share."""
     if not (links := "/" in address and links_to(team, place_of(address))):

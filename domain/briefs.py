@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from teamrun.domain import item_briefs, said_briefs, templating
-from teamrun.domain.addresses import general
+from teamrun.domain.addresses import general, is_in_attempt
 from teamrun.domain.flags import describe
 from teamrun.domain.launch import Plan
 from teamrun.domain.report import Report
@@ -128,6 +128,7 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
     own = _instructions(step, material)
     names_item = bool(templating.uses(step.instructions, "task") or templating.input_names(step.instructions))
     own_task = "" if material.wider_tasks or templating.uses(step.instructions, "task") else material.task
+    share = item_briefs.IN_AN_ATTEMPT if is_in_attempt(plan.team, step.id) else item_briefs.IN_AN_ITEM
     parts = [
         _heading(plan, step, assignment),
         _SENT_BACK if _is_own_red_check(step, assignment.incoming) else "",
@@ -138,7 +139,7 @@ def brief(plan: Plan, assignment: Assignment, material: Material, *, newcomer: b
         _siblings(assignment.writers_beside),
         _section("Skills to load first", _bullets([f"{name}: read {plan.skills[name]}" for name in step.skills])),
         _section("Conventions", plan.conventions_for(step.id)),
-        item_briefs.IN_AN_ITEM if assignment.item else "",
+        share if assignment.item else "",
         _section("The whole task", "\n\n".join(material.wider_tasks)),
         _section("Task", own_task),
         "" if assignment.item and names_item else own,

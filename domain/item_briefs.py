@@ -11,9 +11,14 @@ from teamrun.domain.team import Item, Keep, TeamStep
 from teamrun.domain.text import fenced, shorten
 
 DETAILS_SHOWN = 4000
+_HANDS_OFF = "teamrun takes the files as you leave them: do not merge, rebase or push."
 IN_AN_ITEM = (
     "You work on one item of a larger task, in a worktree of its own. Other agents work on the other items, so do "
-    "only yours. teamrun takes the files as you leave them: do not merge, rebase or push."
+    f"only yours. {_HANDS_OFF}"
+)
+IN_AN_ATTEMPT = (
+    "Your item is one of several attempts at the same task, in a worktree of its own. Only one is kept, so leave "
+    f"nothing to the others. {_HANDS_OFF}"
 )
 JUDGING = (
     "## Your choice\nThe attempts below have all passed, and none is in your workspace yet. Compare them by how well "

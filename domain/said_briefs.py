@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from teamrun.domain.addresses import covers, item_of
+from teamrun.domain.addresses import covers, is_in_attempt, item_of
 from teamrun.domain.feedback import Comment, Feedback, Quote, end_of
 from teamrun.domain.launch import Plan
 from teamrun.domain.rejections import rejection_targets
@@ -100,10 +100,11 @@ def section(said: Sequence[Exchange], attached: Mapping[str, Feedback], plan: Pl
     texts = ["\n\n".join(filter(None, [exchange(a), *_feedback(b)])) for a, b in zip(said, feedback, strict=True)]
     left_out = sum(total > SAID_CHARACTERS for total in accumulate(map(len, reversed(texts[:-1]))))
     demands = [each for each in said if not each.question]
+    is_shared = item and not is_in_attempt(plan.team, step.id)
     duty = [
         _TO_JUDGE if judges else _TO_DO * any(covers(each.to, step.id) for each in demands),
         _JUDGE_COMMENTS if judges and any(each.comments for each in feedback) else "",
-        _IN_AN_ITEM if item and not all(covers(item, each.to) for each in demands) else "",
+        _IN_AN_ITEM if is_shared and not all(covers(item, each.to) for each in demands) else "",
     ]
     parts = [
         f"{left_out} earlier texts are in team_read_timeline." if left_out else "",

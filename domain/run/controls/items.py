@@ -94,7 +94,7 @@ def retry(run: Run, control: Control) -> str:
         racing.stop_judging(run, target.visit)
     if control.text:
         run.log("told", f"A person says why {address} is done again", target.step.id, control.text)
-        run.hear(Exchange(question=f"Why is item {address} done again?", answer=control.text))
+        run.hear(Exchange(answer=f"It is done again, for this reason: {control.text}", to=address))
     return f"Item {address} starts over, from the files as they are now." + _take_up(run, target, f"retries {address}")
 
 

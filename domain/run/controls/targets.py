@@ -49,6 +49,6 @@ def go_back(run: Run, control: Control, step: Node, deed: str) -> None:
     """Tell the timeline that a person takes the run back, and later steps why. The reason is a demand on the step."""
     run.log("control", f"A person {deed} {run.label(step)}", step.id, control.text)
     if control.text:
-        run.hear(Exchange(question=f"Why does the run go back to {run.label(step)}?", answer=control.text))
+        run.hear(Exchange(answer=f"(Why the run goes back to {run.label(step)}) {control.text}"))
         if demands.has_agent(step):
             run.note_demand(step.id)

@@ -40,3 +40,9 @@ def test_what_is_said_to_one_item_is_kept_from_the_others():
 def test_a_reviewer_that_may_write_is_asked_about_each_comment_too():
     review = Feedback(comments=[Comment(path="a.py", line=1, text="Rename it.")])
     assert ["whether it was met" in section(review, f"team/a/{step}") for step in ("dev", "qa")] == [False, True]
+
+
+def test_items_share_a_demand_out_but_each_attempt_of_a_race_owes_all_of_it():
+    race = Plan(team=team("start>team>end", team=calling(team(*LOOP), each=["a", "b"], keep="first")))
+    told = [said_briefs.section([Exchange(answer="More.")], {}, plan, plan.step("team/a/dev")) for plan in (PLAN, race)]
+    assert ["only the part" in text for text in told] == [True, False]
