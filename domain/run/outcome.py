@@ -19,6 +19,11 @@ def _failure(run: Run, result: ResultReference) -> str:
     return f"the {'command' if isinstance(step, CommandStep) else 'last check'} of {who} failed"
 
 
+def _undone(run: Run) -> list[str]:
+    owing = demands.unmet(run, run.state.root).values()
+    return [f"{run.label(step)} has not done what was asked of the run" for step in owing]
+
+
 def failures(run: Run, end: Visit) -> list[str]:
     """Of the run, or of the copy of a team that the end belongs to."""
     scope = run.state.scopes[end.scope]
@@ -27,6 +32,8 @@ def failures(run: Run, end: Visit) -> list[str]:
         found.append(f"it reached {run.label(end.step)}, an end that is marked as failed")
     if end.check and not (end.check.executed.passed or end.check.executed.cut_off):
         found.append(f"`{end.check.command}` fails on its final files")
+    if end.is_runs_end and not (found or demands.not_yet_sent_back(run, scope)):
+        found += [f"step {undone}" for undone in _undone(run)[:1]]
     return found
 
 
@@ -70,10 +77,8 @@ def of_end(run: Run, end: Visit) -> Judgement:
     if failed := failures(run, end):
         text = listing(failed)
         return Judgement(outcome=Outcome.FAILED, reason=f"{text[0].upper()}{text[1:]}.")
-    if owed := demands.unmet(run, run.state.root):
-        is_over = not demands.not_yet_sent_back(run, run.state.root)
-        reason = f"{run.label(next(iter(owed.values())))} has not done what was asked of the run."
-        return Judgement(outcome=Outcome.FAILED if is_over else Outcome.UNCHECKED, reason=reason)
+    if undone := _undone(run):  # the work has yet to go back for it
+        return Judgement(outcome=Outcome.UNCHECKED, reason=f"Step {undone[0]}.")
     if not (final := final_check(run)):
         return Judgement(outcome=Outcome.UNCHECKED, reason="No gating check has measured its work.")
     if end.after and has_passed(run, end, final[0]):
@@ -95,5 +100,5 @@ def of_run(run: Run) -> Judgement | None:
 def if_finished(run: Run) -> Judgement:
     short = Judgement(outcome=Outcome.FAILED, reason=f"It was finished short of an end, at {run.whereabouts()}.")
     judgement = of_run(run) or short
-    is_undone = not run.state.closing and demands.unmet(run, run.state.root)  # it would never go back for that
+    is_undone = not run.state.closing and _undone(run)  # it would never go back for that
     return Judgement(outcome=Outcome.FAILED, reason=judgement.reason) if is_undone else judgement

@@ -35,7 +35,7 @@ def _report(results):
         ("  that split and merge", *(sum(result.get("splits", 0) for result in side) for side in sides)),
         *(
             (f"Other runs' {kind}s", *(sum(result["controls"].get(kind, 0) for result in side) for side in sides))
-            for kind in ("cancel", "rewind")
+            for kind in ("cancel", "rewind", "tell")
         ),
         ("Violations", "", ""),
         *((f"  {kind}", *(side[kind] for side in found)) for kind in audit.KINDS),
@@ -55,7 +55,7 @@ def _report(results):
 @click.option("--runs", default=3, show_default=True, help="Runs at once.")
 @click.option("--tally", type=Path, help="A file that adds up the results of several invocations.")
 def main(seed, scripted, real, chunk, runs, tally):
-    """Kill and freeze teamrun, and cancel and rewind runs, at random moments. Count what its runs lose or repeat."""
+    """Kill and freeze teamrun, and cancel, rewind and tell runs, at random moments. Count what they lose or repeat."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it started is stopped
     results = [json.loads(line) for line in tally.read_text().splitlines()] if tally and tally.exists() else []
     sides = ((scripted, False), (real, True))

@@ -10,11 +10,20 @@ KINDS = [
     *("lost completion", "repeated completion", "step entered again", "lost answer", "repeated answer"),
     *("lost message", "repeated message", "repeated check", "conversation lost", "orphan process"),
     *("orphan worktree", "placeholder", "needed help", "hang", "unexplained refusal", "wrong way after rewind"),
-    *("lost item", "repeated item", "lost merge", "repeated merge", "red tip"),
+    *("lost item", "repeated item", "lost merge", "repeated merge", "red tip", "lost demand", "repeated demand"),
 ]
 OUTLIVES_ITS_HOST_SECONDS = 5
 _REPEATED = {"brief": "step entered again", "message": "repeated message", "answer": "repeated answer"}
 _LOST = {"brief": "lost completion", "message": "lost message", "answer": "lost answer"}
+
+
+def texts_by_agent(hearings):
+    """Of scripted agents, each named by its first text."""
+    heard, agents = defaultdict(list), {}
+    for act in hearings:
+        agent = agents.setdefault(act["conversation"], act["text"].partition("You are ")[2].partition(" ")[0])
+        heard[agent].append(act["text"])
+    return heard
 
 
 def of_texts(heard):

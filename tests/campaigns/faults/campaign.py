@@ -34,7 +34,7 @@ def deal(seed, count):
 
 class Campaign:
     def __init__(self, folder, seed, *, real=False, runs=3, rewinds=2, sandbox=True):
-        """A third of the `runs` split. Beside them, one at a time is cancelled, or rewound up to `rewinds` times."""
+        """A third of the `runs` split. Beside them, one at a time is cancelled, told or rewound (`rewinds` times)."""
         self.rewinds, self._seed, self._disturbers = rewinds, seed, []
         self._folder, self._chance, self._runs = folder, random.Random(seed), runs
         self._numbers, self._players, self._over = itertools.count(), [], threading.Event()

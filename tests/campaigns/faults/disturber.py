@@ -1,4 +1,4 @@
-"""A person who starts a run, and cancels or rewinds it at a random moment, most often just as its check ends."""
+"""A person who starts a run, and cancels, rewinds or tells it at a random moment, most often just as its check ends."""
 
 import itertools
 import re
@@ -12,15 +12,16 @@ ENTRIES = ["dev 1", "dev 2", "qa 1"]
 """The step and cycle of each entry on the way to the end."""
 SLOW_TO_END = "(trap '' TERM; exec sleep 3600) &"
 """A leftover that ignores SIGTERM, and so stretches the check's clean-up to two seconds."""
+DEMANDS = ["Add a blue file too.", "Add a green file too."]
 
 
-def _definition(check):
+def _definition(check, mode):
     def outcome(entry):
         return {"seconds": 0.1, "run": f"echo {entry} >> trail", "flags": {}}
 
     nodes = [step("dev", *map(outcome, ENTRIES[:2]), check=check), step("qa", outcome(ENTRIES[2]))]
     edges = [("dev", "dev", {"checkPassed": False}), ("dev", "qa", {"checkPassed": True})]
-    return team(nodes, [("start", "dev"), *edges, ("qa", "end")])
+    return team(nodes, [("start", "dev"), *edges, ("qa", "end")], mode=mode)
 
 
 class Disturber(Person):
@@ -35,20 +36,26 @@ class Disturber(Person):
         chance = self._chance
         self._checks.touch()
         leftover = chance.choice([SLOW_TO_END, f"{story.STRAY};"])
-        self._start(_definition(f"{leftover} sleep 0.2; echo >> {self._checks}; grep -q 'dev 2' trail"))
-        rewinds, cancels = chance.choice([(0, True), (0, True), (1, True), (1, False), (2, False)])
+        rewinds, cancels = chance.choice([(0, True), (0, True), (1, True), (1, False), (2, False), *[(0, False)] * 2])
+        tells = not (rewinds or cancels)  # after a rewind an agent is rightly told everything again
+        check = f"{leftover} sleep 0.2; echo >> {self._checks}; grep -q 'dev 2' trail"
+        self._start(_definition(check, "team" if tells else "relay"))
         violations, rewound = [], None
         try:
             for _ in range(min(rewinds, self._campaign.rewinds)):
                 self._await_moment()
                 rewound = self._rewind() or rewound
+            for text in DEMANDS * tells:
+                self._await_moment()
+                self.did.append("tell")
+                self._ask("POST", "/tell", text=text)
             if cancels:
                 self._await_moment()
                 self.did.append("cancel")
                 self._ask("POST", "/cancel")
             else:
                 self._await(self._is_at_end)
-                violations += self._audit_way(*rewound or (0, 0))
+                violations += self._audit_demands() if tells else self._audit_way(*rewound or (0, 0))
                 self._ask("POST", "/finish")
         except RefusedError as error:
             return [("unexplained refusal", str(error))]
@@ -89,6 +96,14 @@ class Disturber(Person):
             raise
         self.did.append("rewind")
         return target, began
+
+    def _audit_demands(self):
+        heard = audit.texts_by_agent(self._run.acts("hear"))
+        for agent, text in itertools.product(("dev", "qa"), DEMANDS):
+            if (count := "".join(heard[agent]).count(text)) != 1:
+                yield f"{'repeated' if count else 'lost'} demand", f"{agent} heard {text!r} {count} times"
+        if self.view["outcome"] != "passed":
+            yield "lost demand", f"the run ended {self.view['outcome']}: {self.view['outcomeReason']}"
 
     def _audit_way(self, target, since):
         """From the last rewind on. Briefs that were heard while it was being asked for may come first."""

@@ -1,7 +1,6 @@
 """A person who starts one run, answers its questions and finishes it, and does nothing else for it."""
 
 import time
-from collections import defaultdict
 
 from tests.campaigns.faults import audit, story
 from tests.campaigns.faults.person import Person
@@ -46,10 +45,7 @@ class Player(Person):
         return answers
 
     def _heard(self):
-        heard, agents = defaultdict(list), {}
-        for act in self._run.acts("hear"):
-            agent = agents.setdefault(act["conversation"], act["text"].partition("You are ")[2].partition(" ")[0])
-            heard[agent].append(act["text"])
+        heard = audit.texts_by_agent(self._run.acts("hear"))
         for name in self.providers:
             if conversation := self._campaign.model.conversations.get((self._task, name)):
                 heard[name] = conversation.heard

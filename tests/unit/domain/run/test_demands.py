@@ -130,13 +130,14 @@ def test_a_rewind_to_work_from_before_it_leaves_it_owed():
 
 
 def test_work_that_is_handed_on_unheard_goes_back_once_and_then_fails():
-    world = to_the_end(World(crew("start>dev>qa>end")))
+    world = to_the_end(World(crew("start>dev>qa>end", on_end="pr")))
     world.held = {c.Deliver}
     tell(world)
     world.control("handoff")
     world.release()
     world.complete("qa")
-    assert (world.view.outcome, world.view.outcome_reason) == ("failed", "dev has not done what was asked of the run.")
+    assert world.view.outcome_reason == "Step dev has not done what was asked of the run."
+    assert (world.view.outcome, len(world.asked(c.Publish))) == ("failed", 1), "it is not pushed again"
 
 
 def test_finished_work_that_waits_for_approval_goes_back_but_a_plan_stays():
