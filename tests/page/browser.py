@@ -18,6 +18,9 @@ AXE = Path(__file__).parents[2] / "ui/node_modules/axe-core/axe.min.js"
 DESK = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 WAIT_MS = PATIENCE * 1000 / 3
+# In Firefox, Playwright fills a field by setting its value, of which React takes no notice.
+_INSERT_TEXT = """Object.defineProperty(window, "__pw_bidiInsertText", {
+  get: () => (text) => void document.execCommand("insertText", false, text), set() {}, configurable: true});"""
 # Lesser rules and unique selectors take much of an audit's time, and nothing reads them.
 _AUDIT = """async (only) => {
   const serious = axe._audit.rules.filter(({enabled, tags, impact}) =>
@@ -31,6 +34,10 @@ def find_chromium():
     return next(filter(None, map(shutil.which, CHROMIUMS)), None)
 
 
+def find_firefox():
+    return shutil.which("firefox-esr") or shutil.which("firefox")
+
+
 @contextmanager
 def chromium():
     assert find_chromium(), "The page's tests need Chromium. Install it, or run `make fetch`."
@@ -40,13 +47,25 @@ def chromium():
 
 
 @contextmanager
+def firefox():
+    """The system's own, which Playwright drives through WebDriver BiDi."""
+    assert find_firefox(), "These tests need Firefox. Install it, or run `make firefox`."
+    expect.set_options(timeout=WAIT_MS)
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(
+            channel="moz-firefox", executable_path=find_firefox(), firefox_user_prefs={"ui.prefersReducedMotion": 1}
+        )
+
+
+@contextmanager
 def visit(browser, product, link=None, before="", **device):
     """Follows a login link. A script error, a breach of the page's policy or an outside request fails the visit."""
     link = link or product.http.post("/api/login-links").json()["url"]
     origin, faults = link.partition("/login")[0], []
-    with browser.new_context(base_url=origin, reduced_motion="reduce", **(DESK | device)) as context:
+    calm = {"reduced_motion": "reduce"} if browser.browser_type.name == "chromium" else {}
+    with browser.new_context(base_url=origin, **(DESK | calm | device)) as context:
         context.set_default_timeout(WAIT_MS)
-        context.add_init_script(before or ";")
+        context.add_init_script(_INSERT_TEXT + before)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))

@@ -1,11 +1,13 @@
+import os
+
 import pytest
 
-from tests.page.browser import chromium, use_project, visit
+from tests.page.browser import chromium, firefox, use_project, visit
 
 
 @pytest.fixture(scope="package")
 def browser():
-    with chromium() as launched:
+    with (firefox if os.environ.get("PAGE_BROWSER") == "firefox" else chromium)() as launched:
         yield launched
 
 
