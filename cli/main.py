@@ -16,26 +16,31 @@ from teamrun.cli.backlog.tickets import tickets
 from teamrun.cli.backlog.triggers import triggers
 from teamrun.cli.demo import demo
 from teamrun.cli.mcp import mcp
+from teamrun.cli.names import completion, recognize_names
 from teamrun.cli.output import emit, say
 from teamrun.cli.runs import controls, reports, show, start
 from teamrun.cli.runs.allow import allow
+from teamrun.cli.runs.follow_up import follow_up
+from teamrun.cli.runs.insights import digest, stats
 from teamrun.cli.runs.items import items
+from teamrun.cli.setup.command import init
 from teamrun.cli.skills import skills
 from teamrun.cli.teams.commands import teams
 from teamrun.cli.tool import tool
 from teamrun.domain.errors import TeamrunError
 
 _SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [demo, start.run, start.again, start.fork, teams, skills],
+    "Start": [demo, init, start.run, start.again, start.fork, follow_up, teams, skills],
     "Backlog": [tickets, triggers],
     "Look": [
         *(show.runs, show.show, show.wait, show.log, show.diff, items),
         *(show.attach, show.inbox, show.notes, show.messages, reports.report),
+        *(digest, stats),
     ],
     "Steer": [*controls.COMMANDS, allow],
     "Agents": [doctor, mcp, tool],
     "Phone": [devices.remote, devices.pair, devices.devices, devices.notifications],
-    "Operations": [machines, autostart, backups.backup, backups.prune],
+    "Operations": [machines, autostart, backups.backup, backups.prune, completion],
     "Service": [service.status, service.ui, service.env, service.token, service.restart, service.stop, service.serve],
 }
 
@@ -51,6 +56,9 @@ class _Sectioned(click.Group):
 @click.version_option(package_name="teamrun")
 def teamrun() -> None:
     """Run teams of coding agents along a graph, durably."""
+
+
+recognize_names(teamrun)
 
 
 def _fail(message: str, code: int) -> NoReturn:

@@ -25,7 +25,7 @@ function statusOf(run: Run): [string, Tone] {
   if (run.landing?.mergedInto) return ["Merged", "muted"];
   if (run.status === "finished" && unmergedNote(run)) return ["Not merged", "muted"];
   if (run.status === "waiting" && run.question) return ["Asks you", "warn"];
-  if (run.status === "waiting" && run.stalled?.needsYou) return ["Stalled", "warn"];
+  if (run.status === "waiting" && run.stalled?.needsYou) return [run.moving ? "Partly stalled" : "Stalled", "warn"];
   if (
     run.status === "running" &&
     run.steps.length &&
@@ -131,6 +131,7 @@ export function progressOf(
     const tone = items.some(({ status }) => status === "waiting") ? "warn" : "accent";
     return { tone, note: `${done} of ${items.length} done${cycle}`, active: true };
   }
+  if (run.status === "paused" && now.phase === "preparing") return { tone: "warn", note: "Next", active: true };
   if (now.checking)
     return { tone: "accent", note: `${now.kind === "command" ? "Running" : "Checking"}${cycle}`, active: true };
   return {
@@ -143,12 +144,13 @@ export function progressOf(
 const dollars = (cost: number) => `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
 
 /** Unknown is never shown as zero. */
-export function usageOf({ tokens, costUsd, seconds, partial }: Run["usage"]) {
+export function usageOf({ tokens, costUsd, seconds, partial, models }: Run["usage"]) {
   const least = partial ? "at least " : "";
   return [
     tokens === null ? "tokens unknown" : `${least}${compact(tokens)} tokens`,
     costUsd === null ? "cost unknown" : least + dollars(costUsd),
     duration(seconds),
+    ...models,
   ].join(" · ");
 }
 
