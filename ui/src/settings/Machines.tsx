@@ -1,15 +1,17 @@
-import { Button, PasswordInput, Stack, TextInput, Title } from "@mantine/core";
+import { Button, PasswordInput, Stack, TextInput } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Monitor, Server } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas, type Sent } from "../api/client";
 import { reread, useStatus, useTeams } from "../api/project";
-import { Loaded, Pill } from "../parts/basics";
+import { Loaded, Pill, Sentence } from "../parts/basics";
 import { Composer } from "../parts/Composer";
 import { confirm, openDialog } from "../parts/dialogs";
 import { Form } from "../parts/Form";
+import { Group } from "../parts/fields";
 import { counted } from "../parts/format";
+import { MachineSettings } from "./MachineSettings";
 
 type Machine = Sent<Schemas["Machine"]>;
 const WAYS = { here: "This machine", ssh: "SSH", temporal: "Temporal" };
@@ -78,7 +80,11 @@ function Row({ machine }: { machine: Machine }) {
           </>
         )}
       </div>
-      {(unreachable ?? note) && <p className="text muted">{unreachable ?? note}</p>}
+      {(unreachable ?? note) && (
+        <p className="text muted">
+          <Sentence text={unreachable ?? note ?? ""} />
+        </p>
+      )}
     </li>
   );
 }
@@ -143,28 +149,26 @@ export function Machines() {
   const temporal = useStatus().data?.temporal;
   return (
     <Stack className="settings" gap="sm">
-      <Title order={2}>Machines</Title>
-      <Loaded query={machines}>
-        {(all) => (
-          <ul className="box list" aria-label="Machines">
-            {all.map((machine) => (
-              <Row key={machine.id} machine={machine} />
-            ))}
-          </ul>
-        )}
-      </Loaded>
-      <Title order={2}>Add an SSH host</Title>
-      <div className="box padded">
+      <Group title="Your machines">
+        <Loaded query={machines}>
+          {(all) => (
+            <ul className="list" aria-label="Machines">
+              {all.map((machine) => (
+                <Row key={machine.id} machine={machine} />
+              ))}
+            </ul>
+          )}
+        </Loaded>
+      </Group>
+      <Group title="Add an SSH host">
         <AddHost />
-      </div>
+      </Group>
       {temporal && !temporal.ui && (
-        <>
-          <Title order={2}>Your machines on {temporal.address}</Title>
-          <div className="box padded">
-            <SharedKey />
-          </div>
-        </>
+        <Group title={`Your machines on ${temporal.address}`}>
+          <SharedKey />
+        </Group>
       )}
+      <MachineSettings machines={machines.data?.filter(({ via }) => via !== "here").map(({ name }) => name)} />
     </Stack>
   );
 }
