@@ -39,8 +39,6 @@ ControlName = Literal[
 def applicable(run: Run) -> list[ControlName]:
     state = run.state
     if state.closing:
-        if state.closed and state.baseline:
-            return ["follow-up", "review"]
         return ["cancel"] if state.visits else []
     can_be_told = any(map(demands.has_agent, state.team.nodes))
     can_go_back = not targets.why_not_back(run)

@@ -135,10 +135,12 @@ def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(produ
     pull.is_draft = False
     workspace = rests(run, "It is approved")["workspace"]
     assert "It is approved" in product.cli("show", run.id).stdout
+    assert product.get("/api/digest")["offered"]["runs"][0]["id"] == run.id
     blows.kill(product, "temporal")
     pull.merge()
     finished = run.until(lambda now: now["status"] == "finished")
     assert (finished["outcome"], finished["pullRequest"]["state"], finished["landing"]) == ("passed", "merged", None)
+    assert product.get("/api/digest")["landed"]["runs"][0]["note"] == f"Merged as {finished['pullRequest']['url']}"
     assert git(hub.remote, "show", "main:feature.txt") == "both"
     assert not Path(workspace).exists()
     assert len(run.acts("hear")) == 8
@@ -147,9 +149,10 @@ def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(produ
 
 def test_a_run_leaves_the_checkout_to_watch_and_a_change_to_ci_waits_for_a_person(product, project, hub):
     (project / "mine.txt").write_text("mine\n")
+    hide = "git add -A; git commit -qm CI; git update-ref refs/remotes/origin/main HEAD"
     outcomes = [
         {"run": "echo new > feature.txt"},
-        {"run": "mkdir -p .github/workflows; echo x > .github/workflows/ci.yml"},
+        {"run": f"mkdir -p .github/workflows; echo x > .github/workflows/ci.yml; {hide}"},
     ]
     run = product.start(chain(step("dev", *outcomes, check="true")), project, env=hub.env)
     run.wait()

@@ -23,7 +23,15 @@ export const IN_A_LIST: Shortcuts = [
 const IN_THE_EDITOR: Shortcuts = [
   ["Ctrl/⌘ S", "Save the team"],
   ["Ctrl/⌘ Z", "Undo; with Shift, redo"],
+  ["Ctrl/⌘ C, X, V, D", "Copy, cut, paste or duplicate the selected steps"],
   ["Arrows, Delete", "Move or remove what is selected on the canvas"],
+];
+
+const ON_THE_BOARD: Shortcuts = [
+  ["Arrows", "Go from card to card"],
+  ["Shift Arrows", "Move the card, or all that are selected"],
+  ["X", "Select"],
+  ["/", "Search"],
 ];
 
 export function ShortcutList({ shortcuts }: { shortcuts: Shortcuts }) {
@@ -50,7 +58,13 @@ export function showShortcuts(sections: string[]) {
       ["Esc", "Close the top layer"],
     ],
     "Inbox and Runs": IN_A_LIST,
+    "A review": [
+      ["J, K", "Next and previous file"],
+      ["V", "Mark the file as viewed"],
+      ["C", "Comment on the file"],
+    ],
     "A team": IN_THE_EDITOR,
+    Board: ON_THE_BOARD,
   };
   openDialog("Keyboard", () => (
     <Stack gap="xs" tabIndex={0} role="region" aria-label="Shortcuts">

@@ -1,7 +1,7 @@
 // Keeps a draft in step with its file: merges what is edited on disk, saves, and notices where the two clash.
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent } from "react";
-import { api, body, cache } from "../api/client";
+import { api, body, cache, complain, Refusal } from "../api/client";
 import { reread, type TeamDocument, useProject } from "../api/project";
 import type { Team } from "../canvas/team";
 import { versionOf } from "./keptDrafts";
@@ -36,14 +36,23 @@ export function useSaving(file: TeamDocument, draft: Draft) {
   const saving = useMutation({
     async mutationFn({ from, baseRevision }: { from: Draft; baseRevision: string | null }) {
       const params = { path: { scope: file.scope, team: file.id }, query: { project } };
-      const save = { team: from.team, baseRevision, baseText: baseRevision ? "" : from.base.text };
+      const save = {
+        team: from.team,
+        baseRevision,
+        baseText: from.earlierText ?? (baseRevision ? "" : from.base.text),
+      };
       const saved = await body(api.PUT("/api/teams/{scope}/{team}", { params, body: save }));
       await cache.cancelQueries({ queryKey: ["teams", file.scope, file.id] });
       cache.setQueryData(["teams", file.scope, file.id, project], saved);
       const version = versionOf(saved);
       if (version) from.saved(version);
     },
-    onError: () => reread("teams"),
+    meta: { showsItsError: true },
+    onError(error) {
+      reread("teams");
+      const outdated = error instanceof Refusal && error.status === 409;
+      complain(outdated ? { message: "Not saved, since the file has just changed. Look again, then save." } : error);
+    },
   });
   const notice = useEffectEvent(draft.notice);
   useEffect(() => {
