@@ -1,13 +1,13 @@
 """The service's process. The host starts it, with the listening socket as its argument."""
 
 import asyncio
+import gc
 import os
 import socket
 import sys
 
 import uvloop
 
-from teamrun.api.server import serve
 from teamrun.domain.errors import TeamrunError
 from teamrun.host import client as host
 from teamrun.host import control
@@ -25,6 +25,16 @@ def start_temporal(home: Home, status: Status) -> None:
         asyncio.run(host.call(Supervise(name="temporal", argv=argv)))
 
 
+def load_and_serve(home: Home, url: str, listener: socket.socket) -> None:
+    """Loading takes a second or two, in which Temporal boots. Collecting garbage meanwhile would add a quarter."""
+    gc.disable()
+    from teamrun.api.server import serve
+
+    gc.freeze()
+    gc.enable()
+    uvloop.run(serve(home, url, listener))
+
+
 def main() -> None:
     log_to_stderr()
     home = Home.from_environment()
@@ -35,7 +45,7 @@ def main() -> None:
         Keys(home).create()
         start_temporal(home, status)
         temporary.keep_in(home)
-        uvloop.run(serve(home, status.url, listener))
+        load_and_serve(home, status.url, listener)
     except* ConnectionError:
         control.hand_over(home)
     except* TeamrunError as errors:
