@@ -76,8 +76,7 @@ class CatchUp:
         is_behind = earlier.head and remote_branches.holds(self._root, earlier.head, head)
         return earlier if is_behind else updates.baseline_at(self.state.run, self._root, earlier, head)
 
-    def _merged(self, key: str, branch: str, head: str, baseline: Snapshot) -> Update:
-        planned = updates.plan_update(self.state.run, self._root, head, branch, self.committer)
+    def _merged(self, key: str, branch: str, planned: updates.Planned, baseline: Snapshot) -> Update:
         update = _record(key, branch, planned, baseline)
         if planned.conflicts:
             why = f"The work conflicts with what others have pushed to {branch}, in {listing(planned.conflicts)}."
@@ -92,17 +91,28 @@ class CatchUp:
 
     def _of_branch(self, key: str, tip: str) -> Update | None:
         """What others have pushed to the pull request, as its button for taking in the base does."""
-        if tip == self.opened.commit or remote_branches.holds(self._root, "HEAD", tip):
+        run, root, branch, last = self.state.run, self._root, self.opened.branch, self.opened.commit
+        if tip == last:
             return None
-        baseline = self._baseline(remote_branches.fork_point(self._root, tip, self._fetch(self.base)))
-        if remote_branches.holds(self._root, self.opened.commit, "HEAD"):  # nothing new here, so even a rebase is taken
-            return _record(key, self.opened.branch, remote_branches.plan_taking_over(self._root, tip), baseline)
-        return self._merged(key, self.opened.branch, tip, baseline)
+        is_rewritten = remote_branches.holds(root, "HEAD", last) and not remote_branches.holds(root, tip, last)
+        if not is_rewritten and remote_branches.holds(root, "HEAD", tip):
+            return None
+        baseline = self._baseline(remote_branches.fork_point(root, tip, self._fetch(self.base)))
+        if remote_branches.holds(root, last, "HEAD"):  # nothing is new here
+            planned = remote_branches.plan_taking_over(root, tip)
+        elif is_rewritten:
+            rewrite = remote_branches.Rewrite(branch, last, tip)
+            planned = remote_branches.plan_replay(run, root, rewrite, baseline.head, self.committer)
+        else:
+            planned = updates.plan_update(run, root, tip, branch, self.committer)
+        return self._merged(key, branch, planned, baseline)
 
     def _of_base(self, key: str) -> Update | None:
         tip = self._fetch(self.base)
-        is_held = remote_branches.holds(self._root, "HEAD", tip)
-        return None if is_held else self._merged(key, self.base, tip, self._baseline(tip))
+        if remote_branches.holds(self._root, "HEAD", tip):
+            return None
+        planned = updates.plan_update(self.state.run, self._root, tip, self.base, self.committer)
+        return self._merged(key, self.base, planned, self._baseline(tip))
 
     def _carry_out(self, update: Update | None) -> Update | None:
         if update and not update.is_done:

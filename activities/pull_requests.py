@@ -1,8 +1,8 @@
 """A run's report, and the draft pull request that carries it. Every part may be repeated."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -144,8 +144,13 @@ class _Offer:
         return self.resources.project(self.state.run)
 
     @property
+    def _earlier(self) -> PullRequest | None:
+        return self.resources.documents.find(self.state.run, PullRequest)
+
+    @property
     def _branch(self) -> str:
-        return f"teamrun/{self.state.run}"
+        """A follow-up adds to the pull request of the run that it follows."""
+        return earlier.branch if (earlier := self._earlier) else f"teamrun/{self.state.run}"
 
     @property
     def _start(self) -> str | None:
@@ -166,16 +171,20 @@ class _Offer:
         commit, made = _commit(self.resources, self.state, self.committer)
         return None if commit == self._start else commit, made
 
-    def _on_remote(self) -> Iterator[str]:
-        """Commits that the remote is known to have. A step may have moved the refs that say so."""
-        if opened := self.resources.documents.find(self.state.run, PullRequest):
-            yield opened.commit
-        if base := landing.cut_from(self.state):
-            with suppress(git.GitError):  # the remote may lack it
-                yield remote_branches.fetch(self._project, self._remote, base, self.committer.env)
+    @cached_property
+    def _branches(self) -> list[str]:
+        """The pull request's own, and its base."""
+        return list(filter(None, [self._branch, landing.cut_from(self.state)]))
+
+    @cached_property
+    def _there(self) -> remote_branches.Remote:
+        return remote_branches.read_remote(self._project, self._remote, self.committer.env, self._branches)
+
+    def _published(self) -> Iterable[str]:
+        yield from filter(None, map(self._there.tips.get, self._branches))
 
     def unapproved_ci_change(self, commit: str, approved: str) -> Held | None:
-        changes = remote_branches.changes_to_ci(self._project, commit, self._start, self._on_remote())
+        changes = remote_branches.changes_to_ci(self._project, commit, self._start, self._published())
         if not changes or (name := digest(str(sorted(changes.items())))) == approved:
             return None
         return Held(reason=Reason.CI_CHANGED, detail=f"It changes {listing(sorted(changes))}.", ci_change=name)
@@ -187,7 +196,7 @@ class _Offer:
         address = remote_branches.address(self._project, self._remote, self.committer.env)
         return drafts.Draft(
             branch=self._branch,
-            base=base if base and publishing.is_on_remote(self._project, self._remote, base) else None,
+            base=base if base in self._there.tips else None,
             title=mask(
                 writing.title(report, mask(inputs.title or inputs.task, self.hidden), inputs.source, only_read),
                 self.hidden,
@@ -206,9 +215,10 @@ class _Offer:
             return Published(notes=notes + self._kept_apart())
         if opened and opened.commit == commit:
             return Published(pull_request=opened, doubt=made.doubt, notes=["There is nothing new to push.", *notes])
-        if carried := publishing.carried_along(project, remote, commit, self._start, landing.cut_from(self.state)):
+        there, last = self._there, earlier.commit if (earlier := self._earlier) else None
+        if carried := publishing.carried_along(project, there, commit, self._start, landing.cut_from(self.state)):
             notes.append(f"The branch also holds the {carried} unpushed commit(s) that the run started from.")
-        publishing.push(project, remote, publishing.Push(commit, self._branch, self._start), self.committer)
+        publishing.push(project, there, publishing.Push(commit, self._branch, self._start, last), self.committer)
         url = opened.url if opened else drafts.open_draft(project, self.committer.env, self._draft(commit, made.doubt))
         opened = PullRequest(url=url, branch=self._branch, commit=commit)
         self.resources.documents.put(run, opened)
@@ -240,20 +250,21 @@ async def _unattended(offer: _Offer, command: Publish, opened: PullRequest | Non
 
 
 async def _to_watch(offer: _Offer, command: Publish) -> Published | Held | TakenUp:
-    """While the team worked, the pull request may have been closed, or pushed to."""
+    """While the team worked, the pull request may have been closed, reopened or pushed to."""
     resources, state, documents = offer.resources, offer.state, offer.resources.documents
     opened = documents.find(state.run, PullRequest)
-    if opened and opened.state is PullRequestState.OPEN:
-        now = await asyncio.to_thread(glance_at, resources, state.run, Api.at(opened.url, offer.committer.env))
-        if now.state is not PullRequestState.OPEN:
-            commit, _ = await asyncio.to_thread(offer.commit)
-            return Published(pull_request=documents.get(state.run, PullRequest), lacks_work=commit != opened.commit)
+    now = opened and await asyncio.to_thread(glance_at, resources, state.run, Api.at(opened.url, offer.committer.env))
+    if opened and now and now.state is PullRequestState.OPEN:
         if sent := await sending_back.unfinished(resources, state, command):
             return TakenUp(sent_back=sent)
+        opened = documents.get(state.run, PullRequest)
         catch_up = catching_up.CatchUp(resources, state, command, offer.committer, opened, now.base)
         if committing.own_worktree(state) and (taken := await catch_up.run(with_base=False)).changed_files:
             return taken
         result = await _unattended(offer, command, documents.get(state.run, PullRequest))
+    elif opened and opened.state is PullRequestState.OPEN:
+        commit, _ = await asyncio.to_thread(offer.commit)
+        return Published(pull_request=documents.get(state.run, PullRequest), lacks_work=commit != opened.commit)
     else:
         result = await _unattended(offer, command, None)
     if isinstance(result, Published) and result.pull_request and not state.worktree:

@@ -162,6 +162,7 @@ def _what_is_new(plan: Plan, step: AgentStep, assignment: Assignment, material: 
     parts = [
         _heading(plan, step, assignment),
         _AGAIN,
+        _moved(assignment),
         _SENT_BACK if _is_own_red_check(step, assignment.incoming) else "",
         _right_to_write(plan, step),
         _siblings(assignment.writers_beside),
@@ -176,6 +177,16 @@ def _what_is_new(plan: Plan, step: AgentStep, assignment: Assignment, material: 
         _section("When you are done", _ending(plan, step, assignment, material)),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _moved(assignment: Assignment) -> str:
+    before, now = assignment.known and assignment.known.root, assignment.before.root
+    if not before or before == now:
+        return ""
+    return (
+        f"You now work in {now}. Leave {before} alone, and use none of its paths. "
+        "If changedFiles shows that a change of yours did not come along, make it again."
+    )
 
 
 def _heading(plan: Plan, step: AgentStep, assignment: Assignment) -> str:

@@ -6,7 +6,7 @@ Hooks and file system monitors are off in any case. Here:
   could change at any moment. It is shown a git folder of links that lacks it, and given the rest as variables.
 - A filter or merge driver runs confined, whoever set it: its program, or what that loads, may be in the tree.
   Git LFS and git-crypt load nothing from there, and need the user's logins and keys.
-- Signing and pushing cannot be confined, so they refuse a program that a step could write.
+- Signing, fetching and pushing cannot be confined, so they refuse a program that a step could write.
 """
 
 import os
@@ -40,6 +40,7 @@ _SIGNER = re.compile(r"gpg\.(.+\.)?(program|defaultkeycommand)")
 _TRANSPORT = re.compile(
     r"core\.(sshcommand|askpass|gitproxy)|credential\.(.+\.)?helper|lfs\.customtransfer\..+\.(path|args)"
 )
+_OF_A_REMOTE = ("url", "pushurl", "receivepack", "uploadpack")
 _TRANSPORT_VARIABLES = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_PROXY_COMMAND")
 _NEED_REAL_FOLDER = {"config", "remote", "worktree", "branch"}
 """As teamrun calls them, these convert no file."""
@@ -178,8 +179,8 @@ def _refuse_exposed_programs(
     commands = []
     if arguments[0] == "commit-tree" and "-S" in arguments:
         commands = [each[:2] for each in settings if _SIGNER.fullmatch(each.key)]
-    elif arguments[0] in {"push", "lfs"}:
-        remote = {f"remote.{arguments[-2]}.{key}" for key in ("url", "pushurl", "receivepack")}
+    elif arguments[0] in {"push", "lfs", "fetch", "ls-remote"}:
+        remote = {f"remote.{name}.{key}" for name in arguments[-2:] for key in _OF_A_REMOTE}
         commands = [each[:2] for each in settings if each.key in remote or _TRANSPORT.fullmatch(each.key)]
         commands += [(name, env[name]) for name in _TRANSPORT_VARIABLES if name in env]
     for name, command in commands:

@@ -65,6 +65,7 @@ def run_to_end(folder: Path, command: Sequence[str], env: Mapping[str, str], fee
 
 def plumbing_environment(variables: Mapping[str, str]) -> dict[str, str]:
     env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INSTALLATION_VARIABLES}
+    env["GIT_NO_REPLACE_OBJECTS"] = "1"  # a step may write refs/replace, and a push sends the real objects
     return without_exposed(env) | {"LC_ALL": "C", "LANGUAGE": "C", "GIT_TERMINAL_PROMPT": "0", **variables}
 
 

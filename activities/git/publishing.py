@@ -16,8 +16,9 @@ from teamrun.activities.git.leaks import refuse_leaks
 from teamrun.activities.git.own_work import share_on_baseline
 from teamrun.activities.git.processes import Outcome
 from teamrun.activities.git.refs import pull_request_ref
+from teamrun.activities.git.remote_branches import Remote
 from teamrun.activities.git.repository import Repository, explained, locate
-from teamrun.activities.git.text import readable, some_of
+from teamrun.activities.git.text import join_records, readable, some_of
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Trail
@@ -32,6 +33,13 @@ class Push:
     """Its name on the remote."""
     start: str | None
     """The commit that the run started from."""
+    last: str | None = None
+    """The branch's tip on the remote, when the run last pushed or fetched it."""
+
+
+def continue_aside(project: Path, run: str, commit: str) -> None:
+    """The next commit that `commit_aside` makes for the run follows this one."""
+    locate(project).run("update-ref", pull_request_ref(run), commit)
 
 
 def push_remote(project: Path) -> str:
@@ -48,25 +56,24 @@ def push_remote(project: Path) -> str:
     raise BadInputError(f"A pull request needs a remote to push to, and {project} names none for that. {remedy}.")
 
 
-def is_on_remote(project: Path, remote: str, branch: str) -> bool:
-    return locate(project).resolve(f"refs/remotes/{remote}/{branch}") is not None
-
-
-def carried_along(project: Path, remote: str, commit: str, start: str | None, base: str | None) -> int:
+def carried_along(project: Path, remote: Remote, commit: str, start: str | None, base: str | None) -> int:
     """How many commits of the branch `base` a push of `commit` would be the first to publish.
 
     It refuses where that would publish a branch that the remote does not have, be it `base` or one merged in since.
     """
-    repository, known = locate(project), f"--remotes={remote}"
-    new = set(repository.line("rev-list", commit, "--not", known).split())
-    earlier = set(repository.line("rev-list", start, "--not", known).split()) if start else set()
-    if earlier and not (base and is_on_remote(project, remote, base)):
+    repository, known = locate(project), join_records((f"^{tip}" for tip in remote.tips.values()), "\n")
+
+    def unpushed(*revisions: str) -> set[str]:
+        return set(repository.line("rev-list", *revisions, "--stdin", feed=known).split())
+
+    new, earlier = unpushed(commit), unpushed(start) if start else set()
+    if earlier and base not in remote.tips:
         raise GitError(
-            f"The run started from {base or 'a detached head'}, which is not on {remote}, so a pull request would "
+            f"The run started from {base or 'a detached head'}, which is not on {remote.name}, so a pull request would "
             f"publish {len(earlier)} commit(s) that are not the run's. Nothing was pushed. Push them, then try again."
         )
-    on_base = set(repository.line("rev-list", "--ignore-missing", f"refs/heads/{base}", "--not", known).split())
-    private = repository.line("rev-list", "--exclude=teamrun/*", "--branches", "--not", known).split()
+    on_base = unpushed("--ignore-missing", f"refs/heads/{base}")
+    private = unpushed("--exclude=teamrun/*", "--branches")
     if merged_in := new.intersection(private) - earlier - on_base:
         holders = repository.line("branch", "--format=%(refname:short)", "--contains", min(merged_in)).split()
         raise GitError(
@@ -105,22 +112,31 @@ def commit_aside(  # noqa: PLR0913 - those of `commit_run`, and what it would ta
 
 
 @explained
-def push(project: Path, remote: str, work: Push, committer: Committer) -> None:
+def push(project: Path, remote: Remote, work: Push, committer: Committer) -> None:
     """Never forced, and of nothing else, whatever the user's configuration adds to a push."""
     repository, env = locate(project), {**committer.env, "GIT_TERMINAL_PROMPT": "0"}
-    refuse_leaks(repository, committer.secrets, work.commit, work.start, [f"--remotes={remote}"])
+    refuse_leaks(repository, committer.secrets, work.commit, work.start, list(remote.tips.values()))
+    if work.last and (tip := remote.tips.get(work.branch)) and _brings_back(repository, work.commit, work.last, tip):
+        raise GitError(
+            f"Someone has force-pushed {work.branch}, and this push would bring back what they removed. Nothing was "
+            "pushed. A run that watches its pull request from a worktree puts its new work on top of theirs."
+        )
 
     def require(outcome: Outcome) -> None:
         if outcome.status:
             complaint = outcome.complaint or readable(outcome.output).strip()
-            raise GitError(f"The push of {work.branch} to {remote} failed:\n{complaint}\nMend that and try again.")
+            raise GitError(f"The push of {work.branch} to {remote.name} failed:\n{complaint}\nMend that and try again.")
 
     require(_before_push(Hooks(repository, env, committer.confine), remote, work))
     if committer.confine and any((repository.common_folder / "lfs/objects").glob("*")):
         _require_lfs_settings_of(repository, work.start)
-        require(repository.as_user("lfs", "push", remote, work.commit, env=env))
-    options = ("--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{work.commit}:refs/heads/{work.branch}")
-    require(repository.as_user("push", *options, env=env))
+        require(repository.as_user("lfs", "push", remote.name, work.commit, env=env))
+    options = ("--no-follow-tags", "--recurse-submodules=no", "--", remote.name)
+    require(repository.as_user("push", *options, f"{work.commit}:refs/heads/{work.branch}", env=env))
+
+
+def _brings_back(repository: Repository, commit: str, last: str, tip: str) -> bool:
+    return repository.contains(commit, last) and not repository.contains(tip, last)
 
 
 def _require_lfs_settings_of(repository: Repository, start: str | None) -> None:
@@ -135,13 +151,13 @@ def _require_lfs_settings_of(repository: Repository, start: str | None) -> None:
         )
 
 
-def _before_push(hooks: Hooks, remote: str, work: Push) -> Outcome:
+def _before_push(hooks: Hooks, remote: Remote, work: Push) -> Outcome:
     """In a sandbox, Git LFS's part of the hook has no login to upload with, so it is left to the caller."""
-    repository = hooks.repository
-    url = readable(repository.as_user("remote", "get-url", "--push", "--", remote, env=hooks.env).output).strip()
-    pushed = repository.resolve(f"refs/remotes/{remote}/{work.branch}") or "0" * len(work.commit)
+    repository, name = hooks.repository, remote.name
+    url = readable(repository.as_user("remote", "get-url", "--push", "--", name, env=hooks.env).output).strip()
+    pushed = remote.tips.get(work.branch) or "0" * len(work.commit)
     with tempfile.TemporaryDirectory(prefix="teamrun-push-") as folder:
         feed = Path(folder, "refs")
         feed.write_text(f"{work.commit} {work.commit} refs/heads/{work.branch} {pushed}\n")
         variables = {"GIT_LFS_SKIP_PUSH": "1"} if hooks.confine else {}
-        return replace(hooks, variables=variables, writable=[feed.parent]).run("pre-push", remote, url, feed=feed)
+        return replace(hooks, variables=variables, writable=[feed.parent]).run("pre-push", name, url, feed=feed)

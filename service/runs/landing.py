@@ -29,6 +29,9 @@ from teamrun.store import environments
 from teamrun.store.history.maintenance import Maintenance
 from teamrun.store.history.runs import RunDetail
 
+ENTRIES_READ = 20
+"""Of the timeline's end, for what a push had to say."""
+
 
 class Offer(Caller):
     anyway: bool = False
@@ -110,16 +113,18 @@ class RunLanding:
         env = environments.load(home, run) | login  # a token may have expired since the run began
         await asyncio.to_thread(remote_for, project, env)
         environments.keep(home, run, env)
+        earlier = {each.id for each in self._resources.runs.timeline(run, limit=ENTRIES_READ, newest=True)}
         asked = await self._controls.request(run, Control(id=offer.id, action=Action.WATCH, anyway=offer.anyway))
         if not detail.outcome:
             return asked
         now = await self._at_rest(run)
         if now.stalled and now.stalled.step:
             raise TeamrunError(f"{now.stalled.meaning} {now.stalled.detail} {now.stalled.remedy}")
+        entries = self._resources.runs.timeline(run, limit=ENTRIES_READ, newest=True)
+        told = [each.text for each in entries if each.kind == KIND and each.id not in earlier]
         if now.pull_request and now.pull_request.watching:
-            return self._result(run, [f"Watching {now.pull_request.url} until it is merged or closed."])
-        told = [each.text for each in self._resources.runs.timeline(run, limit=20, newest=True) if each.kind == KIND]
-        return self._result(run, told[-1:] if told and not now.stalled else [asked.message])
+            return self._result(run, [*told, f"Watching {now.pull_request.url} until it is merged or closed."])
+        return self._result(run, told if told and not now.stalled else [asked.message])
 
     async def merge(self, run: str, request: MergeRequest) -> ControlResult:
         """An open run is finished too. If the merge fails, it stays open, and may have gone back to an agent."""

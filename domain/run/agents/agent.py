@@ -78,6 +78,7 @@ class Known(Model):
     heard: int
     tree: str
     """The files as it last saw them."""
+    root: str = ""
     report: str | None = None
 
 

@@ -95,7 +95,8 @@ def _has_heard(agent: Agent, visit: Visit, text: Delivery) -> None:
     if known := agent.known.get(step):
         known.heard = visit.heard
     elif text.purpose is Purpose.BRIEF and not text.is_short:
-        agent.known[step] = Known(revision=visit.revision, heard=visit.heard, tree=visit.before.tree)
+        files = visit.before
+        agent.known[step] = Known(revision=visit.revision, heard=visit.heard, tree=files.tree, root=files.root)
     if known and text.purpose is Purpose.BRIEF:
         known.revision, known.tree = visit.revision, visit.before.tree
 

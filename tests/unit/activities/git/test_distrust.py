@@ -11,6 +11,7 @@ import pytest
 from teamrun.activities.git import GitError, Merge, add_worktree, commit_run, exposure, own_checkout, snapshot
 from teamrun.activities.git.folders import worktrees_of
 from teamrun.activities.git.publishing import Push, push
+from teamrun.activities.git.remote_branches import Remote, fetch, read_remote
 from teamrun.activities.git.repository import locate
 from teamrun.activities.sandbox.policies import confined, policy_of
 from teamrun.domain.sandbox import Grants
@@ -21,6 +22,8 @@ from tests.unit.activities.git.one_step import land, rewind, since, trail_of
 from tests.unit.activities.git.test_guards import script
 
 HOOKS = ["post-checkout", "post-index-change", "reference-transaction", "post-commit", "pre-auto-gc"]
+
+ORIGIN = Remote("origin", {})
 
 
 @pytest.fixture
@@ -152,9 +155,9 @@ def test_git_crypt_and_lfs_work_and_lfs_objects_are_pushed(tmp_path, expose, inc
     assert git(root, "cat-file", "blob", f"{made}:docs/a.secret").startswith("\0GITCRYPT")
     write(root, {".lfsconfig": f"[lfs]\nurl = file://{tmp_path}/remote.git\n"})
     with pytest.raises(GitError, match="where Git LFS uploads to"):
-        push(root, "origin", Push(made, "teamrun/run", baseline.head), user)
+        push(root, ORIGIN, Push(made, "teamrun/run", baseline.head), user)
     (root / ".lfsconfig").rename(path / ".lfsconfig")
-    push(root, "origin", Push(made, "teamrun/run", baseline.head), user)
+    push(root, ORIGIN, Push(made, "teamrun/run", baseline.head), user)
     assert (b"\0run" * 500, False) in contents(tmp_path / "remote.git/lfs/objects").values()
 
     commit(path, {".lfsconfig": (path / ".lfsconfig").read_text()})
@@ -170,14 +173,18 @@ def test_what_must_run_with_the_users_keys_comes_from_outside_the_tree(root, tmp
     user, baseline = expose(root), snapshot(root)
     work = Push(baseline.head, "teamrun/run", baseline.head)
     git(root, "config", "credential.helper", "!docs notes")
-    push(root, "origin", work, user)
+    push(root, ORIGIN, work, user)
     git(root, "config", "credential.helper", "!sh tool.sh")
     git(root, "config", "commit.gpgSign", "true")
     git(root, "config", "gpg.program", str(root / "tool.sh"))
     write(root, {"app.txt": "new\n"})
     script(root, "build/bin/git", f"echo x > {outside}/git")
     with pytest.raises(GitError, match=r"credential\.helper names .*tool\.sh"):
-        push(root, "origin", work, user)
+        push(root, ORIGIN, work, user)
+    with pytest.raises(GitError, match=r"credential\.helper names .*tool\.sh"):
+        read_remote(root, "origin", user.env)
+    with pytest.raises(GitError, match=r"credential\.helper names .*tool\.sh"):
+        fetch(root, "origin", "teamrun/run", user.env)
     with pytest.raises(GitError, match=r"gpg\.program names .*tool\.sh"):
         commit_since(baseline, user)
     assert contents(outside) == {}

@@ -10,6 +10,7 @@ import pytest
 
 from teamrun.activities.git import GitError, commit_run, own_work, require_branch, reversal_of, reverse, snapshot
 from teamrun.activities.git.publishing import Push, carried_along, commit_aside, push
+from teamrun.activities.git.remote_branches import read_remote
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Span
 from tests.support.repositories import commit, contents, git, initialize, write
@@ -164,8 +165,9 @@ class Story:
         )
         assert everything(self.root) == untouched
         if made.commit:
-            carried_along(self.root, "origin", made.commit, start, run.baseline.branch)
-            push(self.root, "origin", Push(made.commit, f"teamrun/{run.name}", None), committer())
+            remote = read_remote(self.root, "origin", committer().env)
+            carried_along(self.root, remote, made.commit, start, run.baseline.branch)
+            push(self.root, remote, Push(made.commit, f"teamrun/{run.name}", None), committer())
             assert self.lines_of(f"teamrun/{run.name}", root=self.remote) - self.lines_of(start) <= run.lines()
             assert set(git(self.root, "log", "--format=%s", f"{start}..{made.commit}").split("\n")) == {"Work"}
 

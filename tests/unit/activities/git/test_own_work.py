@@ -4,6 +4,7 @@ import pytest
 
 from teamrun.activities.git import GitError, commit_run, diff, inspect_read_only, own_work, reversal_of, snapshot
 from teamrun.activities.git.publishing import carried_along, commit_aside
+from teamrun.activities.git.remote_branches import read_remote
 from teamrun.domain.spans import Span, shared_with
 from tests.support.repositories import build, commit, contents, git, initialize, stage, write
 from tests.unit.activities.git.helpers import committer, everything
@@ -205,14 +206,18 @@ def test_a_restore_names_the_commit_that_it_takes_and_an_undo_brings_it_back(roo
 
 
 def test_no_commit_of_a_private_branch_is_pushed(root, tmp_path):
+    def origin():
+        return read_remote(root, "origin", committer().env)
+
     git(root, "remote", "add", "origin", initialize(tmp_path / "remote", "--bare"))
     git(root, "push", "--quiet", "origin", "main")
     start = commit(root, {"app.txt": "ahead of the remote\n"})
-    assert carried_along(root, "origin", start, start, "main") == 1
+    assert carried_along(root, origin(), start, start, "main") == 1
     git(root, "switch", "--quiet", "--create", "private")
     private = commit(root, {"private.txt": "customer data\n"})
+    git(root, "update-ref", "refs/remotes/origin/private", private)  # as a step could
     with pytest.raises(GitError, match="started from private, which is not on origin"):
-        carried_along(root, "origin", private, private, "private")
+        carried_along(root, origin(), private, private, "private")
     git(root, "switch", "--quiet", "--create", "teamrun/run")
     with pytest.raises(GitError, match=r"1 unpushed commit\(s\) of private"):
-        carried_along(root, "origin", commit(root, {"run.txt": "run\n"}), start, "main")
+        carried_along(root, origin(), commit(root, {"run.txt": "run\n"}), start, "main")
