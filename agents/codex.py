@@ -39,6 +39,8 @@ QUESTION_TOOLS = ("request_user_input", "request_user_input_async", "send_messag
 CONNECT_SECONDS = 60
 _OFFERED_AT_ONCE = {"omit_tools_from": ["deferred", "code_mode"]}
 """Or the model is never told the tools' names."""
+_RETIRED = {"gpt-5.4": "gpt-6-sol", "gpt-5.4-mini": "gpt-6-luna", "openai.gpt-5.4": "openai.gpt-6-sol"}
+"""Codex offers these successors although its catalog no longer lists the old models."""
 _FOLDER = Folder(
     default=".codex",
     moved_by="CODEX_HOME",
@@ -104,6 +106,8 @@ class Codex:
             "features.hooks": True,
             "features.skill_mcp_dependency_install": False,  # it would wait for a person's answer
             "check_for_update_on_startup": False,  # the offer would hold the console until a person answers
+            "notice.model_migrations": _model_offers(request),  # so would these, unless they count as seen
+            "notice.hide_rate_limit_model_nudge": True,  # and the offer of a cheaper model near a usage limit
         }
         if asks:  # it asks only to leave its own sandbox
             access = {":root": "read", ":tmpdir": "write", str(request.private): "deny"}
@@ -189,6 +193,16 @@ def _would_ask_for_trust(request: LaunchRequest) -> bool:
     except tomllib.TOMLDecodeError:  # Codex reports it
         return False
     return not (_knows(config, request.repository) or _knows(config, request.workspace))
+
+
+def _model_offers(request: LaunchRequest) -> dict[str, str]:
+    """The newer model that Codex would offer for each old one. No setting turns them all off."""
+    catalog = programs.answer(["codex", "debug", "models"], programs.outside(request.workspace, request.env))
+    try:
+        models = json.loads(catalog)["models"]
+        return _RETIRED | {each["slug"]: each["upgrade"]["model"] for each in models if each.get("upgrade")}
+    except (ValueError, LookupError, TypeError):  # an offer then stalls the step, and a person is told
+        return _RETIRED
 
 
 def _own_servers(request: LaunchRequest) -> dict[str, Any]:

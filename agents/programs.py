@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 ANSWER_SECONDS = 30
@@ -24,12 +24,15 @@ def home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
 
 
-def version(program: str | Path, env: Mapping[str, str]) -> str | None:
-    """A program's version. It runs in an empty folder, since a CLI may load plug-ins from its own, or write there."""
+def answer(argv: Sequence[str | Path], env: Mapping[str, str]) -> str:
+    """What a program prints, or nothing if it fails.
+
+    It runs in an empty folder, since a CLI may load plug-ins from its own, or write there.
+    """
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
             done = subprocess.run(
-                [program, "--version"],
+                argv,
                 cwd=empty,
                 env={**env, "PWD": empty},
                 input=b"",
@@ -38,8 +41,12 @@ def version(program: str | Path, env: Mapping[str, str]) -> str | None:
                 check=True,
             )
     except (OSError, subprocess.SubprocessError):
-        return None
-    found = _VERSION.search(done.stdout.decode(errors="replace"))
+        return ""
+    return done.stdout.decode(errors="replace")
+
+
+def version(program: str | Path, env: Mapping[str, str]) -> str | None:
+    found = _VERSION.search(answer([program, "--version"], env))
     return found[0] if found else None
 
 

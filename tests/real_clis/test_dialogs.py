@@ -64,3 +64,10 @@ def test_a_person_who_declines_trust_by_mistake_is_led_back(product, tmp_path, p
         terminal.shows("Trust this folder")
         terminal.press(DOWN, ENTER)
         assert terminal.exit_code() == 0, "once the dialog is answered, it follows the run again by itself"
+
+
+def test_codex_offers_no_newer_model_and_keeps_the_chosen_one(product, project, play):
+    playbook = play(lambda *_: [complete()])
+    run = product.start(chain({"id": "dev", "provider": "codex", "model": "gpt-5.5"}), project)
+    assert run.wait()["status"] == "awaiting-finalization"
+    assert {request.model for request in playbook.requests["dev", 1]} == {"gpt-5.5"}
