@@ -32,10 +32,10 @@ REWORDED = {
 }
 
 
-def for_the_page(messages):
+def for_the_page(messages, function="forThePage"):
     script = f"""
-        import {{ forThePage }} from {json.dumps(WORDING.as_uri())};
-        console.log(JSON.stringify({json.dumps(list(messages))}.map(forThePage)));
+        import {{ {function} }} from {json.dumps(WORDING.as_uri())};
+        console.log(JSON.stringify({json.dumps(list(messages))}.map({function})));
     """
     node = [Path(sys.executable).with_name("node"), "--input-type=module"]
     return json.loads(subprocess.run(node, input=script, capture_output=True, text=True, check=True).stdout)
@@ -55,6 +55,11 @@ def test_what_only_a_terminal_can_do_is_folded_and_the_facts_stay():
         },
         {"text": "It is kept. It is not merged.", "inTerminal": kept},
     ]
+
+
+def test_no_mark_inside_code_ends_a_sentence():
+    firsts = ["`! ls broken` fails on its final files.", "It ran `cd . && a ? b`!", "One ` stands alone."]
+    assert for_the_page([f"{first} Mend it." for first in firsts], "inShort") == firsts
 
 
 def test_no_stall_has_a_command_or_an_option_in_its_remedy():

@@ -71,7 +71,8 @@ const COMMAND = /`teamrun ([^`]+)`(?: and(?:,? (?:or )?--[a-z-]+)+)?/g;
 const OPTION = /(?<=\b(?:[Ww]ith|[Aa]dd|or|out|use|as|as in|one a|there;) )--([a-z][a-z-]*)(?: [A-Z][A-Z=]+\b)?/g;
 /** A check may be such a command too, and is then the subject of its sentence. */
 const TO_TYPE = /`(?:teamrun|git) [^`]*`(?! (?:fail|pass|has not|is flaky|was |on ))/;
-const SENTENCE_END = /(?<=[.!?] |\n)(?=\S)/;
+/** Code is taken whole, so that no mark inside it ends the sentence. */
+const SENTENCE = /(?:`[^`\n]+`|.)+?(?:(?<=[.!?] |\n)(?=\S)|$)/gs;
 const CODE = /(`[^`]+`)/;
 const LOG = String.raw`/\S*/runs/(\w+)/checks/([^\s/]+\.log)`;
 
@@ -121,11 +122,12 @@ function withNames(message: string) {
     .replace(/(?<=(?:,|[Tt]hen|and|or) )(?:run|type|add) (?=“)/g, "choose ");
 }
 
+const sentencesOf = (text: string): string[] => text.match(SENTENCE) ?? [];
 const needsTerminal = (sentence: string) => TO_TYPE.test(sentence);
 
 /** `text` names the page's own buttons and fields. `inTerminal` has the sentences that only a terminal can follow. */
 export function forThePage(message: string) {
-  const sentences = withNames(message).split(SENTENCE_END);
+  const sentences = sentencesOf(withNames(message));
   const inTerminal: string[] = [];
   const kept = sentences.map((sentence, index) => {
     const follows = sentence.startsWith("Then ") && inTerminal.at(-1) === sentences[index - 1]?.trim();
@@ -142,4 +144,4 @@ export function forThePage(message: string) {
 
 /** Its first sentence, for a place that holds one line and no link. */
 export const inShort = (message: string) =>
-  (forThePage(message).text.split(SENTENCE_END)[0] ?? "").trim().replace(new RegExp(LINK, "g"), "$1");
+  (sentencesOf(forThePage(message).text)[0] ?? "").trim().replace(new RegExp(LINK, "g"), "$1");
