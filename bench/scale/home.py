@@ -116,7 +116,8 @@ def _tallies(name, moment):
     """Of twenty teams with four steps each, on five models, of which one reports no cost."""
     figures = f"project, {moment}, n % 3 > 0, 1 + n % 3, 300 + n % 900, 90000 + n, iif(n % 5, n % 70 / 10.0, null), 0"
     ending = "iif(n % 7, 'passed', 'failed'), iif(n % 7, 'landed', 'failed')"
-    yield f"run_tallies select 'No ' || (n % 20), {name}, {ending}, {figures} from numbers, runs where id = :run"
+    of_a_run = f"{name}, {ending}, {figures}, {moment}, {moment}"
+    yield f"run_tallies select 'No ' || (n % 20), {of_a_run} from numbers, runs where id = :run"
     for each in ("'plan'", "'dev'", "'qa'", "'docs'"):
         key = f"'No ' || (n % 20), {each}, 'claude', 'model-' || (n % 5), {name}, {each}"
         yield f"step_tallies select {key}, {each}, {figures} from numbers, runs where id = :run"

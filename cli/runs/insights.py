@@ -15,7 +15,6 @@ from teamrun.domain.errors import TeamrunError
 from teamrun.domain.text import one_line, shorten
 from teamrun.store.project import find_project_if_any
 
-RUNS_SHOWN = 15
 ROWS_SHOWN = 40
 NAME_SHOWN = 28
 _SECTIONS = {
@@ -23,6 +22,7 @@ _SECTIONS = {
     "failed": ("Failed", "red bold"),
     "landed": ("Landed", "green bold"),
     "offered": ("Offered as pull requests", "cyan bold"),
+    "unlanded": ("Finished with nothing merged", "bold"),
 }
 _FIGURES = ("RUNS", "1ST TIME", "CYCLES", "TIME", "TOKENS", "COST")
 _DAYS = click.FloatRange(0, 36_500, min_open=True)
@@ -30,7 +30,7 @@ _DAYS = click.FloatRange(0, 36_500, min_open=True)
 
 def _show_section(section: Json, heading: str, style: str) -> None:
     say(f"\n{heading} ({section['count']})", style)
-    for run in section["runs"][:RUNS_SHOWN]:
+    for run in section["runs"]:
         cost = run["usage"]["costUsd"]
         price = None if cost is None else "at least " * run["usage"]["partial"] + dollars(cost, brief=True)
         about = ", ".join(filter(None, [Path(run["project"]).name, title(run), run["outcome"], price]))
@@ -42,8 +42,8 @@ def _show_section(section: Json, heading: str, style: str) -> None:
                 )
             )
         say(f"    {one_line(about)}", "dim")
-    if section["count"] > RUNS_SHOWN:
-        say(f"  and {section['count'] - RUNS_SHOWN:,} more", "dim")
+    if more := section["count"] - len(section["runs"]):
+        say(f"  and {more:,} more: `teamrun runs --all` lists them", "dim")
 
 
 def _show_digest(found: Json) -> None:

@@ -35,6 +35,8 @@ class Digest(Model):
     landed: Section
     offered: Section
     """As pull requests. Also those that are still being watched."""
+    unlanded: Section
+    """Finished with nothing left to merge."""
     failed: Section
     """Also those that failed earlier, and are still open."""
     needs_you: Section
@@ -60,6 +62,12 @@ def _need(run: RunView) -> str:
     return run.unfinished_because or "It is at its end, and waits for your review."
 
 
+def _why_unlanded(run: RunView) -> str:
+    if run.pull_request:
+        return f"{run.pull_request.url} was closed unmerged."
+    return f"Its branch {run.landing.branch} was deleted unmerged." if run.landing else "It left nothing to merge."
+
+
 def note_on(run: RunView) -> str:
     fate, offer = fate_of(run), run.pull_request
     if offer and is_merged_on_github(run):
@@ -68,6 +76,8 @@ def note_on(run: RunView) -> str:
         return f"Merged into {run.landing.merged_into}."
     if run.outcome is Outcome.FAILED:
         return run.outcome_reason
+    if fate is Fate.UNLANDED:
+        return _why_unlanded(run)
     if offer and (fate is Fate.OFFERED or not run.needs_person):
         return f"{offer.url} {offer.waits_for}"
     return "Its work is in the project's folder." if fate is Fate.LANDED else _need(run)

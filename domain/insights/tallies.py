@@ -26,8 +26,10 @@ class Fate(StrEnum):
     """As a pull request."""
     FAILED = "failed"
     CANCELLED = "cancelled"
+    UNMERGED = "unmerged"
+    """It finished, and its work waits on its branch."""
     UNLANDED = "unlanded"
-    """It finished, and its work is not merged or there was none."""
+    """It finished with no work, or its branch was deleted, or its pull request was closed."""
 
 
 class Tally(Model):
@@ -78,15 +80,8 @@ def fate_of(run: RunView) -> Fate:
     if run.status is Status.CANCELLED:
         return Fate.CANCELLED
     if run.pull_request:
-        is_merged = run.pull_request.state is PullRequestState.MERGED and not (run.landing and run.landing.waits)
-        return (
-            Fate.LANDED
-            if is_merged
-            else Fate.OFFERED
-            if run.pull_request.state is PullRequestState.OPEN
-            else Fate.UNLANDED
-        )
-    return Fate.UNLANDED if run.branch else Fate.LANDED
+        return Fate.OFFERED if run.pull_request.state is PullRequestState.OPEN else Fate.UNLANDED
+    return Fate.UNMERGED if run.awaits_merge else Fate.UNLANDED if run.branch else Fate.LANDED
 
 
 def _went_well(visit: Visit) -> bool:
@@ -97,7 +92,9 @@ def _went_well(visit: Visit) -> bool:
 def _stood(run: RunView, address: str) -> bool:
     """Whether the work that the step was part of came to a good end: its item's, or else the run's."""
     item = next((item for item in run.items if address.startswith(f"{item.step}/{item.id}/")), None)
-    return item.status in {ItemStatus.KEPT, ItemStatus.DROPPED} if item else run.outcome in _GOOD_ENDS
+    if item and item.status is not ItemStatus.DROPPED:  # a race's loser is dropped, and so is a cancelled run's item
+        return item.status is ItemStatus.KEPT
+    return run.outcome in _GOOD_ENDS
 
 
 def _step_tally(run: RunView, step: str, visits: list[Visit], spent: list[Usage], seconds: float) -> StepTally:

@@ -55,8 +55,7 @@ class Insights:
         return mark
 
     async def digest(self, since: datetime | None, inbox: list[RunDetail]) -> Digest:
-        until = datetime.now(UTC)
-        await self.tallier.catch_up()
+        until = await self.tallier.catch_up()
         return await asyncio.to_thread(
             self._digest, since or self._read_until() or until - FIRST_LOOK_BACK, until, inbox
         )
@@ -75,24 +74,25 @@ class Insights:
         return Section(count=count, runs=[self._line(run) for run in runs[:RUNS_LISTED]])
 
     def _digest(self, since: datetime, until: datetime, inbox: list[RunDetail]) -> Digest:
-        closed, still_open = self._tallies.closed_within(since, until), self._queries.open()
+        fates, still_open = self._tallies.fates_within(since, until), self._queries.open()
 
         def of_fate(fate: Fate, also: list[RunDetail]) -> Section:
             runs = self._queries.details(self._tallies.newest(fate, since, until, RUNS_LISTED)).values()
-            return self._section([*also, *runs], len(also) + closed.get(fate, Sums()).runs)
+            return self._section([*also, *runs], len(also) + fates[fate])
 
         failed = of_fate(Fate.FAILED, [run for run in inbox if run.outcome is Outcome.FAILED and not run.status.closed])
         told = {run.id for run in failed.runs}
         waiting = [run for run in inbox if run.id not in told]
-        spent = sum(closed.values(), Sums())
+        spent = self._tallies.closed_within(since, until)
         return Digest(
             since=since,
             until=until,
             landed=of_fate(Fate.LANDED, []),
             offered=of_fate(Fate.OFFERED, [run for run in still_open if run.rests_watching]),
+            unlanded=of_fate(Fate.UNLANDED, []),
             failed=failed,
             needs_you=self._section(waiting, len(waiting)),
-            cancelled=closed.get(Fate.CANCELLED, Sums()).runs,
+            cancelled=fates[Fate.CANCELLED],
             at_work=sum(run.moving for run in still_open),
             closed=spent.runs,
             usage=spent.total,

@@ -35,12 +35,14 @@ class Tallier:
                 except TeamrunError as error:
                     log.warning("The statistics could not be brought up to date: %s", error)
 
-    async def catch_up(self) -> None:
+    async def catch_up(self) -> datetime:
+        """Returns a moment that parts the tallies so far from all later ones."""
         async with self._turn:
             if self._stale is None:
                 self._stale = await asyncio.to_thread(self._tallies.in_doubt)
             self._stale |= self._changes.take() - {""}
             await asyncio.to_thread(self._tally_each, self._stale)
+            return datetime.now(UTC)
 
     def _tally_each(self, stale: set[str]) -> None:
         """What fails stays in `stale`."""

@@ -95,6 +95,10 @@ run_tallies = Table(
     Column("outcome", Text),
     Column("fate", Text, nullable=False),
     *_tally_columns(),
+    # The digest goes by these, as they are never earlier than a digest that did not know of the change.
+    Column("closing_seen", Text),
+    Column("fate_seen", Text),
+    Index("run_tallies_by_news", "fate_seen"),
     Index("run_tallies_by_run", "run", unique=True),
     Index("run_tallies_by_age", "at"),
     sqlite_with_rowid=False,

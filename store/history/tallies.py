@@ -1,11 +1,12 @@
 """The tallies of runs and their steps, and their sums."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Table, delete, exists, func, insert, select
+from sqlalchemy import ColumnElement, Integer, Row, Table, delete, exists, func, insert, select
 
 from teamrun.domain.insights.stats import Day, Outcomes, Stats, StepSums, Sums, compile_stats
 from teamrun.domain.insights.tallies import Fate, RunTally
@@ -58,8 +59,18 @@ def _step_sums(team: str, step: str, provider: str, model: str, role: str, *sums
     return StepSums(team, step, provider, model, role, Sums(*sums))
 
 
-def _closed_within(since: datetime, until: datetime) -> list[ColumnElement[bool]]:
-    return [_tallies.at > _text(since), _tallies.at <= _text(until), _tallies.fate != Fate.OPEN]
+def _within(moment: ColumnElement[str], since: datetime, until: datetime) -> ColumnElement[bool]:
+    return (moment > _text(since)) & (moment <= _text(until))
+
+
+def _seen(fate: Fate, before: Row[Any] | None) -> dict[str, str]:
+    """When the run was first tallied as closed, and with this fate."""
+    if fate is Fate.OPEN:
+        return {}
+    now = _text(datetime.now(UTC))
+    if not before or before.fate == Fate.OPEN:
+        return {"closing_seen": now, "fate_seen": now}
+    return {"closing_seen": before.closing_seen, "fate_seen": before.fate_seen if before.fate == fate else now}
 
 
 class Tallies:
@@ -69,12 +80,14 @@ class Tallies:
     def put(self, run: str, tally: RunTally | None) -> None:
         """None takes the run out, as when it has been sent back to work."""
         with self._transaction(will_write=True) as connection:
+            before = connection.execute(select(tables.run_tallies).where(_tallies.run == run)).first()
             for table in (tables.run_tallies, tables.step_tallies):
                 connection.execute(delete(table).where(table.c.run == run))
             if not (tally and connection.scalar(select(_runs.id).where(_runs.id == run))):  # it may have been pruned
                 return
             shared = {"run": run, "project": tally.project, "team": tally.team, "at": _text(tally.at)}
-            connection.execute(insert(tables.run_tallies), tally.model_dump(by_alias=False, exclude={"steps"}) | shared)
+            own = tally.model_dump(by_alias=False, exclude={"steps"}) | _seen(tally.fate, before)
+            connection.execute(insert(tables.run_tallies), own | shared)
             if rows := [step.model_dump(by_alias=False) | shared for step in tally.steps]:
                 connection.execute(insert(tables.step_tallies), rows)
 
@@ -108,12 +121,19 @@ class Tallies:
                 ],
             )
 
-    def closed_within(self, since: datetime, until: datetime) -> dict[Fate, Sums]:
-        query = select(_tallies.fate, *_sums(tables.run_tallies)).where(*_closed_within(since, until))
+    def closed_within(self, since: datetime, until: datetime) -> Sums:
+        indexed = _tallies.fate_seen > _text(since)  # no fate is seen before the closing
+        query = select(*_sums(tables.run_tallies)).where(indexed, _within(_tallies.closing_seen, since, until))
         with self._transaction() as connection:
-            return {Fate(fate): Sums(*sums) for fate, *sums in connection.execute(query.group_by(_tallies.fate))}
+            return Sums(*connection.execute(query).one())
+
+    def fates_within(self, since: datetime, until: datetime) -> Counter[Fate]:
+        """Also of runs that closed earlier, such as one whose branch was merged weeks later."""
+        query = select(_tallies.fate, func.count()).where(_within(_tallies.fate_seen, since, until))
+        with self._transaction() as connection:
+            return Counter({Fate(fate): count for fate, count in connection.execute(query.group_by(_tallies.fate))})
 
     def newest(self, fate: Fate, since: datetime, until: datetime, count: int) -> Sequence[str]:
-        query = select(_tallies.run).where(*_closed_within(since, until), _tallies.fate == fate)
+        query = select(_tallies.run).where(_within(_tallies.fate_seen, since, until), _tallies.fate == fate)
         with self._transaction() as connection:
-            return connection.scalars(query.order_by(_tallies.at.desc()).limit(count)).all()
+            return connection.scalars(query.order_by(_tallies.fate_seen.desc()).limit(count)).all()

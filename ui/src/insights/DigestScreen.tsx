@@ -22,8 +22,13 @@ const SECTIONS = [
   ["failed", "Failed"],
   ["landed", "Landed"],
   ["offered", "Offered as pull requests"],
+  ["unlanded", "Finished with nothing merged"],
 ] as const;
 const moment = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
+
+/** A run that closed long ago may have landed since. */
+const hasNews = ({ closed, landed, unlanded, offered }: Digest) =>
+  closed + landed.count + unlanded.count + offered.count > 0;
 
 function RunLine({ run }: { run: Digest["landed"]["runs"][number] }) {
   const [outcome, tone] = run.outcome ? OUTCOMES[run.outcome] : [];
@@ -124,7 +129,7 @@ export default function DigestScreen() {
       <Button
         variant="default"
         leftSection={<CheckCheck />}
-        disabled={Boolean(days) || query.isPlaceholderData || !shown?.closed}
+        disabled={Boolean(days) || query.isPlaceholderData || !(shown && hasNews(shown))}
         loading={markRead.isPending}
         onClick={() => shown && markRead.mutate(shown.until)}
       >
