@@ -1,6 +1,8 @@
 """How commands print: for a person, or as one JSON value."""
 
 import json
+import os
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
 import click
@@ -20,7 +22,8 @@ def emit(value: object, as_json: bool, render: Callable[[], None]) -> None:  # n
 def paint(text: str, style: str) -> str:
     """`style` holds a colour, `bold`, `dim`, or several of them."""
     words = style.split()
-    colour = next((word for word in words if word not in {"bold", "dim"}), None)
+    colours = (word for word in words if word not in {"bold", "dim"})
+    colour = None if os.environ.get("NO_COLOR") else next(colours, None)
     plain = printable(text)
     return click.style(plain, fg=colour, bold="bold" in words or None, dim="dim" in words or None) if words else plain
 
@@ -29,8 +32,14 @@ def say(text: str, style: str = "", *, err: bool = False) -> None:
     click.echo(paint(text, style), err=err)
 
 
+def _width(text: str) -> int:
+    """In a terminal's columns."""
+    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text if not unicodedata.combining(each))
+
+
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells = [[one_line(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(headers, *cells, strict=True)]
     for row, style in [(headers, "bold"), *((row, "") for row in cells)]:
-        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(), style)
+        padded = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        say("  ".join(padded).rstrip(), style)

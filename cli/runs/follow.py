@@ -1,10 +1,10 @@
 """Following a run live, and taking a person's answers in place."""
 
 import re
-import select
 import sys
+import termios
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import click
@@ -61,18 +61,19 @@ def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _drop_typed_lines() -> None:
-    """A line that was entered before a prompt showed is no answer to it."""
-    while select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline():
-        pass
+def _drop_what_is_typed() -> None:
+    """What was typed before a prompt showed is no answer to it, whether it was entered or not."""
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 @dataclass(frozen=True)
 class _Prompt:
     text: str
-    take: Callable[[str], object]
+    take: Callable[[str], object] = field(compare=False)
     fleeting: bool = False
     """The run goes on meanwhile, so it is one line that makes way for the timeline."""
+    question: str = ""
+    """The timeline waits while a question is asked, or it would tear a half-typed answer apart."""
 
 
 class Follower:
@@ -82,6 +83,8 @@ class Follower:
         self._err = as_json
         self._interactive = asks and has_terminal() and not is_own_run(run["id"])
         self._after, self._version = 0, ""
+        self._unshown: list[Json] = []
+        self._last_shown = ""
         self._watch = watch_on(client, err=as_json)
 
     def follow(self) -> Json:
@@ -94,18 +97,24 @@ class Follower:
     def _follow(self) -> Json:
         prompt, self._version = None, ""  # first see how it stands: it may be at rest already
         while True:
-            shown, prompt = prompt, self._prompt() if self._interactive and self._version else None
-            if prompt:
-                if not shown or shown.text != prompt.text:
-                    _drop_typed_lines()
-                self._watch.make_way()
-                click.echo(paint(prompt.text, "bold"), nl=False, err=True)
             entries = self._next(prompt)
+            while entries or not self._version:  # a long timeline comes in pages, and an answer changes the run
+                entries = self._next(None, patience=0)
             waits = self._interactive and exit_code(self.run) is Exit.NEEDS_A_PERSON
             if not (self.run["moving"] or waits):
-                while entries:  # a long timeline comes in pages
-                    entries = self._next(None, patience=0)
                 return self.run
+            shown, prompt = prompt, self._prompt() if self._interactive else None
+            if prompt:
+                self._ask(prompt, is_new=prompt != shown)
+
+    def _ask(self, prompt: _Prompt, *, is_new: bool) -> None:
+        if is_new:
+            _drop_what_is_typed()
+        self._watch.make_way()
+        if prompt.question not in self._last_shown:  # other steps have pushed it up the screen
+            say(prompt.question, "yellow bold", err=True)
+            self._last_shown = prompt.question
+        click.echo(paint(prompt.text, "bold"), nl=False, err=True)
 
     def _next(self, prompt: _Prompt | None, patience: float = POLL_SECONDS) -> list[Json]:
         while True:
@@ -121,10 +130,10 @@ class Follower:
                 say(changes["run"]["unreachable"] or f"The link to {self.run['machine']} is back.", "yellow", err=True)
             self.run, self._version, entries = changes["run"], changes["version"], list(changes["entries"])
             self._after = entries[-1]["id"] if entries else self._after
-            shown = [entry for entry in entries if entry["kind"] != "tool"]
-            still_asks = self._prompt()
-            if prompt and not shown and still_asks and still_asks.text == prompt.text:
+            self._unshown += [entry for entry in entries if entry["kind"] != "tool"]
+            if prompt and prompt == self._prompt() and (prompt.question or not self._unshown):
                 continue
+            shown, self._unshown = self._unshown, []
             if prompt or shown:
                 self._watch.make_way()
             if prompt:
@@ -148,6 +157,7 @@ class Follower:
         if self._interactive and entry["kind"] == "check-passed":
             entry["detail"] = ""  # its tree and log would crowd the screen, and `teamrun log` has them
         show_entry(entry, err=self._err)
+        self._last_shown = entry["text"]
 
     def _take(self, prompt: _Prompt, line: str) -> None:
         if not line:
@@ -167,7 +177,7 @@ class Follower:
             if question["returnable"]:
                 hints.append("the answer returns to the step that asked; --onward sends it along the route instead")
             lines = [*(f"({hint})" for hint in hints), f"Your answer to {question['step']}: "]
-            return _Prompt("\n".join(lines), lambda line: self._answer(question["id"], line))
+            return _Prompt("\n".join(lines), lambda line: self._answer(question["id"], line), question=question["text"])
         return self._for_a_stall(run, stall) or self._for_refusals(stall)
 
     def _for_refusals(self, stall: Json) -> _Prompt | None:

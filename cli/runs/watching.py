@@ -13,6 +13,7 @@ from teamrun.domain.errors import NotFoundError
 from teamrun.domain.text import shorten
 
 _ERASE_BELOW, _SAVE_CURSOR, _RESTORE_CURSOR, _LINE_DOWN = "\x1b[J", "\x1b7", "\x1b8", "\x1bD"
+_ERASE_RIGHT = "\x1b[K"
 SUBJECT_IN_A_LINE = 160
 
 
@@ -82,7 +83,7 @@ class _Panel(Watch):
         lines = panel.render(run, self._activity, columns or 80, rows or 24)
         if lines := [""] * asking + lines if lines else []:  # an answer that wraps runs into the empty line
             make_room = f"{_LINE_DOWN * len(lines)}\x1b[{len(lines)}A"  # or scrolling would move the saved place
-            drawing = "".join(f"\r\n{line}\x1b[K" for line in lines)
+            drawing = _ERASE_RIGHT + "".join(f"\r\n{line}{_ERASE_RIGHT}" for line in lines)
             self._write(f"{make_room}{_SAVE_CURSOR}{drawing}{_ERASE_BELOW}{_RESTORE_CURSOR}")
             self._is_drawn = True
 

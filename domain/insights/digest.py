@@ -13,6 +13,7 @@ class DigestRun(Model):
     id: str
     team: str
     task: str
+    """Its first line."""
     project: str
     machine: str | None
     outcome: Outcome | None

@@ -66,7 +66,8 @@ class Insights:
         return next(filter(None, map(_complaint, last_visits)), "")
 
     def _line(self, run: RunDetail) -> DigestRun:
-        words = {"note": run.unreachable or note_on(run), "detail": self._failure_of(run)}
+        headline = run.task.strip().partition("\n")[0]
+        words = {"task": headline, "note": run.unreachable or note_on(run), "detail": self._failure_of(run)}
         shared = {name: getattr(run, name) for name in DigestRun.model_fields.keys() - words.keys()}
         return DigestRun(**shared, **{name: shorten(one_line(text), NOTE_SHOWN) for name, text in words.items()})
 

@@ -34,11 +34,13 @@ def test_a_split_run_is_followed_at_80_columns_and_answered_in_place(product, pr
         terminal.shows("Your answer to build/quick/ask:")
         terminal.type("yex\x7f")
         clock = re.compile(r"slow Dev .* (\d:\d\d)$", re.MULTILINE)
+        run.steer("tell", text="Mind the docs")  # news must not tear the answer apart
         before = until(lambda: clock.findall(terminal.screen))
         until(lambda: clock.findall(terminal.screen) > before, "the panel to be drawn again")
         terminal.type("s\r")
         terminal.shows("1 kept, 2 running")
         assert "Your answer to build/quick/ask: yes\n" in terminal.screen
+        assert terminal.screen.index("ask: yes") < terminal.screen.index("Mind the docs")
         assert SECRET.encode() not in terminal.output
         assert b"\x1b[2J" not in terminal.output
         terminal.type("\x03")
@@ -87,11 +89,14 @@ def test_a_night_of_runs_is_digested_compared_and_completed(own_product, project
     assert (told["needsYou"].keys(), found["closed"]) == ({asking.id, waiting.id, elsewhere.id}, 2)
     assert "2 runs closed: tokens unknown, cost unknown" in product.cli("digest").stdout
     assert [product.json("digest", *more)["landed"]["count"] for more in ([], ["--days", "1"])] == [0, 1]
+    waiting.steer("merge")
+    late = product.json("digest")
+    assert ([run["id"] for run in late["landed"]["runs"]], late["closed"]) == ([waiting.id], 0), "its cost was told"
 
     with tools_in(project, product.env) as tools:
         stats = tools("team_get_stats")
         assert tools("team_get_run", run="last")["id"] == asking.id
-        assert tools("team_get_digest")["needsYou"]["count"] == 3
+        assert tools("team_get_digest")["needsYou"]["count"] == 2
     rows = [
         (row["team"], row["runs"], row["firstTime"], row["cycles"], row["mean"]["costUsd"]) for row in stats["teams"]
     ]
