@@ -128,7 +128,9 @@ class Supervisor:
         self._cleanups.callback(runner.wait)
         self._cleanups.callback(self._runner.close)  # at which the runner ends the sandbox
         self._cleanups.callback(entry.close)
-        command = shlex.join([python, "-I", "-S", "-c", (_HERE / "entry.py").read_text()])
+        entry_call = shlex.join([python, "-I", "-S", "-c", (_HERE / "entry.py").read_text()])
+        # A shell that sees its command killed prints that command, and so would print the entry's whole source.
+        command = f"{{ {entry_call} 2>&9 9>&-; }} 9>&2 2>/dev/null"
         self._tell({"config": config.runtime_config(self._policy, programs, self._temporary), "command": command})
         return runner, entry
 

@@ -127,8 +127,9 @@ async def scenario(folder, server: LoopbackServer):
     shell.console.type(f"echo served > page; $PYTHON -m http.server --bind 127.0.0.1 {port} &\r")
     await shell.until(lambda: fetched(f"http://127.0.0.1:{port}/page") == b"served\n")
 
-    shell.console.type("exit 7\r")
-    assert (await shell.event(Kind.ENDED)).exit_code == 7
+    shell.console.type("kill -KILL $$\r")
+    assert (await shell.event(Kind.ENDED)).exit_code == 137
+    assert "Killed" not in shell.screen, "no shell of the sandbox's quotes its command"
 
     await shell.open(2)
     lasting = 'trap "echo bye > last-words; exit" TERM; while :; do sleep 600 & wait; done'
