@@ -105,6 +105,8 @@ class Codex:
             "allow_login_shell": False,  # /etc/profile may reset PATH, and drop the user's virtualenv from it
             "features.hooks": True,
             "features.skill_mcp_dependency_install": False,  # it would wait for a person's answer
+            "features.goals": False,  # a goal would start turns after the step is over
+            "tools.experimental_request_user_input.enabled": False,  # a step asks by completing with needsInput
             "check_for_update_on_startup": False,  # the offer would hold the console until a person answers
             "notice.model_migrations": _model_offers(request),  # so would these, unless they count as seen
             "notice.hide_rate_limit_model_nudge": True,  # and the offer of a cheaper model near a usage limit

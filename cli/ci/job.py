@@ -18,7 +18,7 @@ from teamrun.cli.runs.sandboxing import fetch_sandbox
 from teamrun.domain.errors import NoSandboxError, TeamrunError, UnavailableError
 from teamrun.domain.masking import mask
 from teamrun.domain.secrets import in_masking_order, secrets_of
-from teamrun.domain.text import fenced
+from teamrun.domain.text import as_markdown, fenced
 from teamrun.service.temporal import embedded
 from teamrun.store.home import Home
 from teamrun.store.project import find_project
@@ -56,6 +56,7 @@ class Job:
         self._cancellation = Cancellation()
         self._results = results.Results(output)
         self._as_json = as_json
+        self._secrets = in_masking_order(each for name, value in os.environ.items() for each in secrets_of(name, value))
 
     def run(self, launch: dict[str, Json], check: Check, *, merge: bool) -> Exit:
         """`check` refuses a faulty launch before anything is started."""
@@ -103,7 +104,7 @@ class Job:
             if code is Exit.NEEDS_A_PERSON:
                 remarks += ["The run needed a person, so it was cancelled.", *_needs(run)]
         closed = self._close(client, run)
-        is_whole = self._deliver(client, closed, remarks)
+        is_whole = self._deliver(client, mask(closed, self._secrets), remarks)  # its task and inputs may hold some
         return Exit.FAILED if code is Exit.DONE and not is_whole else code
 
     def _close(self, client: Client, run: Json) -> Json:
@@ -123,6 +124,8 @@ class Job:
         except TeamrunError as error:
             remarks.append(str(error))
         report = client.get(run_path(run["id"], "report"))["markdown"]
+        logs = client.home.check_logs(run["id"])
+        report = report.replace(as_markdown(f"{logs}/"), "check-")  # as they are named among the results
         report = "\n\n".join([fenced("\n".join(remarks)), report]) if remarks else report
         report = f"{report.rstrip()}\n\n{_FORGOTTEN}\n"
         results.add_to_summary(report, patch or b"")
@@ -130,7 +133,7 @@ class Job:
         self._results.write(results.RUN, json.dumps(run, indent=2))
         if patch is not None:
             self._results.write(results.PATCH, patch)
-        self._keep_logs(client.home.check_logs(run["id"]), "check")
+        self._keep_logs(logs, "check")
 
         emit(run | {"remarks": remarks}, self._as_json, lambda: show_outcome(run))
         for remark in remarks:
@@ -139,6 +142,5 @@ class Job:
         return patch is not None
 
     def _keep_logs(self, folder: Path, kind: str) -> None:
-        hidden = in_masking_order(secret for name, value in os.environ.items() for secret in secrets_of(name, value))
         for log in folder.glob("*.log"):
-            self._results.write(f"{kind}-{log.name}", mask(log.read_bytes(), hidden))
+            self._results.write(f"{kind}-{log.name}", mask(log.read_bytes(), self._secrets))
