@@ -129,6 +129,7 @@ def _write_past(home):
     run.wait()
     until(lambda: home.product.get("/api/notifications"))
     run.steer("finish")
+    home.product.get("/api/stats")  # or the service's first search for untallied runs may find the copies
     drafts = [{"title": f"Ticket {number}", "description": NOTE[:300], "team": "short"} for number in range(tickets)]
     assert home.product.http.post("/api/tickets/import", params={"project": home.project}, json=drafts).is_success
     name, ticket = "printf('past%06d', n)", f"case when n < {tickets} then n + 1 end"

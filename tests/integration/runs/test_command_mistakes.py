@@ -22,7 +22,7 @@ def test_a_line_entered_before_a_question_is_not_its_answer(product, project):
     run = Run(product, product.get("/api/runs", project=str(project))[0]["id"])
     assert [entry["text"] for entry in run.timeline("answered")] == ["Answer: meant"]
     run.steer("finish")
-    assert f"already finished, so nothing was done. `teamrun again {run.id}`" in run.refusal("cancel")
+    assert f"already finished, so nothing was done. `teamrun follow-up {run.id}" in run.refusal("cancel")
 
 
 def test_commands_in_a_deleted_folder_work_or_say_so(product, project):

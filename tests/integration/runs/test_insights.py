@@ -34,13 +34,13 @@ def test_a_split_run_is_followed_at_80_columns_and_answered_in_place(product, pr
         terminal.shows("Your answer to build/quick/ask:")
         terminal.type("yex\x7f")
         clock = re.compile(r"slow Dev .* (\d:\d\d)$", re.MULTILINE)
-        run.steer("tell", text="Mind the docs")  # news must not tear the answer apart
+        run.steer("add-cycles", count=1)  # news must not tear the answer apart
         before = until(lambda: clock.findall(terminal.screen))
         until(lambda: clock.findall(terminal.screen) > before, "the panel to be drawn again")
         terminal.type("s\r")
         terminal.shows("1 kept, 2 running")
         assert "Your answer to build/quick/ask: yes\n" in terminal.screen
-        assert terminal.screen.index("ask: yes") < terminal.screen.index("Mind the docs")
+        assert terminal.output.count(b"Your answer to build/quick/ask:") == 1
         assert SECRET.encode() not in terminal.output
         assert b"\x1b[2J" not in terminal.output
         terminal.type("\x03")
