@@ -203,6 +203,18 @@ def test_tickets_start_in_their_order_each_with_the_work_that_it_waits_for(produ
     assert product.get(f"/api/tickets/{stuck}")["waitsFor"] == []
 
 
+def test_a_worktree_waits_until_work_that_was_left_in_the_checkout_is_committed(product, project):
+    first = add_ticket(product, project, team=save_team(project, chain(step("dev", {"run": "echo new > new.txt"}))))
+    second = add_ticket(product, project, team=parking_team(project), waitsFor=[first], worktree=True)
+    run = start_ticket(product, first)
+    run.wait()
+    run.steer("finish")
+    assert "whose work is not committed" in refused(try_start(product, second))
+    git(project, "add", "new.txt")
+    git(project, "commit", "-m", "By hand")
+    assert Path(start_ticket(product, second).wait()["workspace"], "new.txt").exists()
+
+
 def test_a_batch_that_starts_no_more_still_merges_its_runs(product, project, tmp_path):
     gate = tmp_path / "gate"
     team = save_team(project, chain(step("dev", {"run": f"until [ -e {gate} ]; do sleep 0.2; done; touch new.txt"})))

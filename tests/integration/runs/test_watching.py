@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.campaigns.faults import blows
+from tests.integration.backlog.helpers import add_ticket, parking_team, refused, start_ticket, try_start
 from tests.support.hub import URL, Hub
 from tests.support.product import PATIENCE, Product, Run, chain, step, until
 from tests.support.repositories import git, write
@@ -189,6 +190,10 @@ def test_an_imported_ticket_is_done_when_its_pull_request_is_merged(product, pro
     hub.pull.merge()
     run.until(lambda now: now["status"] == "finished")
     assert product.get(f"/api/tickets/{ticket['id']}")["column"] == "done"
+    after = add_ticket(product, project, team=parking_team(project), waitsFor=[ticket["id"]])
+    assert "Merge or pull that work" in refused(try_start(product, after))
+    git(project, "pull", "--ff-only", str(hub.remote), "main")
+    start_ticket(product, after).steer("cancel")
 
 
 def test_what_is_no_open_issue_starts_no_run(product, project, hub):
