@@ -17,13 +17,14 @@ from teamrun.domain.backlog.importing.records import (
     plain,
     quoted,
 )
-from teamrun.domain.backlog.importing.states import STATES
+from teamrun.domain.backlog.importing.states import STATES, is_state, state_names
 from teamrun.domain.errors import BadInputError
 
 MAX_COLUMNS = 20_000
 """Jira gives each comment of an issue a column."""
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 30
+_LINES_NAMED = 10
 _KNOWN = {*TITLES, *DESCRIPTIONS, *STATES, "id", "key", "issuekey", "labels", "priority", "assignee"}
 _FORMULA_GUARD = re.compile(r"\A'(?=[-=+@>])")
 """Trackers put an apostrophe before what a spreadsheet would take for a formula."""
@@ -67,6 +68,16 @@ def _rows(lines: Iterator[str], delimiter: str, above: int) -> Iterator[tuple[in
         ) from None
 
 
+def _misfit(row: list[str], named: int, state_columns: set[int]) -> str | None:
+    """What shows that a row of another length than the header was split wrongly. `named` columns have a name."""
+    if extra := "".join(row[named:]).strip():
+        return f"has more cells than there are column names: {quoted(extra)} is left over"
+    has_state = any(is_state(cell) for number, cell in enumerate(row) if number in state_columns)
+    if state_columns and not has_state and (stray := next(filter(is_state, row[1:]), None)):
+        return f"has the state {quoted(stray)} in another column"
+    return None
+
+
 def records(text: str, remarks: Remarks) -> Iterator[Record]:
     text = re.sub(r"\r+\n?", "\n", text)
     (above, delimiter), lines = _header(text), io.StringIO(text)
@@ -79,17 +90,24 @@ def records(text: str, remarks: Remarks) -> Iterator[Record]:
         raise BadInputError(f"The table has over {MAX_COLUMNS:,} columns. Export fewer fields.")
     names = [name.strip()[:NAME_LENGTH] or f"Column {number}" for number, name in enumerate(header, 1)]
     plain_names = frozenset(map(plain, names))
+    named = max(number for number, name in enumerate(header, 1) if name.strip())
+    states = set(state_names(plain_names))
+    state_columns = {number for number, name in enumerate(names) if plain(name) in states}
+    remedy = f"Put quotation marks round a cell that holds {delimiter!r} or a line break."
+    lengths: dict[int, int] = {}
     for line, row in rows:
-        if extra := "".join(row[len(names) :]).strip():
-            raise BadInputError(
-                f"The row on line {line} has more cells than there are column names: {quoted(extra)} is left over. "
-                f"Put quotation marks round a cell that holds {delimiter!r}."
-            )
+        lengths[line] = len(row)
+        if len(row) != len(header) and (misfit := _misfit(row, named, state_columns)):
+            raise BadInputError(f"The row on line {line} {misfit}. {remedy}")
         if row == header:  # pages of an export, joined
             continue
         cells = zip(names, row, strict=False)
         fields = [Field(name, _FORMULA_GUARD.sub("", cell.strip())) for name, cell in cells if cell.strip()]
         yield Record(f"Line {line}", fields, plain_names, is_row=True)
+    if len(set(lengths.values())) > 1:
+        uneven = [str(line) for line, length in lengths.items() if length != len(header)]
+        places = ", ".join(uneven[:_LINES_NAMED]) + (" and more" if uneven[_LINES_NAMED:] else "")
+        remarks.notes.append(f"Rows of uneven length may have been split wrongly: see line {places}. {remedy}")
 
 
 def name_accounts(rows: list[Record]) -> None:

@@ -36,7 +36,7 @@ _KNOWN_BY_NAME = re.compile(
     r"|(fix)?versions|milestone|cycle|sprint|iteration|repository|list"
 )
 """Objects of which the rest describes the user or the label, and not the ticket."""
-_EMBEDDED_FILE = re.compile(r"data:[\w/+.-]{1,100};base64,[\w+/=]{1000,}")
+_EMBEDDED_FILE = re.compile(r"data:[\w/+.;=-]{1,100};base64,[\w+/=%-]{1000,}", re.ASCII)
 _WRAPPERS = {"nodes", "edges", "node"}
 _OTHER_ISSUES = {"parent", "subtasks", "issuelinks"}
 

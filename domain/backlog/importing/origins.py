@@ -1,8 +1,9 @@
 """Which tracker a record is from, what it is called there, and what blocks it."""
 
 import re
+from typing import NamedTuple
 
-from teamrun.domain.backlog.importing.records import Record, name_of
+from teamrun.domain.backlog.importing.records import Json, Record, name_of, plain
 from teamrun.domain.backlog.sources import Source, Tracker
 from teamrun.domain.text import one_line
 
@@ -25,7 +26,22 @@ _TELLTALES: dict[Tracker, set[str]] = {
     "trello": {"idlist", "cardid"},
     "github": {"authorassociation", "typename"},
 }
-_BLOCKERS = ("waitsfor", "blockedby", "dependson", "dependencies", "inwardissuelinkblocks")
+
+
+class _Way(NamedTuple):
+    """Where exports keep the links that block, in one direction."""
+
+    fields: tuple[str, ...]
+    in_jira: str
+    in_linear: tuple[str, str]
+
+
+_INWARD = _Way(
+    ("waitsfor", "blockedby", "dependson", "dependencies", "inwardissuelinkblocks"),
+    "inwardIssue",
+    ("inverserelations", "issue"),
+)
+_OUTWARD = _Way(("blocks", "outwardissuelinkblocks"), "outwardIssue", ("relations", "relatedIssue"))
 
 
 def _address(record: Record) -> str | None:
@@ -62,16 +78,26 @@ def source_of(record: Record) -> Source | None:
     return Source(kind=kind, url=url, key=named.get("key") or key or None) if url or key else None
 
 
+def _linked(record: Record, way: _Way) -> list[str]:
+    def blocking(name: str, member: str) -> list[Json]:
+        links = (link for link in record.every((name,)) if isinstance(link, dict))
+        return [link.get(member) for link in links if plain(name_of(link.get("type"))) == "blocks"]
+
+    others = [*record.every(way.fields), *blocking("issuelinks", way.in_jira), *blocking(*way.in_linear)]
+    named = (
+        next((each[name] for name in ("key", "identifier", "number") if name in each), each)
+        if isinstance(each, dict)
+        else each
+        for each in others
+    )
+    return list(dict.fromkeys(filter(None, map(name_of, named))))
+
+
 def blockers_of(record: Record) -> list[str]:
-    """The keys, numbers or titles of what it waits for."""
-    links = [link for link in record.every(("issuelinks",)) if isinstance(link, dict)]
-    blocking = [link.get("inwardIssue") for link in links if name_of(link.get("type")) == "Blocks"]
-    names = []
-    for each in [*record.every(_BLOCKERS), *blocking]:
-        named = (
-            next((each[name] for name in ("key", "identifier", "number") if name in each), each)
-            if isinstance(each, dict)
-            else each
-        )
-        names += [name_of(named), *re.split("[,;]", name_of(named))]
-    return list(dict.fromkeys(filter(None, (name.strip().removeprefix("#") for name in names))))
+    """The keys, numbers or titles of what it waits for. One text may list several."""
+    return _linked(record, _INWARD)
+
+
+def held_up_by(record: Record) -> list[str]:
+    """Likewise, of what waits for it. An export may give a link at one end only."""
+    return _linked(record, _OUTWARD)

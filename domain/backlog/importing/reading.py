@@ -1,6 +1,7 @@
 """From a file to its tickets, and to an account of all that is in none of them."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,9 +11,9 @@ from pydantic import ValidationError
 
 from teamrun.domain.backlog.importing import csv_file, json_file
 from teamrun.domain.backlog.importing.description import Describer
-from teamrun.domain.backlog.importing.origins import blockers_of, source_of
+from teamrun.domain.backlog.importing.origins import blockers_of, held_up_by, source_of
 from teamrun.domain.backlog.importing.records import DESCRIPTIONS, TITLES, Field, Json, Record, Remarks, name_of, quoted
-from teamrun.domain.backlog.importing.states import column_of, is_yes, why_no_work
+from teamrun.domain.backlog.importing.states import column_of, switch, why_no_work
 from teamrun.domain.backlog.tickets import (
     DESCRIPTION_LENGTH,
     MAX_TICKETS,
@@ -28,6 +29,7 @@ from teamrun.domain.model import Model, explain_errors
 from teamrun.domain.text import one_line, shorten
 
 _IDENTITIES = ("htmlurl", "weburl", "url", "key", "id", "number", "issuekey", "identifier", "cardid", "issueid")
+_SWITCHES = ("worktree", "watch")
 _CUT = "\n\n(The rest was cut off on import.)"
 Knows = Callable[[str, str], bool]
 """Whether the project has a `team` or an `agent` of a name."""
@@ -67,6 +69,7 @@ class _Reader:
         self._by_key: dict[str, Addition] = {}
         self._keys_by_name: dict[str, str] = {}
         self._blockers: dict[str, list[str]] = {}
+        self._held_up: dict[str, list[str]] = {}
 
     def _column(self, record: Record) -> Column:
         if isinstance(column := column_of(record), Column):
@@ -81,7 +84,7 @@ class _Reader:
         names = {kind: name for kind in ("team", "agent") if isinstance(name := record.get(kind), str)}
         ours = [kind for kind, name in names.items() if not record.is_row or self._knows(kind, name)]
         given = {kind: record.take(kind) for kind in ours}
-        given |= {switch: is_yes(record.take(switch)) for switch in ("worktree", "watch")}
+        given |= {name: switch(record.take(name)) for name in _SWITCHES if switch(record.get(name)) is not None}
         return given | ({"inputs": record.take("inputs")} if isinstance(record.get("inputs"), dict) else {})
 
     def _addition(self, record: Record, title: str, *, is_work: bool) -> Addition:
@@ -140,22 +143,37 @@ class _Reader:
         self._by_key[addition.key] = addition
         self._keys_by_name |= dict.fromkeys(filter(None, names), addition.key)
         self._blockers[addition.key] = [] if draft.column is Column.DONE else blockers_of(record)
+        self._held_up[addition.key] = held_up_by(record)
+
+    def _one_by_one(self, texts: list[str]) -> list[str]:
+        """A text that is no ticket's name may be a list of them."""
+        parts = (part for text in texts for part in ([text] if text in self._keys_by_name else re.split("[,;]", text)))
+        names = (part if part in self._keys_by_name else part.strip().removeprefix("#") for part in parts)
+        return list(filter(None, names))
+
+    def _waits(self) -> dict[str, list[str]]:
+        keys, waits = self._keys_by_name, {}
+        for key, texts in self._blockers.items():
+            names = self._one_by_one(texts)
+            waits[key] = [keys[name] for name in names if name in keys]
+            if missing := ", ".join(name for name in names if name not in keys):
+                title = quoted(self._by_key[key].draft.title)
+                self._notes.append(f"{title} does not wait for {quoted(missing)}: this file gave no such ticket.")
+        for key, texts in self._held_up.items():
+            for other in filter(None, map(keys.get, self._one_by_one(texts))):
+                if self._by_key[other].draft.column is not Column.DONE:
+                    waits[other].append(key)
+        return {key: list(dict.fromkeys(others)) for key, others in waits.items()}
 
     def finish(self) -> Reading:
-        keys = self._keys_by_name
-        waits = {
-            key: list(dict.fromkeys(keys[name] for name in names if name in keys))
-            for key, names in self._blockers.items()
-        }
+        waits = self._waits()
         titles = {key: quoted(each.draft.title) for key, each in self._by_key.items()}
         if cycle := cycle_in(waits):
             chain = " waits for ".join(titles[key] for key in cycle[:10])
             raise BadInputError(f"Nothing was imported. {chain}, so none could start. Remove one of those links.")
-        for key, names in self._blockers.items():
-            if len(waits[key]) > MAX_WAITS:
+        for key, others in waits.items():
+            if len(others) > MAX_WAITS:
                 raise BadInputError(f"Nothing was imported. {titles[key]} waits for over {MAX_WAITS} tickets.")
-            if names and not waits[key]:
-                self._notes.append(f"{titles[key]} waits for {quoted(names[0])}, which is no ticket of this file.")
         if self._unknown_states:
             states = ", ".join(f"{state} ({count})" for state, count in self._unknown_states.items())
             self._notes.append(f"Tickets of an unknown state went to {self._otherwise or Column.BACKLOG}: {states}.")

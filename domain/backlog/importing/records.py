@@ -15,6 +15,7 @@ NAME_LENGTH = 100
 TITLES = (
     *("title", "summary", "cardname", "name", "subject", "taskname", "issuetitle", "issuesummary", "tasktitle"),
     *("titel", "titre", "titulo", "titolo", "zusammenfassung", "resume", "resumen", "resumo", "task", "userstory"),
+    "story",
 )
 DESCRIPTIONS = (
     *("description", "body", "desc", "carddescription", "details", "notes"),

@@ -1,11 +1,13 @@
 """Whether a record is work, and in which column it goes."""
 
 import re
+from functools import lru_cache
 
 from teamrun.domain.backlog.importing.records import DESCRIPTIONS, TITLES, Json, Record, name_of, plain, quoted
 from teamrun.domain.backlog.tickets import Column
 
 STATES = ("column", "status", "state", "list", "listname", "stage", "estado", "etat", "statut", "stato", "zustand")
+_NAMES_A_STATE = re.compile(r"(?!sla)\w+(status|state)|section(column)?|bucket(name)?|lane")
 _CATEGORIES = ("statuscategory", "statustype", "statetype")
 _RESOLUTIONS = ("resolution", "statereason", "resolucion", "resolucao", "losung")
 _WORDS = {
@@ -34,8 +36,16 @@ _TICKED = ("done", "completed", "complete", "closed", "isdone", "duecomplete")
 _CLOSING_DATES = ("closedat", "closedatutc", "completedat", "resolved", "resolutiondate")
 _NO_TITLES = {"", "total", "totals", "grandtotal", "sum"}
 _YES = {"true", "yes", "y", "1", "x", "done", "checked", "wahr", "ja", "vrai", "oui", "verdadero", "si", "sim"}
+_NO = {"false", "no", "n", "0", "falsch", "nein", "faux", "non", "falso", "nao"}
 _DATE = re.compile(r"\d[-/.]\w{1,9}[-/.]\d|(19|20)\d\d|^\d{5}(\.\d+)?$|[✓✔✅☑]")
 """Or the number of its day, as a spreadsheet may save it, or a tick."""
+
+
+@lru_cache(maxsize=16)
+def state_names(names: frozenset[str]) -> tuple[str, ...]:
+    """Where a record with these fields has its state: under a usual name, or else one like "Current State"."""
+    usual = tuple(name for name in STATES if name in names)
+    return usual or tuple(sorted(filter(_NAMES_A_STATE.fullmatch, names)))
 
 
 def is_state(name: str) -> bool:
@@ -45,6 +55,12 @@ def is_state(name: str) -> bool:
 def is_yes(value: Json) -> bool:
     """A tick, or the date on which something happened."""
     return plain(text := name_of(value)) in _YES or bool(_DATE.search(text[:100]))
+
+
+def switch(value: Json) -> bool | None:
+    """None for what is neither yes nor no."""
+    word = plain(name_of(value))
+    return word in _YES if word in _YES | _NO else None
 
 
 def _beginnings(state: str) -> list[str]:
@@ -61,7 +77,7 @@ def _is_rejection(state: str) -> bool:
 
 def _states(record: Record) -> list[str]:
     """Its states by name, then the categories that the tracker has put them in."""
-    given = record.every(STATES)
+    given = record.every(state_names(record.names))
     inner = [each.get("statusCategory") or each.get("type") for each in given if isinstance(each, dict)]
     categories = [each.get("key", each) if isinstance(each, dict) else each for each in inner]
     return list(filter(None, map(name_of, [*given, *categories, *record.every(_CATEGORIES)])))
@@ -113,8 +129,8 @@ def column_of(record: Record) -> Column | str | None:
     """Its column, or else the state that is like none of them, if it has one. Any sign that it is closed prevails."""
     states = _states(record)
     columns = list(filter(None, map(_column_named, states)))
-    if plain(name_of(record.get(*STATES))) in _COLUMNS:
-        record.take(*STATES)  # any other state says more than its column does, so the description keeps it
+    if plain(name_of(record.get(*(names := state_names(record.names))))) in _COLUMNS:
+        record.take(*names)  # any other state says more than its column does, so the description keeps it
     if Column.DONE in columns or any(map(is_yes, record.every(_TICKED))):
         return Column.DONE
     if columns:

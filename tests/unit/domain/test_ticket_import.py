@@ -76,6 +76,9 @@ def test_the_same_tickets_come_out_of_every_shape(content):
         (b"Key,Type,Status,Labels\nA-1,Task,Open,", "name that column Title"),
         (b'Title,Notes\na,b\nc,"never closed\nd,e', "line 3 has a quotation mark"),
         (b"Title,Status\nCut, copy,Done", "line 2 has more cells"),
+        (b"Title,Notes,,,\nCut, copy, paste,soon", "line 2 has more cells"),
+        (b"Title,Notes,Status\nCut,first\nsecond,Done", 'line 3 has the state "Done" in another column'),
+        (b"Title,Notes,Status,Owner\nCut, copy,soon,Done,", 'line 2 has the state "Done" in another column'),
         (b"PK\x03\x04", "CSV UTF-8"),
         (b"ID,Title,Blocked by\nA-1,One,A-2\nA-2,Two,A-1", '"One" waits for "Two" waits for "One"'),
         (b'[{"title": "a", "b": ' + b"[" * 99 + b"]" * 99 + b"}]", "nested"),
@@ -85,6 +88,47 @@ def test_the_same_tickets_come_out_of_every_shape(content):
 def test_a_file_that_cannot_be_read_for_sure_is_refused_with_its_cause(content, cause):
     with pytest.raises(BadInputError, match=cause):
         read(content)
+
+
+def test_rows_of_uneven_length_are_pointed_out():
+    [note] = reading_of("Title,Notes,Owner\na,b,Ann\nc,first\nsecond,Bo").remarks.notes
+    assert "split wrongly: see line 3, 4." in note
+    assert reading_of("Title,Notes\na,b,\nc,d,").remarks.notes == []
+
+
+@pytest.mark.parametrize("kind", ["image/png", "image/svg+xml;charset=utf-8"])
+def test_an_embedded_image_is_named_and_does_not_crowd_out_the_text_after_it(kind):
+    reading = reading_of([{"title": "a", "body": f"See ![it](data:{kind};base64,{'iV+/' * 50_000}==), then mend it."}])
+    assert drafts(reading)[0].description == "See ![it](embedded-file-left-out), then mend it."
+    assert (list(reading.remarks.omitted), reading.remarks.notes) == (["files embedded in text"], [])
+
+
+def test_a_field_named_like_a_switch_is_kept_unless_it_says_yes_or_no():
+    advice, switched = drafts(reading_of("Title,Watch,Worktree\na,The talk of 2024,No\nb,Yes,TRUE"))
+    assert (advice.watch, advice.description) == (False, "## Other fields\n\n- Watch: The talk of 2024")
+    assert (switched.watch, switched.worktree, switched.description) == (True, True, "")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"Outward issue link (Blocks)": "A-2"}, {}),
+        ({"issuelinks": [{"type": {"name": "Blocks"}, "outwardIssue": {"key": "A-2"}}]}, {}),
+        ({"relations": {"nodes": [{"type": "blocks", "relatedIssue": {"identifier": "A-2"}}]}}, {}),
+        ({}, {"inverseRelations": {"nodes": [{"type": "blocks", "issue": {"identifier": "A-1"}}]}}),
+        ({"blocks": "A-2, B-9"}, {"Blocked by": "Cut, copy"}),
+    ],
+)
+def test_a_link_that_blocks_counts_from_either_end(first, second):
+    reading = reading_of([{"key": "A-1", "title": "Cut, copy", **first}, {"key": "A-2", "title": "Paste", **second}])
+    one, two = reading.additions
+    assert (one.waits_for, two.waits_for, reading.remarks.notes) == ([], [one.key], [])
+
+
+def test_a_wait_that_cannot_be_kept_is_named_beside_one_that_can():
+    reading = reading_of("ID,Title,Blocked by\n1,One,\n2,Two,#1; #9")
+    assert reading.additions[1].waits_for == [reading.additions[0].key]
+    assert reading.remarks.notes == ['"Two" does not wait for "9": this file gave no such ticket.']
 
 
 def test_a_named_column_takes_only_the_tickets_of_unknown_state():
@@ -114,6 +158,7 @@ def test_a_state_like_no_column_is_kept_and_named_and_its_ticket_waits_in_the_ba
         {"content": {"type": "PullRequest"}},
         {"web_url": "https://gitlab.example/o/r/-/merge_requests/4", "state": "opened"},
         {"labels": [{"name": "wontfix"}]},
+        *({name: "Closed"} for name in ("Current State", "Bug status", "Section/Column")),
         {"fieldValues": {"nodes": [{}, {"name": "Done", "field": {"name": "Status"}}]}},
     ],
     ids=str,
