@@ -23,6 +23,7 @@ _BOOKKEEPING = re.compile(
         r"hastasks|taskstatus|taskcompletionstatus|imported(from)?|movedtoid|servicedeskreplyto",
         r"badges|pos|descdata|checkitemstates|plugindata|shortlink|manualcoverattachment|cardrole|pinned",
         r"creationmethod\w*|duereminder|duecomplete|istemplate|closed|(list)?archived|sortorder|branchname",
+        r"hasepiclinkfielddependency|showfield|noneditablereason",
         r"customfield(rank|issuecolou?r|epiccolou?r|development|chart\w+)",
     ))
 )  # fmt: skip
@@ -77,7 +78,9 @@ def _in_brief(name: str, value: dict[str, Json]) -> str:
         return _jira_issue(value)
     if name in {"attachment", "attachments"} and (address := name_of(value.get("url") or value.get("content"))):
         return " ".join(dict.fromkeys(filter(None, [name_of(value), address])))
-    return name_of(value) if _KNOWN_BY_NAME.fullmatch(name) or value.keys() == {"self", "id", "value"} else ""
+    is_sprint = "boardId" in value  # its goal would give the agent the work of other tickets
+    is_option = value.keys() == {"self", "id", "value"}
+    return name_of(value) if is_sprint or is_option or _KNOWN_BY_NAME.fullmatch(name) else ""
 
 
 class Describer:

@@ -236,6 +236,13 @@ def test_jiras_rich_text_keeps_links_mentions_lists_code_and_tables():
     assert (first.draft.source.url, first.waits_for) == ("https://shop.example/browse/S-1", [second.key])
 
 
+def test_a_jira_sprint_gives_its_name_and_not_its_goal():
+    sprint = {"id": 4, "name": "Sprint 4", "boardId": 1, "goal": "Rewrite the shop"}
+    reading = reading_of([{"key": "S-1", "fields": {"summary": "A", "customfield_7": [sprint]}}])
+    assert drafts(reading)[0].description == "## Other fields\n\n- Customfield 7: Sprint 4"
+    assert list(reading.remarks.omitted) == ["details of customfield_7"]
+
+
 def test_one_issue_has_one_identity_in_each_of_githubs_exports():
     url = "https://github.com/o/r/issues/7"
     exports = (
