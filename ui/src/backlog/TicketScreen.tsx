@@ -79,6 +79,7 @@ function TicketPage({ ticket }: { ticket: Ticket }) {
   const { id, project, source } = ticket;
   const all = useTickets(project).data ?? [];
   const navigate = useNavigate();
+  const wasStarted = Boolean(ticket.run ?? ticket.lastRun); // then its runs come before a long description
   const facts = {
     Column: COLUMNS[ticket.column],
     "Assigned to": <AssigneeName of={ticket} />,
@@ -119,6 +120,7 @@ function TicketPage({ ticket }: { ticket: Ticket }) {
           <FactList facts={facts} />
         </aside>
         <div>
+          {wasStarted && <Runs ticket={ticket} />}
           {ticket.description && (
             <div className="box padded">
               <Markdown>{ticket.description}</Markdown>
@@ -126,7 +128,7 @@ function TicketPage({ ticket }: { ticket: Ticket }) {
           )}
           <Related title="Waits for" tickets={all.filter((each) => ticket.waitsFor.includes(each.id))} />
           <Related title="Holds up" tickets={all.filter((each) => each.waitingFor.includes(id))} />
-          <Runs ticket={ticket} />
+          {!wasStarted && <Runs ticket={ticket} />}
         </div>
       </div>
     </>

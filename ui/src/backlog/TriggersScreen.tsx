@@ -1,7 +1,7 @@
 import "./backlog.css";
 import { Button, Switch, UnstyledButton } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { AlarmClock, KeyRound, Play, Plus, Trash2, Webhook, Zap } from "lucide-react";
+import { AlarmClock, KeyRound, Pencil, Play, Plus, Trash2, Webhook, Zap } from "lucide-react";
 import { Link } from "react-router";
 import { api, body, tell } from "../api/client";
 import { ProjectContext, useProject } from "../api/project";
@@ -64,6 +64,7 @@ function TriggerBox({ trigger }: { trigger: Trigger }) {
     mutationFn: () => body(api.POST("/api/triggers/{trigger}/fire", ofTrigger(id))),
     onSuccess: ({ run, detail }) => tell(run ? `${name} has started a run.` : `Nothing has started. ${detail}`),
   });
+  const edit = () => openTrigger(trigger.project, trigger);
   const rotate = () =>
     confirm(`Replace the secret of ${name}?`, "The old one stops working at once.", "Replace", async () =>
       showSecret(await body(api.POST("/api/triggers/{trigger}/rotate", ofTrigger(id)))),
@@ -76,7 +77,7 @@ function TriggerBox({ trigger }: { trigger: Trigger }) {
     <section className="box padded trigger" aria-label={name}>
       <div className="row">
         {trigger.webhook ? <Webhook /> : <AlarmClock />}
-        <UnstyledButton className="grow clip" onClick={() => openTrigger(trigger.project, trigger)}>
+        <UnstyledButton className="grow clip" onClick={edit}>
           <b>{name}</b>{" "}
           <span className="muted">
             <AssigneeName of={trigger} /> · {baseName(trigger.project)}
@@ -84,14 +85,19 @@ function TriggerBox({ trigger }: { trigger: Trigger }) {
         </UnstyledButton>
         <Switch aria-label={`${name} is on`} checked={!trigger.paused} onChange={() => switching.mutate()} />
         <IconButton label={`Fire ${name} now`} icon={Play} loading={firing.isPending} onClick={() => firing.mutate()} />
-        {trigger.webhook && <IconButton label={`Replace the secret of ${name}`} icon={KeyRound} onClick={rotate} />}
+        <IconButton label={`Edit ${name}`} icon={Pencil} onClick={edit} />
         <IconButton label={`Delete ${name}`} icon={Trash2} onClick={remove} />
       </div>
       <p className="text">
         {when(trigger)} {trigger.paused && <Pill>Paused</Pill>}
       </p>
       {trigger.timezone && <NextTimes times={trigger.upcoming} timezone={trigger.timezone} />}
-      {trigger.url && <code className="text">{trigger.url}</code>}
+      {trigger.webhook && (
+        <div className="row">
+          <code className="text grow">{trigger.url}</code>
+          <IconButton label={`Replace the secret of ${name}`} icon={KeyRound} onClick={rotate} />
+        </div>
+      )}
       {trigger.lastRefused && (
         <p className="text toned" data-tone="warn">
           A delivery with a wrong signature was refused {ago(trigger.lastRefused)}.

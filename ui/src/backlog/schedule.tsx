@@ -70,7 +70,7 @@ export function ScheduleFields({ value, onChange }: { value: Schedule; onChange:
   const fault = next.error instanceof Refusal ? next.error.message : undefined;
   const isZoneAtFault = fault?.includes("time zone");
   return (
-    <>
+    <div className="schedule">
       <Columns>
         <TextField
           required
@@ -98,6 +98,6 @@ export function ScheduleFields({ value, onChange }: { value: Schedule; onChange:
           <NextTimes {...next.data} />
         </div>
       )}
-    </>
+    </div>
   );
 }
