@@ -23,6 +23,9 @@ REWORDED = {
     f"`make` failed. Its log is /home/a/runs/{RUN}/checks/qa-1-7.log.": (
         f"`make` failed. [Open its log](/runs/{RUN}?check=qa-1-7.log)."
     ),
+    "Run `teamrun machines key` on one, and give that to `teamrun machines join` on the other.": (
+        "Choose “Show this machine's key” on one, and give that to “Join” on the other."
+    ),
     # A project's own check is no remedy, nor is what a tool has said.
     "The run has failed. `git diff --check` fails on its final files.": (
         "The run has failed. `git diff --check` fails on its final files."

@@ -15,6 +15,7 @@ import { LineCounts } from "./DiffView";
 import { type Diff, idOf, type Part, readDiff, stampOf } from "./diffs";
 import { Files } from "./Files";
 import { type Notebook, useNotebook } from "./notebook";
+import { useSentReviews } from "./sent";
 
 const PARTS = ["step", "visit", "since"];
 
@@ -94,6 +95,8 @@ function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
     if (version) looked(version);
   }, [version]);
 
+  const reviews = useSentReviews(run);
+  const visit = useSteps(run.id).data?.find((record) => record.visit.id === part.visit)?.visit;
   const files = shown?.files ?? [];
   const viewed = files.filter((file) => notebook.viewed[idOf(file)] === stampOf(file)).length;
   const comments = written(notebook).length;
@@ -153,6 +156,8 @@ function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
           key={shown.version}
           run={run.id}
           diff={shown}
+          step={part.step ?? visit?.step.id}
+          reviews={reviews.data ?? []}
           notebook={notebook}
           note={note}
           split={split && !onPhone}
@@ -162,7 +167,17 @@ function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
       ) : (
         <Loaded query={latest}>{() => null}</Loaded>
       )}
-      {sending && <SendDialog run={run} notebook={notebook} note={note} onClose={() => setSending(false)} />}
+      {sending && (
+        <SendDialog
+          run={run}
+          notebook={notebook}
+          note={note}
+          onClose={() => {
+            setSending(false);
+            reviews.refetch();
+          }}
+        />
+      )}
     </div>
   );
 }

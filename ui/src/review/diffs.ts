@@ -43,7 +43,7 @@ export function lineCounts(files: DiffFile[]) {
 }
 
 /** The lines between two numbers on one side, as far as the diff holds them. */
-export function codeAt(file: DiffFile, side: Side, first: number, last: number) {
+function codeAt(file: DiffFile, side: Side, first: number, last: number) {
   const name = side === "old" ? "deletion" : "addition";
   const lines = file[`${name}Lines`];
   if (!file.isPartial) return lines.slice(first - 1, last).join("");
@@ -52,6 +52,14 @@ export function codeAt(file: DiffFile, side: Side, first: number, last: number) 
     return lines.slice(index, index + count).filter((_, offset) => first <= start + offset && start + offset <= last);
   });
   return within.join("");
+}
+
+export type Place = { side: Side; startLine: number | null; line: number; code: string };
+
+/** Whether a comment's lines still read as they did. The service shortens long ones, with an ellipsis. */
+export function standsAt(file: DiffFile, { side, startLine, line, code }: Place) {
+  const now = codeAt(file, side, startLine ?? line, line);
+  return now === code || (code.endsWith("…") && now.startsWith(code.slice(0, -1)));
 }
 
 /** A selection that crosses from one side to the other keeps only its last line: the sides' numbers do not compare. */

@@ -2,7 +2,12 @@
 import { useLocalStorage } from "@mantine/hooks";
 import type { placeOf } from "./diffs";
 
-export type Comment = ReturnType<typeof placeOf> & { id: number; text: string };
+export type Comment = ReturnType<typeof placeOf> & {
+  id: number;
+  text: string;
+  /** The step or item whose own diff it was written on. */
+  step?: string;
+};
 
 export type Notebook = {
   /** The two latest versions of the run's work that were looked at, and the one that comments were last sent on. */
