@@ -94,7 +94,7 @@ def retry(run: Run, control: Control) -> str:
         racing.stop_judging(run, target.visit)
     if control.text:
         run.log("told", f"A person says why {address} is done again", target.step.id, control.text)
-        run.hear(Exchange(question=f"Why is item {address} done again?", answer=control.text))
+        run.hear(Exchange(answer=f"It is done again, for this reason: {control.text}", to=address))
     return f"Item {address} starts over, from the files as they are now." + _take_up(run, target, f"retries {address}")
 
 
@@ -155,7 +155,8 @@ def _take_instead(run: Run, control: Control, target: _Target, name: str) -> Non
     split.first_landing, checkpoint.arrival.resumes = None, True
     checkpoint.scopes[checkpoint.arrival.scope].splits[target.step.id] = split
     run.log("control", f"A person takes the work of {name} instead", target.step.id)
-    rewind.go_to(run, checkpoint, control.id)
+    purpose = f"The work of {target.step.id}/{name} goes to the merge queue, in place of {target.split.winner}'s."
+    rewind.go_to(run, checkpoint, control.id, purpose)
 
 
 def _given(control: Control) -> dict[str, Listed]:
