@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.page.browser import added_lines, button, dialog, field, serious_violations
-from tests.support.product import chain, step, team
+from tests.page.browser import added_lines, button, dialog, field, navigate, serious_violations
+from tests.support.product import chain, step, team, until
 from tests.support.repositories import commit
 from tests.support.runs import ended
 
@@ -20,13 +20,14 @@ def test_a_change_is_reviewed_with_comments_and_then_only_what_changed_since(pag
     steps = [step("dev", {"run": FIRST}, {"run": SECOND}), step("qa", readOnly=True)]
     run = product.start(team(steps, [("start", "dev"), ("dev", "qa"), ("qa", "end")]), project)
     ended(run)
-    page.goto(f"/runs/{run.id}?tab=changes")
+    navigate(page, f"/runs/{run.id}?tab=changes")
     button(page, "Full window").click()
     tree = page.get_by_role("navigation", name="Changed files")
     expect(tree.get_by_role("button")).to_contain_text(["notes é.txt", "src/billing/rules", "module_00.py"])
     expect(page.locator(".review-tools")).to_contain_text("40 files")
     expect(page.locator("diffs-container").first).to_contain_text("Only renamed")
     expect(added_lines(page).first.locator("[data-diff-span]")).to_have_text("total")
+    expect(added_lines(page).first).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
     page.keyboard.press("v")
     page.keyboard.press("v")
@@ -54,6 +55,27 @@ def test_a_change_is_reviewed_with_comments_and_then_only_what_changed_since(pag
     button(page, "Show newer").click()
     field(page, "Changes of").select_option(label="Since my review")
     expect(added_lines(page)).to_have_text(["    return round(amount * 10)"])
+    expect(page.locator(".sent-comment")).to_have_text("SentYour comment on line 43<b>Round it</b>, and keep the name.")
+    field(page, "Changes of").select_option(label="The whole run")
+    page.get_by_text("You sent 1 review").click()
+    button(page, "src/billing/rules/module_01.py, line 43").click()
+    expect(page.locator(".sent-comment pre")).to_have_text("return total * 10")
+
+
+def test_comments_on_an_items_diff_reach_that_item_alone(page, product, project):
+    dev = step("dev", {"run": 'echo one > "$TEAMRUN_ITEM_TASK"', "complete": False})
+    items = [{"id": name, "task": name} for name in ("left", "right")]
+    run = product.start(chain({"id": "build", "kind": "team", "team": chain(dev), "each": items}), project)
+    until(lambda: len(run.heard("(step ")) == 2 and run.get("diff", step="build/left")["patch"], "the item's work")
+    navigate(page, f"/runs/{run.id}/review?step=build/left")
+    button(page, "Comment on left").click()
+    field(page, "Comment on line 1").fill("Count on.")
+    button(page, "Send 1 comment…").click()
+    expect(dialog(page)).to_contain_text("for left alone")
+    button(dialog(page), "Send 1 comment").click()
+    expect(page.locator(".sent-comment")).to_contain_text("Count on.")
+    until(lambda: run.heard("Count on."), "the item to hear it")
+    assert {act["step"] for act in run.acts("hear") if "Count on." in act["text"]} == {"build/left/dev"}
 
 
 def test_a_check_is_followed_in_colour_and_opens_at_its_failure(page, product, project, tmp_path):
@@ -62,7 +84,7 @@ def test_a_check_is_followed_in_colour_and_opens_at_its_failure(page, product, p
         "seq 300; echo '--- FAIL: TestTotal'; seq 300; false"
     )
     run = product.start(chain(step("dev", check=check)), project)
-    page.goto(f"/runs/{run.id}")
+    navigate(page, f"/runs/{run.id}")
     button(page, "Watch the check").click()
     expect(dialog(page)).to_contain_text(re.compile("Check running.*green99%"))
     expect(page.locator(".log .ansi-green")).to_have_text("green")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.page import night
@@ -33,9 +34,13 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
-def confirm(page, verb):
+def submit(page, verb):
     expect(button(dialog(page), verb)).to_be_focused()
     press(page, "Enter")
+
+
+def confirm(page, verb):
+    submit(page, verb)
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
@@ -46,8 +51,13 @@ def find(page, words, count):
     expect(page.locator("[data-run]")).to_have_count(count)
 
 
-def test_a_night_of_runs_is_read_in_one_screen_and_cleared_by_keyboard(page, product, project):
-    runs = night.work_through(product, project)
+@pytest.fixture
+def runs(product, project):
+    """It comes before `page`, which would draw every change of the night."""
+    return night.work_through(product, project)
+
+
+def test_a_night_of_runs_is_read_in_one_screen_and_cleared_by_keyboard(runs, page, product, project):
     for group in ("Needs you 7", "Failed 4", "Ready to land 6", "At work 3", "Landed 8", "Closed 2"):
         expect(button(page, group)).to_be_in_viewport()
     for state, words in {
@@ -78,6 +88,11 @@ def test_a_night_of_runs_is_read_in_one_screen_and_cleared_by_keyboard(page, pro
     expect(row(page, answered)).to_contain_text("Passed")
     assert "Yes, those too." in answered.story()
 
+    # It has changed its group under the cursor, and can be selected all the same.
+    press(page, "x", "r")
+    expect(page.get_by_text("“Resume” applies to none of the selected runs")).to_be_visible()
+    press(page, "Escape")
+
     # The run keeps the cursor, so a second press meets it again.
     press(page, "f", "f")
     expect(row(page, answered)).to_contain_text("Finished")
@@ -93,7 +108,7 @@ def test_a_night_of_runs_is_read_in_one_screen_and_cleared_by_keyboard(page, pro
 
     press(page, "Control+a", "m")
     expect(dialog(page)).to_contain_text("This leaves out 9 selected runs.")
-    press(page, "Enter")
+    submit(page, "Merge 6 runs")
     expect(dialog(page).get_by_role("alert")).to_have_text("1 run could not be merged.")
     expect(dialog(page)).to_contain_text("The work conflicts with main in file0.txt.")
     assert serious_violations(page) + raw_text_on(page) == []
@@ -146,6 +161,10 @@ def test_a_runs_screen_keeps_to_its_project_and_to_what_stands(page, browser, pr
     run.steer("handoff")
     run.wait()
     use_project(product, project)
+    # The front page leads on before the projects are read, so it cannot undo a section that is chosen meanwhile.
+    page.route("**/api/projects", lambda _unanswered: None, times=1)
+    page.goto("/")
+    expect(page).to_have_url("/runs")
     replies = []
     page.on("response", lambda response: "/step-changes" in response.url and replies.append(response))
     page.goto(f"/runs/{run.id}")
@@ -199,7 +218,8 @@ def test_a_check_shows_while_it_runs_and_a_refused_merge_is_overruled_only_by_ch
     (tmp_path / "go").touch()
     expect(row(page, run)).to_contain_text("Passed")
     commit(project, {"red": ""}, "Break the check")
-    press(page, "j", "m", "Enter")
+    press(page, "j", "m")
+    submit(page, "Merge")
     expect(dialog(page).get_by_role("alert")).to_contain_text("With “Merge anyway” it is merged unchecked.")
     assert raw_text_on(page) == []
     field(page, "Merge anyway").check()

@@ -23,7 +23,7 @@ export function FullWindow({ children }: { children: (run: Run) => ReactNode }) 
             </Title>
             <Status run={run} />
             <span className="grow" />
-            <ControlButton name="merge" run={run} />
+            <ControlButton name="merge" run={run} flex="none" />
           </div>
           {children(run)}
         </>

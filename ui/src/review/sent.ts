@@ -6,17 +6,9 @@ import { type DiffFile, standsAt } from "./diffs";
 export type SentReview = Sent<Schemas["Review"]>;
 export type SentComment = SentReview["comments"][number];
 
-const reviewsOf = (run: string) => body(api.GET("/api/runs/{run}/reviews", of(run)));
-
-/** Oldest first. A follow-up's begin with the review that started it. */
-export function useSentReviews({ id, triggeredBy: { kind, run: earlier } }: Run) {
-  async function read() {
-    // The earlier run may have been pruned.
-    const inherited = kind === "follow-up" && earlier ? await reviewsOf(earlier).catch(() => []) : [];
-    return [...inherited.filter(({ followUp }) => followUp === id), ...(await reviewsOf(id))];
-  }
-  return useDetail(id, ["reviews"], read);
-}
+/** Oldest first. A follow-up has those of the earlier run too. */
+export const useSentReviews = ({ id }: Run) =>
+  useDetail(id, ["reviews"], () => body(api.GET("/api/runs/{run}/reviews", of(id))));
 
 /** Lines that were new at the review are the old ones in what has changed since. Line 0 is the file's head. */
 export function whereNow(file: DiffFile, comment: SentComment) {

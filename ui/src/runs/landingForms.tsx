@@ -72,7 +72,7 @@ export function MergeForm({ run, onDone }: FormProps) {
       <p className="text">
         {!isClosed(run) && "The run is finished first. "}
         {run.branch
-          ? `Its work on ${run.branch} is merged${request.anyway ? " as it is. No check runs on the result." : ". If the run has a check, the result must pass it first."}`
+          ? `Its work on ${run.branch} will be merged${request.anyway ? " as it is. No check runs on the result." : ". If the run has a check, the result must pass it first."}`
           : "It worked in your checkout, so its changes are committed to your branch."}
       </p>
       {run.branch && (

@@ -8,6 +8,7 @@ import { of, useTeamOfRun } from "../api/runs";
 import { titleOf } from "../canvas/team";
 import { Composer } from "../parts/Composer";
 import { Form } from "../parts/Form";
+import { itemTitle } from "./items/statuses";
 import { type FormProps, told } from "./steeringForms";
 
 /** The text outlives its dialog. Sent again after a lost reply, it keeps its id and so counts once. */
@@ -35,7 +36,7 @@ function useMessage(key: string) {
 }
 
 export function TellForm({ run, step: given, onDone }: FormProps) {
-  const message = useMessage(`tell ${run.id}`);
+  const message = useMessage(`tell ${run.id} ${given ?? ""}`);
   const [to, setTo] = useState(given ?? "");
   const agents = useTeamOfRun(run.id).data?.nodes.filter(({ kind }) => kind === "agent") ?? [];
   const send = () =>
@@ -56,7 +57,7 @@ export function TellForm({ run, step: given, onDone }: FormProps) {
         }
         data={[
           { value: "", label: "The whole team" },
-          ...(given ? [given] : []),
+          ...(given ? [{ value: given, label: given.includes("/") ? itemTitle(given) : given }] : []),
           ...agents.map((agent) => ({ value: agent.id, label: titleOf(agent) })),
         ]}
         value={to}

@@ -1,7 +1,7 @@
 import { Anchor } from "@mantine/core";
 import { CircleAlert } from "lucide-react";
 import type { ComponentType } from "react";
-import { createBrowserRouter, Navigate, useRouteError } from "react-router";
+import { createBrowserRouter, replace, useRouteError } from "react-router";
 import { Empty } from "../parts/basics";
 import { InboxScreen } from "../runs/triage/InboxScreen";
 import { RunsScreen } from "../runs/triage/RunsScreen";
@@ -19,7 +19,8 @@ function Broken() {
 const later = (load: () => Promise<{ default: ComponentType }>) => async () => ({ Component: (await load()).default });
 
 const screens = [
-  { index: true, element: <Navigate to="/runs" replace /> },
+  // Not <Navigate>: it is drawn only once the projects are read, and would cancel a click made meanwhile.
+  { index: true, loader: () => replace("/runs") },
   { path: "runs", Component: RunsScreen },
   { path: "inbox", Component: InboxScreen },
   { path: "runs/:run", lazy: later(() => import("../runs/RunScreen")) },

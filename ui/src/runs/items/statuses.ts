@@ -19,4 +19,5 @@ export const STATUSES = Object.keys(TONES) as ItemStatus[];
 
 export const toneOf = (run: Run, status: ItemStatus) => (status === "kept" ? doneTone(run) : TONES[status]);
 export const wordFor = (status: ItemStatus) => (status === "waiting" ? "Needs you" : words(status));
+export const itemTitle = (address: string) => `Item ${address.split("/").at(-1)}`;
 export const addressOf = ({ step, id }: Pick<Item, "step" | "id">) => `${step}/${id}`;

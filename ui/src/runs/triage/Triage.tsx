@@ -61,7 +61,7 @@ function List({ placed, first, isPreviewed, setPreviewed, onCursor, footer }: Li
             <RunRow
               {...row}
               isCursor={row.run.id === cursor}
-              isSelected={selection.has(row.run.id) && !row.hasLeft}
+              isSelected={selection.has(row.run.id) && !row.isGone}
               showsProject={showsProject}
               onClick={(event) => click(event, row.run.id)}
               onFocus={() => setCursor(row.run.id)}

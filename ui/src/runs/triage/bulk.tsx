@@ -2,7 +2,7 @@
 import { Button, Group, Stack } from "@mantine/core";
 import { X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import { complain } from "../../api/client";
+import { complain, tell } from "../../api/client";
 import { control, dismissRun, isClosed, mergeRun, type Run } from "../../api/runs";
 import { IconButton, Sentence, WithCode } from "../../parts/basics";
 import { openDialog } from "../../parts/dialogs";
@@ -145,6 +145,7 @@ function BulkForm({ bulk, chosen, onDone }: { bulk: Bulk; chosen: Run[]; onDone:
 
 export function openBulk(name: BulkName, chosen: Run[], onDone: () => void) {
   const bulk: Bulk = BULK[name];
+  if (!chosen.some(bulk.applies)) return tell(`“${bulk.verb}” applies to none of the selected runs. ${bulk.leftOut}`);
   openDialog(
     `${bulk.verb} the selected runs`,
     (close) => (

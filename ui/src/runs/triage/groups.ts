@@ -21,6 +21,8 @@ export type Placed = {
   group: Group;
   /** It no longer belongs here, and keeps its place only while the pointer or the cursor needs that. */
   hasLeft?: boolean;
+  /** It belongs in no other group of this list either. */
+  isGone?: boolean;
 };
 
 export function groupOf(run: Run, isInInbox: boolean): Group {

@@ -22,8 +22,8 @@ type List = {
 };
 
 /** Elsewhere the arrows scroll, and Enter and Space press a button. */
-const isOnList = ({ target }: KeyboardEvent) =>
-  target === document.body || (target instanceof Element && target.matches("[data-run]"));
+const isOnList = (event: KeyboardEvent) => event.target === document.body || isOnRow(event);
+const isOnRow = ({ target }: KeyboardEvent) => target instanceof Element && target.matches("[data-run]");
 
 export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, setPreviewed }: List) {
   const navigate = useNavigate();
@@ -66,6 +66,8 @@ export function useListKeys({ rows, cursor, setCursor, selection, isPreviewed, s
     keys,
     (event) => {
       if ((event.repeat && !repeats) || (onListOnly && !isOnList(event))) return;
+      // A dialog takes the focus a moment after it opens. Until then Enter would open the run under it.
+      if (isOnRow(event)) event.preventDefault();
       unlessCovered(() => {
         event.preventDefault();
         act();

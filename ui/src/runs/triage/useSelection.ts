@@ -16,7 +16,7 @@ export function useSelection(rows: Placed[]) {
   }
   return {
     has: (id: string) => ids.has(id),
-    runs: rows.filter(({ run, hasLeft }) => ids.has(run.id) && !hasLeft).map(({ run }) => run),
+    runs: rows.filter(({ run, isGone }) => ids.has(run.id) && !isGone).map(({ run }) => run),
     add,
     toggle,
     all: () => add(order),

@@ -10,7 +10,7 @@ export function useSteadyRows(placed: Placed[], isHeld: boolean, cursor?: string
   const current = new Map(placed.map((each) => [each.run.id, each]));
   function inPlace({ run, group }: Placed): Placed {
     const now = current.get(run.id);
-    return { run: now?.run ?? run, group, hasLeft: now?.group !== group };
+    return { run: now?.run ?? run, group, hasLeft: now?.group !== group, isGone: !now };
   }
   if (isHeld && shown.current.length) {
     shown.current = shown.current.map(inPlace);
