@@ -10,7 +10,7 @@ import { Status } from "../runs/standing";
 import { AssigneeName } from "./AssigneeField";
 import { COLUMN_CHOICES, type Ticket, useBatch } from "./backlog";
 import { confirmDelete, openStart } from "./boardForms";
-import { useDropTarget } from "./dropping";
+import { dropTarget } from "./dropping";
 import { cardToward, spotToward } from "./moves";
 import { sourceName } from "./SourceLink";
 import { openTicket } from "./TicketDialog";
@@ -99,7 +99,6 @@ export function Card({ ticket }: { ticket: Ticket }) {
   const board = useBoard();
   const { id, column, run, lastRun } = ticket;
   const drag = useDraggable({ id, data: { ticket }, disabled: Boolean(run) });
-  const drop = useDropTarget("card", { column, ticket: id });
   const title = useRef<HTMLAnchorElement>(null);
   const { wanted, goTo } = board;
   useEffect(() => {
@@ -123,7 +122,7 @@ export function Card({ ticket }: { ticket: Ticket }) {
   }
 
   return (
-    <div className="ticket-place" ref={drop.ref}>
+    <div className="ticket-place" {...dropTarget(column, id)}>
       <div
         className="box ticket"
         ref={drag.ref}

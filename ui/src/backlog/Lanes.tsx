@@ -8,7 +8,7 @@ import { useOnPhone } from "../parts/phone";
 import { same } from "../parts/values";
 import { COLUMN_ORDER, COLUMNS, type Column, named, type Ticket } from "./backlog";
 import { Card } from "./Card";
-import { type Drag, SENSORS, spotOf, useDropTarget } from "./dropping";
+import { dropTarget, type Point, SENSORS, spotAt } from "./dropping";
 import type { Spot } from "./moves";
 import { useBoard } from "./useBoard";
 
@@ -18,7 +18,6 @@ function Lane({ column, spot }: { column: Column; spot?: Spot }) {
   const board = useBoard();
   const tickets = board.lanes[column];
   const scroller = useRef<HTMLDivElement>(null);
-  const drop = useDropTarget("lane", { column });
   // Those cards are drawn wherever they are: one must outlive its drag, and the other is about to be focused.
   const needed = [useDragOperation().source?.id, board.wanted];
   const kept = needed.map((id) => tickets.findIndex((each) => each.id === id)).filter((index) => index >= 0);
@@ -35,7 +34,7 @@ function Lane({ column, spot }: { column: Column; spot?: Spot }) {
   return (
     <section
       className="lane"
-      ref={drop.ref}
+      {...dropTarget(column)}
       aria-label={COLUMNS[column]}
       data-target={spot?.column === column || undefined}
     >
@@ -80,14 +79,13 @@ function Lane({ column, spot }: { column: Column; spot?: Spot }) {
   );
 }
 
-function LaneTab({ column }: { column: Column }) {
+function LaneTab({ column, spot }: { column: Column; spot?: Spot }) {
   const board = useBoard();
-  const drop = useDropTarget("tab", { column });
   return (
     <UnstyledButton
-      ref={drop.ref}
+      {...dropTarget(column)}
       aria-pressed={column === board.column}
-      data-target={drop.isDropTarget || undefined}
+      data-target={spot?.column === column || undefined}
       onClick={() => board.showColumn(column)}
     >
       {COLUMNS[column]} <span className="muted">{board.lanes[column].length}</span>
@@ -100,30 +98,35 @@ export function Lanes() {
   const onPhone = useOnPhone();
   const [spot, setSpot] = useState<Spot>();
   const carried = (data: object) => board.movingWith((data as { ticket: Ticket }).ticket);
-  function aim(drag: Drag) {
-    const next = spotOf(drag);
+  const pointer = useRef<Point>(undefined);
+  function aim(at: Point | undefined) {
+    pointer.current = at;
+    const next = at && spotAt(at);
     setSpot((last) => (same(next, last) ? last : next));
   }
   return (
     <DragDropProvider
       sensors={SENSORS}
       plugins={(plugins) => plugins.filter((plugin) => plugin !== Accessibility)}
-      onDragMove={aim}
-      onDragOver={aim}
+      onDragMove={({ to }) => aim(to ?? pointer.current)}
       onDragEnd={({ operation, canceled }) => {
-        const end = spotOf({ operation });
+        const end = pointer.current && spotAt(pointer.current);
         if (end && operation.source && !canceled) board.move(carried(operation.source.data), end);
-        setSpot(undefined);
+        aim(undefined);
       }}
     >
       {onPhone && (
         <nav className="lane-tabs" aria-label="Columns">
           {COLUMN_ORDER.map((column) => (
-            <LaneTab key={column} column={column} />
+            <LaneTab key={column} column={column} spot={spot} />
           ))}
         </nav>
       )}
-      <div className="lanes" data-selecting={board.selected.length > 0 || undefined}>
+      <div
+        className="lanes"
+        data-selecting={board.selected.length > 0 || undefined}
+        onScrollCapture={() => aim(pointer.current)}
+      >
         {(onPhone ? [board.column] : COLUMN_ORDER).map((column) => (
           <Lane key={column} column={column} spot={spot} />
         ))}

@@ -1,7 +1,6 @@
 // How cards are dragged, and where they land.
-import { pointerIntersection } from "@dnd-kit/collision";
 import { PointerActivationConstraints, PointerSensor } from "@dnd-kit/dom";
-import { type DragMoveEvent, useDroppable } from "@dnd-kit/react";
+import type { Column } from "./backlog";
 import type { Spot } from "./moves";
 
 // Keys move a card at once, with no lifting and dropping. So only pointers drag, from anywhere but a button.
@@ -16,23 +15,16 @@ export const SENSORS = [
   }),
 ];
 
-/** A card lies on its lane, and is the better target of the two. */
-const PRIORITIES = { lane: 1, card: 2, tab: 3 };
+/** The attributes of a lane, a tab or a card on which cards can land. */
+export const dropTarget = (column: Column, ticket?: string) => ({ "data-column": column, "data-ticket": ticket });
 
-export const useDropTarget = (kind: keyof typeof PRIORITIES, data: Omit<Spot, "side">) =>
-  useDroppable({
-    id: `${kind} ${data.ticket ?? data.column}`,
-    data,
-    collisionDetector: pointerIntersection,
-    collisionPriority: PRIORITIES[kind],
-  });
+export type Point = { x: number; y: number };
 
-export type Drag = Pick<DragMoveEvent, "operation" | "to">;
-
-/** During a move, `position` is still where the pointer was before. */
-export function spotOf({ operation: { target, position }, to = position.current }: Drag): Spot | undefined {
-  const box = target?.element?.getBoundingClientRect();
-  if (!(target && box)) return undefined;
-  const { column, ticket } = target.data as Omit<Spot, "side">;
-  return { column, ticket, side: ticket && to.y < box.top + box.height / 2 ? "above" : "below" };
+/** Asks the page, since dnd-kit's own target can stay behind a quick pointer. A card comes before its lane. */
+export function spotAt({ x, y }: Point): Spot | undefined {
+  const target = document.elementsFromPoint(x, y).find((each) => each.matches("[data-column]"));
+  if (!(target instanceof HTMLElement)) return undefined;
+  const { column, ticket } = target.dataset as Omit<Spot, "side">;
+  const box = target.getBoundingClientRect();
+  return { column, ticket, side: ticket && y < box.top + box.height / 2 ? "above" : "below" };
 }
