@@ -16,6 +16,7 @@ from teamrun.activities.committing import (
     sign,
 )
 from teamrun.activities.gates import gate_of, require_pass_in_place
+from teamrun.activities.git import remote_branches
 from teamrun.activities.git.refs import pull_request_ref
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import has_uncommitted_work
@@ -116,6 +117,10 @@ async def put_worktree_away(
     if has_landed and not await asyncio.to_thread(has_uncommitted_work, resources, run, root):
         return [kept]
     offer = f"`teamrun merge {run}{' --anyway' if is_faulty else ''}` lands it."
-    note = kept if opened else f"{kept} {offer}"
+    if opened and not await asyncio.to_thread(remote_branches.holds, project, opened.commit, tip):
+        offer = f"Its pull request lacks the latest work: `teamrun pr {run}{' --anyway' * is_faulty}` pushes that."
+    elif opened:
+        offer = ""
+    note = f"{kept} {offer}".rstrip()
     resources.documents.put(run, Landing(branch=worktree.branch, commit=tip, into=worktree.target, note=note))
     return [note]

@@ -22,7 +22,7 @@ from teamrun.activities.trails import recorded_state
 from teamrun.domain.amounts import counted
 from teamrun.domain.github import briefs, remarks, writing
 from teamrun.domain.github.jobs import JobState
-from teamrun.domain.github.remarks import Owed, Round, Strangers
+from teamrun.domain.github.remarks import BEFORE_THE_RUN, Owed, Round, Strangers
 from teamrun.domain.masking import mask
 from teamrun.domain.publishing import PullRequest, PullRequestState, Sighting
 from teamrun.domain.run.commands import Look, Reply, TakeUp
@@ -52,7 +52,7 @@ class _Watcher:
         return list(self.resources.documents.several(self.run, Round, keys).values())
 
     def _taken(self, keys: list[str]) -> set[str]:
-        return {each for earlier in self._rounds(keys) for each in earlier.taken}
+        return {each for earlier in self._rounds([BEFORE_THE_RUN, *keys]) for each in earlier.taken}
 
     @contextmanager
     def _trust(self) -> Iterator[reading.Trust]:

@@ -8,6 +8,8 @@ from datetime import datetime
 from teamrun.domain.model import Model
 from teamrun.domain.text import printable
 
+BEFORE_THE_RUN = "0"
+"""The key of a round that stands for all those of the run that this one follows up."""
 _SIGNATURE = re.compile(r"(?:^|\n)<!-- teamrun [0-9a-f]+ -->\s*\Z")
 _BOTS_COMMAND = re.compile(r"\s*/[\w-]+( +\S+){0,2}\s*")
 _CODE_OR_HIDDEN = re.compile(r"(^```.*?(?:^```|\Z)|`[^`\n]*`)|<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)

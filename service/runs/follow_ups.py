@@ -9,12 +9,14 @@ from teamrun.activities.resources import Resources
 from teamrun.activities.trails import files_now, has_uncommitted_work, latest_update, trail_of
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.launch import MAX_TASK, Inputs, Plan, TriggeredBy
+from teamrun.domain.publishing import PullRequest, PullRequestState
 from teamrun.domain.run.agents.agent import Conversation
 from teamrun.domain.run.context import listing
 from teamrun.domain.run.state import Demand, State
 from teamrun.domain.run.visit import Exchange
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.text import shorten
+from teamrun.service.runs import offered_work
 from teamrun.service.runs.controls import ControlResult
 from teamrun.service.runs.inheritance import INHERITED, pass_on_said
 from teamrun.service.runs.queries import RunQueries
@@ -58,6 +60,8 @@ class FollowUps:
             detail = await self._starter.start_with(resources.inputs(heir), caller)
         else:
             baseline = await asyncio.to_thread(self._take_over_work, source, heir)
+            if resources.documents.find(run, PullRequest):
+                await self._see_to_pull_request(source, heir, caller, has_its_work=baseline is not None)
             inputs = self._inputs(source, said.answer, has_its_work=baseline is not None)
             earlier = resources.documents.exchanges(run) if baseline else []
             pass_on_said(resources.documents, run, heir, [*earlier, said])
@@ -71,8 +75,18 @@ class FollowUps:
                 demands={"": Demand(number=INHERITED)},
             )
         work = "its unmerged work" if resources.inputs(heir).follows else "the project as it is now"
+        if opened := resources.documents.find(heir, PullRequest):
+            work += f" and its pull request, {opened.url}"
         message = f"Run {heir} follows up {run}, on {work}. {self._of_conversations(source, resources.plan(heir, 0))}"
         return ControlResult(**dict(detail), message=message)
+
+    async def _see_to_pull_request(self, source: State, heir: str, caller: Caller, *, has_its_work: bool) -> None:
+        resources, env = self._resources, await caller.environment(Path(source.project))
+        opened = await asyncio.to_thread(offered_work.up_to_date, resources, source.run, env)
+        if has_its_work and opened.state is PullRequestState.OPEN:
+            await asyncio.to_thread(offered_work.pass_on, resources, source, heir, opened)
+        elif not has_its_work and opened.state is PullRequestState.MERGED:
+            await asyncio.to_thread(offered_work.require_pulled, resources, source, opened, env)
 
     def _inputs(self, source: State, text: str, *, has_its_work: bool) -> Inputs:
         """In the same folder, since a CLI may find a conversation only from where it was held."""

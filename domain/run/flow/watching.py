@@ -20,7 +20,7 @@ from teamrun.domain.run.flow import ending, sending_back
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import Reason, moment
 from teamrun.domain.run.state import Outcome
-from teamrun.domain.run.visit import Phase, Visit
+from teamrun.domain.run.visit import ROOT, Phase, Visit
 from teamrun.domain.run.watch import Watch
 from teamrun.domain.team_parts import OnEnd
 
@@ -256,10 +256,10 @@ def _on_github(seen: Sighting) -> str:
 
 def _waits_for(run: Run, watch: Watch) -> str:
     end = next(iter(run.in_phase(Phase.ENDED)), None)
+    if run.halted or ((visit := end or run.state.visit_in(ROOT)) and visit.stall):
+        return "It waits for you: the run is paused or stalled, and does not look at it meanwhile."
     if not end:
         return "It waits for the team, whose work is pushed at the run's end."
-    if run.halted or end.stall:
-        return "It waits for you: the run is paused or stalled, and does not look at it meanwhile."
     if watch.not_before:
         cause = "GitHub's rate limit is reached" if watch.is_limited else "GitHub could not be asked"
         return f"{cause}. It is tried again at {moment(watch.not_before)}."

@@ -40,7 +40,7 @@ def test_on_end_pr_pushes_only_the_runs_files_to_its_own_branch(product, project
 
 
 def test_a_pull_request_can_be_repeated_and_added_to_even_after_the_run(product, project, hub):
-    outcomes = [WRITES, {"run": "echo more > more.txt"}]
+    outcomes = [{"run": "echo new >> feature.txt"}, {"run": "echo more > more.txt"}]
     hub.breaks_on = "createPullRequest"
     run = product.start(chain(step("dev", *outcomes), onEnd="pr"), project, env=hub.env)
     assert "HTTP 502" in run.wait()["stalled"]["detail"]
@@ -55,6 +55,10 @@ def test_a_pull_request_can_be_repeated_and_added_to_even_after_the_run(product,
     assert URL in product.cli("pr", run.id, env=hub.env).stdout
     assert hub.files(run) == ["feature.txt", "more.txt"]
     assert git(hub.remote, "rev-parse", f"teamrun/{run.id}^") == first
+
+    heir = Run(product, run.steer("follow-up", text="Go on.", env=product.env | hub.env)["id"])
+    assert heir.wait()["pullRequest"]["url"] == URL, heir.story()
+    assert git(hub.remote, "show", f"teamrun/{run.id}:feature.txt") == "new\nnew"
     assert len(hub.pulls) == 1
 
 

@@ -189,6 +189,7 @@ def test_an_imported_ticket_is_done_when_its_pull_request_is_merged(product, pro
     hub.pull.merge()
     run.until(lambda now: now["status"] == "finished")
     assert product.get(f"/api/tickets/{ticket['id']}")["column"] == "done"
+    assert "git pull" in run.refusal("follow-up", text="Go on.", env=product.env | hub.env)
 
 
 def test_what_is_no_open_issue_starts_no_run(product, project, hub):

@@ -111,6 +111,7 @@ def test_it_stays_within_the_cycles_and_the_budget(limit, stall):
     github.remarks.append("Rename it.")
     world.wait(hours=1)
     assert (world.stall, world.view.needs_person, github.pushes) == (stall, True, 1)
+    assert "waits for you" in world.view.pull_request.waits_for
 
 
 def test_work_that_has_failed_is_neither_pushed_nor_answered_for():
