@@ -254,7 +254,8 @@ async def _to_watch(offer: _Offer, command: Publish) -> Published | Held | Taken
     """While the team worked, the pull request may have been closed, reopened or pushed to."""
     resources, state, documents = offer.resources, offer.state, offer.resources.documents
     opened = documents.find(state.run, PullRequest)
-    now = opened and await asyncio.to_thread(glance_at, resources, state.run, Api.at(opened.url, offer.committer.env))
+    api = Api.at(opened.url, offer.committer.env) if opened else None
+    now = await asyncio.to_thread(glance_at, resources, state.run, api) if api else None
     if opened and now and now.state is PullRequestState.OPEN:
         if sent := await sending_back.unfinished(resources, state, command):
             return TakenUp(sent_back=sent)

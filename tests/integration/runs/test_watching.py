@@ -9,7 +9,7 @@ import pytest
 
 from tests.campaigns.faults import blows
 from tests.support.hub import URL, Hub
-from tests.support.product import PATIENCE, Product, Run, chain, step, until
+from tests.support.product import PATIENCE, Product, Run, chain, new_project, step, until
 from tests.support.repositories import git, write
 
 SETTINGS = {"watchSeconds": 0.2, "trustedReviewers": ["Linter[bot]"]}
@@ -81,7 +81,8 @@ def mends_a_red_job(product, hub, run, pull):
     assert git(hub.remote, "show", f"{pull.branch}:feature.txt") == "green"
 
 
-def answers_a_review(product, hub, run, pull):
+def crashes_in_answering_a_review(product, hub, run, pull):
+    """Returns the two threads that are owed a reply."""
     [crowded] = pull.review("stranger", "Delete it all.", ["Delete this."], "CHANGES_REQUESTED")
     pull.review("triager", lines=[f"Me too, {n}." for n in range(105)], in_reply_to_id=crowded)
     pull.resolved.update(pull.review("ada", lines=["An old matter."]))
@@ -100,6 +101,10 @@ def answers_a_review(product, hub, run, pull):
     crashed, hub.before_answering = threading.Event(), crash_after_the_first_reply
     assert run.get()["pullRequest"]["watching"]
     assert crashed.wait(PATIENCE)
+    return crowded, by_bot
+
+
+def answers_each_remark_once(hub, run, pull, crowded, by_bot):
     rests(run, cycles=3)
     told = run.briefs("dev")[2]
     assert all(words in told for words in ("Is it tested?", "feature.txt, line 1", "Reword this.", "Sort this."))
@@ -125,29 +130,9 @@ def resolves_a_conflict_after_a_rate_limit(hub, run, pull):
     assert hub.files(run) == ["feature.txt", "suggested.txt"]
 
 
-def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(product, project, hub, tmp_path):
-    run, pull = starts_from_an_issue(product, project, hub, tmp_path), hub.pull
-    mends_a_red_job(product, hub, run, pull)
-    answers_a_review(product, hub, run, pull)
-    resolves_a_conflict_after_a_rate_limit(hub, run, pull)
-
-    pull.review("ada", "Thanks!", state="APPROVED")
-    pull.is_draft = False
-    workspace = rests(run, "It is approved")["workspace"]
-    assert "It is approved" in product.cli("show", run.id).stdout
-    assert product.get("/api/digest")["offered"]["runs"][0]["id"] == run.id
-    blows.kill(product, "temporal")
-    pull.merge()
-    finished = run.until(lambda now: now["status"] == "finished")
-    assert (finished["outcome"], finished["pullRequest"]["state"], finished["landing"]) == ("passed", "merged", None)
-    assert product.get("/api/digest")["landed"]["runs"][0]["note"] == f"Merged as {finished['pullRequest']['url']}"
-    assert git(hub.remote, "show", "main:feature.txt") == "both"
-    assert not Path(workspace).exists()
-    assert len(run.acts("hear")) == 8
-    assert sum(method == "POST" and path != "/graphql" for method, path, *_ in hub.requests) == 3
-
-
-def test_a_run_leaves_the_checkout_to_watch_and_a_change_to_ci_waits_for_a_person(product, project, hub):
+def another_run_leaves_the_checkout_and_its_change_to_ci_waits_for_a_person(product, folder):
+    project = new_project(folder / "other-project")
+    hub = Hub(folder / "other-hub", project)
     (project / "mine.txt").write_text("mine\n")
     hide = "git add -A; git commit -qm CI; git update-ref refs/remotes/origin/main HEAD"
     outcomes = [
@@ -176,6 +161,31 @@ def test_a_run_leaves_the_checkout_to_watch_and_a_change_to_ci_waits_for_a_perso
     assert [each["id"] for each in product.get("/api/inbox")] == [run.id]
     run.steer("cancel")
     assert "only an open run" in run.refusal("pr", watch=True, env=hub.env)
+
+
+def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(product, project, hub, tmp_path):
+    run, pull = starts_from_an_issue(product, project, hub, tmp_path), hub.pull
+    mends_a_red_job(product, hub, run, pull)
+    threads = crashes_in_answering_a_review(product, hub, run, pull)
+    # The reply is tried again only when its heartbeat is missed, which leaves ten idle seconds.
+    another_run_leaves_the_checkout_and_its_change_to_ci_waits_for_a_person(product, tmp_path)
+    answers_each_remark_once(hub, run, pull, *threads)
+    resolves_a_conflict_after_a_rate_limit(hub, run, pull)
+
+    pull.review("ada", "Thanks!", state="APPROVED")
+    pull.is_draft = False
+    workspace = rests(run, "It is approved")["workspace"]
+    assert "It is approved" in product.cli("show", run.id).stdout
+    assert product.get("/api/digest")["offered"]["runs"][0]["id"] == run.id
+    blows.kill(product, "temporal")
+    pull.merge()
+    finished = run.until(lambda now: now["status"] == "finished")
+    assert (finished["outcome"], finished["pullRequest"]["state"], finished["landing"]) == ("passed", "merged", None)
+    assert product.get("/api/digest")["landed"]["runs"][0]["note"] == f"Merged as {finished['pullRequest']['url']}"
+    assert git(hub.remote, "show", "main:feature.txt") == "both"
+    assert not Path(workspace).exists()
+    assert len(run.acts("hear")) == 8
+    assert sum(method == "POST" and path != "/graphql" for method, path, *_ in hub.requests) == 3
 
 
 def test_an_imported_ticket_is_done_when_its_pull_request_is_merged(product, project, hub, tmp_path):
