@@ -256,7 +256,7 @@ def _on_github(seen: Sighting) -> str:
 
 def _waits_for(run: Run, watch: Watch) -> str:
     end = next(iter(run.in_phase(Phase.ENDED)), None)
-    if run.halted or ((visit := end or run.state.visit_in(ROOT)) and visit.stall):
+    if run.halted or run.state.over_budget or ((visit := end or run.state.visit_in(ROOT)) and visit.stall):
         return "It waits for you: the run is paused or stalled, and does not look at it meanwhile."
     if not end:
         return "It waits for the team, whose work is pushed at the run's end."
