@@ -141,7 +141,9 @@ export function SendDialog({ run, notebook, note, onClose }: SendProps) {
           </div>
         ))}
         <Composer
-          label={comments.some((comment) => recipientOf(run, comment)) ? "For the whole team" : "About the whole change"}
+          label={
+            comments.some((comment) => recipientOf(run, comment)) ? "For the whole team" : "About the whole change"
+          }
           rows={2}
           focused
           value={notebook.summary}
