@@ -1,10 +1,13 @@
 """Changing a TOML text as little as it takes to mean something else."""
 
+import re
 import tomllib
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import reduce
 from itertools import zip_longest
+from operator import getitem
 from typing import Any
 
 import tomlkit
@@ -17,11 +20,43 @@ Finder = Callable[[], Any]
 def rewritten(text: str, wanted: Table) -> str:
     """Untouched lines stay as they are, and so does each comment that has a line of its own."""
     ending, text = "\r\n" if "\r\n" in text else "\n", text.replace("\r\n", "\n")
+    for path, old, new in _renames(tomllib.loads(text), wanted):
+        with suppress(tomllib.TOMLDecodeError, KeyError):  # the entry is then removed and added
+            text = _renamed(text, path, old, new)
     for result in _attempts(text, wanted):
         with suppress(tomllib.TOMLDecodeError):
             if _same(tomllib.loads(result), wanted):
                 return result.replace("\n", ending)
     raise ValueError("its layout would give the edit another meaning")
+
+
+def _renames(before: Table, after: Table, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str, str]]:
+    """A key that goes was renamed if one that comes has its value, or a part of its table."""
+    added = [key for key in after if key not in before]
+    for old, value in before.items():
+        new = old if old in after else next((key for key in added if _alike(value, after[key])), None)
+        if new is None:
+            continue
+        if new != old:
+            added.remove(new)
+            yield path, old, new
+        if isinstance(value, dict) and isinstance(after[new], dict):
+            yield from _renames(value, after[new], (*path, new))
+
+
+def _alike(one: object, other: object) -> bool:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return any(key in other and _same(part, other[key]) for key, part in one.items())
+    return not isinstance(one, bool) and _same(one, other)
+
+
+def _renamed(text: str, path: tuple[str, ...], old: str, new: str) -> str:
+    """Tomlkit cannot rename a key. So all that looks like it is numbered, and parsing tells which numbers are it."""
+    spelling = re.compile(rf"""(?<![\w-])(["']?){re.escape(old)}\1(?=[ \t]*[.=\]])""")
+    numbered = spelling.sub(lambda found: f"{found[1]}renamed-at-{found.start()}{found[1]}", text)
+    keys = reduce(getitem, path, tomllib.loads(numbered))
+    key = tomlkit.key(new).as_string()
+    return spelling.sub(lambda found: key if f"renamed-at-{found.start()}" in keys else found[0], text)
 
 
 def _attempts(text: str, wanted: Table) -> Iterator[str]:

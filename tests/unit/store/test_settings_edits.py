@@ -133,3 +133,26 @@ def test_no_complaint_is_in_the_validators_words(home, changes):
     with pytest.raises(SettingsError) as refused:
         change_settings(home, None, "global", changes)
     assert all(fault.complaint.startswith("must ") for fault in refused.value.faults), refused.value
+
+
+NAMED = """\
+[accounts.work]  # the firm's
+provider = "claude"  # paid
+
+[accounts.work.env]
+# first
+"work" = "at work."  # a variable
+LAST = "1"  # the last
+
+[projects."/srv/shop"]  # the shop
+allowed = ["work"]
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("accounts.work", "accounts.job"), ("/srv/shop", "/srv/my shop"), ("LAST", '"a.b"')],
+)
+def test_a_renamed_entry_keeps_its_place_and_its_comments(old, new):
+    renamed = NAMED.replace(old, new)
+    assert rewritten(NAMED, tomllib.loads(renamed)) == renamed
