@@ -9,9 +9,10 @@ from teamrun.domain.model import explain_errors
 from teamrun.domain.team import AgentStep
 from teamrun.domain.text import shorten
 from teamrun.store.saved_items import DESCRIPTION_SHOWN, SavedItem
+from teamrun.store.teams.editing import edit_yaml
 from teamrun.store.teams.library import slug_of
 from teamrun.store.teams.parsing import ParseError, parse
-from teamrun.store.teams.values import dump_yaml, load_yaml, styled, updated
+from teamrun.store.teams.values import dump_yaml, styled
 
 
 class SavedAgent(SavedItem):
@@ -48,4 +49,4 @@ def write_agent(step: AgentStep, text: str) -> str:
     if not text.strip():
         return dump_yaml(styled(_fields(step), ""))
     before = _fields(_step(step.id, text))
-    return dump_yaml(updated(load_yaml(text), before, _fields(step), ""))
+    return edit_yaml(text, parse(text), before, _fields(step))

@@ -45,9 +45,17 @@ def rewrite(text: str, team: Team, path: Path) -> str:
     if same(before, after):
         return text
     if is_json(path):
-        lines = _lines(json.dumps(updated(document.data, before, after, ""), indent=2, ensure_ascii=False))
-    else:
-        lines = _Editor(document, _lines(text)).edit_file(before, after)
+        written = json.dumps(updated(document.data, before, after, ""), indent=2, ensure_ascii=False)
+        return _ended_like(text, _lines(written))
+    return edit_yaml(text, document, before, after)
+
+
+def edit_yaml(text: str, document: Document, before: Data, after: Data) -> str:
+    """`text`, which means `before`, changed to mean `after`."""
+    return _ended_like(text, _Editor(document, _lines(text)).edit_file(before, after))
+
+
+def _ended_like(text: str, lines: list[str]) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     return newline.join([*lines, ""])
 

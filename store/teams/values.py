@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
@@ -23,11 +23,18 @@ def as_written(team: Team) -> Data:
             written[check_key(node)] = check.command
         elif isinstance(node, TeamStep):
             written.update(_call_as_written(node, written))
+    if team.budget and team.budget.time and team.budget.time.is_integer():
+        data["budget"]["time"] = _with_units(int(team.budget.time))
     for written in data["edges"]:
         short = {term["flag"]: term["equals"] for term in written.get("when", [])}
         if short and len(short) == len(written["when"]) and "match" not in written:
             written["when"] = short
     return data
+
+
+def _with_units(seconds: int) -> str:
+    counts = {"h": seconds // 3600, "m": seconds // 60 % 60, "s": seconds % 60}
+    return "".join(f"{count}{unit}" for unit, count in counts.items() if count)
 
 
 def _call_as_written(step: TeamStep, dumped: Data) -> Data:
@@ -59,11 +66,15 @@ def updated(written: object, before: object, after: object, key: str, origins: O
                     written.get(name), before[name], value, name, origins_under(before, after, name)
                 )
         return written
-    if origins and isinstance(written, list) and isinstance(before, list) and isinstance(after, list):
-        return [
+    if isinstance(written, list) and isinstance(before, list) and isinstance(after, list):
+        origins = origins or {}
+        items = CommentedSeq(
             updated(written[origins[i]], before[origins[i]], part, key) if i in origins else styled(part, key)
             for i, part in enumerate(after)
-        ]
+        )
+        if written and isinstance(written, CommentedSeq) and written.fa.flow_style():
+            items.fa.set_flow_style()
+        return items
     return styled(after, key)
 
 
@@ -78,7 +89,7 @@ def styled(value: object, key: str) -> object:
         return mapping
     if isinstance(value, str) and not (value and value.isprintable() and value == value.strip()):
         return LiteralScalarString(value) if _fits_a_block(value) else DoubleQuotedScalarString(value)
-    return value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _fits_a_block(text: str) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.team import AgentStep, Edge
-from teamrun.domain.team_parts import Check
+from teamrun.domain.team_parts import Budget, Check
 from teamrun.store.teams import OutdatedError, Scope
 from teamrun.store.teams import library as library_module
 from teamrun.store.teams.editing import rewrite
@@ -164,3 +164,11 @@ def test_what_is_saved_reads_back_the_same(layout, data):
     team.nodes = data.draw(st.permutations([*team.nodes, AgentStep(id="new")]))[1:]
     team.edges = data.draw(st.permutations([*team.edges, Edge(source="qa", target="dev", when={"a": 1})]))[1:]
     assert reader.read(path, Scope.FILE, rewrite(layout, team, path).encode()).team == team
+
+
+@pytest.mark.parametrize(("seconds", "written"), [(12240, "3h24m"), (172805, "48h5s"), (0.5, "0.5")])
+def test_amounts_are_written_as_a_person_would(edit, seconds, written):
+    def change(team):
+        team.budget = Budget(cost_usd=3, time=seconds)
+
+    assert f"budget:\n  costUsd: 3\n  time: {written}\n" in edit(change)
