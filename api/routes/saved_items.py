@@ -7,10 +7,12 @@ from typing import Literal
 from fastapi import APIRouter
 
 from teamrun.api.dependencies import InProject, TheService
+from teamrun.api.routes.teams import Library
 from teamrun.domain.model import Model
 from teamrun.domain.team import AgentStep
 from teamrun.store.saved_agents import SavedAgent, read_agent, write_agent
 from teamrun.store.saved_items import Kind, Place, SavedItem, SavedItems
+from teamrun.store.skill_renames import follow_rename
 
 router = APIRouter(prefix="/api/library", tags=["library"])
 Texts = Literal["skills", "prompts"]
@@ -30,6 +32,11 @@ class _Save(Named):
 
 class TextSave(_Save):
     text: str
+
+
+class SavedText(SavedItem):
+    left_behind: list[str]
+    """The teams and saved agents that still load a renamed skill by its old name."""
 
 
 class AgentSave(_Save):
@@ -60,9 +67,17 @@ def list_texts(service: TheService, project: InProject, kind: Texts) -> list[Sav
 
 
 @router.put("/{kind}")
-def save_text(service: TheService, project: InProject, kind: Texts, save: TextSave) -> SavedItem:
-    items = SavedItems(service.resources.home, project, Kind(kind))
-    return _save(items, save, lambda _: save.text)
+def save_text(service: TheService, project: InProject, teams: Library, kind: Texts, save: TextSave) -> SavedText:
+    """A skill's new name also goes into the project's teams and saved agents, and a global skill's into the global."""
+    home, was, left = service.resources.home, save.was, []
+    items = SavedItems(home, project, Kind(kind))
+    saved = _save(items, save, lambda _: save.text)
+    if kind == Kind.SKILLS and was and was.name != save.name:
+        # The project's steps never loaded a global skill that the project's own hides.
+        scopes = set() if was.name in items.paths("project") else {"project"}
+        scopes |= {"global"} if was.scope == save.scope == "global" else set()
+        left = follow_rename(teams, SavedItems(home, project, Kind.AGENTS), was.name, save.name, scopes)
+    return SavedText(**dict(saved), left_behind=left)
 
 
 @router.get("/{kind}/{scope}/{name}")

@@ -1,7 +1,7 @@
 import { Button, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, body, type Schemas } from "../api/client";
+import { api, body, type Schemas, tell } from "../api/client";
 import { type Place, reread, useProject, within } from "../api/project";
 import type { Step } from "../canvas/team";
 import { Composer } from "../parts/Composer";
@@ -18,6 +18,10 @@ type Item = { id?: string; scope?: Place; revision?: string; text?: string; step
 
 export const NOUNS = { agents: "agent", skills: "skill", prompts: "prompt" };
 const SKILL_EXAMPLE = "---\ndescription: When an agent should use this\n---\nWhat it should know and do.";
+const FOLLOWERS = {
+  project: "This project's teams and saved agents get the new name too.",
+  global: "Global teams and saved agents get the new name too, and so do this project's. Other projects' do not.",
+};
 
 function ItemDialog({ kind, item, onClose }: { kind: ItemKind; item: Item; onClose: () => void }) {
   const project = useProject();
@@ -39,7 +43,8 @@ function ItemDialog({ kind, item, onClose }: { kind: ItemKind; item: Item; onClo
       );
     } else {
       const params = { path: { kind }, query: { project } };
-      await body(api.PUT("/api/library/{kind}", { params, body: { ...common, text: content.text } }));
+      const saved = await body(api.PUT("/api/library/{kind}", { params, body: { ...common, text: content.text } }));
+      if (saved.leftBehind.length) tell(`Still loading ${was?.name}: ${saved.leftBehind.join(", ")}.`, false);
     }
     await reread(kind);
   }
@@ -62,10 +67,7 @@ function ItemDialog({ kind, item, onClose }: { kind: ItemKind; item: Item; onClo
           data-autofocus
           label="Name"
           description={
-            was &&
-            name !== was.name &&
-            kind === "skills" &&
-            `Steps that load ${was.name} keep that name until you change it there.`
+            was && name !== was.name && kind === "skills" && FOLLOWERS[was.scope === scope ? scope : "project"]
           }
           value={name}
           onChange={(event) => setName(event.target.value)}
