@@ -13,7 +13,8 @@ import {
   useReactFlow,
 } from "@xyflow/react";
 import { useEffect, useEffectEvent, useMemo, useRef } from "react";
-import { cornersOf, GRID, type Point } from "./geometry";
+import { useOnPhone } from "../parts/phone";
+import { centre, cornersOf, GRID, type Point } from "./geometry";
 import { placeCards } from "./layout";
 import { routeWires } from "./routes";
 import { type Mark, StepCard, type StepNode } from "./StepCard";
@@ -48,7 +49,7 @@ const NODE_TYPES = { step: StepCard };
 const EDGE_TYPES = { wire: WireLine };
 const MARGIN = 56;
 const TOOLBOX_HEIGHT = 40;
-const ZOOM = { least: 0.1, fitted: 1.1, most: 2 };
+const ZOOM = { least: 0.1, legible: 0.7, fitted: 1.1, most: 2 };
 
 const ADD_KEYS = ["Shift", "Control", "Meta"];
 
@@ -75,7 +76,8 @@ function useDrawing(team: Team) {
 
 export function Canvas({ team, marks, selection, onSelect, picking, onOpen, editing, fitKey }: Props) {
   const { cards, routes } = useDrawing(team);
-  const { setViewport, flowToScreenPosition } = useReactFlow();
+  const phone = useOnPhone();
+  const { setViewport, setCenter, getZoom, flowToScreenPosition } = useReactFlow();
   const frame = useRef<HTMLDivElement>(null);
   const gesture = useRef(0);
   const panned = useRef(false);
@@ -109,6 +111,14 @@ export function Canvas({ team, marks, selection, onSelect, picking, onOpen, edit
     if (frame.current) observer.observe(frame.current);
     return () => observer.disconnect();
   }, [fitKey]);
+
+  /** A phone shows the whole team too small to read or to wire. */
+  function closeIn(step: string) {
+    const card = cards.get(step);
+    if (!card || !phone || !picking || getZoom() >= ZOOM.legible) return;
+    setCenter(centre(card).x, centre(card).y, { zoom: ZOOM.legible });
+    panned.current = true;
+  }
 
   const known = useRef(cards);
   const showNewCards = useEffectEvent(() => {
@@ -204,6 +214,7 @@ export function Canvas({ team, marks, selection, onSelect, picking, onOpen, edit
         }}
         onNodesChange={onNodesChange}
         onNodeDragStart={() => gesture.current++}
+        onNodeClick={(_, node) => closeIn(node.id)}
         onNodeDoubleClick={(_, node) => node.data.onOpen?.()}
         onEdgeClick={(_, edge) => edge.data?.onSelect()}
         onPaneClick={() => onSelect(null)}

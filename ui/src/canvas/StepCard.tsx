@@ -14,6 +14,7 @@ import {
   SquareTerminal,
   Users,
 } from "lucide-react";
+import { useProviders } from "../api/project";
 import type { Tone } from "../parts/basics";
 import { counted } from "../parts/format";
 import { commandOf, doesWork, type Kind, type Step, titleOf } from "./team";
@@ -35,19 +36,20 @@ const ICONS: Partial<Record<Kind, LucideIcon>> = { wait: MessageCircleQuestion, 
 
 const UNDESCRIBED: Partial<Record<Kind, string>> = { agent: "Default agent", wait: "A question" };
 
-function aboutOf(step: Step) {
+function aboutOf(step: Step, cli = step.provider) {
   const { kind, each, team } = step;
   if (kind === "wait") return step.question;
   if (kind === "command") return commandOf(step);
-  if (kind !== "team") return [step.provider, step.model].filter(Boolean).join(" · ");
+  if (kind !== "team") return [cli, step.model].filter(Boolean).join(" · ");
   if (!each) return typeof team === "string" ? team : counted(team?.nodes.filter(doesWork).length ?? 0, "step");
   if (!each.length) return "No items yet";
   return `${typeof each === "string" ? "Each item" : counted(each.length, "item")} · keeps ${step.keep ?? "all"}`;
 }
 
 function Body({ step, mark, onOpen }: StepNode["data"]) {
+  const cli = useProviders().data?.find(({ name }) => name === step.provider);
   if (!doesWork(step)) return <span className="clip">{titleOf(step)}</span>;
-  const about = aboutOf(step);
+  const about = aboutOf(step, cli?.title);
   const KindIcon = step.each ? Split : (ICONS[step.kind] ?? Bot);
   return (
     <>

@@ -5,7 +5,7 @@ import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { Schemas, Sent } from "../api/client";
 import { type Place, useSettings } from "../api/project";
 import { Empty, Loaded, Problem, Sentence } from "../parts/basics";
-import { type Bound, Faults, partsOf, pointAtMistake } from "../parts/fields";
+import { type Bound, Faults, HeldBack, partsOf, pointAtMistake, useHeldBackCount } from "../parts/fields";
 import { LeaveGuard } from "../parts/LeaveGuard";
 import { withoutPart } from "./changes";
 import { type Fault, type File, placeOf, useSettingsDraft } from "./useSettingsDraft";
@@ -38,7 +38,9 @@ type Props = { scope: Place; children: (setting: Setting, view: View) => ReactNo
 
 function FileForm({ scope, view, file, children }: Props & { view: View; file: File }) {
   const draft = useSettingsDraft(scope, file);
-  const { values, change, unsaved, refused, faults } = draft;
+  const { values, change, refused, faults } = draft;
+  const [heldBack, countHeldBack] = useHeldBackCount();
+  const unsaved = draft.unsaved || heldBack > 0;
   const form = useRef<HTMLFormElement>(null);
   /** Fields are made anew when it changes, and forget their half-typed texts. */
   const [attempt, setAttempt] = useState(0);
@@ -71,7 +73,7 @@ function FileForm({ scope, view, file, children }: Props & { view: View; file: F
         key={attempt}
         value={faults.map(({ location, complaint }) => ({ path: location.join("."), message: `This ${complaint}` }))}
       >
-        {children(partsOf(bound), view)}
+        <HeldBack value={countHeldBack}>{children(partsOf(bound), view)}</HeldBack>
       </Faults>
       <div className="settings-bar" data-unsaved={unsaved || undefined}>
         <Problem error={draft.error} />

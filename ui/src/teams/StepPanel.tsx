@@ -4,7 +4,7 @@ import { useState } from "react";
 import { useSavedAgents } from "../api/project";
 import { type Step, type Team, titleOf } from "../canvas/team";
 import { openItem } from "../library/ItemDialog";
-import { type Bound, Fold, howMany, Mistake, partsOf, SwitchField, TextField } from "../parts/fields";
+import { type Bound, Fold, howMany, Mistake, partsOf, SwitchField, TextField, useHeldBack } from "../parts/fields";
 import { AgentFields, VariablesField } from "./AgentFields";
 import { StepCheckFields } from "./CheckFields";
 import { CallFields } from "./panels/CallFields";
@@ -42,6 +42,7 @@ type IdProps = { step: Step; team: Team; path?: string; onRename: (id: string) =
 /** Taken when the field is left. Two steps of one id could not be told apart again, so that is held back. */
 function IdField({ step, team, path, onRename }: IdProps) {
   const [id, setId] = useState<string | undefined>(step.id);
+  useHeldBack(id !== step.id);
   function read(text: string) {
     if (!/^[a-z0-9][\w-]{0,63}$/i.test(text))
       return new Mistake("Use up to 64 letters, digits, - and _, a letter or digit first.");

@@ -9,7 +9,7 @@ import { Refusal, type Schemas, tell } from "../api/client";
 import { type TeamDocument, useProject, useTeam } from "../api/project";
 import { IconButton, Loaded, Pill, Screen } from "../parts/basics";
 import { unlessCovered } from "../parts/Dialog";
-import { pointAtMistake } from "../parts/fields";
+import { HeldBack, pointAtMistake, useHeldBackCount } from "../parts/fields";
 import { counted, words } from "../parts/format";
 import { LeaveGuard } from "../parts/LeaveGuard";
 import { openNewRun } from "../runs/NewRun";
@@ -32,7 +32,8 @@ function Editor({ file, gone, draftKey, first }: EditorProps) {
   const project = useProject();
   const draft = useDraft(draftKey, first);
   const { team } = draft;
-  const unsaved = draft.unsaved || gone;
+  const [heldBack, countHeldBack] = useHeldBackCount();
+  const unsaved = draft.unsaved || gone || heldBack > 0;
   const saving = useSaving(file, draft);
   const judgement = useJudgement(team);
   const [rehearsing, setRehearsing] = useState(0);
@@ -46,7 +47,7 @@ function Editor({ file, gone, draftKey, first }: EditorProps) {
     else if (unsaved && !saving.busy)
       tell(`Not saved. ${errors ? "Mend the errors" : "See to the file's changes"} first.`);
   });
-  const asDraft = unsaved || inConflict;
+  const asDraft = draft.unsaved || inConflict;
   const duplicate = unlessMistaken(() =>
     openNewTeam(asDraft ? { draft: { team, baseText: draft.earlierText ?? draft.base.text } } : { copyOf: file }),
   );
@@ -126,13 +127,15 @@ function Editor({ file, gone, draftKey, first }: EditorProps) {
       </div>
       {!locked && <Conflict file={file} saving={saving} gone={gone} onCopy={duplicate} />}
       <ReactFlowProvider>
-        <Workbench
-          draft={draft}
-          judgement={judgement}
-          locked={locked}
-          rehearsing={rehearsing}
-          onEndRehearsal={() => setRehearsing(0)}
-        />
+        <HeldBack value={countHeldBack}>
+          <Workbench
+            draft={draft}
+            judgement={judgement}
+            locked={locked}
+            rehearsing={rehearsing}
+            onEndRehearsal={() => setRehearsing(0)}
+          />
+        </HeldBack>
       </ReactFlowProvider>
       <LeaveGuard unsaved={draft.unsaved} />
     </>

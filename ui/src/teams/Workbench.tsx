@@ -1,4 +1,5 @@
 // The canvas with its tools, its menu and its side panel.
+import { useWindowEvent } from "@mantine/hooks";
 import { useReactFlow } from "@xyflow/react";
 import { Network, Redo2, Undo2 } from "lucide-react";
 import { type DragEvent, type MouseEvent, useEffect, useEffectEvent, useRef, useState } from "react";
@@ -38,6 +39,9 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
   const rehearsal = useRehearsal(draft.team);
   const [menu, setMenu] = useState<MenuRequest>();
   const [arranged, setArranged] = useState(0);
+  /** While a step is dragged from the toolbox, with the wire that it would go on. */
+  const [dropping, setDropping] = useState<{ wire?: number }>();
+  useWindowEvent("dragend", () => setDropping(undefined));
   const { screenToFlowPosition } = useReactFlow();
   const area = useRef<HTMLElement>(null);
   const keys = useCanvasKeys(area, actions, draft, locked);
@@ -60,10 +64,17 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
     const near = screenToFlowPosition({ x: x + width / 2, y: y + height * 0.7 });
     actions.add(piece, { near, after: selection?.step, wire: selection?.wire });
   }
+  function dragOver(event: DragEvent) {
+    event.preventDefault();
+    if (!event.dataTransfer.types.includes(DRAGGED_PIECE)) return;
+    const wire = partAt(event.target)?.wire;
+    if (!dropping || dropping.wire !== wire) setDropping({ wire });
+  }
   function drop(event: DragEvent) {
     const piece = event.dataTransfer.getData(DRAGGED_PIECE) as edits.Piece;
     const at = screenToFlowPosition({ x: event.clientX, y: event.clientY });
     const wire = partAt(event.target)?.wire;
+    setDropping(undefined);
     if (piece && !locked) actions.add(piece, wire === undefined ? { at } : { near: at, wire });
   }
   function showMenu(event: MouseEvent) {
@@ -95,7 +106,8 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
           tabIndex={-1}
           {...keys}
           onContextMenu={showMenu}
-          onDragOver={(event) => event.preventDefault()}
+          data-dropping={dropping ? true : undefined}
+          onDragOver={dragOver}
           onDrop={drop}
         >
           {!locked && (
@@ -111,7 +123,7 @@ export function Workbench({ draft, judgement, locked: readOnly, rehearsing, onEn
           <Canvas
             team={team}
             marks={(rehearsing && rehearsal.marksIn(trail, team)) || marksOf(findings)}
-            selection={selection}
+            selection={dropping?.wire === undefined ? selection : { wire: dropping.wire }}
             onSelect={select}
             picking={actions}
             onOpen={open}

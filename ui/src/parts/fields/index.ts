@@ -6,5 +6,5 @@ export { ChoiceField, type Option, SwitchField } from "./choices";
 export { Columns, Fold, Group, howMany, summary } from "./layout";
 export { ListField, TextListField } from "./lists";
 export { FlagsField, NamedField, PairsField } from "./mappings";
-export { Mistake, pointAtMistake, reveal } from "./mistakes";
+export { HeldBack, Mistake, pointAtMistake, reveal, useHeldBack, useHeldBackCount } from "./mistakes";
 export { DurationField, JsonField, MoneyField, NumberField, TextField, TokensField } from "./typed";

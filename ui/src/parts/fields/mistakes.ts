@@ -1,11 +1,24 @@
 // Text that stands for no value. It stays in its field, and holds back whatever would save it.
-import { useState } from "react";
+import { createContext, use, useEffect, useReducer, useState } from "react";
 
 export class Mistake {
   constructor(readonly message: string) {}
 }
 
 type Control = HTMLInputElement | HTMLTextAreaElement;
+
+/** Is told 1 when a field below starts to show what its document does not hold, and -1 when that ends. */
+export const HeldBack = createContext((_change: number) => {});
+export const useHeldBackCount = () => useReducer((count: number, change: number) => count + change, 0);
+
+export function useHeldBack(held: boolean) {
+  const count = use(HeldBack);
+  useEffect(() => {
+    if (!held) return;
+    count(1);
+    return () => count(-1);
+  }, [held, count]);
+}
 
 /** A text on its way to being right is not scolded: the message waits until the field is left, or its form is sent. */
 export function useMistake(message: string | undefined) {

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { same } from "../values";
 import type { Bound } from "./binding";
-import { Mistake } from "./mistakes";
+import { Mistake, useHeldBack } from "./mistakes";
 import type { Reading } from "./readings";
 
 type Typing<Value, Typed> = { typed: Typed; passedOn: Value | undefined; settled: Value | undefined };
@@ -17,6 +17,7 @@ export function useTyped<Value, Typed>(bound: Bound<Value>, { read, spell }: Rea
   if (last && !typing) setLast(undefined);
   const typed = typing?.typed ?? (value === undefined ? empty : spell(value));
   const meaning = typing || value === undefined ? read(typed) : value;
+  useHeldBack(Boolean(typing) && meaning instanceof Mistake);
   return {
     typed,
     mistake: meaning instanceof Mistake ? meaning.message : undefined,
