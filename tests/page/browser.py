@@ -40,7 +40,7 @@ def chromium():
 
 
 @contextmanager
-def visit(browser, product, link=None, before="", **device):
+def visit(browser, product, link=None, before="", *, load=True, **device):
     """Follows a login link. A script error, a breach of the page's policy or an outside request fails the visit."""
     link = link or product.http.post("/api/login-links").json()["url"]
     origin, faults = link.partition("/login")[0], []
@@ -51,7 +51,10 @@ def visit(browser, product, link=None, before="", **device):
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith((origin, "data:")) or faults.append(request.url))
-        page.goto(link)
+        if load:
+            page.goto(link)
+        else:
+            context.request.get(link, max_redirects=0)
         yield page
     assert faults == []
 

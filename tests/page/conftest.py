@@ -14,3 +14,11 @@ def page(browser, product, project):
     use_project(product, project)
     with visit(browser, product) as opened:
         yield opened
+
+
+@pytest.fixture
+def blank_page(browser, product, project):
+    """Logged in, with nothing loaded yet. It saves a load to a test that starts with `goto`."""
+    use_project(product, project)
+    with visit(browser, product, load=False) as opened:
+        yield opened

@@ -4,6 +4,7 @@ import json
 import re
 from random import Random
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.page.browser import button, card, dialog, drag, field, go, menu, middle, serious_violations
@@ -23,6 +24,11 @@ ROO = {
     "name": "Pair",
     "phases": [{"name": "build", "agents": [{"mode": "code", "instruction": "Build {{task}} for {{team}}"}]}],
 }
+
+
+@pytest.fixture
+def page(blank_page):
+    return blank_page
 
 
 def open_team(page, project, text):
@@ -105,12 +111,26 @@ def test_a_team_that_splits_and_merges_is_drawn_and_rehearsed(page, product, pro
     assert product.get("/api/runs") == []
 
 
+def drop_and_undo(page):
+    """A step from the toolbox need only come near a wire, and a wire dropped on nothing leads to a new step."""
+    x, y = middle(button(page, "s2 to s3"))
+    drag(page, middle(button(page, "Add command")), (x, y + 12))
+    expect(button(page, "command to s3")).to_be_attached()
+    x, y = middle(card(page, "command").locator(".source"))
+    drag(page, (x, y), (x - 100, y - 200))
+    choose(page, "End")
+    expect(button(page, "command to end-2")).to_be_attached()
+    for _ in range(2):
+        button(page, "Undo").click()
+
+
 def test_steps_are_selected_copied_moved_and_removed_together(page, product, project):
     file = open_team(page, project, TEAM)
     card(page, "s1").click()
     button(page, "Saved agents").focus()
     page.keyboard.press("Backspace")
     field(page, "Id").fill("first")
+    expect(page.get_by_text("Unsaved", exact=True)).to_be_visible()
     with page.expect_response(lambda response: response.request.method == "PUT"):
         page.keyboard.press("Control+s")
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
@@ -126,8 +146,9 @@ def test_steps_are_selected_copied_moved_and_removed_together(page, product, pro
     drag(page, (x, y), (x, y + 60))
     assert middle(card(page, "s2-2"))[1] > before[1] + 20
     card(page, "s2-2").click(button="right")
-    choose(page, "Delete")
+    choose(page, "Cut")
     expect(page.locator(".card")).to_have_count(5)
+    drop_and_undo(page)
 
     # A step in a row is cut out of it, and a wire dropped on its own card loops.
     page.keyboard.down("Shift")

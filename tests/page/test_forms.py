@@ -4,18 +4,24 @@ import re
 import tomllib
 from typing import get_args
 
+import pytest
 from playwright.sync_api import expect
 from pydantic import BaseModel
 
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import AgentStep, CalledTeam, Judge, Team
 from tests.page import forms
-from tests.page.browser import button, dialog, field, go, menu, serious_violations, tab
+from tests.page.browser import button, card, dialog, field, menu, navigate, serious_violations
 
 _PATHS = "() => [...document.querySelectorAll('[data-field]')].map((each) => each.dataset.field)"
 _SHARE_A_FORM = {Judge: AgentStep, CalledTeam: Team}
 _ON_THE_CANVAS = {("Team", "nodes"), ("Team", "edges"), ("Team", "layout"), ("BaseNode", "kind")}
 _IN_A_CONDITION = {("Term", "flag"), ("Term", "equals")}
+
+
+@pytest.fixture
+def page(blank_page):
+    return blank_page
 
 
 def models_in(annotation):
@@ -61,23 +67,25 @@ def test_every_field_of_the_models_has_a_place_in_plain_words(page, product, pro
     team = Team.model_validate(product.get("/api/teams/project/every", project=str(project))["team"])
     placed = _ON_THE_CANVAS | _IN_A_CONDITION
 
-    def look_over(document, form):
+    def look_over(document, form, *, colours):
         expect(page.locator("[data-field]").first).to_be_visible()
         placed.update(found for path in page.evaluate(_PATHS) for found in fields_on(document, path))
         page.evaluate("document.querySelectorAll('.field-fold').forEach((fold) => { fold.open = true })")
         words = " ".join(form.locator("label, legend, summary, .mantine-InputWrapper-description").all_inner_texts())
         assert not re.findall(r"`|\*\*|\s--\w", words)
-        assert serious_violations(page, ["label", "select-name", "button-name", "color-contrast"]) == []
+        # Contrast is the slowest rule, and all forms are made of the same fields.
+        assert serious_violations(page, ["label", "select-name", "button-name", *["color-contrast"] * colours]) == []
 
     page.goto("/settings")
     for name in forms.SETTINGS_TABS:
         forms.open_tab(page, name)
-        look_over(settings, page.locator("main"))
-    page.goto("/teams/project/every")
+        look_over(settings, page.locator("main"), colours=name == "General")
+    navigate(page, "/teams/project/every")
+    card(page, "end").wait_for()
     restorable = []
     for part in (None, "dev", "docs", "race", "ask", "end", forms.WIRE):
         forms.select(page, part)
-        look_over(team, page.locator(".panel"))
+        look_over(team, page.locator(".panel"), colours=part == "dev")
         restorable += page.locator(".field:has(> .field-restore)").evaluate_all("all => all.map(e => e.dataset.field)")
     assert {*every_field(Settings, set()), *every_field(Team, set())} - placed == set()
     # The page knows the defaults: it offers to reset just what the file sets to something else.
@@ -128,8 +136,9 @@ def test_the_library_renames_in_place_and_a_prompt_is_set_apart(page, product, p
         (project / ".teamrun" / name).write_text(text)
     prompt = {"name": "brevity", "scope": "project", "text": "Be brief."}
     assert product.http.put("/api/library/prompts", params={"project": str(project)}, json=prompt).is_success
-    go(page, "Library")
-    tab(page, "Skills")
+    team = forms.furnish(product, project)
+    team.write_text(loading := forms.TEAM.replace("    env:", "    skills: [tidy]  # always\n    env:"))
+    page.goto("/library/skills")
     page.get_by_text("Leave no files.").click()
     field(page, "Name").fill("neat")
     menu(dialog(page), "Saved prompts", "brevity")
@@ -141,3 +150,4 @@ def test_the_library_renames_in_place_and_a_prompt_is_set_apart(page, product, p
         "neat/run.sh",
     ]
     assert (skills / "neat/SKILL.md").read_text() == "Leave no files.\n\nBe brief."
+    assert team.read_text() == loading.replace("tidy", "neat")

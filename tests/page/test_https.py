@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from tests.integration.api.browsers import open_up, pairing
 from tests.integration.api.test_notifications import Receiver
-from tests.page.browser import PHONE, button, find_chromium, serious_violations, tab, visit
+from tests.page.browser import PHONE, button, find_chromium, navigate, serious_violations, tab, visit
 from tests.page.test_journeys import type_to_the_agent
 from tests.support.product import chain, step, until
 from tests.support.proxy import https_proxy
@@ -57,7 +57,8 @@ def test_a_phone_pairs_gets_a_push_and_is_revoked_behind_a_proxy(browser, produc
         with visit(phones, product, link, subscribing, permissions=["notifications"], **PHONE) as phone:
             assert phone.url.startswith(address)
             assert [(cookie["secure"], cookie["httpOnly"]) for cookie in phone.context.cookies()] == [(True, True)]
-            phone.goto("/settings/devices")
+            phone.wait_for_url(lambda url: url != f"{address}/")
+            navigate(phone, "/settings/devices")
             phone.get_by_label("Push to this device").tap()
             expect(phone.get_by_label("Push to this device")).to_be_checked()
             pushes.server_key = phone.evaluate("serverKey")
@@ -66,7 +67,7 @@ def test_a_phone_pairs_gets_a_push_and_is_revoked_behind_a_proxy(browser, produc
             deliver(phone, address, pushes.push())
             [shown] = until(lambda: phone.evaluate(_NOTIFICATIONS), "the notification")
             assert (shown["body"].splitlines()[0], shown["url"]) == ("Ship it?", f"/runs/{run.id}")
-            phone.goto(shown["url"])
+            navigate(phone, shown["url"])
             tab(phone, "Consoles")
             type_to_the_agent(phone, run, "through the proxy")
 

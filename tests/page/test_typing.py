@@ -29,6 +29,11 @@ UNREADABLE = {
 }
 
 
+@pytest.fixture
+def page(blank_page):
+    return blank_page
+
+
 def a_time(rng):
     hours, minutes = rng.randint(1, 9), rng.randint(1, 59)
     spellings = [f"{hours}h{minutes}m", f"{hours} hours {minutes} min", f"{hours * 60 + minutes}M"]
@@ -170,8 +175,9 @@ def test_a_team_holds_what_was_typed(page, product, project, team_file):
         assert comments(team_file) == written
 
     forms.select(page, None)
-    forms.control(page, "description").fill("Held back")
     type_with_slips(forms.control(page, "budget.tokens"), "500,00", rng)
+    expect(page.get_by_text("Unsaved", exact=True)).to_be_visible()
+    forms.control(page, "description").fill("Held back")
     button(page, "Save").click()
     expect(forms.place(page, "budget.tokens")).to_contain_text("Write a whole number")
     assert stored() == expected
