@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from teamrun.activities import committing, git, landing
 from teamrun.activities.branch_queue import RejectedError
@@ -20,14 +19,16 @@ from teamrun.domain.run.events import Action, BranchName, Control
 from teamrun.domain.run.flow.watching import KIND
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome, State, Status
-from teamrun.domain.snapshot import Snapshot, Worktree
 from teamrun.domain.team_parts import NodeKind
 from teamrun.service.runs.controls import VERDICT_SECONDS, ControlResult, RunControls
+from teamrun.service.runs.follow_ups import follow_ups_on
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller
 from teamrun.store import environments
-from teamrun.store.history.maintenance import Maintenance
 from teamrun.store.history.runs import RunDetail
+
+ENTRIES_READ = 20
+"""Of the timeline's end, for what a push had to say."""
 
 
 class Offer(Caller):
@@ -110,16 +111,18 @@ class RunLanding:
         env = environments.load(home, run) | login  # a token may have expired since the run began
         await asyncio.to_thread(remote_for, project, env)
         environments.keep(home, run, env)
+        earlier = {each.id for each in self._resources.runs.timeline(run, limit=ENTRIES_READ, newest=True)}
         asked = await self._controls.request(run, Control(id=offer.id, action=Action.WATCH, anyway=offer.anyway))
         if not detail.outcome:
             return asked
         now = await self._at_rest(run)
         if now.stalled and now.stalled.step:
             raise TeamrunError(f"{now.stalled.meaning} {now.stalled.detail} {now.stalled.remedy}")
+        entries = self._resources.runs.timeline(run, limit=ENTRIES_READ, newest=True)
+        told = [each.text for each in entries if each.kind == KIND and each.id not in earlier]
         if now.pull_request and now.pull_request.watching:
-            return self._result(run, [f"Watching {now.pull_request.url} until it is merged or closed."])
-        told = [each.text for each in self._resources.runs.timeline(run, limit=20, newest=True) if each.kind == KIND]
-        return self._result(run, told[-1:] if told and not now.stalled else [asked.message])
+            return self._result(run, [*told, f"Watching {now.pull_request.url} until it is merged or closed."])
+        return self._result(run, told if told and not now.stalled else [asked.message])
 
     async def merge(self, run: str, request: MergeRequest) -> ControlResult:
         """An open run is finished too. If the merge fails, it stays open, and may have gone back to an agent."""
@@ -153,7 +156,7 @@ class RunLanding:
             made = await landing.commit_in_checkout(resources, state, request.into, committer, anyway=request.anyway)
             resources.runs.cast_doubt(run, made.doubt)
             return made.notes
-        if successors := resources.workspaces.open_in(worktree.path) or self._follow_ups_on(state, worktree):
+        if successors := resources.workspaces.open_in(worktree.path) or follow_ups_on(resources, state, worktree):
             raise TeamrunError(
                 f"Run {successors[0]} has gone on with this work in {worktree.path}. Merge that run instead."
             )
@@ -165,15 +168,6 @@ class RunLanding:
             raise TeamrunError(f"{rejection}{offer * (request.into in {None, worktree.target})}") from None
         resources.runs.cast_doubt(run, merged.doubt)
         return [*made.notes, *merged.notes, *await landing.put_worktree_away(resources, run, worktree)]
-
-    def _follow_ups_on(self, state: State, worktree: Worktree) -> list[str]:
-        """Those whose work is on the run's branch too, where this run's outcome says nothing of it."""
-        resources, name = self._resources, Path(worktree.path).name
-        heirs = Maintenance(resources.database).forks(state.run)
-        is_there = git.branch_tip(Path(state.project), worktree.branch)
-        last = {run: files.tree for run, files in resources.documents.of_runs([state.run, *heirs], Snapshot).items()}
-        changed = (heir for heir in heirs if is_there and last.get(heir) != last.get(state.run))
-        return [heir for heir in changed if resources.inputs(heir).worktree_name == name]
 
     async def notice_merges(self, only: str | None = None) -> None:
         """Work that a person has merged with git, or whose branch is deleted, no longer waits."""
