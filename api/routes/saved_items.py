@@ -72,7 +72,7 @@ def save_text(service: TheService, project: InProject, teams: Library, kind: Tex
     home, was, left = service.resources.home, save.was, []
     items = SavedItems(home, project, Kind(kind))
     saved = _save(items, save, lambda _: save.text)
-    if kind == Kind.SKILLS and was and was.name != save.name:
+    if kind == "skills" and was and was.name != save.name:
         # The project's steps never loaded a global skill that the project's own hides.
         scopes = set() if was.name in items.paths("project") else {"project"}
         scopes |= {"global"} if was.scope == save.scope == "global" else set()
