@@ -6,6 +6,7 @@ from pathlib import Path
 
 from teamrun.activities import landing
 from teamrun.activities.git import publishing, remote_branches
+from teamrun.activities.git.inclusion import lacks_work
 from teamrun.activities.github.gh import Api, GitHubError, require_gh
 from teamrun.activities.pull_requests import glance_at
 from teamrun.activities.resources import Resources
@@ -41,10 +42,10 @@ def require_pulled(resources: Resources, source: State, opened: PullRequest, env
     """After a merge on GitHub, the project lacks the work until the user pulls."""
     project, base = Path(source.project), landing.cut_from(source)
     start = (source.worktree and resources.settings(source.run).base_branch) or "HEAD"
-    if not base or remote_branches.holds(project, start, opened.commit):
+    if not (base and lacks_work(project, start, opened.commit)):
         return
     tip = remote_branches.fetch(project, publishing.push_remote(project), base, env)
-    if not remote_branches.holds(project, start, tip):
+    if not remote_branches.holds(project, start, tip):  # else the work was changed on its way in
         raise TeamrunError(
             f"The work of {source.run} was merged as {opened.url}, and {project} is behind {base} there, so a "
             f"follow-up could lack that work. Run `git switch {base}` and `git pull` in it, then try again."

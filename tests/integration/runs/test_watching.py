@@ -149,7 +149,7 @@ def another_run_leaves_the_checkout_and_its_change_to_ci_waits_for_a_person(prod
     hub.set_status(pull.branch, "ci/other", "failure", "The build broke.")
     held = run.until(lambda now: now["stalled"])
     assert (held["stalled"]["reason"], pull.head) == ("ci-changed", first), run.story()
-    assert "The build broke." in run.briefs("dev")[1]
+    assert all(words in run.briefs("dev")[1] for words in ("The build broke.", f"You now work in {held['workspace']}"))
     assert not (project / ".github").exists()
     assert "never forced" in run.refusal("rewind", step="dev", cycle=1)
     hub.push(pull.branch, {"meanwhile.txt": "by a reviewer\n"})
