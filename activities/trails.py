@@ -174,6 +174,14 @@ def has_uncommitted_work(resources: Resources, run: str, root: Path) -> bool:
     return now is not None and git.has_uncommitted_work(root, trail_of(resources, state, now), now)
 
 
+def still_uncommitted(resources: Resources, run: str, root: Path) -> Trail | None:
+    """The work that a closed run left uncommitted in `root`, unless a person has committed it since."""
+    if not (has_uncommitted_work(resources, run, root) and (last := files_now(resources, run, str(root)))):
+        return None
+    trail = trail_of(resources, resources.state(run), last)
+    return trail if git.has_uncommitted_work(root, trail, git.snapshot(root)) else None
+
+
 async def note_rests(resources: Resources, state: State) -> None:
     """Before a person lets a visit go on that has handed its work in: what changed since then is not its work."""
     for visit in state.visits.values():

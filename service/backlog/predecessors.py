@@ -5,7 +5,7 @@ from pathlib import Path
 from teamrun.activities import git
 from teamrun.activities.git.inclusion import lacks_work
 from teamrun.activities.resources import Resources
-from teamrun.activities.trails import has_uncommitted_work, trail_of
+from teamrun.activities.trails import still_uncommitted
 from teamrun.domain.backlog.tickets import Ticket
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Landing
@@ -26,14 +26,6 @@ def _commit_of(resources: Resources, run: str) -> str | None:
     return work.commit if work and not work.deleted else None
 
 
-def _is_still_uncommitted(resources: Resources, run: str, project: Path) -> bool:
-    """A closed run is on record with the files as it left them, and a person may have committed them since."""
-    if not has_uncommitted_work(resources, run, project):
-        return False
-    now = git.snapshot(project)
-    return git.has_uncommitted_work(project, trail_of(resources, resources.state(run), now), now)
-
-
 def require_their_work(resources: Resources, ticket: Ticket, *, in_worktree: bool) -> None:
     """A ticket can be done while its work is uncommitted, on another branch, or merged only on GitHub."""
     project, own = Path(ticket.project), f"teamrun/{ticket.worktree_name}"
@@ -42,7 +34,7 @@ def require_their_work(resources: Resources, ticket: Ticket, *, in_worktree: boo
     for other in ticket.waits_for:
         if not (run := resources.runs.last_of_ticket(other)):
             continue
-        if (in_worktree or is_begun) and _is_still_uncommitted(resources, run.id, project):
+        if (in_worktree or is_begun) and still_uncommitted(resources, run.id, project):
             raise TicketWaitsError(
                 ticket, other, "whose work is not committed, so a worktree would lack it. Commit it."
             )

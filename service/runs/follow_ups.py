@@ -6,7 +6,7 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.resources import Resources
-from teamrun.activities.trails import files_now, has_uncommitted_work, latest_update, trail_of
+from teamrun.activities.trails import latest_update, still_uncommitted
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.launch import MAX_TASK, Inputs, Plan, TriggeredBy
 from teamrun.domain.publishing import PullRequest, PullRequestState
@@ -125,9 +125,7 @@ class FollowUps:
             self._refuse_overtaken(source, source.worktree)
             update = latest_update(resources, run, float("inf"))
             return update.baseline if update else source.baseline
-        last = files_now(resources, run, source.workspace)
-        trail = trail_of(resources, source, last) if last and has_uncommitted_work(resources, run, project) else None
-        if not (trail and git.has_uncommitted_work(project, trail, git.snapshot(project))):
+        if not (trail := still_uncommitted(resources, run, project)):
             return None
         if resources.inputs(run).workspace != "share" and (others := resources.workspaces.open_in(source.project)):
             raise TeamrunError(
