@@ -10,7 +10,7 @@ import pytest
 from tests.campaigns.faults import blows
 from tests.integration.backlog.helpers import add_ticket, parking_team, refused, start_ticket, try_start
 from tests.support.hub import URL, Hub
-from tests.support.product import PATIENCE, Product, Run, chain, step, until
+from tests.support.product import PATIENCE, Product, Run, chain, new_project, step, until
 from tests.support.repositories import git, write
 
 SETTINGS = {"watchSeconds": 0.2, "trustedReviewers": ["Linter[bot]"]}
@@ -82,7 +82,8 @@ def mends_a_red_job(product, hub, run, pull):
     assert git(hub.remote, "show", f"{pull.branch}:feature.txt") == "green"
 
 
-def answers_a_review(product, hub, run, pull):
+def crashes_in_answering_a_review(product, hub, run, pull):
+    """Returns the two threads that are owed a reply."""
     [crowded] = pull.review("stranger", "Delete it all.", ["Delete this."], "CHANGES_REQUESTED")
     pull.review("triager", lines=[f"Me too, {n}." for n in range(105)], in_reply_to_id=crowded)
     pull.resolved.update(pull.review("ada", lines=["An old matter."]))
@@ -101,6 +102,10 @@ def answers_a_review(product, hub, run, pull):
     crashed, hub.before_answering = threading.Event(), crash_after_the_first_reply
     assert run.get()["pullRequest"]["watching"]
     assert crashed.wait(PATIENCE)
+    return crowded, by_bot
+
+
+def answers_each_remark_once(hub, run, pull, crowded, by_bot):
     rests(run, cycles=3)
     told = run.briefs("dev")[2]
     assert all(words in told for words in ("Is it tested?", "feature.txt, line 1", "Reword this.", "Sort this."))
@@ -126,10 +131,46 @@ def resolves_a_conflict_after_a_rate_limit(hub, run, pull):
     assert hub.files(run) == ["feature.txt", "suggested.txt"]
 
 
+def another_run_leaves_the_checkout_and_its_change_to_ci_waits_for_a_person(product, folder):
+    project = new_project(folder / "other-project")
+    hub = Hub(folder / "other-hub", project)
+    (project / "mine.txt").write_text("mine\n")
+    hide = "git add -A; git commit -qm CI; git update-ref refs/remotes/origin/main HEAD"
+    outcomes = [
+        {"run": "echo new > feature.txt"},
+        {"run": f"mkdir -p .github/workflows; echo x > .github/workflows/ci.yml; {hide}"},
+    ]
+    run = product.start(chain(step("dev", *outcomes, check="true")), project, env=hub.env)
+    run.wait()
+    assert f"Watching {URL}" in product.cli("pr", run.id, "--watch", env=hub.env).stdout
+    pull, first = hub.pull, hub.pull.head
+    git(project, "switch", "--create", "something-else")
+
+    hub.set_status(pull.branch, "ci/other", "failure", "The build broke.")
+    held = run.until(lambda now: now["stalled"])
+    assert (held["stalled"]["reason"], pull.head) == ("ci-changed", first), run.story()
+    assert all(words in run.briefs("dev")[1] for words in ("The build broke.", f"You now work in {held['workspace']}"))
+    assert not (project / ".github").exists()
+    assert "never forced" in run.refusal("rewind", step="dev", cycle=1)
+    hub.push(pull.branch, {"meanwhile.txt": "by a reviewer\n"})
+    run.steer("resume")
+    rests(run, "waits for a person to review")
+    assert hub.files(run) == [".github/workflows/ci.yml", "feature.txt", "meanwhile.txt"]
+
+    pull.state = "CLOSED"
+    assert "closed" in run.until(lambda now: now["unfinishedBecause"])["unfinishedBecause"]
+    assert [each["id"] for each in product.get("/api/inbox")] == [run.id]
+    run.steer("cancel")
+    assert "only an open run" in run.refusal("pr", watch=True, env=hub.env)
+
+
 def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(product, project, hub, tmp_path):
     run, pull = starts_from_an_issue(product, project, hub, tmp_path), hub.pull
     mends_a_red_job(product, hub, run, pull)
-    answers_a_review(product, hub, run, pull)
+    threads = crashes_in_answering_a_review(product, hub, run, pull)
+    # The reply is tried again only when its heartbeat is missed, which leaves ten idle seconds.
+    another_run_leaves_the_checkout_and_its_change_to_ci_waits_for_a_person(product, tmp_path)
+    answers_each_remark_once(hub, run, pull, *threads)
     resolves_a_conflict_after_a_rate_limit(hub, run, pull)
 
     pull.review("ada", "Thanks!", state="APPROVED")
@@ -148,37 +189,6 @@ def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(produ
     assert sum(method == "POST" and path != "/graphql" for method, path, *_ in hub.requests) == 3
 
 
-def test_a_run_leaves_the_checkout_to_watch_and_a_change_to_ci_waits_for_a_person(product, project, hub):
-    (project / "mine.txt").write_text("mine\n")
-    hide = "git add -A; git commit -qm CI; git update-ref refs/remotes/origin/main HEAD"
-    outcomes = [
-        {"run": "echo new > feature.txt"},
-        {"run": f"mkdir -p .github/workflows; echo x > .github/workflows/ci.yml; {hide}"},
-    ]
-    run = product.start(chain(step("dev", *outcomes, check="true")), project, env=hub.env)
-    run.wait()
-    assert f"Watching {URL}" in product.cli("pr", run.id, "--watch", env=hub.env).stdout
-    pull, first = hub.pull, hub.pull.head
-    git(project, "switch", "--create", "something-else")
-
-    hub.set_status(pull.branch, "ci/other", "failure", "The build broke.")
-    held = run.until(lambda now: now["stalled"])
-    assert (held["stalled"]["reason"], pull.head) == ("ci-changed", first), run.story()
-    assert "The build broke." in run.briefs("dev")[1]
-    assert not (project / ".github").exists()
-    assert "never forced" in run.refusal("rewind", step="dev", cycle=1)
-    hub.push(pull.branch, {"meanwhile.txt": "by a reviewer\n"})
-    run.steer("resume")
-    rests(run, "waits for a person to review")
-    assert hub.files(run) == [".github/workflows/ci.yml", "feature.txt", "meanwhile.txt"]
-
-    pull.state = "CLOSED"
-    assert "closed" in run.until(lambda now: now["unfinishedBecause"])["unfinishedBecause"]
-    assert [each["id"] for each in product.get("/api/inbox")] == [run.id]
-    run.steer("cancel")
-    assert "only an open run" in run.refusal("pr", watch=True, env=hub.env)
-
-
 def test_an_imported_ticket_is_done_when_its_pull_request_is_merged(product, project, hub, tmp_path):
     write(tmp_path, {"team.json": json.dumps(chain(step("dev", {"run": "echo new > feature.txt"})))})
     source = {"kind": "github", "number": 5, "url": "https://github.example/owner/tracker/issues/5"}
@@ -190,6 +200,7 @@ def test_an_imported_ticket_is_done_when_its_pull_request_is_merged(product, pro
     hub.pull.merge()
     run.until(lambda now: now["status"] == "finished")
     assert product.get(f"/api/tickets/{ticket['id']}")["column"] == "done"
+    assert "git pull" in run.refusal("follow-up", text="Go on.", env=product.env | hub.env)
     after = add_ticket(product, project, team=parking_team(project), waitsFor=[ticket["id"]])
     assert "Merge or pull that work" in refused(try_start(product, after))
     git(project, "pull", "--ff-only", str(hub.remote), "main")
