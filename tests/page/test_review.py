@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.page.browser import added_lines, button, dialog, field, navigate, serious_violations
+from tests.page.browser import added_lines, button, dialog, field, navigate, serious_violations, tab
 from tests.support.product import chain, step, team, until
 from tests.support.repositories import commit
 from tests.support.runs import ended
@@ -60,6 +60,15 @@ def test_a_change_is_reviewed_with_comments_and_then_only_what_changed_since(pag
     page.get_by_text("You sent 1 review").click()
     button(page, "src/billing/rules/module_01.py, line 43").click()
     expect(page.locator(".sent-comment pre")).to_have_text("return total * 10")
+
+    run.steer("finish")
+    button(page, "Review…").click()
+    field(page, "About the whole change").fill("Name the rules too.")
+    button(dialog(page), "Send").click()
+    tab(page, "Changes")
+    expect(page.get_by_text("You sent 2 reviews")).to_be_visible()
+    expect(field(page, "Changes of")).to_contain_text("Since my review")
+    assert run.id not in page.url
 
 
 def test_comments_on_an_items_diff_reach_that_item_alone(page, product, project):

@@ -14,7 +14,7 @@ import { Form } from "../parts/Form";
 import { counted } from "../parts/format";
 import { addressOf } from "../runs/items/statuses";
 import type { Place } from "./diffs";
-import type { Comment, Note, Notebook } from "./notebook";
+import { type Comment, handOn, type Note, type Notebook } from "./notebook";
 
 const MAX_COMMENT = 4000;
 
@@ -107,7 +107,10 @@ export function SendDialog({ run, notebook, note, onClose }: SendProps) {
       const reply = await post({ to, text, comments: own.map(({ id, step, ...comment }) => comment) });
       tell(reply.message);
       note((last) => ({ ...without(...own)(last), ...(!to && { summary: "", commentedOn: last.seen }) }));
-      if (reply.id !== run.id) navigate(`/runs/${reply.id}`);
+      if (reply.id !== run.id) {
+        handOn(notebook, reply.id);
+        navigate(`/runs/${reply.id}`);
+      }
     }
   }
   function whom(comment: Comment) {

@@ -23,9 +23,15 @@ export type Notebook = {
 
 const BLANK: Notebook = { viewed: {}, comments: [], summary: "" };
 
+const keyOf = (run: string) => `review ${run}`;
+
+/** The follow-up that a review has started goes on from the same look and the same marks. */
+export const handOn = ({ seen, viewed }: Notebook, followUp: string) =>
+  localStorage.setItem(keyOf(followUp), JSON.stringify({ ...BLANK, seen, viewed, commentedOn: seen }));
+
 export function useNotebook(run: string) {
   const [notebook, set] = useLocalStorage({
-    key: `review ${run}`,
+    key: keyOf(run),
     defaultValue: BLANK,
     getInitialValueInEffect: false,
   });
