@@ -66,7 +66,7 @@ def _rehearsal_folder(home: Home, run: str) -> Path:
     return home.run_scratch(run).resolve() / REHEARSAL_FOLDER
 
 
-def _copy(project: Path | None, team: Team, copy: Path) -> None:
+def _copy(project: Path | None, team: Team, copy: Path, *, run_checks: bool) -> None:
     copy.mkdir(parents=True)
     if project:
         listed = locate(project).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -77,6 +77,9 @@ def _copy(project: Path | None, team: Team, copy: Path) -> None:
         if (project / PROJECT_FOLDER / "skills").is_dir():
             shutil.copytree(project / PROJECT_FOLDER / "skills", copy / PROJECT_FOLDER / "skills", dirs_exist_ok=True)
         (copy / PROJECT_FOLDER / "settings.toml").unlink(missing_ok=True)
+    if not run_checks:  # the user's own set-up command would run in each item's worktree
+        (copy / PROJECT_FOLDER).mkdir(exist_ok=True)
+        (copy / PROJECT_FOLDER / "settings.toml").write_text('setup = ""\n')
     commit_as_new_repository(copy, "Rehearse")
 
 
@@ -93,7 +96,7 @@ def _prepare(scratch: Path, team: Team, project: Path | None, rehearsal: Rehears
         if project:
             read_conventions(part, project)  # so that a refusal names the project, not its copy
     shutil.rmtree(scratch, ignore_errors=True)  # of a try that a restart cut short
-    _copy(project, team, scratch / _COPY)
+    _copy(project, team, scratch / _COPY, run_checks=rehearsal.run_checks)
     played = stand_ins.stand_in(team, given, run_checks=rehearsal.run_checks)
     (scratch / _TEAM).write_text(played.model_dump_json(exclude_defaults=True))
     (scratch / _ANSWERS).write_bytes(_GIVEN.dump_json(stand_ins.answers(team, given)))

@@ -57,6 +57,7 @@ def lit(page):
 
 
 def test_a_team_that_splits_and_merges_is_drawn_and_rehearsed(page, product, project):
+    product.configure({"setup": "false"})  # which a rehearsal does not run
     open_team(page, project, BARE)
     card(page, "start").click()
     button(page, "Add agent").click()
