@@ -59,7 +59,7 @@ function Outcomes({ players, rows, onChange }: OutcomesProps) {
 function Progress({ team, run, verdict }: { team: Team; run: Run; verdict?: string | null }) {
   const titles = new Map(team.nodes.map((step) => [step.id, titleOf(step)]));
   const way = run.path.flatMap((step) => titles.get(step) ?? []);
-  const stopped = run.steps.find(({ id }) => id === run.stalled?.step);
+  const stopped = run.steps.find(({ id }) => id === run.stalled?.step && titles.has(id));
   const tone = run.outcome === "failed" ? "bad" : run.outcome && !run.stalled ? undefined : "warn";
   return (
     <div className="box padded" role="status">
@@ -67,6 +67,11 @@ function Progress({ team, run, verdict }: { team: Team; run: Run; verdict?: stri
         <p className="text toned" data-tone={tone}>
           <b>{run.stalled ? `It stopped${stopped ? ` at ${stopped.role}` : ""}. ` : <Sentence text={verdict} />}</b>
           {run.stalled && <Sentence text={run.stalled.meaning} />}
+        </p>
+      )}
+      {verdict && run.stalled?.detail && (
+        <p className="text muted">
+          <Sentence text={run.stalled.detail} />
         </p>
       )}
       <p className="text">{way.join(" → ") || "Starting…"}</p>
