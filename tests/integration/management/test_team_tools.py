@@ -24,7 +24,7 @@ def test_no_tool_answers_a_question_or_lifts_a_cycle_limit(tools):
     assert {tool.name for tool in tools.portal.call(tools.client.list_tools).tools if "backlog" not in tool.name} == {
         *("capabilities_get", "teams_list", "teams_get", "teams_save", "teams_delete", "run_team_phase"),
         *("team_start_run", "team_get_run", "team_finalize_run", "team_cancel_run"),
-        *("team_get_digest", "team_get_stats"),
+        *("team_get_digest", "team_get_stats", "project_set_up"),
         *("team_tell_run", "team_follow_up_run"),
         *("team_list_items", "team_steer_item", "team_add_items"),
     }
