@@ -1,6 +1,6 @@
 """The tool that an agent is calling, read from the end of what it writes down anyway.
 
-Claude Code and Codex have their transcripts. Agents behind the ACP bridge, and scripted ones, have a call log.
+Claude Code and Codex have their transcripts. Agents behind the ACP bridge, and scripted ones, have their recordings.
 """
 
 import json
@@ -12,6 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from teamrun.agents import call_log
 from teamrun.agents.metering import MISSHAPEN, Line
 from teamrun.host.log_files import read_tail
 
@@ -83,28 +84,35 @@ def _read_codex(line: Line) -> Iterator[ToolCall | str]:
         yield _call(item["call_id"], line["timestamp"], _CODEX_TOOLS.get(tool, tool), subject)
 
 
-def read_call_log(line: Line) -> Iterator[ToolCall | str]:
-    yield _call(line["call_id"], line["at"], line["tool"], line["subject"]) if "tool" in line else line["call_id"]
-
-
 TRANSCRIPT_READERS: dict[str, Reader] = {"claude": _read_claude, "codex": _read_codex}
 
 
-def _newest_first(file: Path, read: Reader) -> Iterator[ToolCall | str]:
-    tail = b""
+def _tail(file: Path) -> bytes:
     with suppress(OSError):
-        tail = read_tail(file, TAIL_BYTES) if file.is_file() else b""
-    for line in reversed(tail.split(b"\n")):
+        return read_tail(file, TAIL_BYTES) if file.is_file() else b""
+    return b""
+
+
+def in_recording(file: Path) -> Iterator[ToolCall | str]:
+    """Newest first."""
+    for at, call, tool, subject in call_log.newest_first(_tail(file)):
+        with suppress(*MISSHAPEN):
+            yield _call(call, at, tool, subject) if tool else call
+
+
+def in_transcript(file: Path, read: Reader) -> Iterator[ToolCall | str]:
+    """Newest first."""
+    for line in reversed(_tail(file).split(b"\n")):
         if b'"tool_use' in line or b'"call_id"' in line:
             with suppress(*MISSHAPEN):
                 yield from reversed(list(read(json.loads(line))))
 
 
-def latest_call(file: Path, read: Reader) -> ToolCall | None:
+def latest_call(facts: Iterable[ToolCall | str]) -> ToolCall | None:
     """Of the calls that the agent made last, and perhaps together: one that has not ended, or else the newest."""
     ended: list[str] = []
     newest = None
-    for fact in _newest_first(file, read):
+    for fact in facts:
         if not isinstance(fact, ToolCall):
             if newest:
                 break

@@ -10,12 +10,11 @@ from typing import Any
 
 from acp.exceptions import RequestError
 
-from teamrun.agents import questions, refusals
+from teamrun.agents import call_log, questions, refusals
 from teamrun.agents.acp.config import AcpConfig
 from teamrun.agents.acp.permissions import WRITES, Decision, decide, is_question, named_paths, subject
 from teamrun.agents.acp.usage_log import UsageLog
 from teamrun.agents.bridge.console import DIM, RED, Console
-from teamrun.agents.call_log import CallLog
 from teamrun.agents.metering import MISSHAPEN
 from teamrun.agents.tool_calls import subject_of
 from teamrun.domain.text import shorten
@@ -48,7 +47,6 @@ class Client:
         """The turn being drawn. None while a loaded conversation is replayed, which the scrollback has already."""
         self._config, self._console, self._usage_log = config, console, usage_log
         self._cancel_turn = cancel_turn
-        self._call_log = CallLog(config.scratch)
         self._logged = ("", "", "")
         self._always: set[str] = set()
 
@@ -97,9 +95,9 @@ class Client:
         """A call becomes known bit by bit, and most updates add only output."""
         if (known := (call["toolCallId"], *_tool_and_subject(call))) != self._logged:
             self._logged = known
-            self._call_log.began(*known)
+            call_log.began(*known)
         if call.get("status") in _ENDED:
-            self._call_log.ended(call["toolCallId"])
+            call_log.ended(call["toolCallId"])
 
     async def _permit(self, request: Json) -> Json:
         turn = self.turn or Turn()

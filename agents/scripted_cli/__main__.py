@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from teamrun.agents.call_log import CallLog
+from teamrun.agents import call_log
 from teamrun.agents.scripted_cli.console import Console, InterruptedTurnError
 from teamrun.agents.scripted_cli.tools import call_tool
 
@@ -38,7 +38,6 @@ class ScriptedCli:
         self._owed: dict[str, str] = {}
         self._receipts: set[str] = set()
         self._console = Console()
-        self._call_log = CallLog(Path(scratch))
         for line in self._file.read_text().splitlines() if self._file.exists() else ():
             self._learn(json.loads(line))
 
@@ -96,9 +95,9 @@ class ScriptedCli:
         subprocess.run(["/bin/sh", "-c", self._hook], input=text.encode(), check=False)
 
     def _call(self, did: str, tool: str, arguments: dict[str, Any], **more: str) -> None:
-        self._call_log.began(did, tool, "")
+        call_log.began(did, tool, "")
         ok, answer = call_tool(self._url, tool, arguments)
-        self._call_log.ended(did)
+        call_log.ended(did)
         ok |= "already sent" in answer  # the first try went through, and its answer was lost
         self._remember(
             did=did if ok or did != "complete" else "refused",
@@ -131,11 +130,11 @@ class ScriptedCli:
         if "work" not in self._done:
             self._console.think(outcome["seconds"])
             if outcome["run"]:
-                self._call_log.began("work", "Run", outcome["run"])
+                call_log.began("work", "Run", outcome["run"])
                 done = subprocess.run(
                     ["/bin/sh", "-c", outcome["run"]], stdin=subprocess.DEVNULL, capture_output=True, check=False
                 )
-                self._call_log.ended("work")
+                call_log.ended("work")
                 output = (done.stdout + done.stderr).decode(errors="replace")
                 self._console.say(f"$ {outcome['run']}\n{output}")
                 self._run_hook("PostToolUse", output=output[-2000:])  # it may name what the sandbox refused

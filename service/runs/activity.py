@@ -6,7 +6,6 @@ from pathlib import Path
 
 from teamrun.activities.resources import Executing, Resources
 from teamrun.agents import tool_calls
-from teamrun.agents.call_log import CallLog
 from teamrun.domain.activity import Activity, CurrentAction, StepActivity
 from teamrun.domain.addresses import place_of
 from teamrun.domain.console import ConsoleState
@@ -132,11 +131,11 @@ class _Look:
 
     def _latest_call(self, agent: Agent) -> tool_calls.ToolCall | None:
         if not (read := tool_calls.TRANSCRIPT_READERS.get(agent.profile.provider)):
-            log = CallLog(self._resources.home.agent_scratch(self._run.state.run, agent.id))
-            return tool_calls.latest_call(log.file, tool_calls.read_call_log)
+            recording = self._resources.home.recording(self._run.state.run, agent.id)
+            return tool_calls.latest_call(tool_calls.in_recording(recording))
         own = (each.path for each in self._transcripts if each.agent == agent.id)
         path = next((path for path in own if (agent.conversation or "") in path), None)
-        return tool_calls.latest_call(Path(path), read) if path else None
+        return tool_calls.latest_call(tool_calls.in_transcript(Path(path), read)) if path else None
 
 
 def activity_of(resources: Resources, run: str, ledger: list[Entry]) -> Activity:

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from teamrun.agents.call_log import CallLog
-from teamrun.agents.tool_calls import TAIL_BYTES, TRANSCRIPT_READERS, latest_call, read_call_log
+from teamrun.agents import call_log
+from teamrun.agents.tool_calls import TAIL_BYTES, TRANSCRIPT_READERS, in_recording, in_transcript, latest_call
 
 AT = "2030-01-01T00:00:00Z"
 
@@ -62,18 +62,19 @@ def test_the_latest_call_is_read_from_a_transcript(tmp_path, cli, lines, expecte
     (file := tmp_path / "transcript.jsonl").write_text(
         "".join(f"{json.dumps(line)}\n" for line in lines) + '{"tool_use'
     )
-    call = latest_call(file, TRANSCRIPT_READERS[cli])
+    call = latest_call(in_transcript(file, TRANSCRIPT_READERS[cli]))
     assert (call and (call.tool, call.subject, call.done)) == expected
 
 
-def test_a_call_log_has_the_last_word_on_a_call_and_may_be_missing_or_no_file(tmp_path):
-    log = CallLog(tmp_path)
-    assert latest_call(log.file, read_call_log) is None
-    os.mkfifo(log.file)
-    assert latest_call(log.file, read_call_log) is None
-    log.file.unlink()
-    log.began("1", "Run", "")
-    log.began("1", "Run", "make")
-    log.ended("1")
-    call = latest_call(log.file, read_call_log)
-    assert (call.subject, call.done) == ("make", True)
+def test_a_call_log_has_the_last_word_on_a_call_and_may_be_missing_or_no_file(tmp_path, capfdbinary):
+    recording = tmp_path / "recording"
+    assert latest_call(in_recording(recording)) is None
+    os.mkfifo(recording)
+    assert latest_call(in_recording(recording)) is None
+    recording.unlink()
+    call_log.began("1", "Run", "")
+    call_log.began("1", "Run", "make; echo\x1b\\\x07\n" + "a long secret " * 200)
+    call_log.ended("1")
+    recording.write_bytes(capfdbinary.readouterr().out)
+    call = latest_call(in_recording(recording))
+    assert (call.subject, call.done) == ("make; echo \\ ", True)
