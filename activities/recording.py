@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -63,6 +64,8 @@ async def write_record(resources: Resources, record: Record) -> Done:
     resources.forget_commands(state)
     if now.status.closed:
         resources.forget(run)
+        # An earlier record may have written to a rehearsal's repository while that was being removed.
+        shutil.rmtree(resources.home.run_scratch(run), ignore_errors=True)
     if record.news.visits:
         await asyncio.to_thread(_keep_checkpoints, run, record.news.visits.values())
     return Done()
