@@ -40,7 +40,7 @@ def test_markup_and_escapes_stay_text(page, product, project):
     page.locator(".visit > summary").first.click()
     shows_as_text(page.locator(".visit-body").first)
     button(page, "Check log").click()
-    expect(dialog(page).locator("pre")).to_have_text(MARKUP)
+    expect(dialog(page).locator(".log")).to_have_text(MARKUP)
     expect(page).to_have_title("(1) teamrun")
 
 

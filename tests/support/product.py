@@ -173,6 +173,8 @@ class Product:
             for each in self.get(path):
                 self.http.delete(f"{path}/{each['id']}")
         self.dismiss_all()
+        for newest in self.get("/api/notifications", limit=1):
+            self.http.post("/api/notifications/read", json={"upTo": newest["id"]})
 
     def files(self):
         """The bytes of every file in the home. The service may remove some while they are read."""

@@ -97,7 +97,8 @@ def test_a_run_completes_there_while_the_connection_is_down(rig):
 def test_an_offloaded_project_runs_there_notifies_here_and_takes_answers_while_the_link_is_down(rig, project):
     near, far, link, _ = rig
     there = new_project(far.folder / "offloaded")
-    settings = {"offload": {str(project): {"machine": "far", "folder": str(there)}}, "notify": ["no-such://url"]}
+    near.home.settings.write_text(f'notify = ["no-such://url"]\n{near.home.settings.read_text()}')
+    settings = {"offload": {str(project): {"machine": "far", "folder": str(there)}}}
     assert near.http.patch("/api/settings", json={"scope": "global", "changes": settings}).is_success
     asking = save_team(there, chain(ASK, ASK | {"id": "again"}))
     taken, overtaken = (near.start(asking.stem, project, env={"NEAR_SECRET": "stays-here"}) for _ in range(2))
@@ -151,7 +152,7 @@ def test_the_page_starts_a_run_there_and_shows_a_dropped_link(rig):
         button(page, "Finish").click()
         expect(page.locator("[data-status=finished]")).to_be_visible()
         go(page, "Runs")
-        expect(page.locator("main")).to_contain_text("Test team · second on far")
+        expect(page.locator("main")).to_contain_text("second · on far · Test team")
 
         page.goto("/settings/upkeep")
         button(page, "Back up now").click()

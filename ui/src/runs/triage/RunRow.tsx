@@ -74,7 +74,7 @@ export function RunRow({ run: listed, hasLeft, isCursor, isSelected, showsProjec
           <Latest run={run} />
         </span>
         <span className="run-origin muted clip">
-          {[showsProject && baseName(run.project), run.machine && `on ${run.machine}`, run.team]
+          {[(showsProject || run.machine) && baseName(run.project), run.machine && `on ${run.machine}`, run.team]
             .filter(Boolean)
             .join(" · ")}
         </span>
