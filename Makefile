@@ -3,7 +3,7 @@ BIN := .venv/bin
 ISOLATED := $(BIN)/python -m tests.support.isolate
 # The one test that needs the machine's network, to reach the ports that Docker publishes.
 COMPOSE_TEST := tests/integration/fleet/test_servers.py::test_a_team_runs_on_the_compose_stack
-JOURNEYS := $(patsubst %,tests/page/test_%.py,journeys review items)
+JOURNEYS := $(patsubst %,tests/page/test_%.py,journeys review items) -k "not phone"
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
 
@@ -50,7 +50,7 @@ test: fetch
 	$(if $(ARGS),,$(BIN)/pytest -rs $(COMPOSE_TEST))
 	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile --deselect $(COMPOSE_TEST) $(ARGS)
 
-# Later Playwrights send a command that no released Firefox knows.
+# Later Playwrights send a command that no released Firefox knows. None can tap in it as on a phone.
 firefox: fetch
 	$(BIN)/python -c 'from tests.support import system; system.install({"firefox-esr": "firefox-esr"})'
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .cache/firefox-driver playwright==1.62.0

@@ -21,6 +21,11 @@ WAIT_MS = PATIENCE * 1000 / 3
 # In Firefox, Playwright fills a field by setting its value, of which React takes no notice.
 _INSERT_TEXT = """Object.defineProperty(window, "__pw_bidiInsertText", {
   get: () => (text) => void document.execCommand("insertText", false, text), set() {}, configurable: true});"""
+_DROP = """(source, [box, x, y]) => {
+  const at = {clientX: box.x + x, clientY: box.y + y, dataTransfer: new DataTransfer(), bubbles: true};
+  source.dispatchEvent(new DragEvent("dragstart", at));
+  document.elementFromPoint(at.clientX, at.clientY).dispatchEvent(new DragEvent("drop", at));
+}"""
 # Lesser rules and unique selectors take much of an audit's time, and nothing reads them.
 _AUDIT = """async (only) => {
   const serious = axe._audit.rules.filter(({enabled, tags, impact}) =>
@@ -75,7 +80,7 @@ def visit(browser, product, link=None, before="", *, load=True, **device):
         else:
             context.request.get(link, max_redirects=0)
         yield page
-    assert faults == []
+    assert not faults, faults
 
 
 def use_project(product, project):
@@ -140,6 +145,14 @@ def drag(page, start, end):
     page.mouse.down()
     page.mouse.move(*end, steps=4)
     page.mouse.up()
+
+
+def drop(source, target, x, y):
+    """Firefox's driver starts no native drag, so there its events are sent by hand."""
+    if source.page.context.browser.browser_type.name == "chromium":
+        source.drag_to(target, target_position={"x": x, "y": y})
+    else:
+        source.evaluate(_DROP, [target.bounding_box(), x, y])
 
 
 def expect_status(page, status):

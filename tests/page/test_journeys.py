@@ -15,6 +15,7 @@ from tests.page.browser import (
     card,
     dialog,
     drag,
+    drop,
     expect_status,
     field,
     go,
@@ -81,10 +82,10 @@ def draw_a_team(page, project):
     field(page, "Max cycles per step").fill("1")
 
     canvas = page.locator(".canvas")
-    button(page, "Add agent").drag_to(canvas, target_position={"x": 560, "y": 220})
+    drop(button(page, "Add agent"), canvas, 560, 220)
     field(page, "Role").fill("Packer")
     field(page, "Check command").fill("echo packed $((6 * 7)) crates")
-    button(page, "Add wait").drag_to(canvas, target_position={"x": 860, "y": 220})
+    drop(button(page, "Add wait"), canvas, 860, 220)
     field(page, "Question").fill("Ship it?")
     button(page, "qa to end, qaPassed: true").click()
     field(page, "To").select_option("step")
