@@ -11,7 +11,9 @@ import { Gist, Markdown } from "../parts/Markdown";
 import { CheckButton } from "../runs/CheckLog";
 import { takeItem } from "../runs/items/itemForms";
 import { addressOf } from "../runs/items/statuses";
-import { DiffView, LineCounts } from "./DiffView";
+import { DiffView } from "./DiffView";
+import { LineCounts } from "./LineCounts";
+import "./review.css";
 import { type Diff, idOf, readDiff } from "./diffs";
 import { FullWindow } from "./FullWindow";
 

@@ -11,8 +11,7 @@ import { FileDiff } from "lucide-react";
 import { type Ref, useMemo } from "react";
 import { complain } from "../api/client";
 import { Empty } from "../parts/basics";
-import { type Diff, type DiffFile, lineCounts, readBothSides } from "./diffs";
-import "./review.css";
+import { type Diff, readBothSides } from "./diffs";
 
 type Options<Note> = CodeViewReactOptions<Note, undefined>;
 export type Viewer<Note> = CodeViewHandle<Note, undefined>;
@@ -71,18 +70,4 @@ export function DiffView<Note>({ run, diff, options, ...rest }: Props<Note>) {
 
 function reachable(scroller: HTMLDivElement | null) {
   if (scroller) Object.assign(scroller, { tabIndex: 0, role: "region", ariaLabel: "Diff" });
-}
-
-export function LineCounts({ files }: { files: DiffFile[] }) {
-  const { added, removed } = useMemo(() => lineCounts(files), [files]);
-  return (
-    <span className="fixed mono">
-      <span className="toned" data-tone="good">
-        +{added.toLocaleString("en")}
-      </span>{" "}
-      <span className="toned" data-tone="bad">
-        −{removed.toLocaleString("en")}
-      </span>
-    </span>
-  );
 }

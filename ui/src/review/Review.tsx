@@ -11,13 +11,17 @@ import { IconButton, Loaded } from "../parts/basics";
 import { counted } from "../parts/format";
 import { useOnPhone } from "../parts/phone";
 import { SendDialog, written } from "./Comments";
-import { LineCounts } from "./DiffView";
+import { LineCounts } from "./LineCounts";
+import "./review.css";
 import { type Diff, idOf, type Part, readDiff, stampOf } from "./diffs";
-import { Files } from "./Files";
 import { type Notebook, useNotebook } from "./notebook";
 import { useSentReviews } from "./sent";
 
 const PARTS = ["step", "visit", "since"];
+
+/** The diff library is large, so it loads while the service works the diff out. Suspense would hold it back 300 ms. */
+const useViewer = () =>
+  useQuery({ queryKey: ["viewer"], queryFn: () => import("./Files"), staleTime: "static", structuralSharing: false });
 
 /** What is shown stays until the person asks for the newer, so that no line moves while it is read. */
 function useSteadyDiff(run: Run, part: Part, progress: unknown[]) {
@@ -79,6 +83,7 @@ type Props = { run: Run; fullWindow?: boolean };
 function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
   const [notebook, note] = useNotebook(run.id);
   const onPhone = useOnPhone();
+  const viewer = useViewer();
   const navigate = useNavigate();
   const [search] = useSearchParams();
   const [split, setSplit] = useLocalStorage({ key: "split diff", defaultValue: false, getInitialValueInEffect: false });
@@ -152,18 +157,22 @@ function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
         </p>
       )}
       {shown ? (
-        <Files
-          key={shown.version}
-          run={run.id}
-          diff={shown}
-          step={part.step ?? visit?.step.id}
-          reviews={reviews.data ?? []}
-          notebook={notebook}
-          note={note}
-          split={split && !onPhone}
-          treeShown={treeShown}
-          onPicked={() => onPhone && setTreeShown(false)}
-        />
+        <Loaded query={viewer}>
+          {({ Files }) => (
+            <Files
+              key={shown.version}
+              run={run.id}
+              diff={shown}
+              step={part.step ?? visit?.step.id}
+              reviews={reviews.data ?? []}
+              notebook={notebook}
+              note={note}
+              split={split && !onPhone}
+              treeShown={treeShown}
+              onPicked={() => onPhone && setTreeShown(false)}
+            />
+          )}
+        </Loaded>
       ) : (
         <Loaded query={latest}>{() => null}</Loaded>
       )}
@@ -182,7 +191,7 @@ function PartUnderReview({ run, part, fullWindow }: Props & { part: Part }) {
   );
 }
 
-export default function Review(props: Props) {
+export function Review(props: Props) {
   const [search] = useSearchParams();
   const [step, visit, since] = PARTS.map((name) => search.get(name) || undefined);
   return (

@@ -1,5 +1,5 @@
 // A diff as the service gives it, read into files.
-import { type FileDiffMetadata, parsePatchFiles, type SelectedLineRange } from "@pierre/diffs";
+import type { FileDiffMetadata, SelectedLineRange } from "@pierre/diffs";
 import { api, body, type Schemas, type Sent } from "../api/client";
 
 export type DiffFile = FileDiffMetadata;
@@ -15,11 +15,11 @@ export const stampOf = (file: DiffFile) => `${file.newObjectId ?? file.prevName}
 
 export async function readDiff(run: string, part: Part): Promise<Diff> {
   const params = { path: { run }, query: { ...part, renames: true } };
-  const { patch, ...diff } = await body(api.GET("/api/runs/{run}/diff", { params }));
-  if (patch === null) return { ...diff, files: null };
-  const files = parsePatchFiles(patch).flatMap((each) => each.files);
-  // Git lists a renamed file under its old name, which would part it from its folder.
-  return { ...diff, files: files.sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name)) };
+  const [{ patch, ...diff }, { filesOf }] = await Promise.all([
+    body(api.GET("/api/runs/{run}/diff", { params })),
+    import("./patches"),
+  ]);
+  return { ...diff, files: patch === null ? null : filesOf(patch) };
 }
 
 export async function readBothSides(run: string, { trees }: Diff, file: DiffFile) {

@@ -8,7 +8,7 @@ import { isClosed, type Run, useRun } from "../api/runs";
 import { AtWork } from "../insights/Now";
 import { IconButton, Loaded, WithCode } from "../parts/basics";
 import { useOnPhone } from "../parts/phone";
-import { Changes } from "../review/Changes";
+import { Review } from "../review/Review";
 import { Attention } from "./Attention";
 import { openCheckLog } from "./CheckLog";
 import { Consoles } from "./Consoles";
@@ -76,7 +76,7 @@ function RunView({ run }: { run: Run }) {
     ...(onPhone && { Overview: overview }),
     ...(run.itemLists.length > 0 && { Items: <Items run={run} /> }),
     Consoles: <Consoles run={run} />,
-    Changes: <Changes run={run} />,
+    Changes: <Review run={run} />,
     Timeline: <Timeline run={run} />,
     ...(onPhone && { Graph: <LiveGraph run={run} narrow /> }),
     Notes: <Notes run={run} />,
