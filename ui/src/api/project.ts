@@ -40,8 +40,9 @@ export const useTexts = (kind: "skills" | "prompts") =>
 
 export const reread = (kind: string) => cache.invalidateQueries({ queryKey: [kind] });
 
-export function useFileChanges(project?: string) {
+export function useFileChanges(project: string | undefined, isChosen: boolean) {
   useEffect(() => {
+    if (!isChosen) return;
     let known: Record<string, string> = {};
     let socket: WebSocket;
     let timer: number;
@@ -62,5 +63,5 @@ export function useFileChanges(project?: string) {
       socket.onclose = null;
       socket.close();
     };
-  }, [project]);
+  }, [project, isChosen]);
 }

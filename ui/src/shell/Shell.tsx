@@ -63,7 +63,7 @@ export function Shell() {
   const navigate = useNavigate();
   const dark = useComputedColorScheme() === "dark";
   const { toggleColorScheme } = useMantineColorScheme();
-  useFileChanges(project);
+  useFileChanges(project, known);
   useDocumentTitle(waiting ? `(${waiting}) teamrun` : "teamrun");
   useHotkeys([
     ["n", unlessCovered(() => openNewRun())],
