@@ -147,9 +147,20 @@ def drag(page, start, end):
     page.mouse.up()
 
 
+def _has_native_gestures(locator):
+    """Firefox's driver makes no drag and no double click, so there their events are sent by hand."""
+    return locator.page.context.browser.browser_type.name == "chromium"
+
+
+def double_click(target):
+    if _has_native_gestures(target):
+        target.dblclick()
+    else:
+        target.dispatch_event("dblclick")
+
+
 def drop(source, target, x, y):
-    """Firefox's driver starts no native drag, so there its events are sent by hand."""
-    if source.page.context.browser.browser_type.name == "chromium":
+    if _has_native_gestures(source):
         source.drag_to(target, target_position={"x": x, "y": y})
     else:
         source.evaluate(_DROP, [target.bounding_box(), x, y])

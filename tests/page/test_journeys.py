@@ -14,6 +14,7 @@ from tests.page.browser import (
     button,
     card,
     dialog,
+    double_click,
     drag,
     drop,
     expect_status,
@@ -108,7 +109,7 @@ def draw_a_team(page, project):
     drag(page, (x, y), (x, y + 110))
     until(lambda: abs(middle(label)[1] - y - 110) < 16)
     moved = middle(label)
-    label.dblclick()
+    double_click(label)
     until(lambda: middle(label) == (x, y))
     page.keyboard.press("Control+z")
     until(lambda: middle(label) == moved)
