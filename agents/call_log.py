@@ -29,4 +29,4 @@ def ended(call: str) -> None:
 
 def newest_first(recording: bytes) -> Iterator[tuple[str, str, str, str]]:
     """The time, id, tool and subject of each entry. One that ends a call has no tool."""
-    return reversed(_ENTRY.findall(recording.decode(errors="replace")))
+    yield from reversed(_ENTRY.findall(recording.decode(errors="replace")))
