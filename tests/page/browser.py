@@ -26,6 +26,8 @@ _DROP = """(source, [box, x, y]) => {
   source.dispatchEvent(new DragEvent("dragstart", at));
   document.elementFromPoint(at.clientX, at.clientY).dispatchEvent(new DragEvent("drop", at));
 }"""
+_SOCKET_LEFT = "establish a connection to the server at ws:"
+"""Firefox reports as an error a socket that the page closes before it is open, as when a person moves on."""
 # Lesser rules and unique selectors take much of an audit's time, and nothing reads them.
 _AUDIT = """async (only) => {
   const serious = axe._audit.rules.filter(({enabled, tags, impact}) =>
@@ -72,7 +74,7 @@ def visit(browser, product, link=None, before="", *, load=True, **device):
         context.set_default_timeout(WAIT_MS)
         context.add_init_script(_INSERT_TEXT + before)
         page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("pageerror", lambda error: _SOCKET_LEFT in error.stack or faults.append(error.stack))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith((origin, "data:")) or faults.append(request.url))
         if load:
