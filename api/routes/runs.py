@@ -171,4 +171,5 @@ async def check_log(service: TheService, run: RunId, name: str) -> FileResponse:
     logs = {log.name: log for log in service.resources.home.check_logs(run).glob("*.log")}
     if name not in logs:
         raise NotFoundError(f"Run {run} has no such log. It has: {', '.join(logs) or 'none'}.")
-    return FileResponse(logs[name], media_type="text/plain", headers={"X-Content-Type-Options": "nosniff"})
+    headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}  # it may still be growing
+    return FileResponse(logs[name], media_type="text/plain", headers=headers)

@@ -101,3 +101,5 @@ def test_a_check_is_followed_in_colour_and_opens_at_its_failure(page, product, p
     expect(dialog(page)).to_contain_text("Check failed")
     expect(page.locator(".log > [data-failure]")).to_have_text("--- FAIL: TestTotal")
     expect(page.locator(".log > [data-failure]")).to_be_in_viewport()
+    address = page.get_by_role("link", name="Download the whole log").get_attribute("href")
+    assert product.http.get(address).headers["Cache-Control"] == "no-store"
