@@ -52,6 +52,8 @@ _UNSEARCHABLE = (
 )
 _PASSING = {RPCStatusCode.CANCELLED, RPCStatusCode.UNAVAILABLE, RPCStatusCode.RESOURCE_EXHAUSTED}
 """The last is also the answer to a signal that meets a workflow as it continues as new."""
+_CUT_OFF = "transport error"
+"""Of a call that was under way when the server died. Its status is only UNKNOWN."""
 
 Handle = WorkflowHandle[TeamRun, RunView | None]
 T = TypeVar("T")
@@ -149,7 +151,7 @@ class TemporalConnection:
                         if error.status is RPCStatusCode.NOT_FOUND and "amespace" not in error.message:
                             raise ClosedError("The run has ended.") from None
                         problem = error.message
-                        if error.status not in _PASSING:
+                        if error.status not in _PASSING and problem != _CUT_OFF:
                             break
                     await asyncio.sleep(RECONNECT_SECONDS)
         problem = problem or ("it does not answer" if self._client.done() else self.problem)
