@@ -29,6 +29,7 @@ def test_markup_and_escapes_stay_text(page, product, project):
 
     shows_as_text(page.locator("main"))
     go(page, "Inbox")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Inbox")  # the screen before has that row too
     row(page, run).click()
     shows_as_text(page.locator(".question"))
     row(page, run).dblclick()

@@ -31,8 +31,8 @@ def _from_pypi(folder, package):
 
 
 def chosen(names):
-    """From `all`, nothing for the usual ones, or names with commas between."""
-    return EVERY_CLI if names == "all" else tuple(names.split(",")) if names else USUAL_CLIS
+    """From `all`, nothing for one CLI of each driver, or names with commas between."""
+    return EVERY_CLI if names == "all" else tuple(names.split(",")) if names else USUAL_CLIS[:3]
 
 
 def install(names):
