@@ -1,13 +1,12 @@
 """What a user, and a project, may set."""
 
-import re
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from teamrun.domain.allowances import Allowances
-from teamrun.domain.model import Model
+from teamrun.domain.model import Model, matching
 from teamrun.domain.team_parts import Check
 
 WATCH_SECONDS = 30
@@ -19,20 +18,9 @@ class Permissions(StrEnum):
     FULL = "full"
 
 
-def _like(pattern: str, complaint: str) -> AfterValidator:
-    """Pydantic's own check would answer with the pattern."""
-
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(complaint)
-        return text
-
-    return AfterValidator(check)
-
-
-Place = Annotated[str, _like(r"~?/[^\x00]*", "must be a folder that begins with / or ~/")]
-_InnerFolder = Annotated[str, _like(r"~?/[^\x00]+", "must be a folder within / or ~/, such as ~/.acme")]
-_WebAddress = Annotated[str, Field(max_length=2000), _like(r"https?://\S+", "must begin with http:// or https://")]
+Place = Annotated[str, matching(r"~?/[^\x00]*", "must be a folder that begins with / or ~/")]
+_InnerFolder = Annotated[str, matching(r"~?/[^\x00]+", "must be a folder within / or ~/, such as ~/.acme")]
+_WebAddress = Annotated[str, Field(max_length=2000), matching(r"https?://\S+", "must begin with http:// or https://")]
 
 
 class Account(Model):
@@ -106,7 +94,7 @@ def _not_reserved(name: str) -> str:
 
 ProviderName = Annotated[
     str,
-    _like(r"[a-z][a-z0-9-]{0,39}", "must be named with up to 40 small letters, digits and -, a letter first"),
+    matching(r"[a-z][a-z0-9-]{0,39}", "must be named with up to 40 small letters, digits and -, a letter first"),
     AfterValidator(_not_reserved),
 ]
 

@@ -1,31 +1,21 @@
 """Triggers, and the record of each time that one fired."""
 
-import re
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from teamrun.domain.backlog.tickets import Assignee, Description
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.inputs import GivenInputs
-from teamrun.domain.model import Model, explain_errors
+from teamrun.domain.model import Model, explain_errors, matching
 
 MAX_TRIGGERS = 200
 
 
-def _matching(pattern: str, otherwise: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(otherwise)
-        return text
-
-    return AfterValidator(check)
-
-
-Name = Annotated[str, _matching(r"\w[\w .-]{0,63}", "must be up to 64 letters, digits, spaces, dots and dashes")]
-Event = Annotated[str, _matching(r"[\w-]{1,60}(\.[\w.-]{1,60})?", "must be like issues or issues.opened")]
+Name = Annotated[str, matching(r"\w[\w .-]{0,63}", "must be up to 64 letters, digits, spaces, dots and dashes")]
+Event = Annotated[str, matching(r"[\w-]{1,60}(\.[\w.-]{1,60})?", "must be like issues or issues.opened")]
 Scheme = Literal["github", "standard"]
 
 
