@@ -11,6 +11,8 @@ export type Question = Run["questions"][number];
 const ENTRIES_PER_PAGE = 1000;
 
 export const isClosed = (run: Run) => run.status === "finished" || run.status === "cancelled";
+/** What the visit itself reported, among all that it hands on. */
+export const ownSource = ({ outgoing, id }: StepRecord["visit"]) => outgoing?.sources.find(({ visit }) => visit === id);
 export const of = (run: string) => ({ params: { path: { run } } });
 
 export function useRuns(query: {

@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Trophy } from "lucide-react";
 import { useMemo } from "react";
 import { useParams } from "react-router";
-import { type Item, type Run, type StepRecord, useItems, useSteps } from "../api/runs";
+import { type Item, ownSource, type Run, type StepRecord, useItems, useSteps } from "../api/runs";
 import { Empty, Loaded, Pill } from "../parts/basics";
 import { counted } from "../parts/format";
 import { Gist, Markdown } from "../parts/Markdown";
@@ -47,7 +47,7 @@ function Attempt({ run, item, records }: { run: Run; item: Item; records: StepRe
     gcTime: 0,
     structuralSharing: false,
   });
-  const own = records.flatMap(({ visit }) => visit.outgoing?.sources.filter((each) => each.visit === visit.id) ?? []);
+  const own = records.flatMap(({ visit }) => ownSource(visit) ?? []);
   const check = own.findLast((each) => each.check)?.check;
   const files = diff.data?.files;
   const facts = [item.provider, item.model, files && counted(files.length, "file")].filter(Boolean);

@@ -1,11 +1,10 @@
 // The way to the check whose failure holds a run.
 import { Button } from "@mantine/core";
 import { FlaskConical } from "lucide-react";
-import { type Run, type StepRecord, useSteps } from "../api/runs";
+import { ownSource, type Run, type StepRecord, useSteps } from "../api/runs";
 import { openCheckLog } from "./CheckLog";
 
-const checkOf = ({ outgoing, id }: StepRecord["visit"]) =>
-  outgoing?.sources.find((source) => source.visit === id)?.check;
+const checkOf = (visit: StepRecord["visit"]) => ownSource(visit)?.check;
 
 const placeOf = (address: string) => address.slice(0, address.lastIndexOf("/") + 1);
 

@@ -3,7 +3,7 @@ import { Button, Title } from "@mantine/core";
 import { FileDiff, FlaskConical } from "lucide-react";
 import { type MouseEvent, useState } from "react";
 import { Link } from "react-router";
-import { type Run, type StepRecord, useSteps } from "../api/runs";
+import { ownSource, type Run, type StepRecord, useSteps } from "../api/runs";
 import { doesWork, titleOf } from "../canvas/team";
 import { Pill, Points } from "../parts/basics";
 import { Gist, Markdown } from "../parts/Markdown";
@@ -29,7 +29,7 @@ export function Visit({
   latest: boolean;
 }) {
   const { step, cycle, outgoing } = visit;
-  const own = outgoing?.sources.find((source) => source.visit === visit.id);
+  const own = ownSource(visit);
   const check = own?.check;
   const red = check && !check.advisory && check.executed.exitCode !== 0;
   const failed = own?.status === "failed" || red;
