@@ -11,7 +11,7 @@ from teamrun.domain.run import events
 from teamrun.domain.run.context import News
 from teamrun.domain.run.state import State
 
-WORKFLOW_VERSION = 4
+WORKFLOW_VERSION = 5
 """Raise it when a history recorded so far would no longer replay. Each open run then gets a new execution."""
 
 Signal = events.HostEvent | events.Asked | events.Metered | events.Garbled
