@@ -133,6 +133,11 @@ def _refusals(sandbox: Sandbox, request: Execute, *, ended: bool) -> list[Refusa
     return [mask_refusal(refusal, request.secrets) for refusal in found]
 
 
+def _keys_of(key: str) -> tuple[str, str]:
+    """Those by which it is abandoned: `12-set-up` is a part of the command `12`, and goes with that."""
+    return key, key.partition("-")[0]
+
+
 class Checks:
     """The checks under way. Asking again under the same key joins the one that runs, or gets its result."""
 
@@ -147,9 +152,10 @@ class Checks:
         return {run for run, _ in self._running}
 
     async def execute(self, request: Execute) -> Executed:
-        if result := self._journal.get(RecordKind.RESULT, f"{request.run}/{request.key}"):
-            if result == ABANDONED:
-                raise TeamrunError(ABANDONED)
+        result, whole = (self._journal.get(RecordKind.RESULT, f"{request.run}/{k}") for k in _keys_of(request.key))
+        if ABANDONED in {result, whole}:
+            raise TeamrunError(ABANDONED)
+        if result:
             return Executed.model_validate_json(result)
         key = (request.run, request.key)
         if key not in self._running:
@@ -163,7 +169,7 @@ class Checks:
     async def release(self, run: str, key: str | None = None) -> None:
         if key:  # its request may still be on the way
             self._journal.put(RecordKind.RESULT, f"{run}/{key}", run, ABANDONED)
-        tasks = [task for (owner, name), task in self._running.items() if owner == run and key in {None, name}]
+        tasks = [task for (owner, k), task in self._running.items() if owner == run and key in {None, *_keys_of(k)}]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*map(asyncio.shield, tasks), return_exceptions=True)
