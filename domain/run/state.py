@@ -9,7 +9,7 @@ from teamrun.domain.checks import CheckRecord
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.model import Model
 from teamrun.domain.run.agents.agent import Agent, Conversation, Verdict
-from teamrun.domain.run.commands import AnyCommand, RunCheck
+from teamrun.domain.run.commands import AnyCommand, Release, RunCheck
 from teamrun.domain.run.logins import Limit
 from teamrun.domain.run.offers import Offer
 from teamrun.domain.run.scopes import Checkpoint, ScopeTree
@@ -81,6 +81,8 @@ class Closing(Model):
     from_outside: bool = False
     """It was cancelled or terminated with Temporal's own tools."""
     command: str
+    release: Release | None = None
+    """While it waits for commands that were under way."""
     notes: list[str] = []
     kept: list[str] = []
     """The notes on worktrees and branches that could not be removed."""

@@ -1,6 +1,7 @@
 """Finish and Cancel."""
 
 from teamrun.domain.landing import SentBack
+from teamrun.domain.run import commands as c
 from teamrun.domain.run import outcome
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Conclude, Release
@@ -14,6 +15,10 @@ from teamrun.domain.run.status import is_passive, resting_status
 from teamrun.domain.run.visit import ROOT, Phase, Visit
 
 FAILED_WORK = "Add --anyway to merge it all the same, or finish it plainly, which keeps the work on its own branch."
+_ON_FILES = (
+    *(c.Claim, c.Prepare, c.RunCheck, c.CheckBaseline, c.Rewind, c.Restore),
+    *(c.CutItem, c.SaveItem, c.UpdateItem, c.CloseItem, c.Verify, c.Land),
+)
 
 
 def at_end(run: Run, end: Visit) -> None:
@@ -167,6 +172,7 @@ def _check_again_first(run: Run, command: Conclude) -> None:
 
 def _release(run: Run, status: Status, request: str | None, notes: list[str], *, from_outside: bool = False) -> None:
     judgement = outcome.of_run(run) and outcome.if_finished(run)
+    stop = delivery.close(run, run.state.agents.values())
     for agent in run.state.agents.values():
         delivery.mark_closed(agent)
     run.state.closing = Closing(status=status, command="")  # the release puts the items away too
@@ -178,19 +184,27 @@ def _release(run: Run, status: Status, request: str | None, notes: list[str], *,
     transitions.abandon(run, ROOT)
     notes = [*notes, *step_results.kept_work(run)]
     is_faulty = status is Status.CANCELLED or bool(judgement and judgement.outcome is Outcome.FAILED)
-    command = run.do(
-        Release(
-            workspace=run.state.workspace,
-            worktree=run.state.worktree,
-            is_faulty=is_faulty,
-            request=request,
-            open_items=open_items,
-        )
-    )
+    release = Release(workspace=None, worktree=None, is_faulty=is_faulty, request=request, open_items=open_items)
     run.state.paused, run.state.closing = (
         None,
-        Closing(status=status, judgement=judgement, from_outside=from_outside, command=command, notes=notes),
+        Closing(
+            status=status, judgement=judgement, from_outside=from_outside, command="", notes=notes, release=release
+        ),
     )
+    if under_way := _work_on_files(run):
+        run.do(stop.model_copy(update={"commands": under_way}))
+
+
+def _work_on_files(run: Run) -> list[str]:
+    return [key for key, command in run.state.pending.items() if isinstance(command, _ON_FILES)]
+
+
+def release_when_quiet(run: Run) -> None:
+    """What is still under way would make a worktree, start a process or change files behind the release."""
+    state = run.state
+    if (closing := state.closing) and closing.release and not _work_on_files(run):
+        places = {"workspace": state.workspace, "worktree": state.worktree}
+        closing.command, closing.release = run.do(closing.release.model_copy(update=places)), None
 
 
 def on_released(run: Run, command: Release, result: AnyResult) -> None:
