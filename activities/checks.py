@@ -29,7 +29,7 @@ from teamrun.domain.run.results import Checked
 from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import CommandStep, WorkStep
-from teamrun.domain.team_parts import Check
+from teamrun.domain.team_parts import MAX_PROSE, Check
 from teamrun.domain.text import printable
 from teamrun.host import client as host
 from teamrun.host.log_files import last_words, read_tail
@@ -115,7 +115,14 @@ def printed_lines(log: Path) -> list[str]:
             f"The command printed over {MAX_LIST_BYTES:,} bytes, too much for a list of items. "
             f"Have it print one short line for each item, and the rest to standard error. Its log is {log}."
         )
-    return list(filter(None, (line.strip() for line in printable(output.decode(errors="replace")).split("\n"))))
+    text = printable(output.decode("utf-8-sig", errors="replace").replace("\0", "\n"))  # as `find -print0` ends a line
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
+    if any(len(line) > MAX_PROSE for line in lines):
+        raise TeamrunError(
+            f"The command printed a line of over {MAX_PROSE:,} characters, too long for an item. "
+            f"Have it print one short line for each item. Its log is {log}."
+        )
+    return lines
 
 
 @command_activity

@@ -25,6 +25,7 @@ MAX_INPUTS = 50
 MAX_CHECK_SECONDS = 7 * 24 * 3600
 MAX_LISTED = 1000
 MAX_PARALLEL = 32
+MAX_PROSE = 100_000
 MAX_ADDRESS = 500
 
 
@@ -40,7 +41,7 @@ def _as_text(value: object) -> object:
 Label = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
 Address = Annotated[str, Field(min_length=1, max_length=MAX_ADDRESS), BeforeValidator(_as_text)]
 Line = Annotated[str, Field(max_length=10_000), BeforeValidator(_as_text)]
-Prose = Annotated[str, Field(max_length=100_000), BeforeValidator(_as_text)]
+Prose = Annotated[str, Field(max_length=MAX_PROSE), BeforeValidator(_as_text)]
 
 
 class NodeKind(StrEnum):
