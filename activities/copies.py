@@ -7,14 +7,18 @@ from teamrun.activities.resources import Resources
 from teamrun.domain import inputs as team_inputs
 from teamrun.domain.addresses import links_to, place_of
 from teamrun.domain.launch import Plan
-from teamrun.domain.run.splits import DEMANDED, Listed
+from teamrun.domain.run.splits import DEMANDED, MENDING, Listed
 from teamrun.domain.team import Item, TeamStep
 from teamrun.domain.templating import fill
 from teamrun.domain.text import shorten
 
 TASK_IN_A_VARIABLE = 30_000
 """In characters of up to four bytes. Linux starts no program with a variable of over 128 kB."""
-DEMANDED_TASK = "The other items are merged. Do all that has been asked in this run and that they have not done."
+_ADDED_TASKS = {
+    DEMANDED: "The other items are merged. Do all that has been asked in this run and that they have not done.",
+    MENDING: "The other items are merged, but their work clashes with newer work, which is now in these files too. "
+    "Resolve the conflicts and remove their markers, or mend what fails, so that both sides keep their purpose.",
+}
 
 
 @dataclass(frozen=True)
@@ -74,5 +78,6 @@ def store_list(resources: Resources, run: str, listing: str, items: list[Item]) 
 def read_list(resources: Resources, run: str, listed: Mapping[str, Listed]) -> dict[str, Item]:
     keys = {key_of(each.listing, name): name for name, each in listed.items()}
     found = resources.documents.several(run, Item, keys)
-    found |= {key: Item(id=name, task=DEMANDED_TASK) for key, name in keys.items() if listed[name].listing == DEMANDED}
+    added = {key: task for key, name in keys.items() if (task := _ADDED_TASKS.get(listed[name].listing))}
+    found |= {key: Item(id=keys[key], task=task) for key, task in added.items()}
     return {name: found[key] for key, name in keys.items() if key in found}

@@ -21,16 +21,16 @@ from teamrun.domain.masking import mask
 from teamrun.domain.report import Report
 from teamrun.domain.run.commands import Assignment, Command, Conclude, Publish
 from teamrun.domain.run.context import listing
-from teamrun.domain.run.items.merging import can_mend
+from teamrun.domain.run.items.merging import can_mend, mends_by_an_item
 from teamrun.domain.run.state import State
-from teamrun.domain.team import Item, Keep, Node, TeamStep
+from teamrun.domain.team import Item, Node, TeamStep
 
 _VISITS_ASKED = 30
 
 
 def _takes_it_back(state: State, node: Node) -> bool:
     if isinstance(node, TeamStep) and node.splits:
-        return node.keep is Keep.ALL and node.id in state.splits and any(map(can_mend, node.called.nodes))
+        return node.id in state.splits and mends_by_an_item(node)
     return can_mend(node)
 
 

@@ -16,6 +16,8 @@ from teamrun.domain.snapshot import Snapshot
 DEMANDED = "asked"
 """The listing of an item that is added to meet a demand, after the others have closed. Its id begins with this
 too, and it has no stored words."""
+MENDING = "mend"
+"""Likewise, of one that is added where the item around its list does not merge."""
 
 
 class Fate(StrEnum):

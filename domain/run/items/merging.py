@@ -9,11 +9,11 @@ from teamrun.domain.run.items import lifecycle
 from teamrun.domain.run.items.status import ItemStatus, offer_of, status_of
 from teamrun.domain.run.results import ItemsCombined, ItemUpdated, Landed, Verified
 from teamrun.domain.run.scopes import Scope
-from teamrun.domain.run.splits import Clash, Fate, Split
+from teamrun.domain.run.splits import MENDING, Clash, Fate, Listed, Split
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.visit import Handoff, Phase, Question, Source, Visit
 from teamrun.domain.snapshot import Snapshot
-from teamrun.domain.team import AgentStep, Node, TeamStep
+from teamrun.domain.team import AgentStep, Keep, Node, TeamStep
 from teamrun.domain.team_parts import Check
 
 REMARKS_KEPT = 10
@@ -190,8 +190,16 @@ def can_mend(node: Node) -> bool:
     return isinstance(node, AgentStep) and not (node.read_only or node.works_apart)
 
 
+def mends_by_an_item(node: Node) -> bool:
+    """The authors of its work have closed, so a clash gets a further item."""
+    if not (isinstance(node, TeamStep) and node.splits):
+        return False
+    return node.keep is Keep.ALL and any(map(can_mend, node.called.nodes))
+
+
 def _writer(run: Run, end: Visit, scope: Scope) -> str | None:
-    able = [node.id for node in run.graph.team_of(end.step.id).nodes if can_mend(node)]
+    nodes = run.graph.team_of(end.step.id).nodes
+    able = [node.id for node in nodes if can_mend(node) or (node.id in scope.splits and mends_by_an_item(node))]
     return scope.item.writer if scope.item and scope.item.writer in able else next(iter(able), None)
 
 
@@ -224,6 +232,7 @@ def on_brought_in(run: Run, end: Visit, result: ItemUpdated) -> None:
     writer = _writer(run, end, scope)
     transitions.leave(run, end)
     copies.brief_anew(run, scope)
-    transitions.arrive(
-        run, scope.id, writer or end.step.id, Handoff(sources=[source], risks=result.notes, answered=True)
-    )
+    handoff = Handoff(sources=[source], risks=result.notes, answered=True)
+    again = transitions.arrive(run, scope.id, writer or end.step.id, handoff)
+    if again and (inner := scope.splits.get(again.step.id)):
+        inner.items[f"{MENDING}-{again.id}"], again.resumes = Listed(listing=MENDING), True

@@ -122,6 +122,25 @@ def test_a_conflict_goes_back_to_its_author_once_and_past_the_reviewer():
     assert (world.view.outcome, world.files.at(ROOT)["log"]) == ("passed", "all three")
 
 
+def test_an_item_whose_work_came_from_items_gets_a_further_one_for_its_conflict():
+    world = splitting(["a", "b"], team("start>team>end", team=calling(ALONE, each=["x"])))
+    for item in "ab":
+        build(world, f"{item}/team/x", "log", reviewed=False)
+    mending = world.view.items[-1]
+    assert "conflicts in log" in world.assignment(f"team/b/team/{mending.id}/dev").incoming.sources[0].summary
+    build(world, f"b/team/{mending.id}", "log", reviewed=False, text="both")
+    assert (world.view.outcome, world.files.at(ROOT)) == ("passed", {"log": "both"})
+
+
+def test_a_cancel_stops_the_agents_at_once_and_releases_only_after_a_cut_that_is_under_way():
+    world = splitting(["a", "b", "c"], ALONE, parallel=2)
+    world.held.add(c.CutItem)
+    build(world, "a", reviewed=False)
+    assert (world.control("cancel"), world.host.consoles, world.asked(c.Release)) == (None, {}, [])
+    world.release()
+    assert (world.view.status, world.items.worktrees) == ("cancelled", set())
+
+
 def test_of_two_that_are_red_together_one_goes_back_until_its_cycles_run_out():
     world = splitting(["a", "b"], held=[c.Combine])
     world.items.is_red = lambda files: {"a.py", "b.py"} <= files.keys()
