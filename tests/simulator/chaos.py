@@ -122,7 +122,7 @@ class WatchedWorld(World):
 
     def feed(self, event):
         state = self.state
-        if state.wake_at and state.wake_at <= self.now + timedelta(seconds=1):
+        while state.wake_at and state.wake_at <= self.now + timedelta(seconds=1):
             super().feed(e.Tick())
         before = state.model_dump(exclude=BOOKKEEPING) if isinstance(event, e.Request) else None
         self.completed -= {v.id for v in state.visits.values() if v.phase == "working"}
@@ -358,7 +358,7 @@ def _onward(world, step):
     return edges[0].target if edges else None
 
 
-def _follow_remedy(world, stall):  # noqa: PLR0911 - a case for each stall
+def follow_remedy(world, stall):  # noqa: PLR0911 - a case for each stall
     step = stall.step
     match stall.reason:
         case Reason.MAX_CYCLES if world.state.splits and world.state.added_cycles > HOPELESS:
@@ -419,7 +419,7 @@ def bring_to_an_end(world, dice):
         if view.status.closed or (world.at == ["end"] and not view.stalled):
             return
         if view.stalled:
-            verdict = _follow_remedy(world, view.stalled)
+            verdict = follow_remedy(world, view.stalled)
         else:
             text = "merge" if world.visit(view.question.step).phase == "calling" else "yes"
             verdict = world.answer(text, question=view.question.id, flags={"ok": True})

@@ -12,12 +12,15 @@ import click
 
 from tests.campaigns.faults import audit
 from tests.campaigns.faults.campaign import DECK, Campaign, deal
+from tests.campaigns.faults.racer import DEEDS
 
 
-def _chunk(seed, count, real, runs):
+def _chunk(seed, count, part, runs):
     folder = Path(tempfile.mkdtemp(prefix=f"faults-{seed}-")).resolve()
-    result = Campaign(folder, seed, real=real, runs=runs).run(deal(seed, count)) | {"seed": seed}
-    print(f"Seed {seed}: {count} faults on {result['runs']} runs, {len(result['violations'])} violations", flush=True)
+    campaign = Campaign(folder, seed, real=part == "real", runs=runs)
+    result = (campaign.race(count) if part == "races" else campaign.run(deal(seed, count))) | {"seed": seed}
+    what = "races" if part == "races" else f"faults on {result['runs']} runs"
+    print(f"Seed {seed}: {count} {what}, {len(result['violations'])} violations", flush=True)
     if not result["violations"]:
         shutil.rmtree(folder)
     return result
@@ -37,6 +40,11 @@ def _report(results):
             (f"Other runs' {kind}s", *(sum(result["controls"].get(kind, 0) for result in side) for side in sides))
             for kind in ("cancel", "rewind", "tell")
         ),
+        ("Raced split runs", sum(result.get("races", 0) for result in results), ""),
+        *(
+            (f"  {deed}", sum(result.get("deeds", {}).get(deed, 0) for result in results), "")
+            for deed in (*DEEDS, "cancel")
+        ),
         ("Violations", "", ""),
         *((f"  {kind}", *(side[kind] for side in found)) for kind in audit.KINDS),
     ]
@@ -51,14 +59,15 @@ def _report(results):
 @click.option("--seed", default=1, show_default=True, help="Of the first chunk. Each further one takes the next.")
 @click.option("--scripted", default=250, show_default=True, help="Faults on runs of scripted agents.")
 @click.option("--real", default=50, show_default=True, help="Faults on runs of the real Claude Code and Codex.")
-@click.option("--chunk", default=25, show_default=True, help="Faults for each fresh home.")
+@click.option("--races", default=50, show_default=True, help="Split runs that are steered at random moments.")
+@click.option("--chunk", default=25, show_default=True, help="Faults or races for each fresh home.")
 @click.option("--runs", default=3, show_default=True, help="Runs at once.")
 @click.option("--tally", type=Path, help="A file that adds up the results of several invocations.")
-def main(seed, scripted, real, chunk, runs, tally):
-    """Kill and freeze teamrun, and cancel, rewind and tell runs, at random moments. Count what they lose or repeat."""
+def main(seed, scripted, real, races, chunk, runs, tally):
+    """Kill and freeze teamrun, and steer runs, at random moments. Count what they lose or repeat."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it started is stopped
     results = [json.loads(line) for line in tally.read_text().splitlines()] if tally and tally.exists() else []
-    sides = ((scripted, False), (real, True))
+    sides = ((scripted, "scripted"), (real, "real"), (races, "races"))
     chunks = [(min(chunk, total - done), side) for total, side in sides for done in range(0, total, chunk)]
     for number, (count, side) in enumerate(chunks, seed):
         results.append(_chunk(number, count, side, runs))

@@ -11,6 +11,7 @@ KINDS = [
     *("lost message", "repeated message", "repeated check", "conversation lost", "orphan process"),
     *("orphan worktree", "placeholder", "needed help", "hang", "unexplained refusal", "wrong way after rewind"),
     *("lost item", "repeated item", "lost merge", "repeated merge", "red tip", "lost demand", "repeated demand"),
+    *("unchecked tip", "server error"),
 ]
 OUTLIVES_ITS_HOST_SECONDS = 5
 _REPEATED = {"brief": "step entered again", "message": "repeated message", "answer": "repeated answer"}

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import psutil
 
@@ -15,6 +16,7 @@ from tests.campaigns.faults.descendants import Descendants
 from tests.campaigns.faults.disturber import Disturber
 from tests.campaigns.faults.model import Model
 from tests.campaigns.faults.player import Player
+from tests.campaigns.faults.racer import Racer
 from tests.campaigns.faults.splitter import Splitter
 from tests.support import real_clis
 from tests.support.product import Product, until
@@ -49,19 +51,27 @@ class Campaign:
         return self._folder / f"project-{number}"
 
     def run(self, faults):
+        return self._tally(partial(self._strike_all, faults)) | {"faults": Counter(faults)}
+
+    def race(self, count):
+        """With no faults: so many split runs are steered at random moments."""
+        racers = []
+        result = self._tally(partial(self._race_all, count, racers))
+        return result | {"faults": {}, "races": count, "deeds": Counter(deed for each in racers for deed in each.did)}
+
+    def _tally(self, play):
         with self.descendants:
-            violations = self._play(faults)
+            violations = self._in_a_fresh_home(play)
             violations += [("orphan process", f"after the stop: {each}") for each in self.descendants.alive().values()]
         return {
             "real": bool(self.model),
-            "faults": Counter(faults),
             "runs": len(self._players),
             "splits": sum(isinstance(player, Splitter) for player in self._players),
             "controls": Counter(control for disturber in self._disturbers for control in disturber.did),
             "violations": violations,
         }
 
-    def _play(self, faults):
+    def _in_a_fresh_home(self, play):
         with ExitStack() as stack:
             env = {}
             if self.model:
@@ -71,22 +81,31 @@ class Campaign:
             self.product = product = Product(self._folder / "user", settings, env, sandbox=self._sandbox)
             stack.callback(product.cli, "stop")
             self.http = product.http
-            pool = ThreadPoolExecutor(self._runs + 1)
             stack.callback(self.http.close)  # which ends the players, if the campaign is cut short
-            players = [
-                pool.submit(self._keep_playing, Splitter if lane % 3 == 1 else Player) for lane in range(self._runs)
-            ]
-            players.append(pool.submit(self._keep_disturbing))
-            try:
-                for kind in faults:
-                    self._strike(kind)
-            finally:
-                self._over.set()
-            violations = [violation for player in players for violation in player.result()]
+            violations = play(ThreadPoolExecutor(self._runs + 1))
             daemons = {blows.pid(product, name) for name in ("host", "service", "temporal")}
             left = [words for process, words in self.descendants.alive().items() if process.pid not in daemons]
             violations += [("placeholder", str(folder)) for folder in product.home.sandboxes.glob("*")]
             return violations + [("orphan process", words) for words in left]
+
+    def _strike_all(self, faults, pool):
+        players = [pool.submit(self._keep_playing, Splitter if lane % 3 == 1 else Player) for lane in range(self._runs)]
+        players.append(pool.submit(self._keep_disturbing))
+        try:
+            for kind in faults:
+                self._strike(kind)
+        finally:
+            self._over.set()
+        return [violation for player in players for violation in player.result()]
+
+    def _race_all(self, count, racers, pool):
+        racers += [Racer(self, number, random.Random(f"{self._seed} {number}")) for number in range(count)]
+        found = list(pool.map(Racer.play, racers))
+        # What was under way at a cancel may leave something only later.
+        late = (each.remains() for each, violations in zip(racers, found, strict=True) if not violations)
+        logs = (self.product.home.logs / f"{name}.log" for name in ("host", "service"))
+        crashes = [("server error", f"a traceback in {log}") for log in logs if "Traceback" in log.read_text()]
+        return [*itertools.chain(*found, *late), *crashes]
 
     def _keep_playing(self, person):
         violations = []

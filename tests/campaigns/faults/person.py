@@ -20,6 +20,10 @@ class RefusedError(StuckError):
     pass
 
 
+class ServerError(StuckError):
+    pass
+
+
 class Person:
     STUCK = "needed help"
     """The violation for a run that stands still."""
@@ -36,10 +40,10 @@ class Person:
         try:
             violations = self._play()
         except StuckError as error:
-            violations = [(self.STUCK, str(error))]
+            violations = [("server error" if isinstance(error, ServerError) else self.STUCK, str(error))]
         if violations and self._run:
             with suppress(StuckError):  # the violation is what counts
-                timeline = self._ask("GET", "/timeline")
+                timeline = self._timeline()
                 lines = (f"{each['at'][11:23]} {each['text']} {each['detail']}\n" for each in timeline)
                 self._project.with_suffix(".story").write_text("".join(lines) + json.dumps([self.view, self._heard()]))
                 self._ask("POST", "/dismiss")
@@ -47,6 +51,12 @@ class Person:
 
     def _heard(self):
         return self._run.heard()
+
+    def _timeline(self):
+        entries = []
+        while page := self._ask("GET", "/timeline", after=entries[-1]["id"] if entries else 0):
+            entries += page
+        return entries
 
     def _start(self, definition, **options):
         team_file = new_project(self._project).with_suffix(".json")
@@ -81,6 +91,6 @@ class Person:
                     return response.json()
                 problem = response.text
                 if response.status_code != httpx2.codes.SERVICE_UNAVAILABLE:
-                    raise RefusedError(f"{method} {path}: {problem}")
+                    raise (ServerError if response.is_server_error else RefusedError)(f"{method} {path}: {problem}")
             time.sleep(0.2)
         raise StuckError(f"{method} {path}: {problem}")

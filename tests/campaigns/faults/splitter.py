@@ -80,9 +80,3 @@ class Splitter(Person):
                 return
             if view["question"]:
                 raise StuckError(f"it asks: {view['question']['text']}")
-
-    def _timeline(self):
-        entries = []
-        while page := self._ask("GET", "/timeline", after=entries[-1]["id"] if entries else 0):
-            entries += page
-        return entries

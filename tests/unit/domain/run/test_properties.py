@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from teamrun.domain.snapshot import Worktree
 from teamrun.domain.team_parts import Check
 from tests.simulator.chaos import WatchedWorld, bring_to_an_end, random_team, stir
+from tests.simulator.races import race
 from tests.simulator.teams import LINE, calling, team
 from tests.simulator.world import ROOT, World
 
@@ -119,3 +120,9 @@ def test_the_order_of_finishing_does_not_change_which_clean_items_land(seed):
         else:
             deed()
     assert world.files.at(ROOT).keys() == set(names) - red
+
+
+@settings(SEEDED, max_examples=EXAMPLES // 16, phases=[Phase.reuse, Phase.generate])
+@given(seed=seeds)
+def test_whenever_a_person_steers_a_split_run_no_work_or_demand_is_lost_and_only_checked_work_lands(seed):
+    assert race(seed).view.status.closed
