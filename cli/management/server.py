@@ -27,14 +27,14 @@ TOOLS: dict[str, Tool] = {
 }
 
 
-def _arguments(tool: Tool) -> type[Model]:
+def arguments_of(tool: Tool) -> type[Model]:
     model: type[Model] = list(get_type_hints(tool).values())[1]
     return model
 
 
 async def _list_tools(_context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
     tools = [
-        types.Tool(name=name, description=inspect.getdoc(tool), input_schema=lean_schema(_arguments(tool)))
+        types.Tool(name=name, description=inspect.getdoc(tool), input_schema=lean_schema(arguments_of(tool)))
         for name, tool in TOOLS.items()
     ]
     return types.ListToolsResult(tools=tools)
@@ -51,7 +51,7 @@ def _answer(context: Context, params: types.CallToolRequestParams) -> str:
 
     client = context.session.client_params
     call = Call(client.client_info.name if client else "unknown", report_progress)
-    arguments = read_arguments(_arguments(tool), params.arguments or {})
+    arguments = read_arguments(arguments_of(tool), params.arguments or {})
     if isinstance(arguments, runs.NamedRun):
         arguments.run = run_named(call.client, arguments.run)
     return json.dumps(tool(call, arguments), ensure_ascii=False)

@@ -43,7 +43,7 @@ def _split(dice, *, nests):
 
 def random_split_team(dice):
     steps = {"team": _split(dice, nests=dice.random() < 0.15), "max_cycles": dice.randint(1, 3)}
-    steps |= {"budget": Budget(time=dice.randint(20, 300))} if dice.random() < 0.3 else {}
+    steps |= {"budget": Budget(time=dice.uniform(20, 300))} if dice.random() < 0.3 else {}
     return dice.choice(
         [
             lambda: team("start>team>end", **steps),
@@ -170,7 +170,7 @@ def _steer(world, dice):
 
 
 def _raise_budget(world, seconds):
-    return world.request(e.RaiseBudget, budget=Budget(time=world.state.stopwatch.seconds + seconds))
+    return world.request(e.RaiseBudget, budget=Budget(time=world.state.stopwatch.seconds + seconds + 0.5))
 
 
 def _do_as_asked(world):

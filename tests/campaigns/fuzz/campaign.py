@@ -63,6 +63,28 @@ def soup(*pieces, size=30):
     return st.lists(st.one_of(piece, piece.map(str), piece.map(str), st.text(max_size=2)), max_size=size).map("".join)
 
 
+def json_of(leaves, keys):
+    return st.recursive(leaves, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner), max_leaves=8)
+
+
+def any_json(*words):
+    text = st.sampled_from([*words, "", " ", "-", "\0", "é" * 200]) | st.text(max_size=3)
+    return json_of(st.none() | st.booleans() | st.integers() | st.floats() | text, text)
+
+
+@st.composite
+def altered(draw, value, others, keys):
+    """With one value, at any depth, replaced or put under another key."""
+    if not isinstance(value, dict | list) or not value or not draw(st.integers(0, 9)):
+        return draw(others)
+    place = draw(st.sampled_from(list(value if isinstance(value, dict) else range(len(value)))))
+    if isinstance(value, dict) and not draw(st.integers(0, 4)):
+        return value | {draw(st.sampled_from(keys)): draw(others)}
+    copy = value.copy()
+    copy[place] = draw(altered(value[place], others, keys))
+    return copy
+
+
 def chunks(whole, cuts):
     places = sorted({0, len(whole), *(cut % (len(whole) + 1) for cut in cuts)})
     return [whole[start:end] for start, end in zip(places, places[1:], strict=False)]  # noqa: RUF007

@@ -4,7 +4,9 @@ A field is generated freely only if it is listed here. One that names a folder, 
 the stage's. Every other is left out: hosts, URLs, listen addresses, and whatever the API gains until it is listed.
 """
 
-from tests.campaigns.fuzz.stage import ASKING
+from copy import deepcopy
+
+from tests.campaigns.fuzz.stage import SPLITTING
 
 _FREE = {
     *("id", "task", "handoff", "workspace", "triggeredBy", "kind", "run", "trigger", "phase", "context", "step"),
@@ -14,11 +16,32 @@ _FREE = {
     *("upTo", "column", "title", "description", "worktree", "parallel", "finish"),
     *("cron", "timezone", "catchUp", "webhook", "events", "perMinute", "maxOpen", "key", "olderThanDays", "dryRun"),
     *("savedWork", "tickets", "waitsFor", "before", "first", "change", "ticket", "device", "team", "agent"),
+    *("onEnd", "search", "renames", "since", "visit", "tree", "days", "until", "anyway", "despitePr", "into", "reason"),
+    *("comments", "code", "line", "side", "startLine", "onward", "merge", "onceEnded", "watch", "baseText", "was"),
+    *("longestSilenceSeconds", "runChecks", "unconfinedChecks", "mine", "theirs", "base"),
 }
 _MAY_BE_PATHS = {"team", "agent", "name", "id"}
 TEXTS = ("", " ", "\x00", "a\ud800", "\x1b[2J", "%", "..", "-x", "é" * 300, "x" * 5000, "İß\u202e", "a\r\nb")
 NUMBERS = (0, -1, 2**31, 2**63, 10**400, 1e308, 1e-320, float("inf"), float("nan"))
+AWKWARD = [
+    *TEXTS,
+    *NUMBERS,
+    None,
+    [],
+    ["a\ud800"],
+    {"a\ud800": 1},
+    {"a": "\ud800"},
+    {"a": 10**400},
+    {"a": float("nan")},
+]
+ODD_ITEMS = [
+    *([odd] for odd in AWKWARD),
+    *([{"task": "Do.", key: odd}] for key in ("id", "task", "inputs", "provider", "model") for odd in AWKWARD),
+    *([{"task": "Do.", "after": [odd], "inputs": {"tone": odd}}] for odd in AWKWARD),
+]
 _SETTINGS = ({"autoCommit": False}, {"maxAgents": 5}, {"clocks": {"silence": None}}, {"clocks": 1}, {"x": [None]})
+_PLAIN_SETTINGS = ("maxAgents", "watchSeconds", "trustedReviewers", "quotas", "projects", "permissions")
+_REFUSABLE = ("port:5432", "port:0", "host:example.test", "host:*", "variable:MADE_UP", "folder:", "socket:x")
 
 
 class Confinement:
@@ -30,7 +53,7 @@ class Confinement:
         if name in self.known and not isinstance(value, dict) and self._random.random() < 0.7:
             return self._random.choice(self.known[name])
         if isinstance(value, dict):
-            return self._draft() if name == "team" else self._fields(value)
+            return self._draft() if name in {"team", "mine", "theirs", "base"} else self._fields(value)
         if isinstance(value, list):
             return [self(item, name) for item in value]
         value = self._awkward(value)
@@ -48,9 +71,15 @@ class Confinement:
             "provider": lambda: choose(["scripted", "scripted", None, "no-such-cli"]),
             "check": lambda: {"command": "true", "silenceSeconds": self._awkward(60)},
             "wait": lambda: choose([0, 0, -1, "nan"]),
-            "changes": lambda: choose([*_SETTINGS, {"maxAgents": choose(NUMBERS[1:])}, {choose(TEXTS): 1}]),
+            "changes": lambda: choose([*_SETTINGS, {choose([*_PLAIN_SETTINGS, *TEXTS]): choose(AWKWARD)}]),
+            **dict.fromkeys(("allow", "ignore", "remove"), lambda: [self._awkward(choose(_REFUSABLE))]),
+            "inputs": lambda: {self._awkward("tone"): self._awkward("dry")},
+            "items": lambda: choose([["More"], [{"task": "More", "after": ["a"]}], choose(ODD_ITEMS)]),
+            "outcomes": lambda: {choose(["ask", "build/ask", *TEXTS]): [{self._awkward("ok"): choose(AWKWARD)}]},
             "flags": lambda: {self._awkward("ok"): self._awkward(choose([True, 1, "yes"]))},
         }
+        if given.keys() & {"line", "tree"}:  # its path is of a file in the diff
+            pinned["path"] = lambda: self._awkward("app.txt")
         if "name" in given and given.keys() & {"cron", "webhook"} and choose([True, False]):
             # Hardly any generated trigger has a team, and only one way to fire.
             left_out = choose([{"agent", "webhook", "events"}, {"agent", "cron", "timezone"}])
@@ -69,5 +98,9 @@ class Confinement:
         return f"{self._project}/{odd}" if self._random.random() < 0.15 else str(self._project)
 
     def _draft(self):
-        field = self._random.choice(["name", "description", "maxCycles", "layout", "edges", *TEXTS])
-        return ASKING | {field: self._random.choice([*TEXTS, *NUMBERS, "Fine", "Fine"])}
+        choose, draft = self._random.choice, deepcopy(SPLITTING)
+        of_team = ["name", "description", "maxCycles", "layout", "edges", "inputs", "onEnd", "budget", *TEXTS]
+        of_step = ["each", "parallel", "keep", "judge", "inputs", "review", "onFailure", "kind"]
+        part, fields = choose([(draft, of_team), (draft["nodes"][2], of_step)])
+        part[choose(fields)] = choose([*AWKWARD, "Fine", "Fine", choose(ODD_ITEMS)])
+        return draft

@@ -4,10 +4,16 @@ import json
 import shutil
 from contextlib import contextmanager
 
-from tests.support.product import Product, chain, new_project, step
+from tests.support.product import Product, chain, new_project, step, team
+from tests.support.repositories import git
 from tests.support.runs import ANSWER, calling, save_team
 
 ASKING = chain(ANSWER, name="Asking")
+_TONE = {"inputs": {"tone": {"default": "plain"}}}
+BUILD = {"id": "build", "kind": "team", "team": chain(ANSWER, **_TONE), "each": ["a", "b"], "review": True}
+_SIDE_BY_SIDE = [("start", "ask"), ("start", "build"), ("ask", "end"), ("build", "end")]
+SPLITTING = team([ANSWER, BUILD], _SIDE_BY_SIDE, name="Asking", **_TONE)
+"""It waits with a question, and with a list to review."""
 _WORK = {"run": "echo two > app.txt", "calls": [calling("team_post_note", text="A note.")]}
 _WORKING = chain(step("dev", _WORK, check="echo checked"), ANSWER, name="Working")
 _PHASED = {"slug": "phased", "name": "P", "phases": [{"name": "a", "agents": [{"mode": "code", "instruction": "Do."}]}]}
@@ -43,12 +49,13 @@ class Stage:
     def restock(self):
         """Puts back what requests have used up, and returns real values by the name of their field."""
         product, project = self.product, self.project
-        save_team(project, ASKING, "asking")
+        save_team(project, SPLITTING, "asking")
         (project / ".roo/teams").mkdir(parents=True, exist_ok=True)
         (project / ".roo/teams/phased.json").write_text(json.dumps(_PHASED))
         self._make("DELETE", "/api/tickets/batch")
         if not self._asking or self._asking.get()["status"] != "waiting":
             self._asking = product.start("asking", project)
+            self._asking.wait()
         for run in product.get("/api/runs"):
             if run["id"] not in {self._asking.id, self._worked.id}:
                 product.http.post(f"/api/runs/{run['id']}/dismiss")
@@ -67,8 +74,10 @@ class Stage:
             "agent": [None, None, "ours"],
             "name": ["ours", *logs],
             "scope": ["project", "global"],
-            "step": ["dev", "ask"],
-            "to": ["ask", "end"],
+            "step": ["dev", "ask", "build", "build", "build/a", "build/a/ask"],
+            "to": ["ask", "end", "build/a"],
+            "tree": [git(project, "rev-parse", "HEAD^{tree}")],
+            "into": [None, None, "other"],
             "question": [None],
             "baseRevision": [None],
             "cron": ["0 3 1 1 *"],

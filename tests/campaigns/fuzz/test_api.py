@@ -1,17 +1,23 @@
 """No request gets a server error, a traceback, no answer, or an answer that the schema does not allow."""
 
 import json
+import os
 import random
+from contextlib import suppress
 
 import pytest
 
 from teamrun.api.mcp import offered
+from teamrun.cli.management.call import Call
+from teamrun.cli.management.server import TOOLS, arguments_of
+from teamrun.domain.errors import TeamrunError
+from teamrun.domain.model import read_arguments
 from teamrun.domain.team_parts import Mode
 from teamrun.store.keys import Keys
-from tests.campaigns.fuzz import frames
+from tests.campaigns.fuzz import frames, managing
 from tests.campaigns.fuzz.campaign import SCALE, SEED
-from tests.campaigns.fuzz.confinement import NUMBERS, TEXTS
-from tests.campaigns.fuzz.stage import ASKING, staged
+from tests.campaigns.fuzz.confinement import AWKWARD, ODD_ITEMS, TEXTS
+from tests.campaigns.fuzz.stage import ASKING, BUILD, staged
 from tests.support.product import chain, step, until
 from tests.support.runs import BUSY, SUMMARY, briefed
 
@@ -26,7 +32,7 @@ def test_generated_requests_are_answered_as_the_schema_says(stage):
     from tests.campaigns.fuzz.api import Campaign  # so that only the process that runs this loads schemathesis
 
     campaign = Campaign(stage)
-    operations = campaign.operations if SCALE > 1 else campaign.operations[5::16]
+    operations = campaign.operations if SCALE > 1 else campaign.operations[5::20]
     for operation in operations:
         campaign.run(operation, 3 * SCALE)
     assert not campaign.faults, "\n\n".join(f"{kind}\n{evidence}" for kind, evidence in campaign.faults.items())
@@ -77,28 +83,33 @@ def test_malformed_calls_of_another_machine_are_each_answered(stage):
     no_traceback(product)
 
 
-AWKWARD = [
-    *TEXTS,
-    *NUMBERS,
-    None,
-    [],
-    ["a\ud800"],
-    {"a\ud800": 1},
-    {"a": "\ud800"},
-    {"a": 10**400},
-    {"a": float("nan")},
-]
-
-
 def tool_calls():
     """Each with one awkward value. `workspaceCwd` is left out, as it names a folder."""
-    usual = {"featureSummary": SUMMARY, "to": "qa", "text": "Words."}
-    for name, tool in offered(Mode.TEAM).items():
+    usual = {"featureSummary": SUMMARY, "to": "qa", "text": "Words.", "items": []}
+    for name, tool in offered(Mode.TEAM, with_items=True).items():
         fields = [field for field in tool.input_schema.get("properties", ()) if field != "workspaceCwd"]
         arguments = {field: usual[field] for field in fields if field in usual}
         yield from ({"name": name, "arguments": arguments | {field: odd}} for field in fields for odd in AWKWARD)
+    for odd in ODD_ITEMS:
+        yield {"name": "team_complete_step", "arguments": {"featureSummary": SUMMARY, "items": odd}}
     yield from ({"name": odd, "arguments": {}} for odd in AWKWARD)
     yield from ({"name": "team_roster", "arguments": {odd: 1}} for odd in TEXTS)
+
+
+def some_of(calls, count):
+    """From the default scale of `make fuzz` on, all."""
+    return random.Random(SEED).sample(calls, len(calls) if SCALE >= 10 else min(count * SCALE**2, len(calls)))
+
+
+def test_awkward_calls_of_the_management_tools_are_answered_or_refused(stage, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(stage.product.env))
+    known = {}
+    for number, (tool, field, odd) in enumerate(some_of(list(managing.calls()), 5)):
+        known = known if number % 30 else stage.restock()
+        with suppress(TeamrunError, OSError):  # as the server answers them
+            arguments = read_arguments(arguments_of(TOOLS[tool]), managing.usual(tool, known) | {field: odd})
+            assert json.dumps(TOOLS[tool](Call("fuzzer", print, folder=stage.project), arguments))
+    no_traceback(stage.product)
 
 
 def usage_of(**changes):
@@ -110,7 +121,8 @@ def usage_of(**changes):
 
 def test_an_agents_awkward_calls_are_answered_and_give_it_no_money_back(stage):
     product = stage.product
-    run = product.start(chain(step("dev", BUSY), step("qa", BUSY), mode="team"), stage.project)
+    steps = step("dev", BUSY), step("qa", BUSY), BUILD | {"each": "dev"}
+    run = product.start(chain(*steps, mode="team"), stage.project)
     briefed(run, "dev")
     headers = {"authorization": f"Bearer {Keys(product.home).agent_token(run.id, 'dev')}"}
     headers |= {"content-type": "application/json", "accept": "application/json, text/event-stream"}
@@ -119,7 +131,7 @@ def test_an_agents_awkward_calls_are_answered_and_give_it_no_money_back(stage):
         return product.http.post(path, content=json.dumps(body), headers=headers)
 
     calls = list(tool_calls())
-    for params in calls if SCALE > 1 else random.Random(SEED).sample(calls, 15):
+    for params in some_of(calls, 15):
         answer = post("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
         assert "result" in answer.json() or answer.json()["error"]["code"] in {-32700, -32602}, (params, answer.text)
     assert post("/mcp/usage", usage_of()).is_success

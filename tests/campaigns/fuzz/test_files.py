@@ -4,6 +4,7 @@ import csv
 import hmac
 import io
 import json
+import re
 import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -16,7 +17,7 @@ from hypothesis import example
 from hypothesis import strategies as st
 
 from teamrun.domain import templating
-from teamrun.domain.backlog import webhooks
+from teamrun.domain.backlog import importing, webhooks
 from teamrun.domain.backlog.cron import next_time
 from teamrun.domain.backlog.importing.reading import read_tickets
 from teamrun.domain.backlog.tickets import Column
@@ -24,10 +25,11 @@ from teamrun.domain.errors import BadInputError
 from teamrun.domain.settings import Settings
 from teamrun.store.home import Home
 from teamrun.store.saved_items import Kind, SavedItems
-from teamrun.store.settings import check_settings
+from teamrun.store.settings import check_settings, parse_settings
 from teamrun.store.teams.file import Scope, TeamReader
 from teamrun.store.teams.parsing import parse
-from tests.campaigns.fuzz.campaign import TEXT, fuzz, soup
+from tests.campaigns.fuzz.campaign import TEXT, altered, any_json, fuzz, json_of, soup
+from tests.campaigns.fuzz.samples import SETTINGS
 from tests.unit.store.teams.samples import PROVIDERS, SHIP
 
 NOW = datetime(2031, 3, 8, 12, tzinfo=UTC)
@@ -39,28 +41,6 @@ YAML = soup(
     *('"', "'", "\\U", "\\ud800", "---\n", "%YAML 1.3\n", "%TAG ", "\r", "\x85", "null", "-1", "id", "when", "9" * 30),
     size=5,
 )
-
-
-def json_of(leaves, keys):
-    return st.recursive(leaves, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner), max_leaves=8)
-
-
-def any_json(*words):
-    text = st.sampled_from([*words, "", " ", "-", "\0", "é" * 200]) | st.text(max_size=3)
-    return json_of(st.none() | st.booleans() | st.integers() | st.floats() | text, text)
-
-
-@st.composite
-def altered(draw, value, others):
-    """With one value, at any depth, replaced or put under another key."""
-    if not isinstance(value, dict | list) or not draw(st.integers(0, 9)):
-        return draw(others)
-    place = draw(st.sampled_from(list(value if isinstance(value, dict) else range(len(value)))))
-    if isinstance(value, dict) and not draw(st.integers(0, 4)):
-        return value | {draw(st.sampled_from(FIELDS)): draw(others)}
-    copy = value.copy()
-    copy[place] = draw(altered(value[place], others))
-    return copy
 
 
 FIELDS = ("id", "kind", "when", "match", "check", "budget", "layout", "script", "worktree", "Name", "fallback", "env")
@@ -83,7 +63,7 @@ def test_a_damaged_team_file_gives_a_team_or_findings(damages):
     read_team(text)
 
 
-@fuzz(altered(parse(SHIP).data, ODD) | altered(ROO, ODD), count=10)
+@fuzz(altered(parse(SHIP).data, ODD, FIELDS) | altered(ROO, ODD, FIELDS), count=10)
 def test_any_value_in_a_team_or_roo_file_gives_a_team_or_findings(data):
     read_team(json.dumps(data), "ship.json")
 
@@ -159,16 +139,15 @@ def test_a_daily_cron_line_is_due_once_on_each_day(minute, hour, zone, ahead):
     assert days == list(range(days[0], days[0] + 4))
 
 
-TRACKERS_WORDS = (
-    *("title", "cards", "lists", "id", "idList", "fields", "type", "content", "text", "todo", "state", "body", "doc"),
-    *("checklists", "checkItems", "actions", "issuelinks", "nodes", "attrs", "marks", "url", "number", "key", "pos"),
-)
+_IMPORTERS = "".join(path.read_text() for path in Path(importing.__file__).parent.glob("*.py"))
+TRACKERS_WORDS = sorted(set(re.findall(r'"(\w[\w -]{0,24})"', _IMPORTERS)))
+"""Every key, column and state that the importers look for."""
 
 
-@fuzz(any_json(*TRACKERS_WORDS))
-def test_any_json_gives_tickets_or_is_refused(value):
+@fuzz(any_json(*TRACKERS_WORDS), st.lists(st.sampled_from(TRACKERS_WORDS), max_size=6))
+def test_any_json_gives_tickets_or_is_refused(value, keys):
     rich = {"type": "doc", "content": [value, {"type": "table", "content": [value], "attrs": value, "marks": value}]}
-    fields = ({"title": "a", name: value} for name in ("body", "state", "number", "blockedBy", "issuelinks", "inputs"))
+    fields = ({"title": "a", name: value} for name in ("body", "issuelinks", "inputs", *keys))
     board = {"cards": [{"name": "a", "pos": value, "idMembers": value}, value], "lists": [value], "actions": value}
     for whole in (value, *fields, {"title": "a", "body": rich}, board):
         assert_read_or_refused(json.dumps(whole).encode())
@@ -181,9 +160,12 @@ def assert_read_or_refused(content):
         assert all(each.model_dump_json() for each in reading.left_out)
 
 
-@fuzz(soup("Title", "Status", "ID", "Blocked by", "URL", ",", ";", "\t", '"', "\n", "\r", "\0", "Done", "A-1", "'="))
-def test_any_table_gives_tickets_or_is_refused(text):
-    for whole in (text, f"Title,ID,Blocked by,Status\n{text}"):
+@fuzz(
+    soup("Title", "Status", "ID", "Blocked by", "URL", ",", ";", "\t", '"', "\n", "\r", "\0", "Done", "A-1", "'="),
+    st.lists(st.sampled_from(TRACKERS_WORDS), max_size=6).map(",".join),
+)
+def test_any_table_gives_tickets_or_is_refused(text, columns):
+    for whole in (text, f"Title,ID,Blocked by,Status\n{text}", f"Title,{columns}\nOne,{text}"):
         assert_read_or_refused(whole.encode(errors="replace"))
 
 
@@ -217,7 +199,21 @@ def test_tickets_are_the_same_in_a_list_in_lines_and_in_an_export(bodies, encodi
 )
 def test_any_settings_are_read_or_refused(text):
     with suppress(BadInputError):
-        assert isinstance(check_settings(text, Path("settings.toml"), Settings, Home(Path("home"))), dict)
+        assert_settings_are_kept(parse_settings(text, Path("settings.toml")))
+
+
+def assert_settings_are_kept(values):
+    """A run stores its settings, and reads them again."""
+    check_settings(values, Path("settings.toml"), Settings, Home(Path("home")))
+    settings = Settings.model_validate(values)
+    assert Settings.model_validate_json(settings.model_dump_json()) == settings
+
+
+@fuzz(altered(SETTINGS, any_json("~/", "/", "port:0", "host:*", "acp", *SETTINGS), list(SETTINGS)), count=10)
+def test_any_value_in_the_settings_is_kept_or_refused(values):
+    assert_settings_are_kept(SETTINGS)
+    with suppress(BadInputError):
+        assert_settings_are_kept(values if isinstance(values, dict) else {"sandbox": values})
 
 
 @fuzz(soup("payload=", "%", "{", "}", '"action":', '"\\ud800"', "```", "@", "\n", "\x1b[2J", "[", "NaN", "9" * 5000))
