@@ -301,7 +301,8 @@ class Hub(LoopbackServer):
             return {"pullRequest": self.pulls[number].node()}
 
         finders = {"issueOrPullRequest": numbered, "pullRequest": numbered, "pullRequests": listed}
-        repository = _REPOSITORY | finders
+        issues = [each | {"comments": _connection([])} for each in self.issues.values()]
+        repository = _REPOSITORY | finders | {"issues": _connection(issues)}
         root = {"repository": repository, "createPullRequest": create, "viewer": _actor(OWNER)}
         data = _selected(root, operation.selection_set, variables, fragments)
         return {"data": data} | ({"errors": errors} if errors else {})
