@@ -31,8 +31,11 @@ class Runner:
         }
 
     def start(self, *arguments):
+        return self.spawn(TEAMRUN, "run", *arguments, "--ci")
+
+    def spawn(self, *command):
         return subprocess.Popen(
-            [TEAMRUN, "run", *arguments, "--ci"],
+            command,
             cwd=self.project,
             env=self.env,
             stdin=subprocess.DEVNULL,

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from ruamel.yaml import YAML
+import yaml
 
 from tests.support.product import PATIENCE, TEAMRUN
 from tests.support.repositories import write
@@ -15,10 +15,10 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 class Recipe:
-    """One section of a page."""
+    """One section of docs/recipes.md."""
 
-    def __init__(self, heading, page="recipes"):
-        self._text = (CHECKOUT / f"docs/{page}.md").read_text().split(f"\n## {heading}\n")[1].partition("\n## ")[0]
+    def __init__(self, heading):
+        self._text = (CHECKOUT / "docs/recipes.md").read_text().split(f"\n## {heading}\n")[1].partition("\n## ")[0]
 
     def block(self, holding):
         [found] = [text for _, text in BLOCK.findall(self._text) if holding in text]
@@ -28,7 +28,6 @@ class Recipe:
         """Saves its YAML where it says to."""
         path, text = re.search(r"`(\.\S+\.ya?ml)`.*?```yaml\n(.*?)```", self._text, re.DOTALL).groups()
         write(project, {path: text})
-        return project / path
 
     def run(self, holding, cwd, env, *, run_id="RUN", code=0):
         """Runs the shell block that holds those words, and returns what it printed."""
@@ -44,7 +43,6 @@ class Recipe:
             check=False,
         )
         assert (done.returncode, "Traceback" in done.stdout) == (code, False), done.stdout
-        print(done.stdout)  # DEBUG
         return done.stdout
 
 
@@ -54,14 +52,16 @@ def with_teamrun(env):
 
 def script_template(product, name, scripts, **settings):
     """Hides a template behind a copy that scripted agents play. `scripts` has the outcomes of each step."""
-    definition = YAML(typ="safe").load(CHECKOUT / f"store/templates/{name}.yaml")
+    definition = yaml.safe_load((CHECKOUT / f"store/templates/{name}.yaml").read_text())
 
     def cast(team):
         for node in team["nodes"]:
-            if node["id"] in scripts:
-                node["script"] = scripts[node["id"]]
-            if "team" in node:
+            if "kind" not in node:
+                node |= {"provider": "scripted", "script": scripts.get(node["id"], [])}
+            elif node["kind"] == "team":
                 cast(node["team"])
+            if "judge" in node:
+                node["judge"]["provider"] = "scripted"
 
     cast(definition)
     write(product.home.teams, {f"{name}.json": json.dumps(definition | settings)})

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from pathlib import Path
 
 import click
 import pytest
@@ -15,12 +14,11 @@ from teamrun.domain.team import AgentStep, CommandStep, Team, WaitStep
 from teamrun.domain.team_parts import ScriptedOutcome
 from teamrun.store.home import Home
 from teamrun.store.teams import TeamLibrary
+from tests.support.recipes import BLOCK, CHECKOUT
 from tests.unit.store.teams.samples import PROVIDERS
 
-CHECKOUT = Path(__file__).resolve().parents[3]
 DOCS = CHECKOUT / "docs"
 PAGES = [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def blocks(language):

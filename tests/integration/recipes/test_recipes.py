@@ -12,7 +12,6 @@ from tests.support.repositories import commit, git
 
 @pytest.fixture
 def product(product):
-    product.configure({"provider": "scripted"})
     yield product
     shutil.rmtree(product.home.teams)
 
