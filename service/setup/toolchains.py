@@ -99,6 +99,11 @@ def make(folder: Folder, *, is_alone: bool) -> list[Way]:
     return [Way(command, makefile)] if (command := next(filter(None, commands), None)) else []
 
 
+def is_script(command: str) -> bool:
+    """A target or a script of the project's, which may run any of its tests, or none."""
+    return bool(re.match(rf"make |(?:{_TEST_SCRIPTS})(?: |$)", command))
+
+
 def other_languages(folder: Folder) -> list[Way]:
     return [Way(*found, setup) for test, setup in _OTHER_LANGUAGES.items() if (found := sole_command(folder, test))]
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.team import AgentStep
 from teamrun.domain.team_parts import MAX_CHECK_SECONDS, Check
 from teamrun.service.setup.detection import Commands
+from teamrun.service.setup.toolchains import is_script
 from teamrun.service.teams.check_trial import Tried, Trier
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings, project_settings
@@ -22,6 +24,8 @@ from teamrun.store.settings_edits import change_settings
 
 SILENCE_MARGIN = 3
 """A check may be silent for this many times as long as it was in its trial: runs share the machine."""
+_NOT_STARTED = {126, 127}
+"""The shell's exit codes for a program that it cannot run."""
 _DEPENDENCIES = ("node_modules", ".venv")
 
 
@@ -39,7 +43,7 @@ class Offer(Model):
 
 class SetUpTrial(Model):
     choice: Choice
-    """The first candidate that passed, or else the best that got furthest."""
+    """The first candidate that passed and hides no red tests, or else the best that got furthest."""
     tried: list[Tried]
     """Its set-up, and its check if the set-up passed."""
     refused: list[Offer] = []
@@ -100,6 +104,13 @@ async def _try_one(trier: Trier, commands: Commands, progress: Progress) -> SetU
     return SetUpTrial(choice=choice, tried=tried, refused=_offers(trier, tried), notes=notes)
 
 
+def _would_hide(trial: SetUpTrial, other: SetUpTrial) -> bool:
+    """Whether the pass of `other` leaves this trial's red tests unexplained, as it may not run them at all."""
+    last = trial.tried[-1]
+    is_red = last.command == trial.choice.check and last.exit_code not in _NOT_STARTED
+    return is_red and last.command != other.choice.check and (is_script(last.command) or is_script(other.choice.check))
+
+
 async def try_candidates(
     trier: Trier, candidates: Sequence[Commands], progress: Progress = lambda _: None
 ) -> SetUpTrial:
@@ -109,6 +120,12 @@ async def try_candidates(
         if any(trial.tried[-1].command == commands.setup for trial in failed):
             continue
         trial = await _try_one(trier, commands, progress)
+        if trial.passed and (red := next((each for each in failed if _would_hide(each, trial)), None)):
+            red.notes.append(
+                f"`{commands.check}` passes, but may not run the tests that fail in `{red.choice.check}`. "
+                f"If it is the right check: `teamrun init --check {shlex.quote(commands.check)}`."
+            )
+            return red
         if trial.passed:
             trial.notes[:0] = [f"`{each.tried[-1].command}` was tried first, and failed." for each in failed]
             return trial

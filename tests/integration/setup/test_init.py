@@ -66,12 +66,16 @@ def test_a_person_mends_a_command_that_fails(product, project):
     assert settings(project) == {"check": "grep one app.txt"}
 
 
-def test_the_api_takes_the_next_candidate_where_one_fails(product, project):
+def test_the_api_takes_the_next_candidate_only_where_it_hides_no_red_tests(product, project):
     repositories.commit(project, {"Makefile": MAKEFILE, "package.json": json.dumps({"scripts": {"test": "false"}})})
     query = {"project": str(project)}
     found = [{"check": each["check"]} for each in product.get("/api/setup", **query)["candidates"]]
     trial = product.http.post("/api/setup/try", params=query, json={"candidates": found, "env": product.env}).json()
-    assert (trial["passed"], trial["notes"]) == (True, ["`npm test` was tried first, and failed."])
+    assert (trial["passed"], trial["choice"]["check"]) == (False, "npm test")
+    assert "`teamrun init --check 'make test'`" in trial["notes"][-1]
+    found[0] = {"check": "not-installed"}
+    trial = product.http.post("/api/setup/try", params=query, json={"candidates": found, "env": product.env}).json()
+    assert (trial["passed"], trial["notes"]) == (True, ["`not-installed` was tried first, and failed."])
     assert product.http.put("/api/setup", params=query, json=trial["choice"]).is_success
     assert settings(project) == {"check": "make test"}
     assert product.get("/api/setup", **query)["hasCheck"]
