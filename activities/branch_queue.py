@@ -5,20 +5,18 @@ It is only in memory. After a kill, each Finish is repeated and joins it again.
 
 import asyncio
 import logging
-from collections.abc import Iterable
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities import git
-from teamrun.activities.gates import Gate, check_commit
+from teamrun.activities.gates import Gate, check_aloud, tell
 from teamrun.activities.git import merges
 from teamrun.activities.resources import Resources
 from teamrun.domain import merge_queue as rules
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.errors import TeamrunError
-from teamrun.domain.run.context import Entry, listing
+from teamrun.domain.run.context import listing
 from teamrun.domain.run.state import Status
 
 log = logging.getLogger(__name__)
@@ -38,13 +36,22 @@ class Landed:
     flake: CheckResult | None
 
 
+def _of_ignored_files(submission: Submission) -> str:
+    if not (submission.gate and submission.gate.ignored):
+        return ""
+    files = listing(submission.gate.ignored)
+    return f" It had passed beside ignored files, which do not land: {files}. If it needs them, mend .gitignore."
+
+
 class RejectedError(TeamrunError):
     """The work conflicts with the branch at `head`, or is red only after merging."""
 
-    def __init__(self, work: git.Merge, verdict: rules.Verdict, head: str | None) -> None:
+    def __init__(self, submission: Submission, verdict: rules.Verdict, head: str | None) -> None:
+        work = submission.work
         self.verdict, self.head, into = verdict, head, work.into or "HEAD"
         if red := verdict.check:
             self.why = f"Merged with {into}, the work is red: `{red.command}` {red.executed.outcome} (log: {red.log})."
+            self.why += _of_ignored_files(submission)
         else:
             self.why = f"The work conflicts with {into} in {listing(verdict.paths)}."
         if work.source.startswith("refs/heads/"):
@@ -54,12 +61,12 @@ class RejectedError(TeamrunError):
         super().__init__(f"{self.why} Nothing was merged. {mending} Then run `teamrun merge {work.run}` again.")
 
 
-def _red_base(work: git.Merge, red: CheckResult) -> TeamrunError:
-    into = work.into or "HEAD"
+def _red_base(submission: Submission, red: CheckResult) -> TeamrunError:
+    work, into = submission.work, submission.work.into or "HEAD"
     return TeamrunError(
-        f"`{red.command}` {red.executed.outcome} on {into} by itself (log: {red.log}), and with this work too. "
-        f"Nothing was merged. Mend {into}, or `setup` if a fresh checkout lacks something, then run "
-        f"`teamrun merge {work.run}`. With --anyway it is merged unchecked."
+        f"`{red.command}` {red.executed.outcome} on {into} by itself (log: {red.log}), and with this work too."
+        f"{_of_ignored_files(submission)} Nothing was merged. Mend {into}, or `setup` if a fresh checkout lacks "
+        f"something, then run `teamrun merge {work.run}`. With --anyway it is merged unchecked."
     )
 
 
@@ -96,7 +103,7 @@ class BranchQueue:
         if not (waiter := self._waiters.get(work.run)):
             waiter = self._waiters[work.run] = _Waiter(submission, asyncio.get_running_loop().create_future())
             entry = rules.Entry(id=work.run, paths=paths, comes_back=submission.is_open)
-            entry.check, entry.passed_tree = (gate.kind, gate.passed_tree) if gate else ("", None)
+            entry.check, entry.passed_tree = (gate.kind, gate.proved_tree) if gate else ("", None)
             self._queue.add(entry)
         if not self._driver or self._driver.done():
             self._driver = asyncio.create_task(self._drive())
@@ -129,9 +136,8 @@ class BranchQueue:
                 self._dismiss(run, TeamrunError("The run was cancelled."))
             elif (other := self._queue.waits_for(run)) and other != waiter.waits_for:
                 waiter.waits_for = other
-                self._tell(
-                    [run], "checking", f"Its merge waits for run {other}, which resolves a conflict in the same files"
-                )
+                text = f"Its merge waits for run {other}, which resolves a conflict in the same files"
+                tell(self.resources, [run], "checking", text)
 
     def _is_cancelled(self, run: str) -> bool:
         closing = self.resources.state(run).closing
@@ -148,11 +154,11 @@ class BranchQueue:
             self._blame(move.ids, error)
             return
         for verdict in verdicts:
-            work = self._waiters[verdict.id].submission.work
+            waiter = self._waiters.pop(verdict.id)
             if verdict.has_landed:
-                self._waiters.pop(verdict.id).answer.set_result(Landed(self._combined.tree, verdict.check))
+                waiter.answer.set_result(Landed(self._combined.tree, verdict.check))
             else:
-                self._waiters.pop(verdict.id).answer.set_exception(RejectedError(work, verdict, self._combined.head))
+                waiter.answer.set_exception(RejectedError(waiter.submission, verdict, self._combined.head))
 
     def _blame(self, runs: list[str], error: Exception) -> None:
         """Several runs are tried one by one, so that each hears only of its own trouble."""
@@ -198,18 +204,13 @@ class BranchQueue:
             if move.on_base
             else f"the merge with {first.work.into or 'HEAD'}{others}"
         )
-        self._tell(move.ids, "checking", f"Checking {what}: {first.gate.check.check.command}")
-        checking = check_commit(
-            self.resources, first.gate, self._combined.head if move.on_base else self._combined.commit
-        )
+        commit = self._combined.head if move.on_base else self._combined.commit
+        checking = check_aloud(self.resources, first.gate, commit, what, move.ids)
         result = await asyncio.create_task(checking, context=self._waiters[move.ids[0]].context)
-        executed = result.executed
-        text = f"Check of {what} {executed.outcome} in {executed.seconds:.1f} s"
-        self._tell(move.ids, "check-passed" if executed.passed else "check-failed", text, f"log {result.log}")
         verdicts = self._queue.on_verified(result)
         if red := self._queue.red_base:
             for run in move.ids:
-                self._dismiss(run, _red_base(self._waiters[run].submission.work, red))
+                self._dismiss(run, _red_base(self._waiters[run].submission, red))
             self._queue.look_again()
         return verdicts
 
@@ -224,11 +225,6 @@ class BranchQueue:
                 return self._queue.on_landed()
         self._queue.on_overtaken()
         return []
-
-    def _tell(self, runs: Iterable[str], kind: str, text: str, detail: str = "") -> None:
-        for run in runs:
-            self.resources.runs.add_entry(run, Entry(at=datetime.now(UTC), kind=kind, text=text, detail=detail))
-            self.resources.feed.publish(run)
 
 
 _QUEUES: dict[tuple[Resources, Path, str | None], BranchQueue] = {}

@@ -13,6 +13,7 @@ from teamrun.activities.environment import (
     step_environment,
     withheld_variables,
 )
+from teamrun.activities.git.ignored_work import changed_ignored_files
 from teamrun.activities.git.routes import require_no_way_back
 from teamrun.activities.known_secrets import with_earlier_secrets
 from teamrun.activities.refusals import missed_variables, report
@@ -137,6 +138,9 @@ async def run_check(resources: Resources, command: RunCheck) -> Checked:
         wrote=digest(str(written)) if written else "",
         log=str(log),
     )
+    if executed.passed:
+        began = baseline.taken_at if (baseline := resources.state(command.run).baseline) else 0
+        check.ignored = await asyncio.to_thread(changed_ignored_files, snapshot, began, before.taken_at)
     if command.lists and executed.passed:
         printed_lines(log)  # so that it is this step which stalls on too long a list
     return Checked(check=check, snapshot=snapshot)

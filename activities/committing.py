@@ -39,7 +39,8 @@ def own_worktree(state: State) -> Worktree | None:
 def left_out(committed: git.Committed) -> list[str]:
     notes = []
     if committed.left_dirty:
-        notes.append(f"Left uncommitted, as they were dirty before the run: {listing(committed.left_dirty)}.")
+        why = "as they were ignored or untracked before the run, or are in a submodule"
+        notes.append(f"Left uncommitted, {why}: {listing(committed.left_dirty)}.")
     shared = sorted({*committed.left_to_others} & {*committed.files})
     if others := sorted({*committed.left_to_others} - {*shared}):
         notes.append(f"Left uncommitted, as no step of this run changed them: {listing(others)}.")

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from teamrun.activities import committing, git, landing, ref_watch, sending_back
+from teamrun.activities import committing, git, landing, proofs, ref_watch, sending_back
 from teamrun.activities.branch_queue import RejectedError
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.confined_git import committer_for
@@ -57,6 +57,9 @@ async def _conclude(resources: Resources, state: State, command: Conclude) -> Co
         except RejectedError as rejection:
             return Concluded(sent_back=await sending_back.send_back(resources, state, command, rejection, committer))
         notes, made.doubt = notes + merged.notes, made.doubt or merged.doubt
+    elif (worktree := committing.own_worktree(state)) and not (made.doubt or made.needs_recheck):
+        tip = await asyncio.to_thread(git.branch_tip, resources.project(run), worktree.branch)
+        made.doubt = await proofs.doubt_about_commit(resources, state, tip, None)
     return made.model_copy(update={"notes": [*notes, *ref_watch.risks(resources, run)]})
 
 

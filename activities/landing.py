@@ -15,9 +15,10 @@ from teamrun.activities.committing import (
     own_worktree,
     sign,
 )
-from teamrun.activities.gates import gate_of, require_pass_in_place
+from teamrun.activities.gates import gate_of
 from teamrun.activities.git import remote_branches
 from teamrun.activities.git.refs import pull_request_ref
+from teamrun.activities.proofs import doubt_in_checkout
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import has_uncommitted_work
 from teamrun.domain.landing import Landing
@@ -58,7 +59,7 @@ async def _land(
         if (red := landed.flake)
         else ""
     )
-    doubt = UNCHECKED_MERGE if anyway and gate and gate.passed_tree != landed.tree else ""
+    doubt = UNCHECKED_MERGE if anyway and gate and gate.proved_tree != landed.tree else ""
     return True, Concluded(notes=[flaky] if flaky else [], doubt=doubt)
 
 
@@ -89,9 +90,9 @@ async def commit_in_checkout(
     if state.workspace and into in {None, cut_from(state)}:
         root = Path(state.workspace)
         async with (await queue_for(resources, state.run, cut_from(state))).turn:
-            if not anyway:
-                await require_pass_in_place(resources, state, root)
-            return await asyncio.to_thread(commit, resources, state, root, committer)
+            doubt = await doubt_in_checkout(resources, state, root, anyway=anyway)
+            made = await asyncio.to_thread(commit, resources, state, root, committer)
+        return made.model_copy(update={"doubt": made.doubt or doubt})
     committed, landed, made = await asyncio.to_thread(commit_aside, resources, state, committer), False, Concluded()
     if committed.commit:
         work = _work(resources, state, pull_request_ref(state.run), into)

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from teamrun.activities import catching_up, committing, git, landing, ref_watch, sending_back
+from teamrun.activities import catching_up, committing, git, landing, proofs, ref_watch, sending_back
 from teamrun.activities.checks import environment
 from teamrun.activities.confined_git import committer_for
 from teamrun.activities.environment import find_secrets
@@ -37,6 +37,7 @@ from teamrun.domain.run.visit import Visit
 from teamrun.domain.run_report import RunReport, compile_report
 from teamrun.domain.team import AgentStep, TeamStep
 from teamrun.domain.text import as_markdown
+from teamrun.store import environments
 
 KEPT_APART = "A kept worktree is in no pull request of teamrun's. To offer one, commit there and run `gh pr create`."
 LEDGER_SECONDS = 3
@@ -133,12 +134,13 @@ class _Offer:
     state: State
     committer: git.Committer
     hidden: list[str]
+    anyway: bool
 
     @classmethod
     async def of(cls, resources: Resources, state: State, env: Mapping[str, str], *, anyway: bool) -> Self:
         hidden = await asyncio.to_thread(secrets_in, resources, state, env)
         committer = await asyncio.to_thread(committer_for, resources, state.run, env, [] if anyway else hidden)
-        return cls(resources, state, committer, hidden)
+        return cls(resources, state, committer, hidden, anyway)
 
     @property
     def _project(self) -> Path:
@@ -171,6 +173,14 @@ class _Offer:
     def commit(self) -> tuple[str | None, Concluded]:
         commit, made = _commit(self.resources, self.state, self.committer)
         return None if commit == self._start else commit, made
+
+    async def proved_commit(self) -> tuple[str | None, Concluded]:
+        """Raises if the run has passed only thanks to files that the commit does not hold."""
+        commit, made = await asyncio.to_thread(self.commit)
+        state, refusing = self.state, None if self.anyway else proofs.Refusing(self._start, "pr")
+        with environments.lent(state.run, self.committer.env) if state.closed else nullcontext():
+            made.doubt = made.doubt or await proofs.doubt_about_commit(self.resources, state, commit, refusing)
+        return commit, made
 
     @cached_property
     def _branches(self) -> list[str]:
@@ -237,13 +247,13 @@ async def open_pull_request(
     """At a person's word. Returns what to tell them."""
     offer = await _Offer.of(resources, state, env, anyway=anyway)
     async with offer.alone():
-        published = await asyncio.to_thread(lambda: offer.push(*offer.commit()))
+        published = await asyncio.to_thread(offer.push, *await offer.proved_commit())
     resources.feed.publish(state.run)
     return published.notes
 
 
 async def _unattended(offer: _Offer, command: Publish, opened: PullRequest | None) -> Published | Held | TakenUp:
-    commit, made = await asyncio.to_thread(offer.commit)
+    commit, made = await offer.proved_commit()
     if commit and command.watches and made.doubt == committing.CHANGED_SINCE_CHECK and not command.rechecked:
         return TakenUp(changed_files=True, notes=["The files have changed since the check, so it runs again first."])
     held = await asyncio.to_thread(offer.unapproved_ci_change, commit, command.approved_ci) if commit else None

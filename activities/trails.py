@@ -77,13 +77,15 @@ def trail_of(resources: Resources, state: State, now: Snapshot, handed_on_by: Co
     if not (baseline := state.baseline):
         raise TeamrunError("The run has no workspace yet, so it has done no work.")
     found = list(spans_of_visits(resources, state, now))
+    # A fork has its source's baseline, and worktrees lie side by side.
+    is_new = bool(state.worktree and Path(state.worktree.path).parent == Path(baseline.root).parent)
     if (update := latest_update(resources, state.run, now.taken_at)) and state.worktree:
         # The other side's changes now lie between and among the run's, and all that differs from it is the run's.
         spans = [
             Span(before=update.baseline, after=now),
             *(span for _, span in found if span.undone and span.after.taken_at < now.taken_at),
         ]
-        return Trail(baseline=update.baseline, branch=state.worktree.branch, spans=spans)
+        return Trail(baseline=update.baseline, branch=state.worktree.branch, spans=spans, begins_with_set_up=is_new)
     home = {baseline.root, state.workspace, state.worktree and state.worktree.path}
     home |= {span.after.root for _, span in found if span.before.root != span.after.root}
     reversals = (span for each in resources.documents.every(state.run, TakenBack) for span in each.done)
@@ -92,7 +94,7 @@ def trail_of(resources: Resources, state: State, now: Snapshot, handed_on_by: Co
         spans = _with_step_apart(spans, found, now)
     spans = [*_inherited_spans(resources, state, now), *(s for s in spans if s.before.taken_at <= now.taken_at)]
     spans += unrecorded(found, spans, handed_on_by, baseline, now)
-    return Trail(baseline=baseline, branch=_branch(state, baseline, spans, now), spans=spans)
+    return Trail(baseline=baseline, branch=_branch(state, baseline, spans, now), spans=spans, begins_with_set_up=is_new)
 
 
 def unrecorded(

@@ -39,6 +39,8 @@ class CheckResult(Model):
     advisory: bool = False
     wrote: str = ""
     """A digest of the paths that changed while it ran, if any did."""
+    ignored: list[str] = []
+    """Some ignored files that the run has made or changed. A pass may be thanks to them, and no commit holds them."""
 
     @property
     def is_red(self) -> bool:
@@ -52,12 +54,14 @@ class CheckRecord(Model):
     passed_tree: str | None = None
     """The files that it passed on, if its last run proved that."""
     wrote: str = ""
+    ignored: list[str] = []
     tried_on_baseline: bool = False
 
     def take(self, result: CheckResult) -> None:
         """A file that changed meanwhile was not measured, unless the check writes it each time, as with a report."""
         proved = result.executed.passed and result.wrote in {"", self.wrote}
         self.passed_tree, self.wrote = result.tree if proved else None, result.wrote
+        self.ignored = result.ignored
 
 
 def project_check(setting: Check | str | None, replacement: str | None = None) -> Check | None:

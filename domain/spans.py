@@ -24,6 +24,8 @@ class Trail(Model):
     branch: str | None
     """The one that the work may be committed to. None: a detached head."""
     spans: list[Span]
+    begins_with_set_up: bool = False
+    """What the baseline has uncommitted is no person's: the set-up command wrote it, in a new worktree."""
 
 
 class Reversal(Model):

@@ -20,6 +20,7 @@ from teamrun.activities.git.own_work import Share, share_on_head
 from teamrun.activities.git.replay import Differences
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.snapshots import Capture, capture, recall
+from teamrun.activities.git.stretches import edited_tree
 from teamrun.activities.git.text import is_within, readable, some_of
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Trail
@@ -31,7 +32,7 @@ class Committed:
     """None when there was nothing to commit."""
     files: list[str]
     left_dirty: list[str]
-    """Changed by the run and not committed: dirty or ignored before it, or inside a submodule."""
+    """Changed by the run and not committed: ignored before it, a person's draft, or inside a submodule."""
     left_to_others: list[str] = field(default_factory=list)
     """With changes that no step made, which stay out of the commit."""
     rewritten: list[str] = field(default_factory=list)
@@ -70,6 +71,17 @@ def commit_run(
             Hooks(repository, committer.env, committer.confine).run("post-commit")
         rewritten = (path for path, (_, new) in committed.items() if entries and new != entries.get(path))
         return replace(described(commit, committed, share), rewritten=sorted(map(readable, rewritten)))
+
+
+@explained
+def trial_commit(root: Path, trail: Trail, now: Snapshot) -> str | None:
+    """What `commit_run` would commit, with no hook run and no branch moved. None: nothing."""
+    repository = locate(root)
+    repository.refuse_if_busy()
+    share = share_on_head(repository, trail, now)
+    if not (entries := with_content(repository, share.entries) | moved_submodules(repository, trail, now.head)):
+        return None
+    return objects.scratch_commit(repository, edited_tree(repository, now.head, entries), now.head)
 
 
 def moved_submodules(repository: Repository, trail: Trail, parent: str | None) -> dict[str, Entry]:

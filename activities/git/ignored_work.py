@@ -1,7 +1,8 @@
-"""The ignored files that steps made in a worktree, which no snapshot holds."""
+"""The ignored files that steps made, which no snapshot holds."""
 
 import filecmp
 import os
+import re
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,12 +11,15 @@ from pathlib import Path
 
 from teamrun.activities.git.dependencies import is_dependency, is_in_dependencies
 from teamrun.activities.git.disk import facts_of, signature
-from teamrun.activities.git.repository import Repository
-from teamrun.activities.git.snapshots import Capture
-from teamrun.activities.git.text import is_within, some_of
+from teamrun.activities.git.repository import Repository, explained, locate
+from teamrun.activities.git.snapshots import Capture, recall
+from teamrun.activities.git.text import is_within, readable, some_of
+from teamrun.domain.snapshot import Snapshot
 
 MOST_BYTES = 50_000_000
 MOST_FILES = 10_000
+MOST_NAMED = 5
+_READ_BY_NO_CHECK = re.compile(r"(^|/)(\.(git|teamrun|claude|idea|vscode)(/|$)|\.coverage$)|\.(log|swp)$")
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,28 @@ def ignored_work(checkout: Repository, now: Capture, brought: Mapping[str, Seque
             places = some_of(top for top in tops if any(is_within(each, {top}) for each in paths))
             return IgnoredWork(paths, f"it holds ignored files that are too large to save, or a repository ({places})")
     return IgnoredWork(paths)
+
+
+@explained
+def changed_ignored_files(checked: Snapshot, since: float, check_began: float) -> list[str]:
+    """Some of those that have changed `since`, but for dependencies, caches and what the check itself wrote.
+
+    A folder with too many files to look at is taken to have changed.
+    """
+    checkout, changed, room = locate(checked.root), [], MOST_FILES
+    for top in recall(checkout, checked).details.ignored:
+        if _READ_BY_NO_CHECK.search(top) or is_in_dependencies(checkout.root, top):
+            continue
+        try:
+            for path, facts in _files(checkout.root, top):
+                if (room := room - 1) < 0:
+                    return [*changed, readable(top)][:MOST_NAMED]
+                is_the_checks = check_began <= facts.st_mtime <= checked.taken_at
+                if facts.st_ctime >= since and not (is_the_checks or _READ_BY_NO_CHECK.search(path)):
+                    changed.append(readable(path))
+        except OSError:  # what cannot be read cannot be vouched for
+            changed.append(readable(top))
+    return changed[:MOST_NAMED]
 
 
 def _files(root: Path, path: str) -> Iterator[tuple[str, os.stat_result]]:

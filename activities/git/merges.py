@@ -29,8 +29,6 @@ from teamrun.activities.git.text import overlapping, readable, some_of, split_re
 from teamrun.activities.git.tree_merges import merge_commits
 from teamrun.store.files import write_atomically
 
-_NOBODY = {f"GIT_{who}_{part}": "teamrun" for who in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
-
 
 @dataclass(frozen=True)
 class Merge:
@@ -188,8 +186,8 @@ def _result(repository: Repository, work: Merge, head: str | None, tip: str, env
     start = _start(repository, work, tip)
     if start and not repository.contains(head, start):
         # A merge would bring the commits that the work was cut from along, so only its changes are taken over.
-        stand_in = repository.run("commit-tree", "-p", start, "-m", "-", f"{head}^{{tree}}", env=_NOBODY)
-        tree = _merged_tree(repository, stand_in.decode().strip(), tip, env)
+        stand_in = objects.scratch_commit(repository, f"{head}^{{tree}}", start)
+        tree = _merged_tree(repository, stand_in, tip, env)
         is_there = tree == repository.resolve(f"{head}^{{tree}}")
         return head if is_there else make_commit(repository, tree, [head], os.fsencode(work.message), env)
     if _continues(repository, tip, head):

@@ -15,6 +15,7 @@ Entry = str
 
 FILE, EXECUTABLE, SYMLINK, GITLINK, ABSENT = "100644", "100755", "120000", "160000", "000000"
 _FEW = 20
+_NOBODY = {f"GIT_{who}_{part}": "teamrun" for who in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 DURABLY = {"GIT_CONFIG_PARAMETERS": "'core.fsync=loose-object,reference' 'core.fsyncMethod=batch'"}
 
 
@@ -121,6 +122,12 @@ def store_tree(repository: Repository, entries: Mapping[str, Entry]) -> str:
     with scratch_index() as index:
         set_entries(repository, index, entries)
         return repository.run("write-tree", index=index, env=DURABLY).decode().strip()
+
+
+def scratch_commit(repository: Repository, tree: str, parent: str | None) -> str:
+    """For where git wants a commit. No branch is to hold it."""
+    parents = ("-p", parent) if parent else ()
+    return repository.run("commit-tree", *parents, "-m", "-", tree, env=_NOBODY).decode().strip()
 
 
 def compare(repository: Repository, old: str | None, new: str | None) -> dict[str, tuple[Entry, Entry]]:

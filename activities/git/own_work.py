@@ -15,6 +15,8 @@ from teamrun.activities.git.text import is_within, overlapping, readable, some_o
 from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.spans import Span, Trail
 
+_ASIDE_REMEDY = "Commit the work yourself, on the branch that is to have it."
+
 
 class MixedWorkError(GitError):
     """The run and someone else changed the same lines."""
@@ -36,7 +38,7 @@ class Share:
 
     entries: dict[str, Entry]
     dirty_before: set[str]
-    """Changed by the run, but dirty or ignored before it, or inside a submodule."""
+    """Changed by the run, but ignored before it, a draft of a person's that it moved, or inside a submodule."""
     of_others: set[str]
     """With changes that no step made."""
 
@@ -71,7 +73,8 @@ def has_uncommitted_work(root: Path, trail: Trail, now: Snapshot) -> bool:
 def share_on_baseline(repository: Repository, trail: Trail, now: Snapshot) -> Share:
     """For a commit on top of the one that the run started from."""
     replay = _replay(repository, trail, standing(trail.spans), now, follows_head=False)
-    return _share(repository, trail, now, replay, {path for path, file in replay.touched.items() if _is_changed(file)})
+    paths = {path for path, file in replay.touched.items() if _is_changed(file)}
+    return _share(repository, trail, now, replay, paths, _ASIDE_REMEDY)
 
 
 def share_on_head(repository: Repository, trail: Trail, now: Snapshot) -> Share:
@@ -84,7 +87,7 @@ def share_on_head(repository: Repository, trail: Trail, now: Snapshot) -> Share:
     uncommitted = objects.compare(repository, now.head, now.tree)
     dirty = uncommitted.keys() & recall(repository, now).details.dirty
     paths = {path for path, file in replay.touched.items() if path in dirty and file.wanted != uncommitted[path][0]}
-    share = _share(repository, trail, now, replay, paths)
+    share = _share(repository, trail, now, replay, paths, "Commit them yourself, then try again.")
     return Share(share.entries, share.dirty_before, share.of_others & dirty)
 
 
@@ -98,6 +101,9 @@ def _replay(
     baseline, replay = trail.baseline, Replay(repository)
     committed = baseline.model_copy(update={"tree": baseline.head or objects.empty_tree(repository)})
     replay.play(Stretch(committed, baseline, own=False))
+    if trail.begins_with_set_up:  # half of a lock file is of no use
+        for path in replay.files.keys() & objects.compare(repository, baseline.tree, now.tree).keys():
+            replay.files[path].wanted = replay.files[path].actual
     for stretch in stretches(repository, baseline, spans, now):
         replay.play(stretch)
         if follows_head:
@@ -105,13 +111,17 @@ def _replay(
     return replay
 
 
-def _share(repository: Repository, trail: Trail, now: Snapshot, replay: Replay, paths: set[str]) -> Share:
+def _share(  # noqa: PLR0913, PLR0917
+    repository: Repository, trail: Trail, now: Snapshot, replay: Replay, paths: set[str], remedy: str
+) -> Share:
     before, after = recall(repository, trail.baseline).details, recall(repository, now).details
-    theirs, touched = {*before.dirty, *before.ignored}, replay.touched
-    kept_out = {path for path in touched if is_within(path, theirs | after.inner_folders)}
-    kept_out |= {path for path, file in touched.items() if not theirs.isdisjoint(file.moved_from)}
-    kept_out |= overlapping(touched, set(before.dirty))
-    refuse_mixed([path for path in paths - kept_out if touched[path].mixed], "Commit them yourself, then try again.")
+    touched, dirty = replay.touched, set(before.dirty)
+    drafts = {path for path in dirty & replay.files.keys() if not objects.is_blob(replay.files[path].first)}
+    out_of_reach = {*before.ignored, *after.inner_folders}
+    kept_out = {path for path in touched if is_within(path, out_of_reach)}
+    kept_out |= {path for path, file in touched.items() if not drafts.isdisjoint(file.moved_from)}
+    kept_out |= overlapping(touched.keys() - dirty, dirty)  # a file in place of a person's folder, or the reverse
+    refuse_mixed([path for path in paths - kept_out if touched[path].mixed], remedy)
     entries = {path: touched[path].wanted for path in paths - kept_out}
     since = objects.compare(repository, trail.baseline.tree, now.tree).keys()
     others = {path for path in since - kept_out if (file := replay.files.get(path)) and file.wanted != file.actual}

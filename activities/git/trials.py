@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
+from teamrun.activities.git import objects
 from teamrun.activities.git.bringing import Bringer
 from teamrun.activities.git.dependencies import is_installed
 from teamrun.activities.git.refs import checked_run
 from teamrun.activities.git.repository import explained, locate
 from teamrun.activities.git.sites import Site, sites_of_steps
 from teamrun.activities.git.snapshots import capture
+from teamrun.activities.git.text import is_within, readable
 from teamrun.activities.git.worktrees import attach_submodules
+
+_OUR_FOLDER = ".teamrun"
 
 
 @explained
@@ -24,14 +28,22 @@ def check_out_commit(project: Path, run: str, name: str, commit: str | None, fol
 
 
 @explained
-def copy_dependencies(worktree: Path, checkout: Path) -> None:
-    if not worktree.is_dir():
+def copy_dependencies(workspace: Path, checkout: Path) -> None:
+    if not workspace.is_dir():
         return
-    source = locate(worktree)
+    source = locate(workspace)
     bringer = Bringer(source, checkout)
     for path in capture(source).details.ignored:
-        if is_installed(worktree / path):
+        if is_installed(workspace / path):
             bringer.bring(path)
+
+
+@explained
+def differences(project: Path, commit: str, tree: str) -> list[str]:
+    """Where a checkout of the commit would differ from a snapshot's tree. Teams and settings do not count."""
+    repository = locate(project)
+    found = objects.compare(repository, commit, tree)
+    return sorted(readable(path) for path in found if not is_within(path, {_OUR_FOLDER}))
 
 
 @explained

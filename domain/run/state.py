@@ -58,9 +58,13 @@ class Judgement(Model):
     """The files that passed."""
 
     def unless(self, doubt: str) -> "Judgement":
-        """A pass does not hold for work that differs from what the check measured. `doubt` says how it differs."""
+        """A pass does not hold for work that differs from what the check measured. `doubt` says how it differs.
+
+        It is a clause, or whole sentences where a check has had its say.
+        """
         if doubt and self.outcome is Outcome.PASSED:
-            return Judgement(outcome=Outcome.UNCHECKED, reason=f"{doubt}, so no check has measured what was committed.")
+            reason = doubt if doubt.endswith(".") else f"{doubt}, so no check has measured what was committed."
+            return Judgement(outcome=Outcome.UNCHECKED, reason=reason)
         return self
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
 from teamrun.domain.candidates import Candidate
+from teamrun.domain.checks import CheckResult
 from teamrun.domain.errors import NotFoundError
 from teamrun.domain.feedback import Feedback, Review
 from teamrun.domain.github.remarks import Round, Strangers
@@ -62,6 +63,7 @@ _KINDS: dict[type[Model], str] = {
     Strangers: "strangers",
     Landing: "landing",
     Update: "update",
+    CheckResult: "pass of a commit",
     TakenBack: "taken back",
     Rest: "rest",
     Leak: "leak",

@@ -11,6 +11,7 @@ from tests.support.runs import ended, project_settings
 
 CHECK = "! grep -q broken feature.txt"
 ADDS = {"run": "echo new > feature.txt"}
+NEEDS_IGNORED = {"run": "mkdir lib; touch lib/code; echo lib/code >> needs"}
 ON_A_BRANCH = {"run": "git switch -qc feature && echo new > feature.txt && git add feature.txt && git commit -qm Add"}
 
 
@@ -67,20 +68,69 @@ def test_what_a_commit_hook_rewrites_is_checked_before_it_is_merged(product, pro
     assert "checked again" in run.story()
 
 
-@pytest.mark.parametrize("finished", [False, True])
-def test_a_commit_in_the_checkout_that_differs_from_what_passed_is_unchecked(product, project, finished):
-    if finished:
-        rewriting_hook(project, "formatted")
-    else:
-        write(project, {"app.txt": "mine\n"})
-    run = passed(product, project, {"run": "echo new > feature.txt; echo needed >> app.txt"}, workspace="auto")
-    if finished:
-        run.steer("finish")
+def test_a_commit_in_the_checkout_that_a_hook_rewrites_is_unchecked(product, project):
+    rewriting_hook(project, "formatted")
+    run = passed(product, project, workspace="auto")
+    run.steer("finish")
     merged = run.steer("merge")
-    assert merged["outcome"] == "unchecked"
-    assert ("hook changed feature.txt" if finished else "leaves out the run's changes to app.txt") in merged[
-        "outcomeReason"
-    ]
+    assert (merged["outcome"], "hook changed feature.txt" in merged["outcomeReason"]) == ("unchecked", True)
+
+
+def needing(product, project, *outcomes, workspace="worktree"):
+    """A run whose check needs each file that `needs` lists."""
+    commit(project, {".gitignore": "lib/\nnode_modules/\nreport\n", "needs": "app.txt\n"})
+    run = product.start(chain(step("dev", *outcomes, check="cat $(cat needs) > report")), project, workspace=workspace)
+    assert ended(run)["outcome"] == "passed"
+    return run
+
+
+def test_work_that_needs_an_ignored_file_goes_back_and_lands_with_it(product, project):
+    run = needing(product, project, NEEDS_IGNORED, {"run": "sed -i /lib/d .gitignore"})
+    assert "ignored files, which do not land: lib/code" in run.refusal("merge")
+    assert run.until(lambda seen: seen["status"] == "finished")["outcome"] == "passed"
+    assert git(project, "ls-files", "lib") == "lib/code"
+
+
+def test_work_that_needs_an_ignored_file_is_not_offered_or_kept_as_passed(product, project, tmp_path):
+    run = needing(product, project, NEEDS_IGNORED)
+    env = product.env | (hub := Hub(tmp_path / "hub", project)).env
+    assert "does not hold: lib/code" in run.refusal("pr", env=env)
+    assert run.steer("finish")["outcome"] == "unchecked"
+    run.steer("pr", env=env)
+    assert hub.pull.title.startswith("[unchecked] ")
+
+
+def test_dependencies_and_what_the_check_writes_cost_no_second_check(product, project):
+    run = needing(product, project, {"run": "mkdir node_modules; touch node_modules/it feature.txt"})
+    assert (run.steer("merge")["outcome"], len(run.timeline("check-passed"))) == ("passed", 1)
+
+
+def test_work_that_needs_a_persons_uncommitted_file_lands_only_after_it(product, project, tmp_path):
+    write(project, {"mine": "mine\n", "scratch": ""})
+    run = needing(product, project, {"run": "echo mine >> needs"}, workspace="auto")
+    env = product.env | (hub := Hub(tmp_path / "hub", project)).env
+    assert "does not hold: mine, scratch" in run.refusal("merge")
+    run.steer("finish")
+    assert "does not hold: mine, scratch" in run.refusal("pr", env=env)
+    run.steer("pr", env=env, anyway=True)
+    assert (hub.pull.title.startswith("[unchecked] "), "scratch" in hub.pull.body) == (True, False)
+    commit(project, {"mine": "mine\n"})
+    assert run.steer("merge", despitePr=True)["outcome"] == "passed"
+    assert git(project, "status", "--short", "needs", "scratch") == "?? scratch"
+
+
+def test_a_commit_that_no_fresh_checkout_can_judge_is_unchecked(product, project):
+    write(project, {"mine": "mine\n"})
+    run = product.start(chain(step("dev", ADDS, check="test -e mine")), project)
+    ended(run)
+    assert "also without the run's work" in run.steer("merge")["outcomeReason"]
+    assert (run.get()["outcome"], git(project, "ls-files", "feature.txt")) == ("unchecked", "feature.txt")
+
+
+def test_a_lock_file_that_set_up_and_a_step_have_written_lands_whole(product, project):
+    project_settings(project, 'setup = "test -e lock || echo old > lock"')
+    run = passed(product, project, {"run": "echo new > lock; touch feature.txt"})
+    assert (run.steer("merge")["outcome"], git(project, "show", "main:lock")) == ("passed", "new")
 
 
 def test_work_that_is_all_in_a_kept_worktree_has_not_passed(product, project):

@@ -85,8 +85,9 @@ def test_a_commit_takes_neither_the_users_nor_another_runs_files(product, projec
     ended(second)
 
     message = first.steer("finish")["message"]
-    assert git(project, "show", "--format=", "--name-only").split() == ["first", "too"]
-    assert "dirty before the run: app.txt." in message
+    assert git(project, "show", "--format=", "--name-only").split() == ["app.txt", "first", "too"]
+    assert git(project, "show", "HEAD:app.txt") == "one\nmore"
+    assert "Only the run's own lines were committed in app.txt." in message
     assert "no step of this run changed them: meanwhile.txt, second." in message
     second.steer("finish")
     assert git(project, "show", "--format=", "--name-only").split() == ["second"]

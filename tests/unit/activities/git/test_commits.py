@@ -1,7 +1,7 @@
 import pytest
 
 from teamrun.activities.git import Committed, GitError, commit_run, snapshot
-from tests.support.repositories import ODD_NAMES, build, commit, git, write
+from tests.support.repositories import ODD_NAMES, build, commit, git, stage, write
 from tests.unit.activities.git.helpers import committer, everything, hook, shell_environment
 from tests.unit.activities.git.one_step import commit_step, rewind, since, take_back, trail_of
 
@@ -19,14 +19,32 @@ def test_only_the_runs_files_are_committed(any_user):
     assert any_user.fingerprint() == fingerprint
 
 
-def test_files_dirty_or_ignored_before_the_run_stay_out_and_are_named(root):
+def test_a_file_that_was_ignored_before_the_run_stays_out_and_is_named(root):
     baseline = snapshot(root)
-    write(root, {".gitignore": "", "edited.txt": "both\n", "staged-new.txt": "both\n", "tool.sh": "both\n"})
+    write(root, {".gitignore": ""})
     (root / "app.txt").unlink()
     done = commit_step(root, baseline, "Do it", shell_environment())
-    assert done.files == [".gitignore", "app.txt"]
-    assert done.left_dirty == [".env", "edited.txt", "staged-new.txt", "tool.sh"]
-    assert git(root, "show", ":staged-new.txt") == "staged and new"
+    assert (done.files, done.left_dirty) == ([".gitignore", "app.txt"], [".env"])
+
+
+def test_of_a_file_that_was_dirty_the_runs_lines_are_committed(root):
+    commit(root, {"app.txt": "one\ntwo\n"})
+    stage(root, {"app.txt": "mine\ntwo\n"})
+    baseline = snapshot(root)
+    write(root, {"app.txt": "mine\ntwo\nrun\n"})
+    assert commit_step(root, baseline, "Do it", shell_environment()).left_to_others == ["app.txt"]
+    assert [git(root, "show", f"{at}:app.txt") for at in ("HEAD", "")] == ["one\ntwo\nrun", "mine\ntwo\nrun"]
+
+
+def test_changes_to_lines_that_a_person_had_not_committed_are_refused_until_they_are(root):
+    baseline, files = snapshot(root), ["edited.txt", "staged-new.txt", "tool.sh"]
+    write(root, dict.fromkeys([*files, "app.txt"], "both\n"))
+    trail, untouched = trail_of(baseline, since(baseline)), everything(root)
+    with pytest.raises(GitError, match=f"cannot be told apart .* in {', '.join(files)}"):
+        commit_run(root, trail, "Do it", committer())
+    assert everything(root) == untouched
+    commit(root, dict.fromkeys(files, "both\n"))
+    assert commit_run(root, trail, "Do it", committer()).files == ["app.txt"]
 
 
 def test_a_submodules_pointer_is_committed_and_its_files_are_named(tmp_path):
