@@ -1,4 +1,4 @@
-# Temporal on PostgreSQL, for a teamrun that runs on this machine. See docs/operations.md.
+# Temporal on PostgreSQL, for a teamrun that runs on this machine. See docs/machines.md.
 name: teamrun
 
 x-password: &password ${POSTGRES_PASSWORD:?Put a password of your own in .env, as POSTGRES_PASSWORD}

@@ -1,4 +1,4 @@
-"""Roo Code's phased teams, and their conversion to a native team."""
+"""The phased teams of DavinciDreams' fork of Roo Code, and their conversion to a native team."""
 
 import re
 from dataclasses import dataclass, field

@@ -423,7 +423,7 @@ class Team(Part):
     nodes: list[Node]
     edges: list[Edge]
     layout: dict[str, JsonValue] = {}
-    """Positions on the canvas. They never affect routing."""
+    """Positions on the canvas, as `{x, y}` by a step's id or by `FROM to TO`. They never affect routing."""
 
     @field_validator("inputs", mode="before", json_schema_input_type=dict[str, Input | None])
     @classmethod

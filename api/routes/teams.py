@@ -159,7 +159,7 @@ def restore_templates(library: Library) -> list[TeamSummary]:
 
 @router.post("/roo/{team}/convert")
 def convert_team(library: Library, team: str, conversion: Conversion) -> TeamDocument:
-    """Writes a Roo Code team as a native one of the same id. The Roo file stays."""
+    """Writes a phased team from `.roo/teams` as a native one of the same id. The original file stays."""
     return document(library.convert(library.get(Scope.ROO, team), Scope(conversion.scope)))
 
 

@@ -130,7 +130,7 @@ def _refuse_contradictions(given: Mapping[str, object]) -> None:
 @click.option("--provider", help="Use this CLI for every step.")
 @click.option("--model", help="Use this model for every step.")
 @click.option("--effort", help="Use this reasoning effort for every step.")
-@click.option("--check", metavar="COMMAND", help="Use this as the project's check.")
+@click.option("--check", metavar="COMMAND", help="Use this as the project's check. An empty one means none.")
 @click.option(
     "--allow", metavar="WHAT", multiple=True, help="Let this run use a host, port, socket, folder or variable."
 )

@@ -153,7 +153,7 @@ def duplicate(team: str, name: str | None, *, is_global: bool, as_json: bool) ->
 @_global_option
 @json_option
 def convert(team: str, *, is_global: bool, as_json: bool) -> None:
-    """Write a Roo Code team as a native one that behaves the same, to edit it. The Roo file stays."""
+    """Write a phased team from .roo/teams as a native one that behaves the same. The original file stays."""
     library = open_library()
     original = library.find(team, Path.cwd())
     _refuse_replacing(library, original.slug)

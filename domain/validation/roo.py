@@ -42,7 +42,7 @@ def check_phased(
 
 
 def _is_foreign(fault: Fault) -> bool:
-    """Roo passes over keys that it does not know. One that looks like a slip stays an error: it may be an approval."""
+    """The format allows unknown keys. One that looks like a slip stays an error: it may be an approval."""
     return fault.code is Code.UNKNOWN_KEY and not fault.meant and '"' not in str(fault.location[-1])
 
 

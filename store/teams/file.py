@@ -28,7 +28,7 @@ _SPELT_OTHERWISE = re.compile(r"\\[^\"nt\\]")
 class Scope(StrEnum):
     PROJECT = "project"
     ROO = "roo"
-    """The project's phased teams, in Roo Code's format."""
+    """The project's phased teams, in `.roo/teams`."""
     GLOBAL = "global"
     TEMPLATE = "template"
     FILE = "file"
@@ -48,7 +48,7 @@ class TeamFile:
     """None where the file does not fit the model. A team may still have errors in its graph."""
     findings: list[Finding]
     phased: PhasedTeam | None = None
-    """Of a file in Roo's format. `team` is its conversion."""
+    """Of a phased team's file. `team` is its conversion."""
 
     @property
     def slug(self) -> str:

@@ -154,7 +154,7 @@ class TeamLibrary:
             if file.scope is Scope.FILE:
                 raise BadInputError(f"{file.path} is not in a folder of teams. Remove the file yourself.")
             if file.scope is Scope.ROO:
-                raise BadInputError(f"{file.path} is Roo Code's file, which teamrun only reads. Remove it yourself.")
+                raise BadInputError(f"{file.path} is a phased team, which teamrun only reads. Remove it yourself.")
         with edits.changing(self._home):
             for file in files:
                 if file.scope is Scope.TEMPLATE:
@@ -217,7 +217,7 @@ class TeamLibrary:
             raise BadInputError(f"Templates are read-only. Make your own with `teamrun teams duplicate {slug}`.")
         if scope is Scope.ROO:
             raise BadInputError(
-                f"teamrun does not write Roo's format. Use `teamrun teams convert {slug}`, and edit that."
+                f"teamrun does not write phased teams. Use `teamrun teams convert {slug}`, and edit that."
             )
         if scope not in self._folders:
             raise BadInputError("There is no project here for the team. Change to a git repository, or use --global.")

@@ -37,7 +37,7 @@ SHOP = {
 
 
 def write_roo(project, team=SHOP, *, conventions=True):
-    """With tabs, as Roo's own files have."""
+    """With tabs, as such files usually have."""
     write(project, {f".roo/teams/{team['slug']}.json": json.dumps(team, indent="\t", ensure_ascii=False)})
     if conventions:
         write(project, {CONVENTIONS: "Prices are in cents.\n"})

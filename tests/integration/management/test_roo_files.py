@@ -1,4 +1,4 @@
-"""Finding, checking and converting Roo Code's team files."""
+"""Finding, checking and converting the phased teams in `.roo/teams`."""
 
 import json
 

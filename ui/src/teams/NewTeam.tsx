@@ -57,7 +57,7 @@ function Conversion({ roo, onDone }: { roo: Listed; onDone: () => void }) {
   return (
     <Form verb="Convert" send={convert} onDone={onDone}>
       <p className="text">
-        You get a team that behaves the same, and that you can edit. Roo Code's file stays as it is.
+        You get a team that behaves the same, and that you can edit. The original file stays as it is.
       </p>
       <PlaceField value={scope} onChange={setScope} />
     </Form>

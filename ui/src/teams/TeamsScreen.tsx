@@ -28,7 +28,7 @@ function TeamRow({ team, ticked, onTick }: { team: ListedTeam; ticked: boolean; 
         mr={4}
         checked={ticked}
         disabled={team.scope === "roo"}
-        title={team.scope === "roo" ? "Roo Code's files are only read" : undefined}
+        title={team.scope === "roo" ? "Phased teams are only read" : undefined}
         onChange={(event) => onTick(event.target.checked)}
       />
       <div className="grow">
