@@ -4,10 +4,14 @@ ISOLATED := $(BIN)/python -m tests.support.isolate
 # The one test that needs the machine's network, to reach the ports that Docker publishes.
 COMPOSE_TEST := tests/integration/fleet/test_servers.py::test_a_team_runs_on_the_compose_stack
 JOURNEYS := $(patsubst %,tests/page/test_%.py,journeys review items) -k "not phone"
+# More workers than cores, as many tests wait for the product's clocks. In the folders' own order, the long journeys
+# start first, the short unit tests fill the end, and a package's fixtures are set up once for each worker.
+WORKERS ?= 5
+SIDE_BY_SIDE := --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
 
-.PHONY: install page fetch demo test firefox providers lint bench peers faults fuzz constraints
+.PHONY: install page fetch packages demo test firefox providers lint bench peers faults fuzz constraints
 
 install: .venv/installed
 
@@ -45,10 +49,14 @@ constraints:
 fetch: install page
 	$(BIN)/python -m tests.support.fetch
 
-test: fetch
+packages: install page
 	$(BIN)/python -m tests.integration.packaging.install
+
+# Collecting less often takes a third off the CPU time of Temporal's start.
+test: export GOGC = 400
+test: fetch packages
 	$(if $(ARGS),,$(BIN)/pytest -rs $(COMPOSE_TEST))
-	$(ISOLATED) $(BIN)/pytest --numprocesses 3 --dist loadfile --deselect $(COMPOSE_TEST) $(ARGS)
+	$(ISOLATED) $(BIN)/pytest $(SIDE_BY_SIDE) --deselect $(COMPOSE_TEST) $(ARGS)
 
 # Later Playwrights send a command that no released Firefox knows. None can tap in it as on a phone.
 firefox: fetch

@@ -29,11 +29,12 @@ def temporal_binary():
 
 
 def until(condition, what="the condition", patience=PATIENCE):
-    """The condition's first true value."""
-    deadline = time.monotonic() + patience
+    """The condition's first true value. A long wait asks less often, to leave the CPU to what it waits for."""
+    deadline, pause = time.monotonic() + patience, 0.05
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.1, 0.25)
     return value
 
 
@@ -93,6 +94,7 @@ class Product:
             "TEAMRUN_TEMPORAL_BINARY": str(temporal_binary()),
             runtime.FOLDER_VARIABLE: str(runtime.folder()),
             "TEAMRUN_SCRIPTED_LOGS": str(self.logs),
+            "GOGC": os.environ.get("GOGC", ""),
             **(env or {}),
         }
         self.configure(settings or {})
