@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from teamrun.activities.sandbox.consoles import confine, is_confined
 from teamrun.agents import browser, proxies, scripted, trust
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.agents.registry import providers
-from teamrun.domain.run.commands import Deliver, Interrupt, Open, Stop, Withdraw
+from teamrun.domain.run.commands import Deliver, Interrupt, Open, Release, Stop, Withdraw
 from teamrun.domain.run.results import Done
 from teamrun.host import client as host
 from teamrun.host import messages
@@ -33,10 +34,24 @@ async def _end_earlier(command: Open) -> None:
         await host.call(messages.Close(run=command.run, agent=command.agent, generation=command.generation - 1))
 
 
+class _ReleasedError(Exception):
+    """A cancel has overtaken a launch. The host has forgotten the run, and would leave the console open."""
+
+
+def _refuse_released(resources: Resources, run: str) -> None:
+    begun = resources.commands.get(run, {}).values()
+    if resources.state(run).closed or any(isinstance(command, Release) for command, _ in begun):
+        raise _ReleasedError
+
+
 @command_activity
 async def open_console(resources: Resources, command: Open) -> Done:
-    _, launch = await asyncio.gather(_end_earlier(command), _launch(resources, command))
-    await host.call(launch)
+    with suppress(_ReleasedError):
+        async with resources.starts.place(command.run, command.agent) if command.begins else nullcontext():
+            _refuse_released(resources, command.run)
+            _, launch = await asyncio.gather(_end_earlier(command), _launch(resources, command))
+            _refuse_released(resources, command.run)
+            await host.call(launch)
     return Done()
 
 

@@ -143,4 +143,5 @@ async def deliver(resources: Resources, command: Deliver) -> Done:
             starts_turn=not compaction,
         )
     )
+    resources.starts.free_place(command.run, command.agent)
     return Done()

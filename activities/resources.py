@@ -13,6 +13,7 @@ from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from teamrun.activities.change_feed import ChangeFeed
+from teamrun.activities.starts import Starts
 from teamrun.domain.kept_settings import KeptSettings
 from teamrun.domain.landing import Landing
 from teamrun.domain.launch import Inputs, Plan
@@ -130,6 +131,7 @@ class Resources:
         """By run and step, for as long as its own checkout is being made or put away."""
         self.remaking = asyncio.Lock()
         """Parallel steps may all find that their run's worktree is gone."""
+        self.starts = Starts()
         self.setting_up = asyncio.Semaphore(SET_UPS_AT_ONCE)
         self.asking_github = asyncio.Semaphore(LOOKS_AT_ONCE)
         self.executing: dict[Path, Executing] = {}

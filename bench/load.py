@@ -1,7 +1,7 @@
 """Many runs on one machine: fifty at work, and a thousand that wait for an answer.
 
-`python -m bench.load [crowd|parked]`. Agents are scripted. Memory is the plain sum of what the host, the service and
-Temporal hold resident.
+`python -m bench.load [crowd|burst|parked]`. Agents are scripted. Memory is the plain sum of what the host, the service
+and Temporal hold resident.
 """
 
 import itertools
@@ -46,29 +46,37 @@ def _assert_whole(run):
         assert [act["step"] for act in run.acts(did)] == steps, run.story()
 
 
-def _crowd(product, project):
+def _crowd(product, project, work):
     """Each run has a worktree of its own. They are let go together, once all have been started."""
     draw = random.Random(1)
-    teams = [_loop([draw.uniform(*WORK_SECONDS) for _ in range(2 * CYCLES)], before=[ASK]) for _ in range(CROWD)]
+    teams = [_loop([draw.uniform(*work) for _ in range(2 * CYCLES)], before=[ASK]) for _ in range(CROWD)]
     runs = [product.start(each, project, workspace="worktree") for each in teams]
     for run in runs:
         run.wait()
+    began = time.time()
     with ThreadPoolExecutor(CROWD) as pool:
         list(pool.map(lambda run: run.steer("answer", text="Yes"), runs))
     for run in runs:
         _assert_whole(run)
     times = [each for run in runs for each in hand_off_seconds(run)]
+    starts, ends = ([run.acts()[at]["at"] - began for run in runs] for at in (0, -1))
     return {
         "hand-offs, none lost or repeated": len(times),
         "median (s)": round(statistics.median(times), 3),
         "p95 (s)": round(statistics.quantiles(times, n=20)[-1], 3),
+        "until the median run's first brief; the last's (s)": f"{statistics.median(starts):.1f}; {max(starts):.1f}",
+        "until the median run's end; the last's (s)": f"{statistics.median(ends):.1f}; {max(ends):.1f}",
     }
 
 
-def crowd():
+def crowd(work=WORK_SECONDS, steps="steps of 5 to 15 s"):
     with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user"), {"maxAgents": 2 * CROWD}) as product:
         project = new_project(Path(folder, "project"))
-        return {f"{CROWD} runs at once: {label}": figure for label, figure in _crowd(product, project).items()}
+        return {f"{CROWD} runs, {steps}: {label}": figure for label, figure in _crowd(product, project, work).items()}
+
+
+def burst():
+    return crowd((0, 0), "steps of no time")
 
 
 def _answer_seconds(runs):
@@ -122,9 +130,9 @@ def parked(count=PARKED):
 
 
 def measure() -> dict:
-    return crowd() | parked()
+    return crowd() | burst() | parked()
 
 
 if __name__ == "__main__":
-    part = {"crowd": crowd, "parked": parked}[sys.argv[1]] if sys.argv[1:] else measure
+    part = {"crowd": crowd, "burst": burst, "parked": parked}[sys.argv[1]] if sys.argv[1:] else measure
     print(json.dumps(part(*map(int, sys.argv[2:])), indent=2))

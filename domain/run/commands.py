@@ -287,6 +287,8 @@ class Open(ConsoleCommand):
     profile: Profile
     conversation: str | None
     spare: bool
+    begins: bool = False
+    """Whether it is the first console of its run or item."""
 
 
 class ItemFacts(Model):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from teamrun.domain.addresses import place_of
 from teamrun.domain.console import ConsoleState
 from teamrun.domain.run.agents.agent import Agent, Delivery, Purpose
 from teamrun.domain.run.commands import Assignment, Deliver, Interrupt, ItemFacts, Open, Stop, Withdraw
@@ -63,6 +64,8 @@ def withdraw(run: Run, agent: Agent, visit: Visit) -> None:
 
 
 def launch(run: Run, agent: Agent, *, spare: bool = False) -> None:
+    place = place_of(agent.step.id)
+    begins = not any(each.generation and place_of(each.step.id) == place for each in run.state.agents.values())
     mark_closed(agent)
     agent.generation += 1
     agent.console, agent.launched, agent.outdated = ConsoleState.STARTING, agent.profile, False
@@ -75,6 +78,7 @@ def launch(run: Run, agent: Agent, *, spare: bool = False) -> None:
             profile=agent.profile,
             conversation=None if agent.blank else agent.conversation,
             spare=spare,
+            begins=begins,
         )
     )
 
