@@ -18,6 +18,9 @@ from teamrun.store import temporary
 from teamrun.store.home import Home
 from teamrun.store.keys import Keys
 
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""Python's own 700 are fewer than one copy of a run's state has."""
+
 
 def start_temporal(home: Home, status: Status) -> None:
     if embedded.is_wanted(os.environ) and "temporal" not in status.supervised:
@@ -31,6 +34,7 @@ def load_and_serve(home: Home, url: str, listener: socket.socket) -> None:
     from teamrun.api.server import serve
 
     gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     uvloop.run(serve(home, url, listener))
 

@@ -1,6 +1,7 @@
 """The service's parts, wired together."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from teamrun.activities.confined_git import recall_projects
@@ -38,6 +39,9 @@ from teamrun.store.history.projects import Projects
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
 
+THREADS = 64
+"""They mostly wait for git or a hook. With Python's six on two cores, a few slow commits would hold up every run."""
+
 
 class Service:
     def __init__(self, home: Home, url: str) -> None:
@@ -70,6 +74,7 @@ class Service:
     async def run(self) -> None:
         """Never returns. When the host dies this starts the next, which ends this service and starts another."""
         RESOURCES.set(self.resources)
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
         try:
             await self.reconciler.report_forgotten_consoles()
         except ConnectionError:  # unwinding would answer the requests under way with errors

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from teamrun.activities.git.objects import Entry, is_blob, store_bytes
 from teamrun.activities.git.repository import Repository
@@ -44,9 +45,14 @@ def store_details(repository: Repository, details: Details) -> str:
     return store_bytes(repository, json.dumps(details, default=vars, sort_keys=True).encode())
 
 
+@lru_cache(maxsize=256)
+def _blob(repository: Repository, name: str) -> bytes:
+    return repository.run("cat-file", "blob", name)
+
+
 def read_details(repository: Repository, snapshot: Snapshot) -> Details:
     if snapshot.details is None:
         return Details({"": Position(snapshot.head, snapshot.branch)})
-    fields = json.loads(repository.run("cat-file", "blob", snapshot.details))
+    fields = json.loads(_blob(repository, snapshot.details))
     positions = {folder: Position(**position) for folder, position in fields.pop("positions").items()}
     return Details(positions, **fields)

@@ -5,6 +5,7 @@ They point at trees and blobs, which `git log --all` passes over. Only a commit 
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from teamrun.activities.git import objects
@@ -58,12 +59,21 @@ def keep(run: str, snapshot: Snapshot) -> None:
 def write_refs(repository: Repository, run: str, targets: Mapping[str, str], *, durably: bool = False) -> None:
     """Each name is made from its target, so writing a ref again changes nothing."""
     refs = {f"{namespace(run)}/{name}": target for name, target in targets.items()}
+    if not durably and all(_is_written(repository.common_folder / ref, target) for ref, target in refs.items()):
+        return
     with repository.locked("refs"):
         for ref in refs:
             # Only we write these refs and we hold the lock, so this one was left by a kill.
             (repository.common_folder / f"{ref}.lock").unlink(missing_ok=True)
         commands = join_records((f"update {ref} {target}" for ref, target in refs.items()), "\n")
         repository.run("update-ref", "--stdin", feed=commands, env=objects.DURABLY if durably else None)
+
+
+def _is_written(ref: Path, target: str) -> bool:
+    """Each record of a visit asks for its refs again, and this spares git a start."""
+    with suppress(OSError):
+        return ref.is_file() and ref.read_bytes() == f"{target}\n".encode()
+    return False
 
 
 def _bundle(repository: Repository, blobs: set[str]) -> str | None:

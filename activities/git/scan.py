@@ -60,7 +60,7 @@ class Scan:
     large: dict[str, Entry] = field(default_factory=dict)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def _memory(_repository: Repository) -> _Memory:
     return _Memory()
 

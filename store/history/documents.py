@@ -5,7 +5,7 @@ from datetime import datetime
 from math import inf
 from typing import TypeVar
 
-from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, insert, select
 
 from teamrun.domain.candidates import Candidate
 from teamrun.domain.errors import NotFoundError
@@ -70,6 +70,7 @@ _KINDS: dict[type[Model], str] = {
     Trail: "inherited trail",
 }
 _columns = tables.documents.c
+_FIND = select(_columns.body).where(*(_columns[name] == bindparam(name) for name in ("run", "kind", "key")))
 _WRITE = insert(tables.documents).prefix_with("or replace")
 
 
@@ -102,7 +103,8 @@ class Documents:
 
     def several(self, run: str, kind: type[Document], keys: Iterable[str]) -> dict[str, Document]:
         """The documents by key."""
-        return self._by_key(kind, _columns.run == run, among(_columns.key, keys))
+        wanted = list(keys)
+        return self._by_key(kind, _columns.run == run, among(_columns.key, wanted)) if wanted else {}
 
     def of_runs(self, runs: Iterable[str], kind: type[Document]) -> dict[str, Document]:
         """The documents by run, for a kind that a run has one of."""
@@ -116,7 +118,9 @@ class Documents:
             return {key: kind.model_validate_json(body) for key, body in connection.execute(query)}
 
     def find(self, run: str, kind: type[Document], key: object = "") -> Document | None:
-        return self._by_key(kind, _columns.run == run, _columns.key == str(key)).get(str(key))
+        with self._transaction() as connection:
+            body = connection.scalar(_FIND, {"run": run, "kind": _KINDS[kind], "key": str(key)})
+        return kind.model_validate_json(body) if body else None
 
     def get(self, run: str, kind: type[Document], key: object = "") -> Document:
         if document := self.find(run, kind, key):
