@@ -9,15 +9,20 @@ JOURNEYS := $(patsubst %,tests/page/test_%.py,journeys review items) -k "not pho
 WORKERS ?= 5
 SIDE_BY_SIDE := --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
-PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts ui/public/* ui/src/*.tsx) $(filter-out %.d.ts,$(wildcard ui/src/*/*))
+PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts) $(shell find ui/public ui/src -type f ! -name '*.d.ts')
 
 .PHONY: install page fetch packages demo test firefox providers lint bench peers faults fuzz constraints
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "teamrun needs Python 3.11 or later, and $(PYTHON) is not one. Name one, as in: make $(MAKECMDGOALS) PYTHON=python3.13"; \
+		exit 1; } >&2
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+.venv/installed: pyproject.toml constraints.txt $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
