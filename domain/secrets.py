@@ -51,3 +51,5 @@ class Leak(Model):
     object: str
     offset: int
     length: int
+    in_lfs: bool = False
+    """The object is a pointer, and the offset is in the file that Git LFS keeps for it."""

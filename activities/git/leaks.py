@@ -1,14 +1,15 @@
 """Finds known secrets in what a run adds to a repository: in any version of any file, and in commit messages.
 
-What is searched is what git stores, so a file that git-crypt encrypts holds none.
+What is searched is what git stores, so a file that git-crypt encrypts holds none, and what Git LFS stores for it.
 """
 
+import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, cast
 
-from teamrun.activities.git import objects
+from teamrun.activities.git import lfs, objects
 from teamrun.activities.git.errors import GitError
 from teamrun.activities.git.repository import Repository, explained, locate
 from teamrun.activities.git.text import join_records, readable, some_of
@@ -54,8 +55,14 @@ def leaked_secrets(root: Path, leaks: Iterable[Leak]) -> list[str]:
     repository, secrets = locate(root), []
     for leak in leaks:
         content = repository.attempt("cat-file", "--batch=", feed=leak.object.encode()).output
-        if not content.startswith(leak.object.encode()):  # git would answer so, had it collected the object
+        if content.startswith(leak.object.encode()):  # git would answer so, had it collected the object
+            continue
+        if not leak.in_lfs:
             secrets.append(os.fsdecode(content[1:][leak.offset : leak.offset + leak.length]))
+        elif file := lfs.file_in(lfs.store_of(repository), lfs.pointed_at(content[1:-1]) or ""):
+            with file.open("rb") as source:
+                source.seek(leak.offset)
+                secrets.append(os.fsdecode(source.read(leak.length)))
     return secrets
 
 
@@ -74,29 +81,56 @@ def _find(  # noqa: PLR0913
     listing = repository.line("rev-list", "--objects", "--missing=allow-any", *works, "--not", *old, "--")
     paths = dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
     found: dict[bytes, list[Leak]] = {}
-    for name, secret, offset in _search(repository, paths, [os.fsencode(secret) for secret in secrets]):
+    for name, secret, offset, in_lfs in _search(repository, paths, [os.fsencode(secret) for secret in secrets]):
         place = readable(paths[name]) or f"the message of {name[:12]}"
-        found.setdefault(secret, []).append(Leak(place=place, object=name, offset=offset, length=len(secret)))
-    new = (leaks for secret, leaks in found.items() if not (start and _holds(repository, start, secret)))
-    return [leak for leaks in new for leak in leaks[: 1 if once else None]]
+        leak = Leak(place=place, object=name, offset=offset, length=len(secret), in_lfs=in_lfs)
+        found.setdefault(secret, []).append(leak)
+
+    def was_there(secret: bytes) -> bool:
+        large = {paths[leak.object] for leak in found[secret] if leak.in_lfs}
+        return bool(start and _holds(repository, start, secret, large))
+
+    return [leak for secret, leaks in found.items() if not was_there(secret) for leak in leaks[: 1 if once else None]]
 
 
-def _search(repository: Repository, names: Iterable[str], secrets: list[bytes]) -> Iterator[tuple[str, bytes, int]]:
-    overlap = max(map(len, secrets))
+def _search(
+    repository: Repository, names: Collection[str], secrets: list[bytes]
+) -> Iterator[tuple[str, bytes, int, bool]]:
+    """The object, the secret, its offset, and whether that is in the LFS file to which the object points."""
+    pointers = {}
     with repository.stream("cat-file", "--batch", "--buffer", feed=join_records(names, "\n")) as process:
         source = cast("IO[bytes]", process.stdout)
         for name in names:
             header = source.readline().split()
             if len(header) != len(("name", "type", "size")):
                 raise repository.failure("cat-file", f"{name} cannot be read, and so not searched for secrets")
-            size, done, window, offsets = int(header[2]), 0, b"", dict[bytes, int]()
-            while done < size and (chunk := source.read(min(size - done, _CHUNK))):
-                window, done = window[-overlap:] + chunk, done + len(chunk)
-                offsets |= {each: done - len(window) + at for each in secrets if (at := window.find(each)) >= 0}
+            size, content = int(header[2]), source
+            if size <= lfs.LONGEST_POINTER:
+                content = io.BytesIO(whole := source.read(size))
+                pointers |= {name: oid} if (oid := lfs.pointed_at(whole)) else {}
+            yield from ((name, *each, False) for each in _offsets(content, size, secrets))
             source.read(1)
-            yield from ((name, secret, offset) for secret, offset in offsets.items())
+    if not pointers:
+        return
+    store = lfs.store_of(repository)
+    for name, oid in pointers.items():
+        if file := lfs.file_in(store, oid):
+            with file.open("rb") as content:
+                yield from ((name, *each, True) for each in _offsets(content, file.stat().st_size, secrets))
 
 
-def _holds(repository: Repository, commit: str, secret: bytes) -> bool:
+def _offsets(source: IO[bytes], size: int, secrets: list[bytes]) -> Iterable[tuple[bytes, int]]:
+    overlap, done, window, offsets = max(map(len, secrets)), 0, b"", dict[bytes, int]()
+    while done < size and (chunk := source.read(min(size - done, _CHUNK))):
+        window, done = window[-overlap:] + chunk, done + len(chunk)
+        offsets |= {each: done - len(window) + at for each in secrets if (at := window.find(each)) >= 0}
+    return offsets.items()
+
+
+def _holds(repository: Repository, commit: str, secret: bytes, large: Iterable[str]) -> bool:
+    """Of the LFS files, which may be gigabytes, only those named in `large` are read."""
     search = ("grep", "--quiet", "--fixed-strings", "--no-textconv", "-f", "-", commit, "--")
-    return repository.attempt(*search, feed=secret).status == 0
+    if repository.attempt(*search, feed=secret).status == 0:
+        return True
+    earlier = [name for path in large if (name := repository.resolve(f"{commit}:{path}"))]
+    return bool(earlier and list(_search(repository, earlier, [secret])))

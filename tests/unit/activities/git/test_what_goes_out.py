@@ -46,6 +46,17 @@ def test_a_secret_is_found_in_any_object_and_read_back_from_there(root):
     assert find_leaks(root, [SECRET], [commit(root, {"again.txt": SECRET})], tip) == []
 
 
+def test_a_secret_is_found_in_what_git_lfs_would_upload(root):
+    git(root, "lfs", "install", "--local")
+    start = commit(root, {".gitattributes": "*.big filter=lfs -text\n", "old.big": "an-older-secret"})
+    commit(root, {"new.big": f"with {SECRET}", "old.big": "an-older-secret, and more"})
+    assert SECRET not in git(root, "show", "HEAD:new.big")
+    tip, secrets = commit(root, {"new.big": "without"}), [SECRET, "an-older-secret"]
+    with pytest.raises(SecretError, match=r"^The run's commits carry a secret in their history, in new\.big\."):
+        refuse_leaks(locate(root), secrets, tip, start)
+    assert leaked_secrets(root, find_leaks(root, secrets, [tip], start)) == [SECRET]
+
+
 def test_work_elsewhere_is_not_put_down_to_a_step_and_a_siblings_branch_is(root):
     own, busy, merged, hit = (add_worktree(root, name) for name in ("own", "busy", "merged", "hit"))
     commit(merged.path, {"merged.txt": "one\n"})
