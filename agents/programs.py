@@ -8,6 +8,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from teamrun.store.project import git_program
+from teamrun.store.search_path import entries_outside
+
 ANSWER_SECONDS = 30
 _VERSION = re.compile(r"\d+\.\d+[\w.+-]*\w|\d+\.\d+")
 
@@ -62,14 +65,12 @@ def _numbers(version: str) -> list[int]:
 
 def outside(workspace: Path, env: Mapping[str, str]) -> dict[str, str]:
     """For what runs unconfined: `env` without the folders on PATH that a step can write."""
-    whole = [each for each in os.get_exec_path(env) if each.startswith("/")]
-    if not home(env).is_relative_to(workspace):  # else all of the user's programs would go
-        whole = [each for each in whole if not Path(os.path.realpath(each)).is_relative_to(workspace)]
-    return {**env, "PATH": os.pathsep.join(whole)}
+    places = [] if home(env).is_relative_to(workspace) else [workspace]  # else all of the user's programs would go
+    return {**env, "PATH": os.pathsep.join(entries_outside(places, os.get_exec_path(env)))}
 
 
 def tracked_files(workspace: Path, *patterns: str) -> list[str]:
     """Git runs unconfined here, so neither it nor a file monitor may be one that a step could have written."""
-    git = find_program("git", outside(workspace, os.environ)) or "/usr/bin/git"
+    git = git_program(workspace, os.environ)
     query = [git, "-c", "core.fsmonitor=false", "ls-files", "-z", "--", *patterns]
     return os.fsdecode(subprocess.run(query, cwd=workspace, capture_output=True, check=False).stdout).split("\0")[:-1]

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from teamrun.domain.errors import BadInputError, UnavailableError
+from teamrun.store.search_path import entries_outside, leads_into
 
 PROJECT_FOLDER = ".teamrun"
 
@@ -24,16 +25,11 @@ def git_program(folder: Path, env: Mapping[str, str]) -> str:
     home, place = Path(env.get("HOME") or "/"), Path(os.path.realpath(folder))
     around = (each for each in (place, *place.parents) if not home.is_relative_to(each))
     checkouts = [each for each in around if os.path.lexists(each / ".git")]
-    for entry in os.get_exec_path(env):
-        if (
-            entry.startswith("/")
-            and not _holds_dependencies(Path(entry))
-            and (found := shutil.which("git", path=entry))
-        ):
-            ways = (Path(os.path.realpath(each)) for each in (Path(found), *Path(found).parents))
-            if not any(way.is_relative_to(checkout) for way in ways for checkout in checkouts):
-                return found
-    return "git"
+    entries = (
+        each for each in entries_outside(checkouts, os.get_exec_path(env)) if not _holds_dependencies(Path(each))
+    )
+    found = filter(None, (shutil.which("git", path=entry) for entry in entries))
+    return next((program for program in found if not leads_into(checkouts, program)), "git")
 
 
 def find_project(folder: Path) -> Path:

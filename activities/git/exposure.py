@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from teamrun.domain.sandbox import Additions, Refusal
+from teamrun.store.search_path import entries_outside, leads_into
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Exposure:
         return (*self.checkouts, self.git_folder, *self.elsewhere)
 
     def could_write(self, path: Path) -> bool:
-        return path != self.git_folder / "config" and _leads_into(self.places, str(path))
+        return path != self.git_folder / "config" and leads_into(self.places, str(path))
 
 
 _projects: dict[Path, Exposure | None] = {}
@@ -79,14 +80,9 @@ def _safe_part(places: tuple[Path, ...], name: str, value: str) -> str | None:
     if name.startswith(_ALWAYS_KEPT):
         return value
     entries = value.split(os.pathsep)
-    if name in {"PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH"}:  # a relative entry is in the checkout
-        entries = [entry for entry in entries if entry.startswith("/")]
-    entries = [entry for entry in entries if not (entry.startswith("/") and _leads_into(places, entry))]
+    if name in {"PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH"}:
+        entries = list(entries_outside(places, entries))
+    else:
+        entries = [entry for entry in entries if not (entry.startswith("/") and leads_into(places, entry))]
     rest = os.pathsep.join(entries)
     return rest if entries and not any(f"{place}/" in rest for place in places) else None
-
-
-def _leads_into(places: Sequence[Path], path: str) -> bool:
-    """Each folder on the way is resolved apart, since a step can turn a link that lies in one of `places`."""
-    real = [f"{os.path.realpath(each)}/" for each in (Path(path), *Path(path).parents)]
-    return any(each.startswith(f"{place}/") for each in real for place in places)
