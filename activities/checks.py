@@ -76,13 +76,15 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     step = (
         resources.plan(command.run, command.revision).work_step(command.step) if isinstance(command, RunCheck) else None
     )
-    env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
+    hidden = secrets(resources, command.run, revision)
     unconfined = isinstance(command, RunCheck) and resources.settings(command.run).sandbox.unconfined_checks
     policy = None if unconfined else await asyncio.to_thread(policy_for, resources, command.run, root)
-    if policy:  # an account's login is for its CLI alone
-        step = step.model_copy(update={"account": None}) if step else None
+    if policy and step:  # an account's login is for its CLI alone
+        step = step.model_copy(update={"account": None})
+    env = whole = environment(resources, command.run, step, root)
+    if policy:
         withheld = withheld_variables(environments.load(resources.home, command.run), resources.settings(command.run))
-        env = confined_environment(environment(resources, command.run, step, root), withheld, step)
+        env = confined_environment(whole, withheld, step)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
     request = Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy)
     if isinstance(command, RunCheck):
@@ -96,7 +98,7 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         resources.executing.pop(log, None)
     report(executed.refusals)
     if policy and not executed.passed:
-        report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))
+        report(missed_variables(whole.keys() - env.keys(), log))
     return executed
 
 
