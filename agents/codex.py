@@ -12,7 +12,7 @@ from typing import Any
 
 from dotenv import dotenv_values
 
-from teamrun.agents import browser, programs, proxies, questions, refusals, state_reports, trust
+from teamrun.agents import browser, codex_models, programs, proxies, questions, refusals, state_reports, trust
 from teamrun.agents.footprint import Folder, Footprint
 from teamrun.agents.paste import as_prompt, paste_and_enter
 from teamrun.agents.provider import (
@@ -39,8 +39,6 @@ QUESTION_TOOLS = ("request_user_input", "request_user_input_async", "send_messag
 CONNECT_SECONDS = 60
 _OFFERED_AT_ONCE = {"omit_tools_from": ["deferred", "code_mode"]}
 """Or the model is never told the tools' names."""
-_RETIRED = {"gpt-5.4": "gpt-6-sol", "gpt-5.4-mini": "gpt-6-luna", "openai.gpt-5.4": "openai.gpt-6-sol"}
-"""Codex offers these successors although its catalog no longer lists the old models."""
 _FOLDER = Folder(
     default=".codex",
     moved_by="CODEX_HOME",
@@ -198,13 +196,7 @@ def _would_ask_for_trust(request: LaunchRequest) -> bool:
 
 
 def _model_offers(request: LaunchRequest) -> dict[str, str]:
-    """The newer model that Codex would offer for each old one. No setting turns them all off."""
-    catalog = programs.answer(["codex", "debug", "models"], programs.outside(request.workspace, request.env))
-    try:
-        models = json.loads(catalog)["models"]
-        return _RETIRED | {each["slug"]: each["upgrade"]["model"] for each in models if each.get("upgrade")}
-    except (ValueError, LookupError, TypeError):  # an offer then stalls the step, and a person is told
-        return _RETIRED
+    return codex_models.offers(programs.outside(request.workspace, request.env), _FOLDER.path(request.env))
 
 
 def _own_servers(request: LaunchRequest) -> dict[str, Any]:
