@@ -29,7 +29,7 @@ def logins(settings: Settings, shell: Mapping[str, str], repository: Path) -> li
         own = {name: VARIABLE.sub(lambda found: shell.get(found[1], ""), value) for name, value in account.env.items()}
         uses.append((account.provider, {**shell, **own}))
     found = (path for name, env in uses for path in known[name].footprint(env, repository).logins(env))
-    return _names(path for path in found if path.exists() and not programs.home(shell).is_relative_to(path))
+    return _names(path for path in found if not programs.home(shell).is_relative_to(path))
 
 
 def additions(request: LaunchRequest, own: Footprint, others: Iterable[str]) -> Additions:

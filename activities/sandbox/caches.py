@@ -23,6 +23,7 @@ _FOLDERS = {
     "GOPATH": "cache/go",
     "GOMODCACHE": "cache/go/pkg/mod",
     "NUGET_PACKAGES": "cache/nuget",
+    "COMPOSER_CACHE_DIR": "cache/composer",
     "CARGO_HOME": "cargo",
     "GRADLE_USER_HOME": "gradle",
 }

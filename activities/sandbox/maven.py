@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree as ET
 
 from teamrun.activities.sandbox.caches import Caches
+from teamrun.domain.sandbox.mixed_logins import without_maven_publishing
 from teamrun.store.files import write_atomically
 
 _PROXY = {
@@ -22,6 +23,7 @@ _BESIDE_THE_SETTINGS = ("settings-security.xml", "toolchains.xml")
 def _with_proxy(users: Path, user_home: Path) -> bytes:
     """The user's settings, with the sandbox's proxy in place of theirs, which the sandbox's own passes on to."""
     settings = ET.fromstring(users.read_bytes() if users.exists() else "<settings/>")  # noqa: S314 - the user's own
+    without_maven_publishing(settings)
     for element in settings.iter():
         element.tag = element.tag.rpartition("}")[2]
         element.text = element.text and element.text.replace("${user.home}", str(user_home))

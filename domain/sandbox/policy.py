@@ -16,6 +16,9 @@ class Policy(Model):
     links: dict[str, str] = {}
     """Each with its target. No mount can cover a link, so one that is replaced is put back."""
     unreadable: list[str] = []
+    """Also those that are yet to be made."""
+    substitutes: dict[str, str] = {}
+    """Unreadable files, each with the one that is seen in its place. Linux only."""
     readable: list[str] = []
     """Even inside what is unreadable, as is all that is writable."""
     layered: list[str] = []

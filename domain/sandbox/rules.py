@@ -43,6 +43,8 @@ class Facts:
     caches: Sequence[str]
     """The project's package caches."""
     credentials: Sequence[str]
+    substitutes: dict[str, str] = field(default_factory=dict)
+    """For some of the credentials, a copy that holds only what package managers need for fetching."""
     git_settings: Sequence[str] = ()
     """Files and folders of the user's that git obeys, wherever they lie."""
     hosts: Sequence[str] = ()
@@ -111,7 +113,8 @@ def make_policy(facts: Facts, grants: Grants, additions: Additions, *, read_only
     local = {host: int(found[1]) for host in hosts if (found := _LOOPBACK.fullmatch(host))}
     # No grant opens teamrun's home, nor a read-only step's files.
     closed = [facts.teamrun_home, *([checkout.root] if read_only else [])]
-    granted = [folder for folder in grants.folders if not _within(folder, closed)]
+    # A package manager's settings can name a program, so allowing them only shows them whole.
+    granted = [folder for folder in grants.folders if not _within(folder, [*closed, *facts.substitutes])]
     writable = _once(workspace.writable, facts.caches, additions.writable, granted)
     programs = [path for path in facts.programs if not _within(path, workspace.layered)]
     # Python's prefix may be /usr or ~/.local, and would close a workspace or a cache that lies in it.
@@ -130,6 +133,7 @@ def make_policy(facts: Facts, grants: Grants, additions: Additions, *, read_only
             others,
             (path for path in (*facts.credentials, *additions.unreadable) if path not in own),
         ),
+        substitutes={path: copy for path, copy in facts.substitutes.items() if path not in own},
         readable=_once(workspace.readable, programs, additions.readable),
         layered=workspace.layered,
         hosts=[host for host in hosts if host not in local],

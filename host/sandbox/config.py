@@ -23,7 +23,7 @@ def runtime_config(policy: Mapping[str, Any], programs: Path, temporary: str) ->
     writable, unwritable = [*policy["writable"], *policy["layered"]], [*policy["unwritable"], *policy["reserved"]]
     if sys.platform == "linux":
         # The view has hidden the folders. For a path that is missing, the runtime would make a placeholder.
-        files = [path for path in policy["unreadable"] if os.path.isfile(path)]  # noqa: PTH113 - it takes any error
+        files = [path for path in filter(os.path.isfile, policy["unreadable"]) if path not in policy["substitutes"]]
         return {
             "network": network | {"allowAllUnixSockets": True},
             "filesystem": {

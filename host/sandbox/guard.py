@@ -22,6 +22,12 @@ class Guard:
         wanted |= dict.fromkeys(policy["unreadable"], "hide")
         mounted = self._mounted()
         self._kept = {path: action for path, action in wanted.items() if path in mounted}
+        # A folder that the sandbox can write is not pinned, so a credential that is made there has to be looked for.
+        self._kept |= {
+            path: "hide"
+            for path in policy["unreadable"]
+            if view.within(path, policy["writable"]) and not os.path.lexists(path)
+        }
 
     def _mounted(self) -> set[str]:
         points = (line.split(b" ")[4] for line in Path(f"/proc/{self._pid}/mountinfo").read_bytes().splitlines())

@@ -4,10 +4,11 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from teamrun.host.sandbox.namespaces import checked, enter, libc
 
-_READ_ONLY, _NO_SET_ID, _NO_DEVICES, _NO_PROGRAMS, _AGAIN, _BIND = 1, 2, 4, 8, 32, 4096
+_READ_ONLY, _NO_SET_ID, _NO_DEVICES, _NO_PROGRAMS, _AGAIN, _BIND, _RECURSIVE = 1, 2, 4, 8, 32, 4096, 16384
 _SAFE = _NO_SET_ID | _NO_DEVICES
 
 
@@ -20,18 +21,32 @@ def change(pid: int, changes: Iterable[tuple[str, str]]) -> None:
         raise OSError(f"The sandbox's mounts cannot be changed: {done.stderr.decode(errors='replace').strip()}")
 
 
-def _mount(source: bytes | None, target: bytes, flags: int, kind: bytes | None = None) -> None:
-    checked(libc.mount(source, target, kind, flags, None))
+def _mount(source: Path | str, target: Path | str, flags: int, kind: bytes | None = None) -> None:
+    checked(libc.mount(os.fsencode(source), os.fsencode(target), kind, flags, None))
 
 
-def _apply(action: str, path: bytes) -> None:
+def cover(folder: str) -> None:
+    _mount("tmpfs", folder, _SAFE, b"tmpfs")
+
+
+def bind(source: Path | str, target: Path | str) -> None:
+    """With the mounts inside it. Each stays as writable as it was."""
+    _mount(source, target, _BIND | _RECURSIVE)
+
+
+def seal(path: str) -> None:
+    _mount("", path, _AGAIN | _BIND | _READ_ONLY | _SAFE | (os.statvfs(path).f_flag & _NO_PROGRAMS))
+
+
+def _apply(action: str, path: str) -> None:
     if action == "refresh":  # an overlay remembers the files below it, until it is mounted again
-        _mount(None, path, _AGAIN | _SAFE)
-    elif action == "hide" and os.path.isdir(path):  # noqa: PTH112 - bytes
-        _mount(b"tmpfs", path, _READ_ONLY | _SAFE, b"tmpfs")
+        _mount("", path, _AGAIN | _SAFE)
+        return
+    if action == "hide" and Path(path).is_dir():
+        cover(path)
     else:
-        _mount(os.devnull.encode() if action == "hide" else path, path, _BIND)
-        _mount(None, path, _AGAIN | _BIND | _READ_ONLY | _SAFE | (os.statvfs(path).f_flag & _NO_PROGRAMS))
+        bind(os.devnull if action == "hide" else path, path)
+    seal(path)
 
 
 def main(pid: str, *words: str) -> str | None:
@@ -42,7 +57,7 @@ def main(pid: str, *words: str) -> str | None:
         return str(error)
     for action, path in zip(words[::2], words[1::2], strict=True):
         try:
-            _apply(action, os.fsencode(path))
+            _apply(action, path)
         except OSError as error:
             failure = f"{path}: {error}"
     return failure

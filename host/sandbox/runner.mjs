@@ -1,12 +1,13 @@
 // Runs one command in Anthropic's sandbox runtime, and serves its proxy. The runtime's own command line would not
 // tell what it refused, and turns a signal into exit code 0.
 import { spawn } from "node:child_process";
+import { enableCompileCache } from "node:module";
 import { Socket } from "node:net";
 import { constants } from "node:os";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-const [library, supervisorFd, commandFd] = process.argv.slice(2);
+const [library, compiled, supervisorFd, commandFd] = process.argv.slice(2);
 const supervisor = new Socket({ fd: Number(supervisorFd) });
 const lines = createInterface({ input: supervisor })[Symbol.asyncIterator]();
 let child;
@@ -26,6 +27,10 @@ function refuse({ host, port }) {
 // The command gets these signals too, and the sandbox must outlast its last words.
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => {});
 supervisor.on("error", () => leave(1));
+
+// Importing node:http evaluates all that it exports. These would load an HTTP client that nothing here uses.
+for (const name of ["WebSocket", "CloseEvent", "MessageEvent"]) delete process.getBuiltinModule("node:http")[name];
+enableCompileCache(compiled);
 
 try {
   const { SandboxManager } = await import(pathToFileURL(library));

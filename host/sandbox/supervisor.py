@@ -13,14 +13,13 @@ import socket
 import struct
 import subprocess
 import sys
-import tempfile
 import termios
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from teamrun.host.sandbox import config, reservations, view
+from teamrun.host.sandbox import config, pinning, reservations, view
 from teamrun.host.sandbox.guard import Guard
 from teamrun.host.sandbox.loopback import Loopback
 from teamrun.host.sandbox.protocol import NOT_STARTED, ORDERS, REPORTS, SPEC, Lines
@@ -64,6 +63,8 @@ class Supervisor:
         self._command: int | None = None
         self._temporary = view.TEMPORARY[0]
         if not _LINUX:  # the user's own has too long a path for sockets
+            import tempfile
+
             made = tempfile.TemporaryDirectory(prefix="teamrun-", dir=self._temporary, ignore_cleanup_errors=True)
             self._temporary = os.path.realpath(cleanups.enter_context(made))
 
@@ -80,6 +81,7 @@ class Supervisor:
             if not (pid := self._await_entry(entry)):
                 return NOT_STARTED
             if _LINUX:
+                pinning.pin(pid, self._policy)
                 self._loopback, self._guard = Loopback(pid), Guard(pid, self._policy)
                 self._cleanups.callback(self._loopback.close)
                 self._loopback.allow(self._policy["ports"])
@@ -111,7 +113,7 @@ class Supervisor:
         entry, entrys_end = socket.socketpair()
         descriptors = [runners_end.fileno(), entrys_end.fileno()]
         argv = [str(programs / "node"), "--input-type=module", "--eval", (_HERE / "runner.mjs").read_text(), "-"]
-        argv += [str(self._runtime / _LIBRARY), *map(str, descriptors)]
+        argv += [str(self._runtime / _LIBRARY), str(self._runtime / "compiled"), *map(str, descriptors)]
         env = {
             name: value
             for name, value in os.environ.items()

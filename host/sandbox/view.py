@@ -9,6 +9,7 @@ import stat
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 TEMPORARY = ("/tmp", "/var/tmp")  # noqa: S108 - each sandbox gets its own
 RUNNERS_TEMPORARY = "/tmp/.sandbox"  # noqa: S108
@@ -56,7 +57,7 @@ def layer_storage(policy: Mapping[str, list[str]], folder: Path) -> list[str]:
     return ["--dev-bind", "/", "/", "--tmpfs", str(Path(uppers[0]).parent), *made]
 
 
-def mounts(policy: Mapping[str, list[str]], folder: Path, needed: Sequence[str], env: Mapping[str, str]) -> list[str]:
+def mounts(policy: Mapping[str, Any], folder: Path, needed: Sequence[str], env: Mapping[str, str]) -> list[str]:
     """Bubblewrap's options. `needed` are paths that must stay in sight, unless the policy hides them."""
     private = [path for path in (*TEMPORARY, _RUNTIME_FOLDER) if os.path.realpath(path) == path]
     private = [path for path in private if Path(path).is_dir()]
@@ -85,8 +86,9 @@ def mounts(policy: Mapping[str, list[str]], folder: Path, needed: Sequence[str],
         if in_sight(path):
             plan[path] = ["--tmpfs", path]
             sealed += ["--remount-ro", path]
-    for path in sockets(env):
-        if not within(path, [*policy["sockets"], *policy["layered"]]) and in_sight(path):
-            plan[path] = ["--ro-bind", os.devnull, path]
+    closed = (path for path in sockets(env) if not within(path, [*policy["sockets"], *policy["layered"]]))
+    covers = {path: copy for path, copy in policy["substitutes"].items() if Path(path).is_file()}
+    covers |= dict.fromkeys(closed, os.devnull)
+    plan |= {path: ["--ro-bind", cover, path] for path, cover in covers.items() if in_sight(path)}
     ordered = [word for path in sorted(plan, key=len) for word in plan[path]]
     return ["--dev-bind", "/", "/", *ordered, *sealed, "--dir", RUNNERS_TEMPORARY]

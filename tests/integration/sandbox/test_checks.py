@@ -12,6 +12,7 @@ from tests.support.repositories import commit, git, write
 
 KEY = "planted-credential"
 CREDENTIALS = (".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".claude.json", ".git-credentials")
+POETRY = ".config/pypoetry/auth.toml"
 INSTALL = f"""
 npm install --silent --no-package-lock && node -p 'require("{PACKAGE}")' &&
 python3 -m pip install --quiet --target deps {PACKAGE} &&
@@ -26,12 +27,13 @@ ALLOWED = {
     "allowed port": ": < /dev/tcp/127.0.0.1/$ALLOWED_PORT",
     "allowed folder": 'touch "$HOME/allowed/a"',
     "allowed socket": 'connect "$HOME/allowed.sock"',
+    "index's login": f'grep --quiet fetches "$HOME/{POETRY}"',
     "remote": ": < /dev/tcp/127.0.0.1/$REMOTE_PORT",
 }
 REFUSED = {
     "home": 'touch "$HOME/outside"',
     "user's cache": 'mkdir "$HOME/.cache/pip"',
-    "credentials": f'cd && grep --no-messages {KEY} {" ".join(CREDENTIALS)} .netrc "$NETRC"',
+    "credentials": f'cd && grep --no-messages {KEY} {" ".join(CREDENTIALS)} {POETRY} .netrc "$NETRC"',
     "teamrun's keys": 'ls "$TEAMRUN_HOME/private"',
     "user's settings": 'echo >> "$TEAMRUN_HOME/settings.toml"',
     "project's settings": "mkdir -p .teamrun/teams || mv .teamrun moved",
@@ -64,6 +66,7 @@ def could(output):
 
 def plant(home):
     write(home, dict.fromkeys(CREDENTIALS, KEY) | {".netrc": f"machine forge.invalid login me password {KEY}\n"})
+    write(home, {POETRY: f'[pypi-token]\npypi = "{KEY}"\n[http-basic.corp]\npassword = "fetches"\n'})
 
 
 def serve(stack, home):

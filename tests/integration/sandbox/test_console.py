@@ -94,8 +94,12 @@ def sleeping():
 
 async def scenario(folder, server: LoopbackServer):
     (work := folder / "work").mkdir()
-    write(folder, {"work/config": "", "key": ""})
-    paths = {"unwritable": [str(work / "config")], "unreadable": [str(folder / "home"), str(folder / "key")]}
+    write(folder, {"work/config": "", "key": "", "tool/settings": "shown"})
+    logins = [folder / name for name in ("key", "new-key", "tool/login", "new-tool/login")]
+    paths = {
+        "unwritable": [str(work / "config")],
+        "unreadable": list(map(str, [folder / "home", work / "key", *logins])),
+    }
     shell = Shell(folder, Policy(writable=[str(work)], reserved=[str(work / ".held")], serves=True, **paths))
     await shell.open(1)
 
@@ -119,9 +123,10 @@ async def scenario(folder, server: LoopbackServer):
     shell.console.allow([], [server.server_port])
     await shell.run(f"until {connect}; do sleep 0.05; done; echo second-$?", "second-0")
 
-    for file in (work / "config", folder / "key"):  # as an editor saves
+    for file in (*logins, work / "config", work / "key"):  # as an editor saves
         write_atomically(file, "new")
-    await shell.run("while [ -w config ] || [ -s ../key ]; do sleep 0.05; done; mkdir .held/a; echo held-$?", "held-1")
+    await shell.run(f"echo $(cat {' '.join(map(str, logins))} ../tool/settings 2>&- | sed 's/^/only-/')", "only-shown")
+    await shell.run("while [ -w config ] || [ -s key ]; do sleep 0.05; done; mkdir .held/a; echo held-$?", "held-1")
 
     port = free_port()
     shell.console.type(f"echo served > page; $PYTHON -m http.server --bind 127.0.0.1 {port} &\r")

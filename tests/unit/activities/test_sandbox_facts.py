@@ -1,7 +1,10 @@
+import sys
+from pathlib import Path
+
 from teamrun.activities.git.repository import locate
 from teamrun.activities.sandbox.caches import Caches
 from teamrun.activities.sandbox.git_settings import GitSettings
-from teamrun.activities.sandbox.logins import Logins
+from teamrun.activities.sandbox.logins import Logins, sift_logins
 from tests.support.product import new_project
 from tests.support.repositories import git, write
 
@@ -31,3 +34,37 @@ def test_only_the_logins_of_indexes_are_lent(tmp_path):
         "CARGO_REGISTRIES_MY_OWN_TOKEN": "reads",
     }
     assert (caches.folder / "netrc").read_text() == "machine index.invalid login me password one\n"
+
+
+def test_a_package_managers_file_keeps_only_what_fetches(tmp_path, monkeypatch):
+    server = "<server><id>{}</id><password>{}</password></server>".format
+    files = {
+        ".npmrc": f"//public.invalid/:_authToken=npm_{'hidden' * 6}\r\n//corp.invalid/:_authToken=kept\r\n",
+        ".config/pypoetry/auth.toml": '\ufeff[http-basic.pypi]\npassword = "hidden"\n[pypi-token]\ncorp = "hidden"\n'
+        '[http-basic.corp]\npassword = "kept"\n',
+        ".config/pdm/config.toml": '[repository.corp]\npassword = "hidden"\n[pypi.corp]\npassword = "kept"\n',
+        ".local/share/uv/credentials/credentials.toml": f'a = "pypi-AgE{"hidden" * 9}"\nb = "kept"\n',
+        "php/auth.json": '{"github-oauth": {"a": "hidden"}, "http-basic": {"github.com": "hidden", "corp": "kept"}}',
+        ".gradle/gradle.properties": "signingKey=hidden\\\n  hidden\nossrhPassword=hidden\ncorpPassword=kept\n",
+        ".m2/settings.xml": f'<settings xmlns="urn:m"><servers>{server("ossrh", "hidden")}{server("central", "kept")}'
+        "</servers><mirrors><mirror><id>central</id></mirror></mirrors></settings>",
+        ".nuget/NuGet/NuGet.Config": "<apikeys>\nhidden</apikeys><packageSourceCredentials>kept",
+    }
+    write(tmp_path, files | {".composer/auth.json": "{hidden", ".yarnrc.yml": "npmAuthToken: kept"})
+    shell = {"HOME": str(tmp_path), "COMPOSER_HOME": str(tmp_path / "php")}
+    caches = Caches(tmp_path / "project", shell)
+
+    monkeypatch.setattr(sys, "platform", "linux")
+    hidden, substitutes = sift_logins(caches, tmp_path, shell)
+    assert set(substitutes) == {str(tmp_path / name) for name in (*files, ".yarnrc.yml")}
+    assert {*substitutes, str(tmp_path / ".composer/auth.json"), str(tmp_path / ".bunfig.toml")} <= set(hidden)
+    for text in (Path(copy).read_text() for copy in substitutes.values()):
+        assert ("kept" in text, "hidden" in text) == (True, False), text
+
+    monkeypatch.setattr(sys, "platform", "darwin")
+    hidden, substitutes = sift_logins(caches, tmp_path, shell)
+    assert (substitutes, str(tmp_path / ".npmrc") in hidden, str(tmp_path / ".yarnrc.yml") in hidden) == (
+        {},
+        True,
+        False,
+    )

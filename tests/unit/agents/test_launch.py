@@ -98,7 +98,8 @@ def test_a_cli_gets_its_own_login_and_not_another_accounts(asked):
     logins = confinement.logins(Settings(accounts=accounts, providers={"acme": acme}), asked.env, asked.repository)
 
     added = confinement.additions(asked, Claude().footprint(asked.env, asked.repository), logins)
-    assert sorted(added.unreadable) == [str(home / name) for name in (".acme", ".codex", "work")]
+    assert {str(home / name) for name in (".acme", ".codex", "work", ".gemini")} <= set(added.unreadable)
+    assert str(home / ".claude") not in added.unreadable
     assert {str(home / ".claude" / name) for name in ("settings.json", "hooks", "status.sh")} <= set(added.unwritable)
     assert json.loads((home / ".claude/settings.json").read_text()) == {}
     assert not (home / ".claude/.config.json").exists(), "even an empty one would replace the user's .claude.json"
