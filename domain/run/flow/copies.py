@@ -37,11 +37,14 @@ def brief_anew(run: Run, scope: Scope) -> None:
 
 
 def silence(run: Run, scope: Scope) -> Stop:
-    """The stop for a copy's consoles, to which nothing more is owed."""
-    stop = delivery.close(run, agents := agents_in(run, scope))
+    """The stop for a copy's consoles, to which nothing more is owed.
+
+    It names those too that another command is to close, since the copy's files must not be saved before they have.
+    """
+    delivery.close(run, agents := agents_in(run, scope))
     for agent in agents:
         agent.queue, agent.awaits, agent.stall, agent.given_up, agent.wrote_late = [], {}, None, False, None
-    return stop
+    return Stop(consoles={agent.id: agent.generation for agent in agents if agent.generation})
 
 
 def put_away(run: Run, scope: Scope, fate: Fate, note: str, commands: list[str]) -> None:

@@ -69,7 +69,7 @@ class Person:
         version, moved = "", time.monotonic()
         while True:
             changes = self._ask("GET", "/changes", after=2**53, version=version, wait=seconds)
-            if not self.view or changes["run"]["path"] != self.view["path"]:
+            if not self.view or any(changes["run"][part] != self.view[part] for part in ("path", "items")):
                 moved = time.monotonic()
             self.view, version = changes["run"], changes["version"]
             yield self.view

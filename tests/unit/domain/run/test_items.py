@@ -218,6 +218,7 @@ def test_one_item_is_rewound_alone_and_the_whole_step_with_all_that_it_merged():
     assert ([list(world.files.at(root)) for root in roots], world.heard("team/b/dev")) == ([[], ["b.py"]], ["brief"])
     assert refused(world.rewind("team/c/dev"), "has closed since")
     assert world.rewind("team").accepted
+    assert all(each.stop.consoles for each in world.asked(c.CloseItem)), "none is saved while its agent may write"
     assert (landed(world), set(world.statuses.values()), len(world.items.worktrees)) == ([], {"running"}, 3)
 
 
