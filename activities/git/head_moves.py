@@ -1,7 +1,7 @@
 """Who moved HEAD, and how, as its reflog tells."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from teamrun.activities.git.details import Position
@@ -16,6 +16,8 @@ MERGE = "teamrun: merge"
 
 _MOST_ENTRIES = 1000
 _ENTRY = re.compile(r"^(\w+) HEAD@\{(\d+)\} (.*)$", re.MULTILINE)
+_OTHER_SIDE = re.compile(r"merge (\S+): |rebase[^:]* \(start\): checkout (\S+)$")
+_REBASE_GOES_ON = re.compile(r"(pull|rebase)[^:]* \((?!start\))\w+\): ")
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Move:
     old: str | None
     new: str | None
     reason: str
+    is_from_remote: bool = False
+    """It merges a remote's branch, or rebases onto one, as a pull does."""
 
     @property
     def may_be_taken_back(self) -> bool:
@@ -32,7 +36,7 @@ class Move:
     @property
     def brings_work_in(self) -> bool:
         """Git changed the files to work that was done elsewhere."""
-        return self.reason.startswith(("checkout:", "pull", MERGE))
+        return self.is_from_remote or self.reason.startswith(("checkout:", "pull", MERGE))
 
 
 def moves_between(owner: Repository, old: Position, new: Position, since: float, until: float) -> list[Move]:
@@ -59,4 +63,25 @@ def _moves(owner: Repository, heads: tuple[str | None, str | None], since: float
         if time < int(since) or (moves and commit == old and (time == int(since) or not since)):
             break
         moves.insert(0, Move(earlier, commit, reason))
-    return moves if moves and moves[0].old == old else []
+    return _whole(owner, moves) if moves and moves[0].old == old else []
+
+
+def _whole(owner: Repository, entries: list[Move]) -> list[Move]:
+    """A rebase is one move, since the commits that it makes again bring nothing in."""
+    moves: list[Move] = []
+    for entry in entries:
+        if moves and _REBASE_GOES_ON.match(entry.reason):
+            moves[-1] = replace(moves[-1], new=entry.new)
+        else:
+            moves.append(replace(entry, is_from_remote=_names_a_remote(owner, entry.reason)))
+    return moves
+
+
+def _names_a_remote(owner: Repository, reason: str) -> bool:
+    """A local branch may hold a step's own work, as that of a kept worktree does."""
+    if not (found := _OTHER_SIDE.match(reason)):
+        return False
+    name = found[1] or found[2]
+    if name.startswith(("refs/remotes/", "FETCH_HEAD", "@{u")):
+        return True
+    return bool(owner.resolve(f"refs/remotes/{name}") or owner.resolve(f"refs/remotes/{name}/HEAD"))

@@ -74,7 +74,11 @@ def with_work_of_others(repository: Repository, span: Span) -> Snapshot:
 def _across(repository: Repository, before: Snapshot, move: Move, after: Snapshot) -> str:
     moved = objects.compare(repository, move.old, move.new)
     dirty = objects.compare(repository, move.old, before.tree)
-    still_dirty = objects.compare(repository, move.new, after.tree)
+    # A file may also differ from `before` because the step has committed it.
+    still_dirty = {
+        *objects.compare(repository, move.new, after.tree),
+        *objects.compare(repository, before.head, move.old),
+    }
     entries = {}
     for path, (old, new) in moved.items():
         if objects.GITLINK in {objects.mode_of(old), objects.mode_of(new)}:

@@ -169,6 +169,22 @@ def test_a_branch_that_is_checked_out_during_a_step_is_not_its_work(root):
     assert finish(root, span).files == ["app.txt"]
 
 
+@pytest.mark.parametrize("command", ["merge --no-edit origin/main", "rebase origin/main", "pull --rebase origin main"])
+def test_what_comes_from_a_remote_during_a_step_is_not_its_work_and_its_own_commit_is(tmp_path, command):
+    theirs, root = initialize(tmp_path / "theirs"), initialize(tmp_path / "ours")
+    commit(theirs, {"app.txt": "1\n2\n3\n4\n5\n"})
+    git(root, "remote", "add", "origin", theirs)
+    git(root, "pull", "origin", "main")
+    before = snapshot(root)
+    commit(root, {"app.txt": "1\n2\n3\n4\n5\nrun\n", "own.txt": "own\n"})
+    commit(theirs, {"app.txt": "theirs\n1\n2\n3\n4\n5\n", "theirs.txt": "theirs\n"})
+    git(root, "fetch", "origin")
+    git(root, *command.split())
+    assert added_lines(root, span := since(before)) == ["run", "own"]
+    assert take_back(span)[0] == ["app.txt", "own.txt"]
+    assert (root / "app.txt").read_text() == "theirs\n1\n2\n3\n4\n5\n"
+
+
 def test_a_persons_commit_during_a_read_only_step_is_not_the_steps(root):
     before = snapshot(root)
     commit(root, {"app.txt": "mine\n", "edited.txt": "edited further\n"})
