@@ -5,7 +5,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from teamrun.activities import git, own_checkouts
+from teamrun.activities import git, own_checkouts, rests
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
@@ -36,6 +36,7 @@ async def _end_earlier(command: Open) -> None:
 @command_activity
 async def open_console(resources: Resources, command: Open) -> Done:
     _, launch = await asyncio.gather(_end_earlier(command), _launch(resources, command))
+    await rests.before_opening(resources, command)
     await host.call(launch)
     return Done()
 
@@ -120,5 +121,6 @@ async def close(run: str, stop: Stop) -> None:
 @command_activity
 async def stop(resources: Resources, command: Stop) -> Done:
     await close(command.run, command)
+    await rests.after_closing(resources, command)
     notes = await own_checkouts.put_away(resources, command)
     return Done(notes=["The consoles are closed. Each reopens on its conversation when it is needed.", *notes])

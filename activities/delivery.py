@@ -4,7 +4,7 @@ import asyncio
 from math import inf
 from pathlib import Path
 
-from teamrun.activities import git, ref_watch
+from teamrun.activities import git, ref_watch, rests
 from teamrun.activities.consoles import write_script
 from teamrun.activities.copies import given_to
 from teamrun.activities.feedback import await_record, said_section
@@ -124,6 +124,7 @@ async def deliver(resources: Resources, command: Deliver) -> Done:
     provider, key = PROVIDERS[command.provider], command.delivery.key
     if provider.name == scripted.NAME and command.revision:  # the team was edited, perhaps since the launch
         write_script(resources, command)
+    await rests.before_briefing(resources, command)
     compaction = provider.compact() if command.delivery.purpose is Purpose.COMPACT else None
     if compaction:
         keys, receipt = compaction.keys, compaction.receipt

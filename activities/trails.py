@@ -182,13 +182,3 @@ def still_uncommitted(resources: Resources, run: str, root: Path) -> Trail | Non
         return None
     trail = trail_of(resources, resources.state(run), last)
     return trail if git.has_uncommitted_work(root, trail, git.snapshot(root)) else None
-
-
-async def note_rests(resources: Resources, state: State) -> None:
-    """Before a person lets a visit go on that has handed its work in: what changed since then is not its work."""
-    for visit in state.visits.values():
-        if (since := visit.after) and not visit.command:
-            now = await asyncio.to_thread(files_now, resources, state.run, since.root)
-            if now and now.differs_from(since):
-                await asyncio.to_thread(git.keep, state.run, now)
-                resources.documents.put(state.run, Rest(visit=visit.id, since=since, until=now), now.taken_at)

@@ -59,7 +59,7 @@ class TakenBack(Model):
 
 
 class Rest(Model):
-    """A time in which a visit waited for a person, before it went on."""
+    """A time in which nobody worked on a visit, as it waited for a person or for a usage limit."""
 
     visit: int
     since: Snapshot

@@ -9,7 +9,7 @@ from teamrun.activities import reversal_plans
 from teamrun.activities.copies import store_list
 from teamrun.activities.item_lists import accepted_list
 from teamrun.activities.resources import Resources
-from teamrun.activities.trails import note_rests
+from teamrun.activities.rests import note_rests, note_waits
 from teamrun.domain.errors import TeamrunError, UnavailableError
 from teamrun.domain.model import Model
 from teamrun.domain.run import checkpoints
@@ -32,6 +32,7 @@ VERDICT_SECONDS = 600
 """A commit hook or a rewind may take long."""
 
 _LET_A_VISIT_GO_ON = {Action.RESUME, Action.RECHECK, Action.HANDOFF, Action.ALLOW, Action.TELL}
+_CUT_A_VISIT_SHORT = {Action.REWIND, Action.LOOP_BACK, Action.FINISH, Action.CANCEL}
 SIGNALS: dict[type[Model], Callable[..., Any]] = {
     Answer: TeamRun.answer,
     AddCycles: TeamRun.add_cycles,
@@ -64,6 +65,8 @@ class RunControls:
                 await asyncio.to_thread(self._add_way_back, run, event)
             if isinstance(event, Answer) or (isinstance(event, Control) and event.action in _LET_A_VISIT_GO_ON):
                 await note_rests(self._resources, self._resources.state(run))
+            elif isinstance(event, Control) and event.action in _CUT_A_VISIT_SHORT:
+                await note_waits(self._resources, self._resources.state(run))
             await self._signal(run, event)
         verdict = await self._queries.verdict(run, event.id, VERDICT_SECONDS)
         if not verdict:

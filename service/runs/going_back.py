@@ -7,6 +7,7 @@ from typing import Literal
 
 from teamrun.activities import reversal_plans, undo
 from teamrun.activities.resources import Resources
+from teamrun.activities.rests import note_waits
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Discards
 from teamrun.domain.run import checkpoints
@@ -39,6 +40,7 @@ class GoingBack:
 
     async def discards(self, run: str, way: WayBack) -> Discards:
         """Changes nothing. It refuses wherever the request itself would."""
+        await note_waits(self._resources, self._resources.state(run))
         return await asyncio.to_thread(self._discards, run, way)
 
     async def rewind(self, run: str, way: WayBack, request: str) -> ControlResult:

@@ -63,6 +63,8 @@ class Delivery(Model):
     """It holds all that was said after the one entry of the timeline, up to the other. Set when it is first sent."""
     is_short: bool = False
     """A brief that holds only what is new."""
+    was_held: bool = False
+    """A visit's first brief, which had to wait for a usage limit to end."""
 
 
 class Conversation(Model):

@@ -137,6 +137,7 @@ def _start(run: Run, visit: Visit, checkpoint: Snapshot, before: Snapshot) -> No
     ):
         delivery.send(run, agent, Purpose.COMPACT, visit)
     delivery.send(run, agent, Purpose.BRIEF, visit)
+    agent.queue[-1].was_held = usage_limits.wait_of(run, agent) is not None
     run.remember(visit)
     if visit.keeps_worktree:
         run.log("workspace", f"{run.label(visit.step)} works in {before.root}, on {before.branch}", visit.step.id)

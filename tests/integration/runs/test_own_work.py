@@ -121,6 +121,21 @@ def test_a_fix_by_hand_during_a_stall_is_not_the_steps(product, project):
     assert changed(run) == changed(run, step="dev") == ["M app.txt"]
 
 
+def test_edits_made_while_a_steps_console_is_closed_are_not_the_steps(product, project):
+    run = product.start(chain(step("dev", BUSY)), project)
+    briefed(run, "dev")
+    for number in (1, 2):
+        run.until(lambda seen: seen["agents"][0]["console"] == "working")
+        append(project, "run")
+        run.steer("pause")
+        run.steer("close-consoles")
+        append(project, f"mine-{number}")
+        if number == 1:
+            run.steer("resume")
+    run.steer("rewind", step="dev")
+    assert lines(project) == ["one", "mine-1", "mine-2"]
+
+
 def test_a_step_that_went_on_after_a_question_is_rewound_whole(product, project):
     run = product.start(chain(step("dev", BUSY)), project)
     briefed(run, "dev")
