@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench._readings import cpu_seconds, hand_off_seconds, resident_mb, seconds
+from bench.watching import watch_pull_requests
+from teamrun.domain.run.flow.watching import LONGEST_PAUSE
 from tests.support.product import Product, chain, new_project, step, team
 
 CROWD = 50
@@ -98,9 +100,12 @@ def _at_rest(product):
 
 
 def parked(count=PARKED):
-    """The oldest have worked before they asked, and have long since left the worker's cache."""
-    questions = [ASK, ASK | {"id": "again"}]
-    with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user")) as product:
+    """The oldest have worked before they asked, and have long since left the worker's cache.
+
+    A tenth watch a pull request. No look falls into the time measured: `watching` gives the cost of those.
+    """
+    questions, settings = [ASK, ASK | {"id": "again"}], {"watchSeconds": LONGEST_PAUSE.total_seconds()}
+    with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user"), settings) as product:
         project = new_project(Path(folder, "project"))
 
         def park(definition):
@@ -109,8 +114,9 @@ def parked(count=PARKED):
             return run
 
         veterans = [park(_loop([0] * 2 * cycles, after=questions)) for cycles in (VETERAN_CYCLES // 2, VETERAN_CYCLES)]
+        _, watched = watch_pull_requests(product, Path(folder), count // 10)
         with ThreadPoolExecutor(4) as pool:
-            runs = list(pool.map(park, [chain(*questions)] * (count - len(veterans))))
+            runs = list(pool.map(park, [chain(*questions)] * (count - len(veterans) - len(watched))))
         figures = _at_rest(product) | {
             "an answer moves one of the newest (s)": _answer_seconds(runs[-ANSWERS:]),
             "one of the oldest (s)": _answer_seconds(runs[:ANSWERS]),
@@ -125,8 +131,11 @@ def parked(count=PARKED):
             "`teamrun restart` (s)": round(seconds(product.cli, "restart"), 2),
             "an answer straight after that (s)": _answer_seconds(runs[ANSWERS : ANSWERS + 1]),
         }
-        assert len(product.get("/api/inbox")) == count
-        return {f"{count:,} parked runs: {label}": figure for label, figure in figures.items()}
+        assert len(product.get("/api/inbox")) >= count - len(watched)
+        return {
+            f"{count:,} parked runs, {len(watched)} of them watching: {label}": figure
+            for label, figure in figures.items()
+        }
 
 
 def measure() -> dict:

@@ -1,29 +1,33 @@
-"""What watched pull requests cost while nothing happens on them. WATCHED=5 tries it at a small size."""
+"""What watched pull requests cost while nothing happens on them."""
 
-import os
 import tempfile
 import time
+from datetime import timedelta
 from pathlib import Path
 
 from bench._readings import cpu_seconds
-from teamrun.domain.run.flow.watching import LONGEST_PAUSE
+from teamrun.domain.run.flow.watching import LONGEST_PAUSE, QUIET_PER_PAUSE
 from tests.support.hub import Hub
 from tests.support.product import Product, chain, new_project, step, until
 
-WATCHED = int(os.environ.get("WATCHED", "100"))
-LOOKS = 3
+WATCHED = 10
+LOOKS = 5
 """Of each, while it is measured. The first pause is made short for that."""
 
 
+def watch_pull_requests(product, folder, count):
+    project = new_project(folder / "watched")
+    hub, definition = Hub(folder / "hub", project), chain(step("dev", {"run": "touch new"}), onEnd="watch")
+    runs = []
+    for _ in range(count):
+        runs.append(run := product.start(definition, project, env=hub.env))
+        assert run.wait()["pullRequest"], run.story()
+    return hub, runs
+
+
 def measure() -> dict:
-    with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user")) as product:
-        project = new_project(Path(folder, "project"))
-        hub, definition = Hub(Path(folder, "hub"), project), chain(step("dev", {"run": "touch new"}), onEnd="watch")
-        runs = []
-        for _ in range(WATCHED):
-            runs.append(run := product.start(definition, project, env=hub.env))
-            run.wait()
-        product.configure({"watchSeconds": 2})
+    with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user"), {"watchSeconds": 2}) as product:
+        hub, runs = watch_pull_requests(product, Path(folder), WATCHED)
         until(lambda: all("draft" in run.get()["pullRequest"]["waitsFor"] for run in runs), "the first looks", 600)
         asked, before = len(hub.requests), cpu_seconds(product)
         while len(hub.requests) < asked + LOOKS * WATCHED:
@@ -32,6 +36,11 @@ def measure() -> dict:
         consoles = sum(len(run.processes()) for run in runs)
     return {
         "CPU for one look that finds nothing, with gh and Temporal (ms)": round(1000 * each),
-        "So for 100 quiet pull requests (% of a core)": round(100 * 100 * each / LONGEST_PAUSE.total_seconds(), 2),
+        **{
+            f"So for 100 pull requests that have been quiet for {quiet} (% of a core)": round(
+                100 * 100 * each / min(quiet / QUIET_PER_PAUSE, LONGEST_PAUSE).total_seconds(), 2
+            )
+            for quiet in (timedelta(minutes=10), timedelta(hours=1), timedelta(hours=5))
+        },
         f"Processes held by {WATCHED} watched runs": consoles,
     }
