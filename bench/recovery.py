@@ -10,15 +10,18 @@ import psutil
 
 from tests.support.product import Product, chain, new_project, step, until
 
-ROUNDS = 7
+ROUNDS = 5
+MOMENTS = {"while an agent works": 0.5, "in the middle of a workflow task": 0}
+"""Each with the pause between the run's last news and the kill."""
 
 
-def _round(product, project, folder):
+def _round(product, project, folder, pause):
     reached, release = folder / "reached", folder / "release"
     waits = {"run": f"mkfifo {release}; touch {reached}; cat {release}; rm {reached} {release}"}
     run = product.start(chain(step("dev", waits), step("qa"), mode="team"), project)
     run.until(lambda view: [agent["console"] for agent in view["agents"]] == ["working", "idle"])
     until(reached.exists)
+    time.sleep(pause)
     service, killed = psutil.Process(product.pid("service")), time.time()
     service.kill()
     release.write_text("")
@@ -31,11 +34,12 @@ def _round(product, project, folder):
 def measure() -> dict:
     with tempfile.TemporaryDirectory() as folder, Product(Path(folder, "user")) as product:
         project = new_project(Path(folder, "project"))
-        seconds = [_round(product, project, Path(folder)) for _ in range(ROUNDS)]
-    return {
-        "From kill -9 of the service to the next brief, median (s)": round(statistics.median(seconds), 2),
-        "The slowest (s)": round(max(seconds), 2),
-    }
+        return {
+            f"From kill -9 of the service {moment} to the next brief (s)": round(
+                statistics.median(_round(product, project, Path(folder), pause) for _ in range(ROUNDS)), 2
+            )
+            for moment, pause in MOMENTS.items()
+        }
 
 
 if __name__ == "__main__":
