@@ -24,6 +24,7 @@ _LOOPBACK_PORT = re.compile(r"(?:(?:localhost|127\.0\.0\.1|\[::1\]):)?([0-9]{1,5
 _OPENS_EVERYTHING = re.compile(
     r"socket:.*(docker|podman|containerd)[^/]*\.sock|port:237[56]|folder:(/|~|/root|/(home|Users)(/[^/]+)?)"
 )
+_CREDENTIAL_ENDINGS = tuple(credentials("/", {}))
 AS_UNCONFINED = "Allowing this is the same as running without a sandbox: code can use it to do all that you can."
 
 
@@ -68,7 +69,7 @@ def in_words(name: str) -> str:
 
 
 def warning(name: str) -> str:
-    if name.startswith("variable:") or name.endswith(tuple(credentials("/", {}))):
+    if name.startswith("variable:") or name.endswith(_CREDENTIAL_ENDINGS):
         return "Code that agents write can then read this secret."
     return AS_UNCONFINED if _OPENS_EVERYTHING.fullmatch(name) else ""
 
