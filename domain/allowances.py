@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 from teamrun.domain.errors import BadInputError
 from teamrun.domain.model import Model
 from teamrun.domain.sandbox.credentials import credentials
+from teamrun.domain.sandbox.mixed_logins import mixed_logins
 
 KINDS = ("host", "port", "socket", "folder", "variable")
 MAX_NAME = 300
@@ -19,42 +20,75 @@ MAX_OFFERS = 20
 """The refusals that a run asks about at once."""
 LAST_PORT = 65535
 _FORMS = "Give a host (example.com), a port (5432), a whole path or a variable (NPM_TOKEN)"
-_HOST = re.compile(r"(\*\.(?=.*\.))?[a-z0-9_][a-z0-9_.-]*(:[0-9]{1,5})?|\[[0-9a-f:.]+\](:[0-9]{1,5})?")
-_LOOPBACK_PORT = re.compile(r"(?:(?:localhost|127\.0\.0\.1|\[::1\]):)?([0-9]{1,5})")
+_LABEL = r"[a-z0-9_][a-z0-9_-]{0,62}"
+_NAMED_HOST = rf"(\*\.{_LABEL}\.)?({_LABEL}\.)*(?=[0-9]*[a-z_-]){_LABEL}"
+_NUMBERED_HOST = r"([0-9]{1,3}\.){3}[0-9]{1,3}|\[[0-9a-f:.]+\]"
+_HOST = re.compile(rf"(?P<name>{_NAMED_HOST}|{_NUMBERED_HOST})\.?(:(?P<port>[0-9]{{1,5}}))?")
+_ADDRESS = re.compile(r"[a-z][a-z0-9+]*://([^/]*@)?(?P<host>[^/?#]+?)(:80|:443)?([/?#].*)?", re.IGNORECASE)
+_LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]"
+_LOOPBACK_PORT = re.compile(rf"(?:(?:{_LOOPBACK})?:)?([0-9]{{1,5}})", re.IGNORECASE)
 _OPENS_EVERYTHING = re.compile(
-    r"socket:.*(docker|podman|containerd)[^/]*\.sock|port:237[56]|folder:(/|~|/root|/(home|Users)(/[^/]+)?)"
+    r"socket:.*(docker|podman|containerd)[^/]*\.sock|port:237[56]"
+    r"|folder:(/|~|/root|/(home|Users)(/[^/]+)?|/etc|/usr(/local)?|.*/(s?bin|\.config|\.local|\.\w*(shrc|profile)))"
 )
 AS_UNCONFINED = "Allowing this is the same as running without a sandbox: code can use it to do all that you can."
 
 
 def _guess_kind(value: str) -> str:
-    if _LOOPBACK_PORT.fullmatch(value):
-        return "port"
     if value.startswith(("/", "~")):
         return "socket" if value.endswith((".sock", ".socket")) else "folder"
-    return "variable" if re.fullmatch(r"[A-Z_][A-Z0-9_]*", value) else "host"
+    if re.fullmatch(r"[A-Z_][A-Z0-9_]*", value):
+        return "variable"
+    if re.fullmatch(r"[A-Za-z_]\w*", value) and value != "localhost":
+        raise ValueError(
+            f"{value[:80]!r} could be a host, a variable or a folder. Put `host:`, `variable:` or `./` before it"
+        )
+    return "host"
+
+
+def _port(digits: str) -> int | None:
+    return int(digits) if 0 < int(digits) <= LAST_PORT else None
+
+
+def _host(value: str) -> str | None:
+    with suppress(UnicodeError):
+        if found := _HOST.fullmatch(value.encode("idna").decode().lower()):
+            if not found["port"]:
+                return found["name"]
+            return f"{found['name']}:{port}" if (port := _port(found["port"])) else None
+    return None
 
 
 def _spell(kind: str, value: str) -> str | None:
     match kind:
         case "port":
             found = _LOOPBACK_PORT.fullmatch(value)
-            return str(int(found[1])) if found and 0 < int(found[1]) <= LAST_PORT else None
+            return str(port) if found and (port := _port(found[1])) else None
         case "host":
-            return value.lower() if _HOST.fullmatch(value.lower()) else None
+            return _host(value)
         case "variable":
             return value if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", value) else None
-    is_path = value.startswith(("/", "~/")) and not re.search(r"[*?\[]", value)  # macOS would read those as a pattern
-    return posixpath.normpath(re.sub("/+", "/", value)) if is_path else None
+    is_path = value.partition("/")[0] in {"", "~"} and not re.search(r"[*?\[]", value)  # macOS would read a pattern
+    path = posixpath.normpath(re.sub("/+", "/", value))
+    return path if is_path and path.startswith(("/", "~")) else None
+
+
+def kind_and_value(text: str) -> tuple[str | None, str]:
+    kind, colon, value = text.partition(":")
+    return (kind.lower(), value) if colon and kind.lower() in KINDS else (None, text)
 
 
 def canonical(text: str) -> str:
-    """The one spelling of a thing. Its kind may be left out."""
-    kind, _, value = text.partition(":")
-    if kind not in KINDS:
-        kind, value = _guess_kind(text), text
+    """The one spelling of a thing. Its kind may be left out, and a URL stands for its host."""
+    kind, value = kind_and_value(text)
+    kind = kind or _guess_kind(value)
+    if kind == "host":
+        value = found["host"] if (found := _ADDRESS.fullmatch(value[:MAX_NAME])) else value
+        kind = "port" if _LOOPBACK_PORT.fullmatch(value) else kind
     if not (len(value) <= MAX_NAME and text.isprintable() and (spelled := _spell(kind, value))):
         raise ValueError(f"{text[:80]!r} is nothing that can be allowed. {_FORMS}")
+    if kind == "host" and re.fullmatch(_LOOPBACK, spelled):
+        raise ValueError(f"{spelled} would open every port of this machine. Give the port, as in {spelled}:5432")
     return f"{kind}:{spelled}"
 
 
@@ -68,7 +102,7 @@ def in_words(name: str) -> str:
 
 
 def warning(name: str) -> str:
-    if name.startswith("variable:") or name.endswith(tuple(credentials("/", {}))):
+    if name.startswith("variable:") or name.endswith((*credentials("/", {}), *mixed_logins("/", {}))):
         return "Code that agents write can then read this secret."
     return AS_UNCONFINED if _OPENS_EVERYTHING.fullmatch(name) else ""
 

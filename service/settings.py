@@ -39,7 +39,10 @@ def _idle_grants(sandbox: Sandbox) -> Iterator[tuple[Location, str]]:
         for place, value in enumerate(getattr(sandbox, f"{kind}s")):
             try:
                 canonical(f"{kind}:{value}")
+                is_idle = "/" in value  # only `teamrun allow` takes a URL for its host
             except ValueError:
+                is_idle = True
+            if is_idle:
                 yield ("sandbox", f"{kind}s", place), complaint
     for name, server in sandbox.mcp_servers.items():
         if bool(server.url) == bool(server.command):

@@ -34,7 +34,7 @@ def policy_of(  # noqa: PLR0913 - the last two are named
     user = Path(shell.get("HOME") or Path.home())
 
     def whole(paths: list[str]) -> list[str]:
-        return [real(user / path.removeprefix("~/")) for path in paths]
+        return [real(user / f"{path}/".removeprefix("~/")) for path in paths]
 
     grants = grants.model_copy(update={"folders": whole(grants.folders), "sockets": whole(grants.sockets)})
     additions = additions or Additions()
@@ -44,7 +44,7 @@ def policy_of(  # noqa: PLR0913 - the last two are named
         facts = gather(home, shell, workspace, grants.folders)
     except OSError as error:
         raise UnavailableError(f"The sandbox cannot be prepared: {error}. Check space and permissions.") from None
-    for folder in grants.folders:
+    for folder in set(grants.folders).difference(facts.credentials):  # a credential may be meant to be a file
         with suppress(OSError):  # a sandbox can open only what exists
             Path(folder).mkdir(parents=True, exist_ok=True)
     return make_policy(facts, grants, additions.model_copy(update=paths), read_only=read_only)

@@ -11,6 +11,7 @@ from teamrun.cli.client import Client, Json, run_path
 from teamrun.cli.output import emit, json_option, say, table
 from teamrun.cli.runs.rendering import needs
 from teamrun.domain.errors import BadInputError, TeamrunError
+from teamrun.store.home import Home
 from teamrun.store.project import find_project
 
 
@@ -23,27 +24,46 @@ def require_a_person(what: str) -> None:
         )
 
 
+def _placed(text: str) -> str:
+    """As this shell means a path: it may be relative or hold a link, and only the disk says which is a socket."""
+    from teamrun.domain.allowances import kind_and_value
+
+    kind, value = kind_and_value(text)
+    first, slash, _ = value.partition("/")
+    is_path = value.startswith(("/", "~")) or first in {".", ".."} or (slash and os.path.isdir(first))  # noqa: PTH112 - never raises
+    if not (value and (kind in {"folder", "socket"} or (is_path and not kind))):
+        return text
+    path = Path(os.path.realpath(os.path.expanduser(value)))  # noqa: PTH111 - never raises
+    if os.path.exists(path):  # noqa: PTH110 - never raises
+        kind = "socket" if path.is_socket() else kind or "folder"
+    return f"{kind}:{path}" if kind else str(path)
+
+
 def names_of(given: Iterable[str]) -> list[str]:
-    """As this shell means them: a path may be relative or hold a link, and only the disk says which is a socket."""
     from teamrun.domain.allowances import canonical
 
-    def placed(text: str) -> str:
-        if not text.startswith(("/", "~/", "./", "../")):
-            return text
-        path = Path(os.path.realpath(Path(text).expanduser()))
-        return f"socket:{path}" if os.path.exists(path) and path.is_socket() else str(path)  # noqa: PTH110 - never raises
-
     try:
-        return [canonical(placed(text)) for text in given]
+        return [canonical(_placed(text.strip())) for text in given]
     except ValueError as error:
         raise BadInputError(f"{error}.") from None
+
+
+def _doubt(name: str) -> str:
+    """What only this machine can tell of a path."""
+    kind, _, path = name.partition(":")
+    if kind in {"folder", "socket"} and Path(path).is_relative_to(Home.from_environment().root.resolve()):
+        return "This opens nothing, since teamrun's home stays closed."
+    if kind == "folder" and not os.path.exists(path):  # noqa: PTH110 - never raises
+        return "There is no such folder. The next sandbox makes it."
+    return ""
 
 
 def warn_of(names: Iterable[str]) -> None:
     from teamrun.domain.allowances import warning
 
-    for name in filter(warning, names):
-        say(f"Warning, {name}: {warning(name)}", "yellow", err=True)
+    for name in names:
+        if words := warning(name) or _doubt(name):
+            say(f"Warning, {name}: {words}", "yellow", err=True)
 
 
 def _show(allowances: Json) -> None:
@@ -54,6 +74,15 @@ def _show(allowances: Json) -> None:
         say("This project's checks run outside the sandbox.", "yellow")
     elif not rows:
         say("Nothing is allowed for this project beyond the defaults. Add to them with `teamrun allow WHAT`.")
+
+
+def _require_answered(names: Iterable[str], allowances: Json) -> None:
+    for name in names:
+        if name not in (*allowances["allowed"], *allowances["ignored"]):
+            raise BadInputError(
+                f"This project has no answer for {name}, so nothing was removed. `teamrun allow` lists its answers. "
+                "What holds for every project is under [sandbox] in your settings."
+            )
 
 
 def _in_run(client: Client, run: str, change: dict[str, object], *, as_json: bool) -> None:
@@ -99,5 +128,7 @@ def allow(what: tuple[str, ...], run: str | None, *, as_json: bool, **flags: boo
         _in_run(client, run, change | {"scope": "run" if flags["once"] else "project"}, as_json=as_json)
         return
     path = f"/api/allowances?{urlencode({'project': find_project(Path.cwd())}, errors='replace')}"
+    if verb == "remove":
+        _require_answered(names, client.send("GET", path))
     allowances = client.send("PATCH", path, change) if change else client.send("GET", path)
     emit(allowances, as_json, lambda: _show(allowances))
