@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -15,10 +16,18 @@ import tomlkit
 Table = dict[str, Any]
 Finder = Callable[[], Any]
 """Looks a table or a list up anew. What tomlkit gives for a table that is written in pieces goes stale at a change."""
+_STRING_OR_COMMENT = re.compile(
+    r"""
+      "{3} (?: \\. | [^\\] )*? "{3,5} | '{3} .*? '{3,5}
+    | " (?: \\. | [^"\\] )* " | ' [^']* '
+    | \# [^\n]*
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def rewritten(text: str, wanted: Table) -> str:
-    """Untouched lines stay as they are, and so does each comment that has a line of its own."""
+    """Untouched lines stay as they are, and every comment stays: that of a removed entry gets its line."""
     ending, text = "\r\n" if "\r\n" in text else "\n", text.replace("\r\n", "\n")
     for path, old, new in _renames(tomllib.loads(text), wanted):
         with suppress(tomllib.TOMLDecodeError, KeyError):  # the entry is then removed and added
@@ -60,7 +69,7 @@ def _renamed(text: str, path: tuple[str, ...], old: str, new: str) -> str:
 
 
 def _attempts(text: str, wanted: Table) -> Iterator[str]:
-    """A new table's header can capture the keys that follow it, and a line of a long string can look like a comment."""
+    """A new table's header can capture the keys that follow it, and a comment that is put back can land in a string."""
     for values in (wanted, {key: _inline(value) for key, value in wanted.items()}):
         edited = _edited(text, values)
         yield _with_comments_of(text, edited)
@@ -127,13 +136,27 @@ def _update_list(items: Finder, before: list[Any], after: list[Any]) -> None:
                 _update(items, place, before[place], value)
 
 
+def _comments(text: str) -> dict[int, str]:
+    """By line."""
+    found, line, end = {}, 0, 0
+    for token in _STRING_OR_COMMENT.finditer(text):
+        line, end = line + text.count("\n", end, token.start()), token.start()
+        if token[0].startswith("#"):
+            found[line] = token[0]
+    return found
+
+
 def _with_comments_of(old: str, new: str) -> str:
-    """A table takes the comments below it along when it is removed, though they head the next one."""
-    before, after = ((text.removesuffix("\n") + "\n").splitlines(keepends=True) for text in (old, new))
-    lost = {line for line in before if line.lstrip().startswith("#")}.difference(after)
-    if not lost:
+    """An entry that is removed takes the comment on its line along, and a table also those that head the next one."""
+    comments = _comments(old)
+    if not (lost := Counter(comments.values()) - Counter(_comments(new).values())):
         return new
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     lines: list[str] = []
-    for _, start, end, new_start, new_end in SequenceMatcher(a=before, b=after).get_opcodes():
-        lines += [line for line in before[start:end] if line in lost] + after[new_start:new_end]
-    return "".join(lines)
+    for tag, start, end, new_start, new_end in SequenceMatcher(a=before, b=after, autojunk=False).get_opcodes():
+        for place in range(start, end) if tag != "equal" else ():
+            if lost[comment := comments.get(place, "")]:
+                lost[comment] -= 1
+                lines.append(before[place].removesuffix(before[place].lstrip()) + comment)
+        lines += after[new_start:new_end]
+    return "\n".join(lines) + "\n"

@@ -1,5 +1,6 @@
 """A change of a settings file touches only what it names."""
 
+import re
 import tomllib
 
 import pytest
@@ -39,7 +40,7 @@ tokens = 5
 [accounts.home]
 provider = "codex"
 """
-OWN_LINES = [line for line in WRITTEN.splitlines() if line.lstrip().startswith("#")]
+COMMENTS = re.findall("#.*", WRITTEN)
 
 
 @pytest.fixture
@@ -61,6 +62,11 @@ def test_one_entry_of_a_list_changes_and_every_other_byte_stays(home, ending):
 def test_a_removed_table_leaves_the_comment_that_heads_the_next(home):
     change_settings(home, None, "global", {"quotas": [{"hours": 8, "tokens": 5}], "accounts": {"work": None}})
     assert "# by night\n[[quotas]]\nhours = 8.0  # asleep\n" in home.settings.read_text()
+
+
+def test_a_removed_entry_leaves_its_comment_and_nothing_of_its_value():
+    text = """a = "#1 \\" #2"  # one\nb = '''\n# no comment\n'''  # two\nc = [\n  1,  # three\n  2,\n]\n"""
+    assert rewritten(text, {"c": [2]}) == "# one\n# two\nc = [\n  # three\n  2,\n]\n"
 
 
 _QUOTAS = [*tomllib.loads(WRITTEN)["quotas"], {"launches": 2}, {"tokens": 5}]
@@ -86,7 +92,7 @@ def test_any_edit_means_what_was_asked_and_keeps_the_comments(edits):
     wanted = {key: value for key, value in (tomllib.loads(WRITTEN) | edits).items() if value is not None}
     text = rewritten(WRITTEN, wanted)
     assert tomllib.loads(text) == wanted
-    assert [line for line in OWN_LINES if line not in text] == []
+    assert [comment for comment in COMMENTS if text.count(comment) != 1] == []
 
 
 def test_a_faulty_value_is_named_and_hides_no_other(home):
