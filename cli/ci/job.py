@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -49,6 +50,17 @@ def _needs(run: Json) -> list[str]:
         needs += [stall["meaning"], stall["detail"], _KEYS * (stall["reason"] == "login")]
     needs += [f"{refusal_words(each)} To allow it, add --allow {each['name']}." for each in run["refusals"]]
     return list(filter(None, needs))
+
+
+def _without_commands(note: str, run: Json) -> str:
+    """Without the sentences that suggest a command on the run, which would not find it."""
+    sentences = re.split(r"(?<=\.)(?=\s)", note)
+    return "".join(each for each in sentences if not re.search(rf"`teamrun [\w-]+ {run['id']}", each)).strip()
+
+
+def _without_commands_in(run: Json) -> Json:
+    landing = run["landing"] and run["landing"] | {"note": _without_commands(run["landing"]["note"], run)}
+    return run | {"keptWork": [_without_commands(note, run) for note in run["keptWork"]], "landing": landing}
 
 
 class Job:
@@ -126,6 +138,9 @@ class Job:
         report = client.get(run_path(run["id"], "report"))["markdown"]
         logs = client.home.check_logs(run["id"])
         report = report.replace(as_markdown(f"{logs}/"), "check-")  # as they are named among the results
+        for note in run["keptWork"]:
+            report = report.replace(as_markdown(note), as_markdown(_without_commands(note, run)))
+        run, remarks = _without_commands_in(run), [_without_commands(each, run) for each in remarks]
         report = "\n\n".join([fenced("\n".join(remarks)), report]) if remarks else report
         report = f"{report.rstrip()}\n\n{_FORGOTTEN}\n"
         results.add_to_summary(report, patch or b"")

@@ -32,7 +32,8 @@ def test_beside_a_running_teamrun_it_sets_up_a_worktree_and_leaves_a_patch_that_
     assert lines[-1] == f"::{lines[0].removeprefix('::stop-commands::')}::"
     assert json.loads(runner.result("run.json"))["outcome"] == "passed"
     assert runner.result("report.md").strip() in (summary := runner.summary.read_text())
-    assert "``````diff\n" in summary
+    assert ("``````diff\n" in summary, "It is not merged." in summary) == (True, True)
+    assert "teamrun merge" not in summary + runner.result("run.json")
     assert repositories.git(runner.project, "status", "--porcelain") == "?? .teamrun/"
     repositories.git(runner.project, "apply", "teamrun-results/changes.patch")
     assert (runner.project / "data.bin").read_bytes() == b"\0\1\2"
