@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from teamrun.activities import committing, feedback
+from teamrun.activities import committing, feedback, git
 from teamrun.activities.catching_up import CatchUp
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.confined_git import committer_for
@@ -18,7 +18,7 @@ from teamrun.activities.known_secrets import told_safely
 from teamrun.activities.pull_requests import glance_at, readers, visits_with_reports
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
-from teamrun.activities.trails import recorded_state
+from teamrun.activities.trails import files_now, recorded_state
 from teamrun.domain.amounts import counted
 from teamrun.domain.github import briefs, remarks, writing
 from teamrun.domain.github.jobs import JobState
@@ -63,10 +63,17 @@ class _Watcher:
         finally:
             documents.put(self.run, trust.strangers)
 
+    def _has_all_files(self) -> bool:
+        files = files_now(self.resources, self.run, self.resources.state(self.run).workspace)
+        return bool(files and git.has_same_files(self.resources.project(self.run), files.tree, self.opened.commit))
+
     def look(self, command: Look) -> Looked:
         api, settings = self.api, self.resources.settings(self.run)
         now = glance_at(self.resources, self.run, api)
         mark = digest(f"{now.fingerprint} {settings.trusted_reviewers}")
+        if command.is_held:
+            seen, is_merged = Sighting(mark=mark, state=now.state), now.state is PullRequestState.MERGED
+            return Looked(sighting=seen, has_all_files=is_merged and self._has_all_files(), pace=settings.watch_seconds)
         if mark == command.unless:
             return Looked(is_undecided=now.is_undecided, pace=settings.watch_seconds)
         seen = Sighting(mark=mark, state=now.state, is_draft=now.is_draft, is_approved=now.is_approved)

@@ -143,6 +143,8 @@ class Look(Command):
     """What these took to the team is no news."""
     unless: str
     """The mark of the last sighting, if that holds for as long as the mark does."""
+    is_held: bool = False
+    """The run waits for a person, so all that matters is whether the pull request is still open."""
 
 
 class TakeUp(Command):

@@ -244,6 +244,7 @@ def _settle(run: Run) -> None:
     _attend_to_agents(run)
     while run.in_phase(Phase.CALLING) and _advance_all(run):  # an agent that has come to need a person frees a place
         _attend_to_agents(run)
+    watching.look_while_held(run)
 
 
 def _attend_to_agents(run: Run) -> None:

@@ -124,6 +124,8 @@ class Looked(Result):
     """None if nothing has changed."""
     is_undecided: bool = False
     """GitHub has only begun to work out whether it conflicts, as it does when it is asked after a push."""
+    has_all_files: bool = False
+    """For a run that is held: it was merged, and the workspace has no other files than it had."""
     pace: float
 
 

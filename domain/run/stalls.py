@@ -32,6 +32,7 @@ class Reason(StrEnum):
     CI_CHANGED = "ci-changed"
     JOB_STILL_RED = "job-still-red"
     GITHUB_UNREACHABLE = "github-unreachable"
+    PULL_REQUEST_OVER = "pull-request-over"
     QUEUED = "queued"
     TRUST = "trust"
     LOGIN = "login"
@@ -169,6 +170,10 @@ _WORDING: dict[Reason, tuple[str, str]] = {
     Reason.GITHUB_UNREACHABLE: (
         "GitHub cannot be asked about the run's pull request.",
         f"Mend the cause, as with `gh auth login`. It is tried again by itself, or now with {_RESUME}.",
+    ),
+    Reason.PULL_REQUEST_OVER: (
+        "The run's pull request was merged or closed before the team was done with it.",
+        "End the run with `teamrun cancel {run}`, which keeps what was not pushed, or let it go on.",
     ),
     Reason.QUEUED: (
         "{who} waits for a free slot under the cap on agents.",

@@ -39,7 +39,8 @@ def stall_of(run: Run, visit: Visit) -> StallView | None:
 
 def stalls(run: Run) -> list[StallView]:
     """Those that need a person come first."""
-    of_watch = run.state.watch.stall if run.state.watch and run.in_phase(Phase.ENDED) else None
+    watch = run.state.watch
+    of_watch = watch.stall if watch and (watch.has_lapsed or run.in_phase(Phase.ENDED)) else None
     paused = [explain(stall, run.state.run) for stall in (run.state.paused, run.state.over_budget, of_watch) if stall]
     held = filter(None, (stall_of(run, visit) for visit in run.state.visits.values()))
     return [] if run.state.closing else paused + sorted(held, key=lambda stall: not stall.needs_you)

@@ -10,7 +10,7 @@ from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import CheckBaseline, RunCheck, Verify
 from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.applicable import ControlName, applicable
-from teamrun.domain.run.flow import checks, refusals, step_results, watching
+from teamrun.domain.run.flow import checks, refusals, step_results, watch_status
 from teamrun.domain.run.items import status as item_status
 from teamrun.domain.run.items.status import ItemView
 from teamrun.domain.run.offers import RefusalView
@@ -90,6 +90,8 @@ class RunView(Model):
     budget: Budget | None = None
     landing: Landing | None = None
     """Of a closed run that left work on a branch of its own."""
+    continued_by: str | None = None
+    """The later run that has gone on with that work, and is the one to merge."""
     pull_request: PullRequest | None = None
     """This, the landing, tokens and cost are on record beside the run: the workflow's own query does not know them."""
 
@@ -199,5 +201,5 @@ def view(run: Run) -> RunView:
         usage_by_step={step: _time_at_work(seconds) for step, seconds in state.stopwatch.by_step.items()},
         budget=state.budget,
         controls=applicable(run),
-        pull_request=watching.watched(run),
+        pull_request=watch_status.watched(run),
     )

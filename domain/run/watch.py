@@ -10,9 +10,13 @@ from teamrun.domain.settings import WATCH_SECONDS
 
 class Watch(Model):
     is_on: bool = True
+    has_lapsed: bool = False
+    """It is off because its pull request was merged or closed, and not at a person's word."""
     pull_request: PullRequest | None = None
     pushed_end: int | None = None
     """The visit to the end whose work the pull request has."""
+    pushed_node: str = ""
+    """That end's id."""
     pushed_at: int = 0
     """The run's counter at its last push."""
     has_passed: bool = False

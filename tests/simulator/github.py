@@ -43,6 +43,9 @@ class GitHub:
         judged, remarks = self._news(command.rounds)
         mark = str((self.state, self.jobs, self.remarks, self.conflicts))
         seen = Sighting(mark=mark, state=self.state, conflicts=self.conflicts, jobs=judged, remarks=len(remarks))
+        if command.is_held:
+            is_whole = self.state == "merged" and self.world.trees[self.world.state.workspace] == self._pushed
+            return r.Looked(sighting=Sighting(mark=mark, state=self.state), has_all_files=is_whole, pace=PACE)
         return r.Looked(sighting=None if mark == command.unless else seen, is_undecided=self.is_undecided, pace=PACE)
 
     def _take_up(self, command):

@@ -57,7 +57,7 @@ def demand(run: Run, text: str, *, to: str = "", attached: str | None = None, by
     """
     run.log("told", f"{'A person tells' if by_person else 'teamrun tells'} {to or 'the run'}", to or None, text)
     run.hear(Exchange(answer=text, to=to, attached=attached))
-    run.note_demand(to, by_person=by_person)
+    run.note_demand(to, by_person=by_person or demands.is_owed_to_a_person(run))  # it takes the last one's place
     no_progress.forget(run)
     visits = [visit for visit in run.state.visits.values() if covers(to, visit.step.id)]
     for visit in filter(lambda visit: _can_take_back(run, visit), visits):

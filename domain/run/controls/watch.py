@@ -34,7 +34,7 @@ def watch(run: Run, control: Control) -> str:
     if not is_on(run):
         run.log("control", "The run's pull request will be watched until it is merged or closed")
     state.watch = state.watch or Watch()
-    state.watch.is_on, state.watch.pushed_end, state.unfinished_because = True, None, ""
+    state.watch.is_on, state.watch.has_lapsed, state.watch.pushed_end, state.unfinished_because = True, False, None, ""
     watching.look_now(run)
     if not end:
         return "When the run reaches its end, its work is pushed and its pull request is watched."

@@ -96,6 +96,10 @@ def unmet(run: Run, scope: Scope) -> dict[str, Node]:
     return {to: step for to, step in owed.items() if step}
 
 
+def is_owed_to_a_person(run: Run) -> bool:
+    return any(run.state.demands[to].by_person for to in unmet(run, run.state.root))
+
+
 def not_yet_sent_back(run: Run, scope: Scope) -> dict[str, Node]:
     """Work goes back only once for a demand, or a step that fails before it hears would be entered for ever."""
     owed = unmet(run, scope).items()

@@ -2,24 +2,25 @@
 
 A watched run stays at its end. It pushes the work, posts the replies that it owes, and then looks at the pull request
 whenever its alarm rings. What it finds there goes back to the team, whose next end starts all this again.
+While it is held up anywhere until a person comes, it looks only for the pull request's merge or close.
 """
 
 from datetime import datetime, timedelta
 
-from teamrun.domain.amounts import counted
 from teamrun.domain.github import briefs
 from teamrun.domain.github.jobs import JobState, named
-from teamrun.domain.publishing import PullRequest, PullRequestState, Sighting
+from teamrun.domain.publishing import PullRequestState, Sighting
 from teamrun.domain.run import outcome
 from teamrun.domain.run import results as r
 from teamrun.domain.run.agents import delivery
 from teamrun.domain.run.commands import Look, Publish, Reply, TakeUp
 from teamrun.domain.run.context import RefusedError, Run, listing
 from teamrun.domain.run.controls import tell
-from teamrun.domain.run.flow import ending, sending_back
+from teamrun.domain.run.flow import demands, ending, sending_back, transitions
 from teamrun.domain.run.scopes import Checkpoint
 from teamrun.domain.run.stalls import Reason, moment
-from teamrun.domain.run.state import Outcome
+from teamrun.domain.run.state import Outcome, Status
+from teamrun.domain.run.status import moves, resting_status
 from teamrun.domain.run.visit import ROOT, Phase, Visit
 from teamrun.domain.run.watch import Watch
 from teamrun.domain.team_parts import OnEnd
@@ -33,10 +34,11 @@ PATIENCE = timedelta(minutes=20)
 """Cycles are few, so news waits this long at most for more: for the other jobs, or the rest of a review."""
 FAILURES_BORNE = 5
 _MOST_DOUBLINGS = 16
+_UNMET = "The pull request was merged before the team had seen to its last news."
 OfWatch = Publish | Look | TakeUp | Reply
 
 
-def _watch(run: Run) -> Watch | None:
+def current(run: Run) -> Watch | None:
     return watch if (watch := run.state.watch) and watch.is_on and not run.state.closing else None
 
 
@@ -50,14 +52,35 @@ def _due(run: Run, watch: Watch, end: Visit) -> datetime | None:
         return None
     if _owes_push(run, watch, end) or (watch.unanswered and watch.pushed_end == end.id):
         return watch.not_before or run.now
+    return _look_due(run, watch)
+
+
+def _look_due(run: Run, watch: Watch) -> datetime | None:
     if not watch.pull_request or any(isinstance(each, Look) for each in run.state.pending.values()):
         return None
     return watch.not_before or watch.next_look or run.now
 
 
+def is_held(run: Run) -> bool:
+    """It needs a person before it can get to its end, or do there what the pull request needs."""
+    visits = run.state.visits.values()
+    rests = any(visit.phase is Phase.ENDED and not visit.stall for visit in visits)
+    return bool(visits) and not (run.halted or rests or any(moves(run, visit) for visit in visits))
+
+
 def next_alarm(run: Run) -> datetime | None:
-    watch = _watch(run)
-    return next((_due(run, watch, end) for end in run.in_phase(Phase.ENDED) if watch), None)
+    if not (watch := current(run)):
+        return None
+    if is_held(run):
+        return _look_due(run, watch)
+    return next((_due(run, watch, end) for end in run.in_phase(Phase.ENDED)), None)
+
+
+def look_while_held(run: Run) -> None:
+    if (lapsed := run.state.watch) and lapsed.has_lapsed and not is_held(run):
+        lapsed.stall = None
+    if (watch := current(run)) and is_held(run) and (due := _look_due(run, watch)) and due <= run.now:
+        run.do(Look(rounds=[], unless="", is_held=True))
 
 
 def keeps_at(run: Run, end: Visit) -> bool:
@@ -68,8 +91,11 @@ def keeps_at(run: Run, end: Visit) -> bool:
     if not state.workspace:
         return False
     publish = Publish(workspace=state.workspace, approved_ci=state.approved_ci)
-    if not (watch := _watch(run)):
-        if state.team.on_end is not OnEnd.WAIT and not (end.released or outcome.failures(run, end)):
+    pushes = state.team.on_end is not OnEnd.WAIT and not (end.released or outcome.failures(run, end))
+    if pushes and state.watch and state.watch.has_lapsed:  # the next pull request is watched as the last one was
+        state.watch.is_on, state.watch.has_lapsed, state.watch.stall = True, False, None
+    if not (watch := current(run)):
+        if pushes:
             run.await_command(end, publish)
         return bool(end.command)
     if (due := _due(run, watch, end)) and due <= run.now:
@@ -85,25 +111,31 @@ def keeps_at(run: Run, end: Visit) -> bool:
 
 
 def refuse_undoing_a_push(run: Run, checkpoint: Checkpoint) -> None:
-    if (watch := _watch(run)) and watch.pull_request and checkpoint.visit < watch.pushed_at:
+    if (watch := current(run)) and watch.pull_request and checkpoint.visit < watch.pushed_at:
         raise RefusedError(
             "That work is on the run's pull request, and a push is never forced. "
             f"Ask for the change with `teamrun tell {run.state.run} TEXT` instead."
         )
 
 
-def _has_news(seen: Sighting) -> bool:
+def has_news(seen: Sighting) -> bool:
     return bool(seen.conflicts or seen.remarks or named(seen.jobs, JobState.RED))
 
 
 def _is_in_flux(seen: Sighting) -> bool:
-    return _has_news(seen) or bool(named(seen.jobs, JobState.RUNNING))
+    return has_news(seen) or bool(named(seen.jobs, JobState.RUNNING))
 
 
 def on_result(run: Run, command: OfWatch, result: r.AnyResult) -> None:
-    end, watch = run.state.visits.get(command.visit or 0), _watch(run)
-    if not end or end.command != (None if isinstance(command, Look) else command.key):
-        return
+    end, watch = run.state.visits.get(command.visit or 0), current(run)
+    if isinstance(command, Look) and (command.is_held or not end):
+        if watch:
+            _on_looked_from_afar(run, watch, result)
+    elif end and end.command == (None if isinstance(command, Look) else command.key):
+        _on_result_at(run, watch, end, command, result)
+
+
+def _on_result_at(run: Run, watch: Watch | None, end: Visit, command: OfWatch, result: r.AnyResult) -> None:
     end.command = None
     for note in result.notes:
         run.log(KIND, note, end.step.id)
@@ -138,13 +170,13 @@ def _forget_failures(watch: Watch) -> None:
 
 
 def is_cut_off(run: Run) -> bool:
-    watch = _watch(run)
+    watch = current(run)
     return bool(watch and watch.stall and watch.stall.reason is Reason.GITHUB_UNREACHABLE)
 
 
 def look_now(run: Run) -> None:
     """A rate limit is waited out all the same."""
-    if watch := _watch(run):
+    if watch := current(run):
         watch.seen, watch.next_look, watch.stall = None, None, None
         watch.not_before = watch.not_before if watch.is_limited else None
 
@@ -170,15 +202,18 @@ def _on_published(run: Run, end: Visit, result: r.Published) -> None:
     state, end.released = run.state, True
     if result.moved_to:
         state.root.workspace, state.worktree = result.moved_to.path, result.moved_to
-    if not ((watch := _watch(run)) and result.pace):
+    if not ((watch := current(run)) and result.pace):
         return
     _forget_failures(watch)
+    if watch.pull_request and result.pull_request and watch.pull_request.url != result.pull_request.url:
+        watch.unanswered = []  # those remarks were made on the last one
     watch.pace, watch.pull_request = result.pace, result.pull_request or watch.pull_request
     if watch.pull_request and watch.pull_request.state is not PullRequestState.OPEN:
         watch.pushed_end = None if result.lacks_work else end.id
         _on_over(run, watch, end, watch.pull_request.state)
         return
     watch.pushed_end, watch.pushed_at, watch.anyway, watch.rechecked = end.id, state.counter, None, False
+    watch.pushed_node = end.step.id
     watch.has_passed = outcome.of_end(run, end).unless(result.doubt).outcome is Outcome.PASSED
     watch.seen = watch.news_since = watch.stall = None
     watch.changed_at, watch.next_look = run.now, run.now + timedelta(seconds=watch.pace)
@@ -187,9 +222,14 @@ def _on_published(run: Run, end: Visit, result: r.Published) -> None:
         run.do(stop)
 
 
+def _lapse(run: Run, watch: Watch, how: PullRequestState, step: str | None = None) -> None:
+    watch.is_on, watch.has_lapsed, watch.stall = False, True, None
+    run.log(KIND, f"The pull request was {how}", step)
+
+
 def _on_over(run: Run, watch: Watch, end: Visit, how: PullRequestState) -> None:
-    state, watch.is_on, watch.stall, end.released = run.state, False, None, True
-    run.log(KIND, f"The pull request was {how}", end.step.id)
+    state, end.stall, end.released = run.state, None, True
+    _lapse(run, watch, how, end.step.id)
     state.finishes_at_end = how is PullRequestState.MERGED and watch.pushed_end == end.id
     if how is PullRequestState.CLOSED:
         state.unfinished_because = "Its pull request was closed, and not merged."
@@ -197,14 +237,54 @@ def _on_over(run: Run, watch: Watch, end: Visit, how: PullRequestState) -> None:
         state.unfinished_because = "Its pull request was merged without the run's latest work, which is not pushed."
 
 
-def _on_looked(run: Run, watch: Watch, end: Visit, result: r.Looked) -> None:
-    before, seen = watch.seen, result.sighting or watch.seen
-    watch.pace, watch.seen = result.pace, seen
-    if seen != before:
-        watch.changed_at = run.now
+def _on_looked_from_afar(run: Run, watch: Watch, result: r.AnyResult) -> None:
+    """News for the team waits until the run is back at its end."""
+    if isinstance(result, r.Failed | r.Unreachable):
+        _back_off(run, watch, result)
+    if not isinstance(result, r.Looked):
+        return
+    _forget_failures(watch)
+    _plan_next_look(run, watch, result)
+    if not result.sighting or (how := result.sighting.state) is PullRequestState.OPEN:
+        return
+    if end := next((each for each in run.in_phase(Phase.ENDED) if not each.command), None):
+        _on_over(run, watch, end, how)
+    elif result.has_all_files and _has_only_begun_a_round(run, watch):
+        _give_up_the_round(run, watch)
+    else:
+        _lapse(run, watch, how)
+        watch.stall = run.stall(Reason.PULL_REQUEST_OVER, f"It was {how}.")
+
+
+def _has_only_begun_a_round(run: Run, watch: Watch) -> bool:
+    """It ran out of cycles or budget on the pull request's news, before any step had a verdict on that."""
+    has_results = any(result.visit > watch.pushed_at for result in run.state.results.values())
+    is_blocked = is_held(run) and resting_status(run) is Status.BLOCKED
+    return is_blocked and watch.pushed_node in run.graph.nodes and not (has_results or demands.is_owed_to_a_person(run))
+
+
+def _give_up_the_round(run: Run, watch: Watch) -> None:
+    """The run goes back to the end at which it pushed, and has its files measured there."""
+    handoff = transitions.redirected(next(iter(run.state.visits.values())).incoming, _UNMET)
+    run.state.demands.pop("", None)
+    transitions.abandon(run, ROOT)
+    if end := transitions.arrive(run, ROOT, watch.pushed_node, handoff):
+        watch.pushed_end = end.id
+        _on_over(run, watch, end, PullRequestState.MERGED)
+
+
+def _plan_next_look(run: Run, watch: Watch, result: r.Looked) -> None:
+    watch.pace = result.pace
     watch.was_undecided = result.is_undecided and not watch.was_undecided  # it is asked once more, soon
     quiet = timedelta() if watch.was_undecided else run.now - (watch.changed_at or run.now)
     watch.next_look = run.now + max(timedelta(seconds=watch.pace), min(quiet / QUIET_PER_PAUSE, LONGEST_PAUSE))
+
+
+def _on_looked(run: Run, watch: Watch, end: Visit, result: r.Looked) -> None:
+    before, seen = watch.seen, result.sighting or watch.seen
+    if seen != before:
+        watch.seen, watch.changed_at = seen, run.now
+    _plan_next_look(run, watch, result)
     if not seen:
         return
     if seen.state is not PullRequestState.OPEN:
@@ -212,7 +292,7 @@ def _on_looked(run: Run, watch: Watch, end: Visit, result: r.Looked) -> None:
         return
     if watch.pushed_end != end.id:  # the run has failed, and is a person's to send back
         return
-    watch.news_since = (watch.news_since or run.now) if _has_news(seen) else None
+    watch.news_since = (watch.news_since or run.now) if has_news(seen) else None
     if (still_red := named(seen.jobs, JobState.STILL_RED)) and not watch.news_since:
         _stall(run, watch, Reason.JOB_STILL_RED, listing(still_red))
     else:
@@ -236,52 +316,6 @@ def _on_taken_up(run: Run, watch: Watch, end: Visit, command: OfWatch, result: r
     elif result.changed_files:
         watch.pushed_end, watch.rechecked = None, isinstance(command, Publish)
         ending.look_again(run)
-
-
-def _on_github(seen: Sighting) -> str:
-    if _has_news(seen):
-        return "There is news for the team, which gets it as soon as CI and the reviewers pause."
-    for state, words in (
-        (JobState.STILL_RED, "CI is red, and the team found nothing to change: {}."),
-        (JobState.RUNNING, "It waits for CI: {}."),
-        (JobState.RED_ON_BASE, "CI is red on the base too, so that is not the team's to mend: {}."),
-        (JobState.STOPPED, "CI was cancelled, or waits for someone's approval: {}."),
-    ):
-        if names := named(seen.jobs, state):
-            return words.format(listing(names))
-    if seen.is_draft:
-        return "It waits for a person to review the draft, and to mark it as ready."
-    return "It is approved, and waits for a person to merge it." if seen.is_approved else "It waits for a review."
-
-
-def _waits_for(run: Run, watch: Watch) -> str:
-    end = next(iter(run.in_phase(Phase.ENDED)), None)
-    if run.halted or run.state.over_budget or ((visit := end or run.state.visit_in(ROOT)) and visit.stall):
-        return "It waits for you: the run is paused or stalled, and does not look at it meanwhile."
-    if not end:
-        return "It waits for the team, whose work is pushed at the run's end."
-    if watch.not_before:
-        cause = "GitHub's rate limit is reached" if watch.is_limited else "GitHub could not be asked"
-        return f"{cause}. It is tried again at {moment(watch.not_before)}."
-    if watch.pushed_end != end.id:
-        return "The latest work is being pushed." if end.command else "The latest work has failed, so it is not pushed."
-    if not watch.seen:
-        return "It waits for CI and for a review."
-    ignored = f" It ignores {counted(watch.seen.strangers, 'remark')} from people who may not write there."
-    return _on_github(watch.seen) + ignored * bool(watch.seen.strangers)
-
-
-def watched(run: Run) -> PullRequest | None:
-    if not ((watch := _watch(run)) and watch.pull_request):
-        return None
-    due = watch.not_before or watch.next_look
-    facts = {
-        "watching": True,
-        "waits_for": _waits_for(run, watch),
-        "jobs": watch.seen.jobs if watch.seen else [],
-        "next_look": due if run.in_phase(Phase.ENDED) and not run.halted else None,
-    }
-    return watch.pull_request.model_copy(update=facts)
 
 
 def approve_ci_change(run: Run) -> None:

@@ -112,6 +112,61 @@ def test_it_stays_within_the_cycles_and_the_budget(limit, stall):
     world.wait(hours=1)
     assert (world.stall, world.view.needs_person, github.pushes) == (stall, True, 1)
     assert "waits for you" in world.view.pull_request.waits_for
+    world.wait(days=1)
+    github.state = "merged"
+    world.wait(minutes=31)
+    assert (world.view.status, world.view.outcome, github.pushes) == ("finished", "passed", 1)
+
+
+@pytest.mark.parametrize(
+    ("state", "meanwhile"),
+    [
+        ("closed", lambda _: None),
+        ("merged", lambda world: world.edit("dev")),
+        ("merged", lambda world: world.control("tell", text="One more thing.")),
+    ],
+)
+def test_a_run_that_is_held_tells_of_its_pull_requests_end_and_gives_up_nothing(state, meanwhile):
+    world, github = watching(budget={"time": 600})
+    github.remarks.append("Rename it.")
+    world.wait(minutes=2)
+    meanwhile(world)
+    world.wait(hours=1)
+    github.state = state
+    world.wait(hours=1)
+    assert ([stall.reason for stall in world.view.stalls], world.at) == (["budget", "pull-request-over"], ["dev"])
+    assert (world.view.needs_person, world.state.wake_at) == (True, None)
+
+
+def test_a_run_whose_push_waits_for_a_person_sees_the_merge():
+    world, github = watching()
+    github.ci_change = "first"
+    world.control("tell", text="Mend CI.")
+    works(world)
+    assert world.stall == "ci-changed"
+    github.state = "merged"
+    world.wait(hours=1)
+    assert (world.stall, "without the run's latest work" in world.view.unfinished_because) == (None, True)
+
+
+def test_the_pull_request_that_follows_a_closed_one_is_watched_too():
+    world, github = watching()
+    github.state = "closed"
+    world.wait(minutes=2)
+    world.control("tell", text="Try it another way.")
+    github.state = "open"
+    works(world)
+    assert (github.pushes, world.view.rests_watching) == (2, True)
+
+
+def test_a_tell_that_crosses_the_pull_requests_news_still_brings_its_cycle():
+    world, github = watching(max_cycles=1)
+    world.held = {c.TakeUp}
+    github.remarks.append("Rename it.")
+    world.wait(minutes=2)
+    world.control("tell", text="One more thing.")
+    world.release()
+    assert (world.at, world.stall) == (["dev"], None)
 
 
 def test_work_that_has_failed_is_neither_pushed_nor_answered_for():
