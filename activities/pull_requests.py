@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,7 @@ from teamrun.activities.known_secrets import secrets_for_landing, told_safely
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.activities.trails import files_now, recorded_state, work_of
+from teamrun.agents.metering import METERS
 from teamrun.domain.briefs import shared_tree_risk
 from teamrun.domain.github import writing
 from teamrun.domain.landing import Landing
@@ -39,8 +40,6 @@ from teamrun.domain.team import AgentStep, TeamStep
 from teamrun.domain.text import as_markdown
 
 KEPT_APART = "A kept worktree is in no pull request of teamrun's. To offer one, commit there and run `gh pr create`."
-LEDGER_SECONDS = 3
-"""For the last replies to reach the ledger."""
 
 
 def visits_with_reports(resources: Resources, run: str) -> list[tuple[Visit, Report | None]]:
@@ -214,7 +213,8 @@ class _Offer:
         if not commit:
             notes.insert(0, "The run changed nothing that it may commit, so no pull request is opened.")
             return Published(notes=notes + self._kept_apart())
-        if opened and opened.commit == commit:
+        if opened and opened.commit == commit:  # an earlier try may have got no further than the push
+            notes += self._describe(opened, made.doubt)
             return Published(pull_request=opened, doubt=made.doubt, notes=["There is nothing new to push.", *notes])
         there, last = self._there, earlier.commit if (earlier := self._earlier) else None
         if carried := publishing.carried_along(project, there, commit, self._start, landing.cut_from(self.state)):
@@ -223,8 +223,12 @@ class _Offer:
         url = opened.url if opened else drafts.open_draft(project, self.committer.env, self._draft(commit, made.doubt))
         opened = PullRequest(url=url, branch=self._branch, commit=commit)
         self.resources.documents.put(run, opened)
+        notes += self._describe(opened, made.doubt) if earlier and earlier.url == url else []
         notes.insert(0, f"Pushed {self._branch} to {remote}. Its pull request is {url}")
         return Published(pull_request=opened, doubt=made.doubt, notes=notes + self._kept_apart())
+
+    def _describe(self, opened: PullRequest, doubt: str) -> list[str]:
+        return drafts.bring_up_to_date(Api.at(opened.url, self.committer.env), self._draft(opened.commit, doubt))
 
     def _kept_apart(self) -> list[str]:
         has_worktrees = any(each.worktree for each in self.state.results.values())
@@ -242,11 +246,25 @@ async def open_pull_request(
     return published.notes
 
 
+async def _await_last_replies(resources: Resources, run: str) -> None:
+    """A new pull request says what the run cost, and the agent that completed the last step may still be talking."""
+    with suppress(TimeoutError):  # a person may be talking to it
+        async with asyncio.timeout(resources.settings(run).clocks.overrun):
+            while any(
+                each.in_turn and each.profile.provider in METERS for each in resources.state(run).agents.values()
+            ):
+                await resources.feed.next(run)
+    if resources.add_up_usage:
+        await resources.add_up_usage(run)
+
+
 async def _unattended(offer: _Offer, command: Publish, opened: PullRequest | None) -> Published | Held | TakenUp:
     commit, made = await asyncio.to_thread(offer.commit)
     if commit and command.watches and made.doubt == committing.CHANGED_SINCE_CHECK and not command.rechecked:
         return TakenUp(changed_files=True, notes=["The files have changed since the check, so it runs again first."])
     held = await asyncio.to_thread(offer.unapproved_ci_change, commit, command.approved_ci) if commit else None
+    if commit and not (held or opened):
+        await _await_last_replies(offer.resources, offer.state.run)
     return held or await asyncio.to_thread(offer.push, commit, made, opened)
 
 
@@ -278,8 +296,6 @@ async def _to_watch(offer: _Offer, command: Publish) -> Published | Held | Taken
 @command_activity
 async def publish(resources: Resources, command: Publish) -> Published | Held | TakenUp | Unreachable:
     state = await recorded_state(resources, command)
-    if resources.spending(command.run).by_step and not (state.watch and state.watch.pull_request):
-        await asyncio.sleep(LEDGER_SECONDS)
     env = environment(resources, command.run, None, Path(command.workspace))
     offer = await _Offer.of(resources, state, env, anyway=command.anyway)
     try:

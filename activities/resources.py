@@ -3,7 +3,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,7 +47,7 @@ def _is_past(note: str, landing: Landing, workspace: str | None) -> bool:
 
 
 def _with_records(
-    seen: Seen, spending: Spending | None, pull_request: PullRequest | None, landing: Landing | None
+    seen: Seen, spending: Spending | None, pull_request: PullRequest | None, landing: Landing | None, heir: str | None
 ) -> Seen:
     def timed(spent: Usage | None, time: Usage | None) -> Usage:
         return (spent or Usage()).model_copy(update={"seconds": time.seconds if time else 0})
@@ -56,7 +56,11 @@ def _with_records(
     going_on = ["follow-up", "review"] if seen.workspace else []
     if seen.status.closed:
         records["controls"] = going_on
-    if landing and landing.waits and seen.status.closed:
+    if landing and heir:
+        note = f"Run {heir} has gone on with its work on the branch {landing.branch}."
+        records |= {"continued_by": heir, "controls": [], "landing": landing.model_copy(update={"note": note})}
+        records["kept_work"] = [note, *(each for each in seen.kept_work if each != landing.note)]
+    elif landing and landing.waits and seen.status.closed:
         records["controls"] = going_on + ([] if pull_request else ["merge"])
     elif landing:
         records["kept_work"] = [note for note in seen.kept_work if not _is_past(note, landing, seen.workspace)]
@@ -137,6 +141,8 @@ class Resources:
         self.executions: dict[str, tuple[int, str | None]] = {}
         self.commands: dict[str, dict[str, tuple[Command, asyncio.Task[Result]]]] = {}
         """Those begun, by run and key, until the run's record shows that it has their results."""
+        self.add_up_usage: Callable[[str], Awaitable[None]] | None = None
+        """Brings a run's spending up to date. The service's ledger sets it."""
         self.plan: Callable[[str, int], Plan] = lru_cache(RUNS_CACHED)(lambda run, n: self.documents.get(run, Plan, n))
         self.inputs = lru_cache(RUNS_CACHED)(lambda run: self.documents.get(run, Inputs))
 
@@ -171,7 +177,9 @@ class Resources:
         ids = [run.id for run in runs]
         spent, opened = self.documents.of_runs(ids, Spending), self.documents.of_runs(ids, PullRequest)
         left = self.documents.of_runs(ids, Landing)
-        return [_with_records(run, spent.get(run.id), opened.get(run.id), left.get(run.id)) for run in runs]
+        waiting = [run for run, landing in left.items() if landing.waits]
+        heirs = self.runs.successors(waiting) if waiting else {}
+        return [_with_records(r, spent.get(r.id), opened.get(r.id), left.get(r.id), heirs.get(r.id)) for r in runs]
 
     def _todays_settings(self, run: str) -> KeptSettings:
         inputs = self.inputs(run)

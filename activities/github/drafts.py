@@ -1,4 +1,4 @@
-"""Opening a draft pull request."""
+"""Opening a draft pull request, and keeping what it says true."""
 
 import json
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from pathlib import Path
 from teamrun.activities.git import publishing
 from teamrun.activities.github import gh
 from teamrun.domain.errors import TeamrunError
+from teamrun.domain.github import writing
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,20 @@ def open_draft(project: Path, env: Mapping[str, str], draft: Draft) -> str:
     except gh.GitHubError as error:
         raise TeamrunError(f"The branch is pushed, but {error}\nMend that and try again.") from None
     return printed.rpartition("\n")[2]
+
+
+def bring_up_to_date(api: gh.Api, draft: Draft) -> list[str]:
+    """What it says of the checks is then of the latest push. Returns a note if GitHub will never take that."""
+    try:
+        there = api.pull_request("title body")
+        now = {
+            "title": writing.retitled(there["title"], draft.title),
+            "body": writing.revised(there["body"], draft.body),
+        }
+        if changed := {part: text for part, text in now.items() if text != there[part]}:
+            api.patch(f"pulls/{api.number}", **changed)
+    except gh.GitHubError as error:
+        if not error.is_final:
+            raise
+        return [f"Its title and description still tell of an earlier push. {error}"]
+    return []

@@ -121,8 +121,8 @@ class Api:
     def _gh(self, *arguments: str, feed: str = "", last: int | None = None) -> tuple[str, str]:
         return _run(["api", "--hostname", self.host, *arguments], self.env, Path("/"), feed, last)
 
-    def _ask(self, endpoint: str, body: Json = None) -> tuple[Json, Message]:
-        sending = ["--method", "POST", "--input", "-"] if body else []
+    def _ask(self, endpoint: str, body: Json = None, method: str = "POST") -> tuple[Json, Message]:
+        sending = ["--method", method, "--input", "-"] if body else []
         output, complaint = self._gh("--include", *sending, endpoint, feed=json.dumps(body))
         head, _, answer = output.partition("\r\n\r\n")
         first, _, lines = head.partition("\n")
@@ -140,6 +140,9 @@ class Api:
 
     def post(self, path: str, **body: str) -> None:
         self._ask(self._endpoint(path), body)
+
+    def patch(self, path: str, **body: str) -> None:
+        self._ask(self._endpoint(path), body, "PATCH")
 
     def every(self, path: str, key: str | None = None) -> Iterator[Json]:
         """The items of all pages. `key` names the list, where a page is an object."""

@@ -11,7 +11,7 @@ JOBS_KEPT = 30
 LOG_SHOWN = 6000
 _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 _CI_FILE = re.compile(
-    r"(\.github/(workflows|actions)|\.(gitea|forgejo)/workflows|\.(buildkite|ci|circleci|semaphore|teamcity|tekton))/"
+    r"(\.github/(workflows|actions|scripts)|\.(gitea|forgejo)/workflows|\.(buildkite|ci|circleci|semaphore|teamcity|tekton))/"
     r"|\.(gitlab-ci|woodpecker|azure-pipelines)[./]"
     r"|(.*/)?(jenkinsfile[^/]*|action\.ya?ml)$"
     r"|\.?(appveyor|azure-pipelines|bitbucket-pipelines|buildspec|cirrus|cloudbuild|drone|travis)[^/]*\.(ya?ml|star)$",

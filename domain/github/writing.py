@@ -17,6 +17,9 @@ RISKS_SHOWN = 30
 ANSWER_LENGTH = 1500
 MAX_BODY = 60_000
 """GitHub takes 65,536 characters."""
+_MARK = re.compile(r"^\[(unchecked|failed|unfinished)\] ")
+_ACCOUNT = re.compile(r"^## Checks at [0-9a-f]{7}\s.*?(^</details>|\Z)", re.DOTALL | re.MULTILINE)
+_ISSUE = re.compile(r"^(?:Closes|Part of) (\S*#\d+)(?=\r?$)", re.MULTILINE)
 
 
 def _first_sentence(text: str) -> str:
@@ -79,6 +82,21 @@ def body(report: RunReport, source: Source | None, readers: Collection[str], com
         f"<details>\n<summary>The report of teamrun run {report.id}</summary>\n\n{report.markdown}\n</details>",
     ]
     return shorten("\n\n".join(filter(None, parts)), MAX_BODY)
+
+
+def retitled(there: str, new: str) -> str:
+    """The title that is `there`, which a person may have edited, with the outcome's mark of the new one."""
+    mark = _MARK.match(new)
+    return (mark[0] if mark else "") + _MARK.sub("", there)
+
+
+def revised(there: str, new: str) -> str:
+    """The body that is `there`, with the new one's checks, risks and report. The text around those stays."""
+    if account := _ACCOUNT.search(new):
+        there = _ACCOUNT.sub(lambda _: account[0], there, count=1)
+    if issue := next(reversed(list(_ISSUE.finditer(new[: account.start()] if account else ""))), None):
+        there = _ISSUE.sub(lambda found: issue[0] if found[1] == issue[1] else found[0], there)
+    return there
 
 
 def reply(owed: Sequence[Owed], answers: Mapping[str, str], summary: str, footnote: str) -> str:

@@ -51,7 +51,7 @@ class RunDetail(Card, RunView):
 
     @property
     def is_in_inbox(self) -> bool:
-        return self.needs_person or (self.awaits_merge and not self.dismissed)
+        return self.needs_person or (self.awaits_merge and not (self.dismissed or self.continued_by))
 
 
 class NumberedEntry(Entry):
@@ -169,6 +169,20 @@ class Runs:
         """The finished runs whose work waits on a branch, but for those that were dismissed."""
         finished = (_runs.status == Status.FINISHED, _runs.dismissed.is_not(True))
         return self._details(*finished, _IS_UNMERGED, *equal_if_given(_runs.id, run))
+
+    def successors(self, runs: Iterable[str]) -> dict[str, str]:
+        """For each that has one, the newest follow-up or run of its ticket on the same branch. None was cancelled."""
+        later = tables.runs.alias().c
+        on_its_branch = func.json_extract(later.view, "$.branch") == func.json_extract(_runs.view, "$.branch")
+        query = select(_runs.id, later.id).where(
+            among(_runs.id, runs),
+            or_(later.fork_of == _runs.id, later.ticket == _runs.ticket),
+            later.created > _runs.created,
+            later.status != Status.CANCELLED,
+            on_its_branch,
+        )
+        with self._transaction() as connection:
+            return dict(connection.execute(query.order_by(later.created)).tuples().all())
 
     def mark_ticket_done(self, run: str) -> None:
         with self._transaction() as connection:

@@ -88,7 +88,7 @@ class _Handler(QuietHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_POST = _answer  # noqa: N815 - the base class looks for these names
+    do_GET = do_POST = do_PATCH = _answer  # noqa: N815 - the base class looks for these names
 
 
 class Pull:
@@ -331,12 +331,17 @@ class Hub(LoopbackServer):
             pull.review(OWNER, lines=[body["body"]], in_reply_to_id=int(thread))
             return 201, pull.lines[-1], {}
 
+        def edit(number):
+            vars(self.pulls[int(number)]).update(body)
+            return 200, {"number": int(number), **body}, {}
+
         def permission(login):
             return None if "[" in login else (200, answers.permission(login, self.roles.get(login, "read")), {})
 
         routes = {
             r"GET issues/(\d+)/comments": lambda n: page(self.comments.get(int(n), [])),
             r"POST issues/(\d+)/comments": lambda n: (201, self.say(int(n), OWNER, body["body"]), {}),
+            r"PATCH pulls/(\d+)": edit,
             r"GET pulls/(\d+)/reviews": lambda n: page(self.pulls[int(n)].reviews),
             r"GET pulls/(\d+)/comments": lambda n: page(self.pulls[int(n)].lines),
             r"POST pulls/(\d+)/comments/(\d+)/replies": reply,

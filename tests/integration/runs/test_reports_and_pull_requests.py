@@ -48,8 +48,10 @@ def test_a_pull_request_can_be_repeated_and_added_to_even_after_the_run(product,
     run.steer("resume")
     assert run.wait()["pullRequest"]["commit"] == first
 
+    hub.pull.title, hub.pull.body = "My own words", f"Before.\n{hub.pull.body}\nAfter."
     run.steer("loop-back", step="dev")
-    run.wait()
+    second = run.wait()["pullRequest"]["commit"]
+    assert (hub.pull.title, f"## Checks at {second[:7]}" in hub.pull.body) == ("[unchecked] My own words", True)
     run.steer("finish")
     (project / "later.txt").write_text("not the run's\n")
     assert URL in product.cli("pr", run.id, env=hub.env).stdout

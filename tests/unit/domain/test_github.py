@@ -116,3 +116,18 @@ def test_which_files_configure_ci():
     theirs = [".github/workflows/a.yml", ".GitHub/actions/a/run.sh", ".gitlab-ci.yml", "ci/Jenkinsfile", ".travis.yml"]
     assert all(map(jobs.configures_ci, theirs))
     assert not any(map(jobs.configures_ci, [".github/CODEOWNERS", "src/workflows/a.yml", "docs/transaction.yml"]))
+
+
+def test_a_later_push_replaces_what_was_said_of_the_checks_and_keeps_a_persons_words():
+    def body(reference, account):
+        return f"Did it.\n\n{reference} #3\n\n## Checks at {account}\n\n<details>\n   </details>\n</details>"
+
+    def edited(text):
+        return f"Closes #8\n{text}\n<details>\nA bot's\n</details>"
+
+    passed, failed = body("Closes", "1111111\n\n**Passed.**"), body("Part of", "2222222\n\n**Failed.** \\1")
+    assert writing.revised(edited(passed), failed) == edited(failed)
+    assert writing.revised(edited(failed).replace("\n", "\r\n"), passed).replace("\r", "") == edited(passed)
+    assert writing.revised("All my own.", failed) == "All my own."
+    assert writing.retitled("Mine", "[failed] Ours") == "[failed] Mine"
+    assert writing.retitled("[unchecked] Mine", "Ours") == "Mine"
