@@ -66,7 +66,7 @@ def _lacking_in(worktree: Worktree, checkpoint: Snapshot) -> list[str]:
 
 async def _add_worktree(resources: Resources, run: str, name: str, fork_of: Snapshot | None = None) -> Worktree:
     project, settings = resources.project(run), resources.settings(run)
-    base, folder = settings.base_branch, settings.worktree_folder
+    base, folder = resources.inputs(run).base or settings.base_branch, settings.worktree_folder
     return await asyncio.to_thread(git.add_worktree, project, name, base, fork_of, folder=folder)
 
 

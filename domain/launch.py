@@ -67,6 +67,8 @@ class Inputs(Launch):
     fork_of: Snapshot | None = None
     follows: str | None = None
     """The closed run whose unmerged work this one goes on with."""
+    base: str | None = None
+    """What its worktree is cut from in place of the setting: the remote's branch, which has work that it builds on."""
     ticket: str | None = None
     source: Source | None = None
     title: str = ""

@@ -48,6 +48,7 @@ class Service:
         self.reconciler = Reconciler(self.resources, self.temporal)
         self.queries = RunQueries(self.resources, self.temporal, self.reconciler)
         self.usage = UsageTracker(self.resources, self.temporal)
+        self.resources.add_up_usage = self.usage.catch_up
         self.starter = RunStarter(self.resources, self.temporal, self.queries)
         self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
         self.allowing = Allowing(self.resources, self.queries, self.controls)
@@ -63,7 +64,7 @@ class Service:
         self.fleet = Fleet(self.resources, self.temporal, self.notifier)
         self.insights = Insights(self.resources, self.queries)
         self.board = Board(self.resources, self.queries, self.starter)
-        self.batches = Batches(self.resources, self.board, self.controls, self.reconciler)
+        self.batches = Batches(self.resources, self.board, self.controls, self.reconciler, self.notifier)
         launcher = Launcher(self.resources, self.starter, self.notifier)
         self.triggers = TriggerService(self.resources, self.temporal, self.remote, launcher)
 

@@ -46,6 +46,12 @@ def has_worktree(project: Path, name: str) -> bool:
 
 
 @explained
+def branch_meant_by(project: Path, base: str) -> str | None:
+    """The branch that work which is cut from `base` is meant for."""
+    return (target := _origin(locate(project), base, None)[1]) and readable(target)
+
+
+@explained
 def remove_worktree(project: Path, worktree: Worktree, run: str, merged: str | None = None) -> str | None:
     """Removes the worktree and its branch if that discards nothing. Returns a note on work that stays or is saved.
 

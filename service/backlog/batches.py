@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities.resources import Resources
@@ -10,12 +11,15 @@ from teamrun.domain.backlog.tickets import Batch, BatchItem, BatchOptions, Colum
 from teamrun.domain.backlog.waiting import dead_ends, free_in, ready, unmet
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError, UnavailableError
 from teamrun.domain.launch import TriggeredBy
+from teamrun.domain.notices import BODY_LENGTH, Notice
 from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome, digest
 from teamrun.domain.team_parts import OnEnd
+from teamrun.domain.text import printable, shorten
 from teamrun.service.backlog import assignees
 from teamrun.service.backlog.board import Board, TicketStart
+from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.runs.controls import RunControls
 from teamrun.service.runs.sandboxing import require_sandbox
 from teamrun.service.runs.start import Caller, TicketTakenError, run_id
@@ -50,12 +54,15 @@ def _environment_name(batch: Batch) -> str:
 
 
 class Batches:
-    def __init__(self, resources: Resources, board: Board, controls: RunControls, reconciler: Reconciler) -> None:
+    def __init__(
+        self, resources: Resources, board: Board, controls: RunControls, reconciler: Reconciler, notifier: Notifier
+    ) -> None:
         self._resources = resources
         self._board = board
         self._tickets = board.tickets
         self._controls = controls
         self._reconciler = reconciler
+        self._notifier = notifier
         self._changing = asyncio.Lock()
         self._begun = asyncio.Event()
 
@@ -193,6 +200,14 @@ class Batches:
         except TeamrunError as error:
             item.problem = str(error)
 
+    def _tell_of_failed_start(self, batch: Batch, ticket: Ticket, problem: str) -> None:
+        """It has no run that could notify. Once a batch, as one cause may keep hundreds from starting."""
+        body, title = shorten(printable(problem), BODY_LENGTH), f"Ticket {ticket.id} could not start"
+        notice = Notice(
+            at=datetime.now(UTC), kind="blocked", run=None, title=title, body=body, url=f"/board/{ticket.id}"
+        )
+        self._notifier.tell(f"batch {batch.id}", notice)
+
     async def _start_ticket(self, batch: Batch, ticket: Ticket, caller: Caller) -> None:
         who = {} if ticket.assignee else {"team": batch.team, "agent": batch.agent}
         on_end = OnEnd.WATCH if batch.watch else None
@@ -202,4 +217,5 @@ class Batches:
         except TeamrunError as error:
             if not isinstance(error, UnavailableError | TicketTakenError):
                 self._board.note_problem(ticket, str(error))
+                self._tell_of_failed_start(batch, ticket, str(error))
             raise

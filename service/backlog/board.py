@@ -18,7 +18,7 @@ from teamrun.domain.model import Model
 from teamrun.domain.team_parts import HandoffMode, OnEnd
 from teamrun.domain.text import last_of
 from teamrun.service.backlog import assignees
-from teamrun.service.backlog.predecessors import TicketWaitsError, require_their_work
+from teamrun.service.backlog.predecessors import TicketWaitsError, base_with_their_work, require_pull_request
 from teamrun.service.moved_projects import follow_move
 from teamrun.service.runs.queries import RunQueries
 from teamrun.service.runs.start import Caller, RunStarter, TicketTakenError, run_id
@@ -199,16 +199,20 @@ class Board:
         notes = {each.id: await asyncio.to_thread(_where_work_stays, each) for each in tickets if each.id in begun}
         return [Deleted(**dict(ticket), note=notes.get(ticket.id, "")) for ticket in tickets]
 
+    async def _base_after_waiting(self, ticket: Ticket, caller: Caller, *, in_worktree: bool) -> str | None:
+        for other in unmet(ticket.waits_for, self._awaited([ticket])):
+            raise TicketWaitsError(ticket, other, "which is not done. Wait for it, or start this one anyway.")
+        env = await caller.environment(Path(ticket.project))
+        return await asyncio.to_thread(base_with_their_work, self._resources, ticket, env, in_worktree=in_worktree)
+
     async def start(self, ticket: str, start: TicketStart, caller: Caller) -> RunDetail:
         found = self.tickets.get(ticket)
         assigned = await self._assignment(found, start) if start.assignee else {}
         if not (who := found.model_copy(update=assigned).assignee):
             raise BadInputError(f"Ticket {found.id} has no team or agent. Assign it one first.")
-        if found.waits_for and not start.anyway and not self._resources.runs.exists(run_id(caller)):
-            for other in unmet(found.waits_for, self._awaited([found])):
-                raise TicketWaitsError(found, other, "which is not done. Wait for it, or start this one anyway.")
-            in_worktree = found.worktree or start.worktree
-            await asyncio.to_thread(require_their_work, self._resources, found, in_worktree=in_worktree)
+        in_worktree = found.worktree or start.worktree or found.watch
+        must_wait = found.waits_for and not start.anyway and not self._resources.runs.exists(run_id(caller))
+        base = await self._base_after_waiting(found, caller, in_worktree=in_worktree) if must_wait else None
         home, project = self._resources.home, Path(found.project)
         inputs = Inputs(
             team=await asyncio.to_thread(assignees.team_of, home, project, who, f"Ticket {found.id}"),
@@ -216,17 +220,20 @@ class Board:
             task=ticket_task(found),
             source=found.source,
             title=found.title if found.source else "",
+            label=found.title,
             on_end=start.on_end or (OnEnd.WATCH if found.watch else None),
             inputs=found.inputs | start.inputs,
             provider=start.provider,
             handoff=start.handoff,
-            workspace="worktree" if found.worktree or start.worktree else "auto",
+            workspace="worktree" if in_worktree else "auto",
+            base=base,
             triggered_by=start.triggered_by,
             ticket=found.id,
             worktree_name=found.worktree_name,
         )
 
-        def admit(_: Plan) -> None:
+        def admit(plan: Plan) -> None:
+            require_pull_request(found, base, plan.team.on_end)
             if self.tickets.get(ticket).column is not found.column:
                 raise TeamrunError(f"Ticket {found.id} was moved while its run was being started. Look at it again.")
             if assigned or found.problem:

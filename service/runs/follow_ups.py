@@ -24,6 +24,9 @@ from teamrun.service.runs.start import Caller, RunStarter, run_id
 from teamrun.store.history.maintenance import Maintenance
 from teamrun.store.history.transcripts import Transcript
 
+ASKED_SHOWN = 120
+SUBJECT_SHOWN = 60
+
 
 def _conversations(source: State) -> dict[str, Conversation]:
     """By step. Those of items went with their items."""
@@ -43,6 +46,12 @@ def _task(source: str, earlier: str, text: str, *, has_its_work: bool) -> str:
     if has_its_work or not earlier.strip():
         return f"{earlier}\n\nFollow-up: {text}" if earlier.strip() else text
     return f"{text}\n\nThis follows up run {source}, whose task was:\n{earlier}"
+
+
+def _label(earlier: Inputs, text: str) -> str:
+    """What is asked now, and what it follows up."""
+    asked, subject = (each.strip().partition("\n")[0].strip() for each in (text, earlier.title or earlier.task))
+    return f"{shorten(asked, ASKED_SHOWN)} (follows up: {shorten(subject, SUBJECT_SHOWN)})" if subject else asked
 
 
 def follow_ups_on(resources: Resources, state: State, worktree: Worktree) -> list[str]:
@@ -70,9 +79,9 @@ class FollowUps:
             detail = await self._starter.start_with(resources.inputs(heir), caller)
         else:
             baseline = await asyncio.to_thread(self._take_over_work, source, heir)
-            if resources.documents.find(run, PullRequest):
-                await self._see_to_pull_request(source, heir, caller, has_its_work=baseline is not None)
             inputs = self._inputs(source, said.answer, has_its_work=baseline is not None)
+            if resources.documents.find(run, PullRequest):
+                inputs.base = await self._see_to_pull_request(source, heir, caller, has_its_work=baseline is not None)
             earlier = resources.documents.exchanges(run) if baseline else []
             pass_on_said(resources.documents, run, heir, [*earlier, said])
             self._skip_earlier_spending(run, heir)
@@ -84,19 +93,22 @@ class FollowUps:
                 conversations=_conversations(source),
                 demands={"": Demand(number=INHERITED)},
             )
+            resources.feed.publish(run)  # its work no longer waits to be merged
         work = "its unmerged work" if resources.inputs(heir).follows else "the project as it is now"
+        if base := resources.inputs(heir).base:
+            work = f"{base.removeprefix('refs/remotes/')} as it is now"
         if opened := resources.documents.find(heir, PullRequest):
             work += f" and its pull request, {opened.url}"
         message = f"Run {heir} follows up {run}, on {work}. {self._of_conversations(source, resources.plan(heir, 0))}"
         return ControlResult(**dict(detail), message=message)
 
-    async def _see_to_pull_request(self, source: State, heir: str, caller: Caller, *, has_its_work: bool) -> None:
+    async def _see_to_pull_request(self, source: State, heir: str, caller: Caller, *, has_its_work: bool) -> str | None:
+        """Returns the remote's branch, if the heir has to start from that."""
         resources, env = self._resources, await caller.environment(Path(source.project))
         opened = await asyncio.to_thread(offered_work.up_to_date, resources, source.run, env)
         if has_its_work and opened.state is PullRequestState.OPEN:
             await asyncio.to_thread(offered_work.pass_on, resources, source, heir, opened)
-        elif not has_its_work and opened.state is PullRequestState.MERGED:
-            await asyncio.to_thread(offered_work.require_pulled, resources, source, opened, env)
+        return None if has_its_work else await asyncio.to_thread(offered_work.base_after, resources, source, env)
 
     def _inputs(self, source: State, text: str, *, has_its_work: bool) -> Inputs:
         """In the same folder, since a CLI may find a conversation only from where it was held."""
@@ -106,7 +118,8 @@ class FollowUps:
             "triggered_by": TriggeredBy(kind="follow-up", run=source.run),
             "follows": source.run if has_its_work else None,
             "fork_of": None,
-            "label": "",
+            "base": None,
+            "label": _label(inputs, text),
         }
         if not has_its_work:  # what the issue asked for has landed
             changes |= {"title": "", "source": None}

@@ -1,4 +1,4 @@
-"""What a follow-up makes of its source's pull request."""
+"""What a run makes of the pull request of one that it builds on."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,6 +14,7 @@ from teamrun.domain.errors import BadInputError, TeamrunError
 from teamrun.domain.github.remarks import BEFORE_THE_RUN, Round
 from teamrun.domain.publishing import PullRequest, PullRequestState
 from teamrun.domain.run.state import State
+from teamrun.domain.team_parts import OnEnd
 
 
 def up_to_date(resources: Resources, run: str, env: Mapping[str, str]) -> PullRequest:
@@ -38,15 +39,26 @@ def pass_on(resources: Resources, source: State, heir: str, opened: PullRequest)
         publishing.continue_aside(Path(source.project), heir, opened.commit)
 
 
-def require_pulled(resources: Resources, source: State, opened: PullRequest, env: Mapping[str, str]) -> None:
-    """After a merge on GitHub, the project lacks the work until the user pulls."""
-    project, base = Path(source.project), landing.cut_from(source)
+def unpulled(resources: Resources, run: str, start: str, env: Mapping[str, str]) -> str | None:
+    """The remote's branch, newly fetched, if the run's work was merged there and `start` lacks it."""
+    opened, project = resources.documents.find(run, PullRequest), resources.project(run)
+    base = landing.cut_from(resources.state(run))
+    if not (base and opened and opened.state is PullRequestState.MERGED and lacks_work(project, start, opened.commit)):
+        return None
+    remote = publishing.push_remote(project)
+    tip = remote_branches.fetch(project, remote, base, env)
+    has_it_changed = remote_branches.holds(project, start, tip)  # on its way in
+    return None if has_it_changed else f"refs/remotes/{remote}/{base}"
+
+
+def base_after(resources: Resources, source: State, env: Mapping[str, str]) -> str | None:
+    """After a merge on GitHub, the project lacks the work until the user pulls. A run that pushes need not wait."""
     start = (source.worktree and resources.settings(source.run).base_branch) or "HEAD"
-    if not (base and lacks_work(project, start, opened.commit)):
-        return
-    tip = remote_branches.fetch(project, publishing.push_remote(project), base, env)
-    if not remote_branches.holds(project, start, tip):  # else the work was changed on its way in
+    remote = unpulled(resources, source.run, start, env)
+    if remote and not (source.worktree and source.team.on_end is not OnEnd.WAIT):
+        base, opened = landing.cut_from(source), resources.documents.get(source.run, PullRequest)
         raise TeamrunError(
-            f"The work of {source.run} was merged as {opened.url}, and {project} is behind {base} there, so a "
+            f"The work of {source.run} was merged as {opened.url}, and {source.project} is behind {base} there, so a "
             f"follow-up could lack that work. Run `git switch {base}` and `git pull` in it, then try again."
         )
+    return remote

@@ -62,7 +62,7 @@ class RunQueries:
         return self._whole(self._resources.runs.open())
 
     def inbox(self) -> list[RunDetail]:
-        unmerged = (run for run in self._whole(self._resources.runs.unmerged()) if run.awaits_merge)
+        unmerged = (run for run in self._whole(self._resources.runs.unmerged()) if run.is_in_inbox)
         return [*(run for run in self.open() if run.needs_person), *unmerged]
 
     def noteworthy(self, run: str) -> RunDetail | None:

@@ -200,9 +200,18 @@ def test_an_imported_ticket_is_done_when_its_pull_request_is_merged(product, pro
     hub.pull.merge()
     run.until(lambda now: now["status"] == "finished")
     assert product.get(f"/api/tickets/{ticket['id']}")["column"] == "done"
-    assert "git pull" in run.refusal("follow-up", text="Go on.", env=product.env | hub.env)
+    head, env = git(project, "rev-parse", "HEAD"), product.env | hub.env
+    write(tmp_path, {"next.json": json.dumps(chain(step("dev", {"run": "cp feature.txt next.txt"})))})
+    watched = add_ticket(product, project, team=str(tmp_path / "next.json"), waitsFor=[ticket["id"]], watch=True)
+    chained = Run(product, product.json("tickets", "start", watched, cwd=project, env=hub.env)["id"])
+    assert (hub.files(chained), git(project, "rev-parse", "HEAD")) == (["next.txt"], head)
+    heir = Run(product, run.steer("follow-up", text="Go on.", env=env)["id"])
+    assert git(Path(heir.wait()["workspace"]), "rev-parse", "HEAD") == git(hub.remote, "rev-parse", "main")
+    for each in (chained, heir):
+        each.steer("cancel")
     after = add_ticket(product, project, team=parking_team(project), waitsFor=[ticket["id"]])
     assert "Merge or pull that work" in refused(try_start(product, after))
+    assert "Pull it" in refused(try_start(product, after, worktree=True))
     git(project, "pull", "--ff-only", str(hub.remote), "main")
     start_ticket(product, after).steer("cancel")
 

@@ -1,5 +1,6 @@
 // How a run came out, where its work is, and the ways to land it.
 import { CircleCheck, CircleDashed, CircleX, GitBranch } from "lucide-react";
+import { Link } from "react-router";
 import { isClosed, type Run } from "../api/runs";
 import { Sentence } from "../parts/basics";
 import { Call } from "./Call";
@@ -59,6 +60,11 @@ export function Ending({ run }: { run: Run }) {
         </p>
       ))}
       {landing?.mergedInto && <p className="text muted">Its work is merged into {landing.mergedInto}.</p>}
+      {run.continuedBy && (
+        <p className="text muted">
+          <Link to={`/runs/${run.continuedBy}`}>A later run</Link> has gone on with its work.
+        </p>
+      )}
       {!isClosed(run) && !restsWatching(run) && <Choices run={run} />}
       {isClosed(run) && (
         <div className="row wrap">

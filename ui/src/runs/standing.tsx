@@ -23,6 +23,7 @@ export const OUTCOMES: Record<NonNullable<Run["outcome"]>, [string, Tone]> = {
 
 function statusOf(run: Run): [string, Tone] {
   if (hasLanded(run)) return ["Merged", "muted"];
+  if (run.continuedBy) return ["Continued", "muted"];
   if (run.status === "finished" && unmergedNote(run)) return ["Not merged", "muted"];
   if (run.status === "waiting" && run.question) return ["Asks you", "warn"];
   if (run.status === "waiting" && run.stalled?.needsYou) return [run.moving ? "Partly stalled" : "Stalled", "warn"];
@@ -74,8 +75,8 @@ export const atItsEnd = (run: Run) => run.status === "awaiting-finalization" && 
 export const onlyListed = (run: Run) => run.maxCycles === 0;
 export const currentSteps = (run: Run) => (isClosed(run) ? [] : run.steps);
 
-export const unmergedNote = ({ landing }: Run) =>
-  landing && !landing.mergedInto && !landing.deleted
+export const unmergedNote = ({ landing, continuedBy }: Run) =>
+  landing && !landing.mergedInto && !landing.deleted && !continuedBy
     ? `Its work is on the branch ${landing.branch}, and is not merged.`
     : "";
 
@@ -95,6 +96,7 @@ const STALLS: Partial<Record<Stall["reason"], string>> = {
   "ci-changed": "Changes CI",
   "job-still-red": "A job still fails",
   "github-unreachable": "No link to GitHub",
+  "pull-request-over": "Its pull request is over",
   trust: "Asks for trust",
   login: "Needs a login",
   "api-error": "Its model failed",
