@@ -1,7 +1,6 @@
 """What Finish and Cancel do on the machine."""
 
 import asyncio
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -121,7 +120,6 @@ async def _take_stock(resources: Resources, command: Release) -> None:
 @command_activity
 async def release(resources: Resources, command: Release) -> Done:
     await host.call(messages.Release(run=command.run))
-    shutil.rmtree(resources.home.run_scratch(command.run), ignore_errors=True)
     if command.workspace:
         await _keep_last_snapshot(resources, command.run, command.workspace)
     await _keep_open_items(resources, command)

@@ -53,6 +53,8 @@ def _for_the_log(now: RunView) -> dict[str, object]:
 async def write_record(resources: Resources, record: Record) -> Done:
     state, run = record.state, record.state.run
     last, now = resources.latest.get(run), view(Run(state, datetime.now(UTC)))
+    if now.status.closed:  # only now has each earlier record done writing to a rehearsal's repository, which is there
+        shutil.rmtree(resources.home.run_scratch(run), ignore_errors=True)
     resources.latest[run] = LatestRecord(state, now, record.number)
     if not last or _for_the_log(last.view) != _for_the_log(now):
         log.info("Run %s is %s", run, now.status, extra={"fields": _for_the_log(now)})
@@ -64,8 +66,8 @@ async def write_record(resources: Resources, record: Record) -> Done:
     resources.forget_commands(state)
     if now.status.closed:
         resources.forget(run)
-        # An earlier record may have written to a rehearsal's repository while that was being removed.
-        shutil.rmtree(resources.home.run_scratch(run), ignore_errors=True)
+        if earlier := resources.inputs(run).follows:  # if this one was cancelled, that one's work waits again
+            resources.feed.publish(earlier)
     if record.news.visits:
         await asyncio.to_thread(_keep_checkpoints, run, record.news.visits.values())
     return Done()

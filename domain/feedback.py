@@ -6,7 +6,6 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from teamrun.domain.model import Model
-from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.text import shorten
 
 MAX_COMMENTS = 200
@@ -63,7 +62,5 @@ class Review(Feedback):
     id: str
     at: datetime
     text: str
-    snapshot: Snapshot | None
-    """The run's files then."""
     follow_up: str | None = None
     """The run that it started, as its own had closed."""

@@ -1,21 +1,15 @@
 """Telling a run something, and sending it a review. For a closed run, a review starts a follow-up."""
 
-import asyncio
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from teamrun.activities import git
 from teamrun.activities.resources import Resources
-from teamrun.activities.trails import files_now
-from teamrun.domain.errors import TeamrunError
 from teamrun.domain.feedback import MAX_COMMENTS, MAX_REVIEW, Comment, Feedback, LineComment, Review
 from teamrun.domain.run.events import MAX_ANSWER, Action, Control, Request
 from teamrun.domain.run.state import digest
 from teamrun.domain.run.visit import Exchange
-from teamrun.domain.snapshot import Snapshot
 from teamrun.domain.team_parts import MAX_ADDRESS
 from teamrun.service.runs.controls import ControlResult, RunControls
 from teamrun.service.runs.follow_ups import FollowUps
@@ -72,8 +66,7 @@ class Talking:
         documents, key = self._resources.documents, digest(request.id)
         if not (review := documents.find(run, Review, key)):
             comments = [Comment(**dict(comment)) for comment in request.comments]
-            files = await asyncio.to_thread(self._files, run)
-            review = Review(id=key, at=datetime.now(UTC), text=request.text, comments=comments, snapshot=files)
+            review = Review(id=key, at=datetime.now(UTC), text=request.text, comments=comments)
             documents.put(run, Feedback(comments=comments), key)
             documents.put(run, review, key)
         was_told = (verdict := self._queries.known_verdict(run, request.id)) and verdict.accepted
@@ -90,11 +83,3 @@ class Talking:
         taken = {said.attached for said in documents.exchanges(run)}
         sent = (review for review in documents.every(run, Review) if review.id in taken or review.follow_up)
         return sorted(sent, key=lambda review: review.at)
-
-    def _files(self, run: str) -> Snapshot | None:
-        with suppress(TeamrunError):  # the comments carry their code, so they stand without it
-            if files := files_now(self._resources, run, self._resources.state(run).workspace):
-                with suppress(git.WorkspaceMissingError):  # a closed run has kept its last files already
-                    git.keep(run, files)
-                return files
-        return None

@@ -33,14 +33,16 @@ def test_a_review_reopens_the_work_and_a_follow_up_resolves_its_conflict(product
     assert all(words in to_qa for words in ("Say whose it is.", "whether it was met", "A more.txt"))
     assert "M app.txt" not in to_qa
     (review,) = run.get("reviews")
-    assert repositories.git(project, "show", f"{review['snapshot']['tree']}:app.txt").strip() == "ours"
+    assert review["comments"][0]["text"] == "Say whose it is."
 
     assert set(run.steer("finish")["controls"]) == {"follow-up", "review", "merge"}
     assert f"teamrun follow-up {run.id}" in product.cli("tell", run.id, "More", code=1).stderr
     repositories.commit(project, {"app.txt": "theirs\n"}, "Make it theirs")
     assert f"teamrun follow-up {run.id}" in product.cli("merge", run.id, code=1).stderr
     heir = follow_up(run, "Make it merge")
-    assert ended(heir)["outcome"] == "passed"
+    assert (ended(heir)["outcome"], heir.get()["task"]) == ("passed", "Make it merge (follows up: Make it ours)")
+    assert {run.id, heir.id} & {each["id"] for each in product.get("/api/inbox")} == {heir.id}
+    assert (run.get()["continuedBy"], run.get()["controls"]) == (heir.id, [])
     assert f"teamrun tell {heir.id}" in run.refusal("follow-up", text="Twice")
     assert changed(heir) == ["M app.txt", "A more.txt"]
     assert all(words in briefed(run, "dev", 3) for words in ("Make it merge", "Resolve the conflicts in app.txt"))
