@@ -13,8 +13,10 @@ from teamrun.domain.backlog.tickets import Ticket
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Landing
 from teamrun.domain.publishing import PullRequest, PullRequestState
+from teamrun.domain.run.state import Status
 from teamrun.domain.team_parts import OnEnd
 from teamrun.service.runs.offered_work import unpulled
+from teamrun.store.history.tickets import Tickets
 from teamrun.store.settings import load_settings
 
 
@@ -29,6 +31,16 @@ def _commit_of(resources: Resources, run: str) -> str | None:
         return opened.commit
     work = resources.documents.find(run, Landing)
     return work.commit if work and not work.deleted else None
+
+
+def _run_with_work(resources: Resources, project: Path, ticket: str) -> str | None:
+    """The ticket's latest run that left any. A follow-up after it may have been cancelled, or changed nothing."""
+    tickets = Tickets(resources.database)
+    runs = tickets.runs_of(found) if (found := tickets.find(ticket)) else []
+    counted = (run for run in runs if run == runs[0] or resources.runs.detail(run).status is Status.FINISHED)
+    return next(
+        (run for run in counted if _commit_of(resources, run) or still_uncommitted(resources, run, project)), None
+    )
 
 
 def _remote_base(resources: Resources, runs: Iterable[str], base: str, env: Mapping[str, str]) -> str | None:
@@ -47,7 +59,7 @@ def base_with_their_work(
     project, own = Path(ticket.project), f"teamrun/{ticket.worktree_name}"
     is_begun = git.has_worktree(project, ticket.worktree_name)
     base = load_settings(resources.home, project).base_branch if in_worktree else None
-    runs = {other: run.id for other in ticket.waits_for if (run := resources.runs.last_of_ticket(other))}
+    runs = {other: run for other in ticket.waits_for if (run := _run_with_work(resources, project, other))}
     is_cut_anew = in_worktree and not is_begun
     remote = _remote_base(resources, runs.values(), base or "HEAD", env) if is_cut_anew else None
     start = own if is_begun else remote or base or "HEAD"
