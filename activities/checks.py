@@ -30,7 +30,7 @@ from teamrun.domain.run.results import Checked
 from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Settings
 from teamrun.domain.team import CommandStep, WorkStep
-from teamrun.domain.team_parts import Check
+from teamrun.domain.team_parts import MAX_PROSE, Check
 from teamrun.domain.text import printable
 from teamrun.host import client as host
 from teamrun.host.log_files import last_words, read_tail
@@ -77,13 +77,15 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
     step = (
         resources.plan(command.run, command.revision).work_step(command.step) if isinstance(command, RunCheck) else None
     )
-    env, hidden = environment(resources, command.run, step, root), secrets(resources, command.run, revision)
+    hidden = secrets(resources, command.run, revision)
     unconfined = isinstance(command, RunCheck) and resources.settings(command.run).sandbox.unconfined_checks
     policy = None if unconfined else await asyncio.to_thread(policy_for, resources, command.run, root)
-    if policy:  # an account's login is for its CLI alone
-        step = step.model_copy(update={"account": None}) if step else None
+    if policy and step:  # an account's login is for its CLI alone
+        step = step.model_copy(update={"account": None})
+    env = whole = environment(resources, command.run, step, root)
+    if policy:
         withheld = withheld_variables(environments.load(resources.home, command.run), resources.settings(command.run))
-        env = confined_environment(environment(resources, command.run, step, root), withheld, step)
+        env = confined_environment(whole, withheld, step)
     where = {"run": command.run, "key": command.key, "cwd": str(root), "log": str(log)}
     request = Execute(**where, check=check, env=env, secrets=hidden, sandbox=policy)
     if isinstance(command, RunCheck):
@@ -97,7 +99,7 @@ async def _execute(resources: Resources, command: Command, check: Check, root: P
         resources.executing.pop(log, None)
     report(executed.refusals)
     if policy and not executed.passed:
-        report(missed_variables(environment(resources, command.run, None, root).keys() - env.keys(), log))
+        report(missed_variables(whole.keys() - env.keys(), log))
     return executed
 
 
@@ -116,7 +118,14 @@ def printed_lines(log: Path) -> list[str]:
             f"The command printed over {MAX_LIST_BYTES:,} bytes, too much for a list of items. "
             f"Have it print one short line for each item, and the rest to standard error. Its log is {log}."
         )
-    return list(filter(None, (line.strip() for line in printable(output.decode(errors="replace")).split("\n"))))
+    text = printable(output.decode("utf-8-sig", errors="replace").replace("\0", "\n"))  # as `find -print0` ends a line
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
+    if any(len(line) > MAX_PROSE for line in lines):
+        raise TeamrunError(
+            f"The command printed a line of over {MAX_PROSE:,} characters, too long for an item. "
+            f"Have it print one short line for each item. Its log is {log}."
+        )
+    return lines
 
 
 @command_activity
