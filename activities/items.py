@@ -15,6 +15,7 @@ from teamrun.activities.merging import check_merged, land_items
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
 from teamrun.domain.candidates import Candidate
+from teamrun.domain.items import with_blank_inputs
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import results as r
 from teamrun.domain.run.splits import Listed
@@ -31,8 +32,9 @@ def _cut(resources: Resources, command: c.CutItem) -> git.Checkout:
 async def cut_item(resources: Resources, command: c.CutItem) -> r.ItemCut:
     run, plan, address = command.run, resources.plan(command.run, command.revision), f"{command.step}/{command.item}"
     item = read_list(resources, run, {command.item: Listed(listing=command.listing)})[command.item]
-    resources.documents.put(run, item, address)
-    inputs = inputs_for_questions(plan.team_step(command.step), given_to(resources, run, plan, f"{address}/").inputs)
+    step = plan.team_step(command.step)
+    resources.documents.put(run, with_blank_inputs(step, item), address)
+    inputs = inputs_for_questions(step, given_to(resources, run, plan, f"{address}/").inputs)
     checkout = await asyncio.to_thread(_cut, resources, command)
     await set_up(resources, command, checkout.path, fresh=checkout.fresh)
     files = await asyncio.to_thread(git.snapshot, checkout.path)

@@ -11,7 +11,6 @@ from teamrun.activities.checks import SetUpError, secrets, set_up
 from teamrun.activities.committing import own_worktree
 from teamrun.activities.copies import store_list
 from teamrun.activities.git import updates
-from teamrun.activities.item_lists import accepted_list
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import latest_update
 from teamrun.domain import merge_briefs
@@ -83,13 +82,9 @@ def _prepare(
 def _with_words(resources: Resources, state: State, sent: SentBack, details: str) -> SentBack:
     run, details = state.run, mask(details, secrets(resources, state.run))
     resources.documents.put(run, Report(feature_summary=merge_briefs.SUMMARY, details=details), sent.report)
-    if not (split := state.splits.get(sent.step)):
+    if sent.step not in state.splits:
         return sent
-    item, step = (
-        Item(id=sent.report, task=f"{sent.why}\n\n{details}"),
-        resources.plan(run, state.revision).team_step(sent.step),
-    )
-    listed = store_list(resources, run, sent.report, accepted_list(resources, run, step, [item], split.items))
+    listed = store_list(resources, run, sent.report, [Item(id=sent.report, task=f"{sent.why}\n\n{details}")])
     return sent.model_copy(update={"items": listed})
 
 

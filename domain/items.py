@@ -79,3 +79,9 @@ def checked_list(step: TeamStep, items: Sequence[Item], earlier: Collection[str]
         raise BadInputError(f'Item "{blank[0]}" has no task. Say what its agents are to do.')
     _refuse_bad_order(step, named, earlier)
     return named
+
+
+def with_blank_inputs(step: TeamStep, item: Item) -> Item:
+    """For an item that teamrun adds. It is about the whole, so it has no value for what each other item is given."""
+    needed = (name for name, each in step.called.inputs.items() if each.default is None and name not in step.inputs)
+    return item.model_copy(update={"inputs": dict.fromkeys(needed, "") | item.inputs})

@@ -102,6 +102,15 @@ class Split(Model):
         """The name of the one in which merged files are checked."""
         return f"{self.id}.merged"
 
+    def add_mending(self, items: dict[str, Listed]) -> None:
+        """For work that does not merge. After a race, they run alone on the winner's work, with its provider."""
+        if winner := self.items.get(self.winner or ""):
+            cast = {"provider": winner.provider, "model": winner.model}
+            items = {name: item.model_copy(update=cast) for name, item in items.items()}
+            self.items, self.flags = {}, []
+            self.winner = self.judgement = self.first_landing = None
+        self.items |= items
+
     def drop_queued(self, note: str) -> None:
         for name in self.with_fate(Fate.QUEUED):
             self.items[name].fate, self.items[name].note = Fate.DROPPED, note

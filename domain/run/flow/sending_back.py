@@ -17,5 +17,5 @@ def to_writer(run: Run, end: Visit, sent: SentBack) -> None:
     transitions.abandon(run, ROOT)
     copies.brief_anew(run, run.state.root)
     if (again := transitions.arrive(run, ROOT, step.id, Handoff(sources=[merge]))) and sent.items:
-        run.state.splits[step.id].items |= sent.items
+        run.state.splits[step.id].add_mending(sent.items)
         again.resumes = True

@@ -194,7 +194,7 @@ def mends_by_an_item(node: Node) -> bool:
     """The authors of its work have closed, so a clash gets a further item."""
     if not (isinstance(node, TeamStep) and node.splits):
         return False
-    return node.keep is Keep.ALL and any(map(can_mend, node.called.nodes))
+    return node.keep is not Keep.NONE and any(map(can_mend, node.called.nodes))
 
 
 def _writer(run: Run, end: Visit, scope: Scope) -> str | None:
@@ -235,4 +235,5 @@ def on_brought_in(run: Run, end: Visit, result: ItemUpdated) -> None:
     handoff = Handoff(sources=[source], risks=result.notes, answered=True)
     again = transitions.arrive(run, scope.id, writer or end.step.id, handoff)
     if again and (inner := scope.splits.get(again.step.id)):
-        inner.items[f"{MENDING}-{again.id}"], again.resumes = Listed(listing=MENDING), True
+        inner.add_mending({f"{MENDING}-{again.id}": Listed(listing=MENDING)})
+        again.resumes = True

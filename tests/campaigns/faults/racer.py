@@ -166,7 +166,7 @@ class Racer(Person):
                 self._ask("GET", "/diff", step=f"build/{name}")
         if self.view["outcome"] == "passed" and self.view["status"] == "finished":
             is_race = "later" not in statuses
-            raced_again = is_race and self._told  # on top of the first winner's work
+            raced_again = is_race and (self._told or "commit" in self.did)  # on top of the first winner's work
             if not raced_again and (self._landings() or "finish" not in self.did):
                 yield from of_lines(statuses, self._lines("main"), self._taken)
             if not (is_race or "drop item" in self.did) and set(statuses.values()) != {"kept"}:

@@ -1,4 +1,4 @@
-from tests.campaigns.faults import audit, splitter, story
+from tests.campaigns.faults import audit, racer, splitter, story
 from tests.campaigns.faults.campaign import Campaign
 
 
@@ -35,3 +35,11 @@ def test_the_audit_sees_each_item_and_merge_that_is_lost_or_repeated():
     assert (found(begun=names[1:]), found(begun=[*names, names[0]])) == ({"lost item"}, {"repeated item"})
     assert found(merged=names[:-1]) == found(lines=splitter.LINES[1:]) == found(landings=0) == {"lost merge"}
     assert found(merged=names * 2) == found(lines=splitter.LINES * 2) == found(landings=2) == {"repeated merge"}
+
+
+def test_the_audit_of_a_race_sees_a_line_that_is_lost_repeated_or_of_a_dropped_item():
+    def found(*lines):
+        return [kind for kind, _ in racer.of_lines({"left": "kept", "right": "dropped"}, lines)]
+
+    assert (found("left"), found()) == ([], ["lost merge"])
+    assert found("left", "left") == found("left", "right") == ["repeated merge"]

@@ -4,6 +4,8 @@ import os
 import signal
 from pathlib import Path
 
+import pytest
+
 from tests.support.product import Run, chain, step, until
 from tests.support.repositories import commit, git, write
 from tests.support.runs import changed, ended, once_there_is, project_settings, save_team
@@ -121,16 +123,18 @@ def test_a_merge_survives_a_kill_of_the_service_during_its_check(product, projec
     assert ((project / "feature.txt").exists(), git(project, "worktree", "list").count("\n")) == (True, 0)
 
 
-def test_a_step_that_split_gets_a_new_item_for_the_conflict(product, project):
+@pytest.mark.parametrize(("keep", "items"), [("all", 2), ("first", 1)])
+def test_a_step_that_split_gets_a_new_item_for_the_conflict(product, project, keep, items):
     commit(project, {"CHANGELOG": "Changes\n"})
     works = {"run": f"if grep -q '<<<' CHANGELOG; then {RESOLVES['run']}; else echo ours >> CHANGELOG; fi"}
-    build = {"id": "build", "kind": "team", "team": chain(step("dev", works)), "each": ["Add ours"]}
+    each, called = [{"task": "Add ours", "inputs": {"tone": "dry"}}], chain(step("dev", works), inputs={"tone": {}})
+    build = {"id": "build", "kind": "team", "team": called, "each": each, "keep": keep}
     run = product.start(chain(build | {"check": "! grep -q '<<<' CHANGELOG"}), project, workspace="worktree")
     ended(run)
     commit(project, {"CHANGELOG": "Changes\ntheirs\n"})
     run.steer("finish", onceEnded=True, merge=True)
     seen = run.wait()
-    assert (seen["status"], seen["outcome"], len(seen["items"])) == ("finished", "passed", 2), run.story()
+    assert (seen["status"], seen["outcome"], len(seen["items"])) == ("finished", "passed", items), run.story()
     assert (project / "CHANGELOG").read_text() == "Changes\nours\ntheirs\n"
 
 

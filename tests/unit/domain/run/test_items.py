@@ -122,8 +122,9 @@ def test_a_conflict_goes_back_to_its_author_once_and_past_the_reviewer():
     assert (world.view.outcome, world.files.at(ROOT)["log"]) == ("passed", "all three")
 
 
-def test_an_item_whose_work_came_from_items_gets_a_further_one_for_its_conflict():
-    world = splitting(["a", "b"], team("start>team>end", team=calling(ALONE, each=["x"])))
+@pytest.mark.parametrize("keep", ["all", "first"])
+def test_an_item_whose_work_came_from_items_gets_a_further_one_for_its_conflict(keep):
+    world = splitting(["a", "b"], team("start>team>end", team=calling(ALONE, each=["x"], keep=keep)))
     for item in "ab":
         build(world, f"{item}/team/x", "log", reviewed=False)
     mending = world.view.items[-1]
