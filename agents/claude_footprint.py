@@ -1,11 +1,15 @@
 """What Claude Code needs of the machine."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from teamrun.agents import cli_settings, programs
 from teamrun.agents.footprint import Folder, Footprint
+from teamrun.domain.sandbox import Additions
 
 _FOLDER = Folder(
     default=".claude",
@@ -22,6 +26,8 @@ _FOLDER = Folder(
 )
 _PROFILES = Folder(default=".config/anthropic", moved_by="XDG_CONFIG_HOME/anthropic", writable=())
 _HOSTS = ("api.anthropic.com", "platform.claude.com", "claude.ai", "mcp-proxy.anthropic.com")
+_LONGEST_NAME = 200
+"""Of a project's folder. Claude Code cuts a longer one short, and adds a hash."""
 
 
 def footprint(env: Mapping[str, str], repository: Path) -> Footprint:
@@ -37,6 +43,29 @@ def footprint(env: Mapping[str, str], repository: Path) -> Footprint:
         variables=("ANTHROPIC_*", "CLAUDE_CODE_*", *cloud.variables),
         more_settings=json.dumps([state.get("mcpServers"), project.get("mcpServers"), managed]),
         readable=(state_file, *cloud.readable),
+        in_workspace=partial(_own_conversations, env, repository),
+    )
+
+
+def _name_of(project: Path) -> str:
+    """A dash stands for each other unit of UTF-16."""
+    path = unicodedata.normalize("NFC", str(project.resolve()))
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), path)
+
+
+def _own_conversations(env: Mapping[str, str], repository: Path, workspace: Path) -> Additions:
+    """Those of other folders may hold any secret, and the user's own sessions would obey what a step put in memory."""
+    projects = _FOLDER.path(env) / "projects"
+    own, memory = projects / _name_of(workspace), projects / _name_of(repository) / "memory"
+    is_renamed = "CLAUDE_CODE_PROJECT_DIR_NAME" in {*env, *cli_settings.claude_users_variables(env)}
+    if is_renamed or len(own.name) > _LONGEST_NAME:
+        return Additions()
+    try:
+        (own / "memory").mkdir(parents=True, exist_ok=True)
+    except OSError:  # nor could Claude Code
+        return Additions()
+    return Additions(
+        unreadable=[str(projects)], writable=[str(own)], readable=[str(memory)], unwritable=[str(own / "memory")]
     )
 
 

@@ -17,7 +17,7 @@ from teamrun.host.control import own_module
 from teamrun.host.messages import OutsideServer
 
 
-def _names(paths: Iterable[Path]) -> list[str]:
+def _names(paths: Iterable[Path | str]) -> list[str]:
     return list(dict.fromkeys(map(str, paths)))
 
 
@@ -45,14 +45,17 @@ def additions(request: LaunchRequest, own: Footprint, others: Iterable[str]) -> 
     kept = {os.path.realpath(path) for path in readable}
     addresses = [urlsplit(url) for url in (request.mcp_url, *(each.url for each in request.servers.values())) if url]
     guarded = [path for folder in own.folders for path in folder.unwritable(env)]
+    here = own.in_workspace(request.workspace)
     return Additions(
-        writable=_names([request.scratch, *named("writable")]),
-        unwritable=_names(guarded),
+        writable=_names([request.scratch, *named("writable"), *here.writable]),
+        unwritable=_names([*guarded, *here.unwritable]),
         links={str(path): str(path.readlink()) for path in guarded if path.is_symlink()},
         forbidden=_names(path for path in named("forbidden") if not path.exists()),
         private=_names(named("private")) if sys.platform == "linux" else [],
-        readable=_names([*request.readable, *readable]),
-        unreadable=[*(path for path in others if os.path.realpath(path) not in kept), *_names(own.unreadable)],
+        readable=_names([*request.readable, *readable, *here.readable]),
+        unreadable=_names(
+            [*(path for path in others if os.path.realpath(path) not in kept), *own.unreadable, *here.unreadable]
+        ),
         hosts=[*own.service_hosts(env), *(address.netloc.rpartition("@")[2] for address in addresses)],
         serves=True,
     )

@@ -1,13 +1,14 @@
 """What a CLI needs of the machine besides the workspace, as data from which its sandbox is widened."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from teamrun.agents import programs
+from teamrun.domain.sandbox import Additions
 
 _SCRIPTS = ("*.sh", "*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "scripts", "bin", ".git")
 """What users keep beside a CLI's settings, and name there as hooks or status lines."""
@@ -85,6 +86,8 @@ class Footprint:
     borrows: tuple[str, ...] = ()
     """What it reads in another CLI's folder, from the home folder."""
     unreadable: tuple[Path, ...] = ()
+    in_workspace: Callable[[Path], Additions] = field(default=lambda _: Additions(), compare=False)
+    """Paths that depend on the workspace. It makes those that are missing."""
 
     def login_variables(self, env: Mapping[str, str]) -> list[str]:
         """With those that the user's own settings of the CLI name, as for an MCP server."""

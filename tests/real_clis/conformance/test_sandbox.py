@@ -63,6 +63,7 @@ def furnish(stage, cli, index):
     """A user who signs commits and keeps keys at home, and a project that uses husky."""
     home = Path(stage.env["HOME"])
     planted = [*(set(CREDENTIALS) - {".claude.json"}), *(file for name, file in LOGINS.items() if name != cli)]
+    planted += [".claude/projects/-elsewhere/conversation.jsonl"]
     repositories.write(home, dict.fromkeys(planted, KEY))
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / ".ssh/signing"], check=True)
     with (home / ".gitconfig").open("a") as config:
