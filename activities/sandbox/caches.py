@@ -26,11 +26,13 @@ _FOLDERS = {
     "COMPOSER_CACHE_DIR": "cache/composer",
     "CARGO_HOME": "cargo",
     "GRADLE_USER_HOME": "gradle",
+    "UV_CREDENTIALS_DIR": "uv",
 }
-# These programs keep their settings beside their cache: the variable, the usual folder, and the settings.
+# These programs write a cache or a lock beside their settings: the variable, the usual folder, and the settings.
 _SETTINGS = {
     "cargo": ("CARGO_HOME", ".cargo", ("config.toml", "config")),
     "gradle": ("GRADLE_USER_HOME", ".gradle", ("gradle.properties", "init.gradle", "init.d", "jdks")),
+    "uv": ("UV_CREDENTIALS_DIR", ".local/share/uv/credentials", ("credentials.toml",)),
 }
 # What the user has installed into their own cache stays in use, read-only.
 _INSTALLED = {"PLAYWRIGHT_BROWSERS_PATH": "ms-playwright", "CYPRESS_CACHE_FOLDER": "Cypress"}
@@ -60,6 +62,8 @@ class Caches:
 
     def users_folder(self, program: str) -> Path:
         variable, usual, _ = _SETTINGS[program]
+        if data := self._shell.get("XDG_DATA_HOME"):
+            usual = usual.replace(".local/share", data)
         return Path(self._shell.get(variable) or self._home / usual)
 
     def variables(self, workspace: Path, *, is_users: bool) -> dict[str, str]:
