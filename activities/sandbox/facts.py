@@ -10,10 +10,11 @@ import platformdirs
 import teamrun
 from teamrun.activities.git.folders import annex_of
 from teamrun.activities.git.repository import Repository, locate
+from teamrun.activities.sandbox import substitutes
 from teamrun.activities.sandbox.caches import Caches
 from teamrun.activities.sandbox.git_settings import GitSettings
 from teamrun.activities.sandbox.indexes import index_hosts
-from teamrun.activities.sandbox.logins import Logins, sift_logins
+from teamrun.activities.sandbox.logins import Logins
 from teamrun.activities.sandbox.maven import through_the_proxy
 from teamrun.domain.sandbox.credentials import credentials
 from teamrun.domain.sandbox.rules import Checkout, Facts
@@ -84,7 +85,7 @@ def gather(home: Home, shell: Mapping[str, str], workspace: Path, granted: Itera
         settings.touch()  # only what exists can be protected
     caches = Caches(repository.main_checkout, shell)
     caches.prepare()
-    mixed, substitutes = sift_logins(caches, user, shell)
+    mixed, copies = substitutes.for_package_managers(caches, user, shell)
     keys = dict.fromkeys(map(real, [*credentials(str(user), shell), *git.signing_keys, *mixed]))
     # A variable may name a folder that holds far more than a login, or /dev/null for none.
     secret = [path for path in keys if not user.is_relative_to(path) and not path.startswith("/dev/")]
@@ -99,7 +100,7 @@ def gather(home: Home, shell: Mapping[str, str], workspace: Path, granted: Itera
         programs=_programs(),
         caches=list(map(str, caches.writable)),
         credentials=secret,
-        substitutes=substitutes,
+        substitutes=copies | substitutes.for_git(caches, git.files),
         git_settings=git.files,
         hosts=[*indexes, *git.remotes],
         variables=variables | Logins(shell).lend(caches, indexes),

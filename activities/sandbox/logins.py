@@ -1,10 +1,7 @@
 """The user's logins to their package indexes, apart from the other logins that lie beside them."""
 
-import hashlib
 import netrc
-import os
 import re
-import sys
 import tomllib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -14,7 +11,6 @@ from urllib.parse import urlsplit
 import tomlkit
 
 from teamrun.activities.sandbox.caches import Caches
-from teamrun.domain.sandbox.mixed_logins import mixed_logins, sifted
 from teamrun.store.files import write_atomically
 
 _REFERENCE = re.compile(r"\$\{(?:env\.)?(\w+)[^}]*\}")
@@ -71,28 +67,6 @@ class Logins:
         return variables
 
 
-def sift_logins(caches: Caches, user: Path, shell: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
-    """The package managers' files to hide, and the copies to show in their place.
-
-    Only Linux can show a copy. Elsewhere a file that holds nothing to hide stays in sight.
-    """
-    hidden, substitutes = [], {}
-    for path, sieve in mixed_logins(str(user), shell).items():
-        file = os.path.realpath(path)
-        copy = caches.folder / "logins" / hashlib.sha256(os.fsencode(file)).hexdigest()[:12]
-        try:
-            text = Path(file).read_text("utf-8-sig", "surrogateescape") if Path(file).is_file() else ""
-            kept = text and sifted(text, sieve)
-        except (OSError, ValueError):  # nor could its package manager read it
-            text = kept = ""
-        if sys.platform == "linux" and kept:
-            _keep(copy, kept)
-            substitutes[file] = str(copy)
-        if sys.platform == "linux" or not text or kept != text:
-            hidden.append(file)
-    return hidden, substitutes
-
-
 def _quoted(word: str) -> str:
     return tomlkit.string(word).as_string() if not word or re.search(r'[\s"\\]', word) else word
 
@@ -101,5 +75,5 @@ def _keep(file: Path, text: str) -> bool:
     if not text:
         file.unlink(missing_ok=True)
     elif _text(file) != text:
-        write_atomically(file, os.fsencode(text))
+        write_atomically(file, text)
     return bool(text)

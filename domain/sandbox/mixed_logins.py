@@ -1,6 +1,6 @@
-"""Package managers' files that hold the login to a private index beside logins that publish, sign or open a forge.
+"""Settings that a sandbox needs, and that may also hold logins which publish, sign or open a forge.
 
-A sandbox sees each without the latter.
+It sees each file without those. A private index's login stays.
 """
 
 import json
@@ -12,6 +12,7 @@ from xml.etree import ElementTree as ET
 import tomlkit
 
 from teamrun.domain.sandbox.credentials import config_folders, data_folders
+from teamrun.domain.secrets import passwords_in
 
 Sieve = Callable[[str], str]
 """Takes a file's text to what a sandbox may read of it. It raises ValueError if it cannot tell."""
@@ -19,6 +20,12 @@ Sieve = Callable[[str], str]
 # The public registries of npm, Python and Ruby mark their tokens, and need none for a public package.
 _PUBLISHING_TOKEN = re.compile(r"\b(npm_[A-Za-z0-9]{36,}|pypi-AgE[\w-]{20,}|rubygems_[0-9a-f]{48})")
 _FORGE = re.compile(r"(github|gitlab|bitbucket|forgejo)-(oauth|token)|(api\.)?github\.com|bitbucket\.org")
+_LOGIN_IN_URL = re.compile(r"://[^\s/\"]+@")
+_LOGIN_OF_GITS = re.compile(
+    r"^[ \t]*(extraheader[ \t]*=.*(authorization|token)|(\w*token|\w*pass|password)(?<!askpass)[ \t]*=).*"
+    r"|\b(gh[pousr]_|github_pat_|glpat-)[\w.-]{20,}",
+    re.IGNORECASE | re.MULTILINE,
+)
 _MAVEN_PUBLISHING = re.compile(r"ossrh|sonatype|gpg|^central$", re.IGNORECASE)
 
 
@@ -40,6 +47,11 @@ def _without_tables(*names: str) -> Sieve:
 def _without_forges(text: str) -> str:
     kept = json.loads(text, object_pairs_hook=lambda pairs: {key: v for key, v in pairs if not _FORGE.fullmatch(key)})
     return text if kept == json.loads(text) else json.dumps(kept)
+
+
+def without_git_logins(text: str) -> str:
+    text = _LOGIN_IN_URL.sub(lambda found: "://" if any(passwords_in(found[0])) else found[0], text)
+    return _LOGIN_OF_GITS.sub("", text)
 
 
 def without_maven_publishing(settings: ET.Element) -> bool:
@@ -112,7 +124,7 @@ _NAMED_BY = {
 
 
 def mixed_logins(home: str, env: Mapping[str, str]) -> dict[str, Sieve]:
-    """Each file's whole path, whether or not it exists."""
+    """Those of package managers: each file's whole path, whether or not it exists."""
     places = [
         (_IN_HOME, [""]),
         (_IN_CONFIG, [*config_folders(env), "Library/Preferences"]),

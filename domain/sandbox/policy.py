@@ -18,7 +18,7 @@ class Policy(Model):
     unreadable: list[str] = []
     """Also those that are yet to be made."""
     substitutes: dict[str, str] = {}
-    """Unreadable files, each with the one that is seen in its place. Linux only."""
+    """Files, unreadable or not, each with the one that is seen in its place. Linux only."""
     readable: list[str] = []
     """Even inside what is unreadable, as is all that is writable."""
     layered: list[str] = []

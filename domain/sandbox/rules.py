@@ -44,7 +44,7 @@ class Facts:
     """The project's package caches."""
     credentials: Sequence[str]
     substitutes: dict[str, str] = field(default_factory=dict)
-    """For some of the credentials, a copy that holds only what package managers need for fetching."""
+    """For settings of git and of package managers, a copy without the logins that a sandbox must not have."""
     git_settings: Sequence[str] = ()
     """Files and folders of the user's that git obeys, wherever they lie."""
     hosts: Sequence[str] = ()
@@ -113,7 +113,7 @@ def make_policy(facts: Facts, grants: Grants, additions: Additions, *, read_only
     local = {host: int(found[1]) for host in hosts if (found := _LOOPBACK.fullmatch(host))}
     # No grant opens teamrun's home, nor a read-only step's files.
     closed = [facts.teamrun_home, *([checkout.root] if read_only else [])]
-    # A package manager's settings can name a program, so allowing them only shows them whole.
+    # Settings can name a program, so allowing them only shows them whole.
     granted = [folder for folder in grants.folders if not _within(folder, [*closed, *facts.substitutes])]
     writable = _once(workspace.writable, facts.caches, additions.writable, granted)
     programs = [path for path in facts.programs if not _within(path, workspace.layered)]

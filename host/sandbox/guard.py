@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from teamrun.host.sandbox import mounts, view
 
@@ -15,11 +16,11 @@ _ESCAPED = re.compile(rb"\\([0-7]{3})")
 
 
 class Guard:
-    def __init__(self, pid: int, policy: Mapping[str, list[str]]) -> None:
+    def __init__(self, pid: int, policy: Mapping[str, Any]) -> None:
         self._pid = pid
         self._allowed_sockets = policy["sockets"]
         wanted = dict.fromkeys([*policy["unwritable"], *policy["reserved"]], "protect")
-        wanted |= dict.fromkeys(policy["unreadable"], "hide")
+        wanted |= dict.fromkeys(policy["unreadable"], "hide") | policy["substitutes"]
         mounted = self._mounted()
         self._kept = {path: action for path, action in wanted.items() if path in mounted}
         # A folder that the sandbox can write is not pinned, so a credential that is made there has to be looked for.

@@ -13,7 +13,7 @@ _SAFE = _NO_SET_ID | _NO_DEVICES
 
 
 def change(pid: int, changes: Iterable[tuple[str, str]]) -> None:
-    """Each is `refresh`, `protect` or `hide`, with a path."""
+    """Each is `refresh`, `protect`, `hide` or a file to show instead, with a path."""
     words = [word for each in changes for word in each]
     command = [sys.executable, "-I", "-m", "teamrun.host.sandbox.mounts", str(pid), *words]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
@@ -45,7 +45,7 @@ def _apply(action: str, path: str) -> None:
     if action == "hide" and Path(path).is_dir():
         cover(path)
     else:
-        bind(os.devnull if action == "hide" else path, path)
+        bind({"hide": os.devnull, "protect": path}.get(action, action), path)
     seal(path)
 
 

@@ -52,6 +52,7 @@ def _pin(folder: str, hidden: Collection[str]) -> None:
     entries = [each for each in os.scandir(folder) if each.path not in hidden or _is_covered_folder(each)]
     entries.sort(key=lambda each: (not each.name.startswith("."), each.is_file(follow_symlinks=False), each.name))
     mounts.cover(folder)
+    Path(folder).chmod(Path().stat().st_mode)
     for entry in entries[:MOST_ENTRIES]:
         with suppress(OSError):  # it has gone, or is a mount that only the machine's own namespace may enter
             _show(Path(entry.name), Path(entry.path))

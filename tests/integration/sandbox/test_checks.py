@@ -34,6 +34,7 @@ REFUSED = {
     "home": 'touch "$HOME/outside"',
     "user's cache": 'mkdir "$HOME/.cache/pip"',
     "credentials": f'cd && grep --no-messages {KEY} {" ".join(CREDENTIALS)} {POETRY} .netrc "$NETRC"',
+    "remote's password": "git remote --verbose | grep me:",
     "teamrun's keys": 'ls "$TEAMRUN_HOME/private"',
     "user's settings": 'echo >> "$TEAMRUN_HOME/settings.toml"',
     "project's settings": "mkdir -p .teamrun/teams || mv .teamrun moved",
@@ -83,7 +84,7 @@ def make_project(folder, remote):
     manifest = {"dependencies": {PACKAGE: "1.0.0", "husky": "*"}, "scripts": {"prepare": "husky"}}
     files = {"package.json": json.dumps(manifest), "probes.sh": probes(), ".gitignore": "node_modules\ndeps\n"}
     commit(project, files)
-    git(project, "remote", "add", "origin", f"http://127.0.0.1:{remote}/project.git")
+    git(project, "remote", "add", "origin", f"http://me:remotes-password@127.0.0.1:{remote}/project.git")
     git(project, "branch", "mine")
     git(project, "tag", "v1")
     write(project, {"app.txt": "stashed\n"})

@@ -4,7 +4,8 @@ from pathlib import Path
 from teamrun.activities.git.repository import locate
 from teamrun.activities.sandbox.caches import Caches
 from teamrun.activities.sandbox.git_settings import GitSettings
-from teamrun.activities.sandbox.logins import Logins, sift_logins
+from teamrun.activities.sandbox.logins import Logins
+from teamrun.activities.sandbox.substitutes import for_git, for_package_managers
 from tests.support.product import new_project
 from tests.support.repositories import git, write
 
@@ -55,16 +56,31 @@ def test_a_package_managers_file_keeps_only_what_fetches(tmp_path, monkeypatch):
     caches = Caches(tmp_path / "project", shell)
 
     monkeypatch.setattr(sys, "platform", "linux")
-    hidden, substitutes = sift_logins(caches, tmp_path, shell)
+    hidden, substitutes = for_package_managers(caches, tmp_path, shell)
     assert set(substitutes) == {str(tmp_path / name) for name in (*files, ".yarnrc.yml")}
     assert {*substitutes, str(tmp_path / ".composer/auth.json"), str(tmp_path / ".bunfig.toml")} <= set(hidden)
     for text in (Path(copy).read_text() for copy in substitutes.values()):
         assert ("kept" in text, "hidden" in text) == (True, False), text
 
     monkeypatch.setattr(sys, "platform", "darwin")
-    hidden, substitutes = sift_logins(caches, tmp_path, shell)
+    hidden, substitutes = for_package_managers(caches, tmp_path, shell)
     assert (substitutes, str(tmp_path / ".npmrc") in hidden, str(tmp_path / ".yarnrc.yml") in hidden) == (
         {},
         True,
         False,
     )
+
+
+def test_gits_settings_lose_their_logins_and_nothing_else(tmp_path, monkeypatch):
+    kept = '[remote "a"]\nurl = ssh://git@forge.invalid/a\n[core]\naskPass = ask\n'
+    logins = '[remote "b"]\nurl = https://me:hidden-word@forge.invalid/b\n[http]\nextraheader = AUTHORIZATION: hidden\n'
+    logins += f"[github]\ntoken = hidden\n[credential]\nhelper = !echo password=ghp_{'hidden' * 6}\n"
+    write(tmp_path, {"plain": kept, "mixed": kept + logins})
+    monkeypatch.setattr(sys, "platform", "linux")
+    (copy,) = for_git(Caches(tmp_path, {"HOME": str(tmp_path)}), map(str, tmp_path.iterdir())).values()
+    assert git(tmp_path, "config", "--list", "--file", copy).splitlines() == [
+        "remote.a.url=ssh://git@forge.invalid/a",
+        "core.askpass=ask",
+        "remote.b.url=https://forge.invalid/b",
+        "credential.helper=!echo password=",
+    ]
