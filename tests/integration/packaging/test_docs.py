@@ -54,7 +54,8 @@ def every_option(command):
 
 
 def test_every_link_leads_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))]
+    pages = [*PAGES, CHECKOUT / "CHANGELOG.md"]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))]
     for page, link in links:
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
@@ -88,7 +89,7 @@ def test_every_make_target_shown_exists():
 @pytest.mark.parametrize(
     ("page", "models", "values"),
     [
-        ("operations", [Settings], []),
+        ("settings", [Settings], []),
         ("providers", [CustomProvider], []),
         ("teams", [Team, AgentStep, CommandStep, WaitStep, ScriptedOutcome], []),
         ("runs", [], [*Status, *Reason]),
