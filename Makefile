@@ -36,6 +36,7 @@ api/static/index.html: ui/node_modules/.package-lock.json $(PAGE_SOURCES)
 
 demo: install page
 	$(BIN)/teamrun demo
+	@echo; echo "To have teamrun on your PATH: pipx install .   or: uv tool install ."
 
 lint: install ui/node_modules/.package-lock.json
 	$(BIN)/ruff check .

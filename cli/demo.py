@@ -13,6 +13,7 @@ from teamrun.host import control
 from teamrun.service.teams.scratch_repository import commit_as_new_repository
 
 SAMPLE = Path(__file__).parent / "sample"
+NEXT_STEPS = 'Next, in your own repository: teamrun init, then teamrun run build-then-verify "your task"'
 
 
 def _sample_project(folder: Path) -> Path:
@@ -50,5 +51,5 @@ def demo(*, as_json: bool) -> None:
         run = client.post(run_path(run["id"], "cancel"))
     if not was_running and not client.get("/api/inbox") and not any(each["moving"] for each in client.get("/api/runs")):
         control.stop(client.home)
-    say('\nNext, in your own repository: teamrun run build-then-verify "your task"\n', "bold", err=as_json)
+    say(f"\n{NEXT_STEPS}\n", "bold", err=as_json)
     conclude(run, exit_code(run), as_json=as_json)

@@ -9,11 +9,11 @@ nodes:
     check: sh test.sh
     script:
       - seconds: 1
-        run: echo '[ "$1" = --verbose ] && echo "greeting teh world"; echo hello' > greet.sh
+        run: echo '[ "$1" = --verbose ] && echo "greeting the world"; echo helo' > greet.sh
         summary: I added --verbose to greet.sh, and I am sure that the tests pass.
       - seconds: 1
         run: echo '[ "$1" = --verbose ] && echo "greeting the world"; echo hello' > greet.sh
-        summary: The check caught my typo in the verbose line, which I have mended.
+        summary: The check caught my typo in the greeting, which I have mended.
       - seconds: 1
         run: echo 'Pass --verbose to hear what it is doing.' >> README.md
         summary: The README now tells users about --verbose, as QA asked.
@@ -24,7 +24,7 @@ nodes:
     instructions: Verify the work, and report qaPassed.
     script:
       - {seconds: 1, flags: {qaPassed: false}, summary: "The flag works, but the README does not mention it."}
-      - {seconds: 1, flags: {qaPassed: true}, summary: "The flag works, is tested and is documented."}
+      - {seconds: 1, flags: {qaPassed: true}, summary: "The flag works, and the README now describes it."}
   - {id: ship, kind: wait, question: "Ship it?"}
   - {id: end, kind: end}
 edges:

@@ -1,2 +1,2 @@
-said=$(sh greet.sh --verbose | head -n 1)
-[ "$said" = "greeting the world" ] || { echo "expected 'greeting the world', got '$said'"; exit 1; }
+said=$(sh greet.sh)
+[ "$said" = hello ] || { echo "expected 'hello', got '$said'"; exit 1; }

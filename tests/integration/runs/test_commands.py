@@ -154,6 +154,7 @@ def test_following_a_run_at_rest_waits_for_no_change(product, project, monkeypat
 def test_the_demo_runs_with_and_without_a_terminal(product):
     run = product.json("demo")
     assert (run["path"], run["warnings"]) == (["dev", "dev", "qa", "dev", "qa", "ship"], [])
+    assert "red already" not in product.cli("log", run["id"]).stdout
     with Shell(product, "demo") as shell:
         shell.expect("Your answer to ship: ")
         shell.type("yes\r")
