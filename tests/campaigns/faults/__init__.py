@@ -29,5 +29,9 @@ The violations, and what each is counted from:
 - A red tip: each commit in the branch's reflog.
 - Needing help: a refused request, or a run that stands still for 100 s after the last fault.
 
+`--races` adds runs that split, 50 by default. Each gets two to six random controls or commits on main, each just after
+a random kind of timeline entry. Two in five are then cancelled, and the others are seen through to a merge. A server
+error counts as a violation there, and so does a commit of teamrun's on main whose files the check never passed on.
+
 A violation exits 1 and keeps the chunk's folder. `--tally FILE` adds up several invocations.
 """
