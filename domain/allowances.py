@@ -31,6 +31,7 @@ _OPENS_EVERYTHING = re.compile(
     r"socket:.*(docker|podman|containerd)[^/]*\.sock|port:237[56]"
     r"|folder:(/|~|/root|/(home|Users)(/[^/]+)?|/etc|/usr(/local)?|.*/(s?bin|\.config|\.local|\.\w*(shrc|profile)))"
 )
+_CREDENTIAL_ENDINGS = (*credentials("/", {}), *mixed_logins("/", {}))
 AS_UNCONFINED = "Allowing this is the same as running without a sandbox: code can use it to do all that you can."
 
 
@@ -102,7 +103,7 @@ def in_words(name: str) -> str:
 
 
 def warning(name: str) -> str:
-    if name.startswith("variable:") or name.endswith((*credentials("/", {}), *mixed_logins("/", {}))):
+    if name.startswith("variable:") or name.endswith(_CREDENTIAL_ENDINGS):
         return "Code that agents write can then read this secret."
     return AS_UNCONFINED if _OPENS_EVERYTHING.fullmatch(name) else ""
 
