@@ -97,7 +97,7 @@ def _search(
     repository: Repository, names: Collection[str], secrets: list[bytes]
 ) -> Iterator[tuple[str, bytes, int, bool]]:
     """The object, the secret, its offset, and whether that is in the LFS file to which the object points."""
-    pointers = {}
+    pointers: dict[str, str] = {}
     with repository.stream("cat-file", "--batch", "--buffer", feed=join_records(names, "\n")) as process:
         source = cast("IO[bytes]", process.stdout)
         for name in names:

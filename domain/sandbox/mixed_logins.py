@@ -125,7 +125,7 @@ _NAMED_BY = {
 
 def mixed_logins(home: str, env: Mapping[str, str]) -> dict[str, Sieve]:
     """Those of package managers: each file's whole path, whether or not it exists."""
-    places = [
+    places: list[tuple[Mapping[str, Sieve], list[str]]] = [
         (_IN_HOME, [""]),
         (_IN_CONFIG, [*config_folders(env), "Library/Preferences"]),
         (_IN_DATA, data_folders(env)),
