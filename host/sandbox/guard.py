@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from teamrun.host.sandbox import mounts, view
@@ -21,8 +20,9 @@ class Guard:
         self._allowed_sockets = policy["sockets"]
         wanted = dict.fromkeys([*policy["unwritable"], *policy["reserved"]], "protect")
         wanted |= dict.fromkeys(policy["unreadable"], "hide") | policy["substitutes"]
-        mounted = self._mounted()
-        self._kept = {path: action for path, action in wanted.items() if path in mounted}
+        self._table = os.open(f"/proc/{pid}/mountinfo", os.O_RDONLY)
+        self._mounted = self._read_table()
+        self._kept = {path: action for path, action in wanted.items() if path in self._mounted}
         # A folder that the sandbox can write is not pinned, so a credential that is made there has to be looked for.
         self._kept |= {
             path: "hide"
@@ -30,8 +30,18 @@ class Guard:
             if view.within(path, policy["writable"]) and not os.path.lexists(path)
         }
 
-    def _mounted(self) -> set[str]:
-        points = (line.split(b" ")[4] for line in Path(f"/proc/{self._pid}/mountinfo").read_bytes().splitlines())
+    def fileno(self) -> int:
+        """It has an exceptional condition as soon as the sandbox's mounts have changed."""
+        return self._table
+
+    def mounts_changed(self) -> None:
+        self._mounted = self._read_table()
+        self.mend()
+
+    def _read_table(self) -> set[str]:
+        with open(self._table, "rb", closefd=False) as table:
+            table.seek(0)
+            points = [line.split(b" ")[4] for line in table]
         return {os.fsdecode(_ESCAPED.sub(lambda found: bytes([int(found[1], 8)]), point)) for point in points}
 
     def _is_in_sight(self, path: str) -> bool:
@@ -41,7 +51,7 @@ class Guard:
 
     def mend(self) -> None:
         with suppress(OSError):  # the command has ended, or the file has gone again
-            lifted = {path: self._kept[path] for path in self._kept.keys() - self._mounted()}
+            lifted = {path: self._kept[path] for path in self._kept.keys() - self._mounted}
             lifted |= {path: "hide" for path in view.sockets({}) if not view.within(path, self._allowed_sockets)}
             if changes := [(action, path) for path, action in lifted.items() if self._is_in_sight(path)]:
                 mounts.change(self._pid, changes)

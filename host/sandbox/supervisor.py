@@ -25,7 +25,7 @@ from teamrun.host.sandbox.loopback import Loopback
 from teamrun.host.sandbox.protocol import NOT_STARTED, ORDERS, REPORTS, SPEC, Lines
 
 LOOK_SECONDS = 0.5
-"""Nothing announces a new server inside, or a lifted mount, so they are looked for this often."""
+"""Nothing announces a new server inside, or a new socket outside, so they are looked for this often."""
 MOST_REFUSALS = 50
 _HERE = Path(__file__).parent
 _LIBRARY = "node_modules/@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js"
@@ -156,7 +156,7 @@ class Supervisor:
     def _serve(self) -> None:
         runner, loopback, looked = Lines(self._runner.fileno()), self._loopback, time.monotonic()
         sources: list[Any] = [runner, *filter(None, [self._orders]), *(loopback.watchers if loopback else ())]
-        while (ready := select.select(sources, [], [], 0 if runner.ended else LOOK_SECONDS)[0]) or not runner.ended:
+        while (ready := self._await(sources, 0 if runner.ended else LOOK_SECONDS)) or not runner.ended:
             for source in ready:
                 if source is runner:
                     for asked in runner.read():
@@ -171,6 +171,13 @@ class Supervisor:
             if time.monotonic() - looked >= LOOK_SECONDS:
                 looked = time.monotonic()
                 self._look()
+
+    def _await(self, sources: list[Any], seconds: float) -> list[Any]:
+        """Those that can be read. A mount that is lifted meanwhile is put back at once."""
+        ready, _, changed = select.select(sources, [], [self._guard] if self._guard else [], seconds)
+        for guard in changed:
+            guard.mounts_changed()
+        return ready
 
     def _look(self) -> None:
         reservations.enforce(self._policy)
