@@ -62,7 +62,8 @@ class Campaign:
         url = f"{case.path.format(**parts)}?{urlencode(query, errors='surrogatepass')}"
         has_body = isinstance(case.body, dict | list | str | int | float)
         body = self._confine.tickets() if case.path.endswith("/import") else case.body
-        content = json.dumps(self._confine(body)) if has_body else ""
+        body = self._confine.draft() if case.path.endswith("/teams/whole") else self._confine(body)
+        content = json.dumps(body) if has_body else ""
         return self._stage.product.http.build_request(
             case.method, url, content=content, headers={"content-type": "application/json"}
         )

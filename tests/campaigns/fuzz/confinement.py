@@ -53,7 +53,7 @@ class Confinement:
         if name in self.known and not isinstance(value, dict) and self._random.random() < 0.7:
             return self._random.choice(self.known[name])
         if isinstance(value, dict):
-            return self._draft() if name in {"team", "mine", "theirs", "base"} else self._fields(value)
+            return self.draft() if name in {"team", "mine", "theirs", "base"} else self._fields(value)
         if isinstance(value, list):
             return [self(item, name) for item in value]
         value = self._awkward(value)
@@ -97,10 +97,11 @@ class Confinement:
         odd = self._random.choice([".git", "app.txt", "gone", *(f"x{text}" for text in TEXTS)])
         return f"{self._project}/{odd}" if self._random.random() < 0.15 else str(self._project)
 
-    def _draft(self):
+    def draft(self):
         choose, draft = self._random.choice, deepcopy(SPLITTING)
         of_team = ["name", "description", "maxCycles", "layout", "edges", "inputs", "onEnd", "budget", *TEXTS]
         of_step = ["each", "parallel", "keep", "judge", "inputs", "review", "onFailure", "kind"]
         part, fields = choose([(draft, of_team), (draft["nodes"][2], of_step)])
-        part[choose(fields)] = choose([*AWKWARD, "Fine", "Fine", choose(ODD_ITEMS)])
+        if choose([True, False]):  # a merge needs two that are sound
+            part[choose(fields)] = choose([*AWKWARD, "Fine", "Fine", choose(ODD_ITEMS)])
         return draft
