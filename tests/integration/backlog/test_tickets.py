@@ -162,6 +162,7 @@ def test_a_batch_names_what_it_could_not_start_and_goes_on(product, project):
     assert f"\nTicket {unassigned} has no team or agent" in f"\n{done.stdout}"
     assert (column_of(product, unassigned), column_of(product, fine)) == ("todo", "doing")
     assert "has no team or agent" in product.get(f"/api/tickets/{unassigned}")["problem"]
+    assert f"Ticket {unassigned} could not start" in [each["title"] for each in product.get("/api/notifications")]
     assert ok(product.http.patch(f"/api/tickets/{unassigned}", json={"team": "parks"}))["problem"] is None
 
 

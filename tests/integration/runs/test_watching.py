@@ -193,14 +193,18 @@ def test_an_issue_goes_through_a_red_job_a_review_and_a_conflict_to_merged(produ
     assert sum(method == "POST" and path != "/graphql" for method, path, *_ in hub.requests) == 3
 
 
-def test_an_imported_ticket_is_done_when_its_pull_request_is_merged(product, project, hub, tmp_path):
-    write(tmp_path, {"team.json": json.dumps(chain(step("dev", {"run": "echo new > feature.txt"})))})
+def test_an_imported_ticket_is_done_when_its_pull_request_is_merged_and_others_go_on_from_that(
+    product, project, hub, tmp_path
+):
+    write(tmp_path, {"team.json": json.dumps(chain(step("dev", {"run": "echo new > feature.txt"}), maxCycles=1))})
     source = {"kind": "github", "number": 5, "url": "https://github.example/owner/tracker/issues/5"}
     draft = {"title": "Add it", "description": "Please.", "source": source, "team": str(tmp_path / "team.json")}
     ticket = product.http.post("/api/tickets", params={"project": str(project)}, json=draft | {"watch": True}).json()
     run = Run(product, product.json("tickets", "start", ticket["id"], "--finish", cwd=project, env=hub.env)["id"])
     assert (hub.pull.title, "\nCloses owner/tracker#5\n" in hub.pull.body) == ("[unchecked] Add it", True)
     assert "```\nAdd it\n\nPlease.\n```" in run.briefs("dev")[0]
+    hub.pull.say("ada", "One more thing, for which no cycle is left.")
+    run.until(lambda now: now["status"] == "blocked")
     hub.pull.merge()
     run.until(lambda now: now["status"] == "finished")
     assert product.get(f"/api/tickets/{ticket['id']}")["column"] == "done"
