@@ -75,6 +75,8 @@ def report_of(resources: Resources, state: State, doubt: str = "", *, public: bo
     seen = resources.with_records(view(as_it_stands))
     if judgement := outcome.of_run(as_it_stands):
         seen = seen.judged(judgement.unless(doubt))
+    if public:  # it is part of the pull request, and would tell of that as it stood during the push
+        seen.pull_request = None
     inputs = resources.inputs(run)
     task = inputs.title if public and inputs.title else inputs.task  # the pull request links its issue
     task = mask(task, secrets_for_landing(resources, run, []))

@@ -156,6 +156,7 @@ def show_run(run: Json) -> None:
         else "",
         "At its end": run["finishesAtEnd"] and run["outcome"] != "failed" and "it finishes itself",
         "Source": run["source"] and (run["source"]["url"] or run["source"]["key"] or run["source"]["number"]),
+        "Merged into": run["landing"] and run["landing"]["mergedInto"],
         "Pull request": run["pullRequest"] and _pull_request(run["pullRequest"]),
     }
     width = max(map(len, facts)) + 1

@@ -125,6 +125,8 @@ def inbox(*, as_json: bool) -> None:
     def render() -> None:
         for run in found:
             say(f"{run['id']}  {title(run)} in {run['project']}: {run['status']}", "bold")
+            if run["task"]:
+                say(f"Task: {run['task']}")
             show_outcome(run)
             say("\n".join(loose_ends(run) if is_unmerged(run) else needs(run)) + "\n")
         if not found:

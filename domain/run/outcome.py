@@ -80,7 +80,7 @@ def of_end(run: Run, end: Visit) -> Judgement:
     if undone := _undone(run):  # the work has yet to go back for it
         return Judgement(outcome=Outcome.UNCHECKED, reason=f"Step {undone[0]}.")
     if not (final := final_check(run)):
-        return Judgement(outcome=Outcome.UNCHECKED, reason="No gating check has measured its work.")
+        return Judgement(outcome=Outcome.UNCHECKED, reason="No required check has measured its work.")
     if end.after and has_passed(run, end, final[0]):
         if _is_all_kept_apart(run, end.after):
             return Judgement(outcome=Outcome.UNCHECKED, reason="Its work is in kept worktrees, not in its final files.")

@@ -1,6 +1,7 @@
 """Starting runs: new ones, repeats and forks."""
 
 import asyncio
+import re
 import uuid
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -186,7 +187,8 @@ class RunStarter:
         resources.documents.put(state.run, inputs)
         resources.documents.put(state.run, cleared.settings)
         resources.documents.put(state.run, plan, state.revision)
-        task = shorten(one_line(inputs.label or inputs.title or inputs.task[: TASK_SHOWN * 5]), TASK_SHOWN)
+        paragraphs = re.split(r"\n\s*\n", inputs.label or inputs.title or inputs.task[: TASK_SHOWN * 5])
+        task = shorten(" · ".join(filter(None, map(one_line, paragraphs))), TASK_SHOWN)
         warnings = [*cleared.warnings, *self._temporal.warnings]
         card = Card(
             task=task,

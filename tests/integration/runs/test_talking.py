@@ -1,5 +1,7 @@
 """Telling a run, reviewing it, and following it up, through the commands and the API."""
 
+import re
+
 from tests.support import repositories
 from tests.support.product import Run, chain, step, team
 from tests.support.runs import briefed, changed, ended
@@ -49,7 +51,9 @@ def test_a_review_reopens_the_work_and_a_follow_up_resolves_its_conflict(product
     heir.steer("finish")
     assert f"teamrun follow-up {heir.id}" in run.refusal("follow-up", text="Twice")
     assert f"Run {heir.id} has gone on with this work" in run.refusal("merge", env=product.env)
+    assert "Task: Make it merge (follows up" in product.cli("inbox").stdout
     heir.steer("merge", env=product.env)
+    assert re.search("Merged into +main", product.cli("show", heir.id).stdout)
     assert ((project / "app.txt").read_text(), (project / "more.txt").exists()) == ("both\n", True)
 
     last = Run(product, heir.steer("review", comments=[COMMENT], env=product.env)["id"], None)
