@@ -200,7 +200,8 @@ class Hub(LoopbackServer):
         self.check_runs, self.statuses, self.logs = {}, {}, {}
         self.roles = {OWNER: "admin"}
         """Anyone else may read."""
-        self.limited_until = 0
+        self.limited_until = self.limits_for = 0
+        """With `limits_for`, the next request begins a rate limit of that many seconds."""
         self.breaks_on = None
         """The next request whose body holds this is carried out, and answered with an error."""
         self.before_answering = lambda *_request: None
@@ -262,6 +263,8 @@ class Hub(LoopbackServer):
     # What gh is told
 
     def answer(self, method, path, query, body):
+        if self.limits_for:
+            self.limited_until, self.limits_for = time.time() + self.limits_for, 0
         if time.time() < self.limited_until:
             headers = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(self.limited_until) + 1}
             refusal = {"message": "API rate limit exceeded for user ID 1."}

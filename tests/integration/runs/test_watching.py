@@ -123,7 +123,7 @@ def answers_each_remark_once(hub, run, pull, crowded, by_bot):
 
 
 def resolves_a_conflict_after_a_rate_limit(hub, run, pull):
-    hub.limited_until = time.time() + 3
+    hub.limits_for = 3
     rests(run, "rate limit")
     asked = len(hub.requests)
     hub.push(pull.branch, {"suggested.txt": "by a reviewer\n"})
