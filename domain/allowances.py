@@ -42,7 +42,7 @@ def _guess_kind(value: str) -> str:
         return "variable"
     if re.fullmatch(r"[A-Za-z_]\w*", value) and value != "localhost":
         raise ValueError(
-            f"{value[:80]!r} could be a host, a variable or a folder. Put `host:`, `variable:` or `./` before it"
+            f"{value[:80]!r} could be a host, a variable or a folder. Put `host:` or `variable:` first, or give a path"
         )
     return "host"
 
