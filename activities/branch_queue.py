@@ -103,7 +103,9 @@ class BranchQueue:
         if not (waiter := self._waiters.get(work.run)):
             waiter = self._waiters[work.run] = _Waiter(submission, asyncio.get_running_loop().create_future())
             entry = rules.Entry(id=work.run, paths=paths, comes_back=submission.is_open)
-            entry.check, entry.passed_tree = (gate.kind, gate.proved_tree) if gate else ("", None)
+            if gate:
+                entry.check = gate.kind
+                entry.passed_tree = gate.passed_tree if gate.is_command_step else gate.proved_tree
             self._queue.add(entry)
         if not self._driver or self._driver.done():
             self._driver = asyncio.create_task(self._drive())

@@ -18,7 +18,7 @@ from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import RunCheck
 from teamrun.domain.run.context import Entry, Run
 from teamrun.domain.run.state import State, digest
-from teamrun.domain.team import EndNode, WorkStep
+from teamrun.domain.team import CommandStep, EndNode, WorkStep
 from teamrun.host import client as host
 from teamrun.host import messages
 
@@ -37,6 +37,8 @@ class Gate:
     """Some ignored files that lay beside those."""
     proved_tree: str | None
     """Files that are known to pass by themselves."""
+    is_command_step: bool
+    """It may publish or deploy, so it is not run again just to learn what its pass was thanks to."""
 
 
 def gate_of(resources: Resources, state: State) -> Gate | None:
@@ -59,7 +61,8 @@ def gate_of(resources: Resources, state: State) -> Gate | None:
     key, passed = digest(f"{kind!r} {own}"), judgement.tree if judgement else None
     ignored = state.checks[check.command].ignored if check.command in state.checks else []
     proof = resources.documents.find(state.run, CheckResult, key)
-    return Gate(command, key, passed, ignored, proof.tree if proof else None if ignored else passed)
+    proved = proof.tree if proof else None if ignored else passed
+    return Gate(command, key, passed, ignored, proved, isinstance(step, CommandStep))
 
 
 async def check_commit(resources: Resources, gate: Gate, commit: str | None) -> CheckResult:

@@ -18,7 +18,7 @@ from teamrun.activities.committing import (
 from teamrun.activities.gates import gate_of
 from teamrun.activities.git import remote_branches
 from teamrun.activities.git.refs import pull_request_ref
-from teamrun.activities.proofs import doubt_in_checkout
+from teamrun.activities.proofs import NOT_REPEATED, doubt_in_checkout
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import has_uncommitted_work
 from teamrun.domain.landing import Landing
@@ -60,6 +60,8 @@ async def _land(
         else ""
     )
     doubt = UNCHECKED_MERGE if anyway and gate and gate.proved_tree != landed.tree else ""
+    if gate and gate.is_command_step and gate.ignored and gate.passed_tree == landed.tree:
+        doubt = NOT_REPEATED
     return True, Concluded(notes=[flaky] if flaky else [], doubt=doubt)
 
 

@@ -21,6 +21,7 @@ from teamrun.domain.run.state import State
 
 _PASSED_WITH_MORE = "The check passed beside uncommitted or ignored changes that the commit does not hold"
 """A pull request shows it, so it names no file of the user's."""
+NOT_REPEATED = f"{_PASSED_WITH_MORE}. It is a command step, so it was not run again. The project's check would be."
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ async def _doubt(resources: Resources, gate: Gate, commit: str, lacking: list[st
         return ""
     named = f"The check passed beside changes that the commit does not hold: {some_of(lacking)}"
     tell(resources, [run], "checking", named)
+    if gate.is_command_step:
+        return NOT_REPEATED
     try:
         result = await check_aloud(resources, gate, commit, "the commit by itself", [run])
         if result.executed.passed:

@@ -50,7 +50,7 @@ def changed_ignored_files(checked: Snapshot, since: float, check_began: float) -
 
     A folder with too many files to look at is taken to have changed.
     """
-    checkout, changed, room = locate(checked.root), [], MOST_FILES
+    checkout, changed, room = locate(checked.root), list[str](), MOST_FILES
     for top in recall(checkout, checked).details.ignored:
         if _READ_BY_NO_CHECK.search(top) or is_in_dependencies(checkout.root, top):
             continue

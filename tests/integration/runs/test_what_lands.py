@@ -127,6 +127,14 @@ def test_a_commit_that_no_fresh_checkout_can_judge_is_unchecked(product, project
     assert (run.get()["outcome"], git(project, "ls-files", "feature.txt")) == ("unchecked", "feature.txt")
 
 
+def test_a_command_step_is_not_repeated_to_prove_its_pass(product, project, tmp_path):
+    commit(project, {".gitignore": "lib/\n"})
+    deploy = {"id": "deploy", "kind": "command", "run": f"echo once >> {tmp_path}/deployed"}
+    run = product.start(chain(step("dev", NEEDS_IGNORED), deploy), project, workspace="worktree")
+    ended(run)
+    assert (run.steer("merge")["outcome"], (tmp_path / "deployed").read_text()) == ("unchecked", "once\n")
+
+
 def test_a_lock_file_that_set_up_and_a_step_have_written_lands_whole(product, project):
     project_settings(project, 'setup = "test -e lock || echo old > lock"')
     run = passed(product, project, {"run": "echo new > lock; touch feature.txt"})

@@ -5,9 +5,10 @@ from datetime import timedelta
 import pytest
 
 from teamrun.domain.console import ConsoleState
+from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
 from teamrun.domain.run.agents.usage_limits import BACK_OFF
-from teamrun.domain.run.logins import Limit
+from teamrun.domain.run.logins import Limit, login_of
 from tests.simulator.teams import LINE, LOOP, REVIEWS, calling, team
 from tests.simulator.world import World
 
@@ -38,6 +39,16 @@ def test_a_limit_parks_the_step_until_its_reset_at_no_cost(mishap):
     assert (world.heard("dev"), world.stall) == (["brief", "carry-on"], None)
     assert (world.state.root.cycles, world.visit("dev").nudges) == ({"dev": 1}, 0)
     assert world.view.usage.seconds < 60
+
+
+def test_a_first_brief_that_waits_for_a_limit_says_so():
+    world = World(team(*LINE))
+    assert not world.asked(c.Deliver)[0].delivery.was_held
+    limit = Limit(since=world.now, learnt=world.now, until=world.now + timedelta(hours=1), words="")
+    world.state.limits[login_of(world.visit("dev").step)] = limit
+    world.complete("dev")
+    world.wait(hours=1, seconds=10)
+    assert world.asked(c.Deliver)[-1].delivery.was_held
 
 
 def test_a_limit_in_one_item_opens_no_more_worktrees_and_fails_none():
