@@ -11,6 +11,8 @@ SIDE_BY_SIDE := --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 NPM := cd ui && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 PAGE_SOURCES := $(wildcard ui/*.html ui/*.ts) $(shell find ui/public ui/src -type f ! -name '*.d.ts')
 
+unexport MAKEFLAGS # no recipe here runs make, and the projects in tests must not find its --jobs
+
 .PHONY: install page fetch packages demo test firefox providers lint bench peers faults fuzz constraints
 
 install: .venv/installed
