@@ -122,8 +122,9 @@ def test_a_conflict_goes_back_to_its_author_once_and_past_the_reviewer():
     assert (world.view.outcome, world.files.at(ROOT)["log"]) == ("passed", "all three")
 
 
-def test_an_item_whose_work_came_from_items_gets_a_further_one_for_its_conflict():
-    world = splitting(["a", "b"], team("start>team>end", team=calling(ALONE, each=["x"])))
+@pytest.mark.parametrize("keep", ["all", "first"])
+def test_an_item_whose_work_came_from_items_gets_a_further_one_for_its_conflict(keep):
+    world = splitting(["a", "b"], team("start>team>end", team=calling(ALONE, each=["x"], keep=keep)))
     for item in "ab":
         build(world, f"{item}/team/x", "log", reviewed=False)
     mending = world.view.items[-1]
@@ -218,6 +219,7 @@ def test_one_item_is_rewound_alone_and_the_whole_step_with_all_that_it_merged():
     assert ([list(world.files.at(root)) for root in roots], world.heard("team/b/dev")) == ([[], ["b.py"]], ["brief"])
     assert refused(world.rewind("team/c/dev"), "has closed since")
     assert world.rewind("team").accepted
+    assert all(each.stop.consoles for each in world.asked(c.CloseItem)), "none is saved while its agent may write"
     assert (landed(world), set(world.statuses.values()), len(world.items.worktrees)) == ([], {"running"}, 3)
 
 
