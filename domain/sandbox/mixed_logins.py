@@ -113,7 +113,7 @@ _IN_CONFIG = {
 }
 _IN_DATA = {"uv/credentials/credentials.toml": _PLAIN}
 # Each variable, with the files in the folder that it names, or "" if it names the file.
-_NAMED_BY = {
+_NAMED_BY: dict[str, dict[str, Sieve]] = {
     "NPM_CONFIG_USERCONFIG": {"": _PLAIN},
     "npm_config_userconfig": {"": _PLAIN},
     "POETRY_CONFIG_DIR": {"auth.toml": _POETRY, "config.toml": _POETRY},
