@@ -40,8 +40,8 @@ log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 30
 RECONNECT_SECONDS = 0.05
-TASK_TIMEOUT = timedelta(seconds=5)
-"""How long a run waits for a workflow task that died with its worker."""
+TASK_TIMEOUT = timedelta(seconds=10)
+"""How long a run waits for a workflow task that died with its worker. On a busy machine a replay must fit into it."""
 RUNS_IN_MEMORY = 200
 """Any other is replayed from its history when it next moves."""
 VERSION_MEMO = "workflowVersion"
