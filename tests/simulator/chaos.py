@@ -38,7 +38,8 @@ HOPELESS = 60
 """Added cycles. A random team may send work back for ever to items that cannot pass."""
 PATHS = ["app.py", "lib.py", "log"]
 REFUSABLE = ["port:5432", "host:example.test", "folder:/srv"]
-BOOKKEEPING = {"stopwatch", "seen", "entries", "requests", "verdicts"}
+BOOKKEEPING = dict.fromkeys(("stopwatch", "seen", "entries", "requests", "verdicts"), True)
+BOOKKEEPING |= {"over_budget": {"detail"}}  # it tells the time that is spent
 
 
 def _random_call(dice, calls):

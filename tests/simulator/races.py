@@ -179,7 +179,9 @@ def _raise_budget(world, seconds):
 def _do_as_asked(world):
     view = world.view
     assert not view.moving, "the run says that it moves, and nothing is pending"
-    if not view.stalled:
+    if view.outcome == "failed" and any(f"/{DEMANDED}-" in item for item in world.excused):
+        verdict = world.control("cancel")  # a demand is rightly unmet, since its item was dropped
+    elif not view.stalled:
         assert view.outcome == "passed", f"{view.outcome_reason} {view.question}"
         verdict = world.control("finish", merge=True)
     elif view.stalled.reason is Reason.BUDGET:
