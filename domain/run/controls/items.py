@@ -64,6 +64,7 @@ def _take_up(run: Run, target: _Target, deed: str) -> str:
         return ""
     if (stop := transitions.abandon(run, ROOT)).commands:
         run.do(stop)
+    run.state.root.sent_back_for.clear()  # a step that was meeting a demand has been cut short
     cycles = run.state.root.cycles
     cycles[step.id] = min(cycles.get(step.id, 1), run.max_cycles(step)) - 1
     run.state.added_cycles += 1  # for the steps that follow it

@@ -198,6 +198,20 @@ def test_with_continue_a_failed_item_fails_the_run_and_can_be_retried_at_its_end
     assert (world.view.outcome, len(world.asked(c.Land))) == ("passed", 3)
 
 
+def test_a_demand_goes_back_again_if_an_added_item_cut_its_step_short():
+    crew = team(
+        "start>team>qa", "qa>end if ok", "qa>fix if !ok", "fix>qa", team=calling(ALONE, each=["b"]), qa=READ_ONLY
+    )
+    world = World(crew)
+    build(world, "b", reviewed=False)
+    world.complete("qa", ok=True)
+    world.control("tell", text="More")
+    world.add_items("team", "a")
+    build(world, "a", reviewed=False)
+    world.complete("qa", ok=True)
+    assert world.at == ["fix"]
+
+
 def test_a_list_is_reviewed_before_anything_is_paid_for():
     world = splitting(["a", "b"], review=True)
     assert (world.stall, world.asked(c.Open), world.asked(c.CutItem)) == ("review-items", [], [])
