@@ -1,12 +1,15 @@
 """Tickets and triggers."""
 
+import csv
 import hmac
-import json
 
 from bench.scale.home import TRIGGERS
-from tests.support.product import Run
+from bench.scale.page import screens
+from bench.scale.prose import words
+from tests.page.browser import button, field, navigate
+from tests.support.product import Run, new_project
 
-IMPORTED = 30
+IMPORTED = 500
 
 
 def _settle(home):
@@ -16,21 +19,56 @@ def _settle(home):
             Run(home.product, run["id"]).steer("cancel")
 
 
-def _drafts(home, word):
-    return [{"title": f"{word} {number}"} for number in range(IMPORTED * home.times)]
+def _export(home):
+    """A file as Jira writes one. Every tenth ticket waits for the one before."""
+    file = home.product.folder / "jira.csv"
+    with file.open("w", encoding="utf-8-sig", newline="") as opened:
+        rows = csv.writer(opened)
+        rows.writerow(["Summary", "Issue key", "Status", "Priority", "Description", "Inward issue link (Blocks)"])
+        for n in range(1, 1 + IMPORTED * home.times):
+            text = f"h2. Why\n{words(n, 120)}\n* {words(-n, 20)}\n{{code}}total({n}){{code}}"
+            status = ("Backlog", "To Do", "In Review")[n % 3]
+            rows.writerow([words(f"title {n}", 12), f"SHOP-{n}", status, "High", text, f"SHOP-{n - 1}" * (n % 10 == 0)])
+    return file
+
+
+def _import(watch, home):
+    """Each into a project of its own, which the large file fills to its limit."""
+    by_command, by_route, by_page = (new_project(home.product.folder / name) for name in ("cli", "api", "page"))
+    file = _export(home)
+    watch.command("tickets import", file, cwd=by_command, linear=True)
+    watch.command("tickets import", file, cwd=by_command, note="again", linear=True)
+    watch.route("POST /api/tickets/import", body=file.read_bytes(), query={"project": by_route}, linear=True)
+    with screens(watch, home, by_page) as screen:
+        navigate(screen.page, "/board")
+        button(screen.page, "Import tickets").click()
+        field(screen.page, "CSV or JSON file").set_input_files(file)
+        screen.submits("imports tickets", "Import", "[role=dialog] button:has-text('Done')", linear=True)
+
+
+def _on_the_page(watch, home):
+    with screens(watch, home) as screen:
+        page, first = screen.page, ".ticket a"
+        screen.shows("a ticket", "/board/20", "h1:has-text('Ticket 19')")
+        screen.shows("the board", "/board", first, linear=True)
+        page.get_by_role("region", name="To do", exact=True).locator(first).first.focus()
+
+        def move():
+            with page.expect_request_finished(lambda request: "/api/tickets?" in request.url):
+                page.keyboard.press("Shift+ArrowDown")
+
+        screen.does("moves a ticket, and reads the board again", move, first, linear=True)
+        screen.searches("the board", "Search tickets", "Ticket 399", "text='Ticket 399'", linear=True)
 
 
 def _tickets(watch, home):
-    file, caller = home.product.folder / "tickets.json", {"env": home.product.env}
-    file.write_text(json.dumps(_drafts(home, "From a file")))
+    caller = {"env": home.product.env}
     for name in ("tickets", "tickets list"):
         watch.command(name, linear=True)
-    watch.command("tickets import", file, linear=True)
     for name, *arguments in (["add", "New"], ["edit", 1, "--title", "Edited"], ["show", 1], ["delete", 1]):
         watch.command(f"tickets {name}", *arguments)
     watch.route("GET /api/tickets", linear=True)
     watch.route("GET /api/tickets/page")
-    watch.route("POST /api/tickets/import", body=_drafts(home, "From a request"), linear=True)
     watch.route("POST /api/tickets", body={"title": "New"})
     for method, body in (("GET", None), ("PATCH", {"title": "Edited"}), ("DELETE", None)):
         watch.route(f"{method} /api/tickets/{{ticket}}", 2, body=body)
@@ -90,4 +128,6 @@ def _triggers(watch, home):
 
 def tour(watch, home):
     _tickets(watch, home)
+    _on_the_page(watch, home)
+    _import(watch, home)
     _triggers(watch, home)

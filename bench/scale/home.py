@@ -5,17 +5,19 @@ import json
 import sqlite3
 import statistics
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from bench._readings import cpu_seconds
 from teamrun.domain.team import Team
 from teamrun.store.team_folders import TEMPLATES
 from teamrun.store.teams.editing import rewrite
-from tests.integration.runs.test_reports_and_pull_requests import Hub
-from tests.support.product import Product, Run, chain, new_project, step, team, until
+from tests.page.browser import chromium
+from tests.support.hub import Hub
+from tests.support.product import Product, chain, new_project, step, team, until
 from tests.support.repositories import git
 
 TIMES = 10
@@ -35,9 +37,19 @@ class Home:
     times: int
     gh: dict
     """The environment in which `gh` is a stand-in."""
-    long_run: Run = None
-    """A run that has been through every step, and is parked on its question."""
-    hand_offs: dict = field(default_factory=dict)
+    stack: ExitStack
+    """Closes what is opened on first use."""
+    figures: dict = field(default_factory=dict)
+
+    @cached_property
+    def browser(self):
+        return self.stack.enter_context(chromium())
+
+    @cached_property
+    def long_run(self):
+        """A run that has been through every step, and is parked on its question."""
+        self.write_talk(run := _run_the_long_team(self))
+        return run
 
     @property
     def steps(self):
@@ -169,7 +181,7 @@ def _run_the_long_team(home):
     steps = [heard["at"] - earlier["at"] for earlier, heard in itertools.pairwise(run.acts("hear"))][-COMPARED:]
     (first, cpu_before), (last, cpu_after) = marks
     label = f"A scripted step with its hand-off, the last of {len(home.steps)}"
-    home.hand_offs[label] = (
+    home.figures[label] = (
         f"{1000 * statistics.median(steps):.0f} ms, CPU {1000 * (cpu_after - cpu_before) / (last - first):.0f} ms"
     )
     home.write_diff(home.project)
@@ -180,11 +192,9 @@ def _run_the_long_team(home):
 
 @contextmanager
 def filled_home(folder, times):
-    with Product(folder / "user") as product:
+    with Product(folder / "user") as product, ExitStack() as stack:
         project = new_project(folder / "project")
-        home = Home(product, project, times, Hub(folder / "hub", project).env)
+        home = Home(product, project, times, Hub(folder / "hub", project).env, stack)
         _write_libraries(home)
         _write_past(home)
-        home.long_run = _run_the_long_team(home)
-        home.write_talk(home.long_run)
         yield home

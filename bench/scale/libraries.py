@@ -3,6 +3,8 @@
 import json
 
 from bench.scale.home import long_team
+from bench.scale.page import screens
+from tests.page.browser import button, card, field
 from tests.support.product import chain, step
 
 PHASED = {"slug": "phased", "name": "P", "phases": [{"name": "one", "agents": [{"mode": "code", "instruction": "Go"}]}]}
@@ -32,12 +34,27 @@ def _team_routes(watch, home):
     read = watch.route("GET /api/teams/{scope}/{team}", "project", "copy", linear=True)
     save = {"team": team | {"name": "Edited"}, "baseRevision": read["revision"]}
     watch.route("PUT /api/teams/{scope}/{team}", "project", "copy", body=save, linear=True)
+    watch.route("POST /api/teams/merge", body={"base": team, "mine": save["team"], "theirs": team}, linear=True)
+    watch.route("POST /api/teams/whole", body=team, linear=True)
+    watch.route("POST /api/teams/copy", body={"team": team, "name": "Draft", "baseText": read["text"]}, linear=True)
+    watch.route("POST /api/teams/roo/{team}/convert", "phased", body={"scope": "global"})
     watch.route("POST /api/teams/delete", body={"teams": [{"scope": "project", "id": "new"}]})
     watch.route("POST /api/teams/restore")
     short = {"team": chain(step("dev", check="true")), "env": home.product.env}
     watch.route("POST /api/teams/try", body=short)
     rehearsal = watch.route("POST /api/rehearsals", body=short, linear=True)  # it copies the project
     assert watch.route("POST /api/rehearsals/{run}", rehearsal["id"], linear=True)["verdict"]
+
+
+def _on_the_page(watch, home):
+    with screens(watch, home) as screen:
+        page, last = screen.page, home.steps[-1]
+        screen.shows("the teams", "/teams", "text=No 1", linear=True)
+        screen.shows("the long team", "/teams/project/copy", f".react-flow__node[data-id={last}]", linear=True)
+        screen.does("selects a step", lambda: card(page, last).dispatch_event("click"), "text=Where it works")
+        field(page, "Role").focus()
+        screen.does("types a step's role", lambda: page.keyboard.type("Closer"), ".card-title:has-text('Closer')")
+        screen.does("saves the long team", button(page, "Save").click, "text='Saved'", linear=True)
 
 
 def _team_tools(watch):
@@ -69,5 +86,6 @@ def tour(watch, home):
     (home.project / ".roo/teams/phased.json").write_text(json.dumps(PHASED))
     _team_commands(watch)
     _team_routes(watch, home)
+    _on_the_page(watch, home)
     _team_tools(watch)
     _saved_items(watch)

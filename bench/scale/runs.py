@@ -3,6 +3,7 @@
 import json
 
 from bench.scale import sockets
+from bench.scale.page import screens
 from bench.scale.stopwatch import REPEATS
 from teamrun.agents.provider import MCP_URL_VARIABLE, TOKEN_VARIABLE
 from teamrun.store.keys import Keys
@@ -11,20 +12,15 @@ from tests.support.product import Run, until
 SUMMARY = "The work of this step is done, and its tests pass."
 
 
-def look(watch, home):
+def _look(watch, home):
     run = home.long_run.id
-    for name, *arguments in (["--help"], ["runs"], ["show", run]):
+    for name, *arguments in (["--help"], ["show", run]):
         watch.command(name, *arguments, repeats=REPEATS)
-    watch.command("runs", "--all", "--team", "Long", note="of a rare team")
     watch.command("wait", run, code=3)
-    for name, *arguments in (["inbox"], ["notes", run]):
-        watch.command(name, *arguments)
+    watch.command("notes", run)
     for name in ("log", "diff", "messages", "report"):
         watch.command(name, run, linear=True)
     watch.route("GET /api/openapi.json", note="the first time", repeats=1)
-    watch.route("GET /api/runs")
-    watch.route("GET /api/runs", query={"team": "Long"}, note="of a rare team")
-    watch.route("GET /api/inbox")
     for part in ("", "/changes", "/timeline", "/notes"):
         watch.route(f"GET /api/runs/{{run}}{part}", run)
     for part in ("steps", "results", "team", "diff", "messages", "report"):
@@ -35,18 +31,13 @@ def look(watch, home):
     watch.command("show", "last", note="last")
 
 
-def add_up(watch):
-    watch.command("digest", "--keep", repeats=REPEATS)
-    watch.command("digest", "--days", 400, note="of all time", repeats=REPEATS, linear=True)
-    watch.command("stats", repeats=REPEATS, linear=True)
-    until = watch.route("GET /api/digest")["until"]
-    watch.route("PUT /api/digest/mark", body={"until": until})
-    watch.route("GET /api/stats", linear=True)
-    watch.tool("team_get_digest")
-    watch.tool("team_get_stats", linear=True)
+def _on_the_page(watch, home):
+    with screens(watch, home) as screen:
+        last_step = f".react-flow__node[data-id={home.steps[-1]}]"
+        screen.shows("the long run", f"/runs/{home.long_run.id}", last_step, linear=True)
 
 
-def use_agent_tools(watch, home):
+def _use_agent_tools(watch, home):
     started = watch.tool("team_start_run", {"team": "talking", "workspace": "worktree"}, linear=True)
     run = Run(home.product, started["id"])
     until(lambda: len(run.get()["agents"]) > 1 and run.heard())
@@ -93,7 +84,7 @@ def _through_stalls(run, steer):
         run.wait()
 
 
-def steer(watch, home):
+def _steer(watch, home):
     run, caller = home.long_run, {"env": home.product.env | home.gh}
 
     def by_command(action, words, _, **how):
@@ -107,10 +98,19 @@ def steer(watch, home):
 
     _through_stalls(run, by_command)
     _through_stalls(run, by_route)
-    log = next((home.product.home.run_folder(run.id) / "checks").iterdir())
-    watch.route("GET /api/runs/{run}/checks/{name}", run.id, log.name)
+    watch.route("GET /api/runs/{run}/discards", run.id, query={"action": "rewind", "step": "gate"}, linear=True)
+    for undo in (
+        lambda: watch.command("undo", run.id, linear=True),
+        lambda: watch.route("POST /api/runs/{run}/undo", run.id, linear=True),
+    ):
+        run.steer("rewind", step="slow")
+        run.wait()
+        undo()
+        run.wait()
     watch.command("pr", run.id, env=home.gh, linear=True)
     watch.route("POST /api/runs/{run}/pr", run.id, body=caller, linear=True)
+    run.steer("watch")
+    watch.command("unwatch", run.id)
 
     def begun(*command, **how):
         return json.loads(watch.command(*command, "--detach", "--json", **how))["id"]
@@ -129,3 +129,8 @@ def steer(watch, home):
     watch.route("POST /api/runs/{run}/dismiss", again)
     started = watch.route("POST /api/runs", body=caller | {"team": "short", "folder": str(home.project)})
     watch.tool("team_finalize_run", {"run": at_rest(started["id"])})
+
+
+def tour(watch, home):
+    for part in (_look, _on_the_page, _use_agent_tools, _steer):
+        part(watch, home)

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 from bench.scale.home import OLD_RUNS
+from bench.scale.stopwatch import Stopwatch
 from tests.integration.api.browsers import desktop, own_id
 from tests.integration.api.test_notifications import Receiver
 from tests.support.terminal import Terminal
@@ -28,6 +29,18 @@ def _devices(watch, home):
     watch.command("devices revoke", own_id(other))
 
 
+def _stop_and_restore(home):
+    """With a stopwatch of its own, which does not ask the service that it stops for its CPU time."""
+    watch = Stopwatch(home)
+    watch.command("restart")
+    watch.command("stop")
+    with ExitStack() as stack:
+        watch.time("teamrun serve", lambda: stack.enter_context(Terminal(home.product, "serve")).shows("http://"))
+        home.product.cli("stop")
+    watch.command("backup restore", home.product.folder / "backup.tar.gz", linear=True)
+    return watch.timings
+
+
 def tour(watch, home):
     for name in ("status", "projects", "providers", "settings", "remote", "devices", "notifications", "machines"):
         watch.route(f"GET /api/{name}")
@@ -48,12 +61,4 @@ def tour(watch, home):
     watch.command("backup create", home.product.folder / "backup.tar.gz", linear=True)
     watch.command("doctor", code=None)
     watch.command("demo")
-
-
-def stop_and_restore(watch, home):
-    watch.command("restart")
-    watch.command("stop")
-    with ExitStack() as stack:
-        watch.time("teamrun serve", lambda: stack.enter_context(Terminal(home.product, "serve")).shows("http://"))
-        home.product.cli("stop")
-    watch.command("backup restore", home.product.folder / "backup.tar.gz", linear=True)
+    watch.timings |= _stop_and_restore(home)

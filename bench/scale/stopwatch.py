@@ -29,13 +29,18 @@ class Timing:
         return max(self.cpu_ms, NOISE_MS) / max(usual.cpu_ms, NOISE_MS)
 
 
+def _cpu_of_commands():
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return commands.ru_utime + commands.ru_stime
+
+
 class Stopwatch:
     """`note` tells two uses of one subject apart. `repeats` is for what changes nothing."""
 
     def __init__(self, home):
         self.timings = {}
         self._home, self._product, self._http = home, home.product, home.product.http
-        self._servers, self._tools = [], None
+        self._meters, self._tools = [_cpu_of_commands], None
 
     @contextmanager
     def serving(self):
@@ -44,15 +49,20 @@ class Stopwatch:
         with ExitStack() as stack:
             server = tools_in(self._home.project, self._product.env)
             self._tools = self.time("teamrun mcp", lambda: stack.enter_context(server))
-            self._servers = [psutil.Process(self._product.pid("service")), *set(psutil.Process().children()) - before]
-            try:
+            servers = [psutil.Process(self._product.pid("service")), *set(psutil.Process().children()) - before]
+            with self.counting(lambda: sum(sum(each.cpu_times()[:4]) for each in servers)):
                 yield
-            finally:
-                self._servers = []
+
+    @contextmanager
+    def counting(self, cpu_seconds):
+        self._meters.append(cpu_seconds)
+        try:
+            yield
+        finally:
+            self._meters.remove(cpu_seconds)
 
     def _cpu_seconds(self):
-        commands = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return commands.ru_utime + commands.ru_stime + sum(sum(each.cpu_times()[:4]) for each in self._servers)
+        return sum(meter() for meter in self._meters)
 
     def time(self, subject, call, note="", repeats=1, *, linear=False):
         costs = []
@@ -64,19 +74,21 @@ class Stopwatch:
         self.timings[f"{subject} {note}".strip()] = Timing(subject, linear, ms, cpu_ms)
         return answer
 
-    def command(self, name, *arguments, code=0, env=None, **how):
+    def command(self, name, *arguments, code=0, env=None, cwd=None, **how):
         """Returns what it printed."""
 
         def call():
-            return self._product.cli(*name.split(), *arguments, cwd=self._home.project, code=code, env=env).stdout
+            folder = cwd or self._home.project
+            return self._product.cli(*name.split(), *arguments, cwd=folder, code=code, env=env).stdout
 
         return self.time(f"teamrun {name}", call, **how)
 
     def route(self, subject, *parts, body=None, query=None, client=None, headers=None, **how):
-        """`parts` fill the path. The project is always named."""
+        """`parts` fill the path. The project is always named. A `body` of bytes is sent as it is."""
         method, template = subject.split()
         path = re.sub(r"\{\w+\}", "{}", template).format(*parts)
-        options = {"json": body, "params": {"project": str(self._home.project)} | (query or {}), "headers": headers}
+        options = {"params": {"project": str(self._home.project)} | (query or {}), "headers": headers}
+        options["content" if isinstance(body, bytes) else "json"] = body
         if template.startswith("/api/runs/"):
             options["params"] = query
         how.setdefault("repeats", REPEATS if method == "GET" else 1)
