@@ -9,7 +9,7 @@ from teamrun.activities.git.environment import workspace_environment
 from teamrun.activities.git.errors import GitError, WorkspaceMissingError
 from teamrun.activities.git.head_moves import READ_ONLY_MARK
 from teamrun.activities.git.kept import kept_worktree
-from teamrun.activities.git.merges import Merge, branch_tip, has_landed, has_same_files
+from teamrun.activities.git.merges import Merge, branch_tip, has_landed, has_same_files, not_landed
 from teamrun.activities.git.own_work import MixedWorkError, Work, has_uncommitted_work, own_work
 from teamrun.activities.git.places import Layout, layout, worktree_of
 from teamrun.activities.git.refs import keep, runs_with_refs
@@ -44,6 +44,7 @@ __all__ = [
     "keep",
     "kept_worktree",
     "layout",
+    "not_landed",
     "own_checkout",
     "own_work",
     "remove_checkouts",

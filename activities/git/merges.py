@@ -6,7 +6,7 @@ merge is worked out among git's objects first, and files are touched only once i
 
 import os
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -155,6 +155,14 @@ def branch_tip(project: Path, branch: str) -> str | None:
 def has_landed(project: Path, commit: str, into: str | None) -> bool:
     """Whether that branch holds the commit, whoever merged it."""
     return locate(project).contains(f"refs/heads/{into}" if into else "HEAD", commit)
+
+
+@explained
+def not_landed(project: Path, branches: Iterable[str], into: str | None) -> set[str]:
+    """Those of the branches that exist, and that `into` does not hold. One command answers for all."""
+    outside = f"--no-merged={f'refs/heads/{into}' if into else 'HEAD'}"
+    refs = [f"refs/heads/{branch}" for branch in branches]
+    return set(locate(project).line("for-each-ref", "--format=%(refname:lstrip=2)", outside, *refs).split())
 
 
 @explained

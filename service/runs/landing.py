@@ -1,8 +1,10 @@
 """Merging a run's work and offering it as a pull request, whether the run is open or closed."""
 
 import asyncio
+from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from teamrun.activities import committing, git, landing
 from teamrun.activities.branch_queue import RejectedError
@@ -171,10 +173,23 @@ class RunLanding:
 
     async def notice_merges(self, only: str | None = None) -> None:
         """Work that a person has merged with git, or whose branch is deleted, no longer waits."""
-        for run in await asyncio.to_thread(self._resources.runs.unmerged, only):
+        for run in await asyncio.to_thread(self._may_have_settled, only):
             with suppress(TeamrunError):  # its project may be gone for now
-                if await self._has_settled(run.id):
-                    self._announce(run.id)
+                if await self._has_settled(run):
+                    self._announce(run)
+
+    def _may_have_settled(self, only: str | None) -> list[str]:
+        """The inbox is read at every change, so git is asked once for all the runs that wait for one branch."""
+        projects = {run.id: Path(run.project) for run in self._resources.runs.unmerged(only)}
+        targets: dict[tuple[Path, str | None], dict[str, str]] = defaultdict(dict)
+        for run, work in self._resources.documents.of_runs(projects, Landing).items():
+            targets[projects[run], work.into][run] = work.branch
+        waiting: set[str] = set()
+        for (project, into), branches in targets.items():
+            with suppress(TeamrunError):  # its project or its target is gone
+                outside = git.not_landed(project, branches.values(), into)
+                waiting |= {run for run, branch in branches.items() if branch in outside}
+        return [run for run in projects if run not in waiting]
 
     async def _has_settled(self, run: str) -> bool:
         documents, project = self._resources.documents, self._resources.project(run)

@@ -1,6 +1,6 @@
 import pytest
 
-from teamrun.activities.git import GitError, Merge, has_landed
+from teamrun.activities.git import GitError, Merge, has_landed, not_landed
 from tests.support.repositories import commit, git
 from tests.unit.activities.git.helpers import committer, everything
 from tests.unit.activities.git.one_step import land
@@ -26,9 +26,12 @@ def test_work_lands_on_its_branch_while_another_is_checked_out(root, start):
     git(root, "switch", "--quiet", "--create", "private")
     untouched, work = everything(root), landing(start, "main")
     assert not has_landed(root, work.source, "main")
+    git(root, "branch", "theirs", work.source)
+    assert not_landed(root, ["theirs", "main", "gone"], "main") == {"theirs"}
     assert land(root, work, committer()) == git(root, "rev-parse", "main")
     assert (git(root, "show", "main:app.txt"), everything(root)) == ("by the run", untouched)
     assert has_landed(root, work.source, "main")
+    assert [not_landed(root, ["theirs"], into) for into in ("main", None)] == [set(), {"theirs"}]
 
 
 def test_another_branch_gets_the_work_without_the_commits_that_it_was_cut_from(root, start, tmp_path):
