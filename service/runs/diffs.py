@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from pydantic import Field
 
@@ -10,7 +11,7 @@ from teamrun.activities.git import diffs
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import files_now, work_of, work_of_merges, work_of_visit
 from teamrun.domain.candidates import Candidate
-from teamrun.domain.errors import BadInputError, NotFoundError
+from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError
 from teamrun.domain.model import Model
 from teamrun.domain.run.state import State
 from teamrun.domain.run.visit import Visit
@@ -71,7 +72,10 @@ class RunDiffs:
     async def of(self, run: str, query: DiffQuery) -> DiffView:
         if query.cycle and not query.step:
             raise BadInputError("A cycle belongs to a step. Name the step too.")
-        work = await asyncio.to_thread(self._work, self._resources.state(run), query.step, query.cycle, query.visit)
+        state = self._resources.state(run)
+        work, _ = await asyncio.gather(
+            asyncio.to_thread(self._work, state, query.step, query.cycle, query.visit), self._look_ahead(state, query)
+        )
         if not work:
             return DiffView(changed_files=[], patch="")
         trees = whole = (work.before.tree, work.after.tree)
@@ -81,6 +85,17 @@ class RunDiffs:
         sides = (work.before.model_copy(update={"tree": tree}) for tree in trees)
         found = await self.between(run, *sides, renames=query.renames)
         return found.model_copy(update={"mixed": work.mixed, "trees": trees, "version": "..".join(whole)})
+
+    async def _look_ahead(self, state: State, query: DiffQuery) -> None:
+        """Files are mostly as the last step left them, so a first look has that patch made during its snapshot."""
+        baseline, is_part = state.baseline, query.step or query.visit or query.since
+        if is_part or not baseline or any(before == baseline.tree for before, *_ in self._last):
+            return
+        visits = await asyncio.to_thread(self._resources.runs.visits, state.run)
+        end = next((visit.after for visit in reversed(visits) if visit.before), None)
+        if end and end.root == state.workspace:
+            with suppress(TeamrunError):  # the look itself tells of it
+                await self.between(state.run, baseline, end, renames=query.renames)
 
     def whole_work(self, run: str) -> git.Work | None:
         return self._work(self._resources.state(run), None, None, None)
