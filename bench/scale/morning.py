@@ -8,13 +8,13 @@ from tests.support.runs import ANSWER
 
 WAITING, ALLOWED = 2, 5
 """As many runs ask a question as are finished and not merged."""
-RARE = "quarterly"
+RARE, TEAM = "quarterly", "Nightly"
 _WRITES = {"id": "build", "kind": "command", "run": "echo $TEAMRUN_RUN > new.txt"}
 
 
 def _night(home):
     tasks = [f"{RARE * (not number)} {words(number, 60)}" for number in range(WAITING * home.times)]
-    asking, unmerged = ([home.start(chain(node), task=task) for task in tasks] for node in (ANSWER, _WRITES))
+    asking, unmerged = ([home.start(chain(node, name=TEAM), task=task) for task in tasks] for node in (ANSWER, _WRITES))
     for run in (*asking, *unmerged):
         run.wait()
     for run in unmerged:
@@ -24,10 +24,10 @@ def _night(home):
 
 def _list(watch):
     watch.command("runs", repeats=REPEATS)
-    watch.command("runs", "--all", "--team", "Long", note="of a rare team")
+    watch.command("runs", "--all", "--team", TEAM, note="of a rare team")
     watch.command("inbox", linear=True)
     watch.route("GET /api/runs")
-    watch.route("GET /api/runs", query={"team": "Long"}, note="of a rare team")
+    watch.route("GET /api/runs", query={"team": TEAM}, note="of a rare team")
     watch.route("GET /api/runs", query={"search": RARE}, note="with a rare word", linear=True)
     watch.route("GET /api/inbox", linear=True)
 
