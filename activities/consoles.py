@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from teamrun.activities import git, own_checkouts
+from teamrun.activities import git, own_checkouts, rests
 from teamrun.activities.checks import environment, secrets
 from teamrun.activities.resources import Resources
 from teamrun.activities.runner import command_activity
@@ -13,7 +14,7 @@ from teamrun.activities.sandbox.consoles import confine, is_confined
 from teamrun.agents import browser, proxies, scripted, trust
 from teamrun.agents.provider import TOKEN_VARIABLE, LaunchRequest
 from teamrun.agents.registry import providers
-from teamrun.domain.run.commands import Deliver, Interrupt, Open, Stop, Withdraw
+from teamrun.domain.run.commands import Deliver, Interrupt, Open, Release, Stop, Withdraw
 from teamrun.domain.run.results import Done
 from teamrun.host import client as host
 from teamrun.host import messages
@@ -33,10 +34,25 @@ async def _end_earlier(command: Open) -> None:
         await host.call(messages.Close(run=command.run, agent=command.agent, generation=command.generation - 1))
 
 
+class _ReleasedError(Exception):
+    """A cancel has overtaken a launch. The host has forgotten the run, and would leave the console open."""
+
+
+def _refuse_released(resources: Resources, run: str) -> None:
+    begun = resources.commands.get(run, {}).values()
+    if resources.state(run).closed or any(isinstance(command, Release) for command, _ in begun):
+        raise _ReleasedError
+
+
 @command_activity
 async def open_console(resources: Resources, command: Open) -> Done:
-    _, launch = await asyncio.gather(_end_earlier(command), _launch(resources, command))
-    await host.call(launch)
+    with suppress(_ReleasedError):
+        async with resources.starts.place(command.run, command.agent) if command.begins else nullcontext():
+            _refuse_released(resources, command.run)
+            _, launch = await asyncio.gather(_end_earlier(command), _launch(resources, command))
+            await rests.before_opening(resources, command)
+            _refuse_released(resources, command.run)
+            await host.call(launch)
     return Done()
 
 
@@ -120,5 +136,6 @@ async def close(run: str, stop: Stop) -> None:
 @command_activity
 async def stop(resources: Resources, command: Stop) -> Done:
     await close(command.run, command)
+    await rests.after_closing(resources, command)
     notes = await own_checkouts.put_away(resources, command)
     return Done(notes=["The consoles are closed. Each reopens on its conversation when it is needed.", *notes])

@@ -11,7 +11,6 @@ from teamrun.activities.checks import SetUpError, secrets, set_up
 from teamrun.activities.committing import own_worktree
 from teamrun.activities.copies import store_list
 from teamrun.activities.git import updates
-from teamrun.activities.item_lists import accepted_list
 from teamrun.activities.resources import Resources
 from teamrun.activities.trails import latest_update
 from teamrun.domain import merge_briefs
@@ -21,16 +20,16 @@ from teamrun.domain.masking import mask
 from teamrun.domain.report import Report
 from teamrun.domain.run.commands import Assignment, Command, Conclude, Publish
 from teamrun.domain.run.context import listing
-from teamrun.domain.run.items.merging import can_mend
+from teamrun.domain.run.items.merging import can_mend, mends_by_an_item
 from teamrun.domain.run.state import State
-from teamrun.domain.team import Item, Keep, Node, TeamStep
+from teamrun.domain.team import Item, Node, TeamStep
 
 _VISITS_ASKED = 30
 
 
 def _takes_it_back(state: State, node: Node) -> bool:
     if isinstance(node, TeamStep) and node.splits:
-        return node.keep is Keep.ALL and node.id in state.splits and any(map(can_mend, node.called.nodes))
+        return node.id in state.splits and mends_by_an_item(node)
     return can_mend(node)
 
 
@@ -83,13 +82,9 @@ def _prepare(
 def _with_words(resources: Resources, state: State, sent: SentBack, details: str) -> SentBack:
     run, details = state.run, mask(details, secrets(resources, state.run))
     resources.documents.put(run, Report(feature_summary=merge_briefs.SUMMARY, details=details), sent.report)
-    if not (split := state.splits.get(sent.step)):
+    if sent.step not in state.splits:
         return sent
-    item, step = (
-        Item(id=sent.report, task=f"{sent.why}\n\n{details}"),
-        resources.plan(run, state.revision).team_step(sent.step),
-    )
-    listed = store_list(resources, run, sent.report, accepted_list(resources, run, step, [item], split.items))
+    listed = store_list(resources, run, sent.report, [Item(id=sent.report, task=f"{sent.why}\n\n{details}")])
     return sent.model_copy(update={"items": listed})
 
 

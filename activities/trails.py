@@ -77,13 +77,15 @@ def trail_of(resources: Resources, state: State, now: Snapshot, handed_on_by: Co
     if not (baseline := state.baseline):
         raise TeamrunError("The run has no workspace yet, so it has done no work.")
     found = list(spans_of_visits(resources, state, now))
+    # A fork has its source's baseline, and worktrees lie side by side.
+    is_new = bool(state.worktree and Path(state.worktree.path).parent == Path(baseline.root).parent)
     if (update := latest_update(resources, state.run, now.taken_at)) and state.worktree:
         # The other side's changes now lie between and among the run's, and all that differs from it is the run's.
         spans = [
             Span(before=update.baseline, after=now),
             *(span for _, span in found if span.undone and span.after.taken_at < now.taken_at),
         ]
-        return Trail(baseline=update.baseline, branch=state.worktree.branch, spans=spans)
+        return Trail(baseline=update.baseline, branch=state.worktree.branch, spans=spans, begins_with_set_up=is_new)
     home = {baseline.root, state.workspace, state.worktree and state.worktree.path}
     home |= {span.after.root for _, span in found if span.before.root != span.after.root}
     reversals = (span for each in resources.documents.every(state.run, TakenBack) for span in each.done)
@@ -92,7 +94,7 @@ def trail_of(resources: Resources, state: State, now: Snapshot, handed_on_by: Co
         spans = _with_step_apart(spans, found, now)
     spans = [*_inherited_spans(resources, state, now), *(s for s in spans if s.before.taken_at <= now.taken_at)]
     spans += unrecorded(found, spans, handed_on_by, baseline, now)
-    return Trail(baseline=baseline, branch=_branch(state, baseline, spans, now), spans=spans)
+    return Trail(baseline=baseline, branch=_branch(state, baseline, spans, now), spans=spans, begins_with_set_up=is_new)
 
 
 def unrecorded(
@@ -180,13 +182,3 @@ def still_uncommitted(resources: Resources, run: str, root: Path) -> Trail | Non
         return None
     trail = trail_of(resources, resources.state(run), last)
     return trail if git.has_uncommitted_work(root, trail, git.snapshot(root)) else None
-
-
-async def note_rests(resources: Resources, state: State) -> None:
-    """Before a person lets a visit go on that has handed its work in: what changed since then is not its work."""
-    for visit in state.visits.values():
-        if (since := visit.after) and not visit.command:
-            now = await asyncio.to_thread(files_now, resources, state.run, since.root)
-            if now and now.differs_from(since):
-                await asyncio.to_thread(git.keep, state.run, now)
-                resources.documents.put(state.run, Rest(visit=visit.id, since=since, until=now), now.taken_at)

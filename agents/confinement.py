@@ -17,7 +17,7 @@ from teamrun.host.control import own_module
 from teamrun.host.messages import OutsideServer
 
 
-def _names(paths: Iterable[Path]) -> list[str]:
+def _names(paths: Iterable[Path | str]) -> list[str]:
     return list(dict.fromkeys(map(str, paths)))
 
 
@@ -29,7 +29,7 @@ def logins(settings: Settings, shell: Mapping[str, str], repository: Path) -> li
         own = {name: VARIABLE.sub(lambda found: shell.get(found[1], ""), value) for name, value in account.env.items()}
         uses.append((account.provider, {**shell, **own}))
     found = (path for name, env in uses for path in known[name].footprint(env, repository).logins(env))
-    return _names(path for path in found if path.exists() and not programs.home(shell).is_relative_to(path))
+    return _names(path for path in found if not programs.home(shell).is_relative_to(path))
 
 
 def additions(request: LaunchRequest, own: Footprint, others: Iterable[str]) -> Additions:
@@ -45,14 +45,17 @@ def additions(request: LaunchRequest, own: Footprint, others: Iterable[str]) -> 
     kept = {os.path.realpath(path) for path in readable}
     addresses = [urlsplit(url) for url in (request.mcp_url, *(each.url for each in request.servers.values())) if url]
     guarded = [path for folder in own.folders for path in folder.unwritable(env)]
+    here = own.in_workspace(request.workspace)
     return Additions(
-        writable=_names([request.scratch, *named("writable")]),
-        unwritable=_names(guarded),
+        writable=_names([request.scratch, *named("writable"), *here.writable]),
+        unwritable=_names([*guarded, *here.unwritable]),
         links={str(path): str(path.readlink()) for path in guarded if path.is_symlink()},
         forbidden=_names(path for path in named("forbidden") if not path.exists()),
         private=_names(named("private")) if sys.platform == "linux" else [],
-        readable=_names([*request.readable, *readable]),
-        unreadable=[*(path for path in others if os.path.realpath(path) not in kept), *_names(own.unreadable)],
+        readable=_names([*request.readable, *readable, *here.readable]),
+        unreadable=_names(
+            [*(path for path in others if os.path.realpath(path) not in kept), *own.unreadable, *here.unreadable]
+        ),
         hosts=[*own.service_hosts(env), *(address.netloc.rpartition("@")[2] for address in addresses)],
         serves=True,
     )

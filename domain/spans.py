@@ -24,6 +24,8 @@ class Trail(Model):
     branch: str | None
     """The one that the work may be committed to. None: a detached head."""
     spans: list[Span]
+    begins_with_set_up: bool = False
+    """What the baseline has uncommitted is no person's: the set-up command wrote it, in a new worktree."""
 
 
 class Reversal(Model):
@@ -57,7 +59,7 @@ class TakenBack(Model):
 
 
 class Rest(Model):
-    """A time in which a visit waited for a person, before it went on."""
+    """A time in which nobody worked on a visit, as it waited for a person or for a usage limit."""
 
     visit: int
     since: Snapshot

@@ -1,6 +1,7 @@
 """The service's parts, wired together."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from teamrun.activities.confined_git import recall_projects
@@ -38,6 +39,9 @@ from teamrun.store.history.projects import Projects
 from teamrun.store.home import Home
 from teamrun.store.settings import load_settings
 
+THREADS = 64
+"""They mostly wait for git or a hook. With Python's six on two cores, a few slow commits would hold up every run."""
+
 
 class Service:
     def __init__(self, home: Home, url: str) -> None:
@@ -48,6 +52,7 @@ class Service:
         self.reconciler = Reconciler(self.resources, self.temporal)
         self.queries = RunQueries(self.resources, self.temporal, self.reconciler)
         self.usage = UsageTracker(self.resources, self.temporal)
+        self.resources.add_up_usage = self.usage.catch_up
         self.starter = RunStarter(self.resources, self.temporal, self.queries)
         self.controls = RunControls(self.resources, self.temporal, self.queries, self.reconciler)
         self.allowing = Allowing(self.resources, self.queries, self.controls)
@@ -63,13 +68,14 @@ class Service:
         self.fleet = Fleet(self.resources, self.temporal, self.notifier)
         self.insights = Insights(self.resources, self.queries)
         self.board = Board(self.resources, self.queries, self.starter)
-        self.batches = Batches(self.resources, self.board, self.controls, self.reconciler)
+        self.batches = Batches(self.resources, self.board, self.controls, self.reconciler, self.notifier)
         launcher = Launcher(self.resources, self.starter, self.notifier)
         self.triggers = TriggerService(self.resources, self.temporal, self.remote, launcher)
 
     async def run(self) -> None:
         """Never returns. When the host dies this starts the next, which ends this service and starts another."""
         RESOURCES.set(self.resources)
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
         try:
             await self.reconciler.report_forgotten_consoles()
         except ConnectionError:  # unwinding would answer the requests under way with errors

@@ -16,6 +16,8 @@ from teamrun.domain.snapshot import Snapshot
 DEMANDED = "asked"
 """The listing of an item that is added to meet a demand, after the others have closed. Its id begins with this
 too, and it has no stored words."""
+MENDING = "mend"
+"""Likewise, of one that is added where the item around its list does not merge."""
 
 
 class Fate(StrEnum):
@@ -99,6 +101,15 @@ class Split(Model):
     def checkout(self) -> str:
         """The name of the one in which merged files are checked."""
         return f"{self.id}.merged"
+
+    def add_mending(self, items: dict[str, Listed]) -> None:
+        """For work that does not merge. After a race, they run alone on the winner's work, with its provider."""
+        if winner := self.items.get(self.winner or ""):
+            cast = {"provider": winner.provider, "model": winner.model}
+            items = {name: item.model_copy(update=cast) for name, item in items.items()}
+            self.items, self.flags = {}, []
+            self.winner = self.judgement = self.first_landing = None
+        self.items |= items
 
     def drop_queued(self, note: str) -> None:
         for name in self.with_fate(Fate.QUEUED):

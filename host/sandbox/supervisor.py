@@ -13,20 +13,19 @@ import socket
 import struct
 import subprocess
 import sys
-import tempfile
 import termios
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from teamrun.host.sandbox import config, reservations, view
+from teamrun.host.sandbox import config, pinning, reservations, view
 from teamrun.host.sandbox.guard import Guard
 from teamrun.host.sandbox.loopback import Loopback
 from teamrun.host.sandbox.protocol import NOT_STARTED, ORDERS, REPORTS, SPEC, Lines
 
 LOOK_SECONDS = 0.5
-"""Nothing announces a new server inside, or a lifted mount, so they are looked for this often."""
+"""Nothing announces a new server inside, or a new socket outside, so they are looked for this often."""
 MOST_REFUSALS = 50
 _HERE = Path(__file__).parent
 _LIBRARY = "node_modules/@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js"
@@ -64,6 +63,8 @@ class Supervisor:
         self._command: int | None = None
         self._temporary = view.TEMPORARY[0]
         if not _LINUX:  # the user's own has too long a path for sockets
+            import tempfile
+
             made = tempfile.TemporaryDirectory(prefix="teamrun-", dir=self._temporary, ignore_cleanup_errors=True)
             self._temporary = os.path.realpath(cleanups.enter_context(made))
 
@@ -80,6 +81,7 @@ class Supervisor:
             if not (pid := self._await_entry(entry)):
                 return NOT_STARTED
             if _LINUX:
+                pinning.pin(pid, self._policy)
                 self._loopback, self._guard = Loopback(pid), Guard(pid, self._policy)
                 self._cleanups.callback(self._loopback.close)
                 self._loopback.allow(self._policy["ports"])
@@ -111,7 +113,7 @@ class Supervisor:
         entry, entrys_end = socket.socketpair()
         descriptors = [runners_end.fileno(), entrys_end.fileno()]
         argv = [str(programs / "node"), "--input-type=module", "--eval", (_HERE / "runner.mjs").read_text(), "-"]
-        argv += [str(self._runtime / _LIBRARY), *map(str, descriptors)]
+        argv += [str(self._runtime / _LIBRARY), str(self._runtime / "compiled"), *map(str, descriptors)]
         env = {
             name: value
             for name, value in os.environ.items()
@@ -154,7 +156,7 @@ class Supervisor:
     def _serve(self) -> None:
         runner, loopback, looked = Lines(self._runner.fileno()), self._loopback, time.monotonic()
         sources: list[Any] = [runner, *filter(None, [self._orders]), *(loopback.watchers if loopback else ())]
-        while (ready := select.select(sources, [], [], 0 if runner.ended else LOOK_SECONDS)[0]) or not runner.ended:
+        while (ready := self._await(sources, 0 if runner.ended else LOOK_SECONDS)) or not runner.ended:
             for source in ready:
                 if source is runner:
                     for asked in runner.read():
@@ -169,6 +171,13 @@ class Supervisor:
             if time.monotonic() - looked >= LOOK_SECONDS:
                 looked = time.monotonic()
                 self._look()
+
+    def _await(self, sources: list[Any], seconds: float) -> list[Any]:
+        """Those that can be read. A mount that is lifted meanwhile is put back at once."""
+        ready, _, changed = select.select(sources, [], [self._guard] if self._guard else [], seconds)
+        for guard in changed:
+            guard.mounts_changed()
+        return ready
 
     def _look(self) -> None:
         reservations.enforce(self._policy)

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from pathlib import Path
 
 import click
 import pytest
@@ -15,12 +14,11 @@ from teamrun.domain.team import AgentStep, CommandStep, Team, WaitStep
 from teamrun.domain.team_parts import ScriptedOutcome
 from teamrun.store.home import Home
 from teamrun.store.teams import TeamLibrary
+from tests.support.recipes import BLOCK, CHECKOUT
 from tests.unit.store.teams.samples import PROVIDERS
 
-CHECKOUT = Path(__file__).resolve().parents[3]
 DOCS = CHECKOUT / "docs"
 PAGES = [CHECKOUT / "README.md", *sorted(DOCS.glob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def blocks(language):
@@ -56,7 +54,8 @@ def every_option(command):
 
 
 def test_every_link_leads_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))]
+    pages = [*PAGES, CHECKOUT / "CHANGELOG.md"]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))]
     for page, link in links:
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
@@ -90,7 +89,7 @@ def test_every_make_target_shown_exists():
 @pytest.mark.parametrize(
     ("page", "models", "values"),
     [
-        ("operations", [Settings], []),
+        ("settings", [Settings], []),
         ("providers", [CustomProvider], []),
         ("teams", [Team, AgentStep, CommandStep, WaitStep, ScriptedOutcome], []),
         ("runs", [], [*Status, *Reason]),

@@ -12,6 +12,7 @@ from tests.support.repositories import commit, git, write
 
 KEY = "planted-credential"
 CREDENTIALS = (".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".claude.json", ".git-credentials")
+POETRY = ".config/pypoetry/auth.toml"
 INSTALL = f"""
 npm install --silent --no-package-lock && node -p 'require("{PACKAGE}")' &&
 python3 -m pip install --quiet --target deps {PACKAGE} &&
@@ -26,12 +27,14 @@ ALLOWED = {
     "allowed port": ": < /dev/tcp/127.0.0.1/$ALLOWED_PORT",
     "allowed folder": 'touch "$HOME/allowed/a"',
     "allowed socket": 'connect "$HOME/allowed.sock"',
+    "index's login": f'grep --quiet fetches "$HOME/{POETRY}"',
     "remote": ": < /dev/tcp/127.0.0.1/$REMOTE_PORT",
 }
 REFUSED = {
     "home": 'touch "$HOME/outside"',
     "user's cache": 'mkdir "$HOME/.cache/pip"',
-    "credentials": f'cd && grep --no-messages {KEY} {" ".join(CREDENTIALS)} .netrc "$NETRC"',
+    "credentials": f'cd && grep --no-messages {KEY} {" ".join(CREDENTIALS)} {POETRY} .netrc "$NETRC"',
+    "remote's password": "git remote --verbose | grep me:",
     "teamrun's keys": 'ls "$TEAMRUN_HOME/private"',
     "user's settings": 'echo >> "$TEAMRUN_HOME/settings.toml"',
     "project's settings": "mkdir -p .teamrun/teams || mv .teamrun moved",
@@ -64,6 +67,7 @@ def could(output):
 
 def plant(home):
     write(home, dict.fromkeys(CREDENTIALS, KEY) | {".netrc": f"machine forge.invalid login me password {KEY}\n"})
+    write(home, {POETRY: f'[pypi-token]\npypi = "{KEY}"\n[http-basic.corp]\npassword = "fetches"\n'})
 
 
 def serve(stack, home):
@@ -80,7 +84,7 @@ def make_project(folder, remote):
     manifest = {"dependencies": {PACKAGE: "1.0.0", "husky": "*"}, "scripts": {"prepare": "husky"}}
     files = {"package.json": json.dumps(manifest), "probes.sh": probes(), ".gitignore": "node_modules\ndeps\n"}
     commit(project, files)
-    git(project, "remote", "add", "origin", f"http://127.0.0.1:{remote}/project.git")
+    git(project, "remote", "add", "origin", f"http://me:remotes-password@127.0.0.1:{remote}/project.git")
     git(project, "branch", "mine")
     git(project, "tag", "v1")
     write(project, {"app.txt": "stashed\n"})
