@@ -1,6 +1,7 @@
 // What a command printed, in its colours. It stays at its end as it grows, unless the person has scrolled away.
 import Anser from "anser";
 import { memo, useLayoutEffect, useMemo, useRef } from "react";
+import { counted } from "./format";
 import "./log.css";
 
 /** How test runners and compilers begin to tell of a failure, the surest first. */
@@ -10,13 +11,29 @@ const FAILURES = [
   /^Error: /,
 ];
 const NEAR_END = 40;
+const [BEFORE_FAILURE, AFTER_FAILURE, AT_END] = [500, 2000, 500];
 
 /** A carriage return draws the line anew, as a progress bar does. */
 const lastDrawn = (line: string) => line.replace(/\r+$/, "").split("\r").at(-1) ?? "";
+const linesOf = (text: string) =>
+  text
+    .replace(/\r*\n$/, "")
+    .split("\n")
+    .map(lastDrawn);
 
 function failureIn(lines: string[]) {
   const plain = lines.map((line) => Anser.ansiToText(line));
   return FAILURES.map((sign) => plain.findIndex((line) => sign.test(line))).find((index) => index >= 0);
+}
+
+/** Of a long log, the lines about its failure and those at its end. */
+export function aboutFailure(text: string) {
+  const lines = linesOf(text);
+  const from = Math.max(0, Math.min(failureIn(lines) ?? lines.length, lines.length - AFTER_FAILURE) - BEFORE_FAILURE);
+  const until = from + BEFORE_FAILURE + AFTER_FAILURE;
+  const between = lines.length - until - AT_END;
+  if (between > 0) lines.splice(until, between, `\x1b[2m… ${counted(between, "line")} left out …\x1b[0m`);
+  return lines.slice(from).join("\n");
 }
 
 const Line = memo(({ text, failure }: { text: string; failure: boolean }) => (
@@ -30,14 +47,7 @@ const Line = memo(({ text, failure }: { text: string; failure: boolean }) => (
 ));
 
 export function Log({ text, seeksFailure }: { text: string; seeksFailure: boolean }) {
-  const lines = useMemo(
-    () =>
-      text
-        .replace(/\r*\n$/, "")
-        .split("\n")
-        .map(lastDrawn),
-    [text],
-  );
+  const lines = useMemo(() => linesOf(text), [text]);
   const failure = useMemo(() => (seeksFailure ? failureIn(lines) : undefined), [lines, seeksFailure]);
   const box = useRef<HTMLElement>(null);
   const follows = useRef(true);

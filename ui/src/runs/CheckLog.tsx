@@ -10,10 +10,11 @@ import { Loaded } from "../parts/basics";
 import { Dialog } from "../parts/Dialog";
 import { openLayer } from "../parts/dialogs";
 import { baseName, duration } from "../parts/format";
-import { Log } from "../parts/Log";
+import { aboutFailure, Log } from "../parts/Log";
 
 type Check = Sent<Schemas["CheckResult"]>;
 const TAIL_BYTES = 512 * 1024;
+const SEARCHED_BYTES = 32 * 2 ** 20;
 const LIVE_MS = 500;
 
 export const outcomeOf = ({ executed: { cutOff, exitCode } }: Check) =>
@@ -21,15 +22,22 @@ export const outcomeOf = ({ executed: { cutOff, exitCode } }: Check) =>
 
 export const logAddress = (run: string, name: string) => `/api/runs/${run}/checks/${encodeURIComponent(name)}`;
 
-async function readTail(run: string, name: string) {
+async function readTail(run: string, name: string, bytes: number) {
   const request = api.GET("/api/runs/{run}/checks/{name}", {
     params: { path: { run, name } },
     parseAs: "text",
-    headers: { Range: `bytes=-${TAIL_BYTES}` },
+    headers: { Range: `bytes=-${bytes}` },
   });
   const { status, headers } = (await request).response;
   if (status === 416) return { text: "", isWhole: true };
   return { text: (await body(request)) ?? "", isWhole: !/^bytes [1-9]/.test(headers.get("Content-Range") ?? "") };
+}
+
+/** Many test runners go on after a failure, so it may lie far before the end. */
+async function readLog(run: string, name: string, mayHaveFailed: boolean) {
+  const tail = await readTail(run, name, TAIL_BYTES);
+  if (tail.isWhole || !mayHaveFailed) return tail;
+  return { text: aboutFailure((await readTail(run, name, SEARCHED_BYTES)).text), isWhole: false };
 }
 
 function CheckLog({ run, name, onClose }: { run: Run; name: string; onClose: () => void }) {
@@ -37,9 +45,10 @@ function CheckLog({ run, name, onClose }: { run: Run; name: string; onClose: () 
   const check = useSteps(run.id)
     .data?.flatMap(({ visit }) => visit.outgoing?.sources ?? [])
     .find((source) => source.check && baseName(source.check.log) === name)?.check;
+  const mayHaveFailed = !running && check?.executed.exitCode !== 0;
   const log = useQuery({
-    queryKey: ["log", run.id, name, !running],
-    queryFn: () => readTail(run.id, name),
+    queryKey: ["log", run.id, name, !running, mayHaveFailed],
+    queryFn: () => readLog(run.id, name, mayHaveFailed),
     placeholderData: (last) => last,
     refetchInterval: running ? LIVE_MS : false,
     gcTime: 0,
@@ -49,7 +58,7 @@ function CheckLog({ run, name, onClose }: { run: Run; name: string; onClose: () 
   const facts = [
     check && check.executed.exitCode !== null && `Exit status ${check.executed.exitCode}`,
     check && duration(check.executed.seconds),
-    log.data?.isWhole === false && "Only its end is shown",
+    log.data?.isWhole === false && "Only a part is shown",
   ];
   return (
     <Dialog title={title} size={1040} onClose={onClose}>
@@ -59,7 +68,7 @@ function CheckLog({ run, name, onClose }: { run: Run; name: string; onClose: () 
           {({ text }) => (
             <Log
               text={text || (running ? "" : "It printed nothing.")}
-              seeksFailure={!(running || log.isPlaceholderData) && check?.executed.exitCode !== 0}
+              seeksFailure={mayHaveFailed && !log.isPlaceholderData}
             />
           )}
         </Loaded>
