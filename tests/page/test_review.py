@@ -33,6 +33,9 @@ def test_a_change_is_reviewed_with_comments_and_then_only_what_changed_since(pag
     page.keyboard.press("v")
     expect(page.locator(".review-tools")).to_contain_text("2 of 40 files viewed")
     expect(tree.locator("[aria-current]")).to_have_text("module_01.py")
+    page.keyboard.press("c")
+    expect(field(page, "Comment on line 43")).to_be_focused()
+    page.keyboard.press("Escape")
     second = page.locator("diffs-container", has_text="module_01.py")
     second.locator('[data-column-number="43"][data-line-type="change-addition"]').click()
     expect(field(page, "Comment on line 43")).to_be_focused()
@@ -90,7 +93,7 @@ def test_comments_on_an_items_diff_reach_that_item_alone(page, product, project)
 def test_a_check_is_followed_in_colour_and_opens_at_its_failure(page, product, project, tmp_path):
     check = (
         rf"printf '\033[32mgreen\033[0m\n1%%\r99%%\n'; until test -e {tmp_path}/go; do sleep 0.1; done; "
-        "seq 300; echo '--- FAIL: TestTotal'; seq 300; false"
+        "seq 300; echo '--- FAIL: TestTotal'; seq 100000; false"
     )
     run = product.start(chain(step("dev", check=check)), project)
     navigate(page, f"/runs/{run.id}")
@@ -101,5 +104,6 @@ def test_a_check_is_followed_in_colour_and_opens_at_its_failure(page, product, p
     expect(dialog(page)).to_contain_text("Check failed")
     expect(page.locator(".log > [data-failure]")).to_have_text("--- FAIL: TestTotal")
     expect(page.locator(".log > [data-failure]")).to_be_in_viewport()
+    expect(page.locator(".log > div").last).to_have_text("100000")
     address = page.get_by_role("link", name="Download the whole log").get_attribute("href")
     assert product.http.get(address).headers["Cache-Control"] == "no-store"

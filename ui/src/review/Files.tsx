@@ -50,9 +50,14 @@ function itemOf(file: DiffFile, comments: Comment[], sent: SentComment[], collap
   return { id: idOf(file), type: "diff", fileDiff: file, annotations, collapsed, version };
 }
 
-function firstLineOf({ type, hunks: [hunk] }: DiffFile): SelectedLineRange | undefined {
-  const line = type === "deleted" ? hunk?.deletionStart : hunk?.additionStart;
-  return line ? { start: line, end: line, side: type === "deleted" ? "deletions" : "additions" } : undefined;
+/** The first that has changed, past the context that a hunk begins with. */
+function firstLineOf({ hunks: [hunk] }: DiffFile): SelectedLineRange | undefined {
+  const change = hunk?.hunkContent.find((piece) => piece.type === "change");
+  if (!(hunk && change)) return undefined;
+  const [lead] = hunk.hunkContent;
+  const line =
+    (change.additions ? hunk.additionStart : hunk.deletionStart) + (lead?.type === "context" ? lead.lines : 0);
+  return { start: line, end: line, side: change.additions ? "additions" : "deletions" };
 }
 
 export function Files({ run, diff, step, reviews, notebook, note, split, treeShown, onPicked }: Props) {
