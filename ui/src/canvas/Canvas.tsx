@@ -2,6 +2,7 @@
 import "@xyflow/react/dist/style.css";
 import "./canvas.css";
 import { useComputedColorScheme } from "@mantine/core";
+import { replaceEqualDeep } from "@tanstack/react-query";
 import {
   Background,
   ConnectionLineType,
@@ -16,7 +17,7 @@ import { useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { useOnPhone } from "../parts/phone";
 import { centre, cornersOf, GRID, type Point } from "./geometry";
 import { placeCards } from "./layout";
-import { routeWires } from "./routes";
+import { type Route, routeWires } from "./routes";
 import { type Mark, StepCard, type StepNode } from "./StepCard";
 import { type Selection, type Team, titleOf } from "./team";
 import { type WireEdge, WireLine } from "./WireLine";
@@ -72,6 +73,31 @@ function useDrawing(team: Team) {
     const cards = placeCards(team);
     return { cards, routes: routeWires(team, cards) };
   }, [shape]);
+}
+
+/** React Flow draws again each card and wire whose object is new, so one that is as it was keeps its object. */
+function useUnchanged<Part>(parts: Part[]) {
+  const last = useRef(parts);
+  last.current = replaceEqualDeep(last.current, parts);
+  return last.current;
+}
+
+/** What each wire does with a gesture. These last as long as the routes. */
+function useGestures(routes: Route[], onSelect: Props["onSelect"], editing?: Editing) {
+  const latest = useRef({ onSelect, editing });
+  latest.current = { onSelect, editing };
+  const isEditable = Boolean(editing);
+  return useMemo(
+    () =>
+      routes.map(({ index }) => ({
+        onSelect: () => latest.current.onSelect({ wire: index }),
+        ...(isEditable && {
+          onInsert: (onScreen: Point) => latest.current.editing?.insert(index, onScreen),
+          onMove: (to: Point | undefined, during: number) => latest.current.editing?.moveWire(index, to, during),
+        }),
+      })),
+    [routes, isEditable],
+  );
 }
 
 export function Canvas({ team, marks, selection, onSelect, picking, onOpen, editing, fitKey }: Props) {
@@ -151,17 +177,18 @@ export function Canvas({ team, marks, selection, onSelect, picking, onOpen, edit
       },
     ];
   });
-  const edges = routes.flatMap((route): WireEdge[] => {
+  // React Flow marks a clicked card as selected. Where no selection follows, only a new object takes that back.
+  const steadyNodes = useUnchanged(nodes);
+  const gestures = useGestures(routes, onSelect, editing);
+  const edges = routes.flatMap((route, place): WireEdge[] => {
     const { index, text } = route;
     const wire = team.edges[index];
-    if (!wire) return [];
+    if (!(wire && gestures[place])) return [];
     const data: WireEdge["data"] = {
       route,
       name: `${wire.from} to ${wire.to}${text && `, ${text}`}`,
       mark: marks.wires.get(index),
-      onSelect: () => onSelect({ wire: index }),
-      onInsert: editing && ((onScreen) => editing.insert(index, onScreen)),
-      onMove: editing && ((to, during) => editing.moveWire(index, to, during)),
+      ...gestures[place],
     };
     return [
       {
@@ -203,8 +230,8 @@ export function Canvas({ team, marks, selection, onSelect, picking, onOpen, edit
     <div className="canvas" ref={frame} data-editable={editing ? true : undefined}>
       <ReactFlow
         aria-label="Canvas"
-        nodes={nodes}
-        edges={edges}
+        nodes={picking ? steadyNodes : nodes}
+        edges={useUnchanged(edges)}
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
         forceColorMode={useComputedColorScheme()}
