@@ -42,7 +42,8 @@ export function useMove(project: string) {
   const moving = useMutation({
     scope: { id: "moving tickets" },
     mutationFn: (move: Move) => body(api.POST("/api/tickets/move", { body: move })),
-    onSettled: () => void cache.invalidateQueries({ queryKey }),
+    // The service announces a move that it has made, which has the board read again.
+    onError: () => void cache.invalidateQueries({ queryKey }),
   });
   return (tickets: Ticket[], spot: Spot) => {
     if (tickets.some(({ id }) => id === spot.ticket)) return;
