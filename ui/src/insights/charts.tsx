@@ -3,6 +3,7 @@ import "@mantine/charts/styles.css";
 import { Title } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Schemas, Sent } from "../api/client";
+import { compact } from "../parts/format";
 import { money } from "./figures";
 
 type Day = Sent<Schemas["Day"]>;
@@ -27,6 +28,7 @@ const LOOK = {
   textColor: "var(--muted)",
   xAxisProps: { minTickGap: 24, interval: "preserveStartEnd" },
 } as const;
+const briefCost = (cost: number) => (cost < 100 ? money(cost) : `$${compact(cost)}`);
 const dayName = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
 /** A day without runs keeps its place, so that the axis is time. */
@@ -60,7 +62,7 @@ export function Charts({ days }: { days: Day[] }) {
           data={data}
           type="stacked"
           series={OUTCOME_SERIES}
-          yAxisProps={{ allowDecimals: false, interval: 0, width: 36 }}
+          yAxisProps={{ allowDecimals: false, interval: 0, width: 44, tickFormatter: compact }}
           withLegend
           legendProps={{ verticalAlign: "bottom" }}
         />
@@ -72,6 +74,7 @@ export function Charts({ days }: { days: Day[] }) {
             data={data}
             series={[{ name: "cost", label: "Cost", color: "indigo.6" }]}
             valueFormatter={money}
+            yAxisProps={{ tickFormatter: briefCost }}
           />
         ) : (
           <p className="muted empty">No agent has reported a cost.</p>
