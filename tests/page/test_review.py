@@ -29,8 +29,7 @@ def test_a_change_is_reviewed_with_comments_and_then_only_what_changed_since(pag
     expect(added_lines(page).first.locator("[data-diff-span]")).to_have_text("total")
     expect(added_lines(page).first).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
-    page.keyboard.press("v")
-    page.keyboard.press("v")
+    page.keyboard.type("vv")
     expect(page.locator(".review-tools")).to_contain_text("2 of 40 files viewed")
     expect(tree.locator("[aria-current]")).to_have_text("module_01.py")
     page.keyboard.press("c")
