@@ -92,7 +92,7 @@ function RunView({ run }: { run: Run }) {
       <div className="run">
         <div className="run-main">
           {!onPhone && graphShown && (
-            <div className="run-graph" data-low={tab === "Items" || undefined}>
+            <div className="run-graph">
               <LiveGraph run={run} />
             </div>
           )}
