@@ -92,8 +92,9 @@ def _finish_later(run: Run, options: FinishOptions) -> str:
         return "It will be finished when its pull request is merged."
     if judgement and not run.halted:
         return f"It is at its end, so it is finished now. `teamrun wait {state.run}` says how that went."
-    run.log("control", "The run will be finished when it reaches an end")
-    return "It will be finished when it reaches an end."
+    promise = f"will be finished{' and merged' * bool(options.merge or options.into)} when it reaches an end"
+    run.log("control", f"The run {promise}")
+    return f"It {promise}."
 
 
 def why_not(run: Run) -> str | None:
