@@ -26,14 +26,15 @@ function failureIn(lines: string[]) {
   return FAILURES.map((sign) => plain.findIndex((line) => sign.test(line))).find((index) => index >= 0);
 }
 
-/** Of a long log, the lines about its failure and those at its end. */
-export function aboutFailure(text: string) {
+/** Of a long log, the lines about its failure and those at its end. Many more would freeze the page. */
+export function excerpt(text: string, seeksFailure: boolean) {
   const lines = linesOf(text);
-  const from = Math.max(0, Math.min(failureIn(lines) ?? lines.length, lines.length - AFTER_FAILURE) - BEFORE_FAILURE);
+  const failure = (seeksFailure ? failureIn(lines) : undefined) ?? lines.length;
+  const from = Math.max(0, Math.min(failure, lines.length - AFTER_FAILURE) - BEFORE_FAILURE);
   const until = from + BEFORE_FAILURE + AFTER_FAILURE;
   const between = lines.length - until - AT_END;
   if (between > 0) lines.splice(until, between, `\x1b[2m… ${counted(between, "line")} left out …\x1b[0m`);
-  return lines.slice(from).join("\n");
+  return { text: lines.slice(from).join("\n"), isWhole: from === 0 && between <= 0 };
 }
 
 const Line = memo(({ text, failure }: { text: string; failure: boolean }) => (

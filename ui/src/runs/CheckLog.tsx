@@ -10,7 +10,7 @@ import { Loaded } from "../parts/basics";
 import { Dialog } from "../parts/Dialog";
 import { openLayer } from "../parts/dialogs";
 import { baseName, duration } from "../parts/format";
-import { aboutFailure, Log } from "../parts/Log";
+import { excerpt, Log } from "../parts/Log";
 
 type Check = Sent<Schemas["CheckResult"]>;
 const TAIL_BYTES = 512 * 1024;
@@ -35,9 +35,9 @@ async function readTail(run: string, name: string, bytes: number) {
 
 /** Many test runners go on after a failure, so it may lie far before the end. */
 async function readLog(run: string, name: string, mayHaveFailed: boolean) {
-  const tail = await readTail(run, name, TAIL_BYTES);
-  if (tail.isWhole || !mayHaveFailed) return tail;
-  return { text: aboutFailure((await readTail(run, name, SEARCHED_BYTES)).text), isWhole: false };
+  const tail = await readTail(run, name, mayHaveFailed ? SEARCHED_BYTES : TAIL_BYTES);
+  const { text, isWhole } = excerpt(tail.text, mayHaveFailed);
+  return { text, isWhole: isWhole && tail.isWhole };
 }
 
 function CheckLog({ run, name, onClose }: { run: Run; name: string; onClose: () => void }) {
