@@ -74,7 +74,7 @@ def test_a_backup_made_while_running_brings_runs_back_paused(product, project, t
 
 def test_pruning_takes_old_history_and_spares_open_runs_and_saved_work(product, project):
     def finished(*steering):
-        run = product.start(chain(step("dev", {"run": "date +%N > work.txt"})), project)
+        run = product.start(chain(step("dev", {"run": "date +%N > work-$TEAMRUN_RUN.txt"})), project)
         for action in (*steering, "finish"):
             run.wait()
             run.steer(action, step="dev")
@@ -104,7 +104,7 @@ def test_pruning_takes_old_history_and_spares_open_runs_and_saved_work(product, 
     assert not product.home.run_folder(plain.id).exists()
     assert product.http.get(f"/api/runs/{plain.id}").status_code == 404
     assert "/saved/" in refs(rewound)
-    assert (project / "work.txt").exists()
+    assert (project / f"work-{plain.id}.txt").exists()
 
     assert prune(savedWork=True)["runs"] == [rewound.id]
     assert not refs(rewound)

@@ -1,18 +1,22 @@
 """What is offered, and what is said of it."""
 
 import json
+import re
 
-from teamrun.agents import docs_table
 from teamrun.agents.bridge.provider import Bridged
+from teamrun.agents.clis.unverified import UNVERIFIED
 from teamrun.agents.registry import PROVIDERS, VERIFIED
 from tests.support import other_clis
-from tests.support.real_clis import CLIS
+from tests.support.real_clis import CLIS, NPM_PACKAGES
 
 DOCS = CLIS.parents[1] / "docs" / "providers.md"
 
 
-def test_the_docs_table_is_current():
-    assert docs_table.markdown() in DOCS.read_text(), "Paste in what `python -m teamrun.agents.docs_table` prints."
+def test_the_docs_name_each_provider_and_the_versions_that_are_tested():
+    text, pins = DOCS.read_text(), dict(zip(("claude", "codex"), NPM_PACKAGES, strict=True)) | other_clis.PACKAGES
+    listed = re.findall(r"^\| `(\w+)`[^|]*\| ([\d.]+) \|", text, re.MULTILINE)
+    assert listed == [(provider.name, re.split("@|==", pins[provider.name])[-1]) for provider in VERIFIED]
+    assert not [provider.name for provider in UNVERIFIED if f"`{provider.name}`" not in text]
 
 
 def test_verified_means_that_the_conformance_suite_installs_that_version():
