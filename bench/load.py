@@ -26,7 +26,7 @@ WORK_SECONDS = (5, 15)
 PARKED = 1000
 VETERAN_CYCLES = 20
 ANSWERS = 9
-SETTLE_SECONDS = 10
+SETTLE_SECONDS = 40
 IDLE_SECONDS = 30
 ASK = {"id": "ask", "kind": "wait", "question": "Go on?"}
 
