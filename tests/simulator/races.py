@@ -10,7 +10,7 @@ from teamrun.domain.console import ConsoleState
 from teamrun.domain.run import commands as c
 from teamrun.domain.run import events as e
 from teamrun.domain.run.context import Run
-from teamrun.domain.run.splits import DEMANDED, Listed
+from teamrun.domain.run.splits import DEMANDED, Fate, Listed
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.snapshot import Worktree
 from teamrun.domain.team_parts import Budget, Check
@@ -176,11 +176,23 @@ def _raise_budget(world, seconds):
     return world.request(e.RaiseBudget, budget=Budget(time=world.state.stopwatch.seconds + seconds + 0.5))
 
 
+def _a_person_left_a_demand_unmet(world):
+    """By dropping the item that was to meet it, or by taking an attempt before that had heard it."""
+    if any(f"/{DEMANDED}-" in item for item in world.excused):
+        return True
+    latest = max((demand.number for demand in world.state.demands.values()), default=0)
+    return any(
+        f"{step}/{name}" in world.taken and split.items[name].heard < latest
+        for step, split in world.state.splits.items()
+        for name in split.with_fate(Fate.KEPT)
+    )
+
+
 def _do_as_asked(world):
     view = world.view
     assert not view.moving, "the run says that it moves, and nothing is pending"
-    if view.outcome == "failed" and any(f"/{DEMANDED}-" in item for item in world.excused):
-        verdict = world.control("cancel")  # a demand is rightly unmet, since its item was dropped
+    if view.outcome == "failed" and _a_person_left_a_demand_unmet(world):
+        verdict = world.control("cancel")
     elif not view.stalled:
         assert view.outcome == "passed", f"{view.outcome_reason} {view.question}"
         verdict = world.control("finish", merge=True)

@@ -4,7 +4,7 @@ import os
 from itertools import chain
 from random import Random
 
-from hypothesis import Phase, find, given, settings
+from hypothesis import Phase, example, find, given, settings
 from hypothesis import strategies as st
 
 from teamrun.domain.snapshot import Worktree
@@ -124,5 +124,6 @@ def test_the_order_of_finishing_does_not_change_which_clean_items_land(seed):
 
 @settings(SEEDED, max_examples=EXAMPLES // 16, phases=[Phase.reuse, Phase.generate])
 @given(seed=seeds)
+@example(seed=160)
 def test_whenever_a_person_steers_a_split_run_no_work_or_demand_is_lost_and_only_checked_work_lands(seed):
     assert race(seed).view.status.closed
