@@ -78,7 +78,8 @@ class RacedWorld(WatchedWorld):
         roots += [each.root for each in command.files] if isinstance(command, c.Rewind) else []
         self.saved.update(*map(self.files.at, roots))
         super().carry_out(command)
-        if isinstance(command, c.SaveItem | c.CloseItem):
+        # A save only reads, so one whose visit has been taken back does no harm.
+        if isinstance(command, c.CloseItem) or (isinstance(command, c.SaveItem) and command.visit in self.state.visits):
             at_work = {each.spec.profile.cwd for each in self.host.consoles.values() if each.in_turn}
             assert command.root not in at_work, "an item is saved while its agent works"
         if isinstance(command, c.CloseItem) and (work := self.results[-1].work):

@@ -125,5 +125,6 @@ def test_the_order_of_finishing_does_not_change_which_clean_items_land(seed):
 @settings(SEEDED, max_examples=EXAMPLES // 16, phases=[Phase.reuse, Phase.generate])
 @given(seed=seeds)
 @example(seed=160)
+@example(seed=632)
 def test_whenever_a_person_steers_a_split_run_no_work_or_demand_is_lost_and_only_checked_work_lands(seed):
     assert race(seed).view.status.closed
