@@ -94,3 +94,8 @@ def unused_answer_notice(run: str, why: str, answer: str, now: datetime) -> Noti
     body = shorten(printable(f"{why[:BODY_LENGTH]}\nYou answered: {answer[:BODY_LENGTH]}"), BODY_LENGTH)
     title = f"Your answer to run {run} was not taken"
     return Notice(at=now, kind="unused-answer", run=run, title=title, body=body, url=f"/runs/{run}")
+
+
+def could_not_start(title: str, cause: str, url: str, at: datetime) -> Notice:
+    """For a trigger or a ticket, which has no run that could notify."""
+    return Notice(at=at, kind="blocked", run=None, title=title, body=shorten(printable(cause), BODY_LENGTH), url=url)

@@ -11,12 +11,11 @@ from teamrun.domain.backlog.tickets import Batch, BatchItem, BatchOptions, Colum
 from teamrun.domain.backlog.waiting import dead_ends, free_in, ready, unmet
 from teamrun.domain.errors import BadInputError, NotFoundError, TeamrunError, UnavailableError
 from teamrun.domain.launch import TriggeredBy
-from teamrun.domain.notices import BODY_LENGTH, Notice
+from teamrun.domain.notices import could_not_start
 from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.stalls import Reason
 from teamrun.domain.run.state import Outcome, digest
 from teamrun.domain.team_parts import OnEnd
-from teamrun.domain.text import printable, shorten
 from teamrun.service.backlog import assignees
 from teamrun.service.backlog.board import Board, TicketStart
 from teamrun.service.notifying.notifier import Notifier
@@ -201,11 +200,9 @@ class Batches:
             item.problem = str(error)
 
     def _tell_of_failed_start(self, batch: Batch, ticket: Ticket, problem: str) -> None:
-        """It has no run that could notify. Once a batch, as one cause may keep hundreds from starting."""
-        body, title = shorten(printable(problem), BODY_LENGTH), f"Ticket {ticket.id} could not start"
-        notice = Notice(
-            at=datetime.now(UTC), kind="blocked", run=None, title=title, body=body, url=f"/board/{ticket.id}"
-        )
+        """Once a batch, as one cause may keep hundreds from starting."""
+        title = f"Ticket {ticket.id} could not start"
+        notice = could_not_start(title, problem, f"/board/{ticket.id}", datetime.now(UTC))
         self._notifier.tell(f"batch {batch.id}", notice)
 
     async def _start_ticket(self, batch: Batch, ticket: Ticket, caller: Caller) -> None:

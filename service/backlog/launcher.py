@@ -9,9 +9,8 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.backlog.triggers import Firing, FiringOutcome, Trigger
 from teamrun.domain.errors import NoSandboxError, TeamrunError, UnavailableError
 from teamrun.domain.launch import Inputs, Plan, TriggeredBy
-from teamrun.domain.notices import BODY_LENGTH, Notice
+from teamrun.domain.notices import could_not_start
 from teamrun.domain.run.state import Status
-from teamrun.domain.text import printable, shorten
 from teamrun.service.backlog import assignees, quotas
 from teamrun.service.notifying.notifier import Notifier
 from teamrun.service.runs.start import Caller, RunStarter, run_id
@@ -121,9 +120,8 @@ class Launcher:
         return self.settle(firing.model_copy(update={"outcome": why.outcome, "detail": str(why)}))
 
     def notify(self, trigger: Trigger, occasion: str, headline: str, text: str) -> None:
-        now, body = datetime.now(UTC), shorten(printable(text), BODY_LENGTH)
-        title = f"The trigger {trigger.name} {headline}"
-        notice = Notice(at=now, kind="blocked", run=None, title=title, body=body, url="/triggers")
+        now = datetime.now(UTC)
+        notice = could_not_start(f"The trigger {trigger.name} {headline}", text, "/triggers", now)
         self._notifier.tell(f"trigger {trigger.id} {occasion} {now:%F}", notice)
 
     def settle(self, firing: Firing) -> Firing:
