@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from teamrun.activities import git
-from teamrun.activities.gates import Gate, check_aloud, tell
+from teamrun.activities.gates import Gate, check_aloud
 from teamrun.activities.git import merges
 from teamrun.activities.resources import Resources
 from teamrun.domain import merge_queue as rules
@@ -139,7 +139,7 @@ class BranchQueue:
             elif (other := self._queue.waits_for(run)) and other != waiter.waits_for:
                 waiter.waits_for = other
                 text = f"Its merge waits for run {other}, which resolves a conflict in the same files"
-                tell(self.resources, [run], "checking", text)
+                self.resources.tell([run], "checking", text)
 
     def _is_cancelled(self, run: str) -> bool:
         closing = self.resources.state(run).closing

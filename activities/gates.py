@@ -3,7 +3,6 @@
 import asyncio
 import re
 import uuid
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,7 +15,7 @@ from teamrun.activities.resources import Resources
 from teamrun.domain.checks import CheckResult
 from teamrun.domain.run import outcome
 from teamrun.domain.run.commands import RunCheck
-from teamrun.domain.run.context import Entry, Run
+from teamrun.domain.run.context import Run
 from teamrun.domain.run.state import State, digest
 from teamrun.domain.team import CommandStep, EndNode, WorkStep
 from teamrun.host import client as host
@@ -89,17 +88,11 @@ async def discard_checkouts(resources: Resources, run: str) -> None:
         await asyncio.to_thread(discard_checkout, project, run, name)
 
 
-def tell(resources: Resources, runs: Iterable[str], kind: str, text: str, detail: str = "") -> None:
-    for run in runs:
-        resources.runs.add_entry(run, Entry(at=datetime.now(UTC), kind=kind, text=text, detail=detail))
-        resources.feed.publish(run)
-
-
 async def check_aloud(resources: Resources, gate: Gate, commit: str | None, what: str, runs: list[str]) -> CheckResult:
     """`check_commit`, with its start and its end in the timelines of `runs`."""
-    tell(resources, runs, "checking", f"Checking {what}: {gate.check.check.command}")
+    resources.tell(runs, "checking", f"Checking {what}: {gate.check.check.command}")
     result = await check_commit(resources, gate, commit)
     executed = result.executed
     text = f"Check of {what} {executed.outcome} in {executed.seconds:.1f} s"
-    tell(resources, runs, "check-passed" if executed.passed else "check-failed", text, f"log {result.log}")
+    resources.tell(runs, "check-passed" if executed.passed else "check-failed", text, f"log {result.log}")
     return result

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from teamrun.activities import git
 from teamrun.activities.checks import run_check
-from teamrun.activities.gates import Gate, check_aloud, gate_of, tell
+from teamrun.activities.gates import Gate, check_aloud, gate_of
 from teamrun.activities.git import merges, trials
 from teamrun.activities.git.commits import trial_commit
 from teamrun.activities.git.text import some_of
@@ -40,7 +40,7 @@ async def _doubt(resources: Resources, gate: Gate, commit: str, lacking: list[st
     if not lacking or tree == gate.proved_tree:
         return ""
     named = f"The check passed beside changes that the commit does not hold: {some_of(lacking)}"
-    tell(resources, [run], "checking", named)
+    resources.tell([run], "checking", named)
     if gate.is_command_step:
         return NOT_REPEATED
     try:
@@ -50,7 +50,7 @@ async def _doubt(resources: Resources, gate: Gate, commit: str, lacking: list[st
             return ""
         base = refusing and await check_aloud(resources, gate, refusing.base, "the commit before it", [run])
     except TeamrunError as error:
-        tell(resources, [run], "alert", "The commit could not be checked by itself", str(error))
+        resources.tell([run], "alert", "The commit could not be checked by itself", str(error))
         return f"{_PASSED_WITH_MORE}, and could not be run without them."
     red = f"Without them, in a fresh checkout, `{result.command}` {result.executed.outcome}"
     if not (refusing and base):

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from teamrun.activities import git
@@ -12,7 +11,6 @@ from teamrun.activities.git import ref_moves
 from teamrun.activities.resources import Resources
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.ref_moves import RefRisk, Refs
-from teamrun.domain.run.context import Entry
 from teamrun.domain.run.state import digest
 from teamrun.domain.settings import Permissions
 from teamrun.domain.text import printable
@@ -45,9 +43,8 @@ async def end(resources: Resources, run: str, who: str) -> None:
     for move in map(printable, moves):
         if not resources.documents.find(run, RefRisk, key := digest(move)):  # parallel steps see the same
             text = f"While {who} was at work, {move}"
-            resources.runs.add_entry(run, Entry(at=datetime.now(UTC), kind="alert", text=text))
+            resources.tell([run], "alert", text)
             resources.documents.put(run, RefRisk(text=text), key)
-            resources.feed.publish(run)
     resources.documents.put(run, Refs(root=then.root, is_open=False), who)
 
 

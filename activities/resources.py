@@ -3,10 +3,10 @@
 import asyncio
 import os
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +19,7 @@ from teamrun.domain.landing import Landing
 from teamrun.domain.launch import Inputs, Plan
 from teamrun.domain.publishing import PullRequest
 from teamrun.domain.run.commands import Command
+from teamrun.domain.run.context import Entry
 from teamrun.domain.run.logins import Limit
 from teamrun.domain.run.results import Result
 from teamrun.domain.run.state import State
@@ -164,6 +165,12 @@ class Resources:
         self.all_own.pop(run, None)
         del self.latest[run]
         self.executions.pop(run, None)
+
+    def tell(self, runs: Iterable[str], kind: str, text: str, detail: str = "") -> None:
+        """Adds to their timelines, from outside their workflows."""
+        for run in runs:
+            self.runs.add_entry(run, Entry(at=datetime.now(UTC), kind=kind, text=text, detail=detail))
+            self.feed.publish(run)
 
     def project(self, run: str) -> Path:
         return Path(self.inputs(run).folder)

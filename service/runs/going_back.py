@@ -11,7 +11,7 @@ from teamrun.activities.rests import note_waits
 from teamrun.domain.errors import TeamrunError
 from teamrun.domain.landing import Discards
 from teamrun.domain.run import checkpoints
-from teamrun.domain.run.context import Entry, Run
+from teamrun.domain.run.context import Run
 from teamrun.domain.run.controls.targets import pick
 from teamrun.domain.run.events import Action, Control
 from teamrun.domain.run.flow import read_only, watching
@@ -58,9 +58,7 @@ class GoingBack:
             raise TeamrunError(f"The run is at work. Wait for it with `teamrun wait {run}`, then undo the restore.")
         async with self._resources.publishing.setdefault(run, asyncio.Lock()):
             message = " ".join(await undo.undo_restore(self._resources, run, last, request or Caller().id))
-        entry = Entry(at=datetime.now(UTC), kind="control", text="A person undoes the restore", detail=message)
-        self._resources.runs.add_entry(run, entry)
-        self._resources.feed.publish(run)
+        self._resources.tell([run], "control", "A person undoes the restore", message)
         return ControlResult(**dict(self._queries.detail(run)), message=message)
 
     def _last(self, run: str) -> TakenBack:
